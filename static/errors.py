@@ -1,0 +1,18 @@
+"""The failures that end a command with a plain message."""
+
+
+class DepgapError(Exception):
+    """Says what failed and what to try."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, remedy: str = "") -> None:
+        super().__init__(message)
+        self.message = message
+        self.remedy = remedy
+
+
+class InputError(DepgapError):
+    """Bad usage, or a path, manifest or setting that cannot be used."""
+
+    exit_code = 2

@@ -1,0 +1,43 @@
+"""Findings and their stable codes. Each code has a section in docs/findings.md."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from depgap.static.records import Location
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Rule(NamedTuple):
+    code: str
+    kind: str
+    reason: str | None = None
+
+
+ABSENT = Rule("DG101", "missing", "absent")
+TRANSITIVE = Rule("DG102", "missing", "transitive")
+DEV_ONLY = Rule("DG103", "missing", "dev-only")
+PHANTOM = Rule("DG201", "phantom")
+UNCONFIRMED = Rule("DG202", "unconfirmed")
+UNINSTALLABLE = Rule("DG301", "uninstallable")
+MISSING_SYSTEM = Rule("DG302", "missing-system")
+BUILD_FAILED = Rule("DG303", "build-failed")
+CODE_ERROR = Rule("DG304", "code-error")
+UNDECIDED = Rule("DG305", "undecided")
+ENTRY_POINT = Rule("DG306", "entry-point")
+UNREADABLE = Rule("DG401", "unreadable")
+UNKNOWN_CLAIMS = Rule("DG402", "unknown-claims")
+UNUSED_IGNORE = Rule("DG403", "unused-ignore")
+
+RULES = tuple(value for value in list(globals().values()) if isinstance(value, Rule))
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    rule: Rule
+    severity: Severity
+    message: str
+    package: str | None = None
+    locations: tuple[Location, ...] = ()
+    hint: str = ""
+    blind: bool = False  # part of the shipped project could not be judged, so the audit is incomplete

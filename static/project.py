@@ -1,0 +1,91 @@
+"""A project, its settings, and the seam through which each ecosystem is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from depgap.static.findings import Finding
+from depgap.static.records import Claim, EcosystemName, Import, Location, Mention, Package
+
+
+@dataclass(frozen=True, slots=True)
+class Ignore:
+    """Silences the findings that match every field that is set."""
+
+    declared_at: Location
+    package: str | None = None
+    code: str | None = None
+    path: str | None = None  # a glob, relative to the audited folder
+    line: int | None = None  # for an inline comment
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """What a project may say about itself. Nothing here can widen its room."""
+
+    command: tuple[str, ...] = ()
+    exit_status: int = 0
+    system_packages: tuple[str, ...] = ()
+    gate: int = 0
+    strict: bool = False
+    exclude: tuple[str, ...] = ()  # globs that are not read at all
+    shipped: tuple[str, ...] = ()  # globs that are shipped although their folder's name says otherwise
+    modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the import names of private packages
+    ignores: tuple[Ignore, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Tree:
+    """The audited folder. Paths are POSIX, relative to the root and sorted."""
+
+    root: Path
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    """The manifests of one ecosystem in one folder, and the files that they answer for."""
+
+    tree: Tree
+    path: str  # its folder in the tree; "." for the root
+    ecosystem: EcosystemName
+    manifests: tuple[str, ...]
+    files: tuple[str, ...]  # without those of nested projects of the same ecosystem
+    settings: Settings
+    shipped: bool = True  # False beneath tests, docs or examples, where nothing is an error
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    """What an environment or a run adds to the files. Empty for a plain check."""
+
+    installed: tuple[Package, ...] = ()
+    imports: tuple[tuple[str, Location], ...] = ()  # modules that the project's own code asked for at run time
+    entry_files: tuple[str, ...] = ()  # shipped, wherever they lie
+    built_claims: tuple[Claim, ...] | None = None  # from built metadata, where the manifest alone could not tell
+    language_version: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    project: Project
+    claims: tuple[Claim, ...]
+    imports: tuple[Import, ...]
+    mentions: tuple[Mention, ...]
+    packages: Mapping[str, Package]  # what is known of the claimed and imported packages and all that they bring in
+    findings: tuple[Finding, ...] = ()  # what could not be read
+    ignores: tuple[Ignore, ...] = ()  # inline comments
+    remarks: Mapping[str, str] = field(default_factory=dict)  # by package: why it can never load, such as a local twin
+    claims_complete: bool = True  # False when a manifest computes part of its list
+    flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
+    language_version: str | None = None  # as the project asks for it
+
+
+class Reader(Protocol):
+    """The static half of an ecosystem: a plain module."""
+
+    def find_manifests(self, tree: Tree) -> Mapping[str, tuple[str, ...]]:
+        """The manifests of each project, by the project's folder."""
+
+    def read(self, project: Project, seen: Seen) -> Reading: ...

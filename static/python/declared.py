@@ -1,0 +1,42 @@
+"""What the Python manifests of one project say, whatever their format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from depgap.static.findings import Finding
+from depgap.static.records import Claim, Location, Package
+
+Tool = Literal["pip", "uv", "poetry", "pdm", "pipenv", "pylock", "conda"]
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    name: str
+    target: str  # module:function
+    location: Location
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    claims: tuple[Claim, ...] = ()
+    complete: bool = True  # False when a manifest computes part of its list
+    findings: tuple[Finding, ...] = ()
+    packages: tuple[Package, ...] = ()  # from lock files, compiled output and path dependencies
+
+    name: str | None = None  # the project's own distribution, normalised
+    buildable: bool = False  # its metadata makes it a package that can be built and installed
+    scripts: tuple[Script, ...] = ()
+    import_roots: tuple[str, ...] = ()  # folders that its build settings put on the import path
+
+    requires_python: str | None = None  # a PEP 440 range
+    python_version: str | None = None  # major.minor, when one interpreter is named
+
+    # How the run-time claims are installed. Paths are relative to the audited folder.
+    tool: Tool = "pip"  # other than pip only for a lock file, a conda file or sources that only that tool reads
+    lock_file: str | None = None
+    requirement_files: tuple[str, ...] = ()  # for `pip install -r`; none when package metadata is the claim
+    requirement_lines: tuple[Claim, ...] = ()  # everything that those files list, compiled pins included
+    constraints: tuple[Claim, ...] = ()
+    installer_options: tuple[str, ...] = ()  # in-file options such as --index-url, --pre and --hash
+    conda_specs: tuple[str, ...] = ()  # a conda file's own entries, without python and pip

@@ -1,0 +1,86 @@
+"""The room seam: a step goes in and a result comes out. A room knows no ecosystem."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Protocol
+
+from depgap.static.errors import DepgapError
+
+RoomName = Literal["bubblewrap", "docker"]
+
+# host: the caller's own network, for steps that run no foreign code.
+# outbound: a namespace of its own, without the host's loopback or link-local addresses.
+# loopback: a namespace of its own with nothing but `lo`.
+Network = Literal["host", "outbound", "loopback"]
+
+Limit = Literal["time", "memory", "processes", "disk", "output"]
+Ending = Literal["exited", "listening"] | Limit
+
+TOOLCHAIN = "/opt/toolchain"
+HOME = "/home/room"
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+GIB = 1024**3
+
+
+class RoomError(DepgapError):
+    """The room could not do its part. This is never the project's fault."""
+
+
+class NoSuchPackage(RoomError):
+    """The Debian packages or toolchain specs that a step asked for do not exist, or do not fit together."""
+
+    def __init__(self, message: str, names: tuple[str, ...]) -> None:
+        super().__init__(message)
+        self.names = names
+
+
+@dataclass(frozen=True, slots=True)
+class Mount:
+    source: Path
+    target: str  # never beneath another writable mount: set-up would follow the project's links
+    writable: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    seconds: float
+    memory_bytes: int = 8 * GIB
+    processes: int = 2048
+    disk_bytes: int = 20 * GIB
+    output_bytes: int = 64 * 1024**2
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    argv: tuple[str, ...]
+    network: Network
+    limits: Limits
+    log: Path  # receives stdout and stderr together; lies outside every mount
+    cwd: str = "/"
+    mounts: tuple[Mount, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)  # over the room's PATH, HOME and LANG
+    system_packages: tuple[str, ...] = ()  # Debian packages on top of the base
+    toolchain: tuple[str, ...] = ()  # conda-forge specs, mounted read-only at TOOLCHAIN
+    stop_when_listening: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class StepResult:
+    ending: Ending
+    status: int | None  # 128 + N after signal N, 127 when the program is absent; None unless it exited
+    output: str  # the end of the log
+    seconds: float
+    ports: tuple[int, ...] = ()
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == 0
+
+
+class Room(Protocol):
+    @property
+    def name(self) -> RoomName: ...
+
+    def execute(self, step: Step) -> StepResult:
+        """Run one step with stdin at its end. Nothing that the step started outlives this call."""
