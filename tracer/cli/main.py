@@ -1,0 +1,96 @@
+"""The `depgap` command, and the one place that turns an exception into a line and an exit code."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from depgap.static.errors import DepgapError
+from depgap.tracer.reports.lines import printable
+
+# Each has a module of its own with `configure` and `execute`; only the one that is called gets imported.
+COMMANDS = {
+    "check": "hold the manifest against the source; runs nothing and needs no network",
+    "run": "check, then install only the manifest in a clean room and trace the entry point",
+    "why": "show who declares, imports, requires and loads one package",
+    "doctor": "show what works on this machine and how to mend the rest",
+}
+INCOMPLETE, INTERRUPTED = 3, 130
+
+_EXAMPLES = """\
+examples:
+  depgap check                      is the manifest here right?
+  depgap run path/to/project        how far does it get on a machine that has nothing else?
+  depgap run -- python app.py -v    the same, with a command of your own
+  depgap why urllib3                who needs this package?
+
+exit codes:
+  0 nothing wrong   1 a fault in the project   2 bad usage or input   3 incomplete   130 interrupted
+"""
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"depgap {version('depgap')}")
+        parser.exit()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except DepgapError as error:
+        _complain(error.message, error.remedy)
+        return error.exit_code
+    except KeyboardInterrupt:
+        _complain("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone; without this the interpreter complains again as it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return INCOMPLETE
+    except Exception as error:
+        if os.environ.get("DEPGAP_DEBUG"):
+            raise
+        if isinstance(error, OSError):
+            _complain(str(error))
+        else:
+            _complain(f"internal error: {error!r}", "set DEPGAP_DEBUG=1 for the details, and please report it")
+        return INCOMPLETE
+
+
+def _dispatch(argv: list[str]) -> int:
+    split = argv.index("--") if "--" in argv else len(argv)
+    own, command = argv[:split], argv[split + 1 :]
+    parser = argparse.ArgumentParser(
+        prog="depgap",
+        description="Finds the packages that a project needs and does not declare, or declares and does not use.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    parsers = {
+        name: subparsers.add_parser(name, help=summary, description=summary, formatter_class=parser.formatter_class)
+        for name, summary in COMMANDS.items()
+    }
+    if not own or own[0] not in COMMANDS:
+        parser.parse_args(own)
+        parser.error("the command comes first")
+
+    module, chosen = import_module(f"depgap.tracer.cli.{own[0]}"), parsers[own[0]]
+    module.configure(chosen)
+    options = chosen.parse_intermixed_args(own[1:])
+    if command and not hasattr(options, "command"):
+        chosen.error("this command takes nothing after --")
+    options.command, options.argv = tuple(command), argv
+    return int(module.execute(options))
+
+
+def _complain(message: str, remedy: str = "") -> None:
+    print(f"depgap: {printable(message)}", file=sys.stderr)
+    if remedy:
+        print(f"  hint: {printable(remedy)}", file=sys.stderr)

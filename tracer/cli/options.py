@@ -1,0 +1,31 @@
+"""The options that several commands share."""
+
+import argparse
+import math
+from pathlib import Path
+
+from depgap.tracer.join.judge import Policy
+
+
+def add_project_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("path", nargs="?", type=Path, default=Path(), metavar="PATH", help="the project (default: .)")
+    group = parser.add_argument_group("verdict")
+    group.add_argument("--manifest", type=Path, metavar="FILE", help="judge this manifest and no other")
+    group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
+    group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
+
+
+def policy_of(options: argparse.Namespace) -> Policy:
+    return Policy(options.gate, options.strict)
+
+
+def count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
+    return float(text)

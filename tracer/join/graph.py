@@ -1,0 +1,50 @@
+"""Walks over what packages require."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+
+from depgap.static.records import Claim, Need, Package
+
+
+def needs_of(claims: Iterable[Claim]) -> list[Need]:
+    return [Need(claim.name, claim.extras) for claim in claims]
+
+
+def brought_in(roots: Iterable[Need], packages: Mapping[str, Package]) -> dict[str, str]:
+    """Each package that the roots require, at any depth, with the nearest root that brings it in."""
+    found: dict[str, str] = {}
+    queue = deque((root, root.name) for root in sorted(set(roots)))
+    visited = {need for need, _ in queue}
+    while queue:
+        need, root = queue.popleft()
+        for child in _children(need, packages):
+            if child.name != root:
+                found.setdefault(child.name, root)
+            if child not in visited:
+                visited.add(child)
+                queue.append((child, root))
+    return found
+
+
+def stood_for(roots: Iterable[Need], packages: Mapping[str, Package]) -> set[str]:
+    """The roots and what naming them amounts to: a metapackage's contents, the members of a requested extra."""
+    visited: set[Need] = set()
+    stack = list(roots)
+    while stack:
+        need = stack.pop()
+        if need in visited:
+            continue
+        visited.add(need)
+        if package := packages.get(need.name):
+            if package.modules == ():
+                stack.extend(package.requires or ())
+            for extra in need.extras:
+                stack.extend(package.extras.get(extra, ()))
+    return {need.name for need in visited}
+
+
+def _children(need: Need, packages: Mapping[str, Package]) -> Iterator[Need]:
+    if package := packages.get(need.name):
+        yield from package.requires or ()
+        for extra in need.extras:
+            yield from package.extras.get(extra, ())

@@ -1,0 +1,131 @@
+"""Joins the layers into an audit. Pure: the same records give the same audit."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from depgap.static.findings import Finding
+from depgap.static.project import Reading
+from depgap.tracer.join.audit import Audit, Difference
+from depgap.tracer.join.ignores import Silencer, stale_findings
+from depgap.tracer.join.metrics import measure
+from depgap.tracer.join.missing import Supply, find_missing
+from depgap.tracer.join.unused import find_unused
+from depgap.tracer.observation import PROJECT, Observation
+
+_SEVERITIES = ("error", "warning", "note")
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """The caller's flags. Where one is not given, the project's settings decide."""
+
+    gate: int | None = None
+    strict: bool = False
+
+
+def judge(reading: Reading, policy: Policy, observation: Observation | None = None) -> Audit:
+    settings = reading.project.settings
+    strict = policy.strict or settings.strict
+    silencer = Silencer((*settings.ignores, *reading.ignores))
+    runtime = observation.runtime if observation else None
+    from_run = observation.verdict.findings if observation else ()
+    lacks = observation.verdict.lacks if observation else ()
+
+    shortfalls = [shortfall for shortfall in find_missing(reading, lacks) if silencer.keeps(shortfall.finding)]
+    uninstallable = {finding.package for finding in from_run if finding.rule.kind == "uninstallable"}
+    unused = [
+        finding
+        for finding, for_runtime in find_unused(reading, runtime)
+        if silencer.keeps(finding) and (for_runtime or strict) and finding.package not in uninstallable
+    ]
+    missing = _merge(shortfall.finding for shortfall in shortfalls)
+    findings = [
+        *_gate(missing, settings.gate if policy.gate is None else policy.gate),
+        *_merge(unused),
+        *filter(silencer.keeps, (*reading.findings, *from_run)),
+    ]
+    if not reading.project.shipped:
+        findings = [replace(_at_most_warning(finding), blind=False) for finding in findings]
+
+    supply = Supply(reading)
+    claimed = {claim.name for claim in reading.claims if claim.scope == "runtime"}
+    installed = None if not observation or observation.installed is None else {p.name for p in observation.installed}
+    loaded = None if runtime is None else {load.name for load in runtime}
+    metrics = measure(
+        met={site.package for site in reading.imports if site.package and site.shipped and supply.meets(site)},
+        missing={s.finding.package or "" for s in shortfalls if s.shipped and s.finding.rule.kind == "missing"},
+        claimed=claimed,
+        installed=installed,
+        runtime=loaded,
+    )
+    return Audit(
+        reading,
+        _in_order(findings),
+        metrics,
+        strict,
+        observation,
+        hidden=None if loaded is None else tuple(sorted(loaded - claimed)),
+        bloat=None if loaded is None or installed is None else tuple(sorted(installed - loaded)),
+        matched_ignores=frozenset(silencer.matched),
+    )
+
+
+def with_difference(observed: Audit, static: Audit) -> Audit:
+    """`observed`, saying where it parts from the audit of the source alone."""
+    observation = observed.observation
+    if observation is None or observation.runtime is None:
+        return observed
+    witnessed = {lack.package for lack in observation.verdict.lacks if not lack.in_sweep}
+    witnessed |= {load.name for load in observation.runtime if PROJECT in load.asked_by}
+    now, before = set(observed.packages("missing")), set(static.packages("missing"))
+    difference = Difference(
+        source_only=tuple(sorted((now & before) - witnessed)),
+        run_only=tuple(sorted(now - before)),
+        cleared=tuple(sorted(_suspects(static) - _suspects(observed))),
+    )
+    return replace(observed, difference=difference)
+
+
+def with_stale_ignores(audits: Sequence[Audit]) -> list[Audit]:
+    """Projects can share settings, so an ignore is stale only when it matches in none of them."""
+    settled = {ignore for audit in audits for ignore in audit.matched_ignores}
+    result = []
+    for audit in audits:
+        ignores = (*audit.reading.project.settings.ignores, *audit.reading.ignores)
+        stale = stale_findings(ignore for ignore in ignores if ignore not in settled)
+        settled.update(ignores)
+        result.append(replace(audit, findings=_in_order([*audit.findings, *stale])))
+    return result
+
+
+def _suspects(audit: Audit) -> set[str]:
+    return {name for kind in ("missing", "phantom", "unconfirmed") for name in audit.packages(kind)}
+
+
+def _merge(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each package, worded by its gravest place, which is listed first."""
+    groups: dict[tuple[str, str | None], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.rule.kind, finding.package), []).append(finding)
+    merged = []
+    for group in groups.values():
+        group.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+        locations = dict.fromkeys(location for finding in group for location in finding.locations)
+        merged.append(replace(group[0], locations=tuple(locations)))
+    return merged
+
+
+def _gate(missing: list[Finding], gate: int) -> list[Finding]:
+    if sum(finding.severity == "error" for finding in missing) > gate:
+        return missing
+    return [_at_most_warning(finding) for finding in missing]
+
+
+def _at_most_warning(finding: Finding) -> Finding:
+    return replace(finding, severity="warning") if finding.severity == "error" else finding
+
+
+def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(
+        sorted(findings, key=lambda f: (_SEVERITIES.index(f.severity), f.rule.kind, f.package or "", f.locations))
+    )

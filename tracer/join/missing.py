@@ -1,0 +1,137 @@
+"""Needed and not declared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from depgap.static.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
+from depgap.static.project import Reading
+from depgap.static.records import Claim, Import, Scope
+from depgap.tracer.join.graph import brought_in, needs_of, stood_for
+from depgap.tracer.observation import Lack
+
+_WHY_ONLY_A_WARNING = {
+    "raises": "behind a guard that raises or exits",
+    "typing": "for type checking only",
+    "branch": "on some platforms or versions only",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Shortfall:
+    """One place that needs an undeclared package."""
+
+    finding: Finding
+    shipped: bool
+
+
+class Supply:
+    """Which packages the manifests provide, and to which code."""
+
+    def __init__(self, reading: Reading) -> None:
+        def claimed(*scopes: Scope) -> list[Claim]:
+            return [claim for claim in reading.claims if claim.scope in scopes]
+
+        packages = reading.packages
+        runtime, features = needs_of(claimed("runtime")), needs_of(claimed("extra"))
+        self.runtime = stood_for(runtime, packages)
+        self.features = stood_for(features, packages) | brought_in(features, packages).keys()
+        self.anywhere = stood_for(needs_of(reading.claims), packages)
+        self.by_luck = brought_in(runtime, packages)
+        self.by_luck_in_development = brought_in(needs_of(reading.claims), packages)
+        self.stubbed = {subject for name in self.anywhere if name in packages for subject in packages[name].serves}
+        self.other_claims = {claim.name: claim for claim in reversed(claimed("extra", "dev", "build"))}
+
+    def meets(self, site: Import) -> bool:
+        if site.package in self.runtime or site.package in self.features:
+            return True
+        if site.guard == "typing":
+            return site.package in self.anywhere or site.package in self.stubbed
+        return not site.shipped and site.package in self.anywhere
+
+
+def find_missing(reading: Reading, lacks: Sequence[Lack]) -> Iterator[Shortfall]:
+    supply = Supply(reading)
+    for lack in lacks:
+        yield Shortfall(_from_lack(lack, supply, reading), shipped=True)
+    imported = {site.package for site in reading.imports}
+    unknown_providers = sorted(
+        claim.name
+        for claim in reading.claims
+        if claim.name not in imported and claim.scope in ("runtime", "extra") and _modules_unknown(claim, reading)
+    )
+    for site in reading.imports:
+        if site.package and site.guard != "fallback" and not supply.meets(site):
+            yield Shortfall(_from_import(site, site.package, supply, reading, unknown_providers), site.shipped)
+
+
+def _modules_unknown(claim: Claim, reading: Reading) -> bool:
+    package = reading.packages.get(claim.name)
+    return package is None or package.modules is None
+
+
+def _from_import(site: Import, package: str, supply: Supply, reading: Reading, unknown_providers: list[str]) -> Finding:
+    if not reading.claims_complete:
+        message = "imported, and the computed part of the manifest may or may not declare it"
+        return Finding(UNKNOWN_CLAIMS, "note", message, package, (site.location,), "`depgap run` reads the built list")
+
+    rule, explanation = _reason(package, site.shipped, supply)
+    parts = [explanation] if explanation else []
+    if site.module.partition(".")[0].lower().replace("_", "-") != package:
+        parts.insert(0, f"imported as {site.module}")
+    if not site.in_source:
+        parts.append("imported by a computed name")
+    severity: Severity = "error"
+    if not site.shipped:
+        severity = "warning"
+        parts.append("outside shipped code")
+    elif site.guard != "none":
+        severity = "warning"
+        parts.append(_WHY_ONLY_A_WARNING[site.guard])
+    if site.guessed:
+        parts.append("the package name is a guess")
+        if unknown_providers:
+            severity = "warning"
+            parts.append(f"{unknown_providers[0]} may provide it")
+    hint = _hint(package, rule, site.shipped and site.guard != "typing", reading)
+    return Finding(rule, severity, "; ".join(parts) or "imported", package, (site.location,), hint)
+
+
+def _from_lack(lack: Lack, supply: Supply, reading: Reading) -> Finding:
+    rule, explanation = _reason(lack.package, True, supply)
+    parts = []
+    if lack.wanted_by:
+        parts.append(f"{lack.wanted_by} needs it")
+    elif lack.module.lower().replace("_", "-") != lack.package:
+        parts.append(f"imported as {lack.module}")
+    # A package that was absent from the room did not come in by luck, whatever the table says.
+    if rule is TRANSITIVE:
+        rule = ABSENT
+    elif explanation:
+        parts.append(explanation)
+    parts.append("this import fails in the room" if lack.in_sweep else "the run stopped here")
+    if lack.guessed:
+        parts.append("the package name is a guess")
+    wanted = f"{lack.wanted_by}[{lack.extra}]" if lack.extra else lack.package
+    locations = (lack.location,) if lack.location else ()
+    return Finding(rule, "error", "; ".join(parts), lack.package, locations, _hint(wanted, rule, True, reading))
+
+
+def _reason(package: str, shipped: bool, supply: Supply) -> tuple[Rule, str]:
+    if claim := supply.other_claims.get(package):
+        if claim.scope == "extra":
+            return ABSENT, f"declared only in the extra {claim.group} ({claim.location})"
+        purpose = "development" if claim.scope == "dev" else "the build"
+        return DEV_ONLY, f"declared only for {purpose} ({claim.location})"
+    if root := (supply.by_luck if shipped else supply.by_luck_in_development).get(package):
+        return TRANSITIVE, f"works only because {root} installs it"
+    return ABSENT, ""
+
+
+def _hint(package: str, rule: Rule, for_runtime: bool, reading: Reading) -> str:
+    if not for_runtime:
+        return f"declare {package} for development"
+    paths = [claim.location.path for claim in reading.claims if claim.scope == "runtime"]
+    manifest = (*paths, *reading.project.manifests, "the manifest")[0]
+    if rule is DEV_ONLY:
+        return f"move {package} to the run-time dependencies in {manifest}"
+    return f"add {package} to {manifest}"

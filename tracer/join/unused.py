@@ -1,0 +1,91 @@
+"""Declared with no evidence of use: phantom, or unconfirmed where deleting it could still break something."""
+
+from collections.abc import Iterator, Sequence
+
+from depgap.static.findings import PHANTOM, UNCONFIRMED, Finding
+from depgap.static.project import Reading
+from depgap.static.records import Claim, Need
+from depgap.tracer.join.graph import brought_in, needs_of, stood_for
+from depgap.tracer.observation import Load
+
+
+def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tuple[Finding, bool]]:
+    """Each finding, and whether it is about a run-time claim. The others count only under --strict."""
+    by_name: dict[str, list[Claim]] = {}
+    for claim in reading.claims:
+        if claim.scope != "build":
+            by_name.setdefault(claim.name, []).append(claim)
+    used = _spread(_directly_used(reading, runtime or ()), reading)
+    idle = {name: claims for name, claims in by_name.items() if name not in used}
+    doubts = _doubts(idle, used, reading)
+
+    for name, claims in idle.items():
+        for_runtime = reading.project.shipped and any(claim.scope == "runtime" for claim in claims)
+        judged = [claim for claim in claims if claim.scope == "runtime"] if for_runtime else claims
+        for claim in judged:
+            if name in doubts:
+                yield Finding(UNCONFIRMED, "note", doubts[name], name, (claim.location,)), for_runtime
+            else:
+                yield _phantom(claim, for_runtime, reading, ran=runtime is not None), for_runtime
+
+
+def _phantom(claim: Claim, for_runtime: bool, reading: Reading, ran: bool) -> Finding:
+    evidence = "not imported, not loaded" if ran else "not imported"
+    message = reading.remarks.get(claim.name) or f"{evidence}, not required by anything in use"
+    hint = f"remove {claim.name} from {claim.location.path}"
+    return Finding(PHANTOM, "error" if for_runtime else "warning", message, claim.name, (claim.location,), hint)
+
+
+def _directly_used(reading: Reading, runtime: Sequence[Load]) -> set[str]:
+    # What a manifest imports is needed to build the project, which says nothing about running it.
+    manifests = set(reading.project.manifests)
+    return (
+        {site.package for site in reading.imports if site.package and site.location.path not in manifests}
+        | {mention.package for mention in reading.mentions if mention.kind != "string"}
+        | {load.name for load in runtime if load.counts_as_use}
+    )
+
+
+def _spread(seeds: set[str], reading: Reading) -> set[str]:
+    """The seeds with their pins, stubs and plug-ins, and the metapackages that stand for them."""
+    packages, used = reading.packages, set(seeds)
+    stands_for = {need.name: stood_for([Need(need.name)], packages) for need in needs_of(reading.claims)}
+    while True:
+        size = len(used)
+        used |= {name for name, contents in stands_for.items() if contents & seeds}
+        if reading.flat:
+            roots = [need for need in needs_of(reading.claims) if need.name in used]
+            used |= brought_in([*roots, *map(Need, used)], packages).keys()
+        used |= {name for name in stands_for if name in packages and used.intersection(packages[name].serves)}
+        if len(used) == size:
+            return used
+
+
+def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading) -> dict[str, str]:
+    packages = reading.packages
+    strings = {mention.package: mention.location for mention in reversed(reading.mentions)}
+    claimed = {claim.name for claim in reading.claims}
+    present = claimed | brought_in(needs_of(reading.claims), packages).keys()
+    opaque = sorted(name for name in used & present if name not in packages or packages[name].requires is None)
+    hosts = {
+        backend: name
+        for name in sorted(used & packages.keys(), key=lambda name: (name in claimed, name))
+        for backend in packages[name].backends
+    }
+
+    doubts: dict[str, str] = {}
+    for name, claims in idle.items():
+        if name in reading.remarks:
+            continue
+        if host := next((hosts[part] for part in sorted(stood_for([Need(name)], packages)) if part in hosts), None):
+            doubts[name] = f"an optional backend of {host}"
+        elif name in strings:
+            doubts[name] = f"named by a string at {strings[name]}"
+        elif name not in packages or packages[name].modules is None:
+            doubts[name] = "its import names are unknown"
+        elif reading.flat and opaque and any(claim.exact for claim in claims):
+            doubts[name] = f"an exact pin, and what {opaque[0]} requires is unknown"
+    for name in sorted(doubts):
+        for dependent in _spread({name}, reading) & idle.keys() - reading.remarks.keys():
+            doubts.setdefault(dependent, f"goes with {name}, which is unconfirmed")
+    return doubts

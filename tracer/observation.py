@@ -1,0 +1,91 @@
+"""What a run in a room showed, in the same shape for every ecosystem."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from depgap.static.findings import Finding
+from depgap.static.records import Location, Package
+
+Outcome = Literal[
+    "ok",
+    "serving",
+    "install-failed",
+    "build-failed",
+    "missing-dependency",
+    "missing-system",
+    "code-error",
+    "needs-input",
+    "needs-service",
+    "timeout",
+    "incomplete",
+]
+PASSED: tuple[Outcome, ...] = ("ok", "serving")
+UNDECIDED: tuple[Outcome, ...] = ("needs-input", "needs-service", "timeout", "incomplete")
+
+PROJECT = "(project)"  # stands among package names for the project's own code
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    argv: tuple[str, ...]
+    reason: str
+    shown: str  # the command as a person would type it
+    files: tuple[str, ...] = ()
+    given: bool = False  # by the caller or the settings, so it is never varied or passed over
+    shallow: bool = False  # it shows that the code loads, not that it does its work
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    name: str
+    how: tuple[str, ...]  # import, exec, data
+    asked_by: tuple[str, ...] = ()
+    counts_as_use: bool = True  # False for a nested copy of a package that is also declared
+
+
+@dataclass(frozen=True, slots=True)
+class Lack:
+    """A package whose absence stopped the run or the sweep."""
+
+    package: str
+    module: str
+    location: Location | None = None
+    wanted_by: str | None = None  # the dependency that asked for it, if the project did not
+    extra: str | None = None  # the extra of `wanted_by` that would bring it in
+    guessed: bool = False
+    in_sweep: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class SystemUse:
+    kind: Literal["library", "program"]
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """How one attempt ended, and the findings that follow from it."""
+
+    outcome: Outcome
+    cause: str = ""
+    lacks: tuple[Lack, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    verdict: Verdict
+    room: str | None = None
+    language_version: str | None = None
+    installer: str | None = None
+    entry: Entry | None = None
+    exit_status: int | None = None
+    installed: tuple[Package, ...] | None = None  # None until the install has succeeded
+    runtime: tuple[Load, ...] | None = None  # None until the entry point has run
+    system: tuple[SystemUse, ...] = ()
+    tracers: tuple[str, ...] = ()
+    unseen: str = ""  # what those tracers cannot see
+    output: str = ""  # the end of the deciding step's output
+    log: Path | None = None
+    seconds: tuple[tuple[str, float], ...] = ()

@@ -1,0 +1,115 @@
+"""The JSON report. report.schema.json describes it; fields may be added and never change shape."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from depgap.static.findings import Finding
+from depgap.static.records import Claim, Import, Location, Package
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.observation import Load, Observation
+
+SCHEMA = 1
+Document = dict[str, Any]
+
+
+def render_json(audits: Sequence[Audit]) -> str:
+    return json.dumps({"schema": SCHEMA, "projects": [project_document(audit) for audit in audits]}, indent=2) + "\n"
+
+
+def project_document(audit: Audit) -> Document:
+    reading, observation = audit.reading, audit.observation
+    installed = observation.installed if observation else None
+    runtime = observation.runtime if observation else None
+    versions = {package.name: package.version for package in installed or ()}
+    return {
+        "path": reading.project.path,
+        "ecosystem": reading.project.ecosystem,
+        "manifests": list(reading.project.manifests),
+        "shipped": reading.project.shipped,
+        "outcome": observation.verdict.outcome if observation else None,
+        "exit": audit.exit_code,
+        "layers": {
+            "claimed": [_claim(claim) for claim in reading.claims],
+            "imported": _imported(reading.imports),
+            "installed": None if installed is None else [_package(package) for package in installed],
+            "runtime": None if runtime is None else [_load(load, versions.get(load.name)) for load in runtime],
+            "working": None,
+        },
+        "missing": audit.packages("missing"),
+        "phantom": audit.packages("phantom"),
+        "unconfirmed": audit.packages("unconfirmed"),
+        "hidden": None if audit.hidden is None else list(audit.hidden),
+        "bloat": None if audit.bloat is None else list(audit.bloat),
+        "difference": audit.difference and {key: list(names) for key, names in asdict(audit.difference).items()},
+        "metrics": asdict(audit.metrics),
+        "findings": [_finding(finding) for finding in audit.findings],
+        "run": observation and _run(observation),
+    }
+
+
+def _location(location: Location) -> Document:
+    return {"path": location.path, "line": location.line or None}
+
+
+def _claim(claim: Claim) -> Document:
+    return {
+        "name": claim.name,
+        "scope": claim.scope,
+        "group": claim.group,
+        "spec": claim.spec,
+        "extras": list(claim.extras),
+        "marker": claim.marker,
+        **_location(claim.location),
+    }
+
+
+def _imported(imports: Sequence[Import]) -> list[Document]:
+    groups: dict[tuple[str, str], list[Document]] = {}
+    for site in imports:
+        if site.in_source:
+            name = site.package or site.module.partition(".")[0]
+            entry = {"module": site.module, **_location(site.location), "shipped": site.shipped}
+            groups.setdefault((name, site.origin), []).append({**entry, "guard": site.guard if site.package else None})
+    return [{"name": name, "origin": origin, "sites": sites} for (name, origin), sites in sorted(groups.items())]
+
+
+def _package(package: Package) -> Document:
+    requires = sorted({need.name for need in package.requires or ()})
+    return {"name": package.name, "version": package.version, "requires": requires}
+
+
+def _load(load: Load, version: str | None) -> Document:
+    return {"name": load.name, "version": version, "how": list(load.how), "asked_by": list(load.asked_by)}
+
+
+def _finding(finding: Finding) -> Document:
+    return {
+        "code": finding.rule.code,
+        "kind": finding.rule.kind,
+        "reason": finding.rule.reason,
+        "severity": finding.severity,
+        "package": finding.package,
+        "locations": [_location(location) for location in finding.locations],
+        "message": finding.message,
+        "hint": finding.hint,
+    }
+
+
+def _run(observation: Observation) -> Document:
+    entry = observation.entry
+    return {
+        "cause": observation.verdict.cause,
+        "room": observation.room,
+        "language_version": observation.language_version,
+        "installer": observation.installer,
+        "entry": entry and {"command": entry.shown, "reason": entry.reason, "shallow": entry.shallow},
+        "exit_status": observation.exit_status,
+        "tracers": list(observation.tracers),
+        "unseen": observation.unseen,
+        "system": [{"kind": use.kind, "path": use.path} for use in observation.system],
+        "output": observation.output,
+        "log": observation.log and str(observation.log),
+        "seconds": {step: round(seconds, 2) for step, seconds in observation.seconds},
+    }

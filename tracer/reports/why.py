@@ -1,0 +1,76 @@
+"""Who declares, imports, requires and loads one package."""
+
+from collections.abc import Iterator
+
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.join.graph import brought_in, needs_of
+from depgap.tracer.observation import PROJECT
+from depgap.tracer.reports.lines import Line
+
+_MOST_SITES = 10
+
+
+def packages_named(name: str, audit: Audit) -> list[str]:
+    """The packages that go by this name, or else those that the source imports under it."""
+    reading = audit.reading
+    known = {*reading.packages, *(claim.name for claim in reading.claims)}
+    known |= {finding.package for finding in audit.findings if finding.package}
+    named = {package for package in known if _spelling(package) == _spelling(name)}
+    imported = {s.package for s in reading.imports if s.package and f"{s.module}.".startswith(f"{name}.")}
+    return sorted(named or imported)
+
+
+def explain(package: str, audit: Audit) -> dict[str, list[str]]:
+    reading, observation = audit.reading, audit.observation
+    present = {claim.name for claim in reading.claims} | brought_in(needs_of(reading.claims), reading.packages).keys()
+    facts = {
+        "declared": [
+            f"{claim.location}  {' '.join(filter(None, (claim.scope, claim.group, claim.spec)))}"
+            for claim in reading.claims
+            if claim.name == package
+        ],
+        "imported": [
+            f"{site.location}  {site.module}"
+            + ("" if site.guard == "none" else f" (guard: {site.guard})")
+            + ("" if site.shipped else " (not shipped)")
+            for site in reading.imports
+            if site.package == package
+        ],
+        "named": [
+            f"{mention.location}  as a {mention.kind}" for mention in reading.mentions if mention.package == package
+        ],
+        "required": [
+            f"by {other.name}"
+            for _, other in sorted(reading.packages.items())
+            if other.name in present and any(need.name == package for need in other.requires or ())
+        ],
+    }
+    if observation:
+        facts["installed"] = [found.version or "yes" for found in observation.installed or () if found.name == package]
+        facts["loaded"] = [
+            ", ".join(load.how) + "".join(f"; for {'the project' if who == PROJECT else who}" for who in load.asked_by)
+            for load in observation.runtime or ()
+            if load.name == package
+        ]
+    facts["verdict"] = [
+        f"{finding.rule.kind} ({finding.rule.code}): {finding.message}"
+        for finding in audit.findings
+        if finding.package == package
+    ] or ["no finding"]
+    return facts
+
+
+def why_lines(package: str, audit: Audit) -> Iterator[Line]:
+    path = audit.reading.project.path
+    yield ((package, "bold"), ("" if path == "." else f"  in {path}", ""))
+    for label, rows in explain(package, audit).items():
+        if len(rows) > _MOST_SITES:
+            rows = [*rows[:_MOST_SITES], f"and {len(rows) - _MOST_SITES} more"]
+        for index, row in enumerate(rows or ["no"]):
+            yield ((f"  {'' if index else label:<11}", "dim"), (row, ""))
+    if not audit.observation:
+        yield ((f"  {'loaded':<11}", "dim"), ("unknown without --run", ""))
+
+
+def _spelling(name: str) -> str:
+    return name.lower().replace("_", "-").replace(".", "-")
