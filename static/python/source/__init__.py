@@ -1,0 +1,1 @@
+"""Reading Python source and notebooks: their imports, guards and strings."""

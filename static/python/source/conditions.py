@@ -1,0 +1,186 @@
+"""What the test of an `if` says about the imports in its arms."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from depgap.static.python.source.flags import Flags
+from depgap.static.python.source.trees import last_name
+from depgap.static.records import Guard
+
+Versions = tuple[tuple[int, int], ...]
+
+# From the guard that excuses an import least to the one that excuses it most.
+_STRENGTH: tuple[Guard, ...] = ("none", "raises", "branch", "typing", "fallback")
+_UNKNOWN: Any = object()
+_MAX_INDIRECTION = 4
+_COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, container: item in container,
+    ast.NotIn: lambda item, container: item not in container,
+}
+_MAJOR_FLAG = re.compile(r"(?i)_*(?:is_?)?py(?:thon)?_?([23])k?")
+_MINOR_FLAG = re.compile(r"(?i)_*(?:is_?)?py(?:thon)?_?(?:[gl][te]_?)?[23]_?\d+\w*")
+_PLATFORM_FLAG = re.compile(
+    r"(?i)_*(?:(?:is|on)_?(?:platform_)?)?(?:win(?:32|64)?|(?:ms)?windows|linux|mac_?(?:os)?|osx|darwin|posix|unix|cygwin"
+    r"|android|pypy|jython|cpython|ironpython|emscripten|pyodide|wasm)"
+)
+_ENVIRONMENT = {
+    "sys": {"platform", "version", "version_info", "hexversion", "implementation", "getwindowsversion"},
+    "os": {"name", "uname"},
+    "platform": {"system", "machine", "platform", "uname", "python_implementation", "python_version", "mac_ver"},
+}
+
+
+def strongest(guards: Iterable[Guard]) -> Guard:
+    return max(guards, key=_STRENGTH.index, default="none")
+
+
+class _Interpreter(NamedTuple):
+    version: tuple[int, int, int]
+    type_checking: bool
+
+
+class Conditions:
+    def __init__(self, flags: Flags, versions: Versions, module: str) -> None:
+        self._flags = flags
+        self._versions = versions
+        self._module = module  # the top-level name of the import in question
+
+    def guard(self, test: ast.expr, truth: bool) -> Guard:
+        """The guard on code that runs only when `test` has this truth."""
+        reached = self._reached(test, truth, type_checking=False)
+        if not any(reached):
+            is_for_checkers = isinstance(test, ast.Constant) or any(self._reached(test, truth, type_checking=True))
+            return "typing" if is_for_checkers else "fallback"
+        return strongest([self._undecided(test, truth, 0), "none" if all(reached) else "branch"])
+
+    def depends_on_platform(self, test: ast.expr, truth: bool) -> bool:
+        return self._undecided(test, truth, 0) == "branch" and not self._flags.read(test, self._module)
+
+    def _reached(self, test: ast.expr, truth: bool, *, type_checking: bool) -> list[bool]:
+        if not any(self._is_decidable(node) for node in ast.walk(test)):
+            return [True]
+        interpreters = [_Interpreter((*minor, micro), type_checking) for minor in self._versions for micro in (0, 99)]
+        values = (self._value(test, interpreter, 0) for interpreter in interpreters)
+        return [value is _UNKNOWN or bool(value) == truth for value in values]
+
+    def _is_decidable(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.expr) and self._value(node, _Interpreter((3, 0, 0), False), 0) is not _UNKNOWN
+
+    def _undecided(self, test: ast.expr, truth: bool, depth: int) -> Guard:
+        """The guard that comes from what the Python version does not settle: flags and the platform."""
+        if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+            return self._undecided(test.operand, not truth, depth)
+        if isinstance(test, ast.BoolOp):
+            if isinstance(test.op, ast.And) == truth:
+                return strongest(self._undecided(value, truth, depth) for value in test.values)
+            # Any one part is enough to get here, so the least guarded part counts.
+            return min((self.guard(value, truth) for value in test.values), key=_STRENGTH.index)
+        if self._is_decidable(test):
+            return "none"
+        if flag := self._flags.read(test, self._module):
+            return "fallback" if flag.when_present == truth else "branch"
+        return "branch" if self._mentions_environment(test, depth) else "none"
+
+    def _mentions_environment(self, test: ast.expr, depth: int) -> bool:
+        for node in ast.walk(test):
+            if not isinstance(node, ast.Name | ast.Attribute):
+                continue
+            name = self._original(node)
+            if isinstance(node, ast.Attribute) and name in _ENVIRONMENT.get(last_name(node.value).lstrip("_"), ()):
+                return True
+            if definition := self._definition(node, depth):
+                if self._mentions_environment(definition, depth + 1):
+                    return True
+            elif _MINOR_FLAG.fullmatch(name) or (_PLATFORM_FLAG.fullmatch(name) and _reads_as_flag(name)):
+                return True
+        # After `from sys import platform`, only what it is compared with tells.
+        constants = (node.value for node in ast.walk(test) if isinstance(node, ast.Constant))
+        names = {last_name(node) for node in ast.walk(test)}
+        return not names.isdisjoint({"platform", "system"}) and any(
+            isinstance(constant, str) and _PLATFORM_FLAG.fullmatch(constant) for constant in constants
+        )
+
+    def _original(self, node: ast.expr) -> str:
+        name = last_name(node)
+        return self._flags.aliases.get(name, name)
+
+    def _definition(self, node: ast.expr, depth: int) -> ast.expr | None:
+        """The one expression that a name stands for. A constant is a setting, which anyone may change."""
+        values = self._flags.values.get(last_name(node), [])
+        if len(values) == 1 and depth < _MAX_INDIRECTION and not isinstance(values[0], ast.Constant):
+            return values[0]
+        return None
+
+    def _value(self, node: ast.expr, interpreter: _Interpreter, depth: int) -> Any:
+        def value_of(part: ast.expr | None) -> Any:
+            return part and self._value(part, interpreter, depth)
+
+        if isinstance(node, ast.Constant):
+            return node.value
+        if isinstance(node, ast.Name | ast.Attribute):
+            return self._named_value(node, interpreter, depth)
+        if isinstance(node, ast.BoolOp):
+            decisive = isinstance(node.op, ast.Or)
+            values = [value_of(part) for part in node.values]
+            if any(value is not _UNKNOWN and bool(value) == decisive for value in values):
+                return decisive
+            return _UNKNOWN if _UNKNOWN in values else not decisive
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            return _apply(operator.not_, value_of(node.operand))
+        if isinstance(node, ast.Tuple):
+            return _apply(lambda *items: items, *map(value_of, node.elts))
+        if isinstance(node, ast.Slice):
+            return _apply(slice, value_of(node.lower), value_of(node.upper))
+        if isinstance(node, ast.Subscript):
+            return _apply(operator.getitem, value_of(node.value), value_of(node.slice))
+        if isinstance(node, ast.Compare) and all(type(op) in _COMPARISONS for op in node.ops):
+            sides = [value_of(side) for side in (node.left, *node.comparators)]
+            results = [_apply(_COMPARISONS[type(op)], *sides[i : i + 2]) for i, op in enumerate(node.ops)]
+            return _apply(lambda *parts: all(parts), *results)
+        return _UNKNOWN
+
+    def _named_value(self, node: ast.Name | ast.Attribute, interpreter: _Interpreter, depth: int) -> Any:
+        name = self._original(node)
+        owner = last_name(node.value).lstrip("_") if isinstance(node, ast.Attribute) else None
+        major, minor, micro = interpreter.version
+        if name.lstrip("_") in ("TYPE_CHECKING", "MYPY", "MYPY_CHECK_RUNNING"):
+            return interpreter.type_checking
+        if name == "version_info" and (owner == "sys" or (owner is None and name not in self._flags.values)):
+            return (major, minor, micro, "final", 0)
+        if owner == "sys" and name == "hexversion":
+            return major << 24 | minor << 16 | micro << 8 | 0xF0
+        if owner == "sys" and name == "version":
+            return f"{major}.{minor}.{micro}"
+        if isinstance(node, ast.Attribute) and name in ("major", "minor", "micro"):
+            index = ("major", "minor", "micro").index(name)
+            return _apply(operator.getitem, self._value(node.value, interpreter, depth), index)
+        if flag := _MAJOR_FLAG.fullmatch(name):
+            return int(flag[1]) == major
+        definition = self._definition(node, depth) if owner is None else None
+        # A list or tuple that is spelled out says nothing about the interpreter.
+        if definition and any(isinstance(part, ast.Name) for part in ast.walk(definition)):
+            return self._value(definition, interpreter, depth + 1)
+        return _UNKNOWN
+
+
+def _reads_as_flag(name: str) -> bool:
+    """`WINDOWS` and `is_windows` do; `windows` may be a list of them."""
+    return name.isupper() or name.lstrip("_").lower().startswith(("is", "on", "mswin"))
+
+
+def _apply(function: Callable[..., Any], *arguments: Any) -> Any:
+    if any(argument is _UNKNOWN for argument in arguments):
+        return _UNKNOWN
+    try:
+        return function(*arguments)
+    except (TypeError, IndexError):
+        return _UNKNOWN

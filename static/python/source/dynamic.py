@@ -1,0 +1,71 @@
+"""Finds the calls that import a module named by a string literal."""
+
+import re
+from typing import NamedTuple
+
+from depgap.static.python.source.lexer import skip_to
+
+# Each function, and the modules that offer it. Projects have their own functions of these names, with other meanings.
+_OWNERS = {"import_module": "importlib", "__import__": "importlib|builtins|__builtin__", "importorskip": "pytest"}
+_GAP = r"(?:\s|\\\n|#.*\n)*"
+_ARGUMENT = re.compile(
+    rf"""[ \t]*\({_GAP}(?:(?:name|modname)\s*=\s*)?[rRuUfF]?(?P<quote>\"\"\"|'''|["'])"""
+    rf"(?P<module>[^\W\d]\w*(?:\.\w+)*)(?P=quote){_GAP}(?=[,)])"
+)
+# A positive level, as the last argument of __import__, makes the name relative.
+_LEVEL = r"(?:[^()]|\([^()]*\))*?,\s*(?:level\s*=\s*)?[1-9]\s*,?\s*\)"
+_RECEIVER = re.compile(r"(?<![\w.])(?:(\w+)\.)?\Z")
+
+
+class LiteralCall(NamedTuple):
+    module: str
+    line: int
+    function: str  # under its own name, whatever the alias
+
+
+def literal_calls(text: str) -> list[LiteralCall]:
+    candidates = sorted(
+        candidate for function in _OWNERS if function in text for candidate in _candidates(text, function)
+    )
+    calls = []
+    position, line, counted = 0, 1, 0
+    for start, module, function in candidates:
+        position = skip_to(text, position, start)
+        if position == start:
+            line += text.count("\n", counted, start)
+            counted = start
+            calls.append(LiteralCall(module, line, function))
+    return calls
+
+
+def _candidates(text: str, function: str) -> list[tuple[int, str, str]]:
+    receivers, bare_names = _spellings(text, function)
+    found = []
+    for name in bare_names | {function}:
+        start = text.find(name)
+        while start >= 0:
+            argument = _ARGUMENT.match(text, start + len(name))
+            receiver = argument and _RECEIVER.search(text, max(start - 80, 0), start)
+            if argument and receiver:
+                is_known = (name == function and receiver[1] in receivers) if receiver[1] else name in bare_names
+                if is_known and not (function == "__import__" and re.compile(_LEVEL).match(text, argument.end())):
+                    found.append((start, argument["module"], function))
+            start = text.find(name, start + len(name))
+    return found
+
+
+def _spellings(text: str, function: str) -> tuple[set[str], set[str]]:
+    """The names that stand for the function's module, and those that stand for the function itself."""
+    owners = _OWNERS[function]
+    receivers = {*owners.split("|"), *re.findall(rf"(?:{owners}) +as +(\w+)", text)}
+    bare_names = {function} if function == "__import__" else set()
+    for listed in re.findall(rf"from +(?:{owners}) +import *(\([^)]*|(?:.*\\\n)*.*)", text):
+        bare_names.update(
+            alias or function for alias in re.findall(rf"(?:\b{function}\b|\*)(?:\s+as\s+(\w+))?", listed)
+        )
+    for use in re.finditer(rf"{function} *(?:#.*)?$", text, re.MULTILINE):
+        before = text[text.rfind("\n", 0, use.start()) + 1 : use.start()]
+        assigned = re.fullmatch(r"\s*(\w+) *= *(?:(\w+)\.)?", before)
+        if assigned and (assigned[2] in receivers if assigned[2] else function in bare_names):
+            bare_names.add(assigned[1])
+    return receivers, bare_names

@@ -1,0 +1,261 @@
+"""Judges an import by the statements around it and before it."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from depgap.static.python.source.conditions import Conditions, Versions, strongest
+from depgap.static.python.source.flags import Flags
+from depgap.static.python.source.handlers import (
+    Endings,
+    catches_import_error,
+    does_work,
+    first_string,
+    import_handler,
+    imported_modules,
+    is_broad,
+    only_reports,
+    suppresses_import_error,
+)
+from depgap.static.python.source.skim import RawImport
+from depgap.static.python.source.trees import FUNCTIONS, blocks, last_name, parse_around
+from depgap.static.records import Guard
+
+_ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(30))
+_MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
+
+
+class _Step(NamedTuple):
+    """One level of the way down to an import."""
+
+    owner: ast.AST
+    block: list[ast.stmt]  # the block of `owner` that holds it
+    at: int  # the statement of that block that is or holds it
+
+
+class _Parsed:
+    def __init__(self, tree: ast.Module) -> None:
+        self.tree = tree
+        self.flags = Flags(tree)
+        self.endings = Endings(tree)
+
+
+class Guards:
+    def __init__(self, text: str, imports: Sequence[RawImport]) -> None:
+        self._text = text
+        self._imports = imports
+        self._parsed: dict[str, _Parsed] = {}
+
+    def guard(self, raw: RawImport, versions: Versions) -> Guard:
+        parsed, path = self._locate(raw)
+        try:
+            return _Judge(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
+        except RecursionError:  # a generated expression, too deep to be a guard
+            return "none"
+
+    def under_main(self, raw: RawImport) -> bool:
+        return any(map(_is_main_block, self._locate(raw)[1]))
+
+    def tried_first(self, raw: RawImport) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(module for step in self._locate(raw)[1] for module in _replaced_modules(step)))
+
+    def _locate(self, raw: RawImport) -> tuple[_Parsed, list[_Step]]:
+        root = _root(raw.module)
+        if root not in self._parsed:
+            lines = [other.line for other in self._imports if _root(other.module) == root]
+            self._parsed[root] = _Parsed(parse_around(self._text, lines))
+        parsed = self._parsed[root]
+        return parsed, _path_to(parsed.tree, raw.line)
+
+
+class _Judge:
+    def __init__(self, parsed: _Parsed, path: list[_Step], raw: RawImport, versions: Versions) -> None:
+        self._flags = parsed.flags
+        self._endings = parsed.endings
+        self._path = path
+        self._raw = raw
+        self._root = _root(raw.module)
+        self._versions = versions
+        self._conditions = Conditions(parsed.flags, versions, self._root)
+        # A function's body runs later, when the `try` around its definition is over.
+        self._innermost_function = max(
+            (level for level, step in enumerate(path) if isinstance(step.owner, FUNCTIONS)), default=0
+        )
+
+    def guard(self) -> Guard:
+        found = list(self._within_statement()) if self._raw.dynamic and self._path else []
+        for level, step in enumerate(self._path):
+            found.append(self._enclosing(level, step))
+            found += (self._earlier(level, statement) for statement in step.block[: step.at])
+        return strongest(found)
+
+    def _enclosing(self, level: int, step: _Step) -> Guard:
+        owner = step.owner
+        if isinstance(owner, ast.If):
+            return self._conditions.guard(owner.test, step.block is owner.body)
+        if isinstance(owner, (*FUNCTIONS, ast.ClassDef)):
+            return strongest(map(self._decorator, owner.decorator_list))
+        if suppresses_import_error(owner):
+            return "fallback" if level > self._innermost_function else "none"
+        if replaced := _replaced_modules(step):
+            return self._replacement(step, replaced)
+        handler = import_handler(owner)
+        if not handler:
+            return "none"
+        assert hasattr(owner, "body") and hasattr(owner, "orelse")
+        if step.block is owner.body and level > self._innermost_function:
+            return "none" if self._is_catch_all(level, step, handler) else self._handled(level, handler)
+        tried = {_root(module) for module in imported_modules(owner.body)}
+        if step.block is owner.orelse and tried and self._handled(level, handler) == "fallback":
+            return "fallback"
+        if (step.block is owner.orelse or step.block is owner.body) and self._root in tried:
+            return self._handled(level, handler)
+        return "none"
+
+    def _handled(self, level: int, handler: ast.ExceptHandler) -> Guard:
+        return "raises" if self._gives_up(level, handler.body) else "fallback"
+
+    def _gives_up(self, level: int, block: list[ast.stmt]) -> bool:
+        """Running pip is no fallback either: the code cannot go on without the package."""
+        ending = self._endings.of(block)
+        if ending == "leaves" and isinstance(block[-1], ast.Return):
+            return self._function_name(level) in _MAIN_FUNCTIONS
+        return ending == "stops" or self._endings.installs(block)
+
+    def _function_name(self, level: int) -> str | None:
+        owners = (step.owner for step in reversed(self._path[: level + 1]))
+        return next((owner.name for owner in owners if isinstance(owner, FUNCTIONS)), None)
+
+    def _is_catch_all(self, level: int, step: _Step, handler: ast.ExceptHandler) -> bool:
+        """A broad `try` around the program's main work, which only words the crash differently."""
+        if not (is_broad(handler) and only_reports(handler.body) and does_work(step.block)):
+            return False
+        outer = self._path[level - 1]
+        is_main_function = isinstance(outer.owner, FUNCTIONS) and outer.owner.name in _MAIN_FUNCTIONS
+        is_program = isinstance(outer.owner, ast.Module) or _is_main_block(outer) or is_main_function
+        return is_program and only_reports(outer.block[outer.at + 1 :])
+
+    def _replacement(self, step: _Step, replaced: list[str]) -> Guard:
+        """An import in the handler, which runs only where the first choice is absent."""
+        if self._endings.installs(step.block):
+            return "raises"
+        roots = {_root(module) for module in replaced}
+        if self._root in roots:
+            return "none"  # the same package under another layout, so it is needed either way
+        return "fallback" if _always_standard(roots, self._versions) else "branch"
+
+    def _decorator(self, decorator: ast.expr) -> Guard:
+        name = last_name(decorator).lower()
+        if not (isinstance(decorator, ast.Call) and decorator.args and ("skip" in name or "require" in name)):
+            return "none"
+        if _root(first_string(decorator) or "") == self._root:
+            return "fallback"
+        if name in ("skipif", "skipunless") and not isinstance(decorator.args[0], ast.Constant):
+            return self._conditions.guard(decorator.args[0], name == "skipunless")
+        return "none"
+
+    def _earlier(self, level: int, statement: ast.stmt) -> Guard:
+        """What a statement that comes first, and may leave or stop, says about the import."""
+        if isinstance(statement, ast.Assert):
+            return self._insisted(level, statement.test, True)
+        if isinstance(statement, ast.If):
+            for arm, truth in ((statement.body, False), (statement.orelse, True)):
+                if self._gives_up(level, arm):
+                    return self._insisted(level, statement.test, truth)
+                if self._endings.of(arm) == "leaves":
+                    return self._conditions.guard(statement.test, truth)
+        elif handler := import_handler(statement):
+            assert hasattr(statement, "body")
+            tried = {_root(module) for module in imported_modules(statement.body)}
+            if self._gives_up(level, handler.body):
+                return "raises" if self._root in tried and not is_broad(handler) else "none"
+            if self._endings.of(handler.body) == "leaves" and (
+                self._root in tried or (tried and not is_broad(handler))
+            ):
+                return "fallback"
+        return "none"
+
+    def _insisted(self, level: int, test: ast.expr, truth: bool) -> Guard:
+        """The code stops unless `test` has this truth. At the top of a program that excuses no other import."""
+        is_local = self._function_name(level) not in (None, *_MAIN_FUNCTIONS)
+        flag = self._flags.read(test, self._root)
+        if flag and flag.when_present == truth:
+            return "raises" if is_local or self._root in flag.modules else "none"
+        guard = self._conditions.guard(test, truth)
+        if guard == "fallback":
+            return "raises" if is_local else "none"
+        if guard == "branch" and self._conditions.depends_on_platform(test, truth):
+            return "branch" if is_local or _singles_out_platform(test, truth) else "none"
+        return "none"
+
+    def _within_statement(self) -> Iterator[Guard]:
+        """A call can also be guarded inside an expression, by `... if flag else ...` or `flag and ...`."""
+        step = self._path[-1]
+        for node in ast.walk(step.block[step.at]):
+            if isinstance(node, ast.IfExp):
+                for arm, truth in ((node.body, True), (node.orelse, False)):
+                    if self._holds_call(arm):
+                        yield self._conditions.guard(node.test, truth)
+            elif isinstance(node, ast.BoolOp) and self._holds_call(node.values[-1]):
+                yield from (self._conditions.guard(test, isinstance(node.op, ast.And)) for test in node.values[:-1])
+
+    def _holds_call(self, expression: ast.expr) -> bool:
+        return any(
+            isinstance(node, ast.Call) and first_string(node) == self._raw.module for node in ast.walk(expression)
+        )
+
+
+def _path_to(tree: ast.Module, line: int) -> list[_Step]:
+    path: list[_Step] = []
+    owner: ast.AST = tree
+    while True:
+        steps = (
+            _Step(owner, block, at)
+            for block in blocks(owner)
+            for at, statement in enumerate(block)
+            if statement.lineno <= line <= (statement.end_lineno or 0)
+        )
+        step = next(steps, None)
+        if not step:
+            return path
+        path.append(step)
+        owner = step.block[step.at]
+
+
+def _replaced_modules(step: _Step) -> list[str]:
+    """What the `try` had tried to import, when the step leads into a handler for that."""
+    for handler in getattr(step.owner, "handlers", ()):
+        if handler.body is step.block and catches_import_error(handler.type):
+            return imported_modules(getattr(step.owner, "body", ()))
+    return []
+
+
+def _is_main_block(step: _Step) -> bool:
+    if not isinstance(step.owner, ast.If):
+        return False
+    test, in_body = step.owner.test, step.block is step.owner.body
+    parts = test.values if in_body and isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+    for part in parts:
+        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Eq | ast.In) == in_body:
+            words = {getattr(node, "id", None) or getattr(node, "value", None) for node in ast.walk(part)}
+            if {"__name__", "__main__"} <= words:
+                return True
+    return False
+
+
+def _singles_out_platform(test: ast.expr, truth: bool) -> bool:
+    """Whether the code goes on for one platform only, rather than for all but one."""
+    if isinstance(test, ast.UnaryOp):
+        return _singles_out_platform(test.operand, not truth)
+    return truth != (isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotEq | ast.NotIn))
+
+
+def _always_standard(modules: set[str], versions: Versions) -> bool:
+    import stdlibs
+
+    supported = {f"{major}.{minor}" for major, minor in versions}.intersection(stdlibs.KNOWN_VERSIONS)
+    return all(modules <= stdlibs.stdlib_module_names(version) for version in supported or stdlibs.KNOWN_VERSIONS[-1:])
+
+
+def _root(module: str) -> str:
+    return module.partition(".")[0]

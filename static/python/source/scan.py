@@ -1,0 +1,125 @@
+"""Reads one source file or notebook. Only the imports are found at once; the rest waits until it is asked for."""
+
+import re
+import stat
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from depgap.static.python.source.skim import RawImport, skim
+from depgap.static.records import Guard
+
+if TYPE_CHECKING:
+    from depgap.static.python.source.guards import Guards
+
+__all__ = ["RawImport", "SourceFile", "Unreadable", "scan_file"]
+
+MAX_SOURCE_MIB = 64
+MAX_NOTEBOOK_MIB = 512  # outputs hold images
+
+
+class Unreadable(Exception):
+    """A file whose imports cannot be known."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class SourceFile:
+    def __init__(self, text: str, commands: tuple[tuple[str, int], ...] = (), *, is_stub: bool = False) -> None:
+        self.text = text
+        self.commands = commands  # a notebook's shell lines and magics, without the ! or %, and their lines
+        self.imports: tuple[RawImport, ...] = tuple(skim(text))
+        self._is_stub = is_stub
+
+    def guard(self, raw: RawImport, versions: tuple[tuple[int, int], ...] = ()) -> Guard:
+        """What stands between the import and a crash. `versions` are the supported Pythons; by default, any 3.x."""
+        if any(line <= raw.line and root == raw.module.partition(".")[0] for root, line in self._skipped_without):
+            return "fallback"
+        guard = "none" if self._is_plain(raw) else self._guards.guard(raw, versions)
+        return "typing" if self._is_stub and guard != "fallback" else guard
+
+    def under_main(self, raw: RawImport) -> bool:
+        """Whether it lies inside `if __name__ == "__main__":`."""
+        return "__main__" in self.text and not self._is_plain(raw) and self._guards.under_main(raw)
+
+    def tried_first(self, raw: RawImport) -> tuple[str, ...]:
+        """For an import in an `except ImportError:`, the modules that it stands in for."""
+        return () if self._is_plain(raw) else self._guards.tried_first(raw)
+
+    def strings(self) -> list[tuple[str, int]]:
+        """The values of string literals with their lines, docstrings apart."""
+        return self._strings
+
+    def _is_plain(self, raw: RawImport) -> bool:
+        first_block, first_condition = self._first_lines
+        if raw.dynamic:
+            return False
+        return raw.line < first_block or (raw.line < first_condition and raw.line in self._unindented_imports)
+
+    @cached_property
+    def _first_lines(self) -> tuple[int, int]:
+        """The first line that may open a block, and the first that may open a top-level guard."""
+        last = self.imports[-1].line + 1
+        head = "\n" + "\n".join(self.text.split("\n", last)[:last])
+        openers = (r"\n[ \t\f]*(?:if|try|with|def|class|async|for|while|match|assert)\b", r"\n(?:if|try|with|assert)\b")
+        found = [re.search(opener, head) for opener in openers]
+        block, condition = (head.count("\n", 0, match.end()) if match else last for match in found)
+        return block, condition
+
+    @cached_property
+    def _unindented_imports(self) -> frozenset[int]:
+        lines = self.text.split("\n", self.imports[-1].line)
+        return frozenset(raw.line for raw in self.imports if lines[raw.line - 1].startswith(("import ", "from ")))
+
+    @cached_property
+    def _skipped_without(self) -> list[tuple[str, int]]:
+        if "importorskip" not in self.text:
+            return []
+        from depgap.static.python.source.dynamic import literal_calls
+
+        calls = literal_calls(self.text)
+        return [(call.module.partition(".")[0], call.line) for call in calls if call.function == "importorskip"]
+
+    @cached_property
+    def _guards(self) -> "Guards":
+        from depgap.static.python.source.guards import Guards
+
+        return Guards(self.text, self.imports)
+
+    @cached_property
+    def _strings(self) -> list[tuple[str, int]]:
+        from depgap.static.python.source.strings import string_literals
+
+        return string_literals(self.text)
+
+
+def scan_file(path: Path) -> SourceFile:
+    suffix = path.suffix.lower()
+    if suffix != ".ipynb":
+        return SourceFile(_read(path, MAX_SOURCE_MIB), is_stub=suffix == ".pyi")
+
+    from depgap.static.python.source.notebook import read_notebook
+
+    document = _read(path, MAX_NOTEBOOK_MIB)
+    try:
+        # Editors create a new notebook as an empty file.
+        return SourceFile(*read_notebook(document)) if document.strip() else SourceFile("")
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"not a notebook: {error}") from None
+
+
+def _read(path: Path, limit_mib: int) -> str:
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable("not a regular file")
+        if status.st_size > limit_mib << 20:
+            raise Unreadable(f"larger than {limit_mib} MiB")
+        return decode_source(path.read_bytes())
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from None
+    except (SyntaxError, UnicodeError, LookupError) as error:
+        raise Unreadable(f"cannot be decoded: {error}") from None

@@ -1,0 +1,90 @@
+"""Gets a syntax tree that is good enough to judge guards, quickly and whatever the text."""
+
+import ast
+import re
+import warnings
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from depgap.static.python.source.lexer import skip_to
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+_FUNCTION = re.compile(r"\n([ \t]*)(?:async +)?def +(\w+).*(?:\n+(?:\1[ \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*")
+# A function with one of these may probe for a module, set a flag or end the program on a guard's behalf.
+_TELLING_WORDS = ("ImportError", "ModuleNotFoundError", "find_spec", "exit(", "global ", "install")
+
+
+def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
+    """A tree with the right line numbers, in which functions that have no bearing on the sorted `lines` are empty."""
+    tree = try_parse(_pruned(text, lines)) or try_parse(text)
+    if tree:
+        return tree
+    from depgap.static.python.source.recover import recover
+
+    return recover(text)
+
+
+def try_parse(text: str) -> ast.Module | None:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the project's invalid escapes are not ours to report
+        try:
+            return ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def _pruned(text: str, lines: Sequence[int]) -> str:
+    """Parsing costs twenty times more than this. A cut inside brackets leaves a text that does not parse."""
+    kept: list[str] = []
+    copied = position = counted = 0
+    line = 1
+    while function := _FUNCTION.search(text, position):
+        start, end = function.span()
+        position = skip_to(text, position, start + 1)
+        if position > start + 1:
+            continue
+        position = skip_to(text, position, end)
+        if position > end:
+            continue
+        line += text.count("\n", counted, start)
+        counted = start
+        body = function[0]
+        length = body.count("\n")
+        next_wanted = bisect_left(lines, line + 1)
+        is_wanted = next_wanted < len(lines) and lines[next_wanted] <= line + length
+        if not is_wanted and not any(map(body.__contains__, _TELLING_WORDS)):
+            kept += (text[copied:start], f"\n{function[1]}def {function[2]}(): pass", "\n" * (length - 1))
+            copied = end
+    return "".join([*kept, text[copied:]])
+
+
+def last_name(node: ast.AST | None) -> str:
+    """`c` for `a.b.c`, `c` and `c()`; otherwise empty."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def is_try(node: ast.AST) -> bool:
+    return hasattr(node, "handlers")  # TryStar has the same fields, and is not in every version
+
+
+def blocks(statement: ast.AST) -> list[list[ast.stmt]]:
+    clauses = [*getattr(statement, "handlers", ()), *getattr(statement, "cases", ())]
+    own = [getattr(statement, field, None) for field in ("body", "orelse", "finalbody")]
+    return [block for block in own if block] + [clause.body for clause in clauses]
+
+
+def statements(block: Sequence[ast.stmt], *, into_functions: bool = False) -> Iterator[ast.stmt]:
+    """Every statement in a block, at any depth."""
+    pending = list(reversed(block))
+    while pending:
+        statement = pending.pop()
+        yield statement
+        if hasattr(statement, "body") or hasattr(statement, "cases"):
+            if into_functions or not isinstance(statement, FUNCTIONS):
+                for inner in reversed(blocks(statement)):
+                    pending += reversed(inner)
