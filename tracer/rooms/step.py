@@ -1,6 +1,6 @@
 """The room seam: a step goes in and a result comes out. A room knows no ecosystem."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
@@ -16,6 +16,8 @@ Network = Literal["host", "outbound", "loopback"]
 
 Limit = Literal["time", "memory", "processes", "disk", "output"]
 Ending = Literal["exited", "listening"] | Limit
+
+Progress = Callable[[str], None]
 
 TOOLCHAIN = "/opt/toolchain"
 HOME = "/home/room"
@@ -33,6 +35,9 @@ class NoSuchPackage(RoomError):
     def __init__(self, message: str, names: tuple[str, ...]) -> None:
         super().__init__(message)
         self.names = names
+
+    def __reduce__(self) -> tuple[type["NoSuchPackage"], tuple[str, tuple[str, ...]]]:
+        return type(self), (self.message, self.names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,3 +89,6 @@ class Room(Protocol):
 
     def execute(self, step: Step) -> StepResult:
         """Run one step with stdin at its end. Nothing that the step started outlives this call."""
+
+    def system_root(self, system_packages: tuple[str, ...] = ()) -> Path:
+        """A folder with the image's `var/lib/dpkg`, for `debian.owners`. It may hold nothing else."""

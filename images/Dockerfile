@@ -1,0 +1,8 @@
+# The Docker room's image, where an image registry answers. PACKAGES is packages.txt plus the step's own.
+ARG BASE
+FROM ${BASE}
+ARG PACKAGES
+RUN apt-get update --error-on=any \
+    && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+        --option APT::Cmd::Pattern-Only=true ${PACKAGES} \
+    && rm -rf /var/lib/apt/lists/*

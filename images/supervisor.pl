@@ -1,0 +1,110 @@
+# Process 1 of every room. It is Perl because Debian's base has no other language that can make a system call.
+#
+# stdin   the orders, then nothing. Its end means that depgap is done or dead, and the room ends with this process.
+# stdout  the step's stdout and stderr.
+# stderr  reports, one to a line: "ready", "usage NAME=VALUE ..." and "exited STATUS".
+use strict;
+
+my ($PIDFD_OPEN, $SET_DUMPABLE, $NO_HANG, $NOT_FOUND) = (434, 4, 1, 2);
+my ($TICK_SECONDS, $PATIENCE_SECONDS) = (0.1, 600);
+my ($prctl) = @ARGV;
+
+sub report { syswrite STDERR, "@_\n" or exit 1 }
+
+sub slurp {
+    open my $file, '<', $_[0] or return '';
+    local $/;
+    return <$file> // '';
+}
+
+sub sum {
+    my $total = 0;
+    $total += $_ for @_;
+    return $total;
+}
+
+sub orders {
+    local $/ = "\0";
+    local $SIG{ALRM} = sub { exit 1 };
+    alarm $PATIENCE_SECONDS;
+    my @fields = map { scalar(<STDIN>) // exit 1 } 1 .. (<STDIN> // exit 1);
+    alarm 0;
+    chomp @fields;
+    return @fields;
+}
+
+sub become {
+    my ($environment, $argv) = @_;
+    open STDIN, '<', '/dev/null';
+    open STDERR, '>&', \*STDOUT;
+    if (open my $score, '>', '/proc/self/oom_score_adj') { print $score 1000 }
+    $SIG{$_} = 'DEFAULT' for qw(HUP INT QUIT PIPE TERM);
+    umask 022;
+    %ENV = map { split /=/, $_, 2 } @$environment;
+    exec { $argv->[0] } @$argv;
+    my $absent = $! == $NOT_FOUND;
+    print STDERR "$argv->[0]: ", $absent ? 'command not found' : $!, "\n";
+    exit($absent ? 127 : 126);
+}
+
+sub usage {
+    my ($memory_limit, $whose_ports) = @_;
+    opendir my $proc, '/proc' or die "/proc: $!\n";
+    my @processes = map { "/proc/$_" } grep { /^\d+$/ && $_ != 1 } readdir $proc;
+    my ($tasks, $kilobytes, %unlinked, %open) = (0, 0);
+    for my $process (@processes) {
+        my $status = slurp("$process/status");
+        $tasks += sum($status =~ /^Threads:\s+(\d+)/m);
+        $kilobytes += sum($status =~ /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/mg);
+        opendir my $descriptors, "$process/fd" or next;
+        for (readdir $descriptors) {
+            my ($device, $inode, $links, $blocks) = (stat "$process/fd/$_")[0, 1, 3, 12] or next;
+            $open{$inode} = 1 if -S _;
+            $unlinked{"$device $inode"} = 512 * $blocks if -f _ && !$links;
+        }
+    }
+    # Forks share pages, which the cheap sum counts many times over.
+    if (1024 * $kilobytes > $memory_limit) {
+        $kilobytes = sum(map { slurp("$_/smaps_rollup") =~ /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/mg } @processes);
+    }
+    my @ports = map { hex $_->[0] } grep { $whose_ports eq 'all' || $open{ $_->[1] } }
+        map { /^\s*\d+: \w+:(\w+) \S+ 0A (?:\S+\s+){5}(\d+)/ ? [$1, $2] : () }
+        map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' ? () : qw(tcp tcp6);
+    my $events = join '', map { slurp("/sys/fs/cgroup/$_") } qw(memory.events memory/memory.oom_control);
+    my $refusals = join '', map { slurp("/sys/fs/cgroup/$_") } qw(pids.events pids/pids.events);
+    report 'usage', "tasks=$tasks", 'memory=' . 1024 * $kilobytes, 'unlinked=' . sum(values %unlinked),
+        'oom_kills=' . sum($events =~ /^oom_kill (\d+)/mg), 'refused_forks=' . sum($refusals =~ /^max (\d+)/mg),
+        map { "port=$_" } @ports;
+}
+
+report 'ready';
+my ($cwd, $memory_limit, $whose_ports, $variables, @argv) = orders();
+my @environment = splice @argv, 0, $variables;
+chdir $cwd or die "cannot enter $cwd: $!\n";
+
+# The step has the same user. It may start only once it cannot trace this process or open its pipes.
+pipe my $wait, my $release or die "pipe: $!\n";
+my $step = fork // die "fork: $!\n";
+if (!$step) {
+    close $release;
+    <$wait>;
+    become(\@environment, \@argv);
+}
+syscall(0 + $prctl, $SET_DUMPABLE, 0, 0, 0, 0) == 0 or die "prctl: $!\n";
+close $release;
+
+my $watched = '';
+my $step_exit = syscall($PIDFD_OPEN, $step, 0);  # on a kernel without it, the next tick sees the exit
+vec($watched, $_, 1) = 1 for grep { $_ >= 0 } 0, $step_exit;
+while (1) {
+    my $count = select my $readable = $watched, undef, undef, $TICK_SECONDS;
+    exit 0 if $count > 0 && vec($readable, 0, 1);
+    my $status;
+    while ((my $ended = waitpid -1, $NO_HANG) > 0) {
+        $status = $? & 127 ? 128 + ($? & 127) : $? >> 8 if $ended == $step;
+    }
+    usage($memory_limit, $whose_ports);
+    next if !defined $status;
+    report 'exited', $status;
+    exit 0;
+}

@@ -1,0 +1,59 @@
+"""The few settings of the host that a step with a network needs: trusted certificates, proxies and names."""
+
+import os
+import re
+from pathlib import Path
+
+from depgap.tracer.rooms.step import Network
+
+CA_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
+_CA_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "PIP_CERT",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+)
+_SYSTEM_BUNDLES = (CA_BUNDLE, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem")
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+
+
+def certificates() -> str:
+    """Every authority that the host trusts. A private key kept in the same file stays behind."""
+    paths = dict.fromkeys([*filter(None, map(os.environ.get, _CA_VARIABLES)), *_SYSTEM_BUNDLES])
+    found = dict.fromkeys(block for path in paths for block in _CERTIFICATE.findall(_read(path)))
+    return "".join(f"{block}\n" for block in found)
+
+
+def variables(network: Network) -> dict[str, str]:
+    if network == "loopback":
+        return {}
+    proxies = {name: value for name, value in os.environ.items() if name.lower() in _PROXY_VARIABLES}
+    if network != "host":
+        proxies = {name: re.sub(r"^(\w+://)?.*@", r"\1", value) for name, value in proxies.items()}
+    return dict.fromkeys(_CA_VARIABLES, CA_BUNDLE) | proxies
+
+
+def known_hosts(network: Network) -> str:
+    if network == "loopback":
+        return ""
+    entries = (line.partition("#")[0].strip() for line in _read("/etc/hosts").splitlines())
+    return "".join(f"{e}\n" for e in entries if e and (network == "host" or not e.startswith(("127.", "::1"))))
+
+
+def resolver(name_server: str | None = None) -> str:
+    """The host's resolv.conf, with `name_server` in place of its own."""
+    settings = _read("/etc/resolv.conf")
+    if name_server is None:
+        return settings
+    kept = [line for line in settings.splitlines() if line.startswith(("search", "domain", "options"))]
+    return "\n".join([f"nameserver {name_server}", *kept, ""])
+
+
+def _read(path: str) -> str:
+    try:
+        return Path(path).read_text(encoding="ascii", errors="ignore")
+    except OSError:
+        return ""

@@ -1,0 +1,150 @@
+"""The host's side of `images/supervisor.pl`: gives it the step, keeps the log, and decides how the step ends."""
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from typing import BinaryIO, Literal, Protocol
+
+from depgap.tracer.rooms import furnish
+from depgap.tracer.rooms.disk import DiskMeter
+from depgap.tracer.rooms.step import Ending, Limits, Mount, RoomError, Step, StepResult
+
+LISTENING_SECONDS = 1.5
+START_SECONDS = 120
+DRAIN_SECONDS = 30
+TAIL_BYTES = 64 * 1024
+PRCTL_NUMBERS = {"x86_64": 157, "aarch64": 167, "ppc64le": 171}
+
+Stream = Literal["output", "report"]
+
+
+class Line(Protocol):
+    """The standard streams of a room's supervisor."""
+
+    def send(self, data: bytes) -> None: ...
+
+    def receive(self, seconds: float) -> list[tuple[Stream, bytes]] | None:
+        """What arrives within `seconds`, as soon as it does; None once the room is gone."""
+
+    def hang_up(self) -> None:
+        """Close its stdin, which ends the room."""
+
+
+class StartFailure(RoomError):
+    """The room ended before its supervisor spoke. The message is the engine's own."""
+
+
+def supervisor_argv() -> list[str]:
+    machine = os.uname().machine
+    if machine not in PRCTL_NUMBERS:
+        raise RoomError(f"rooms do not work on {machine}", f"use one of {', '.join(PRCTL_NUMBERS)}")
+    return ["/usr/bin/perl", furnish.SUPERVISOR, str(PRCTL_NUMBERS[machine])]
+
+
+def task_cap(limits: Limits) -> int:
+    """The kernel's cap leaves space for the supervisor, and for one task too many to be seen."""
+    return limits.processes + 2
+
+
+def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Callable[[], None]) -> StepResult:
+    """`when_ready` runs once the room exists and before anything foreign does."""
+    orders = _orders(step)
+    step.log.parent.mkdir(parents=True, exist_ok=True)
+    with step.log.open("w+b", buffering=0) as log:
+        watch = _Watch(step, DiskMeter((m.source for m in mounts if m.writable), step.limits.disk_bytes), log)
+        if not watch.follow(line, START_SECONDS, lambda: watch.ready):
+            raise StartFailure(watch.complaint() or "it did not answer")
+        when_ready()
+        line.send(orders)
+        began = time.monotonic()
+        watch.follow(line, step.limits.seconds, lambda: watch.ending is not None)
+        seconds = time.monotonic() - began
+        if watch.ending is None and watch.gone:
+            raise RoomError(f"the room ended before its step did: {watch.complaint() or 'it was stopped from outside'}")
+        watch.ending = watch.ending or "time"
+        line.hang_up()
+        watch.follow(line, DRAIN_SECONDS, lambda: False)
+        log.seek(max(log.tell() - TAIL_BYTES, 0))
+        status = watch.status if watch.ending == "exited" else None
+        ports = tuple(sorted(watch.listening_since)) if watch.ending == "listening" else ()
+        return StepResult(watch.ending, status, log.read().decode(errors="replace"), seconds, ports)
+
+
+def _orders(step: Step) -> bytes:
+    """They go by stdin so that no credential shows in a process list or in the engine's records."""
+    variables = [f"{name}={value}" for name, value in furnish.environment(step).items()]
+    whose_ports = "none" if not step.stop_when_listening else "own" if step.network == "host" else "all"
+    fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, str(len(variables)), *variables, *step.argv]
+    if not step.argv or any("\0" in field for field in fields):
+        raise RoomError("a step needs a command, with no NUL character in it or in its variables")
+    return b"".join(os.fsencode(field) + b"\0" for field in [str(len(fields)), *fields])
+
+
+class _Watch:
+    def __init__(self, step: Step, disk: DiskMeter, log: BinaryIO) -> None:
+        self.ready = False
+        self.gone = False
+        self.ending: Ending | None = None
+        self.status: int | None = None
+        self.listening_since: dict[int, float] = {}
+        self._limits = step.limits
+        self._disk = disk
+        self._log = log
+        self._partial_report = b""
+        self._complaints: list[str] = []
+        self._was_over_memory = False
+
+    def follow(self, line: Line, seconds: float, until: Callable[[], bool]) -> bool:
+        deadline = time.monotonic() + seconds
+        while not until() and not self.gone and (left := deadline - time.monotonic()) > 0:
+            received = line.receive(min(left, 3600))
+            self.gone = received is None
+            for stream, data in received or ():
+                if stream == "output":
+                    self._keep(data)
+                else:
+                    *reports, self._partial_report = (self._partial_report + data).split(b"\n")
+                    for report in reports:
+                        self._note(report.decode(errors="replace"))
+        return until()
+
+    def complaint(self) -> str:
+        return "; ".join(self._complaints[-3:])
+
+    def _keep(self, data: bytes) -> None:
+        space = self._limits.output_bytes - self._log.tell()
+        self._log.write(data[:space])
+        # The last of the output can arrive after the exit status.
+        if len(data) > space and self.ending in (None, "exited"):
+            self.ending = "output"
+
+    def _note(self, report: str) -> None:
+        match report.split():
+            case ["ready"]:
+                self.ready = True
+            case ["usage", *fields]:
+                pairs = [(name, int(value)) for name, _, value in (field.partition("=") for field in fields)]
+                ports = [value for name, value in pairs if name == "port"]
+                self.ending = self.ending or self._limit_met(dict(pairs)) or self._serving(ports)
+            case ["exited", status]:
+                self.status = int(status)
+                self.ending = self.ending or ("disk" if self.status and self._disk.full() else "exited")
+            case _:
+                self._complaints.append(report)
+
+    def _limit_met(self, usage: dict[str, int]) -> Ending | None:
+        # Twice in a row, since a process counts double for the moment between vfork and exec.
+        over_memory = usage["memory"] > self._limits.memory_bytes
+        stayed_over, self._was_over_memory = over_memory and self._was_over_memory, over_memory
+        if usage["oom_kills"] or stayed_over:
+            return "memory"
+        if usage["refused_forks"] or usage["tasks"] > self._limits.processes:
+            return "processes"
+        if self._disk.exceeded(usage["unlinked"]) or (usage["tasks"] and self._disk.full()):
+            return "disk"
+        return None
+
+    def _serving(self, ports: list[int]) -> Ending | None:
+        now = time.monotonic()
+        self.listening_since = {port: self.listening_since.get(port, now) for port in ports}
+        return "listening" if any(now - since >= LISTENING_SECONDS for since in self.listening_since.values()) else None

@@ -1,0 +1,87 @@
+"""Toolchains from conda-forge, installed once for the path that they have in a room."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from depgap.tracer.cache import Cache
+from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms.step import TOOLCHAIN, Limits, Mount, NoSuchPackage, Progress, Room, RoomError, Step
+from depgap.tracer.rooms.tether import run_tethered
+
+_BYTECODE = "/bytecode"
+_COMPILE_SECONDS = 900
+
+
+def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room | None = None) -> Path:
+    """The toolchain's folder on the host. Python's bytecode is compiled in `room`, or in the default one."""
+    wanted = sorted({spec.strip() for spec in specs})
+
+    def build(prefix: Path) -> None:
+        progress(f"installing {', '.join(wanted)} from conda-forge (once)")
+        _install(wanted, prefix, cache)
+        if libraries := [path.parent for path in prefix.glob("lib/python3.*/os.py") if not path.parent.is_symlink()]:
+            from depgap.tracer.rooms.choose import open_room  # rooms import this module
+
+            _compile(prefix, libraries[0], cache, room or open_room(None, cache, progress))
+
+    return cache.entry("toolchains", " ".join([*wanted, recipe.SUITE, os.uname().machine]), build)
+
+
+def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
+    if unusable := tuple(spec for spec in specs if not spec or "\0" in spec):
+        raise NoSuchPackage(f"{unusable[0]!r} is not a conda spec", unusable)
+    argv = [sys.executable, "-m", "depgap.tracer.rooms.conda", str(prefix), str(cache.folder("conda")), *specs]
+    # `-m` imports from the working folder, so that must be an empty one and never the project.
+    job = run_tethered("installing the toolchain", argv, cwd=prefix)
+    if job.returncode == 0:
+        return
+    last_line = job.stdout.strip().rpartition("\n")[2]
+    failure = json.loads(last_line) if last_line.startswith('{"message"') else {"message": last_line, "names": []}
+    if failure["names"]:
+        raise NoSuchPackage(failure["message"], tuple(failure["names"]))
+    reason = re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", " ".join(failure["message"].split()))
+    raise RoomError(
+        f"could not install {', '.join(specs)} from conda-forge: {reason}",
+        "check the network and the cache's free space, or set DEPGAP_CONDA_CHANNEL to a mirror of conda-forge",
+    )
+
+
+def _compile(prefix: Path, library: Path, cache: Cache, room: Room) -> None:
+    """A read-only Python would compile every module at every start.
+
+    The toolchain's files are hard links into the shared download cache, so even this step cannot write them.
+    """
+    with cache.scratch() as scratch:
+        (bytecode := scratch / "bytecode").mkdir()
+        python = (f"{TOOLCHAIN}/bin/python3", "-I", "-S", "-B", "-X", f"pycache_prefix={_BYTECODE}")
+        # Unchecked hashes stay valid when a copy of the cache changes the files' times.
+        options = ("-qq", "-f", "-j0", "--invalidation-mode=unchecked-hash", "-x", "/(tests?|idlelib|turtledemo)/")
+        step = Step(
+            argv=(*python, "-m", "compileall", *options, f"{TOOLCHAIN}/lib/{library.name}"),
+            network="loopback",
+            limits=Limits(_COMPILE_SECONDS),
+            log=scratch / "log",
+            mounts=(Mount(prefix, TOOLCHAIN), Mount(bytecode, _BYTECODE, writable=True)),
+        )
+        result = room.execute(step)
+        # Status 1 is usual: packages ship files that are not meant to compile.
+        if result.status not in (0, 1, 2):
+            raise RoomError(f"the toolchain's Python does not run ({result.ending}): {result.output[-300:].strip()}")
+        _move_bytecode(bytecode, prefix.resolve())
+
+
+def _move_bytecode(bytecode: Path, prefix: Path) -> None:
+    for folder, _, names in os.walk(bytecode):
+        inside = Path("/", os.path.relpath(folder, bytecode))
+        if not names or not inside.is_relative_to(TOOLCHAIN):
+            continue
+        target = (prefix / inside.relative_to(TOOLCHAIN) / "__pycache__").resolve()
+        if target.is_relative_to(prefix) and target.parent.is_dir():
+            target.mkdir(exist_ok=True)
+            for name in names:
+                if name.endswith(".pyc") and not os.path.islink(f"{folder}/{name}"):
+                    os.replace(f"{folder}/{name}", target / name)
