@@ -1,0 +1,169 @@
+"""Joins the sources and the corrections into the table's records."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from packaging.utils import canonicalize_name
+
+from depgap.static.python.names import rows
+from depgap.static.records import Need, Package
+from python_names.corrections import Corrections
+from python_names.debian import DebianFacts
+from python_names.modules import ModuleNames
+from python_names.pypi import Listed, Locked
+
+WELL_KNOWN_RANK = 5000  # further down the ranking, being in Debian or in the corrections must vouch for it
+
+_UNRANKED = 10**6
+_NAMESAKE_ADVANTAGE = 10
+_MAX_PROVIDERS = 8
+_DEVELOPMENT = re.compile(
+    r"(?:pytest|flake8|sphinx|sphinxcontrib|mkdocs|pylint|types|tox|nose)(?:-.*)?|.*-(?:stubs|theme)"
+)
+_DEVELOPMENT_EXTRA = re.compile(r"(?:dev|test|doc|lint|typing|type|bench|build|coverage)\w*(?:-.*)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    listing: dict[str, Listed]
+    ranks: dict[str, int]
+    locks: dict[str, Locked]
+    debian: dict[str, DebianFacts]
+
+
+def assemble(sources: Sources, fixes: Corrections) -> dict[str, str]:
+    return _Assembly(sources, fixes).records()
+
+
+class _Assembly:
+    def __init__(self, sources: Sources, fixes: Corrections) -> None:
+        self._sources = sources
+        self._fixes = fixes
+        self._modules = ModuleNames(sources.listing, sources.debian, sources.ranks, fixes)
+        # Debian's names alone do not count: PyPI may have nothing, or something else, under them.
+        known = {*sources.listing, *sources.ranks, *sources.locks, *fixes.modules, *fixes.requires}
+        self._names = {name for name in known if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)}
+        self._vouched = {*sources.debian, *fixes.modules, *fixes.requires}.intersection(sources.ranks)
+        self._vouched.update(names[0] for names in fixes.best.values() if names)
+        self._conditional = defaultdict(set)
+        for requirement, dependents in fixes.required_by.items():
+            for dependent in dependents:
+                self._conditional[dependent].add(Need(requirement))
+
+    def records(self) -> dict[str, str]:
+        packages = {name: self._package(name) for name in self._names}
+        providers = self._providers(packages.values())
+        records = {rows.NAMESPACES_KEY: " ".join(sorted(self._modules.namespaces))}
+        for name, package in packages.items():
+            package = replace(package, serves=self._serves(package, providers))
+            if package != Package(name, "table") or name in self._sources.ranks:
+                records[name] = rows.encode_package(package, well_known=self._is_well_known(name))
+        for module, names in providers.items():
+            if names != [canonicalize_name(module)]:
+                records[rows.module_key(module)] = " ".join(names)
+        return records
+
+    def _is_well_known(self, name: str) -> bool:
+        is_popular = self._sources.ranks.get(name, _UNRANKED) <= WELL_KNOWN_RANK or name in self._vouched
+        return is_popular and name not in self._fixes.look_alikes
+
+    def _package(self, name: str) -> Package:
+        package = Package(name, "table", modules=self._modules.of(name))
+        debian = self._debian(name)
+        requires = self._requires(name, debian)
+        extras = self._extras(name)
+        optional = {need.name for needs in extras.values() for need in needs} | debian.optional & self._names
+        backends = {backend for backend in optional if not self._is_development(backend)}
+        backends.update(self._fixes.backends.get(name, ()))
+        backends -= {name, *(need.name for need in requires or ())}
+        commands = self._fixes.commands.get(name) or sorted(debian.commands)
+        return replace(
+            package, requires=requires, extras=extras, backends=tuple(sorted(backends)), commands=tuple(commands)
+        )
+
+    def _debian(self, name: str) -> DebianFacts:
+        """Debian's facts, unless its modules show it to be another project of the same name."""
+        debian = self._sources.debian.get(name) or DebianFacts()
+        listed = self._sources.listing.get(name)
+        if name in self._sources.ranks or not (listed and listed.modules and debian.modules):
+            return debian
+        roots = {module.partition(".")[0] for module in debian.modules}
+        return debian if roots.intersection(listed.modules) else DebianFacts()
+
+    def _requires(self, name: str, debian: DebianFacts) -> tuple[Need, ...] | None:
+        locked = self._sources.locks.get(name)
+        if debian.requires is None and not locked and name not in self._fixes.requires:
+            return None
+        needs = {Need(requirement) for requirement in debian.requires or () if requirement in self._names}
+        needs.update(locked.requires if locked else (), self._fixes.requires.get(name, ()), self._conditional[name])
+        unwanted = self._fixes.not_required.get(name, ())
+        return _merged(need for need in needs if need.name not in unwanted)
+
+    def _extras(self, name: str) -> dict[str, tuple[Need, ...]]:
+        locked = self._sources.locks[name].extras if name in self._sources.locks else {}
+        labelled = self._fixes.extras.get(name, {})
+        return {
+            extra: _merged([*locked.get(extra, ()), *labelled.get(extra, ())])
+            for extra in sorted({*locked, *labelled})
+            if not _DEVELOPMENT_EXTRA.fullmatch(extra)
+        }
+
+    def _is_development(self, name: str) -> bool:
+        return name in self._fixes.development or bool(_DEVELOPMENT.fullmatch(name))
+
+    def _serves(self, package: Package, providers: dict[str, list[str]]) -> tuple[str, ...]:
+        name = package.name
+        if name in self._fixes.serves:
+            return tuple(self._fixes.serves[name])
+        words = name.split("-")
+        for length in range(len(words) - 1, 0, -1):
+            if hosts := self._fixes.plugins.get("-".join(words[:length])):
+                return tuple(hosts)
+        stubbed = [module.removesuffix("-stubs") for module in package.modules or () if module.endswith("-stubs")]
+        subjects = []
+        if named := re.fullmatch(r"types-(.+)|(.+)-stubs", name) or (stubbed and re.fullmatch(r"(.+)-types()", name)):
+            subjects.append(named[1] or named[2])
+            subjects += [p for module in stubbed for p in providers.get(module, ()) if self._is_well_known(p)]
+        return tuple(dict.fromkeys(subject for subject in subjects if subject in self._names and subject != name))
+
+    def _providers(self, packages: Iterable[Package]) -> dict[str, list[str]]:
+        candidates = defaultdict(list)
+        for package in packages:
+            for module in package.modules or ():
+                if not module.endswith("-stubs"):
+                    candidates[module].append(package.name)
+        providers = {module: self._ordered(module, names) for module, names in candidates.items()}
+        for module, best in self._fixes.best.items():
+            others = providers.get(module, []) if best else []
+            providers[module] = [*best, *(name for name in others if name not in best)]
+        return {
+            module: names
+            for module, names in providers.items()
+            # An empty record hides a namesake that would otherwise be suggested.
+            if names or canonicalize_name(module) in candidates[module]
+        }
+
+    def _ordered(self, module: str, names: list[str]) -> list[str]:
+        ranks = self._sources.ranks
+        namesake = canonicalize_name(module)
+
+        def order(name: str) -> tuple[bool, float, str]:
+            advantage = _NAMESAKE_ADVANTAGE if name == namesake else 1
+            return not self._is_well_known(name), ranks.get(name, _UNRANKED) / advantage, name
+
+        if module.lower() in self._fixes.junk:
+            return []
+        # Anyone can upload a module of any name, so an obscure provider needs a name that fits, and no rival.
+        credible = [name for name in names if name in ranks or name == namesake or name in self._sources.debian]
+        if not credible and len(names) == 1 and re.sub(r"-?python3?-?|^py-?|-?py$|^django-", "", names[0]) == namesake:
+            credible = names
+        return sorted(credible, key=order)[:_MAX_PROVIDERS]
+
+
+def _merged(needs: Iterable[Need]) -> tuple[Need, ...]:
+    extras: dict[str, set[str]] = defaultdict(set)
+    for need in needs:
+        extras[need.name].update(need.extras)
+    return tuple(Need(name, tuple(sorted(extras[name]))) for name in sorted(extras))

@@ -1,0 +1,162 @@
+"""What Debian's package lists and file lists say about Python distributions."""
+
+import re
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+# An old release and the next one, because people pin old versions too.
+SUITES = ("bookworm", "forky")
+
+_SITE = "usr/lib/python3/dist-packages/"
+_METADATA = re.compile(r"([A-Za-z0-9][\w.]*?)(?:-\d[^/]*)?\.(?:dist|egg)-info(?:/|$)")
+_CODE = re.compile(r"((?:\w+/)*)(\w+)(?:\.py|(?:\.[\w-]+)?\.so)")
+# Debian adds this to every package with a console script, and never with the upstream's meaning.
+_PACKAGING_ONLY = frozenset({"python3-pkg-resources"})
+
+
+@dataclass(slots=True)
+class DebianFacts:
+    modules: set[str] = field(default_factory=set)
+    requires: set[str] | None = None
+    optional: set[str] = field(default_factory=set)
+    commands: set[str] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class _Binary:
+    fields: dict[str, str] = field(default_factory=dict)
+    distributions: set[str] = field(default_factory=set)
+    code: set[tuple[str, str]] = field(default_factory=set)  # folder and module name of each file
+    programs: set[str] = field(default_factory=set)
+
+
+def download(work: Path) -> None:
+    """Has apt fetch and verify the lists, from the mirror that it already uses, without touching its own state."""
+    (work / "lists/partial").mkdir(parents=True, exist_ok=True)
+    mirrors = _output("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)").split()
+    mirror = next((uri for uri in mirrors if uri.rstrip("/").endswith("/debian")), None)
+    if not mirror:
+        raise SystemExit("apt has no Debian mirror here; run this on Debian")
+    options = "arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg"
+    (work / "sources.list").write_text("".join(f"deb [{options}] {mirror} {suite} main\n" for suite in SUITES))
+    contents = "Acquire::IndexTargets::deb::Contents-deb"
+    settings = (
+        f"{contents}::MetaKey=$(COMPONENT)/Contents-$(ARCHITECTURE)",
+        f"{contents}::ShortDescription=Contents-$(ARCHITECTURE)",
+        f"{contents}::Description=$(RELEASE) Contents-$(ARCHITECTURE)",
+        f"{contents}::KeepCompressed=true",
+        "Acquire::Languages=none",
+        f"Dir::Etc::SourceList={work}/sources.list",
+        "Dir::Etc::SourceParts=-",
+        f"Dir::State::Lists={work}/lists",
+        f"Dir::Cache={work}",
+    )
+    subprocess.run(
+        ["apt-get", "update", "-qq", "--error-on=any", *(f"-o{setting}" for setting in settings)], check=True
+    )
+
+
+def read(work: Path) -> dict[str, DebianFacts]:
+    facts: dict[str, DebianFacts] = defaultdict(DebianFacts)
+    for suite in SUITES:
+        binaries = _read_binaries(work / "lists", suite)
+        by_source = defaultdict(list)
+        for name, binary in binaries.items():
+            by_source[binary.fields.get("Source", name).split()[0]].append(binary)
+        for family in by_source.values():
+            _adopt_strays(family)
+        for binary in binaries.values():
+            _add(facts, binary, binaries)
+    return dict(facts)
+
+
+def _adopt_strays(family: list[_Binary]) -> None:
+    """Debian splits the programs and compiled parts of a distribution into packages of their own."""
+    owners = [binary for binary in family if binary.distributions]
+    if len(owners) != 1:
+        return
+    names = {owners[0].fields.get("Package"), *owners[0].distributions}
+    for stray in family:
+        if not stray.distributions and names.intersection(_related(stray, "Depends")):
+            owners[0].programs |= stray.programs if stray.fields.get("Architecture") == "all" else set()
+
+
+def _add(facts: dict[str, DebianFacts], binary: _Binary, binaries: dict[str, _Binary]) -> None:
+    def distributions(*relations: str) -> set[str]:
+        targets = (binaries.get(name) for relation in relations for name in _related(binary, relation))
+        return {name for target in targets if target and (name := _main_distribution(target))}
+
+    main = _main_distribution(binary)
+    modules = _modules(binary.code)
+    if len(binary.distributions) > 1:
+        # A bundle such as python3-azure: only the names tell which module is whose.
+        for name in binary.distributions:
+            facts[name].modules |= {module for module in modules if canonicalize_name(module) == name}
+    elif main:
+        facts[main].modules |= modules
+    if main:
+        fact = facts[main]
+        fact.requires = (fact.requires or set()) | distributions("Depends") - {main}
+        fact.optional |= distributions("Recommends", "Suggests") - {main}
+        fact.commands |= {re.sub(r"^python3-|-?(?:py|python)3$", "", program) for program in binary.programs} - {""}
+
+
+def _main_distribution(binary: _Binary) -> str | None:
+    if len(binary.distributions) == 1:
+        return next(iter(binary.distributions))
+    name = canonicalize_name(binary.fields.get("Package", "").removeprefix("python3-"))
+    return name if name in binary.distributions else None
+
+
+def _related(binary: _Binary, relation: str) -> list[str]:
+    names = re.findall(r"(?:^|[,|] )([a-z0-9][a-z0-9.+-]+)", binary.fields.get(relation, ""))
+    return [name for name in names if name not in _PACKAGING_ONLY]
+
+
+def _modules(code: set[tuple[str, str]]) -> set[str]:
+    """The outermost packages and modules: dotted, where the folders above have no __init__.py."""
+    packages = {folder for folder, module in code if module == "__init__"}
+    found = set()
+    for folder, module in code:
+        parts = folder.split("/")[:-1]
+        depth = next((n for n in range(1, len(parts) + 1) if "/".join(parts[:n]) + "/" in packages), None)
+        found.add(".".join(parts[:depth] if depth else [*parts, module]))
+    return found
+
+
+def _read_binaries(lists: Path, suite: str) -> dict[str, _Binary]:
+    binaries: dict[str, _Binary] = defaultdict(_Binary)
+    for line in _lines(lists, f"*_{suite}_main_Contents-*"):
+        if not line.startswith((_SITE, "usr/bin/")):
+            continue
+        path, owners = line.rsplit(None, 1)
+        for owner in owners.split(","):
+            binary = binaries[owner.rpartition("/")[2]]
+            if path.startswith("usr/bin/"):
+                binary.programs.update(re.findall(r"^usr/bin/([\w.-]+)$", path))
+            elif metadata := _METADATA.match(path, len(_SITE)):
+                binary.distributions.add(canonicalize_name(metadata[1]))
+            elif code := _CODE.fullmatch(path, len(_SITE)):
+                binary.code.add((code[1], code[2]))
+    for paragraph in "".join(_lines(lists, f"*_{suite}_main_binary-amd64_Packages*")).split("\n\n"):
+        fields = dict(re.findall(r"(?m)^([\w-]+): (.*)", paragraph))
+        if fields.get("Package") in binaries:
+            binaries[fields["Package"]].fields = fields
+    return dict(binaries)
+
+
+def _lines(lists: Path, pattern: str) -> Iterator[str]:
+    paths = sorted(lists.glob(pattern))
+    if not paths:
+        raise SystemExit(f"no {pattern} in {lists}; run without --offline")
+    for path in paths:
+        yield from _output("/usr/lib/apt/apt-helper", "cat-file", str(path)).splitlines(keepends=True)
+
+
+def _output(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", errors="replace").stdout

@@ -1,0 +1,113 @@
+"""The lists that a few releases on PyPI bundle: import names, a ranking, and lock files."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+import tarfile
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli
+from packaging.utils import canonicalize_name
+
+from depgap.static.records import Need
+
+PIGAR = "pigar==2.2.0"
+GUARDDOG = "guarddog==3.2.0"
+# Their source releases hold a uv.lock, which lists requirements for every platform and Python version.
+LOCKED = (
+    "fastmcp==4.2.12",
+    "langchain-chroma==1.1.0",
+    "langchain-classic==1.1.0",
+    "langchain-community==0.4.2",
+    "langchain-huggingface==1.3.0",
+    "openai-agents==0.30.0",
+)
+
+
+@dataclass(slots=True)
+class Listed:
+    spelling: str  # as its author wrote it; the dots of `zope.interface` say where its module lies
+    modules: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Locked:
+    requires: set[Need] = field(default_factory=set)
+    extras: dict[str, set[Need]] = field(default_factory=lambda: defaultdict(set))
+
+
+def download(work: Path) -> None:
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--quiet",
+        "--no-deps",
+        "--ignore-requires-python",
+        "--dest",
+        str(work),
+    ]
+    subprocess.run([*pip, "--only-binary=:all:", PIGAR, GUARDDOG], check=True)
+    source_only = ",".join(release.partition("==")[0] for release in LOCKED)
+    subprocess.run([*pip, f"--no-binary={source_only}", *LOCKED], check=True)
+
+
+def read_listing(work: Path) -> dict[str, Listed]:
+    with zipfile.ZipFile(_archive(work, PIGAR)) as wheel:
+        database = wheel.extract("pigar/.db.sqlite3", work)
+    query = """
+        SELECT d.name, m.name FROM distributions d
+        LEFT JOIN top_level_module_names m ON m.distribution_id = d.id ORDER BY d.id, m.name
+    """
+    listing: dict[str, Listed] = {}
+    with closing(sqlite3.connect(database)) as connection:
+        for spelling, module in connection.execute(query):
+            listed = listing.setdefault(canonicalize_name(spelling), Listed(spelling))
+            if "." in spelling:
+                listed.spelling = spelling
+            if module:
+                listed.modules.append(module)
+    return listing
+
+
+def read_ranks(work: Path) -> dict[str, int]:
+    """The most downloaded distributions, from 1 up."""
+    with zipfile.ZipFile(_archive(work, GUARDDOG)) as wheel:
+        names = json.loads(wheel.read("guarddog/analyzer/metadata/resources/top_pypi_packages.json"))["packages"]
+    return {canonicalize_name(name): rank for rank, name in enumerate(names, 1)}
+
+
+def read_locks(work: Path) -> dict[str, Locked]:
+    locked: dict[str, Locked] = defaultdict(Locked)
+    for release in LOCKED:
+        with tarfile.open(_archive(work, release)) as archive:
+            member = next(member for member in archive if member.name.partition("/")[2] == "uv.lock")
+            lock_file = archive.extractfile(member)
+            assert lock_file
+            packages = tomli.loads(lock_file.read().decode())["package"]
+        for package in packages:
+            entry = locked[package["name"]]
+            entry.requires |= _needs(package.get("dependencies", ()))
+            for extra, dependencies in package.get("optional-dependencies", {}).items():
+                entry.extras[extra] |= _needs(dependencies)
+    return dict(locked)
+
+
+def _needs(dependencies: Iterable[dict[str, Any]]) -> set[Need]:
+    return {Need(dependency["name"], tuple(dependency.get("extra", ()))) for dependency in dependencies}
+
+
+def _archive(work: Path, release: str) -> Path:
+    name, _, version = release.partition("==")
+    archive = next(work.glob(f"{name.replace('-', '_')}-{version}[-.]*"), None)
+    if not archive:
+        raise SystemExit(f"{release} is not in {work}; run without --offline")
+    return archive

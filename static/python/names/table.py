@@ -1,0 +1,65 @@
+"""Looks up distributions and modules in the bundled table, which scripts/build-python-names writes."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from depgap.static.python.names import rows
+from depgap.static.python.names.store import Store
+from depgap.static.records import Package
+
+TABLE_PATH = Path(__file__).with_name("table.bin")
+
+
+@cache
+def lookup(name: str) -> Package | None:
+    """What is known about the distribution with this PEP 503 name."""
+    row = _row(name)
+    return None if row is None else rows.decode_package(name, row)
+
+
+@cache
+def providers(module: str) -> tuple[str, ...]:
+    """The distributions that provide the longest known prefix of a dotted module, best first."""
+    while module and not is_namespace(module):
+        # Google's clients add a module for each version of their API: vision_v1, vision_v1p3beta1.
+        spellings = (module, re.sub(r"_v\d\w*$", "", module)) if module.startswith("google.") else (module,)
+        for spelling in spellings:
+            if found := _exact_providers(spelling):
+                return found
+        module = module.rpartition(".")[0]
+    return ()
+
+
+def is_well_known(name: str) -> bool:
+    """Whether it is widely used, and not a look-alike that people install by mistake."""
+    row = _row(name)
+    return row is not None and rows.marks_well_known(row)
+
+
+def is_namespace(module: str) -> bool:
+    """Whether many distributions share this module, so that it tells nothing without the name below it."""
+    return module in _namespaces()
+
+
+def _exact_providers(module: str) -> tuple[str, ...]:
+    listed = _store().get(rows.module_key(module))
+    if listed is not None:
+        return tuple(listed.split())
+    # A module that only its namesake provides has no record of its own.
+    namesake = lookup(re.sub(r"[_.]+", "-", module).lower())
+    return (namesake.name,) if namesake and module in (namesake.modules or ()) else ()
+
+
+def _row(name: str) -> str | None:
+    return _store().get(name) if name[:1].isalnum() else None
+
+
+@cache
+def _namespaces() -> frozenset[str]:
+    return frozenset((_store().get(rows.NAMESPACES_KEY) or "").split())
+
+
+@cache
+def _store() -> Store:
+    return Store(TABLE_PATH)
