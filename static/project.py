@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, EcosystemName, Import, Location, Mention, Package
@@ -41,6 +41,9 @@ class Tree:
 
     root: Path
     files: tuple[str, ...]
+    folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
+    unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
+    memo: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # work that its projects share
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,9 @@ class Project:
     files: tuple[str, ...]  # without those of nested projects of the same ecosystem
     settings: Settings
     shipped: bool = True  # False beneath tests, docs or examples, where nothing is an error
+    chosen: bool = False  # the user named the manifest, so it is the claim for run time whatever it is called
+    script: str | None = None  # the file, when the project is one script that carries its own manifest
+    neighbours: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # every project's manifests, by folder
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +92,12 @@ class Reader(Protocol):
     """The static half of an ecosystem: a plain module."""
 
     def find_manifests(self, tree: Tree) -> Mapping[str, tuple[str, ...]]:
-        """The manifests of each project, by the project's folder."""
+        """The manifests of each project, by its folder. A script that carries its own manifest is its own key."""
+
+    def folder_of(self, manifest: str) -> str | None:
+        """The folder that a file with this path would answer for as a manifest; None when it cannot be one."""
+
+    def normalise(self, name: str) -> str:
+        """A package's name as findings spell it."""
 
     def read(self, project: Project, seen: Seen) -> Reading: ...

@@ -1,7 +1,7 @@
 """What the Python manifests of one project say, whatever their format."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, Location, Package
@@ -17,6 +17,16 @@ class Script:
     extras: tuple[str, ...] = ()
 
 
+class Layout(NamedTuple):
+    """What a project's package holds. Paths are relative to the audited folder."""
+
+    roots: tuple[str, ...] = ()  # folders on the import path, besides the project's own
+    contents: tuple[str, ...] = ()  # its top-level packages and modules; empty when they cannot be told
+    left_out: tuple[str, ...] = ()  # globs
+    programs: tuple[str, ...] = ()  # files that are installed as commands
+    modules: tuple[str, ...] = ()  # its import names
+
+
 @dataclass(frozen=True, slots=True)
 class Declared:
     claims: tuple[Claim, ...] = ()
@@ -28,6 +38,10 @@ class Declared:
     buildable: bool = False  # its metadata makes it a package that can be built and installed
     scripts: tuple[Script, ...] = ()
     import_roots: tuple[str, ...] = ()  # folders that its build settings put on the import path
+    layout: Layout = Layout()  # noqa: RUF009
+    plugins: tuple[tuple[str, str], ...] = ()  # each entry-point group, and the module that it loads
+    sources: tuple[str, ...] = ()  # every file that was read as a manifest, an include or a lock
+    opaque: tuple[str, ...] = ()  # conda claims that need not be Python packages
 
     requires_python: str | None = None  # a PEP 440 range
     python_version: str | None = None  # major.minor, when one interpreter is named

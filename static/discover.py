@@ -1,0 +1,143 @@
+"""Finds the projects in a folder, and hands each to the reader of its ecosystem."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.project import Project, Reader, Reading, Seen, Settings, Tree
+from depgap.static.records import EcosystemName
+from depgap.static.settings import read_settings
+from depgap.static.shipping import aside_kinds
+from depgap.static.walk import walk
+
+READERS: dict[EcosystemName, str] = {"python": "depgap.static.python.reader"}
+
+_NOTHING_SEEN = Seen()
+
+
+def discover(path: Path, manifest: Path | None = None) -> list[Project]:
+    """The root project first. `path` is a folder, a manifest, or a script that carries its own manifest."""
+    _require(path)
+    if path.is_dir():
+        root = path.resolve()
+        if manifest is not None and not os.path.lexists(manifest) and os.path.lexists(path / manifest):
+            manifest = path / manifest
+    elif manifest is None:
+        root, manifest = _root_for(path), path
+    else:
+        raise InputError(f"{path} is a file, and --manifest names another", "Give the project's folder as PATH.")
+
+    tree = walk(root)
+    if manifest is not None:
+        _require(manifest)
+        return [_chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))]
+    projects = [project for ecosystem in READERS for project in _projects(tree, ecosystem)]
+    if not projects:
+        raise InputError(
+            f"no manifest found for the code in {path}",
+            "Add a requirements.txt (an empty one says that nothing is needed) or a pyproject.toml, "
+            "or name the file with --manifest.",
+        )
+    return sorted(projects, key=lambda one: (not one.shipped, bool(one.script), one.path != ".", one.path))
+
+
+def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
+    return _reader(project.ecosystem).read(project, seen)
+
+
+def _reader(ecosystem: EcosystemName) -> Reader:
+    return cast(Reader, import_module(READERS[ecosystem]))
+
+
+def _require(path: Path) -> None:
+    try:
+        path.stat()
+    except FileNotFoundError as error:
+        raise InputError(f"no such file or folder: {path}", "Check the path.") from error
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path and its links.") from error
+
+
+def _root_for(file: Path) -> Path:
+    absolute = (file.parent.resolve() / file.name).as_posix()
+    for ecosystem in READERS:
+        if folder := _reader(ecosystem).folder_of(absolute):
+            return Path(folder)
+    raise InputError(f"{file} is not a manifest", "Give the project's folder, and name the file with --manifest.")
+
+
+class _SettingsByFolder(dict[str, Settings]):
+    def __init__(self, tree: Tree, ecosystem: EcosystemName) -> None:
+        self._tree = tree
+        self._normalise = _reader(ecosystem).normalise
+
+    def __missing__(self, folder: str) -> Settings:
+        outer = Settings() if folder == "." else self[paths.parent(folder)]
+        try:
+            self[folder] = read_settings(self._tree, folder, outer, self._normalise)
+        except InputError:
+            if not aside_kinds(folder):
+                raise
+            self[folder] = outer  # a fixture may be broken on purpose
+        return self[folder]
+
+
+def _find_manifests(tree: Tree, ecosystem: EcosystemName, settings: _SettingsByFolder) -> Mapping[str, tuple[str, ...]]:
+    def kept(files: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(file for file in files if not paths.matches(file, settings["."].exclude))
+
+    found = _reader(ecosystem).find_manifests(replace(tree, files=kept(tree.files), unfollowed=kept(tree.unfollowed)))
+    return {
+        key: manifests
+        for key, manifests in found.items()
+        if key == "." or not paths.matches(key, settings[paths.parent(key)].exclude)
+    }
+
+
+def _projects(tree: Tree, ecosystem: EcosystemName) -> Iterator[Project]:
+    settings = _SettingsByFolder(tree, ecosystem)
+    found = _find_manifests(tree, ecosystem, settings)
+    files = _files_by_project(tree, found)
+    for key, manifests in found.items():
+        script = key if key in manifests else None
+        folder = paths.parent(key) if script else key
+        own = settings[folder]
+        yield Project(
+            tree,
+            folder,
+            ecosystem,
+            manifests,
+            tuple(file for file in files[key] if not paths.matches(file, own.exclude)),
+            own,
+            shipped=not aside_kinds(folder) or paths.matches(key, own.shipped),
+            script=script,
+            neighbours=found,
+        )
+
+
+def _chosen_project(tree: Tree, manifest: str) -> Project:
+    # Any name that no ecosystem claims is taken for a requirements file.
+    claiming = [name for name in READERS if _reader(name).folder_of(manifest)]
+    ecosystem: EcosystemName = claiming[0] if claiming else "python"
+    settings = _SettingsByFolder(tree, ecosystem)
+    found = _find_manifests(replace(tree, unfollowed=()), ecosystem, settings)
+    if manifest in found:
+        return Project(tree, ".", ecosystem, (manifest,), (manifest,), settings["."], chosen=True, script=manifest)
+    others = {key: manifests for key, manifests in found.items() if manifest not in manifests}
+    everyone = {**others, ".": (manifest,)}
+    files = (file for file in _files_by_project(tree, everyone)["."] if not paths.matches(file, settings["."].exclude))
+    return Project(tree, ".", ecosystem, (manifest,), tuple(files), settings["."], chosen=True, neighbours=everyone)
+
+
+def _files_by_project(tree: Tree, found: Mapping[str, tuple[str, ...]]) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {key: [] for key in found}
+    for file in tree.files:
+        owner = file if file in files else next((above for above in paths.ancestors(file) if above in files), None)
+        if owner is not None:
+            files[owner].append(file)
+    return files

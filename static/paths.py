@@ -1,0 +1,62 @@
+"""Tree paths as plain POSIX strings, with "." for the root. pathlib is too slow for every file of a large tree."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0] or "."
+
+
+def name_of(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def join(folder: str, *parts: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, *parts))
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders that hold `path`, nearest first and ending with the root."""
+    while path != ".":
+        path = parent(path)
+        yield path
+
+
+def is_within(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(folder + "/")
+
+
+def relative(path: str, folder: str) -> str:
+    return path.removeprefix(folder + "/")
+
+
+def holds(sorted_paths: Sequence[str], path: str) -> bool:
+    index = bisect_left(sorted_paths, path)
+    return index < len(sorted_paths) and sorted_paths[index] == path
+
+
+def beneath(sorted_paths: Sequence[str], folder: str) -> Sequence[str]:
+    if folder == ".":
+        return sorted_paths
+    # "0" is the character after "/".
+    return sorted_paths[bisect_left(sorted_paths, folder + "/") : bisect_left(sorted_paths, folder + "0")]
+
+
+def matches(path: str, globs: tuple[str, ...]) -> bool:
+    """Whether a glob matches the path or a folder above it. `*` stays within a name, and `**` crosses folders."""
+    return bool(globs) and _compiled(globs).match(path) is not None
+
+
+@lru_cache
+def _compiled(globs: tuple[str, ...]) -> re.Pattern[str]:
+    patterns = (
+        "".join(_GLOB_PARTS.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|[*?])", join(glob)))
+        for glob in globs
+    )
+    return re.compile(f"(?:{'|'.join(patterns)})(?:/|$)")

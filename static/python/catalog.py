@@ -1,0 +1,68 @@
+"""Gathers what is known of each package: from an environment first, then the project's own files, then the table."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
+from depgap.static.records import Need, Package
+
+
+class Catalog:
+    def __init__(
+        self, from_files: Iterable[Package], installed: Iterable[Package], modules: Mapping[str, tuple[str, ...]]
+    ) -> None:
+        """`modules` are the import names that the settings give. Of `from_files`, the later ones know better."""
+        self._layers: dict[str, list[Package]] = {}
+        for package in (*from_files, *installed):
+            self._layers.setdefault(package.name, []).append(package)
+        self._modules = modules
+        self._known: dict[str, Package | None] = {}
+
+    def get(self, name: str) -> Package | None:
+        if name not in self._known:
+            package = table.lookup(name)
+            for better in self._layers.get(name, ()):
+                package = _overlaid(package, better)
+            if name in self._modules:
+                package = replace(package or Package(name, "project"), modules=self._modules[name])
+            if subject := stub_subject(name):
+                package = package or Package(name, "table", modules=(), requires=())
+                package = replace(package, serves=package.serves or (subject,))
+            self._known[name] = package
+        return self._known[name]
+
+    def closure(self, roots: Iterable[Need]) -> dict[str, Package]:
+        """The known ones among the roots and all that they bring in, nearest first."""
+        found: dict[str, Package] = {}
+        queue = list(dict.fromkeys(roots))
+        visited = set(queue)
+        for need in queue:
+            if package := self.get(need.name):
+                found[need.name] = package
+                optional = (child for extra in need.extras for child in package.extras.get(extra, ()))
+                fresh = [child for child in (*(package.requires or ()), *optional) if child not in visited]
+                visited.update(fresh)
+                queue += fresh
+        return found
+
+
+def stub_subject(name: str) -> str | None:
+    """The package that a distribution of type stubs describes, going by the two usual ways to name one."""
+    subject = name.removeprefix("types-").removesuffix("-stubs")
+    return normalise(subject) if subject != name else None
+
+
+def _overlaid(base: Package | None, better: Package) -> Package:
+    if base is None or better.known_from == "project":  # a namesake on the index has nothing to do with it
+        return better
+    is_installed = better.known_from == "installed"
+    return replace(
+        better,
+        modules=base.modules if better.modules is None else better.modules,
+        requires=base.requires if better.requires is None else better.requires,
+        extras=better.extras if is_installed else {**base.extras, **better.extras},
+        backends=tuple(sorted({*base.backends, *better.backends})),
+        serves=tuple(sorted({*base.serves, *better.serves})),
+        commands=better.commands if is_installed else base.commands,
+    )

@@ -1,0 +1,135 @@
+"""Reads the metadata of installed packages. Nothing is imported, and nothing in the folder is trusted."""
+
+import csv
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from depgap.static.errors import InputError
+from depgap.static.python.catalog import stub_subject
+from depgap.static.python.manifests.core_metadata import egg_claims, fields, metadata_claims
+from depgap.static.python.manifests.entry_points import SCRIPT_GROUPS, host_of
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
+from depgap.static.records import Claim, Need, Package
+from depgap.static.text import LOCK_LIMIT, text_or_nothing
+
+_SITES = ("lib/python*/site-packages", "lib64/python*/site-packages", "lib/pypy*/site-packages", "Lib/site-packages")
+_MODULE_FILE = re.compile(r"((?:\w+/)*)(\w+)(?:\.py|\.pyc|(?:\.[\w-]+)?\.(?:so|pyd))")
+_STRAYS = frozenset(
+    {"test", "tests", "docs", "doc", "examples", "example", "setup", "conftest", "benchmarks", "scripts"}
+)
+
+
+def read_environment(path: Path) -> tuple[Package, ...]:
+    """`path` is a virtual environment, a conda prefix or a site-packages folder."""
+    found = {distribution.name: distribution for distribution in _distributions(path)}
+    return tuple(found[name].package() for name in sorted(found))
+
+
+def file_owners(path: Path) -> dict[str, str]:
+    """Each installed file, relative to `path`, with the distribution that installed it."""
+    return {
+        posixpath.normpath(posixpath.join(distribution.site, file)): distribution.name
+        for distribution in _distributions(path)
+        for file in distribution.files()
+    }
+
+
+def _distributions(path: Path) -> Iterator["_Distribution"]:
+    if not path.is_dir():
+        raise InputError(f"no such environment: {path}", "Name a virtual environment or a site-packages folder.")
+    root = path.resolve()
+    sites = {Path(os.path.realpath(site)) for pattern in _SITES for site in root.glob(pattern)}
+    for site in sorted(site for site in sites or [root] if site.is_relative_to(root)):
+        folders = sorted([*site.glob("*.dist-info"), *site.glob("*.egg-info")])
+        if not sites and not folders and not root.name.endswith("-packages"):
+            raise InputError(f"{path} holds no Python environment", "Name the folder that has lib/ or the packages.")
+        for folder in folders:
+            distribution = _Distribution(root, site.relative_to(root).as_posix(), folder.name)
+            if distribution.name:
+                yield distribution
+
+
+class _Distribution:
+    def __init__(self, root: Path, site: str, folder: str) -> None:
+        self._root = root
+        self._folder = folder
+        self.site = site
+        self._metadata = self._read("METADATA") or self._read("PKG-INFO") or self._read("")
+        self.name = normalise(self._field("Name") or "")
+
+    def files(self) -> list[str]:
+        """Relative to site-packages."""
+        try:
+            recorded = [row[0] for row in csv.reader(self._read("RECORD").split("\n")) if row]
+        except csv.Error:
+            recorded = []
+        listed = filter(None, self._read("installed-files.txt").split("\n"))
+        return recorded or [posixpath.normpath(f"{self._folder}/{file}") for file in listed]
+
+    def package(self) -> Package:
+        claims = metadata_claims("METADATA", self._metadata) or egg_claims("requires.txt", self._read("requires.txt"))
+        groups = sorted({claim.group for claim in claims if claim.group})
+        files, entry_points = self.files(), list(self._entry_points())
+        hosts = {host_of(group) for group, _ in entry_points if group not in SCRIPT_GROUPS} - {"setuptools", self.name}
+        subject = stub_subject(self.name)
+        programs = (file.rpartition("/")[2] for file in files if re.match(r"(?:\.\./)+(?:bin|Scripts)/[^/]+$", file))
+        return Package(
+            self.name,
+            "installed",
+            self._field("Version"),
+            self._modules(files),
+            # Markers are not evaluated: a pin for another platform is still a pin.
+            _needs(claim for claim in claims if not claim.group),
+            {group: _needs(claim for claim in claims if claim.group == group) for group in groups},
+            tuple(sorted({claim.name for claim in claims if claim.scope == "extra"} - {self.name})),
+            tuple(sorted(hosts | ({subject} if subject else set()))),
+            tuple(sorted({*programs, *(name for group, name in entry_points if group in SCRIPT_GROUPS)})),
+        )
+
+    def _read(self, name: str) -> str:
+        path = posixpath.join(self.site, self._folder, name).rstrip("/")
+        if not Path(os.path.realpath(self._root / path)).is_relative_to(self._root):
+            return ""
+        return text_or_nothing(self._root, path, LOCK_LIMIT)
+
+    def _field(self, name: str) -> str | None:
+        return next((value for _, value in fields(self._metadata, name)), None)
+
+    def _entry_points(self) -> Iterator[tuple[str, str]]:
+        group = ""
+        for line in map(str.strip, self._read("entry_points.txt").split("\n")):
+            if line.startswith("["):
+                group = line.strip("[]")
+            elif group and "=" in line:
+                yield group, line.partition("=")[0].strip()
+
+    def _modules(self, files: list[str]) -> tuple[str, ...] | None:
+        found = _modules_in(file for file in files if not file.startswith("__editable__"))
+        if found:
+            return tuple(sorted(found - _STRAYS or found))
+        stated = [value.partition(";")[0].strip() for _, value in fields(self._metadata, "Import-Name")]
+        if not files or any(file.endswith(".pth") for file in files):  # its code lies elsewhere, as when editable
+            listed = stated or self._read("top_level.txt").split()
+            return tuple(sorted(name.replace("/", ".") for name in listed if name)) or None
+        return ()
+
+
+def _modules_in(files: Iterable[str]) -> set[str]:
+    dotted = {(found[1] + found[2]).replace("/", ".") for file in files if (found := _MODULE_FILE.fullmatch(file))}
+    packages = {name.removesuffix(".__init__") for name in dotted if name.endswith(".__init__")}
+    shared = {name for name in packages if name.count(".") < 2 and table.is_namespace(name)}
+    modules = set()
+    for name in dotted:
+        parts = name.split(".")
+        prefixes = (".".join(parts[:end]) for end in range(1, len(parts)))
+        # Some old namespace members ship an __init__.py for the namespace too.
+        modules.add(next((prefix for prefix in prefixes if prefix in packages and prefix not in shared), name))
+    return {name for name in modules if not name.endswith("__init__") and "__pycache__" not in name} or shared
+
+
+def _needs(claims: Iterable[Claim]) -> tuple[Need, ...]:
+    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims if claim.name}))

@@ -1,0 +1,160 @@
+"""Tells which imports the project's own files answer."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.project import Project
+from depgap.static.python.declared import Declared
+
+# A module, a stub, an extension or its source, or the template that a build or a developer makes the module from.
+_MODULE_FILE = re.compile(
+    r"(\w+)(?:\.py[iwxc]?|(?:\.[\w-]+)?\.(?:so|pyd)|\.pyx?[.-](?:in|tmpl|template|example|sample|dist|default)"
+    r"|[._-](?:example|sample|template)\.py)"
+)
+_EXTENSION_SOURCE = re.compile(r"(_\w+?|\w+(?=module\.))(?:module)?\.(?:c|cc|cpp|rs)|(\w+)\.(?:i|pyf)")
+_GENERATED = re.compile(r"\w+_pb2(?:_grpc)?|_+version_*|local_settings|settings_local")
+
+
+class _Index:
+    """The importable paths of a tree, without their suffixes."""
+
+    def __init__(self, files: tuple[str, ...]) -> None:
+        self.modules: dict[str, str] = {}  # modules and regular packages, with the file that holds each
+        self.packages: set[str] = set()
+        self.folders: set[str] = set()  # any folder with a module beneath it
+        for file in files:
+            folder, _, name = file.rpartition("/")
+            if found := _MODULE_FILE.fullmatch(name):
+                stem = folder if found[1] == "__init__" else f"{folder}/{found[1]}" if folder else found[1]
+                if name.endswith(".py") or stem not in self.modules:
+                    self.modules[stem] = file
+                if found[1] == "__init__":
+                    self.packages.add(folder or ".")
+                if folder not in self.folders:
+                    self.folders.update(paths.ancestors(file))
+
+
+class LocalModules:
+    def __init__(self, project: Project, declared: Declared) -> None:
+        self._project = project
+        self._layout = declared.layout
+        self._own_name = (declared.name or "").replace("-", "_")
+        self._roots = (project.path, *declared.layout.roots)
+        if "python modules" not in project.tree.memo:
+            project.tree.memo["python modules"] = _Index(project.tree.files)
+        self._index: _Index = project.tree.memo["python modules"]
+
+    def is_package(self, folder: str) -> bool:
+        return folder in self._index.packages
+
+    def surely(self, module: str, folder: str, *, shared: bool) -> str | None:
+        """The file that answers an import made in `folder` ahead of any installed package.
+
+        Under a `shared` namespace, only the project's own members are local.
+        """
+        top = module.partition(".")[0]
+        for root in self._sure_roots(folder):
+            if file := self._index.modules.get(_beneath(root, module if shared else top)):
+                return file
+            if file := self._member(root, module):
+                return file
+        if any(module == own or module.startswith(own + ".") for own in self._layout.modules):
+            return self._project.manifests[0]
+        return None
+
+    def nearby(self, module: str, file: str, *, well_known: bool, edits_path: bool) -> bool:
+        """Whether the project can answer an import that no declared package does.
+
+        That takes a script's own folder, a working directory or a path edit, none of which the files can prove.
+        So the name of a well-known package needs better evidence than any other.
+        """
+        top, folder = module.partition(".")[0], paths.parent(file)
+        index = self._index
+        for root in (folder, *paths.ancestors(folder), *self._roots):
+            stem = _beneath(root, top)
+            if index.modules.get(stem, file) != file and (
+                not well_known or not self._is_in_package(root) or edits_path
+            ):
+                return True
+            if stem in index.folders and not well_known and stem not in self._project.neighbours:
+                return True
+            if stem not in index.packages and self._member(root, module):
+                return True
+        elsewhere = [stem for stem in self._by_name.get(top, ()) if index.modules.get(stem) != file]
+        if edits_path and any(stem in index.modules or not well_known for stem in elsewhere):
+            return True
+        if well_known:
+            return False
+        return (
+            any(not self.is_package(paths.parent(stem)) and self._is_ours(stem) for stem in elsewhere)
+            or top.lower() == self._own_name
+            or _GENERATED.fullmatch(top) is not None
+            or top in self._extensions
+            # Files that git ignores, and links to folders, are not in the tree.
+            or any(os.path.isfile(f"{self._project.tree.root}/{root}/{top}.py") for root in (folder, *self._roots))
+            or any(_beneath(root, top) in self._project.tree.folder_links for root in (folder, *self._roots))
+        )
+
+    def files_behind(self, module: str, names: tuple[str, ...], folder: str) -> Iterator[str]:
+        """The files that a local import executes."""
+        dotted = module.lstrip(".")
+        if level := len(module) - len(dotted):
+            roots = [folder, *paths.ancestors(folder)][level - 1 : level]
+        else:
+            roots = [*self._sure_roots(folder), folder, *paths.ancestors(folder)]
+        parts = dotted.split(".") if dotted else []
+        for root in roots:
+            stems = [paths.join(root, *parts[:end]) for end in range(1, len(parts) + 1)]
+            stems += [paths.join(root, *parts, name) for name in names]
+            if found := [self._index.modules[stem] for stem in stems if stem in self._index.modules]:
+                yield from found
+                return
+
+    def _sure_roots(self, folder: str) -> tuple[str, ...]:
+        outermost = folder
+        while outermost != "." and self.is_package(outermost):
+            outermost = paths.parent(outermost)
+        # The folder above a file's package is on the path too, unless it is only a level of a namespace.
+        if outermost == folder or self._is_in_package(outermost):
+            return self._roots
+        return (*self._roots, outermost)
+
+    def _is_in_package(self, folder: str) -> bool:
+        if folder in self._roots:
+            return False
+        inside = (above for above in (folder, *paths.ancestors(folder)) if above not in self._roots and above != ".")
+        return any(self.is_package(above) or above in self._layout.contents for above in inside)
+
+    def _member(self, root: str, module: str) -> str | None:
+        """A folder without __init__.py loses to an installed package, so it counts only for what it really holds."""
+        stem, *parts = module.split(".")
+        stem = _beneath(root, stem)
+        for part in parts:
+            stem = f"{stem}/{part}"
+            if stem in self._index.modules:
+                return self._index.modules[stem]
+        return None
+
+    def _is_ours(self, path: str) -> bool:
+        owner = next((above for above in paths.ancestors(path) if above in self._project.neighbours), ".")
+        return paths.is_within(self._project.path, owner) and path not in self._project.neighbours
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for stem in {*self._index.modules, *self._index.folders}:
+            found.setdefault(paths.name_of(stem), []).append(stem)
+        return found
+
+    @cached_property
+    def _extensions(self) -> set[str]:
+        matches = (_EXTENSION_SOURCE.fullmatch(paths.name_of(file)) for file in self._project.files)
+        return {name for found in matches if found for name in (found[1] or found[2], f"_{found[2]}")}
+
+
+def _beneath(root: str, module: str) -> str:
+    path = module.replace(".", "/")
+    return path if root == "." else f"{root}/{path}"

@@ -1,0 +1,241 @@
+"""Reads the manifests of one project together, and decides which of them is the claim for run time."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TypeVar
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding, Severity
+from depgap.static.project import Project
+from depgap.static.python.declared import Declared, Tool
+from depgap.static.python.layout import find_layout
+from depgap.static.python.manifests.file_names import format_of_chosen, home_folder, names_frozen_copy, scope_of_file
+from depgap.static.python.manifests.formats import read_manifest
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.neighbours import Neighbours
+from depgap.static.records import Claim, Location, Package, Scope
+from depgap.static.text import text_or_nothing
+
+_Item = TypeVar("_Item")
+_SCOPES = ("runtime", "extra", "dev", "build")
+_VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
+_VERSION = re.compile(r"^(?:c?python[-@ ]?|pypy)?([23]\.\d+)", re.M)
+
+
+def declared(project: Project) -> Declared:
+    findings: list[Finding] = []
+    manifests = list(_read_all(project, findings))
+    unreadable = len(manifests) < sum(_scope(project, path) == "runtime" for path in project.manifests)
+    metadata = [manifest for manifest in manifests if manifest.is_metadata]
+    name = _first(manifest.name for manifest in metadata)
+    unknown = _settle_computed(project, metadata)
+    metadata_rules = any(claim.scope == "runtime" for manifest in metadata for claim in manifest.claims)
+
+    lists = [manifest for manifest in manifests if not manifest.is_metadata]
+    resolved = [manifest for manifest in lists if _is_resolved_copy(manifest, lists, metadata_rules, project)]
+    stated = [manifest for manifest in lists if manifest not in resolved]
+    for_runtime = [] if metadata_rules else [one for one in stated if _scope(project, one.path) == "runtime"]
+    claims = [claim for manifest in metadata for claim in manifest.claims]
+    for manifest in stated:
+        claims += manifest.claims if manifest in for_runtime else (_aside(claim) for claim in manifest.claims)
+    unknown += [at for manifest in for_runtime for at in manifest.computed]
+    findings += [_computed(at) for at in unknown[:1]]
+
+    neighbours = Neighbours(project)
+    named = _distinct(neighbours.named(claim) for claim in claims if claim.source != project.path)
+    own = [claim for claim in named if claim.name != name]
+    layout = find_layout(project.tree, project.path, metadata, name)
+    scripts = tuple(script for manifest in metadata for script in manifest.scripts)
+    buildable = _first(manifest.buildable for manifest in metadata)
+    installed = _files_to_install(project, for_runtime, resolved)
+    tool, lock_file, locked = _lock(project, metadata + for_runtime, findings)
+    by_path = (package for claim in own if claim.source and (package := neighbours.at(claim.source)))
+    essential = metadata + for_runtime
+
+    return Declared(
+        claims=tuple(own),
+        complete=not unknown and not unreadable,
+        findings=tuple(findings),
+        packages=(*_graphs(manifests), *locked, *by_path),
+        name=name,
+        buildable=bool(name and layout.contents and (scripts or layout.roots or _has_backend(metadata)))
+        if buildable is None
+        else buildable,
+        scripts=scripts,
+        import_roots=layout.roots,
+        layout=layout,
+        plugins=tuple(plugin for manifest in metadata for plugin in manifest.plugins),
+        sources=tuple(sorted({*project.manifests, *(path for one in manifests for path in _files_of(one))})),
+        opaque=tuple(package for manifest in manifests for package in manifest.opaque),
+        requires_python=_first(manifest.requires_python for manifest in essential),
+        python_version=_first(manifest.python_version for manifest in essential) or _named_version(project),
+        tool=tool,
+        lock_file=lock_file,
+        requirement_files=tuple(manifest.path for manifest in installed),
+        requirement_lines=tuple(_distinct(neighbours.named(claim) for one in installed for claim in one.claims)),
+        constraints=tuple(claim for manifest in installed for claim in manifest.constraints),
+        installer_options=tuple(dict.fromkeys(option for one in installed + for_runtime for option in one.options)),
+        conda_specs=tuple(spec for manifest in for_runtime for spec in manifest.conda_specs),
+    )
+
+
+def _scope(project: Project, path: str) -> Scope:
+    if project.chosen or format_of_chosen(path) not in ("requirements", "conda", "pipfile"):
+        return "runtime"
+    relative = paths.relative(path, project.path)
+    if "/" not in relative or not any(_is_at_home(project, other) for other in project.manifests):
+        return scope_of_file(relative)
+    # A list in a subfolder, beside manifests at the top, serves a part of the project.
+    scope = scope_of_file(relative)
+    return "extra" if scope == "runtime" and not _is_at_home(project, path) else scope
+
+
+def _is_at_home(project: Project, path: str) -> bool:
+    relative = paths.relative(path, project.path)
+    return home_folder(relative) == "." and scope_of_file(relative) == "runtime"
+
+
+def _read_all(project: Project, findings: list[Finding]) -> Iterator[Manifest]:
+    # pyproject.toml first, since what it states overrides setup.cfg and setup.py.
+    for path in sorted(project.manifests, key=lambda path: (format_of_chosen(path) != "pyproject", path)):
+        scope = _scope(project, path)
+        try:
+            manifest = read_manifest(project.tree.root, path, scope, project.path)
+        except InputError as error:
+            if project.shipped and scope == "runtime":
+                raise
+            findings.append(_unreadable(path, error, project))
+        else:
+            if scope != "runtime" and format_of_chosen(path) == "pipfile":
+                manifest.claims = [_aside(claim) for claim in manifest.claims]
+            yield manifest
+
+
+def _unreadable(path: str, error: InputError, project: Project) -> Finding:
+    severity: Severity = "warning" if project.shipped and scope_of_file(paths.name_of(path)) != "runtime" else "note"
+    return Finding(UNREADABLE, severity, error.message, None, (Location(path),), error.remedy)
+
+
+def _computed(at: Location) -> Finding:
+    message = "part of the dependency list is only known by running code or fetching a file"
+    return Finding(UNKNOWN_CLAIMS, "warning", message, None, (at,), "`depgap run` reads the built list", blind=True)
+
+
+def _settle_computed(project: Project, metadata: list[Manifest]) -> list[Location]:
+    """Where the run-time list stays unknown. A source distribution's PKG-INFO holds what its build computed."""
+    unknown = [at for manifest in metadata for at in manifest.computed]
+    if not any(manifest.states_dependencies for manifest in metadata):
+        unknown += [manifest.deferred for manifest in metadata if manifest.deferred]
+    if not unknown and not any(manifest.computed_extras for manifest in metadata):
+        return []
+    from depgap.static.python.manifests.core_metadata import released_claims
+
+    built = released_claims(project)
+    if built is None:
+        return unknown
+    known = {(claim.name, claim.scope) for manifest in metadata for claim in manifest.claims}
+    metadata[0].claims += [claim for claim in built if (claim.name, claim.scope) not in known]
+    return []
+
+
+def _is_resolved_copy(manifest: Manifest, lists: list[Manifest], metadata_rules: bool, project: Project) -> bool:
+    """Whether it only pins what another manifest declares."""
+    if format_of_chosen(manifest.path) != "requirements" or project.chosen:
+        return False
+    others = [other for other in lists if other is not manifest]
+    if any(other.path == manifest.path.removesuffix(".txt") + ".in" for other in others):
+        return True
+    if _scope(project, manifest.path) != "runtime":
+        return False
+    peers = [other for other in others if _scope(project, other.path) == "runtime"]
+    if any(manifest.path in peer.constraint_files for peer in peers):
+        return True
+    if any(manifest.path in peer.included for peer in peers):
+        return False
+    declaring = [peer for peer in peers if not peer.compiled and not names_frozen_copy(peer.path)]
+    return (manifest.compiled or names_frozen_copy(manifest.path)) and (metadata_rules or bool(declaring))
+
+
+def _files_to_install(project: Project, for_runtime: list[Manifest], resolved: list[Manifest]) -> list[Manifest]:
+    files = [manifest for manifest in for_runtime if format_of_chosen(manifest.path) == "requirements"]
+    files = [manifest for manifest in files if not any(manifest.path in other.included for other in files)]
+    compiled = {manifest.path.removesuffix(".txt") + ".in": manifest for manifest in resolved}
+    return [compiled.get(manifest.path, manifest) for manifest in files]
+
+
+def _lock(
+    project: Project, essential: list[Manifest], findings: list[Finding]
+) -> tuple[Tool, str | None, list[Package]]:
+    own_tool: Tool = _first(manifest.tool for manifest in essential) or "pip"
+    for tool, path in _lock_files(project, {format_of_chosen(manifest.path) for manifest in essential}):
+        from depgap.static.python.manifests.locks import read_lock
+
+        try:
+            packages = read_lock(project.tree.root, path, tool)
+        except InputError as error:
+            findings.append(Finding(UNREADABLE, "warning", error.message, None, (Location(path),), error.remedy))
+            continue
+        is_ours = paths.parent(path) == project.path or any(
+            package.name == manifest.name for package in packages for manifest in essential
+        )
+        if is_ours:
+            return (own_tool, None, packages) if own_tool == "conda" else (tool, path, packages)
+    return own_tool, None, []
+
+
+def _lock_files(project: Project, formats: set[str]) -> Iterator[tuple[Tool, str]]:
+    candidates: list[tuple[Tool, str]] = []
+    if project.script:
+        candidates = [("uv", paths.name_of(project.script) + ".lock")]
+    elif "pyproject" in formats:
+        candidates = [("uv", "uv.lock"), ("poetry", "poetry.lock"), ("pdm", "pdm.lock")]
+    if "pipfile" in formats:
+        candidates.append(("pipenv", "Pipfile.lock"))
+    if not project.script:
+        candidates.append(("pylock", "pylock.toml"))
+    found = [(tool, paths.join(project.path, name)) for tool, name in candidates]
+    if "pyproject" in formats:  # the members of a uv workspace share its lock file
+        found += [("uv", paths.join(folder, "uv.lock")) for folder in paths.ancestors(project.path)]
+    return ((tool, path) for tool, path in found if paths.holds(project.tree.files, path))
+
+
+def _graphs(manifests: list[Manifest]) -> list[Package]:
+    return [package for manifest in manifests for package in manifest.packages]
+
+
+def _files_of(manifest: Manifest) -> list[str]:
+    return manifest.included + manifest.constraint_files
+
+
+def _has_backend(metadata: list[Manifest]) -> bool:
+    return any(claim.scope == "build" for manifest in metadata for claim in manifest.claims)
+
+
+def _named_version(project: Project) -> str | None:
+    folders = (project.path, *paths.ancestors(project.path))
+    for path in (paths.join(folder, name) for folder in folders for name in _VERSION_FILES):
+        if paths.holds(project.tree.files, path) and (
+            found := _VERSION.search(text_or_nothing(project.tree.root, path))
+        ):
+            return found[1]
+    return None
+
+
+def _aside(claim: Claim) -> Claim:
+    """A claim of a list that is not what users install."""
+    return replace(claim, scope="dev") if claim.scope == "runtime" else claim
+
+
+def _distinct(claims: Iterable[Claim]) -> list[Claim]:
+    """A line that several manifests include counts once, in its most important scope."""
+    best: dict[tuple[Location, str, str, str | None], Claim] = {}
+    for claim in sorted(claims, key=lambda claim: _SCOPES.index(claim.scope)):
+        extra = claim.group if claim.location.path.endswith((".toml", ".py", ".cfg")) else None
+        best.setdefault((claim.location, claim.name, claim.spec, extra), claim)
+    return sorted(best.values(), key=lambda claim: claim.location)
+
+
+def _first(values: Iterable[_Item | None]) -> _Item | None:
+    return next((value for value in values if value is not None), None)

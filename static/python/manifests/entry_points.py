@@ -1,0 +1,25 @@
+"""Records a package's commands and plug-ins, which every metadata format spells as `module:object [extras]`."""
+
+import re
+
+from depgap.static.python.declared import Script
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.records import Location
+
+SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
+
+
+def add_entry_point(manifest: Manifest, group: str, name: str, value: str, location: Location) -> None:
+    target, _, extras = re.sub(r"\s", "", value).rstrip("]").partition("[")
+    if group in SCRIPT_GROUPS:
+        needed = tuple(normalise(extra) for extra in extras.split(",") if extra)
+        manifest.scripts.append(Script(name.strip(), target, location, needed))
+    else:
+        manifest.plugins.append((group, target.partition(":")[0]))
+
+
+def host_of(group: str) -> str:
+    """The package that loads an entry-point group, going by the custom of naming the group after it."""
+    first = re.split(r"[._]", group.lower(), maxsplit=1)[0]
+    return {"pytest11": "pytest", "pyinstaller40": "pyinstaller", "distutils": "setuptools"}.get(first, first)

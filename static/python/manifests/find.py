@@ -1,0 +1,139 @@
+"""Decides which files are manifests, and which project each belongs to."""
+
+import os
+import re
+from pathlib import Path
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.project import Tree
+from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES, Format, format_of, home_folder, scope_of_file
+from depgap.static.shipping import aside_kinds
+from depgap.static.text import read_text
+
+_DECLARES: dict[Format, str] = {
+    "pyproject": r"^\s*\[?\s*[\"']?(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
+    "setup.cfg": r"^\[(?:options[.\]]|metadata\][^\[]*^name\b)",
+    "setup.py": r"^\s*(?:from|import)\b.*\b(?:setuptools|distutils|skbuild|cx_Freeze)|\binstall_requires\b",
+    "conda": r"^dependencies\s*:",
+}
+_METADATA = ("pyproject", "setup.cfg", "setup.py")
+_SENTENCE = re.compile(r"^[^#\n;@]*[A-Za-z:,.] +[A-Za-z]+ +[A-Za-z]|^[=*~-]{3,}$", re.M)
+_SCRIPT_BLOCK = re.compile(rb"^(?:\xef\xbb\xbf)?# /// script\r?$", re.M)
+_SCRIPT_HEAD_BYTES = 16_384
+
+
+def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
+    _refuse_unfollowed(tree)
+    by_folder: dict[str, list[str]] = {}
+    for path in tree.files:
+        if (kind := format_of(path)) and _is_manifest(tree, path, kind):
+            by_folder.setdefault(home_folder(path), []).append(path)
+    sources = [path for path in tree.files if path.endswith(SOURCE_SUFFIXES)]
+    scripts = {path for path in sources if _carries_manifest(tree, path)}
+    sources = [path for path in sources if path not in scripts]
+
+    projects = _group(tree, by_folder, sources, has_scripts=bool(scripts))
+    if all(aside_kinds(paths.parent(key) if key in scripts else key) for key in (*projects, *scripts)) and any(
+        not aside_kinds(paths.parent(path)) for path in sources
+    ):
+        return {}  # a manifest for the docs or the tests must not make the shipped code look audited
+    for folder, manifests in projects.items():
+        # One that only configures tools still names the build's requirements and the layout.
+        if paths.holds(tree.files, pyproject := paths.join(folder, "pyproject.toml")) and pyproject not in manifests:
+            manifests.append(pyproject)
+    found = {folder: tuple(sorted(manifests)) for folder, manifests in projects.items()}
+    return dict(sorted((found | {script: (script,) for script in scripts}).items()))
+
+
+def folder_of(manifest: str) -> str | None:
+    return home_folder(manifest) if format_of(manifest) or manifest.endswith((".py", ".pyw")) else None
+
+
+def is_packaged(manifests: list[str] | tuple[str, ...]) -> bool:
+    return any(format_of(path) in _METADATA for path in manifests)
+
+
+def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_scripts: bool) -> dict[str, list[str]]:
+    """A bare list of requirements makes a project only where it has code of its own to answer for."""
+    coded = {next((above for above in paths.ancestors(path) if above in by_folder), None) for path in sources}
+    projects: dict[str, list[str]] = {}
+    strays: list[str] = []
+    for folder in sorted(by_folder, key=lambda name: (name != ".", name)):
+        manifests = by_folder[folder]
+        outer = next((above for above in paths.ancestors(folder) if above in by_folder), None)
+        kinds = aside_kinds(paths.relative(folder, outer or "."))
+        is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (len(folder.split("/")) > 2 and bool(kinds))
+        if is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
+            projects[folder] = manifests
+        elif is_sample and folder not in coded:
+            continue
+        elif kinds or folder not in coded or (outer and _is_part_of_package(tree, folder, outer, by_folder[outer])):
+            strays.append(folder)
+        else:
+            projects[folder] = manifests
+
+    orphans = [path for path in sources if not any(above in projects for above in paths.ancestors(path))]
+    for folder in strays:
+        outer = next((above for above in (folder, *paths.ancestors(folder)) if above in projects), None)
+        if outer is None and folder in coded:
+            outer = folder
+        elif outer is None and not aside_kinds(folder):
+            # deploy/requirements.txt answers for the code beside deploy/ when nothing else does.
+            homes = (above for above in (folder, *paths.ancestors(folder)) if paths.beneath(orphans, above))
+            outer = next(homes, None if projects or has_scripts else folder)
+        if outer is not None:
+            projects.setdefault(outer, []).extend(by_folder[folder])
+    return projects
+
+
+def _is_part_of_package(tree: Tree, folder: str, outer: str, outer_manifests: list[str]) -> bool:
+    inside = paths.relative(folder, outer) == "src" or paths.holds(tree.files, f"{folder}/__init__.py")
+    return inside and is_packaged(outer_manifests)
+
+
+def _is_manifest(tree: Tree, path: str, kind: Format) -> bool:
+    name = paths.name_of(path).lower()
+    if kind == "pipfile" or (name in ("requirements.txt", "requirements.in") and scope_of_file(path) == "runtime"):
+        return True
+    try:
+        text = read_text(tree.root, path)
+    except InputError:
+        return kind != "conda" or name.startswith("environment.")  # its reader says what is wrong
+    if kind == "requirements":
+        lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
+        return len(_SENTENCE.findall(text)) * 3 <= len(lines)  # a specification in prose has the same name
+    if kind == "setup.py" and paths.parent(path) != "." and paths.holds(tree.files, path[:-8] + "__init__.py"):
+        return "install_requires" in text  # otherwise a module that happens to be called setup
+    return re.search(_DECLARES[kind], text, re.M) is not None
+
+
+def _carries_manifest(tree: Tree, path: str) -> bool:
+    if path.endswith(".ipynb") or (
+        paths.parent(path) != "." and paths.holds(tree.files, paths.parent(path) + "/__init__.py")
+    ):
+        return False
+    try:
+        with open(f"{tree.root}/{path}", "rb") as file:
+            head = file.read(_SCRIPT_HEAD_BYTES)
+    except OSError:  # reported when its imports are read
+        return False
+    block = _SCRIPT_BLOCK.search(head)
+    # A block inside a triple-quoted string is somebody's example.
+    return block is not None and not any(head.count(quotes, 0, block.start()) % 2 for quotes in (b'"""', b"'''"))
+
+
+def _refuse_unfollowed(tree: Tree) -> None:
+    for path in tree.unfollowed:
+        if format_of(path) not in (None, "conda") and scope_of_file(path) == "runtime":
+            raise InputError(f"{path} is a link that {_link_fault(tree.root / path)}", "Put the file itself there.")
+
+
+def _link_fault(link: Path) -> str:
+    try:
+        os.stat(link)
+    except FileNotFoundError:
+        return "leads nowhere"
+    except OSError:
+        return "leads round in a loop"
+    return "leads out of the audited folder"

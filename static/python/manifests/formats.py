@@ -1,0 +1,40 @@
+"""Hands a manifest to the reader of its format. Each reader is imported only when its file is present."""
+
+from pathlib import Path
+
+from depgap.static.python.manifests.file_names import format_of_chosen
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.records import Scope
+
+
+def read_manifest(root: Path, path: str, scope: Scope, folder: str) -> Manifest:
+    """`scope` is for the formats that cannot state one, and `folder` is the project's."""
+    match format_of_chosen(path):
+        case "pyproject":
+            from depgap.static.python.manifests.pyproject import read_pyproject
+
+            return read_pyproject(root, path)
+        case "setup.cfg":
+            from depgap.static.python.manifests.setup_cfg import read_setup_cfg
+
+            return read_setup_cfg(root, path)
+        case "setup.py":
+            from depgap.static.python.manifests.setup_py import read_setup_py
+
+            return read_setup_py(root, path)
+        case "pipfile":
+            from depgap.static.python.manifests.pipfile import read_pipfile
+
+            return read_pipfile(root, path)
+        case "conda":
+            from depgap.static.python.manifests.conda import read_conda
+
+            return read_conda(root, path, scope)
+        case "script":
+            from depgap.static.python.manifests.script import read_script
+
+            return read_script(root, path)
+        case "requirements":
+            from depgap.static.python.manifests.requirements_txt import read_requirements
+
+            return read_requirements(root, path, scope, folder)

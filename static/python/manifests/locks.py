@@ -1,0 +1,102 @@
+"""Reads lock files, for the versions and the dependency graph. The declaring manifest stays the claim."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from depgap.static.errors import InputError
+from depgap.static.python.declared import Tool
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.records import Need, Package
+from depgap.static.text import LOCK_LIMIT, read_text
+from depgap.static.toml_file import TomlFile
+
+_Entry = dict[str, Any]
+
+
+def read_lock(root: Path, path: str, tool: Tool) -> list[Package]:
+    try:
+        if tool == "pipenv":
+            return _pipenv(json.loads(read_text(root, path, LOCK_LIMIT)))
+        toml = TomlFile.read(root, path, LOCK_LIMIT)
+        if tool == "pylock":
+            return _pylock(toml.array("packages"))
+        read_entry = {"uv": _uv, "poetry": _poetry, "pdm": _pdm}[tool]
+        return _merged(map(read_entry, toml.array("package")))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not a lock file as {tool} writes it: {error}", "Lock the project again."
+        ) from error
+
+
+def _package(entry: _Entry, requires: Iterable[Need] | None, extras: dict[str, tuple[Need, ...]]) -> Package:
+    needs = None if requires is None else tuple(requires)
+    version = str(entry["version"]) if "version" in entry else None
+    return Package(normalise(entry["name"]), "lock", version, requires=needs, extras=extras)
+
+
+def _need(name: str, extras: Iterable[str] = ()) -> Need:
+    return Need(normalise(name), tuple(sorted(normalise(extra.strip()) for extra in extras)))
+
+
+def _need_from_text(text: str) -> Need:
+    name, extras = re.findall(r"([\w.-]+)\s*(?:\[([^\]]*)\])?", text)[0]
+    return _need(name, filter(None, extras.split(",")))
+
+
+def _uv(entry: _Entry) -> Package:
+    def needs(listed: list[_Entry]) -> tuple[Need, ...]:
+        return tuple(_need(item["name"], item.get("extra", ())) for item in listed)
+
+    extras = {normalise(extra): needs(listed) for extra, listed in entry.get("optional-dependencies", {}).items()}
+    return _package(entry, needs(entry.get("dependencies", [])), extras)
+
+
+def _poetry(entry: _Entry) -> Package:
+    requires = [
+        _need(name, variant.get("extras", ()))
+        for name, value in entry.get("dependencies", {}).items()
+        for variant in (value if isinstance(value, list) else [value if isinstance(value, dict) else {}])
+        if not variant.get("optional")
+    ]
+    extras = {normalise(name): tuple(map(_need_from_text, listed)) for name, listed in entry.get("extras", {}).items()}
+    return _package(entry, requires, extras)
+
+
+def _pdm(entry: _Entry) -> Package:
+    """PDM lists a package once more for each set of extras."""
+    needs = tuple(_need_from_text(text.rpartition("#egg=")[2]) for text in entry.get("dependencies", ()))
+    extras = {normalise(extra): needs for extra in entry.get("extras", ())}
+    return _package(entry, () if extras else needs, extras)
+
+
+def _pylock(entries: list[_Entry]) -> list[Package]:
+    # The edges are optional in this format, so a file without any says nothing about them.
+    has_graph = any("dependencies" in entry for entry in entries)
+    return _merged(
+        _package(entry, [_need(item["name"]) for item in entry.get("dependencies", ())] if has_graph else None, {})
+        for entry in entries
+    )
+
+
+def _pipenv(lock: _Entry) -> list[Package]:
+    return _merged(
+        Package(normalise(name), "lock", entry.get("version", "").lstrip("=") or None)
+        for category, entries in lock.items()
+        if category != "_meta"
+        for name, entry in entries.items()
+    )
+
+
+def _merged(packages: Iterable[Package]) -> list[Package]:
+    """A package that is locked at several versions, for several platforms, needs what any of them needs."""
+    by_name: dict[str, Package] = {}
+    for package in packages:
+        if (earlier := by_name.get(package.name)) and package.requires is not None:
+            requires = tuple(dict.fromkeys((*(earlier.requires or ()), *package.requires)))
+            package = replace(package, requires=requires, extras={**earlier.extras, **package.extras})
+        by_name[package.name] = package
+    return list(by_name.values())

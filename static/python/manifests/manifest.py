@@ -1,0 +1,38 @@
+"""What one manifest says. Each format's reader fills one in, and `combine` makes a `Declared` of them."""
+
+from depgap.static.python.declared import Script, Tool
+from depgap.static.records import Claim, Location, Package
+
+
+class Manifest:
+    def __init__(self, path: str, *, is_metadata: bool = False) -> None:
+        self.path = path
+        self.is_metadata = is_metadata  # it describes a package, as opposed to an environment
+        self.claims: list[Claim] = []
+        self.states_dependencies = False  # it has the run-time list, be that empty
+        self.computed: list[Location] = []  # where a list of dependencies is only known by running code
+        self.computed_extras: list[Location] = []
+        self.deferred: Location | None = None  # where it leaves the run-time list to the build backend
+        self.packages: list[Package] = []
+        self.included: list[str] = []  # the requirements files that it pulls in
+        self.constraint_files: list[str] = []
+        self.constraints: list[Claim] = []
+        self.options: list[str] = []
+        self.conda_specs: list[str] = []
+        self.opaque: list[str] = []  # claims that need not be Python packages at all
+        self.compiled = False  # a resolver wrote it
+        self.tool: Tool | None = None  # the only installer that understands it
+
+        self.name: str | None = None
+        self.buildable: bool | None = None  # None leaves it to the layout
+        self.scripts: list[Script] = []
+        self.plugins: list[tuple[str, str]] = []  # the entry-point group, and the module that it loads
+        self.requires_python: str | None = None
+        self.python_version: str | None = None
+
+        # Paths and globs, relative to the audited folder.
+        self.import_roots: list[str] = []
+        self.contents: list[str] = []  # what the build puts in the package
+        self.left_out: list[str] = []
+        self.programs: list[str] = []  # files that are installed as commands
+        self.modules: list[str] = []  # import names that the files alone do not show: mapped folders, extensions

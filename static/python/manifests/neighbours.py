@@ -1,0 +1,76 @@
+"""The other packages of the tree: path dependencies, workspace members and the siblings in a monorepo."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.project import Project
+from depgap.static.python.layout import find_layout
+from depgap.static.python.manifests.file_names import METADATA_FILES
+from depgap.static.python.manifests.formats import read_manifest
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.requirement import WORKSPACE, is_url, name_from_source
+from depgap.static.records import Claim, Need, Package
+from depgap.static.shipping import aside_kinds
+
+
+class Neighbours:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._tree = project.tree
+
+    def named(self, claim: Claim) -> Claim:
+        """The claim with the name and the source that only the tree can tell."""
+        if claim.source == WORKSPACE:
+            return replace(claim, source=self.folders.get(claim.name))
+        if claim.name or not claim.source:
+            return claim
+        package = self.at(claim.source)
+        return replace(claim, name=package.name if package else name_from_source(claim.source) or claim.source)
+
+    def at(self, folder: str) -> Package | None:
+        """The package whose source is in that folder."""
+        if is_url(folder) or os.path.isabs(folder):
+            return None
+        key = ("python package", folder)
+        if key not in self._tree.memo:
+            self._tree.memo[key] = self._read(folder)
+        package: Package | None = self._tree.memo[key]
+        return package
+
+    @cached_property
+    def folders(self) -> dict[str, str]:
+        """Where each package of the tree is, by name. Fixtures and examples yield to shipped projects."""
+        others = sorted(self._project.neighbours, key=lambda folder: not aside_kinds(folder))
+        return {package.name: folder for folder in others if (package := self.at(folder))}
+
+    def _read(self, folder: str) -> Package | None:
+        manifests = list(self._metadata(folder))
+        name = next((manifest.name for manifest in manifests if manifest.name), None)
+        if name is None:
+            return None
+        claims = [claim for manifest in manifests for claim in manifest.claims if claim.name]
+        groups = sorted({claim.group for claim in claims if claim.group and claim.scope in ("extra", "dev")})
+        return Package(
+            name,
+            "project",
+            modules=find_layout(self._tree, folder, manifests, name).modules or None,
+            requires=_needs(claim for claim in claims if claim.scope == "runtime"),
+            extras={group: _needs(claim for claim in claims if claim.group == group) for group in groups},
+            backends=tuple(sorted({claim.name for claim in claims if claim.scope == "extra"})),
+            commands=tuple(script.name for manifest in manifests for script in manifest.scripts),
+        )
+
+    def _metadata(self, folder: str) -> Iterator[Manifest]:
+        for path in (paths.join(folder, name) for name in METADATA_FILES):
+            if os.path.isfile(self._tree.root / path):
+                with suppress(InputError):  # its own audit reports that
+                    yield read_manifest(self._tree.root, path, "runtime", folder)
+
+
+def _needs(claims: Iterable[Claim]) -> tuple[Need, ...]:
+    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims}))

@@ -1,0 +1,51 @@
+"""Reads Pipenv's Pipfile."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from depgap.static import paths
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.requirement import normalise, parse_requirement, source_from
+from depgap.static.records import Claim, Scope
+from depgap.static.toml_file import TomlFile
+
+_NOT_CATEGORIES = ("source", "requires", "scripts", "pipenv", "pipfile")
+_MARKER_KEYS = ("sys_platform", "os_name", "platform_system", "platform_machine", "python_version")
+
+
+def read_pipfile(root: Path, path: str) -> Manifest:
+    toml = TomlFile.read(root, path)
+    manifest = Manifest(path)
+    for category in toml.data:
+        if category not in _NOT_CATEGORIES:
+            scope: Scope = "runtime" if category == "packages" else "dev"
+            manifest.claims += [_claim(toml, category, *entry, scope) for entry in toml.table(category).items()]
+    python = toml.get("requires", "python_version") or toml.get("requires", "python_full_version")
+    if version := re.match(r"\d+\.\d+", str(python)):
+        manifest.python_version = version[0]
+    indexes = [str(source.get("url", "")) for source in toml.array("source") if isinstance(source, dict)]
+    if any(not re.search(r"//pypi\.(?:python\.)?org/", url) for url in indexes):
+        manifest.tool = "pipenv"
+    return manifest
+
+
+def _claim(toml: TomlFile, category: str, name: str, value: Any, scope: Scope) -> Claim:
+    entry = {"version": value} if isinstance(value, str) else value
+    if not isinstance(entry, dict) or not isinstance(entry.get("extras", []), list):
+        raise toml.wrong((category, name), "a version in quotes, or a table")
+    version = str(entry.get("version", "*")).strip()
+    spec = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
+    markers = [f"{key} {entry[key]}" for key in _MARKER_KEYS if key in entry]
+    markers += [str(entry["markers"])] if "markers" in entry else []
+    source = entry.get("path") or entry.get("file")
+    if "git" in entry:
+        source = "git+" + str(entry["git"]).removeprefix("git+") + (f"@{entry['ref']}" if "ref" in entry else "")
+    claim = parse_requirement(name + spec, toml.locate(category, name), scope, None if scope == "runtime" else category)
+    return replace(
+        claim,
+        extras=claim.extras or tuple(sorted(normalise(str(extra)) for extra in entry.get("extras", ()))),
+        marker=" and ".join(markers) or None,
+        source=source_from(str(source), paths.parent(toml.path)) if source else claim.source,
+    )

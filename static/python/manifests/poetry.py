@@ -1,0 +1,132 @@
+"""Reads the `[tool.poetry]` tables."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from depgap.static import paths
+from depgap.static.python.manifests.entry_points import add_entry_point
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_from
+from depgap.static.records import Claim, Scope
+from depgap.static.toml_file import TomlFile
+
+_POETRY = ("tool", "poetry")
+_CLAUSE = re.compile(r"(\^|~=?|[<>!=]=|[<>=])?\s*v?(\d[\w.*+!-]*)")
+
+
+def read_poetry(toml: TomlFile, manifest: Manifest) -> None:
+    manifest.name = manifest.name or normalise(toml.string(*_POETRY, "name")) or None
+    main = (*_POETRY, "dependencies")
+    if isinstance(python := toml.get(*main, "python"), str):
+        manifest.requires_python = manifest.requires_python or standard_range(python) or None
+    # Beside PEP 621 dependencies, Poetry's own table only says where they come from.
+    if manifest.states_dependencies:
+        _add_sources(toml, manifest, main)
+    else:
+        manifest.states_dependencies = toml.get(*main) is not None
+        _add_main(toml, manifest, main)
+    manifest.claims += _claims(toml, (*_POETRY, "dev-dependencies"), "dev", "dev")
+    for group in toml.table(*_POETRY, "group"):
+        scope: Scope = "runtime" if group == "main" else "dev"
+        manifest.claims += _claims(toml, (*_POETRY, "group", group, "dependencies"), scope, group)
+    if toml.array(*_POETRY, "source") or any(claim.source for claim in manifest.claims if claim.scope == "runtime"):
+        manifest.tool = "poetry"
+
+    for name, value in toml.table(*_POETRY, "scripts").items():
+        if isinstance(value, dict):
+            value = f"{value.get('callable') or value.get('reference')}[{','.join(_strings(value.get('extras')))}]"
+        if ":" in str(value):  # otherwise it names a file to copy
+            add_entry_point(manifest, "console_scripts", name, str(value), toml.locate(*_POETRY, "scripts", name))
+    for group in toml.table(*_POETRY, "plugins"):
+        for name, value in toml.table(*_POETRY, "plugins", group).items():
+            add_entry_point(manifest, group, name, str(value), toml.locate(*_POETRY, "plugins", group, name))
+
+
+def standard_range(constraint: str) -> str:
+    """Poetry's constraint in PEP 440 form. That has no "or", so alternatives become the range that spans them."""
+    first, *others = (_clauses(part) for part in re.split(r"\|\|?", constraint))
+    if others:
+        floor = [">=" + clause[2:].removesuffix(".*") for clause in first if clause.startswith((">=", "=="))]
+        first = floor + [clause for clause in others[-1] if clause.startswith("<")]
+    return ",".join(first)
+
+
+def _clauses(constraint: str) -> list[str]:
+    clauses = []
+    for operator, version in _CLAUSE.findall(constraint):
+        if operator not in ("^", "~"):
+            clauses.append(("==" if operator in ("", "=") else operator) + version)
+            continue
+        version = version.removesuffix(".*")
+        numbers = [int(part) for part in re.findall(r"\d+", re.split(r"[^\d.]", version)[0])]
+        last = len(numbers) - 1
+        bumped = min(1, last) if operator == "~" else next((n for n, part in enumerate(numbers) if part), last)
+        ceiling = [*numbers[:bumped], numbers[bumped] + 1]
+        clauses += [f">={version}", "<" + ".".join(map(str, ceiling))]
+    return clauses
+
+
+def _add_main(toml: TomlFile, manifest: Manifest, main: tuple[str, ...]) -> None:
+    extras = {extra: toml.strings(*_POETRY, "extras", extra) for extra in toml.table(*_POETRY, "extras")}
+    for name, value in toml.table(*main).items():
+        for entry in _entries(toml, (*main, name), value):
+            if not entry.get("optional"):
+                manifest.claims.append(_claim(toml, (*main, name), entry, "runtime", None))
+                continue
+            holders = [extra for extra, names in extras.items() if normalise(name) in map(normalise, names)]
+            for extra in holders or ["optional"]:
+                manifest.claims.append(_claim(toml, (*main, name), entry, extra_scope(extra), normalise(extra)))
+
+
+def _add_sources(toml: TomlFile, manifest: Manifest, main: tuple[str, ...]) -> None:
+    sources = {claim.name: claim.source for claim in _claims(toml, main, "runtime", None)}
+    manifest.claims = [replace(claim, source=claim.source or sources.get(claim.name)) for claim in manifest.claims]
+
+
+def _claims(toml: TomlFile, keys: tuple[str, ...], scope: Scope, group: str | None) -> list[Claim]:
+    return [
+        _claim(toml, (*keys, name), entry, scope, group)
+        for name, value in toml.table(*keys).items()
+        for entry in _entries(toml, (*keys, name), value)
+    ]
+
+
+def _entries(toml: TomlFile, keys: tuple[str, ...], value: Any) -> list[dict[str, Any]]:
+    if keys[-1].lower() == "python":
+        return []
+    entries = [
+        {"version": item} if isinstance(item, str) else item for item in (value if isinstance(value, list) else [value])
+    ]
+    if not all(isinstance(entry, dict) for entry in entries):
+        raise toml.wrong(keys, "a version in quotes, or a table")
+    return entries
+
+
+def _claim(toml: TomlFile, keys: tuple[str, ...], entry: dict[str, Any], scope: Scope, group: str | None) -> Claim:
+    spec = standard_range(str(entry.get("version", "*")))
+    pythons = _CLAUSE.findall(standard_range(str(entry.get("python", ""))))
+    markers = [f'python_version {operator} "{version}"' for operator, version in pythons]
+    if "platform" in entry:
+        markers.append(f'sys_platform == "{entry["platform"]}"')
+    if "markers" in entry:
+        markers.append(f"({entry['markers']})" if markers else str(entry["markers"]))
+    source = entry.get("path") or entry.get("file") or entry.get("url")
+    if "git" in entry:
+        revision = entry.get("rev") or entry.get("tag") or entry.get("branch")
+        source = "git+" + str(entry["git"]).removeprefix("git+") + (f"@{revision}" if revision else "")
+    return Claim(
+        normalise(keys[-1]),
+        scope,
+        toml.locate(*keys),
+        spec,
+        group,
+        tuple(sorted(map(normalise, _strings(entry.get("extras"))))),
+        " and ".join(markers) or None,
+        source_from(str(source), paths.parent(toml.path)) if source else None,
+        is_exact(spec),
+    )
+
+
+def _strings(value: Any) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else []

@@ -1,0 +1,139 @@
+"""Reads the `setup()` call of a setup.py. What only running it would tell is recorded as computed."""
+
+import ast
+import os
+import re
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
+from depgap.static.python.manifests.entry_points import add_entry_point
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
+from depgap.static.python.manifests.requirements_txt import add_file, logical_lines
+from depgap.static.python.manifests.setup_values import SPREAD, Text, Unknown, Value, Values, called_name, leaves
+from depgap.static.records import Location, Scope
+from depgap.static.text import read_text
+
+
+def read_setup_py(root: Path, path: str) -> Manifest:
+    manifest = Manifest(path, is_metadata=True)
+    manifest.buildable = True
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about its escape sequences
+            module = ast.parse(read_text(root, path))
+        values = Values(module)
+    except SyntaxError as error:
+        at = Location(path, error.lineno or 0)
+        raise InputError(f"{at}: not valid Python: {error.msg}", "Mend that line.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} cannot be parsed: {error}", "Check that it is Python source.") from error
+    if not values.setup_calls:
+        manifest.deferred = Location(path)
+    for arguments in values.setup_calls:
+        _Call(root, manifest, values, arguments).read()
+    for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
+        if called_name(call).endswith("Extension"):
+            named = call.args[:1] + [keyword.value for keyword in call.keywords if keyword.arg == "name"]
+            manifest.modules += [name for node in named for name in _texts(values.of(node))]
+    return manifest
+
+
+def _texts(value: Value) -> list[str]:
+    return [leaf.value for leaf in leaves(value) if isinstance(leaf, Text)]
+
+
+class _Call:
+    def __init__(self, root: Path, manifest: Manifest, values: Values, arguments: dict[str, Value]) -> None:
+        self._root = root
+        self._manifest = manifest
+        self._values = values
+        self._arguments = arguments
+        self._folder = paths.parent(manifest.path)
+
+    def read(self) -> None:
+        manifest, arguments = self._manifest, self._arguments
+        manifest.name = next(map(normalise, self._strings("name")), manifest.name)
+        manifest.requires_python = next(iter(self._strings("python_requires")), None)
+        if "install_requires" in arguments:
+            manifest.states_dependencies = True
+        elif SPREAD in arguments:
+            line = next((leaf.line for leaf in leaves(arguments[SPREAD]) if isinstance(leaf, Unknown)), 0)
+            manifest.deferred = Location(manifest.path, line)
+        self._add_list(arguments.get("install_requires", []), "runtime", None)
+        self._add_list(arguments.get("setup_requires", []), "build", None)
+        self._add_list(arguments.get("tests_require", []), "dev", "test")
+        self._read_extras()
+        self._read_entry_points()
+        self._read_layout()
+
+    def _strings(self, key: str) -> list[str]:
+        return _texts(self._arguments.get(key, []))
+
+    def _table(self, key: str) -> dict[str, Value]:
+        value = self._arguments.get(key, {})
+        return value if isinstance(value, dict) else {SPREAD: value}
+
+    def _lines(self, text: Text) -> list[tuple[Location, str]]:
+        lines = logical_lines(text.value)
+        return [(Location(self._manifest.path, text.line + number - 1), line) for number, line in lines]
+
+    def _read_extras(self) -> None:
+        for key, value in self._table("extras_require").items():
+            extra, _, marker = key.partition(":")  # the older way to write a marker
+            if key == SPREAD:
+                self._add_list(value, "extra", None)
+            else:
+                self._add_list(value, extra_scope(extra) if extra else "runtime", normalise(extra) or None, marker)
+
+    def _add_list(self, value: Value, scope: Scope, group: str | None, marker: str = "") -> None:
+        manifest = self._manifest
+        for leaf in leaves(value):
+            if isinstance(leaf, Text):
+                for at, line in self._lines(leaf):
+                    claim = parse_requirement(line, at, scope, group, self._folder)
+                    manifest.claims.append(replace(claim, marker=claim.marker or marker or None))
+                continue
+            at = Location(manifest.path, leaf.line if isinstance(leaf, Unknown) else 0)
+            if isinstance(leaf, Unknown) and (file := self._file_behind(leaf)):
+                add_file(self._root, manifest, file, at, scope, group)
+            elif scope == "runtime":
+                manifest.computed.append(at)
+            elif scope == "extra":
+                manifest.computed_extras.append(at)
+
+    def _file_behind(self, value: Unknown) -> str | None:
+        """The requirements file that a computed list is made from, going by the literals that went into it."""
+        words = [word for word in value.strings if re.fullmatch(r"[\w./-]+", word)][:20]
+        names = [word for word in words if word.endswith((".txt", ".in", ".pip"))]
+        names += [f"{word}.txt" for word in words]
+        candidates = (paths.join(self._folder, folder, name) for name in names for folder in (*words, "."))
+        return next((path for path in candidates if os.path.isfile(self._root / path)), None)
+
+    def _read_entry_points(self) -> None:
+        for group, value in self._table("entry_points").items():
+            for text in (leaf for leaf in leaves(value) if isinstance(leaf, Text)):
+                for at, line in self._lines(text):
+                    name, _, target = line.partition("=")
+                    if line.startswith("["):  # the whole argument is one string, laid out as an INI file
+                        group = line.strip("[]")
+                    elif target:
+                        add_entry_point(self._manifest, group, name, target, at)
+
+    def _read_layout(self) -> None:
+        manifest = self._manifest
+        folders = {name: text for name, value in self._table("package_dir").items() for text in _texts(value)}
+        packages = leaves(self._arguments.get("packages", []))
+        add_setuptools_layout(manifest, folders, _texts(packages) + self._strings("py_modules"))
+        manifest.programs += [paths.join(self._folder, script) for script in self._strings("scripts")]
+        for call in (leaf.call for leaf in packages if isinstance(leaf, Unknown) and leaf.call):
+            if called_name(call) in ("find_packages", "find_namespace_packages"):
+                given = dict(zip(("where", "exclude", "include"), call.args, strict=False))
+                given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+                found = {key: _texts(self._values.of(node)) for key, node in given.items()}
+                where = next(iter(found.get("where", ())), ".")
+                add_found_packages(manifest, where, found.get("include", ()), found.get("exclude", ()))

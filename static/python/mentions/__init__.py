@@ -1,0 +1,1 @@
+"""Use that leaves no import: commands, settings and names in strings."""

@@ -1,0 +1,78 @@
+"""Finds the packages that command lines run."""
+
+import re
+from collections.abc import Sequence
+
+from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.records import Location
+
+_RUNS_THINGS = re.compile(
+    r"procfile.*|(?:.*\.)?(?:docker|container)file(?:\..*)?|(?:gnu)?makefile|\.?justfile|jenkinsfile|crontab|tox\.ini"
+    r"|package\.json|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|service)"
+)
+_KEY = re.compile(r"""^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::(?:\s+|$)|=\s*)""")
+_COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I)
+_INSTALLS = re.compile(
+    r"\b(?:pip[\dx.]*|uv|poetry|pdm|pipenv|conda|mamba|apt|apt-get|apk|brew|npm)\b.*\b(?:install|add)\b"
+)
+_LAUNCHER = re.compile(
+    r"RUN|CMD|ENTRYPOINT|exec|env|sudo|nohup|time|xargs|call|then|do|else|if|sh|bash|uv|poetry|pdm|pipenv|hatch|rye"
+    r"|conda|pixi|run|tini|dumb-init|xvfb-run|timeout|nice|\d+\w?|-.*|\w+=.*|\$.*|\{.*|!"
+)
+_NOT_RUNNING = frozenset({"echo", "printf", "FROM", "COPY", "ADD", "LABEL", "rem", "REM", "mkdir", "cd", "rm", "cp"})
+_NAMES_A_PLUGIN = frozenset({"-k", "--worker-class", "-P", "--pool", "-p", "--loop", "--http", "--ws", "--scheduler"})
+
+
+def runs_things(file_name: str) -> bool:
+    return _RUNS_THINGS.fullmatch(file_name.lower()) is not None
+
+
+def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:
+    """Every line is taken for a command. Unless `any_key`, the value of a key counts only if the key says so."""
+    text = re.sub(r"\\\n((?:.*\\\n)*.*)", lambda found: " " + _joined(found[1]), text)
+    skipped_below = None
+    for number, line in enumerate(text.split("\n"), 1):
+        bare = re.sub(r"(?:^|\s)#.*", "", line).strip()
+        indent = len(line) - len(line.lstrip())
+        if not bare or (skipped_below is not None and indent >= skipped_below and not _KEY.match(bare)):
+            continue
+        key = _KEY.match(bare)
+        skipped_below = None
+        if key and not any_key and not _COMMAND_KEY.fullmatch(key[1]):
+            skipped_below = indent if not bare[key.end() :] else None  # a list of something else, such as `deps`
+        elif wanted.may_be_in(bare):
+            search_command(wanted, bare[key.end() :] if key else bare, Location(path, number))
+            if key and any_key:
+                search_command(wanted, bare, Location(path, number))
+
+
+def search_command(wanted: Wanted, line: str, at: Location) -> None:
+    for segment in re.split(r"&&|[;|`]|\$\((?!\w+\))", line):
+        if not _INSTALLS.search(segment):
+            search_words(wanted, re.findall(r"""[^\s"',\[\]]+""", segment), at)
+
+
+def search_words(wanted: Wanted, words: Sequence[str], at: Location) -> None:
+    program = None
+    for before, word in zip(("", *words), words, strict=False):
+        name = word.lstrip("@(").rpartition("/")[2].removesuffix(".exe")
+        option, _, value = word.partition("=")
+        if before == "-m" or (word.startswith("-m") and len(word) > 2):
+            wanted.note(wanted.by_module(word.removeprefix("-m")), "command", at)
+        elif before in _NAMES_A_PLUGIN or option in _NAMES_A_PLUGIN:
+            wanted.note(wanted.by_module((value or word).partition(":")[0]), "setting", at)
+        elif program is None:
+            if name in _NOT_RUNNING:
+                return
+            wanted.note(wanted.by_command(name) or wanted.by_command(name.lstrip("-")), "command", at)
+            if not _LAUNCHER.fullmatch(name) and not _LAUNCHER.fullmatch(word):
+                program = name
+        elif before in ("import", "--"):
+            wanted.note(wanted.by_module(word) or wanted.by_command(word), "command", at)
+        else:  # the program may be a wrapper that runs its argument
+            wanted.note(wanted.by_command(word) or wanted.by_word(value or word), "string", at)
+
+
+def _joined(continuation: str) -> str:
+    """Continued lines as one, followed by as many empty lines as keep the numbering."""
+    return continuation.replace("\\\n", " ") + "\n" * (continuation.count("\n") + 1)

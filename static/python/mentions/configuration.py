@@ -1,0 +1,68 @@
+"""Finds packages in configuration files. Prose never counts."""
+
+import re
+
+from depgap.static import paths
+from depgap.static.python.mentions.drivers import selected_modules
+from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.records import Location
+
+_CONFIGURATION = re.compile(
+    r".*\.(?:json|json5|jsonc|ya?ml|toml|ini|cfg|conf|env|properties|zcml)|\.env\..*|\.\w+rc|\.flake8"
+)
+# These list packages for some tool to install or to pass over, which is no use of them.
+_LISTS_PACKAGES = re.compile(
+    r".*lock.*|depgap\.toml|\.pre-commit-config\.ya?ml|dependabot\.ya?ml|renovate\.json5?|\.?mypy\.ini|meta\.yaml"
+    r"|\.?ruff\.toml|\.isort\.cfg|pyrightconfig\.json|package\.json|.*\.(?:cdx|spdx)\.json|s?bom\.json|pixi\.toml"
+)
+_SECTION = re.compile(r"^\[+(?:tool[.:])?([\w-]+)", re.M)
+_TOOL_TABLE = re.compile(r"^\[+tool\.([\w-]+)", re.M)
+_VALUE = re.compile(r"""(?:^|["'=:\[,-])\s*([A-Za-z_][\w.-]*)(?::[\w.]+)?(?=\s*(?:$|["',\]:(]))""")
+_CYTHON_IMPORT = re.compile(r"^\s*(?:from|c?import)\s+([\w.]+)", re.M)
+
+
+def is_configuration(file_name: str) -> bool:
+    name = file_name.lower()
+    return _CONFIGURATION.fullmatch(name) is not None and _LISTS_PACKAGES.fullmatch(name) is None
+
+
+def search_file_name(wanted: Wanted, path: str) -> None:
+    """mkdocs.yml, alembic.ini, gunicorn.conf.py and .flake8 each configure the command that they are named after."""
+    stem = re.sub(r"(?:rc|[-_]config)$", "", paths.name_of(path).lstrip(".").partition(".")[0])
+    wanted.note(wanted.by_command(stem), "setting", Location(path))
+
+
+def search_tool_tables(wanted: Wanted, path: str, text: str) -> None:
+    for found in (_TOOL_TABLE if path.endswith(".toml") else _SECTION).finditer(text):
+        if packages := wanted.by_word(found[1]):
+            wanted.note(packages, "setting", Location(path, text.count("\n", 0, found.start()) + 1))
+
+
+def search_urls(wanted: Wanted, path: str, text: str) -> None:
+    for number, line in enumerate(text.split("\n") if "://" in text else (), 1):
+        if not line.lstrip().startswith(("#", ";")):
+            for module in selected_modules(line):
+                wanted.note(wanted.by_module(module), "setting", Location(path, number))
+
+
+def search_values(wanted: Wanted, path: str, text: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if not wanted.may_be_in(line) or line.lstrip().startswith(("#", ";", "//")):
+            continue
+        line = line.partition(" #")[0].strip()
+        for found in _VALUE.finditer(line):
+            word, at = found[1], Location(path, number)
+            if re.search(r"\w\s+\w", line[: found.start() + 1].rpartition('"')[2].rpartition(":")[2]):
+                continue  # the end of a sentence
+            if packages := wanted.by_word(word):
+                wanted.note(packages, "string", at)
+            elif "." in word and (word.rpartition(".")[2][:1].isupper() or ":" in found[0][1:]):
+                wanted.note(wanted.by_module(word), "setting", at)
+            elif word.count(".") > 1 or re.fullmatch(r"\w+\.\w{5,}", word):
+                wanted.note(wanted.by_module(word), "string", at)
+
+
+def search_cython(wanted: Wanted, path: str, text: str) -> None:
+    for found in _CYTHON_IMPORT.finditer(text):
+        if packages := wanted.by_module(found[1]):
+            wanted.note(packages, "compile", Location(path, text.count("\n", 0, found.start(1)) + 1))

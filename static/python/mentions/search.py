@@ -1,0 +1,151 @@
+"""Looks through a project's files for the declared packages that no import uses."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from depgap.static import paths
+from depgap.static.project import Project
+from depgap.static.python.catalog import Catalog
+from depgap.static.python.declared import Declared
+from depgap.static.python.manifests.entry_points import host_of
+from depgap.static.python.manifests.file_names import format_of, home_folder
+from depgap.static.python.mentions import commands, configuration
+from depgap.static.python.mentions.source_strings import search_source
+from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.python.shipped import Shipped
+from depgap.static.python.source.scan import SourceFile
+from depgap.static.records import Claim, Location, Mention, Need
+from depgap.static.shipping import aside_kinds
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
+_TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
+_QUOTED_WORD = re.compile(r"""["']([A-Za-z_][\w-]*)["'.]""")
+
+
+def find_mentions(
+    project: Project,
+    declared: Declared,
+    idle: Sequence[Claim],
+    imported: set[str],
+    catalog: Catalog,
+    sources: Mapping[str, SourceFile | None],
+    shipped: Shipped,
+) -> list[Mention]:
+    """The best evidence for each of the `idle` claims that has any."""
+    in_use = [Need(claim.name, claim.extras) for claim in declared.claims if claim.name in imported]
+    pinned = catalog.closure(in_use).keys()
+    idle = [claim for claim in idle if claim.name not in pinned]
+    if not idle:
+        return []
+    found: dict[str, Mention] = {}
+    wanted = Wanted((claim.name for claim in idle), catalog, found)
+    _search_declarations(wanted, project, declared, idle, has_code=any(file in shipped for file in sources))
+    for path in _other_files(project, sources):
+        _search_file(wanted, project, path, is_manifest=path in declared.sources)
+
+    def unproven(claims: Iterator[Claim]) -> Wanted:
+        names = (claim.name for claim in claims if claim.name not in found or found[claim.name].kind == "string")
+        return Wanted(names, catalog, found)
+
+    for_runtime = unproven(claim for claim in idle if claim.scope == "runtime")
+    # The other scopes matter only under --strict and can be many, so they get one quick pass.
+    others = unproven(claim for claim in idle if claim.name not in for_runtime.names)
+    for path, source in sources.items():
+        if source is None or (path in declared.sources and path != project.script):
+            continue
+        if for_runtime.names:
+            search_source(for_runtime, path, source)
+        if others.names and (shipped.is_build_file(path) or paths.name_of(path) in ("conf.py", "conftest.py")):
+            search_source(others, path, source)
+        elif others.names and path in shipped:
+            _search_quoted(others, path, source.text)
+    return list(found.values())
+
+
+def _search_declarations(
+    wanted: Wanted, project: Project, declared: Declared, idle: Sequence[Claim], *, has_code: bool
+) -> None:
+    at = Location(project.manifests[0])
+    for script in declared.scripts:
+        wanted.note(wanted.by_module(script.target.partition(":")[0]), "command", script.location)
+    for group, module in declared.plugins:
+        wanted.note([*wanted.by_word(host_of(group)), *wanted.by_module(module)], "plugin", at)
+    commands.search_words(wanted, project.settings.command, at)
+    for claim in idle:
+        home = home_folder(claim.location.path)
+        if not has_code and (declared.name or claim.source in project.neighbours):
+            wanted.note([claim.name], "setting", claim.location)  # a metapackage: its list is what it ships
+        elif home != project.path and home in project.neighbours:
+            wanted.note([claim.name], "string", claim.location)  # that file's own project may need it
+
+
+def _other_files(project: Project, sources: Mapping[str, SourceFile | None]) -> Iterator[str]:
+    for path in project.files:
+        if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
+            yield path
+    # A compose file or a workflow at the top of a monorepo starts its members.
+    for folder in paths.ancestors(project.path):
+        candidates = [paths.join(folder, name) for name in ("docker-compose.yml", "docker-compose.yaml", "Procfile")]
+        candidates += [paths.join(folder, name) for name in ("compose.yml", "compose.yaml", "Dockerfile", "Makefile")]
+        yield from (path for path in candidates if paths.holds(project.tree.files, path))
+
+
+def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bool) -> None:
+    name = paths.name_of(path)
+    is_script = commands.runs_things(name)
+    is_settings = configuration.is_configuration(name) or name == ".pre-commit-config.yaml"
+    if paths.parent(path) == project.path and (is_settings or name.endswith(".py")):
+        configuration.search_file_name(wanted, path)
+    is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
+    if not (is_script or is_settings or is_cython or "." not in name):
+        return
+    kinds = aside_kinds(paths.parent(paths.relative(path, project.path)))
+    if not is_script and {"tests", "data", "vendored"} & set(kinds):
+        return
+
+    text = text_or_nothing(project.tree.root, path, _LARGEST_SEARCHED)
+    if is_cython:
+        configuration.search_cython(wanted, path, text)
+    elif is_script or text.startswith("#!"):
+        configuration.search_urls(wanted, path, text)
+        if name == "tox.ini":
+            configuration.search_tool_tables(wanted, path, text)
+        commands.search_script(wanted, path, text, any_key=name != "tox.ini")
+    elif is_settings and (is_manifest or format_of(path) in ("pyproject", "setup.cfg")):
+        configuration.search_tool_tables(wanted, path, text)
+        commands.search_script(wanted, path, _task_tables(text), any_key=True)
+    elif name.lower() == "pipfile":
+        commands.search_script(wanted, path, _task_tables(text), any_key=True)
+    elif is_settings:
+        configuration.search_urls(wanted, path, text)
+        if wanted.may_be_in(text):
+            _search_settings(wanted, path, text)
+
+
+def _search_settings(wanted: Wanted, path: str, text: str) -> None:
+    name = paths.name_of(path)
+    if not name.endswith(".json"):
+        commands.search_script(wanted, path, text, any_key=False)
+    # In a pipeline's definition, the other values are the names of jobs, images and things to install.
+    if not re.search(r"^(?:jobs|stages|services|repos|pipelines|dependencies):", text, re.M):
+        configuration.search_values(wanted, path, text)
+
+
+def _task_tables(text: str) -> str:
+    """The text with every line blanked but those of the tables that hold commands."""
+    lines, keep = [], False
+    for line in text.split("\n"):
+        if header := re.match(r"\[+([\w.\"'-]+)\]+\s*$", line):
+            keep = not header[1].startswith(("project", "options")) and _TASK_TABLE.search(header[1]) is not None
+        lines.append(line if keep and not header else "")
+    return "\n".join(lines)
+
+
+def _search_quoted(wanted: Wanted, path: str, text: str) -> None:
+    for word in sorted(set(_QUOTED_WORD.findall(text))):
+        if packages := [name for name in wanted.by_word(word) if name not in wanted.found]:
+            position = re.search(f"""["']{re.escape(word)}["'.]""", text)
+            wanted.note(
+                packages, "string", Location(path, text.count("\n", 0, position.start() if position else 0) + 1)
+            )

@@ -1,0 +1,74 @@
+"""Finds packages in the string literals of Python source."""
+
+import re
+
+from depgap.static import paths
+from depgap.static.python.mentions.commands import search_command, search_words
+from depgap.static.python.mentions.drivers import selected_modules
+from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.python.source.scan import SourceFile
+from depgap.static.records import Location
+
+_SETTINGS_FILE = re.compile(r"(?:.*_)?(?:settings|config|conf|celeryconfig)(?:_.*)?|gunicorn.*")
+_DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
+_STARTS_PROCESS = re.compile(
+    r"\b(?:subprocess\.\w+|os\.(?:system|popen|exec\w+|spawn\w+)|Popen|check_call|check_output|run)\("
+)
+_CHOOSES_BACKEND = re.compile(
+    r"(?i)(?:engine|backend|driver|features|parser|serializer|worker_class|async_mode|pool|loop|schemes)\w*[\"']?\s*[=:]"
+    r"|BeautifulSoup\(|\.use\("
+)
+_CODE = re.compile(r"(?:^|[;\"'])\s*(?:import ([\w.]+)\s*(?:$|[;,\"']|as )|from ([\w.]+) import )", re.M)
+_FILE_SUFFIXES = frozenset(
+    {"txt", "json", "yaml", "yml", "csv", "log", "html", "md", "py", "png", "db", "com", "org", "io"}
+)
+
+
+def search_source(wanted: Wanted, path: str, source: SourceFile) -> None:
+    for command, number in source.commands:
+        # `%load_ext name` loads a module, as `-m` does.
+        search_command(wanted, re.sub(r"^(?:re)?load_ext\s+", "python -m ", command), Location(path, number))
+    text = source.text
+    if not wanted.may_be_in(text) and not any(map(wanted.by_module, selected_modules(text))):
+        return
+    stem = paths.name_of(path).rpartition(".")[0]
+    is_settings = "INSTALLED_APPS" in text or any(
+        map(_SETTINGS_FILE.fullmatch, (stem, paths.name_of(paths.parent(path))))
+    )
+    starts_processes = "subprocess" in text or "os.system" in text or "os.popen" in text or "os.exec" in text
+    lines = ["", *text.split("\n"), ""]
+    before = ""
+    for value, number in source.strings():
+        at = Location(path, number)
+        for module in selected_modules(value):
+            wanted.note(wanted.by_module(module), "setting", at)
+        if wanted.may_be_in(value):
+            # A call's first argument often stands on the line after its bracket.
+            context = lines[number - 1] * lines[number - 1].rstrip().endswith(("(", "[")) + lines[number]
+            if before == "-m":
+                search_words(wanted, ["-m", value], at)
+            elif starts_processes and _is_command(value, context):
+                search_command(wanted, value, at)
+            _search_value(wanted, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
+        before = value
+
+
+def _is_command(value: str, context: str) -> bool:
+    first_argument = rf"""[(\[]\s*[fr]?["']+{re.escape(value[:20])}"""
+    is_named = re.search(r"(?i)\b\w*(?:cmd|command|argv)\w*\s*=", context)
+    started = _STARTS_PROCESS.search(context) and re.search(first_argument, context)
+    return bool(started or is_named or re.search(r"(?:^|\s)-m\s*\w", value))
+
+
+def _search_value(wanted: Wanted, value: str, at: Location, selects: bool) -> None:
+    if packages := wanted.by_word(value):
+        wanted.note(packages, "setting" if selects else "string", at)
+    elif (dotted := _DOTTED.fullmatch(value)) and value.rpartition(".")[2] not in _FILE_SUFFIXES:
+        names_object = ":" in value or value.rpartition(".")[2][:1].isupper()
+        wanted.note(wanted.by_module(dotted[1]), "setting" if selects or names_object else "string", at)
+    elif selects and (packages := wanted.by_word(value.partition("-")[0])):  # "lxml-xml"
+        wanted.note(packages, "string", at)
+    else:
+        wanted.note(wanted.by_command(value), "string", at)
+        for found in _CODE.finditer(value):
+            wanted.note(wanted.by_module(found[1] or found[2]), "string", at)

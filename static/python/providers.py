@@ -1,0 +1,58 @@
+"""Finds the distribution that provides a module."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
+from depgap.static.records import Package
+
+_AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
+
+
+def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bool]:
+    """The distribution's name, and whether that is only a guess."""
+    if found := ModuleMap(installed).providers(module):
+        return found[0], False
+    if known := table.providers(module):
+        # Anybody can publish a module of any name, so an obscure provider under another name proves little.
+        return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))
+    return normalise(below_namespace(module)), True
+
+
+class ModuleMap:
+    """Looks modules up among a few packages, in the order that they are given."""
+
+    def __init__(self, packages: Iterable[Package]) -> None:
+        self._by_module: dict[str, list[str]] = {}
+        for package in packages:
+            for module in package.modules or ():
+                self._by_module.setdefault(module, []).append(package.name)
+
+    def providers(self, module: str) -> list[str]:
+        """Those with the longest matching name."""
+        return next((self._by_module[name] for name in prefixes(module) if name in self._by_module), [])
+
+    def members(self, namespace: str) -> list[str]:
+        return [
+            name for module, names in self._by_module.items() if module.startswith(namespace + ".") for name in names
+        ]
+
+
+def prefixes(module: str) -> Iterator[str]:
+    """`a.b.c`, `a.b`, `a`."""
+    while module:
+        yield module
+        module = module.rpartition(".")[0]
+
+
+def below_namespace(module: str) -> str:
+    """The shortest prefix that one distribution owns: `google.cloud.storage` of `google.cloud.storage.blob`."""
+    return next((name for name in reversed(list(prefixes(module))) if not table.is_namespace(name)), module)
+
+
+def resembles(package: str, module: str) -> bool:
+    """Whether a package of unknown contents is named as the provider of that module would be."""
+    wanted = normalise(below_namespace(module))
+    plain = _AFFIXES.sub("", package)
+    return wanted.replace("-", "") in (package.replace("-", ""), plain.replace("-", ""))

@@ -1,0 +1,170 @@
+"""Sorts a module name into the standard library, local code, a declared package or a missing one."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from depgap.static import paths
+from depgap.static.project import Project
+from depgap.static.python import stdlib
+from depgap.static.python.catalog import Catalog
+from depgap.static.python.local import LocalModules
+from depgap.static.python.manifests.neighbours import Neighbours
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
+from depgap.static.python.providers import ModuleMap, below_namespace, prefixes, provider_of, resembles
+from depgap.static.records import Claim, Need, Origin, Package
+from depgap.static.shipping import aside_kinds
+
+_SCOPES = ("runtime", "extra", "dev", "build")
+
+
+class Answer(NamedTuple):
+    origin: Origin
+    package: str | None = None
+    guessed: bool = False
+    twins: tuple[str, ...] = ()  # other declared packages that provide the same module
+
+
+STDLIB, LOCAL = Answer("stdlib"), Answer("local")
+
+
+class Resolver:
+    def __init__(
+        self,
+        project: Project,
+        claims: Sequence[Claim],
+        catalog: Catalog,
+        local: LocalModules,
+        versions: tuple[stdlib.Version, ...],
+        installed: Sequence[Package],
+    ) -> None:
+        self._project = project
+        self._claims = sorted(claims, key=lambda claim: _SCOPES.index(claim.scope))
+        self._catalog = catalog
+        self._local = local
+        self._versions = versions
+        self._installed = installed
+        self._names = list(dict.fromkeys(claim.name for claim in self._claims))
+        self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
+        self._standard: dict[str, Answer | None] = {}
+        self._third_party: dict[str, Answer] = {}
+        self._surely_local: dict[tuple[str, str], bool] = {}
+        self._namespaces: dict[str, bool] = {}
+        self.shadows: dict[str, str] = {}  # declared packages, and the local file that is imported in their place
+
+    def answers(self, module: str, names: tuple[str, ...], file: str, text: str) -> Iterator[tuple[str, Answer]]:
+        """`from google.cloud import storage, bigquery` names two modules, each with a provider of its own."""
+        top, folder = module.partition(".")[0], paths.parent(file)
+        if standard := self.standard(top):
+            yield module, standard
+        elif not self._is_namespace(top) and self._is_surely_local(top, folder):
+            yield module, LOCAL
+        elif names and names != ("*",) and self._is_namespace(module):
+            for member in (f"{module}.{name}" for name in names):
+                yield member, self._answer(member, (), file, text)
+        else:
+            yield module, self._answer(module, names, file, text)
+
+    def standard(self, top: str) -> Answer | None:
+        """For a module of the standard library; the answer is a package where a backport is declared."""
+        if top not in self._standard:
+            self._standard[top] = self._find_standard(top)
+        return self._standard[top]
+
+    def _find_standard(self, top: str) -> Answer | None:
+        presence = stdlib.presence(top, self._versions)
+        if presence == "never":
+            return None
+        providers = self._declared.providers(top)
+        for claim in self._claims:
+            is_backport = claim.name in providers or claim.name in (normalise(top), f"standard-{top}")
+            is_needed = presence == "sometimes" or "python_" in (claim.marker or "")
+            if is_backport and is_needed and claim.scope in ("runtime", "extra"):
+                return Answer("declared", claim.name)
+        return STDLIB
+
+    def _is_namespace(self, module: str) -> bool:
+        if module not in self._namespaces:
+            self._namespaces[module] = table.is_namespace(module) or (
+                not self._declared.providers(module) and bool(self._declared.members(module))
+            )
+        return self._namespaces[module]
+
+    def _is_surely_local(self, module: str, folder: str, *, shared: bool = False) -> bool:
+        key = (module, folder)
+        if key not in self._surely_local:
+            file = self._local.surely(module, folder, shared=shared)
+            self._surely_local[key] = file is not None
+            if file:
+                self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
+        return self._surely_local[key]
+
+    def _answer(self, module: str, names: tuple[str, ...], file: str, text: str) -> Answer:
+        top, folder = module.partition(".")[0], paths.parent(file)
+        members = [module, *(f"{module}.{name}" for name in names)]
+        if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
+            return LOCAL
+        if module not in self._third_party:
+            self._third_party[module] = self._provider(module)
+        answer = self._third_party[module]
+        if answer.origin == "declared":
+            # `from acme import plugin` may reach into a second distribution that installs beneath the first.
+            deeper = (name for member in members[1:] for name in self._declared.providers(member))
+            return answer._replace(twins=tuple(dict.fromkeys((*answer.twins, *deeper))))
+        if any(self._local.surely(member, folder, shared=True) for member in members):
+            return LOCAL
+        well_known = not answer.guessed and table.is_well_known(answer.package or "")
+        if any(
+            self._local.nearby(member, file, well_known=well_known, edits_path="sys.path" in text) for member in members
+        ):
+            return LOCAL
+        return self._from_neighbour(module) or answer
+
+    def _declared_providers(self, module: str) -> list[str]:
+        if found := self._declared.providers(module):
+            return found
+        # The table may be older than the package, and a private package is not in it at all.
+        own_names = {normalise(name) for name in prefixes(module) if not table.is_namespace(name)}
+        return [name for name in self._names if name in own_names and self._may_provide_more(name)]
+
+    def _may_provide_more(self, name: str) -> bool:
+        package = self._catalog.get(name)
+        return (
+            package is None or package.modules is None or (package.known_from != "installed" and bool(package.modules))
+        )
+
+    def _provider(self, module: str) -> Answer:
+        if found := self._declared_providers(module) or (self._is_namespace(module) and self._declared.members(module)):
+            return Answer("declared", found[0], twins=tuple(found[1:]))
+        if found := self._brought_in.providers(module) or (
+            self._is_namespace(module) and self._brought_in.members(module)
+        ):
+            return Answer("missing", found[0])
+        for name in self._names:
+            package = self._catalog.get(name)
+            if (package is None or package.modules is None) and resembles(name, module):
+                return Answer("declared", name, guessed=True)
+        name, guessed = provider_of(module, self._installed)
+        return Answer("declared" if name in self._names else "missing", name, guessed)
+
+    def _from_neighbour(self, module: str) -> Answer | None:
+        """A sibling in a monorepo must be declared like any package, but an example may import its own project."""
+        if len(self._project.neighbours) < 2:
+            return None
+        modules, folders = self._neighbours
+        for name in modules.providers(module):
+            if not self._project.shipped or paths.is_within(self._project.path, folders[name]):
+                return LOCAL
+            return Answer("declared" if name in self._names else "missing", name)
+        return None
+
+    @cached_property
+    def _brought_in(self) -> ModuleMap:
+        return ModuleMap(self._catalog.closure(Need(claim.name, claim.extras) for claim in self._claims).values())
+
+    @cached_property
+    def _neighbours(self) -> tuple[ModuleMap, dict[str, str]]:
+        neighbours = Neighbours(self._project)
+        folders = {name: folder for name, folder in neighbours.folders.items() if not aside_kinds(folder)}
+        return ModuleMap(package for folder in folders.values() if (package := neighbours.at(folder))), folders

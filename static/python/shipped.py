@@ -1,0 +1,183 @@
+"""Decides which source files are shipped."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from depgap.static import paths
+from depgap.static.project import Project
+from depgap.static.python.declared import Declared
+from depgap.static.python.local import LocalModules
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.source.scan import RawImport, SourceFile
+from depgap.static.python.sources import relative_imports
+from depgap.static.shipping import Aside, aside_kind
+from depgap.static.text import text_or_nothing
+
+_TEST_FILE = re.compile(r"conftest|tests?|tests?[_-].*|.*[_-]tests?|testing|locustfile|bench(?:mark)?[_-].*")
+_TEST_SUPPORT = re.compile(r"(?:.*_)?(?:(?:py|doc|run|conf)?test(?:s|ing|er|utils?|case|tools)?)(?:_.*)?")
+_EXAMPLE_FILE = re.compile(r"(?:examples?|demo)(?:[_-].*)?|.*[_-](?:examples?|demo)")
+_BUILD_FILE = re.compile(
+    r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
+)
+_APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
+_START_LINE = re.compile(r"^(?:CMD|ENTRYPOINT|web:|worker:).*", re.M)
+
+
+class Shipped:
+    """Names and the package's layout give the first answer. Then whatever shipped code imports is shipped too."""
+
+    def __init__(
+        self,
+        project: Project,
+        declared: Declared,
+        local: LocalModules,
+        sources: Mapping[str, SourceFile | None],
+        entry_files: Iterable[str],
+    ) -> None:
+        self._project = project
+        self._declared = declared
+        self._local = local
+        self._sources = sources
+        self._by_folder: dict[str, Aside | None] = {}
+        is_application = paths.join(project.path, "manage.py") in sources
+        self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
+
+        self.entries = {*entry_files, *self._entry_points()}
+        self._asides = {
+            file: kind
+            for file in sources
+            if file not in self.entries
+            and not paths.matches(file, project.settings.shipped)
+            and (kind := self._aside(file))
+        }
+        if len(self._asides) == len(sources) and not declared.buildable:
+            self._ship_scripts()
+        self._follow_imports()
+
+    def __contains__(self, file: str) -> bool:
+        return self._project.shipped and file not in self._asides
+
+    def is_build_file(self, file: str) -> bool:
+        return self._asides.get(file) == "build"
+
+    def is_library_module(self, file: str) -> bool:
+        """Whether users import it and do not run it, which makes its `__main__` block a demonstration."""
+        stem = paths.name_of(file).removesuffix(".py")
+        in_package = self._local.is_package(paths.parent(file))
+        return self._only_contents and in_package and file not in self.entries and stem not in _APPLICATION_FILES
+
+    def _aside(self, file: str) -> Aside | None:
+        folder, stem = paths.parent(file), paths.name_of(file).rpartition(".")[0] or paths.name_of(file)
+        layout = self._declared.layout
+        if folder not in self._by_folder:
+            self._by_folder[folder] = self._folder_aside(folder)
+        if kind := self._by_folder[folder]:
+            return kind
+        if normalise(stem) == self._declared.name:
+            return None
+        in_package = folder != self._project.path and self._local.is_package(folder)
+        if _TEST_FILE.fullmatch(stem.lower()) or (in_package and _TEST_SUPPORT.fullmatch(stem.lower())):
+            return "tests"
+        if _EXAMPLE_FILE.fullmatch(stem.lower()):
+            return "examples"
+        if self._is_build_script(file, stem, in_package):
+            return "build"
+        if paths.matches(file, layout.left_out) and not self._is_top_level(file):
+            return "helpers"
+        if self._only_contents and not any(paths.is_within(file, top) for top in layout.contents):
+            return None if folder == self._project.path and stem in _APPLICATION_FILES else "helpers"
+        if self._only_contents and in_package and (file.endswith(".ipynb") or not re.fullmatch(r"\w+", stem)):
+            return "data"  # nothing can import it
+        return None
+
+    def _is_top_level(self, file: str) -> bool:
+        return file in self._declared.layout.contents or paths.parent(file) == self._project.path
+
+    def _is_build_script(self, file: str, stem: str, in_package: bool) -> bool:
+        source = self._sources[file]
+        imported = {raw.module.partition(".")[0] for raw in source.imports} if source else set()
+        if stem in ("setup", "build") or stem.endswith("_build"):
+            return bool(imported & {"setuptools", "distutils", "Cython", "hatchling", "cffi"}) or (
+                not in_package and _BUILD_FILE.fullmatch(stem) is not None
+            )
+        return not in_package and (
+            _BUILD_FILE.fullmatch(stem) is not None or (stem == "tasks" and "invoke" in imported)
+        )
+
+    def _folder_aside(self, folder: str) -> Aside | None:
+        """The reason of the outermost folder that has one."""
+        contents = self._declared.layout.contents
+        inside = False
+        for part in reversed([folder, *paths.ancestors(folder)]):
+            if part == self._project.path or not paths.is_within(part, self._project.path):
+                continue
+            name = paths.name_of(part)
+            holds_contents = any(paths.is_within(top, part) for top in contents)
+            kind = None if holds_contents or normalise(name) == self._declared.name else aside_kind(name)
+            is_package = self._local.is_package(part)
+            if inside and is_package and kind in ("helpers", "build"):
+                kind = None  # pkg.tools and pkg.build are features
+            elif (
+                inside
+                and not kind
+                and (name == "resources" or (not is_package and name in ("data", "static", "assets")))
+            ) or (inside and not kind and not name.isidentifier()):
+                kind = "data"
+            if kind:
+                return kind
+            inside = inside or is_package or part in contents
+        return None
+
+    def _entry_points(self) -> Iterator[str]:
+        project, declared = self._project, self._declared
+        yield from declared.layout.programs
+        if project.script:
+            yield project.script
+        words = [script.target for script in declared.scripts] + list(project.settings.command)
+        for path in (paths.join(project.path, name) for name in ("Procfile", "Dockerfile")):
+            if paths.holds(project.files, path):
+                words += re.findall(
+                    r"[\w./:-]+", " ".join(_START_LINE.findall(text_or_nothing(project.tree.root, path)))
+                )
+        for word in words:
+            if (file := paths.join(project.path, word)) in self._sources:
+                yield file
+            elif re.fullmatch(r"\w+(?:\.\w+)*:[\w.]+|\w+(?:\.\w+)+", word):
+                yield from self._local.files_behind(word.partition(":")[0], ("__main__",), project.path)
+
+    def _ship_scripts(self) -> None:
+        """Where there is nothing but scripts, they are the product, whatever they are called."""
+        for file, kind in list(self._asides.items()):
+            at_top = paths.parent(file) == self._project.path and not file.endswith("conftest.py")
+            is_script = kind == "helpers" and not paths.relative(file, self._project.path).startswith(".")
+            if is_script or (at_top and (kind == "examples" or (kind == "tests" and len(self._sources) == 1))):
+                del self._asides[file]
+
+    def _follow_imports(self) -> None:
+        names = {_own_name(file) for file in self._asides}
+        pending = [file for file in self._sources if file not in self._asides] if names else []
+        while pending:
+            file = pending.pop()
+            if (source := self._sources[file]) is None:
+                continue
+            for raw in (*source.imports, *relative_imports(source.text)):
+                if names.isdisjoint(raw.module.split(".")) and names.isdisjoint(raw.names):
+                    continue
+                for target in self._local.files_behind(raw.module, raw.names, paths.parent(file)):
+                    if target in self._asides and _pulls_in(source, raw, self._asides[target]):
+                        del self._asides[target]
+                        pending.append(target)
+
+
+def _own_name(file: str) -> str:
+    folder, _, name = file.rpartition("/")
+    return paths.name_of(folder) if name == "__init__.py" else name.removesuffix(".py")
+
+
+def _pulls_in(source: SourceFile, raw: RawImport, kind: Aside) -> bool:
+    if not source.text.split("\n", raw.line)[raw.line - 1][:1].isspace() and not raw.dynamic:
+        return True
+    # A function such as pkg.test() leads into the tests, and a vendored tree keeps lazy paths that nobody takes.
+    if kind in ("tests", "vendored", "build"):
+        return False
+    return raw.module.startswith(".") or source.guard(raw) == "none"

@@ -1,0 +1,83 @@
+"""Reads a project's source files."""
+
+import io
+import re
+from collections.abc import Iterator
+
+from depgap.static import paths
+from depgap.static.inline import MARK, inline_ignores
+from depgap.static.project import Ignore, Project
+from depgap.static.python.local import LocalModules
+from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
+
+_RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
+_SHEBANG = re.compile(rb"#![^\n]*python")
+
+
+class Sources:
+    def __init__(self, project: Project, local: LocalModules) -> None:
+        self._root = project.tree.root
+        self.files: dict[str, SourceFile | None] = {}  # None for one that cannot be read
+        self.faults: dict[str, str] = {}
+        pending = [path for path in project.files if path.endswith(SOURCE_SUFFIXES) or self._is_program(path)]
+        for path in pending:
+            if path in self.files:
+                continue
+            source = self._scan(path)
+            if project.script and source:  # its manifest also answers for the modules that it imports
+                named = (*source.imports, *relative_imports(source.text))
+                found = (local.files_behind(raw.module, raw.names, paths.parent(path)) for raw in named)
+                pending += [file for files in found for file in files if file.endswith(".py")]
+        for path in project.tree.unfollowed:
+            owner = next((above for above in paths.ancestors(path) if above in project.neighbours), None)
+            is_ours = owner == project.path and not project.script and not paths.matches(path, project.settings.exclude)
+            if is_ours and path.endswith(SOURCE_SUFFIXES):
+                self.files[path] = None
+                self.faults[path] = "a link that dangles, loops or leaves the audited folder"
+
+    def ignores(self) -> Iterator[Ignore]:
+        for path, source in self.files.items():
+            if source and MARK in source.text:
+                yield from inline_ignores(path, _without_strings(source.text), normalise)
+
+    def _scan(self, path: str) -> SourceFile | None:
+        try:
+            self.files[path] = scan_file(self._root / path)
+        except Unreadable as error:
+            self.files[path], self.faults[path] = None, error.reason
+        return self.files[path]
+
+    def _is_program(self, path: str) -> bool:
+        if "." in paths.name_of(path):
+            return False
+        try:
+            with open(f"{self._root}/{path}", "rb") as file:
+                return _SHEBANG.match(file.read(200)) is not None
+        except OSError:
+            return False
+
+
+def relative_imports(text: str) -> Iterator[RawImport]:
+    """The scanner leaves these out, since they never name a package. They still show which files are reached."""
+    line, counted = 1, 0
+    for found in _RELATIVE.finditer(text):
+        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
+            line, counted = line + text.count("\n", counted, found.start()), found.start()
+            yield RawImport(found[1], tuple(re.findall(r"\w+", found[2])), line)
+
+
+def _without_strings(text: str) -> str:
+    """Only the comments, each in its place, so that a string that quotes an ignore is not taken for one."""
+    import tokenize
+
+    lines = [""] * (text.count("\n") + 2)
+    try:
+        for token in tokenize.generate_tokens(io.StringIO(text).readline):
+            if token.type == tokenize.COMMENT:
+                row, column = token.start
+                lines[row - 1] = ("code " if token.line[:column].strip() else "") + token.string
+    except (tokenize.TokenError, SyntaxError):
+        return text
+    return "\n".join(lines)

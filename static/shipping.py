@@ -1,0 +1,33 @@
+"""What a folder's name says about the code in it, in any ecosystem."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+Aside = Literal["tests", "docs", "examples", "helpers", "build", "data", "vendored"]
+
+_NAMES: dict[Aside, str] = {
+    "tests": r"tests?|testing|specs?|e2e|(unit|integration|functional|smoke)_?tests?|test_?(suite|cases|utils|apps?)"
+    r"|tests?_.+|.+_tests|benchmarks?|benches|bench|asv_bench|.+_benchmarks?|perf|profiling|fuzz|fuzzing|fuzzers?",
+    "docs": r"docs?|documentation|docs?_.+|.+_docs|sphinxext",
+    "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|examples?_.+|.+_examples",
+    "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release",
+    "build": r"build|dist|debian|packaging|build_?(tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
+    "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
+    "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
+}
+_ASIDE = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))
+
+
+@lru_cache(maxsize=4096)
+def aside_kind(folder_name: str) -> Aside | None:
+    """Why a folder of this name is not shipped, or None when it is."""
+    if folder_name.startswith("."):
+        return "helpers" if folder_name.strip(".") else None
+    found = _ASIDE.fullmatch(folder_name.lower().replace("-", "_").strip("_"))
+    return next((kind for kind in _NAMES if found and found[kind]), None)
+
+
+def aside_kinds(folder: str) -> list[Aside]:
+    """The reasons along a folder's path, outermost first. Empty for a shipped folder."""
+    return [kind for name in folder.split("/") if (kind := aside_kind(name))]

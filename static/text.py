@@ -1,0 +1,38 @@
+"""Reads manifests and configuration as text, within a size limit."""
+
+import stat
+from pathlib import Path
+
+import webencodings
+
+from depgap.static.errors import InputError
+
+MEGABYTE = 1_000_000
+MANIFEST_LIMIT = 5 * MEGABYTE
+LOCK_LIMIT = 50 * MEGABYTE
+
+
+def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, with every line ending turned into a newline."""
+    file = root / path
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"{path} is not a regular file", "Put the file itself there.")
+        if status.st_size > limit:
+            raise InputError(
+                f"{path} is too large: {status.st_size / MEGABYTE:.1f} MB, and the limit is {limit // MEGABYTE} MB",
+                "If it is not what its name suggests, rename it or list it under `exclude` in the settings.",
+            )
+        text: str = webencodings.decode(file.read_bytes(), "utf-8")[0]
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path and its permissions.") from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def text_or_nothing(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
+    """For files that are only searched for hints, where one that cannot be read simply holds none."""
+    try:
+        return read_text(root, path, limit)
+    except InputError:
+        return ""

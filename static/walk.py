@@ -1,0 +1,86 @@
+"""Lists the files of the audited folder, once."""
+
+import os
+import stat
+from pathlib import Path
+
+import rignore
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.git_index import tracked_files
+from depgap.static.project import Tree
+
+_NEVER_ENTERED = frozenset(
+    {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".pixi", "node_modules", "site-packages", "dist-packages"}
+    | {"__pycache__", "__pypackages__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints"}
+)
+_ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
+_PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
+
+
+def walk(root: Path) -> Tree:
+    """The tracked files, and the untracked ones that are not ignored. `root` must be resolved."""
+    tracked = tracked_files(root)
+    found = {path for path in _unignored(root, in_git=bool(tracked)) if not _is_secret(path)}
+    found.update(path for path in tracked - found if _is_reachable(root, path))
+
+    files, folder_links, unfollowed = [], [], []
+    for path in sorted(found):
+        try:
+            mode = os.lstat(f"{root}/{path}").st_mode
+        except OSError:  # tracked, but deleted
+            continue
+        if stat.S_ISREG(mode):
+            files.append(path)
+        elif stat.S_ISLNK(mode):
+            target = Path(os.path.realpath(root / path))
+            inside = target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
+            if inside and os.path.isfile(target):
+                files.append(path)
+            elif inside and os.path.isdir(target):
+                folder_links.append(path)
+            else:
+                unfollowed.append(path)
+    return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed))
+
+
+def _unignored(root: Path, *, in_git: bool) -> list[str]:
+    # A source distribution was released whole, generated files that its .gitignore names included.
+    released = not in_git and os.path.isfile(root / "PKG-INFO")
+    walker = rignore.walk(
+        root,
+        ignore_hidden=False,
+        read_ignore_files=False,
+        read_git_ignore=not released,
+        read_global_git_ignore=False,  # the result must not depend on whose machine it is
+        read_git_exclude=in_git,
+        read_parents_ignores=in_git,  # a folder unpacked inside somebody's repository owes it nothing
+        require_git=in_git,
+        follow_links=False,
+        should_exclude_entry=_is_foreign,
+    )
+    skip = len(str(root).rstrip("/")) + 1
+    try:
+        return [path for entry in walker if (path := str(entry)[skip:])]
+    except OSError as error:
+        raise InputError(f"cannot list every file: {error}", "Make that folder readable, or gitignore it.") from error
+
+
+def _is_foreign(entry: Path) -> bool:
+    return entry.name in _NEVER_ENTERED or (
+        os.path.isdir(entry) and any(os.path.exists(f"{entry}/{mark}") for mark in _ENVIRONMENT_MARKS)
+    )
+
+
+def _is_secret(path: str) -> bool:
+    name = paths.name_of(path)
+    return name == ".env" or (name.startswith(".env.") and not name.endswith(_PUBLIC_ENV_SUFFIXES))
+
+
+def _is_reachable(root: Path, path: str) -> bool:
+    """Whether a name from git's index, which anybody can write, is one that the walk could have met."""
+    if not {"", ".", ".."}.isdisjoint(path.split("/")) or paths.name_of(path) in _NEVER_ENTERED:
+        return False
+    folders = (root / folder for folder in paths.ancestors(path) if folder != ".")
+    return not any(os.path.islink(folder) or _is_foreign(folder) for folder in folders)
