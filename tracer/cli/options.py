@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from pathlib import Path
 
 from depgap.tracer.join.judge import Policy
@@ -29,3 +30,10 @@ def seconds(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number of seconds above 0")
     return float(text)
+
+
+def size(text: str) -> int:
+    match = re.fullmatch(r"([1-9]\d*)([KMG])(?:i?B)?", text, re.IGNORECASE)
+    if not match:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 512M or 4G")
+    return int(match[1]) << {"K": 10, "M": 20, "G": 30}[match[2].upper()]

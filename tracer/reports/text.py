@@ -30,8 +30,6 @@ _HEADINGS = {
     "unknown-claims": "unknown claims",
     "unused-ignore": "unused ignores",
 }
-# The `cause` row already says these.
-_TOLD_BY_CAUSE = ("code-error", "undecided", "build-failed")
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _ROWS = {"error": 12, "warning": 5, "note": 3}
 _OUTPUT_LINES = 8
@@ -51,7 +49,8 @@ def report_lines(audits: Sequence[Audit], verbose: bool = False, repeat: str = "
 def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
     yield _headline(audit)
     yield from _facts(audit)
-    listed = [finding for finding in audit.findings if finding.rule.kind not in _TOLD_BY_CAUSE]
+    cause = audit.observation and audit.observation.verdict.cause
+    listed = [finding for finding in audit.findings if finding.package or finding.message != cause]
     if listed:
         yield ()
         yield from _findings(listed, verbose)
@@ -102,8 +101,9 @@ def _facts(audit: Audit) -> Iterator[Line]:
     if observation:
         if entry := observation.entry:
             yield _row("entry", f"{entry.shown} ({entry.reason}{'; a shallow run' if entry.shallow else ''})")
-        if observation.verdict.cause:
-            yield _row("cause", observation.verdict.cause)
+        if cause := observation.verdict.cause:
+            places = [f.locations[0] for f in audit.findings if f.message == cause and f.locations and not f.package]
+            yield _row("cause", f"{places[0]}: {cause}" if places else cause)
         if observation.installed is not None:
             counts.append(f"{len(observation.installed)} installed")
         if observation.runtime is not None:

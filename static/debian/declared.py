@@ -1,0 +1,55 @@
+"""The Debian packages that a project declares: in its settings, in apt.txt or in its Dockerfile."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from depgap.static import paths
+from depgap.static.project import Project
+from depgap.static.records import Location
+from depgap.static.text import read_text
+
+_LISTS = ("apt.txt", "Aptfile")
+_DOCKERFILES = ("Dockerfile", "Containerfile")
+_INSTALL = re.compile(r"\bapt(?:-get)?\s+(?:-\S+\s+(?:\S+=\S+\s+)?)*install\b((?:\\\n|[^\n;&|>])*)")
+_WORD = re.compile(r"(?:-[ot]\s+)?[^\s\\]+")
+_PACKAGE = re.compile(r"([a-z0-9][a-z0-9+.-]+)(?::\w+)?(?:[=/]\S+)?")
+# The room brings the language and its packages itself; Debian's would hide what the manifest lacks.
+_TOOLCHAIN = re.compile(
+    r"(lib)?python.*|pip|pipx|virtualenv|nodejs|npm|yarn.*|node-.*|maven|gradle|(default|openjdk)-.*"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class SystemClaim:
+    name: str
+    location: Location
+
+
+def system_claims(project: Project) -> list[SystemClaim]:
+    claims = [SystemClaim(name, Location(project.manifests[0])) for name in project.settings.system_packages]
+    for name in (*_LISTS, *_DOCKERFILES):
+        path = paths.join(project.path, name)
+        if paths.holds(project.tree.files, path):
+            text = read_text(project.tree.root, path)
+            found = _listed(text) if name in _LISTS else _installed_by_dockerfile(text)
+            claims += [
+                SystemClaim(name, Location(path, line)) for name, line in found if not _TOOLCHAIN.fullmatch(name)
+            ]
+    return claims
+
+
+def _listed(text: str) -> Iterator[tuple[str, int]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        for word in line.partition("#")[0].lower().split():
+            if package := _PACKAGE.fullmatch(word):
+                yield package[1], number
+
+
+def _installed_by_dockerfile(text: str) -> Iterator[tuple[str, int]]:
+    # Docker drops comment lines and blank lines even inside a continued instruction.
+    text = re.sub(r"(?m)^[ \t]*(#.*)?$", r"\\", re.sub(r"\\[ \t]+\n", "\\\\\n", text))
+    for command in _INSTALL.finditer(text):
+        for word in _WORD.finditer(text, *command.span(1)):
+            if package := _PACKAGE.fullmatch(word[0].strip("\"'")):
+                yield package[1], text.count("\n", 0, word.start()) + 1

@@ -1,0 +1,76 @@
+"""`depgap run`"""
+
+import argparse
+import signal
+
+from depgap.tracer.cli.options import add_project_options, count, policy_of, seconds, size
+from depgap.tracer.cli.output import add_output_options, progress, write_report
+from depgap.tracer.ecosystems.seam import Request
+from depgap.tracer.join.audit import Audit, exit_code_of
+from depgap.tracer.rooms.step import GIB, Limits
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "depgap run [options] [PATH] [-- COMMAND...]"
+    add_project_options(parser)
+    add_room_options(parser)
+    add_output_options(parser)
+    parser.epilog = """\
+examples:
+  depgap run                                find the entry point and run it
+  depgap run -- python app.py data.csv      run this command instead
+  depgap run api --room docker --network    in Docker, with an outbound network
+"""
+
+
+def add_room_options(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(command=())
+    usual = Request()
+    room = parser.add_argument_group("room")
+    room.add_argument("--room", choices=("bubblewrap", "docker"), help="default: bubblewrap, where it works")
+    room.add_argument("--network", action="store_true", help="let the run reach other hosts")
+    room.add_argument("--trace", choices=("hook", "strace", "both"), default="both", help="default: both")
+    room.add_argument("--installer", choices=("uv", "pip"), help="pip skips uv (default: uv, then pip if it fails)")
+    room.add_argument("--extra", action="append", default=[], metavar="NAME", help="install this extra too")
+    room.add_argument("--group", action="append", default=[], metavar="NAME", help="install this dev group too")
+
+    limits = parser.add_argument_group("limits")
+    for flag, kind, metavar, default, shown in (
+        ("--timeout", seconds, "SECONDS", usual.limits.seconds, "of the run step (default: {:g})"),
+        ("--install-timeout", seconds, "SECONDS", usual.install_seconds, "of each fetch or build (default: {:g})"),
+        ("--max-processes", count, "N", usual.limits.processes, "threads included (default: {})"),
+    ):
+        limits.add_argument(flag, type=kind, metavar=metavar, default=default, help=shown.format(default))
+    for flag, most in (
+        ("--max-memory", usual.limits.memory_bytes),
+        ("--max-disk", usual.limits.disk_bytes),
+        ("--max-output", usual.limits.output_bytes),
+    ):
+        shown = f"{most // GIB}G" if most >= GIB else f"{most >> 20}M"
+        limits.add_argument(flag, type=size, metavar="SIZE", default=most, help=f"default: {shown}")
+
+
+def execute(options: argparse.Namespace) -> int:
+    audits = run_audits(options)
+    write_report(audits, options)
+    return exit_code_of(audits)
+
+
+def run_audits(options: argparse.Namespace) -> list[Audit]:
+    from depgap.tracer.cache import Cache
+    from depgap.tracer.running import Runner
+
+    # A cancelled job cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    request = Request(
+        options.command,
+        Limits(options.timeout, options.max_memory, options.max_processes, options.max_disk, options.max_output),
+        options.install_timeout,
+        options.network,
+        options.installer,
+        ("hook", "strace") if options.trace == "both" else (options.trace,),
+        tuple(options.extra),
+        tuple(options.group),
+    )
+    runner = Runner(request, policy_of(options), options.room, Cache.default(), progress)
+    return runner.audit_all(options.path, options.manifest)

@@ -1,0 +1,1 @@
+"""Installing, running and tracing Python projects."""

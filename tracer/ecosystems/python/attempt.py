@@ -1,0 +1,57 @@
+"""Running one entry point and making sense of it."""
+
+from dataclasses import dataclass, replace
+
+from depgap.static.discover import read
+from depgap.static.project import Reading
+from depgap.tracer.ecosystems.launch import Launch, launch
+from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, decide, has_failed
+from depgap.tracer.ecosystems.python.hook_log import HookLog, read_hook_log
+from depgap.tracer.ecosystems.python.installed import Installed
+from depgap.tracer.ecosystems.python.lacks import Lacks
+from depgap.tracer.ecosystems.python.runtime import runtime_layer
+from depgap.tracer.ecosystems.python.symptoms import examine
+from depgap.tracer.ecosystems.python.venv import set_hook
+from depgap.tracer.ecosystems.seam import Job, Plan
+from depgap.tracer.observation import Entry, Load, Verdict
+from depgap.tracer.probes import untrusted
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    entry: Entry
+    launch: Launch
+    hook: HookLog
+    reading: Reading
+    verdict: Verdict
+    runtime: tuple[Load, ...]
+
+
+def attempt(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
+    """A discovered command that only wants arguments is tried again with --help."""
+    first = yield from _once(job, installed, entry)
+    if entry.given or first.verdict.cause != WANTS_ARGUMENTS or entry.argv[0] == "bash":
+        return first
+    asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
+    second = yield from _once(job, installed, asking)
+    return second if second.verdict.outcome in ("ok", "missing-dependency", "missing-system") else first
+
+
+def _once(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
+    job.progress(f"running {entry.shown}")
+    tracers = job.request.tracers
+    if not set_hook(installed.venv, "hook" in tracers):
+        tracers = ("strace",)
+    launched = yield from launch(job, installed.stage, entry.argv, tracers)
+    hook = read_hook_log(untrusted.events(launched.trace, "hook"))
+
+    owners = installed.owners
+    requests = [(ask.module, owners.locate(ask.asker, ask.line)) for ask in hook.asks]
+    requests += [(failure.module, owners.locate(failure.asker, failure.line)) for failure in hook.failures]
+    imports = tuple(dict.fromkeys((module, place) for module, place in requests if place))
+    reading = read(job.project, replace(installed.seen, imports=imports, entry_files=entry.files))
+
+    lacks = Lacks(reading, installed.packages, owners, installed.venv.version)
+    verdict = decide(job, entry, launched, examine(launched, has_failed(job, launched.result), hook, lacks))
+    runtime = runtime_layer(hook, launched.syscalls, owners, installed.venv)
+    return Attempt(entry, launched, hook, reading, verdict, runtime)

@@ -1,0 +1,177 @@
+"""Finding the entry point. Candidates come in the order in which they are tried, with any warnings between them."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from depgap.static.findings import ENTRY_POINT, Finding
+from depgap.static.python.declared import Declared
+from depgap.static.records import Location, Package
+from depgap.tracer.ecosystems import start_files
+from depgap.tracer.ecosystems.python import apps
+from depgap.tracer.ecosystems.python.sources import Sources
+from depgap.tracer.ecosystems.python.venv import PYTHON
+from depgap.tracer.ecosystems.seam import COPY, PROBES, Job
+from depgap.tracer.observation import Entry
+
+IMPORT_MODULES = (PYTHON, f"{PROBES}/python/import_modules.py")
+
+_CONVENTIONAL = ("main", "app", "run", "server", "cli", "bot", "start", "index", "script", "streamlit_app")
+_NEVER_AN_ENTRY = re.compile(r"(^|/)(tests?|docs?)/|(^|/)(test_[^/]*|[^/]*_test|conftest|setup|noxfile|__init__)\.py$")
+_SERVED_MODULE = re.compile(r"\b(?:gunicorn|uvicorn|hypercorn|daphne|granian)\b.*?\s['\"]?([A-Za-z_][\w.]*):[A-Za-z_]")
+_MOST_PUBLIC_MODULES = 2000
+
+
+def candidates(
+    job: Job, declared: Declared, sources: Sources, installed: Collection[str], own: Package | None
+) -> Iterator[Entry | Finding]:
+    """`own` is the project's own distribution, when it was installed."""
+    if job.command:
+        yield _given(job, sources)
+        return
+    yield from _start_commands(job, sources)
+    yield from _console_scripts(declared, sources, own)
+    yield from _main_modules(sources, own)
+    yield from _app(sources, installed, own)
+    yield from _scripts(sources, own)
+    yield from _library(sources, own)
+
+
+def _given(job: Job, sources: Sources) -> Entry:
+    argv = job.command
+    named = [posixpath.normpath(word) for word in argv]
+    named += [sources.file_of(word) or "" for flag, word in pairwise(argv) if flag == "-m"]
+    files = tuple(sources.in_tree(path) for path in named if path in sources.files and path.endswith(".py"))
+    return Entry(argv, "given" if job.request.command else "from the settings", shlex.join(argv), files, given=True)
+
+
+def _start_commands(job: Job, sources: Sources) -> Iterator[Entry | Finding]:
+    for command in start_files.start_commands(job.project):
+        served = _SERVED_MODULE.search(command.text)
+        if served and not sources.file_of(served[1]):
+            yield start_files.absent_file(command, served[1])
+        else:
+            yield start_files.as_entry(command, job.project)
+
+
+def _console_scripts(declared: Declared, sources: Sources, own: Package | None) -> Iterator[Entry]:
+    scripts = {script.name: script for script in declared.scripts}
+    names = dict.fromkeys((*scripts, *(own.commands if own else ())))
+    for name in sorted(names, key=lambda name: name.lower().replace("_", "-") != declared.name):
+        script = scripts.get(name)
+        if script and script.extras:
+            continue
+        module, _, function = script.target.partition(":") if script else ("", "", "")
+        file = sources.file_of(module) if module else None
+        files = (sources.in_tree(file),) if file else ()
+        if own and name in own.commands:
+            yield Entry((name,), "a console script", name, files)
+        elif file and function:
+            call = f"import sys, {module}; sys.exit({module}.{function}())"
+            yield Entry(_on_path(sources, file, ("python", "-c", call)), "a console script", name, files)
+
+
+def _main_modules(sources: Sources, own: Package | None) -> Iterator[Entry]:
+    for path in sorted(sources.shipped, key=lambda path: (path.count("/"), path)):
+        if path == "__main__.py":
+            yield _script(sources, path, "the project's __main__")
+        elif path.endswith("/__main__.py") and (path.count("/") == 1 or sources.as_module(path)[1].count(".") == 1):
+            root, package = posixpath.split(posixpath.dirname(path))
+            argv: tuple[str, ...] = ("python", "-m", package)
+            if not own and root:
+                argv = ("env", f"PYTHONPATH={COPY}/{sources.in_tree(root)}", *argv)
+            yield Entry(argv, "the package's __main__", f"python -m {package}", (sources.in_tree(path),))
+
+
+def _app(sources: Sources, installed: Collection[str], own: Package | None) -> Iterator[Entry | Finding]:
+    if "manage.py" in sources.files and "django" in sources.text("manage.py"):
+        argv: tuple[str, ...] = ("python", "manage.py", "runserver", "--noreload")
+        yield Entry(argv, "a Django project", shlex.join(argv), (sources.in_tree("manage.py"),))
+        return
+    app = apps.find_app(sources)
+    if app is None or (own and app.is_factory and not set(installed) & {"flask", "uvicorn"}):
+        return
+    if apps.starts_itself(app, sources):
+        yield _script(sources, app.path, f"the {app.kind} app, which starts its own server")
+        return
+    module, files = sources.as_module(app.path)[1], (sources.in_tree(app.path),)
+    if command := apps.server_command(app, module, installed):
+        shown = shlex.join(command).removeprefix("env ")
+        yield Entry(_on_path(sources, app.path, command), f"the {app.kind} app", shown, files)
+        return
+    if any(_conventional(sources, own)):
+        return
+    message = f"no server is declared for the {app.kind} app, so it was only imported"
+    server = "uvicorn" if app.is_asgi else "gunicorn"
+    yield Finding(
+        ENTRY_POINT, "warning", message, locations=(Location(files[0]),), hint=f"declare one, such as {server}"
+    )
+    argv = _on_path(sources, app.path, ("python", "-c", f"import {module}"))
+    yield Entry(argv, f"the {app.kind} app", f"import {module}", files, shallow=True)
+
+
+def _scripts(sources: Sources, own: Package | None) -> Iterator[Entry]:
+    for path in _conventional(sources, own):
+        yield _script(sources, path, "a conventional name")
+        return
+    anywhere = sorted(path for path in sources.files if path.endswith(".py") and not _NEVER_AN_ENTRY.search(path))
+    pool = [path for path in sources.shipped if path in anywhere] or ([] if own else anywhere)
+    loose = [path for path in pool if "." not in sources.as_module(path)[1]]
+    guarded = [path for path in (loose if own else loose or pool) if sources.has_main_guard(path)]
+    if own:
+        # A module of an installed package is a library, even with a self-test at its end.
+        guarded = [path for path in guarded if sources.as_module(path)[1] not in (own.modules or ())]
+    unimported = [path for path in guarded or ([] if own else loose) if _stem(path) not in sources.imported_names]
+    if len(unimported) == 1:
+        yield _script(sources, unimported[0], "the only script")
+
+
+def _conventional(sources: Sources, own: Package | None) -> Iterator[str]:
+    found = [path for path in sources.shipped if _stem(path) in _CONVENTIONAL and path.count("/") <= (0 if own else 2)]
+    for path in sorted(found, key=lambda path: (path.count("/"), _CONVENTIONAL.index(_stem(path)), path)):
+        if "." not in sources.as_module(path)[1] or sources.has_main_guard(path):
+            yield path
+
+
+def _library(sources: Sources, own: Package | None) -> Iterator[Entry]:
+    modules = {path: sources.as_module(path) for path in sources.shipped}
+    if own and own.modules:
+        tops, roots = list(own.modules), []
+        dotted = (f".{path.removesuffix('.py').removesuffix('/__init__').replace('/', '.')}." for path in modules)
+        names = [name[name.index(f".{top}.") :].strip(".") for name in dotted for top in tops if f".{top}." in name]
+    else:
+        tops = [name for path, (_, name) in modules.items() if path.endswith("/__init__.py") and "." not in name]
+        roots = sorted({f"{COPY}/{sources.in_tree(root)}" for root, name in modules.values() if name in tops})
+        names = [name for _, name in modules.values() if name.partition(".")[0] in tops]
+    public_tops = [top for top in tops if _is_public(top)] or tops
+    if public_tops:
+        public = sorted({*public_tops, *filter(_is_public, names)})[:_MOST_PUBLIC_MODULES]
+        path = ("env", f"PYTHONPATH={':'.join(roots)}") if roots else ()
+        reason = f"a library with {len(public)} public module{'s' * (len(public) > 1)}"
+        yield Entry(
+            (*path, *IMPORT_MODULES, "library", *public), reason, f"import {', '.join(public_tops)}", shallow=True
+        )
+
+
+def _script(sources: Sources, path: str, reason: str) -> Entry:
+    entry = Entry(("python", path), reason, shlex.join(("python", path)), (sources.in_tree(path),))
+    if not sources.needs_its_package(path):
+        return entry
+    argv = ("python", "-m", sources.as_module(path)[1])
+    return replace(entry, argv=_on_path(sources, path, argv), shown=shlex.join(argv))
+
+
+def _on_path(sources: Sources, path: str, argv: Sequence[str]) -> tuple[str, ...]:
+    root = posixpath.normpath(f"{COPY}/{sources.in_tree(sources.as_module(path)[0])}")
+    return ("env", f"PYTHONPATH={root}", *argv)
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).removesuffix(".py")
+
+
+def _is_public(module: str) -> bool:
+    return all(part.isidentifier() and not part.startswith("_") for part in module.split("."))

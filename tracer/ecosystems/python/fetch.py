@@ -1,0 +1,98 @@
+"""The fetch step: ready-made wheels from the caller's own index. It sees neither the project nor any of its code."""
+
+import platform
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from depgap.static.records import Claim
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.python.index import host_index, netrc_file
+from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, venv_that_cannot_build
+from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
+from depgap.tracer.ecosystems.seam import Job, Logged, Plan, logged
+from depgap.tracer.rooms.step import HOME, Mount, Step
+
+UV = "/opt/depgap/uv"
+UV_ENVIRONMENT = {
+    # A hard link would let one environment change the cache for all the others.
+    "UV_LINK_MODE": "copy",
+    "UV_PYTHON_DOWNLOADS": "never",
+    "UV_NO_PROGRESS": "1",
+    "UV_NO_WRAP": "1",
+    "NO_COLOR": "1",
+}
+# pip takes the best version from any index; uv would stop at the first index that has the name.
+LIKE_PIP = ("--no-config", "--index-strategy", "unsafe-best-match", "--python", PYTHON)
+
+_CACHE = "/opt/depgap/cache"
+_NETRC = "/opt/depgap/netrc"
+_TARGET = "/opt/depgap/target"
+_MOST_WITHOUT_WHEELS = 6
+
+
+def uv_mount() -> Mount:
+    return Mount(Path(find_uv_bin()), UV)
+
+
+def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
+    """Succeeds only when the versions that uv would pick anyway all come as wheels."""
+    arguments = ("install", "--no-build-isolation", "--prefix", _TARGET, "-r", REQUIREMENTS, "-c", CONSTRAINTS)
+    return (yield from _uv_pip(job, venv.version, arguments, (lists, Mount(venv.folder, _TARGET, writable=True))))
+
+
+def version_with_wheels(job: Job, claims: Sequence[Claim], versions: Sequence[str]) -> Plan[str]:
+    """The first of the versions for which the fewest claims lack a wheel."""
+    best, fewest = versions[0], _MOST_WITHOUT_WHEELS
+    for version in versions:
+        lacking = yield from _count_without_wheels(job, list(claims), versions[0], version, fewest)
+        if lacking < fewest:
+            best, fewest = version, lacking
+        if not fewest:
+            break
+    return best
+
+
+def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: str, most: int) -> Plan[int]:
+    target = ("--python-version", f"{version}.99", "--python-platform", f"{platform.machine()}-manylinux_2_36")
+    arguments = ("compile", "--quiet", "--no-build", "--no-deps", *target, REQUIREMENTS)
+    for dropped in range(most):
+        done = yield from _uv_pip(job, at_hand, arguments, (write_lists(job, claims),))
+        if done.result.succeeded:
+            return dropped
+        # uv stops at the first claim that it cannot meet.
+        reason = re.split(r"\bhint:", done.result.output)[0]
+        rest = [claim for claim in claims if signs.names(claim.name, reason) is None]
+        if len(rest) == len(claims):
+            break
+        claims = rest
+    return most
+
+
+def _uv_pip(job: Job, version: str, arguments: Sequence[str], mounts: Sequence[Mount]) -> Plan[Logged]:
+    index, netrc = host_index(), netrc_file()
+    interpreter = venv_that_cannot_build(job, version)
+    step = Step(
+        argv=(UV, "pip", *arguments, *LIKE_PIP),
+        network="host",
+        limits=job.request.install_limits,
+        log=job.supplies.log("fetch"),
+        cwd=HOME,
+        mounts=(
+            uv_mount(),
+            interpreter.mount(writable=False),
+            Mount(job.supplies.shared("uv"), _CACHE, writable=True),
+            *([Mount(netrc, _NETRC)] if netrc else []),
+            *mounts,
+        ),
+        environment={
+            **UV_ENVIRONMENT,
+            **index.environment(with_credentials=True),
+            "UV_CACHE_DIR": _CACHE,
+            "NETRC": _NETRC,
+        },
+        toolchain=interpreter.toolchain,
+    )
+    return (yield from logged(step, index.secrets))

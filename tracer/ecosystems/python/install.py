@@ -1,0 +1,97 @@
+"""Installing the manifest: the fast path first, then uv with builds, then pip, whose result stands."""
+
+from dataclasses import dataclass
+
+from depgap.static.python.declared import Declared
+from depgap.tracer.ecosystems.python import build, install_errors
+from depgap.tracer.ecosystems.python.fetch import fetch, version_with_wheels
+from depgap.tracer.ecosystems.python.interpreter import admits
+from depgap.tracer.ecosystems.python.venv import Venv, new_venv
+from depgap.tracer.ecosystems.python.wanted import Wanted, plan_install
+from depgap.tracer.ecosystems.seam import Job, Logged, Plan
+from depgap.tracer.probes import untrusted
+
+_NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
+
+
+@dataclass(frozen=True, slots=True)
+class Install:
+    venv: Venv
+    installer: str
+    failure: Logged | None = None
+
+
+def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
+    wanted = plan_install(job, declared)
+    if declared.tool not in ("pip", "conda"):
+        return (yield from _with_own_tool(job, declared, versions[0]))
+    venv = new_venv(job, versions[0], declared.conda_specs)
+    if not wanted.arguments and not declared.buildable:
+        return Install(venv, "conda" if declared.conda_specs else "none")
+    # uv does not count a conda environment's packages as installed.
+    use_uv = job.request.installer != "pip" and declared.tool != "conda"
+
+    fetched = None
+    if use_uv and wanted.ready_made and wanted.claims:
+        fetched = yield from fetch(job, venv, wanted.lists)
+        if install_errors.is_not_the_projects(fetched.result):
+            return Install(venv, "uv", fetched)
+    if len(versions) > 1 and wanted.claims and not (fetched and _fits(fetched, venv)):
+        version = yield from version_with_wheels(job, [claim for claim in wanted.claims if not claim.source], versions)
+        if version != venv.version:
+            job.progress(f"the pinned versions have wheels for Python {version}")
+            return (yield from install(job, declared, [version]))
+
+    has_dependencies = _fits(fetched, venv) if fetched else not wanted.arguments
+    if has_dependencies and not declared.buildable:
+        return Install(venv, "uv")
+    unsolvable = bool(fetched and install_errors.is_unsolvable(fetched.result))
+    tools = _tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
+    if use_uv and not unsolvable:
+        job.progress("building the project" if has_dependencies else "installing with builds allowed")
+        venv = venv if has_dependencies else new_venv(job, venv.version)
+        done = yield from build.pip_install(job, venv, "uv", _arguments(job, declared, wanted), wanted.lists, tools)
+        if _fits(done, venv) or done.result.ending != "exited":
+            return Install(venv, "uv", None if done.result.succeeded else done)
+    job.progress("trying pip, whose result stands" if use_uv else "installing with pip")
+    return (yield from _with_pip(job, declared, wanted, venv.version, tools))
+
+
+def _with_pip(job: Job, declared: Declared, wanted: Wanted, version: str, tools: tuple[str, ...]) -> Plan[Install]:
+    venv = new_venv(job, version, declared.conda_specs)
+    done = yield from build.pip_install(job, venv, "pip", _arguments(job, declared, wanted), wanted.lists, tools)
+    if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
+        return (yield from _with_pip(job, declared, wanted, version, build.COMPILERS))
+    return Install(venv, "pip", None if done.result.succeeded else done)
+
+
+def _with_own_tool(job: Job, declared: Declared, version: str) -> Plan[Install]:
+    job.progress(f"installing with {declared.tool}")
+    venv = new_venv(job, version)
+    done = yield from build.own_tool_install(job, venv, declared, build.COMPILERS)
+    return Install(venv, declared.tool, None if done.result.succeeded else done)
+
+
+def _arguments(job: Job, declared: Declared, wanted: Wanted) -> tuple[str, ...]:
+    return (*wanted.arguments, job.cwd) if declared.buildable else wanted.arguments
+
+
+def _tools(job: Job, may_build_dependencies: bool) -> tuple[str, ...]:
+    """The image with compilers takes a while to make, so it is asked for only when it may be needed."""
+    if may_build_dependencies or any(path.endswith(_NATIVE_SOURCES) for path in job.project.files):
+        return build.COMPILERS
+    return ("git",) if job.history else ()
+
+
+def _fits(done: Logged, venv: Venv) -> bool:
+    """Whether uv succeeded with packages that pip would accept too. uv overlooks upper bounds on Python."""
+    if not done.result.succeeded or not untrusted.is_plain(venv.folder, venv.site_packages):
+        return False
+    for metadata in (venv.folder / venv.site_packages).glob("*.dist-info/METADATA"):
+        for line in untrusted.lines(venv.folder, str(metadata.relative_to(venv.folder))):
+            name, _, value = line.partition(":")
+            if name.lower() == "requires-python" and not admits(value.strip(), venv.version):
+                return False
+            if not line.strip("\r\n"):
+                break
+    return True

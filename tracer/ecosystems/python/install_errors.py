@@ -1,0 +1,131 @@
+"""Why an install failed, and which line of the manifest is to blame."""
+
+import re
+from collections.abc import Sequence
+
+from packaging.utils import canonicalize_name
+
+from depgap.static.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.project import Reading
+from depgap.static.records import Claim, Location
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems.seam import COPY
+from depgap.tracer.join.graph import brought_in, needs_of
+from depgap.tracer.observation import Verdict
+from depgap.tracer.rooms.step import StepResult
+
+_NAME = r"([A-Za-z0-9][\w.-]*)"
+_OUT_OF_REACH = re.compile(
+    r"Request failed after|error sending request|dns error|Failed to fetch|operation timed out|HTTP status server error"
+    r"|Retrying \(Retry\(total=0|too many 5\d\d error|ReadTimeoutError|HTTP error 5\d\d|5\d\d Server Error|\b429\b Too"
+    r"|Could not resolve host|Failed to connect to|All attempts to connect|CERTIFICATE_VERIFY_FAILED|urlopen error"
+    r"|Failed to establish a new connection.*\(Caused|Max retries exceeded|Could not fetch URL"
+)
+_WANTS_CREDENTIALS = re.compile(
+    r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication|User for \S+:"
+    r"|could not read Username|Permission denied \(publickey|cannot run ssh|Host key verification|No input was expected"
+)
+_DISK_FULL = re.compile("No space left on device")
+_NO_RUST = re.compile(r"(can't|could not) find Rust compiler|Cargo, the Rust package manager, is not|Rust not found")
+_NO_CANDIDATE = re.compile(
+    rf"Could not find a version that satisfies the requirement {_NAME}.*?\(from versions: (.*)\)"
+)
+_CONFLICT = re.compile(r"Cannot install .* conflicting dependencies|ResolutionImpossible|version solving failed")
+_WRONG_PYTHON = re.compile(rf"Package '{_NAME}' requires a different Python: (.*)")
+_FAILED_BUILD = re.compile(
+    r"subprocess-exited-with-error|metadata-generation-failed|Failed (to build|building)|BackendUnavailable"
+    r"|Cannot import '|PEP517 build of a dependency failed|Backend subprocess exited"
+)
+_BUILT = re.compile(rf"Failed (?:building wheel for|to build) ['`]?(?!installable|one or){_NAME}(:| @ file:///)?")
+_PREPARED = re.compile(rf"^(?:Collecting {_NAME}|Processing (\S+))", re.MULTILINE)
+_BUILD_REASON = re.compile(r"^\s+(\w*Error|error|fatal error|\S+: fatal error|Exception)\b.*: ")
+_NOT_A_REASON = re.compile(r"subprocess-exited|metadata-generation|command '.*' failed with exit|failed-wheel-build")
+
+
+def is_not_the_projects(result: StepResult) -> bool:
+    """Whether the fetch step met something that no other installer would get past."""
+    if result.ending != "exited":
+        return True
+    return not result.succeeded and any(sign.search(result.output) for sign in (_OUT_OF_REACH, _DISK_FULL))
+
+
+def is_unsolvable(result: StepResult) -> bool:
+    return not result.succeeded and "No solution found" in result.output
+
+
+def is_failed_build(result: StepResult) -> bool:
+    return result.ending == "exited" and not result.succeeded and bool(_FAILED_BUILD.search(result.output))
+
+
+def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Sequence[Claim]) -> Verdict:
+    if result.ending != "exited":
+        return met_limit(result, "the install")
+    lines = signs.output_lines(result.output)
+    for sign, cause in (
+        (_DISK_FULL, "the disk is full"),
+        (_WANTS_CREDENTIALS, "the install needs a credential, and code that builds never gets one"),
+        (_OUT_OF_REACH, "a registry or URL is out of reach"),
+        (_NO_RUST, "a package needs a Rust compiler, which the room lacks"),
+    ):
+        if line := signs.first(sign, lines):
+            return undecided("incomplete", f"{cause}: {line}")
+
+    claims = [claim for claim in (*reading.claims, *pins) if claim.scope == "runtime"]
+    text = "\n".join(lines)
+    if is_failed_build(result):
+        name, reason = _what_was_building(text), _build_reason(lines)
+        if name is None or name == own_name:
+            cause = f"the project does not build: {reason}"
+            location = Location(reading.project.manifests[0])
+            return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+        return _blame([name], f"its build from source fails: {reason}", claims, reading)
+    if match := _WRONG_PYTHON.search(text):
+        return _blame([match[1]], f"needs another Python: {match[2]}", claims, reading)
+    if match := _NO_CANDIDATE.search(text):
+        newest = match[2].rpartition(", ")[2]
+        reason = "no such package for this Python" if newest == "none" else f"no such version; the newest is {newest}"
+        return _blame([match[1]], reason, claims, reading)
+    if conflict := _CONFLICT.search(text):
+        detail = text[conflict.start() :].partition("To fix this")[0].partition("caused by:")[2] or text[-2000:]
+        names = [claim.name for claim in claims if signs.names(claim.name, detail) is not None]
+        parts = [line.strip() for line in detail.splitlines() if line.strip()]
+        return _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, reading)
+    line = signs.first(signs.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
+    closing = "\n".join(lines[-15:])
+    return _blame(
+        [claim.name for claim in claims if signs.names(claim.name, closing) is not None][:1], line, claims, reading
+    )
+
+
+def _what_was_building(text: str) -> str | None:
+    """None for the project itself."""
+    if (built := _BUILT.search(text)) and not built[2]:
+        return canonicalize_name(built[1])
+    # pip names no package when a build fails early, but it was the last one that it took up.
+    prepared = _PREPARED.findall(text)
+    name, path = prepared[-1] if prepared else ("", built[1] if built and built[1] != "file" else COPY)
+    return canonicalize_name(name or path.rpartition("/")[2]) if name or path not in (COPY, ".", "./.") else None
+
+
+def _build_reason(lines: Sequence[str]) -> str:
+    reasons = [line.strip() for line in lines if _BUILD_REASON.match(line) and not _NOT_A_REASON.search(line)]
+    return (reasons[-1] if reasons else "see the log")[:200]
+
+
+def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], reading: Reading) -> Verdict:
+    roots = brought_in(needs_of(claims), reading.packages)
+    findings = []
+    for name in dict.fromkeys(map(canonicalize_name, names)):
+        direct = [claim.location for claim in claims if claim.name == name]
+        through = [claim.location for claim in claims if claim.name == roots.get(name)]
+        locations = tuple(dict.fromkeys(direct or through)) or (Location(reading.project.manifests[0]),)
+        message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
+        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
+    if not findings:
+        return Verdict(
+            "install-failed",
+            reason,
+            findings=(Finding(UNINSTALLABLE, "error", reason, None, (Location(reading.project.manifests[0]),)),),
+        )
+    return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=tuple(findings))

@@ -1,0 +1,32 @@
+"""Which Python versions a project may run on, in order of preference."""
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from depgap.static.python.declared import Declared
+
+# The default is the last version that has the modules which 3.13 dropped, and has wheels for most old pins.
+DEFAULT = "3.12"
+SUPPORTED = ("3.14", "3.13", "3.12", "3.11", "3.10", "3.9", "3.8")
+_PATCHES = range(40)
+
+
+def versions_for(declared: Declared) -> list[str]:
+    """The first is used, unless the pinned packages have wheels only for a later entry. Empty when none will do."""
+    if declared.python_version:
+        return [declared.python_version] if _minor(declared.python_version) >= _minor(SUPPORTED[-1]) else []
+    allowed = [version for version in SUPPORTED if admits(declared.requires_python, version)]
+    nearest = sorted(allowed, key=lambda version: abs(_minor(version)[1] - _minor(DEFAULT)[1]))[:1]
+    return [*nearest, *(version for version in allowed if version not in nearest)]
+
+
+def admits(requires_python: str | None, version: str) -> bool:
+    """Whether any release of this minor version is in the range. pip ignores a range that does not parse."""
+    try:
+        allowed = SpecifierSet(requires_python or "")
+    except InvalidSpecifier:
+        return True
+    return any(allowed.contains(f"{version}.{patch}") for patch in _PATCHES)
+
+
+def _minor(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))

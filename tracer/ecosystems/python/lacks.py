@@ -1,0 +1,87 @@
+"""From a module that could not be imported to the package that is lacking, if one is."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import stdlibs
+
+from depgap.static.project import Reading
+from depgap.static.python.names import table
+from depgap.static.python.providers import provider_of
+from depgap.static.records import Import, Location, Package
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.python.owners import Owners
+from depgap.tracer.observation import PROJECT, Lack
+
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)'?(?!.*is not a package)")
+_NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)' \(unknown location\)")
+
+
+def module_named_by(text: str) -> str | None:
+    if match := _NO_MEMBER.search(text):
+        return f"{match[2]}.{match[1]}"
+    match = _NO_MODULE.search(text)
+    return match[1] if match else None
+
+
+@dataclass(frozen=True, slots=True)
+class Lacks:
+    reading: Reading
+    installed: Sequence[Package]
+    owners: Owners
+    python: str
+
+    def is_standard(self, module: str) -> bool:
+        return module.partition(".")[0] in stdlibs.stdlib_module_names(self.python)
+
+    def site(self, module: str, location: Location | None) -> Import | None:
+        """The import at that place. It names more of a namespace than the error does."""
+        top = module.partition(".")[0]
+        sites = (site for site in self.reading.imports if site.location == location)
+        return next((site for site in sites if site.module.partition(".")[0] == top), None)
+
+    def of_module(self, module: str, origin: str, location: Location | None) -> Lack | None:
+        """None when no install would help: the module is local, standard, or gone from an installed package."""
+        asker = self.owners.of(origin)
+        wanted_by = None if asker == PROJECT else asker
+        site = None if wanted_by else self.site(module, location)
+        if site:
+            package, guessed, module = site.package, site.guessed, site.module
+        elif self._is_own_or_standard(module.partition(".")[0]):
+            return None
+        else:
+            package, guessed = provider_of(module, self.installed)
+        if package is None or package == self.owners.own_name or any(p.name == package for p in self.installed):
+            return None
+        return Lack(package, module, location, wanted_by, self._extra(wanted_by, package), guessed)
+
+    def pointed_to(self, words: Sequence[str], misses: dict[str, str], location: Location | None) -> Lack | None:
+        """Most failed imports are harmless. One counts when the error speaks of something absent and names it."""
+        text = "\n".join(words)
+        if not signs.ABSENCE.search(text):
+            return None
+        named = []
+        for module, asker in misses.items():
+            if self.owners.of(asker) and (lack := self.of_module(module, asker, location)):
+                places = [signs.names(word, text) for word in (module, lack.package)]
+                if found := [place for place in places if place is not None]:
+                    named.append((lack.guessed, min(found), lack.package, lack))
+        return min(named, key=lambda candidate: candidate[:3])[3] if named else None
+
+    def of_command(self, program: str, location: Location | None) -> Lack | None:
+        """A command that a well-known package installs, such as a server named in a Procfile."""
+        package = table.lookup(program.lower())
+        if package and package.modules and program in package.commands and table.is_well_known(package.name):
+            return Lack(package.name, package.name, location)
+        return None
+
+    def _is_own_or_standard(self, top: str) -> bool:
+        own = (f"/{top}.py", f"/{top}/__init__.py")
+        return self.is_standard(top) or any(f"/{file}".endswith(own) for file in self.reading.project.files)
+
+    def _extra(self, host: str | None, package: str) -> str | None:
+        """The smallest extra of the host that brings the package in."""
+        extras = next((found.extras for found in self.installed if found.name == host), {})
+        fitting = [name for name, needs in extras.items() if any(need.name == package for need in needs)]
+        return min(fitting, key=lambda name: (len(extras[name]), name), default=None)

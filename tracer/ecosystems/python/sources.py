@@ -1,0 +1,80 @@
+"""The project's Python files, as the search for an entry point sees them."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from depgap.static.project import Reading
+from depgap.static.python.source.scan import Unreadable, scan_file
+
+_MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
+_RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
+
+
+class Sources:
+    """Paths are relative to the project's own folder."""
+
+    def __init__(self, reading: Reading, shipped: Sequence[str]) -> None:
+        self.reading = reading
+        self.project = reading.project
+        self.files = {posixpath.relpath(file, self.project.path) for file in self.project.files}
+        self.shipped = [posixpath.relpath(file, self.project.path) for file in shipped if file.endswith(".py")]
+        self._texts: dict[str, str] = {}
+
+    def in_tree(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.project.path, path))
+
+    def text(self, path: str) -> str:
+        if path not in self._texts:
+            try:
+                self._texts[path] = scan_file(self.project.tree.root / self.in_tree(path)).text
+            except Unreadable:
+                self._texts[path] = ""
+        return self._texts[path]
+
+    def has_main_guard(self, path: str) -> bool:
+        return bool(_MAIN_GUARD.search(self.text(path)))
+
+    def as_module(self, path: str) -> tuple[str, str]:
+        """The folder that must be on the import path, and the dotted name from there."""
+        parts = path.removesuffix(".py").split("/")
+        first = len(parts) - 1
+        # A folder without __init__.py is a package too when the file imports through it.
+        for depth in range(len(parts) - 1):
+            is_package = "/".join((*parts[: depth + 1], "__init__.py")) in self.files
+            if is_package or parts[depth] in self._imported_by.get(path, ()):
+                first = depth
+                break
+        else:
+            if first and _RELATIVE_IMPORT.search(self.text(path)):
+                first -= 1
+        if first == 0 and parts[0] == "src" and len(parts) > 2 and "src" not in self.imported_names:
+            first = 1
+        return "/".join(parts[:first]) or ".", ".".join(parts[first:]).removesuffix(".__init__")
+
+    def needs_its_package(self, path: str) -> bool:
+        top = self.as_module(path)[1].partition(".")
+        return bool(top[1]) and (
+            top[0] in self._imported_by.get(path, ()) or bool(_RELATIVE_IMPORT.search(self.text(path)))
+        )
+
+    def file_of(self, module: str) -> str | None:
+        stem = module.replace(".", "/")
+        endings = (f"/{stem}.py", f"/{stem}/__main__.py", f"/{stem}/__init__.py")
+        matches = [file for file in self.files if f"/{file}".endswith(endings)]
+        return min(matches, key=lambda file: (file.count("/"), "__init__" in file, file), default=None)
+
+    @cached_property
+    def imported_names(self) -> set[str]:
+        """The local top-level names that shipped code imports."""
+        return {name for path in self.shipped for name in self._imported_by.get(path, ())}
+
+    @cached_property
+    def _imported_by(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for site in self.reading.imports:
+            if site.origin == "local":
+                path = posixpath.relpath(site.location.path, self.project.path)
+                found.setdefault(path, set()).add(site.module.partition(".")[0])
+        return found

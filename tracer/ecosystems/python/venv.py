@@ -1,0 +1,78 @@
+"""The room's virtual environment. It is written by hand: that starts no interpreter, and seeds no pip or setuptools."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from depgap.tracer.ecosystems.seam import PROBES, Job
+from depgap.tracer.probes.untrusted import is_plain
+from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
+
+VENV = "/opt/venv"
+PYTHON = f"{VENV}/bin/python"
+
+# "!" sorts first, so the hook is in place before any other .pth file runs. A .pth file, unlike an environment
+# variable, also reaches children that start with -I or with an empty environment.
+_START_UP_FILE = "!depgap.pth"
+_HOOK = (
+    f"import sys; 'depgap_hook' in sys.modules or (sys.path.insert(0, '{PROBES}/python'), "
+    "__import__('depgap_hook').install(), sys.path.pop(0))\n"
+)
+# With build isolation off, uv would run a source package's build backend on this interpreter. It answers uv's own
+# query and dies on anything else, so uv resolves as it always does and no foreign code runs.
+_REFUSE_BUILDS = (
+    "import os, sys; (sys.flags.isolated and b'get_interpreter_info' in open('/proc/self/cmdline', 'rb').read())"
+    " or os._exit(86)\n"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Venv:
+    folder: Path
+    version: str
+    toolchain: tuple[str, ...]
+    over_conda: bool = False  # the toolchain holds the project's conda packages
+
+    @property
+    def site_packages(self) -> str:
+        return f"lib/python{self.version}/site-packages"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        # The toolchain's own bin stays off PATH otherwise: it has programs that a clean machine lacks.
+        conda = f"{TOOLCHAIN}/bin:" if self.over_conda else ""
+        return {"VIRTUAL_ENV": VENV, "PATH": f"{VENV}/bin:{conda}{SYSTEM_PATH}", "PYTHONUNBUFFERED": "1"}
+
+    def mount(self, writable: bool = True) -> Mount:
+        return Mount(self.folder, VENV, writable)
+
+
+def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
+    venv = Venv(job.supplies.scratch("venv"), version, (f"python={version}", *conda_specs), bool(conda_specs))
+    (venv.folder / venv.site_packages).mkdir(parents=True)
+    (venv.folder / "bin").mkdir()
+    for name in ("python", "python3", f"python{version}"):
+        (venv.folder / "bin" / name).symlink_to(f"{TOOLCHAIN}/bin/python{version}")
+    (venv.folder / "pyvenv.cfg").write_text(
+        f"home = {TOOLCHAIN}/bin\ninclude-system-site-packages = {str(venv.over_conda).lower()}\n"
+    )
+    return venv
+
+
+def venv_that_cannot_build(job: Job, version: str) -> Venv:
+    venv = new_venv(job, version)
+    (venv.folder / venv.site_packages / _START_UP_FILE).write_text(_REFUSE_BUILDS)
+    return venv
+
+
+def set_hook(venv: Venv, wanted: bool) -> bool:
+    """False when a build has left something else where the hook belongs."""
+    if not is_plain(venv.folder, venv.site_packages):
+        return False
+    path = venv.folder / venv.site_packages / _START_UP_FILE
+    try:
+        path.unlink(missing_ok=True)
+        if wanted:
+            path.write_text(_HOOK)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,103 @@
+"""The ecosystem seam. An ecosystem plans steps and interprets their results; it never starts a process."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, Protocol, TypeVar
+
+from depgap.static.project import Project, Reading
+from depgap.tracer.observation import Observation
+from depgap.tracer.rooms.step import Limits, Mount, Step, StepResult
+
+T = TypeVar("T")
+
+# A plan yields each step, is sent its result, and returns what it has learned.
+Plan = Generator[Step, StepResult, T]
+Tracer = Literal["hook", "strace"]
+
+COPY = "/project"
+PROBES = "/opt/depgap/probes"
+TRACE = "/trace"
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """What the caller asks of a run. A project's own files have no say in it."""
+
+    command: tuple[str, ...] = ()
+    limits: Limits = field(default_factory=lambda: Limits(seconds=30))
+    install_seconds: float = 900
+    network: bool = False
+    installer: str | None = None
+    tracers: tuple[Tracer, ...] = ("hook", "strace")
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+
+    @property
+    def install_limits(self) -> Limits:
+        return replace(self.limits, seconds=self.install_seconds)
+
+
+@dataclass(frozen=True, slots=True)
+class Logged:
+    result: StepResult
+    log: Path
+
+
+def logged(step: Step, secrets: Sequence[str] = ()) -> Plan[Logged]:
+    """Take the step, and strike from its output the credentials that it was given."""
+    result = yield step
+    for secret in secrets:
+        result = replace(result, output=result.output.replace(secret, "****"))
+        step.log.write_bytes(step.log.read_bytes().replace(secret.encode(), b"****"))
+    return Logged(result, step.log)
+
+
+class Supplies(Protocol):
+    """What an audit draws from the machine."""
+
+    def scratch(self, label: str) -> Path:
+        """A new, empty folder that lasts as long as the audit."""
+
+    def log(self, label: str) -> Path:
+        """A new log file, which is kept."""
+
+    def shared(self, name: str) -> Path:
+        """A cache that all audits use. Only steps that run no foreign code may mount it."""
+
+    def toolchain(self, specs: tuple[str, ...]) -> Path:
+        """Where the toolchain that steps see lies on this machine."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    reading: Reading
+    request: Request
+    copy: Path
+    system_packages: tuple[str, ...]
+    supplies: Supplies
+    progress: Callable[[str], None]
+    history: tuple[Mount, ...] = ()  # for builds that take their version from git
+
+    @property
+    def project(self) -> Project:
+        return self.reading.project
+
+    @property
+    def cwd(self) -> str:
+        return COPY if self.project.path == "." else f"{COPY}/{self.project.path}"
+
+    @property
+    def copy_mount(self) -> Mount:
+        return Mount(self.copy, COPY, writable=True)
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return self.request.command or self.project.settings.command
+
+
+class Ecosystem(Protocol):
+    """The running half of an ecosystem: a plain module."""
+
+    def observe(self, job: Job) -> Plan[tuple[Reading, Observation]]:
+        """Install, run and sweep. The reading comes back with what the room has added to it."""

@@ -1,0 +1,89 @@
+"""What a program's own words say about why it stopped. The patterns cover every ecosystem."""
+
+import re
+from collections.abc import Sequence
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_LONGEST_LINE = 1000
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+COMPLAINT = _any_of(r"error\b|exception\b|\bfail(ed|ure)\b|\bfatal\b|could ?n[o']t|\bunable to\b|\bcannot\b|[✗❌]")
+SHRUG = _any_of(r"warn|fall(ing|s)? ?back|skipping|\bignor|continu|using default|instead|expected error|as expected")
+ABSENCE = _any_of(
+    r"install|missing|no module|not found|requires?\b|not available|unavailable|error loading",
+    r"(unable to|could ?n[o']t|cannot|failed to) (find|import|load|locate)|no such file|\bno .{0,40}\bfound",
+)
+NETWORK = _any_of(
+    r"connection ?refused|name or service not known|failure in name resolution|network is unreachable",
+    r"failed to resolve|could not (resolve|translate) host|nodename nor servname|getaddrinfo|gaierror",
+    r"\bE(CONNREFUSED|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b|UnknownHostException|ConnectException",
+    r"max retries exceeded|ServerSelection\w*Error|NoBrokersAvailable|(can't|cannot|could ?n[o']t) connect to",
+    r"communications link failure|Error while fetching server API version",
+)
+ABOUT_NETWORK = _any_of(r"connect|network|download|fetch|request|timed? ?out|unreachable|internet|resolve")
+DEVICE = _any_of(
+    r"no display name|\$DISPLAY|\bX server\b|(open|connect to) (the )?display|KeyError: 'DISPLAY'",
+    r"DisplayNameError",
+    r"Qt platform plugin|no available video device|HeadlessException",
+    r"no default (in|out)put device|no such audio device",
+    r"(open|access) (the )?(camera|webcam|video source)|no NVIDIA driver|no CUDA GPUs|Error querying device",
+)
+PRIVILEGE = _any_of(r"operation not permitted|must be run as root|requires? root|root privileges|read-only file system")
+USAGE = re.compile(r"\W*usage\b\s*(:|$)", re.IGNORECASE)
+ARGUMENTS = _any_of(
+    r"arguments? (is|are) required|missing (required )?(argument|option|command|operand)|not enough (non-option )?arg",
+    r"(please|must) (specify|provide|supply|pass|give)",
+    r"no (input|command|arguments?|files?) (\w+ )?(given|specified|provided)",
+    r"required option|expected (at least )?(one|\d+) arguments?|\b(try|use|see|run)\b.{0,60}--help",
+)
+STDIN = _any_of(
+    r"EOFError|EOF when reading|^\W*Aborted[!.]$|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
+    r"not a (tty|terminal)|inappropriate ioctl for device|setupterm|cbreak\(\) returned ERR",
+)
+_SECRET = r"(api[ _-]?key|access[ _-]?key|token\b|secret|credentials?\b|password|env(ironment)? var|\.env\b)"
+_UNSET = r"(not (been )?(set|found|defined|provided|configured)|missing|required|must|please|\b(set|no|locate)\b)"
+KEY = _any_of(
+    rf"{_SECRET}.{{0,80}}{_UNSET}",
+    rf"{_UNSET}.{{0,80}}{_SECRET}",
+    r"validation errors? for \w*(Settings|Config)|UndefinedValueError",
+    r"(?-i:\b[A-Z]+(_[A-Z]+)+)\W.{0,30}(not set|must be set)",
+)
+FILE = _any_of(
+    r"FileNotFound|no such file or directory|\bENOENT\b|NoSuchFileException",
+    r"(could ?n[o']t|cannot|unable to) (open|read)",
+    r"(file|folder|directory|path|image|\.\w{2,5}\b)\W.{0,80}(not found|does ?n[o']t exist)",
+    r"\bno .{0,30}(files?|images?) found",
+)
+
+
+def output_lines(output: str) -> list[str]:
+    lines = _TERMINAL_CODES.sub("", output).splitlines()
+    return [line[:_LONGEST_LINE].rstrip() for line in lines if line.strip()]
+
+
+def first(pattern: re.Pattern[str], lines: Sequence[str]) -> str | None:
+    return next((line.strip() for line in lines if pattern.search(line)), None)
+
+
+def last_words(lines: Sequence[str], failed: bool) -> list[str]:
+    """The lines that may say why it stopped. After exit 0 only a closing complaint does."""
+    if failed:
+        return list(lines[-15:])
+    closing = lines[-6:]
+    return [line for line in closing if COMPLAINT.search(line) and not SHRUG.search(line)]
+
+
+def shows_usage(lines: Sequence[str]) -> bool:
+    """Usage text in place of work, as opposed to a hint after it."""
+    return any(USAGE.match(line) for line in (lines if len(lines) <= 25 else lines[:8]))
+
+
+def names(word: str, text: str) -> int | None:
+    """Where the text holds this name as a whole word, however its separators are spelled."""
+    spelled = "[-_.]".join(re.escape(part) for part in re.split(r"[-_.]", word))
+    match = re.search(rf"(?<![\w/])(?:lib)?{spelled}(?![\w/])", text, re.IGNORECASE)
+    return match.start() if match else None

@@ -1,0 +1,64 @@
+"""Procfiles and start scripts, which name the entry point in any ecosystem."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from depgap.static.findings import ENTRY_POINT, Finding
+from depgap.static.project import Project
+from depgap.static.records import Location
+from depgap.static.text import text_or_nothing
+from depgap.tracer.observation import Entry
+
+_PROCESS = re.compile(r"(\w[\w-]*):\s*(\S.*)")
+_NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
+_START_SCRIPTS = ("start.sh", "run.sh")
+# A script that prepares the machine would be judged on that, and not on the project.
+_SETS_UP = re.compile(r"\b(install|venv|virtualenv|activate|docker|sudo|conda|poetry|pipenv|uv|nvm|npm ci|\$1|\$@)")
+
+
+@dataclass(frozen=True, slots=True)
+class StartCommand:
+    argv: tuple[str, ...]
+    text: str  # what the shell will read
+    shown: str
+    reason: str
+    location: Location
+
+
+def start_commands(project: Project) -> Iterator[StartCommand]:
+    def own(name: str) -> str | None:
+        path = posixpath.normpath(posixpath.join(project.path, name))
+        return path if path in project.files else None
+
+    if path := own("Procfile"):
+        lines = enumerate(text_or_nothing(project.tree.root, path).splitlines(), 1)
+        processes = [(match[1], number, match[2]) for number, line in lines if (match := _PROCESS.match(line))]
+        for name, number, command in sorted(processes, key=lambda process: process[0] != "web"):
+            if name != "release":
+                yield StartCommand(
+                    ("bash", "-c", command), command, command, f"the Procfile's {name}", Location(path, number)
+                )
+                break
+    for name in _START_SCRIPTS:
+        if (path := own(name)) and not _SETS_UP.search(text := text_or_nothing(project.tree.root, path)):
+            code = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(("#", "echo")))
+            yield StartCommand(("bash", name), code, f"bash {name}", "the start script", Location(path))
+
+
+def as_entry(command: StartCommand, project: Project) -> Entry | Finding:
+    """The entry point, or a warning when the command names a file that the project does not have."""
+    files = []
+    for name in _NAMED_FILE.findall(command.text):
+        # The command may change folder first.
+        matches = [file for file in project.files if f"/{file}".endswith(f"/{posixpath.normpath(name)}")]
+        if not matches:
+            return absent_file(command, name)
+        files.append(min(matches, key=len))
+    return Entry(command.argv, command.reason, command.shown, tuple(files))
+
+
+def absent_file(command: StartCommand, name: str) -> Finding:
+    message = f"{command.reason} names {name}, which is not in the project"
+    return Finding(ENTRY_POINT, "warning", message, locations=(command.location,), hint="mend the start command")
