@@ -1,5 +1,6 @@
 """Finds the projects in a folder, and hands each to the reader of its ecosystem."""
 
+import gc
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -47,7 +48,14 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
 
 
 def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
-    return _reader(project.ecosystem).read(project, seen)
+    # Reading makes many records and syntax trees but no cycles, and looking for them costs a quarter of the time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _reader(project.ecosystem).read(project, seen)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _reader(ecosystem: EcosystemName) -> Reader:

@@ -29,7 +29,10 @@ def find_layout(tree: Tree, folder: str, metadata: Sequence[Manifest], name: str
         contents = [path for root in searched for path in _named(sources, root, names)]
         roots += [root for root in searched if root not in (folder, *roots) and paths.beneath(sorted(contents), root)]
         contents += [path for root in roots for path in _children(sources, root)]
-        if contents or folder in stated:
+        # Only setuptools goes looking for more packages than the one that bears the project's name.
+        if folder in stated or (
+            contents and any(manifest.path.endswith(("setup.py", ".cfg")) for manifest in metadata)
+        ):
             contents += [path for path in _children(sources, folder) if paths.holds(sources, f"{path}/__init__.py")]
     contents = _without_asides(sorted(set(contents)), names)
     return Layout(

@@ -48,6 +48,7 @@ class Resolver:
         self._names = list(dict.fromkeys(claim.name for claim in self._claims))
         self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
         self._standard: dict[str, Answer | None] = {}
+        self._by_top_level: dict[tuple[str, str], Answer | None] = {}
         self._third_party: dict[str, Answer] = {}
         self._surely_local: dict[tuple[str, str], bool] = {}
         self._namespaces: dict[str, bool] = {}
@@ -55,16 +56,22 @@ class Resolver:
 
     def answers(self, module: str, names: tuple[str, ...], file: str, text: str) -> Iterator[tuple[str, Answer]]:
         """`from google.cloud import storage, bigquery` names two modules, each with a provider of its own."""
-        top, folder = module.partition(".")[0], paths.parent(file)
-        if standard := self.standard(top):
-            yield module, standard
-        elif not self._is_namespace(top) and self._is_surely_local(top, folder):
-            yield module, LOCAL
+        if answer := self.by_top_level(module.partition(".")[0], paths.parent(file)):
+            yield module, answer
         elif names and names != ("*",) and self._is_namespace(module):
             for member in (f"{module}.{name}" for name in names):
                 yield member, self._answer(member, (), file, text)
         else:
             yield module, self._answer(module, names, file, text)
+
+    def by_top_level(self, top: str, folder: str) -> Answer | None:
+        """The answer where the first name settles it, as it does for most imports."""
+        key = (top, folder)
+        if key not in self._by_top_level:
+            standard = self.standard(top)
+            is_local = not standard and not self._is_namespace(top) and self._is_surely_local(top, folder)
+            self._by_top_level[key] = LOCAL if is_local else standard
+        return self._by_top_level[key]
 
     def standard(self, top: str) -> Answer | None:
         """For a module of the standard library; the answer is a package where a backport is declared."""

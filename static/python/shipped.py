@@ -9,7 +9,7 @@ from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.python.sources import relative_imports
+from depgap.static.python.sources import is_top_level, relative_imports
 from depgap.static.shipping import Aside, aside_kind
 from depgap.static.text import text_or_nothing
 
@@ -19,7 +19,10 @@ _EXAMPLE_FILE = re.compile(r"(?:examples?|demo)(?:[_-].*)?|.*[_-](?:examples?|de
 _BUILD_FILE = re.compile(
     r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
 )
+_TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
+# A function such as pkg.test() leads into the tests, and a vendored tree keeps paths that its host never takes.
+_LAZY_PATHS_NOT_TAKEN = ("tests", "vendored", "build")
 _START_LINE = re.compile(r"^(?:CMD|ENTRYPOINT|web:|worker:).*", re.M)
 
 
@@ -38,6 +41,7 @@ class Shipped:
         self._declared = declared
         self._local = local
         self._sources = sources
+        self._partly: set[str] = set()  # test support and vendored modules, of which only the top level is needed
         self._by_folder: dict[str, Aside | None] = {}
         is_application = paths.join(project.path, "manage.py") in sources
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
@@ -60,8 +64,19 @@ class Shipped:
     def is_build_file(self, file: str) -> bool:
         return self._asides.get(file) == "build"
 
-    def is_library_module(self, file: str) -> bool:
-        """Whether users import it and do not run it, which makes its `__main__` block a demonstration."""
+    def is_data(self, file: str) -> bool:
+        """Whether it is a template or an input of the tests, which nothing imports."""
+        kind = self._asides.get(file)
+        return kind == "data" or (kind == "tests" and not _TEST_INPUTS.isdisjoint(file.split("/")))
+
+    def reaches(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether users can reach this import of a shipped file."""
+        if file in self._partly:
+            return is_top_level(source, raw)
+        return not (self._is_library_module(file) and source.under_main(raw))
+
+    def _is_library_module(self, file: str) -> bool:
+        """Users import it and do not run it, which makes its `__main__` block a demonstration."""
         stem = paths.name_of(file).removesuffix(".py")
         in_package = self._local.is_package(paths.parent(file))
         return self._only_contents and in_package and file not in self.entries and stem not in _APPLICATION_FILES
@@ -165,7 +180,8 @@ class Shipped:
                     continue
                 for target in self._local.files_behind(raw.module, raw.names, paths.parent(file)):
                     if target in self._asides and _pulls_in(source, raw, self._asides[target]):
-                        del self._asides[target]
+                        if self._asides.pop(target) in _LAZY_PATHS_NOT_TAKEN:
+                            self._partly.add(target)
                         pending.append(target)
 
 
@@ -175,9 +191,6 @@ def _own_name(file: str) -> str:
 
 
 def _pulls_in(source: SourceFile, raw: RawImport, kind: Aside) -> bool:
-    if not source.text.split("\n", raw.line)[raw.line - 1][:1].isspace() and not raw.dynamic:
+    if is_top_level(source, raw):
         return True
-    # A function such as pkg.test() leads into the tests, and a vendored tree keeps lazy paths that nobody takes.
-    if kind in ("tests", "vendored", "build"):
-        return False
-    return raw.module.startswith(".") or source.guard(raw) == "none"
+    return kind not in _LAZY_PATHS_NOT_TAKEN and (raw.module.startswith(".") or source.guard(raw) == "none")

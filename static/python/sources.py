@@ -59,6 +59,11 @@ class Sources:
             return False
 
 
+def is_top_level(source: SourceFile, raw: RawImport) -> bool:
+    lines = source.text.split("\n", raw.line)
+    return raw.line <= len(lines) and not lines[raw.line - 1][:1].isspace()
+
+
 def relative_imports(text: str) -> Iterator[RawImport]:
     """The scanner leaves these out, since they never name a package. They still show which files are reached."""
     line, counted = 1, 0

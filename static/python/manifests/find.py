@@ -104,7 +104,8 @@ def _is_manifest(tree: Tree, path: str, kind: Format) -> bool:
         lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
         return len(_SENTENCE.findall(text)) * 3 <= len(lines)  # a specification in prose has the same name
     if kind == "setup.py" and paths.parent(path) != "." and paths.holds(tree.files, path[:-8] + "__init__.py"):
-        return "install_requires" in text  # otherwise a module that happens to be called setup
+        # Most likely a module that happens to be called setup.
+        return "install_requires" in text and re.search(r"^(?:from|import) setuptools\b", text, re.M) is not None
     return re.search(_DECLARES[kind], text, re.M) is not None
 
 

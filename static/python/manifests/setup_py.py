@@ -5,12 +5,14 @@ import os
 import re
 import warnings
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
+from depgap.static.python.manifests.file_names import format_of
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file, logical_lines
@@ -18,18 +20,15 @@ from depgap.static.python.manifests.setup_values import SPREAD, Text, Unknown, V
 from depgap.static.records import Location, Scope
 from depgap.static.text import read_text
 
+_PROSE = re.compile(r"(?i)version|readme|licen[cs]e|change|manifest")
+
 
 def read_setup_py(root: Path, path: str) -> Manifest:
     manifest = Manifest(path, is_metadata=True)
     manifest.buildable = True
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about its escape sequences
-            module = ast.parse(read_text(root, path))
+        module = _parse(path, read_text(root, path))
         values = Values(module)
-    except SyntaxError as error:
-        at = Location(path, error.lineno or 0)
-        raise InputError(f"{at}: not valid Python: {error.msg}", "Mend that line.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be parsed: {error}", "Check that it is Python source.") from error
     if not values.setup_calls:
@@ -41,6 +40,22 @@ def read_setup_py(root: Path, path: str) -> Manifest:
             named = call.args[:1] + [keyword.value for keyword in call.keywords if keyword.arg == "name"]
             manifest.modules += [name for node in named for name in _texts(values.of(node))]
     return manifest
+
+
+def _parse(path: str, text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about its escape sequences
+            return ast.parse(text)
+    except SyntaxError as error:
+        from depgap.static.python.source.recover import recover
+
+        # It may be written for an older or a newer Python. That is no fault as long as the call itself can be read.
+        module = recover(text)
+        if Values(module).setup_calls:
+            return module
+        at = Location(path, error.lineno or 0)
+        raise InputError(f"{at}: not valid Python: {error.msg}", "Mend that line.") from error
 
 
 def _texts(value: Value) -> list[str]:
@@ -109,10 +124,13 @@ class _Call:
     def _file_behind(self, value: Unknown) -> str | None:
         """The requirements file that a computed list is made from, going by the literals that went into it."""
         words = [word for word in value.strings if re.fullmatch(r"[\w./-]+", word)][:20]
-        names = [word for word in words if word.endswith((".txt", ".in", ".pip"))]
-        names += [f"{word}.txt" for word in words]
-        candidates = (paths.join(self._folder, folder, name) for name in names for folder in (*words, "."))
-        return next((path for path in candidates if os.path.isfile(self._root / path)), None)
+        for word in words:
+            is_whole = word.endswith((".txt", ".in", ".pip"))
+            for folder in (*words, *map("/".join, permutations(words[:6], 2)), "."):
+                path = paths.join(self._folder, folder, word if is_whole else f"{word}.txt")
+                if (format_of(path) or (is_whole and not _PROSE.search(word))) and os.path.isfile(self._root / path):
+                    return path
+        return None
 
     def _read_entry_points(self) -> None:
         for group, value in self._table("entry_points").items():

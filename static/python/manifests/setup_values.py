@@ -163,6 +163,7 @@ class Values:
 
     def _unknown(self, node: ast.expr) -> Unknown:
         strings: list[str] = []
+        defaults: list[str] = []  # from the functions that it calls, which count for less than their arguments
         for part in _in_order(node):
             if isinstance(part, ast.Constant) and isinstance(part.value, str):
                 strings.append(part.value)
@@ -171,8 +172,10 @@ class Values:
                 strings += known.strings if isinstance(known, Unknown) else known[:1] if isinstance(known, Text) else ()
             elif isinstance(part, ast.Name) and part.id in self._functions:
                 inner = (leaf.value for leaf in _in_order(self._functions[part.id]) if isinstance(leaf, ast.Constant))
-                strings += [value for value in inner if isinstance(value, str)]
-        return Unknown(node.lineno, tuple(dict.fromkeys(strings)), node if isinstance(node, ast.Call) else None)
+                defaults += [value for value in inner if isinstance(value, str)]
+        return Unknown(
+            node.lineno, tuple(dict.fromkeys(strings + defaults)), node if isinstance(node, ast.Call) else None
+        )
 
 
 def called_name(call: ast.Call) -> str:

@@ -20,7 +20,6 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 
 _LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
-_QUOTED_WORD = re.compile(r"""["']([A-Za-z_][\w-]*)["'.]""")
 
 
 def find_mentions(
@@ -143,9 +142,7 @@ def _task_tables(text: str) -> str:
 
 
 def _search_quoted(wanted: Wanted, path: str, text: str) -> None:
-    for word in sorted(set(_QUOTED_WORD.findall(text))):
-        if packages := [name for name in wanted.by_word(word) if name not in wanted.found]:
-            position = re.search(f"""["']{re.escape(word)}["'.]""", text)
-            wanted.note(
-                packages, "string", Location(path, text.count("\n", 0, position.start() if position else 0) + 1)
-            )
+    for quote in "\"'":
+        for word in sorted(wanted.words.intersection(text.split(quote))):
+            line = text.count("\n", 0, max(text.find(quote + word + quote), 0)) + 1
+            wanted.note(wanted.by_word(word), "string", Location(path, line))

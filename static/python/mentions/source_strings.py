@@ -14,6 +14,7 @@ _DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
 _STARTS_PROCESS = re.compile(
     r"\b(?:subprocess\.\w+|os\.(?:system|popen|exec\w+|spawn\w+)|Popen|check_call|check_output|run)\("
 )
+_RUNS_MODULE = re.compile(r"^\s*(?:(?:\S*python[\d.]*|\{.*\}|%s)\s+(?:-\w\s+)*)?-m\s*\w")
 _CHOOSES_BACKEND = re.compile(
     r"(?i)(?:engine|backend|driver|features|parser|serializer|worker_class|async_mode|pool|loop|schemes)\w*[\"']?\s*[=:]"
     r"|BeautifulSoup\(|\.use\("
@@ -47,7 +48,7 @@ def search_source(wanted: Wanted, path: str, source: SourceFile) -> None:
             context = lines[number - 1] * lines[number - 1].rstrip().endswith(("(", "[")) + lines[number]
             if before == "-m":
                 search_words(wanted, ["-m", value], at)
-            elif starts_processes and _is_command(value, context):
+            elif _RUNS_MODULE.search(value) or (starts_processes and _is_command(value, context)):
                 search_command(wanted, value, at)
             _search_value(wanted, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
         before = value
@@ -57,7 +58,7 @@ def _is_command(value: str, context: str) -> bool:
     first_argument = rf"""[(\[]\s*[fr]?["']+{re.escape(value[:20])}"""
     is_named = re.search(r"(?i)\b\w*(?:cmd|command|argv)\w*\s*=", context)
     started = _STARTS_PROCESS.search(context) and re.search(first_argument, context)
-    return bool(started or is_named or re.search(r"(?:^|\s)-m\s*\w", value))
+    return bool(started or is_named)
 
 
 def _search_value(wanted: Wanted, value: str, at: Location, selects: bool) -> None:

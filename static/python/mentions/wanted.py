@@ -44,6 +44,10 @@ class Wanted:
                 self.found[package] = Mention(package, kind, at)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        return self.names.union(self._by_module)
+
+    @cached_property
     def needles(self) -> tuple[str, ...]:
         """Lower-case text of which any mention holds one, to pass over most files cheaply."""
         words = {*self._by_module, *self._by_command}
