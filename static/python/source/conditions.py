@@ -23,8 +23,9 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
     ast.GtE: operator.ge,
-    ast.In: lambda item, container: item in container,
-    ast.NotIn: lambda item, container: item not in container,
+    # Tuples only: the rest of sys.version, as in `"PyPy" in sys.version`, is not known.
+    ast.In: lambda item, container: tuple.__contains__(container, item),
+    ast.NotIn: lambda item, container: not tuple.__contains__(container, item),
 }
 _MAJOR_FLAG = re.compile(r"(?i)_*(?:is_?)?py(?:thon)?_?([23])k?")
 _MINOR_FLAG = re.compile(r"(?i)_*(?:is_?)?py(?:thon)?_?(?:[gl][te]_?)?[23]_?\d+\w*")
@@ -60,35 +61,33 @@ class Conditions:
         if not any(reached):
             is_for_checkers = isinstance(test, ast.Constant) or any(self._reached(test, truth, type_checking=True))
             return "typing" if is_for_checkers else "fallback"
-        return strongest([self._undecided(test, truth, 0), "none" if all(reached) else "branch"])
+        return strongest([self._undecided(test, truth), "none" if all(reached) else "branch"])
 
     def depends_on_platform(self, test: ast.expr, truth: bool) -> bool:
-        return self._undecided(test, truth, 0) == "branch" and not self._flags.read(test, self._module)
+        return self._undecided(test, truth) == "branch" and not self._flags.read(test, self._module)
 
     def _reached(self, test: ast.expr, truth: bool, *, type_checking: bool) -> list[bool]:
-        if not any(self._is_decidable(node) for node in ast.walk(test)):
-            return [True]
-        interpreters = [_Interpreter((*minor, micro), type_checking) for minor in self._versions for micro in (0, 99)]
-        values = (self._value(test, interpreter, 0) for interpreter in interpreters)
-        return [value is _UNKNOWN or bool(value) == truth for value in values]
+        return [value is _UNKNOWN or bool(value) == truth for value in self._values(test, type_checking)]
 
-    def _is_decidable(self, node: ast.AST) -> bool:
-        return isinstance(node, ast.expr) and self._value(node, _Interpreter((3, 0, 0), False), 0) is not _UNKNOWN
+    def _values(self, test: ast.expr, type_checking: bool) -> list[Any]:
+        """Its value under the first and a late release of each supported version."""
+        interpreters = (_Interpreter((*minor, micro), type_checking) for minor in self._versions for micro in (0, 99))
+        return [self._value(test, interpreter, 0) for interpreter in interpreters]
 
-    def _undecided(self, test: ast.expr, truth: bool, depth: int) -> Guard:
+    def _undecided(self, test: ast.expr, truth: bool) -> Guard:
         """The guard that comes from what the Python version does not settle: flags and the platform."""
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
-            return self._undecided(test.operand, not truth, depth)
+            return self._undecided(test.operand, not truth)
+        if _UNKNOWN not in self._values(test, False):
+            return "none"
         if isinstance(test, ast.BoolOp):
             if isinstance(test.op, ast.And) == truth:
-                return strongest(self._undecided(value, truth, depth) for value in test.values)
+                return strongest(self._undecided(value, truth) for value in test.values)
             # Any one part is enough to get here, so the least guarded part counts.
             return min((self.guard(value, truth) for value in test.values), key=_STRENGTH.index)
-        if self._is_decidable(test):
-            return "none"
         if flag := self._flags.read(test, self._module):
             return "fallback" if flag.when_present == truth else "branch"
-        return "branch" if self._mentions_environment(test, depth) else "none"
+        return "branch" if self._mentions_environment(test, 0) else "none"
 
     def _mentions_environment(self, test: ast.expr, depth: int) -> bool:
         for node in ast.walk(test):

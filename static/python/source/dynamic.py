@@ -39,6 +39,8 @@ def literal_calls(text: str) -> list[LiteralCall]:
 
 
 def _candidates(text: str, function: str) -> list[tuple[int, str, str]]:
+    if function == "import_module" and "importlib" not in text:
+        return []
     receivers, bare_names = _spellings(text, function)
     found = []
     for name in bare_names | {function}:
@@ -65,7 +67,7 @@ def _spellings(text: str, function: str) -> tuple[set[str], set[str]]:
         )
     for use in re.finditer(rf"{function} *(?:#.*)?$", text, re.MULTILINE):
         before = text[text.rfind("\n", 0, use.start()) + 1 : use.start()]
-        assigned = re.fullmatch(r"\s*(\w+) *= *(?:(\w+)\.)?", before)
+        assigned = re.search(r"(?:^|[;:])\s*(\w+) *= *(?:(\w+)\.)?$", before)
         if assigned and (assigned[2] in receivers if assigned[2] else function in bare_names):
             bare_names.add(assigned[1])
     return receivers, bare_names

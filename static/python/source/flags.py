@@ -8,16 +8,20 @@ from depgap.static.python.source.handlers import (
     first_string,
     import_handler,
     imported_modules,
+    is_broad,
     suppresses_import_error,
 )
-from depgap.static.python.source.trees import FUNCTIONS, last_name, statements
+from depgap.static.python.source.trees import FUNCTIONS, is_try, last_name, statements
 
 _PROBES = re.compile(
     r"find_spec|find_loader|find_module|import_module|import_optional\w*|(?:try|optional|safe|maybe)_import\w*"
-    r"|\w*(?:module|package)_(?:available|installed|exists)|has_(?:module|package)|is_installed|_?is_\w+_(?:available|installed)"
+    r"|\w*(?:module|package)_(?:available|installed|exists)|has_(?:module|package)|is_installed"
+    r"|_?is_\w+_(?:available|installed)"
 )
 # A flag that another module sets can be known only by its name.
 _CONVENTIONAL = re.compile(r"_*(?:(?:HAS|HAVE)_\w+|\w+_(?:AVAILABLE|INSTALLED))")
+# A broad `try` with more statements than this is there for other errors, and what it sets says nothing of modules.
+_MAX_BROAD_PROBE = 8
 
 
 class Flag(NamedTuple):
@@ -36,11 +40,10 @@ class Flags:
                 self.values.setdefault(name, []).append(value)
             if isinstance(statement, ast.ImportFrom):
                 self.aliases.update({alias.asname: alias.name for alias in statement.names if alias.asname})
-            elif handler := import_handler(statement):
-                assert hasattr(statement, "body") and hasattr(statement, "orelse")
-                self._learn_guard([*statement.body, *statement.orelse], handler.body)
-            elif suppresses_import_error(statement):
-                assert hasattr(statement, "body")
+            elif is_try(statement) and (handler := import_handler(statement)):
+                if not is_broad(handler) or len(list(statements(statement.body))) <= _MAX_BROAD_PROBE:
+                    self._learn_guard([*statement.body, *statement.orelse], handler.body)
+            elif isinstance(statement, ast.With) and suppresses_import_error(statement):
                 self._learn_guard(statement.body, [])
         for statement in everything:
             if isinstance(statement, FUNCTIONS):
@@ -75,7 +78,7 @@ class Flags:
         for statement in function.body:
             if isinstance(statement, ast.Return) and statement.value and (flag := self.read(statement.value)):
                 self._flags[function.name] = flag
-            elif handler := import_handler(statement):
+            elif is_try(statement) and (handler := import_handler(statement)):
                 modules = frozenset(module.partition(".")[0] for module in imported_modules([statement]))
                 last = handler.body[-1]
                 if modules and isinstance(last, ast.Return) and isinstance(last.value, ast.Constant | None):
@@ -99,10 +102,9 @@ class Flags:
             named = frozenset({(first_string(test) or "").partition(".")[0]})
             if _PROBES.fullmatch(self.aliases.get(name, name)) or (name == "get" and "modules" in ast.dump(test.func)):
                 return Flag(True, named)
-            flag = self._flags.get(name) if name in self._flags and isinstance(test.func, ast.Name) else None
-            if flag:
+            if (flag := self._flags.get(name)) and not _is_foreign_attribute(test.func):
                 return Flag(flag.when_present, flag.modules | named)
-        elif name in self._flags:
+        elif name in self._flags and not _is_foreign_attribute(test):
             return self._flags[name]
         if name and name not in self.values:
             spelled = rf"(?i)_*(?:(?:has|have)_?{module}|(?:is_)?{module}_(?:available|installed))"
@@ -120,6 +122,11 @@ class Flags:
             flag = self.read(left, module)
             return flag if isinstance(operator, ast.Is | ast.Eq) == bool(right.value) else _negated(flag)
         return None
+
+
+def _is_foreign_attribute(node: ast.expr) -> bool:
+    """`options.yaml` has nothing to do with a flag named `yaml`."""
+    return isinstance(node, ast.Attribute) and last_name(node.value) not in ("self", "cls") and not node.attr.isupper()
 
 
 def _negated(flag: Flag | None) -> Flag | None:

@@ -2,13 +2,13 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from depgap.static.python.source.conditions import Conditions, Versions, strongest
 from depgap.static.python.source.flags import Flags
 from depgap.static.python.source.handlers import (
     Endings,
-    catches_import_error,
     does_work,
     first_string,
     import_handler,
@@ -18,10 +18,10 @@ from depgap.static.python.source.handlers import (
     suppresses_import_error,
 )
 from depgap.static.python.source.skim import RawImport
-from depgap.static.python.source.trees import FUNCTIONS, blocks, last_name, parse_around
+from depgap.static.python.source.trees import FUNCTIONS, blocks, is_try, last_name, parse_around
 from depgap.static.records import Guard
 
-_ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(30))
+_ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(6, 20))
 _MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
 
 
@@ -33,23 +33,27 @@ class _Step(NamedTuple):
     at: int  # the statement of that block that is or holds it
 
 
-class _Parsed:
-    def __init__(self, tree: ast.Module) -> None:
-        self.tree = tree
-        self.flags = Flags(tree)
-        self.endings = Endings(tree)
+class _Parsed(NamedTuple):
+    tree: ast.Module
+    flags: Flags
+    endings: Endings
+
+
+# Callers go file by file. Keeping every tree would cost more in garbage collection than parsing does.
+@lru_cache(maxsize=8)
+def _parse(text: str, lines: tuple[int, ...]) -> _Parsed:
+    tree = parse_around(text, lines)
+    return _Parsed(tree, Flags(tree), Endings(tree))
 
 
 class Guards:
     def __init__(self, text: str, imports: Sequence[RawImport]) -> None:
         self._text = text
         self._imports = imports
-        self._parsed: dict[str, _Parsed] = {}
 
     def guard(self, raw: RawImport, versions: Versions) -> Guard:
-        parsed, path = self._locate(raw)
         try:
-            return _Judge(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
+            return _Judge(*self._locate(raw), raw, versions or _ANY_PYTHON_3).guard()
         except RecursionError:  # a generated expression, too deep to be a guard
             return "none"
 
@@ -57,14 +61,13 @@ class Guards:
         return any(map(_is_main_block, self._locate(raw)[1]))
 
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(module for step in self._locate(raw)[1] for module in _replaced_modules(step)))
+        replaced = (module for step in self._locate(raw)[1] for module in _replaced_modules(step))
+        return tuple(dict.fromkeys(module for module in replaced if module != "."))
 
     def _locate(self, raw: RawImport) -> tuple[_Parsed, list[_Step]]:
         root = _root(raw.module)
-        if root not in self._parsed:
-            lines = [other.line for other in self._imports if _root(other.module) == root]
-            self._parsed[root] = _Parsed(parse_around(self._text, lines))
-        parsed = self._parsed[root]
+        lines = {raw.line, *(other.line for other in self._imports if _root(other.module) == root)}
+        parsed = _parse(self._text, tuple(sorted(lines)))
         return parsed, _path_to(parsed.tree, raw.line)
 
 
@@ -95,14 +98,14 @@ class _Judge:
             return self._conditions.guard(owner.test, step.block is owner.body)
         if isinstance(owner, (*FUNCTIONS, ast.ClassDef)):
             return strongest(map(self._decorator, owner.decorator_list))
-        if suppresses_import_error(owner):
+        if isinstance(owner, ast.Match):
+            return "branch" if self._conditions.depends_on_platform(owner.subject, True) else "none"
+        if isinstance(owner, ast.With) and suppresses_import_error(owner):
             return "fallback" if level > self._innermost_function else "none"
         if replaced := _replaced_modules(step):
             return self._replacement(step, replaced)
-        handler = import_handler(owner)
-        if not handler:
+        if not is_try(owner) or not (handler := import_handler(owner)):
             return "none"
-        assert hasattr(owner, "body") and hasattr(owner, "orelse")
         if step.block is owner.body and level > self._innermost_function:
             return "none" if self._is_catch_all(level, step, handler) else self._handled(level, handler)
         tried = {_root(module) for module in imported_modules(owner.body)}
@@ -136,13 +139,17 @@ class _Judge:
         return is_program and only_reports(outer.block[outer.at + 1 :])
 
     def _replacement(self, step: _Step, replaced: list[str]) -> Guard:
-        """An import in the handler, which runs only where the first choice is absent."""
+        """An import in the handler runs only where the first choice is absent.
+
+        When that choice is a third-party module, only the manifest can tell, so this is left to `tried_first`.
+        """
         if self._endings.installs(step.block):
             return "raises"
         roots = {_root(module) for module in replaced}
         if self._root in roots:
             return "none"  # the same package under another layout, so it is needed either way
-        return "fallback" if _always_standard(roots, self._versions) else "branch"
+        present = [roots - {""} <= standard for standard in _standard_libraries(self._versions)]
+        return "fallback" if all(present) else "branch" if any(present) else "none"
 
     def _decorator(self, decorator: ast.expr) -> Guard:
         name = last_name(decorator).lower()
@@ -164,8 +171,7 @@ class _Judge:
                     return self._insisted(level, statement.test, truth)
                 if self._endings.of(arm) == "leaves":
                     return self._conditions.guard(statement.test, truth)
-        elif handler := import_handler(statement):
-            assert hasattr(statement, "body")
+        elif is_try(statement) and (handler := import_handler(statement)):
             tried = {_root(module) for module in imported_modules(statement.body)}
             if self._gives_up(level, handler.body):
                 return "raises" if self._root in tried and not is_broad(handler) else "none"
@@ -224,10 +230,8 @@ def _path_to(tree: ast.Module, line: int) -> list[_Step]:
 
 def _replaced_modules(step: _Step) -> list[str]:
     """What the `try` had tried to import, when the step leads into a handler for that."""
-    for handler in getattr(step.owner, "handlers", ()):
-        if handler.body is step.block and catches_import_error(handler.type):
-            return imported_modules(getattr(step.owner, "body", ()))
-    return []
+    handler = import_handler(step.owner) if is_try(step.owner) else None
+    return imported_modules(blocks(step.owner)[0]) if handler and handler.body is step.block else []
 
 
 def _is_main_block(step: _Step) -> bool:
@@ -250,11 +254,11 @@ def _singles_out_platform(test: ast.expr, truth: bool) -> bool:
     return truth != (isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotEq | ast.NotIn))
 
 
-def _always_standard(modules: set[str], versions: Versions) -> bool:
+def _standard_libraries(versions: Versions) -> list[frozenset[str]]:
     import stdlibs
 
     supported = {f"{major}.{minor}" for major, minor in versions}.intersection(stdlibs.KNOWN_VERSIONS)
-    return all(modules <= stdlibs.stdlib_module_names(version) for version in supported or stdlibs.KNOWN_VERSIONS[-1:])
+    return [stdlibs.stdlib_module_names(version) for version in supported or stdlibs.KNOWN_VERSIONS[-1:]]
 
 
 def _root(module: str) -> str:

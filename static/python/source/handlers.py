@@ -13,6 +13,7 @@ Ending = Literal["continues", "leaves", "stops"]
 _IMPORT_ERRORS = frozenset({"ImportError", "ModuleNotFoundError"})
 _CATCH_ALLS = frozenset({"Exception", "BaseException", "StandardError"})
 _EXITS = frozenset({"exit", "_exit", "quit", "abort", "die", "fatal", "fail", "fail_json", "reraise", "raise_from"})
+_RUNNERS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen", "popen", "main", "pipmain"})
 _SKIPS = frozenset({"skip", "skipTest", "SkipTest"})
 _REPORTS = frozenset(
     {"print", "write", "echo", "secho", "error", "exception", "critical", "print_exc", "print_exception", "input"}
@@ -33,15 +34,12 @@ def is_broad(handler: ast.ExceptHandler) -> bool:
     return caught_names(handler.type).isdisjoint(_IMPORT_ERRORS)
 
 
-def import_handler(statement: ast.AST) -> ast.ExceptHandler | None:
-    """The clause of a `try` that a failed import would reach."""
-    handlers: list[ast.ExceptHandler] = getattr(statement, "handlers", [])
-    return next((handler for handler in handlers if catches_import_error(handler.type)), None)
+def import_handler(statement: ast.Try) -> ast.ExceptHandler | None:
+    """The clause that a failed import would reach."""
+    return next((handler for handler in statement.handlers if catches_import_error(handler.type)), None)
 
 
-def suppresses_import_error(statement: ast.AST) -> bool:
-    if not isinstance(statement, ast.With | ast.AsyncWith):
-        return False
+def suppresses_import_error(statement: ast.With) -> bool:
     for call in (item.context_expr for item in statement.items):
         if isinstance(call, ast.Call):
             name = last_name(call)
@@ -103,9 +101,8 @@ class Endings:
             name = last_name(call)
             if name in _SKIPS:
                 return "leaves"
-            if follow_calls and isinstance(call.func, ast.Name) and name in self._functions:
-                if self.of(self._functions[name].body, follow_calls=False) == "stops":
-                    return "stops"
+            if follow_calls and self.of(self._body_called(call), follow_calls=False) == "stops":
+                return "stops"
             receiver = last_name(call.func.value).lower() if isinstance(call.func, ast.Attribute) else ""
             if (name in _EXITS and "log" not in receiver) or (name == "error" and receiver.endswith("parser")):
                 return "stops"
@@ -114,14 +111,15 @@ class Endings:
     def installs(self, block: Sequence[ast.stmt], *, follow_calls: bool = True) -> bool:
         """Whether it runs pip, as opposed to telling the user to."""
         for call in (node for statement in block for node in ast.walk(statement) if isinstance(node, ast.Call)):
-            name = last_name(call)
-            if name in ("system", "run", "call", "check_call", "check_output", "Popen", "popen", "main", "pipmain"):
-                if re.search(r"(?s)pip.*\binstall\b", ast.dump(call)):
-                    return True
-            elif follow_calls and name in self._functions:
-                if self.installs(self._functions[name].body, follow_calls=False):
-                    return True
+            if last_name(call) in _RUNNERS and re.search(r"(?s)pip.*\binstall\b", ast.dump(call)):
+                return True
+            if follow_calls and self.installs(self._body_called(call), follow_calls=False):
+                return True
         return False
+
+    def _body_called(self, call: ast.Call) -> list[ast.stmt]:
+        function = self._functions.get(call.func.id) if isinstance(call.func, ast.Name) else None
+        return function.body if function else []
 
 
 def only_reports(block: Sequence[ast.stmt]) -> bool:

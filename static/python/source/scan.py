@@ -35,7 +35,7 @@ class SourceFile:
         self._is_stub = is_stub
 
     def guard(self, raw: RawImport, versions: tuple[tuple[int, int], ...] = ()) -> Guard:
-        """What stands between the import and a crash. `versions` are the supported Pythons; by default, any 3.x."""
+        """What stands between the import and a crash. `versions` are the supported Pythons; by default, 3.6 and up."""
         if any(line <= raw.line and root == raw.module.partition(".")[0] for root, line in self._skipped_without):
             return "fallback"
         guard = "none" if self._is_plain(raw) else self._guards.guard(raw, versions)
@@ -54,9 +54,9 @@ class SourceFile:
         return self._strings
 
     def _is_plain(self, raw: RawImport) -> bool:
-        first_block, first_condition = self._first_lines
-        if raw.dynamic:
+        if raw.dynamic or not self.imports:
             return False
+        first_block, first_condition = self._first_lines
         return raw.line < first_block or (raw.line < first_condition and raw.line in self._unindented_imports)
 
     @cached_property

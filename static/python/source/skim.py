@@ -23,6 +23,7 @@ _USUAL = re.compile(
 )
 # The rest are compiled on first use, which many runs never reach.
 _FROM = rf"(?<!{NAME_CHARACTER})from(?!{NAME_CHARACTER})((?:{NAME_CHARACTER}|\.|{_GAP})+)\Z"
+_STATEMENT_LEAD = r"(?:.*[;:])?\s*(?:lazy\s+)?"
 _KEYWORD = rf"(?<!{NAME_CHARACTER})import(?!{NAME_CHARACTER})"
 _TARGETS = rf"{_GAP}*(?:\(((?:{NAME_CHARACTER}|[\s,\\]|#.*(?=\n))*)|((?:{NAME_CHARACTER}|[.,*]|{_GAP})*))"
 # Prose and doctests say "import" too. Passing over them spares lexing the text that leads up to them.
@@ -92,6 +93,8 @@ def _any_statement(text: str, position: int, keyword: int) -> tuple[int, int, li
         if following and re.compile(_FROM).match(text, start, following.start()):
             return _any_statement(text, start, following.start())
         return keyword + 6, start, []
+    if not re.compile(_STATEMENT_LEAD).fullmatch(text, text.rfind("\n", 0, start) + 1, start):
+        return keyword + 6, start, []  # a template, as in `from {{ name }} import a`
 
     targets = re.compile(_TARGETS).match(text, keyword + 6)
     assert targets  # it can match nothing

@@ -5,12 +5,13 @@ import re
 import warnings
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
 from depgap.static.python.source.lexer import skip_to
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
-_FUNCTION = re.compile(r"\n([ \t]*)(?:async +)?def +(\w+).*(?:\n+(?:\1[ \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*")
+_FUNCTION = re.compile(r"\n([ \t]*)(?:async +)?def +(\w+).*(?:\n+(?:\1[] \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*")
 # A function with one of these may probe for a module, set a flag or end the program on a guard's behalf.
 _TELLING_WORDS = ("ImportError", "ModuleNotFoundError", "find_spec", "exit(", "global ", "install")
 
@@ -68,7 +69,7 @@ def last_name(node: ast.AST | None) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-def is_try(node: ast.AST) -> bool:
+def is_try(node: ast.AST) -> TypeGuard[ast.Try]:
     return hasattr(node, "handlers")  # TryStar has the same fields, and is not in every version
 
 
@@ -84,7 +85,7 @@ def statements(block: Sequence[ast.stmt], *, into_functions: bool = False) -> It
     while pending:
         statement = pending.pop()
         yield statement
-        if hasattr(statement, "body") or hasattr(statement, "cases"):
-            if into_functions or not isinstance(statement, FUNCTIONS):
-                for inner in reversed(blocks(statement)):
-                    pending += reversed(inner)
+        is_compound = hasattr(statement, "body") or hasattr(statement, "cases")
+        if is_compound and (into_functions or not isinstance(statement, FUNCTIONS)):
+            for inner in reversed(blocks(statement)):
+                pending += reversed(inner)
