@@ -44,17 +44,21 @@ class Cache:
 
     def entry(self, kind: str, key: str, build: Callable[[Path], None]) -> Path:
         """The folder for `key`, which `build` fills in place the first time. Any text can be a key."""
-        folder = self._made("entries", kind) / f"{_slug(key)}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        folder = self._entry_folder(kind, key)
         done = Path(f"{folder}.done")  # its modification time is the entry's last use
-        if not (done.exists() and folder.is_dir()):
+        if not self.has(kind, key):
             from filelock import FileLock
 
             with self._explained(), FileLock(f"{folder}.lock"):
-                if not (done.exists() and folder.is_dir()):
+                if not self.has(kind, key):
                     _build(folder, done, build)
         with suppress(OSError):
             os.utime(done)
         return folder
+
+    def has(self, kind: str, key: str) -> bool:
+        folder = self._entry_folder(kind, key)
+        return folder.is_dir() and Path(f"{folder}.done").exists()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -82,6 +86,9 @@ class Cache:
                     remove_tree(old)
         with self._explained():
             return Path(tempfile.mkdtemp(prefix=f"{time.strftime('%Y%m%d-%H%M%S')}-{_slug(label)}-", dir=parent))
+
+    def _entry_folder(self, kind: str, key: str) -> Path:
+        return self._made("entries", kind) / f"{_slug(key)}-{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}"
 
     def _made(self, *parts: str) -> Path:
         folder = self.root.absolute().joinpath(*parts)

@@ -77,9 +77,9 @@ def check() -> None:
 
 
 @cache
-def version(program: str) -> tuple[int, ...]:
+def version() -> tuple[int, ...]:
     with suppress(OSError, subprocess.TimeoutExpired):
-        said = subprocess.run([program, "--version"], capture_output=True, text=True, timeout=_PROBE_SECONDS).stdout
+        said = subprocess.run([_program(), "--version"], capture_output=True, text=True, timeout=_PROBE_SECONDS).stdout
         return tuple(map(int, re.findall(r"\d+", said)))
     return ()
 
@@ -116,7 +116,7 @@ def _isolation() -> list[str]:
     options = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
     options += ["--uid", str(_USER[0]), "--gid", str(_USER[1]), "--hostname", furnish.HOSTNAME]
     options += ["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"]
-    return options + (["--disable-userns"] if version(_program()) >= (0, 8) else [])
+    return options + (["--disable-userns"] if version() >= (0, 8) else [])
 
 
 def _rlimits(step: Step) -> list[str]:
@@ -126,12 +126,20 @@ def _rlimits(step: Step) -> list[str]:
 
 def _file_system(root: Path, mounts: Sequence[Mount]) -> list[str]:
     lacking = {target for mount in mounts if not os.path.lexists(root / (target := _resolved(root, mount.target)))}
-    options = [*_image(root, "", lacking), "--proc", "/proc", "--dev", "/dev"]
+    options = [*_image(root, "", lacking), "--proc", "/proc", *_kernel_files(), "--dev", "/dev"]
     # Numerical libraries read the processor's layout here.
     options += ["--ro-bind-try", "/sys/devices/system/cpu", "/sys/devices/system/cpu"]
     for mount in mounts:
         options += ["--bind" if mount.writable else "--ro-bind", str(mount.source), f"/{_resolved(root, mount.target)}"]
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+
+def _kernel_files() -> Iterator[str]:
+    """Root owns the kernel's settings and needs no capability to change them, and bwrap leaves /proc/sys writable."""
+    if os.geteuid() == 0:
+        for entry in os.scandir("/proc"):
+            if not entry.name.isdigit() and not entry.is_symlink() and (entry.is_dir() or entry.stat().st_mode & 0o222):
+                yield from ("--ro-bind", entry.path, entry.path)
 
 
 def _resolved(root: Path, target: str) -> str:

@@ -1,9 +1,102 @@
-"""Opens the room that works on this machine."""
+"""Opens the room that works on this machine, and says what works and what does not."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from depgap.tracer.cache import Cache
+from depgap.tracer.rooms import bubblewrap, cgroups, debian, slirp
 from depgap.tracer.rooms.bubblewrap import BubblewrapRoom
-from depgap.tracer.rooms.step import Progress, Room, RoomName
+from depgap.tracer.rooms.docker import DockerRoom
+from depgap.tracer.rooms.docker_engine import Engine
+from depgap.tracer.rooms.step import Progress, Room, RoomError, RoomName
+
+
+@dataclass(frozen=True, slots=True)
+class Probe:
+    name: str
+    works: bool
+    detail: str
+    remedy: str  # empty when it works
+    required: bool  # `depgap run` cannot work on this machine, as it is, without this
 
 
 def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
-    return BubblewrapRoom(cache, progress)
+    """With no name: bubblewrap, or Docker where bubblewrap cannot work."""
+    if name == "bubblewrap":
+        return BubblewrapRoom(cache, progress)
+    if name == "docker":
+        return DockerRoom(cache, progress)
+    try:
+        room = BubblewrapRoom(cache, progress)
+        if not debian.has_base(cache):
+            debian.check()
+    except RoomError as refusal:
+        try:
+            fallback = DockerRoom(cache, progress)
+        except RoomError as error:
+            raise RoomError(
+                f"no room is available: {refusal.message}, and {error.message}", f"{refusal.remedy}; or {error.remedy}"
+            ) from None
+        progress(f"using Docker, since {refusal.message}")
+        return fallback
+    return room
+
+
+def diagnose() -> list[Probe]:
+    """Downloads nothing and builds nothing."""
+    docker = _probe("Docker engine", _docker, required=False)
+    required = not docker.works
+    return [
+        _probe("bubblewrap", _bubblewrap, required),
+        _probe("mmdebstrap", _builder, required),
+        _probe("build network", _network, required=False),
+        docker,
+        _probe("memory limit", _memory_limit, required=False),
+        _probe("process limit", _process_limit, required=False),
+    ]
+
+
+def _probe(name: str, examine: Callable[[], str], required: bool) -> Probe:
+    try:
+        return Probe(name, True, examine(), "", required)
+    except RoomError as error:
+        return Probe(name, False, error.message, error.remedy, required)
+
+
+def _bubblewrap() -> str:
+    bubblewrap.check()
+    return f"version {'.'.join(map(str, bubblewrap.version()))} makes user, process and network namespaces"
+
+
+def _builder() -> str:
+    debian.check()
+    return "installed, with Debian's keyring"
+
+
+def _network() -> str:
+    slirp.check()
+    return "slirp4netns, iproute2 and /dev/net/tun let bubblewrap build packages from source"
+
+
+def _docker() -> str:
+    engine = Engine.find()
+    uncapped = [name for name, capped in (("memory", engine.caps_memory), ("tasks", engine.caps_tasks)) if not capped]
+    notes = ["rootless"] * engine.rootless + [f"no hard cap on {name}" for name in uncapped]
+    return ", ".join([f"version {engine.version} at {engine.address}", *notes])
+
+
+def _memory_limit() -> str:
+    if "memory" in cgroups.parents():
+        return "a cgroup caps bubblewrap's memory"
+    return "bubblewrap's memory is sampled ten times a second, since this user may make no cgroup"
+
+
+def _process_limit() -> str:
+    if "pids" in cgroups.parents():
+        return "a cgroup caps bubblewrap's processes"
+    if bubblewrap.counts_tasks_by_room():
+        return "RLIMIT_NPROC caps bubblewrap's processes"
+    raise RoomError(
+        "bubblewrap's processes are only sampled, which a fork bomb can outrun",
+        "run depgap as a user other than root on Linux 5.14 or later, or use `--room docker`",
+    )

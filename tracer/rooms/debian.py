@@ -1,9 +1,11 @@
 """Debian roots: building one with mmdebstrap, and asking which package owns a file in it."""
 
 import os
+import pwd
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from depgap.tracer.cache import Cache
@@ -11,19 +13,20 @@ from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.step import Progress, RoomError
 from depgap.tracer.rooms.tether import run_tethered
 
-INSTALL_BUILDER = "sudo apt-get install mmdebstrap debian-archive-keyring uidmap"
 _CAP_SYS_ADMIN = 21
 
 # Going through tar makes every file the caller's own, whichever users mmdebstrap worked as.
 _UNPACK = 'set -o pipefail; "$@" | tar --extract --no-same-owner --no-same-permissions --exclude="./dev/*"'
+
+# Finds a wrong name before the slow half of the build.
+_DRY_RUN = 'APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --simulate --quiet=2 install >/dev/null'
 
 
 def provide_root(system_packages: Iterable[str], cache: Cache, progress: Progress) -> Path:
     added = recipe.additions(system_packages)
 
     def build(root: Path) -> None:
-        if not shutil.which("mmdebstrap"):
-            raise RoomError("mmdebstrap, which builds the room's image, is not installed", INSTALL_BUILDER)
+        check()
         progress(f"building {recipe.describe(added)} (once)")
         job = run_tethered("building the image", ["bash", "-c", _UNPACK, "depgap", *_mmdebstrap(added)], root)
         if job.returncode:
@@ -34,6 +37,35 @@ def provide_root(system_packages: Iterable[str], cache: Cache, progress: Progres
             (root / "etc" / name).touch()
 
     return cache.entry("images", recipe.image_key(added), build)
+
+
+def has_base(cache: Cache) -> bool:
+    return cache.has("images", recipe.image_key(()))
+
+
+def check() -> None:
+    """Raise RoomError unless this machine has what mmdebstrap needs."""
+    present = {
+        "mmdebstrap": shutil.which("mmdebstrap"),
+        "debian-archive-keyring": any(Path("/usr/share/keyrings").glob("debian-archive-keyring.*")),
+        "uidmap": os.geteuid() == 0 or shutil.which("newuidmap"),
+    }
+    if lacking := [package for package, found in present.items() if not found]:
+        raise RoomError(
+            f"building the room's image needs {' and '.join(lacking)}", f"sudo apt-get install {' '.join(lacking)}"
+        )
+    if os.geteuid() != 0 and not _has_subordinate_ids():
+        raise RoomError(
+            "building the room's image needs a range of user ids in /etc/subuid",
+            'sudo usermod --add-subuids 100000-165535 --add-subgids 100000-165535 "$USER", or another free range',
+        )
+
+
+def _has_subordinate_ids() -> bool:
+    with suppress(OSError, KeyError):
+        holders = {line.partition(":")[0] for line in Path("/etc/subuid").read_text().splitlines()}
+        return str(os.geteuid()) in holders or pwd.getpwuid(os.geteuid()).pw_name in holders
+    return False
 
 
 def owners(root: Path, paths: Iterable[str]) -> dict[str, str]:
@@ -62,6 +94,7 @@ def _mmdebstrap(added: tuple[str, ...]) -> list[str]:
         '--aptopt=APT::Cmd::Pattern-Only "true"',  # or an unknown name with a dot is read as a pattern
         '--aptopt=Acquire::Retries "3"',
         *(f"--dpkgopt={option}" for option in recipe.lines("dpkg.cfg")),
+        *([f"--extract-hook={_DRY_RUN} {' '.join(added)}"] if added else []),
         recipe.SUITE,
         "-",
     ]

@@ -2,7 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
 from depgap.tracer.rooms import furnish
@@ -49,8 +51,10 @@ def task_cap(limits: Limits) -> int:
 def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Callable[[], None]) -> StepResult:
     """`when_ready` runs once the room exists and before anything foreign does."""
     orders = _orders(step)
-    step.log.parent.mkdir(parents=True, exist_ok=True)
-    with step.log.open("w+b", buffering=0) as log:
+    with _writing(step.log):
+        step.log.parent.mkdir(parents=True, exist_ok=True)
+        log = step.log.open("w+b", buffering=0)
+    with log:
         watch = _Watch(step, DiskMeter((m.source for m in mounts if m.writable), step.limits.disk_bytes), log)
         if not watch.follow(line, START_SECONDS, lambda: watch.ready):
             raise StartFailure(watch.complaint() or "it did not answer")
@@ -68,6 +72,14 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Calla
         status = watch.status if watch.ending == "exited" else None
         ports = tuple(sorted(watch.listening_since)) if watch.ending == "listening" else ()
         return StepResult(watch.ending, status, log.read().decode(errors="replace"), seconds, ports)
+
+
+@contextmanager
+def _writing(log: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RoomError(f"cannot write the log {log}: {error.strerror}", "check the free space there") from error
 
 
 def _orders(step: Step) -> bytes:
@@ -90,6 +102,7 @@ class _Watch:
         self._limits = step.limits
         self._disk = disk
         self._log = log
+        self._log_path = step.log
         self._partial_report = b""
         self._complaints: list[str] = []
         self._was_over_memory = False
@@ -113,7 +126,8 @@ class _Watch:
 
     def _keep(self, data: bytes) -> None:
         space = self._limits.output_bytes - self._log.tell()
-        self._log.write(data[:space])
+        with _writing(self._log_path):
+            self._log.write(data[:space])
         # The last of the output can arrive after the exit status.
         if len(data) > space and self.ending in (None, "exited"):
             self.ending = "output"

@@ -12,6 +12,7 @@ from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.step import TOOLCHAIN, Limits, Mount, NoSuchPackage, Progress, Room, RoomError, Step
 from depgap.tracer.rooms.tether import run_tethered
 
+_REVISION = "1"  # raise it when a change here makes cached toolchains wrong
 _BYTECODE = "/bytecode"
 _COMPILE_SECONDS = 900
 
@@ -28,7 +29,7 @@ def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room |
 
             _compile(prefix, libraries[0], cache, room or open_room(None, cache, progress))
 
-    return cache.entry("toolchains", " ".join([*wanted, recipe.SUITE, os.uname().machine]), build)
+    return cache.entry("toolchains", " ".join([*wanted, recipe.SUITE, os.uname().machine, _REVISION]), build)
 
 
 def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
@@ -40,10 +41,10 @@ def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
     if job.returncode == 0:
         return
     last_line = job.stdout.strip().rpartition("\n")[2]
-    failure = json.loads(last_line) if last_line.startswith('{"message"') else {"message": last_line, "names": []}
-    if failure["names"]:
+    failure = json.loads(last_line) if last_line.startswith('{"message"') else {}
+    if failure.get("names"):
         raise NoSuchPackage(failure["message"], tuple(failure["names"]))
-    reason = re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", " ".join(failure["message"].split()))
+    reason = re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", " ".join(failure.get("message", last_line).split()))
     raise RoomError(
         f"could not install {', '.join(specs)} from conda-forge: {reason}",
         "check the network and the cache's free space, or set DEPGAP_CONDA_CHANNEL to a mirror of conda-forge",
@@ -57,15 +58,23 @@ def _compile(prefix: Path, library: Path, cache: Cache, room: Room) -> None:
     """
     with cache.scratch() as scratch:
         (bytecode := scratch / "bytecode").mkdir()
-        python = (f"{TOOLCHAIN}/bin/python3", "-I", "-S", "-B", "-X", f"pycache_prefix={_BYTECODE}")
         # Unchecked hashes stay valid when a copy of the cache changes the files' times.
         options = ("-qq", "-f", "-j0", "--invalidation-mode=unchecked-hash", "-x", "/(tests?|idlelib|turtledemo)/")
         step = Step(
-            argv=(*python, "-m", "compileall", *options, f"{TOOLCHAIN}/lib/{library.name}"),
+            argv=(
+                f"{TOOLCHAIN}/bin/python3",
+                "-S",
+                "-B",
+                "-m",
+                "compileall",
+                *options,
+                f"{TOOLCHAIN}/lib/{library.name}",
+            ),
             network="loopback",
             limits=Limits(_COMPILE_SECONDS),
             log=scratch / "log",
             mounts=(Mount(prefix, TOOLCHAIN), Mount(bytecode, _BYTECODE, writable=True)),
+            environment={"PYTHONPYCACHEPREFIX": _BYTECODE},  # the -X option does not reach compileall's workers
         )
         result = room.execute(step)
         # Status 1 is usual: packages ship files that are not meant to compile.

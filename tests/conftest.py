@@ -1,0 +1,20 @@
+"""Fixtures for every test that needs a real room."""
+
+import os
+
+import pytest
+
+from depgap.tracer.cache import Cache
+from depgap.tracer.rooms.choose import open_room
+from depgap.tracer.rooms.step import RoomError
+
+
+@pytest.fixture(scope="session", params=[pytest.param(n, marks=pytest.mark.room) for n in ("bubblewrap", "docker")])
+def room_name(request):
+    """Each room in turn. `scripts/docker-engine pytest` supplies an engine."""
+    try:
+        open_room(request.param, Cache.default(), print)
+    except RoomError as error:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"{error.message}: {error.remedy}")
+    return request.param

@@ -1,0 +1,40 @@
+import pickle
+
+import pytest
+
+from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms.debian import owners
+from depgap.tracer.rooms.step import NoSuchPackage
+
+
+def test_system_packages_are_only_in_the_step_that_asks(run):
+    assert run(("ip", "-V"), system_packages=("iproute2",)).succeeded
+    assert run(("ip", "-V")).status == 127
+
+
+def test_the_owner_of_a_file_is_found_with_or_without_usr(room):
+    found = owners(room.system_root(("iproute2",)), ["/bin/ip", "/usr/bin/strace", "/work/main.py"])
+    assert found == {"/bin/ip": "iproute2", "/usr/bin/strace": "strace"}
+
+
+def test_an_unknown_package_is_named_and_never_read_as_a_pattern(run):
+    with pytest.raises(NoSuchPackage) as caught:
+        run("true", system_packages=("iproute2", "h.llo"))
+    assert caught.value.names == ("h.llo",)
+
+
+@pytest.mark.parametrize("name", ["", "--help", "a b", "a,b", "strace-", "./local.deb", "Curl", "?essential", "curl\n"])
+def test_a_malformed_name_never_reaches_apt(name):
+    with pytest.raises(NoSuchPackage) as caught:
+        recipe.additions(["g++", name])
+    assert pickle.loads(pickle.dumps(caught.value)).names == (name,)
+
+
+def test_order_repeats_and_base_packages_do_not_make_another_image():
+    assert recipe.additions(["make", "git", "tzdata", "make"]) == ("git", "make")
+
+
+def test_an_unreachable_mirror_is_not_blamed_on_the_package():
+    error = recipe.build_failure(("git",), "W: Failed to fetch an index\nE: Unable to locate package git\n")
+    assert not isinstance(error, NoSuchPackage)
+    assert "mirror" in error.remedy
