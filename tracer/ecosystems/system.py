@@ -21,6 +21,14 @@ _NAME_THEN_ABSENCE = re.compile(
 )
 
 
+def shell_misses(lines: Sequence[str], words: Sequence[str], failed: bool) -> list[str]:
+    """The shell's own "not found" lines that explain the ending, where the last words do not hold them."""
+    if failed:
+        return [line for line in lines if _SHELL_MISS.match(line)][-1:] if "127" in "".join(words) else []
+    misses = filter(None, map(_SHELL_MISS.match, lines[-2:]))
+    return [miss[0] for miss in misses if contents.names_a_program(miss[1])]
+
+
 def absent_programs(words: Sequence[str], tried: Iterable[str]) -> list[str]:
     """A failed start alone proves nothing, since programs probe for optional helpers. The error has to name it."""
     found = [match[1] for line in words if (match := _SHELL_MISS.match(line))]

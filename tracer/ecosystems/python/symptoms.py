@@ -42,7 +42,8 @@ def examine(launch: Launch, failed: bool, hook: HookLog, lacks: Lacks) -> Sympto
     if not found and not absent_system:
         absent_system += library_findings(words, hook, location)
     if not found and not absent_system:
-        for program in system.absent_programs(words, _tried_programs(launch, hook, chain)):
+        said = [*words, *system.shell_misses(lines, words, failed)]
+        for program in system.absent_programs(said, _tried_programs(launch, hook, chain)):
             if lack := lacks.of_command(program, location):
                 found.append(lack)
             else:
