@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": ".*", "?": "."}
 
 
 def parent(path: str) -> str:
@@ -49,7 +49,7 @@ def beneath(sorted_paths: Sequence[str], folder: str) -> Sequence[str]:
 
 
 def matches(path: str, globs: tuple[str, ...]) -> bool:
-    """Whether a glob matches the path or a folder above it. `*` stays within a name, and `**` crosses folders."""
+    """Whether a glob matches the path or a folder above it. As in fnmatch, `*` crosses folders."""
     return bool(globs) and _compiled(globs).match(path) is not None
 
 

@@ -46,6 +46,7 @@ class Resolver:
         self._versions = versions
         self._installed = installed
         self._names = list(dict.fromkeys(claim.name for claim in self._claims))
+        self._for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
         self._standard: dict[str, Answer | None] = {}
         self._by_top_level: dict[tuple[str, str], Answer | None] = {}
@@ -86,7 +87,7 @@ class Resolver:
         providers = self._declared.providers(top)
         for claim in self._claims:
             is_backport = claim.name in providers or claim.name in (normalise(top), f"standard-{top}")
-            is_needed = presence == "sometimes" or "python_" in (claim.marker or "")
+            is_needed = presence == "sometimes" or claim.marker is not None
             if is_backport and is_needed and claim.scope in ("runtime", "extra"):
                 return Answer("declared", claim.name)
         return STDLIB
@@ -115,7 +116,11 @@ class Resolver:
         if module not in self._third_party:
             self._third_party[module] = self._provider(module)
         answer = self._third_party[module]
+        # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
+        is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
         if answer.origin == "declared":
+            if is_stray and self._local.nearby(module, file, well_known=True, edits_path=False):
+                return LOCAL
             # `from acme import plugin` may reach into a second distribution that installs beneath the first.
             deeper = (name for member in members[1:] for name in self._declared.providers(member))
             return answer._replace(twins=tuple(dict.fromkeys((*answer.twins, *deeper))))

@@ -66,4 +66,4 @@ def add_found_packages(manifest: Manifest, where: str, include: Sequence[str], e
     base = paths.join(paths.parent(manifest.path), where)
     manifest.import_roots.append(base)
     manifest.contents += [paths.join(base, pattern.replace(".", "/")) for pattern in include if pattern != "*"]
-    manifest.left_out += [paths.join(base, pattern.replace(".", "/").replace("*", "**")) for pattern in exclude]
+    manifest.left_out += [paths.join(base, pattern.replace(".", "/")) for pattern in exclude]

@@ -53,6 +53,8 @@ def declared(project: Project) -> Declared:
     tool, lock_file, locked = _lock(project, metadata + for_runtime, findings)
     by_path = (package for claim in own if claim.source and (package := neighbours.at(claim.source)))
     essential = metadata + for_runtime
+    for_pip = [claim for one in installed for claim in one.claims]
+    for_pip += [claim for one in for_runtime for claim in one.pip_section]
 
     return Declared(
         claims=tuple(own),
@@ -74,7 +76,7 @@ def declared(project: Project) -> Declared:
         tool=tool,
         lock_file=lock_file,
         requirement_files=tuple(manifest.path for manifest in installed),
-        requirement_lines=tuple(_distinct(neighbours.named(claim) for one in installed for claim in one.claims)),
+        requirement_lines=tuple(_distinct(map(neighbours.named, for_pip))),
         constraints=tuple(claim for manifest in installed for claim in manifest.constraints),
         installer_options=tuple(dict.fromkeys(option for one in installed + for_runtime for option in one.options)),
         conda_specs=tuple(spec for manifest in for_runtime for spec in manifest.conda_specs),
@@ -124,11 +126,12 @@ def _computed(at: Location) -> Finding:
 
 
 def _settle_computed(project: Project, metadata: list[Manifest]) -> list[Location]:
-    """Where the run-time list stays unknown. A source distribution's PKG-INFO holds what its build computed."""
+    """Where a list stays unknown. A source distribution's PKG-INFO holds what its build computed."""
     unknown = [at for manifest in metadata for at in manifest.computed]
     if not any(manifest.states_dependencies for manifest in metadata):
         unknown += [manifest.deferred for manifest in metadata if manifest.deferred]
-    if not unknown and not any(manifest.computed_extras for manifest in metadata):
+    unknown += [manifest.computed_extras for manifest in metadata if manifest.computed_extras]
+    if not unknown:
         return []
     from depgap.static.python.manifests.core_metadata import released_claims
 

@@ -50,7 +50,9 @@ def read_conda(root: Path, path: str, scope: Scope) -> Manifest:
     for entry in _items(_value(_compose(root, path), "dependencies"), path):
         if isinstance(entry, yaml.MappingNode):
             listed = _items(_value(entry, "pip"), path)
+            before = len(manifest.claims)
             add_lines(root, manifest, ((item.start_mark.line + 1, str(item.value)) for item in listed), scope)
+            manifest.pip_section += manifest.claims[before:]
         else:
             _add_spec(manifest, str(entry.value).strip(), Location(path, entry.start_mark.line + 1), scope)
     return manifest

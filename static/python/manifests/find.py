@@ -12,13 +12,13 @@ from depgap.static.shipping import aside_kinds
 from depgap.static.text import read_text
 
 _DECLARES: dict[Format, str] = {
-    "pyproject": r"^\s*\[?\s*[\"']?(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
+    "pyproject": r"^project\.|^\s*\[\s*[\"']?(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
     "setup.cfg": r"^\[(?:options[.\]]|metadata\][^\[]*^name\b)",
     "setup.py": r"^\s*(?:from|import)\b.*\b(?:setuptools|distutils|skbuild|cx_Freeze)|\binstall_requires\b",
     "conda": r"^dependencies\s*:",
 }
 _METADATA = ("pyproject", "setup.cfg", "setup.py")
-_SENTENCE = re.compile(r"^[^#\n;@]*[A-Za-z:,.] +[A-Za-z]+ +[A-Za-z]|^[=*~-]{3,}$", re.M)
+_LIKE_A_REQUIREMENT = r"\s*(?:--?[a-z]|\.|\S+://|[\w./-]+\s*(?:\[.*\])?\s*(?:[<>=!~;@(#\\]|--|$))"
 _SCRIPT_BLOCK = re.compile(rb"^(?:\xef\xbb\xbf)?# /// script\r?$", re.M)
 _SCRIPT_HEAD_BYTES = 16_384
 
@@ -62,8 +62,9 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
     for folder in sorted(by_folder, key=lambda name: (name != ".", name)):
         manifests = by_folder[folder]
         outer = next((above for above in paths.ancestors(folder) if above in by_folder), None)
-        kinds = aside_kinds(paths.relative(folder, outer or "."))
-        is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (len(folder.split("/")) > 2 and bool(kinds))
+        below = paths.relative(folder, outer or ".")
+        kinds = aside_kinds(below)
+        is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (below.count("/") > 1 and bool(kinds))
         if is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
             projects[folder] = manifests
         elif is_sample and folder not in coded:
@@ -102,7 +103,8 @@ def _is_manifest(tree: Tree, path: str, kind: Format) -> bool:
         return kind != "conda" or name.startswith("environment.")  # its reader says what is wrong
     if kind == "requirements":
         lines = [line for line in text.split("\n") if line.strip() and not line.lstrip().startswith("#")]
-        return len(_SENTENCE.findall(text)) * 3 <= len(lines)  # a specification in prose has the same name
+        # A specification in prose, or another tool's list, may have the same name.
+        return sum(not re.match(_LIKE_A_REQUIREMENT, line) for line in lines) * 2 <= len(lines)
     if kind == "setup.py" and paths.parent(path) != "." and paths.holds(tree.files, path[:-8] + "__init__.py"):
         # Most likely a module that happens to be called setup.
         return "install_requires" in text and re.search(r"^(?:from|import) setuptools\b", text, re.M) is not None

@@ -11,7 +11,7 @@ class Manifest:
         self.claims: list[Claim] = []
         self.states_dependencies = False  # it has the run-time list, be that empty
         self.computed: list[Location] = []  # where a list of dependencies is only known by running code
-        self.computed_extras: list[Location] = []
+        self.computed_extras: Location | None = None  # where not even the names of its extras can be told
         self.deferred: Location | None = None  # where it leaves the run-time list to the build backend
         self.packages: list[Package] = []
         self.included: list[str] = []  # the requirements files that it pulls in
@@ -19,6 +19,7 @@ class Manifest:
         self.constraints: list[Claim] = []
         self.options: list[str] = []
         self.conda_specs: list[str] = []
+        self.pip_section: list[Claim] = []  # of a conda file
         self.opaque: list[str] = []  # claims that need not be Python packages at all
         self.compiled = False  # a resolver wrote it
         self.tool: Tool | None = None  # the only installer that understands it

@@ -98,7 +98,12 @@ class _Call:
         return [(Location(self._manifest.path, text.line + number - 1), line) for number, line in lines]
 
     def _read_extras(self) -> None:
-        for key, value in self._table("extras_require").items():
+        extras = self._table("extras_require")
+        if list(extras) == [SPREAD] and (
+            unknown := [one for one in leaves(extras[SPREAD]) if isinstance(one, Unknown)]
+        ):
+            self._manifest.computed_extras = Location(self._manifest.path, unknown[0].line)
+        for key, value in extras.items():
             extra, _, marker = key.partition(":")  # the older way to write a marker
             if key == SPREAD:
                 self._add_list(value, "extra", None)
@@ -118,8 +123,6 @@ class _Call:
                 add_file(self._root, manifest, file, at, scope, group)
             elif scope == "runtime":
                 manifest.computed.append(at)
-            elif scope == "extra":
-                manifest.computed_extras.append(at)
 
     def _file_behind(self, value: Unknown) -> str | None:
         """The requirements file that a computed list is made from, going by the literals that went into it."""

@@ -1,4 +1,4 @@
-"""The modules that a URL or a framework's setting selects without naming them."""
+"""What a URL, a framework's setting or a standard module selects without naming it."""
 
 import re
 from collections.abc import Iterator
@@ -56,6 +56,12 @@ _BY_SETTING = {
     "storages.backends.s3": ("boto3",),
     "storages.backends.gcloud": ("google.cloud.storage",),
     "storages.backends.azure": ("azure.storage.blob",),
+}
+# What the standard library falls back on where the system lacks something.
+BEHIND_STANDARD_MODULE = {
+    "zoneinfo": ("tzdata",),
+    "curses": ("windows-curses",),
+    "readline": ("pyreadline3", "pyreadline", "gnureadline"),
 }
 _URL = re.compile(r"(?<![\w+])([a-z][a-z0-9_+]*)://")
 

@@ -10,6 +10,7 @@ from depgap.static.python.declared import Declared
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
+from depgap.static.python.mentions.drivers import BEHIND_STANDARD_MODULE
 from depgap.static.python.mentions.source_strings import search_source
 from depgap.static.python.mentions.wanted import Wanted
 from depgap.static.python.shipped import Shipped
@@ -19,6 +20,7 @@ from depgap.static.shipping import aside_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
+_RUN_NOTEBOOKS = ("jupyter", "jupyterlab", "notebook", "ipykernel", "ipython")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
@@ -40,6 +42,7 @@ def find_mentions(
     found: dict[str, Mention] = {}
     wanted = Wanted((claim.name for claim in idle), catalog, found)
     _search_declarations(wanted, project, declared, idle, has_code=any(file in shipped for file in sources))
+    _search_kinds_of_source(wanted, sources)
     for path in _other_files(project, sources):
         _search_file(wanted, project, path, is_manifest=path in declared.sources)
 
@@ -77,6 +80,20 @@ def _search_declarations(
             wanted.note([claim.name], "setting", claim.location)  # a metapackage: its list is what it ships
         elif home != project.path and home in project.neighbours:
             wanted.note([claim.name], "string", claim.location)  # that file's own project may need it
+
+
+def _search_kinds_of_source(wanted: Wanted, sources: Mapping[str, SourceFile | None]) -> None:
+    """A notebook needs something to run it, and so does a test."""
+    standard = {module for module, names in BEHIND_STANDARD_MODULE.items() if wanted.names.intersection(names)}
+    for path, source in sources.items():
+        if path.endswith(".ipynb"):
+            wanted.note(wanted.names.intersection(_RUN_NOTEBOOKS), "command", Location(path))
+        elif "pytest" in wanted.names and paths.name_of(path).startswith(("test_", "conftest.")):
+            wanted.note(["pytest"], "command", Location(path))
+        for raw in source.imports if source and standard else ():
+            if raw.module in standard:
+                names = wanted.names.intersection(BEHIND_STANDARD_MODULE[raw.module])
+                wanted.note(names, "plugin", Location(path, raw.line))
 
 
 def _other_files(project: Project, sources: Mapping[str, SourceFile | None]) -> Iterator[str]:
