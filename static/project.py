@@ -83,6 +83,7 @@ class Reading:
     findings: tuple[Finding, ...] = ()  # what could not be read
     ignores: tuple[Ignore, ...] = ()  # inline comments
     remarks: Mapping[str, str] = field(default_factory=dict)  # by package: why it can never load, such as a local twin
+    hints: Mapping[str, str] = field(default_factory=dict)  # by package: how to declare it, where a name is not enough
     claims_complete: bool = True  # False when a manifest computes part of its list
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it

@@ -42,6 +42,7 @@ class Load:
     how: tuple[str, ...]  # import, exec, data
     asked_by: tuple[str, ...] = ()
     counts_as_use: bool = True  # False for a nested copy of a package that is also declared
+    declared_as: str | None = None  # the claim whose run-time half it is, as zlib1g is of zlib1g-dev
 
 
 @dataclass(frozen=True, slots=True)

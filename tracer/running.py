@@ -129,6 +129,9 @@ class _Session:
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         return toolchains.provide(specs, self.runner.cache, self.runner.progress, self.runner.room)
 
+    def system_root(self, system_packages: tuple[str, ...]) -> Path:
+        return self.runner.room.system_root(system_packages)
+
     def drive(self, plan: Plan[T]) -> T:
         try:
             step = next(plan)

@@ -25,7 +25,7 @@ class Request:
     """What the caller asks of a run. A project's own files have no say in it."""
 
     command: tuple[str, ...] = ()
-    limits: Limits = field(default_factory=lambda: Limits(seconds=30))
+    limits: Limits = field(default_factory=lambda: Limits(seconds=60))
     install_seconds: float = 900
     network: bool = False
     installer: str | None = None
@@ -67,6 +67,9 @@ class Supplies(Protocol):
 
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         """Where the toolchain that steps see lies on this machine."""
+
+    def system_root(self, system_packages: tuple[str, ...]) -> Path:
+        """A folder with the package database of the image that has these Debian packages."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 COMPLAINT = _any_of(r"error\b|exception\b|\bfail(ed|ure)\b|\bfatal\b|could ?n[o']t|\bunable to\b|\bcannot\b|[✗❌]")
-SHRUG = _any_of(r"warn|fall(ing|s)? ?back|skipping|\bignor|continu|using default|instead|expected error|as expected")
+SHRUG = _any_of(r"warn|fall(ing|s)? ?back|skipping|\bignor|continu|using default|instead|\bexpected\b")
 ABSENCE = _any_of(
     r"install|missing|no module|not found|requires?\b|not available|unavailable|error loading",
     r"(unable to|could ?n[o']t|cannot|failed to) (find|import|load|locate)|no such file|\bno .{0,40}\bfound",
@@ -43,6 +43,7 @@ ARGUMENTS = _any_of(
 STDIN = _any_of(
     r"EOFError|EOF when reading|^\W*Aborted[!.]$|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
     r"not a (tty|terminal)|inappropriate ioctl for device|setupterm|cbreak\(\) returned ERR",
+    r"allow_unsafe_werkzeug",  # Flask-SocketIO refuses its development server when stdin is no terminal
 )
 _SECRET = r"(api[ _-]?key|access[ _-]?key|token\b|secret|credentials?\b|password|env(ironment)? var|\.env\b)"
 _UNSET = r"(not (been )?(set|found|defined|provided|configured)|missing|required|must|please|\b(set|no|locate)\b)"

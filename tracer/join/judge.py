@@ -50,7 +50,9 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     supply = Supply(reading)
     claimed = {claim.name for claim in reading.claims if claim.scope == "runtime"}
     installed = None if not observation or observation.installed is None else {p.name for p in observation.installed}
-    loaded = None if runtime is None else {load.name for load in runtime}
+    loaded = None if runtime is None else {load.declared_as or load.name for load in runtime}
+    if installed is not None:
+        installed -= {load.name for load in runtime or () if load.declared_as}
     metrics = measure(
         met={site.package for site in reading.imports if site.package and site.shipped and supply.meets(site)},
         missing={s.finding.package or "" for s in shortfalls if s.shipped and s.finding.rule.kind == "missing"},

@@ -7,6 +7,7 @@ from depgap.static.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS,
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Import, Scope
 from depgap.tracer.join.graph import brought_in, needs_of, stood_for
+from depgap.tracer.join.words import words_for
 from depgap.tracer.observation import Lack
 
 _WHY_ONLY_A_WARNING = {
@@ -77,7 +78,7 @@ def _from_import(site: Import, package: str, supply: Supply, reading: Reading, u
     rule, explanation = _reason(package, site.shipped, supply)
     parts = [explanation] if explanation else []
     if site.module.partition(".")[0].lower().replace("_", "-") != package:
-        parts.insert(0, f"imported as {site.module}")
+        parts.insert(0, f"{words_for(reading).named} as {site.module}")
     if not site.in_source:
         parts.append("imported by a computed name")
     severity: Severity = "error"
@@ -93,7 +94,7 @@ def _from_import(site: Import, package: str, supply: Supply, reading: Reading, u
             severity = "warning"
             parts.append(f"{unknown_providers[0]} may provide it")
     hint = _hint(package, rule, site.shipped and site.guard != "typing", reading)
-    return Finding(rule, severity, "; ".join(parts) or "imported", package, (site.location,), hint)
+    return Finding(rule, severity, "; ".join(parts) or words_for(reading).named, package, (site.location,), hint)
 
 
 def _from_lack(lack: Lack, supply: Supply, reading: Reading) -> Finding:
@@ -102,13 +103,13 @@ def _from_lack(lack: Lack, supply: Supply, reading: Reading) -> Finding:
     if lack.wanted_by:
         parts.append(f"{lack.wanted_by} needs it")
     elif lack.module.lower().replace("_", "-") != lack.package:
-        parts.append(f"imported as {lack.module}")
+        parts.append(f"{words_for(reading).named} as {lack.module}")
     # A package that was absent from the room did not come in by luck, whatever the table says.
     if rule is TRANSITIVE:
         rule = ABSENT
     elif explanation:
         parts.append(explanation)
-    parts.append("this import fails in the room" if lack.in_sweep else "the run stopped here")
+    parts.append("this import fails in the room" if lack.in_sweep else f"the {words_for(reading).stopped} stopped here")
     if lack.guessed:
         parts.append("the package name is a guess")
     wanted = f"{lack.wanted_by}[{lack.extra}]" if lack.extra else lack.package
@@ -134,4 +135,4 @@ def _hint(package: str, rule: Rule, for_runtime: bool, reading: Reading) -> str:
     manifest = (*paths, *reading.project.manifests, "the manifest")[0]
     if rule is DEV_ONLY:
         return f"move {package} to the run-time dependencies in {manifest}"
-    return f"add {package} to {manifest}"
+    return reading.hints.get(package) or f"add {package} to {manifest}"

@@ -6,6 +6,7 @@ from depgap.static.findings import PHANTOM, UNCONFIRMED, Finding
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Need
 from depgap.tracer.join.graph import brought_in, needs_of, stood_for
+from depgap.tracer.join.words import words_for
 from depgap.tracer.observation import Load
 
 
@@ -30,7 +31,8 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
 
 
 def _phantom(claim: Claim, for_runtime: bool, reading: Reading, ran: bool) -> Finding:
-    evidence = "not imported, not loaded" if ran else "not imported"
+    words = words_for(reading)
+    evidence = f"not {words.named}, not {words.loaded}" if ran else f"not {words.named}"
     message = reading.remarks.get(claim.name) or f"{evidence}, not required by anything in use"
     hint = f"remove {claim.name} from {claim.location.path}"
     return Finding(PHANTOM, "error" if for_runtime else "warning", message, claim.name, (claim.location,), hint)
@@ -42,7 +44,7 @@ def _directly_used(reading: Reading, runtime: Sequence[Load]) -> set[str]:
     return (
         {site.package for site in reading.imports if site.package and site.location.path not in manifests}
         | {mention.package for mention in reading.mentions if mention.kind != "string"}
-        | {load.name for load in runtime if load.counts_as_use}
+        | {load.declared_as or load.name for load in runtime if load.counts_as_use}
     )
 
 

@@ -26,6 +26,7 @@ _HEADINGS = {
     "phantom": "phantom (declared, unused)",
     "unconfirmed": "unconfirmed (no evidence of use; deleting it could break something)",
     "missing-system": "missing from the system",
+    "stand-in": "met from Debian",
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",
     "unused-ignore": "unused ignores",

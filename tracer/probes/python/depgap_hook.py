@@ -113,29 +113,36 @@ def _quietly(record: Any, *arguments: Any) -> None:
 
 def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = None, level: int = 0) -> Any:
     # Native code and pickle pass an empty list, under whichever Python frame happens to be on top.
-    if level or (fromlist == [] and globals is locals is not None):
-        return _real_import(name, globals, locals, fromlist, level)
+    watched = not level and not (fromlist == [] and globals is locals is not None)
     try:
         module = _real_import(name, globals, locals, fromlist, level)
-    except (ImportError, OSError) as error:
-        _quietly(_record_failure, name, error)
+    except BaseException as error:
+        _on_failure(name, error, watched)
         raise
-    _quietly(_record_ask, name, fromlist)
+    if watched:
+        _quietly(_record_ask, name, fromlist)
     if name == "ctypes.util" or (name == "ctypes" and "ctypes.util" in sys.modules):
         _quietly(_watch_library_search, sys.modules["ctypes.util"])
     return module
 
 
 def _import_by_name(name: str, package: str | None = None, level: int = 0) -> Any:
-    if level or sys._getframe(1).f_code.co_name == "_call_with_frames_removed":
-        return _real_import_by_name(name, package, level)
+    watched = not level and sys._getframe(1).f_code.co_name != "_call_with_frames_removed"
     try:
         module = _real_import_by_name(name, package, level)
-    except (ImportError, OSError) as error:
-        _quietly(_record_failure, name, error)
+    except BaseException as error:
+        _on_failure(name, error, watched)
         raise
-    _quietly(_record_ask, name, ())
+    if watched:
+        _quietly(_record_ask, name, ())
     return module
+
+
+def _on_failure(name: str, error: BaseException, watched: bool) -> None:
+    if watched and isinstance(error, (ImportError, OSError)):
+        _quietly(_record_failure, name, error)
+    # The program's traceback should not show the hook's own frame.
+    _quietly(error.with_traceback, error.__traceback__ and error.__traceback__.tb_next)
 
 
 def _watch_library_search(module: Any) -> None:
