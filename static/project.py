@@ -43,6 +43,7 @@ class Tree:
     files: tuple[str, ...]
     folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
     unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
+    faults: tuple[str, ...] = ()  # what could not be listed, such as a folder without permission
     memo: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # work that its projects share
 
 
@@ -84,6 +85,7 @@ class Reading:
     ignores: tuple[Ignore, ...] = ()  # inline comments
     remarks: Mapping[str, str] = field(default_factory=dict)  # by package: why it can never load, such as a local twin
     hints: Mapping[str, str] = field(default_factory=dict)  # by package: how to declare it, where a name is not enough
+    doubts: Mapping[str, str] = field(default_factory=dict)  # by package: why removing it could break something
     claims_complete: bool = True  # False when a manifest computes part of its list
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it

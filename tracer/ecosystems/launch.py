@@ -10,6 +10,8 @@ from depgap.tracer.observation import SystemUse
 from depgap.tracer.probes import strace, untrusted
 from depgap.tracer.rooms.step import Mount, Step, StepResult
 
+PROBES_MOUNT = Mount(Path(probes.__file__).parent, PROBES)
+
 _SYSTEM_FOLDERS = ("/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/")
 # The launcher's shell, and what `ctypes.util.find_library` and its like run to look around.
 _NOT_DEPENDENCIES = {"sh", "env", "ldconfig", "ld", "objdump", "uname"}
@@ -61,7 +63,7 @@ def launch(
         mounts=(
             job.copy_mount,
             Mount(trace, TRACE, writable=True),
-            Mount(Path(probes.__file__).parent, PROBES),
+            PROBES_MOUNT,
             *stage.mounts,
         ),
         environment={"PORT": "8000", **stage.environment, **(stage.hook_environment if "hook" in tracers else {})},

@@ -63,7 +63,7 @@ class Supplies(Protocol):
         """A new log file, which is kept."""
 
     def shared(self, name: str) -> Path:
-        """A cache that all audits use. Only steps that run no foreign code may mount it."""
+        """A cache that all audits use. Only steps that run no foreign code may write to it."""
 
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         """Where the toolchain that steps see lies on this machine."""

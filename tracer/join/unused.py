@@ -79,7 +79,9 @@ def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading) -> d
     for name, claims in idle.items():
         if name in reading.remarks:
             continue
-        if host := next((hosts[part] for part in sorted(stood_for([Need(name)], packages)) if part in hosts), None):
+        if name in reading.doubts:
+            doubts[name] = reading.doubts[name]
+        elif host := next((hosts[part] for part in sorted(stood_for([Need(name)], packages)) if part in hosts), None):
             doubts[name] = f"an optional backend of {host}"
         elif name in strings:
             doubts[name] = f"named by a string at {strings[name]}"

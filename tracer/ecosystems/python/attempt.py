@@ -6,15 +6,18 @@ from depgap.static.discover import read
 from depgap.static.project import Reading
 from depgap.tracer.ecosystems.launch import Launch, launch
 from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, decide, has_failed
+from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.hook_log import HookLog, read_hook_log
 from depgap.tracer.ecosystems.python.installed import Installed
 from depgap.tracer.ecosystems.python.lacks import Lacks
 from depgap.tracer.ecosystems.python.runtime import runtime_layer
 from depgap.tracer.ecosystems.python.symptoms import examine
-from depgap.tracer.ecosystems.python.venv import set_hook
+from depgap.tracer.ecosystems.python.venv import private_copy, set_hook
 from depgap.tracer.ecosystems.seam import Job, Plan
 from depgap.tracer.observation import Entry, Load, Verdict
 from depgap.tracer.probes import untrusted
+
+_READ_ONLY = "Read-only file system"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,11 @@ class Attempt:
 def attempt(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
     """A discovered command that only wants arguments is tried again with --help."""
     first = yield from _once(job, installed, entry)
+    if installed.venv.shares_files and _READ_ONLY in first.launch.result.output:
+        job.progress("it writes to its environment, so it gets a copy of its own")
+        venv = private_copy(job, installed.venv)
+        installed = replace(installed, venv=venv, stage=replace(installed.stage, mounts=(venv.mount(),)))
+        first = yield from _once(job, installed, entry)
     if entry.given or first.verdict.cause != WANTS_ARGUMENTS or entry.argv[0] == "bash":
         return first
     asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
@@ -46,6 +54,7 @@ def _once(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
     hook = read_hook_log(untrusted.events(launched.trace, "hook"))
 
     owners = installed.owners
+    yield from keep_bytecode(job, installed.venv, hook.files["load"] | launched.syscalls.read, owners.installed)
     requests = [(ask.module, owners.locate(ask.asker, ask.line)) for ask in hook.asks]
     requests += [(failure.module, owners.locate(failure.asker, failure.line)) for failure in hook.failures]
     imports = tuple(dict.fromkeys((module, place) for module, place in requests if place))

@@ -9,6 +9,7 @@ from uv import find_uv_bin
 
 from depgap.static.records import Claim
 from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, venv_that_cannot_build
 from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
@@ -17,7 +18,6 @@ from depgap.tracer.rooms.step import HOME, Mount, Step
 
 UV = "/opt/depgap/uv"
 UV_ENVIRONMENT = {
-    # A hard link would let one environment change the cache for all the others.
     "UV_LINK_MODE": "copy",
     "UV_PYTHON_DOWNLOADS": "never",
     "UV_NO_PROGRESS": "1",
@@ -29,7 +29,7 @@ LIKE_PIP = ("--no-config", "--index-strategy", "unsafe-best-match", "--python", 
 
 _CACHE = "/opt/depgap/cache"
 _NETRC = "/opt/depgap/netrc"
-_TARGET = "/opt/depgap/target"
+_VISITORS = "visitors"
 _MOST_WITHOUT_WHEELS = 6
 
 
@@ -39,8 +39,36 @@ def uv_mount() -> Mount:
 
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     """Succeeds only when the versions that uv would pick anyway all come as wheels."""
-    arguments = ("install", "--no-build-isolation", "--prefix", _TARGET, "-r", REQUIREMENTS, "-c", CONSTRAINTS)
-    return (yield from _uv_pip(job, venv.version, arguments, (lists, Mount(venv.folder, _TARGET, writable=True))))
+    # Hard links cannot cross mounts, so the environment visits the cache's folder while it is filled.
+    visitors = job.supplies.shared("uv") / _VISITORS
+    visitors.mkdir(exist_ok=True)
+    visit = venv.folder.rename(visitors / f"{venv.folder.parent.name}.{venv.folder.name}")
+    target = (
+        "--prefix",
+        f"{_CACHE}/{_VISITORS}/{visit.name}",
+        "--link-mode",
+        "hardlink" if venv.shares_files else "copy",
+    )
+    arguments = ("install", "--refresh", "--no-build-isolation", *target, "-r", REQUIREMENTS, "-c", CONSTRAINTS)
+    try:
+        done = yield from _uv_pip(job, venv.version, arguments, (lists,))
+    finally:
+        visit.rename(venv.folder)
+    if done.result.succeeded:
+        add_bytecode(job, venv)
+    return done
+
+
+def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Claim], refusal: str) -> Plan[None]:
+    """Fetch those claims that need no build. The build step resolves again, and keeps what it would have picked."""
+    for _ in range(_MOST_WITHOUT_WHEELS):
+        rest = [claim for claim in claims if not claim.source and signs.names(claim.name, refusal) is None]
+        if not rest or (refusal and len(rest) == len(claims)):
+            return
+        done = yield from fetch(job, venv, write_lists(job, rest, [pin for pin in constraints if not pin.source]))
+        if done.result.succeeded:
+            return
+        claims, refusal = rest, done.result.output
 
 
 def version_with_wheels(job: Job, claims: Sequence[Claim], versions: Sequence[str]) -> Plan[str]:
@@ -90,7 +118,7 @@ def _uv_pip(job: Job, version: str, arguments: Sequence[str], mounts: Sequence[M
         environment={
             **UV_ENVIRONMENT,
             **index.environment(with_credentials=True),
-            "UV_CACHE_DIR": _CACHE,
+            "UV_CACHE_DIR": f"{_CACHE}/cache",
             "NETRC": _NETRC,
         },
         toolchain=interpreter.toolchain,

@@ -1,10 +1,10 @@
 """Installing the manifest: the fast path first, then uv with builds, then pip, whose result stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from depgap.static.python.declared import Declared
 from depgap.tracer.ecosystems.python import build, install_errors
-from depgap.tracer.ecosystems.python.fetch import fetch, version_with_wheels
+from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
 from depgap.tracer.ecosystems.python.interpreter import admits
 from depgap.tracer.ecosystems.python.venv import Venv, new_venv
 from depgap.tracer.ecosystems.python.wanted import Wanted, plan_install
@@ -33,6 +33,7 @@ def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
 
     fetched = None
     if use_uv and wanted.ready_made and wanted.claims:
+        venv = replace(venv, was_fetched=True, shares_files=not declared.buildable)
         fetched = yield from fetch(job, venv, wanted.lists)
         if install_errors.is_not_the_projects(fetched.result):
             return Install(venv, "uv", fetched)
@@ -49,8 +50,15 @@ def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
     tools = _tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
     if use_uv and not unsolvable:
         job.progress("building the project" if has_dependencies else "installing with builds allowed")
-        venv = venv if has_dependencies else new_venv(job, venv.version)
-        done = yield from build.pip_install(job, venv, "uv", _arguments(job, declared, wanted), wanted.lists, tools)
+        arguments = _arguments(job, declared, wanted)
+        if not has_dependencies:
+            venv = new_venv(job, venv.version)
+            # What the project takes from an index of its own must not be met from the caller's.
+            if not declared.installer_options:
+                refusal = fetched.result.output if fetched else ""
+                yield from seed(job, venv, wanted.claims, declared.constraints, refusal)
+                arguments = ("--upgrade", "--exact", *arguments)
+        done = yield from build.pip_install(job, venv, "uv", arguments, wanted.lists, tools)
         if _fits(done, venv) or done.result.ending != "exited":
             return Install(venv, "uv", None if done.result.succeeded else done)
     job.progress("trying pip, whose result stands" if use_uv else "installing with pip")

@@ -6,6 +6,7 @@ from depgap.static.findings import CODE_ERROR, UNDECIDED, Finding
 from depgap.static.project import Reading
 from depgap.static.records import Import
 from depgap.tracer.ecosystems.launch import launch
+from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES
 from depgap.tracer.ecosystems.python.hook_log import HookLog, read_hook_log
 from depgap.tracer.ecosystems.python.installed import Installed
@@ -30,6 +31,7 @@ def sweep(job: Job, installed: Installed, reading: Reading, run: HookLog, verdic
     swept = yield from launch(patient, installed.stage, (*IMPORT_MODULES, "sweep", *sites), ("hook",), "sweep")
 
     hook = read_hook_log(untrusted.events(swept.trace, "hook"))
+    yield from keep_bytecode(job, installed.venv, hook.files["load"], installed.owners.installed)
     resolver = Lacks(reading, installed.packages, installed.owners, installed.venv.version)
     lacks, findings = list(verdict.lacks), list(verdict.findings)
     for failure in read_hook_log(untrusted.events(swept.trace, "sweep")).failures:

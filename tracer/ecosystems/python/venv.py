@@ -1,6 +1,7 @@
 """The room's virtual environment. It is written by hand: that starts no interpreter, and seeds no pip or setuptools."""
 
-from dataclasses import dataclass
+import shutil
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.tracer.ecosystems.seam import PROBES, Job
@@ -31,6 +32,8 @@ class Venv:
     version: str
     toolchain: tuple[str, ...]
     over_conda: bool = False  # the toolchain holds the project's conda packages
+    was_fetched: bool = False  # the fetch step filled it, so shared bytecode can be put in
+    shares_files: bool = False  # its files are hard links into the shared cache, so foreign code may only read it
 
     @property
     def site_packages(self) -> str:
@@ -43,7 +46,7 @@ class Venv:
         return {"VIRTUAL_ENV": VENV, "PATH": f"{VENV}/bin:{conda}{SYSTEM_PATH}", "PYTHONUNBUFFERED": "1"}
 
     def mount(self, writable: bool = True) -> Mount:
-        return Mount(self.folder, VENV, writable)
+        return Mount(self.folder, VENV, writable and not self.shares_files)
 
 
 def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
@@ -56,6 +59,15 @@ def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
         f"home = {TOOLCHAIN}/bin\ninclude-system-site-packages = {str(venv.over_conda).lower()}\n"
     )
     return venv
+
+
+def private_copy(job: Job, venv: Venv) -> Venv:
+    """The same environment with files of its own. The shared bytecode is left behind, since sources may change."""
+    folder = job.supplies.scratch("venv")
+    shutil.copytree(
+        venv.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
+    )
+    return replace(venv, folder=folder, was_fetched=False, shares_files=False)
 
 
 def venv_that_cannot_build(job: Job, version: str) -> Venv:

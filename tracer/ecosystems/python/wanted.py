@@ -33,7 +33,7 @@ def plan_install(job: Job, declared: Declared) -> Wanted:
 
     files = [argument for path in declared.requirement_files for argument in ("-r", f"{COPY}/{path}")]
     lists = write_lists(job, claims, declared.constraints)
-    if files:
+    if files and (claims or declared.installer_options):
         # The installer reads the project's own files, options and all; only what they lack is added.
         arguments = (*files, *(line for claim in optional for line in [requirement_line(claim)]))
     else:

@@ -1,0 +1,1 @@
+"""From finding to fix: the working layer, verified patches and version drift."""
