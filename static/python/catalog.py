@@ -26,6 +26,8 @@ class Catalog:
                 package = _overlaid(package, better)
             if name in self._modules:
                 package = replace(package or Package(name, "project"), modules=self._modules[name])
+            if name == "setuptools" and package and package.modules:  # its start-up hook stands in for distutils
+                package = replace(package, modules=(*package.modules, "distutils"))
             if subject := stub_subject(name):
                 package = package or Package(name, "table", modules=(), requires=())
                 package = replace(package, serves=package.serves or (subject,))

@@ -14,6 +14,8 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
     """The distribution's name, and whether that is only a guess."""
     if found := ModuleMap(installed).providers(module):
         return found[0], False
+    if module.partition(".")[0] == "distutils":  # since Python 3.12
+        return "setuptools", False
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
         return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))

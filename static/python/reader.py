@@ -64,7 +64,7 @@ def read(project: Project, seen: Seen) -> Reading:
         tuple(imports.found),
         tuple(sorted(mentions, key=lambda mention: (mention.package, mention.location))),
         dict(sorted(packages.items())),
-        (*stated.findings, *_unreadable(sources, shipped)),
+        (*stated.findings, *_unreadable(project, sources, shipped)),
         (*sources.ignores(), *_manifest_ignores(project, stated, sources)),
         remarks,
         claims_complete=stated.complete,
@@ -101,7 +101,9 @@ def _remarks(
             yield claim.name, f"the project's own {file} is imported in its place"
 
 
-def _unreadable(sources: Sources, shipped: Shipped) -> Iterator[Finding]:
+def _unreadable(project: Project, sources: Sources, shipped: Shipped) -> Iterator[Finding]:
+    for fault in project.tree.faults if project.path == "." and not project.script else ():
+        yield Finding(UNREADABLE, "warning", f"not every file was listed: {fault}", hint="mend that, or gitignore it")
     for file, reason in sources.faults.items():
         blind = file in shipped
         hint = "mend the file, or list it under `exclude` in the settings"

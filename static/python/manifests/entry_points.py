@@ -22,4 +22,6 @@ def add_entry_point(manifest: Manifest, group: str, name: str, value: str, locat
 def host_of(group: str) -> str:
     """The package that loads an entry-point group, going by the custom of naming the group after it."""
     first = re.split(r"[._]", group.lower(), maxsplit=1)[0]
-    return {"pytest11": "pytest", "pyinstaller40": "pyinstaller", "distutils": "setuptools"}.get(first, first)
+    return {"pytest11": "pytest", "pyinstaller40": "pyinstaller", "distutils": "setuptools", "egg": "setuptools"}.get(
+        first, first
+    )

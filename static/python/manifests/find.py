@@ -19,7 +19,7 @@ _DECLARES: dict[Format, str] = {
 }
 _METADATA = ("pyproject", "setup.cfg", "setup.py")
 _LIKE_A_REQUIREMENT = r"\s*(?:--?[a-z]|\.|\S+://|[\w./-]+\s*(?:\[.*\])?\s*(?:[<>=!~;@(#\\]|--|$))"
-_SCRIPT_BLOCK = re.compile(rb"^(?:\xef\xbb\xbf)?# /// script\r?$", re.M)
+_SCRIPT_BLOCK = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n])# /// script[ \t]*[\r\n]")
 _SCRIPT_HEAD_BYTES = 16_384
 
 
