@@ -46,7 +46,7 @@ class _Assembly:
         known = {*sources.listing, *sources.ranks, *sources.locks, *fixes.modules, *fixes.requires}
         self._names = {name for name in known if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)}
         self._vouched = {*sources.debian, *fixes.modules, *fixes.requires}.intersection(sources.ranks)
-        self._vouched.update(names[0] for names in fixes.best.values() if names)
+        self._vouched.update(names[0] for names in fixes.best.values())
         self._conditional = defaultdict(set)
         for requirement, dependents in fixes.required_by.items():
             for dependent in dependents:
@@ -74,7 +74,10 @@ class _Assembly:
         debian = self._debian(name)
         requires = self._requires(name, debian)
         extras = self._extras(name)
-        optional = {need.name for needs in extras.values() for need in needs} | debian.optional & self._names
+        # Where better sources overrule Debian's requirements, the rest are mostly optional features or older needs.
+        optional = debian.optional.union(debian.requires or ()) & self._names
+        optional.update(need.name for needs in extras.values() for need in needs)
+        optional.difference_update(self._fixes.not_required.get(name, ()))
         backends = {backend for backend in optional if not self._is_development(backend)}
         backends.update(self._fixes.backends.get(name, ()))
         backends -= {name, *(need.name for need in requires or ())}
@@ -94,10 +97,13 @@ class _Assembly:
 
     def _requires(self, name: str, debian: DebianFacts) -> tuple[Need, ...] | None:
         locked = self._sources.locks.get(name)
-        if debian.requires is None and not locked and name not in self._fixes.requires:
+        if locked or name in self._fixes.requires:
+            needs = {*(locked.requires if locked else ()), *self._fixes.requires.get(name, ())}
+        elif debian.requires is not None:
+            needs = {Need(requirement) for requirement in debian.requires & self._names}
+        else:
             return None
-        needs = {Need(requirement) for requirement in debian.requires or () if requirement in self._names}
-        needs.update(locked.requires if locked else (), self._fixes.requires.get(name, ()), self._conditional[name])
+        needs |= self._conditional[name]
         unwanted = self._fixes.not_required.get(name, ())
         return _merged(need for need in needs if need.name not in unwanted)
 
@@ -136,8 +142,7 @@ class _Assembly:
                     candidates[module].append(package.name)
         providers = {module: self._ordered(module, names) for module, names in candidates.items()}
         for module, best in self._fixes.best.items():
-            others = providers.get(module, []) if best else []
-            providers[module] = [*best, *(name for name in others if name not in best)]
+            providers[module] = [*best, *(name for name in providers.get(module, ()) if name not in best)]
         return {
             module: names
             for module, names in providers.items()

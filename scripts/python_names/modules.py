@@ -26,7 +26,7 @@ class ModuleNames:
         self._fixes = fixes
         self.namespaces = fixes.namespaces | self._evident_namespaces()
         self._shared = self.namespaces | fixes.hosts
-        self._by_prefix = {canonicalize_name(module): module for module in sorted(self._shared)}
+        self._by_prefix: dict[str, str] = {canonicalize_name(module): module for module in sorted(self._shared)}
         self._by_prefix.update({prefix: module for prefix, (module,) in fixes.prefixes.items()})
 
     def _evident_namespaces(self) -> set[str]:
@@ -64,30 +64,33 @@ class ModuleNames:
                 found |= self._from_name(name, listed.spelling, roots)
         found.update(self._fixes.more_modules.get(name, ()))
         found = {module for module in found if module.rpartition(".")[0] not in found}
+        if found and all(module.startswith("_") for module in found):
+            found.add(name.replace("-", "_"))  # the listing saw the extension and missed the package around it
+        if not found and name.endswith("-stubs"):
+            found = {name.removesuffix("-stubs").replace("-", "_") + "-stubs"}
         if not found or (name not in self._ranks and len(found) > _MAX_OBSCURE_MODULES):
             return None
         return tuple(sorted(found))
 
     def _trusted(self, packaged: set[str], listed: set[str], name: str) -> set[str]:
-        """Debian shows what lies below a namespace. Elsewhere it only fills gaps, since it renames and adds files."""
+        """Debian has real file lists, where the listing may have guessed. An obscure name may be another project's."""
         usable = {module for module in packaged if self._is_importable(module, name)}
         below = {module for module in usable if module.partition(".")[0] in self._shared}
-        return below if listed else below | {module.partition(".")[0] for module in usable - below}
+        if listed and name not in self._ranks:
+            return below
+        return below | {module.partition(".")[0] for module in usable - below}
 
     def _is_member(self, name: str, shared: str) -> bool:
-        return shared in self.namespaces or self._prefix(name).startswith(canonicalize_name(shared) + "-")
-
-    def _prefix(self, name: str) -> str:
-        return name.removeprefix("apache-")
+        return shared in self.namespaces or name.removeprefix("apache-").startswith(canonicalize_name(shared) + "-")
 
     def _is_importable(self, module: str, name: str) -> bool:
         parts = module.removesuffix("-stubs").split(".")
         if not module.isascii() or not all(part.isidentifier() and not keyword.iskeyword(part) for part in parts):
             return False
-        if canonicalize_name(module) == name:
+        if canonicalize_name(module) in (name, name.removeprefix("python-")):
             return True
         is_junk = parts[0].lower() in self._fixes.junk or parts[-1] in ("tests", "conftest")
-        return not is_junk and not re.fullmatch(r"__\w+__|test_\w+|\w+__mypyc", parts[-1])
+        return not is_junk and not re.fullmatch(r"__\w+__|test_\w+|\w+(?:_tests|__mypyc)", parts[-1])
 
     def _from_name(self, name: str, spelling: str, roots: set[str]) -> set[str]:
         """Below a namespace the listing stops, but members are named after their modules."""
@@ -112,7 +115,9 @@ class ModuleNames:
 
 def _joints(parent: str) -> tuple[str, ...]:
     """How the words of a member's name may be joined. These families follow no single rule."""
-    return ("_", "", ".") if parent.startswith(("google", "azure", "opentelemetry")) else ("_",)
+    if parent.startswith("google"):
+        return ("_", "")
+    return ("_", "", ".") if parent.startswith(("azure", "opentelemetry")) else ("_",)
 
 
 def _dotted(module: str) -> str:

@@ -49,7 +49,7 @@ def recover(text: str) -> ast.Module:
 
 def _simplified(code: str) -> str:
     """Without comments, and with f-strings, whose syntax varies by version, made into ordinary strings."""
-    pieces = []
+    pieces: list[str] = []
     position = 0
     while token := re.compile(r"""["']|#.*""").search(code, position):
         start, end, replacement = token.start(), token.end(), ""

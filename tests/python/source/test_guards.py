@@ -71,7 +71,7 @@ CASES = {
         "try:\n import other\n LACKING = False\nexcept ImportError:\n LACKING = True\nif not LACKING:\n import target",
         "if importlib.util.find_spec('target'):\n import target",
         "found = find_spec('target') is not None\ndef f():\n if found:\n  import target",
-        "def ok():\n try:\n  import other\n  return True\n except ImportError:\n  return False\nif ok():\n import target",
+        "def ok():\n try:\n  import a\n  return True\n except ImportError:\n  return False\nif ok():\n import target",
         "if 'target' in sys.modules:\n import target",
         "from .compat import HAS_OTHER\nif HAS_OTHER:\n import target",
         "if is_torch_available():\n import target",
