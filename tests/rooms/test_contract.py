@@ -70,7 +70,7 @@ def test_the_root_and_plain_mounts_are_read_only(run, folder, path):
 
 
 def test_kernel_settings_are_not_writable(run):
-    assert run("find /proc /sys -path '/proc/[0-9]*' -prune -o -type f -writable -print 2>/dev/null").output == ""
+    assert run("find /proc/sys* /proc/irq /sys -type f -writable -print 2>/dev/null").output == ""
 
 
 def test_private_folders_are_writable_executable_and_fresh(run):

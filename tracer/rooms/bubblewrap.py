@@ -135,10 +135,13 @@ def _file_system(root: Path, mounts: Sequence[Mount]) -> list[str]:
 
 
 def _kernel_files() -> Iterator[str]:
-    """Root owns the kernel's settings and needs no capability to change them, and bwrap leaves /proc/sys writable."""
+    """bwrap leaves /proc/sys writable, and root needs no capability to change the kernel's settings."""
+    yield from ("--ro-bind", "/proc/sys", "/proc/sys")
     if os.geteuid() == 0:
         for entry in os.scandir("/proc"):
-            if not entry.name.isdigit() and not entry.is_symlink() and (entry.is_dir() or entry.stat().st_mode & 0o222):
+            if entry.name.isdigit() or entry.name == "sys" or entry.is_symlink():
+                continue
+            if entry.is_dir() or entry.stat().st_mode & 0o222:
                 yield from ("--ro-bind", entry.path, entry.path)
 
 

@@ -31,6 +31,7 @@ def provide_root(system_packages: Iterable[str], cache: Cache, progress: Progres
         job = run_tethered("building the image", ["bash", "-c", _UNPACK, "depgap", *_mmdebstrap(added)], root)
         if job.returncode:
             raise recipe.build_failure(added, job.stdout)
+        (root / "tmp").chmod(0o1777)  # unpacking applied the umask
         # mmdebstrap copies the first two from the host. Each step mounts its own over all three.
         for name in ("hostname", "resolv.conf", "hosts"):
             (root / "etc" / name).unlink(missing_ok=True)

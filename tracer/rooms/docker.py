@@ -26,8 +26,7 @@ _FENCE_PACKAGES = ("iproute2",)  # in an image of its own, since its libraries w
 _ABANDONED_SECONDS = 3600
 _FRAME = struct.Struct(">BxxxL")  # the engine's header on each piece of a stream: which stream, and how long
 
-# The engine's own start-up runs under the caps too.
-_FEWEST_TASKS = 16
+# The engine's own start-up runs under the cap too.
 _LEAST_MEMORY = 16 * 1024**2
 
 _SHARE_FOLDERS = (
@@ -88,7 +87,7 @@ class DockerRoom:
                 network_mode=_NETWORK_MODES[step.network],
                 mem_limit=memory,
                 memswap_limit=memory,
-                pids_limit=max(task_cap(step.limits), _FEWEST_TASKS) if self._engine.caps_tasks else None,
+                pids_limit=task_cap(step.limits) if self._engine.caps_tasks else None,
                 ulimits=[types.Ulimit(name="core", soft=0, hard=0)],
                 log_config=types.LogConfig(type="none"),
                 read_only=True,

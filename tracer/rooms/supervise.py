@@ -44,8 +44,8 @@ def supervisor_argv() -> list[str]:
 
 
 def task_cap(limits: Limits) -> int:
-    """The kernel's cap leaves space for the supervisor, and for one task too many to be seen."""
-    return limits.processes + 2
+    """The kernel's cap leaves space for the supervisor, and for the excess to be seen after its parent has given up."""
+    return limits.processes + 16
 
 
 def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Callable[[], None]) -> StepResult:
