@@ -12,7 +12,7 @@ _NAMES: dict[Aside, str] = {
     "docs": r"docs?|documentation|docs?_.+|.+_docs|sphinxext",
     "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|examples?_.+|.+_examples",
     "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release",
-    "build": r"build|dist|debian|packaging|build_?(tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
+    "build": r"build|dist|debian|packaging|build_?(backend|tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
 }

@@ -30,9 +30,8 @@ def find_layout(tree: Tree, folder: str, metadata: Sequence[Manifest], name: str
         roots += [root for root in searched if root not in (folder, *roots) and paths.beneath(sorted(contents), root)]
         contents += [path for root in roots for path in _children(sources, root)]
         # Only setuptools goes looking for more packages than the one that bears the project's name.
-        if folder in stated or (
-            contents and any(manifest.path.endswith(("setup.py", ".cfg")) for manifest in metadata)
-        ):
+        is_setuptools = any(manifest.path.endswith(("setup.py", ".cfg")) for manifest in metadata)
+        if folder in stated or (is_setuptools and contents and not roots):
             contents += [path for path in _children(sources, folder) if paths.holds(sources, f"{path}/__init__.py")]
     contents = _without_asides(sorted(set(contents)), names)
     return Layout(

@@ -19,7 +19,7 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
         return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))
-    return normalise(below_namespace(module)), True
+    return normalise(below_namespace(module)).strip("-") or module, True
 
 
 class ModuleMap:

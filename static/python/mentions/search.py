@@ -34,8 +34,8 @@ def find_mentions(
     shipped: Shipped,
 ) -> list[Mention]:
     """The best evidence for each of the `idle` claims that has any."""
-    in_use = [Need(claim.name, claim.extras) for claim in declared.claims if claim.name in imported]
-    pinned = catalog.closure(in_use).keys()
+    in_use = [claim for claim in declared.claims if claim.scope == "runtime" and claim.name in imported]
+    pinned = catalog.closure(Need(claim.name, claim.extras) for claim in in_use).keys()
     idle = [claim for claim in idle if claim.name not in pinned]
     if not idle:
         return []
@@ -57,9 +57,9 @@ def find_mentions(
         if source is None or (path in declared.sources and path != project.script):
             continue
         if for_runtime.names:
-            search_source(for_runtime, path, source)
+            search_source(for_runtime, path, source, shipped=path in shipped)
         if others.names and (shipped.is_build_file(path) or paths.name_of(path) in ("conf.py", "conftest.py")):
-            search_source(others, path, source)
+            search_source(others, path, source, shipped=False)
         elif others.names and path in shipped:
             _search_quoted(others, path, source.text)
     return list(found.values())

@@ -25,7 +25,7 @@ _FILE_SUFFIXES = frozenset(
 )
 
 
-def search_source(wanted: Wanted, path: str, source: SourceFile) -> None:
+def search_source(wanted: Wanted, path: str, source: SourceFile, *, shipped: bool) -> None:
     for command, number in source.commands:
         # `%load_ext name` loads a module, as `-m` does.
         search_command(wanted, re.sub(r"^(?:re)?load_ext\s+", "python -m ", command), Location(path, number))
@@ -44,14 +44,24 @@ def search_source(wanted: Wanted, path: str, source: SourceFile) -> None:
         for module in selected_modules(value):
             wanted.note(wanted.by_module(module), "setting", at)
         if wanted.may_be_in(value):
-            # A call's first argument often stands on the line after its bracket.
-            context = lines[number - 1] * lines[number - 1].rstrip().endswith(("(", "[")) + lines[number]
+            context = _with_opening_lines(lines, number)
             if before == "-m":
                 search_words(wanted, ["-m", value], at)
             elif _RUNS_MODULE.search(value) or (starts_processes and _is_command(value, context)):
                 search_command(wanted, value, at)
             _search_value(wanted, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
+            # Shipped code may hand such text to an interpreter. In tests it is only sample input.
+            for found in _CODE.finditer(value) if shipped else ():
+                wanted.note(wanted.by_module(found[1] or found[2]), "string", at)
         before = value
+
+
+def _with_opening_lines(lines: list[str], number: int) -> str:
+    """A call's first argument often stands on the line after its brackets."""
+    first = number
+    while lines[first - 1].rstrip().endswith(("(", "[")):
+        first -= 1
+    return "".join(lines[first : number + 1])
 
 
 def _is_command(value: str, context: str) -> bool:
@@ -71,5 +81,3 @@ def _search_value(wanted: Wanted, value: str, at: Location, selects: bool) -> No
         wanted.note(packages, "string", at)
     else:
         wanted.note(wanted.by_command(value), "string", at)
-        for found in _CODE.finditer(value):
-            wanted.note(wanted.by_module(found[1] or found[2]), "string", at)
