@@ -1,0 +1,68 @@
+"""What is known about each artifact: from the build if there was one, else from a sibling module or the table."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from depgap.static.java import table
+from depgap.static.java.built import Built
+from depgap.static.java.family import Family
+from depgap.static.java.module import COMPILE_ONLY
+from depgap.static.records import Need, Package
+
+_STARTER = re.compile(r".*:.*\bstarter\b|io\.quarkus:quarkus-")
+
+
+def is_starter(name: str) -> bool:
+    """Declared for what it brings in, by its makers' convention, whether or not it has code of its own."""
+    return bool(_STARTER.match(name))
+
+
+def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, None]:
+    """The roots and all that they bring in, nearest first."""
+    found = dict.fromkeys(roots)
+    queue = list(found)
+    for name in queue:
+        for need in (packages[name].requires or ()) if name in packages else ():
+            if need.name not in found:
+                found[need.name] = None
+                queue.append(need.name)
+    return found
+
+
+def catalog(family: Family, claimed: Iterable[str], built: Built | None) -> dict[str, Package]:
+    packages: dict[str, Package] = {}
+    queue = list(claimed)
+    for name in queue:
+        if name not in packages and (package := _describe(name, family, built)):
+            packages[name] = package
+            queue += [need.name for need in package.requires or ()]
+    # A starter stands for everything beneath it, and not just for its first level.
+    starters = {
+        name: replace(package, modules=(), requires=tuple(map(Need, list(closure([name], packages))[1:])))
+        for name, package in packages.items()
+        if package.requires and (package.modules == () or is_starter(name))
+    }
+    return packages | starters
+
+
+def _describe(name: str, family: Family, built: Built | None) -> Package | None:
+    known = None
+    if sibling := family.siblings.get(name):
+        passed_on = (claim for claim in sibling.claims if claim.scope == "runtime" and claim.group not in COMPILE_ONLY)
+        modules = tuple(sorted({family.scan(file).package for file in family.sources(sibling)}))
+        is_opaque = sibling.generator or (not modules and not sibling.claims)
+        requires = None if sibling.unread else tuple(Need(claim.name) for claim in passed_on)
+        known = Package(name, "project", modules=None if is_opaque else modules, requires=requires)
+    elif artifact := table.artifacts().get(name):
+        requires = None if artifact.requires is None else tuple(map(Need, artifact.requires))
+        modules = tuple(dict.fromkeys(prefix.strip("~.*") for prefix in artifact.provides))
+        known = Package(name, "table", modules=modules, requires=requires, serves=artifact.serves)
+    if built and (installed := built.packages.get(name)):
+        if known is None:
+            return installed
+        unread = installed.modules is None
+        return replace(installed, serves=known.serves, modules=known.modules if unread else installed.modules)
+    if known is None and (named := family.project.settings.modules.get(name)):
+        return Package(name, "project", modules=named)
+    return known

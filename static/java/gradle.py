@@ -1,0 +1,217 @@
+"""Reads a Gradle build without running it. What only running could tell is listed as unread."""
+
+import re
+from collections.abc import Iterator
+
+from depgap.static import paths
+from depgap.static.java.gradle_script import Statement, statements
+from depgap.static.java.module import Module, claim, major_version
+from depgap.static.java.variables import expand
+from depgap.static.java.version_catalog import read_catalogs
+from depgap.static.project import Tree
+from depgap.static.records import Claim, Location, Scope
+from depgap.static.text import read_text, text_or_nothing
+
+_STRING = re.compile(r""""((?:\$\{[^{}]{0,200}\}|[^"])*)"|'([^']*)'""")
+_REFERENCE = re.compile(r"\$\{([^${}]+)\}|\$(\w+(?:\.\w+)*)")
+_ASSIGNMENT = re.compile(r"""(\w+)["']?\]?(?:: ?String)? ?(?:[=:,]|by extra\() ?["']([^"']*)["']""")
+_DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOTALL)
+_NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
+_PLUGIN = re.compile(r"""(?:id|apply\W+plugin)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
+_JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Compatibility|options\.release)(.*)")
+_MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
+_FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
+_FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
+_FOR_TESTS = re.compile(r"\w+(Implementation|Api|Compile|Runtime)(Only)?|developmentOnly|testAndDevelopmentOnly")
+_CONTROL = re.compile(r"(if|else|for|def|val|var)\b")
+_NO_CLAIM = re.compile(r"(enforcedP|p)latform\b|gradleApi|localGroovy|gradleTestKit|sourceSets\b")
+
+Line = tuple[str, Statement]  # with the file that holds it
+
+
+def read_gradle(tree: Tree, manifest: str) -> Module:
+    return _Build(tree, manifest).module()
+
+
+def project_name(path: str) -> str:
+    """From a folder or a path such as `:libs:core`. Gradle's projects have no coordinates until they are published."""
+    return f"project:{re.split('[:/]', path)[-1] or 'root'}"
+
+
+def _settings_file(tree: Tree, manifest: str) -> str | None:
+    names = ("settings.gradle.kts", "settings.gradle")
+    candidates = (paths.join(folder, name) for folder in paths.ancestors(manifest) for name in names)
+    return next((path for path in candidates if paths.holds(tree.files, path)), None)
+
+
+class _Build:
+    def __init__(self, tree: Tree, manifest: str) -> None:
+        self._tree, self._manifest, self._folder = tree, manifest, paths.parent(manifest)
+        self._root = self._root_manifest()
+        self._root_folder = paths.parent(self._root)
+        self._catalogs = read_catalogs(tree, self._root_folder)
+        self._unread: list[tuple[Location, str]] = []
+        self._local_jars = False
+        self._parents = [
+            path
+            for folder in paths.ancestors(self._folder)
+            for name in ("build.gradle.kts", "build.gradle")
+            if paths.is_within(folder, self._root_folder) and paths.holds(tree.files, path := paths.join(folder, name))
+        ]
+        above = [line for path in self._parents for line in self._script(path)]
+        self._lines = [*self._script(manifest), *(line for line in above if self._reaches_here(line[1]))]
+        self._add_applied_scripts()
+        self._values = self._properties()
+        for _, statement in (*above, *self._lines):
+            self._values.update(_ASSIGNMENT.findall(statement.text) if not _in_dependencies(statement) else ())
+
+    def module(self) -> Module:
+        claims = tuple(found for path, statement in self._lines for found in self._claims(path, statement))
+        plugins = dict(self._plugins())
+        texts = [statement.text for _, statement in self._lines]
+        levels = (self._level(found[1]) for text in texts if (found := _JAVA.search(text)))
+        boot = self._expand(plugins.get("org.springframework.boot", ""))[:1]
+        return Module(
+            "gradle",
+            self._manifest,
+            project_name("" if self._folder == self._root_folder else self._folder),
+            self._root,
+            claims,
+            tuple(self._unread),
+            parents=tuple(self._parents),
+            plugins=tuple(plugins),
+            source_folders=tuple(self._source_folders()),
+            main_class=next((found[1] for text in texts if (found := _MAIN.search(text))), None),
+            java=max(filter(None, levels), default=None),
+            boot=int(boot) if boot.isdecimal() else None,
+            local_jars=self._local_jars,
+        )
+
+    def _root_manifest(self) -> str:
+        """The settings file, unless the build that it describes leaves this folder out."""
+        settings = _settings_file(self._tree, self._manifest)
+        if settings and paths.parent(settings) != self._folder:
+            text = text_or_nothing(self._tree.root, settings)
+            is_computed = re.search(r"\$|\.each|forEach|\bfor\b", text)
+            return settings if is_computed or paths.name_of(self._folder) in text else self._manifest
+        return settings or self._manifest
+
+    def _script(self, path: str) -> list[Line]:
+        return [(path, statement) for statement in statements(read_text(self._tree.root, path))]
+
+    def _reaches_here(self, statement: Statement) -> bool:
+        head = statement.within[0] if statement.within else ""
+        if head.startswith("project"):
+            return any(name.rpartition(":")[2] == paths.name_of(self._folder) for name in _strings(head))
+        return head.startswith(("subprojects", "allprojects", "configure"))
+
+    def _add_applied_scripts(self) -> None:
+        """`apply from`, and convention plug-ins. The list grows as it is walked, since those apply others."""
+        scripts = [file for file in self._tree.files if file.endswith((".gradle", ".gradle.kts"))]
+        read = {self._manifest}
+        for path, statement in self._lines:
+            if re.match(r"apply\W+from", statement.text):
+                name = paths.name_of("".join(_strings(statement.text)[-1:]))
+                found = [file for file in scripts if paths.name_of(file) == name]
+                if not found:
+                    self._unread.append((Location(path, statement.line), "it applies a script from elsewhere"))
+            elif plugin := _PLUGIN.match(statement.text):
+                found = [file for file in scripts if file.removesuffix(".kts").endswith(f"/{plugin[1]}.gradle")]
+            else:
+                continue
+            for file in sorted(set(found) - read):
+                read.add(file)
+                self._lines += self._script(file)
+
+    def _properties(self) -> dict[str, str]:
+        files = [paths.join(folder, "gradle.properties") for folder in (self._root_folder, self._folder)]
+        texts = [text_or_nothing(self._tree.root, file) for file in files if paths.holds(self._tree.files, file)]
+        return dict(re.findall(r"(?m)^[ \t]*([\w.]+)[ \t]*[=:][ \t]*(\S*)", "\n".join(texts)))
+
+    def _claims(self, path: str, statement: Statement) -> Iterator[Claim]:
+        declaration = _DECLARATION.match(statement.text.removeprefix("dependencies."))
+        if not declaration or not _in_dependencies(statement):
+            return
+        configuration, notation = declaration.groups()
+        location = Location(path, statement.line)
+        scope = _scope(configuration)
+        if scope is None or _NO_CLAIM.match(notation):
+            return
+        if re.match(r"files\b|fileTree\b", notation):
+            self._local_jars = True
+            return
+        for coordinates in self._coordinates(notation) or [""]:
+            group, artifact, version, *_ = (*self._expand(coordinates).partition("@")[0].split(":"), "", "")
+            if artifact and "$" not in group + artifact:
+                yield claim(f"{group}:{artifact}", version, scope, configuration, location)
+            else:
+                self._unread.append((location, f"{configuration} is given a computed value"))
+
+    def _coordinates(self, notation: str) -> list[str]:
+        strings = _strings(notation)
+        if re.match(r"(testFixtures\()?project\b", notation):
+            return [project_name(path) for path in strings[:1]]
+        if accessor := re.match(r"projects\.([\w.]+)", notation):
+            return [project_name(re.sub(r"([A-Z])", r"-\1", accessor[1].rpartition(".")[2]).lower())]
+        if notation.startswith("kotlin("):
+            return [f"org.jetbrains.kotlin:kotlin-{':'.join(strings)}"]
+        parts = {key: text or f"${{{variable}}}" for key, text, variable in _NAMED_PART.findall(notation)}
+        if "name" in parts:
+            return [f"{parts.get('group', '$')}:{parts['name']}:{parts.get('version', '')}"]
+        if strings and ":" not in strings[0] and len(strings) > 1:
+            return [":".join(strings)]
+        if strings:
+            return [text for text in strings if ":" in text or text is strings[0]]
+        names = [name.removesuffix(".get").removesuffix(".asProvider") for name in re.findall(r"[\w.]+", notation)]
+        return [value for name in names for value in self._catalogs.get(name) or [f"${{{name}}}"]]
+
+    def _plugins(self) -> Iterator[tuple[str, str]]:
+        for _, statement in self._lines:
+            if plugin := _PLUGIN.match(statement.text):
+                name, _, version = "".join(self._catalogs.get(plugin[3] or "", ())).partition(":")
+                yield plugin[1] or name, plugin[2] or version
+            elif statement.within[-1:] == ("plugins",):
+                yield statement.text.strip("`"), ""
+
+    def _source_folders(self) -> Iterator[str]:
+        for _, statement in self._lines:
+            context = " ".join((*statement.within, statement.text))
+            if re.search("[sS]rcDir", statement.text) and "main" in context and "resources" not in context:
+                yield from (paths.join(self._folder, folder) for folder in _strings(statement.text))
+
+    def _level(self, text: str) -> int | None:
+        named = self._look_up(text.strip(" =()"))
+        digits = re.search(r"\d[\d._]*", named or self._expand(text))
+        return major_version(digits[0]) if digits else None
+
+    def _expand(self, text: str) -> str:
+        return expand(text, _REFERENCE, self._look_up)
+
+    def _look_up(self, expression: str) -> str | None:
+        if entry := self._catalogs.get(expression.partition(".get()")[0]):
+            return entry[0]
+        words = re.findall(r"\w+", expression)
+        return self._values.get(expression) or self._values.get("".join(words[-1:]))
+
+
+def _strings(text: str) -> list[str]:
+    return [double or single for double, single in _STRING.findall(text)]
+
+
+def _in_dependencies(statement: Statement) -> bool:
+    """Directly in the block, or in a condition or loop there; not in constraints or one dependency's own block."""
+    within = statement.within
+    if "buildscript" in within or "dependencyManagement" in within:
+        return False
+    if "dependencies" not in within:
+        return statement.text.startswith("dependencies.")
+    inner = within[within.index("dependencies") + 1 :]
+    return all(_CONTROL.match(head) or re.search(r"\.(forE|e)ach", head) for head in inner)
+
+
+def _scope(configuration: str) -> Scope | None:
+    if _FOR_RUNTIME.fullmatch(configuration):
+        return "runtime"
+    if _FOR_BUILD.fullmatch(configuration):
+        return "build"
+    return "dev" if _FOR_TESTS.fullmatch(configuration) else None

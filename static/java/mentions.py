@@ -1,0 +1,56 @@
+"""Where a project names an artifact without importing it: class names and JDBC URLs in strings and configuration."""
+
+import re
+from collections.abc import Iterator, Set
+
+from depgap.static import paths
+from depgap.static.java import source, table
+from depgap.static.java.family import Family
+from depgap.static.java.module import Module
+from depgap.static.java.resolve import Resolver
+from depgap.static.records import Location, Mention
+
+_CONFIGURATION = (".properties", ".yml", ".yaml", ".xml", ".conf", ".json", ".jsp", ".fxml", ".factories", ".imports")
+_PAGES = (".html", ".js", ".ftl", ".ftlh", ".mustache")
+_CLASS = re.compile(r"(?<![\w.])(?:[a-z]\w*\.)+[A-Z]\w*")
+_WEBJAR = re.compile(r"webjars/([\w.-]+)")
+_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
+# These Lombok annotations write a logger of that library into the class.
+LOMBOK_LOGGERS = {
+    "lombok.extern.slf4j.Slf4j": "org.slf4j.Logger",
+    "lombok.extern.log4j.Log4j2": "org.apache.logging.log4j.Logger",
+    "lombok.extern.log4j.Log4j": "org.apache.log4j.Logger",
+    "lombok.extern.apachecommons.CommonsLog": "org.apache.commons.logging.Log",
+}
+
+
+def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Set[str]) -> Iterator[Mention]:
+    for location, text in _texts(family, module):
+        named = [*table.drivers(text), *(name for name in sought if _is_webjar_in(name, text))]
+        for name in _CLASS.findall(text):
+            named += resolver.resolve(name).providers
+        yield from (Mention(name, "setting", location) for name in named if name in sought)
+    for file in family.sources(module):
+        for required, line in family.scan(file).modules:
+            # A module's name is usually its main package, and the compiler insists on every one.
+            for name in sought:
+                if name in resolver.resolve(required).providers or required.split(".")[-1] in name:
+                    yield Mention(name, "compile", Location(file, line))
+
+
+def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
+    for file in family.files(module):
+        if file.endswith(source.SUFFIXES):
+            yield from ((Location(file, line), text) for text, line in family.scan(file).strings)
+        elif "META-INF/services/" in file:
+            yield Location(file), f"{paths.name_of(file)} {family.text(file)}"
+        elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest:
+            text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), family.text(file))
+            for number, line in enumerate(text.split("\n"), 1):
+                is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
+                if ("webjars/" in line or not file.endswith(_PAGES)) and not is_coordinate:
+                    yield Location(file, number), line
+
+
+def _is_webjar_in(name: str, text: str) -> bool:
+    return name.startswith("org.webjars") and name.partition(":")[2] in _WEBJAR.findall(text)

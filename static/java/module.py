@@ -1,0 +1,53 @@
+"""One module of a Maven or Gradle build, as its files describe it."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from depgap.static import paths
+from depgap.static.records import Claim, Location, Scope
+
+# A claim's `group` is its Maven scope or Gradle configuration. These two kinds reach only one of the class paths.
+COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "providedCompile"})
+RUNTIME_ONLY = frozenset({"runtime", "runtimeOnly", "providedRuntime", "developmentOnly"})
+
+_GENERATOR = re.compile(r"proto|grpc|openapi|swagger|jaxb|xjc|jaxws|cxf|wsdl|avro|antlr|javacc|jooq|thrift|gen(erat|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Module:
+    tool: Literal["maven", "gradle"]
+    manifest: str
+    name: str  # group:artifact
+    root: str  # the manifest that the build starts from
+    claims: tuple[Claim, ...]
+    unread: tuple[tuple[Location, str], ...] = ()  # what may declare more than `claims`, and why it is unknown
+    parents: tuple[str, ...] = ()  # the manifests that it inherits claims from
+    plugins: tuple[str, ...] = ()
+    source_folders: tuple[str, ...] = ()  # besides src/main
+    output: str = "target/classes"  # from its folder; Gradle is asked instead
+    main_class: str | None = None
+    java: int | None = None
+    boot: int | None = None  # Spring Boot's major version
+    local_jars: bool = False  # files on the class path that have no coordinates
+
+    @property
+    def folder(self) -> str:
+        return paths.parent(self.manifest)
+
+    @property
+    def generator(self) -> str | None:
+        """A plug-in that writes source during the build."""
+        return next(filter(_GENERATOR.search, self.plugins), None)
+
+
+def claim(name: str, version: str, scope: Scope, group: str, location: Location, source: str | None = None) -> Claim:
+    # With no version, a parent or a BOM pins it.
+    is_range = bool(re.search(r"[,+]|^(LATEST|RELEASE|latest\.)", version))
+    return Claim(name, scope, location, version, group, source=source, exact=not is_range)
+
+
+def major_version(text: str | None) -> int | None:
+    """17 for `17.0.2`, and 8 for `1.8` or `1_8`."""
+    found = re.match(r"\W*(?:1[._])?(\d{1,2})(?!\d)", text or "")
+    return int(found[1]) if found else None

@@ -1,0 +1,88 @@
+"""The poms of a tree, and how they refer to one another."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.java.xml_tree import Element, parse_xml
+from depgap.static.project import Tree
+from depgap.static.text import read_text
+
+
+@dataclass(frozen=True, slots=True)
+class Pom:
+    path: str
+    xml: Element
+
+    @property
+    def name(self) -> str:
+        return f"{self.xml.value('groupId') or self.xml.value('parent/groupId')}:{self.xml.value('artifactId')}"
+
+
+class Poms:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._loaded: dict[str, Pom] = {}
+
+    @classmethod
+    def of(cls, tree: Tree) -> "Poms":
+        poms: Poms = tree.memo.setdefault(cls, cls(tree))
+        return poms
+
+    def load(self, path: str) -> Pom:
+        if path not in self._loaded:
+            xml = parse_xml(read_text(self._tree.root, path), path)
+            if xml.tag != "project":
+                raise InputError(f"{path} is not a pom: its root is <{xml.tag}>", "A pom's root is <project>.")
+            self._loaded[path] = Pom(path, xml)
+        return self._loaded[path]
+
+    def named(self, name: str) -> Pom | None:
+        return self._by_name.get(name)
+
+    def lineage(self, pom: Pom) -> list[Pom]:
+        """The pom and its parents, as far as the tree has them."""
+        found = [pom]
+        while (parent := self._parent(found[-1])) and all(parent is not known for known in found):
+            found.append(parent)
+        return found
+
+    def reactor(self, pom: Pom) -> Pom:
+        """The outermost pom that lists this one among its modules, at any depth."""
+        visited = set()
+        while pom.path in self._aggregators and pom.path not in visited:
+            visited.add(pom.path)
+            pom = self._aggregators[pom.path]
+        return pom
+
+    def _parent(self, pom: Pom) -> Pom | None:
+        for parent in pom.xml.all("parent"):
+            name = f"{parent.value('groupId')}:{parent.value('artifactId')}"
+            path = self._referred(pom, parent.value("relativePath") or "..")
+            if paths.holds(self._tree.files, path) and self.load(path).name == name:
+                return self.load(path)
+            return self.named(name)
+        return None
+
+    def _referred(self, pom: Pom, reference: str) -> str:
+        path = paths.join(paths.parent(pom.path), reference.replace("\\", "/"))
+        return path if paths.holds(self._tree.files, path) else paths.join(path, "pom.xml")
+
+    @cached_property
+    def _readable(self) -> list[Pom]:
+        found = []
+        for path in self._tree.files:
+            if paths.name_of(path) == "pom.xml":
+                with suppress(InputError):  # its own project reports it
+                    found.append(self.load(path))
+        return found
+
+    @cached_property
+    def _by_name(self) -> dict[str, Pom]:
+        return {pom.name: pom for pom in self._readable if pom.xml.value("packaging") == "pom"}
+
+    @cached_property
+    def _aggregators(self) -> dict[str, Pom]:
+        return {self._referred(pom, module.text): pom for pom in self._readable for module in pom.xml.all("modules/*")}

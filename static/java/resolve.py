@@ -1,0 +1,156 @@
+"""From the name of a class or package to the artifact that has it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from depgap.static.java import jdk, table
+from depgap.static.java.built import Built
+from depgap.static.java.catalog import closure, is_starter
+from depgap.static.java.family import Family
+from depgap.static.java.source import package_of, prefixes
+from depgap.static.records import Package
+
+_FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
+_BUNDLE = re.compile(r".*(-all|-bundle|-uber|-shaded|-platform|ee-api|ee-web-api|:selenium-java)$")
+# Under Spring Boot 3 these no longer have the javax packages.
+_MOVED_TO_JAKARTA = re.compile(r"jakarta\.|org\.apache\.tomcat|com\.sun\.mail:jakarta")
+_MAKER = re.compile(
+    r"(?:(?:com|io|org)\.(?:github|gitlab|apache|eclipse|google)\.|[a-z]{2,3}\.(?:(?:co|com|ac|org)\.)?)?\w*"
+)
+_WEAK, _STRONG = 2, 100
+_OTHER_LANGUAGES = ("kotlin.", "scala.", "groovy.")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    providers: tuple[str, ...] = ()  # the first is the provider; the others are declared and have it too
+    is_jdk: bool = False
+    guessed: bool = False
+    may_come_with: str | None = None  # something unknown may supply it, so it cannot be called missing
+
+
+class Resolver:
+    def __init__(
+        self, family: Family, claimed: Sequence[str], packages: Mapping[str, Package], built: Built | None
+    ) -> None:
+        self._family, self._built, self._packages = family, built, packages
+        self._claimed = list(dict.fromkeys(claimed))
+        self._supplied = closure(claimed, packages)
+        self._release = built.release if built else jdk.release_for(family.own.java)
+        self._own = family.classes(family.own)
+        self._makers = set(map(maker_of, self._own))
+        self._jars = built.classes if built else {}
+        self._strangers = [name for name in self._supplied if self._is_stranger(name)]
+        self.resolve = cache(self._resolve)
+
+    def _resolve(self, name: str) -> Answer:
+        package = package_of(name)
+        top_class = ".".join(name.split(".")[: package.count(".") + 2])
+        if top_class in self._own:
+            return Answer()
+        in_jars = [jar for jar, classes in self._jars.items() if top_class in classes and jar in self._supplied]
+        known = self._known_providers(name)
+        if jdk.has(name, self._release):
+            # A copy in a declared jar is what keeps the project building on a later JDK.
+            return Answer(tuple(jar for jar in in_jars or known if jar in self._claimed), is_jdk=True)
+        if in_jars:
+            return self._choose(in_jars)
+        siblings = self._family.siblings
+        for key in (top_class, package):
+            if owners := [one for one, module in siblings.items() if key in self._family.classes(module)]:
+                return self._choose(owners)
+            if package in self._own:
+                return Answer()
+        if named := [one for one, modules in self._family.project.settings.modules.items() if _holds(modules, name)]:
+            return self._choose(named)
+        if any(provider in self._supplied for provider in known if provider not in self._jars):
+            answer = self._choose(known)
+            if answer.providers[0] in self._claimed:
+                return answer
+        return self._infer(name, known)
+
+    def _infer(self, name: str, known: list[str]) -> Answer:
+        """For a name that no declared artifact is known to have."""
+        score, likeliest = max(((_likeness(one, name), one) for one in self._strangers), default=(0, ""))
+        if likeliest in self._claimed and score >= (_STRONG if known else _WEAK):
+            return Answer((likeliest,), guessed=True)
+        if any(provider in self._supplied for provider in known):
+            return self._choose(known)
+        if not known and self._may_be_own(name):
+            return Answer()
+        if self._built:
+            # A class that the declared version lacks is the code's mistake, and no further artifact would help.
+            package = package_of(name)
+            if near := [jar for jar, classes in self._jars.items() if package in classes and not known]:
+                return self._choose(near)
+        provider = known[0] if known else coined_name(name)
+        return Answer((provider,), guessed=not known, may_come_with=self._unknown_supplier(name, bool(known)))
+
+    def _known_providers(self, name: str) -> list[str]:
+        known = table.providers(name)
+        if name.startswith("javax.") and (self._family.own.boot or 0) >= 3:
+            return [provider for provider in known if not _MOVED_TO_JAKARTA.match(provider)]
+        return known
+
+    def _choose(self, providers: Sequence[str]) -> Answer:
+        declared = tuple(provider for provider in providers if provider in self._claimed)
+        return Answer(declared or (next((one for one in providers if one in self._supplied), providers[0]),))
+
+    def _may_be_own(self, name: str) -> bool:
+        """Generated source lies beside the written source."""
+        return maker_of(name) in self._makers or name.startswith(_OTHER_LANGUAGES) or not name[:1].islower()
+
+    def _unknown_supplier(self, name: str, is_known: bool) -> str | None:
+        own = self._family.own
+        if own.local_jars:
+            return "a jar that the build names by its path"
+        if own.generator and not is_known:
+            return f"the source that {own.generator} generates"
+        if self._built:
+            return None
+        for one in self._supplied:
+            is_opaque = one not in self._packages or self._packages[one].requires is None
+            if is_opaque and (not is_known or is_starter(one) or _BUNDLE.match(one) or _likeness(one, name) >= _WEAK):
+                return one
+        # The table does not have every small library beneath a starter.
+        return None if is_known else next(filter(is_starter, self._claimed), None)
+
+    def _is_stranger(self, name: str) -> bool:
+        return name not in self._packages or self._packages[name].modules is None
+
+
+def maker_of(name: str) -> str:
+    """The part of a package's name that says whose it is."""
+    return "".join(_MAKER.findall(name)[:1])
+
+
+def _likeness(coordinates: str, name: str) -> int:
+    """How much a package's name resembles coordinates. Strong when it has the group and every word of the artifact."""
+    group, _, artifact = coordinates.lower().partition(":")
+    parts = package_of(name).lower().split(".")
+    group_words, artifact_words = _words(group), _words(artifact)
+    in_group = len(group_words.intersection(parts))
+    own_words = {word for word in artifact_words if not any(word in other for other in group_words)}
+    matched = len(own_words.intersection(parts))
+    if is_starter(coordinates):
+        return 0
+    if in_group and matched == len(own_words) and (matched or in_group == len(group_words)):
+        return _STRONG + in_group + 2 * matched
+    is_named = artifact.replace("-", "") in parts or (bool(artifact_words) and artifact_words.issubset(parts))
+    return 2 * (in_group + is_named) + 2 * matched * bool(in_group)
+
+
+def _words(text: str) -> set[str]:
+    return {word for word in re.split(r"[-._]", text) if not re.fullmatch(r"\d*|jdk\d.*", word)} - _FILLER
+
+
+def _holds(modules: Sequence[str], name: str) -> bool:
+    return not set(modules).isdisjoint(prefixes(name))
+
+
+def coined_name(name: str) -> str:
+    """Coordinates made up from a class that nothing is known to have."""
+    parts = package_of(name).split(".")
+    return f"{'.'.join(parts[:2])}:{parts[:3][-1]}"

@@ -1,0 +1,1 @@
+"""Java: build with Maven or Gradle, run the main class, and read the class-load log."""

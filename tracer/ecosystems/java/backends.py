@@ -1,0 +1,93 @@
+"""Looks inside the jars that would be called phantom for a way in which they could still be found."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence, Set
+
+from depgap.static.java import jdk, table
+from depgap.static.java.catalog import closure, is_starter
+from depgap.static.project import Reading
+from depgap.tracer.ecosystems.java import jars
+from depgap.tracer.ecosystems.java.installed import Installed
+
+_SERVICES = "META-INF/services/"
+_REGISTRATION = re.compile(
+    r"META-INF/(spring\.factories|spring/.*|web-fragment\.xml|beans\.xml|.*\.tld|micronaut/.*|resources/.*"
+    r"|quarkus-extension\.properties|.*Log4j2Plugins\.dat)"
+)
+_BINDER = "org.slf4j.impl.StaticLoggerBinder"
+_PROCESSOR = "javax.annotation.processing.Processor"
+# What code names when it uses the JDK's side of a service, where that is not the service's own package.
+_CLIENTS = {"java.sql.Driver": ("java.sql.Connection", "java.sql.Driver", "javax.sql")}
+
+
+def find_doubts(installed: Installed, reading: Reading, suspects: Set[str]) -> dict[str, str]:
+    packages = installed.built.packages
+    kept = closure((claim.name for claim in reading.claims if claim.name not in suspects), packages)
+    for_runtime = {claim.name for claim in reading.claims if claim.scope == "runtime"}
+    doubts: dict[str, str] = {}
+    sought: dict[str, str] = {}
+    for name in sorted(suspects):
+        parts = [part for part in closure([name], packages) if part not in kept and part in installed.contents]
+        if reason := next(_ways_in(name, parts, installed, kept, reading), None):
+            doubts[name] = reason
+        elif name in for_runtime:
+            roots = installed.contents[name].roots if name in installed.contents else ()
+            clients = (client for service in _services(parts, installed) for client in _jdk_clients(service))
+            sought |= dict.fromkeys((*roots, *(() if table.has_trait(name, "util") else clients)), name)
+    hosts = [name for name in kept if name in installed.files and installed.graph.nodes[name].scope != "test"]
+    return doubts | _referred_to(sought, hosts, installed)
+
+
+def _ways_in(
+    name: str, parts: Sequence[str], installed: Installed, kept: Mapping[str, None], reading: Reading
+) -> Iterator[str]:
+    if is_starter(name):
+        yield "a starter, whose contents a framework finds by itself"
+    if table.has_trait(name, "util"):
+        return
+    imported = {site.module for site in reading.imports}
+    for service in _services(parts, installed):
+        clients = _jdk_clients(service)
+        if service == _PROCESSOR:
+            yield "an annotation processor, which the compiler runs"
+        elif any(service in installed.built.classes.get(one, ()) for one in kept) or any(
+            module.startswith(clients) or module == service.rpartition(".")[0] for module in imported if clients
+        ):
+            yield f"it provides {service}, which ServiceLoader finds"
+    for part in parts:
+        held = installed.contents[part]
+        if _BINDER in held.classes and "org.slf4j:slf4j-api" in kept:
+            yield "a binding that SLF4J finds"
+        if registration := next(filter(_REGISTRATION.fullmatch, held.resources), None):
+            yield f"a framework may find it by its {'/'.join(registration.split('/')[:2])}"
+        if not held.classes and any(not file.startswith("META-INF/") for file in held.resources):
+            yield "it holds files and no code, and a run does not show which are read"
+
+
+def _services(parts: Sequence[str], installed: Installed) -> list[str]:
+    files = (file for part in parts for file in installed.contents[part].resources)
+    return [file.removeprefix(_SERVICES).partition("$")[0] for file in files if file.startswith(_SERVICES)]
+
+
+def _jdk_clients(service: str) -> tuple[str, ...]:
+    if not jdk.has(service, 8):
+        return ()
+    return _CLIENTS.get(service) or (service.rpartition(".")[0].removesuffix(".spi"),)
+
+
+def _referred_to(sought: dict[str, str], hosts: Sequence[str], installed: Installed) -> dict[str, str]:
+    """A library in use whose classes name an artifact can use it, on a path that this run did not take."""
+    needles = {form.encode(): name for root, name in sought.items() for form in (root, root.replace(".", "/"))}
+    doubts = {}
+    for host, file in [(name, file) for name in hosts for file in installed.files[name]]:
+        for data in jars.class_files(file) if needles else ():
+            for name in {name for needle, name in needles.items() if needle in data and _is_whole(needle, data)}:
+                doubts[name] = f"an optional backend of {host}"
+                needles = {needle: other for needle, other in needles.items() if other != name}
+    return doubts
+
+
+def _is_whole(needle: bytes, data: bytes) -> bool:
+    """Not the start of a longer word, nor the end of a shaded copy's package."""
+    whole = rb"(?<![a-z][./])" + re.escape(needle) + rb"(?![a-z\d])"
+    return bool(re.search(whole, data))

@@ -1,0 +1,124 @@
+"""Why a build failed: something out of reach, a line that does not resolve, an absent artifact, or the code."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from depgap.static.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.java import table
+from depgap.static.java.catalog import closure
+from depgap.static.java.module import RUNTIME_ONLY
+from depgap.static.project import Reading
+from depgap.static.records import Location
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.java.graph import Graph
+from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems.seam import COPY
+from depgap.tracer.observation import Lack, Verdict
+from depgap.tracer.rooms.step import StepResult
+
+_NOT_THE_PROJECTS = {
+    "the disk is full": r"No space left on device",
+    "the build ran out of memory": r"OutOfMemoryError",
+    "the build needs a credential, and code that builds never gets one": (
+        r"(status code:?|status:) 40[137]\b|\b40[13] (Unauthorized|Forbidden)|uthentication failed"
+    ),
+    "a registry is out of reach": (
+        r"Could not transfer (artifact|metadata)(?!.*Blocked mirror)|Could not (GET|HEAD) '|UnknownHostException"
+        r"|Connect(ion)? (timed out|refused|reset)|PKIX path|Network is unreachable"
+    ),
+    # Gradle words a portal that does not answer exactly like a plug-in that does not exist.
+    "a Gradle plug-in was not found, or its portal is out of reach": r"Plugin \[id: .*, version: .*\] was not found",
+    "the build asks for a toolchain that the room lacks": (
+        r"Cannot find (matching toolchain|a Java installation)|No (matching|compatible) toolchains"
+        r"|requires (at least )?(Maven|Gradle) (version )?\d|Cannot run program|not a git repository|\.git directory"
+    ),
+}
+_NAME = r"([\w.-]+:[\w.-]+)"
+_UNRESOLVED = {
+    rf"Non-resolvable (?:parent|import) POM.*?artifacts? (?:could not be resolved: )?{_NAME}": "no such parent or BOM",
+    rf"'dependencies\.dependency\.version' for {_NAME}.* is missing": "it has no version, and nothing manages one",
+    rf"'dependencies\.dependency\.version' for {_NAME}.* must be a valid": "its version is not valid",
+    rf"No versions available for {_NAME}|any (?:matches for|version that matches) {_NAME}": "no such version",
+    rf"Plugin {_NAME}\S* or one of its dependencies could not be resolved": "no such plug-in or version",
+    rf"Could not find artifact {_NAME}|{_NAME}:\S+ was not found in|Could not find {_NAME}:": (
+        "no such artifact or version"
+    ),
+    rf"Could not transfer artifact {_NAME}.*Blocked mirror": "it is in a plain http repository, which Maven refuses",
+}
+_COMPILER = re.compile(
+    rf"(?:\[ERROR\] |e: (?:file://)?|\s*){COPY}/(\S.*?\.(?:java|kt|groovy|scala))"
+    r":? ?[\[(]?(\d+)[\d,: ]*[\])]?:? (?!warning)(?:error: )?(.*)"
+)
+_UNREACHABLE_CLASS = re.compile(r"class file for ([\w.$]+) not found")
+_NOISE = re.compile(r"^\[ERROR\] (Failed to execute goal \S+ \(\S+\) on project \S+ )?| -> \[Help \d+\]")
+_LONGEST_CAUSE = 200
+
+
+def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Graph) -> Verdict:
+    if result.ending != "exited":
+        return met_limit(result, "the build")
+    # Maven only warns about much that it then gets past.
+    lines = [line for line in log if not line.startswith(("[WARNING]", "[INFO]", "[loading", "Picked up"))]
+    errors = list(dict.fromkeys(_compiler_errors(lines)))
+    if not errors:
+        for cause, sign in _NOT_THE_PROJECTS.items():
+            if line := signs.first(re.compile(sign), lines):
+                return undecided("incomplete", f"{cause}: {_from_the_point(line, sign)}")
+        if findings := tuple(_unresolved(lines, reading)):
+            return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=findings)
+    if lacks := tuple(dict.fromkeys(_lacks(errors, lines, reading, graph))):
+        return Verdict("missing-dependency", f"it does not compile without {lacks[0].package}", lacks)
+    location, reason = errors[0] if errors else (Location(reading.project.manifests[0]), _complaint(lines))
+    cause = f"the project does not {'compile' if errors else 'build'}: {reason}"[:_LONGEST_CAUSE]
+    return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+
+
+def _compiler_errors(lines: Sequence[str]) -> Iterator[tuple[Location, str]]:
+    for number, line in enumerate(lines):
+        if error := _COMPILER.match(line):
+            symbols = (re.search(r"symbol: +(.*)", later) for later in lines[number + 1 : number + 4])
+            symbol = next(filter(None, symbols), None) if "cannot find symbol" in error[3] else None
+            yield Location(error[1], int(error[2])), f"{error[3]}: {symbol[1]}" if symbol else error[3]
+
+
+def _lacks(
+    errors: Sequence[tuple[Location, str]], lines: Sequence[str], reading: Reading, graph: Graph
+) -> Iterator[Lack]:
+    visible = {name for name, node in graph.nodes.items() if node.scope != "test"}
+    visible -= {claim.name for claim in reading.claims if claim.group in RUNTIME_ONLY}
+    places = {location for location, _ in errors}
+    first: dict[str, Lack] = {}
+    for site in reading.imports:
+        if site.package and site.package not in visible and site.location in places:
+            first.setdefault(site.package, Lack(site.package, site.module, site.location, guessed=site.guessed))
+    yield from first.values()
+    for name in _UNREACHABLE_CLASS.findall("\n".join(lines)):
+        if (known := table.providers(name)) and visible.isdisjoint(known) and known[0] not in first:
+            yield Lack(known[0], name, errors[0][0] if errors else None)
+
+
+def _unresolved(lines: Sequence[str], reading: Reading) -> Iterator[Finding]:
+    reasons: dict[str, str] = {}
+    for sign, reason in _UNRESOLVED.items():
+        for found in re.finditer(sign, "\n".join(lines)):
+            reasons.setdefault(found[found.lastindex or 0], reason)
+    for name, reason in reasons.items():
+        direct = [claim for claim in reading.claims if claim.name == name]
+        through = [claim for claim in reading.claims if name in closure([claim.name], reading.packages)]
+        place = next((claim.location for claim in (*direct, *through)), Location(reading.project.manifests[0]))
+        version = table.suggested_version(name)
+        hint = f"mend {place}" + (f"; {name} has a version {version}" if version else "")
+        yield Finding(UNINSTALLABLE, "error", reason, name, (place,), hint)
+
+
+def _complaint(lines: Sequence[str]) -> str:
+    if "* What went wrong:" in lines:
+        start = lines.index("* What went wrong:") + 1
+        return " ".join(line.strip("> ") for line in lines[start : start + 2])
+    errors = [_NOISE.sub("", line) for line in lines if line.startswith("[ERROR] ") and "COMPILATION" not in line]
+    return next(iter(errors), "".join(lines[-1:]) or "see the log")
+
+
+def _from_the_point(line: str, sign: str) -> str:
+    found = re.search(sign, line)
+    return line[found.start() :] if found else line

@@ -1,0 +1,73 @@
+"""The build step with Gradle. conda-forge's Gradle stands in for the wrapper, which is the project's own code."""
+
+import re
+from collections.abc import Iterable
+
+from depgap.static import paths
+from depgap.static.java.family import Family
+from depgap.tracer.ecosystems.java import registry, repository
+from depgap.tracer.ecosystems.java.graph import Graph
+from depgap.tracer.ecosystems.java.workshop import PRIVATE, SHARED, Workshop
+from depgap.tracer.ecosystems.seam import COPY, PROBES, Logged, Plan
+from depgap.tracer.probes import untrusted
+
+_WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
+_NEWEST_JDK = {5: 11, 6: 11, 7: 17, 8: 21}  # that each major version runs on
+_USUAL = 8
+
+
+def toolchain(family: Family, release: int) -> tuple[str, ...]:
+    wrapper = paths.join(paths.parent(family.own.root), _WRAPPER)
+    named = re.search(r"gradle-(\d{1,2})\.", family.text(wrapper)) if paths.holds(family.tree.files, wrapper) else None
+    major = max(int(named[1]), min(_NEWEST_JDK)) if named else _USUAL
+    while release > _NEWEST_JDK.get(major, release):
+        major += 1
+    return f"openjdk={release}", f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
+
+
+def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+    own, central = family.own, registry.central().url
+    folder = paths.join(COPY, own.folder)
+    argv = [
+        *("gradle", "--no-daemon", "--console=plain", "--init-script", f"{PROBES}/java/init.gradle"),
+        # Gradle takes a file from this folder when it has the checksum that the registry gives.
+        f"-Dmaven.repo.local={SHARED}",
+        "-Dorg.gradle.configuration-cache=false",
+        "-Dorg.gradle.java.installations.auto-download=false",
+        *("depgapBuild", *(["assemble"] if packaged else [])),
+    ]
+    environment = {
+        "GRADLE_USER_HOME": PRIVATE,
+        "DEPGAP_MODULE": folder,
+        "DEPGAP_GRAPH": f"{PRIVATE}/graph-{shop.release}",
+        "DEPGAP_MIRROR": "" if central == registry.CENTRAL else central,
+    }
+    done = yield from shop.build(argv, folder, environment)
+    yield from repository.share(shop.job, shop.private, repository.gradle_downloads(shop.private))
+    return done, _graph(untrusted.events(shop.private, f"graph-{shop.release}"))
+
+
+def own_part(family: Family, lines: Iterable[str]) -> Iterable[str]:
+    """The init script makes only this module's compiler verbose."""
+    return lines
+
+
+def _graph(events: Iterable[tuple[str, ...]]) -> Graph:
+    graph = Graph()
+    platforms = set()
+    for event in events:
+        match event:
+            case ("artifact", name, version, scope):
+                graph.add(name, version, scope).has_no_jar = not graph.nodes[name].files
+            case ("edge", parent, child):
+                graph.link(parent, child)
+            case ("platform", _, name):
+                platforms.add(name)
+            case ("file", "", file, "runtime") | ("output", file):
+                graph.outputs.append(file)
+            case ("file", name, file, scope) if name in graph.nodes and graph.nodes[name].scope == scope:
+                graph.nodes[name].files.append(file)
+                graph.nodes[name].has_no_jar = False
+        graph.is_resolved = True
+    graph.nodes = {name: node for name, node in graph.nodes.items() if name not in platforms}
+    return graph

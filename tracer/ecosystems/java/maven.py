@@ -1,0 +1,128 @@
+"""The build step with Maven."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+
+from depgap.static import paths
+from depgap.static.java.family import Family
+from depgap.tracer.ecosystems.java import repository
+from depgap.tracer.ecosystems.java.graph import Graph
+from depgap.tracer.ecosystems.java.workshop import PRIVATE, SETTINGS, SHARED, Workshop
+from depgap.tracer.ecosystems.seam import COPY, Logged, Plan
+from depgap.tracer.probes import untrusted
+
+_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+_GRAPH = ".depgap-graph"
+# Checks of style, licences and the machine say nothing about dependencies, and some need a git history.
+_SKIPPED = (
+    "maven.test", "checkstyle", "pmd", "spotbugs", "spotless.check", "spotless.apply", "rat", "license", "enforcer",
+    "jacoco", "maven.javadoc", "source", "gpg", "maven.gitcommitid", "maven.buildNumber", "dependency-check", "docker",
+)  # fmt: skip
+_ENTRY = re.compile(
+    r"([ |+\\-]*)\(?([\w.-]+):([\w.-]+):([\w-]+):(?:([\w.-]+):)??([\w.+-]+):(compile|runtime|provided|system|test)\b"
+)
+_SECTION = re.compile(r"\[INFO\] --- .* @ (\S+) ---")
+_RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
+
+
+def toolchain(family: Family, release: int) -> tuple[str, ...]:
+    return f"openjdk={release}", "maven=3.9"
+
+
+def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+    own, root = family.own, paths.parent(family.own.root)
+    selection = (
+        ["--projects", posixpath.relpath(f"/{own.manifest}", f"/{root}"), "--also-make"]
+        if own.root != own.manifest
+        else []
+    )
+    properties = {
+        "maven.repo.local": PRIVATE,
+        "maven.repo.local.tail": SHARED,
+        "aether.dependencyCollector.impl": "bf",  # fetches poms side by side
+        "aether.dependencyCollector.bf.threads": 12,
+        "maven.compiler.verbose": "true",
+        "outputFile": _GRAPH,
+        "appendOutput": "true",
+        "verbose": "true",
+        **{f"{name}.skip": "true" for name in _SKIPPED},
+    }
+    argv = [
+        *("mvn", "--batch-mode", "--no-transfer-progress", "--threads", "1", "--settings", f"{SETTINGS}/settings.xml"),
+        *(
+            "--file",
+            f"{COPY}/{own.root}",
+            *selection,
+            *(["--also-make-dependents"] if family.heirs and selection else []),
+        ),
+        *(f"-D{name}={value}" for name, value in properties.items()),
+        # The graph comes first, so that it is there when the compiler fails. With the tests skipped,
+        # test-compile only fetches their libraries.
+        *(f"{_PLUGIN}:collect", f"{_PLUGIN}:tree", "package" if packaged else "test-compile"),
+    ]
+    done = yield from shop.build(argv, paths.join(COPY, root), {})
+    yield from repository.share(shop.job, shop.private, repository.maven_downloads(shop.private))
+    return done, _graph(shop, family)
+
+
+def own_part(family: Family, lines: Iterable[str]) -> Iterator[str]:
+    """The lines of the log that are about this module, and not about those that are built for it."""
+    is_own = True
+    for line in lines:
+        if family.siblings and not family.heirs and (section := _SECTION.match(line)):
+            is_own = section[1] == family.own.name.partition(":")[2]
+        if is_own:
+            yield line
+
+
+def _graph(shop: Workshop, family: Family) -> Graph:
+    """`collect` gives the winning versions and scopes. The verbose `tree` adds every edge, also to duplicates."""
+    graph = Graph(outputs=[paths.join(COPY, family.own.folder, family.own.output)])
+    system_jars = {claim.name: paths.join(COPY, claim.source) for claim in family.own.claims if claim.source}
+    above: list[str] = [""]
+    for line in untrusted.lines(shop.job.copy, paths.join(family.own.folder, _GRAPH)):
+        graph.is_resolved = True
+        if not (entry := _ENTRY.match(line)):
+            continue
+        indent, group, artifact, kind, classifier, version, scope = entry.groups()
+        name = f"{group}:{artifact}"
+        if "-" in indent:
+            del above[max(len(indent) // 3, 1) :]
+            graph.link(above[-1], name)
+            above.append(name)
+            continue
+        node = graph.add(name, version, scope)
+        node.has_no_jar = kind == "pom"
+        if sibling := family.siblings.get(name):
+            node.files = [paths.join(COPY, sibling.folder, sibling.output)]
+        elif name in system_jars:
+            node.files = [system_jars[name]]
+        elif jar := _stored(shop, name, version, f"-{classifier}.jar" if classifier else ".jar"):
+            node.files.append(jar)
+    _link_relocated(shop, family, graph)
+    return graph
+
+
+def _link_relocated(shop: Workshop, family: Family, graph: Graph) -> None:
+    """Maven shows a moved artifact under its new name only. The old one then stands for it, like a starter."""
+    direct = graph.edges.get("", {})
+    unclaimed = direct.keys() - {claim.name for claim in family.own.claims}
+    for claim in family.own.claims:
+        for target in sorted(unclaimed & graph.nodes.keys()) if claim.name not in graph.nodes else ():
+            node = graph.nodes[target]
+            pom = _stored(shop, claim.name, claim.spec or node.version, ".pom")
+            file = shop.on_host(pom) if pom else None
+            moved = _RELOCATION.search("".join(untrusted.lines(file.parent, file.name))[:100_000]) if file else None
+            parts = zip(claim.name.split(":"), target.split(":"), strict=True)
+            if moved and all(old == new or f">{new}<" in moved[1] for old, new in parts):
+                graph.add(claim.name, node.version, node.scope).has_no_jar = True
+                graph.link(claim.name, target)
+                del direct[target]
+                unclaimed.remove(target)
+
+
+def _stored(shop: Workshop, name: str, version: str, ending: str) -> str | None:
+    group, _, artifact = name.partition(":")
+    path = f"{group.replace('.', '/')}/{artifact}/{version}/{artifact}-{version}{ending}"
+    return next(filter(shop.on_host, (f"{PRIVATE}/{path}", f"{SHARED}/{path}")), None)

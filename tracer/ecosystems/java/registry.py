@@ -1,0 +1,104 @@
+"""The caller's own mirrors, proxy and certificate authorities, in the forms that a JVM understands."""
+
+import base64
+import hashlib
+import os
+import re
+import struct
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+from xml.sax.saxutils import escape
+
+from depgap.static.java.variables import expand
+from depgap.static.java.xml_tree import parse_xml
+from depgap.static.text import read_text
+from depgap.tracer.rooms import host
+
+CENTRAL = "https://repo.maven.apache.org/maven2"
+STORE_PASSWORD = "changeit"  # the JDK's own default; a trust store holds no secret
+
+_VARIABLE = re.compile(r"\$\{env\.(\w+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Mirror:
+    id: str
+    url: str
+    of: str
+
+    @property
+    def serves_central(self) -> bool:
+        patterns = {pattern.strip() for pattern in self.of.split(",")}
+        return "!central" not in patterns and not patterns.isdisjoint({"central", "*", "external:*"})
+
+
+def mirrors() -> list[Mirror]:
+    """From the caller's settings.xml. Its servers, which hold the credentials, are never read."""
+    file = Path.home() / ".m2/settings.xml"
+    if not file.is_file():
+        return []
+    return [
+        Mirror(mirror.value("id"), _public(mirror.value("url")), mirror.value("mirrorOf"))
+        for mirror in parse_xml(read_text(file.parent, file.name), str(file)).all("mirrors/mirror")
+        if mirror.value("blocked") != "true"
+    ]
+
+
+def central() -> Mirror:
+    serving = sorted((mirror for mirror in mirrors() if mirror.serves_central), key=lambda one: one.of != "central")
+    return serving[0] if serving else Mirror("central", CENTRAL, "central")
+
+
+def maven_settings() -> str:
+    def entries(tag: str, *records: Mapping[str, object]) -> str:
+        fields = ("".join(f"<{key}>{escape(str(value))}</{key}>" for key, value in one.items()) for one in records)
+        return "".join(f"<{tag}>{text}</{tag}>" for text in fields)
+
+    listed = entries("mirror", *({"id": one.id, "url": one.url, "mirrorOf": one.of} for one in mirrors()))
+    proxies = [
+        {"id": scheme, "protocol": scheme, "host": name, "port": port, "nonProxyHosts": _unproxied()}
+        for scheme, name, port in _proxies()
+    ]
+    return f"<settings><mirrors>{listed}</mirrors><proxies>{entries('proxy', *proxies)}</proxies></settings>"
+
+
+def proxy_options() -> list[str]:
+    """A JVM ignores the usual variables."""
+    options = [f"-D{scheme}.proxyHost={name} -D{scheme}.proxyPort={port}" for scheme, name, port in _proxies()]
+    return [*options, f"-Dhttp.nonProxyHosts={_unproxied()}"] if options else []
+
+
+def trust_store() -> bytes:
+    """The host's authorities as a JKS file. keytool would take a JVM start for each one."""
+
+    def text(value: str) -> bytes:
+        return struct.pack(">H", len(value)) + value.encode()
+
+    blocks = [base64.b64decode(block) for block in re.findall(r"BEGIN CERTIFICATE-+([^-]+)", host.certificates())]
+    body = struct.pack(">III", 0xFEEDFEED, 2, len(blocks)) + b"".join(
+        struct.pack(">I", 2) + text(f"host-{number}") + bytes(8) + text("X.509") + struct.pack(">I", len(der)) + der
+        for number, der in enumerate(blocks)
+    )
+    return body + hashlib.sha1(STORE_PASSWORD.encode("utf-16-be") + b"Mighty Aphrodite" + body).digest()
+
+
+def _public(url: str) -> str:
+    parts = urlsplit(expand(url, _VARIABLE, os.environ.get))
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+
+
+def _proxy_variables() -> dict[str, str]:
+    return {name.lower(): value for name, value in host.variables("outbound").items()}
+
+
+def _proxies() -> list[tuple[str, str, int]]:
+    values = {scheme: _proxy_variables().get(f"{scheme}_proxy", "") for scheme in ("https", "http")}
+    urls = {scheme: urlsplit(value if "//" in value else f"//{value}") for scheme, value in values.items()}
+    return [(scheme, url.hostname, url.port or 80) for scheme, url in urls.items() if url.hostname]
+
+
+def _unproxied() -> str:
+    names = [name.lstrip("*.") for name in re.findall(r"[^,\s]+", _proxy_variables().get("no_proxy", ""))]
+    return "|".join(["localhost", *(f"{name}|*.{name}" for name in names if name)])

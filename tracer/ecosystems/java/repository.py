@@ -1,0 +1,108 @@
+"""Reuse of downloads between audits.
+
+A build writes to a private repository, and reads the shared one through a read-only mount. Afterwards a new file is
+copied to the shared one only if it has the checksum that the caller's own registry gives for that path. So the shared
+repository holds nothing but the registry's releases, whatever a build did. Version lists and snapshots are never kept.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from depgap.tracer.ecosystems.java import registry
+from depgap.tracer.ecosystems.seam import Job, Plan
+from depgap.tracer.probes import untrusted
+from depgap.tracer.rooms.step import Mount, RoomError, Step
+
+_CHECKSUMS = "/checksums"
+_MOST_FILES = 5000
+_DEEPEST = 16
+_RELEASE = re.compile(r"(?:\w[\w.-]*/)+?(\w[\w.-]*)/(\w[\w.+-]*)/\1-\2[\w.-]*\.(?:jar|pom|module)", re.ASCII)
+_GRADLE_FILES = "caches/modules-2/files-2.1"
+
+
+def shared_repository(job: Job) -> Path:
+    """One for each registry, since two may disagree about a path."""
+    folder = job.supplies.shared("maven") / hashlib.sha256(registry.central().url.encode()).hexdigest()[:12]
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def maven_downloads(private: Path) -> dict[str, str]:
+    """Each file's place in a repository, and where it lies. The names of other registries' files go to nobody."""
+    origin = f">{registry.central().id}="
+    return {
+        path: path
+        for record in _files(private, "")
+        if record.endswith("/_remote.repositories")
+        for line in islice(untrusted.lines(private, record), 100)
+        if origin in line and (path := f"{record.rpartition('/')[0]}/{line.partition('>')[0]}")
+    }
+
+
+def gradle_downloads(home: Path) -> dict[str, str]:
+    found = {}
+    for path in _files(home, _GRADLE_FILES):
+        match path.removeprefix(f"{_GRADLE_FILES}/").split("/"):
+            case [group, artifact, version, _, name]:
+                found[f"{group.replace('.', '/')}/{artifact}/{version}/{name}"] = path
+    return found
+
+
+def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
+    """Failing to share costs only time, so no failure here reaches the verdict."""
+    shared = shared_repository(job)
+    releases = (path for path in downloads if len(path) < 500 and _RELEASE.fullmatch(path) and "SNAPSHOT" not in path)
+    new = list(islice((path for path in releases if not os.path.exists(shared / path)), _MOST_FILES))
+    if not new:
+        return
+    try:
+        job.supplies.toolchain(("curl",))
+    except RoomError:
+        return
+    answers, base = job.supplies.scratch("checksums"), registry.central().url
+    requests = (f'url = "{base}/{path}.sha1"\noutput = "{number}"\n' for number, path in enumerate(new))
+    (answers / "requests").write_text("".join(requests))
+    limits = ("--max-time", "30", "--max-filesize", "4096", "--parallel", "--parallel-max", "16")
+    yield Step(
+        argv=("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
+        network="host",
+        limits=job.request.install_limits,
+        log=job.supplies.log("fetch"),
+        cwd=_CHECKSUMS,
+        mounts=(Mount(answers, _CHECKSUMS, writable=True),),
+        toolchain=("curl",),
+    )
+    for number, path in enumerate(new):
+        checksum = next(untrusted.lines(answers, str(number)), "")[:40].lower()
+        source = private / downloads[path]
+        with suppress(OSError):
+            if checksum and untrusted.is_plain(private, downloads[path]) and source.is_file():
+                _copy_if_genuine(source, shared, path, checksum)
+
+
+def _copy_if_genuine(source: Path, shared: Path, path: str, checksum: str) -> None:
+    """The copy is what gets hashed, and it appears whole or not at all."""
+    digest = hashlib.sha1()
+    with tempfile.TemporaryDirectory(dir=shared.parent) as folder:
+        copy = Path(folder, "file")
+        with source.open("rb") as reading, copy.open("wb") as writing:
+            while (chunk := reading.read(1 << 20)) and writing.tell() < 1 << 30:
+                digest.update(chunk)
+                writing.write(chunk)
+        if digest.hexdigest() == checksum:
+            (shared / path).parent.mkdir(parents=True, exist_ok=True)
+            copy.replace(shared / path)
+
+
+def _files(root: Path, start: str) -> Iterator[str]:
+    for folder, folders, names in os.walk(root / start) if untrusted.is_plain(root, start) else ():
+        relative = os.path.relpath(folder, root)
+        if relative.count("/") >= _DEEPEST:
+            folders.clear()
+        yield from (f"{relative}/{name}" for name in names)

@@ -1,0 +1,151 @@
+"""What a JVM's output says about why it stopped."""
+
+import re
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass
+from itertools import pairwise
+
+from depgap.static.findings import DEV_ONLY, Finding
+from depgap.static.java import jdk, table
+from depgap.static.java.resolve import coined_name, maker_of
+from depgap.static.java.source import package_of
+from depgap.static.project import Reading
+from depgap.static.records import Location
+from depgap.tracer.ecosystems import signs, system
+from depgap.tracer.ecosystems.java.installed import Installed
+from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, Symptoms
+from depgap.tracer.observation import Lack
+
+_FRAME = re.compile(r"\s+(?:at (?:\S+/)?([\w.$]+)\.[\w$<>]+\(([\w.]+):?(\d*)|at |\.\.\. \d+ )")
+_EXCEPTION = re.compile(r'(?:Exception in thread "[^"]*" |Caused by: |)((?:[a-z]\w*\.)+[\w$]*(?:Exception|Error)\b.*)')
+_ABSENT_CLASS = re.compile(
+    r"(?:NoClassDefFoundError|ClassNotFoundException): (?!Could not initialize)([\w.$/]+)"
+    r"|(?:Cannot|Failed to) load driver class:? ([\w.]+)|Unable to load class (?:named )?\[([\w.]+)\]"
+)
+_BARE_CLASS = re.compile(r".*\b(?:[Ee]rror|[Ff]ailed|not found)\b.*: ((?:[a-z]\w*\.){2,}[A-Z]\w*)$")
+# The words with which a standard API says that it found no implementation, and a class of the usual one.
+_NO_PROVIDER = {
+    r"NoProviderFoundException|no (Jakarta )?Bean Validation provider could be found": "org.hibernate.validator.Any",
+    r"Unable to initialize 'jakarta\.el\.ExpressionFactory'": "jakarta.el.ExpressionFactory",
+    r"Unable to initialize 'javax\.el\.ExpressionFactory'": "javax.el.ExpressionFactory",
+    r"Implementation of (JAXB-API|Jakarta XML Binding-API) has not been found": "org.glassfish.jaxb.Any",
+    r"No Persistence provider for": "org.hibernate.Any",
+    r"Unable to find an implementation for (interface )?io\.jsonwebtoken\.io": "io.jsonwebtoken.jackson.Any",
+}
+_FAULT = re.compile(r"NoSuch(Method|Field)Error|AbstractMethodError|IncompatibleClassChangeError|ClassVersionError")
+_UNSET = re.compile(r"Could not resolve placeholder '([^']+)'|Failed to configure a DataSource: '(url)'")
+_NO_ARGUMENT = re.compile(r"ArrayIndexOutOfBoundsException: (Index 0 out of bounds for length 0|0$)")
+_NO_PROGRAM = re.compile(r'Cannot run program "([^"]+)".*error=2,')
+_ANNOUNCEMENT = re.compile(r"Picked up JAVA_TOOL_OPTIONS:.*\n?")
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    reading: Reading
+    installed: Installed
+    on_class_path: Set[str]
+
+
+def without_announcement(output: str) -> str:
+    return _ANNOUNCEMENT.sub("", output)
+
+
+def examine(output: str, failed: bool, listening: bool, scene: Scene) -> tuple[Symptoms, list[Finding]]:
+    """The findings are about artifacts that are declared, but not for run time."""
+    lines = signs.output_lines(output)
+    said = [line for line in lines if not _FRAME.match(line)]
+    thrown = [found[1] for line in said if (found := _EXCEPTION.match(line))]
+    # Libraries log the optional classes that they miss. A trace that ends the output is different.
+    gave_up = failed or (not listening and bool(lines) and bool(_FRAME.match(lines[-1])))
+    words = [] if listening else [*signs.last_words(said, gave_up), *(thrown[-5:] if gave_up else ())]
+    if not gave_up and not listening:
+        words += [line for line in said[-3:] if "No suitable driver" in line and not signs.SHRUG.search(line)]
+    place = _own_frame(lines, scene.reading)
+    lacks = list({lack.package: lack for lack in _lacks(words, place, scene)}.values())[-1:]
+    withheld = [claim for lack in lacks for claim in scene.reading.claims if claim.name == lack.package]
+    findings = [
+        Finding(DEV_ONLY, "error", f"declared as {claim.group}, so the run does not have it", claim.name,
+                (claim.location,), f"declare {claim.name} for run time")
+        for claim in withheld
+        if claim.scope == "runtime"
+    ]  # fmt: skip
+    programs = [found[1] for line in words if (found := _NO_PROGRAM.search(line))] or system.absent_programs(words, ())
+    crash = (_boot_report(said) or "".join(thrown[-1:])) if failed else ""
+    symptoms = Symptoms(
+        words,
+        lacks=() if findings else tuple(lacks),
+        absent_system=(
+            *(system.program_finding(name, place) for name in programs[:1]),
+            *(system.library_finding(name, place) for name in system.absent_libraries(words)),
+        ),
+        crash=crash,
+        crash_location=place,
+        crash_is_fault=bool(_FAULT.search(crash)),
+        wants=_wants(words, lines) if failed else "",
+    )
+    return symptoms, findings
+
+
+def _lacks(words: Sequence[str], place: Location | None, scene: Scene) -> Iterator[Lack]:
+    text = "\n".join(words)
+    for line in words:
+        drivers = table.drivers(line) if re.search("No suitable driver|Failed to get driver instance", line) else []
+        if drivers and scene.on_class_path.isdisjoint(drivers):
+            yield Lack(drivers[0], line[line.index("jdbc:") :].split(":/")[0][:40].split(";")[0], place)
+    named = [found[found.lastindex or 0] for found in _ABSENT_CLASS.finditer(text)]
+    # A handler that prints only the message of a ClassNotFoundException leaves the bare name.
+    named += [found[1] for line in words if (found := _BARE_CLASS.match(line)) and table.providers(found[1])]
+    for name in (name.replace("/", ".").partition("$")[0] for name in named):
+        if lack := _lack_of(name, place, scene):
+            yield lack
+    for sign, name in _NO_PROVIDER.items():
+        if re.search(sign, text) and scene.on_class_path.isdisjoint(known := table.providers(name)):
+            yield Lack(known[0], package_of(name), place, wanted_by="an API without its implementation")
+
+
+def _lack_of(name: str, place: Location | None, scene: Scene) -> Lack | None:
+    """None when no further artifact would help: the class is the project's, or its library is there without it."""
+    classes = scene.installed.built.classes
+    holders = [artifact for artifact, held in classes.items() if name in held]
+    known = holders or table.providers(name)
+    if jdk.has(name, scene.installed.built.release) or not scene.on_class_path.isdisjoint(known):
+        return None
+    if known:
+        return Lack(known[0], name, place)
+    package = package_of(name)
+    folder = f"/{maker_of(name).replace('.', '/')}/"
+    is_own = "." not in name or any(folder in f"/{path}" for path in scene.reading.project.files)
+    if is_own or any(package in classes.get(artifact, ()) for artifact in scene.on_class_path):
+        return None
+    return Lack(coined_name(name), name, place, guessed=True)
+
+
+def _own_frame(lines: Sequence[str], reading: Reading) -> Location | None:
+    """The innermost of the project's own frames in the last trace that has one."""
+    files = {path.rpartition("/")[2]: path for path in reading.project.files}
+    place, is_settled = None, False
+    for line in lines:
+        frame = _FRAME.match(line)
+        if not frame:
+            is_settled = False
+        elif not is_settled and frame[3] and (path := files.get(frame[2])):
+            folder = frame[1].rpartition(".")[0].replace(".", "/")
+            if path.removesuffix(frame[2]).rstrip("/").endswith(folder):
+                place, is_settled = Location(path, int(frame[3][:9])), True
+    return place
+
+
+def _boot_report(said: Sequence[str]) -> str:
+    """Spring Boot explains some failures in place of a trace."""
+    if "APPLICATION FAILED TO START" not in said or "Description:" not in said[:-1]:
+        return ""
+    return said[said.index("Description:") + 1].strip()
+
+
+def _wants(words: Sequence[str], lines: Sequence[str]) -> str:
+    if unset := _UNSET.search("\n".join(words)):
+        return f"it wants the setting {unset[1] or 'spring.datasource.url'}"
+    for line, following in pairwise(lines):
+        if _NO_ARGUMENT.search(line) and ".main(" in following:
+            return WANTS_ARGUMENTS
+    return ""

@@ -1,0 +1,1 @@
+"""Files that Java's rooms read."""
