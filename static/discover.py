@@ -21,6 +21,10 @@ READERS: dict[EcosystemName, str] = {"python": "depgap.static.python.reader"}
 _NOTHING_SEEN = Seen()
 
 
+class NoManifest(InputError):
+    """The folder has nothing to judge."""
+
+
 def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     """The root project first. `path` is a folder, a manifest, or a script that carries its own manifest."""
     _require(path)
@@ -39,7 +43,7 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
         return [_chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))]
     projects = [project for ecosystem in READERS for project in _projects(tree, ecosystem)]
     if not projects:
-        raise InputError(
+        raise NoManifest(
             f"no manifest found for the code in {path}",
             "Add a requirements.txt (an empty one says that nothing is needed) or a pyproject.toml, "
             "or name the file with --manifest.",
@@ -56,6 +60,11 @@ def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
     finally:
         if was_collecting:
             gc.enable()
+
+
+def reload_settings(project: Project) -> Project:
+    """For a copy of the project in which files have been edited."""
+    return replace(project, settings=_SettingsByFolder(project.tree, project.ecosystem)[project.path])
 
 
 def _reader(ecosystem: EcosystemName) -> Reader:

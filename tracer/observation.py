@@ -56,6 +56,7 @@ class Lack:
     extra: str | None = None  # the extra of `wanted_by` that would bring it in
     guessed: bool = False
     in_sweep: bool = False
+    in_repair: bool = False  # an earlier failure was hiding it
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,27 @@ class Verdict:
 
 
 @dataclass(frozen=True, slots=True)
+class RepairStep:
+    added: tuple[str, ...]
+    outcome: Outcome
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    steps: tuple[RepairStep, ...]
+    packages: tuple[str, ...]  # what had to be added, system packages apart
+    gave_up: str = ""  # why something is still lacking
+
+
+@dataclass(frozen=True, slots=True)
+class SuiteRun:
+    command: str
+    outcome: Outcome
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
 class Observation:
     verdict: Verdict
     room: str | None = None
@@ -90,3 +112,6 @@ class Observation:
     output: str = ""  # the end of the deciding step's output
     log: Path | None = None
     seconds: tuple[tuple[str, float], ...] = ()
+    repair: Repair | None = None
+    tests: SuiteRun | None = None
+    further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer

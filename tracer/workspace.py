@@ -38,9 +38,8 @@ def copy_tree(tree: Tree, target: Path, most_bytes: int) -> None:
             shutil.copy2(source, target / path)
 
 
-def lend_history(project: Project, copy: Path) -> tuple[Mount, ...]:
+def lend_history(project: Project, root: Path, copy: Path) -> tuple[Mount, ...]:
     """Give the copy enough of a repository for a build that takes its version from git."""
-    root = project.tree.root
     git = root / ".git"
     if not _is_own_folder(git) or not _is_own_folder(git / "objects"):
         return ()

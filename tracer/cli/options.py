@@ -4,8 +4,12 @@ import argparse
 import math
 import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from depgap.tracer.join.judge import Policy
+
+if TYPE_CHECKING:
+    from datetime import date
 
 
 def add_project_options(parser: argparse.ArgumentParser) -> None:
@@ -37,3 +41,12 @@ def size(text: str) -> int:
     if not match:
         raise argparse.ArgumentTypeError(f"{text!r} is not a size such as 512M or 4G")
     return int(match[1]) << {"K": 10, "M": 20, "G": 30}[match[2].upper()]
+
+
+def day(text: str) -> "date":
+    from datetime import date
+
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date such as 2024-06-30") from None

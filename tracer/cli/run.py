@@ -2,12 +2,16 @@
 
 import argparse
 import signal
+from typing import TYPE_CHECKING
 
-from depgap.tracer.cli.options import add_project_options, count, policy_of, seconds, size
+from depgap.tracer.cli.options import add_project_options, count, day, policy_of, seconds, size
 from depgap.tracer.cli.output import add_output_options, progress, write_report
 from depgap.tracer.ecosystems.seam import Request
 from depgap.tracer.join.audit import Audit, exit_code_of
 from depgap.tracer.rooms.step import GIB, Limits
+
+if TYPE_CHECKING:
+    from depgap.tracer.running import Runner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +38,12 @@ def add_room_options(parser: argparse.ArgumentParser) -> None:
     room.add_argument("--extra", action="append", default=[], metavar="NAME", help="install this extra too")
     room.add_argument("--group", action="append", default=[], metavar="NAME", help="install this dev group too")
 
+    versions = parser.add_argument_group("versions and further passes")
+    versions.add_argument("--as-of", type=day, metavar="DATE", help="resolve as the registry stood on YYYY-MM-DD")
+    versions.add_argument("--lowest", action="store_true", help="take the lower bounds that the manifest states")
+    versions.add_argument("--repair", action="store_true", help="add what is lacking in a copy, until it runs")
+    versions.add_argument("--test", action="store_true", help="trace the test suite too, as evidence of use")
+
     limits = parser.add_argument_group("limits")
     for flag, kind, metavar, default, shown in (
         ("--timeout", seconds, "SECONDS", usual.limits.seconds, "of the run step (default: {:g})"),
@@ -57,12 +67,20 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def run_audits(options: argparse.Namespace) -> list[Audit]:
+    return runner_of(options).audit_all(options.path, options.manifest)
+
+
+def runner_of(options: argparse.Namespace) -> "Runner":
     from depgap.tracer.cache import Cache
     from depgap.tracer.running import Runner
 
     # A cancelled job cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    request = Request(
+    return Runner(request_of(options), policy_of(options), options.room, Cache.default(), progress)
+
+
+def request_of(options: argparse.Namespace) -> Request:
+    return Request(
         options.command,
         Limits(options.timeout, options.max_memory, options.max_processes, options.max_disk, options.max_output),
         options.install_timeout,
@@ -71,6 +89,8 @@ def run_audits(options: argparse.Namespace) -> list[Audit]:
         ("hook", "strace") if options.trace == "both" else (options.trace,),
         tuple(options.extra),
         tuple(options.group),
+        options.as_of,
+        options.lowest,
+        options.repair,
+        options.test,
     )
-    runner = Runner(request, policy_of(options), options.room, Cache.default(), progress)
-    return runner.audit_all(options.path, options.manifest)

@@ -57,7 +57,7 @@ def launch(
     result = yield Step(
         argv=strace.traced(argv, f"{TRACE}/strace") if "strace" in tracers else strace.untraced(argv),
         network="outbound" if job.request.network else "loopback",
-        limits=job.request.limits,
+        limits=job.request.install_limits if job.request.for_tests else job.request.limits,
         log=log,
         cwd=job.cwd,
         mounts=(
@@ -69,7 +69,7 @@ def launch(
         environment={"PORT": "8000", **stage.environment, **(stage.hook_environment if "hook" in tracers else {})},
         system_packages=stage.system_packages,
         toolchain=stage.toolchain,
-        stop_when_listening=label == "run",
+        stop_when_listening=label == "run" and not job.request.for_tests,
     )
     refused = "strace" in tracers and not (trace / "strace").exists()
     worked: tuple[Tracer, ...] = tuple(tracer for tracer in tracers if not (refused and tracer == "strace"))

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar
+from typing import Literal, Protocol, TypeVar, runtime_checkable
 
 from depgap.static.project import Project, Reading
 from depgap.tracer.observation import Observation
@@ -32,6 +33,11 @@ class Request:
     tracers: tuple[Tracer, ...] = ("hook", "strace")
     extras: tuple[str, ...] = ()
     groups: tuple[str, ...] = ()
+    as_of: date | None = None  # resolve as the registry stood when this day began
+    lowest: bool = False  # take the lower bounds that the manifest states
+    repair: bool = False
+    test: bool = False
+    for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
 
     @property
     def install_limits(self) -> Limits:
@@ -104,3 +110,18 @@ class Ecosystem(Protocol):
 
     def observe(self, job: Job) -> Plan[tuple[Reading, Observation]]:
         """Install, run and sweep. The reading comes back with what the room has added to it."""
+
+
+@runtime_checkable
+class Locker(Protocol):
+    """An ecosystem that has lock files."""
+
+    def relock(self, job: Job, create: bool) -> Plan[Sequence[str]]:
+        """Bring the lock files in the copy up to date with the manifest, changing as little as their tool allows.
+
+        Returns their paths in the tree. With `create`, a project that has none gets one. Raises `CannotLock`.
+        """
+
+
+class CannotLock(Exception):
+    """The lock file's own tool refused. The message says why."""

@@ -28,6 +28,7 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     strict = policy.strict or settings.strict
     silencer = Silencer((*settings.ignores, *reading.ignores))
     runtime = observation.runtime if observation else None
+    all_use = None if runtime is None or not observation else (*runtime, *observation.further_use)
     from_run = observation.verdict.findings if observation else ()
     lacks = observation.verdict.lacks if observation else ()
 
@@ -35,7 +36,7 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     uninstallable = {finding.package for finding in from_run if finding.rule.kind == "uninstallable"}
     unused = [
         finding
-        for finding, for_runtime in find_unused(reading, runtime)
+        for finding, for_runtime in find_unused(reading, all_use)
         if silencer.keeps(finding) and (for_runtime or strict) and finding.package not in uninstallable
     ]
     missing = _merge(shortfall.finding for shortfall in shortfalls)
@@ -60,6 +61,8 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
         installed=installed,
         runtime=loaded,
     )
+    if observation and observation.repair and not observation.repair.gave_up:
+        metrics = replace(metrics, completeness_gap=len(observation.repair.packages))
     return Audit(
         reading,
         _in_order(findings),

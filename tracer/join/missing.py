@@ -110,6 +110,8 @@ def _from_lack(lack: Lack, supply: Supply, reading: Reading) -> Finding:
     elif explanation:
         parts.append(explanation)
     parts.append("this import fails in the room" if lack.in_sweep else f"the {words_for(reading).stopped} stopped here")
+    if lack.in_repair:
+        parts[-1] += " once the earlier failure was repaired"
     if lack.guessed:
         parts.append("the package name is a guess")
     wanted = f"{lack.wanted_by}[{lack.extra}]" if lack.extra else lack.package

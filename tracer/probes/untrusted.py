@@ -30,6 +30,16 @@ def lines(root: Path, relative: str) -> Iterator[str]:
         return
 
 
+def content(root: Path, relative: str) -> bytes | None:
+    """None for anything but a regular file within the limit."""
+    path = root / relative
+    try:
+        fits = is_plain(root, relative) and path.is_file() and path.stat().st_size <= _MOST_BYTES
+        return path.read_bytes() if fits else None
+    except OSError:
+        return None
+
+
 def events(root: Path, relative: str) -> Iterator[tuple[str, ...]]:
     """The distinct lines of a hook's log, each a JSON array of strings. Damaged ones are left out."""
     seen: set[str] = set()

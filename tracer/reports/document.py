@@ -35,7 +35,7 @@ def project_document(audit: Audit) -> Document:
             "imported": _imported(reading.imports),
             "installed": None if installed is None else [_package(package) for package in installed],
             "runtime": None if runtime is None else [_load(load, versions.get(load.name)) for load in runtime],
-            "working": None,
+            "working": _working(audit),
         },
         "missing": audit.packages("missing"),
         "phantom": audit.packages("phantom"),
@@ -47,6 +47,14 @@ def project_document(audit: Audit) -> Document:
         "findings": [_finding(finding) for finding in audit.findings],
         "run": observation and _run(observation),
     }
+
+
+def _working(audit: Audit) -> list[Document] | None:
+    repair = audit.observation.repair if audit.observation else None
+    if repair is None:
+        return None
+    claimed = {claim.name for claim in audit.reading.claims if claim.scope == "runtime"}
+    return [{"name": name, "added": name not in claimed} for name in sorted(claimed.union(repair.packages))]
 
 
 def _location(location: Location) -> Document:
@@ -109,6 +117,8 @@ def _run(observation: Observation) -> Document:
         "tracers": list(observation.tracers),
         "unseen": observation.unseen,
         "system": [{"kind": use.kind, "path": use.path} for use in observation.system],
+        "repair": observation.repair and asdict(observation.repair),
+        "tests": observation.tests and asdict(observation.tests),
         "output": observation.output,
         "log": observation.log and str(observation.log),
         "seconds": {step: round(seconds, 2) for step, seconds in observation.seconds},

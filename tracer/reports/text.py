@@ -124,7 +124,20 @@ def _facts(audit: Audit) -> Iterator[Line]:
             if names:
                 gap.append(f"{label} {_some(names)}")
     yield _row("gap", "; ".join(gap))
-    if observation and observation.unseen:
+    if observation:
+        yield from _further_runs(observation, audit.metrics.completeness_gap)
+
+
+def _further_runs(observation: Observation, completeness_gap: int | None) -> Iterator[Line]:
+    if repair := observation.repair:
+        for number, step in enumerate(repair.steps, 1):
+            result = _OUTCOMES[step.outcome] + (f" ({step.cause})" if step.cause else "")
+            yield _row("repair" if number == 1 else "", f"{number}. with {', '.join(step.added)}: {result}")
+        yield _row("" if repair.steps else "repair", repair.gave_up or f"completeness gap {completeness_gap}")
+    if tests := observation.tests:
+        result = _OUTCOMES[tests.outcome].replace("crashed", "failed") + (f" ({tests.cause})" if tests.cause else "")
+        yield _row("tests", f"{tests.command}: {result}" if tests.command else result)
+    if observation.unseen:
         yield _row("unseen", observation.unseen)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from depgap.static.python.declared import Declared
-from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, UV_ENVIRONMENT, uv_mount
+from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, UV_ENVIRONMENT, as_of_environment, uv_mount
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.venv import PYTHON, VENV, Venv
 from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
@@ -13,6 +13,7 @@ from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 Installer = Literal["uv", "pip"]
 
 COMPILERS = ("build-essential", "git", "pkgconf")
+UV_TOOL = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python")
 _CACHE = "/opt/depgap/cache"
 _PIP = (f"{TOOLCHAIN}/bin/python", "-I", "-m", "pip", "--python", PYTHON, "install")
 _PIP_ENVIRONMENT = {
@@ -39,7 +40,8 @@ def pip_install(
     """`tools` are the Debian packages that the build may use."""
     if installer == "uv":
         return (yield from _build(job, venv, (UV, "pip", "install", *LIKE_PIP, *arguments), tools, mounts=(lists,)))
-    return (yield from _build(job, venv, (*_PIP, *arguments), tools, mounts=(lists,), toolchain=("pip",)))
+    pip = "pip>=26" if job.request.as_of else "pip"  # an older one would ignore the date
+    return (yield from _build(job, venv, (*_PIP, *arguments), tools, mounts=(lists,), toolchain=(pip,)))
 
 
 def own_tool_install(job: Job, venv: Venv, declared: Declared, tools: tuple[str, ...]) -> Plan[Logged]:
@@ -47,11 +49,16 @@ def own_tool_install(job: Job, venv: Venv, declared: Declared, tools: tuple[str,
     return (yield from _build(job, venv, argv, tools, environment=_LOCK_TOOL_ENVIRONMENT))
 
 
+def run_lock_tool(job: Job, venv: Venv, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Plan[Logged]:
+    tools = ("git",) if job.history or any(claim.source for claim in job.reading.claims) else ()
+    return (yield from _build(job, venv, argv, tools, mounts, environment=_LOCK_TOOL_ENVIRONMENT))
+
+
 def _own_tool_command(declared: Declared, extras: Sequence[str], groups: Sequence[str]) -> tuple[str, ...]:
     def each(flag: str, names: Sequence[str]) -> list[str]:
         return [f"{flag}={name}" for name in names]
 
-    tool = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python", declared.tool)
+    tool = (*UV_TOOL, declared.tool)
     if declared.tool == "uv":
         chosen = (*each("--extra", extras), *each("--group", groups))
         return (UV, "sync", "--python", PYTHON, "--no-default-groups", "--no-editable", *chosen)
@@ -88,6 +95,7 @@ def _build(
             **UV_ENVIRONMENT,
             **_PIP_ENVIRONMENT,
             **host_index().environment(with_credentials=False),
+            **as_of_environment(job),
             "XDG_CACHE_HOME": _CACHE,
             "GIT_TERMINAL_PROMPT": "0",
             **(environment or {}),

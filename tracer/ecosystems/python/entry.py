@@ -21,6 +21,7 @@ IMPORT_MODULES = (PYTHON, f"{PROBES}/python/import_modules.py")
 
 _CONVENTIONAL = ("main", "app", "run", "server", "cli", "bot", "start", "index", "script", "streamlit_app")
 _NEVER_AN_ENTRY = re.compile(r"(^|/)(tests?|docs?)/|(^|/)(test_[^/]*|[^/]*_test|conftest|setup|noxfile|__init__)\.py$")
+_TEST_FILE = re.compile(r"(^|/)(test[^/]*|[^/]*_test)\.py$")
 _SERVED_MODULE = re.compile(r"\b(?:gunicorn|uvicorn|hypercorn|daphne|granian)\b.*?\s['\"]?([A-Za-z_][\w.]*):[A-Za-z_]")
 _MOST_PUBLIC_MODULES = 2000
 
@@ -29,6 +30,9 @@ def candidates(
     job: Job, declared: Declared, sources: Sources, installed: Collection[str], own: Package | None
 ) -> Iterator[Entry | Finding]:
     """`own` is the project's own distribution, when it was installed."""
+    if job.request.for_tests:
+        yield from _test_suite(sources, installed)
+        return
     if job.command:
         yield _given(job, sources)
         return
@@ -46,6 +50,19 @@ def _given(job: Job, sources: Sources) -> Entry:
     named += [sources.file_of(word) or "" for flag, word in pairwise(argv) if flag == "-m"]
     files = tuple(sources.in_tree(path) for path in named if path in sources.files and path.endswith(".py"))
     return Entry(argv, "given" if job.request.command else "from the settings", shlex.join(argv), files, given=True)
+
+
+def _test_suite(sources: Sources, installed: Collection[str]) -> Iterator[Entry]:
+    tests = sorted(path for path in sources.files if _TEST_FILE.search(path))
+    if not tests:
+        return
+    folder = posixpath.commonpath([posixpath.dirname(path) for path in tests]) or "."
+    argv: tuple[str, ...] = ("python", "-m", "unittest", "discover", "-s", folder)
+    if "pytest" in installed:
+        argv = ("python", "-m", "pytest", "-q")
+    elif "manage.py" in sources.files:
+        argv = ("python", "manage.py", "test")
+    yield Entry(argv, "the test suite", shlex.join(argv), given=True)
 
 
 def _start_commands(job: Job, sources: Sources) -> Iterator[Entry | Finding]:

@@ -37,6 +37,11 @@ def uv_mount() -> Mount:
     return Mount(Path(find_uv_bin()), UV)
 
 
+def as_of_environment(job: Job) -> dict[str, str]:
+    moment = f"{job.request.as_of}T00:00:00Z"
+    return {"UV_EXCLUDE_NEWER": moment, "PIP_UPLOADED_PRIOR_TO": moment} if job.request.as_of else {}
+
+
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     """Succeeds only when the versions that uv would pick anyway all come as wheels."""
     # Hard links cannot cross mounts, so the environment visits the cache's folder while it is filled.
@@ -99,6 +104,13 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
     return most
 
 
+def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dict[str, str]]:
+    """The oldest releases that the claims allow together. Empty when telling would take a build."""
+    arguments = ("compile", "--quiet", "--no-build-isolation", "--resolution", "lowest-direct", REQUIREMENTS)
+    done = yield from _uv_pip(job, version, arguments, (write_lists(job, claims),))
+    return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", done.result.output)) if done.result.succeeded else {}
+
+
 def _uv_pip(job: Job, version: str, arguments: Sequence[str], mounts: Sequence[Mount]) -> Plan[Logged]:
     index, netrc = host_index(), netrc_file()
     interpreter = venv_that_cannot_build(job, version)
@@ -120,6 +132,7 @@ def _uv_pip(job: Job, version: str, arguments: Sequence[str], mounts: Sequence[M
             **index.environment(with_credentials=True),
             "UV_CACHE_DIR": f"{_CACHE}/cache",
             "NETRC": _NETRC,
+            **as_of_environment(job),
         },
         toolchain=interpreter.toolchain,
     )

@@ -16,19 +16,23 @@ from depgap.tracer.ecosystems.python.entry import candidates
 from depgap.tracer.ecosystems.python.hook_log import HookLog
 from depgap.tracer.ecosystems.python.install import install
 from depgap.tracer.ecosystems.python.installed import Installed, take_stock
+from depgap.tracer.ecosystems.python.relock import relock
 from depgap.tracer.ecosystems.python.sources import Sources
 from depgap.tracer.ecosystems.python.sweep import sweep
+from depgap.tracer.ecosystems.python.variation import as_requested, at_lowest
 from depgap.tracer.ecosystems.seam import Job, Plan
 from depgap.tracer.join.missing import Supply
 from depgap.tracer.observation import Observation, Verdict
 from depgap.tracer.rooms.step import NoSuchPackage
 
+__all__ = ["observe", "relock"]
+
 _MOST_ATTEMPTS = 4
 
 
 def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
-    declared = declared_by(job.project)
-    versions = interpreter.versions_for(declared)
+    declared = as_requested(job, declared_by(job.project))
+    versions = interpreter.versions_for(declared, job.request.as_of)
     if not versions:
         asked = declared.python_version or declared.requires_python
         cause = f"the project asks for Python {asked}, and rooms have {interpreter.SUPPORTED[-1]} and later"
@@ -44,6 +48,8 @@ def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
 
 
 def _install_and_run(job: Job, declared: Declared, versions: list[str]) -> Plan[tuple[Reading, Observation]]:
+    if job.request.lowest:
+        declared = yield from at_lowest(job, declared, versions[0])
     done = yield from install(job, declared, versions)
     known = Observation(Verdict("ok"), language_version=done.venv.version, installer=done.installer)
     if done.failure:
@@ -58,7 +64,8 @@ def _run(job: Job, declared: Declared, installed: Installed, known: Observation)
     tried, warnings = yield from _try_entries(job, declared, installed)
     if tried is None:
         reading = read(job.project, installed.seen)
-        verdict = undecided("incomplete", "no entry point was found", "give a command: depgap run -- python FILE")
+        sought = "test suite" if job.request.for_tests else "entry point"
+        verdict = undecided("incomplete", f"no {sought} was found", "give a command: depgap run -- python FILE")
     else:
         reading, verdict, launch = tried.reading, tried.verdict, tried.launch
         known = replace(
@@ -73,7 +80,8 @@ def _run(job: Job, declared: Declared, installed: Installed, known: Observation)
             log=launch.log,
         )
     verdict = replace(verdict, findings=(*verdict.findings, *warnings))
-    verdict = yield from sweep(job, installed, reading, tried.hook if tried else HookLog(), verdict)
+    if not job.request.for_tests:
+        verdict = yield from sweep(job, installed, reading, tried.hook if tried else HookLog(), verdict)
     return reading, replace(known, verdict=verdict)
 
 

@@ -1,5 +1,6 @@
 """What to hand the installer: the production dependencies, and the extras and groups that the caller asked for."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from depgap.tracer.rooms.step import Mount
 LISTS = "/opt/depgap/lists"
 REQUIREMENTS = f"{LISTS}/requirements.txt"
 CONSTRAINTS = f"{LISTS}/constraints.txt"
+_NOT_FOR_TESTS = re.compile("doc|lint|typ|release|style|format|bench")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +37,7 @@ def plan_install(job: Job, declared: Declared) -> Wanted:
     lists = write_lists(job, claims, declared.constraints)
     if files and (claims or declared.installer_options):
         # The installer reads the project's own files, options and all; only what they lack is added.
-        arguments = (*files, *(line for claim in optional for line in [requirement_line(claim)]))
+        arguments = (*files, *(("-c", CONSTRAINTS) if job.request.lowest else ()), *map(requirement_line, optional))
     else:
         arguments = ("-r", REQUIREMENTS, "-c", CONSTRAINTS) if claims else ()
     from_index = not any(claim.source for claim in (*claims, *declared.constraints))
@@ -68,4 +70,9 @@ def _asked_for(job: Job, declared: Declared) -> tuple[Claim, ...]:
         raise InputError(
             f"the project has no extra or group named {unknown[0]}", f"it has: {', '.join(sorted(known)) or 'none'}"
         )
-    return tuple(claim for claim in optional if canonicalize_name(claim.group or "") in names)
+    return tuple(
+        claim
+        for claim in optional
+        if canonicalize_name(claim.group or "") in names
+        or (job.request.for_tests and claim.scope == "dev" and not _NOT_FOR_TESTS.search(claim.group or ""))
+    )

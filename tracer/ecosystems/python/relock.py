@@ -1,0 +1,99 @@
+"""Refreshing lock files and compiled requirements, each with the tool that wrote it."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+
+from depgap.static import paths
+from depgap.static.python.declared import Declared
+from depgap.static.python.reader import declared as declared_by
+from depgap.static.text import text_or_nothing
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.python import interpreter
+from depgap.tracer.ecosystems.python.build import UV_TOOL, run_lock_tool
+from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
+from depgap.tracer.ecosystems.python.venv import PYTHON, new_venv
+from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
+from depgap.tracer.ecosystems.seam import CannotLock, Job, Plan
+
+_LOCK_COMMANDS = {
+    "uv": (UV, "lock", "--python", PYTHON),
+    "poetry": (*UV_TOOL, "poetry", "lock", "--no-interaction"),
+    "pdm": (*UV_TOOL, "pdm", "lock", "--update-reuse"),
+    "pipenv": (*UV_TOOL, "pipenv", "lock"),
+}
+_LOCK_NAMES = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
+_HEADER_COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
+_HEADER_LENGTH = 1500
+
+
+def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
+    declared = declared_by(job.project)
+    commands = dict(_commands(job, declared))
+    if create and not commands:
+        if declared.tool == "conda":
+            raise CannotLock("a conda file has no lock format that depgap writes")
+        name = _LOCK_NAMES.get(declared.tool, "pylock.toml")
+        commands = {paths.join(job.project.path, name): _LOCK_COMMANDS.get(declared.tool) or _pylock_command(name)}
+    if not commands:
+        return ()
+
+    claims = [claim for claim in declared.claims if claim.scope == "runtime"]
+    versions = interpreter.versions_for(declared) or [interpreter.DEFAULT]
+    from_index = [claim for claim in claims if not claim.source]
+    version = (
+        (yield from version_with_wheels(job, from_index, versions)) if from_index and versions[1:] else versions[0]
+    )
+    lists = write_lists(job, claims, declared.constraints)
+    for path, argv in commands.items():
+        job.progress(f"writing {path}")
+        done = yield from run_lock_tool(job, new_venv(job, version), argv, (lists,))
+        if not done.result.succeeded:
+            lines = signs.output_lines(done.result.output)[-3:]
+            raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
+    return tuple(commands)
+
+
+def _commands(job: Job, declared: Declared) -> Iterator[tuple[str, Sequence[str]]]:
+    if declared.lock_file:
+        relative = posixpath.relpath(declared.lock_file, job.project.path)
+        yield declared.lock_file, _LOCK_COMMANDS.get(declared.tool) or _pylock_command(relative)
+    for path in declared.sources:
+        if not path.endswith(".txt"):
+            continue
+        text, source = text_or_nothing(job.project.tree.root, path), f"{path.removesuffix('.txt')}.in"
+        output = posixpath.relpath(path, job.project.path)
+        if header := _HEADER_COMMAND.search(text, 0, _HEADER_LENGTH):
+            yield path, _as_recorded(header[1], output)
+        elif source in declared.sources:
+            hashes = ("--generate-hashes",) if "--hash" in text else ()
+            given = posixpath.relpath(source, job.project.path)
+            yield path, (UV, "pip", "compile", *LIKE_PIP, "--no-header", *hashes, given, "-o", output)
+
+
+def _as_recorded(command: str, output: str) -> tuple[str, ...]:
+    """The header's own options keep the file's shape. They run in the build step, like any code of the project's."""
+    try:
+        program, *arguments = shlex.split(command)
+    except ValueError as error:
+        raise CannotLock(f"the command in the header of {output} does not parse") from error
+    if not any(argument == "-o" or argument.startswith("--output-file") for argument in arguments):
+        arguments += ["--output-file", output] if program == "uv" or arguments else []
+    return (UV, *arguments) if program == "uv" else (*UV_TOOL, "--from", "pip-tools", program, *arguments)
+
+
+def _pylock_command(output: str) -> tuple[str, ...]:
+    return (
+        UV,
+        "pip",
+        "compile",
+        *LIKE_PIP,
+        "--no-header",
+        "--universal",
+        REQUIREMENTS,
+        "-c",
+        CONSTRAINTS,
+        "-o",
+        output,
+    )

@@ -1,0 +1,71 @@
+"""`fix` over a whole folder: each project in turn, on top of the patches before it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from depgap.static.discover import NoManifest, discover, read
+from depgap.static.project import Project, Tree
+from depgap.static.walk import walk
+from depgap.tracer import workspace
+from depgap.tracer.repair.bench import Bench, Files, Trial
+from depgap.tracer.repair.edits.apply import empty_manifests
+from depgap.tracer.repair.fixing import Fix, fix_project
+from depgap.tracer.repair.patch import FileChange, file_changes
+from depgap.tracer.running import Runner
+
+
+@dataclass(frozen=True, slots=True)
+class Patch:
+    root: Path
+    fixes: tuple[Fix, ...]
+    files: list[FileChange]
+
+
+def plan_fix(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> Patch:
+    # A gate tolerates faults, and these are to be mended.
+    runner = replace(runner, policy=replace(runner.policy, gate=0))
+    with runner.cache.scratch() as scratch:
+        root, projects, created = _snapshot(runner, path, manifest, scratch.resolve())
+        readings = [read(project) for project in projects]
+        fixes, files = [], dict(created)
+        for reading, rig in zip(readings, runner.runners_for(readings), strict=True):
+            if rig is None:
+                continue
+            bench = Bench(rig, reading.project, root, files)
+            before = bench.attempt([]) if files else Trial(rig.audit(reading, root))
+            fix = fix_project(bench, before, lock)
+            if doubt := fix.unverified or (fix.after.observation.installed is None and "nothing was installed"):
+                # A new manifest that was not verified would claim that the project needs nothing.
+                unproven = created.keys() & set(reading.project.manifests)
+                files = {name: content for name, content in files.items() if name not in unproven}
+                fix = replace(fix, unverified=doubt if unproven else fix.unverified)
+            else:
+                files = {**files, **fix.after.files}
+            fixes.append(fix)
+        originals = projects[0].tree.root
+        changes = [replace(one, old=None) if one.path in created else one for one in file_changes(originals, files)]
+        empty = [FileChange(name, None, files[name]) for name in created if files.get(name) == created[name]]
+        return Patch(root, tuple(fixes), [*changes, *empty])
+
+
+def _snapshot(runner: Runner, path: Path, manifest: Path | None, scratch: Path) -> tuple[Path, list[Project], Files]:
+    """The projects as they are now, in a copy, so that an edit made meanwhile is noticed and not overwritten."""
+    try:
+        projects = discover(path, manifest)
+    except NoManifest:
+        tree = walk(path.resolve())
+        if not (created := empty_manifests(tree)):
+            raise
+        copy = _copy(runner, tree, scratch)
+        for name, content in created.items():
+            (copy.root / name).write_bytes(content)
+        return tree.root, discover(copy.root), created
+    copy = _copy(runner, projects[0].tree, scratch)
+    return projects[0].tree.root, [replace(project, tree=copy) for project in projects], {}
+
+
+def _copy(runner: Runner, tree: Tree, scratch: Path) -> Tree:
+    root = scratch / (tree.root.name or "project")
+    root.mkdir()
+    workspace.copy_tree(tree, root, runner.request.limits.disk_bytes)
+    return replace(tree, root=root)

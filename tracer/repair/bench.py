@@ -1,0 +1,96 @@
+"""A scratch copy of the audited folder, in which changes are made and audited."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from depgap.static.discover import read, reload_settings
+from depgap.static.errors import InputError
+from depgap.static.project import Project, Reading
+from depgap.tracer import workspace
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.observation import Observation, Verdict
+from depgap.tracer.repair.changes import CannotEdit, Change
+from depgap.tracer.repair.edits.apply import edit
+from depgap.tracer.rig import Rig
+
+Files = Mapping[str, bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    audit: Audit
+    files: Files = field(default_factory=dict)  # what differs from the user's folder
+
+    @property
+    def observation(self) -> Observation:
+        return self.audit.observation or Observation(Verdict("incomplete"))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.observation.verdict
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.observation.installed or () if package.version}
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    rig: Rig
+    project: Project  # in the user's folder, or in a copy of it
+    origin: Path
+    base: Files = field(default_factory=dict)  # changes that are already settled
+
+    def edited_files(self, changes: Sequence[Change]) -> Files:
+        """Raises `CannotEdit` unless these changes can be made."""
+        with self._edited(changes) as draft:
+            return draft.files
+
+    def attempt(self, changes: Sequence[Change], rig: Rig | None = None, create_lock: bool = False) -> Trial:
+        """Raises `CannotEdit` or `CannotLock`."""
+        rig = rig or self.rig
+        with self._edited(changes) as draft:
+            if changes or create_lock:
+                draft.put(rig.relock(draft.reading(), self.origin, create_lock))
+            return Trial(rig.audit_once(draft.reading(), self.origin), draft.files)
+
+    @contextmanager
+    def _edited(self, changes: Sequence[Change]) -> Iterator["_Draft"]:
+        with self.rig.cache.scratch() as scratch:
+            tree = self.project.tree
+            root = (scratch / (self.origin.name or "project")).resolve()
+            root.mkdir(exist_ok=True)
+            workspace.copy_tree(tree, root, self.rig.request.limits.disk_bytes)
+            draft = _Draft(replace(self.project, tree=replace(tree, root=root)))
+            draft.put(self.base)
+            for change in changes:
+                draft.put(edit(draft.reading(), change))
+            yield draft
+
+
+@dataclass(slots=True)
+class _Draft:
+    project: Project
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def put(self, files: Files) -> None:
+        tree = self.project.tree
+        for path, content in files.items():
+            target = (tree.root / path).resolve()
+            if not target.is_relative_to(tree.root) or path in tree.unfollowed:
+                raise CannotEdit(f"{path} leads outside the audited folder")
+            if not target.is_file() or target.read_bytes() != content:
+                target.unlink(missing_ok=True)
+                target.write_bytes(content)
+                self.files[target.relative_to(tree.root).as_posix()] = content
+        new = [path for path in files if path not in tree.files]
+        tree = replace(tree, files=tuple(sorted((*tree.files, *new))))
+        self.project = replace(self.project, tree=tree, files=tuple(sorted((*self.project.files, *new))))
+
+    def reading(self) -> Reading:
+        try:
+            return read(reload_settings(self.project))
+        except InputError as error:
+            raise CannotEdit(f"the edited manifest does not read back: {error.message}") from error

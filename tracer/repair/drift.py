@@ -1,0 +1,60 @@
+"""Finding the release that broke a project which once worked."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.repair.bench import Bench, Trial
+from depgap.tracer.repair.changes import Cap, Change
+
+WORKED = ("ok", "serving", "needs-input", "needs-service", "timeout")
+
+_LONGEST_LOOK_BACK = timedelta(days=8 * 365)
+_MOST_SUSPECTS = 4
+_IN_A_DEPENDENCY = re.compile(r"/site-packages/|/node_modules/|cannot import name|has no attribute|No module named")
+
+
+def may_be_drift(trial: Trial) -> bool:
+    has_run = trial.observation.runtime is not None
+    closing = "\n".join(signs.output_lines(trial.observation.output)[-30:])
+    return has_run and trial.verdict.outcome == "code-error" and bool(_IN_A_DEPENDENCY.search(closing))
+
+
+def suspects(bench: Bench, changes: Sequence[Change], broken: Trial) -> Iterator[Cap]:
+    """A bound for each package that changed on the day it broke, likeliest first. None is verified yet."""
+    # As the date moves on, a manifest goes from not installing, to working, to broken.
+    early, late = date.today() - _LONGEST_LOOK_BACK, date.today() + timedelta(days=1)
+    last_working: Trial | None = None
+    first_broken = broken
+    while (late - early).days > 1:
+        middle = early + (late - early) // 2
+        bench.rig.progress(f"looking for the release that broke it: as of {middle}")
+        trial = bench.attempt(changes, replace(bench.rig, request=replace(bench.rig.request, as_of=middle)))
+        if trial.verdict.outcome in WORKED:
+            early, last_working = middle, trial
+        elif trial.verdict.outcome == "code-error" and (last_working or _same_failure(trial, broken)):
+            late, first_broken = middle, trial
+        else:
+            early = middle
+    if last_working is None:
+        return
+    before, after = last_working.versions, first_broken.versions
+    moved = [name for name in before if after.get(name, before[name]) != before[name]]
+    moved.sort(key=lambda name: signs.names(name, first_broken.observation.output[-4000:]) is None)
+    for name in moved[:_MOST_SUSPECTS]:
+        yield Cap(name, _bound(after[name]))
+
+
+def _same_failure(trial: Trial, broken: Trial) -> bool:
+    """Before the working period, code can also fail for an API that is not there yet."""
+    return _gist(trial.verdict.cause) == _gist(broken.verdict.cause)
+
+
+def _gist(cause: str) -> str:
+    return re.sub(r"\(/.*|/\S+|\d+", "", cause)[:80].strip()
+
+
+def _bound(version: str) -> str:
+    return re.sub(r"(\.0)+$", "", version)

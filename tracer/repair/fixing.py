@@ -1,0 +1,161 @@
+"""Building one project's patch, and having a fresh room verify it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from depgap.tracer.ecosystems.seam import CannotLock
+from depgap.tracer.observation import Outcome
+from depgap.tracer.repair import drift
+from depgap.tracer.repair.bench import Bench, Trial
+from depgap.tracer.repair.changes import Add, CannotEdit, Change, Remove
+from depgap.tracer.repair.remedies import Left, describe, for_all_missing
+from depgap.tracer.repair.working import MOST_STEPS
+
+_PROGRESS: dict[Outcome, int] = {
+    "install-failed": 0,
+    "build-failed": 1,
+    "missing-dependency": 2,
+    "missing-system": 2,
+    "code-error": 3,
+    "timeout": 4,
+    "needs-input": 4,
+    "needs-service": 4,
+    "ok": 5,
+    "serving": 5,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    before: Trial
+    after: Trial  # the same as `before` when there is no patch
+    changes: tuple[Change, ...] = ()
+    left: tuple[Left, ...] = ()
+    unverified: str = ""  # why changes that the findings call for are not shown
+
+
+def fix_project(bench: Bench, before: Trial, lock: bool) -> Fix:
+    draft = _Draft(bench, before)
+    try:
+        draft.add_what_is_missing()
+        if drift.may_be_drift(draft.trial) and not bench.rig.request.as_of:
+            draft.bound_the_breaking_release()
+        if doubt := draft.changes and fell_short(draft.trial, before):
+            return draft.unverified(before, doubt)
+        draft.remove_phantoms(before)
+        if doubt := draft.settle(lock):
+            return draft.unverified(before, doubt)
+    except (CannotEdit, CannotLock) as error:
+        return draft.unverified(before, str(error))
+    return Fix(before, draft.trial, tuple(draft.changes), tuple(draft.left.values()))
+
+
+def fell_short(after: Trial, before: Trial) -> str:
+    """Why `after` does not verify a patch, if it does not."""
+    new, old = after.verdict, before.verdict
+    told = f"{new.outcome} ({new.cause})" if new.cause else new.outcome
+    if after.observation.installed is None:
+        return f"the patched manifest was not installed: {told}"
+    if "incomplete" in (new.outcome, old.outcome):
+        # With no entry point, the install and the sweep are all that can be verified.
+        return (
+            ""
+            if new == old or new.cause == old.cause or _PROGRESS.get(new.outcome, 0) > 3
+            else f"the run ends as {told}"
+        )
+    return "" if _PROGRESS[new.outcome] >= _PROGRESS[old.outcome] else f"the run goes from {old.outcome} to {told}"
+
+
+@dataclass(slots=True)
+class _Draft:
+    bench: Bench
+    trial: Trial
+    changes: list[Change] = field(default_factory=list)
+    left: dict[str, Left] = field(default_factory=dict)
+
+    def add_what_is_missing(self) -> None:
+        handled: set[str] = set()
+        for _ in range(MOST_STEPS):
+            remedies = {name: remedy for name, remedy in for_all_missing(self.trial.audit) if name not in handled}
+            handled.update(remedies)
+            if not (new := self._feasible(remedies.values())):
+                return
+            self.changes += new
+            self.trial = self._attempt(self.changes)
+
+    def bound_the_breaking_release(self) -> None:
+        for cap in drift.suspects(self.bench, self.changes, self.trial):
+            if self._feasible([cap]):
+                trial = self._attempt([*self.changes, cap])
+                if trial.verdict.outcome in drift.WORKED:
+                    self.changes.append(cap)
+                    self.trial = trial
+                    return
+
+    def remove_phantoms(self, before: Trial) -> None:
+        """The evidence is that of the run that got furthest. The next run is only a check on it."""
+        audit = self.trial.audit
+        phantoms = [f.package for f in audit.findings if f.rule.kind == "phantom" and f.severity == "error"]
+        names = [name for name in before.audit.packages("phantom") if name in phantoms]
+        if not (removals := self._feasible(map(Remove, names))):
+            return
+        trial = self._attempt([*self.changes, *removals])
+        newly_missing = sorted(set(trial.audit.packages("missing")) - set(audit.packages("missing")))
+        was_absent = {lack.package for lack in self.trial.verdict.lacks}
+        newly_missing += [lack.package for lack in trial.verdict.lacks if lack.package not in was_absent]
+        if doubt := fell_short(trial, self.trial) or (newly_missing and f"{newly_missing[0]} is then missing"):
+            self.left |= {one.name: Left(one.name, f"its removal is not verified: {doubt}") for one in removals}
+        else:
+            self.changes += removals
+            self.trial = trial
+
+    def settle(self, lock: bool) -> str:
+        """Write the versions that worked as bounds, and verify those very bytes."""
+        versions = self.trial.versions
+        for_development = [change for change in self.changes if isinstance(change, Add) and change.scope == "dev"]
+        if for_development:
+            versions = self._with_development(for_development).versions | versions
+            if absent := [change.name for change in for_development if change.name not in versions]:
+                self.changes = [change for change in self.changes if change not in for_development]
+                reason = f"not verified: its group does not install with {absent[0]}"
+                self.left |= {change.name: Left(change.name, reason) for change in for_development}
+        bounded = [
+            replace(one, version=versions.get(one.name)) if isinstance(one, Add) else one for one in self.changes
+        ]
+        if (
+            not lock
+            and not for_development
+            and self.bench.edited_files(bounded) == self.bench.edited_files(self.changes)
+        ):
+            return ""
+        unbounded, self.changes = self.trial, bounded
+        self.trial = self._attempt(bounded, lock)
+        return fell_short(self.trial, unbounded)
+
+    def unverified(self, before: Trial, reason: str) -> Fix:
+        wanted = ", ".join(map(describe, self.changes))
+        return Fix(before, before, (), tuple(self.left.values()), f"{wanted}: {reason}" if wanted else reason)
+
+    def _with_development(self, added: Sequence[Add]) -> Trial:
+        names, rig = {change.name for change in added}, self.bench.rig
+        claims = [claim for claim in self.trial.audit.reading.claims if claim.name in names and claim.scope == "dev"]
+        groups = tuple({claim.group for claim in claims if claim.group})
+        rig.progress("checking that the development packages install")
+        return self.bench.attempt(self.changes, replace(rig, request=replace(rig.request, groups=groups)))
+
+    def _feasible(self, remedies: Iterable[Change | Left]) -> list[Change]:
+        feasible: list[Change] = []
+        for remedy in remedies:
+            if isinstance(remedy, Left):
+                self.left[remedy.name] = remedy
+                continue
+            try:
+                self.bench.edited_files([*self.changes, remedy])
+                feasible.append(remedy)
+            except CannotEdit as error:
+                self.left[remedy.name] = Left(remedy.name, str(error))
+        return feasible
+
+    def _attempt(self, changes: Sequence[Change], lock: bool = False) -> Trial:
+        self.bench.rig.progress(f"trying in a fresh room: {', '.join(map(describe, changes)) or 'the lock file'}")
+        return self.bench.attempt(changes, create_lock=lock)

@@ -1,0 +1,103 @@
+"""Which change answers a finding, and which names may be installed without being asked for."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import import_module
+
+from depgap.static.debian import contents
+from depgap.static.findings import Finding
+from depgap.static.project import Reading
+from depgap.static.records import EcosystemName
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.observation import Lack
+from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
+
+# Anyone can register a name on these registries. The other ecosystems' tables hold well-known names only.
+_OPEN_REGISTRIES: dict[EcosystemName, str] = {
+    "python": "depgap.static.python.names.table",
+    "node": "depgap.static.node.known",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Left:
+    """A finding that is left alone."""
+
+    name: str
+    reason: str
+
+
+def describe(change: Change) -> str:
+    match change:
+        case Add(name, scope):
+            return f"add {name}" + (" for development" if scope == "dev" else "")
+        case AddExtra(name, extra):
+            return f"add {name}[{extra}]"
+        case AddSystem(name):
+            return f"add the Debian package {name}"
+        case Cap(name, below):
+            return f"require {name}<{below}"
+        case Remove(name):
+            return f"remove {name}"
+
+
+def for_what_stopped(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
+    """Each package that the run itself failed for."""
+    verdict = audit.observation.verdict if audit.observation else None
+    if verdict is None or verdict.outcome not in ("missing-dependency", "missing-system"):
+        return
+    for lack in verdict.lacks:
+        if not lack.in_sweep:
+            yield lack.package, _for_package(lack.package, audit.reading, lack)
+    if verdict.outcome == "missing-system":
+        finding = next(finding for finding in verdict.findings if finding.rule.kind == "missing-system")
+        yield finding.package or "", _for_system(finding)
+
+
+def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
+    reading = audit.reading
+    lacks = {lack.package: lack for lack in audit.observation.verdict.lacks} if audit.observation else {}
+    for finding in audit.findings:
+        name = finding.package or ""
+        if finding.rule.kind == "missing-system":
+            yield name, _for_system(finding)
+        elif finding.rule.kind == "missing" and finding.severity == "error":
+            yield name, _for_package(name, reading, lacks.get(name))
+        elif finding.rule.kind == "missing":
+            sites = [site for site in reading.imports if site.package == name and site.guard != "fallback"]
+            if any(site.shipped and site.guard != "typing" for site in sites):
+                yield name, Left(name, "only some paths or platforms need it, so its scope is yours to choose")
+            else:
+                remedy = _for_package(name, reading, None)
+                yield name, Add(name, "dev") if isinstance(remedy, Add) else remedy
+        elif finding.rule.kind == "uninstallable" and name in reading.remarks:
+            yield name, Remove(name)
+
+
+def _for_package(name: str, reading: Reading, lack: Lack | None) -> Change | Left:
+    if not _is_vouched_for(name, reading, lack):
+        return Left(name, "not a well-known package; check that this is the right name, then declare it yourself")
+    hosts = {claim.name for claim in reading.claims if claim.scope == "runtime" and not claim.source}
+    imported = any(site.package == name and site.shipped for site in reading.imports)
+    if lack and lack.extra and lack.wanted_by in hosts and not imported:
+        return AddExtra(lack.wanted_by, lack.extra)
+    return Add(name)
+
+
+def _is_vouched_for(name: str, reading: Reading, lack: Lack | None) -> bool:
+    """By the project's own manifest, by the metadata of an installed package, or by the bundled table."""
+    if any(claim.name == name for claim in reading.claims):
+        return True
+    for package in reading.packages.values():
+        needs = (*(package.requires or ()), *(need for extra in package.extras.values() for need in extra))
+        if package.known_from == "installed" and name in (package.name, *(need.name for need in needs)):
+            return True
+    if table := _OPEN_REGISTRIES.get(reading.project.ecosystem):
+        return bool(import_module(table).is_well_known(name))
+    guesses = [site.guessed for site in reading.imports if site.package == name]
+    return not any((*guesses, lack and lack.guessed))
+
+
+def _for_system(finding: Finding) -> Change | Left:
+    name = finding.package or ""
+    return AddSystem(name) if contents.is_package(name) else Left(name, "no Debian package is known to have it")

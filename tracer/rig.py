@@ -1,0 +1,157 @@
+"""One pass over one project: its plan is driven through a room, and the evidence is joined."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import cast
+
+from depgap.static.debian.declared import SystemClaim, system_claims
+from depgap.static.errors import DepgapError, InputError
+from depgap.static.findings import UNINSTALLABLE, Finding
+from depgap.static.project import Project, Reading
+from depgap.static.records import EcosystemName
+from depgap.tracer import workspace
+from depgap.tracer.cache import Cache
+from depgap.tracer.ecosystems.outcome import undecided
+from depgap.tracer.ecosystems.seam import CannotLock, Ecosystem, Job, Locker, Plan, Request, T
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.join.judge import Policy, judge, with_difference
+from depgap.tracer.observation import Observation
+from depgap.tracer.probes import untrusted
+from depgap.tracer.rooms import toolchains
+from depgap.tracer.rooms.choose import open_room
+from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
+
+ECOSYSTEMS: dict[EcosystemName, str] = {"python": "depgap.tracer.ecosystems.python.observe"}
+
+
+@dataclass(frozen=True)
+class Rig:
+    request: Request
+    policy: Policy
+    room_name: RoomName | None
+    cache: Cache
+    progress: Callable[[str], None]
+
+    @cached_property
+    def room(self) -> Room:
+        return open_room(self.room_name, self.cache, self.progress)
+
+    def audit_once(self, reading: Reading, origin: Path | None = None) -> Audit:
+        """`origin` is the user's folder, when the reading is of an edited copy."""
+        static = judge(reading, self.policy)
+        try:
+            with self.cache.scratch() as scratch:
+                reading, observation = self._observe(reading, _Session(self, reading.project, scratch), origin)
+        except InputError:
+            raise
+        except DepgapError as error:
+            self.progress(f"{error.message}; {error.remedy}" if error.remedy else error.message)
+            observation = Observation(undecided("incomplete", error.message, error.remedy))
+        return with_difference(judge(reading, self.policy, observation), static)
+
+    def relock(self, reading: Reading, origin: Path, create: bool) -> dict[str, bytes]:
+        """The project's lock files as their own tool refreshes them."""
+        ecosystem = _ecosystem(reading)
+        if not isinstance(ecosystem, Locker):
+            if create:
+                raise CannotLock(f"{reading.project.ecosystem} projects have no lock file that depgap writes")
+            return {}
+        with self.cache.scratch() as scratch:
+            session = _Session(self, reading.project, scratch)
+            job, _ = self._job(reading, session, origin)
+            locks = {path: untrusted.content(job.copy, path) for path in session.drive(ecosystem.relock(job, create))}
+        if unwritten := [path for path, content in locks.items() if content is None]:
+            raise CannotLock(f"{unwritten[0]} was not written")
+        return {path: content for path, content in locks.items() if content is not None}
+
+    def _job(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Job, list[Finding]]:
+        project, copy = reading.project, session.scratch("copy")
+        workspace.copy_tree(project.tree, copy, self.request.limits.disk_bytes)
+        packages, refused = self._obtainable(system_claims(project))
+        history = workspace.lend_history(project, origin or project.tree.root, copy)
+        return Job(reading, self.request, copy, packages, session, self.progress, history), refused
+
+    def _observe(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Reading, Observation]:
+        room = self.room
+        job, refused = self._job(reading, session, origin)
+        reading, observation = session.drive(_ecosystem(reading).observe(job))
+
+        verdict = observation.verdict
+        if refused and verdict.outcome == "missing-system":
+            verdict = undecided("incomplete", f"{verdict.cause}, and the room's Debian lacks {refused[0].package}")
+        verdict = replace(verdict, findings=(*verdict.findings, *refused))
+        return reading, replace(observation, verdict=verdict, room=room.name, seconds=tuple(session.seconds.items()))
+
+    def _obtainable(self, claims: Sequence[SystemClaim]) -> tuple[tuple[str, ...], list[Finding]]:
+        """A Dockerfile may be written for another release, so a name that this one lacks is only a warning."""
+        names, refused = {claim.name for claim in claims}, []
+        while names:
+            try:
+                self.room.system_root(tuple(sorted(names)))
+                break
+            except NoSuchPackage as error:
+                unknown = names.intersection(error.names) or set(names)
+                names -= unknown
+                refused += [
+                    Finding(UNINSTALLABLE, "warning", error.message, claim.name, (claim.location,))
+                    for claim in claims
+                    if claim.name in unknown
+                ]
+        return tuple(sorted(names)), refused
+
+
+def _ecosystem(reading: Reading) -> Ecosystem:
+    return cast(Ecosystem, import_module(ECOSYSTEMS[reading.project.ecosystem]))
+
+
+@dataclass
+class _Session:
+    """The supplies of one project's audit, and the loop that takes its steps."""
+
+    rig: Rig
+    project: Project
+    folder: Path
+    seconds: dict[str, float] = field(default_factory=dict)
+    _logs_made: Counter[str] = field(default_factory=Counter)
+
+    def scratch(self, label: str) -> Path:
+        return Path(tempfile.mkdtemp(prefix=f"{label}-", dir=self.folder))
+
+    def log(self, label: str) -> Path:
+        self._logs_made[label] += 1
+        return self._logs / f"{label}-{self._logs_made[label]}.log"
+
+    def shared(self, name: str) -> Path:
+        return self.rig.cache.folder(name)
+
+    def toolchain(self, specs: tuple[str, ...]) -> Path:
+        return toolchains.provide(specs, self.rig.cache, self.rig.progress, self.rig.room)
+
+    def system_root(self, system_packages: tuple[str, ...]) -> Path:
+        return self.rig.room.system_root(system_packages)
+
+    def drive(self, plan: Plan[T]) -> T:
+        try:
+            step = next(plan)
+            while True:
+                step = self._take(step, plan)
+        except StopIteration as finished:
+            return cast(T, finished.value)
+
+    def _take(self, step: Step, plan: Plan[T]) -> Step:
+        try:
+            result = self.rig.room.execute(step)
+        except NoSuchPackage as error:
+            return plan.throw(error)
+        label = step.log.stem.rpartition("-")[0]
+        self.seconds[label] = self.seconds.get(label, 0) + result.seconds
+        return plan.send(result)
+
+    @cached_property
+    def _logs(self) -> Path:
+        return self.rig.cache.log_folder((self.project.tree.root / self.project.path).name)
