@@ -1,0 +1,116 @@
+"""A file as text that can be spliced, and whose encoding and line ends survive."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+
+from depgap.static.project import Tree
+from depgap.tracer.repair.changes import CannotEdit
+
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Document:
+    """`text` ends every line with a newline, whatever the file has there, and offsets count in it."""
+
+    def __init__(self, path: str, content: bytes) -> None:
+        self.path = path
+        self.original = content
+        self._mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
+        self._encoding = _MARKS.get(self._mark, "utf-8")
+        # Bytes of a legacy encoding, as in an old comment, pass through as surrogates.
+        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+        try:
+            decoded = content[len(self._mark) :].decode(self._encoding, self._errors)
+        except UnicodeDecodeError as error:
+            raise CannotEdit(f"{path} is not valid {self._encoding}") from error
+        self._ends: list[str] = _LINE_END.findall(decoded)
+        self.text = _LINE_END.sub("\n", decoded)
+
+    @property
+    def content(self) -> bytes:
+        ends = iter(self._ends)
+        return self._mark + re.sub("\n", lambda _: next(ends), self.text).encode(self._encoding, self._errors)
+
+    @property
+    def legible(self) -> str:
+        """The text for a parser, which would choke on a surrogate. Offsets are the same."""
+        return re.sub("[\ud800-\udfff]", "?", self.text)
+
+    def splice(self, start: int, end: int, new: str) -> None:
+        first, gone = self.text.count("\n", 0, start), self.text.count("\n", start, end)
+        if gone != new.count("\n"):
+            nearest = self._ends[min(first, len(self._ends) - 1)] if self._ends else "\n"
+            self._ends[first : first + gone] = [nearest] * new.count("\n")
+        self.text = self.text[:start] + new + self.text[end:]
+
+    def line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+    def line_end(self, offset: int) -> int:
+        found = self.text.find("\n", offset)
+        return len(self.text) if found < 0 else found
+
+    def line_number(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    def indent_at(self, offset: int) -> str:
+        line = self.text[self.line_start(offset) : self.line_end(offset)]
+        return line[: len(line) - len(line.lstrip(" \t"))]
+
+    def insert_above(self, offset: int, lines: str) -> None:
+        start = self.line_start(offset)
+        self.splice(start, start, lines + "\n")
+
+    def insert_below(self, offset: int, lines: str) -> None:
+        end = self.line_end(offset)
+        self.splice(end, end, "\n" + lines)
+
+    def append(self, lines: str) -> None:
+        if self.text:
+            self.insert_below(len(self.text) - 1, lines)
+        else:
+            self.splice(0, 0, lines + "\n")
+
+    def remove_lines(self, start: int, end: int) -> None:
+        """Every line that the span touches. A file without a final newline stays without one."""
+        start, end = self.line_start(start), self.line_end(end)
+        if end < len(self.text):
+            self.splice(start, end + 1, "")
+        else:
+            self.splice(max(start - 1, 0), end, "")
+
+
+class Documents:
+    """The files that one change touches. Nothing is written."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._root = tree.root
+        self._opened: dict[str, Document] = {}
+
+    def real_path(self, path: str) -> str | None:
+        """The tree path of the file itself, where `path` may be a link; None when that is outside the tree."""
+        target = Path(os.path.realpath(self._root / path))
+        if not target.is_relative_to(self._root) or ".git" in target.relative_to(self._root).parts:
+            return None
+        return target.relative_to(self._root).as_posix()
+
+    def open(self, path: str) -> Document:
+        """A file that does not exist yet is empty."""
+        real = self.real_path(path)
+        if real is None:
+            raise CannotEdit(f"{path} lies outside the audited folder")
+        if real not in self._opened:
+            file = self._root / real
+            if file.exists() and not file.is_file():
+                raise CannotEdit(f"{path} is not a regular file")
+            try:
+                self._opened[real] = Document(path, file.read_bytes() if file.exists() else b"")
+            except OSError as error:
+                raise CannotEdit(f"{path} cannot be read: {error.strerror}") from error
+        return self._opened[real]
+
+    def changed(self) -> dict[str, bytes]:
+        return {path: new for path, one in sorted(self._opened.items()) if (new := one.content) != one.original}

@@ -1,0 +1,152 @@
+"""Finds the lists of one Python project, and the one that a new entry belongs in."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.project import Reading
+from depgap.static.python.manifests.file_names import Format, format_of_chosen, scope_of_file
+from depgap.static.python.manifests.formats import read_manifest
+from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.neighbours import Neighbours
+from depgap.static.records import Scope
+from depgap.static.shipping import aside_kinds
+from depgap.tracer.repair.changes import CannotEdit
+from depgap.tracer.repair.edits.document import Document, Documents
+from depgap.tracer.repair.edits.python.listing import Entry, Listing
+from depgap.tracer.repair.edits.python.requirements_txt import requirements_listing
+from depgap.tracer.repair.edits.python.toml_formats import pipfile_listings, pyproject_listings, script_listings
+
+_SCOPES: tuple[Scope, ...] = ("runtime", "extra", "dev")
+_METADATA: dict[Format, Callable[[Document], Iterator[Listing]]] = {
+    "pyproject": pyproject_listings,
+}
+_DEVELOPMENT_NAMES = (r"dev|devel|develop|development", r"local", r"(unit)?tests?|testing|pytest")
+
+
+class Survey:
+    def __init__(self, reading: Reading, documents: Documents) -> None:
+        self._reading = reading
+        self._project = reading.project
+        self._documents = documents
+        self._neighbours = Neighbours(reading.project)
+        self._manifests = {manifest.path: manifest for manifest in self._read_manifests()}
+        self._included = [path for manifest in self._manifests.values() for path in manifest.included]
+
+    def listings(self) -> list[Listing]:
+        """As the documents stand now."""
+        found: list[Listing] = []
+        seen: set[str | None] = {None}
+        for path in sorted({*self._manifests, *self._included}, key=self._precedence):
+            if (real := self._documents.real_path(path)) not in seen and not self._is_copy(path):
+                seen.add(real)
+                listings = list(self._listings_in(path))
+                for listing in listings:
+                    listing.refusal = listing.refusal or self._refusal(path)
+                found += listings
+        return found
+
+    def name_of(self, entry: Entry) -> str:
+        return self._neighbours.named(entry.claim).name
+
+    def for_runtime(self) -> Listing:
+        claimed = {claim.location.path for claim in self._reading.claims if claim.scope == "runtime"}
+        listings = [one for one in self.listings() if one.scope == "runtime" and one.takes_additions]
+        if claimed:
+            # A file that only includes others takes entries too, but one that the metadata overrules does not.
+            includers = {path for path, one in self._manifests.items() if claimed.intersection(one.included)}
+            listings = [one for one in listings if one.path in claimed or (one.path in includers and one.exists)]
+        elif any(one.is_metadata and one.computed for one in self._manifests.values()):
+            listings = [one for one in listings if one.exists and format_of_chosen(one.path) == "setup.py"]
+        if not listings:
+            where = ", ".join(sorted(claimed) or self._project.manifests)
+            raise CannotEdit(f"{where}: the list for run time is computed, or kept outside the audited folder")
+        return min(listings, key=self._runtime_rank)
+
+    def for_development(self) -> Listing:
+        listings = [one for one in self.listings() if one.scope == "dev" and one.takes_additions and not one.refusal]
+        ranked = [(not one.exists, rank, one) for one in listings if (rank := _development_rank(one)) is not None]
+        if not ranked:
+            raise CannotEdit("the project has no list for development, such as a requirements-dev.txt")
+        return min(ranked, key=lambda row: row[:2])[2]
+
+    def can_spare(self, listing: Listing) -> bool:
+        """Whether those who install this development list get the run-time one too."""
+        if listing.refusal:
+            return False
+        if format_of_chosen(listing.path) not in ("requirements", "conda"):
+            return True
+        relative = paths.relative(listing.path, self._project.path)
+        manifest = self._manifests.get(listing.path)
+        # A list for the docs, or a conda environment, is often installed alone.
+        stands_alone = format_of_chosen(listing.path) == "conda" or "docs" in aside_kinds(paths.parent(relative))
+        return scope_of_file(relative) == "dev" and (not stands_alone or bool(manifest and manifest.included))
+
+    def _read_manifests(self) -> Iterator[Manifest]:
+        for path in self._project.manifests:
+            try:
+                yield read_manifest(self._project.tree.root, path, "runtime", self._project.path)
+            except InputError:  # the reading has a finding for it
+                continue
+
+    def _listings_in(self, path: str) -> Iterator[Listing]:
+        document = self._documents.open(path)
+        kind = format_of_chosen(path) if path in self._manifests else "requirements"
+        if kind in _METADATA:
+            yield from _METADATA[kind](document)
+        elif kind == "script":
+            yield from script_listings(document)
+        elif kind == "pipfile":
+            yield from pipfile_listings(document)
+        elif kind == "requirements":
+            yield requirements_listing(document, self._scope_of(path), self._project.path)
+
+    def _scope_of(self, path: str) -> Scope:
+        scopes = {claim.scope for claim in self._reading.claims if claim.location.path == path}
+        by_name = "runtime" if self._project.chosen else scope_of_file(paths.relative(path, self._project.path))
+        return next((scope for scope in _SCOPES if scope in scopes), by_name)
+
+    def _is_copy(self, path: str) -> bool:
+        """Whether it only pins what another manifest declares."""
+        if path not in self._manifests or format_of_chosen(path) != "requirements":
+            return False
+        if path.endswith(".txt") and path.removesuffix(".txt") + ".in" in self._manifests:
+            return True
+        own = [claim for claim in self._manifests[path].claims if claim.location.path == path and not claim.source]
+        return bool(own) and not any(claim.location.path == path for claim in self._reading.claims)
+
+    def _refusal(self, path: str) -> str | None:
+        if not paths.is_within(path, self._project.path):
+            return f"{path} lies outside this project, and others may rely on it"
+        if path in self._manifests and self._manifests[path].compiled:
+            return f"{path} is generated, and the file that it is made from is not in the project"
+        return None
+
+    def _precedence(self, path: str) -> tuple[int, str]:
+        kinds = list(_METADATA)
+        kind = format_of_chosen(path)
+        return kinds.index(kind) if kind in kinds else len(kinds), path
+
+    def _runtime_rank(self, listing: Listing) -> tuple[bool | int, ...]:
+        relative = paths.relative(listing.path, self._project.path)
+        is_metadata = format_of_chosen(listing.path) in _METADATA
+        is_read_by_metadata = any(one.is_metadata and listing.path in one.included for one in self._manifests.values())
+        is_base = listing.path in self._included and re.search(r"\b(?:base|common|core)\b", relative.replace("_", "-"))
+        return (
+            listing.refusal is not None,
+            not listing.exists,
+            not listing.entries,
+            not (is_metadata or is_read_by_metadata),
+            not is_base,
+            relative not in ("requirements.txt", "requirements.in"),
+            -self._included.count(listing.path),
+        )
+
+
+def _development_rank(listing: Listing) -> tuple[int, int] | None:
+    """Lower for a likelier home; None for a list with another purpose, such as the docs."""
+    words = re.findall(r"[a-z]+", (listing.group or "").lower())
+    ranks = (n for n, pattern in enumerate(_DEVELOPMENT_NAMES) if any(re.fullmatch(pattern, word) for word in words))
+    rank = next(ranks, None)
+    return None if rank is None else (rank, not listing.entries)
