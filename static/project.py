@@ -72,6 +72,7 @@ class Seen:
     entry_files: tuple[str, ...] = ()  # shipped, wherever they lie
     built_claims: tuple[Claim, ...] | None = None  # from built metadata, where the manifest alone could not tell
     language_version: str | None = None
+    all_guards: bool = False  # find every third-party import's guard, and not only where it can change a verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +87,7 @@ class Reading:
     remarks: Mapping[str, str] = field(default_factory=dict)  # by package: why it can never load, such as a local twin
     hints: Mapping[str, str] = field(default_factory=dict)  # by package: how to declare it, where a name is not enough
     doubts: Mapping[str, str] = field(default_factory=dict)  # by package: why removing it could break something
+    shipped_files: tuple[str, ...] = ()  # its shipped source, where the search for an entry point needs that
     claims_complete: bool = True  # False when a manifest computes part of its list
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it

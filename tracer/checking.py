@@ -8,16 +8,18 @@ from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.judge import Policy, judge, with_stale_ignores
 
 
-def check(path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None) -> list[Audit]:
+def check(
+    path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None, all_guards: bool = False
+) -> list[Audit]:
     projects = discover(path, manifest)
-    in_environment = Seen()
+    in_environment = plain = Seen(all_guards=all_guards)
     if environment:
         from depgap.static.python.environment import read_environment
 
-        in_environment = Seen(installed=read_environment(environment))
+        in_environment = Seen(read_environment(environment), all_guards=all_guards)
     return with_stale_ignores(
         [
-            judge(read(project, in_environment if project.ecosystem == "python" else Seen()), policy)
+            judge(read(project, in_environment if project.ecosystem == "python" else plain), policy)
             for project in projects
         ]
     )

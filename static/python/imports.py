@@ -24,7 +24,9 @@ class Imports:
         resolver: Resolver,
         shipped: Shipped,
         versions: tuple[stdlib.Version, ...],
+        all_guards: bool,
     ) -> None:
+        self._all_guards = all_guards
         self._resolver = resolver
         self._shipped = shipped
         self._versions = versions
@@ -83,6 +85,8 @@ class Imports:
             shipped = shipped and (not in_source or self._shipped.reaches(at.path, source, raw))
             if shipped and self._is_host(answer.package, at.path, source, raw):
                 guard = "fallback"
+        elif self._all_guards:
+            guard = self._guard(source, raw, at.path)
         return Import(module, at, answer.origin, answer.package, guard, shipped, answer.guessed, in_source)
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:

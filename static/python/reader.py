@@ -39,7 +39,7 @@ def read(project: Project, seen: Seen) -> Reading:
     installed = [package for package in seen.installed if package.name != stated.name]
     catalog = Catalog(stated.packages, installed, project.settings.modules)
     resolver = Resolver(project, claims, catalog, local, versions, installed)
-    imports = Imports(stated, claims, resolver, shipped, versions)
+    imports = Imports(stated, claims, resolver, shipped, versions, seen.all_guards)
     for file, source in sources.files.items():
         if source:
             imports.add_source(file, source)
@@ -67,6 +67,7 @@ def read(project: Project, seen: Seen) -> Reading:
         (*stated.findings, *_unreadable(project, sources, shipped)),
         (*sources.ignores(), *_manifest_ignores(project, stated, sources)),
         remarks,
+        shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
     )

@@ -16,9 +16,19 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
     for claim in reading.claims:
         if claim.scope != "build":
             by_name.setdefault(claim.name, []).append(claim)
-    used = _spread(_directly_used(reading, runtime or ()), reading)
+    seeds = _directly_used(reading, runtime or ())
+    # A development tool's requirement is no reason to ship a package.
+    shipping = {claim.name for claim in reading.claims if claim.scope in ("runtime", "extra")}
+    for_users = (
+        shipping | brought_in(needs_of(c for c in reading.claims if c.name in shipping), reading.packages).keys()
+    )
+    used = _spread(seeds & for_users, reading)
+    used_in_development = _spread(seeds, reading)
     idle = {name: claims for name, claims in by_name.items() if name not in used}
+    for_development = {name: idle.pop(name) for name in idle.keys() - shipping}
     doubts = _doubts(idle, used, reading)
+    idle |= {name: claims for name, claims in sorted(for_development.items()) if name not in used_in_development}
+    doubts = {n: why for n, why in _doubts(idle, used_in_development, reading).items() if n not in shipping} | doubts
 
     for name, claims in idle.items():
         for_runtime = reading.project.shipped and any(claim.scope == "runtime" for claim in claims)
@@ -40,7 +50,7 @@ def _phantom(claim: Claim, for_runtime: bool, reading: Reading, ran: bool) -> Fi
 
 def _directly_used(reading: Reading, runtime: Sequence[Load]) -> set[str]:
     # What a manifest imports is needed to build the project, which says nothing about running it.
-    manifests = set(reading.project.manifests)
+    manifests = set(reading.project.manifests) - {reading.project.script}
     return (
         {site.package for site in reading.imports if site.package and site.location.path not in manifests}
         | {mention.package for mention in reading.mentions if mention.kind != "string"}

@@ -46,7 +46,7 @@ def take_stock(job: Job, declared: Declared, venv: Venv) -> Installed:
         own,
         Owners(job.project, own.name if own else None, files, editable, frozenset(job.project.files)),
         Stage(venv.toolchain, (venv.mount(),), venv.environment, job.system_packages),
-        Seen(installed, built_claims=_built_claims(job, declared, own), language_version=venv.version),
+        Seen(installed, built_claims=_built_claims(job, declared, own), language_version=venv.version, all_guards=True),
     )
 
 

@@ -86,7 +86,7 @@ def _run(job: Job, declared: Declared, installed: Installed, known: Observation)
 
 
 def _try_entries(job: Job, declared: Declared, installed: Installed) -> Plan[tuple[Attempt | None, list[Finding]]]:
-    sources = Sources(job.reading, _shipped_files(job, declared))
+    sources = Sources(job.reading)
     names = {package.name for package in installed.packages}
     attempts: list[Attempt] = []
     warnings: list[Finding] = []
@@ -113,12 +113,3 @@ def _unsolvable_conda(job: Job, error: NoSuchPackage) -> Verdict:
     place = blamed[0].location if blamed else Location(job.project.manifests[0])
     finding = Finding(UNINSTALLABLE, "error", error.message, blamed[0].name if blamed else None, (place,))
     return Verdict("install-failed", "conda-forge cannot meet the environment", findings=(finding,))
-
-
-def _shipped_files(job: Job, declared: Declared) -> list[str]:
-    from depgap.static.python import local, shipped, sources
-
-    modules = local.LocalModules(job.project, declared)
-    files = sources.Sources(job.project, modules).files
-    found = shipped.Shipped(job.project, declared, modules, files, ())
-    return [file for file in files if file in found]

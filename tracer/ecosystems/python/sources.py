@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
 from functools import cached_property
 
 from depgap.static.project import Reading
@@ -15,11 +14,13 @@ _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
 class Sources:
     """Paths are relative to the project's own folder."""
 
-    def __init__(self, reading: Reading, shipped: Sequence[str]) -> None:
+    def __init__(self, reading: Reading) -> None:
         self.reading = reading
         self.project = reading.project
         self.files = {posixpath.relpath(file, self.project.path) for file in self.project.files}
-        self.shipped = [posixpath.relpath(file, self.project.path) for file in shipped if file.endswith(".py")]
+        self.shipped = [
+            posixpath.relpath(file, self.project.path) for file in reading.shipped_files if file.endswith(".py")
+        ]
         self._texts: dict[str, str] = {}
 
     def in_tree(self, path: str) -> str:
