@@ -29,6 +29,7 @@ STAND_IN = Rule("DG307", "stand-in")
 UNREADABLE = Rule("DG401", "unreadable")
 UNKNOWN_CLAIMS = Rule("DG402", "unknown-claims")
 UNUSED_IGNORE = Rule("DG403", "unused-ignore")
+STALE_LOCK = Rule("DG404", "stale-lock")
 
 RULES = tuple(value for value in list(globals().values()) if isinstance(value, Rule))
 
