@@ -16,16 +16,16 @@ _WORDS = re.compile(
 
 
 @cache
-def _store() -> Store:
+def store() -> Store:
     return Store(Path(__file__).with_name("contents.bin"))
 
 
 def package_of_program(name: str) -> str | None:
-    return _store().get(f"bin/{name}")
+    return store().get(f"bin/{name}")
 
 
 def package_of_library(soname: str) -> str | None:
-    return _store().get(f"lib/{soname}")
+    return store().get(f"lib/{soname}")
 
 
 def names_a_program(word: str) -> bool:

@@ -18,6 +18,10 @@ _PACKAGE = re.compile(r"([a-z0-9][a-z0-9+.-]+)(?::\w+)?(?:[=/]\S+)?")
 _TOOLCHAIN = re.compile(
     r"(lib)?python.*|pip|pipx|virtualenv|nodejs|npm|yarn.*|node-.*|maven|gradle|(default|openjdk)-.*"
 )
+BUILD_TOOL = re.compile(
+    r"build-essential|(gcc|g\+\+|clang|lld|llvm|binutils|gfortran)(-.+)?|c?make|ninja-build|meson|pkg-config|pkgconf|ccache"
+    r"|auto(conf|make)|libtool|bison|flex|nasm|yasm|gdb|valgrind|doxygen|cppcheck|lcov|gcovr|.+-compiler(-.+)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +30,19 @@ class SystemClaim:
     location: Location
 
 
+def is_development(package: str) -> bool:
+    return package.endswith(("-dev", "-dev-compat", "-headers"))
+
+
 def system_claims(project: Project) -> list[SystemClaim]:
+    """What the run step has. A C or C++ project's compilers and -dev packages are for its build alone."""
+    claims = listed_packages(project)
+    if project.ecosystem != "cpp":
+        return claims
+    return [claim for claim in claims if not is_development(claim.name) and not BUILD_TOOL.fullmatch(claim.name)]
+
+
+def listed_packages(project: Project) -> list[SystemClaim]:
     claims = [SystemClaim(name, Location(project.manifests[0])) for name in project.settings.system_packages]
     for name in (*_LISTS, *_DOCKERFILES):
         path = paths.join(project.path, name)

@@ -1,0 +1,1 @@
+"""Reads C and C++ projects."""

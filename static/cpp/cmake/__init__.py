@@ -1,0 +1,1 @@
+"""Reads CMake files without running CMake."""

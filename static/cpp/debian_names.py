@@ -1,0 +1,136 @@
+"""From a name in a build file to the Debian packages that would meet it."""
+
+import re
+from collections.abc import Iterator
+
+from depgap.static.cpp.wants import Want
+from depgap.static.debian import contents, development
+from depgap.static.debian.cmake_names import FINDABLE
+from depgap.static.debian.development import TOOLCHAIN
+
+# Each offer is one library: its package, then any that come with it.
+Offer = tuple[str, ...]
+
+_BY_LOWER_NAME = {name.lower(): findable.packages for name, findable in FINDABLE.items()}
+_WITH_THE_COMPILER = {"threads", "openmp", "pkgconfig", "iconv", "intl", "backtrace", "unixcommands", "filesystem"}
+TOOLS = {
+    **{name: name for name in ("bison", "doxygen", "gettext", "git", "perl", "ruby", "swig", "wget", "python3")},
+    "flex": "flex",
+    "python": "python3",
+    "pythoninterp": "python3",
+    "ecm": "extra-cmake-modules",
+}
+# Conan's, vcpkg's and upstream names that none of the usual spellings finds.
+_ALIASES = {
+    "abseil": "libabsl-dev",
+    "bzip2": "libbz2-dev",
+    "cpp-httplib": "libcpp-httplib-dev",
+    "eigen": "libeigen3-dev",
+    "glfw": "libglfw3-dev",
+    "glib": "libglib2.0-dev",
+    "googletest": "libgtest-dev",
+    "grpc": "libgrpc++-dev",
+    "gtk": "libgtk-4-dev",
+    "gtk3": "libgtk-3-dev",
+    "json": "nlohmann-json3-dev",
+    "libjpeg-turbo": "libjpeg-dev",
+    "libmysql": "libmariadb-dev-compat",
+    "libmysqlclient": "libmariadb-dev-compat",
+    "libusb": "libusb-1.0-0-dev",
+    "libuuid": "uuid-dev",
+    "ms-gsl": "libmsgsl-dev",
+    "onetbb": "libtbb-dev",
+    "opencv4": "libopencv-dev",
+    "qt": "qt6-base-dev",
+    "qtbase": "qt6-base-dev",
+    "sdl": "libsdl2-dev",
+    "xz_utils": "liblzma-dev",
+    "zeromq": "libzmq3-dev",
+}
+# Where the two managers do not call a library what Debian's name suggests: (Conan, vcpkg).
+_MANAGED_NAMES = {
+    "libbz2-dev": ("bzip2", "bzip2"),
+    "libcurl4-openssl-dev": ("libcurl", "curl"),
+    "libeigen3-dev": ("eigen", "eigen3"),
+    "libjpeg-dev": ("libjpeg", "libjpeg-turbo"),
+    "liblzma-dev": ("xz_utils", "liblzma"),
+    "libpng-dev": ("libpng", "libpng"),
+    "libpq-dev": ("libpq", "libpq"),
+    "libxml2-dev": ("libxml2", "libxml2"),
+    "nlohmann-json3-dev": ("nlohmann_json", "nlohmann-json"),
+}
+_SAME_IN_BOTH = (
+    *("benchmark", "boost", "catch2", "cereal", "cli11", "cxxopts", "doctest", "expat", "fmt", "freetype", "glew"),
+    *("glm", "gtest", "jsoncpp", "opencv", "openssl", "protobuf", "pugixml", "spdlog", "sqlite3", "tinyxml2"),
+    *("yaml-cpp", "zlib"),
+)
+
+
+def offers(want: Want) -> list[Offer]:
+    """The rivals that would each meet it, the best known first. Empty when Debian has none."""
+    return next((found for name in (want.name, *want.alternatives) if (found := _offers(want, name))), [])
+
+
+def component_packages(want: Want) -> Iterator[str]:
+    """The components that Debian packages apart, as it does those of Boost and Qt."""
+    for component in want.components if want.kind == "find_package" else ():
+        spellings = (f"{want.name}{component}", f"{want.name}_{component}")
+        yield from next((found[:1] for name in spellings if (found := development.with_cmake_config(name))), ())
+
+
+def managed_name(package: str, manager: str) -> str | None:
+    """What Conan or vcpkg calls a well-known Debian package."""
+    if package in _MANAGED_NAMES:
+        return _MANAGED_NAMES[package][manager == "vcpkg"]
+    return next((name for name in _SAME_IN_BOTH if _BY_LOWER_NAME[name][0] == package), None)
+
+
+def _offers(want: Want, name: str) -> list[Offer]:
+    if want.kind == "find_package":
+        return _found_by_cmake(name.lower(), want.components)
+    if want.kind in ("conan", "vcpkg", "fetch", "submodule"):
+        return next((found for word in (name, *source_words(want)[-1:]) if (found := _by_upstream_name(word))), [])
+    if want.kind == "program":
+        package = contents.package_of_program(name)
+        return [(development.usual_name(package),)] if package else []
+    if want.kind == "debian":
+        return [(development.usual_name(name),)]
+    search = {"pkg-config": development.with_pkg_config, "library": development.with_library}
+    return [(package,) for package in search.get(want.kind, development.with_header)(name)]
+
+
+def _found_by_cmake(name: str, components: tuple[str, ...]) -> list[Offer]:
+    if name in _WITH_THE_COMPILER:
+        return [(TOOLCHAIN,)]
+    if name == "pythonlibs" or (name in ("python", "python3") and "Development" in " ".join(components)):
+        return [("libpython3-dev", "python3-dev")]
+    if name in TOOLS:
+        return [(TOOLS[name],)]
+    if packages := _BY_LOWER_NAME.get(name):
+        known = development.lookup(packages[0])
+        rivals = development.with_library(known.link_name) if known and known.link_name else ()
+        return [packages, *((rival,) for rival in rivals if rival != packages[0])]
+    return [(package,) for package in development.with_cmake_config(name)]
+
+
+def _by_upstream_name(name: str) -> list[Offer]:
+    name = name.lower()
+    bare = name.removeprefix("lib")
+    spellings = dict.fromkeys((name, name.replace("-", "_"), name.replace("_", "-"), bare))
+    if name in _ALIASES:
+        return [(_ALIASES[name],)]
+    for spelling in spellings:
+        if spelling in _BY_LOWER_NAME:
+            return [_BY_LOWER_NAME[spelling]]
+    for spelling in spellings:
+        named = (development.usual_name(package) for package in (f"lib{spelling}-dev", f"{spelling}-dev"))
+        found = development.with_cmake_config(spelling) or tuple(filter(development.lookup, named))
+        if found := found or development.with_pkg_config(spelling) or development.with_pkg_config(f"lib{spelling}"):
+            return [found[:1]]
+    return [("libboost-dev",)] if name.startswith("boost-") else []
+
+
+def source_words(want: Want) -> list[str]:
+    """The owner and the repository in a download's address."""
+    address = re.sub(r"^\w+://[^/]*|^git@[^:]*:|/(archive|releases|-)/.*|\.git$", "", want.source or "")
+    return [word for word in address.split("/") if word][-2:] if want.kind == "fetch" else []

@@ -1,0 +1,1 @@
+"""Reads Makefiles without running make."""

@@ -1,0 +1,153 @@
+"""What a project's Makefiles link and compile, and which of it the default goal gets to."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from depgap.static import paths
+from depgap.static.cpp import flags
+from depgap.static.cpp.globs import matching
+from depgap.static.cpp.make.expansion import Expander, is_unknown
+from depgap.static.cpp.make.syntax import Line, Makefile, Rule
+from depgap.static.cpp.reader import MAKEFILES, SOURCES
+from depgap.static.cpp.wants import Build, Kind, Reach, Want
+from depgap.static.project import Project
+from depgap.static.records import Location
+from depgap.static.shipping import aside_kinds
+from depgap.static.text import read_text, text_or_nothing
+
+_IMPLICIT = "cc $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(LOADLIBES) $(LDLIBS)"
+_COMPILER = re.compile(r"""(?:^|[\s@/"'-])(?:cc|gcc|[gc]\+\+|clang(?:\+\+)?|ld|mpi\w+\+*|nvcc|tcc)(?:-\d+)?\s""")
+_SHELL = re.compile(r"`[^`]*`|\$\([^()]*\)")
+_PKG_CONFIG = re.compile(r"\bpkg-?conf(?:ig)?\s((?:>=|[^`()|&;>])*)")
+_CONFIG_PROGRAM = re.compile(r"(?<![\w-])([\w+.-]{1,40}[-_]config)\s+--")
+_WORD = re.compile(r"[\w+.-]+")
+_MOST_MAKEFILES = 500
+
+
+def read_makefiles(project: Project, manifest: str) -> Build:
+    build = Build()
+    others = [file for file in project.files if paths.name_of(file) in MAKEFILES and file != manifest]
+    others = [file for file in others if paths.parent(file) != project.path][:_MOST_MAKEFILES]
+    called = set(_WORD.findall(_read(project, manifest, Reach(), build)))
+    for makefile in sorted(others, key=lambda file: file.count("/")):
+        folder = paths.relative(paths.parent(makefile), project.path)
+        if "vendored" not in aside_kinds(folder):
+            reach = Reach() if paths.name_of(folder) in called else Reach().switched_off(folder)
+            reached = _read(project, makefile, reach.within(folder), build)
+            called.update(_WORD.findall(reached) if reach.active else ())
+    made = {name for text in build.texts.values() for name in re.findall(r"lib([\w+-]+)\.(?:a|so)\b", text)}
+    made.update(name for word in called for name in re.findall(r"^lib([\w+-]+)\.(?:a|so)\b", word))
+    build.wants = [want for want in build.wants if want.kind != "library" or want.name not in made]
+    return build
+
+
+def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
+    """Adds to `build`, and returns the expanded text of all that the default goal gets to."""
+    tree, folder = project.tree, paths.parent(path)
+    files = [paths.relative(file, folder) for file in paths.beneath(tree.files, folder)]
+    loaded = {path}
+
+    def load(name: str) -> tuple[str, str] | None:
+        included = paths.join(folder, name)
+        if included in loaded or not paths.holds(tree.files, included):
+            return None
+        loaded.add(included)
+        return included, build.texts.setdefault(included, text_or_nothing(tree.root, included))
+
+    expander = Expander(lambda glob: matching(files, paths.join(glob)))
+    makefile = Makefile(expander, load)
+    build.texts[path] = (read_text if path in project.manifests else text_or_nothing)(tree.root, path)
+    makefile.read(path, build.texts[path])
+
+    rules = _reached(makefile)
+    commands = [expander.expand(line.text) for rule in rules for line in rule.recipe if line.active]
+    commands.append(expander.expand(_IMPLICIT))
+    asked = {request[:2] for command in commands for request in _requests(command, is_recipe=True)}
+    recipes = {id(line) for rule in makefile.rules for line in rule.recipe}
+    reached = {id(line) for rule in rules for line in rule.recipe}
+    placed: dict[tuple[Kind, str, Location], Want] = {}
+    for line in makefile.lines:
+        for kind, name, spec in _requests(expander.expand(line.text), is_recipe=id(line) in recipes):
+            origin = line if _spelled_at(line, kind, name) else _first_spelling(makefile.lines, kind, name) or line
+            used = origin.active and (kind, name) in asked and (id(origin) in reached or id(origin) not in recipes)
+            own = reach if used else reach.switched_off(origin.switch or line.owner)
+            location = _spelled_at(origin, kind, name) or origin.location
+            placed.setdefault((kind, name, location), Want(kind, name, location, own, spec))
+    build.wants += placed.values()
+
+    text = " ".join((*commands, *(target for rule in rules for target in rule.targets)))
+    if reach.active:
+        build.defines.update(flags.defined_names(text))
+    _name_sources(project, folder, text, reach, build)
+    if path in project.manifests:
+        build.name = next((name for rule in rules[:1] for name in (*rule.prerequisites, *rule.targets)), "")
+        build.run_recipe = _run_recipe(makefile)
+    build.complete = build.complete and not expander.exhausted
+    return text
+
+
+def _reached(makefile: Makefile) -> list[Rule]:
+    """The rules of the default goal, the goal's own first. Any pattern rule may apply."""
+    by_target: dict[str, list[Rule]] = {}
+    for rule in makefile.rules:
+        for target in rule.targets:
+            by_target.setdefault(target, []).append(rule)
+    goals = [target for target in by_target if "%" not in target and (target[0] != "." or "/" in target)]
+    queue = makefile.expander.expand("$(.DEFAULT_GOAL)").split() or goals[:1]
+    queue += [target for target in by_target if "%" in target or re.fullmatch(r"(\.[a-z]+){1,2}", target)]
+    found: dict[int, Rule] = {}
+    for target in queue:
+        for rule in by_target.pop(target, ()):
+            if id(rule) not in found:
+                found[id(rule)] = rule
+                queue += rule.prerequisites
+                again = (line.text for line in rule.recipe if "MAKE" in line.text or "make " in line.text)
+                queue += [word for text in again for word in makefile.expander.expand(text).split()]
+    return list(found.values())
+
+
+def _requests(text: str, is_recipe: bool) -> Iterator[tuple[Kind, str, str]]:
+    for arguments in _PKG_CONFIG.findall(text):
+        if re.search("--(libs|cflags)", arguments):
+            yield from (("pkg-config", name, spec) for name, spec in flags.pkg_config_modules(arguments))
+    yield from (("program", name, "") for name in _CONFIG_PROGRAM.findall(text) if not name.endswith("pkg-config"))
+    fallbacks = " ".join(re.findall(r"\becho\s+(-l[^`|&;]*)", text)) if "pkg-config" not in text else ""
+    for command in re.split(r"&&|[;|]", f"{_SHELL.sub(' ', text)} {fallbacks}"):
+        # `ls -la` and `wc -l` link nothing.
+        if _COMPILER.search(command) or (not is_recipe and not re.match(r"\s*[a-z]+\s+-", command)):
+            yield from (("library", name, "") for name in flags.linked_names(command))
+
+
+def _spelled_at(line: Line, kind: Kind, name: str) -> Location | None:
+    if name not in line.text:
+        return None
+    prefix = "(?:-l ?(?::lib)?)?" if kind == "library" else ""
+    found = re.search(rf"""(?<![^\s"'`=,(]){prefix}{re.escape(name)}(?![\w+/-]|\.[^as])""", line.written)
+    if not found or (kind == "library" and found[0] == name and re.search(r"\bcc |-o ", line.text)):
+        return None
+    return Location(line.location.path, line.location.line + line.written.count("\n", 0, found.start()))
+
+
+def _first_spelling(lines: Sequence[Line], kind: Kind, name: str) -> Line | None:
+    spelling = [line for line in lines if _spelled_at(line, kind, name)]
+    flag = f"-l{name}" if kind == "library" else name
+    return min(spelling, key=lambda line: (flag not in line.text, not line.active), default=None)
+
+
+def _name_sources(project: Project, folder: str, text: str, reach: Reach, build: Build) -> None:
+    """By stem, since a Makefile mostly names the objects. A list that the shell makes may hold any source."""
+    stems = {word.rpartition(".")[0] or word for word in _WORD.findall(text)}
+    by_shell = re.search(r"`\s*(find|ls)\b", text)
+    globs = {paths.join(folder, glob) for glob in text.split() if "*" in glob and glob.endswith(SOURCES)}
+    sources = [file for file in paths.beneath(project.files, folder) if file.endswith(SOURCES)]
+    globbed = {file for glob in sorted(globs)[:100] for file in matching(sources, glob)}
+    for file in sources:
+        if by_shell or file in globbed or paths.name_of(file).rpartition(".")[0] in stems:
+            build.names_source(file, reach)
+
+
+def _run_recipe(makefile: Makefile) -> str:
+    recipe = [line for rule in makefile.rules if "run" in rule.targets for line in rule.recipe[1:] if line.active]
+    commands = [makefile.expander.expand(line.text).lstrip("@-+ ") for line in recipe]
+    commands = [command for command in commands if command and not command.startswith(("echo", "clear"))]
+    return commands[0].strip() if len(commands) == 1 and not is_unknown(commands[0]) else ""

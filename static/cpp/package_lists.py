@@ -1,0 +1,133 @@
+"""Conan's and vcpkg's manifests, and git's list of submodules."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from depgap.static import paths
+from depgap.static.cpp.wants import Reach, Want
+from depgap.static.errors import InputError
+from depgap.static.project import Project
+from depgap.static.records import Location
+from depgap.static.text import text_or_nothing
+
+_BUILD, _TEST = Reach(False, "build"), Reach(False, "dev", "test")
+_CONAN_SECTIONS = {"requires": Reach(), "tool_requires": _BUILD, "build_requires": _BUILD, "test_requires": _TEST}
+_REFERENCE = re.compile(r"\s*([\w+.-]+)/(\[[^\]]*\]|[^\s@#]*)", re.ASCII)
+_ON_LINUX = {"linux", "x64", "native"}
+
+
+def conanfile_txt(path: str, text: str) -> Iterator[Want]:
+    reach = None
+    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        if section := re.match(r"\[(\w+)\]", line):
+            reach = _CONAN_SECTIONS.get(section[1])
+        elif reach and line and not line.startswith("#"):
+            if not (reference := _REFERENCE.match(line)):
+                raise InputError(
+                    f"{path}:{number}: `{line[:60]}` is not a Conan reference", "Write it as name/version."
+                )
+            yield _conan(reference, Location(path, number), reach)
+
+
+def conanfile_py(path: str, text: str) -> Iterator[Want]:
+    try:
+        module = ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        line = getattr(error, "lineno", None) or 0
+        raise InputError(
+            f"{Location(path, line)}: not valid Python", "Mend the file; Conan would refuse it."
+        ) from error
+    conditional = {id(node) for test in ast.walk(module) if isinstance(test, ast.If) for node in ast.walk(test)}
+    for node in ast.walk(module):
+        if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
+            section, value = node.targets[0].id, node.value
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and node.args:
+            section, value = node.func.attr, node.args[0]
+        else:
+            continue
+        reach = _CONAN_SECTIONS.get(section)
+        for string in ast.walk(value) if reach else ():
+            if reach and isinstance(string, ast.Constant) and isinstance(string.value, str):
+                # A condition is on options and settings, which are Conan's to decide.
+                own = Reach(True, "extra", "conditional") if id(node) in conditional and reach.active else reach
+                for reference in filter(None, map(_REFERENCE.match, string.value.split(","))):
+                    yield _conan(reference, Location(path, string.lineno), own)
+
+
+def _conan(reference: re.Match[str], location: Location, reach: Reach) -> Want:
+    return Want("conan", reference[1].lower(), location, reach, reference[2].strip("[]"))
+
+
+def vcpkg_json(path: str, text: str) -> Iterator[Want]:
+    try:
+        manifest = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = Location(path, getattr(error, "lineno", 0))
+        raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}", "Mend the file.") from error
+    features = _field(path, manifest, "features", dict)
+    by_default = [_name(path, entry) for entry in _field(path, manifest, "default-features", list)]
+    owners = [(manifest, Reach(), _top_level_list(text))]
+    for feature, owner in features.items():
+        start = re.compile(rf'"{re.escape(feature)}"\s*:\s*\{{').search(text, max(text.find('"features"'), 0))
+        reach = Reach(group=feature) if feature in by_default else Reach().switched_off(feature)
+        owners.append((owner, reach, start.end() if start else 0))
+    for owner, reach, position in owners:
+        for entry in _field(path, owner, "dependencies", list):
+            name, details = _name(path, entry), entry if isinstance(entry, dict) else {}
+            position = max(text.find(f'"{name}"', position), position)
+            own = _BUILD if details.get("host") or name.startswith("vcpkg-") else reach
+            if not _is_for_linux(platform := str(details.get("platform", ""))):
+                own = own.switched_off(platform)
+            spec = f">={details['version>=']}" if "version>=" in details else ""
+            yield Want("vcpkg", name.lower(), Location(path, text.count("\n", 0, position) + 1), own, spec)
+
+
+def _top_level_list(text: str) -> int:
+    depth = 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[{}]', text):
+        depth += (token[0] == "{") - (token[0] == "}")
+        if depth == 1 and token[0] == '"dependencies"':
+            return token.end()
+    return 0
+
+
+def _field(path: str, owner: Any, key: str, shape: type) -> Any:
+    if not isinstance(owner, dict) or not isinstance(owner.get(key, shape()), shape):
+        raise InputError(f"{path}: `{key}` is not where or what vcpkg expects", "See vcpkg's reference for vcpkg.json.")
+    return owner.get(key, shape())
+
+
+def _name(path: str, entry: Any) -> str:
+    name = entry.get("name") if isinstance(entry, dict) else entry
+    if not isinstance(name, str) or not name:
+        raise InputError(f"{path}: an entry has no name", 'Write it as "name" or {"name": "name"}.')
+    return name
+
+
+def _is_for_linux(expression: str) -> bool:
+    """vcpkg's platform expressions, such as `!windows & (x64 | arm64)`."""
+
+    def flat(text: str) -> bool:
+        terms = ([term.strip() for term in choice.split("&")] for choice in re.split(r"[|,]", text))
+        return any(all((term.lstrip("! ") in _ON_LINUX) != term.startswith("!") for term in both) for both in terms)
+
+    for _ in range(10):
+        expression = re.sub(r"\(([^()]*)\)", lambda inner: "linux" if flat(inner[1]) else "windows", expression)
+    return not expression.strip() or flat(expression)
+
+
+def absent_submodules(project: Project) -> Iterator[Want]:
+    """Those that are not checked out, so that their headers cannot be seen."""
+    tree = project.tree
+    text = text_or_nothing(tree.root, ".gitmodules") if paths.holds(tree.files, ".gitmodules") else ""
+    for number, line in enumerate(text.split("\n"), 1):
+        key, _, value = line.partition("=")
+        folder = paths.join(value.strip())
+        if key.strip() == "path" and paths.is_within(folder, project.path) and not paths.beneath(tree.files, folder):
+            reach = Reach(False, "extra", "submodule")
+            yield Want(
+                "submodule", paths.name_of(folder).lower(), Location(".gitmodules", number), reach, source=folder
+            )

@@ -1,0 +1,133 @@
+"""Which package provides a header, preferring what the project declares."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from depgap.static import paths
+from depgap.static.cpp import debian_names
+from depgap.static.cpp.declared import Declared, squeezed
+from depgap.static.debian import development
+from depgap.static.records import Need, Package
+
+# Where well-known libraries keep headers that are included without that folder's name.
+_USUAL_FOLDERS = (
+    *("libxml2", "eigen3", "opencv4", "glib-2.0", "gtk-3.0", "freetype2", "jsoncpp", "postgresql", "SDL2", "lua5.4"),
+    *("cairo", "pango-1.0", "gdk-pixbuf-2.0", "dbus-1.0", "libusb-1.0", "gstreamer-1.0", "harfbuzz", "libdrm", "opus"),
+    *("mariadb", "hdf5/serial", "python3.13", "wx-3.2", "gtkmm-3.0", "fuse3", "libnl3", "libsoup-3.0", "json-glib-1.0"),
+    *("qt6", "qt6/QtCore", "qt6/QtGui", "qt6/QtWidgets", "qt6/QtNetwork", "qt6/QtSql"),
+)
+# Separate source packages that upstream documents as parts of one interface.
+_GLIB = ("libglib2.0-dev", "libgio-2.0-dev")
+_GTK = (*_GLIB, "libcairo2-dev", "libpango1.0-dev", "libgdk-pixbuf-2.0-dev", "libatk1.0-dev")
+_PARTS = {
+    **dict.fromkeys(("libgtk2.0-dev", "libgtk-3-dev", "libgtk-4-dev"), _GTK),
+    **dict.fromkeys(("libglut-dev", "libglew-dev"), ("libgl-dev", "libglu1-mesa-dev")),
+    "libgstreamer1.0-dev": _GLIB,
+    "libx11-dev": ("x11proto-dev",),
+    "ocl-icd-opencl-dev": ("opencl-c-headers", "opencl-clhpp-headers"),
+}
+# Linked for their effect, loaded through another library's header, or called through prototypes written by hand.
+_USED_WITHOUT_HEADERS = re.compile(
+    r"lib(gl|egl|opengl|x11|(open)?blas|lapack|jemalloc|google-perftools|mimalloc|tbb|unwind|dw|bsd|fl|systemd|udev)-dev"
+)
+
+
+@cache
+def family(package: str) -> frozenset[str]:
+    """The packages that declaring this one amounts to."""
+    found, queue = {package}, [package]
+    for name in queue:
+        known = development.lookup(name)
+        members = [*_PARTS.get(name, ()), *(known.parts if known else ())]
+        members += known.needs if known and not known.has_headers and not known.link_name else ()
+        queue += [member for member in members if member not in found]
+        found.update(members)
+    return frozenset(found)
+
+
+class Providers:
+    def __init__(self, declared: Declared) -> None:
+        self._declared = declared
+        self._direct: dict[str, list[str]] = {}
+        self._through: dict[str, list[str]] = {}
+        self._words: dict[str, set[str]] = {}
+        for dependency in declared.dependencies:
+            name, want = dependency.claim.name, dependency.want
+            for package in dependency.debian:
+                self._direct.setdefault(package, []).append(name)
+                for member in family(package):
+                    self._through.setdefault(member, []).append(name)
+            if not dependency.debian or name not in dependency.debian:
+                words = (name, *debian_names.source_words(want))
+                self._words.setdefault(name, set()).update(map(squeezed, words))
+        self._installed = _closure(self._through)
+        roots = (development.lookup(package) for package in self._installed)
+        self._folders = list(dict.fromkeys(folder for known in roots if known for folder in known.include_folders))
+
+    def claims_of(self, package: str) -> list[str]:
+        """The claims that a Debian package belongs to."""
+        return list(dict.fromkeys((*self._direct.get(package, ()), *self._through.get(package, ()))))
+
+    def name_of(self, package: str) -> str:
+        """What findings call a Debian package."""
+        manager = self._declared.manager
+        return next(iter(self.claims_of(package)), manager and debian_names.managed_name(package, manager)) or package
+
+    def owner(self, header: str, quoted: bool) -> str | None:
+        """The Debian package of a header that is not the project's own."""
+        plain = development.with_header(header)
+        if development.TOOLCHAIN in plain:
+            return development.TOOLCHAIN
+        found = [*plain]
+        if not any(package in self._through for package in plain):
+            beneath = (package for folder in self._folders for package in development.with_header(header, folder))
+            found += [package for package in beneath if package in self._installed]
+        if not found and (not quoted or "/" in header):
+            found += [package for folder in _USUAL_FOLDERS for package in development.with_header(header, folder)][:1]
+        if not found and "/" not in header:
+            # Only a declared library is given the benefit of a folder whose files the table does not list.
+            unlisted = (package for folder in self._folders for package in development.with_folder(folder))
+            found += [package for package in unlisted if package in self._through and not quoted][:1]
+        return min(found, key=lambda name: (name not in self._through, name not in self._installed), default=None)
+
+    def named_like(self, header: str) -> list[str]:
+        """The claims from outside Debian whose name the header has."""
+        parts = {squeezed(part.partition(".")[0]) for part in header.split("/")[:2]} - {""}
+        return [
+            name
+            for name, words in self._words.items()
+            if any(p == w or (min(len(p), len(w)) > 3 and (p in w or p.startswith(w))) for p in parts for w in words)
+        ]
+
+    def packages(self, imported: Mapping[str, str]) -> dict[str, Package]:
+        """`imported` gives the Debian package of each undeclared name."""
+        members: dict[str, set[str]] = {name: {package} for name, package in imported.items()}
+        for dependency in self._declared.dependencies:
+            members.setdefault(dependency.claim.name, set()).update(dependency.debian)
+        for package in self._installed:
+            members.setdefault(self.name_of(package), {package})
+        return {name: self._package(name, packages) for name, packages in sorted(members.items())}
+
+    def _package(self, name: str, debian: set[str]) -> Package:
+        known = list(filter(None, map(development.lookup, sorted(set().union(*map(family, debian))))))
+        needs = {self.name_of(need) for package in known for need in package.needs} - {name}
+        has_headers = any(package.has_headers for package in known)
+        judgeable = has_headers and not any(_USED_WITHOUT_HEADERS.fullmatch(package) for package in debian)
+        modules = tuple(sorted(debian)) if judgeable else None
+        return Package(name, "table", modules=modules, requires=tuple(map(Need, sorted(needs))))
+
+
+def _closure(packages: Iterable[str]) -> dict[str, None]:
+    queue = sorted(packages)
+    found = dict.fromkeys(queue)
+    for name in queue:
+        if known := development.lookup(name):
+            new = [need for need in (*known.parts, *known.needs) if need not in found]
+            found.update(dict.fromkeys(new))
+            queue += new
+    return found
+
+
+def guessed_name(header: str) -> str:
+    return header.partition("/")[0].partition(".")[0].lower() or paths.name_of(header).lower()

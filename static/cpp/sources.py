@@ -1,0 +1,95 @@
+"""A project's C and C++ files: what each includes, and which of them a default build compiles."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from depgap.static import paths
+from depgap.static.cpp.includes import Include, scan
+from depgap.static.cpp.reader import HEADERS, SOURCES, normalise
+from depgap.static.errors import InputError
+from depgap.static.inline import inline_ignores
+from depgap.static.project import Ignore, Project
+from depgap.static.records import Location
+from depgap.static.shipping import aside_kinds
+from depgap.static.text import MEGABYTE, read_text
+
+_GRAMMARS = (".y", ".yy", ".l", ".ll", ".cu", ".cuh", ".m", ".mm", ".h.in", ".hpp.in")
+_TEST_FILE = re.compile(
+    r"(?i:(unit_?)?tests?([_.-].*)?|.*[_-](unit)?(tests?|bench(mark)?|fuzz(er)?)\..*)|.*[a-z]Tests?\..*"
+)
+_LIBRARY_STRING = re.compile(r'"(?:[\w/.-]*/)?(lib[\w.+-]+?\.so)[\d.]*"')
+_LARGEST = 30 * MEGABYTE
+
+
+class Sources:
+    def __init__(self, project: Project, defines: Collection[str]) -> None:
+        self._project, self._defines = project, defines
+        self.includes: dict[str, list[Include]] = {}
+        self.faults: dict[str, str] = {}
+        self.ignores: list[Ignore] = []
+        self.library_strings: dict[str, Location] = {}  # as dlopen would be given them
+        self._by_name: dict[str, list[str]] = {}
+        for file in project.tree.files:
+            self._by_name.setdefault(paths.name_of(file).removesuffix(".in").removesuffix(".cmake"), []).append(file)
+        for file in project.files:
+            if file.endswith(SOURCES + HEADERS + _GRAMMARS):
+                self._read(file)
+
+    def _read(self, file: str) -> None:
+        try:
+            text = read_text(self._project.tree.root, file, _LARGEST)
+        except InputError as error:
+            self.faults[file] = error.message
+            return
+        self.includes[file] = list(scan(text, self._defines))
+        self.ignores += inline_ignores(file, text, normalise)
+        for string in _LIBRARY_STRING.finditer(text) if "dlopen" in text or '.so"' in text else ():
+            if string[1] not in self.library_strings:
+                self.library_strings[string[1]] = Location(file, text.count("\n", 0, string.start()) + 1)
+
+    def own_files(self, includer: str, include: Include) -> list[str]:
+        """The project's files that an include may name. Its include path is not known, so any folder will do."""
+        beside = paths.join(paths.parent(includer), include.header)
+        if include.quoted and paths.holds(self._project.tree.files, beside):
+            return [beside]
+        tail = "/" + re.sub(r"^(\.\.?/)+", "", include.header)
+        named = self._by_name.get(paths.name_of(include.header), ())
+        return [file for file in named if f"/{file}".removesuffix(".in").endswith(tail) and file != includer]
+
+    def is_aside(self, file: str) -> bool:
+        if paths.matches(file, self._project.settings.shipped):
+            return False
+        kinds = aside_kinds(paths.parent(paths.relative(file, self._project.path)))
+        return bool(kinds) or bool(_TEST_FILE.fullmatch(paths.name_of(file)))
+
+    def is_vendored(self, file: str) -> bool:
+        folder = paths.parent(paths.relative(file, self._project.path))
+        return "vendored" in aside_kinds(folder) or bool(re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder))
+
+    def shipped(self, in_build: Mapping[str, bool], compiled: Collection[str]) -> dict[str, bool]:
+        """The shipped files, each with whether a default build surely reads it. `compiled` is what a build did."""
+        named = {file: active for file, active in in_build.items() if file in self.includes}
+        known = [file for file in compiled if file in self.includes]
+        built = known + [file for file, active in named.items() if active and file.endswith(SOURCES)]
+        roots = [file for file in built if not self.is_aside(file)]
+        if not roots:
+            roots = [file for file in self.includes if not self.is_aside(file) and named.get(file, True)]
+            roots = [file for file in roots if file.endswith(SOURCES)] or roots
+        if not roots:
+            # With nothing else, even test.c is the program.
+            roots = [file for file in built if paths.parent(file) == self._project.path]
+        optional = [file for file in named if not self.is_aside(file)]
+        found = dict.fromkeys(self._reached([*roots, *optional], surely=False), False)
+        return found | dict.fromkeys(self._reached(roots, surely=True), True)
+
+    def _reached(self, roots: Collection[str], surely: bool) -> Iterator[str]:
+        queue, seen = list(roots), set(roots)
+        for file in queue:
+            yield file
+            for include in self.includes.get(file, ()):
+                targets = self.own_files(file, include) if include.reached or not surely else []
+                if len(targets) > 1 and surely:
+                    targets = [target for target in targets if not self.is_aside(target)]
+                    targets = targets if len(targets) == 1 else []
+                queue += [target for target in targets if target not in seen]
+                seen.update(targets)

@@ -1,0 +1,66 @@
+"""What build files ask for, in their own words, before it is matched to Debian's packages."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from depgap.static.records import Location, Scope
+from depgap.static.shipping import aside_kinds
+
+Kind = Literal[
+    "find_package", "pkg-config", "library", "header", "program", "debian", "conan", "vcpkg", "fetch", "submodule"
+]
+
+FOR_DEVELOPMENT = re.compile(
+    r"(?i)(?:^|[\W_])(?:(?:unit_?)?test(?:s|ing)?|check|bench(?:mark)?s?|docs?|documentation|coverage|fuzz\w*)(?:$|[\W_])"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Reach:
+    """Whether a default build on Linux gets to a line, and on whose behalf."""
+
+    active: bool = True
+    scope: Scope = "runtime"
+    group: str | None = None  # the option, target or feature that leads there
+
+    def switched_off(self, by: str | None) -> "Reach":
+        if not self.active:
+            return self
+        for_development = self.scope == "dev" or FOR_DEVELOPMENT.search(by or "")
+        return Reach(False, "dev" if for_development else "extra", by)
+
+    def within(self, folder: str) -> "Reach":
+        """`folder` is relative to the project."""
+        aside = next((kind for kind in aside_kinds(folder) if kind in ("tests", "docs", "examples")), None)
+        return replace(self, scope="dev", group=self.group or aside) if aside else self
+
+
+@dataclass(frozen=True, slots=True)
+class Want:
+    kind: Kind
+    name: str
+    location: Location
+    reach: Reach = Reach()
+    spec: str = ""
+    components: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()  # other names, of which any one will do
+    source: str | None = None  # a URL, or a submodule's folder
+    required: bool = True
+
+
+@dataclass(slots=True)
+class Build:
+    """What reading a project's CMake files or Makefiles yields."""
+
+    wants: list[Want] = field(default_factory=list)
+    sources: dict[str, bool] = field(default_factory=dict)  # the files that it names, and whether by default
+    defines: set[str] = field(default_factory=set)
+    texts: dict[str, str] = field(default_factory=dict)  # the files that were read
+    switches: dict[str, bool] = field(default_factory=dict)  # CMake options that the audit sets
+    name: str = ""
+    run_recipe: str = ""  # the command of a Makefile's `run` target
+    complete: bool = True  # False when it was too involved to read to the end
+
+    def names_source(self, file: str, reach: Reach) -> None:
+        self.sources[file] = self.sources.get(file, False) or reach.active

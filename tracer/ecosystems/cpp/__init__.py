@@ -1,0 +1,1 @@
+"""Builds, runs and traces C and C++ projects."""

@@ -1,0 +1,1 @@
+"""Probes for C and C++ builds."""
