@@ -1,0 +1,102 @@
+"""What is known about packages: from the room, else the lock file, else the workspace, else the bundled tables."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.node import companions, tools
+from depgap.static.node.installed import PEERS, package_from
+from depgap.static.node.layout import Layout
+from depgap.static.node.specifiers import subject_of_types
+from depgap.static.records import Need, Package
+
+
+class Catalog:
+    def __init__(self, layout: Layout, installed: Sequence[Package]) -> None:
+        self._layout = layout
+        self._locked = layout.lock.packages if layout.lock else {}
+        self._installed = {package.name: package for package in installed}
+        self._members = {member.name: member for member in layout.workspace.members}
+        self.declared = layout.manifest.names
+
+    def get(self, name: str) -> Package:
+        if known := self._installed.get(name):
+            return known
+        if member := self._members.get(name):
+            return package_from(name, member.data, "project")
+        if known := self._locked.get(name):
+            return known
+        brings = companions.BRINGS.get(name)
+        return Package(name, "table", modules=(name,), requires=tuple(map(Need, brings)) if brings else None)
+
+    def knows_peers(self, name: str) -> bool:
+        origin, lock = self.get(name).known_from, self._layout.lock
+        return origin in ("installed", "project") or (origin == "lock" and bool(lock and lock.has_peers))
+
+    def closure(self, roots: Iterable[str]) -> dict[str, Package]:
+        found = {name: self.get(name) for name in roots}
+        stack = list(found.values())
+        while stack:
+            for need in stack.pop().requires or ():
+                if need.name not in found:
+                    found[need.name] = self.get(need.name)
+                    stack.append(found[need.name])
+        return found
+
+    @cached_property
+    def brought_in(self) -> frozenset[str]:
+        above = (name for manifest in self._layout.workspace.above for name in manifest.names)
+        return frozenset(self.closure([*self.declared, *above]))
+
+    def providers(self, command: str, among: frozenset[str]) -> list[str]:
+        """The packages whose command this is."""
+        names = [*tools.PROVIDERS.get(command, ()), command, f"{command}-cli", f"@{command}/cli"]
+        names += [name for name in sorted(among) if command in self.get(name).commands]
+        names += [name for name in sorted(among) if name.endswith(f"/{command}") and not name.startswith("@types/")]
+        return [name for name in dict.fromkeys(names) if name in among]
+
+    def with_relations(self, packages: dict[str, Package], idle: set[str]) -> dict[str, Package]:
+        """The packages, with whom each declared one serves and which backends it has."""
+        serves: dict[str, set[str]] = {name: set() for name in self.declared}
+        for host in self.declared:
+            for peer in self._peers(host, deep=bool(idle)) & serves.keys():
+                serves[peer].add(host)
+            if subject := subject_of_types(host):
+                serves[host].add(subject)
+            for prefix, loaders in companions.LOADED_BY_PREFIX.items():
+                if host.startswith(prefix):
+                    serves[host].update(self.declared.intersection(loaders))
+        for name, hosts in serves.items():
+            backends = sorted({*packages[name].backends, *companions.BACKENDS.get(name, ())} & self.declared)
+            packages[name] = replace(packages[name], serves=tuple(sorted(hosts - {name})), backends=tuple(backends))
+        return packages
+
+    def _peers(self, host: str, deep: bool) -> set[str]:
+        """With those of its own dependencies, unless it meets them itself."""
+        memo, key = self._layout.project.tree.memo, ("node peers", host, self._layout.workspace.root.path)
+        own = {need.name for need in self.get(host).extras.get(PEERS, ())}.union(companions.PEERS.get(host, ()))
+        if not deep:
+            return own
+        if self._installed or key not in memo:
+            wanted: set[str] = set()
+            met: set[str] = set()
+            for package in self.closure([host]).values():
+                peers = {need.name for need in package.extras.get(PEERS, ())}
+                wanted |= peers
+                met.update(need.name for need in package.requires or () if need.name not in peers)
+            memo[key] = wanted - met
+        return own.union(memo[key])
+
+    def likely_host(self, name: str, used: Iterable[str]) -> str | None:
+        """A used package whose peers are unknown, and whose name suggests that it extends this one."""
+        word = re.escape(re.sub(r"\.?js$", "", paths.name_of(name)))
+        extends = re.compile(rf"(^|[@/-]){word}(\.?js)?($|[/-])")
+        scope = name.partition("/")[0] + "/" if name.startswith("@") else None
+        for host in sorted(used):
+            is_core = scope and host.startswith(scope) and paths.name_of(name) in ("core", "common", "api")
+            fits = is_core or (not scope and extends.search(host))
+            if fits and not self.knows_peers(host) and not host.startswith("@types/"):
+                return host
+        return None

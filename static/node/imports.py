@@ -1,0 +1,218 @@
+"""Turns the places that name a module into Import records, with the package and origin of each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from depgap.static.node import tools
+from depgap.static.node.catalog import Catalog
+from depgap.static.node.known import is_well_known
+from depgap.static.node.layout import Layout
+from depgap.static.node.local import star_of
+from depgap.static.node.manifest import Manifest
+from depgap.static.node.plugins import asked_for
+from depgap.static.node.scripts import is_for_development
+from depgap.static.node.source.scan import Site
+from depgap.static.node.sources import TYPESCRIPT, Sources
+from depgap.static.node.specifiers import is_built_in, package_of, types_package
+from depgap.static.records import Claim, Guard, Import, Location, Mention, Origin
+
+_VIEW_ENGINES = tools.words("ejs pug jade hbs twig eta hjs vash squirrelly")
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+# Modules that a framework makes up, when the framework is declared.
+_VIRTUAL = {
+    "@docusaurus/core": re.compile(r"@docusaurus/([A-Z]|use|router|constants|isInternalUrl|renderRoutes)"),
+    "next": re.compile(r"(server|client)-only$|styled-jsx"),
+    "ember-source": re.compile(r"ember$|rsvp$|@glimmer/"),
+    "unocss": re.compile(r"uno\.css$"),
+    "@sveltejs/kit": re.compile(r"@sapper/"),
+    "gatsby": re.compile(r"@reach/router$"),
+}
+
+
+class Imports:
+    def __init__(self, layout: Layout, catalog: Catalog) -> None:
+        self._layout, self._catalog = layout, catalog
+        self._manifest, self._local, self._shipped = layout.manifest, layout.local, layout.shipped
+        self._sources = Sources.of(layout.project.tree)
+        self._for_runtime = {claim.name for claim in self._manifest.claims if claim.scope != "dev"}
+        self._above = {claim.name: claim for above in layout.workspace.above[::-1] for claim in above.claims[::-1]}
+        self._available = self._manifest.names.union(self._above)
+        self.found: list[Import] = []
+        self.mentions: list[Mention] = []
+        self.stems: list[tuple[str, Location]] = []  # how computed names start
+        self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
+
+    def add_source(self, file: str) -> None:
+        for site in self._sources[file].sites:
+            if site.form == "stem":
+                self.stems.append((site.specifier, Location(file, site.line)))
+            elif not site.specifier.startswith(".") or "node_modules/" in site.specifier:
+                for specifier in self._specifiers(site, file):
+                    self._add(specifier, site, file)
+
+    def add_seen(self, seen: Sequence[tuple[str, Location]]) -> None:
+        """What a run asked for by a name that the source does not show."""
+        written = {(site.package, site.location.path) for site in self.found}
+        for specifier, place in seen:
+            name = package_of(specifier)
+            if not name or (name, place.path) in written or is_built_in(specifier):
+                continue
+            written.add((name, place.path))
+            if name in self._manifest.names or not self._is_own(specifier, name, place.path):
+                self._record(specifier, name, place, "none", place.path in self._shipped, in_source=False)
+
+    def add_scripts(self) -> None:
+        for script in self._layout.scripts:
+            for call in script.calls:
+                shipped = script.starts and not is_for_development(call)
+                providers = self._catalog.providers(call.program, self._available)
+                self.mentions += [Mention(name, "command", script.location) for name in providers]
+                usual = tools.PROVIDERS.get(call.program, ())[:1]
+                needed = [name for name in usual if not call.fetched and name not in self._catalog.brought_in]
+                if shipped and not call.fetched and call.program in tools.PROVIDERS:
+                    needed = sorted(providers, key=lambda name: name not in self._for_runtime)[:1] or needed
+                for name in needed if shipped or not providers else ():
+                    self._record(name, name, script.location, "none", shipped)
+                for specifier in call.preloads:
+                    name = package_of(specifier) or specifier
+                    if name in self._available or not self._local.has_top_level(specifier):
+                        compiles = re.search(r"register|^ts-node|^tsx", specifier)
+                        self._record(specifier, name, script.location, "none", shipped and not compiles)
+                        self.mentions.append(Mention(name, "command", script.location))
+
+    def add_configuration(self) -> None:
+        for configuration in self._layout.configurations:
+            for value, meanings in asked_for(configuration):
+                place = Location(configuration.path, value.line)
+                if value.names[-1:] == ("types",):
+                    meanings = [self._types_provider(meanings[0]), types_package(meanings[0])]
+                if declared := [name for name in meanings if name in self._available]:
+                    self.mentions += [Mention(name, "plugin", place) for name in declared[:1]]
+                elif self._catalog.brought_in.isdisjoint(meanings) and not self._names_own_file(value.text, place):
+                    self._record(meanings[0], meanings[0], place, "none", shipped=False)
+
+    def _names_own_file(self, text: str, place: Location) -> bool:
+        name = package_of(text) or text
+        return self._local.has_top_level(text) or self._is_own(text, name, place.path)
+
+    def _specifiers(self, site: Site, file: str) -> Iterator[str]:
+        specifier = site.specifier
+        if site.form == "engine":
+            if specifier in _VIEW_ENGINES and specifier not in self._own_engines:
+                yield specifier
+        elif site.form == "style":
+            yield from self._style_package(specifier)
+        elif specifier.startswith("#"):
+            yield from (target for target in self._local.subpath_targets(specifier) if not target.startswith("."))
+        elif "!" in specifier:  # webpack's inline loaders
+            yield from filter(None, specifier.lstrip("-").split("!"))
+        else:
+            yield specifier
+
+    def _style_package(self, specifier: str) -> Iterator[str]:
+        """A bare name in a stylesheet is a neighbouring file first."""
+        plain = re.sub(r"^(~|pkg:|npm:|node_modules/)", "", specifier)
+        name = package_of(plain)
+        if not name:
+            return
+        is_explicit = plain != specifier or "node_modules/" in plain
+        is_own = self._local.has_stylesheet(plain) or (not name.startswith("@") and self._local.has_top_level(name))
+        if name in self._available or is_explicit or (not is_own and is_well_known(name)):
+            yield plain
+
+    def _add(self, specifier: str, site: Site, file: str) -> None:
+        place, name = Location(file, site.line), package_of(specifier)
+        shipped = file in self._shipped and not site.development
+        # A bundler for the browser takes the package of that name in place of Node's module.
+        if is_built_in(specifier) and not (name in self._manifest.names and self._shipped.is_built_in(file)):
+            self.found.append(Import(specifier, place, "stdlib", shipped=shipped))
+            return
+        if name is None:
+            return
+        guard: Guard = "typing" if file.endswith(_DECLARATIONS) else site.guard
+        if site.form == "types":
+            specifier = name = self._types_provider(name)
+        if name not in self._for_runtime:
+            if self._is_own(specifier, name, file):
+                self.mentions += [Mention(name, "compile", place)] * (name in self._manifest.names)
+                return
+            is_declared = name in self._available
+            if file in self._shipped.borrowed and not is_declared:
+                return
+            if is_declared and (name == "electron" or self._shipped.is_built_in(file) or site.form == "style"):
+                shipped = False
+            if guard == "none" and (shipped or not is_declared) and self._is_dropped(specifier, file):
+                guard = "typing"
+            if guard == "typing" and not is_declared and not is_well_known(name):
+                name = self._types_provider(name)
+        self._record(specifier, name, place, guard, shipped)
+
+    def _record(
+        self, specifier: str, name: str, place: Location, guard: Guard, shipped: bool, in_source: bool = True
+    ) -> None:
+        for needed in (name, types_package(name)) if guard == "typing" else (name,):
+            if needed in self._above and needed not in self._manifest.names:
+                self._inherit(self._above[needed], shipped and guard != "typing")
+        is_declared = name in self._manifest.names or name in self.inherited
+        origin: Origin = "declared" if is_declared else "missing"
+        self.found.append(Import(specifier, place, origin, name, guard, shipped, in_source=in_source))
+
+    def _inherit(self, claim: Claim, in_production: bool) -> None:
+        """A package that is installed by itself, or published, cannot count on the folders above it."""
+        root = self._layout.workspace.root
+        is_installed_with = root is not self._manifest and not (self._manifest.is_published and self._manifest.names)
+        if not in_production or (is_installed_with and claim.name in root.names) or not self._layout.project.shipped:
+            self.inherited[claim.name] = claim
+
+    def _types_provider(self, name: str) -> str:
+        types = types_package(name)
+        if name in self._available or name.startswith("@types/"):
+            return name
+        return types if types in self._available or is_well_known(types) else name
+
+    def _is_dropped(self, specifier: str, file: str) -> bool:
+        if not file.endswith(TYPESCRIPT):
+            return False
+        from depgap.static.node.source.guards import only_for_types
+
+        options = self._local.compiler(file.rpartition("/")[0] or ".").options
+        return not options.get("verbatimModuleSyntax") and only_for_types(self._sources[file], specifier)
+
+    def _is_own(self, specifier: str, name: str, file: str) -> bool:
+        """Whether something other than an installed package answers for this name."""
+        if name == self._manifest.name:
+            return True
+        if not specifier.startswith(".") and self._local.resolve(specifier, file):
+            return True
+        if name in self._manifest.names:
+            return False
+        if name in tools.HOST_MODULES or specifier.partition("/")[0] in tools.HOST_MODULES:
+            return True
+        if self._local.is_alias(specifier, file) or any(name == above.name for above in self._outer_packages):
+            return True
+        if any(host in self._available and virtual.match(specifier) for host, virtual in _VIRTUAL.items()):
+            return True
+        if any(star_of(pattern, specifier) is not None for pattern in self._mapped_by_pages):
+            return True
+        if is_well_known(name) and not (self._shipped.bundlers and specifier != name):
+            return False
+        is_ambient = any(star_of(pattern, specifier) is not None for pattern in self._ambient)
+        return self._local.has_top_level(specifier) or (is_ambient and not is_well_known(name))
+
+    @cached_property
+    def _outer_packages(self) -> Sequence[Manifest]:
+        """An example or a test project may import the package that it lies in."""
+        return () if self._layout.project.shipped else self._layout.workspace.above
+
+    @cached_property
+    def _own_engines(self) -> set[str]:
+        return {name for file in self._shipped.files for name in self._sources[file].engines}
+
+    @cached_property
+    def _ambient(self) -> set[str]:
+        return {name for file in self._shipped.files for name in self._sources[file].provides} - {"*"}
+
+    @cached_property
+    def _mapped_by_pages(self) -> set[str]:
+        return {name for file in self._shipped.files if file.endswith(".html") for name in self._sources[file].provides}

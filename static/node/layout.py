@@ -1,0 +1,46 @@
+"""A project's parts, read once for both the static pass and a run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from depgap.static import paths
+from depgap.static.node.configuration import Configuration, read_configurations, tool_of
+from depgap.static.node.local import Local
+from depgap.static.node.locks import Lock, lock_of
+from depgap.static.node.manifest import Manifest, read_manifest
+from depgap.static.node.scripts import Script, read_scripts
+from depgap.static.node.shipped import Shipped
+from depgap.static.node.workspace import Workspace, workspace_of
+from depgap.static.project import Project
+from depgap.static.shipping import aside_kinds
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    project: Project
+    manifest: Manifest
+    workspace: Workspace
+    lock: Lock | None
+    scripts: list[Script]
+    configurations: list[Configuration]
+    local: Local
+    shipped: Shipped
+
+
+def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
+    manifest = read_manifest(project.tree, project.manifests[0])
+    workspace = workspace_of(project, manifest)
+    scripts = read_scripts(project, manifest)
+    tool_files = {
+        file: tool for file in project.files if (tool := tool_of(file, project.path)) and not is_sample(file, project)
+    }
+    configurations = read_configurations(project, manifest, tool_files)
+    local = Local(project, manifest, configurations)
+    shipped = Shipped(project, workspace, manifest, scripts, local, tool_files, entry_files)
+    lock = lock_of(project.tree, workspace.root)
+    return Layout(project, manifest, workspace, lock, scripts, configurations, local, shipped)
+
+
+def is_sample(file: str, project: Project) -> bool:
+    """Whether it lies among fixtures, templates or somebody else's code."""
+    return not {"data", "vendored"}.isdisjoint(aside_kinds(paths.parent(paths.relative(file, project.path))))

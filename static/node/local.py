@@ -1,0 +1,179 @@
+"""Which imports lead to the project's own files: paths, tsconfig's `paths` and `baseUrl`, and bundlers' aliases."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from depgap.static import paths
+from depgap.static.node.configuration import Configuration
+from depgap.static.node.manifest import Manifest, strings_in, table
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
+from depgap.static.project import Project, Tree
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
+_TRIES = ("", *_ENDINGS, *(f"/index{ending}" for ending in _ENDINGS))
+_COMPILED = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
+_TSCONFIG = re.compile(r"[tj]sconfig([.-][\w.-]+)?\.json")
+_OUTPUT_FOLDERS = re.compile(r"(?:(?:dist|build|out|lib|es|esm|cjs|output|compiled|types)/)+")
+_ALIAS_SETTINGS = ("alias", "aliases", "moduleNameMapper", "_moduleAliases", "extraNodeModules", "remotes")
+_DEEPEST_EXTENDS = 8
+
+
+@dataclass(slots=True)
+class Compiler:
+    """The options of the tsconfig files in one folder, with those that they extend."""
+
+    aliases: list[tuple[str, list[str]]] = field(default_factory=list)
+    bases: list[str] = field(default_factory=list)
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+class Local:
+    def __init__(self, project: Project, manifest: Manifest, configurations: Sequence[Configuration]) -> None:
+        self._project, self._tree = project, project.tree
+        self._manifest, self._configurations = manifest, configurations
+        if "node files" not in self._tree.memo:
+            self._tree.memo["node files"] = frozenset(self._tree.files), _tsconfigs(self._tree), {}
+        self._files: frozenset[str]
+        self._tsconfigs: dict[str, list[str]]
+        self._compilers: dict[str, Compiler]
+        self._files, self._tsconfigs, self._compilers = self._tree.memo["node files"]
+        self._resolved: dict[tuple[str, str], str | None] = {}
+
+    def file_at(self, path: str) -> str | None:
+        """The file that an import of this path would load. TypeScript's imports name the compiled file."""
+        for stem in dict.fromkeys((path, _COMPILED.sub("", path))):
+            for ending in _TRIES:
+                if (file := (stem + ending).removeprefix("./")) in self._files:
+                    return file
+        return None
+
+    def source_of(self, output: str) -> str | None:
+        """The source of a file that the build will make, such as src/cli.ts for dist/cli.js."""
+        folder = self._project.path
+        options = self.compiler(folder).options
+        inside = paths.relative(output, folder)
+        tails = [_OUTPUT_FOLDERS.sub("", inside, count=1)] if _OUTPUT_FOLDERS.match(inside) else []
+        if isinstance(out := options.get("outDir"), str) and paths.is_within(inside, paths.join(out)):
+            tails.insert(0, paths.relative(inside, paths.join(out)))
+        roots = (*strings_in(options.get("rootDir")), "src", "source", ".", "lib", "server")
+        return next(filter(None, (self.file_at(paths.join(folder, r, tail)) for tail in tails for r in roots)), None)
+
+    def resolve(self, specifier: str, file: str) -> str | None:
+        key = specifier, paths.parent(file)
+        if key not in self._resolved:
+            places = self._places(specifier.partition("?")[0], key[1])
+            self._resolved[key] = next(filter(None, map(self.file_at, places)), None)
+        return self._resolved[key]
+
+    def _places(self, specifier: str, folder: str) -> Iterator[str]:
+        own = self._project.path
+        if specifier.startswith("."):
+            yield paths.join(folder, specifier)
+            return
+        if specifier.startswith("#"):
+            yield from (paths.join(own, target) for target in self.subpath_targets(specifier))
+        compiler = self.compiler(folder)
+        for pattern, targets in compiler.aliases:
+            if (star := star_of(pattern, specifier)) is not None:
+                yield from (paths.join(target.replace("*", star)) for target in targets)
+        yield from (paths.join(base, specifier) for base in compiler.bases)
+        if specifier.startswith(("@/", "~/", "/")):
+            yield from (paths.join(own, root, specifier.partition("/")[2]) for root in ("src", "."))
+
+    def subpath_targets(self, specifier: str) -> Iterator[str]:
+        """What package.json's `imports` maps it to: paths or packages."""
+        for pattern, targets in table(self._manifest.data.get("imports")).items():
+            if (star := star_of(pattern, specifier)) is not None:
+                yield from (target.replace("*", star) for target in strings_in(targets))
+
+    def is_alias(self, specifier: str, file: str) -> bool:
+        """Whether a setting redirects it, even to a file that is not there until the build."""
+        for pattern, targets in self.compiler(paths.parent(file)).aliases:
+            is_specific = not pattern.startswith("*") and not any("node_modules" in target for target in targets)
+            if is_specific and star_of(pattern, specifier) is not None:
+                return True
+        return any(f"{specifier}/".startswith(f"{alias}/") for alias in self._bundler_aliases)
+
+    def has_top_level(self, specifier: str) -> bool:
+        """Whether it would be found by a resolver that also searches the project's source folders."""
+        roots = (".", "src", "app", "lib", "source")
+        return any(self.file_at(paths.join(self._project.path, root, specifier.lstrip("@"))) for root in roots)
+
+    def has_stylesheet(self, specifier: str) -> bool:
+        return _style_stem(specifier) in self._style_stems
+
+    @cached_property
+    def _style_stems(self) -> set[str]:
+        styles = [file for file in self._project.files if file.endswith(STYLES)]
+        return {*map(_style_stem, styles), *(paths.name_of(paths.parent(f)) for f in styles if "index." in f)}
+
+    @cached_property
+    def _bundler_aliases(self) -> set[str]:
+        names = {
+            re.sub(r"^\^|/?\(?\.[*+].*|/?\*?\$?$|\\", "", value.text)
+            for configuration in self._configurations
+            for value in configuration.values
+            for setting in [(configuration.tool, *value.names)[-1]]
+            if (setting in _ALIAS_SETTINGS if value.is_key else setting == "find")
+        }
+        return (names | table(self._manifest.data.get("browser")).keys()) - {""}
+
+    def compiler(self, folder: str) -> Compiler:
+        if folder not in self._compilers:
+            if folder in self._tsconfigs:
+                self._compilers[folder] = compiler = Compiler()
+                for file in self._tsconfigs[folder]:
+                    self._add(compiler, file, set())
+            else:
+                self._compilers[folder] = Compiler() if folder == "." else self.compiler(paths.parent(folder))
+        return self._compilers[folder]
+
+    def _add(self, compiler: Compiler, file: str, visited: set[str]) -> None:
+        if file in visited or len(visited) > _DEEPEST_EXTENDS:
+            return
+        visited.add(file)
+        folder, data = paths.parent(file), _read_tsconfig(self._tree, file)
+        options = table(data.get("compilerOptions"))
+        compiler.options = options | compiler.options
+        bases = [paths.join(folder, base) for base in strings_in(options.get("baseUrl"))]
+        compiler.bases += bases
+        for parent in strings_in(data.get("extends")):
+            if parent.startswith(".") and (found := self.file_at(paths.join(folder, parent))):
+                self._add(compiler, found, visited)
+        base = (*bases, *compiler.bases, folder)[0]
+        for pattern, targets in table(options.get("paths")).items():
+            compiler.aliases.append((pattern, [paths.join(base, target) for target in strings_in(targets)]))
+
+
+def star_of(pattern: str, specifier: str) -> str | None:
+    """What the pattern's `*` stands for; None when it does not match."""
+    head, star, tail = pattern.partition("*")
+    if not star:
+        return "" if pattern == specifier else None
+    matches = specifier.startswith(head) and specifier.endswith(tail) and len(specifier) >= len(head + tail)
+    return specifier[len(head) : len(specifier) - len(tail)] if matches else None
+
+
+def _style_stem(path: str) -> str:
+    return paths.name_of(path).lstrip("_").partition(".")[0]
+
+
+def _tsconfigs(tree: Tree) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for file in sorted((file for file in tree.files if "sconfig" in file), key=len):
+        if _TSCONFIG.fullmatch(paths.name_of(file)):
+            found.setdefault(paths.parent(file), []).append(file)
+    return found
+
+
+def _read_tsconfig(tree: Tree, file: str) -> dict[str, Any]:
+    import pyjson5
+
+    try:
+        return table(pyjson5.decode(text_or_nothing(tree.root, file, MEGABYTE)))
+    except pyjson5.Json5Exception:
+        return {}

@@ -1,0 +1,207 @@
+"""Where the project names a declared package that it does not import. Each search is only for those still idle."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.node import companions, tools
+from depgap.static.node.catalog import Catalog
+from depgap.static.node.configuration import Configuration, is_about_packages
+from depgap.static.node.layout import Layout, is_sample
+from depgap.static.node.locks import LOCK_FILES
+from depgap.static.node.manifest import manifest_or_empty, strings_in
+from depgap.static.node.plugins import short_name
+from depgap.static.node.shell import calls_in
+from depgap.static.node.sources import COMPONENTS, Sources, is_source
+from depgap.static.node.specifiers import package_of
+from depgap.static.records import Location, Mention, MentionKind
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_COMMAND_FILE = re.compile(
+    r"(^|/)(Makefile|[Jj]ustfile|Taskfile\.ya?ml|(Docker|Container)file[\w.-]*|\.husky/[\w-]+|[\w.-]*compose[\w.-]*\.ya?ml"
+    r"|\.github/.*\.ya?ml|\.gitlab-ci\.yml|\.travis\.yml|\.circleci/config\.yml)$|\.(sh|bash|bat|ps1|mk)$"
+)
+_OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
+_TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
+_WORD = re.compile(r"[\w@][\w@/.-]*")
+_LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks|rules")
+_STARTS_A_PROCESS = re.compile(rb"""(?:(?:exec|spawn)\w*\(\s*|\$)['"`]([^'"`\n]{1,300})""")
+_BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
+_TOOL_PACKAGES = tools.rows("""
+    tsconfig: typescript; babel: @babel/core; tailwind: tailwindcss; release: semantic-release; swc: @swc/core
+    angular: @angular/cli; nest-cli: @nestjs/cli; drizzle: drizzle-kit; uno: unocss; capacitor: @capacitor/cli
+""")
+
+
+class Search:
+    def __init__(self, layout: Layout, catalog: Catalog, idle: set[str]) -> None:
+        self._layout, self._catalog, self._project = layout, catalog, layout.project
+        self._sources = Sources.of(layout.project.tree)
+        self._idle = set(idle)
+
+    def mentions(self) -> list[Mention]:
+        found: dict[tuple[str, bool], Mention] = {}
+        searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
+        for search in searches:
+            for mention in search() if self._idle else ():
+                if mention.package in self._idle:
+                    found.setdefault((mention.package, mention.kind == "string"), mention)
+                    if mention.kind != "string":
+                        self._idle.remove(mention.package)
+        return list(found.values())
+
+    @cached_property
+    def _commands(self) -> dict[str, list[str]]:
+        """The idle packages that each word on a command line may stand for."""
+        among = frozenset(self._idle)
+        words = {word for word, providers in tools.PROVIDERS.items() if not among.isdisjoint(providers)}
+        for name in among:
+            guesses = (name, paths.name_of(name), name.removesuffix("-cli"), name.removesuffix("/cli").lstrip("@"))
+            words.update(guesses, self._catalog.get(name).commands)
+        return {word: self._catalog.providers(word, among) for word in words}
+
+    def _in_command(self, line: str, place: Location, with_arguments: bool = True) -> Iterator[Mention]:
+        if not any(word in line for word in self._commands):
+            return
+        for call in calls_in(line):
+            names = list(self._commands.get(call.program, ()))
+            is_plain = call.program in ("echo", "npm", "rm", "mkdir", "cd", "git") or call.script
+            for argument in (call.program, *call.arguments):
+                for word in _WORD.findall(argument):
+                    if "node_modules/" in word:
+                        inner = word.rpartition("node_modules/")[2]
+                        names += self._commands.get(inner.removeprefix(".bin/"), [package_of(inner) or ""])
+                    elif with_arguments and not is_plain and not self._layout.local.has_top_level(word):
+                        names.append(package_of(word) or "")
+            yield from (Mention(name, "command", place) for name in names)
+
+    def _compilers(self) -> Iterator[Mention]:
+        by_suffix = {"." + file.rpartition(".")[2]: file for file in reversed(self._project.files)}
+        for file in self._layout.shipped.files:
+            if file.endswith(COMPONENTS) and not self._idle.isdisjoint(("sass", "less", "stylus", "pug", "typescript")):
+                for language in _BLOCK_LANGUAGE.findall(text_or_nothing(self._project.tree.root, file)):
+                    by_suffix.setdefault(f".{language}", file)
+                    yield Mention(language, "compile", Location(file))
+        for suffix, names in companions.COMPILED_WITH.items():
+            if suffix in by_suffix:
+                yield from (Mention(name, "compile", Location(by_suffix[suffix])) for name in names)
+        here = Location(self._layout.manifest.path)
+        options = self._layout.local.compiler(self._project.path).options
+        if options.get("importHelpers"):
+            yield Mention("tslib", "compile", here)
+        if options:
+            yield Mention("@types/node", "compile", here)
+        for key in ("bundleDependencies", "bundledDependencies", "imports", "browser"):
+            for target in strings_in(self._layout.manifest.data.get(key)):
+                yield Mention(package_of(target) or "", "setting", self._layout.manifest.locate(key))
+
+    def _scripts(self) -> Iterator[Mention]:
+        manifest = self._layout.manifest
+        for name, line in manifest.scripts.items():
+            yield from self._in_command(line, manifest.locate("scripts", name))
+
+    def _configurations(self) -> Iterator[Mention]:
+        for configuration in self._layout.configurations:
+            tool = configuration.tool
+            own = (*_TOOL_PACKAGES.get(tool, ()), *self._commands.get(tool, ()))
+            yield from (Mention(name, "setting", Location(configuration.path)) for name in own)
+            yield from self._in_configuration(configuration)
+
+    def _in_configuration(self, configuration: Configuration) -> Iterator[Mention]:
+        family = configuration.tool.partition("-")[0]
+        short_names = [(short, name) for name in self._idle if family in name and (short := short_name(name))]
+        if family == "webpack":
+            short_names += [(name.removesuffix("-loader"), name) for name in self._idle if name.endswith("-loader")]
+        for value in configuration.values:
+            place, text = Location(configuration.path, value.line), value.text
+            if names := [name for short, name in short_names if short in re.split(r"[:/!?]", text.lower())]:
+                yield from (Mention(name, "plugin", place) for name in names)
+            name = package_of(text.removeprefix("<rootDir>").rpartition("node_modules/")[2].partition(":")[0])
+            is_weak = any(map(_LEAVES_ALONE.search, value.keys)) and "loader" not in text
+            if name in self._idle and name:
+                yield Mention(name, "string" if is_weak else "plugin", place)
+            elif not value.is_key and not is_weak and len(text) < 500:
+                yield from self._in_command(text, place, with_arguments=False)
+
+    def _nested(self) -> Iterator[Mention]:
+        """Projects beneath this one find its packages too."""
+        tree, own = self._project.tree, self._project.path
+        nested = {
+            folder: manifest_or_empty(tree, manifests[0])
+            for folder, manifests in self._project.neighbours.items()
+            if folder != own and paths.is_within(folder, own) and not is_sample(manifests[0], self._project)
+        }
+        for manifest in nested.values():
+            for name, line in manifest.scripts.items():
+                found = self._in_command(line, manifest.locate("scripts", name))
+                yield from (mention for mention in found if mention.package not in manifest.names)
+        for file in paths.beneath(tree.files, own) if nested else ():
+            owner = next((nested[folder] for folder in paths.ancestors(file) if folder in nested), None)
+            if owner and self._idle and not is_sample(file, self._project) and is_source(tree, file):
+                for site in self._sources[file].sites:
+                    if (package := package_of(site.specifier)) in self._idle and package not in owner.names:
+                        yield Mention(package or "", "compile", Location(file, site.line))
+
+    def _code(self) -> Iterator[Mention]:
+        wanted = {name: name.encode() for name in sorted(self._idle)}
+        for file in self._layout.shipped.files:
+            code = self._sources[file].code
+            if b"child_process" in code or b"execa" in code or b"zx" in code or b"shelljs" in code:
+                for call in _STARTS_A_PROCESS.finditer(code):
+                    place = Location(file, code.count(b"\n", 0, call.start()) + 1)
+                    yield from self._in_command(call[1].decode(errors="replace"), place, with_arguments=False)
+            for name in [name for name, spelled in wanted.items() if spelled in code]:
+                if mention := self._string_in(file, name):
+                    yield mention
+                    if mention.kind != "string" or name not in self._for_runtime:
+                        del wanted[name]
+
+    @cached_property
+    def _for_runtime(self) -> set[str]:
+        return {claim.name for claim in self._layout.manifest.claims if claim.scope == "runtime"}
+
+    def _string_in(self, file: str, name: str) -> Mention | None:
+        scan = self._sources[file]
+        for match in re.finditer(re.escape(name.encode()) + rb"""['"`/]""", scan.code):
+            before = scan.code[max(match.start() - 30, 0) : match.start()]
+            is_path = re.search(rb"""node_modules(/|['"], *['"])$|target: *['"]$""", before)
+            if is_path or before.endswith((b"'", b'"', b"`")):
+                from depgap.static.node.source.syntax import parse, token_at
+
+                if token_at(parse(scan.code, scan.grammar), match.start()).type == "string_fragment":
+                    line = scan.code.count(b"\n", 0, match.start()) + 1
+                    return Mention(name, "setting" if is_path else "string", Location(file, line))
+        return None
+
+    def _other_files(self) -> Iterator[Mention]:
+        for file in self._project.files:
+            name = paths.name_of(file)
+            runs_commands = _COMMAND_FILE.search(file)
+            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_TEMPLATES))) or not self._idle:
+                continue
+            if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
+                continue
+            if is_sample(file, self._project) and not file.endswith(_TEMPLATES):
+                continue
+            text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
+            if 'ependencies":' in text:  # a manifest, or a copy of one
+                continue
+            words = self._commands if runs_commands else self._idle
+            if present := [word for word in words if word in text]:
+                yield from self._in_text(file, text, present, bool(runs_commands))
+
+    def _in_text(self, file: str, text: str, words: list[str], runs_commands: bool) -> Iterator[Mention]:
+        choice = "|".join(map(re.escape, words))
+        pattern = re.compile(rf"""(node_modules/)({choice})(?![\w.-])|(?:['"]|[:=-] )({choice})(?:['"/]|$)""")
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.lstrip().startswith("#") or not any(word in line for word in words):
+                continue
+            place = Location(file, number)
+            if runs_commands:
+                command = re.sub(r'^\s*(- )?(\w+:|RUN|CMD|ENTRYPOINT)?\s*@?|[\[\]",]', " ", line[:2000])
+                yield from self._in_command(command, place, with_arguments=False)
+            for match in pattern.finditer(line):
+                kind: MentionKind = "setting" if match[1] else "string"
+                if match[1] or not (runs_commands or file.endswith(_TEMPLATES)):
+                    yield Mention(match[2] or match[3], kind, place)

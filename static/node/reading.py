@@ -1,0 +1,113 @@
+"""Puts a Node project's claims, imports and mentions together."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from depgap.static.errors import InputError
+from depgap.static.findings import UNREADABLE, Finding
+from depgap.static.inline import inline_ignores
+from depgap.static.node.catalog import Catalog
+from depgap.static.node.imports import Imports
+from depgap.static.node.layout import Layout, layout_of
+from depgap.static.node.mentions import Search
+from depgap.static.node.sources import SCRIPTS, Sources
+from depgap.static.node.specifiers import BUILT_INS, subject_of_types
+from depgap.static.node.stale_lock import lock_findings
+from depgap.static.node.tools import words
+from depgap.static.node.versions import node_version
+from depgap.static.project import Project, Reading, Seen
+from depgap.static.records import Location, Mention
+from depgap.static.text import text_or_nothing
+
+# Their packages are real stand-ins for Node's modules in a browser.
+_POLYFILLS = words("assert buffer events path process punycode querystring stream string_decoder url util")
+
+
+def read_project(project: Project, seen: Seen) -> Reading:
+    try:
+        layout = layout_of(project, seen.entry_files)
+    except InputError as error:
+        if project.shipped:
+            raise
+        fault = Finding(UNREADABLE, "note", error.message, None, (Location(project.manifests[0]),))
+        return Reading(project, (), (), (), {}, (fault,), flat=False)
+
+    manifest, catalog = layout.manifest, Catalog(layout, seen.installed)
+    imports = Imports(layout, catalog)
+    for file in layout.shipped.files:
+        imports.add_source(file)
+    imports.add_scripts()
+    imports.add_configuration()
+    imports.add_seen(seen.imports)
+
+    mentions = [mention for mention in imports.mentions if mention.package in manifest.names]
+    # A peer states what the package works with, and an inherited claim is judged where it stands.
+    stated = [claim for claim in manifest.claims if claim.group == "peerDependencies"]
+    mentions += [Mention(claim.name, "setting", claim.location) for claim in (*stated, *imports.inherited.values())]
+    imported = {site.package for site in imports.found if site.package}
+    used = imported | {mention.package for mention in mentions}
+    idle = {name for name in manifest.names - used if subject_of_types(name) not in used}
+    remarks, doubts = _about_built_ins(layout, idle)
+    mentions += Search(layout, catalog, idle - remarks.keys()).mentions()
+    used |= {mention.package for mention in mentions if mention.kind != "string"}
+    idle -= used
+
+    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), idle)
+    for name in imports.inherited:
+        packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
+    doubts.update(_doubts(layout, catalog, imports, idle - remarks.keys(), used & manifest.names))
+    sources = Sources.of(project.tree)
+    commented = sorted(sources.commented.intersection(layout.shipped.files))
+    return Reading(
+        project,
+        (*manifest.claims, *imports.inherited.values()),
+        tuple(imports.found),
+        tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind))),
+        dict(sorted(packages.items())),
+        (
+            *_unreadable(layout, sources),
+            *(lock_findings(layout.lock, manifest, layout.workspace) if layout.lock else ()),
+        ),
+        tuple(found for f in commented for found in inline_ignores(f, text_or_nothing(project.tree.root, f), str)),
+        remarks,
+        flat=False,
+        language_version=node_version(project, (manifest, layout.workspace.root)),
+        doubts=doubts,
+    )
+
+
+def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """The remarks and the doubts on packages that have the name of one of Node's modules."""
+    manifest = layout.manifest
+    is_library = manifest.is_published and not manifest.commands and not any(s.starts for s in layout.scripts)
+    for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers
+    polyfills = idle & _POLYFILLS if for_browsers else set()
+    shadowed = (idle & BUILT_INS) - polyfills
+    return (
+        {name: f"{name} is built into Node, whose own module is always loaded first" for name in shadowed},
+        dict.fromkeys(polyfills, "Node has its own, but a build for the browser may take this one"),
+    )
+
+
+def _doubts(
+    layout: Layout, catalog: Catalog, imports: Imports, idle: set[str], used: set[str]
+) -> Iterator[tuple[str, str]]:
+    for name in sorted(idle):
+        subject = subject_of_types(name)
+        if name in layout.manifest.strings("optionalDependencies"):
+            yield name, "an optional dependency, which another package may load where it installs"
+        elif place := next((place for stem, place in imports.stems if name.startswith(stem)), None):
+            yield name, f"may be the computed name at {place}"
+        elif subject and subject not in layout.manifest.names:
+            yield name, "types that the compiler includes without an import"
+        elif host := catalog.likely_host(name, used):
+            yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
+
+
+def _unreadable(layout: Layout, sources: Sources) -> Iterator[Finding]:
+    for file in sorted(sources.faults.keys() & set(layout.shipped.files)):
+        if file.endswith(SCRIPTS) and file not in layout.shipped.borrowed:
+            blind = file in layout.shipped
+            message = f"its imports are unknown: {sources.faults[file]}"
+            hint = "mend the file, or list it under `exclude` in the settings"
+            yield Finding(UNREADABLE, "warning" if blind else "note", message, None, (Location(file),), hint, blind)

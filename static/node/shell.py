@@ -1,0 +1,105 @@
+"""The programs that a line of shell starts, as far as reading can tell."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from depgap.static import paths
+from depgap.static.node import tools
+from depgap.static.node.specifiers import is_built_in, package_of
+
+MANAGERS = ("npm", "pnpm", "yarn", "bun")
+PRELOAD_FLAGS = ("-r", "--require", "--import", "--loader", "--experimental-loader")
+
+_ASSIGNMENT = re.compile(r"\w+=")
+_KEYWORDS = tools.words("if then else elif do while ! {")
+_TAKES_VALUE = tools.words("-e -f -c -p -v --package --env-file --reporter --filter -F -C --dir --prefix --cwd -w")
+_PRELOADERS = tools.LAUNCHERS | {"node", "mocha", "_mocha", "tape", "NODE_OPTIONS"}
+_DEEPEST = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    program: str
+    arguments: tuple[str, ...] = ()
+    fetched: bool = False  # through npx or its like, which download it when it is absent
+
+    @property
+    def preloads(self) -> Iterator[str]:
+        if self.program not in _PRELOADERS:
+            return
+        parts = [part for argument in self.arguments for part in argument.split("=", 1)]
+        for flag, value in pairwise(parts):
+            if flag in PRELOAD_FLAGS and not is_built_in(value) and package_of(value):
+                yield value
+
+    @property
+    def script(self) -> str | None:
+        """The package.json script that it asks a package manager to run."""
+        if self.program not in MANAGERS:
+            return None
+        rest = [word for word in self.arguments if not word.startswith("-") and word not in ("run", "run-script")]
+        return rest[0] if rest else None
+
+
+def split_commands(line: str) -> Iterator[list[str]]:
+    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", ";"), posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        tokens = line.split()
+    command: list[str] = []
+    for token in (*tokens, ";"):
+        if token.strip(";&|()"):
+            command.append(token)
+        elif command:
+            yield command
+            command = []
+
+
+def calls_in(line: str, depth: int = 0) -> Iterator[Call]:
+    for command in split_commands(line) if depth < _DEEPEST else ():
+        yield from _calls(command, False, depth)
+
+
+def _calls(command: Sequence[str], fetched: bool, depth: int) -> Iterator[Call]:
+    while command and (_ASSIGNMENT.match(command[0]) or command[0] in _KEYWORDS):
+        if command[0].startswith("NODE_OPTIONS="):
+            yield Call("NODE_OPTIONS", tuple(command[0].partition("=")[2].split()))
+        command = command[1:]
+    if not command or depth >= _DEEPEST:
+        return
+    first, rest = command[0], tuple(command[1:])
+    program = paths.name_of(first) if ".bin/" in first else re.sub(r"(?<=.)@[^/]*$", "", first)
+    yield Call(program, rest, fetched)
+
+    if program in ("npx", "pnpx", "bunx"):
+        yield from _calls(_after_options(rest), True, depth + 1)
+    elif program in MANAGERS:
+        inner = _after_options(rest)
+        if inner[:1] in (("exec",), ("dlx",), ("x",)):
+            yield from _calls(_after_options(inner[1:]), inner[0] != "exec" or program == "npm", depth + 1)
+        elif program != "npm":  # they run a package's command when no script has the name
+            yield from _calls(inner[inner[:1] == ("run",) :], True, depth + 1)
+    elif program in tools.WRAPPERS:
+        inner = rest[rest.index("--") + 1 :] if "--" in rest and program.startswith("dotenv") else _after_options(rest)
+        yield from calls_in(inner[0], depth + 1) if len(inner) == 1 else _calls(inner, False, depth + 1)
+    elif program in tools.RUNNERS:
+        for argument in rest:
+            yield from calls_in(re.sub(r"^(npm|pnpm|yarn):", "npm run ", argument), depth + 1)
+    elif program in ("run-s", "run-p", "npm-run-all"):
+        yield from (Call("npm", ("run", name)) for name in rest if not name.startswith("-"))
+    else:
+        flags = ("-c",) if program in ("sh", "bash") else ("--exec", "--onSuccess", "-x")
+        if position := next((index for index, word in enumerate(rest, 1) if word in flags), 0):
+            yield from calls_in(" ".join(rest[position:]), depth + 1)
+
+
+def _after_options(arguments: tuple[str, ...]) -> tuple[str, ...]:
+    position = 0
+    while position < len(arguments) and arguments[position].startswith("-"):
+        position += 2 if arguments[position] in _TAKES_VALUE else 1
+    return arguments[position:]

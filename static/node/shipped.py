@@ -1,0 +1,180 @@
+"""Which files are shipped, and which of those a bundler builds in."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.node import tools
+from depgap.static.node.local import Local
+from depgap.static.node.manifest import Manifest, strings_in
+from depgap.static.node.scripts import Script, is_build_name, is_front_end
+from depgap.static.node.shell import Call, calls_in
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, Sources, is_generated, is_source
+from depgap.static.node.specifiers import package_of
+from depgap.static.node.workspace import Workspace
+from depgap.static.project import Project
+from depgap.static.shipping import aside_kinds
+
+_ASIDE_FILE = re.compile(
+    r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
+    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.setup\.\w+",
+    re.IGNORECASE,
+)
+_ASIDE_FOLDER = re.compile(r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage)(/|$)")
+_NOT_THE_PROJECTS = {"data", "vendored"}
+_OUTPUT_FOLDER = re.compile(r"(^|/)(dist|coverage|\.(yarn|next|nuxt|output|svelte-kit|cache)|bower_components)(/|$)")
+_TOOLING_SCRIPT = re.compile(
+    r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
+    r"|prepare|prepublishOnly"
+)
+_RUNS_FILES = tools.LAUNCHERS | {"node", "bun", "zx", "electron"}
+
+
+class Shipped:
+    def __init__(
+        self,
+        project: Project,
+        workspace: Workspace,
+        manifest: Manifest,
+        scripts: Sequence[Script],
+        local: Local,
+        tool_files: Iterable[str],
+        entry_files: Sequence[str] = (),
+    ) -> None:
+        self._project, self._workspace, self._manifest = project, workspace, manifest
+        self._scripts, self._local, self._tool_files = scripts, local, list(tool_files)
+        self._sources = Sources.of(project.tree)
+        self._edges: dict[str, list[str]] = {}
+
+        self._started = [path for script in scripts if script.starts for path in self._paths_run_by(script)]
+        self._started += [*entry_files, *(paths.join(project.path, path) for path in manifest.commands.values())]
+        fields = (manifest.data.get(key) for key in ("main", "module", "exports", "source", "svelte"))
+        self._public = [paths.join(project.path, path) for value in fields for path in strings_in(value)]
+        named = {self._file_for(path) for path in (*self._started, *self._public)}
+        self._all = {file for file in project.files if file in named and "." not in paths.name_of(file)}
+        self._all.update(file for file in project.files if is_source(project.tree, file))
+        reached = self._reach(file for file in named if file)
+
+        unreached = self._all - reached
+        self.borrowed = {file for file in unreached if self._is_borrowed(file)}  # only what it uses counts
+        self.files = sorted(file for file in self._all if file in reached or not self._is_output(file))
+        ordinary = {file for file in unreached - self.borrowed if not self._is_aside(file)}
+        tooling = self._tooling(spread=bool(reached))
+        chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
+        self._shipped = reached | self._reach([*(ordinary - tooling), *chosen], reached)
+        self.borrowed -= set(chosen)
+
+    def __contains__(self, file: str) -> bool:
+        return file in self._shipped
+
+    def is_built_in(self, file: str) -> bool:
+        """Whether a build reads this file's imports, so that production need not install them."""
+        if file.endswith((*STYLES, *COMPONENTS, ".html", ".mdx")):
+            return True
+        return bool(self.bundlers) and file not in self._run_as_written
+
+    def unimported(self) -> list[str]:
+        """The shipped scripts that no other one imports."""
+        scripts = [file for file in self.files if file in self._shipped and file.endswith(SCRIPTS)]
+        imported = {target for file in self._shipped for target in self._imports(file) if target != file}
+        return [file for file in scripts if file not in imported and not file.endswith(".d.ts")]
+
+    @cached_property
+    def bundlers(self) -> set[str]:
+        calls = [call for script in self._scripts for call in script.calls]
+        if self._workspace.root is not self._manifest and "build" not in self._manifest.scripts:
+            calls += calls_in(self._workspace.root.scripts.get("build", ""))
+            calls += [Call(name) for name in self._workspace.root.names & {"rollup", "rolldown", "tsdown"}]
+        found = {call.program for call in calls if _bundles(call)}
+        found |= {"next" for call in calls if call.program == "next"}
+        # A build script of the project's own, which calls a bundler's API.
+        builders = [script for script in self._scripts if is_build_name(script.name)]
+        files = [file for script in builders for file in map(self._local.file_at, self._paths_run_by(script)) if file]
+        files += [file for file in self._tool_files if "file." in file]
+        imported = {package_of(site.specifier) for file in self._reach(files) for site in self._sources[file].sites}
+        return found | {name for name in imported if name and (name in tools.BUNDLERS or name == "vite")}
+
+    @cached_property
+    def _run_as_written(self) -> set[str]:
+        files = [self._local.file_at(path) for path in self._started]
+        if not self.bundlers & tools.BUNDLERS:  # the bundler makes a front end, and something else compiles the server
+            files += map(self._local.source_of, self._started)
+        elif self._manifest.is_published and self._manifest.string("main") and "files" in self._manifest.data:
+            main = paths.join(self._project.path, self._manifest.string("main"))
+            files.append(main if main in self._all else None)
+        return self._reach(file for file in files if file and not self._is_output(file))
+
+    def _file_for(self, path: str) -> str | None:
+        """A committed build's source is read in its place."""
+        file = self._local.file_at(path)
+        return file if file and not self._is_output(file) else self._local.source_of(path) or file
+
+    def _paths_run_by(self, script: Script) -> Iterator[str]:
+        for call in script.calls:
+            words = call.arguments if call.program in _RUNS_FILES else (call.program,) * ("/" in call.program)
+            for flag, word in zip(("", *words), words, strict=False):
+                if not word.startswith("-") and flag not in ("--watch", "-w", "--ignore", "--config", "--project"):
+                    yield paths.join(self._project.path, word)
+
+    def _tooling(self, spread: bool) -> set[str]:
+        """What only a tool or a development script runs. With no known entry point, it may import the product."""
+        files = list(self._tool_files)
+        tests: list[str | None] = []
+        for script in self._scripts:
+            run = map(self._local.file_at, self._paths_run_by(script))
+            if is_build_name(script.name) or _TOOLING_SCRIPT.match(script.name):
+                files += filter(None, run)
+            elif script.name.startswith("test"):
+                tests += run
+        return {*(self._reach(files) if spread else files), *filter(None, tests)}
+
+    def _inside(self, file: str) -> str:
+        return paths.relative(file, self._project.path)
+
+    def _is_output(self, file: str) -> bool:
+        return bool(_OUTPUT_FOLDER.search(paths.parent(self._inside(file))))
+
+    def _is_borrowed(self, file: str) -> bool:
+        if self._is_output(file) or _NOT_THE_PROJECTS.intersection(aside_kinds(paths.parent(self._inside(file)))):
+            return True
+        return is_generated(file, self._sources[file])
+
+    def _is_aside(self, file: str) -> bool:
+        inside = self._inside(file)
+        folder = paths.parent(inside)
+        if aside_kinds(folder) or _ASIDE_FOLDER.search(folder) or _ASIDE_FILE.fullmatch(paths.name_of(file)):
+            return True
+        listed = tuple(strings_in(self._manifest.data.get("files")))
+        if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):
+            return file.endswith((".js", ".cjs", ".mjs"))
+        return any(_is_for_tests(site.specifier) for site in self._sources[file].sites)
+
+    def _imports(self, file: str) -> list[str]:
+        if file not in self._edges:
+            sites = (site for site in self._sources[file].sites if not site.development)
+            targets = (self._local.resolve(site.specifier, file) for site in sites)
+            self._edges[file] = [target for target in targets if target in self._all and target]
+        return self._edges[file]
+
+    def _reach(self, roots: Iterable[str], known: set[str] | None = None) -> set[str]:
+        stack = [file for file in roots if file in self._all]
+        found = {*stack, *(known or ())}
+        while stack:
+            fresh = [target for target in self._imports(stack.pop()) if target not in found]
+            found.update(fresh)
+            stack += fresh
+        return found
+
+
+def _bundles(call: Call) -> bool:
+    if call.program == "bun":
+        return call.arguments[:1] == ("build",)
+    if call.program == "esbuild":
+        return "--bundle" in call.arguments and "--packages=external" not in call.arguments
+    return call.program in tools.BUNDLERS or (is_front_end(call) and call.program not in ("vitepress", "eleventy"))
+
+
+def _is_for_tests(specifier: str) -> bool:
+    names = (package_of(specifier), specifier.partition("/")[0])
+    return specifier == "node:test" or not tools.TEST_LIBRARIES.isdisjoint(names)

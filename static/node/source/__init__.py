@@ -1,0 +1,1 @@
+"""Finds the modules that one source file names."""

@@ -1,0 +1,164 @@
+"""What surrounds an import: whether it is code at all, and whether the program can do without it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from depgap.static.node.source.scan import Scan, Site, is_type_clause
+from depgap.static.node.source.syntax import lineage, parse, text_of, token_at
+from depgap.static.node.specifiers import package_of
+from depgap.static.records import Guard
+
+_NOT_CODE = {"string_fragment", "string", "template_string", "regex_pattern", "jsx_text", "hash_bang_line"}
+_FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
+_CHOICES = {"if_statement": "condition", "ternary_expression": "condition", "binary_expression": "left"}
+_STOPS = re.compile(rb"\bthrow\b|process\.(exit\(\s*[^0\s)]|exitCode\s*=|abort)|\breject\(")
+_EXPECTS_ABSENCE = re.compile(rb"MODULE_NOT_FOUND")
+_REPORTS = re.compile(rb"console\.error|\.(error|fatal)\(|\bnext\(|status\(5|\b(e|err|error)\.(message|stack)")
+_SHRUGS = re.compile(rb"(?i)optional|fall(ing|s)? ?back|skip|disabled|without|instead|not (available|installed)")
+_PLATFORM = re.compile(
+    rb"(?i)process\.(platform|arch|versions?|browser)|\bos\.(platform|type)|\bis_?(win|mac|linux|darwin|node|browser)"
+    rb"|typeof\s+(window|self|document|exports|module|require|define|fetch|Deno|Bun|global)|!\s*global(This)?\."
+)
+_DEVELOPMENT = re.compile(
+    rb"""(?i)(?P<operator>[!=])==?\s*['"](?P<mode>prod|dev|test|local)\w*['"]"""
+    rb"|(?P<negated>!\s*)?(?:[\w.]{0,40}\.)?\b(?P<flag>is_?(?:dev|test)\w*|__DEV__|(?-i:DEV)|is_?prod\w*|(?-i:PROD)"
+    rb"|isPackaged|(?<=module\.)hot|vitest)\b"
+)
+_TYPE_MEMBER = re.compile(rb"import\s*\([^()]{0,300}\)\s*\.\s*(?!then\b|catch\b|finally\b)\w")
+_DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
+_TYPE_PLACES = {"nested_type_identifier", "type_query", "implements_clause", "type_annotation", "type_arguments"}
+_MOST_USES = 2000
+
+
+def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
+    """The candidates that are code, each with its guard. The offset is that of the keyword or function name."""
+    root = parse(scan.code, scan.grammar)
+    found = [pair for offset, site in candidates for pair in _judged(scan.code, token_at(root, offset), offset, site)]
+    # Having looked for a package, a file goes on to use it behind the flag that it set.
+    probed = {package_of(site.specifier) for site, _ in found if site.guard == "fallback"}
+    return [
+        site._replace(guard="fallback") if is_conditional and package_of(site.specifier) in probed else site
+        for site, is_conditional in found
+    ]
+
+
+def _judged(code: bytes, token: Node, offset: int, site: Site) -> Iterator[tuple[Site, bool]]:
+    if token.type == "comment":
+        before = code[max(token.start_byte, offset - 200) : offset]
+        is_documentation = code.startswith(b"/**", token.start_byte)
+        if is_documentation and code.startswith(b"import(", offset) and _DOC_TYPE.search(before):
+            yield site._replace(guard="typing"), False
+    elif token.type in _NOT_CODE:
+        return
+    elif code.startswith(b"from", offset):
+        statement = token.parent
+        if statement and statement.type in ("import_statement", "export_statement", "ERROR"):
+            clause = re.split(rb"\b(?:import|export)\b", code[max(statement.start_byte, offset - 9000) : offset])[-1]
+            yield site._replace(guard="typing" if is_type_clause(clause) else "none"), False
+    elif _TYPE_MEMBER.match(code, offset) or (code.endswith(b"typeof ", 0, offset) and token.type == "import"):
+        yield site._replace(guard="typing"), False
+    elif not _is_method_of_something_else(code, offset):
+        yield _guarded(token, site)
+
+
+def _is_method_of_something_else(code: bytes, offset: int) -> bool:
+    is_method = code.startswith(b".require", offset - 1) and not code.startswith(b"requireActual", offset)
+    return is_method and not code.endswith((b"module.", b"window.", b"main.", b"..."), 0, offset)
+
+
+def _guarded(token: Node, site: Site) -> tuple[Site, bool]:
+    guard, development, is_conditional, in_function = site.guard, False, False, False
+    # A `try` catches a failed import() only when it waits for it.
+    is_promise = token.type == "import" and not text_of(token.parent).startswith(b"import.meta")
+    for parent, child in lineage(token):
+        kind = parent.type
+        if kind in _FUNCTIONS:
+            in_function = True
+        elif kind == "await_expression":
+            is_promise = False
+        elif kind == "call_expression" and is_promise and not in_function and (handler := _rejection_handler(parent)):
+            guard = _first(guard, "raises" if _STOPS.search(handler) else "fallback")
+        elif kind == "try_statement" and not (in_function or is_promise) and child.type == "statement_block":
+            guard = _first(guard, _guard_of_try(parent, child))
+        elif kind in _CHOICES and (condition := parent.child_by_field_name(_CHOICES[kind])) != child:
+            operator = text_of(parent.child_by_field_name("operator"))
+            if kind == "binary_expression" and operator not in (b"&&", b"||", b"??"):
+                continue
+            is_conditional, words = True, text_of(condition)[:500]
+            holds = child != parent.child_by_field_name("alternative") and operator in (b"", b"&&")
+            development = development or _means_development(words) == holds
+            if _PLATFORM.search(words):
+                guard = _first(guard, "branch")
+        elif kind == "switch_statement" and _PLATFORM.search(text_of(parent.child_by_field_name("value"))):
+            guard = _first(guard, "branch")
+    return site._replace(guard=guard, development=development), is_conditional
+
+
+def _first(inner: Guard, outer: Guard) -> Guard:
+    return outer if inner == "none" or outer == "fallback" else inner
+
+
+def _rejection_handler(call: Node) -> bytes:
+    function, arguments = call.child_by_field_name("function"), call.child_by_field_name("arguments")
+    method = text_of(function.child_by_field_name("property")) if function else b""
+    handlers = arguments.named_children[method == b"then" :] if arguments and method in (b"catch", b"then") else []
+    return text_of(handlers[0]) if handlers else b""
+
+
+def _guard_of_try(statement: Node, body: Node) -> Guard:
+    handler = text_of(statement.child_by_field_name("handler"))
+    if not handler:
+        return "none"
+    if _EXPECTS_ABSENCE.search(handler) and re.search(
+        rb"!==?\s*['\"]\w*MODULE_NOT_FOUND|\belse\s*\{?\s*throw", handler
+    ):
+        return "fallback"  # it throws only the other errors
+    steps = sum(child.type != "comment" for child in body.named_children)
+    if _STOPS.search(handler):
+        return "raises" if steps <= 3 or b"install" in handler else "none"
+    # JavaScript's catch names no error. Around a whole job, one that reports a failure is a catch-all.
+    return "none" if steps > 1 and _REPORTS.search(handler) and not _SHRUGS.search(handler) else "fallback"
+
+
+def _means_development(condition: bytes) -> bool | None:
+    """True when the condition holds in development, False when it holds in production."""
+    if not (match := _DEVELOPMENT.search(condition)):
+        return None
+    if match["mode"]:
+        if not re.search(rb"(?i)env|mode", condition):
+            return None
+        return (match["mode"].lower() == b"prod") == (match["operator"] == b"!")
+    return bool(re.search(rb"(?i)prod|packaged", match["flag"])) == bool(match["negated"])
+
+
+def only_for_types(scan: Scan, specifier: str) -> bool:
+    """Whether TypeScript drops the file's imports of this module, because their names are used only as types."""
+    root, names = parse(scan.code, scan.grammar), []
+    statements = [
+        statement
+        for statement in root.children
+        if text_of(statement.child_by_field_name("source"))[1:-1].decode(errors="replace") == specifier
+    ]
+    for statement in statements:
+        clause = text_of(statement).rpartition(b"from")[0][len(b"import") :]
+        if is_type_clause(clause):
+            continue
+        if statement.type != "import_statement" or not clause:
+            return False
+        names += re.findall(rb"([\w$]+)\s*(?:[,}]|$)", clause)
+    if not names:
+        return False
+    pattern = re.compile(rb"(?<![\w$])(?:" + b"|".join(map(re.escape, names)) + rb")(?![\w$])")
+    has_type_use = False
+    for _, use in zip(range(_MOST_USES), pattern.finditer(scan.code), strict=False):
+        token = token_at(root, use.start())
+        if token.type == "type_identifier":
+            has_type_use = True
+        elif token.type in ("identifier", "shorthand_property_identifier"):
+            above = {parent.type for parent, _ in lineage(token)}
+            if not above & {*_TYPE_PLACES, "import_statement"}:
+                return False
+            has_type_use = has_type_use or "import_statement" not in above
+    return has_type_use

@@ -1,0 +1,140 @@
+"""The modules that a script names.
+
+The imports that open a file are certain, and patterns read them. Tree-sitter is asked only about a package that is
+named further down, where it may stand in a comment, a string or a `try`.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from depgap.static.node.specifiers import is_built_in, package_of
+from depgap.static.records import Guard
+
+# import: code loads it. types: a `types` reference, which may mean a package under @types.
+# style: a stylesheet's import, where a bare name may be a file. engine: a view engine. stem: a computed name's start.
+Form = Literal["import", "types", "style", "engine", "stem"]
+
+
+class Site(NamedTuple):
+    specifier: str
+    line: int
+    guard: Guard = "none"
+    form: Form = "import"
+    development: bool = False  # reached only when NODE_ENV or a like flag says so
+
+
+@dataclass(slots=True)
+class Scan:
+    code: bytes = b""
+    grammar: Literal["typescript", "tsx"] = "tsx"
+    sites: list[Site] = field(default_factory=list)
+    provides: list[str] = field(default_factory=list)  # by `declare module` or an import map
+    engines: list[str] = field(default_factory=list)  # the view engines that it registers itself
+
+
+_GAP = rb"(?:\s|/\*[^*]{0,200}\*/|//[^\n]{0,200}\n){0,200}"
+_LITERAL = rb"""(?P<quote>['"`])(?P<name>(?:[^'"`\n\\$]|\$(?!\{)){1,300})(?:(?P=quote)|(?P<open>\$\{))"""
+_TRIVIA = re.compile(rb"""(?:[\s;]+|//[^\n]*|/\*(?s:.*?)\*/|#![^\n]*|["']use [\w ]+["'])*""")
+_OPENING = re.compile(
+    rb"""(?:(?:import|export)\b(?P<clause>[\w$\s,*]{0,200}(?:\{[^{}'"`]*\}\s*)?)from\s*|import\s*"""
+    rb"""|(?P<call>(?:(?:const|let|var)\s+(?:[\w$]+|\{[^{}'"`]*\})\s*=\s*)?require\(\s*))"""
+    rb"""['"](?P<name>[^'"\n\\]+)['"](?(call)\s*\)[\w$.]*(?:\(\))?)"""
+)
+# Each starts with a literal, which the pattern engine finds far faster than a choice of words.
+_CANDIDATES = [
+    re.compile(start + _LITERAL)
+    for start in (
+        rb"from(?<![\w$.]from)\s{0,200}",
+        rb"import(?<![\w$.]import)(?:\s{0,200}|(?:\.meta\.resolve)?\s{0,9}\(" + _GAP + rb")",
+        rb"require(?<![\w$]require)(?:\.resolve|Actual)?(?:\?\.)?\s{0,9}\(" + _GAP,
+    )
+]
+_MOCK = re.compile(rb"\.(?<=jest\.|..vi\.)(?:mock|doMock|importActual)\(\s*" + _LITERAL)
+_OTHER_REQUIRE = re.compile(rb"\b(?:const|let|var)\s+([\w$]+)\s*=\s*(?:\w+\.)?createRequire\(")
+_DIRECT_REQUIRE = re.compile(rb"createRequire\([^()]{0,80}\)(?:\.resolve)?\(\s*" + _LITERAL)
+_ONLY_TYPES = re.compile(rb"\s*(?:type(?:of)?\s*[{*]|type(?:of)?\s+\w|\{(?:\s*type\s+\w[^,}]*,?)+\s*\}\s*$)")
+_IN_COMMENTS: list[tuple[bytes, re.Pattern[bytes], Guard, Form]] = [
+    (b"<reference", re.compile(rb"""(?m)^///\s*<reference\s+types=['"]([^'"\n]+)"""), "typing", "types"),
+    (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "import"),
+    (b"@jsxImportSource", re.compile(rb"(?m)^\s*/?[*/]+\s*@jsxImportSource\s+([\w@/.-]+)"), "none", "import"),
+]
+_AMBIENT = re.compile(rb"""declare\s+module\s+['"]([^'"\n]+)""")
+_VIEW_ENGINE = re.compile(rb"""(?:set\(\s*['"`]view engine['"`]\s*,|setViewEngine\()\s*""" + _LITERAL)
+_OWN_ENGINE = re.compile(rb"""\.engine\(\s*['"`]\.?([\w-]+)""")
+
+
+def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> Scan:
+    scan, lines = Scan(code, grammar), _Lines(code)
+    position = 0
+    while (trivia := _TRIVIA.match(code, position)) and (statement := _OPENING.match(code, trivia.end())):
+        guard: Guard = "typing" if is_type_clause(statement["clause"] or b"") else "none"
+        scan.sites.append(Site(_text(statement["name"]), lines.at(statement.start("name")), guard))
+        position = statement.end()
+
+    doubtful = []
+    for match in sorted(_candidates(code, position), key=re.Match.start):
+        name, line = _text(match["name"]), lines.at(match.start("name"))
+        if is_built_in(name) or not (package_of(name) or "!" in name):
+            scan.sites.append(Site(name, line))
+        else:
+            doubtful.append((match, _site(match, name, line)))
+    if doubtful:
+        from depgap.static.node.source.guards import confirmed
+
+        scan.sites += confirmed(scan, [(match.start(), site) for match, site in doubtful])
+
+    for mark, pattern, guard, form in _IN_COMMENTS:
+        if mark in code:
+            scan.sites += [Site(_text(m[1]), lines.at(m.start(1)), guard, form) for m in pattern.finditer(code)]
+    scan.provides += map(_text, _AMBIENT.findall(code))
+    scan.engines += map(_text, _OWN_ENGINE.findall(code))
+    return scan
+
+
+def is_type_clause(clause: bytes) -> bool:
+    """Whether what stands between `import` and `from` brings in nothing but types."""
+    return b"type" in clause and len(clause) < 10_000 and bool(_ONLY_TYPES.match(clause.strip()))
+
+
+def _candidates(code: bytes, start: int) -> Iterator[re.Match[bytes]]:
+    patterns = list(_CANDIDATES)
+    if b"jest." in code or b"vi." in code:
+        patterns.append(_MOCK)
+    if b"view engine" in code or b"setViewEngine" in code:
+        patterns.append(_VIEW_ENGINE)
+    if b"createRequire" in code:
+        patterns.append(_DIRECT_REQUIRE)
+        for name in sorted(set(_OTHER_REQUIRE.findall(code)) - {b"require"})[:4]:
+            patterns.append(re.compile(rb"(?<![\w$.])" + re.escape(name) + rb"(?:\.resolve)?\(\s*" + _LITERAL))
+    for pattern in patterns:
+        yield from pattern.finditer(code, start)
+
+
+def _site(match: re.Match[bytes], name: str, line: int) -> Site:
+    if match.re is _VIEW_ENGINE:
+        return Site(name, line, form="engine")
+    is_computed = match["open"] or match.string[match.end() : match.end() + 20].lstrip().startswith(b"+")
+    if is_computed and not name.startswith((f"{package_of(name)}/", ".")):
+        return Site(name, line, form="stem")
+    # A mock can stand for a module that does not exist.
+    return Site(name, line, "fallback" if match.re is _MOCK else "none")
+
+
+def _text(name: bytes) -> str:
+    return name.decode(errors="replace")
+
+
+class _Lines:
+    """Line numbers for offsets that mostly rise."""
+
+    def __init__(self, code: bytes) -> None:
+        self._code, self._offset, self._line = code, 0, 1
+
+    def at(self, offset: int) -> int:
+        if offset < self._offset:
+            self._offset, self._line = 0, 1
+        self._line += self._code.count(b"\n", self._offset, offset)
+        self._offset = offset
+        return self._line

@@ -1,0 +1,76 @@
+"""A tree's source files, each read and scanned once however many projects ask."""
+
+import re
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.node.source import embedded
+from depgap.static.node.source.scan import Scan, scan_script
+from depgap.static.project import Tree
+from depgap.static.text import read_text
+
+TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
+SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
+COMPONENTS = (".vue", ".svelte", ".astro")
+STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".pcss")
+SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee")
+
+_NODE_SHEBANG = re.compile(r"#!.*\b(node|tsx|ts-node|bun|zx)\b")
+
+
+def is_source(tree: Tree, file: str) -> bool:
+    if file.endswith(SUFFIXES):
+        return not file.endswith((".min.css", ".pnp.cjs", ".pnp.loader.mjs"))
+    if "." in paths.name_of(file) or paths.name_of(paths.parent(file)) not in ("bin", "scripts"):
+        return False
+    try:
+        with (tree.root / file).open(errors="replace") as opened:
+            return bool(_NODE_SHEBANG.match(opened.readline(200)))
+    except OSError:
+        return False
+
+
+class Sources(dict[str, Scan]):
+    def __init__(self, tree: Tree) -> None:
+        self._root = tree.root
+        self.faults: dict[str, str] = {}
+        self.commented: set[str] = set()  # the files that may hold an ignore comment
+
+    @classmethod
+    def of(cls, tree: Tree) -> "Sources":
+        sources: Sources = tree.memo.setdefault(cls, cls(tree))
+        return sources
+
+    def __missing__(self, file: str) -> Scan:
+        try:
+            text = read_text(self._root, file).encode()
+        except InputError as error:
+            self.faults[file], text = error.message, b""
+        if b"depgap:" in text:
+            self.commented.add(file)
+        self[file] = scan_file(file, text)
+        return self[file]
+
+
+def scan_file(file: str, text: bytes) -> Scan:
+    if b"\0" in text[:1000]:  # such as a video, whose suffix is .ts too
+        return Scan()
+    if file.endswith((*COMPONENTS, ".html")):
+        return embedded.scan_component(text, is_page=file.endswith(".html"))
+    if file.endswith(STYLES):
+        return embedded.scan_stylesheet(text)
+    if file.endswith(".mdx"):
+        return embedded.scan_mdx(text)
+    if file.endswith(".coffee"):
+        return embedded.scan_coffee(text)
+    return scan_script(text, "typescript" if file.endswith((".ts", ".mts", ".cts")) else "tsx")
+
+
+def is_generated(file: str, scan: Scan) -> bool:
+    """Minified or bundled, so that what it requires may be inside it."""
+    code = scan.code
+    if file.endswith((".min.js", ".bundle.js", "-min.js", ".min.mjs")):
+        return True
+    return len(code) > 20_000 and (
+        code.count(b"\n") * 400 < len(code) or b"function(require,module,exports){" in code[:5000]
+    )

@@ -1,0 +1,76 @@
+"""A manifest among its neighbours: the npm, pnpm or Yarn workspace, and the manifests in the folders above."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from depgap.static import paths
+from depgap.static.node.manifest import Manifest, manifest_or_empty, strings_in, table
+from depgap.static.project import Project, Tree
+from depgap.static.text import text_or_nothing
+
+PNPM_WORKSPACE = "pnpm-workspace.yaml"
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
+
+
+@dataclass(frozen=True, slots=True)
+class Workspace:
+    root: Manifest  # where the package manager is run; the project's own manifest when it stands alone
+    members: tuple[Manifest, ...]
+    above: tuple[Manifest, ...]  # nearest first; Node looks in their node_modules too
+
+
+def workspace_of(project: Project, manifest: Manifest) -> Workspace:
+    tree, neighbours = project.tree, project.neighbours
+    folders = (folder for folder in paths.ancestors(project.path) if folder in neighbours)
+    above = tuple(manifest_or_empty(tree, neighbours[folder][0]) for folder in folders)
+    for root in (*reversed(above), manifest):
+        members = _members(project, root)
+        if root is manifest or any(member.path == manifest.path for member in members):
+            break
+    if root is manifest and above and not manifest.names and not members:
+        return Workspace(above[0], _members(project, above[0]), above)
+    return Workspace(root, members, above)
+
+
+def _members(project: Project, root: Manifest) -> tuple[Manifest, ...]:
+    tree, key = project.tree, ("node members", root.path)
+    if key not in tree.memo:
+        globs = _globs(tree, root)
+        tree.memo[key] = tuple(
+            manifest_or_empty(tree, manifests[0])
+            for folder, manifests in (sorted(project.neighbours.items()) if globs else ())
+            if folder != root.folder
+            and paths.is_within(folder, root.folder)
+            and _is_listed(paths.relative(folder, root.folder), globs)
+        )
+    members: tuple[Manifest, ...] = tree.memo[key]
+    return members
+
+
+def _globs(tree: Tree, root: Manifest) -> list[str]:
+    listed = root.data.get("workspaces")
+    globs = list(strings_in(table(listed).get("packages") or (listed if isinstance(listed, list) else None)))
+    if paths.holds(tree.files, path := paths.join(root.folder, PNPM_WORKSPACE)):
+        import yaml
+
+        try:
+            settings = yaml.load(text_or_nothing(tree.root, path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            globs += strings_in(table(settings).get("packages"), depth=1)
+        except (yaml.YAMLError, ValueError):
+            pass  # pnpm says what is wrong with it in a run
+    return globs
+
+
+def _is_listed(folder: str, globs: list[str]) -> bool:
+    matching = [glob for glob in globs if _compiled(glob.removeprefix("!")).fullmatch(folder)]
+    return bool(matching) and not any(glob.startswith("!") for glob in matching)
+
+
+@lru_cache
+def _compiled(glob: str) -> re.Pattern[str]:
+    parts = re.split(r"(\*\*/?|[*?{},])", paths.join(re.sub(r"\*{3,}", "**", glob)))
+    try:
+        return re.compile("".join(_GLOB_PARTS.get(part) or re.escape(part) for part in parts))
+    except re.error:
+        return re.compile(re.escape(glob))

@@ -1,0 +1,1 @@
+"""Installing, building and running a Node project."""

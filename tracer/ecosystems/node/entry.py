@@ -1,0 +1,197 @@
+"""How a Node project is built and started, best guess first."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from depgap.static import paths
+from depgap.static.findings import Finding
+from depgap.static.node import tools
+from depgap.static.node.layout import Layout
+from depgap.static.node.manifest import strings_in, table
+from depgap.static.node.scripts import is_front_end
+from depgap.static.node.shell import calls_in
+from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
+from depgap.static.records import Location
+from depgap.tracer.ecosystems.node.start import Start, as_production
+from depgap.tracer.ecosystems.seam import PROBES
+from depgap.tracer.ecosystems.start_files import StartCommand, absent_file, as_entry, start_commands
+from depgap.tracer.observation import Entry
+
+_CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
+_FOLDERS = (".", "src", "server", "source")
+_LATER_SCRIPTS = ("serve", "server", "dev", "develop")
+
+
+def loader(function: str) -> tuple[str, ...]:
+    """The start of a command that loads the modules named after it."""
+    return ("node", "-e", f"require('{PROBES}/node/import_modules.cjs').{function}(name => import(name))", "--")
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    entry: Entry
+    start: Start
+    location: Location | None = None  # of the start script, where an absent file earns a warning
+
+
+class Entries:
+    def __init__(self, layout: Layout, command: Sequence[str], for_tests: bool = False) -> None:
+        self._layout, self._manifest, self._folder = layout, layout.manifest, layout.project.path
+        self._keeps_launcher = bool(layout.local.compiler(self._folder).options.get("emitDecoratorMetadata"))
+        self._candidates: Sequence[Candidate | Finding] = (
+            list(self._test_suite()) if for_tests else [self._given(command)] if command else list(self._discovered())
+        )
+
+    @property
+    def build(self) -> str | None:
+        """The command line that builds the project."""
+        first = next((one.start for one in self._candidates if isinstance(one, Candidate)), Start())
+        if "build" in self._manifest.scripts:
+            return "npm run build"
+        if first.builds:
+            return " && ".join(first.builds)
+        if first.front_end and first.front_end != "parcel":
+            return " ".join(tools.FRONT_ENDS[first.front_end])
+        return "npm run compile" if "compile" in self._manifest.scripts and not first.line else None
+
+    @property
+    def needs_dev(self) -> bool:
+        chosen, _ = self.choose(lambda path: self._layout.local.file_at(path) is not None)
+        return self.build is not None or bool(chosen and chosen.start.needs_dev)
+
+    def choose(self, exists: Callable[[str], bool]) -> tuple[Candidate | None, list[Finding]]:
+        """The first whose files are there, and a warning for each start script that was passed over."""
+        warnings = []
+        for candidate in self._candidates:
+            if isinstance(candidate, Finding):
+                warnings.append(candidate)
+                continue
+            absent = [name for name in candidate.start.files if not exists(paths.join(self._folder, name))]
+            if not absent or candidate.entry.given:
+                return candidate, warnings
+            if candidate.location:
+                named = StartCommand((), "", "", candidate.entry.reason, candidate.location)
+                warnings.append(absent_file(named, absent[0]))
+        return None, warnings
+
+    def _given(self, command: Sequence[str]) -> Candidate:
+        named = (self._layout.local.file_at(paths.join(self._folder, word)) for word in command if "." in word)
+        files = tuple(file for file in named if file and file.endswith(SCRIPTS))
+        return Candidate(Entry(tuple(command), "the given command", shlex.join(command), files, given=True), Start())
+
+    def _test_suite(self) -> Iterator[Candidate]:
+        line = self._manifest.scripts.get("test", "")
+        if line.strip() and "no test specified" not in line:
+            # CI keeps test runners from watching.
+            yield Candidate(Entry(("env", "CI=true", "npm", "test"), "the test script", line, given=True), Start())
+
+    def _discovered(self) -> Iterator[Candidate | Finding]:
+        manifest = self._manifest
+        others = list(start_commands(self._layout.project))
+        for command in others:
+            if command.location.line:
+                yield self._from_line(command.text, command.reason, command.location)
+        for name in ("start:prod", "start:production", "start"):
+            yield from self._from_script(name)
+        for command in others:
+            if not command.location.line:
+                entry = as_entry(command, self._layout.project)
+                yield entry if isinstance(entry, Finding) else Candidate(entry, Start())
+        if "vscode" in table(manifest.data.get("engines")):
+            yield Candidate(Entry((), "an extension", ""), Start(host="VS Code"))
+        for name, path in manifest.commands.items():
+            yield from self._from_path(path, f"the command {name}")
+        yield from self._library()
+        if self._is_built_front_end():
+            yield from self._conventional(("server",))
+            yield Candidate(Entry((), "a front end", ""), Start(front_end="build"))
+        if main := manifest.string("main"):
+            yield from self._from_path(main, "`main` in package.json")
+        yield from self._conventional(_CONVENTIONAL)
+        for name in _LATER_SCRIPTS:
+            yield from self._from_script(name)
+        unimported = self._layout.shipped.unimported()
+        at_top = [file for file in unimported if paths.parent(file) == self._folder] or unimported
+        if len(at_top) == 1:
+            yield from self._from_path(paths.relative(at_top[0], self._folder), "the only script")
+
+    def _is_built_front_end(self) -> bool:
+        calls = [call for name in ("build", "dev") for call in calls_in(self._manifest.scripts.get(name, ""))]
+        has_page = any(file.endswith(".html") for file in self._layout.project.files)
+        return "build" in self._manifest.scripts and any(
+            is_front_end(call) and (has_page or call.program != "webpack") for call in calls
+        )
+
+    def _from_script(self, name: str) -> Iterator[Candidate]:
+        scripts = self._manifest.scripts
+        if scripts.get(name, "").strip():
+            line = " && ".join(filter(None, (scripts.get(f"pre{name}"), scripts[name])))
+            candidate = self._from_line(line, f"the {name} script", self._manifest.locate("scripts", name))
+            if candidate.start.line:
+                yield candidate
+
+    def _from_line(self, line: str, reason: str, location: Location | None = None) -> Candidate:
+        start = as_production(line, self._manifest, self._keeps_launcher)
+        start.files = tuple(self._main if name in (".", "./") else name for name in start.files)
+        if re.search(r"\bcd\s|\$", start.line):
+            start.files = ()
+        local, places = self._layout.local, [paths.join(self._folder, name) for name in start.files]
+        files = tuple(filter(None, (local.file_at(place) or local.source_of(place) for place in places)))
+        if start.needs_dev and not start.front_end:
+            reason += ", with the dev dependencies that its launcher needs"
+        is_simple = not re.search(r"[&|;<>$`*()~\n]|^\w+=", start.line) and start.line.count('"') % 2 == 0
+        argv = _words(start.line) if is_simple else None
+        return Candidate(Entry(argv or ("sh", "-c", start.line), reason, start.line, files), start, location)
+
+    @property
+    def _main(self) -> str:
+        return self._manifest.string("main") or "index.js"
+
+    def _from_path(self, path: str, reason: str) -> Iterator[Candidate]:
+        local, place = self._layout.local, paths.join(self._folder, path)
+        file = local.file_at(place)
+        if not path.endswith((*TYPESCRIPT, ".jsx", ".json", ".css", ".html")):
+            yield self._from_line(f"node {shlex.quote(paths.join(path))}", reason)
+        source = file or local.source_of(place)
+        if source and source.endswith((*TYPESCRIPT, ".jsx")) and not source.endswith(".d.ts"):
+            can_keep = self._keeps_launcher and "ts-node" in self._manifest.names
+            line = f"ts-node {shlex.quote(paths.relative(source, self._folder))}"
+            start = as_production(line, self._manifest, can_keep)
+            yield replace(self._from_line(start.line, reason), start=start)
+
+    def _conventional(self, names: Sequence[str]) -> Iterator[Candidate]:
+        for folder in _FOLDERS:
+            for name in names:
+                file = self._layout.local.file_at(paths.join(self._folder, folder, name))
+                if file and file.endswith(SCRIPTS) and file in self._layout.shipped:
+                    yield from self._from_path(paths.relative(file, self._folder), "a conventional name")
+
+    def _library(self) -> Iterator[Candidate]:
+        exports, name = self._manifest.data.get("exports"), self._manifest.name
+        by_subpath = exports if any(key.startswith(".") for key in table(exports)) else {".": exports}
+        targets = {subpath: _target(value) for subpath, value in table(by_subpath).items() if "*" not in subpath}
+        public = {subpath: path for subpath, path in targets.items() if path.endswith((".js", ".cjs", ".mjs"))}
+        # The other modules may need optional peers, which a user installs only for them.
+        if "." in public and "peerDependenciesMeta" in self._manifest.data:
+            public = {".": public["."]}
+        if name and public:
+            modules = [name + subpath[1:] for subpath in public]
+            entry = Entry((*loader("all"), *modules), "a library", f"import {', '.join(modules[:3])}", shallow=True)
+            yield Candidate(entry, Start(files=tuple(public.values())[:1]))
+
+
+def _target(conditions: object) -> str:
+    """The file of an export that Node would choose."""
+    if isinstance(conditions, dict):
+        chosen = (value for key, value in conditions.items() if key in ("node", "require", "import", "default"))
+        return next(filter(None, map(_target, chosen)), "")
+    return next(strings_in(conditions), "")
+
+
+def _words(line: str) -> tuple[str, ...] | None:
+    try:
+        return tuple(shlex.split(line))
+    except ValueError:
+        return None

@@ -1,0 +1,148 @@
+"""The fetch step: npm unpacks packages from the caller's own registry. It sees only what this module writes for it."""
+
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from depgap.static import paths
+from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, strings_in, table
+from depgap.static.node.specifiers import package_of
+from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.tracer.ecosystems.launch import PROBES_MOUNT
+from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
+from depgap.tracer.ecosystems.node.wanted import Wanted
+from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan, logged
+from depgap.tracer.probes import untrusted
+from depgap.tracer.rooms.step import Mount, Step
+
+CONFIG = "/opt/depgap/npm"
+CACHE = "/opt/depgap/cache"
+NPM_ENVIRONMENT = {
+    "NPM_CONFIG_USERCONFIG": f"{CONFIG}/npmrc",
+    "npm_config_audit": "false",
+    "npm_config_fund": "false",
+    "npm_config_update_notifier": "false",
+    "npm_config_engine_strict": "false",  # the room's Node is the right major version, not the right release
+    "NO_COLOR": "1",
+}
+
+_TARGET = "/opt/depgap/target"
+_STEP_ASIDE = "DEPGAP_STEP_ASIDE"
+_KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
+_PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force", "package-lock")
+_IDLE_SETTINGS = re.compile(
+    r"save(-.*)?|audit(-level)?|fund|progress|loglevel|engine-strict|update-notifier|message|sign-git-tag|access"
+    r"|git-tag-version|tag-version-prefix|lockfile-version|provenance|shamefully-hoist|auto-install-peers"
+)
+_PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
+
+
+def ready_made(wanted: Wanted) -> dict[str, Any] | None:
+    """The files for the fast path, by their path from the workspace's root. None when it must step aside."""
+    settings = parse_npmrc(wanted.root_file(".npmrc"))
+    if wanted.manager != "npm" or any(k not in _PASSED_SETTINGS and not _IDLE_SETTINGS.fullmatch(k) for k in settings):
+        return None
+    members = {paths.relative(member.folder, wanted.root.folder): member for member in wanted.layout.workspace.members}
+    manifests = {".": wanted.root, **members}
+    if not all(map(_is_all_from_registry, manifests.values())) or not all(map(_PLACE_IN_LOCK.fullmatch, members)):
+        return None
+    files: dict[str, Any] = {
+        paths.join(folder, "package.json"): {key: manifest.data[key] for key in _KEPT_FIELDS if key in manifest.data}
+        for folder, manifest in manifests.items()
+    }
+    if members:
+        files["package.json"]["workspaces"] = list(members)
+    if (lock := wanted.layout.lock) and lock.manager == "npm":
+        text = "" if lock.fault else text_or_nothing(wanted.layout.project.tree.root, lock.path, LOCK_LIMIT)
+        if not text or (plain := _without_addresses(json.loads(text), set(members))) is None:
+            return None
+        files[paths.name_of(lock.path)] = plain
+    return files
+
+
+def _is_all_from_registry(manifest: Manifest) -> bool:
+    specs = [*(claim.spec for claim in manifest.claims), *strings_in(manifest.data.get("overrides"), depth=100)]
+    return all(map(is_from_registry, specs)) and all(package_of(name) == name for name in manifest.names)
+
+
+def _without_addresses(lock: Any, members: set[str]) -> dict[str, Any] | None:
+    """The lock file, left to name only versions and checksums. It could send npm to any URL, or into the cache."""
+    entries = table(table(lock).get("packages"))
+    for place, entry in entries.items():
+        if not isinstance(entry, dict) or not _PLACE_IN_LOCK.fullmatch(place):
+            return None
+        if entry.get("link"):
+            if str(entry.get("resolved")) not in members:
+                return None
+            continue
+        address = str(entry.pop("resolved", ""))
+        specs = [*(spec for key in SECTIONS for spec in strings_in(entry.get(key))), str(entry.get("version", ""))]
+        if (address and not ("/-/" in address and entry.get("integrity"))) or not all(map(is_from_registry, specs)):
+            return None
+        if "node_modules/" not in place and place not in ("", *members):
+            return None
+    return {"lockfileVersion": 3, "packages": entries} if entries else None
+
+
+def fetch(job: Job, wanted: Wanted, files: dict[str, Any]) -> Plan[Logged | None]:
+    """Installs into the copy, without scripts. None when only the build step can do it."""
+    target = job.supplies.scratch("fetch")
+    for name, content in files.items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).write_text(json.dumps(content))
+    settings = parse_npmrc(wanted.root_file(".npmrc"))
+    passed = [f"--{key}={settings[key] != 'false'}".lower() for key in _PASSED_SETTINGS if key in settings]
+    done = yield from _npm(job, wanted, target, (*wanted.install_command(), *passed))
+
+    is_locked = any(not name.endswith("package.json") for name in files)
+    output = done.result.output
+    if _STEP_ASIDE in output or (is_locked and re.search(r"code (E404|ETARGET|EINTEGRITY)", output)):
+        return None
+    if done.result.succeeded:
+        folders = {paths.parent(name) for name in files}
+        made = [*(paths.join(folder, "node_modules") for folder in folders), "package-lock.json", "npm-shrinkwrap.json"]
+        for name in made:
+            if untrusted.is_plain(target, name) and (target / name).exists():
+                (target / name).replace(job.copy / wanted.folder_of(wanted.root) / name)
+    return done
+
+
+def fetch_tool(job: Job, wanted: Wanted, package: str, seen_at: str) -> Plan[Mount | Logged]:
+    """A package of depgap's own choosing, kept apart from the project's. The step itself when it fails."""
+    target = job.supplies.scratch("tool")
+    (target / "package.json").write_text("{}")
+    done = yield from _npm(job, wanted, target, ("npm", "install", package))
+    return Mount(target, seen_at) if done.result.succeeded else done
+
+
+def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Logged]:
+    registry, config = host_registry(), job.supplies.scratch("config")
+    registry.write(config, CONFIG, with_credentials=True)
+    step = Step(
+        # --prefer-online asks again about every package, so that a new release is seen at once.
+        argv=(*argv, "--ignore-scripts", "--prefer-online", "--logs-max=0", "--fetch-retry-mintimeout=1000"),
+        network="host",
+        limits=job.request.install_limits,
+        log=job.supplies.log("fetch"),
+        cwd=_TARGET,
+        mounts=(
+            Mount(target, _TARGET, writable=True),
+            Mount(job.supplies.shared("npm"), CACHE, writable=True),
+            Mount(config, CONFIG),
+            PROBES_MOUNT,
+        ),
+        environment={
+            **NPM_ENVIRONMENT,
+            "npm_config_cache": CACHE,
+            "NODE_COMPILE_CACHE": f"{CACHE}/bytecode",
+            "NODE_OPTIONS": f"--require {PROBES}/node/fetch_guard.cjs",
+            "DEPGAP_REGISTRY_HOSTS": " ".join(registry.hosts),
+        },
+        toolchain=wanted.toolchain,
+    )
+    try:
+        return (yield from logged(step, registry.secrets))
+    finally:
+        (config / "npmrc").unlink(missing_ok=True)

@@ -1,0 +1,181 @@
+"""Installing the manifest: the fast path and then the install scripts, or else its own tool in the build step."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from depgap.static import paths
+from depgap.static.node.installed import installed_copies
+from depgap.static.node.manifest import Manifest, table
+from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
+from depgap.tracer.ecosystems.node.registry import host_registry
+from depgap.tracer.ecosystems.node.wanted import Wanted
+from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
+from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount, Step
+
+COMPILERS = ("build-essential", "git", "pkgconf", "python3")
+MANAGER = "/opt/depgap/manager"
+
+_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+_OWN_SCRIPTS = (*_INSTALL_SCRIPTS, "prepare")
+# They set up a developer's checkout, and the copy is none.
+_SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
+_WANTS_COMPILERS = re.compile(
+    r"gyp ERR!|\b(git|make|g\+\+|cc|python3?)\b.{0,12}(not found|ENOENT)|spawn git|binary git"
+)
+MANAGER_ENVIRONMENT = {
+    "HUSKY": "0",
+    "YARN_IGNORE_PATH": "1",
+    "YARN_NODE_LINKER": "node-modules",  # under Plug'n'Play, packages stay in archives and no load can be attributed
+    "YARN_ENABLE_TELEMETRY": "0",
+    "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",
+    "YARN_ENABLE_INLINE_BUILDS": "1",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Installer:
+    """The build steps of one audit. They share a cache of their own, and get no credentials."""
+
+    job: Job
+    wanted: Wanted
+    cache: Path
+    config: Path
+    tools: tuple[Mount, ...] = ()
+
+    @property
+    def folders(self) -> list[str]:
+        """Where the project's imports find a node_modules."""
+        own = self.job.project.path
+        root = self.wanted.folder_of(self.wanted.root)
+        return [folder for folder in (own, *paths.ancestors(own)) if paths.is_within(folder, root)]
+
+    @property
+    def search_path(self) -> str:
+        folders = [*(paths.join(COPY, folder) for folder in self.folders), *(mount.target for mount in self.tools)]
+        return ":".join([*(f"{folder}/node_modules/.bin" for folder in folders), f"{TOOLCHAIN}/bin", SYSTEM_PATH])
+
+    def take(self, argv: Sequence[str], compilers: bool = False, folder: str | None = None) -> Plan[Logged]:
+        """The image with compilers takes a while to make, so a step goes without it unless it is known to be needed."""
+        job, registry = self.job, host_registry().public.get("registry")
+        step = Step(
+            argv=tuple(argv),
+            network="outbound",
+            limits=job.request.install_limits,
+            log=job.supplies.log("build"),
+            cwd=paths.join(COPY, folder) if folder else self.wanted.cwd,
+            mounts=(job.copy_mount, Mount(self.cache, CACHE, True), Mount(self.config, CONFIG), *self.tools),
+            environment={
+                **NPM_ENVIRONMENT,
+                **MANAGER_ENVIRONMENT,
+                **({"YARN_NPM_REGISTRY_SERVER": registry} if registry else {}),
+                "PATH": f"{MANAGER}/node_modules/.bin:{TOOLCHAIN}/bin:{SYSTEM_PATH}",
+                "CI": "true",
+                "GIT_TERMINAL_PROMPT": "0",
+                "XDG_CACHE_HOME": CACHE,
+                "YARN_GLOBAL_FOLDER": f"{CACHE}/yarn",
+                "npm_config_cache": f"{CACHE}/npm",
+                "npm_config_store_dir": f"{CACHE}/pnpm",
+                "npm_config_nodedir": TOOLCHAIN,  # or node-gyp would download the headers
+                "npm_config_fetch_retry_mintimeout": "1000",
+                "JOBS": "max",
+            },
+            system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
+            toolchain=self.wanted.toolchain,
+        )
+        done = yield from logged(step)
+        if not compilers and done.result.status and _WANTS_COMPILERS.search(done.result.output):
+            return (yield from self.take(argv, True, folder))
+        return done
+
+
+@dataclass(frozen=True, slots=True)
+class Install:
+    installer: Installer
+    failure: Logged | None = None
+    own_scripts_pending: bool = False
+
+
+def own_install_scripts(manifest: Manifest) -> list[str]:
+    scripts = manifest.scripts
+    return [name for name in _OWN_SCRIPTS if name in scripts and not _SETS_UP_CHECKOUT.fullmatch(scripts[name])]
+
+
+def scripts_need_dev(wanted: Wanted) -> bool:
+    """A project's own install scripts mostly run development tools."""
+    manifests = (wanted.root, *wanted.members, *wanted.layout.workspace.members)
+    if ready_made(wanted) is None:  # its own tool will run every one of them
+        return any(name in manifest.scripts for manifest in manifests for name in _OWN_SCRIPTS)
+    return any(map(own_install_scripts, (wanted.root, *wanted.members)))
+
+
+def new_installer(job: Job, wanted: Wanted) -> Installer:
+    installer = Installer(job, wanted, job.supplies.scratch("cache"), job.supplies.scratch("config"))
+    host_registry().write(installer.config, CONFIG, with_credentials=False)
+    if job.project.chosen or wanted.is_varied:
+        (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
+        target.write_text(wanted.layout.manifest.text, encoding="utf-8")
+    return installer
+
+
+def with_manager(installer: Installer) -> Plan[Installer | Logged]:
+    """The step itself, when the package manager cannot be fetched."""
+    if not (package := installer.wanted.manager_package):
+        return installer
+    tool = yield from fetch_tool(installer.job, installer.wanted, package, MANAGER)
+    return tool if isinstance(tool, Logged) else replace(installer, tools=(tool,))
+
+
+def install(job: Job, wanted: Wanted) -> Plan[Install]:
+    installer = new_installer(job, wanted)
+    if wanted.manager == "npm" and not wanted.has_claims:
+        return Install(installer, own_scripts_pending=True)
+
+    if (files := ready_made(wanted)) is not None and (fetched := (yield from fetch(job, wanted, files))):
+        failure = (yield from _run_install_scripts(installer)) if fetched.result.succeeded else fetched
+        return Install(installer, failure, own_scripts_pending=True)
+
+    ready = yield from with_manager(installer)
+    if isinstance(ready, Logged):
+        return Install(installer, ready)
+    installer = ready
+    job.progress(f"installing with {wanted.manager_package or 'npm'} in the build step")
+    uses_git = any("git" in (claim.source or "") for manifest in wanted.members for claim in manifest.claims)
+    done = yield from installer.take(wanted.install_command(), compilers=uses_git)
+    return Install(installer, None if done.result.succeeded else done)
+
+
+def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
+    copy, names, compiles = installer.job.copy, set(), False
+    for name, folder, facts in installed_copies(copy, installer.folders):
+        is_native = (copy / folder / "binding.gyp").exists() and facts.get("gypfile") is not False
+        if "node_modules/" in folder and (is_native or table(facts.get("scripts")).keys() & _INSTALL_SCRIPTS):
+            names.add(name)
+            compiles = compiles or (is_native and not (copy / folder / "prebuilds").exists())
+    if not names:
+        return None
+    installer.job.progress(f"running the install scripts of {', '.join(sorted(names))}")
+    done = yield from installer.take(("npm", "rebuild", "--", *sorted(names)), compilers=compiles)
+    return None if done.result.succeeded else done
+
+
+def prepare(done: Install) -> Plan[Logged | None]:
+    """The project's own install scripts, and the builds of the members that it needs. The step that fails, if any."""
+    installer = done.installer
+    wanted = installer.wanted
+    for manifest in {manifest.path: manifest for manifest in (wanted.root, *wanted.members)}.values():
+        folder = wanted.folder_of(manifest)
+        scripts = own_install_scripts(manifest) if done.own_scripts_pending else []
+        is_native = paths.holds(installer.job.project.tree.files, paths.join(folder, "binding.gyp"))
+        commands: list[tuple[str, ...]] = [("npm", "run", "--ignore-scripts", name) for name in scripts]
+        if is_native and done.own_scripts_pending and "install" not in scripts:
+            commands.insert(0, ("npm", "exec", "--call", "node-gyp rebuild"))
+        if manifest in wanted.members[:-1] and "build" in manifest.scripts:
+            commands.append((wanted.manager, "run", "build"))
+        for command in commands:
+            installer.job.progress(f"running {' '.join(command)} in {folder}")
+            step = yield from installer.take(command, is_native, folder)
+            if not step.result.succeeded:
+                return step
+    return None

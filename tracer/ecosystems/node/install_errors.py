@@ -1,0 +1,119 @@
+"""Why npm, pnpm or Yarn failed, and which line of the manifest is to blame."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from depgap.static.findings import UNINSTALLABLE, Finding
+from depgap.static.project import Reading
+from depgap.static.records import Location
+from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.join.graph import brought_in, needs_of
+from depgap.tracer.observation import Verdict
+from depgap.tracer.rooms.step import StepResult
+
+_NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
+_NOT_THE_PROJECTS = [
+    (re.compile(pattern), cause)
+    for pattern, cause in (
+        (r"ENOSPC|No space left on device", "the disk is full"),
+        (
+            r"code (E40[13]|ENEEDAUTH)|ERR_PNPM_FETCH_40[13]|\b40[13] \(?(Unauthorized|Forbidden)|YN0041"
+            r"|could not read Username|Permission denied \(publickey|Failed to replace env in config|ssh: not found",
+            "the install needs a credential that it does not get",
+        ),
+        (
+            r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b"
+            r"|code E(5\d\d|429)"
+            r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|Could not resolve host|socket hang up"
+            r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)"
+            r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
+            r"|Failed to download|trouble with your network",
+            "a registry or URL is out of reach",
+        ),
+        (r"cargo\b.{0,12}(not found|ENOENT)", "a package needs a Rust compiler, which the room lacks"),
+        (
+            r"ERR_PNPM_UNSUPPORTED_ENGINE|requires at least Node",
+            "the room has no Node that the package manager accepts",
+        ),
+    )
+]
+_REASONS = [
+    (re.compile(pattern), reason)
+    for pattern, reason in (
+        (rf"No matching version found for {_NAME}@", "no such version"),
+        (rf"Couldn't find any versions for \"{_NAME}\"|{_NAME}@\S+: No candidates found", "no such version"),
+        (rf"404 .{{0,40}}'{_NAME}@[^']*' (?:is not in|could not be found)", "no such package"),
+        (rf"{_NAME} is not in the npm registry|{_NAME}@\S+: Package not found", "no such package"),
+        (rf"404 Not Found - GET \S+?/{_NAME}(?: - .*)?$|/{_NAME}: Not found", "no such package"),
+        (rf"Unsupported platform for {_NAME}@", "not made for this platform"),
+        (rf"Invalid (?:tag|package) name .*? of package \"{_NAME}@", "not a valid name or version"),
+        (rf"no package named \"{_NAME}\" is present in the workspace", "no such package in the workspace"),
+    )
+]
+_CONFLICT = re.compile(rf"Could not resolve dependency:\n.*?((?:peer\w* )?{_NAME}@\S.*? from {_NAME}@\S+)")
+_FAILED_SCRIPT = re.compile(
+    rf"(?:error|ERR!) path \S*node_modules/{_NAME}$|node_modules/{_NAME}(?:: Command failed| \w+: Failed)"
+    rf"|{_NAME}@\S+ couldn't be built",
+    re.MULTILINE,
+)
+_PREFIX = re.compile(r"^(npm (error|ERR!)|error|➤ YN\d+:)\s*")
+_BOILERPLATE = re.compile(
+    r"complete log|log files|^(npm )?warn|^code |^command failed|^gyp (info|ERR! (System|cwd|not))"
+)
+
+
+def not_the_projects(result: StepResult, what: str = "the install") -> Verdict | None:
+    if result.ending != "exited":
+        return met_limit(result, what)
+    lines = [line for line in signs.output_lines(result.output) if not re.match(r"(?i)\W*(npm )?warn", line)]
+    # A package that could not download its binary went on to compile it, and that is what failed.
+    if any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines):
+        return None
+    for sign, cause in _NOT_THE_PROJECTS:
+        if line := signs.first(sign, lines):
+            return undecided("incomplete", f"{cause}: {_PREFIX.sub('', line)}")
+    return None
+
+
+def explain(result: StepResult, reading: Reading) -> Verdict:
+    if verdict := not_the_projects(result):
+        return verdict
+    lines = signs.output_lines(re.sub(r"(?i)%2f|%40", lambda code: unquote(code[0]), result.output))
+    text = "\n".join(lines)
+    for sign, reason in _REASONS:
+        if match := next(filter(None, map(sign.search, lines)), None):
+            return _blame([match[match.lastindex or 0]], reason, reading)
+    if match := _CONFLICT.search(text):
+        return _blame([match[3], match[2]], f"conflicting versions: {match[1]}", reading)
+    if match := _FAILED_SCRIPT.search(text):
+        return _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", reading)
+    linked = [claim.name for claim in reading.claims if claim.source and claim.source.lstrip("./") in text]
+    return _blame(linked[:1], complaint(lines), reading)
+
+
+def without_version(result: StepResult) -> str | None:
+    match = _REASONS[0][0].search(result.output)
+    return match[1] if match else None
+
+
+def complaint(lines: Sequence[str]) -> str:
+    said = [plain for line in lines if (plain := _PREFIX.sub("", line.strip())) and not _BOILERPLATE.search(plain)]
+    line = signs.first(re.compile(r"\b[eE]rror\b:|ERR_\w+|error TS\d+"), said) or signs.first(signs.COMPLAINT, said)
+    return (line or "".join(said[-1:]) or "see the log")[:200]
+
+
+def _blame(names: Sequence[str], reason: str, reading: Reading) -> Verdict:
+    roots = brought_in(needs_of(reading.claims), reading.packages)
+    whole = (Location(reading.project.manifests[0]),)
+    findings = []
+    for name in dict.fromkeys(names):
+        direct = [c.location for c in reading.claims if c.name == name or c.spec.startswith(f"npm:{name}@")]
+        through = [claim.location for claim in reading.claims if claim.name == roots.get(name)]
+        locations = tuple(direct or through) or whole
+        message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
+        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
+    if not findings:
+        return Verdict("install-failed", reason, findings=(Finding(UNINSTALLABLE, "error", reason, None, whole),))
+    return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=tuple(findings))

@@ -1,0 +1,106 @@
+"""Who owns a file in the room, and from that the runtime layer."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from depgap.static import paths
+from depgap.static.node.installed import installed_copies, package_from
+from depgap.static.project import Project
+from depgap.static.records import Location, Package
+from depgap.tracer.ecosystems.seam import COPY
+from depgap.tracer.observation import PROJECT, Load
+from depgap.tracer.probes.strace import Syscalls
+
+_CODE = (".js", ".cjs", ".mjs", ".node", ".wasm", ".ts", ".so")
+_METADATA = ("package.json", "license", "licence", "readme", "changelog", "notice", "tsconfig.json")
+
+
+class Ask(NamedTuple):
+    request: str
+    asker: str
+    line: int
+    file: str = ""  # what was found
+
+
+@dataclass(slots=True)
+class HookLog:
+    loads: list[Ask] = field(default_factory=list)
+    misses: list[Ask] = field(default_factory=list)
+    unreached: list[tuple[str, int]] = field(default_factory=list)
+
+
+def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
+    log = HookLog()
+    for event in events:
+        match event:
+            case ("load", request, asker, line, file):
+                log.loads.append(Ask(request, asker, _number(line), file))
+            case ("miss", request, asker, line):
+                log.misses.append(Ask(request, asker, _number(line)))
+            case ("unreached", host, port):
+                log.unreached.append((host, _number(port)))
+    return log
+
+
+def _number(text: str) -> int:
+    return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else 0
+
+
+class Owners:
+    def __init__(self, project: Project, copy: Path, folders: Sequence[str]) -> None:
+        self._project = project
+        self._names: dict[str, str] = {}  # by the real folder of each copy
+        self._nearest: dict[str, str] = {}  # the copy that the project's own import would find
+        packages: dict[str, Package] = {}
+        for name, folder, facts in installed_copies(copy, folders):
+            if paths.is_within(project.path, folder):  # a workspace links each member to itself too
+                continue
+            self._names.setdefault(folder, name)
+            if name not in packages:
+                self._nearest[name], packages[name] = folder, package_from(name, facts, "installed")
+        self.packages = tuple(packages[name] for name in sorted(packages))
+
+    def has(self, name: str) -> bool:
+        return name in self._nearest
+
+    def of(self, file: str) -> str | None:
+        """A package's name, PROJECT, or None for what belongs to the room, such as npm's own packages."""
+        folder = self._copy_of(file)
+        if folder:
+            return self._names[folder]
+        return PROJECT if file.startswith(f"{COPY}/") and "/node_modules/" not in file else None
+
+    def locate(self, file: str, line: int) -> Location | None:
+        """Its place in the audited folder, for a file that the project has there."""
+        path = file.removeprefix(f"{COPY}/")
+        return Location(path, line) if path != file and paths.holds(self._project.files, path) else None
+
+    def runtime(self, hook: HookLog, syscalls: Syscalls) -> tuple[Load, ...]:
+        touched = [(load.file, "import", self.of(load.asker)) for load in hook.loads]
+        touched += [(file, "import" if file.endswith(_CODE) else "data", None) for file in syscalls.read]
+        touched += [(paths.join(COPY, self._project.path, file), "exec", None) for file in syscalls.executed]
+        how: dict[str, set[str]] = {}
+        askers: dict[str, set[str]] = {}
+        used = set()
+        for file, way, asker in touched:
+            folder = self._copy_of(file)
+            if not folder or _is_metadata(paths.name_of(file).lower()):
+                continue
+            name = self._names[folder]
+            how.setdefault(name, set()).add(way)
+            askers.setdefault(name, set()).update([asker] if asker and asker != name else [])
+            if self._nearest[name] == folder:
+                used.add(name)
+        return tuple(Load(n, tuple(sorted(how[n])), tuple(sorted(askers[n])), n in used) for n in sorted(how))
+
+    def _copy_of(self, file: str) -> str | None:
+        if not file.startswith(f"{COPY}/"):
+            return None
+        path = file[len(COPY) + 1 :][:4096].strip("/") or "."
+        return next((folder for folder in paths.ancestors(path) if folder in self._names), None)
+
+
+def _is_metadata(name: str) -> bool:
+    return name.startswith(_METADATA) and not name.endswith(_CODE)

@@ -1,0 +1,68 @@
+"""The caller's own npm registries, proxies and credentials. Its other npm settings stay behind."""
+
+import base64
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from depgap.static.text import text_or_nothing
+
+_PUBLIC = re.compile(r"(@[\w.-]+:)?registry|(https-)?proxy|noproxy|strict-ssl")
+_CREDENTIAL = re.compile(r"//.+:(_authToken|_auth|_password|username)")
+_SYSTEM_FILES = ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc")
+_USER_INFO = re.compile(r"(?<=://)([^/]*)@")
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+
+
+@dataclass(frozen=True, slots=True)
+class Registry:
+    public: dict[str, str]
+    private: dict[str, str]
+    certificates: str = ""
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        return tuple(value for key, value in self.private.items() if not key.endswith("username") and len(value) > 3)
+
+    @property
+    def hosts(self) -> list[str]:
+        return [urlsplit(url).netloc for key, url in self.public.items() if key.endswith("registry")]
+
+    def write(self, folder: Path, seen_at: str, with_credentials: bool) -> None:
+        """An npmrc, in a folder that the step sees at `seen_at`."""
+        settings = self.public | (self.private if with_credentials else {})
+        if self.certificates:
+            (folder / "ca.pem").write_text(self.certificates)
+            settings["cafile"] = f"{seen_at}/ca.pem"
+        (folder / "npmrc").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+
+
+def parse_npmrc(text: str) -> dict[str, str]:
+    pairs = (line.partition("=") for line in text.split("\n") if not line.lstrip().startswith(("#", ";")))
+    return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs if key.strip()}
+
+
+def host_registry() -> Registry:
+    """Variables win over the user's file, and that over the system's."""
+    variables = {name[11:]: value for name, value in os.environ.items() if name.lower().startswith("npm_config_")}
+    variables = {key if key.startswith("//") else key.lower().replace("_", "-"): v for key, v in variables.items() if v}
+    settings: dict[str, str] = {}
+    for file in (*_SYSTEM_FILES, variables.get("globalconfig"), variables.get("userconfig", Path.home() / ".npmrc")):
+        text = text_or_nothing(Path.cwd(), str(file)) if file else ""
+        settings |= parse_npmrc(re.sub(r"\$\{(\w+)\??\}", lambda name: os.environ.get(name[1], ""), text))
+    settings |= variables
+
+    public = {key: value for key, value in settings.items() if _PUBLIC.fullmatch(key)}
+    private = {key: value for key, value in settings.items() if _CREDENTIAL.fullmatch(key)}
+    for key, url in list(public.items()):
+        if user := _USER_INFO.search(url):
+            public[key] = _USER_INFO.sub("", url)
+            if key.endswith("registry"):  # apart from the URL, which npm writes into the lock file
+                place = public[key].partition(":")[2].rstrip("/")
+                private[f"{place}/:_auth"] = base64.b64encode(unquote(user[1]).encode()).decode()
+            else:
+                private[key] = url
+    bundle = text_or_nothing(Path.cwd(), settings["cafile"]) if "cafile" in settings else ""
+    return Registry(public, private, "\n".join(_CERTIFICATE.findall(bundle)))
