@@ -12,7 +12,8 @@ def sole_suppliers(
     claims: Sequence[Claim], idle: Iterable[str], used: Set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
     """Unused themselves, but what they bring in is used, and comes with nothing else that is."""
-    kept = closure((claim.name for claim in claims if claim.name in used and claim.scope != "dev"), packages)
+    starters = {name for name, package in packages.items() if package.modules == ()}
+    kept = closure((c.name for c in claims if c.name in used | starters and c.scope != "dev"), packages)
     for name in idle:
         if needed := next((one for one in closure([name], packages) if one in used and one not in kept), None):
             yield name, f"not used itself, but it brings in {needed}, which is; declare that before removing it"

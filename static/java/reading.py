@@ -27,7 +27,7 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
     claims = (*own.claims, *(built.inherited if built else ()))
     claimed = [claim.name for claim in claims]
     packages = catalog(family, claimed, built)
-    resolver = Resolver(family, claimed, packages, built)
+    resolver = Resolver(family, claims, packages, built)
     sites = _Sites(family, resolver, claims, built)
 
     # What a module inherits is judged where it is declared, against every module that inherits it.
@@ -73,7 +73,9 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
 def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
     """With the version that the build already uses, if it has the artifact by luck."""
     for name in {site.package for site in imports if site.package and site.origin == "missing"}:
-        if version := (packages[name].version if name in packages else None) or table.suggested_version(name):
+        if own.boot and name not in packages and (starter := table.starter_for(name)):
+            yield name, f"add {starter}, which brings {name}, to {own.manifest}"
+        elif version := (packages[name].version if name in packages else None) or table.suggested_version(name):
             yield name, f"add {name}:{version} to {own.manifest}"
 
 
@@ -88,7 +90,7 @@ class _Sites:
         self._shipped = set(family.shipped(family.own))
         self._unsettled: dict[tuple[str, str], list[Location]] = {}
         for name, location, answer in _named(family, family.own, resolver):
-            self._add(name, location, answer)
+            self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
             if logger := LOMBOK_LOGGERS.get(name):
                 self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]

@@ -10,7 +10,7 @@ from depgap.static.java.built import Built
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.family import Family
 from depgap.static.java.source import package_of, prefixes
-from depgap.static.records import Package
+from depgap.static.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
 _BUNDLE = re.compile(r".*(-all|-bundle|-uber|-shaded|-platform|ee-api|ee-web-api|:selenium-java)$")
@@ -33,17 +33,27 @@ class Answer:
 
 class Resolver:
     def __init__(
-        self, family: Family, claimed: Sequence[str], packages: Mapping[str, Package], built: Built | None
+        self, family: Family, claims: Sequence[Claim], packages: Mapping[str, Package], built: Built | None
     ) -> None:
         self._family, self._built, self._packages = family, built, packages
-        self._claimed = list(dict.fromkeys(claimed))
-        self._supplied = closure(claimed, packages)
+        self._claimed = dict.fromkeys(claim.name for claim in claims)
+        self._supplied = closure(self._claimed, packages)
+        self._for_runtime = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
         self._release = built.release if built else jdk.release_for(family.own.java)
         self._own = family.classes(family.own)
         self._makers = set(map(maker_of, self._own))
         self._jars = built.classes if built else {}
         self._strangers = [name for name in self._supplied if self._is_stranger(name)]
         self.resolve = cache(self._resolve)
+
+    def for_shipped_code(self, name: str) -> Answer:
+        """What the tests bring in by luck is of no use there, so the usual provider is the one to declare."""
+        answer = self.resolve(name)
+        provider = next(iter(answer.providers), None)
+        if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
+            return answer
+        known = self._known_providers(name)
+        return Answer((known[0],)) if known else answer
 
     def _resolve(self, name: str) -> Answer:
         package = package_of(name)
@@ -92,11 +102,17 @@ class Resolver:
         known = table.providers(name)
         if name.startswith("javax.") and (self._family.own.boot or 0) >= 3:
             return [provider for provider in known if not _MOVED_TO_JAKARTA.match(provider)]
+        if name.startswith("javax.") and self._family.own.boot == 2:
+            return sorted(known, key=lambda provider: not provider.startswith("jakarta."))  # the ones that it manages
         return known
 
     def _choose(self, providers: Sequence[str]) -> Answer:
-        declared = tuple(provider for provider in providers if provider in self._claimed)
-        return Answer(declared or (next((one for one in providers if one in self._supplied), providers[0]),))
+        """A copy that the run has comes before one that only the tests have, and a declared one before a lucky one."""
+        ranked = sorted(
+            providers,
+            key=lambda one: (one not in self._for_runtime, one not in self._claimed, one not in self._supplied),
+        )
+        return Answer((ranked[0], *(one for one in ranked[1:] if one in self._claimed)))
 
     def _may_be_own(self, name: str) -> bool:
         """Generated source lies beside the written source."""
@@ -132,10 +148,12 @@ def _likeness(coordinates: str, name: str) -> int:
     parts = package_of(name).lower().split(".")
     group_words, artifact_words = _words(group), _words(artifact)
     in_group = len(group_words.intersection(parts))
+    if is_starter(coordinates):
+        artifact_words -= {"spring", "boot", "starter"}
+        if "springframework" in group_words:  # the group of every official starter says nothing
+            return 0
     own_words = {word for word in artifact_words if not any(word in other for other in group_words)}
     matched = len(own_words.intersection(parts))
-    if is_starter(coordinates):
-        return 0
     if in_group and matched == len(own_words) and (matched or in_group == len(group_words)):
         return _STRONG + in_group + 2 * matched
     is_named = artifact.replace("-", "") in parts or (bool(artifact_words) and artifact_words.issubset(parts))

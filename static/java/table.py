@@ -76,3 +76,18 @@ def has_trait(name: str, trait: str) -> bool:
 
 def suggested_version(name: str) -> str | None:
     return artifacts()[name].version if name in artifacts() else None
+
+
+def starter_for(name: str) -> str | None:
+    """The smallest Spring Boot starter that brings this part of Spring or Jakarta, with all that makes it work."""
+    if not name.startswith(("org.springframework", "jakarta.")):
+        return None
+    starters = {
+        one: _beneath(one) for one in artifacts() if ":spring-boot-starter" in one and not one.endswith("-test")
+    }
+    return min((one for one in starters if name in starters[one]), key=lambda one: len(starters[one]), default=None)
+
+
+def _beneath(name: str) -> set[str]:
+    requires = artifacts()[name].requires if name in artifacts() else None
+    return {one for child in requires or () for one in (child, *_beneath(child))}

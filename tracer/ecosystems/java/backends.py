@@ -31,7 +31,8 @@ def find_doubts(installed: Installed, reading: Reading, suspects: Set[str]) -> d
         if reason := next(_ways_in(name, parts, installed, kept, reading), None):
             doubts[name] = reason
         elif name in for_runtime:
-            roots = installed.contents[name].roots if name in installed.contents else ()
+            own = packages[name].modules if name in packages else None
+            roots = own or [root for part in parts for root in packages[part].modules or ()]
             clients = (client for service in _services(parts, installed) for client in _jdk_clients(service))
             sought |= dict.fromkeys((*roots, *(() if table.has_trait(name, "util") else clients)), name)
     hosts = [name for name in kept if name in installed.files and installed.graph.nodes[name].scope != "test"]

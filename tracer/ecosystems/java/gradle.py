@@ -58,7 +58,8 @@ def _graph(events: Iterable[tuple[str, ...]]) -> Graph:
     for event in events:
         match event:
             case ("artifact", name, version, scope):
-                graph.add(name, version, scope).has_no_jar = not graph.nodes[name].files
+                node = graph.add(name, version, scope)
+                node.has_no_jar = not node.files
             case ("edge", parent, child):
                 graph.link(parent, child)
             case ("platform", _, name):

@@ -37,6 +37,7 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
         if own.root != own.manifest
         else []
     )
+    profiles = [f"--activate-profiles={name}" for name in shop.job.request.extras]
     properties = {
         "maven.repo.local": PRIVATE,
         "maven.repo.local.tail": SHARED,
@@ -56,6 +57,7 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
             *selection,
             *(["--also-make-dependents"] if family.heirs and selection else []),
         ),
+        *profiles,
         *(f"-D{name}={value}" for name, value in properties.items()),
         # The graph comes first, so that it is there when the compiler fails. With the tests skipped,
         # test-compile only fetches their libraries.

@@ -39,9 +39,8 @@ class _Build:
 
 
 def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
-    if entry.is_build_command(job) and not entry.is_launcher(job):
-        cause = f"{job.command[0]} needs a registry, and the run has none"
-        return job.reading, Observation(undecided("incomplete", cause, "depgap builds by itself; give a java command"))
+    if refusal := _cannot_try(job):
+        return job.reading, Observation(refusal)
     family, command = Family(job.project), entry.from_command(job)
     build = yield from _build_on_a_fitting_jdk(job, family, packaged=command is not None)
     if build.installed is None:
@@ -49,6 +48,19 @@ def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
     if build.outcome != "ok":
         return _settled(job, build.installed, build.reading, set()), build.observation
     return (yield from _run(build, build.installed, family, command))
+
+
+def _cannot_try(job: Job) -> Verdict | None:
+    request = job.request
+    if request.as_of or request.for_tests:
+        return undecided("incomplete", f"{'--as-of' if request.as_of else '--test'} is not supported for Java")
+    # Without a range, the lowest version is the one that the manifest names.
+    if request.lowest and (ranged := next((claim for claim in job.reading.claims if not claim.exact), None)):
+        return undecided("incomplete", f"--lowest is not supported for Java's ranges, and {ranged.name} has one")
+    if entry.is_build_command(job) and not entry.is_launcher(job):
+        cause = f"{job.command[0]} needs a registry, and the run has none"
+        return undecided("incomplete", cause, "depgap builds by itself; give a java command")
+    return None
 
 
 def _build_on_a_fitting_jdk(job: Job, family: Family, packaged: bool) -> Plan[_Build]:

@@ -59,6 +59,8 @@ def examine(output: str, failed: bool, listening: bool, scene: Scene) -> tuple[S
     gave_up = failed or (not listening and bool(lines) and bool(_FRAME.match(lines[-1])))
     words = [] if listening else [*signs.last_words(said, gave_up), *(thrown[-5:] if gave_up else ())]
     if not gave_up and not listening:
+        survived = {line for line, following in pairwise(lines) if _FRAME.match(following)}
+        words = [line for line in words if line not in survived]
         words += [line for line in said[-3:] if "No suitable driver" in line and not signs.SHRUG.search(line)]
     place = _own_frame(lines, scene.reading)
     lacks = list({lack.package: lack for lack in _lacks(words, place, scene)}.values())[-1:]
