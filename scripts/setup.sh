@@ -47,7 +47,7 @@ need_depgap() {
         cd "$repository" || exit
         export PIP_DISABLE_PIP_VERSION_CHECK=1
         "$venv/bin/pip" install --quiet 'pip>=25.1' # for --group
-        "$venv/bin/pip" install --quiet --editable . "$@"
+        "$venv/bin/pip" install --quiet "$@"
     ) >&2
     touch "$stamp"
 }

@@ -9,20 +9,21 @@ from pathlib import Path
 from typing import cast
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.errors import InputError, NoManifest
 from depgap.static.project import Project, Reader, Reading, Seen, Settings, Tree
 from depgap.static.records import EcosystemName
 from depgap.static.settings import read_settings
 from depgap.static.shipping import aside_kinds
 from depgap.static.walk import walk
 
-READERS: dict[EcosystemName, str] = {"python": "depgap.static.python.reader"}
+READERS: dict[EcosystemName, str] = {
+    "python": "depgap.static.python.reader",
+    "node": "depgap.static.node.reader",
+    "java": "depgap.static.java.reader",
+    "cpp": "depgap.static.cpp.reader",
+}
 
 _NOTHING_SEEN = Seen()
-
-
-class NoManifest(InputError):
-    """The folder has nothing to judge."""
 
 
 def discover(path: Path, manifest: Path | None = None) -> list[Project]:
@@ -45,8 +46,8 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     if not projects:
         raise NoManifest(
             f"no manifest found for the code in {path}",
-            "Add a requirements.txt (an empty one says that nothing is needed) or a pyproject.toml, "
-            "or name the file with --manifest.",
+            "add one (requirements.txt, pyproject.toml, package.json, pom.xml, build.gradle, CMakeLists.txt), "
+            "name it with --manifest, or let `depgap fix` write it",
         )
     return sorted(projects, key=lambda one: (not one.shipped, bool(one.script), one.path != ".", one.path))
 

@@ -16,3 +16,7 @@ class InputError(DepgapError):
     """Bad usage, or a path, manifest or setting that cannot be used."""
 
     exit_code = 2
+
+
+class NoManifest(InputError):
+    """The folder has nothing to judge."""

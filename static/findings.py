@@ -19,6 +19,7 @@ TRANSITIVE = Rule("DG102", "missing", "transitive")
 DEV_ONLY = Rule("DG103", "missing", "dev-only")
 PHANTOM = Rule("DG201", "phantom")
 UNCONFIRMED = Rule("DG202", "unconfirmed")
+BACKPORT = Rule("DG203", "backport")
 UNINSTALLABLE = Rule("DG301", "uninstallable")
 MISSING_SYSTEM = Rule("DG302", "missing-system")
 BUILD_FAILED = Rule("DG303", "build-failed")
@@ -30,6 +31,7 @@ UNREADABLE = Rule("DG401", "unreadable")
 UNKNOWN_CLAIMS = Rule("DG402", "unknown-claims")
 UNUSED_IGNORE = Rule("DG403", "unused-ignore")
 STALE_LOCK = Rule("DG404", "stale-lock")
+NOT_ALLOWED = Rule("DG501", "not-allowed")
 
 RULES = tuple(value for value in list(globals().values()) if isinstance(value, Rule))
 
@@ -43,3 +45,4 @@ class Finding:
     locations: tuple[Location, ...] = ()
     hint: str = ""
     blind: bool = False  # part of the shipped project could not be judged, so the audit is incomplete
+    baselined: bool = False  # a baseline accepts it, which has made it a note

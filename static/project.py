@@ -1,12 +1,15 @@
 """A project, its settings, and the seam through which each ecosystem is read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, EcosystemName, Import, Location, Mention, Package
+
+# Like `map`, for work worth sharing among processor cores. Only the results, which `marshal` must accept, come back.
+Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +36,7 @@ class Settings:
     shipped: tuple[str, ...] = ()  # globs that are shipped although their folder's name says otherwise
     modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the import names of private packages
     ignores: tuple[Ignore, ...] = ()
+    allowed: tuple[str, ...] | None = None  # globs of the packages that it may depend on; None allows all
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +77,8 @@ class Seen:
     built_claims: tuple[Claim, ...] | None = None  # from built metadata, where the manifest alone could not tell
     language_version: str | None = None
     all_guards: bool = False  # find every third-party import's guard, and not only where it can change a verdict
+    every_site: bool = True  # False keeps one import of each standard or local module, which is all a verdict needs
+    spread: Spread = field(default=map, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +97,7 @@ class Reading:
     claims_complete: bool = True  # False when a manifest computes part of its list
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it
+    oldest_version: tuple[int, ...] = ()  # the oldest that it supports, where `language_version` does not show that
 
 
 class Reader(Protocol):

@@ -14,7 +14,10 @@ from depgap.static.toml_file import TomlFile
 
 Normalise = Callable[[str], str]
 
-_KEYS = ("command", "exit-status", "system-packages", "gate", "strict", "exclude", "shipped", "modules", "ignore")
+_KEYS = (
+    *("command", "exit-status", "system-packages", "gate", "strict"),
+    *("exclude", "shipped", "modules", "ignore", "allow"),
+)
 _IGNORE_KEYS = ("package", "code", "path", "reason")
 _CALLERS_OWN = ("network", "timeout", "room", "env", "mounts", "memory")
 CODES = tuple(rule.code for rule in RULES)
@@ -46,6 +49,7 @@ def read_settings(tree: Tree, folder: str, outer: Settings, normalise: Normalise
         shipped=outer.shipped + globs("shipped"),
         modules={**outer.modules, **modules},
         ignores=outer.ignores + ignores,
+        allowed=outer.allowed if toml.get(*at, "allow") is None else tuple(toml.strings(*at, "allow")),
     )
 
 

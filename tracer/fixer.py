@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from depgap.static.discover import NoManifest, discover, read
-from depgap.static.project import Project, Tree
+from depgap.static.discover import discover, read
+from depgap.static.errors import NoManifest
+from depgap.static.project import Project, Seen, Tree
 from depgap.static.walk import walk
 from depgap.tracer import workspace
 from depgap.tracer.repair.bench import Bench, Files, Trial
@@ -26,14 +27,14 @@ def plan_fix(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> P
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
         root, projects, created = _snapshot(runner, path, manifest, scratch.resolve())
-        readings = [read(project) for project in projects]
+        readings = [read(project, Seen(all_guards=True)) for project in projects]
         fixes, files = [], dict(created)
         for reading, rig in zip(readings, runner.runners_for(readings), strict=True):
             if rig is None:
                 continue
             bench = Bench(rig, reading.project, root, files)
             before = bench.attempt([]) if files else Trial(rig.audit(reading, root))
-            fix = fix_project(bench, before, lock)
+            fix = fix_project(replace(bench, known_use=before.observation.further_use), before, lock)
             if doubt := fix.unverified or (fix.after.observation.installed is None and "nothing was installed"):
                 # A new manifest that was not verified would claim that the project needs nothing.
                 unproven = created.keys() & set(reading.project.manifests)

@@ -26,7 +26,12 @@ from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
 
-ECOSYSTEMS: dict[EcosystemName, str] = {"python": "depgap.tracer.ecosystems.python.observe"}
+ECOSYSTEMS: dict[EcosystemName, str] = {
+    "python": "depgap.tracer.ecosystems.python.observe",
+    "node": "depgap.tracer.ecosystems.node.observe",
+    "java": "depgap.tracer.ecosystems.java.observe",
+    "cpp": "depgap.tracer.ecosystems.cpp.observe",
+}
 
 
 @dataclass(frozen=True)

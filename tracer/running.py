@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static.discover import discover, read
-from depgap.static.project import Reading
+from depgap.static.project import Reading, Seen
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.join.judge import judge, with_difference
@@ -17,7 +17,7 @@ __all__ = ["ECOSYSTEMS", "Runner"]
 @dataclass(frozen=True)
 class Runner(Rig):
     def audit_all(self, path: Path, manifest: Path | None = None) -> list[Audit]:
-        readings = [read(project) for project in discover(path, manifest)]
+        readings = [read(project, Seen(all_guards=True)) for project in discover(path, manifest)]
         return [
             runner.audit(reading) if runner else judge(reading, self.policy)
             for reading, runner in zip(readings, self.runners_for(readings), strict=True)

@@ -70,6 +70,7 @@ def read(project: Project, seen: Seen) -> Reading:
         shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
+        oldest_version=stdlib.supported_versions(stated.requires_python, pinned)[0],
     )
 
 

@@ -16,7 +16,13 @@ COMMANDS = {
     "run": "check, then install only the manifest in a clean room and trace the entry point",
     "fix": "print a manifest patch that a fresh room has verified",
     "why": "show who declares, imports, requires and loads one package",
+    "batch": "audit many projects into a store: folders, trees, git URLs or a list",
+    "report": "show what changed in a store, its counts and a study's figures",
+    "diff": "compare two audits or two git revisions of a project",
     "doctor": "show what works on this machine and how to mend the rest",
+    "cache": "show the cache's size, or prune it",
+    "mcp": "serve check, run and fix to a coding agent over stdio",
+    "completion": "print a tab-completion script for bash, zsh or fish",
 }
 INCOMPLETE, INTERRUPTED = 3, 130
 

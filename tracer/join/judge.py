@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from depgap.static.findings import Finding
 from depgap.static.project import Reading
+from depgap.tracer.join.allowed import with_allow_lists
 from depgap.tracer.join.audit import Audit, Difference
+from depgap.tracer.join.backports import find_backports
 from depgap.tracer.join.ignores import Silencer, stale_findings
 from depgap.tracer.join.metrics import measure
 from depgap.tracer.join.missing import Supply, find_missing
@@ -21,6 +23,7 @@ class Policy:
 
     gate: int | None = None
     strict: bool = False
+    allowed: tuple[str, ...] | None = None  # globs of package names; an empty tuple leaves only the standard library
 
 
 def judge(reading: Reading, policy: Policy, observation: Observation | None = None) -> Audit:
@@ -43,8 +46,9 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     findings = [
         *_gate(missing, settings.gate if policy.gate is None else policy.gate),
         *_merge(unused),
-        *filter(silencer.keeps, (*reading.findings, *from_run)),
+        *filter(silencer.keeps, (*reading.findings, *from_run, *find_backports(reading))),
     ]
+    findings = with_allow_lists(findings, reading, policy.allowed, silencer.keeps)
     if not reading.project.shipped:
         findings = [replace(_at_most_warning(finding), blind=False) for finding in findings]
 

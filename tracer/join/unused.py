@@ -22,6 +22,9 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
     for_users = (
         shipping | brought_in(needs_of(c for c in reading.claims if c.name in shipping), reading.packages).keys()
     )
+    for_users |= {
+        site.package for site in reading.imports if site.package and site.shipped and site.origin == "missing"
+    }
     used = _spread(seeds & for_users, reading)
     used_in_development = _spread(seeds, reading)
     idle = {name: claims for name, claims in by_name.items() if name not in used}

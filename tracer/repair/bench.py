@@ -10,7 +10,8 @@ from depgap.static.errors import InputError
 from depgap.static.project import Project, Reading
 from depgap.tracer import workspace
 from depgap.tracer.join.audit import Audit
-from depgap.tracer.observation import Observation, Verdict
+from depgap.tracer.join.judge import judge
+from depgap.tracer.observation import Load, Observation, Verdict
 from depgap.tracer.repair.changes import CannotEdit, Change
 from depgap.tracer.repair.edits.apply import edit
 from depgap.tracer.rig import Rig
@@ -42,6 +43,7 @@ class Bench:
     project: Project  # in the user's folder, or in a copy of it
     origin: Path
     base: Files = field(default_factory=dict)  # changes that are already settled
+    known_use: tuple[Load, ...] = ()  # shown by the tests, which are not run again for each trial
 
     def edited_files(self, changes: Sequence[Change]) -> Files:
         """Raises `CannotEdit` unless these changes can be made."""
@@ -54,7 +56,10 @@ class Bench:
         with self._edited(changes) as draft:
             if changes or create_lock:
                 draft.put(rig.relock(draft.reading(), self.origin, create_lock))
-            return Trial(rig.audit_once(draft.reading(), self.origin), draft.files)
+            audit = rig.audit_once(draft.reading(), self.origin)
+        if self.known_use and audit.observation:
+            audit = judge(audit.reading, rig.policy, replace(audit.observation, further_use=self.known_use))
+        return Trial(audit, draft.files)
 
     @contextmanager
     def _edited(self, changes: Sequence[Change]) -> Iterator["_Draft"]:

@@ -17,6 +17,7 @@ _OPEN_REGISTRIES: dict[EcosystemName, str] = {
     "python": "depgap.static.python.names.table",
     "node": "depgap.static.node.known",
 }
+_NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,9 @@ def for_what_stopped(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
     if verdict is None or verdict.outcome not in ("missing-dependency", "missing-system"):
         return
     for lack in verdict.lacks:
-        if not lack.in_sweep:
+        if lack.package in audit.packages("not-allowed"):
+            yield lack.package, Left(lack.package, _NOT_ALLOWED)
+        elif not lack.in_sweep:
             yield lack.package, _for_package(lack.package, audit.reading, lack)
     if verdict.outcome == "missing-system":
         finding = next(finding for finding in verdict.findings if finding.rule.kind == "missing-system")
@@ -61,6 +64,8 @@ def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
         name = finding.package or ""
         if finding.rule.kind == "missing-system":
             yield name, _for_system(finding)
+        elif finding.rule.kind == "missing" and name in audit.packages("not-allowed"):
+            yield name, Left(name, _NOT_ALLOWED)
         elif finding.rule.kind == "missing" and finding.severity == "error":
             yield name, _for_package(name, reading, lacks.get(name))
         elif finding.rule.kind == "missing":

@@ -12,7 +12,7 @@ _CONFIGURATION = re.compile(
 )
 # These list packages for some tool to install or to pass over, which is no use of them.
 _LISTS_PACKAGES = re.compile(
-    r".*lock.*|depgap\.toml|\.pre-commit-config\.ya?ml|dependabot\.ya?ml|renovate\.json5?|\.?mypy\.ini|meta\.yaml"
+    r".*lock.*|depgap.*|\.pre-commit-config\.ya?ml|dependabot\.ya?ml|renovate\.json5?|\.?mypy\.ini|meta\.yaml"
     r"|\.?ruff\.toml|\.isort\.cfg|pyrightconfig\.json|package\.json|.*\.(?:cdx|spdx)\.json|s?bom\.json|pixi\.toml"
 )
 _SECTION = re.compile(r"^\[+(?:tool[.:])?([\w-]+)", re.M)

@@ -36,6 +36,9 @@ def candidates(
     if job.command:
         yield _given(job, sources)
         return
+    if script := job.project.script:
+        yield _script(sources, posixpath.basename(script), "the script that carries the manifest")
+        return
     yield from _start_commands(job, sources)
     yield from _console_scripts(declared, sources, own)
     yield from _main_modules(sources, own)

@@ -1,0 +1,154 @@
+"""The three commands as functions."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from depgap.api.results import FixReport, Report
+from depgap.static.errors import InputError
+from depgap.tracer import checking
+from depgap.tracer.ecosystems.seam import Request
+from depgap.tracer.join.audit import Audit
+from depgap.tracer.join.baseline import Baseline
+from depgap.tracer.join.judge import Policy
+from depgap.tracer.rooms.step import Limits
+
+if TYPE_CHECKING:
+    from depgap.tracer.running import Runner
+
+StrPath = str | os.PathLike[str]
+_USUAL = Request()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Room:
+    """Where a project runs, and within which limits."""
+
+    name: Literal["bubblewrap", "docker"] | None = None
+    network: bool = False
+    timeout: float = _USUAL.limits.seconds
+    install_timeout: float = _USUAL.install_seconds
+    max_memory: int = _USUAL.limits.memory_bytes
+    max_disk: int = _USUAL.limits.disk_bytes
+    max_output: int = _USUAL.limits.output_bytes
+    max_processes: int = _USUAL.limits.processes
+    progress: Callable[[str], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.name not in ("bubblewrap", "docker", None):
+            raise InputError(f"there is no room named {self.name!r}", "give 'bubblewrap', 'docker' or None")
+        for limit in ("timeout", "install_timeout", "max_memory", "max_disk", "max_output", "max_processes"):
+            if not 0 < getattr(self, limit) < math.inf:
+                raise InputError(f"{limit} must be above 0")
+
+    @property
+    def _limits(self) -> Limits:
+        return Limits(self.timeout, self.max_memory, self.max_processes, self.max_disk, self.max_output)
+
+
+_USUAL_ROOM = Room()
+
+
+def check(
+    path: StrPath = ".",
+    *,
+    manifest: StrPath | None = None,
+    gate: int | None = None,
+    strict: bool = False,
+    allow: Sequence[str] | None = None,
+    baseline: StrPath | None = None,
+) -> Report:
+    """Hold the manifest against the source. Runs nothing. `allow=[]` leaves only the standard library."""
+    accepted = _read(baseline)
+    return _report(checking.check(Path(path), _policy(gate, strict, allow), _path(manifest), all_guards=True), accepted)
+
+
+def run(
+    path: StrPath = ".",
+    command: Sequence[str] = (),
+    *,
+    room: Room = _USUAL_ROOM,
+    manifest: StrPath | None = None,
+    gate: int | None = None,
+    strict: bool = False,
+    allow: Sequence[str] | None = None,
+    baseline: StrPath | None = None,
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    as_of: date | None = None,
+    lowest: bool = False,
+    repair: bool = False,
+    test: bool = False,
+) -> Report:
+    """Check, then install only the manifest in a clean room and trace the entry point, or `command`."""
+    accepted = _read(baseline)
+    request = Request(
+        _words("command", command),
+        room._limits,
+        room.install_timeout,
+        room.network,
+        extras=_words("extras", extras),
+        groups=_words("groups", groups),
+        as_of=as_of,
+        lowest=lowest,
+        repair=repair,
+        test=test,
+    )
+    runner = _runner(room, request, _policy(gate, strict, allow))
+    return _report(runner.audit_all(Path(path), _path(manifest)), accepted)
+
+
+def fix(
+    path: StrPath = ".",
+    command: Sequence[str] = (),
+    *,
+    room: Room = _USUAL_ROOM,
+    manifest: StrPath | None = None,
+    allow: Sequence[str] | None = None,
+    lock: bool = False,
+    write: bool = False,
+) -> FixReport:
+    """Find a manifest patch that a fresh room has verified. The folder is written only with `write`."""
+    from depgap.tracer.fixer import plan_fix
+    from depgap.tracer.repair.patch import write_changes
+
+    request = Request(_words("command", command), room._limits, room.install_timeout, room.network)
+    patch = plan_fix(_runner(room, request, _policy(None, False, allow)), Path(path), _path(manifest), lock)
+    if write:
+        write_changes(patch.root, patch.files)
+    return FixReport.of(patch)
+
+
+def _runner(room: Room, request: Request, policy: Policy) -> "Runner":
+    from depgap.tracer.cache import Cache
+    from depgap.tracer.running import Runner
+
+    return Runner(request, policy, room.name, Cache.default(), room.progress or (lambda _: None))
+
+
+def _policy(gate: int | None, strict: bool, allow: Sequence[str] | None) -> Policy:
+    if gate is not None and gate < 0:
+        raise InputError("gate must be 0 or more")
+    return Policy(gate, strict, None if allow is None else _words("allow", allow))
+
+
+def _words(name: str, value: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(value, str):  # to a type checker, a string is a sequence of strings
+        raise InputError(f"{name} must be a list of strings, not one string", f"give {value.split()!r}")
+    return tuple(value)
+
+
+def _path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _read(baseline: StrPath | None) -> Baseline | None:
+    return None if baseline is None else Baseline.read(Path(baseline))
+
+
+def _report(audits: list[Audit], baseline: Baseline | None) -> Report:
+    return Report.of([baseline.apply(audit) for audit in audits] if baseline else audits)

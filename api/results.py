@@ -1,0 +1,111 @@
+"""What the functions return. Everything here can be pickled."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from depgap.static.errors import InputError
+from depgap.static.findings import Finding
+from depgap.static.records import EcosystemName
+from depgap.tracer.join.audit import CLEAN, Audit, exit_code_of
+from depgap.tracer.join.metrics import Metrics
+from depgap.tracer.observation import Outcome
+from depgap.tracer.reports import formats
+from depgap.tracer.reports.document import SCHEMA
+from depgap.tracer.reports.lines import plain
+from depgap.tracer.reports.placed import Placed, place
+from depgap.tracer.reports.text import report_lines
+
+if TYPE_CHECKING:
+    from depgap.tracer.fixer import Patch
+
+
+@dataclass(frozen=True, slots=True)
+class ProjectReport:
+    """What only a run can know is None without one."""
+
+    path: str
+    ecosystem: EcosystemName
+    exit_code: int
+    outcome: Outcome | None
+    cause: str
+    missing: tuple[str, ...]
+    phantom: tuple[str, ...]
+    unconfirmed: tuple[str, ...]
+    claimed: frozenset[str]  # for run time
+    installed: Mapping[str, str | None] | None  # versions by name
+    loaded: frozenset[str] | None
+    metrics: Metrics
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, audit: Audit) -> "ProjectReport":
+        reading, seen = audit.reading, audit.observation
+        return cls(
+            reading.project.path,
+            reading.project.ecosystem,
+            audit.exit_code,
+            seen.verdict.outcome if seen else None,
+            seen.verdict.cause if seen else "",
+            tuple(audit.packages("missing")),
+            tuple(audit.packages("phantom")),
+            tuple(audit.packages("unconfirmed")),
+            frozenset(claim.name for claim in reading.claims if claim.scope == "runtime"),
+            None if not seen or seen.installed is None else {found.name: found.version for found in seen.installed},
+            None if not seen or seen.runtime is None else frozenset(load.name for load in seen.runtime),
+            audit.metrics,
+            audit.findings,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    projects: tuple[ProjectReport, ...]  # the root project first
+    exit_code: int  # as the command's: 0, 1 or 3
+    _placed: tuple[Placed, ...] = field(repr=False)
+    _text: str = field(repr=False)
+
+    @classmethod
+    def of(cls, audits: Sequence[Audit]) -> "Report":
+        projects = tuple(map(ProjectReport.of, audits))
+        return cls(projects, exit_code_of(audits), tuple(place(audits)), plain(report_lines(audits)))
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == CLEAN
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--format json` prints."""
+        return {"schema": SCHEMA, "projects": json.loads(json.dumps([project.document for project in self._placed]))}
+
+    def render(self, format: Literal["text", "sarif", "github", "junit", "markdown", "cyclonedx"] = "text") -> str:
+        if format == "text":
+            return self._text
+        if format not in formats.FORMATS:
+            raise InputError(f"there is no format named {format!r}", f"give text, {', '.join(formats.FORMATS)}")
+        return formats.render(format, self._placed)
+
+
+@dataclass(frozen=True, slots=True)
+class FixReport:
+    diff: str  # empty when there is no verified patch
+    changes: tuple[str, ...]
+    left: Mapping[str, str]  # by package: why it was left alone
+    unverified: tuple[str, ...]  # why changes that the findings call for are not in the patch
+    before: Report
+    after: Report
+
+    @classmethod
+    def of(cls, patch: "Patch") -> "FixReport":
+        from depgap.tracer.repair.patch import diff_lines
+        from depgap.tracer.repair.remedies import describe
+
+        return cls(
+            "".join(line for change in patch.files for line in diff_lines(change)),
+            tuple(describe(change) for fix in patch.fixes for change in fix.changes),
+            {left.name: left.reason for fix in patch.fixes for left in fix.left},
+            tuple(fix.unverified for fix in patch.fixes if fix.unverified),
+            Report.of([fix.before.audit for fix in patch.fixes]),
+            Report.of([fix.after.audit for fix in patch.fixes]),
+        )
