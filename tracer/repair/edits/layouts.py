@@ -87,6 +87,7 @@ class Commas:
     indent: str | None = "    "  # one level, for opening up an empty list; None keeps that on its line
     final_comma: str = ","  # after the first item of a list that is opened up
     is_tuple: bool = False  # a lone item needs its comma
+    separator: str = ", "  # on one line, where the list has no example of its own
 
     def insert(self, index: int, text: str, comment: str = "") -> None:
         self._require_plain_gaps()
@@ -102,29 +103,25 @@ class Commas:
 
     def remove(self, index: int) -> None:
         self._require_plain_gaps()
-        document, (start, end) = self.document, self.items[index]
-        comma = self._comma(index)
-        spare = self._comma(index - 1) if index and comma is None else comma
-        if comma is None and self.is_tuple and index == 1:
-            spare = None
+        document, (start, end), comma = self.document, self.items[index], self._comma(index)
+        leaves_lone_item = self.is_tuple and len(self.items) == 2
+        # A last item without a comma takes the one before it along.
+        spare = self._comma(index - 1) if index and comma is None and not leaves_lone_item else comma
+        before = self.view[self.items[index - 1].end : start] if index else "#"
+        after = self.view[end : self.items[index + 1].start] if index + 1 < len(self.items) else "#"
         if self._starts_line(start) and self._ends_line(end):
             if spare is not None and spare > document.line_end(end):
                 document.splice(spare, spare + 1, "")
             document.remove_lines(start, end)
             if spare is not None and spare < start:
                 document.splice(spare, spare + 1, "")
-        elif spare is None:
-            document.splice(start, end, "")
-        elif "#" in self.view[min(spare, end) : max(spare, start)].replace(self.view[start:end], ""):
-            for span in sorted([(start, end), (spare, spare + 1)], reverse=True):
-                document.splice(*span, "")
-        elif spare < start:
-            document.splice(spare, end, "")
-        elif index + 1 < len(self.items) and "#" not in self.view[end : self.items[index + 1].start]:
-            goes_on = index == 0 or "\n" not in self.view[end : self.items[index + 1].start]
-            document.splice(*((start, self.items[index + 1].start) if goes_on else self._with_space(start, spare)), "")
+        elif "#" not in after and (index == 0 or self._starts_line(start) or "#" in before):
+            document.splice(start, end + len(after), "")
+        elif "#" not in before:
+            document.splice(start - len(before), end, "," if spare is None else "")
         else:
-            document.splice(*self._with_space(start, spare), "")
+            for span in sorted([(start, end), *([] if spare is None else [(spare, spare + 1)])], reverse=True):
+                document.splice(*span, "")
 
     def comment(self, index: int) -> str:
         start, end = self.items[index]
@@ -133,7 +130,7 @@ class Commas:
     def _insert_first(self, text: str, comment: str) -> None:
         opening, closing = self.brackets.start, self.brackets.end - 1
         margin = self._margin(opening)
-        line = f"{margin}{self.indent or '    '}{text}{self.final_comma}{comment}"
+        line = f"{margin}{'    ' if self.indent is None else self.indent}{text}{self.final_comma}{comment}"
         if "\n" in self.view[opening:closing]:
             self.document.insert_above(closing, line)
         elif self.indent is None:
@@ -153,14 +150,11 @@ class Commas:
 
     def _separator(self) -> str:
         if len(self.items) < 2:
-            return ", "
+            return self.separator
         between = self.view[self.items[-2].end : self.items[-1].start]
         if re.fullmatch(r" *, *", between):
             return between
-        return ",\n" + self._margin(self.items[-1].start) if self._starts_line(self.items[-1].start) else ", "
-
-    def _with_space(self, start: int, comma: int) -> Span:
-        return Span(start if self._starts_line(start) else len(self.view[:start].rstrip(" \t")), comma + 1)
+        return ",\n" + self._margin(self.items[-1].start) if self._starts_line(self.items[-1].start) else self.separator
 
     def _comma(self, index: int) -> int | None:
         found = _COMMA.match(self.view, self.items[index].end)

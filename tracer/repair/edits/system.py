@@ -5,6 +5,7 @@ import re
 from depgap.static import paths
 from depgap.static.debian.declared import system_claims
 from depgap.static.project import Project
+from depgap.static.records import Location
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document, Documents
 from depgap.tracer.repair.edits.layouts import Rows, Span, place
@@ -31,6 +32,20 @@ def add_system(project: Project, documents: Documents, name: str) -> None:
                 _add_to_setting(editor, keys, name)
                 return
     _add_to_list(documents.open(paths.join(project.path, "apt.txt")), name)
+
+
+def remove_listed(documents: Documents, at: Location, name: str) -> None:
+    """Takes a package out of apt.txt."""
+    if paths.name_of(at.path) not in ("apt.txt", "Aptfile"):
+        raise CannotEdit(f"{at}: depgap removes a Debian package only from apt.txt")
+    document = documents.open(at.path)
+    line = list(re.finditer(r"(?m)^[^#\n]*", document.text))[at.line - 1]
+    words = re.findall(r"\S+", line[0])
+    if len(words) == 1:
+        document.remove_lines(*line.span())
+    else:
+        entry = rf"{re.escape(name)}(?:[:=/]\S+)?(?!\S)"
+        document.splice(*line.span(), re.sub(rf"(?i)^{entry}[ \t]*|[ \t]+{entry}", "", line[0]))
 
 
 def _add_to_setting(editor: TomlEditor, keys: tuple[str, ...], name: str) -> None:

@@ -49,14 +49,14 @@ class StringListing(Listing):
         self._pip_folder = pip_folder
         self.entries = [self._entry(index, item.text) for index, item in enumerate(items) if item.text]
         quotes = Counter((self._opening(entry)[1] or "")[:1] for entry in self.entries)
-        self._quote = max(quotes, key=quotes.__getitem__, default=quote)
+        self.quote = max(quotes, key=quotes.__getitem__, default=quote)
 
     def add(self, wanted: Wanted) -> None:
         if any("--hash" in entry.text for entry in self.entries):
             raise CannotEdit(f"{self.path} gives a hash for each entry, and has no source to make it from")
         text, moved = self._spelled(wanted), wanted.moved
         index = self.index_for(moved.label or wanted.name if moved else wanted.name, len(self._items))
-        self._layout.insert(index, quoted(text, self._quote) if self._quote else text, moved.comment if moved else "")
+        self._layout.insert(index, quoted(text, self.quote) if self.quote else text, moved.comment if moved else "")
 
     def remove(self, entry: Entry) -> None:
         self._layout.remove(entry.index)

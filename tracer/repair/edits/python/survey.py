@@ -14,13 +14,18 @@ from depgap.static.records import Scope
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document, Documents
+from depgap.tracer.repair.edits.python.conda import conda_listings
 from depgap.tracer.repair.edits.python.listing import Entry, Listing
 from depgap.tracer.repair.edits.python.requirements_txt import requirements_listing
+from depgap.tracer.repair.edits.python.setup_cfg import setup_cfg_listings
+from depgap.tracer.repair.edits.python.setup_py import setup_py_listings
 from depgap.tracer.repair.edits.python.toml_formats import pipfile_listings, pyproject_listings, script_listings
 
 _SCOPES: tuple[Scope, ...] = ("runtime", "extra", "dev")
 _METADATA: dict[Format, Callable[[Document], Iterator[Listing]]] = {
     "pyproject": pyproject_listings,
+    "setup.cfg": setup_cfg_listings,
+    "setup.py": setup_py_listings,
 }
 _DEVELOPMENT_NAMES = (r"dev|devel|develop|development", r"local", r"(unit)?tests?|testing|pytest")
 
@@ -99,7 +104,9 @@ class Survey:
             yield from script_listings(document)
         elif kind == "pipfile":
             yield from pipfile_listings(document)
-        elif kind == "requirements":
+        elif kind == "conda":
+            yield from conda_listings(document, self._scope_of(path))
+        else:
             yield requirements_listing(document, self._scope_of(path), self._project.path)
 
     def _scope_of(self, path: str) -> Scope:

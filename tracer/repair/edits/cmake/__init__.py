@@ -1,0 +1,1 @@
+"""Adds and removes the declarations of a CMake project."""

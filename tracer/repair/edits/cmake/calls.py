@@ -1,0 +1,101 @@
+"""Where the commands of a CMake file and their arguments stand, and how an argument goes in or out."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from depgap.tracer.repair.edits.document import Document
+
+_TOKEN = re.compile(
+    r"(?P<comment>#\[(?P<depth>=*)\[.*?\](?P=depth)\]|#[^\n]*)|[()]|\[(?P<equals>=*)\[.*?\](?P=equals)\]"
+    r'|"(?:[^"\\]|\\.)*"|(?:[^\s()"\\$]|\\.|\$\(\w+\)|\$|"[^"\n]*")+',
+    re.DOTALL,
+)
+_OPENERS = ("if", "foreach", "while", "function", "macro", "block")
+_REST_OF_LINE = re.compile(r"[ \t]*(?:#(?!\[=*\[).*)?$", re.M)
+
+
+class Word(NamedTuple):
+    text: str  # without its quotes
+    start: int
+    end: int
+
+
+@dataclass
+class Call:
+    document: Document
+    name: str  # in lower case
+    start: int
+    end: int = 0
+    blocks: tuple[tuple[str, int], ...] = ()  # the kind and the start of each branch or loop around it
+    words: list[Word] = field(default_factory=list)
+
+    @property
+    def texts(self) -> list[str]:
+        return [word.text for word in self.words]
+
+    @property
+    def first(self) -> str:
+        return self.words[0].text if self.words else ""
+
+    @property
+    def opens_block(self) -> bool:
+        return self.name in (*_OPENERS, "else", "elseif")
+
+    def spans_line(self, line: int) -> bool:
+        return self.document.line_number(self.start) <= line <= self.document.line_number(self.end)
+
+    def add_word(self, text: str) -> None:
+        document, last = self.document, self.words[-1]
+        margin = document.indent_at(last.start)
+        before = document.text[document.line_start(last.start) : last.start].strip()
+        if before:
+            document.splice(last.end, last.end, f" {text}")
+        elif _REST_OF_LINE.match(document.text, last.end):
+            document.insert_below(last.end, margin + text)
+        else:
+            document.splice(last.end, last.end, f"\n{margin}{text}")
+
+    def add_below(self, commands: list[str], *, apart: bool = False) -> None:
+        """In the case that this command is written in."""
+        document = self.document
+        if document.text[self.start].isupper():
+            commands = [re.sub(r"^\w+", lambda name: name[0].upper(), command) for command in commands]
+        lines = "\n" * apart + "\n".join(document.indent_at(self.start) + command for command in commands)
+        if _REST_OF_LINE.match(document.text, self.end):
+            document.insert_below(self.end, lines)
+        else:
+            document.splice(self.end, self.end, f"\n{lines}\n")
+
+
+def calls_in(document: Document) -> list[Call]:
+    """The text must be valid CMake."""
+    calls: list[Call] = []
+    blocks: list[tuple[str, int]] = []
+    depth = 0
+    for token in (token for token in _TOKEN.finditer(document.text) if not token["comment"]):
+        if token[0] in "()" and calls:
+            depth += 1 if token[0] == "(" else -1
+            calls[-1].end = token.end()
+        elif depth:
+            calls[-1].words.append(Word(token[0].strip('"'), *token.span()))
+        else:
+            name = token[0].lower()
+            if name in ("else", "elseif") or (name.startswith("end") and name[3:] in _OPENERS):
+                del blocks[-1:]
+            calls.append(Call(document, name, token.start(), blocks=tuple(blocks)))
+            if calls[-1].opens_block:
+                blocks.append((name, token.start()))
+    return calls
+
+
+def cut(document: Document, start: int, end: int) -> None:
+    """Takes out a command or a word: with its line and its comment where it stands alone."""
+    text = document.text
+    starts_line = not text[document.line_start(start) : start].strip()
+    if starts_line and _REST_OF_LINE.match(text, end):
+        document.remove_lines(start, end)
+    elif starts_line and (text[end] != ")" or "#" in text[document.line_start(document.line_start(start) - 1) : start]):
+        document.splice(start, len(text) - len(text[end:].lstrip(" \t")), "")
+    else:
+        document.splice(len(text[:start].rstrip()), end, "")

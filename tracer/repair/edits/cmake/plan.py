@@ -1,0 +1,63 @@
+"""Decides where a C or C++ project's library is declared."""
+
+from depgap.static import paths
+from depgap.static.cpp.cmake.syntax import parse
+from depgap.static.cpp.declared import MANAGERS, Declared, declared
+from depgap.static.debian.cmake_names import declaration_of
+from depgap.static.debian.declared import is_development
+from depgap.static.project import Reading
+from depgap.static.shipping import aside_kinds
+from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.tracer.repair.edits import system
+from depgap.tracer.repair.edits.cmake import adding, removing
+from depgap.tracer.repair.edits.document import Document, Documents
+
+
+def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+    if not isinstance(change, Add | Remove):
+        raise CannotEdit("in a C or C++ project, depgap only adds and removes libraries")
+    stated = declared(reading.project)
+    files = _cmake_files(reading, stated, documents)
+    if isinstance(change, Add):
+        _add(reading, stated, documents, files, change)
+    else:
+        _remove(stated, documents, files, change.name)
+    for document in files:
+        if document.content != document.original:
+            parse(document.path, document.text)
+
+
+def _cmake_files(reading: Reading, stated: Declared, documents: Documents) -> list[Document]:
+    """The project's own, with the outermost first."""
+    folder = reading.project.path
+    return [
+        documents.open(path)
+        for path in stated.build.texts
+        if (paths.name_of(path) == "CMakeLists.txt" or path.endswith(".cmake"))
+        and paths.is_within(path, folder)
+        and "vendored" not in aside_kinds(paths.parent(paths.relative(path, folder)))
+    ]
+
+
+def _add(reading: Reading, stated: Declared, documents: Documents, files: list[Document], change: Add) -> None:
+    if any(claim.name == change.name and claim.scope in ("runtime", change.scope) for claim in reading.claims):
+        return
+    if stated.manager:
+        raise CannotEdit(f"the libraries come from {MANAGERS[stated.manager]}, whose files depgap does not edit")
+    if stated.tool != "cmake":
+        raise CannotEdit("depgap does not edit a Makefile")
+    if declaration := declaration_of(change.name):
+        adding.add(reading, files, change, declaration)
+    elif is_development(change.name):  # bare headers, for which CMake has no name
+        system.add_system(reading.project, documents, change.name)
+    else:
+        raise CannotEdit(f"CMake's name for {change.name} is not known")
+
+
+def _remove(stated: Declared, documents: Documents, files: list[Document], name: str) -> None:
+    going = [one for one in stated.dependencies if one.claim.name == name and one.claim.scope == "runtime"]
+    staying = [one for one in stated.dependencies if one not in going]
+    listed = [one for one in going if one.want.kind == "debian"]
+    removing.remove(files, [one for one in going if one not in listed], staying)
+    for dependency in reversed(listed):
+        system.remove_listed(documents, dependency.want.location, dependency.want.name)

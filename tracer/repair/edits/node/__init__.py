@@ -1,0 +1,1 @@
+"""Edits package.json, and the overrides of npm, pnpm and Yarn."""

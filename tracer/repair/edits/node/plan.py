@@ -1,0 +1,63 @@
+"""Decides which entries of a package.json a change touches."""
+
+from collections.abc import Sequence
+
+from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
+from depgap.static.node.workspace import Workspace, workspace_of
+from depgap.static.project import Reading, Tree
+from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.layouts import place
+from depgap.tracer.repair.edits.node.json_editor import JsonEditor
+from depgap.tracer.repair.edits.node.overrides import manager_of, override
+from depgap.tracer.repair.edits.node.ranges import range_like, with_ceiling
+
+_RUNTIME, _DEV = "dependencies", "devDependencies"
+
+
+def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+    project, name = reading.project, change.name
+    manifest = read_manifest(project.tree, project.manifests[0])
+    workspace = workspace_of(project, manifest)
+    editor = JsonEditor(documents.open(manifest.path))
+    claims = {claim.group or _RUNTIME: claim.scope for claim in manifest.claims if claim.name == name}
+    match change:
+        case AddExtra():
+            raise CannotEdit("an npm package has no extras")
+        case Add() if not {"runtime", change.scope}.intersection(claims.values()):
+            section = _DEV if change.scope == "dev" else _RUNTIME
+            spec = next((manifest.strings(other)[name] for other in reversed(claims)), None)
+            if spec is None:
+                spec = _new_range(project.tree, manifest, workspace, section, change)
+            editor.put((section, name), spec, _position)
+            if section == _RUNTIME and _DEV in claims:
+                editor.delete(_DEV, name)
+        case Remove():
+            if not claims and any(claim.name == name and claim.scope == "runtime" for claim in reading.claims):
+                raise CannotEdit(f"{name} is declared above {manifest.path}, where others may rely on it")
+            for section in (section for section, scope in claims.items() if scope == "runtime"):
+                editor.delete(section, name)
+        case Cap() if claims:  # npm refuses an override of what the project declares, in any section
+            for section in claims:
+                spec = manifest.strings(section)[name]
+                if (capped := with_ceiling(name, spec, change.below)) != spec:
+                    editor.put((section, name), capped, _position)
+        case Cap():
+            override(project.tree, workspace.root, documents, name, change.below)
+
+
+def _new_range(tree: Tree, manifest: Manifest, workspace: Workspace, section: str, change: Add) -> str:
+    everywhere = [spec for one in SECTIONS for spec in manifest.strings(one).values()]
+    if any(member.name == change.name for member in workspace.members):
+        linked = next((spec for spec in everywhere if spec in ("workspace:*", "workspace:^", "workspace:~")), None)
+        return linked or ("workspace:*" if manager_of(tree, workspace.root) == "pnpm" else "*")
+    return range_like(manifest.strings(section).values() or everywhere, change.version)
+
+
+def _position(others: Sequence[str], key: str) -> int:
+    if key == _RUNTIME and _DEV in others:
+        return others.index(_DEV)
+    if key in (_RUNTIME, _DEV):
+        return others.index(_RUNTIME) + 1 if _RUNTIME in others else len(others)
+    # npm sorts by locale, where `_` comes before `-` and both before letters and digits.
+    return place(others, key, lambda name: name.lower().translate(str.maketrans("_-.@/", "\1\2\3\4\5")))
