@@ -40,7 +40,7 @@ TOOLS = {
         "pyproject.toml",
         PEP_621 + "\n[tool.pdm]\ndistribution = false\n",
         "pdm.lock",
-        ["tool", "run", "pdm", "lock"],
+        ["tool", "run", "--from", "pdm[locked]", "pdm", "lock"],
     ),
     "pipenv": ("Pipfile", PIPFILE, "Pipfile.lock", ["tool", "run", "pipenv", "lock"]),
 }

@@ -13,7 +13,9 @@ from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 Installer = Literal["uv", "pip"]
 
 COMPILERS = ("build-essential", "git", "pkgconf")
-UV_TOOL = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python")
+# PDM's `locked` extra pins its own dependencies, whose new releases have broken it before.
+_PACKAGE_OF_TOOL = {"pdm": "pdm[locked]", "pip-compile": "pip-tools"}
+_UV_TOOL = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python")
 _CACHE = "/opt/depgap/cache"
 _PIP = (f"{TOOLCHAIN}/bin/python", "-I", "-m", "pip", "--python", PYTHON, "install")
 _PIP_ENVIRONMENT = {
@@ -49,6 +51,10 @@ def own_tool_install(job: Job, venv: Venv, declared: Declared, tools: tuple[str,
     return (yield from _build(job, venv, argv, tools, environment=_LOCK_TOOL_ENVIRONMENT))
 
 
+def tool_command(program: str) -> tuple[str, ...]:
+    return (*_UV_TOOL, "--from", _PACKAGE_OF_TOOL.get(program, program), program)
+
+
 def run_lock_tool(job: Job, venv: Venv, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Plan[Logged]:
     tools = ("git",) if job.history or any(claim.source for claim in job.reading.claims) else ()
     return (yield from _build(job, venv, argv, tools, mounts, environment=_LOCK_TOOL_ENVIRONMENT))
@@ -58,7 +64,7 @@ def _own_tool_command(declared: Declared, extras: Sequence[str], groups: Sequenc
     def each(flag: str, names: Sequence[str]) -> list[str]:
         return [f"{flag}={name}" for name in names]
 
-    tool = (*UV_TOOL, declared.tool)
+    tool = tool_command(declared.tool)
     if declared.tool == "uv":
         chosen = (*each("--extra", extras), *each("--group", groups))
         return (UV, "sync", "--python", PYTHON, "--no-default-groups", "--no-editable", *chosen)

@@ -11,7 +11,7 @@ from depgap.static.python.reader import declared as declared_by
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.python import interpreter
-from depgap.tracer.ecosystems.python.build import UV_TOOL, run_lock_tool
+from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
 from depgap.tracer.ecosystems.python.venv import PYTHON, new_venv
 from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
@@ -19,9 +19,9 @@ from depgap.tracer.ecosystems.seam import CannotLock, Job, Plan
 
 _LOCK_COMMANDS = {
     "uv": (UV, "lock", "--python", PYTHON),
-    "poetry": (*UV_TOOL, "poetry", "lock", "--no-interaction"),
-    "pdm": (*UV_TOOL, "pdm", "lock", "--update-reuse"),
-    "pipenv": (*UV_TOOL, "pipenv", "lock"),
+    "poetry": (*tool_command("poetry"), "lock", "--no-interaction"),
+    "pdm": (*tool_command("pdm"), "lock", "--update-reuse"),
+    "pipenv": (*tool_command("pipenv"), "lock"),
 }
 _LOCK_NAMES = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
 _HEADER_COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
@@ -80,7 +80,7 @@ def _as_recorded(command: str, output: str) -> tuple[str, ...]:
         raise CannotLock(f"the command in the header of {output} does not parse") from error
     if not any(argument == "-o" or argument.startswith("--output-file") for argument in arguments):
         arguments += ["--output-file", output] if program == "uv" or arguments else []
-    return (UV, *arguments) if program == "uv" else (*UV_TOOL, "--from", "pip-tools", program, *arguments)
+    return (UV, *arguments) if program == "uv" else (*tool_command(program), *arguments)
 
 
 def _pylock_command(output: str) -> tuple[str, ...]:
