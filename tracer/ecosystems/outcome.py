@@ -85,7 +85,9 @@ def _waiting(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verd
     endpoints = symptoms.endpoints or tuple(launch.syscalls.unreached)
     was_refused = bool(endpoints or launch.syscalls.looked_up_names) and not job.request.network
 
-    if line := signs.first(signs.NETWORK, words) or (was_refused and signs.first(signs.ABOUT_NETWORK, words)):
+    lines = signs.output_lines(result.output)
+    said = [*words, *signs.complaints(lines[-15:])] if was_refused else words
+    if line := signs.first(signs.NETWORK, said) or (was_refused and signs.first(signs.ABOUT_NETWORK, said)):
         return _needs_network(job, endpoints, line)
     if line := signs.first(signs.DEVICE, words):
         return undecided("needs-service", f"it wants a display or a device: {line}")
@@ -96,7 +98,7 @@ def _waiting(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verd
     if symptoms.wants:
         return undecided("needs-input", symptoms.wants, _GIVE_COMMAND)
     asked_for_help = not failed and _HELP_FLAGS.intersection(entry.argv)
-    if not symptoms.crash and not asked_for_help and signs.shows_usage(signs.output_lines(result.output)):
+    if not symptoms.crash and not asked_for_help and signs.shows_usage(lines):
         return undecided("needs-input", WANTS_ARGUMENTS, _GIVE_COMMAND)
     if line := signs.first(signs.KEY, words):
         return undecided("needs-input", f"it wants a key or a setting: {line}", _GIVE_COMMAND)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _LONGEST_LINE = 1000
+_SHORT_OUTPUT = 25
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -74,13 +75,17 @@ def last_words(lines: Sequence[str], failed: bool) -> list[str]:
     """The lines that may say why it stopped. After exit 0 only a closing complaint does."""
     if failed:
         return list(lines[-15:])
-    closing = lines[-6:]
-    return [line for line in closing if COMPLAINT.search(line) and not SHRUG.search(line)]
+    # A long output is work done, and may show off its error handling on the way.
+    return complaints(lines[-6:] if len(lines) <= _SHORT_OUTPUT else lines[-2:])
+
+
+def complaints(lines: Sequence[str]) -> list[str]:
+    return [line for line in lines if COMPLAINT.search(line) and not SHRUG.search(line)]
 
 
 def shows_usage(lines: Sequence[str]) -> bool:
     """Usage text in place of work, as opposed to a hint after it."""
-    return any(USAGE.match(line) for line in (lines if len(lines) <= 25 else lines[:8]))
+    return any(USAGE.match(line) for line in (lines if len(lines) <= _SHORT_OUTPUT else lines[:8]))
 
 
 def names(word: str, text: str) -> int | None:

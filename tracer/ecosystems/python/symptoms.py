@@ -18,7 +18,7 @@ from depgap.tracer.join.missing import Supply
 from depgap.tracer.observation import Lack
 
 _ALWAYS_A_FAULT = ("SyntaxError", "IndentationError", "TabError", "NameError", "ImportError", "ModuleNotFoundError")
-_REMOVED_API = re.compile(r"module '[\w.]+' has no attribute|unexpected keyword argument|was removed in")
+_REMOVED_API = re.compile(r"module '[\w.]+' has no attribute|unexpected keyword argument|missing \d+ required|was removed in")
 _ABSENT_PROGRAM = re.compile(r"No such file or directory: '([\w.+-]+)'")
 _ABSENT_PACKAGED_FILE = re.compile(rf"No such file or directory: '{VENV}/")
 
