@@ -7,9 +7,10 @@ from dataclasses import replace
 from depgap.static.java import table
 from depgap.static.java.built import Built
 from depgap.static.java.family import Family
-from depgap.static.java.module import COMPILE_ONLY
+from depgap.static.java.module import API, COMPILE_ONLY
 from depgap.static.records import Need, Package
 
+_EXPORTING = ("api", "compileOnlyApi")
 _STARTER = re.compile(r".*:.*\bstarter\b|io\.quarkus:quarkus-")
 
 
@@ -53,7 +54,10 @@ def _describe(name: str, family: Family, built: Built | None) -> Package | None:
         modules = tuple(sorted({family.scan(file).package for file in family.sources(sibling)}))
         is_opaque = sibling.generator or (not modules and not sibling.claims)
         requires = None if sibling.unread else tuple(Need(claim.name) for claim in passed_on)
-        known = Package(name, "project", modules=None if is_opaque else modules, requires=requires)
+        exported = tuple(Need(one.name, one.extras) for one in sibling.claims if one.group in _EXPORTING)
+        known = Package(name, "project", None, None if is_opaque else modules, requires, extras={API: exported})
+    elif "spring-boot-starter" in name and name not in table.artifacts():
+        known = Package(name, "table", serves=("org.springframework.boot:spring-boot",))
     elif artifact := table.artifacts().get(name):
         requires = None if artifact.requires is None else tuple(map(Need, artifact.requires))
         modules = tuple(dict.fromkeys(prefix.strip("~.*") for prefix in artifact.provides))
@@ -61,8 +65,8 @@ def _describe(name: str, family: Family, built: Built | None) -> Package | None:
     if built and (installed := built.packages.get(name)):
         if known is None:
             return installed
-        unread = installed.modules is None
-        return replace(installed, serves=known.serves, modules=known.modules if unread else installed.modules)
+        held = known.modules if installed.modules is None else installed.modules
+        return replace(installed, serves=known.serves, extras=known.extras, modules=held)
     if known is None and (named := family.project.settings.modules.get(name)):
         return Package(name, "project", modules=named)
     return known

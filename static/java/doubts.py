@@ -32,7 +32,8 @@ def from_the_build(family: Family, idle: Iterable[str]) -> Iterator[tuple[str, s
 
 def from_the_table(idle: Iterable[str], in_use: Iterable[str], imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
     """Before a build, only the table can tell what may be found at run time."""
-    host = next((name for name in in_use if table.has_trait(name, "host")), None)
+    hosts = [name for name in in_use if table.has_trait(name, "host")]
+    host = min(hosts, key=lambda name: "spring-core" not in name, default=None)  # the likeliest, where there are many
     uses_sql = any(site.module.startswith(("java.sql", "javax.sql")) for site in imports)
     for name in idle:
         artifact = table.artifacts().get(name)

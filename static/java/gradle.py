@@ -23,6 +23,7 @@ _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)[
 _FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
 _FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
 _FOR_TESTS = re.compile(r"\w+(Implementation|Api|Compile|Runtime)(Only)?|developmentOnly|testAndDevelopmentOnly")
+_DECLARING_PLUGIN = re.compile(r"lombok|javafx|android|micronaut|intellij|compose|java-gradle-plugin|kotlin-dsl")
 _CONTROL = re.compile(r"(if|else|for|def|val|var)\b")
 _NO_CLAIM = re.compile(r"(enforcedP|p)latform\b|gradleApi|localGroovy|gradleTestKit|sourceSets\b")
 
@@ -150,7 +151,7 @@ class _Build:
     def _coordinates(self, notation: str) -> list[str]:
         strings = _strings(notation)
         if re.match(r"(testFixtures\()?project\b", notation):
-            return [project_name(path) for path in strings[:1]]
+            return [project_name(path) for path in strings if path.startswith(":") or path is strings[0]]
         if accessor := re.match(r"projects\.([\w.]+)", notation):
             return [project_name(re.sub(r"([A-Z])", r"-\1", accessor[1].rpartition(".")[2]).lower())]
         if notation.startswith("kotlin("):
@@ -166,7 +167,10 @@ class _Build:
         return [value for name in names for value in self._catalogs.get(name) or [f"${{{name}}}"]]
 
     def _plugins(self) -> Iterator[tuple[str, str]]:
-        for _, statement in self._lines:
+        for path, statement in self._lines:
+            is_plugin = statement.within[-1:] == ("plugins",) or statement.text.startswith("apply")
+            if is_plugin and _DECLARING_PLUGIN.search(statement.text) and not statement.text.endswith("false"):
+                self._unread.append((Location(path, statement.line), "this plug-in adds dependencies of its own"))
             if plugin := _PLUGIN.match(statement.text):
                 name, _, version = "".join(self._catalogs.get(plugin[3] or "", ())).partition(":")
                 yield plugin[1] or name, plugin[2] or version

@@ -30,12 +30,26 @@ def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Se
         for name in _CLASS.findall(text):
             named += resolver.resolve(name).providers
         yield from (Mention(name, "setting", location) for name in named if name in sought)
+    for name in sorted(sought):
+        if file := _user_in_its_package(family, module, name):
+            yield Mention(name, "compile", Location(file))
     for file in family.sources(module):
         for required, line in family.scan(file).modules:
             # A module's name is usually its main package, and the compiler insists on every one.
             for name in sought:
                 if name in resolver.resolve(required).providers or required.split(".")[-1] in name:
                     yield Mention(name, "compile", Location(file, line))
+
+
+def _user_in_its_package(family: Family, module: Module, name: str) -> str | None:
+    """Code needs no import for a class in its own package, wherever that class comes from."""
+    by_package = {family.scan(file).package: file for file in family.sources(module)}
+    if name not in family.siblings:
+        return next((file for package, file in by_package.items() if name in table.providers(package)), None)
+    parts = (one.rpartition(".") for one in family.classes(family.siblings[name]))
+    classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}
+    files = family.sources(module) if classes else ()
+    return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", family.text(file)))), None)
 
 
 def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:

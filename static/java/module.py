@@ -10,6 +10,8 @@ from depgap.static.records import Claim, Location, Scope
 # A claim's `group` is its Maven scope or Gradle configuration. These two kinds reach only one of the class paths.
 COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "providedCompile"})
 RUNTIME_ONLY = frozenset({"runtime", "runtimeOnly", "providedRuntime", "developmentOnly"})
+# What a Gradle project declares as `api` is meant for those that depend on it, like an extra that they all ask for.
+API = "api"
 
 _GENERATOR = re.compile(r"proto|grpc|openapi|swagger|jaxb|xjc|jaxws|cxf|wsdl|avro|antlr|javacc|jooq|thrift|gen(erat|$)")
 
@@ -44,7 +46,8 @@ class Module:
 def claim(name: str, version: str, scope: Scope, group: str, location: Location, source: str | None = None) -> Claim:
     # With no version, a parent or a BOM pins it.
     is_range = bool(re.search(r"[,+]|^(LATEST|RELEASE|latest\.)", version))
-    return Claim(name, scope, location, version, group, source=source, exact=not is_range)
+    extras = (API,) if name.startswith("project:") else ()
+    return Claim(name, scope, location, version, group, extras, source=source, exact=not is_range)
 
 
 def major_version(text: str | None) -> int | None:

@@ -88,7 +88,7 @@ class _Sites:
         self._family, self._claims, self._built = family, claims, built
         self._claimed = {claim.name for claim in claims}
         self._shipped = set(family.shipped(family.own))
-        self._unsettled: dict[tuple[str, str], list[Location]] = {}
+        self._unsettled: dict[str, dict[str, Location]] = {}
         for name, location, answer in _named(family, family.own, resolver):
             self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
@@ -96,9 +96,12 @@ class _Sites:
                 self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]
 
     def findings(self) -> Iterator[Finding]:
-        for (package, supplier), locations in self._unsettled.items():
-            message = f"{package} is imported, and may or may not come with {supplier}"
-            yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(locations), "" if self._built else _RUN_SETTLES)
+        for supplier, packages in self._unsettled.items():
+            first, *others = packages
+            subject = f"{first} and {len(others)} more are" if others else f"{first} is"
+            message = f"{subject} imported, and may or may not come with {supplier}"
+            hint = "" if self._built else _RUN_SETTLES
+            yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(packages.values()), hint)
         for claim in self._claims:
             # In Maven a direct declaration decides the scope, whatever else brings the artifact in.
             if claim.group == "runtime" and claim.scope == "runtime" and self._family.own.tool == "maven":
@@ -118,7 +121,7 @@ class _Sites:
         if shipped and self._built and self._built.compiled and provider not in self._built.packages:
             provider = None  # it compiled without that artifact, so the build wrote the class
         elif answer.may_come_with:
-            self._unsettled.setdefault((package_of(name), answer.may_come_with), []).append(location)
+            self._unsettled.setdefault(answer.may_come_with, {}).setdefault(package_of(name), location)
             return
         self.mentions += [Mention(other, "compile", location) for other in answer.providers[not answer.is_jdk :]]
         origin: Origin = "stdlib" if answer.is_jdk else "local"

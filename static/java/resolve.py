@@ -43,7 +43,8 @@ class Resolver:
         self._own = family.classes(family.own)
         self._makers = set(map(maker_of, self._own))
         self._jars = built.classes if built else {}
-        self._strangers = [name for name in self._supplied if self._is_stranger(name)]
+        processors = {claim.name for claim in claims} - {claim.name for claim in claims if claim.scope != "build"}
+        self._strangers = [name for name in self._supplied if self._is_stranger(name) and name not in processors]
         self.resolve = cache(self._resolve)
 
     def for_shipped_code(self, name: str) -> Answer:
@@ -126,7 +127,7 @@ class Resolver:
             return f"the source that {own.generator} generates"
         if self._built:
             return None
-        for one in self._supplied:
+        for one in sorted(self._supplied, key=lambda one: -_likeness(one, name)):
             is_opaque = one not in self._packages or self._packages[one].requires is None
             if is_opaque and (not is_known or is_starter(one) or _BUNDLE.match(one) or _likeness(one, name) >= _WEAK):
                 return one
@@ -147,6 +148,9 @@ def _likeness(coordinates: str, name: str) -> int:
     group, _, artifact = coordinates.lower().partition(":")
     parts = package_of(name).lower().split(".")
     group_words, artifact_words = _words(group), _words(artifact)
+    # Many vendors publish their own copy of a standard API.
+    if parts[0] in ("javax", "jakarta") and artifact_words.intersection(parts[1:3]) and re.search("api|spec", artifact):
+        return _STRONG
     in_group = len(group_words.intersection(parts))
     if is_starter(coordinates):
         artifact_words -= {"spring", "boot", "starter"}
