@@ -42,10 +42,7 @@ def _cmake_files(reading: Reading, stated: Declared, documents: Documents) -> li
 def _add(reading: Reading, stated: Declared, documents: Documents, files: list[Document], change: Add) -> None:
     if any(claim.name == change.name and claim.scope in ("runtime", change.scope) for claim in reading.claims):
         return
-    if stated.manager:
-        raise CannotEdit(f"the libraries come from {MANAGERS[stated.manager]}, whose files depgap does not edit")
-    if stated.tool != "cmake":
-        raise CannotEdit("depgap does not edit a Makefile")
+    _require_cmake_alone(stated)
     if declaration := declaration_of(change.name):
         adding.add(reading, files, change, declaration)
     elif is_development(change.name):  # bare headers, for which CMake has no name
@@ -58,6 +55,15 @@ def _remove(stated: Declared, documents: Documents, files: list[Document], name:
     going = [one for one in stated.dependencies if one.claim.name == name and one.claim.scope == "runtime"]
     staying = [one for one in stated.dependencies if one not in going]
     listed = [one for one in going if one.want.kind == "debian"]
-    removing.remove(files, [one for one in going if one not in listed], staying)
+    if in_build := [one for one in going if one not in listed]:
+        _require_cmake_alone(stated)
+        removing.remove(files, in_build, staying)
     for dependency in reversed(listed):
         system.remove_listed(documents, dependency.want.location, dependency.want.name)
+
+
+def _require_cmake_alone(stated: Declared) -> None:
+    if stated.manager:
+        raise CannotEdit(f"the libraries come from {MANAGERS[stated.manager]}, whose files depgap does not edit")
+    if stated.tool != "cmake":
+        raise CannotEdit("depgap does not edit a Makefile")

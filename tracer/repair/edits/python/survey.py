@@ -66,7 +66,7 @@ class Survey:
             listings = [one for one in listings if one.exists and format_of_chosen(one.path) == "setup.py"]
         if not listings:
             where = ", ".join(sorted(claimed) or self._project.manifests)
-            raise CannotEdit(f"{where}: the list for run time is computed, or kept outside the audited folder")
+            raise CannotEdit(f"{where}: the list for run time is computed, absent or outside the audited folder")
         return min(listings, key=self._runtime_rank)
 
     def for_development(self) -> Listing:
