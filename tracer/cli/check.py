@@ -4,24 +4,30 @@ import argparse
 from pathlib import Path
 
 from depgap.tracer.checking import check
-from depgap.tracer.cli.options import add_project_options, policy_of
-from depgap.tracer.cli.output import add_output_options, write_report
-from depgap.tracer.join.audit import exit_code_of
+from depgap.tracer.cli.options import add_project_options
+from depgap.tracer.cli.output import outputs_of
+from depgap.tracer.cli.verdict import add_verdict_options, audit_and_report
+
+_SHOW_GUARDS = ("json", "cyclonedx")  # finding every guard means parsing every file
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_project_options(parser)
     parser.add_argument("--env", type=Path, metavar="PATH", help="read package metadata from this Python environment")
-    add_output_options(parser)
+    add_verdict_options(parser)
     parser.epilog = """\
 examples:
   depgap check
   depgap check services/api --strict
   depgap check --gate 3 --format json --output depgap.json
+  depgap check --also sarif=depgap.sarif --also junit=depgap.xml
+  depgap check --write-baseline      from now on, only new findings fail
+  depgap check --stdlib-only
 """
 
 
 def execute(options: argparse.Namespace) -> int:
-    audits = check(options.path, policy_of(options), options.manifest, options.env)
-    write_report(audits, options)
-    return exit_code_of(audits)
+    all_guards = any(output.format in _SHOW_GUARDS for output in outputs_of(options))
+    return audit_and_report(
+        options, lambda policy: check(options.path, policy, options.manifest, options.env, all_guards)
+    )

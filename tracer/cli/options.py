@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from depgap.static.errors import InputError
+from depgap.static.text import read_text
 from depgap.tracer.join.judge import Policy
 
 if TYPE_CHECKING:
@@ -16,12 +18,39 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", nargs="?", type=Path, default=Path(), metavar="PATH", help="the project (default: .)")
     group = parser.add_argument_group("verdict")
     group.add_argument("--manifest", type=Path, metavar="FILE", help="judge this manifest and no other")
+    add_policy_options(group)
+
+
+def add_policy_options(group: "argparse._ActionsContainer") -> None:
     group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
     group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
+    group.add_argument("--allow", action="extend", type=_names, metavar="NAMES", help="allow only these: a,b,c-*")
+    group.add_argument(
+        "--allow-file", action="extend", dest="allow", type=_names_in, metavar="FILE", help="the same, one on a line"
+    )
+    group.add_argument("--stdlib-only", action="store_true", help="allow no package at all")
 
 
 def policy_of(options: argparse.Namespace) -> Policy:
-    return Policy(options.gate, options.strict)
+    names, stdlib_only = getattr(options, "allow", None), getattr(options, "stdlib_only", False)
+    if stdlib_only and names:
+        raise InputError("--stdlib-only contradicts the allow-list", "give one of the two")
+    allowed = () if stdlib_only else names
+    return Policy(options.gate, options.strict, None if allowed is None else tuple(allowed))
+
+
+def _names(text: str) -> list[str]:
+    names = text.replace(",", " ").split()
+    if wrong := [name for name in names if not re.fullmatch(r"[@\w*?][\w*?.+:/-]*", name)]:
+        raise argparse.ArgumentTypeError(f"{wrong[0]!r} is not a package's name or a glob; give no versions or extras")
+    return names
+
+
+def _names_in(file: str) -> list[str]:
+    try:
+        return _names(re.sub(r"#.*", "", read_text(Path(), file)))
+    except InputError as error:
+        raise argparse.ArgumentTypeError(error.message) from None
 
 
 def count(text: str) -> int:

@@ -2,12 +2,14 @@
 
 import argparse
 import signal
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from depgap.tracer.cli.options import add_project_options, count, day, policy_of, seconds, size
-from depgap.tracer.cli.output import add_output_options, progress, write_report
+from depgap.tracer.cli.output import progress
+from depgap.tracer.cli.verdict import add_verdict_options, audit_and_report
 from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.join.audit import Audit, exit_code_of
+from depgap.tracer.join.audit import Audit
 from depgap.tracer.rooms.step import GIB, Limits
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "depgap run [options] [PATH] [-- COMMAND...]"
     add_project_options(parser)
     add_room_options(parser)
-    add_output_options(parser)
+    add_verdict_options(parser)
     parser.epilog = """\
 examples:
   depgap run                                find the entry point and run it
@@ -61,9 +63,9 @@ def add_room_options(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(options: argparse.Namespace) -> int:
-    audits = run_audits(options)
-    write_report(audits, options)
-    return exit_code_of(audits)
+    return audit_and_report(
+        options, lambda policy: replace(runner_of(options), policy=policy).audit_all(options.path, options.manifest)
+    )
 
 
 def run_audits(options: argparse.Namespace) -> list[Audit]:

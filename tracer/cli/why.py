@@ -28,7 +28,7 @@ def execute(options: argparse.Namespace) -> int:
     if options.run or options.command:
         audits = run.run_audits(options)
     else:
-        audits = check(options.path, policy_of(options), options.manifest)
+        audits = check(options.path, policy_of(options), options.manifest, all_guards=True)
     found = [(package, audit) for audit in audits for package in packages_named(options.name, audit)]
     if not found:
         raise InputError(

@@ -28,6 +28,7 @@ def project_document(audit: Audit) -> Document:
         "ecosystem": reading.project.ecosystem,
         "manifests": list(reading.project.manifests),
         "shipped": reading.project.shipped,
+        "strict": audit.strict,
         "outcome": observation.verdict.outcome if observation else None,
         "exit": audit.exit_code,
         "layers": {
@@ -44,7 +45,7 @@ def project_document(audit: Audit) -> Document:
         "bloat": None if audit.bloat is None else list(audit.bloat),
         "difference": audit.difference and {key: list(names) for key, names in asdict(audit.difference).items()},
         "metrics": asdict(audit.metrics),
-        "findings": [_finding(finding) for finding in audit.findings],
+        "findings": [finding_document(finding) for finding in audit.findings],
         "run": observation and _run(observation),
     }
 
@@ -67,6 +68,8 @@ def _claim(claim: Claim) -> Document:
         "scope": claim.scope,
         "group": claim.group,
         "spec": claim.spec,
+        "exact": claim.exact,
+        "from_registry": claim.source is None,  # not the source itself, since a URL may hold a token
         "extras": list(claim.extras),
         "marker": claim.marker,
         **_location(claim.location),
@@ -89,10 +92,16 @@ def _package(package: Package) -> Document:
 
 
 def _load(load: Load, version: str | None) -> Document:
-    return {"name": load.name, "version": version, "how": list(load.how), "asked_by": list(load.asked_by)}
+    return {
+        "name": load.name,
+        "version": version,
+        "how": list(load.how),
+        "asked_by": list(load.asked_by),
+        "declared_as": load.declared_as,
+    }
 
 
-def _finding(finding: Finding) -> Document:
+def finding_document(finding: Finding) -> Document:
     return {
         "code": finding.rule.code,
         "kind": finding.rule.kind,
@@ -102,6 +111,8 @@ def _finding(finding: Finding) -> Document:
         "locations": [_location(location) for location in finding.locations],
         "message": finding.message,
         "hint": finding.hint,
+        "incomplete": finding.blind,
+        "baselined": finding.baselined,
     }
 
 

@@ -7,15 +7,22 @@ Span = tuple[str, str]  # text and a rich style
 Line = Sequence[Span]
 
 # Control characters, bidirectional overrides, line separators, and the surrogates of undecodable file names.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# CI runners obey what they read in a log: GitHub's `::name::` at the start of a line and `##[name]` anywhere in it,
+# Azure's `##vso[` and TeamCity's `##teamcity[`.
+_COMMAND_INSIDE = re.compile(r"##(?=(?:vso|teamcity)?\[)")
+_COMMAND_IN_FRONT = re.compile(r"^(\s*)::")
 
 
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.expandtabs(4))
+def printable(text: str, most: int | None = None) -> str:
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.expandtabs(4))
+    text = _COMMAND_INSIDE.sub("## ", text)
+    return text if most is None or len(text) <= most else text[: most - 1] + "…"
 
 
 def plain(lines: Iterable[Line]) -> str:
-    return "".join("".join(printable(text) for text, _ in line).rstrip() + "\n" for line in lines)
+    texts = (printable("".join(text.expandtabs(4) for text, _ in line)).rstrip() for line in lines)
+    return "".join(_COMMAND_IN_FRONT.sub(r"\1: :", text) + "\n" for text in texts)
 
 
 def coloured(lines: Iterable[Line]) -> str:

@@ -29,6 +29,8 @@ _HEADINGS = {
     "stand-in": "met from Debian",
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",
+    "backport": "backport (the standard library has it)",
+    "not-allowed": "not allowed",
     "unused-ignore": "unused ignores",
 }
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
@@ -52,9 +54,13 @@ def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
     yield from _facts(audit)
     cause = audit.observation and audit.observation.verdict.cause
     listed = [finding for finding in audit.findings if finding.package or finding.message != cause]
+    known = [finding for finding in listed if finding.baselined]
     if listed:
         yield ()
-        yield from _findings(listed, verbose)
+        yield from _findings([finding for finding in listed if not finding.baselined], verbose)
+    if known:
+        yield ((f"  {len(known)} in the baseline{'' if verbose else ' (--verbose lists them)'}", "dim"),)
+        yield from _findings(known if verbose else (), verbose)
     if audit.observation and audit.observation.verdict.outcome not in PASSED:
         yield from _failure(audit.observation, repeat)
     hints = list(dict.fromkeys(f.hint for f in audit.findings if f.hint and (verbose or _is_urgent(f, audit))))
@@ -84,10 +90,14 @@ def _manifest_word(audit: Audit) -> Span:
     about_manifest = [f for f in audit.findings if f.rule.kind in ("missing", "phantom", "uninstallable")]
     if any(finding.severity == "error" for finding in about_manifest):
         return "manifest wrong", "bold red"
+    if any(finding.rule.kind == "not-allowed" and finding.severity == "error" for finding in audit.findings):
+        return "packages not allowed", "bold red"
     if any(finding.blind and finding.rule.kind != "undecided" for finding in audit.findings):
         return "not fully read", "bold yellow"
-    if about_manifest:
+    if any(not finding.baselined for finding in about_manifest):
         return "manifest has warnings", "bold red" if audit.strict else "bold yellow"
+    if any(finding.baselined for finding in audit.findings):
+        return "nothing new", "bold green"
     return "manifest right", "bold green"
 
 
@@ -149,7 +159,7 @@ def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
     for (severity, kind), members in groupby(findings, key=lambda finding: (finding.severity, finding.rule.kind)):
         group = list(members)
         shown = group if verbose else group[: _ROWS[severity]]
-        suffix = "" if severity == "error" or kind == "unconfirmed" else f": {severity}s"
+        suffix = "" if severity == "error" or kind in ("unconfirmed", "backport") else f": {severity}s"
         yield ((f"  {_HEADINGS.get(kind, kind)}{suffix}", _COLOURS[severity]),)
         name_width = max(len(finding.package or "") for finding in shown)
         place_width = max(len(_place(finding)) for finding in shown)

@@ -1,0 +1,1 @@
+"""depgap as tools for a coding agent, over the Model Context Protocol."""

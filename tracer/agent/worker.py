@@ -1,0 +1,64 @@
+"""Does one task in a process of its own, so that a cancelled call can be stopped as Ctrl-C stops a command.
+
+The task comes pickled on stdin. Each line of stdout is a JSON object with `progress`, `result` or `error`.
+"""
+
+import json
+import pickle
+import signal
+import sys
+from contextlib import suppress
+from dataclasses import replace
+
+from depgap.static.errors import DepgapError
+from depgap.tracer.agent import answers
+from depgap.tracer.agent.task import Task
+from depgap.tracer.checking import check
+from depgap.tracer.join.baseline import Baseline
+from depgap.tracer.reports.lines import printable
+
+
+def perform(task: Task) -> answers.Verdict:
+    bounds = task.bounds
+    folder = task.project.relative_to(bounds.folder).as_posix()
+    baseline = Baseline.found_in(task.project, bounds.policy, above=bounds.folder)
+    if task.tool == "check":
+        return answers.verdict([*map(baseline.apply, check(task.project, bounds.policy, task.manifest))], folder)
+
+    from depgap.tracer.cache import Cache
+    from depgap.tracer.fixer import plan_fix
+    from depgap.tracer.repair.patch import write_changes
+    from depgap.tracer.running import Runner
+
+    request = replace(bounds.request, command=task.command)
+    runner = Runner(request, bounds.policy, bounds.room_name, Cache.default(), _progress)
+    if task.tool == "run":
+        return answers.run_verdict([*map(baseline.apply, runner.audit_all(task.project, task.manifest))], folder)
+    patch = plan_fix(runner, task.project, task.manifest, lock=False)
+    if task.write:
+        write_changes(patch.root, patch.files)
+    on_disk = [(fix.after if task.write else fix.before).audit for fix in patch.fixes]
+    return answers.fix_verdict(patch, on_disk, folder, task.write)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        _send("result", perform(pickle.load(sys.stdin.buffer)).model_dump())
+    except DepgapError as error:
+        _send("error", printable(f"{error.message}. {error.remedy}".strip()))
+    except OSError as error:
+        _send("error", printable(str(error)))
+
+
+def _progress(message: str) -> None:
+    _send("progress", printable(message))
+
+
+def _send(kind: str, value: object) -> None:
+    print(json.dumps({kind: value}), flush=True)
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main()

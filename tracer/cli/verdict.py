@@ -1,0 +1,59 @@
+"""What `check` and `run` share: the baseline, the reports and the exit code."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from depgap.static.errors import InputError
+from depgap.tracer.cli.options import policy_of
+from depgap.tracer.cli.output import add_report_options, output_path, outputs_of, progress, write_report, write_text
+from depgap.tracer.join.audit import Audit, exit_code_of
+from depgap.tracer.join.baseline import FILE_NAME, Baseline
+from depgap.tracer.join.judge import Policy
+
+
+def add_verdict_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("baseline", f"Findings listed in {FILE_NAME} of the audited folder do not fail.")
+    group.add_argument("--write-baseline", action="store_true", help="accept the present findings")
+    group.add_argument("--baseline", type=output_path, metavar="FILE", help="use this file instead")
+    group.add_argument("--no-baseline", action="store_true", help="count every finding")
+    add_report_options(parser)
+
+
+def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy], list[Audit]]) -> int:
+    # Bad options are refused before the audit, which may take minutes.
+    outputs_of(options)
+    policy = policy_of(options)
+    folder = options.path if options.path.is_dir() else options.path.parent
+    file = options.baseline or folder / FILE_NAME
+    baseline = _baseline(options, file, policy)
+
+    if options.write_baseline:
+        # A gate would record errors as warnings, and they would come back as new.
+        audits = audit_with(replace(policy, gate=0))
+        baseline = baseline.rewritten(audits)
+        write_text(baseline.text(), file)
+        progress(f"wrote {file}; findings accepted: {len(baseline.entries)}")
+        if policy.allowed is not None and not options.baseline:
+            progress(f"it excuses packages that are not allowed only when it is named: --baseline {file}")
+    else:
+        audits = audit_with(policy)
+        if gone := baseline.no_longer_found(audits):
+            progress(f"no longer found: {gone} of the baseline's findings; --write-baseline drops them")
+    audits = [baseline.apply(audit) for audit in audits]
+    write_report(audits, options)
+    return exit_code_of(audits)
+
+
+def _baseline(options: argparse.Namespace, file: Path, policy: Policy) -> Baseline:
+    empty = Baseline(file.parent.resolve())
+    if options.no_baseline:
+        if options.baseline or options.write_baseline:
+            raise InputError("--no-baseline contradicts --baseline and --write-baseline")
+        return empty
+    if options.write_baseline:
+        if file.is_symlink() and not options.baseline:
+            raise InputError(f"{file} is a link, so nothing was written", "remove it, or give --baseline FILE")
+        return Baseline.read(file) if file.exists() else empty
+    return Baseline.read(file) if options.baseline else Baseline.found_in(empty.folder, policy)

@@ -1,0 +1,96 @@
+"""GitHub-flavoured Markdown, for a job summary or a comment on a pull request."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from depgap.tracer.observation import PASSED
+from depgap.tracer.reports.document import Document
+from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.placed import VERDICTS, Placed
+from depgap.tracer.reports.rules import describe
+
+MOST_CHARACTERS = 65_000  # a comment on GitHub holds 65,536
+_MOST_ROWS = 25
+_MOST_CELL = 300
+_OUTPUT_LINES = 15
+_WORD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<bare>\S+?))(?P<stop>[.,;:]?)(?=\s|$)")
+_PLAIN = re.compile(r"\(?(?:(?!GH-)[a-z0-9]+(?:['-][a-z0-9]+)*|[0-9.]+)\)?", re.IGNORECASE | re.ASCII)
+
+
+def render(projects: Sequence[Placed]) -> str:
+    ordered = sorted(projects, key=lambda project: list(VERDICTS).index(project.document["exit"]))
+    counts = Counter(project.verdict for project in ordered)
+    text = f"## depgap: {ordered[0].verdict if ordered else 'nothing to audit'}\n"
+    if len(ordered) > 1:
+        text += f"\n{len(ordered)} projects: {', '.join(f'{count} {verdict}' for verdict, count in counts.items())}.\n"
+    shown = [project for project in ordered if project.findings or project.document["exit"] or len(ordered) == 1]
+    for index, project in enumerate(shown):
+        section = "".join(f"\n{block}\n" for block in _section(project))
+        if len(text) + len(section) > MOST_CHARACTERS:
+            return f"{text}\n{len(shown) - index} more projects with findings do not fit here.\n"
+        text += section
+    return text
+
+
+def _section(project: Placed) -> Iterator[str]:
+    document, run = project.document, project.document["run"]
+    yield f"### {code(project.name)} ({document['ecosystem']}): {project.verdict}"
+    if document["metrics"]:
+        yield _figures(document)
+    if run:
+        entry = f" with {code(run['entry']['command'])}" if run["entry"] else ""
+        yield f"Run{entry}: **{document['outcome']}**{': ' + prose(run['cause']) if run['cause'] else ''}"
+    if new := [finding for finding in project.findings if not finding["baselined"]]:
+        rows = [_row(project, finding) for finding in new[:_MOST_ROWS]]
+        yield "\n".join(["| Finding | Package | Where | Evidence | What to do |", "|---|---|---|---|---|", *rows])
+    if len(new) > _MOST_ROWS:
+        yield f"And {len(new) - _MOST_ROWS} more findings."
+    if known := len(project.findings) - len(new):
+        yield f"Known findings in the baseline: {known}."
+    if run and run["output"].strip() and document["outcome"] not in PASSED:
+        lines = [line for line in run["output"].splitlines() if line.strip()][-_OUTPUT_LINES:]
+        yield "<details><summary>The end of its output</summary>"
+        yield "\n".join(f"    {_cut(line)}" for line in lines)  # an indented block has no fence to break out of
+        yield "</details>"
+
+
+def _figures(document: Document) -> str:
+    layers, metrics = document["layers"], document["metrics"]
+    parts = [f"{len({claim['name'] for claim in layers['claimed'] if claim['scope'] == 'runtime'})} claimed"]
+    for layer, word in (("installed", "installed"), ("runtime", "loaded")):
+        if layers[layer] is not None:
+            parts.append(f"{len(layers[layer])} {word}")
+    return f"{', '.join(parts)}; gap {metrics['gap']}, coverage {metrics['coverage']:.0%}."
+
+
+def _row(project: Placed, finding: Document) -> str:
+    first, *others = project.places(finding)
+    severity = f"**{finding['severity']}**" if project.fails(finding) else finding["severity"]
+    cells = (
+        f"{severity} {finding['code']}: {describe(finding['code']).title}",
+        code(finding["package"] or ""),
+        code(str(first)) + (f" +{len(others)}" if others else ""),
+        prose(finding["message"]),
+        prose(finding["hint"]),
+    )
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+def prose(text: str) -> str:
+    """All but plain words become code, since a backslash does not stop GitHub's mentions, links and references."""
+    return " ".join(
+        (bare if _PLAIN.fullmatch(bare) else code(quoted or bare)) + stop
+        for quoted, bare, stop in _WORD.findall(_cut(text))
+    )
+
+
+def code(text: str) -> str:
+    text = _cut(text).strip()
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if len(fence) > 1 else ""
+    return text and f"{fence}{padding}{text}{padding}{fence}"
+
+
+def _cut(text: str) -> str:
+    return printable(text, _MOST_CELL)
