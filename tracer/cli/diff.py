@@ -1,0 +1,106 @@
+"""`depgap diff`"""
+
+import argparse
+import signal
+from collections.abc import Iterable
+from pathlib import Path
+
+from depgap.static.errors import InputError
+from depgap.tracer.cli import report
+from depgap.tracer.cli.options import count, policy_of
+from depgap.tracer.cli.output import progress, write_lines, write_text
+from depgap.tracer.cli.run import add_room_options, request_of
+from depgap.tracer.fleet.comparison import Side, compare
+from depgap.tracer.fleet.formats import differences
+from depgap.tracer.fleet.formats.tables import markdown
+from depgap.tracer.fleet.git import Remote
+from depgap.tracer.fleet.sides import audited_side, report_side, revision_of, stored_sides
+from depgap.tracer.fleet.store import open_store
+from depgap.tracer.fleet.targets import Terms
+from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
+
+_FORMATS = ["text", "json", "csv", "markdown"]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "depgap diff [options] [OLD [NEW]] [-- COMMAND...]"
+    sides = "a git revision, a folder, a JSON report, or with --store a run"
+    parser.add_argument("old", nargs="?", metavar="OLD", help=f"{sides} (default: HEAD, or the run before NEW)")
+    parser.add_argument("new", nargs="?", metavar="NEW", help="the same (default: the work tree, or the latest run)")
+    parser.add_argument("--path", type=Path, default=Path(), help="the project's folder, for revisions (default: .)")
+    parser.add_argument("--store", type=Path, metavar="FILE", help="compare two runs of this store")
+    parser.add_argument("--project", metavar="NAME", help="only this project")
+    group = parser.add_argument_group("verdict")
+    group.add_argument("--manifest", metavar="FILE", help="judge this manifest of the project, and no other")
+    group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
+    group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
+    group.add_argument("--run", action="store_true", help="install and run both sides in a clean room")
+    add_room_options(parser)
+    report.add_format_options(parser.add_argument_group("output"), _FORMATS)
+    parser.epilog = """\
+examples:
+  depgap diff                              the work tree against HEAD
+  depgap diff main feature --run           two revisions, each installed and run
+  depgap diff monday.json tuesday.json     two reports of `check` or `run`
+  depgap diff --store nightly.db 3 7       two runs of a batch
+
+Exits 1 when NEW has a problem that OLD lacks.
+"""
+
+
+def execute(options: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    chosen = report.format_of(options)
+    if chosen not in _FORMATS:
+        raise InputError(f"a diff cannot be written as {chosen}", f"The formats are {', '.join(_FORMATS)}.")
+    (old_name, old), (new_name, new) = _sides(options)
+    if options.project:
+        old, new = ({key: one for key, one in side.items() if key[0] == options.project} for side in (old, new))
+        if not old and not new:
+            raise InputError(f"neither side has a project named {options.project}")
+    comparisons = compare(old, new)
+    if chosen == "text":
+        write_lines(differences.lines(comparisons, old_name, new_name), options.output)
+    elif chosen == "markdown":
+        write_text(markdown(differences.tables(comparisons, old_name, new_name)), options.output)
+    elif chosen == "json":
+        write_text(differences.render_json(comparisons, old_name, new_name), options.output)
+    else:
+        write_text(differences.render_csv(comparisons), options.output)
+    if any(comparison.new_problems for comparison in comparisons):
+        return FAILED
+    return INCOMPLETE if any(document["outcome"] == "incomplete" for document in new.values()) else CLEAN
+
+
+def _sides(options: argparse.Namespace) -> Iterable[tuple[str, Side]]:
+    if options.store:
+        if not all(text is None or text.isdecimal() for text in (options.old, options.new)):
+            raise InputError("with --store, OLD and NEW are the numbers of runs", "--project picks one project.")
+        with open_store(options.store) as store:
+            return stored_sides(store, *(text and int(text) for text in (options.old, options.new)))
+    if not options.path.is_dir():
+        raise InputError(f"no such folder: {options.path}", "Check --path.")
+    request = request_of(options) if options.run or options.command else None
+    terms = Terms(request, policy_of(options), options.room, options.manifest)
+    old, new = options.old or "HEAD", options.new
+    if new is None and ".." in old and "..." not in old and not Path(old).exists():
+        old, new = (name or "HEAD" for name in old.split("..", 1))
+    sources = [_source(old, options.path), _source(new, options.path) if new else options.path]
+    return [
+        (
+            name,
+            report_side(source)
+            if isinstance(source, Path) and source.is_file()
+            else audited_side(source, terms, progress),
+        )
+        for name, source in zip((old, new or "the work tree"), sources, strict=True)
+    ]
+
+
+def _source(text: str, project: Path) -> Path | Remote:
+    """A revision comes first, since a branch often shares its name with a folder; `./NAME` is the folder."""
+    if revision := revision_of(project, text):
+        return revision
+    if not Path(text).exists():
+        raise InputError(f"{text} is no file, no folder and no revision of a git repository at {project}")
+    return Path(text)

@@ -1,0 +1,1 @@
+"""Many projects at once: finding them, auditing them, storing the results and telling what changed."""

@@ -1,0 +1,1 @@
+"""The renderings of a report. Whatever an audited project wrote stays text in each."""

@@ -1,0 +1,73 @@
+"""The renderings of `depgap diff`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from itertools import groupby
+
+from depgap.tracer.fleet.comparison import Comparison, Item
+from depgap.tracer.fleet.formats.data import SCHEMA
+from depgap.tracer.fleet.formats.tables import Table, spreadsheet
+from depgap.tracer.reports.lines import Line
+
+_MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
+_HEADINGS = {"finding": "findings", "runtime": "loaded"}
+
+
+def lines(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Line]:
+    yield ((_title(comparisons, old, new), "bold"),)
+    for one in comparisons:
+        verdict, colour = _verdict(one)
+        yield ()
+        yield ((one.project, "bold"), (f"  {one.ecosystem}  ", ""), (verdict, f"bold {colour}".strip()))
+        for topic, members in groupby(one.items, key=lambda item: item.topic):
+            items = list(members)
+            width = max(len(item.name) for item in items)
+            yield ((f"  {_HEADINGS.get(topic, topic)}", "dim"),)
+            for item in items:
+                mark, colour = _MARKS[item.change]
+                if topic == "finding":  # one more is bad news
+                    colour = "red" if item.change == "added" else "green"
+                yield ((f"    {mark} {item.name:<{width}}", colour), (f"  {_detail(item)}", ""))
+
+
+def tables(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Table]:
+    yield Table(_title(comparisons, old, new))
+    for one in comparisons:
+        rows = [(item.topic, item.change, item.name, _detail(item)) for item in one.items]
+        yield Table(f"{one.project} ({one.ecosystem}): {_verdict(one)[0]}", ("what", "change", "name", "detail"), rows)
+
+
+def render_json(comparisons: Sequence[Comparison], old: str, new: str) -> str:
+    projects = [
+        {**asdict(one), "items": [{**asdict(item), "change": item.change} for item in one.items]} for one in comparisons
+    ]
+    return json.dumps({"schema": SCHEMA, "old": old, "new": new, "projects": projects}, indent=2) + "\n"
+
+
+def render_csv(comparisons: Sequence[Comparison]) -> str:
+    rows = (
+        (one.project, one.ecosystem, item.topic, item.change, item.name, item.before, item.after)
+        for one in comparisons
+        for item in one.items
+    )
+    return spreadsheet([("project", "ecosystem", "topic", "change", "name", "before", "after"), *rows])
+
+
+def _title(comparisons: Sequence[Comparison], old: str, new: str) -> str:
+    return f"{old} → {new}" + ("" if comparisons else ": no difference")
+
+
+def _verdict(one: Comparison) -> tuple[str, str]:
+    if one.change == "removed":
+        return "gone", ""
+    counts = [(len(one.new_problems), "new"), (len(one.gone_problems), "mended")]
+    words = [f"{n} {word} problem{'s' * (n != 1)}" for n, word in counts if n] or ["no new problem"]
+    colour = "red" if one.new_problems else "green"
+    return ", ".join(["new project"] * (one.change == "added") + words), colour
+
+
+def _detail(item: Item) -> str:
+    if item.change == "changed":
+        return f"{item.before or 'shipped'} → {item.after or 'shipped'}"
+    return item.after or item.before or ""

@@ -1,0 +1,96 @@
+"""Finds the project folders in a tree, those without a manifest included."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from depgap.static.discover import READERS
+from depgap.static.records import EcosystemName
+
+_SUFFIXES: dict[EcosystemName, str] = {
+    "python": ".py .pyw .ipynb",
+    "node": ".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte",
+    "java": ".java .kt",
+    "cpp": ".c .cc .cpp .cxx .h .hpp",
+}
+_LANGUAGES = {suffix: ecosystem for ecosystem, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_NEVER_PROJECTS = ("node_modules", "__pycache__", "site-packages")
+_DEEPEST = 32
+
+
+def project_folders(root: Path, depth: int | None = None) -> list[Path]:
+    """The outermost folders that hold a manifest, source or a repository; with `depth`, all that lie that deep."""
+    if depth is not None:
+        level = [root]
+        for _ in range(depth):
+            level = [child for folder in level for child in _listing(folder)[1]]
+        return level
+    files, children = _listing(root)
+    if any(map(_is_manifest, files)):
+        return [root]
+    found = [folder for child in children for folder in _search(child, _DEEPEST)]
+    # A study keeps its own scripts and repository beside its projects, so at the top those prove nothing.
+    if _is_project(root, files, children) and not any(_is_manifest(f) for one in found for f in _listing(one)[0]):
+        return [root]
+    return found
+
+
+def named_folders(roots: Sequence[Path], depth: int | None = None) -> list[tuple[str, Path]]:
+    """A name leaves out where the tree lies, so that history survives a checkout in another place."""
+    absolute = list(dict.fromkeys(Path(os.path.abspath(root)) for root in roots))
+    named: dict[Path, str] = {}
+    for root in absolute:
+        parts = next(n for n in range(1, len(root.parts) + 1) if _is_distinct(root, absolute, n))
+        for folder in project_folders(root, depth) if root.is_dir() else [root]:
+            prefix = root.parts[-parts:] if len(absolute) > 1 or folder == root else ()
+            named.setdefault(folder, Path(*prefix, folder.relative_to(root)).as_posix())
+    return [(name, folder) for folder, name in named.items()]
+
+
+def main_language(files: Iterable[str]) -> str:
+    counts = Counter(filter(None, map(_language_of, files)))
+    return counts.most_common(1)[0][0] if counts else ""
+
+
+def _is_distinct(root: Path, roots: Sequence[Path], parts: int) -> bool:
+    return all(other is root or other.parts[-parts:] != root.parts[-parts:] for other in roots)
+
+
+def _search(folder: Path, levels_left: int) -> Iterator[Path]:
+    files, children = _listing(folder)
+    if _is_project(folder, files, children) or not levels_left or not os.access(folder, os.R_OK | os.X_OK):
+        yield folder
+    else:
+        for child in children:
+            yield from _search(child, levels_left - 1)
+
+
+def _is_project(folder: Path, files: Sequence[str], children: Sequence[Path]) -> bool:
+    if any(_language_of(file) or _is_manifest(file) for file in files):
+        return True
+    return folder / "src" in children or os.path.lexists(folder / ".git")
+
+
+def _language_of(file: str) -> str | None:
+    return _LANGUAGES.get(os.path.splitext(file)[1])
+
+
+def _is_manifest(name: str) -> bool:
+    if _language_of(name):  # any script could carry a manifest, so its name says nothing
+        return name == "setup.py"
+    return any(import_module(reader).folder_of(name) for reader in READERS.values())
+
+
+def _listing(folder: Path) -> tuple[list[str], list[Path]]:
+    """The names of its files, and the folders worth entering. Links are not followed."""
+    try:
+        with os.scandir(folder) as listed:
+            entries = sorted((entry.name, entry.is_dir(follow_symlinks=False)) for entry in listed)
+    except OSError:
+        return [], []
+    folders = (folder / name for name, is_folder in entries if is_folder and not name.startswith("."))
+    return [name for name, is_folder in entries if not is_folder], [
+        child for child in folders if child.name not in _NEVER_PROJECTS and not os.path.lexists(child / "pyvenv.cfg")
+    ]

@@ -1,0 +1,56 @@
+"""What a batch is asked to audit."""
+
+import hashlib
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from depgap.static.errors import InputError
+from depgap.tracer.ecosystems.seam import Request
+from depgap.tracer.fleet.git import Remote
+from depgap.tracer.join.judge import Policy
+from depgap.tracer.rooms.step import RoomName
+
+LABEL_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """How to audit. All of it is the caller's: the command line and the list file."""
+
+    request: Request | None = None  # None asks for the static pass alone
+    policy: Policy = field(default_factory=Policy)
+    room: RoomName | None = None
+    manifest: str | None = None  # relative to the project's folder
+    seconds: float = 3600  # for the whole audit
+
+    @property
+    def digest(self) -> str:
+        """Of what bears on a verdict. A command may hold a secret, so the terms themselves are never stored."""
+        return hashlib.sha256(repr((self.request, self.policy, self.manifest)).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    name: str  # what ties its results together from run to run
+    source: Path | Remote
+    terms: Terms
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+
+def label_pattern(text: str) -> re.Pattern[str]:
+    """`agent/_/task` names the leading folders of a project's name; `{agent}-{trial}` takes one folder apart."""
+    folders = []
+    for part in text.strip("/").split("/"):
+        if part in ("_", "*"):
+            folders.append("[^/]+")
+            continue
+        pieces = re.split(r"\{(.*?)\}", part if "{" in part else f"{{{part}}}")
+        folders.append("".join(f"(?P<{p}>[^/]+?)" if i % 2 else re.escape(p) for i, p in enumerate(pieces)))
+    try:
+        return re.compile("/".join(folders) + "(?:/|$)")
+    except re.error:
+        raise InputError(
+            f"{text} is not a pattern of labels", "Name each label once, as in agent/_/task or {agent}-{trial}/task."
+        ) from None
