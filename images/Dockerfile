@@ -1,4 +1,4 @@
-# The Docker room's image, where an image registry answers. PACKAGES is packages.txt plus the step's own.
+# The Docker room's base, where an image registry answers. PACKAGES is packages.txt.
 ARG BASE
 FROM ${BASE}
 ARG PACKAGES

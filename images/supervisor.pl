@@ -7,7 +7,8 @@ use strict;
 
 my ($PIDFD_OPEN, $SET_DUMPABLE, $NO_HANG, $NOT_FOUND) = (434, 4, 1, 2);
 my ($TICK_SECONDS, $PATIENCE_SECONDS) = (0.1, 600);
-my ($prctl) = @ARGV;
+my ($SET_SECCOMP, $FILTER_MODE) = (22, 2);
+my ($prctl, $filter) = (shift, pack 'H*', shift);
 
 sub report { syswrite STDERR, "@_\n" or exit 1 }
 
@@ -77,6 +78,8 @@ sub usage {
         map { "port=$_" } @ports;
 }
 
+!length $filter or syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
+    or die "cannot filter system calls: $!\n";
 report 'ready';
 my ($cwd, $memory_limit, $whose_ports, $variables, @argv) = orders();
 my @environment = splice @argv, 0, $variables;

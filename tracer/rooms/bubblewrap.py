@@ -5,6 +5,7 @@ import os
 import re
 import selectors
 import shutil
+import stat
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -13,13 +14,16 @@ from functools import cache
 from pathlib import Path
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import cgroups, debian, furnish, host, slirp, toolchains
+from depgap.tracer.rooms import cgroups, furnish, host, slirp, toolchains
+from depgap.tracer.rooms.derive import Images
+from depgap.tracer.rooms.roots import Roots
 from depgap.tracer.rooms.step import Mount, Progress, RoomError, RoomName, Step, StepResult
 from depgap.tracer.rooms.supervise import DRAIN_SECONDS, StartFailure, Stream, supervise, supervisor_argv, task_cap
 
 # Never root, even for a root caller: archive tools that see user 0 try to change owners, and fail.
 _USER = (1000, 1000)
 _PROBE_SECONDS = 30
+_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
 
 
 class BubblewrapRoom:
@@ -29,9 +33,10 @@ class BubblewrapRoom:
         check()
         self._cache = cache
         self._progress = progress
+        self._images = Images(Roots(cache, progress, _program(), _kernel_files), self, cache, progress)
 
     def system_root(self, system_packages: tuple[str, ...] = ()) -> Path:
-        return debian.provide_root(system_packages, self._cache, self._progress)
+        return self._images.provide(system_packages)
 
     def execute(self, step: Step) -> StepResult:
         if step.network == "outbound":
@@ -53,8 +58,8 @@ class BubblewrapRoom:
             groups = stack.enter_context(cgroups.capped(step.limits.memory_bytes, task_cap(step.limits)))
             counters = [Mount(group, target) for target, group in groups.items()]
             options = _isolation() + ([] if step.network == "host" else ["--unshare-net"])
-            options += _file_system(root, [*counters, *mounts])
-            line = stack.enter_context(_started([*options, "--", *_rlimits(step), *supervisor_argv()]))
+            options += _file_system(root, [*counters, *mounts], stack.enter_context(self._cache.scratch()))
+            line = stack.enter_context(_started([*options, "--", *_rlimits(step), *supervisor_argv(False)]))
 
             def when_ready() -> None:
                 supervisor = line.supervisor_pid()
@@ -124,9 +129,9 @@ def _rlimits(step: Step) -> list[str]:
     return ["/usr/bin/prlimit", "--core=0", *tasks]
 
 
-def _file_system(root: Path, mounts: Sequence[Mount]) -> list[str]:
+def _file_system(root: Path, mounts: Sequence[Mount], scratch: Path) -> list[str]:
     lacking = {target for mount in mounts if not os.path.lexists(root / (target := _resolved(root, mount.target)))}
-    options = [*_image(root, "", lacking), "--proc", "/proc", *_kernel_files(), "--dev", "/dev"]
+    options = [*_image(root, "", lacking), *_kernel_files(scratch)]
     # Numerical libraries read the processor's layout here.
     options += ["--ro-bind-try", "/sys/devices/system/cpu", "/sys/devices/system/cpu"]
     for mount in mounts:
@@ -134,7 +139,22 @@ def _file_system(root: Path, mounts: Sequence[Mount]) -> list[str]:
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
 
 
-def _kernel_files() -> Iterator[str]:
+def _kernel_files(scratch: Path) -> list[str]:
+    return ["--proc", "/proc", *_kernel_settings(), "--dev", "/dev", *_own_devices(scratch)]
+
+
+def _own_devices(scratch: Path) -> Iterator[str]:
+    """bwrap binds the host's nodes. Root's step owns those, and could change their modes for the whole machine."""
+    for name in _DEVICES if os.geteuid() == 0 and not os.statvfs(scratch).f_flag & os.ST_NODEV else ():
+        with suppress(OSError):  # root in a container may make no nodes
+            os.mknod(scratch / name, stat.S_IFCHR | 0o666, os.stat(f"/dev/{name}").st_rdev)
+            os.chmod(scratch / name, 0o666)
+            if name != "tty":  # which opens only for a process with a terminal
+                (scratch / name).open("rb").close()
+            yield from ("--dev-bind", str(scratch / name), f"/dev/{name}")
+
+
+def _kernel_settings() -> Iterator[str]:
     """bwrap leaves /proc/sys writable, and root needs no capability to change the kernel's settings."""
     yield from ("--ro-bind", "/proc/sys", "/proc/sys")
     if os.geteuid() == 0:

@@ -4,7 +4,7 @@ import os
 import pwd
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,35 +13,30 @@ from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.step import Progress, RoomError
 from depgap.tracer.rooms.tether import run_tethered
 
+KIND = "images"  # of the cache's entries
+SOURCES = "mmdebstrap"
 _CAP_SYS_ADMIN = 21
 
 # Going through tar makes every file the caller's own, whichever users mmdebstrap worked as.
 _UNPACK = 'set -o pipefail; "$@" | tar --extract --no-same-owner --no-same-permissions --exclude="./dev/*"'
 
-# Finds a wrong name before the slow half of the build.
-_DRY_RUN = 'APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" apt-get --simulate --quiet=2 install >/dev/null'
 
-
-def provide_root(system_packages: Iterable[str], cache: Cache, progress: Progress) -> Path:
-    added = recipe.additions(system_packages)
-
-    def build(root: Path) -> None:
-        check()
-        progress(f"building {recipe.describe(added)} (once)")
-        job = run_tethered("building the image", ["bash", "-c", _UNPACK, "depgap", *_mmdebstrap(added)], root)
-        if job.returncode:
-            raise recipe.build_failure(added, job.stdout)
-        (root / "tmp").chmod(0o1777)  # unpacking applied the umask
-        # mmdebstrap copies the first two from the host. Each step mounts its own over all three.
-        for name in ("hostname", "resolv.conf", "hosts"):
-            (root / "etc" / name).unlink(missing_ok=True)
-            (root / "etc" / name).touch()
-
-    return cache.entry("images", recipe.image_key(added), build)
+def bootstrap(root: Path, added: tuple[str, ...], progress: Progress) -> None:
+    """Fill an empty folder from nothing."""
+    check()
+    progress(f"building {recipe.describe(added)}{' from nothing' if added else ''} (once)")
+    job = run_tethered("building the image", ["bash", "-c", _UNPACK, "depgap", *_mmdebstrap(added)], root)
+    if job.returncode:
+        raise recipe.build_failure(added, job.stdout)
+    (root / "tmp").chmod(0o1777)  # unpacking applied the umask
+    # mmdebstrap copies the first two from the host. Each step mounts its own over all three.
+    for name in ("hostname", "resolv.conf", "hosts"):
+        (root / "etc" / name).unlink(missing_ok=True)
+        (root / "etc" / name).touch()
 
 
 def has_base(cache: Cache) -> bool:
-    return cache.has("images", recipe.image_key(()))
+    return any((cache.root / "entries" / KIND).glob(f"{recipe.image_key(())}-*.done"))
 
 
 def check() -> None:
@@ -80,6 +75,11 @@ def owners(root: Path, paths: Iterable[str]) -> dict[str, str]:
     return {path: found[merged] for path, merged in asked.items() if merged in found}
 
 
+def shipped_files(root: Path) -> Iterator[str]:
+    for listing in (root / "var/lib/dpkg/info").glob("*.list"):
+        yield from map(_merged, listing.read_text(errors="replace").splitlines())
+
+
 def _merged(path: str) -> str:
     return f"/usr{path}" if path.startswith(("/bin/", "/sbin/", "/lib/", "/lib64/")) else path
 
@@ -95,7 +95,6 @@ def _mmdebstrap(added: tuple[str, ...]) -> list[str]:
         '--aptopt=APT::Cmd::Pattern-Only "true"',  # or an unknown name with a dot is read as a pattern
         '--aptopt=Acquire::Retries "3"',
         *(f"--dpkgopt={option}" for option in recipe.lines("dpkg.cfg")),
-        *([f"--extract-hook={_DRY_RUN} {' '.join(added)}"] if added else []),
         recipe.SUITE,
         "-",
     ]

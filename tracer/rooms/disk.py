@@ -17,7 +17,7 @@ class DiskMeter:
         self._limit = limit
         self._since = time.time_ns() - _CLOCK_SLACK_NS
         self._disks = list({folder.stat().st_dev: folder for folder in self._folders}.values())
-        self._free = self._free_bytes()
+        self._free = self._free_at_first = self._free_bytes()
         self._at_most = 0
 
     def full(self) -> bool:
@@ -29,7 +29,12 @@ class DiskMeter:
         self._at_most += sum(max(old - new, 0) for old, new in zip(before, self._free, strict=True))
         if self._at_most <= self._limit:
             return False
-        written = {(s.st_dev, s.st_ino): s.st_blocks * 512 for s in self._files() if s.st_ctime_ns >= self._since}
+        try:
+            written = {(s.st_dev, s.st_ino): s.st_blocks * 512 for s in self._files() if s.st_ctime_ns >= self._since}
+        except OSError:
+            # A folder that is locked or too deep to measure is charged with all that the disk has lost.
+            self._at_most = sum(self._free_at_first) - sum(self._free)
+            return self._at_most > self._limit
         self._at_most = sum(written.values()) + unlinked_bytes
         return self._at_most > self._limit
 
@@ -42,7 +47,7 @@ class DiskMeter:
         pending = [str(folder) for folder in self._folders]
         while pending:
             path = pending.pop()
-            with suppress(OSError):  # the step is still changing them
+            with suppress(FileNotFoundError, NotADirectoryError):  # the step is still changing them
                 found = os.lstat(path)
                 yield found
                 if stat.S_ISDIR(found.st_mode):

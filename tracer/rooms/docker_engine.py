@@ -26,7 +26,10 @@ class Engine:
 
     @classmethod
     def find(cls) -> "Engine":
-        address = _address()
+        return cls.at(_address())
+
+    @classmethod
+    def at(cls, address: str) -> "Engine":
         with _client(address, "auto", 30) as api:
             info = api.info()
             return cls(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
-from depgap.tracer.rooms import furnish
+from depgap.tracer.rooms import furnish, seccomp
 from depgap.tracer.rooms.disk import DiskMeter
 from depgap.tracer.rooms.step import Ending, Limits, Mount, RoomError, Step, StepResult
 
@@ -15,7 +15,6 @@ LISTENING_SECONDS = 1.5
 START_SECONDS = 120
 DRAIN_SECONDS = 30
 TAIL_BYTES = 64 * 1024
-PRCTL_NUMBERS = {"x86_64": 157, "aarch64": 167, "ppc64le": 171}
 
 Stream = Literal["output", "report"]
 
@@ -36,11 +35,8 @@ class StartFailure(RoomError):
     """The room ended before its supervisor spoke. The message is the engine's own."""
 
 
-def supervisor_argv() -> list[str]:
-    machine = os.uname().machine
-    if machine not in PRCTL_NUMBERS:
-        raise RoomError(f"rooms do not work on {machine}", f"use one of {', '.join(PRCTL_NUMBERS)}")
-    return ["/usr/bin/perl", furnish.SUPERVISOR, str(PRCTL_NUMBERS[machine])]
+def supervisor_argv(as_root: bool) -> list[str]:
+    return ["/usr/bin/perl", furnish.SUPERVISOR, str(seccomp.number("prctl")), seccomp.for_steps(as_root).hex()]
 
 
 def task_cap(limits: Limits) -> int:

@@ -7,11 +7,15 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from depgap.tracer.cache import Cache
+from depgap.tracer.cache import DAY, Cache
 from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms.ageing import renewed
 from depgap.tracer.rooms.step import TOOLCHAIN, Limits, Mount, NoSuchPackage, Progress, Room, RoomError, Step
 from depgap.tracer.rooms.tether import run_tethered
 
+MAX_AGE_SECONDS = 30 * DAY
+ENVIRONMENT_MAX_AGE_SECONDS = 20 * 3600  # a project's own conda packages: each night's audit resolves them afresh
+_TOOL = re.compile(r"(python|pip|nodejs|openjdk|maven|gradle)(?![\w.-])")
 _REVISION = "1"  # raise it when a change here makes cached toolchains wrong
 _BYTECODE = "/bytecode"
 _COMPILE_SECONDS = 900
@@ -29,7 +33,10 @@ def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room |
 
             _compile(prefix, libraries[0], cache, room or open_room(None, cache, progress))
 
-    return cache.entry("toolchains", " ".join([*wanted, recipe.SUITE, os.uname().machine, _REVISION]), build)
+    key = " ".join([*wanted, recipe.SUITE, os.uname().machine, _REVISION])
+    only_tools = all(_TOOL.match(spec) for spec in wanted)
+    max_age = MAX_AGE_SECONDS if only_tools else ENVIRONMENT_MAX_AGE_SECONDS
+    return renewed(cache, "toolchains", key, ", ".join(wanted), max_age, build, progress)
 
 
 def _install(specs: list[str], prefix: Path, cache: Cache) -> None:

@@ -1,0 +1,74 @@
+"""Keeps the cache, and the Docker images that belong to it, within a size limit."""
+
+import json
+import os
+import re
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from depgap.static.errors import DepgapError, InputError
+from depgap.tracer.cache import DAY, Cache, holds, pruning
+from depgap.tracer.cache.pruning import Item, size_of
+from depgap.tracer.rooms import docker_pruning
+
+DEFAULT_LIMIT = "20G"
+_AFTER_PRUNING = 0.8  # of the limit, so that the next audit need not prune again
+_RETRY_SECONDS = 300
+_LEDGER = "size.json"
+
+
+def limit() -> int:
+    text = os.environ.get("DEPGAP_CACHE_LIMIT") or DEFAULT_LIMIT
+    if not (match := re.fullmatch(r"([1-9]\d*)([KMGT])(?:i?B)?", text, re.IGNORECASE)):
+        raise InputError(f"DEPGAP_CACHE_LIMIT is {text!r}, which is not a size", "give one such as 500M or 20G")
+    return int(match[1]) << 10 * " KMGT".index(match[2].upper())
+
+
+@contextmanager
+def tended(cache: Cache, progress: Callable[[str], None]) -> Iterator[None]:
+    """Around one audit. Nothing that it uses is pruned meanwhile, and afterwards the cache is within its limit."""
+    most = limit()
+    with holds.scope():
+        yield
+    with suppress(OSError, DepgapError):  # the verdict stands whatever becomes of this
+        if _is_due(cache, most):
+            items = survey(cache)
+            before = size_of(items)
+            if (after := size_of(prune(cache, items, most))) < before and before > most:
+                progress(f"pruned the cache from {shown(before)} to {shown(after)}; its limit is {shown(most)}")
+
+
+def survey(cache: Cache) -> list[Item]:
+    pruning.sweep(cache)
+    return pruning.survey(cache, docker_pruning.bytes_in_engine)
+
+
+def prune(cache: Cache, items: Sequence[Item], most: int) -> list[Item]:
+    """With a limit of 0, new logs go too. Returns what stays."""
+    over = size_of([item for item in items if not item.spent]) > most
+    engines = docker_pruning.engines_of(cache)
+    kept = pruning.prune(cache, items, int(most * _AFTER_PRUNING) if over else most, keep_new_logs=most > 0)
+    if len(kept) < len(items):
+        docker_pruning.remove_orphans(cache, engines)
+    ledger = {"time": time.time(), "bytes": size_of(kept), "free": shutil.disk_usage(cache.root).free, "limit": most}
+    with suppress(OSError):
+        (cache.root / _LEDGER).write_text(json.dumps(ledger))
+    return kept
+
+
+def shown(size: int) -> str:
+    return f"{size / 1024**3:.1f} GiB" if size >= 1024**3 else f"{size / 1024**2:.1f} MiB"
+
+
+def _is_due(cache: Cache, most: int) -> bool:
+    """Measuring takes seconds. It waits until the disk has lost enough space to matter, or for a day."""
+    try:
+        ledger = json.loads((cache.root / _LEDGER).read_text())
+        age, grown = time.time() - ledger["time"], ledger["free"] - shutil.disk_usage(cache.root).free
+        if ledger["bytes"] > ledger["limit"] == most:  # the excess was in use
+            return bool(age > _RETRY_SECONDS)
+        return bool(age > DAY or ledger["bytes"] + max(grown, 0) > most)
+    except (OSError, ValueError, LookupError, TypeError):
+        return True
