@@ -37,6 +37,7 @@ PEERS = rows("""
     @babel/plugin-transform-runtime: @babel/runtime @babel/runtime-corejs3; less-loader: less
     postcss-loader: postcss; autoprefixer: postcss; postcss-cli: postcss; eslint-plugin-prettier: prettier
     @sveltejs/kit: svelte vite @sveltejs/vite-plugin-svelte; @testing-library/react: @testing-library/dom react-dom
+    karma-jasmine: jasmine-core; astro: @astrojs/check
     @astrojs/react: react react-dom; @vitejs/plugin-react: vite; @vitejs/plugin-vue: vite vue
 """)
 
@@ -55,7 +56,8 @@ BACKENDS = rows(f"""
     @nestjs/common: class-validator class-transformer; @nestjs/swagger: swagger-ui-express class-transformer
     @nestjs/core: @nestjs/microservices @nestjs/websockets @nestjs/platform-socket.io; config: js-yaml yaml toml
     puppeteer-extra: puppeteer puppeteer-core; playwright-extra: playwright; vite: terser lightningcss
-    expo: react-dom react-native-web; vitest: jsdom happy-dom; jest: babel-jest; @babel/preset-env: core-js
+    expo: react-dom react-native-web; vitest: jsdom happy-dom; @babel/preset-env: core-js
+    jest: babel-jest jest-environment-jsdom; webpack: webpack-dev-server
     @angular/platform-browser: @angular/animations; eslint: jiti
 """)
 
@@ -70,7 +72,9 @@ BRINGS = rows("""
 
 # Packages with these prefixes are loaded without being named, by any of these.
 LOADED_BY_PREFIX = rows("""
-    grunt-: load-grunt-tasks load-grunt-config jit-grunt matchdep; gulp-: gulp-load-plugins; karma-: karma
+    grunt-: load-grunt-tasks load-grunt-config jit-grunt matchdep; gulp-: gulp-load-plugins
+    karma-: karma @angular/cli; @docusaurus/: @docusaurus/core;
+    eslint-import-resolver-: eslint-plugin-import eslint-plugin-import-x eslint
     hexo-: hexo; ember-: ember-cli; @ember/: ember-cli; @vue/cli-plugin-: @vue/cli-service; expo-: expo
     vue-cli-plugin-: @vue/cli-service; @parcel/: parcel; parcel-plugin-: parcel-bundler parcel; @vitest/: vitest
     @strapi/: @strapi/strapi; @capacitor/: @capacitor/core @capacitor/cli; @size-limit/: size-limit

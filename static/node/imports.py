@@ -41,6 +41,7 @@ class Imports:
         self.found: list[Import] = []
         self.mentions: list[Mention] = []
         self.stems: list[tuple[str, Location]] = []  # how computed names start
+        self.built_in: set[str] = set()  # what shipped code imports, and a build takes into its output
         self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
 
     def add_source(self, file: str) -> None:
@@ -107,8 +108,10 @@ class Imports:
             yield from (target for target in self._local.subpath_targets(specifier) if not target.startswith("."))
         elif "!" in specifier:  # webpack's inline loaders
             yield from filter(None, specifier.lstrip("-").split("!"))
-        else:
+        elif package_of(specifier) in self._manifest.names:
             yield specifier
+        else:
+            yield from self._local.package_targets(specifier, file) or [specifier]
 
     def _style_package(self, specifier: str) -> Iterator[str]:
         """A bare name in a stylesheet is a neighbouring file first."""
@@ -118,7 +121,7 @@ class Imports:
             return
         is_explicit = plain != specifier or "node_modules/" in plain
         is_own = self._local.has_stylesheet(plain) or (not name.startswith("@") and self._local.has_top_level(name))
-        if name in self._available or is_explicit or (not is_own and is_well_known(name)):
+        if name in self._available or is_explicit or (not is_own and (name[0] == "@" or is_well_known(name))):
             yield plain
 
     def _add(self, specifier: str, site: Site, file: str) -> None:
@@ -134,8 +137,10 @@ class Imports:
         if site.form == "types":
             specifier = name = self._types_provider(name)
         if name not in self._for_runtime:
+            if shipped and guard != "typing" and self._shipped.is_built_in(file):
+                self.built_in.add(name)
             if self._is_own(specifier, name, file):
-                self.mentions += [Mention(name, "compile", place)] * (name in self._manifest.names)
+                self.mentions += [Mention(named, "compile", place) for named in (name, types_package(name))]
                 return
             is_declared = name in self._available
             if file in self._shipped.borrowed and not is_declared:
@@ -167,7 +172,7 @@ class Imports:
 
     def _types_provider(self, name: str) -> str:
         types = types_package(name)
-        if name in self._available or name.startswith("@types/"):
+        if name in self._available or name.startswith("@types/") or (name[0] == "@" and types not in self._available):
             return name
         return types if types in self._available or is_well_known(types) else name
 

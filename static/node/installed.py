@@ -29,7 +29,7 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
         modules=(name,),
         requires=tuple(map(Need, sorted(requires))),
         extras={PEERS: tuple(map(Need, peers))} if peers else {},
-        backends=tuple(optional),
+        backends=(*optional, *table(facts.get("optionalDependencies"))),
         commands=(paths.name_of(name),) if isinstance(commands, str) else tuple(table(commands)),
     )
 

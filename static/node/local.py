@@ -90,6 +90,16 @@ class Local:
             if (star := star_of(pattern, specifier)) is not None:
                 yield from (target.replace("*", star) for target in strings_in(targets))
 
+    def package_targets(self, specifier: str, file: str) -> list[str]:
+        """Where tsconfig's `paths` sends it into node_modules under another name."""
+        return [
+            target.replace("*", star).rpartition("node_modules/")[2]
+            for pattern, targets in self.compiler(paths.parent(file)).aliases
+            if not pattern.startswith("*") and (star := star_of(pattern, specifier)) is not None
+            for target in targets[:1]
+            if "node_modules/" in target and "@types/" not in target
+        ]
+
     def is_alias(self, specifier: str, file: str) -> bool:
         """Whether a setting redirects it, even to a file that is not there until the build."""
         for pattern, targets in self.compiler(paths.parent(file)).aliases:

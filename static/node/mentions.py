@@ -10,10 +10,11 @@ from depgap.static.node.catalog import Catalog
 from depgap.static.node.configuration import Configuration, is_about_packages
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.locks import LOCK_FILES
-from depgap.static.node.manifest import manifest_or_empty, strings_in
+from depgap.static.node.manifest import strings_in
+from depgap.static.node.neighbours import manifests_beneath, undeclared_imports
 from depgap.static.node.plugins import short_name
 from depgap.static.node.shell import calls_in
-from depgap.static.node.sources import COMPONENTS, Sources, is_source
+from depgap.static.node.sources import COMPONENTS, Sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.records import Location, Mention, MentionKind
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -25,7 +26,7 @@ _COMMAND_FILE = re.compile(
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
 _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
-_LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks|rules")
+_LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
 _STARTS_A_PROCESS = re.compile(rb"""(?:(?:exec|spawn)\w*\(\s*|\$)['"`]([^'"`\n]{1,300})""")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
 _TOOL_PACKAGES = tools.rows("""
@@ -62,10 +63,11 @@ class Search:
         return {word: self._catalog.providers(word, among) for word in words}
 
     def _in_command(self, line: str, place: Location, with_arguments: bool = True) -> Iterator[Mention]:
-        if not any(word in line for word in self._commands):
+        if not with_arguments and not any(word in line for word in self._commands):
             return
         for call in calls_in(line):
             names = list(self._commands.get(call.program, ()))
+            names += [name for short, name in self._short_names(call.program) if short in call.arguments]
             is_plain = call.program in ("echo", "npm", "rm", "mkdir", "cd", "git") or call.script
             for argument in (call.program, *call.arguments):
                 for word in _WORD.findall(argument):
@@ -108,17 +110,22 @@ class Search:
             yield from (Mention(name, "setting", Location(configuration.path)) for name in own)
             yield from self._in_configuration(configuration)
 
+    def _short_names(self, tool: str) -> list[tuple[str, str]]:
+        """How this tool lets its idle plug-ins be called."""
+        return [(short, name) for name in self._idle if tool in name and (short := short_name(name))]
+
     def _in_configuration(self, configuration: Configuration) -> Iterator[Mention]:
         family = configuration.tool.partition("-")[0]
-        short_names = [(short, name) for name in self._idle if family in name and (short := short_name(name))]
+        short_names = self._short_names(family)
         if family == "webpack":
+            short_names += self._short_names("babel")
             short_names += [(name.removesuffix("-loader"), name) for name in self._idle if name.endswith("-loader")]
         for value in configuration.values:
             place, text = Location(configuration.path, value.line), value.text
             if names := [name for short, name in short_names if short in re.split(r"[:/!?]", text.lower())]:
                 yield from (Mention(name, "plugin", place) for name in names)
             name = package_of(text.removeprefix("<rootDir>").rpartition("node_modules/")[2].partition(":")[0])
-            is_weak = any(map(_LEAVES_ALONE.search, value.keys)) and "loader" not in text
+            is_weak = any(map(_LEAVES_ALONE.search, value.keys)) or (family == "eslint" and "rules" in value.keys)
             if name in self._idle and name:
                 yield Mention(name, "string" if is_weak else "plugin", place)
             elif not value.is_key and not is_weak and len(text) < 500:
@@ -126,22 +133,14 @@ class Search:
 
     def _nested(self) -> Iterator[Mention]:
         """Projects beneath this one find its packages too."""
-        tree, own = self._project.tree, self._project.path
-        nested = {
-            folder: manifest_or_empty(tree, manifests[0])
-            for folder, manifests in self._project.neighbours.items()
-            if folder != own and paths.is_within(folder, own) and not is_sample(manifests[0], self._project)
-        }
-        for manifest in nested.values():
+        nested = manifests_beneath(self._project)
+        for manifest in nested:
             for name, line in manifest.scripts.items():
                 found = self._in_command(line, manifest.locate("scripts", name))
                 yield from (mention for mention in found if mention.package not in manifest.names)
-        for file in paths.beneath(tree.files, own) if nested else ():
-            owner = next((nested[folder] for folder in paths.ancestors(file) if folder in nested), None)
-            if owner and self._idle and not is_sample(file, self._project) and is_source(tree, file):
-                for site in self._sources[file].sites:
-                    if (package := package_of(site.specifier)) in self._idle and package not in owner.names:
-                        yield Mention(package or "", "compile", Location(file, site.line))
+        for manifest in nested:
+            imported = undeclared_imports(self._project, manifest, self._idle)
+            yield from (Mention(name, "compile", place) for name, place in imported.items())
 
     def _code(self) -> Iterator[Mention]:
         wanted = {name: name.encode() for name in sorted(self._idle)}
@@ -165,7 +164,7 @@ class Search:
         scan = self._sources[file]
         for match in re.finditer(re.escape(name.encode()) + rb"""['"`/]""", scan.code):
             before = scan.code[max(match.start() - 30, 0) : match.start()]
-            is_path = re.search(rb"""node_modules(/|['"], *['"])$|target: *['"]$""", before)
+            is_path = re.search(rb"""node_modules(/|['"], *['"])$|(target: *|loadNpmTasks\()['"]$""", before)
             if is_path or before.endswith((b"'", b'"', b"`")):
                 from depgap.static.node.source.syntax import parse, token_at
 

@@ -14,8 +14,10 @@ _SETTINGS = {
         eslint: extends=eslint-config plugins=eslint-plugin parser; babel: presets=babel-preset plugins=babel-plugin
         jest: preset testEnvironment=jest-environment setupFiles setupFilesAfterEnv snapshotSerializers transform
         postcss: plugins; prettier: plugins; stylelint: extends plugins customSyntax; mocha: require; nyc: require
-        commitlint: extends=commitlint-config; tsconfig: extends types jsxImportSource; webpack: loader use loaders
-        vitest: environment=vitest-environment; gatsby: plugins resolve; nuxt: modules buildModules; tslint: extends
+        commitlint: extends=commitlint-config; tsconfig: extends types jsxImportSource name
+        webpack: loader use loaders
+        vitest: environment; vite: environment; gatsby: plugins resolve; nuxt: modules buildModules
+        tslint: extends
         storybook: addons framework; release: plugins extends; serverless: plugins; ava: require; angular: builder
     """).items()
 }
@@ -33,7 +35,8 @@ _PLUG_IN_NAME = re.compile(
 def asked_for(configuration: Configuration) -> Iterator[tuple[Value, list[str]]]:
     """Each value that names a module, with the packages that it may mean, the likeliest first."""
     tool = configuration.tool
-    settings = _SETTINGS.get(tool, {})
+    # ESLint's flat configuration imports its plug-ins, and its strings name what it has imported.
+    settings = {} if "eslint.config." in configuration.path else _SETTINGS.get(tool, {})
     for value in configuration.values if settings else ():
         setting = _setting(tool, value)
         if setting in settings and not _BUILT_INTO_THE_TOOL.match(value.text):
@@ -54,7 +57,9 @@ def _setting(tool: str, value: Value) -> str | None:
         return None
     if len(names) > 1 and (tool, names[-2]) in _NAMES_AS_VALUES_OF_A_MAP:
         return names[-2]
-    return names[-1] if len(names) == 1 or tool != "babel" or names[0] in ("env", "overrides") else None
+    # Deeper down, these tools' settings hold the options of something else.
+    is_nested = tool in ("babel", "eslint") and len(names) > 1 and names[0] not in ("env", "overrides")
+    return None if is_nested or "babelOptions" in names else names[-1]
 
 
 def _meanings(tool: str, prefix: str, text: str) -> list[str]:
@@ -64,7 +69,7 @@ def _meanings(tool: str, prefix: str, text: str) -> list[str]:
         prefix, text = "", text.removeprefix("module:")
     elif tool == "angular":
         text = text.partition(":")[0]
-    elif tool == "vitest":
+    elif tool in ("vitest", "vite"):
         return {"jsdom": ["jsdom"], "happy-dom": ["happy-dom"]}.get(text, [])
     if prefix and re.fullmatch(r"@[\w.-]+", text):
         return [f"{text}/{prefix}"]
@@ -75,7 +80,12 @@ def _meanings(tool: str, prefix: str, text: str) -> list[str]:
     scope, _, short = name.rpartition("/")
     if scope == "@babel" and prefix:
         prefix = prefix.removeprefix("babel-")
-    if not prefix or prefix in short or (tool == "babel" and text != name) or ("config" in short and scope):
+    if (
+        not prefix
+        or (prefix in short and name != "eslint-plugin")
+        or (tool == "babel" and text != name)
+        or ("config" in short and scope)
+    ):
         return [name]
     spelled = f"{scope}/{prefix}-{short}" if scope else f"{prefix}-{short}"
     return [name, spelled] if scope and tool == "jest" else [spelled, name]

@@ -10,6 +10,7 @@ from depgap.static.node.catalog import Catalog
 from depgap.static.node.imports import Imports
 from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import Search
+from depgap.static.node.neighbours import imported_by_members
 from depgap.static.node.sources import SCRIPTS, Sources
 from depgap.static.node.specifiers import BUILT_INS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
@@ -92,12 +93,21 @@ def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], di
 def _doubts(
     layout: Layout, catalog: Catalog, imports: Imports, idle: set[str], used: set[str]
 ) -> Iterator[tuple[str, str]]:
+    for_runtime = idle.intersection(layout.manifest.strings("dependencies"))
+    hoisted = imported_by_members(layout, for_runtime)
+    beneath = {
+        need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
+    }
     for name in sorted(idle):
         subject = subject_of_types(name)
         if name in layout.manifest.strings("optionalDependencies"):
             yield name, "an optional dependency, which another package may load where it installs"
         elif place := next((place for stem, place in imports.stems if name.startswith(stem)), None):
             yield name, f"may be the computed name at {place}"
+        elif name in hoisted:
+            yield name, f"imported at {hoisted[name]}, which does not declare it and may find this copy"
+        elif name in for_runtime and name in beneath:
+            yield name, f"required by {beneath[name]}, which the build takes in"
         elif subject and subject not in layout.manifest.names:
             yield name, "types that the compiler includes without an import"
         elif host := catalog.likely_host(name, used):

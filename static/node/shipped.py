@@ -18,7 +18,7 @@ from depgap.static.shipping import aside_kinds
 
 _ASIDE_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
-    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.setup\.\w+",
+    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.(setup|test|spec)\..+",
     re.IGNORECASE,
 )
 _ASIDE_FOLDER = re.compile(r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage)(/|$)")
@@ -28,6 +28,7 @@ _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
     r"|prepare|prepublishOnly"
 )
+_ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
 _RUNS_FILES = tools.LAUNCHERS | {"node", "bun", "zx", "electron"}
 
 
@@ -58,7 +59,7 @@ class Shipped:
 
         unreached = self._all - reached
         self.borrowed = {file for file in unreached if self._is_borrowed(file)}  # only what it uses counts
-        self.files = sorted(file for file in self._all if file in reached or not self._is_output(file))
+        self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
         ordinary = {file for file in unreached - self.borrowed if not self._is_aside(file)}
         tooling = self._tooling(spread=bool(reached))
         chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
@@ -70,7 +71,7 @@ class Shipped:
 
     def is_built_in(self, file: str) -> bool:
         """Whether a build reads this file's imports, so that production need not install them."""
-        if file.endswith((*STYLES, *COMPONENTS, ".html", ".mdx")):
+        if file.endswith((*STYLES, *COMPONENTS, ".html", ".mdx", ".graphql", ".gql")):
             return True
         return bool(self.bundlers) and file not in self._run_as_written
 
@@ -82,7 +83,9 @@ class Shipped:
 
     @cached_property
     def bundlers(self) -> set[str]:
-        calls = [call for script in self._scripts for call in script.calls]
+        calls = [
+            call for script in self._scripts if not _ABOUT_SOMETHING_ELSE.search(script.name) for call in script.calls
+        ]
         if self._workspace.root is not self._manifest and "build" not in self._manifest.scripts:
             calls += calls_in(self._workspace.root.scripts.get("build", ""))
             calls += [Call(name) for name in self._workspace.root.names & {"rollup", "rolldown", "tsdown"}]
@@ -135,6 +138,10 @@ class Shipped:
     def _is_output(self, file: str) -> bool:
         return bool(_OUTPUT_FOLDER.search(paths.parent(self._inside(file))))
 
+    def _is_read(self, file: str) -> bool:
+        """A committed build repeats the source, but its declarations show which types a user needs."""
+        return not self._is_output(file) or file.endswith(".d.ts")
+
     def _is_borrowed(self, file: str) -> bool:
         if self._is_output(file) or _NOT_THE_PROJECTS.intersection(aside_kinds(paths.parent(self._inside(file)))):
             return True
@@ -172,7 +179,7 @@ def _bundles(call: Call) -> bool:
         return call.arguments[:1] == ("build",)
     if call.program == "esbuild":
         return "--bundle" in call.arguments and "--packages=external" not in call.arguments
-    return call.program in tools.BUNDLERS or (is_front_end(call) and call.program not in ("vitepress", "eleventy"))
+    return call.program in tools.BUNDLERS or is_front_end(call)
 
 
 def _is_for_tests(specifier: str) -> bool:

@@ -13,8 +13,9 @@ TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
 COMPONENTS = (".vue", ".svelte", ".astro")
 STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".pcss")
-SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee")
+SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee", ".graphql", ".gql")
 
+_BUNDLED_MODULE = re.compile(rb": ?\[\s*function ?\(require, ?module, ?exports\)")
 _NODE_SHEBANG = re.compile(r"#!.*\b(node|tsx|ts-node|bun|zx)\b")
 
 
@@ -61,6 +62,8 @@ def scan_file(file: str, text: bytes) -> Scan:
         return embedded.scan_stylesheet(text)
     if file.endswith(".mdx"):
         return embedded.scan_mdx(text)
+    if file.endswith((".graphql", ".gql")):
+        return embedded.scan_graphql(text)
     if file.endswith(".coffee"):
         return embedded.scan_coffee(text)
     return scan_script(text, "typescript" if file.endswith((".ts", ".mts", ".cts")) else "tsx")
@@ -71,6 +74,4 @@ def is_generated(file: str, scan: Scan) -> bool:
     code = scan.code
     if file.endswith((".min.js", ".bundle.js", "-min.js", ".min.mjs")):
         return True
-    return len(code) > 20_000 and (
-        code.count(b"\n") * 400 < len(code) or b"function(require,module,exports){" in code[:5000]
-    )
+    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or bool(_BUNDLED_MODULE.search(code)))

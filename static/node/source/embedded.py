@@ -14,8 +14,9 @@ _STYLE_RULE = re.compile(
     rb"""(?:@(?:import|use|forward|require|plugin|reference)\s+(?:\(\w+\)\s*)?(?:url\(\s*)?|composes:[^;\n]{0,200}from\s+)"""
     rb"""((?:['"][^'"\n]+['"]\s*,\s*)*['"][^'"\n]+['"]|[\w~@][^\s;)]*)|url\(\s*['"]?(~[^'")\s]+)"""
 )
-_FENCE = re.compile(rb"(?ms)^ *(```+|~~~+).*?(?:^ *\1|\Z)")
+_FENCE = re.compile(rb"(?ms)^ *(```+|~~~+)[^`\n]*$.*?(?:^ *\1|\Z)")
 _LINE_IMPORT = re.compile(rb"""(?m)^(?:import|export)\s(?:[\w\s{},*$]{0,500}from\s*)?['"]([^'"\n]+)""")
+_GRAPHQL_IMPORT = re.compile(rb"""(?m)^# ?import ['"]([^'"\n]+/[^'"\n]+)""")
 _COFFEE_REQUIRE = re.compile(rb"""(?m)^[^#\n]{0,200}?\brequire[ (]+['"]([^'"\n]+)""")
 
 
@@ -80,6 +81,10 @@ def _style_sites(text: bytes, lines_before: int) -> Iterator[Site]:
 
 def scan_mdx(text: bytes) -> Scan:
     return _by_line(_LINE_IMPORT, _FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text))
+
+
+def scan_graphql(text: bytes) -> Scan:
+    return _by_line(_GRAPHQL_IMPORT, text)
 
 
 def scan_coffee(text: bytes) -> Scan:

@@ -48,13 +48,23 @@ class Entries:
     def build(self) -> str | None:
         """The command line that builds the project."""
         first = next((one.start for one in self._candidates if isinstance(one, Candidate)), Start())
-        if "build" in self._manifest.scripts:
+        if "build" in self._manifest.scripts and not self._absent_builder():
             return "npm run build"
         if first.builds:
             return " && ".join(first.builds)
         if first.front_end and first.front_end != "parcel":
             return " ".join(tools.FRONT_ENDS[first.front_end])
         return "npm run compile" if "compile" in self._manifest.scripts and not first.line else None
+
+    def _absent_builder(self) -> Finding | None:
+        """As with a start script, a build script that only runs a file which is not there is passed over."""
+        named = re.fullmatch(r"node ([\w./-]+)", self._manifest.scripts.get("build", ""))
+        if not named or "node_modules" in named[1] or "prebuild" in self._manifest.scripts:
+            return None
+        if self._layout.local.file_at(paths.join(self._folder, named[1])):
+            return None
+        place = self._manifest.locate("scripts", "build")
+        return absent_file(StartCommand((), "", "", "the build script", place), named[1])
 
     @property
     def needs_dev(self) -> bool:
@@ -63,15 +73,15 @@ class Entries:
 
     def choose(self, exists: Callable[[str], bool]) -> tuple[Candidate | None, list[Finding]]:
         """The first whose files are there, and a warning for each start script that was passed over."""
-        warnings = []
+        warnings: list[Finding] = []
         for candidate in self._candidates:
             if isinstance(candidate, Finding):
                 warnings.append(candidate)
                 continue
             absent = [name for name in candidate.start.files if not exists(paths.join(self._folder, name))]
             if not absent or candidate.entry.given:
-                return candidate, warnings
-            if candidate.location:
+                return candidate, [*warnings, *filter(None, [self._absent_builder()])]
+            if candidate.location and not warnings:
                 named = StartCommand((), "", "", candidate.entry.reason, candidate.location)
                 warnings.append(absent_file(named, absent[0]))
         return None, warnings

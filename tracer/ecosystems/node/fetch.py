@@ -29,12 +29,16 @@ NPM_ENVIRONMENT = {
 }
 
 _TARGET = "/opt/depgap/target"
+# --prefer-online asks again about every package, so that a new release is seen at once. It would download every
+# archive again too, so those are left to a second pass, which finds them in the cache by their checksums.
+_RESOLVE_THEN_UNPACK = '"$@" --package-lock-only --prefer-online --loglevel=error >/dev/null && exec "$@"'
+_QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
-_PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force", "package-lock")
+_PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force")
 _IDLE_SETTINGS = re.compile(
     r"save(-.*)?|audit(-level)?|fund|progress|loglevel|engine-strict|update-notifier|message|sign-git-tag|access"
-    r"|git-tag-version|tag-version-prefix|lockfile-version|provenance|shamefully-hoist|auto-install-peers"
+    r"|git-tag-version|tag-version-prefix|lockfile-version|package-lock|provenance|shamefully-hoist|auto-install-peers"
 )
 _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
@@ -54,7 +58,7 @@ def ready_made(wanted: Wanted) -> dict[str, Any] | None:
     }
     if members:
         files["package.json"]["workspaces"] = list(members)
-    if (lock := wanted.layout.lock) and lock.manager == "npm":
+    if (lock := wanted.layout.lock) and lock.manager == "npm" and settings.get("package-lock") != "false":
         text = "" if lock.fault else text_or_nothing(wanted.layout.project.tree.root, lock.path, LOCK_LIMIT)
         if not text or (plain := _without_addresses(json.loads(text), set(members))) is None:
             return None
@@ -121,8 +125,7 @@ def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Lo
     registry, config = host_registry(), job.supplies.scratch("config")
     registry.write(config, CONFIG, with_credentials=True)
     step = Step(
-        # --prefer-online asks again about every package, so that a new release is seen at once.
-        argv=(*argv, "--ignore-scripts", "--prefer-online", "--logs-max=0", "--fetch-retry-mintimeout=1000"),
+        argv=("sh", "-c", _RESOLVE_THEN_UNPACK, "sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
         network="host",
         limits=job.request.install_limits,
         log=job.supplies.log("fetch"),

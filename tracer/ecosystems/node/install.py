@@ -1,13 +1,14 @@
 """Installing the manifest: the fast path and then the install scripts, or else its own tool in the build step."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.node.installed import installed_copies
 from depgap.static.node.manifest import Manifest, table
+from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
 from depgap.tracer.ecosystems.node.registry import host_registry
 from depgap.tracer.ecosystems.node.wanted import Wanted
@@ -147,17 +148,21 @@ def install(job: Job, wanted: Wanted) -> Plan[Install]:
 
 
 def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
-    copy, names, compiles = installer.job.copy, set(), False
-    for name, folder, facts in installed_copies(copy, installer.folders):
-        is_native = (copy / folder / "binding.gyp").exists() and facts.get("gypfile") is not False
-        if "node_modules/" in folder and (is_native or table(facts.get("scripts")).keys() & _INSTALL_SCRIPTS):
-            names.add(name)
-            compiles = compiles or (is_native and not (copy / folder / "prebuilds").exists())
-    if not names:
-        return None
-    installer.job.progress(f"running the install scripts of {', '.join(sorted(names))}")
-    done = yield from installer.take(("npm", "rebuild", "--", *sorted(names)), compilers=compiles)
-    return None if done.result.succeeded else done
+    copy, root = installer.job.copy, installer.wanted.folder_of(installer.wanted.root)
+    # No foreign code has run yet, so npm's record of the tree is its own.
+    record = json.loads(text_or_nothing(copy, paths.join(root, "node_modules/.package-lock.json"), LOCK_LIMIT) or "{}")
+    required: set[str] = set()
+    optional: set[str] = set()
+    for place, entry in table(record.get("packages")).items():
+        _, is_installed, name = place.rpartition("node_modules/")
+        if is_installed and (entry.get("hasInstallScript") or (copy / root / place / "binding.gyp").is_file()):
+            (optional if entry.get("optional") else required).add(name)
+    for names in filter(None, (optional - required, required)):
+        installer.job.progress(f"running the install scripts of {', '.join(sorted(names))}")
+        done = yield from installer.take(("npm", "rebuild", "--", *sorted(names)))
+        if names is required and not done.result.succeeded:  # an install goes on when an optional package fails
+            return done
+    return None
 
 
 def prepare(done: Install) -> Plan[Logged | None]:

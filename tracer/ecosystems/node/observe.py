@@ -19,7 +19,7 @@ from depgap.tracer.ecosystems.node.relock import relock
 from depgap.tracer.ecosystems.node.sweep import sweep
 from depgap.tracer.ecosystems.node.wanted import Wanted
 from depgap.tracer.ecosystems.outcome import undecided
-from depgap.tracer.ecosystems.seam import Job, Logged, Plan
+from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan
 from depgap.tracer.observation import Observation, Verdict
 from depgap.tracer.probes import untrusted
 
@@ -28,6 +28,8 @@ __all__ = ["observe", "relock"]
 Result = tuple[Reading, Observation]
 
 _TSX = "/opt/depgap/tsx"
+# The report shows only the last lines, and these would crowd the error out of them.
+_NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
 _ENDINGS = ("", ".js", ".ts", ".json", "/index.js", "/index.ts")
 
 
@@ -147,7 +149,7 @@ def _concluded(known: Observation, owners: Owners, tried: Attempt, verdict: Verd
         system=launch.system,
         tracers=launch.tracers,
         unseen=launch.unseen,
-        output=launch.result.output,
+        output=_NODES_OWN_LINES.sub("", launch.result.output),
         log=launch.log,
     )
 

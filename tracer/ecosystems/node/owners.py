@@ -1,5 +1,6 @@
 """Who owns a file in the room, and from that the runtime layer."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -50,7 +51,7 @@ def _number(text: str) -> int:
 
 class Owners:
     def __init__(self, project: Project, copy: Path, folders: Sequence[str]) -> None:
-        self._project = project
+        self._project, self._copy, self._folders = project, copy, folders
         self._names: dict[str, str] = {}  # by the real folder of each copy
         self._nearest: dict[str, str] = {}  # the copy that the project's own import would find
         packages: dict[str, Package] = {}
@@ -63,7 +64,9 @@ class Owners:
         self.packages = tuple(packages[name] for name in sorted(packages))
 
     def has(self, name: str) -> bool:
-        return name in self._nearest
+        """Whether the project's own code can find it. A nested copy is out of its reach."""
+        places = (self._copy / folder / "node_modules" / name for folder in self._folders)
+        return name in self._nearest and any(map(os.path.lexists, places))
 
     def of(self, file: str) -> str | None:
         """A package's name, PROJECT, or None for what belongs to the room, such as npm's own packages."""

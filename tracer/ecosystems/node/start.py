@@ -64,8 +64,7 @@ def as_production(line: str, manifest: Manifest, keeps_launcher: bool = False) -
 
 def _parts(line: str, manifest: Manifest, depth: int) -> Iterator[str]:
     """The commands between the `&&`, with another script's in place of `npm run` and its name."""
-    for part in map(str.strip, re.findall(r"""(?:"[^"]*"|'[^']*'|(?!&&).)+""", line.replace("&&", " && "))):
-        part = part.removeprefix("& ").strip()
+    for part in map(str.strip, re.findall(r"""(?s)((?:"[^"]*"|'[^']*'|(?!&&).)+)(?:&&)?""", line)):
         asked = re.fullmatch(r"(?:npm|pnpm|yarn|bun)\s+(?:run\s+)?([\w:.-]+)", part)
         if asked and asked[1] in manifest.scripts and depth < _DEEPEST and not is_build_name(asked[1]):
             yield from _parts(manifest.scripts[asked[1]], manifest, depth + 1)
@@ -83,8 +82,10 @@ def _without_launcher(command: list[str], manifest: Manifest, start: Start, keep
     prefix: list[str] = []
     rest = command
     while rest[1:] and (_ASSIGNMENT.match(rest[0]) or rest[0] in ("cross-env", "npx")):
-        prefix, rest = [*prefix, *rest[: rest[0] != "npx"]], rest[1:]
+        prefix, rest = [*prefix, *filter(_ASSIGNMENT.match, rest[:1])], rest[1:]
     program, arguments = rest[0], rest[1:]
+    if program == "node":  # unlike a watcher's, its --watch takes no value
+        arguments = [word for word in arguments if word != "--watch"]
     if program in tools.WATCHERS:
         if flag := next((word for word in arguments if word in ("--exec", "-x")), None):
             position = arguments.index(flag)
@@ -118,8 +119,6 @@ def _program_and_arguments(arguments: Sequence[str]) -> tuple[list[str], list[st
         if word in ("-p", "--eval", "--print") or (word == "-e" and len(arguments) == position + 2):
             return flags, []
         takes_value = word in PRELOAD_FLAGS or word in _NOT_THE_PROGRAM
-        if word == "--watch" and len(arguments) == position + 2:  # Node's own takes no value
-            takes_value = False
         if word.partition("=")[0] in (*PRELOAD_FLAGS, "--env-file"):
             flags.append("=".join(arguments[position : position + 1 + takes_value]).replace("-r=", "--require=", 1))
         position += 1 + takes_value

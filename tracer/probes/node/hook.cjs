@@ -48,6 +48,7 @@ function lineIn(file) {
 function watchRequire() {
   const load = Module._load;
   const asked = new Set();
+  Error.stackTraceLimit += 2; // or this wrapper would push the project's own line out of a failed require's stack
   Module._load = function (request, parent, isMain) {
     const asker = (parent && parent.filename) || "";
     if (mayCrossPackages(request) && !asked.has(asker + "\0" + request)) {
