@@ -71,7 +71,7 @@ def _add_project_settings(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     report.format_of(options)
-    targets, groupings = _targets(options), report.groupings_of(options)
+    targets, groupings = targets_of(options), report.groupings_of(options)
     require_labels([target.labels for target in targets], [name for names in groupings for name in names])
     with ExitStack() as stack:
         if options.scheduler:
@@ -125,7 +125,7 @@ def _require_rooms(targets: Sequence[Target]) -> None:
         open_room(name, Cache.default(), progress)
 
 
-def _targets(options: argparse.Namespace) -> list[Target]:
+def targets_of(options: argparse.Namespace) -> list[Target]:
     pattern = label_pattern(options.path_labels) if options.path_labels else None
     targets, unmatched = [], 0
     for entry in _entries(options):

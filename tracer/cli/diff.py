@@ -14,7 +14,7 @@ from depgap.tracer.fleet.comparison import Side, compare
 from depgap.tracer.fleet.formats import differences
 from depgap.tracer.fleet.formats.tables import markdown
 from depgap.tracer.fleet.git import Remote
-from depgap.tracer.fleet.sides import audited_side, report_side, revision_of, stored_sides
+from depgap.tracer.fleet.sides import revision_of, side_of, stored_sides
 from depgap.tracer.fleet.store import open_store
 from depgap.tracer.fleet.targets import Terms
 from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
@@ -86,15 +86,11 @@ def _sides(options: argparse.Namespace) -> Iterable[tuple[str, Side]]:
     if new is None and ".." in old and "..." not in old and not Path(old).exists():
         old, new = (name or "HEAD" for name in old.split("..", 1))
     sources = [_source(old, options.path), _source(new, options.path) if new else options.path]
-    return [
-        (
-            name,
-            report_side(source)
-            if isinstance(source, Path) and source.is_file()
-            else audited_side(source, terms, progress),
-        )
-        for name, source in zip((old, new or "the work tree"), sources, strict=True)
-    ]
+    before, after = (side_of(source, terms, progress) for source in sources)
+    unread = [one for one in (*before.values(), *after.values()) if one["layers"]["claimed"] is None]
+    if unread and len(unread) == len(before) + len(after):
+        raise InputError(f"neither side can be audited: {unread[-1]['findings'][0]['message']}")
+    return [(old, before), (new or "the work tree", after)]
 
 
 def _source(text: str, project: Path) -> Path | Remote:

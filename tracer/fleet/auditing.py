@@ -9,8 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.discover import NoManifest
-from depgap.static.errors import DepgapError, InputError
+from depgap.static.errors import DepgapError, InputError, NoManifest
 from depgap.static.project import Project
 from depgap.static.walk import walk
 from depgap.tracer.cache import Cache
@@ -84,15 +83,12 @@ def _audit_folder(folder: Path, terms: Terms, progress: Progress) -> list[Result
         if isinstance(error, NoManifest):
             return [unaudited("no-manifest", "no manifest found" if language else "no source found", language)]
         return [unaudited("bad-manifest", error.message, language)]
-    return [
-        result_of(
-            project_document(audit),
-            part_of(audit),
-            *sources.get(_key(audit), ("", None)),
-            audit.reading.project.shipped or audit is audits[0],
-        )
-        for audit in audits
-    ]
+    results = []
+    for audit in audits:
+        source, static_gap = sources.get(_key(audit), ("", None))
+        counted = audit.reading.project.shipped or audit is audits[0]
+        results.append(result_of(project_document(audit), part_of(audit), source, static_gap, counted))
+    return results
 
 
 def _key(audit: Audit) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from depgap.static.discover import READERS
 from depgap.static.records import EcosystemName
+from depgap.static.shipping import aside_kinds
 
 _SUFFIXES: dict[EcosystemName, str] = {
     "python": ".py .pyw .ipynb",
@@ -32,7 +33,8 @@ def project_folders(root: Path, depth: int | None = None) -> list[Path]:
         return [root]
     found = [folder for child in children for folder in _search(child, _DEEPEST)]
     # A study keeps its own scripts and repository beside its projects, so at the top those prove nothing.
-    if _is_project(root, files, children) and not any(_is_manifest(f) for one in found for f in _listing(one)[0]):
+    members = (one for one in found if {"tests", "docs"}.isdisjoint(aside_kinds(one.relative_to(root).as_posix())))
+    if _is_project(root, files, children) and not any(_is_manifest(f) for one in members for f in _listing(one)[0]):
         return [root]
     return found
 
@@ -40,9 +42,10 @@ def project_folders(root: Path, depth: int | None = None) -> list[Path]:
 def named_folders(roots: Sequence[Path], depth: int | None = None) -> list[tuple[str, Path]]:
     """A name leaves out where the tree lies, so that history survives a checkout in another place."""
     absolute = list(dict.fromkeys(Path(os.path.abspath(root)) for root in roots))
+    endings = Counter(root.parts[start:] for root in absolute for start in range(len(root.parts)))
     named: dict[Path, str] = {}
     for root in absolute:
-        parts = next(n for n in range(1, len(root.parts) + 1) if _is_distinct(root, absolute, n))
+        parts = next(n for n in range(1, len(root.parts) + 1) if endings[root.parts[-n:]] == 1)
         for folder in project_folders(root, depth) if root.is_dir() else [root]:
             prefix = root.parts[-parts:] if len(absolute) > 1 or folder == root else ()
             named.setdefault(folder, Path(*prefix, folder.relative_to(root)).as_posix())
@@ -52,10 +55,6 @@ def named_folders(roots: Sequence[Path], depth: int | None = None) -> list[tuple
 def main_language(files: Iterable[str]) -> str:
     counts = Counter(filter(None, map(_language_of, files)))
     return counts.most_common(1)[0][0] if counts else ""
-
-
-def _is_distinct(root: Path, roots: Sequence[Path], parts: int) -> bool:
-    return all(other is root or other.parts[-parts:] != root.parts[-parts:] for other in roots)
 
 
 def _search(folder: Path, levels_left: int) -> Iterator[Path]:

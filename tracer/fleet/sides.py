@@ -4,8 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.discover import NoManifest
-from depgap.static.errors import InputError
+from depgap.static.errors import InputError, NoManifest
 from depgap.tracer.fleet.auditing import audits_of, files_of
 from depgap.tracer.fleet.comparison import NOTHING, Side, compare
 from depgap.tracer.fleet.git import Remote, commit_of, git
@@ -26,7 +25,11 @@ def revision_of(project: Path, revision: str) -> Remote | None:
     return Remote(Path(top).as_uri(), revision, commit, inside or ".")
 
 
-def audited_side(source: Path | Remote, terms: Terms, progress: Progress) -> Side:
+def side_of(source: Path | Remote, terms: Terms, progress: Progress) -> Side:
+    return _reported(source) if isinstance(source, Path) and source.is_file() else _audited(source, terms, progress)
+
+
+def _audited(source: Path | Remote, terms: Terms, progress: Progress) -> Side:
     """A manifest that is absent or does not parse is a problem of that side, which the other may have mended."""
     with files_of(source if isinstance(source, Path) else replace(source, folder=".")) as (folder, _):
         project = folder if isinstance(source, Path) else folder / source.folder
@@ -40,7 +43,7 @@ def audited_side(source: Path | Remote, terms: Terms, progress: Progress) -> Sid
             return {(".", ""): _stand_in("bad-manifest", error.message)}
 
 
-def report_side(file: Path) -> Side:
+def _reported(file: Path) -> Side:
     try:
         report = json.loads(file.read_bytes())
         if report["schema"] > SCHEMA:

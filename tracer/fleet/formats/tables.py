@@ -11,7 +11,8 @@ from depgap.tracer.reports.lines import Line, printable
 _WIDEST_PADDING = 60
 _FIGURE = re.compile(r"[-\d.%/ ]*")
 _HARMLESS = re.compile(r"(?:[A-Za-z0-9 ,%/()+=?;'→-]|(?<=[A-Za-z0-9])_(?=[A-Za-z0-9])|(?<!www)\.|:(?= |\d))*", re.I)
-_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+# Where the semicolon is the separator, a cell begins after one, quoted or not.
+_BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,16 +58,14 @@ def markdown(tables: Iterable[Table]) -> str:
 
 
 def spreadsheet(rows: Iterable[Iterable[str | float | None]]) -> str:
-    """CSV. All text is quoted, so that a semicolon starts no cell where that is the separator."""
     out = io.StringIO()
-    writer = csv.writer(out, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer = csv.writer(out, lineterminator="\n")
     writer.writerows([_no_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
     return out.getvalue()
 
 
 def _no_formula(text: str) -> str:
-    text = printable(text)
-    return f"'{text}" if _FORMULA.match(text) else text
+    return _BEFORE_FORMULA.sub("'", printable(text))
 
 
 def _inert(text: str) -> str:
