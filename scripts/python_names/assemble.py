@@ -99,6 +99,9 @@ class _Assembly:
         locked = self._sources.locks.get(name)
         if locked or name in self._fixes.requires:
             needs = {*(locked.requires if locked else ()), *self._fixes.requires.get(name, ())}
+        elif family := self._family(name):
+            needs = {*self._fixes.families[family], *map(Need, self._names.intersection(debian.requires or ()))}
+            needs.discard(Need(name))
         elif debian.requires is not None:
             needs = {Need(requirement) for requirement in debian.requires & self._names}
         else:
@@ -106,6 +109,10 @@ class _Assembly:
         needs |= self._conditional[name]
         unwanted = self._fixes.not_required.get(name, ())
         return _merged(need for need in needs if need.name not in unwanted)
+
+    def _family(self, name: str) -> str | None:
+        patterns = self._fixes.families if name in self._sources.ranks else ()
+        return next((pattern for pattern in patterns if re.fullmatch(pattern, name)), None)
 
     def _extras(self, name: str) -> dict[str, tuple[Need, ...]]:
         locked = self._sources.locks[name].extras if name in self._sources.locks else {}

@@ -25,6 +25,7 @@ class Corrections:
     more_modules: Words
     best: Words
     requires: dict[str, tuple[Need, ...]]
+    families: dict[str, tuple[Need, ...]]
     required_by: Words
     not_required: Words
     extras: dict[str, dict[str, tuple[Need, ...]]]
@@ -56,6 +57,7 @@ def read() -> Corrections:
         more_modules=words("more-modules"),
         best=words("best"),
         requires=needs(sections["requires"]),
+        families=needs(sections["families"]),
         required_by=words("required-by"),
         not_required=words("not-required"),
         extras={name: needs(extras) for name, extras in sections["extras"].items()},

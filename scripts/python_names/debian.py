@@ -1,12 +1,11 @@
 """What Debian's package lists and file lists say about Python distributions."""
 
 import re
-import subprocess
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import apt_lists
 from packaging.utils import canonicalize_name
 
 # An old release and the next one, because people pin old versions too.
@@ -36,35 +35,13 @@ class _Binary:
 
 
 def download(work: Path) -> None:
-    """Has apt fetch and verify the lists, from the mirror that it already uses, without touching its own state."""
-    (work / "lists/partial").mkdir(parents=True, exist_ok=True)
-    mirrors = _output("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)").split()
-    mirror = next((uri for uri in mirrors if uri.rstrip("/").endswith("/debian")), None)
-    if not mirror:
-        raise SystemExit("apt has no Debian mirror here; run this on Debian")
-    options = "arch=amd64 signed-by=/usr/share/keyrings/debian-archive-keyring.gpg"
-    (work / "sources.list").write_text("".join(f"deb [{options}] {mirror} {suite} main\n" for suite in SUITES))
-    contents = "Acquire::IndexTargets::deb::Contents-deb"
-    settings = (
-        f"{contents}::MetaKey=$(COMPONENT)/Contents-$(ARCHITECTURE)",
-        f"{contents}::ShortDescription=Contents-$(ARCHITECTURE)",
-        f"{contents}::Description=$(RELEASE) Contents-$(ARCHITECTURE)",
-        f"{contents}::KeepCompressed=true",
-        "Acquire::Languages=none",
-        f"Dir::Etc::SourceList={work}/sources.list",
-        "Dir::Etc::SourceParts=-",
-        f"Dir::State::Lists={work}/lists",
-        f"Dir::Cache={work}",
-    )
-    subprocess.run(
-        ["apt-get", "update", "-qq", "--error-on=any", *(f"-o{setting}" for setting in settings)], check=True
-    )
+    apt_lists.download(work, SUITES)
 
 
 def read(work: Path) -> dict[str, DebianFacts]:
     facts: dict[str, DebianFacts] = defaultdict(DebianFacts)
     for suite in SUITES:
-        binaries = _read_binaries(work / "lists", suite)
+        binaries = _read_binaries(work, suite)
         by_source = defaultdict(list)
         for name, binary in binaries.items():
             by_source[binary.fields.get("Source", name).split()[0]].append(binary)
@@ -129,9 +106,9 @@ def _modules(code: set[tuple[str, str]]) -> set[str]:
     return found
 
 
-def _read_binaries(lists: Path, suite: str) -> dict[str, _Binary]:
+def _read_binaries(work: Path, suite: str) -> dict[str, _Binary]:
     binaries: dict[str, _Binary] = defaultdict(_Binary)
-    for line in _lines(lists, f"*_{suite}_main_Contents-*"):
+    for line in apt_lists.lines(work, f"*_{suite}_main_Contents-*"):
         if not line.startswith((_SITE, "usr/bin/")):
             continue
         path, owners = line.rsplit(None, 1)
@@ -143,20 +120,8 @@ def _read_binaries(lists: Path, suite: str) -> dict[str, _Binary]:
                 binary.distributions.add(canonicalize_name(metadata[1]))
             elif code := _CODE.fullmatch(path, len(_SITE)):
                 binary.code.add((code[1], code[2]))
-    for paragraph in "".join(_lines(lists, f"*_{suite}_main_binary-amd64_Packages*")).split("\n\n"):
+    for paragraph in "".join(apt_lists.lines(work, f"*_{suite}_main_binary-amd64_Packages*")).split("\n\n"):
         fields = dict(re.findall(r"(?m)^([\w-]+): (.*)", paragraph))
         if fields.get("Package") in binaries:
             binaries[fields["Package"]].fields = fields
     return dict(binaries)
-
-
-def _lines(lists: Path, pattern: str) -> Iterator[str]:
-    paths = sorted(lists.glob(pattern))
-    if not paths:
-        raise SystemExit(f"no {pattern} in {lists}; run without --offline")
-    for path in paths:
-        yield from _output("/usr/lib/apt/apt-helper", "cat-file", str(path)).splitlines(keepends=True)
-
-
-def _output(*command: str) -> str:
-    return subprocess.run(command, check=True, capture_output=True, encoding="utf-8", errors="replace").stdout
