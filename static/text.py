@@ -13,7 +13,6 @@ LOCK_LIMIT = 50 * MEGABYTE
 
 
 def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark, with every line ending turned into a newline."""
     file = root / path
     try:
         status = file.stat()
@@ -24,10 +23,15 @@ def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
                 f"{path} is too large: {status.st_size / MEGABYTE:.1f} MB, and the limit is {limit // MEGABYTE} MB",
                 "If it is not what its name suggests, rename it or list it under `exclude` in the settings.",
             )
-        text: str = webencodings.decode(file.read_bytes(), "utf-8")[0]
+        return decode(file.read_bytes())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path and its permissions.") from error
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode(data: bytes) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, with every line ending turned into a newline."""
+    text: str = webencodings.decode(data, "utf-8")[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def text_or_nothing(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:

@@ -42,6 +42,8 @@ class Catalog:
         for need in queue:
             if package := self.get(need.name):
                 found[need.name] = package
+                if guessed := _named_by_extras(package, need.extras):
+                    package = found[need.name] = self._known[need.name] = replace(package, extras=guessed)
                 optional = (child for extra in need.extras for child in package.extras.get(extra, ()))
                 fresh = [child for child in (*(package.requires or ()), *optional) if child not in visited]
                 visited.update(fresh)
@@ -53,6 +55,13 @@ def stub_subject(name: str) -> str | None:
     """The package that a distribution of type stubs describes, going by the two usual ways to name one."""
     subject = name.removeprefix("types-").removesuffix("-stubs")
     return normalise(subject) if subject != name else None
+
+
+def _named_by_extras(package: Package, extras: tuple[str, ...]) -> dict[str, tuple[Need, ...]]:
+    """Its extras, where the table lacks one that bears a package's name: `kombu[sqlalchemy]` brings in sqlalchemy."""
+    unknown = (extra for extra in extras if package.known_from == "table" and extra not in package.extras)
+    named = {extra: (Need(extra),) for extra in unknown if table.is_well_known(extra)}
+    return {**package.extras, **named} if named else {}
 
 
 def _overlaid(base: Package | None, better: Package) -> Package:

@@ -42,6 +42,7 @@ class Declared:
     plugins: tuple[tuple[str, str], ...] = ()  # each entry-point group, and the module that it loads
     sources: tuple[str, ...] = ()  # every file that was read as a manifest, an include or a lock
     opaque: tuple[str, ...] = ()  # conda claims that need not be Python packages
+    workspace_tools: frozenset[str] = frozenset()  # what the root of its workspace declares for development
 
     requires_python: str | None = None  # a PEP 440 range
     python_version: str | None = None  # major.minor, when one interpreter is named

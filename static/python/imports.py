@@ -1,19 +1,36 @@
 """Turns what the scanner found into imports that know their provider, their guard and whether they are shipped."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 from depgap.static import paths
+from depgap.static.project import Seen, Spread
 from depgap.static.python import stdlib
 from depgap.static.python.declared import Declared
+from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, Answer, Resolver
 from depgap.static.python.shipped import Shipped
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.python.sources import is_top_level
+from depgap.static.python.sources import is_top_level, relative_imports
 from depgap.static.records import Claim, Guard, Import, Location, Mention
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
+_WORTH_SPREADING = 500_000  # characters of source to parse
+
+# An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
+_Standing = tuple[Guard | Literal["standard"], bool]
+
+
+class _Site(NamedTuple):
+    file: str
+    source: SourceFile
+    raw: RawImport
+    module: str
+    answer: Answer
+    in_source: bool
 
 
 class Imports:
@@ -21,12 +38,19 @@ class Imports:
         self,
         declared: Declared,
         claims: Sequence[Claim],
+        sources: Mapping[str, SourceFile | None],
+        local: LocalModules,
         resolver: Resolver,
         shipped: Shipped,
         versions: tuple[stdlib.Version, ...],
-        all_guards: bool,
+        seen: Seen,
     ) -> None:
-        self._all_guards = all_guards
+        self._seen = seen
+        self._sources = sources
+        self._local = local
+        self._imported_files: dict[str, list[str]] = {}
+        self._listed: set[str] = set()  # the standard and local modules that have a site
+        self._settled: dict[str, set[str]] = defaultdict(set)  # by folder, those known to be such there
         self._resolver = resolver
         self._shipped = shipped
         self._versions = versions
@@ -34,65 +58,99 @@ class Imports:
         # An extra meets an import whatever guards it, and finding a guard means parsing the file.
         self._always_met |= {claim.name for claim in claims if claim.scope == "extra"}
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
+        self._workspace_tools = declared.workspace_tools
         self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
         self.found: list[Import] = []
         self.twins: dict[str, Mention] = {}  # declared packages that provide a module credited to another
 
-    def add_source(self, file: str, source: SourceFile) -> None:
-        folder, shipped = paths.parent(file), file in self._shipped
+    def find(self) -> None:
+        sites = [site for file, source in self._sources.items() if source for site in self._in_source(file, source)]
+        if self._seen.imports:
+            sites += self._only_in_the_run(sites)
+        standings = self._standings(sites)
+        for number, site in enumerate(sites):
+            answer, at = site.answer, Location(site.file, site.raw.line)
+            guard, shipped = standings.get(number) or ("none", site.file in self._shipped)
+            if guard == "standard":
+                answer, guard = STDLIB, "none"
+            self.found.append(
+                Import(site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source)
+            )
+            for twin in answer.twins:
+                self.twins.setdefault(twin, Mention(twin, "setting", at))
+
+    def _in_source(self, file: str, source: SourceFile) -> Iterator[_Site]:
+        folder = paths.parent(file)
+        settled = self._settled[folder]
         for raw in source.imports:
+            if raw.module in settled:
+                continue
             answer = self._resolver.by_top_level(raw.module.partition(".")[0], folder)
             if answer and answer.package is None:
-                self.found.append(Import(raw.module, Location(file, raw.line), answer.origin, None, "none", shipped))
+                if self._seen.every_site or raw.module not in self._listed:
+                    yield _Site(file, source, raw, raw.module, answer, True)
+                if not self._seen.every_site:
+                    self._listed.add(raw.module)
+                    settled.add(raw.module)
             else:
-                self._add(file, source, raw, in_source=True)
+                yield from self._sites(file, source, raw, in_source=True)
 
-    def add_seen(self, seen: Sequence[tuple[str, Location]], sources: Mapping[str, SourceFile | None]) -> None:
-        known = {(site.module.partition(".")[0], site.location) for site in self.found} if seen else set()
-        for module, at in sorted(set(seen)):
+    def _only_in_the_run(self, sites: list[_Site]) -> list[_Site]:
+        known = {(site.module.partition(".")[0], Location(site.file, site.raw.line)) for site in sites}
+        found: list[_Site] = []
+        for module, at in sorted(set(self._seen.imports)):
             if (module.partition(".")[0], at) not in known:
                 raw = RawImport(module, (), at.line, True)
-                self._add(at.path, sources.get(at.path) or SourceFile(""), raw, in_source=False)
+                found += self._sites(at.path, self._sources.get(at.path) or SourceFile(""), raw, in_source=False)
+        return found
 
-    def _add(self, file: str, source: SourceFile, raw: RawImport, *, in_source: bool) -> None:
-        at, shipped = Location(file, raw.line), file in self._shipped
+    def _sites(self, file: str, source: SourceFile, raw: RawImport, *, in_source: bool) -> Iterator[_Site]:
         for module, answer in self._resolver.answers(raw.module, raw.names, file, source.text):
-            if answer.package is None:
-                self.found.append(Import(module, at, answer.origin, None, "none", shipped, False, in_source))
-            elif not self._is_beside_the_point(file, answer):
-                self.found.append(self._third_party(module, at, answer, source, raw, in_source))
-                for twin in answer.twins:
-                    self.twins.setdefault(twin, Mention(twin, "setting", at))
+            if answer.package is None or not self._is_beside_the_point(file, answer):
+                yield _Site(file, source, raw, module, answer, in_source)
 
     def _is_beside_the_point(self, file: str, answer: Answer) -> bool:
-        """A build's own tools, and the made-up names in test inputs and templates."""
+        """A build's own tools, the workspace's, and the made-up names in test inputs and templates."""
+        if answer.origin == "missing" and answer.package in self._workspace_tools and file not in self._shipped:
+            return True
         if self._shipped.is_build_file(file):
             return answer.package in self._for_build
         return (
             answer.origin == "missing" and self._shipped.is_data(file) and not table.is_well_known(answer.package or "")
         )
 
-    def _third_party(
-        self, module: str, at: Location, answer: Answer, source: SourceFile, raw: RawImport, in_source: bool
-    ) -> Import:
-        shipped = at.path in self._shipped
-        guard: Guard = "none"
-        could_be_a_finding = answer.package not in self._always_met and (shipped or answer.origin == "missing")
-        if could_be_a_finding:
-            guard = self._guard(source, raw, at.path)
-            if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
-                answer, guard = STDLIB, "none"  # a path for other versions of Python
-            shipped = shipped and (not in_source or self._shipped.reaches(at.path, source, raw))
-            if shipped and self._is_host(answer.package, at.path, source, raw):
-                guard = "fallback"
-        elif self._all_guards:
-            guard = self._guard(source, raw, at.path)
-        return Import(module, at, answer.origin, answer.package, guard, shipped, answer.guessed, in_source)
+    def _standings(self, sites: list[_Site]) -> dict[int, _Standing]:
+        """For the sites whose surroundings matter, by number. Finding those means parsing the file."""
+        by_file: dict[str, list[int]] = {}
+        for number, site in enumerate(sites):
+            if site.answer.package and (self._seen.all_guards or self._could_be_a_finding(site)):
+                by_file.setdefault(site.file, []).append(number)
+        groups = sorted(by_file.values(), key=lambda numbers: len(sites[numbers[0]].source.text))
+        is_much = sum(len(sites[numbers[0]].source.text) for numbers in groups) > _WORTH_SPREADING
+        run: Spread = self._seen.spread if is_much else map
+        found = run(lambda numbers: [(number, self._standing(sites[number])) for number in numbers], groups)
+        return {number: standing for group in found for number, standing in group}
+
+    def _could_be_a_finding(self, site: _Site) -> bool:
+        is_met = site.answer.package in self._always_met
+        return not is_met and (site.file in self._shipped or site.answer.origin == "missing")
+
+    def _standing(self, site: _Site) -> _Standing:
+        file, source, raw, module, answer, in_source = site
+        guard, shipped = self._guard(source, raw, file), file in self._shipped
+        if not self._could_be_a_finding(site):
+            return guard, shipped
+        shipped = shipped and (not in_source or self._shipped.reaches(file, source, raw))
+        if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
+            return "standard", shipped
+        return "fallback" if shipped and self._is_host(answer.package, file, source, raw) else guard, shipped
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:
         if not source.imports:
             return "none"
         guard = source.guard(raw, self._versions)
+        if guard == "none" and file in self._shipped and (lenders := self._lenders(source, raw, file)):
+            guard = source.guard(raw, self._versions, lenders)
         if guard not in ("none", "raises"):
             return guard
         # The import in a handler is only reached when the first choice is absent.
@@ -106,7 +164,21 @@ class Imports:
                 return "fallback"
         return guard
 
+    def _lenders(self, source: SourceFile, raw: RawImport, file: str) -> list[SourceFile]:
+        """The local modules that this file imports and that try the same import, so that they may set its flag."""
+        if source.is_plain(raw):
+            return []
+        if file not in self._imported_files:
+            named = (*source.imports, *relative_imports(source.text))
+            found = (self._local.files_behind(other.module, other.names, paths.parent(file)) for other in named)
+            self._imported_files[file] = sorted({path for files in found for path in files} - {file})
+        root = raw.module.partition(".")[0]
+        others = filter(None, map(self._sources.get, self._imported_files[file]))
+        return [other for other in others if other.may_probe(root)]
+
     def _is_host(self, package: str | None, file: str, source: SourceFile, raw: RawImport) -> bool:
         """A plug-in's code is only ever run by its host, so the host is there when that code imports it."""
+        if package == "ipython" and file.endswith(".ipynb"):  # the kernel that runs it
+            return True
         modules = [module for host, module in self._plugins if host == package]
         return any(f"/{module}" in f"/{file}" or not is_top_level(source, raw) for module in modules)

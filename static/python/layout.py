@@ -47,11 +47,12 @@ def find_layout(tree: Tree, folder: str, metadata: Sequence[Manifest], name: str
 
 def _listed(sources: list[str], globs: tuple[str, ...], roots: set[str]) -> list[str]:
     """For each source file, the outermost folder below an import root that a glob names."""
-    found = set()
+    found, last = set(), ""
     for path in sources:
-        if paths.matches(path, globs):
+        if not path.startswith(last + "/") and paths.matches(path, globs):
             inward = reversed([path, *paths.ancestors(path)])
-            found.add(next(part for part in inward if part not in roots and paths.matches(part, globs)))
+            last = next(part for part in inward if part not in roots and paths.matches(part, globs))
+            found.add(last)
     return sorted(found)
 
 

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
 from functools import cached_property
+from itertools import accumulate
 
 from depgap.static import paths
 from depgap.static.project import Project
@@ -43,12 +43,17 @@ class LocalModules:
         self._layout = declared.layout
         self._own_name = (declared.name or "").replace("-", "_")
         self._roots = (project.path, *declared.layout.roots)
+        self._roots_by_folder: dict[str, tuple[str, ...]] = {}
         if "python modules" not in project.tree.memo:
             project.tree.memo["python modules"] = _Index(project.tree.files)
         self._index: _Index = project.tree.memo["python modules"]
 
     def is_package(self, folder: str) -> bool:
         return folder in self._index.packages
+
+    def has_any(self, name: str) -> bool:
+        """Whether a module or a folder of that name lies anywhere in the tree."""
+        return name in self._by_name
 
     def surely(self, module: str, folder: str, *, shared: bool) -> str | None:
         """The file that answers an import made in `folder` ahead of any installed package.
@@ -98,22 +103,28 @@ class LocalModules:
             or any(_beneath(root, top) in self._project.tree.folder_links for root in (folder, *self._roots))
         )
 
-    def files_behind(self, module: str, names: tuple[str, ...], folder: str) -> Iterator[str]:
+    def files_behind(self, module: str, names: tuple[str, ...], folder: str) -> list[str]:
         """The files that a local import executes."""
         dotted = module.lstrip(".")
         if level := len(module) - len(dotted):
             roots = [folder, *paths.ancestors(folder)][level - 1 : level]
         else:
             roots = [*self._sure_roots(folder), folder, *paths.ancestors(folder)]
-        parts = dotted.split(".") if dotted else []
+        stems = [*accumulate(dotted.split("."), "{}/{}".format)] if dotted else []
+        stems += [f"{stems[-1]}/{name}" for name in names] if dotted else names
+        modules = self._index.modules
         for root in roots:
-            stems = [paths.join(root, *parts[:end]) for end in range(1, len(parts) + 1)]
-            stems += [paths.join(root, *parts, name) for name in names]
-            if found := [self._index.modules[stem] for stem in stems if stem in self._index.modules]:
-                yield from found
-                return
+            prefix = "" if root == "." else root + "/"
+            if found := [modules[prefix + stem] for stem in stems if prefix + stem in modules]:
+                return found
+        return []
 
     def _sure_roots(self, folder: str) -> tuple[str, ...]:
+        if folder not in self._roots_by_folder:
+            self._roots_by_folder[folder] = self._find_sure_roots(folder)
+        return self._roots_by_folder[folder]
+
+    def _find_sure_roots(self, folder: str) -> tuple[str, ...]:
         outermost = folder
         while outermost != "." and self.is_package(outermost):
             outermost = paths.parent(outermost)

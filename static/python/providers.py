@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
@@ -53,6 +54,7 @@ def below_namespace(module: str) -> str:
     return next((name for name in reversed(list(prefixes(module))) if not table.is_namespace(name)), module)
 
 
+@cache
 def resembles(package: str, module: str) -> bool:
     """Whether a package of unknown contents is named as the provider of that module would be."""
     wanted = normalise(below_namespace(module))

@@ -34,16 +34,13 @@ def read(project: Project, seen: Seen) -> Reading:
     versions = stdlib.supported_versions(stated.requires_python, seen.language_version or pinned)
 
     local = LocalModules(project, stated)
-    sources = Sources(project, local)
+    sources = Sources(project, local, seen.spread)
     shipped = Shipped(project, stated, local, sources.files, seen.entry_files)
     installed = [package for package in seen.installed if package.name != stated.name]
     catalog = Catalog(stated.packages, installed, project.settings.modules)
     resolver = Resolver(project, claims, catalog, local, versions, installed)
-    imports = Imports(stated, claims, resolver, shipped, versions, seen.all_guards)
-    for file, source in sources.files.items():
-        if source:
-            imports.add_source(file, source)
-    imports.add_seen(seen.imports, sources.files)
+    imports = Imports(stated, claims, sources.files, local, resolver, shipped, versions, seen)
+    imports.find()
 
     imported = {site.package for site in imports.found if site.package}
     packages = catalog.closure([*(Need(claim.name, claim.extras) for claim in claims), *map(Need, sorted(imported))])
@@ -52,12 +49,16 @@ def read(project: Project, seen: Seen) -> Reading:
     idle = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
     remarks = dict(_remarks(idle, resolver, catalog, imports.found))
     mentions: list[Mention] = list(imports.twins.values())
-    if idle:
+    ignores = (*sources.ignores(), *_manifest_ignores(project, stated, sources))
+    # Only --strict judges the other scopes, and only an ignore can tell what it would find.
+    every_scope = seen.every_site or project.settings.strict or ignores or project.settings.ignores
+    if idle and (every_scope or _any_unexplained(claims, imported, catalog)):
         from depgap.static.python.mentions.search import find_mentions
 
         sought = [claim for claim in idle if claim.name not in remarks and claim.name not in imports.twins]
         mentions += find_mentions(project, stated, sought, imported, catalog, sources.files, shipped)
 
+    unread = [file for file in sources.faults if file in shipped]
     return Reading(
         project,
         claims,
@@ -65,8 +66,9 @@ def read(project: Project, seen: Seen) -> Reading:
         tuple(sorted(mentions, key=lambda mention: (mention.package, mention.location))),
         dict(sorted(packages.items())),
         (*stated.findings, *_unreadable(project, sources, shipped)),
-        (*sources.ignores(), *_manifest_ignores(project, stated, sources)),
+        ignores,
         remarks,
+        doubts={claim.name: f"{file} cannot be read, and may import it" for file in unread[:1] for claim in idle},
         shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
@@ -85,6 +87,13 @@ def _with_built_claims(stated: Declared, built: Sequence[Claim]) -> Declared:
     added = [claim for claim in built if (claim.name, claim.scope) not in known and claim.name != stated.name]
     findings = tuple(finding for finding in stated.findings if finding.rule is not UNKNOWN_CLAIMS)
     return replace(stated, claims=(*kept, *added), complete=True, findings=findings)
+
+
+def _any_unexplained(claims: Sequence[Claim], imported: set[str], catalog: Catalog) -> bool:
+    """Whether a run-time claim is neither imported nor the pin of one that is."""
+    runtime = [claim for claim in claims if claim.scope == "runtime"]
+    pinned = catalog.closure(Need(claim.name, claim.extras) for claim in runtime if claim.name in imported)
+    return any(claim.name not in imported and claim.name not in pinned for claim in runtime)
 
 
 def _remarks(

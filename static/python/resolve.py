@@ -1,5 +1,6 @@
 """Sorts a module name into the standard library, local code, a declared package or a missing one."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from depgap.static.records import Claim, Need, Origin, Package
 from depgap.static.shipping import aside_kinds
 
 _SCOPES = ("runtime", "extra", "dev", "build")
+_EXTENDS_PATH = re.compile(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)")
 
 
 class Answer(NamedTuple):
@@ -119,7 +121,11 @@ class Resolver:
         # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
         is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
         if answer.origin == "declared":
-            if is_stray and self._local.nearby(module, file, well_known=True, edits_path=False):
+            if (
+                is_stray
+                and self._local.has_any(top)
+                and self._local.nearby(module, file, well_known=True, edits_path=False)
+            ):
                 return LOCAL
             # `from acme import plugin` may reach into a second distribution that installs beneath the first.
             deeper = (name for member in members[1:] for name in self._declared.providers(member))
@@ -127,11 +133,13 @@ class Resolver:
         if any(self._local.surely(member, folder, shared=True) for member in members):
             return LOCAL
         well_known = not answer.guessed and table.is_well_known(answer.package or "")
-        if any(
-            self._local.nearby(member, file, well_known=well_known, edits_path="sys.path" in text) for member in members
-        ):
-            return LOCAL
-        return self._from_neighbour(module) or answer
+        if not well_known or self._local.has_any(top):
+            edits_path = "sys.path" in text
+            if any(self._local.nearby(one, file, well_known=well_known, edits_path=edits_path) for one in members):
+                return LOCAL
+        # No package is known to provide it, and this file puts folders on the path or writes that module itself.
+        is_made_here = answer.guessed and (_EXTENDS_PATH.search(text) or f'{top}.py"' in text or f"{top}.py'" in text)
+        return self._from_neighbour(module) or (LOCAL if is_made_here else answer)
 
     def _declared_providers(self, module: str) -> list[str]:
         if found := self._declared.providers(module):

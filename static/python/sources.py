@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.inline import MARK, inline_ignores
-from depgap.static.project import Ignore, Project
+from depgap.static.project import Ignore, Project, Spread
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.manifests.requirement import normalise
@@ -14,10 +14,11 @@ from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, 
 
 _RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
 _SHEBANG = re.compile(rb"#![^\n]*python")
+_WORTH_SPREADING = 3_000_000  # characters; skimming these takes as long as two forks
 
 
 class Sources:
-    def __init__(self, project: Project, local: LocalModules) -> None:
+    def __init__(self, project: Project, local: LocalModules, spread: Spread) -> None:
         self._root = project.tree.root
         self.files: dict[str, SourceFile | None] = {}  # None for one that cannot be read
         self.faults: dict[str, str] = {}
@@ -30,6 +31,7 @@ class Sources:
                 named = (*source.imports, *relative_imports(source.text))
                 found = (local.files_behind(raw.module, raw.names, paths.parent(path)) for raw in named)
                 pending += [file for files in found for file in files if file.endswith(".py")]
+        self._skim_in_bulk(spread)
         for path in project.tree.unfollowed:
             owner = next((above for above in paths.ancestors(path) if above in project.neighbours), None)
             is_ours = owner == project.path and not project.script and not paths.matches(path, project.settings.exclude)
@@ -44,10 +46,18 @@ class Sources:
 
     def _scan(self, path: str) -> SourceFile | None:
         try:
-            self.files[path] = scan_file(self._root / path)
+            self.files[path] = scan_file(f"{self._root}/{path}")
         except Unreadable as error:
             self.files[path], self.faults[path] = None, error.reason
         return self.files[path]
+
+    def _skim_in_bulk(self, spread: Spread) -> None:
+        sources = sorted(filter(None, self.files.values()), key=lambda source: len(source.text))
+        if sum(len(source.text) for source in sources) > _WORTH_SPREADING:
+            found = spread(lambda source: list(map(tuple, source.imports)), sources)
+            for source, rows in zip(sources, found, strict=True):
+                if "imports" not in vars(source):
+                    source.imports = tuple(map(RawImport._make, rows))
 
     def _is_program(self, path: str) -> bool:
         if "." in paths.name_of(path):

@@ -71,6 +71,7 @@ def declared(project: Project) -> Declared:
         plugins=tuple(plugin for manifest in metadata for plugin in manifest.plugins),
         sources=tuple(sorted({*project.manifests, *(path for one in manifests for path in _files_of(one))})),
         opaque=tuple(package for manifest in manifests for package in manifest.opaque),
+        workspace_tools=neighbours.workspace_tools(),
         requires_python=_first(manifest.requires_python for manifest in essential),
         python_version=_first(manifest.python_version for manifest in essential) or _named_version(project),
         tool=tool,

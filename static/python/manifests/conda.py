@@ -54,7 +54,7 @@ def read_conda(root: Path, path: str, scope: Scope) -> Manifest:
             add_lines(root, manifest, ((item.start_mark.line + 1, str(item.value)) for item in listed), scope)
             manifest.pip_section += manifest.claims[before:]
         else:
-            _add_spec(manifest, str(entry.value).strip(), Location(path, entry.start_mark.line + 1), scope)
+            add_spec(manifest, str(entry.value).strip(), Location(path, entry.start_mark.line + 1), scope)
     return manifest
 
 
@@ -83,7 +83,7 @@ def _items(node: yaml.Node | None, path: str) -> list[yaml.Node]:
     return [item for item in node.value if not item.tag.endswith(":null")]
 
 
-def _add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> None:
+def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> None:
     parts = _MATCH_SPEC.fullmatch(text)
     if parts is None:
         raise InputError(f"{at}: {text[:80]!r} is not a conda package", "Write it like `numpy=2.1`.")

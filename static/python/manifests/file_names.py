@@ -8,7 +8,7 @@ from depgap.static.python.manifests.requirement import names_development
 from depgap.static.records import Scope
 from depgap.static.shipping import aside_kinds
 
-Format = Literal["pyproject", "setup.cfg", "setup.py", "pipfile", "conda", "script", "requirements"]
+Format = Literal["pyproject", "setup.cfg", "setup.py", "pipfile", "conda", "pixi", "script", "requirements"]
 
 SOURCE_SUFFIXES = (".py", ".pyw", ".ipynb")
 METADATA_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -17,6 +17,7 @@ _FIXED: dict[str, Format] = {
     "setup.cfg": "setup.cfg",
     "setup.py": "setup.py",
     "pipfile": "pipfile",
+    "pixi.toml": "pixi",
 }
 _REQUIREMENTS = re.compile(r"requirements?|(?<![a-z])(?:reqs?|requires|deps|dependencies)(?![a-z])")
 _REQUIREMENTS_FOLDER = re.compile(r"\.?(?:requirements|reqs|requires)(?:\.d)?")

@@ -15,6 +15,7 @@ _DECLARES: dict[Format, str] = {
     "pyproject": r"^project\.|^\s*\[\s*[\"']?(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
     "setup.cfg": r"^\[(?:options[.\]]|metadata\][^\[]*^name\b)",
     "setup.py": r"^\s*(?:from|import)\b.*\b(?:setuptools|distutils|skbuild|cx_Freeze)|\binstall_requires\b",
+    "pixi": r"^\s*python\s*=|pypi-dependencies",  # Pixi also serves projects in other languages
     "conda": r"^dependencies\s*:",
 }
 _METADATA = ("pyproject", "setup.cfg", "setup.py")
@@ -65,7 +66,9 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
         below = paths.relative(folder, outer or ".")
         kinds = aside_kinds(below)
         is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (below.count("/") > 1 and bool(kinds))
-        if is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
+        if len(by_folder) == 1 and folder not in coded and not kinds and sources:
+            strays.append(folder)  # the only manifest, kept apart from the code
+        elif is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
             projects[folder] = manifests
         elif is_sample and folder not in coded:
             continue

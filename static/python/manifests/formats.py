@@ -30,6 +30,10 @@ def read_manifest(root: Path, path: str, scope: Scope, folder: str) -> Manifest:
             from depgap.static.python.manifests.conda import read_conda
 
             return read_conda(root, path, scope)
+        case "pixi":
+            from depgap.static.python.manifests.pixi import read_pixi
+
+            return read_pixi(root, path)
         case "script":
             from depgap.static.python.manifests.script import read_script
 

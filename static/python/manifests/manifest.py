@@ -34,6 +34,7 @@ class Manifest:
         # Paths and globs, relative to the audited folder.
         self.import_roots: list[str] = []
         self.contents: list[str] = []  # what the build puts in the package
+        self.members: list[str] = []  # of the uv workspace that it is the root of
         self.left_out: list[str] = []
         self.programs: list[str] = []  # files that are installed as commands
         self.modules: list[str] = []  # import names that the files alone do not show: mapped folders, extensions

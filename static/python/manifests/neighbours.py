@@ -48,6 +48,18 @@ class Neighbours:
         others = sorted(self._project.neighbours, key=lambda folder: not aside_kinds(folder))
         return {package.name: folder for folder in others if (package := self.at(folder))}
 
+    def workspace_tools(self) -> frozenset[str]:
+        """The development groups of the uv workspace's root, which share an environment with every member."""
+        for folder in paths.ancestors(self._project.path):
+            if folder in self._project.neighbours:
+                key = ("python workspace", folder)
+                if key not in self._tree.memo:
+                    self._tree.memo[key] = next((one for one in self._metadata(folder) if one.members), None)
+                root: Manifest | None = self._tree.memo[key]
+                if root and paths.matches(self._project.path, tuple(root.members)):
+                    return frozenset(claim.name for claim in root.claims if claim.scope == "dev")
+        return frozenset()
+
     def _read(self, folder: str) -> Package | None:
         manifests = list(self._metadata(folder))
         name = next((manifest.name for manifest in manifests if manifest.name), None)

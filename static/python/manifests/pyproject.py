@@ -27,9 +27,15 @@ def read_pyproject(root: Path, path: str) -> Manifest:
         from depgap.static.python.manifests.poetry import read_poetry
 
         read_poetry(toml, manifest)
+    if toml.table("tool", "pixi"):
+        from depgap.static.python.manifests.pixi import add_pixi_tables
+
+        add_pixi_tables(toml, manifest)
     add_claims(toml, manifest, ("build-system", "requires"), "build")
     read_uv_sources(toml, manifest)
     read_layout(toml, manifest)
+    members = toml.strings("tool", "uv", "workspace", "members")
+    manifest.members = [paths.join(paths.parent(path), glob) for glob in members]
 
     switches = (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution"))
     stated = [value for keys in switches if isinstance(value := toml.get("tool", *keys), bool)]
@@ -53,10 +59,10 @@ def read_uv_sources(toml: TomlFile, manifest: Manifest) -> None:
     if any(claim.name in sources for claim in manifest.claims if claim.scope == "runtime"):
         manifest.tool = "uv"
     folder = paths.parent(manifest.path)
-    manifest.claims = [_with_source(claim, sources.get(claim.name), folder) for claim in manifest.claims]
+    manifest.claims = [with_source(claim, sources.get(claim.name), folder) for claim in manifest.claims]
 
 
-def _with_source(claim: Claim, source: Any, folder: str) -> Claim:
+def with_source(claim: Claim, source: Any, folder: str) -> Claim:
     if isinstance(source, list) and source:  # one for each platform
         source = source[0]
     if not isinstance(source, dict):

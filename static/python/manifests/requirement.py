@@ -129,6 +129,8 @@ def _unnamed(text: str, location: Location, scope: Scope, group: str | None, fol
 def _remedy(text: str) -> str:
     if "\0" in text or "\ufffd" in text:
         return "Save the file as UTF-8."
+    if not text.isascii() and not text.isprintable():
+        return "It holds an invisible character, such as a non-breaking space. Type the line again."
     if re.match(r"(?:python3? -m )?pip3? install", text):
         return "List only the packages, one on each line, without the command."
     if re.fullmatch(rf"{_NAME}\s*=\s*\d.*", text):

@@ -31,6 +31,7 @@ def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> Non
     """Every line is taken for a command. Unless `any_key`, the value of a key counts only if the key says so."""
     text = re.sub(r"\\\n((?:.*\\\n)*.*)", lambda found: " " + _joined(found[1]), text)
     skipped_below = None
+    commands_below = None  # the indent of the key whose block holds commands
     for number, line in enumerate(text.split("\n"), 1):
         bare = re.sub(r"(?:^|\s)#.*", "", line).strip()
         indent = len(line) - len(line.lstrip())
@@ -38,9 +39,11 @@ def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> Non
             continue
         key = _KEY.match(bare)
         skipped_below = None
+        if key and (commands_below is None or indent <= commands_below):
+            commands_below = indent if _COMMAND_KEY.fullmatch(key[1]) else None
         if key and not any_key and not _COMMAND_KEY.fullmatch(key[1]):
             skipped_below = indent if not bare[key.end() :] else None  # a list of something else, such as `deps`
-        elif wanted.may_be_in(bare):
+        elif (any_key or commands_below is not None) and wanted.may_be_in(bare):
             search_command(wanted, bare[key.end() :] if key else bare, Location(path, number))
             if key and any_key:
                 search_command(wanted, bare, Location(path, number))

@@ -31,6 +31,7 @@ def providers(module: str) -> tuple[str, ...]:
     return ()
 
 
+@cache
 def is_well_known(name: str) -> bool:
     """Whether it is widely used, and not a look-alike that people install by mistake."""
     row = _row(name)

@@ -4,7 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from depgap.static.python.source.flags import Flags
 from depgap.static.python.source.trees import last_name
@@ -19,6 +19,8 @@ _MAX_INDIRECTION = 4
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
     ast.Lt: operator.lt,
     ast.LtE: operator.le,
     ast.Gt: operator.gt,
@@ -44,9 +46,15 @@ def strongest(guards: Iterable[Guard]) -> Guard:
     return max(guards, key=_STRENGTH.index, default="none")
 
 
-class _Interpreter(NamedTuple):
-    version: tuple[int, int, int]
-    type_checking: bool
+class _Interpreter:
+    def __init__(self, version: tuple[int, int, int], type_checking: bool) -> None:
+        self._version = version
+        self.type_checking = type_checking
+        self.was_asked = False  # for its version; most tests never do, and need no second try
+
+    def version(self) -> tuple[int, int, int]:
+        self.was_asked = True
+        return self._version
 
 
 class Conditions:
@@ -71,6 +79,10 @@ class Conditions:
 
     def _values(self, test: ast.expr, type_checking: bool) -> list[Any]:
         """Its value under the first and a late release of each supported version."""
+        first = _Interpreter((*self._versions[0], 0), type_checking)
+        value = self._value(test, first, 0)
+        if not first.was_asked:
+            return [value]
         interpreters = (_Interpreter((*minor, micro), type_checking) for minor in self._versions for micro in (0, 99))
         return [self._value(test, interpreter, 0) for interpreter in interpreters]
 
@@ -150,20 +162,22 @@ class Conditions:
     def _named_value(self, node: ast.Name | ast.Attribute, interpreter: _Interpreter, depth: int) -> Any:
         name = self._original(node)
         owner = last_name(node.value).lstrip("_") if isinstance(node, ast.Attribute) else None
-        major, minor, micro = interpreter.version
         if name.lstrip("_") in ("TYPE_CHECKING", "MYPY", "MYPY_CHECK_RUNNING"):
             return interpreter.type_checking
+        if owner == "cython" and name == "compiled":  # what it guards is read by the compiler, and never imported
+            return False
         if name == "version_info" and (owner == "sys" or (owner is None and name not in self._flags.values)):
-            return (major, minor, micro, "final", 0)
+            return (*interpreter.version(), "final", 0)
         if owner == "sys" and name == "hexversion":
+            major, minor, micro = interpreter.version()
             return major << 24 | minor << 16 | micro << 8 | 0xF0
         if owner == "sys" and name == "version":
-            return f"{major}.{minor}.{micro}"
+            return ".".join(map(str, interpreter.version()))
         if isinstance(node, ast.Attribute) and name in ("major", "minor", "micro"):
             index = ("major", "minor", "micro").index(name)
             return _apply(operator.getitem, self._value(node.value, interpreter, depth), index)
         if flag := _MAJOR_FLAG.fullmatch(name):
-            return int(flag[1]) == major
+            return int(flag[1]) == interpreter.version()[0]
         definition = self._definition(node, depth) if owner is None else None
         # A list or tuple that is spelled out says nothing about the interpreter.
         if definition and any(isinstance(part, ast.Name) for part in ast.walk(definition)):

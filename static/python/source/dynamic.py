@@ -59,7 +59,8 @@ def _candidates(text: str, function: str) -> list[tuple[int, str, str]]:
 def _spellings(text: str, function: str) -> tuple[set[str], set[str]]:
     """The names that stand for the function's module, and those that stand for the function itself."""
     owners = _OWNERS[function]
-    receivers = {*owners.split("|"), *re.findall(rf"(?:{owners}) +as +(\w+)", text)}
+    # Each pattern starts with a literal, which the engine finds many times faster than a choice of words.
+    receivers = {name for owner in owners.split("|") for name in (owner, *re.findall(rf"{owner} +as +(\w+)", text))}
     bare_names = {function} if function == "__import__" else set()
     for listed in re.findall(rf"from +(?:{owners}) +import *(\([^)]*|(?:.*\\\n)*.*)", text):
         bare_names.update(

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from copy import copy
 from typing import NamedTuple
 
 from depgap.static.python.source.handlers import (
@@ -34,10 +35,14 @@ class Flags:
         self.values: dict[str, list[ast.expr]] = {}  # everything that is assigned to each name
         self.aliases: dict[str, str] = {}  # the original of each name bound by `from ... import ... as`
         self._flags: dict[str, Flag] = {}
+        self._lent: frozenset[str] = frozenset()
+        self._imported: set[str] = set()
         everything = list(statements(tree.body, into_functions=True))
         for statement in everything:
             for name, value in _assignments(statement):
                 self.values.setdefault(name, []).append(value)
+            if isinstance(statement, ast.Import | ast.ImportFrom):
+                self._imported.update(alias.asname or alias.name.rpartition(".")[2] for alias in statement.names)
             if isinstance(statement, ast.ImportFrom):
                 self.aliases.update({alias.asname: alias.name for alias in statement.names if alias.asname})
             elif is_try(statement) and (handler := import_handler(statement)):
@@ -54,6 +59,22 @@ class Flags:
             for name, value in _assignments(statement):
                 if flag := self.read(value):
                     self._flags.setdefault(name, flag)
+
+    def borrowing(self, lender: "Flags", module: str) -> "Flags":
+        """These flags, and those that another file sets for `module`."""
+        both = copy(self)
+        lent = {name: flag for name, flag in lender._flags.items() if module in flag.modules}
+        lent |= {alias: lent[name] for alias, name in self.aliases.items() if name in lent}
+        both._lent = self._lent.union(lent)
+        both._flags = {name: flag for name, flag in lent.items() if name not in self.values} | self._flags
+        return both
+
+    def _is_foreign_attribute(self, node: ast.expr) -> bool:
+        """`options.yaml` has nothing to do with a flag named `yaml`, but `compat.yaml` may be one that is lent."""
+        if not isinstance(node, ast.Attribute) or node.attr.isupper():
+            return False
+        owner = last_name(node.value)
+        return owner not in ("self", "cls") and not (node.attr in self._lent and owner in self._imported)
 
     def _learn_guard(self, present: list[ast.stmt], absent: list[ast.stmt]) -> None:
         modules = frozenset(module.partition(".")[0] for module in imported_modules(present))
@@ -102,9 +123,9 @@ class Flags:
             named = frozenset({(first_string(test) or "").partition(".")[0]})
             if _PROBES.fullmatch(self.aliases.get(name, name)) or (name == "get" and "modules" in ast.dump(test.func)):
                 return Flag(True, named)
-            if (flag := self._flags.get(name)) and not _is_foreign_attribute(test.func):
+            if (flag := self._flags.get(name)) and not self._is_foreign_attribute(test.func):
                 return Flag(flag.when_present, flag.modules | named)
-        elif name in self._flags and not _is_foreign_attribute(test):
+        elif name in self._flags and not self._is_foreign_attribute(test):
             return self._flags[name]
         if name and name not in self.values:
             spelled = rf"(?i)_*(?:(?:has|have)_?{module}|(?:is_)?{module}_(?:available|installed))"
@@ -122,11 +143,6 @@ class Flags:
             flag = self.read(left, module)
             return flag if isinstance(operator, ast.Is | ast.Eq) == bool(right.value) else _negated(flag)
         return None
-
-
-def _is_foreign_attribute(node: ast.expr) -> bool:
-    """`options.yaml` has nothing to do with a flag named `yaml`."""
-    return isinstance(node, ast.Attribute) and last_name(node.value) not in ("self", "cls") and not node.attr.isupper()
 
 
 def _negated(flag: Flag | None) -> Flag | None:

@@ -17,20 +17,13 @@ from depgap.static.python.source.handlers import (
     only_reports,
     suppresses_import_error,
 )
+from depgap.static.python.source.places import Step, is_main_block, path_to, replaced_modules, returned_early
 from depgap.static.python.source.skim import RawImport
-from depgap.static.python.source.trees import FUNCTIONS, blocks, is_try, last_name, parse_around
+from depgap.static.python.source.trees import FUNCTIONS, is_try, last_name, parse_around
 from depgap.static.records import Guard
 
 _ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(6, 20))
 _MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
-
-
-class _Step(NamedTuple):
-    """One level of the way down to an import."""
-
-    owner: ast.AST
-    block: list[ast.stmt]  # the block of `owner` that holds it
-    at: int  # the statement of that block that is or holds it
 
 
 class _Parsed(NamedTuple):
@@ -51,28 +44,37 @@ class Guards:
         self._text = text
         self._imports = imports
 
-    def guard(self, raw: RawImport, versions: Versions) -> Guard:
+    def guard(self, raw: RawImport, versions: Versions, lenders: Sequence["Guards"]) -> Guard:
         try:
-            return _Judge(*self._locate(raw), raw, versions or _ANY_PYTHON_3).guard()
+            parsed, path = self._locate(raw)
+            is_conditional = any(isinstance(one, ast.If) for step in path for one in step.block[: step.at + 1])
+            for lender in lenders if is_conditional else ():
+                parsed = parsed._replace(flags=parsed.flags.borrowing(lender._parsed(raw).flags, _root(raw.module)))
+            return _Judge(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
         except RecursionError:  # a generated expression, too deep to be a guard
             return "none"
 
     def under_main(self, raw: RawImport) -> bool:
-        return any(map(_is_main_block, self._locate(raw)[1]))
+        return any(map(is_main_block, self._locate(raw)[1]))
 
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
-        replaced = (module for step in self._locate(raw)[1] for module in _replaced_modules(step))
+        path = self._locate(raw)[1]
+        replaced = (module for step in path for module in (*replaced_modules(step), *returned_early(step)))
         return tuple(dict.fromkeys(module for module in replaced if module != "."))
 
-    def _locate(self, raw: RawImport) -> tuple[_Parsed, list[_Step]]:
+    def _locate(self, raw: RawImport) -> tuple[_Parsed, list[Step]]:
+        parsed = self._parsed(raw, raw.line)
+        return parsed, path_to(parsed.tree, raw.line)
+
+    def _parsed(self, raw: RawImport, *lines: int) -> _Parsed:
+        """With every function that imports the same top-level module."""
         root = _root(raw.module)
-        lines = {raw.line, *(other.line for other in self._imports if _root(other.module) == root)}
-        parsed = _parse(self._text, tuple(sorted(lines)))
-        return parsed, _path_to(parsed.tree, raw.line)
+        wanted = {*lines, *(other.line for other in self._imports if _root(other.module) == root)}
+        return _parse(self._text, tuple(sorted(wanted)))
 
 
 class _Judge:
-    def __init__(self, parsed: _Parsed, path: list[_Step], raw: RawImport, versions: Versions) -> None:
+    def __init__(self, parsed: _Parsed, path: list[Step], raw: RawImport, versions: Versions) -> None:
         self._flags = parsed.flags
         self._endings = parsed.endings
         self._path = path
@@ -90,9 +92,21 @@ class _Judge:
         for level, step in enumerate(self._path):
             found.append(self._enclosing(level, step))
             found += (self._earlier(level, statement) for statement in step.block[: step.at])
+            if isinstance(step.owner, ast.ClassDef):
+                found += self._in_constructor(step)
         return strongest(found)
 
-    def _enclosing(self, level: int, step: _Step) -> Guard:
+    def _in_constructor(self, step: Step) -> Iterator[Guard]:
+        """No method runs on an object that refuses to be made without the module."""
+        for method in step.block:
+            if isinstance(method, ast.FunctionDef) and method.name == "__init__" and method is not step.block[step.at]:
+                for check in method.body:
+                    if isinstance(check, ast.If) and self._endings.of(check.body) == "stops":
+                        flag = self._flags.read(check.test, self._root)
+                        if flag and not flag.when_present and self._root in flag.modules:
+                            yield "raises"
+
+    def _enclosing(self, level: int, step: Step) -> Guard:
         owner = step.owner
         if isinstance(owner, ast.If):
             return self._conditions.guard(owner.test, step.block is owner.body)
@@ -102,7 +116,7 @@ class _Judge:
             return "branch" if self._conditions.depends_on_platform(owner.subject, True) else "none"
         if isinstance(owner, ast.With) and suppresses_import_error(owner):
             return "fallback" if level > self._innermost_function else "none"
-        if replaced := _replaced_modules(step):
+        if replaced := replaced_modules(step):
             return self._replacement(step, replaced)
         if not is_try(owner) or not (handler := import_handler(owner)):
             return "none"
@@ -129,16 +143,16 @@ class _Judge:
         owners = (step.owner for step in reversed(self._path[: level + 1]))
         return next((owner.name for owner in owners if isinstance(owner, FUNCTIONS)), None)
 
-    def _is_catch_all(self, level: int, step: _Step, handler: ast.ExceptHandler) -> bool:
+    def _is_catch_all(self, level: int, step: Step, handler: ast.ExceptHandler) -> bool:
         """A broad `try` around the program's main work, which only words the crash differently."""
         if not (is_broad(handler) and only_reports(handler.body) and does_work(step.block)):
             return False
         outer = self._path[level - 1]
         is_main_function = isinstance(outer.owner, FUNCTIONS) and outer.owner.name in _MAIN_FUNCTIONS
-        is_program = isinstance(outer.owner, ast.Module) or _is_main_block(outer) or is_main_function
+        is_program = isinstance(outer.owner, ast.Module) or is_main_block(outer) or is_main_function
         return is_program and only_reports(outer.block[outer.at + 1 :])
 
-    def _replacement(self, step: _Step, replaced: list[str]) -> Guard:
+    def _replacement(self, step: Step, replaced: list[str]) -> Guard:
         """An import in the handler runs only where the first choice is absent.
 
         When that choice is a third-party module, only the manifest can tell, so this is left to `tried_first`.
@@ -209,42 +223,6 @@ class _Judge:
         return any(
             isinstance(node, ast.Call) and first_string(node) == self._raw.module for node in ast.walk(expression)
         )
-
-
-def _path_to(tree: ast.Module, line: int) -> list[_Step]:
-    path: list[_Step] = []
-    owner: ast.AST = tree
-    while True:
-        steps = (
-            _Step(owner, block, at)
-            for block in blocks(owner)
-            for at, statement in enumerate(block)
-            if statement.lineno <= line <= (statement.end_lineno or 0)
-        )
-        step = next(steps, None)
-        if not step:
-            return path
-        path.append(step)
-        owner = step.block[step.at]
-
-
-def _replaced_modules(step: _Step) -> list[str]:
-    """What the `try` had tried to import, when the step leads into a handler for that."""
-    handler = import_handler(step.owner) if is_try(step.owner) else None
-    return imported_modules(blocks(step.owner)[0]) if handler and handler.body is step.block else []
-
-
-def _is_main_block(step: _Step) -> bool:
-    if not isinstance(step.owner, ast.If):
-        return False
-    test, in_body = step.owner.test, step.block is step.owner.body
-    parts = test.values if in_body and isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
-    for part in parts:
-        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Eq | ast.In) == in_body:
-            words = {getattr(node, "id", None) or getattr(node, "value", None) for node in ast.walk(part)}
-            if {"__name__", "__main__"} <= words:
-                return True
-    return False
 
 
 def _singles_out_platform(test: ast.expr, truth: bool) -> bool:

@@ -1,7 +1,9 @@
-"""Reads one source file or notebook. Only the imports are found at once; the rest waits until it is asked for."""
+"""Reads one source file or notebook. Each thing about it is worked out when it is first asked for."""
 
+import os
 import re
 import stat
+from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import decode_source
 from pathlib import Path
@@ -9,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from depgap.static.python.source.skim import RawImport, skim
 from depgap.static.records import Guard
+from depgap.static.text import decode
 
 if TYPE_CHECKING:
     from depgap.static.python.source.guards import Guards
@@ -17,6 +20,8 @@ __all__ = ["RawImport", "SourceFile", "Unreadable", "scan_file"]
 
 MAX_SOURCE_MIB = 64
 MAX_NOTEBOOK_MIB = 512  # outputs hold images
+_CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*coding[:=]")
+_SNIFFED = 8000  # as much as git looks at to tell a binary file
 
 
 class Unreadable(Exception):
@@ -29,35 +34,56 @@ class Unreadable(Exception):
 
 class SourceFile:
     def __init__(self, text: str, commands: tuple[tuple[str, int], ...] = (), *, is_stub: bool = False) -> None:
-        self.text = text
+        self.text = text if text.isascii() else _with_plain_spaces(text)
         self.commands = commands  # a notebook's shell lines and magics, without the ! or %, and their lines
-        self.imports: tuple[RawImport, ...] = tuple(skim(text))
         self._is_stub = is_stub
 
-    def guard(self, raw: RawImport, versions: tuple[tuple[int, int], ...] = ()) -> Guard:
-        """What stands between the import and a crash. `versions` are the supported Pythons; by default, 3.6 and up."""
-        if any(line <= raw.line and root == raw.module.partition(".")[0] for root, line in self._skipped_without):
+    @cached_property
+    def imports(self) -> tuple[RawImport, ...]:
+        return tuple(skim(self.text))
+
+    def guard(
+        self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), lenders: Sequence["SourceFile"] = ()
+    ) -> Guard:
+        """What stands between the import and a crash.
+
+        `versions` are the supported Pythons; by default, 3.6 and up. The flags that `lenders` set count as its own.
+        """
+        if self._is_skipped_without(raw):
             return "fallback"
-        guard = "none" if self._is_plain(raw) else self._guards.guard(raw, versions)
+        others = [lender._guards for lender in lenders]
+        guard = "none" if self.is_plain(raw) else self._guards.guard(raw, versions, others)
         return "typing" if self._is_stub and guard != "fallback" else guard
 
     def under_main(self, raw: RawImport) -> bool:
         """Whether it lies inside `if __name__ == "__main__":`."""
-        return "__main__" in self.text and not self._is_plain(raw) and self._guards.under_main(raw)
+        return "__main__" in self.text and not self.is_plain(raw) and self._guards.under_main(raw)
 
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
         """For an import in an `except ImportError:`, the modules that it stands in for."""
-        return () if self._is_plain(raw) else self._guards.tried_first(raw)
+        return () if self.is_plain(raw) else self._guards.tried_first(raw)
 
     def strings(self) -> list[tuple[str, int]]:
         """The values of string literals with their lines, docstrings apart."""
         return self._strings
 
-    def _is_plain(self, raw: RawImport) -> bool:
+    def may_probe(self, root: str) -> bool:
+        """Whether it may set a flag for that top-level module as it is imported."""
+        return root in self._probed
+
+    def is_plain(self, raw: RawImport) -> bool:
+        """Whether it can be told to have no guard without parsing the file."""
         if raw.dynamic or not self.imports:
             return False
         first_block, first_condition = self._first_lines
         return raw.line < first_block or (raw.line < first_condition and raw.line in self._unindented_imports)
+
+    @cached_property
+    def _probed(self) -> frozenset[str]:
+        found = re.findall(r"""find_spec\(\s*["'](\w+)""", self.text)
+        for block in re.findall(r"\ntry:.*(?:\n(?:[ \t#].*)?)+", "\n" + self.text if "try:" in self.text else ""):
+            found += re.findall(r"\w+", block)
+        return frozenset(found)
 
     @cached_property
     def _first_lines(self) -> tuple[int, int]:
@@ -74,14 +100,11 @@ class SourceFile:
         lines = self.text.split("\n", self.imports[-1].line)
         return frozenset(raw.line for raw in self.imports if lines[raw.line - 1].startswith(("import ", "from ")))
 
-    @cached_property
-    def _skipped_without(self) -> list[tuple[str, int]]:
-        if "importorskip" not in self.text:
-            return []
-        from depgap.static.python.source.dynamic import literal_calls
-
-        calls = literal_calls(self.text)
-        return [(call.module.partition(".")[0], call.line) for call in calls if call.function == "importorskip"]
+    def _is_skipped_without(self, raw: RawImport) -> bool:
+        root = raw.module.partition(".")[0]
+        return any(
+            other.skips and other.line <= raw.line and other.module.partition(".")[0] == root for other in self.imports
+        )
 
     @cached_property
     def _guards(self) -> "Guards":
@@ -96,8 +119,15 @@ class SourceFile:
         return string_literals(self.text)
 
 
-def scan_file(path: Path) -> SourceFile:
-    suffix = path.suffix.lower()
+def _with_plain_spaces(text: str) -> str:
+    """Code pasted from a web page holds spaces that Python refuses, but its imports are still meant."""
+    for space in "\xa0\u2002\u2003\u2009\u202f\u3000":
+        text = text.replace(space, " ")
+    return text.replace("\u200b", "").replace("\ufeff", "")
+
+
+def scan_file(path: Path | str) -> SourceFile:
+    suffix = os.path.splitext(path)[1].lower()
     if suffix != ".ipynb":
         return SourceFile(_read(path, MAX_SOURCE_MIB), is_stub=suffix == ".pyi")
 
@@ -111,14 +141,19 @@ def scan_file(path: Path) -> SourceFile:
         raise Unreadable(f"not a notebook: {error}") from None
 
 
-def _read(path: Path, limit_mib: int) -> str:
+def _read(path: Path | str, limit_mib: int) -> str:
     try:
-        status = path.stat()
+        status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("not a regular file")
         if status.st_size > limit_mib << 20:
             raise Unreadable(f"larger than {limit_mib} MiB")
-        return decode_source(path.read_bytes())
+        with open(path, "rb", buffering=0) as file:
+            data = file.read()
+        text = decode_source(data) if _CODING.match(data) else decode(data)
+        if "\0" in text[:_SNIFFED]:
+            raise Unreadable("cannot be decoded: it is not text")
+        return text
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from None
     except (SyntaxError, UnicodeError, LookupError) as error:

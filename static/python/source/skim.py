@@ -13,6 +13,7 @@ class RawImport(NamedTuple):
     names: tuple[str, ...]
     line: int
     dynamic: bool = False  # a call such as import_module("a"), not a statement
+    skips: bool = False  # pytest's importorskip
 
 
 _GAP = r"(?:[ \t\f]|\\\n)"
@@ -36,7 +37,9 @@ def skim(text: str) -> list[RawImport]:
     if "import_module" in text or "__import__" in text or "importorskip" in text:
         from depgap.static.python.source.dynamic import literal_calls
 
-        found += [RawImport(call.module, (), call.line, True) for call in literal_calls(text)]
+        found += [
+            RawImport(call.module, (), call.line, True, call.function == "importorskip") for call in literal_calls(text)
+        ]
         found.sort(key=lambda raw: raw.line)
     return found
 

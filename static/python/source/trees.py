@@ -11,13 +11,15 @@ from depgap.static.python.source.lexer import skip_to
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
-_FUNCTION = re.compile(r"\n([ \t]*)(?:async +)?def +(\w+).*(?:\n+(?:\1[] \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*")
+# The rest of a statement whose indent is the first group. No line fits two choices, or a failure would try them all.
+_REST = r".*(?:\n+(?:(?![ \t]*[#\n])\1[]} \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*"
+_FUNCTION = re.compile(rf"\n([ \t]*)(?:@{_REST}\n\1)*(?:async +)?def +\w{_REST}")
 # A function with one of these may probe for a module, set a flag or end the program on a guard's behalf.
-_TELLING_WORDS = ("ImportError", "ModuleNotFoundError", "find_spec", "exit(", "global ", "install")
+_TELLING_WORDS = ("ImportError", "ModuleNotFoundError", "find_spec", "exit(", "global ", "pip")
 
 
 def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
-    """A tree with the right line numbers, in which functions that have no bearing on the sorted `lines` are empty."""
+    """A tree with the right line numbers, without the functions that have no bearing on the sorted `lines`."""
     tree = try_parse(_pruned(text, lines)) or try_parse(text)
     if tree:
         return tree
@@ -39,7 +41,7 @@ def _pruned(text: str, lines: Sequence[int]) -> str:
     """Parsing costs twenty times more than this. A cut inside brackets leaves a text that does not parse."""
     kept: list[str] = []
     copied = position = counted = 0
-    line = 1
+    line, indent = 1, None
     while function := _FUNCTION.search(text, position):
         start, end = function.span()
         position = skip_to(text, position, start + 1)
@@ -54,9 +56,12 @@ def _pruned(text: str, lines: Sequence[int]) -> str:
         length = body.count("\n")
         next_wanted = bisect_left(lines, line + 1)
         is_wanted = next_wanted < len(lines) and lines[next_wanted] <= line + length
+        is_wanted = is_wanted or ("def __init__" in body and "raise " in body)
         if not is_wanted and not any(map(body.__contains__, _TELLING_WORDS)):
-            kept += (text[copied:start], f"\n{function[1]}def {function[2]}(): pass", "\n" * (length - 1))
-            copied = end
+            between = text[copied:start]
+            is_next_in_block = indent == function[1] and not between.strip()
+            kept += (between, "\n" if is_next_in_block else f"\n{function[1]}pass", "\n" * (length - 1))
+            copied, indent = end, function[1]
     return "".join([*kept, text[copied:]])
 
 

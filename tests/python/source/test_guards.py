@@ -199,3 +199,13 @@ def test_tried_first_names_the_earlier_choices():
 def test_under_main(expected, text):
     source, raw = last_target(text)
     assert source.under_main(raw) is expected
+
+
+def test_a_decorator_full_of_comments_is_passed_over():
+    text = (
+        "@register(\n"
+        + "    # why\n" * 60
+        + ")\nclass A:\n    try:\n        import a\n    except ImportError:\n        pass\n"
+    )
+    source = SourceFile(text)
+    assert source.guard(source.imports[0]) == "fallback"

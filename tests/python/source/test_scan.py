@@ -30,7 +30,9 @@ def modules(source):
         "\ufeffimport a\nimport b # é\n".encode(),
         b"import a\r\nimport \\\r\n b\r\n",
         b"import a\rimport b\r",
-        b"import a\nimport b\n",
+        "import a\r\nimport b\r\n".encode("utf-16"),
+        "import a\nimport b  # é\n".encode("cp1252"),
+        "import\xa0a\n\u200bfrom\xa0b\xa0import\xa0c\n".encode(),
     ],
 )
 def test_line_ends_and_marks(tmp_path, content):
@@ -44,10 +46,10 @@ def test_coding_cookie(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "reason"),
     [
-        ("a.py", b"\n\n\nx = '\xe9'", "cannot be decoded"),
+        ("a.py", b"# coding: utf-8\nx = '\xe9'", "cannot be decoded"),
         ("a.py", b"# coding: nonsense\n", "cannot be decoded"),
         ("a.py", b"# coding: hex\n", "cannot be decoded"),
-        ("a.py", "import a".encode("utf-16"), "cannot be decoded"),
+        ("a.py", "import a".encode("utf-16-le"), "cannot be decoded"),
         ("a.ipynb", "version https://git-lfs.github.com/spec/v1", "not a notebook"),
         ("a.ipynb", "[1]", "not a notebook"),
         ("a.ipynb", '{"cells": [3]}', "not a notebook"),

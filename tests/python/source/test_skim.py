@@ -154,7 +154,7 @@ def test_keeps_its_place_through_a_long_run_of_strings():
     ],
 )
 def test_counts_a_literal_call(text):
-    assert [raw for raw in skim(text) if raw.dynamic] == [RawImport("a.b", (), 2, True)]
+    assert [raw for raw in skim(text) if raw.dynamic] == [RawImport("a.b", (), 2, True, "importorskip" in text)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,59 @@
+"""Where a line lies in a syntax tree, and what that place says by itself."""
+
+import ast
+from typing import NamedTuple
+
+from depgap.static.python.source.handlers import import_handler, imported_modules
+from depgap.static.python.source.trees import blocks, is_try
+
+
+class Step(NamedTuple):
+    """One level of the way down to an import."""
+
+    owner: ast.AST
+    block: list[ast.stmt]  # the block of `owner` that holds it
+    at: int  # the statement of that block that is or holds it
+
+
+def path_to(tree: ast.Module, line: int) -> list[Step]:
+    path: list[Step] = []
+    owner: ast.AST = tree
+    while True:
+        steps = (
+            Step(owner, block, at)
+            for block in blocks(owner)
+            for at, statement in enumerate(block)
+            if statement.lineno <= line <= (statement.end_lineno or 0)
+        )
+        step = next(steps, None)
+        if not step:
+            return path
+        path.append(step)
+        owner = step.block[step.at]
+
+
+def replaced_modules(step: Step) -> list[str]:
+    """What the `try` had tried to import, when the step leads into a handler for that."""
+    handler = import_handler(step.owner) if is_try(step.owner) else None
+    return imported_modules(blocks(step.owner)[0]) if handler and handler.body is step.block else []
+
+
+def returned_early(step: Step) -> list[str]:
+    """What the `try` just before the step imports, when it returns on success and goes on otherwise."""
+    earlier = step.block[step.at - 1] if step.at else None
+    if earlier and is_try(earlier) and import_handler(earlier):
+        return imported_modules(earlier.body) if isinstance((earlier.orelse or earlier.body)[-1], ast.Return) else []
+    return []
+
+
+def is_main_block(step: Step) -> bool:
+    if not isinstance(step.owner, ast.If):
+        return False
+    test, in_body = step.owner.test, step.block is step.owner.body
+    parts = test.values if in_body and isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+    for part in parts:
+        if isinstance(part, ast.Compare) and isinstance(part.ops[0], ast.Eq | ast.In) == in_body:
+            words = {getattr(node, "id", None) or getattr(node, "value", None) for node in ast.walk(part)}
+            if {"__name__", "__main__"} <= words:
+                return True
+    return False
