@@ -1,0 +1,141 @@
+"""`depgap mcp` as a child process of the SDK's own client."""
+
+import json
+import os
+import subprocess
+
+import psutil
+import pytest
+from cases import DEPGAP, depgap, write_project
+
+mcp = pytest.importorskip("mcp", reason="the SDK needs Python 3.11")
+anyio = pytest.importorskip("anyio")
+pytestmark = pytest.mark.anyio
+
+SECRET = "outside-secret"
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def serving(folder, *args):
+    server = mcp.StdioServerParameters(command=DEPGAP, args=["mcp", *args], cwd=folder, env=dict(os.environ))
+    return mcp.Client(server)
+
+
+async def answer(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(shop, tmp_path):
+    # The server must never import the project's files in place of its own modules.
+    write_project(tmp_path, {"pickle.py": "raise SystemExit(9)\n"})
+    async with serving(tmp_path) as client:
+        tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
+        failed = await answer(client, "check", path="shop")
+        depgap("check", tmp_path, "--write-baseline")
+        passed = await answer(client, "check", path=str(shop), manifest="requirements.txt")
+    assert tools == {
+        "check": {"path", "manifest"},
+        "run": {"path", "manifest", "command"},
+        "fix": {"path", "manifest", "command", "write"},
+    }
+    assert failed["status"] == "failed"
+    assert [(problem["where"], problem["change"], problem["blocking"]) for problem in failed["problems"]] == [
+        ("shop/main.py:1", "add idna to requirements.txt", True),
+        ("shop/requirements.txt:1", "remove tabulate from requirements.txt", True),
+    ]
+    assert passed == {"status": "passed", "problems": [], "more_problems": 0}
+
+
+async def test_a_long_list_is_cut_and_the_servers_policy_holds(shop):
+    write_project(shop, {"requirements.txt": "", "main.py": "".join(f"import made_up_{n}\n" for n in range(50))})
+    async with serving(shop, "--stdlib-only") as client:
+        result = await answer(client, "check")
+    assert (len(result["problems"]), result["more_problems"]) == (20, 80)
+    assert result["problems"][0]["change"].startswith("do without")
+
+
+async def test_nothing_outside_the_folder_is_read(shop, tmp_path):
+    other = write_project(tmp_path / "shop-2", {"requirements.txt": f"{SECRET}\n", "main.py": ""})
+    (shop / "folder").symlink_to(other)
+    (shop / "linked.txt").symlink_to(other / "requirements.txt")
+    write_project(shop, {"includes/requirements.txt": "-r ../../shop-2/requirements.txt\n", "includes/a.py": ""})
+    write_project(shop, {"links/requirements.txt": "-r ../linked.txt\n", "links/a.py": ""})
+    escapes = [{"path": path} for path in ("..", "../shop-2", str(other), "folder", "folder/..", "../absent")]
+    escapes += [{"manifest": path} for path in ("linked.txt", "folder/requirements.txt", "../shop-2/requirements.txt")]
+    async with serving(shop) as client:
+        for tool in ("check", "run", "fix"):
+            for arguments in escapes:
+                result = await client.call_tool(tool, arguments)
+                assert result.is_error
+                assert "lies outside" in result.content[0].text
+        for path in (".", "includes", "links", "requirements.txt", "a\0b"):
+            result = await client.call_tool("check", {"path": path})
+            assert SECRET not in result.content[0].text
+
+
+def test_stdout_holds_only_protocol(shop):
+    client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": client},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "check", "arguments": {}}},
+    ]
+    with subprocess.Popen([DEPGAP, "mcp", shop], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        for message in messages:
+            print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            if "id" in message:
+                assert json.loads(server.stdout.readline())["id"] == message["id"]
+        assert server.communicate(timeout=60) == ("", None)
+    assert server.returncode == 0
+
+
+@pytest.mark.room
+async def test_an_agent_runs_fixes_and_runs_again_in_a_room_that_it_cannot_widen(shop):
+    only_loopback = "import idna; assert not open('/proc/net/route').readlines()[1:]"
+    async with serving(shop) as client:
+        broken = await answer(client, "run")
+        shown = await answer(client, "fix")
+        assert (shop / "requirements.txt").read_text() == "tabulate\n"
+        written = await answer(client, "fix", write=True)
+        mended = await answer(client, "run", command=["python", "-c", only_loopback], network=True)
+    assert broken["runs"][0]["outcome"] == "missing-dependency"
+    assert "No module named 'idna'" in broken["runs"][0]["output"][-1]
+    assert (shown["status"], shown["written"], "+idna" in shown["diff"]) == ("failed", False, True)
+    assert (written["status"], written["written"]) == ("passed", True)
+    assert (mended["status"], mended["runs"][0]["outcome"]) == ("passed", "ok")
+
+
+@pytest.mark.room
+async def test_fix_adds_nothing_that_is_not_allowed(shop):
+    async with serving(shop, "--stdlib-only") as client:
+        result = await answer(client, "fix", write=True)
+    assert result["status"] == "failed"
+    assert "idna" not in (shop / "requirements.txt").read_text()
+
+
+@pytest.mark.room
+async def test_a_cancelled_run_leaves_no_process_and_the_server_goes_on(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "", "sleeper.py": "import time\ntime.sleep(600)\n"})
+
+    def sleepers():
+        family = {child.pid for child in psutil.Process().children(recursive=True)}
+        everyone = psutil.process_iter(["cmdline"])
+        return [one for one in everyone if one.pid in family and (one.info["cmdline"] or [""])[-1] == "sleeper.py"]
+
+    async with serving(root, "--timeout", "600", "--room", "bubblewrap") as client:
+        with anyio.fail_after(300):
+            async with anyio.create_task_group() as calls:
+                calls.start_soon(client.call_tool, "run", {})
+                while not (running := sleepers()):
+                    await anyio.sleep(0.1)
+                assert (await answer(client, "check"))["status"] == "passed"
+                calls.cancel_scope.cancel()
+            while any(process.is_running() for process in running):
+                await anyio.sleep(0.1)
+        assert (await answer(client, "run", command=["python", "-V"]))["status"] == "passed"
