@@ -164,6 +164,8 @@ def test_the_right_file_changes(folder, files, change):
         ({"setup.py": SETUP + "setup(install_requires=compute())\n", "requirements.txt": ""}, YAML, "is computed"),
         ({"setup.py": SETUP + "A = []\nA.append('six')\nsetup(install_requires=A)\n"}, Remove("six"), "literal list"),
         ({"pyproject.toml": PROJECT + 'dynamic = ["dependencies"]\n'}, YAML, "is computed"),
+        ({"pixi.toml": '[dependencies]\npython = "*"\nnumpy = "*"\n'}, YAML, "Pixi's tables"),
+        ({"pyproject.toml": PROJECT + '[tool.pixi.dependencies]\nnumpy = "*"\n'}, YAML, "Pixi's tables"),
         ({"environment.yml": "dependencies:\n- dask\n"}, AddExtra("dask", "array"), "has no extras"),
     ],
 )

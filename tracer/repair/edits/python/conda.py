@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import yaml
 
 from depgap.static import paths
-from depgap.static.python.manifests.conda import _add_spec
+from depgap.static.python.manifests.conda import add_spec
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.records import Location, Scope
@@ -83,7 +83,7 @@ class _CondaListing(Listing):
     def _entry(self, index: int) -> Iterator[Entry]:
         node, manifest = self._nodes[index], Manifest(self.path)
         if isinstance(node, yaml.ScalarNode) and (parts := _SPEC.fullmatch(text := node.value.strip())):
-            _add_spec(manifest, text, Location(self.path, node.start_mark.line + 1), self.scope)
+            add_spec(manifest, text, Location(self.path, node.start_mark.line + 1), self.scope)
             bound = re.sub(r"(?<=[\d*])[= ][a-z\d*_]+$", "", parts["bound"])  # without the build string
             yield from (Entry(claim, index, parts["name"], "conda", text, bound) for claim in manifest.claims)
 

@@ -58,6 +58,8 @@ class Survey:
     def for_runtime(self) -> Listing:
         claimed = {claim.location.path for claim in self._reading.claims if claim.scope == "runtime"}
         listings = [one for one in self.listings() if one.scope == "runtime" and one.takes_additions]
+        if self._is_left_to_pixi(claimed, listings):
+            raise CannotEdit("the list for run time is in Pixi's tables, which depgap does not edit")
         if claimed:
             # A file that only includes others takes entries too, but one that the metadata overrules does not.
             includers = {path for path, one in self._manifests.items() if claimed.intersection(one.included)}
@@ -88,6 +90,12 @@ class Survey:
         stands_alone = format_of_chosen(listing.path) == "conda" or "docs" in aside_kinds(paths.parent(relative))
         return scope_of_file(relative) == "dev" and (not stands_alone or bool(manifest and manifest.included))
 
+    def _is_left_to_pixi(self, claimed: set[str], listings: list[Listing]) -> bool:
+        """A first entry in the package's own list would overrule those tables."""
+        kinds = {format_of_chosen(path) for path in claimed or self._project.manifests}
+        is_in_pyproject = bool(claimed) and kinds == {"pyproject"} and not any(one.entries for one in listings)
+        return kinds == {"pixi"} or is_in_pyproject
+
     def _read_manifests(self) -> Iterator[Manifest]:
         for path in self._project.manifests:
             try:
@@ -106,7 +114,7 @@ class Survey:
             yield from pipfile_listings(document)
         elif kind == "conda":
             yield from conda_listings(document, self._scope_of(path))
-        else:
+        elif kind == "requirements":
             yield requirements_listing(document, self._scope_of(path), self._project.path)
 
     def _scope_of(self, path: str) -> Scope:
