@@ -25,6 +25,7 @@ from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
+from depgap.tracer.upkeep import tended
 
 ECOSYSTEMS: dict[EcosystemName, str] = {
     "python": "depgap.tracer.ecosystems.python.observe",
@@ -50,7 +51,7 @@ class Rig:
         """`origin` is the user's folder, when the reading is of an edited copy."""
         static = judge(reading, self.policy)
         try:
-            with self.cache.scratch() as scratch:
+            with tended(self.cache, self.progress), self.cache.scratch() as scratch:
                 reading, observation = self._observe(reading, _Session(self, reading.project, scratch), origin)
         except InputError:
             raise
@@ -66,7 +67,7 @@ class Rig:
             if create:
                 raise CannotLock(f"{reading.project.ecosystem} projects have no lock file that depgap writes")
             return {}
-        with self.cache.scratch() as scratch:
+        with tended(self.cache, self.progress), self.cache.scratch() as scratch:
             session = _Session(self, reading.project, scratch)
             job, _ = self._job(reading, session, origin)
             locks = {path: untrusted.content(job.copy, path) for path in session.drive(ecosystem.relock(job, create))}

@@ -32,6 +32,7 @@ class Symptoms:
     crash_location: Location | None = None
     crash_is_fault: bool = False  # no input or service could have avoided it: syntax, a removed API
     wants: str = ""  # arguments or a key, where the crash itself shows it
+    wants_display: bool = False
     room_limit: str = ""  # it needs something that no room has
     endpoints: tuple[tuple[str, int], ...] = ()  # as the hook saw them, by name
 
@@ -54,6 +55,9 @@ def decide(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verdic
         return met_limit(result, "the run")
     if symptoms.room_limit:
         return undecided("incomplete", symptoms.room_limit)
+
+    if symptoms.wants_display:
+        return undecided("needs-service", "it wants a display")
 
     failed = has_failed(job, result)
     if not (failed and symptoms.crash_is_fault) and (waiting := _waiting(job, entry, launch, symptoms)):

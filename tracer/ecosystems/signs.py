@@ -42,7 +42,7 @@ ARGUMENTS = _any_of(
     r"required option|expected (at least )?(one|\d+) arguments?|\b(try|use|see|run)\b.{0,60}--help",
 )
 STDIN = _any_of(
-    r"EOFError|EOF when reading|^\W*Aborted[!.]$|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
+    r"EOFError|EOF when reading|(?-i:Aborted[!.]$|^Abort$)|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
     r"not a (tty|terminal)|inappropriate ioctl for device|setupterm|cbreak\(\) returned ERR",
     r"allow_unsafe_werkzeug",  # Flask-SocketIO refuses its development server when stdin is no terminal
 )

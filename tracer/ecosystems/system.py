@@ -15,8 +15,8 @@ _SHELL_MISS = re.compile(
 )
 _ABOUT_A_PROGRAM = re.compile(r"(?-i:\bPATH\b)|not installed|executable|\bbinary\b|\bcommand\b|\bapt(-get)? ", re.I)
 _NAME_THEN_ABSENCE = re.compile(
-    r"([\w.+-]+)\W? (?:(?:executable|binary|command|program) )?(?:is |was )?not (?:found|installed)|"
-    r"(?:find|locate|requires?) (?:the )?\W?([\w.+-]+)",
+    r"\b([\w.+-]{1,40})\W? (?:(?:executable|binary|command|program) )?(?:is|was|not|must|could)\b|"
+    r"\b(?:find|locate|requires?|install|no) (?:the )?\W?([\w+-]{1,40})",
     re.IGNORECASE,
 )
 
@@ -36,9 +36,9 @@ def absent_programs(words: Sequence[str], tried: Iterable[str]) -> list[str]:
     found += [name for name in sorted(tried) if name and signs.names(name, complaints) is not None]
     if not found:
         # A search along PATH leaves no trace, so the words have to name a program that Debian has.
-        for line in filter(_ABOUT_A_PROGRAM.search, words):
+        for line in filter(_ABOUT_A_PROGRAM.search, complaints.splitlines()):
             named = ((match[1] or match[2]).lower() for match in _NAME_THEN_ABSENCE.finditer(line))
-            found += [name for name in named if contents.names_a_program(name)]
+            found += [name for name in named if contents.names_a_program(name)][:1]
     return list(dict.fromkeys(found))
 
 

@@ -16,6 +16,11 @@ from depgap.tracer.observation import PROJECT, Lack
 
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)'?(?!.*is not a package)")
 _NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)' \(unknown location\)")
+_ASKED_FOR = re.compile(r"(?:requested|backend|engine|parser)s?:? '?(\w{3,40})")
+
+
+def _is_most_of(word: str, module: str) -> bool:
+    return word in module and 2 * len(word) > len(module)
 
 
 def module_named_by(text: str) -> str | None:
@@ -61,10 +66,14 @@ class Lacks:
         text = "\n".join(words)
         if not signs.ABSENCE.search(text):
             return None
+        asked_for = _ASKED_FOR.findall(text)
         named = []
         for module, asker in misses.items():
             if self.owners.of(asker) and (lack := self.of_module(module, asker, location)):
                 places = [signs.names(word, text) for word in (module, lack.package)]
+                # A backend may be asked for by part of its name, as "xml" stands for lxml.
+                if lack.extra and any(_is_most_of(word, module) for word in asked_for):
+                    places.append(len(text))
                 if found := [place for place in places if place is not None]:
                     named.append((lack.guessed, min(found), lack.package, lack))
         return min(named, key=lambda candidate: candidate[:3])[3] if named else None

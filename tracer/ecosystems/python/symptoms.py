@@ -18,7 +18,9 @@ from depgap.tracer.join.missing import Supply
 from depgap.tracer.observation import Lack
 
 _ALWAYS_A_FAULT = ("SyntaxError", "IndentationError", "TabError", "NameError", "ImportError", "ModuleNotFoundError")
-_REMOVED_API = re.compile(r"module '[\w.]+' has no attribute|unexpected keyword argument|missing \d+ required|was removed in")
+_REMOVED_API = re.compile(
+    r"module '[\w.]+' has no attribute|unexpected keyword argument|missing \d+ required|was removed in"
+)
 _ABSENT_PROGRAM = re.compile(r"No such file or directory: '([\w.+-]+)'")
 _ABSENT_PACKAGED_FILE = re.compile(rf"No such file or directory: '{VENV}/")
 
@@ -28,6 +30,14 @@ def examine(launch: Launch, failed: bool, hook: HookLog, lacks: Lacks) -> Sympto
     chain = last_chain(lines) if failed else []
     words = [line for raised in reversed(chain) for line in raised.lines] or signs.last_words(lines, failed)
     location = _own_frame(chain, lacks)
+    # The toolchain's Tk links against X11, so it fails before it can ask for a display.
+    if any("/tkinter/" in file for raised in chain for file, _ in raised.frames) and "libX11" in chain[0].lines[0]:
+        return Symptoms(words, wants_display=True)
+    last = chain[-1].lines if chain else words
+    if chain and chain[-1].kind == "CalledProcessError":
+        # It only says that a child failed. The child spoke before it.
+        before = lines[: max((n for n, line in enumerate(lines) if "Traceback (most" in line), default=0)][-3:]
+        words, last = [*words, *before], [*last, *before]
 
     found = list(_from_crash(chain, lacks, location))
     absent_system: list[Finding] = []
@@ -35,7 +45,6 @@ def examine(launch: Launch, failed: bool, hook: HookLog, lacks: Lacks) -> Sympto
         found += filter(None, [lack_of_failure(failure, hook, lacks, place)])
         absent_system += library_findings([failure.text], hook, place)
     if not found and not absent_system:
-        last = chain[-1].lines if chain else words
         found += filter(
             None, [_from_words(last, hook, lacks, location, trust_text=failed or "hook" not in launch.tracers)]
         )
