@@ -43,6 +43,15 @@ def test_failed_builds(reading, line, outcome):
     assert build_errors.explain(StepResult("exited", 1, "", 0), [line], reading, Graph()).outcome == outcome
 
 
+def test_an_absent_bom_is_blamed_and_not_what_it_would_have_managed(reading):
+    log = [
+        "[ERROR] Non-resolvable import POM: Could not find artifact a:bom:pom:9 in central @ line 23, column 25",
+        "[ERROR] 'dependencies.dependency.version' for a:b:jar is missing. @ line 34, column 21",
+    ]
+    findings = build_errors.explain(StepResult("exited", 1, "", 0), log, reading, Graph()).findings
+    assert [(finding.package, str(finding.locations[0])) for finding in findings] == [("a:bom", "pom.xml:23")]
+
+
 def symptoms_of(output, reading, failed=True):
     built = Built({}, {"com.h2database:h2": {"org.h2", "org.h2.Driver"}}, 17)
     return examine(output, failed, False, Scene(reading, Installed(Graph(), {}, {}, built), set(built.classes)))[0]

@@ -53,7 +53,9 @@ def _once(shop: Workshop, stage: Stage, scene: Scene, entry: Entry) -> Plan[Atte
     if withheld:
         verdict = Verdict("missing-dependency", f"{withheld[0].package} is not in the room", findings=tuple(withheld))
     else:
-        verdict = decide(job, entry, launched, symptoms)
+        # A JVM dials IPv4 addresses through IPv6 sockets.
+        endpoints = dict.fromkeys((host.removeprefix("::ffff:"), port) for host, port in launched.syscalls.unreached)
+        verdict = decide(job, entry, launched, replace(symptoms, endpoints=tuple(endpoints)))
     nodes = {name: node for name, node in scene.installed.graph.nodes.items() if node.scope != "test"}
     classes = {name: held for name, held in scene.installed.built.classes.items() if name in nodes}
     files = {file: name for name, node in nodes.items() for file in node.files}

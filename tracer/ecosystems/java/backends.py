@@ -46,6 +46,8 @@ def _ways_in(
         yield "a starter, whose contents a framework finds by itself"
     if table.has_trait(name, "util"):
         return
+    if table.has_trait(name, "switched"):
+        yield "a flag of the JVM, which the project's files need not show, turns it on"
     imported = {site.module for site in reading.imports}
     for service in _services(parts, installed):
         clients = _jdk_clients(service)

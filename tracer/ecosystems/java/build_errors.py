@@ -102,10 +102,16 @@ def _unresolved(lines: Sequence[str], reading: Reading) -> Iterator[Finding]:
     for sign, reason in _UNRESOLVED.items():
         for found in re.finditer(sign, "\n".join(lines)):
             reasons.setdefault(found[found.lastindex or 0], reason)
+    manifest = Location(reading.project.manifests[0])
+    if line := signs.first(re.compile("Non-resolvable (parent|import)"), lines):
+        # The versions that it would have managed are not at fault.
+        reasons = dict(list(reasons.items())[:1])
+        number = re.search(r"@ line (\d{1,9})", line)
+        manifest = Location(manifest.path, int(number[1]) if number else 0)
     for name, reason in reasons.items():
         direct = [claim for claim in reading.claims if claim.name == name]
         through = [claim for claim in reading.claims if name in closure([claim.name], reading.packages)]
-        place = next((claim.location for claim in (*direct, *through)), Location(reading.project.manifests[0]))
+        place = next((claim.location for claim in (*direct, *through)), manifest)
         version = table.suggested_version(name)
         hint = f"mend {place}" + (f"; {name} has a version {version}" if version else "")
         yield Finding(UNINSTALLABLE, "error", reason, name, (place,), hint)
