@@ -26,7 +26,11 @@ _VERSION = re.compile(r"-?\d+(?:\.\d+)+(?:-\d+)?")
 # Debian's default among rivals, where counting dependents would pick another.
 _PREFERRED = ("libcurl4-openssl-dev", "liblua5.4-dev", "qt6-base-dev", "libjpeg-dev", "libhdf5-dev", "libfftw3-dev")
 # The name that people install, where it differs by more than a version.
-_FRONTS = {"libjpeg62-turbo-dev": "libjpeg-dev", "libpython3.13-dev": "libpython3-dev"}
+_FRONTS = {
+    "libgio-2.0-dev": "libglib2.0-dev",
+    "libjpeg62-turbo-dev": "libjpeg-dev",
+    "libpython3.13-dev": "libpython3-dev",
+}
 # Debian links these names at install time, so no file list has them.
 _ALTERNATIVES = {
     "libblas-dev": ("h/cblas.h", "l/blas", "pc/blas"),

@@ -10,7 +10,7 @@ from depgap.static.cpp import debian_names, package_lists
 from depgap.static.cpp.cmake.evaluate import read_cmake
 from depgap.static.cpp.make.evaluate import read_makefiles
 from depgap.static.cpp.reader import CMAKE, MAKEFILES
-from depgap.static.cpp.wants import Build, Reach, Want
+from depgap.static.cpp.wants import TESTS, Build, Reach, Want
 from depgap.static.debian.declared import BUILD_TOOL, is_development, listed_packages
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.errors import InputError
@@ -79,13 +79,16 @@ def declared(project: Project, switched_on: Collection[str] = (), learned: Seque
             except InputError:
                 if project.shipped:
                     raise
-    wants = [_switched_on(want) if want.reach.group in switched_on else want for want in wants]
     wants += [*package_lists.absent_submodules(project), *_listed(project), *build.wants, *learned]
+    wants = [_switched(want, switched_on, tool == "cmake") for want in wants]
     return Declared(tool, build, tuple(_dependencies(project, wants)), manager)
 
 
-def _switched_on(want: Want) -> Want:
-    return replace(want, reach=replace(want.reach, active=True))
+def _switched(want: Want, switched_on: Collection[str], by_cmake: bool) -> Want:
+    """CMake's own options have already had their effect."""
+    is_asked = want.reach.group in switched_on or (want.reach.scope == "dev" and TESTS in switched_on)
+    is_ours = want.kind in MANAGERS or not by_cmake
+    return replace(want, reach=replace(want.reach, active=True)) if is_asked and is_ours else want
 
 
 def _listed(project: Project) -> Iterator[Want]:
@@ -103,7 +106,7 @@ def _dependencies(project: Project, wants: Sequence[Want]) -> Iterator[Dependenc
     # A find_package of what Conan, vcpkg or a download supplies is the same dependency, and takes its name.
     suppliers = [want for want in wants if want.kind in _OWN_SOURCE]
     suppliers.sort(key=lambda want: want.reach.active)
-    supplier_of = {offer[0]: want for want in suppliers for offer in offers[want]}
+    supplier_of = {package: want for want in suppliers for offer in offers[want] for package in offer}
     supplier_of |= {squeezed(want.name): want for want in suppliers}
     bundled = {name for file in project.files for name in re.findall(r"(?:^|/)lib([\w+-]+)\.(?:a|so)$", file[-80:])}
 
@@ -144,6 +147,8 @@ def _claim(name: str, want: Want, offer: tuple[str, ...]) -> Claim:
     scope = want.reach.scope
     if offer and want.kind == "find_package" and offer[0] in debian_names.TOOLS.values():
         scope = "build"
+    elif scope == "runtime" and not want.required and not offer and want.kind == "find_package":
+        scope = "extra"
     elif scope == "runtime" and any(_TEST_FRAMEWORK.fullmatch(word) for word in (name, *offer[:1])):
         scope = "dev"
     exact = want.spec.startswith("==") or (want.kind in ("conan", "fetch") and bool(re.match(r"v?\d", want.spec)))

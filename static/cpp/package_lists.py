@@ -102,8 +102,8 @@ def _field(path: str, owner: Any, key: str, shape: type) -> Any:
 
 def _name(path: str, entry: Any) -> str:
     name = entry.get("name") if isinstance(entry, dict) else entry
-    if not isinstance(name, str) or not name:
-        raise InputError(f"{path}: an entry has no name", 'Write it as "name" or {"name": "name"}.')
+    if not isinstance(name, str) or not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        raise InputError(f"{path}: {name!r:.60} is not a vcpkg name", "A name has letters, digits and hyphens.")
     return name
 
 

@@ -18,12 +18,11 @@ _USUAL_FOLDERS = (
     *("qt6", "qt6/QtCore", "qt6/QtGui", "qt6/QtWidgets", "qt6/QtNetwork", "qt6/QtSql"),
 )
 # Separate source packages that upstream documents as parts of one interface.
-_GLIB = ("libglib2.0-dev", "libgio-2.0-dev")
-_GTK = (*_GLIB, "libcairo2-dev", "libpango1.0-dev", "libgdk-pixbuf-2.0-dev", "libatk1.0-dev")
+_GTK = ("libglib2.0-dev", "libcairo2-dev", "libpango1.0-dev", "libgdk-pixbuf-2.0-dev", "libatk1.0-dev")
 _PARTS = {
     **dict.fromkeys(("libgtk2.0-dev", "libgtk-3-dev", "libgtk-4-dev"), _GTK),
     **dict.fromkeys(("libglut-dev", "libglew-dev"), ("libgl-dev", "libglu1-mesa-dev")),
-    "libgstreamer1.0-dev": _GLIB,
+    "libgstreamer1.0-dev": ("libglib2.0-dev",),
     "libx11-dev": ("x11proto-dev",),
     "ocl-icd-opencl-dev": ("opencl-c-headers", "opencl-clhpp-headers"),
 }
@@ -93,7 +92,8 @@ class Providers:
 
     def named_like(self, header: str) -> list[str]:
         """The claims from outside Debian whose name the header has."""
-        parts = {squeezed(part.partition(".")[0]) for part in header.split("/")[:2]} - {""}
+        stems = [part.partition(".")[0] for part in header.split("/")[:2]]
+        parts = {*map(squeezed, stems), squeezed(stems[0].partition("_")[0])} - {""}
         return [
             name
             for name, words in self._words.items()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from depgap.static import paths
-from depgap.static.cpp.declared import MANAGERS, Declared
+from depgap.static.cpp.declared import MANAGERS, Declared, squeezed
 from depgap.static.cpp.includes import Include
 from depgap.static.cpp.providers import Providers, guessed_name
 from depgap.static.cpp.reader import normalise
@@ -20,9 +20,10 @@ from depgap.static.text import text_or_nothing
 
 OTHER_PLATFORM = re.compile(
     r"(?i)(win(dows|sock2?|base|user|def|error|inet|http|crypt)\w*|conio|io|direct|process|tchar|dos|ws2\w+|shlobj|shellapi"
-    r"|psapi|intrin|crtdbg|stdafx|pch|mmsystem|d3d\w+|tlhelp32|iphlpapi|TargetConditionals|libproc|Arduino|util|libutil)\.h"
-    r"|(?-i:mach|mach-o|machine|sys|android|avr|OpenGL|GLUT|Core[A-Z]\w+|Cocoa|Foundation|IOKit|emscripten)/.*"
+    r"|psapi|strsafe|objbase|commctrl|intrin|crtdbg|stdafx|pch|mmsystem|d3d\w+|tlhelp32|iphlpapi|TargetConditionals|libproc|Arduino|util|libutil)\.h"
+    r"|(?-i:mach|mach-o|machine|sys|android|avr|OpenGL|GLUT|Core[A-Z]\w+|Cocoa|CommonCrypto|Security|Foundation|IOKit|emscripten)/.*"
 )
+_UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
 _GENERATED = re.compile(
     r"(?i)(.*/)?(.*(config|version|export|\.pb|\.tab|_generated|-protocol)\.h\w*|ui_.*|moc_.*|.*\.moc)"
 )
@@ -62,7 +63,10 @@ def reading_of(project: Project, declared: Declared, built: Built | None = None)
         (*sources.ignores, *(ignore for path in texts for ignore in inline_ignores(path, texts[path], normalise))),
         {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package)},
         claims_complete=declared.build.complete,
-        hints={name: hint_for(project, declared, name, package) for name, package in resolver.undeclared.items()},
+        hints={
+            **{site.package: _UNKNOWN_HEADER.format(site.module) for site in imports if site.package and site.guessed},
+            **{name: hint_for(project, declared, name, package) for name, package in resolver.undeclared.items()},
+        },
     )
 
 
@@ -95,6 +99,7 @@ def hint_for(project: Project, declared: Declared, name: str, package: str) -> s
 class _Resolver:
     def __init__(self, declared: Declared, sources: Sources, providers: Providers, built: Built) -> None:
         self._sources, self._providers, self._compiled = sources, providers, built.compiled
+        self._name = squeezed(declared.build.name)
         self._words = set(re.findall(r"[\w+.-]+", " ".join(declared.build.texts.values())))
         self._asked: dict[tuple[str, bool, bool], tuple[Origin, list[str], bool]] = {}
         self._seen: dict[str, list[tuple[str, str | None, bool]]] = {}
@@ -134,6 +139,8 @@ class _Resolver:
             return "local", claims, False  # a bundled copy, which the declared library may stand in for
         if claims or (alike and not seen):
             return "declared", sorted(claims, key=lambda name: name not in alike) or alike, False
+        if not seen and "/" in header and squeezed(header.partition("/")[0]) == self._name:
+            return "local", [], False  # generated, even if Debian packages this very project
         is_made = paths.name_of(header) in self._words or _GENERATED.fullmatch(header)
         if owner and (seen or not (quoted and is_made and "/" not in header)):
             self.undeclared[name := providers.name_of(owner)] = owner
@@ -152,6 +159,10 @@ def _mentions(project: Project, sources: Sources, providers: Providers, built: B
     for package in built.used:
         yield from (Mention(name, "compile", manifest) for name in providers.claims_of(package))
     yield from (Mention(name, "compile", manifest) for name in built.brought_headers.values() if name)
+    # The code that uses the library is generated from these.
+    for schema in [file for file in project.files if file.endswith(".proto")][:1]:
+        names = (name for package in ("libprotobuf-dev", "libgrpc++-dev") for name in providers.claims_of(package))
+        yield from (Mention(name, "compile", Location(schema)) for name in names)
     for library, location in sources.library_strings.items():
         for package in development.with_library(library[3:-3]):
             yield from (Mention(name, "string", location) for name in providers.claims_of(package))

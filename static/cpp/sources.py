@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from depgap.static import paths
 from depgap.static.cpp.includes import Include, scan
+from depgap.static.cpp.logic import Truth
 from depgap.static.cpp.reader import HEADERS, SOURCES, normalise
 from depgap.static.errors import InputError
 from depgap.static.inline import inline_ignores
@@ -66,14 +67,14 @@ class Sources:
         folder = paths.parent(paths.relative(file, self._project.path))
         return "vendored" in aside_kinds(folder) or bool(re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder))
 
-    def shipped(self, in_build: Mapping[str, bool], compiled: Collection[str]) -> dict[str, bool]:
+    def shipped(self, in_build: Mapping[str, Truth], compiled: Collection[str]) -> dict[str, bool]:
         """The shipped files, each with whether a default build surely reads it. `compiled` is what a build did."""
         named = {file: active for file, active in in_build.items() if file in self.includes}
         known = [file for file in compiled if file in self.includes]
         built = known + [file for file, active in named.items() if active and file.endswith(SOURCES)]
         roots = [file for file in built if not self.is_aside(file)]
         if not roots:
-            roots = [file for file in self.includes if not self.is_aside(file) and named.get(file, True)]
+            roots = [file for file in self.includes if not self.is_aside(file) and named.get(file) is not False]
             roots = [file for file in roots if file.endswith(SOURCES)] or roots
         if not roots:
             # With nothing else, even test.c is the program.

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from depgap.static.cpp.logic import Truth, any_of
 from depgap.static.records import Location, Scope
 from depgap.static.shipping import aside_kinds
 
@@ -11,6 +12,7 @@ Kind = Literal[
     "find_package", "pkg-config", "library", "header", "program", "debian", "conan", "vcpkg", "fetch", "submodule"
 ]
 
+TESTS = "test"  # among the names that are switched on, it stands for the project's test suite
 FOR_DEVELOPMENT = re.compile(
     r"(?i)(?:^|[\W_])(?:(?:unit_?)?test(?:s|ing)?|check|bench(?:mark)?s?|docs?|documentation|coverage|fuzz\w*)(?:$|[\W_])"
 )
@@ -54,13 +56,14 @@ class Build:
     """What reading a project's CMake files or Makefiles yields."""
 
     wants: list[Want] = field(default_factory=list)
-    sources: dict[str, bool] = field(default_factory=dict)  # the files that it names, and whether by default
+    sources: dict[str, Truth] = field(default_factory=dict)  # the files that it names, and whether by default
     defines: set[str] = field(default_factory=set)
     texts: dict[str, str] = field(default_factory=dict)  # the files that were read
     switches: dict[str, bool] = field(default_factory=dict)  # CMake options that the audit sets
     name: str = ""
     run_recipe: str = ""  # the command of a Makefile's `run` target
+    test_goal: str = ""  # a Makefile's `test` or `check`
     complete: bool = True  # False when it was too involved to read to the end
 
-    def names_source(self, file: str, reach: Reach) -> None:
-        self.sources[file] = self.sources.get(file, False) or reach.active
+    def names_source(self, file: str, reach: Reach, certain: bool = True) -> None:
+        self.sources[file] = any_of((self.sources.get(file, False), reach.active and (certain or None)))

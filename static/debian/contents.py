@@ -1,4 +1,4 @@
-"""Which Debian package has a program or a shared library. scripts/build-debian-table makes the table."""
+"""Debian's packages, and which has a program or a shared library. scripts/build-debian-table makes the table."""
 
 import re
 from functools import cache
@@ -30,3 +30,8 @@ def package_of_library(soname: str) -> str | None:
 
 def names_a_program(word: str) -> bool:
     return not _WORDS.fullmatch(word) and package_of_program(word) is not None
+
+
+def is_package(name: str) -> bool:
+    """Whether the rooms' Debian has a real package of this name."""
+    return store().get(f"package/{name}") is not None

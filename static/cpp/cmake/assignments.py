@@ -8,7 +8,7 @@ from depgap.static.cpp.cmake import conditions, requests
 from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Word
 from depgap.static.cpp.globs import matching
-from depgap.static.cpp.wants import FOR_DEVELOPMENT, Build
+from depgap.static.cpp.wants import FOR_DEVELOPMENT, TESTS, Build
 from depgap.static.records import Location
 
 _SETS_ITS_LAST = ("string", "math", "list", "cmake_path")
@@ -44,6 +44,8 @@ class Assignments:
             gone = {frame.in_tree(text) or text for text in texts[2:]} if frame.certain else set()
             kept = [w for w in variables.words_of(texts[1]) if (frame.in_tree(w.text) or w.text) not in gone]
             variables.assign(texts[1], kept)
+        elif name == "list" and texts[0] == "FILTER" and len(texts) > 1:
+            variables.assign(texts[1], [word._replace(certain=False) for word in variables.words_of(texts[1])])
         elif name == "file" and texts[0].startswith("GLOB") and len(texts) > 1:
             variables.assign(texts[1], self._glob(texts[2:], texts[0] != "GLOB", frame), frame.certain)
         elif name == "aux_source_directory":
@@ -60,9 +62,10 @@ class Assignments:
         """The audit builds for production: no tests or documentation, unless the caller asks for them."""
         if name in frame.variables:
             return
-        if name.lower() in self._switched_on:
+        is_for_tests = _builds_aside(name) and "test" in name.lower()
+        if name.lower() in self._switched_on or (is_for_tests and TESTS in self._switched_on):
             self._build.switches[name], default = True, "ON"
-        elif _builds_aside(name) and conditions.is_true(default) and not self._switched_on & {"dev", "test", "tests"}:
+        elif _builds_aside(name) and conditions.is_true(default):
             self._build.switches[name], default = False, "OFF"
         frame.variables.assign_text(name, default)
 

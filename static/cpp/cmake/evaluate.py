@@ -19,9 +19,9 @@ from depgap.static.errors import InputError
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.shipping import aside_kinds
-from depgap.static.text import read_text
+from depgap.static.text import read_text, text_or_nothing
 
-_MOST_WORK = 1_500_000  # commands and words; far beyond any honest project
+_MOST_WORK = 1_000_000  # commands and words; far beyond any honest project
 _DEEPEST = 80
 _DEFINING = ("add_definitions", "add_compile_definitions", "target_compile_definitions")
 _NOT_COMPILING = ("install", "message", "add_custom_target", "add_custom_command", "source_group", "configure_file")
@@ -93,7 +93,7 @@ class _Walk:
                 return True
             if command.name != "if":
                 words = frame.variables.expand(command.arguments, frame.path)
-                self._work += 1 + len(words)
+                self._work += _cost(words)
                 self._command(command, words, frame)
         return False
 
@@ -108,11 +108,10 @@ class _Walk:
         returned, switch = False, None
         for branch in (command, *command.branches):
             words = frame.variables.expand(branch.arguments, frame.path, for_condition=True)
-            self._work += 1 + len(words)
+            self._work += _cost(words)
             holds = branch.name == "else" or conditions.decide(words, frame.variables, self._exists)
-            names = [
-                name for argument in branch.arguments for name in re.findall(r"\w*_\w+|[A-Z\d]{4,}", argument.text)
-            ]
+            spelled = re.findall(r"\w+", " ".join(argument.text for argument in branch.arguments))
+            names = [name for name in spelled if name not in ("NOT", "AND", "OR", "DEFINED")]
             switch = next(filter(FOR_DEVELOPMENT.search, names), next(iter(names), switch))
             taken, open_still = all_of((open_still, holds)), all_of((open_still, negated(holds)))
             if taken is False:
@@ -143,6 +142,8 @@ class _Walk:
         elif name == "include":
             if path := self._scripts.get(f"{first}.cmake") or frame.in_tree(first):
                 self._file(path, frame)
+        elif name == "configure_file" and (template := self._download_template(first, frame)):
+            self._file(template, replace(frame, variables=Variables(frame.variables)))
         elif not self._assignments.take(name, words, frame):
             self._note(command, words, frame)
 
@@ -166,7 +167,7 @@ class _Walk:
         if name not in _NOT_COMPILING:
             for word in words:
                 if word.text.endswith(SOURCES + HEADERS) and (file := frame.in_tree(word.text)):
-                    build.names_source(file, frame.reach)
+                    build.names_source(file, frame.reach, frame.certain and word.certain)
 
     def _want(self, want: Want, frame: Frame) -> None:
         wants = self._build.wants
@@ -214,14 +215,27 @@ class _Walk:
             inner.variables.assign(name, [word])
         inner.variables.assign("ARGV", words)
         inner.variables.assign("ARGN", words[len(parameters) :])
+        self._targets.discard(UNKNOWN)
         self._run(routine.body, replace(inner, path=path, open=frame.open | {key}))
-        # Keyword arguments are not followed into the routine, so its sources are taken from the call.
+        # Keyword arguments are not followed into the routine, so its target and sources are taken from the call.
+        if UNKNOWN in self._targets:
+            self._targets.update(word.text for word in words[:2])
         for word in words:
             if word.text.endswith(SOURCES) and (file := frame.in_tree(word.text)):
-                self._build.names_source(file, frame.reach)
+                self._build.names_source(file, frame.reach, frame.certain and word.certain)
+
+    def _download_template(self, text: str, frame: Frame) -> str | None:
+        """Before FetchContent, a download was a small project of its own that the build configured."""
+        path = frame.in_tree(text) if text.endswith(f"{CMAKE}.in") else None
+        is_there = path is not None and paths.holds(self._tree.files, path)
+        return path if path and is_there and "ExternalProject_Add" in text_or_nothing(self._tree.root, path) else None
 
     def _exists(self, text: str) -> Truth:
         if not paths.is_within(path := paths.join(text), ROOT):
             return None
         path = path[len(ROOT) + 1 :] or "."
         return paths.holds(self._tree.files, path) or bool(paths.beneath(self._tree.files, path)) or None
+
+
+def _cost(words: Sequence[Word]) -> int:
+    return 1 + len(words) + sum(len(word.text) for word in words) // 50

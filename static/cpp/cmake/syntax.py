@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from depgap.static.errors import InputError
 
-_BRACKETS = r"\[(?P<equals>=*)\[(?P<inside>.*?)\](?P=equals)\]"
+_BRACKETS = r"\[(?P<equals>=*)\[(?P<inside>.*?)(?:\](?P=equals)\]|(?P<unclosed>\Z))"
 _TOKEN = re.compile(
     rf"\s+|(?P<comment>#)?{_BRACKETS}|#[^\n]*|(?P<parenthesis>[()])"
     r'|"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>(?:[^\s()#"\\$]|\\.|\$\(\w+\)|\$)(?:[^\s()"\\$]|\\.|\$\(\w+\)|\$|"[^"\n]*")*)',
@@ -62,6 +62,8 @@ def _commands(path: str, text: str) -> Iterator[Command]:
     while position < len(text):
         if not (token := _TOKEN.match(text, position)):
             raise _broken(path, line, "a quote is never closed")
+        if token["unclosed"] is not None:
+            raise _broken(path, line, "a bracket is never closed")
         literal = None if token["comment"] else token["inside"]
         word = next((part for part in (token["bare"], token["quoted"], literal) if part is not None), None)
         if command and token["parenthesis"]:

@@ -20,6 +20,7 @@ class Word(NamedTuple):
     text: str
     location: Location
     quoted: bool = False
+    certain: bool = True  # False when it joined its list under a condition that could not be decided
 
 
 class Value(NamedTuple):
@@ -34,8 +35,11 @@ class Value(NamedTuple):
 class Variables(dict[str, Value]):
     def assign(self, name: str, words: Iterable[Word], certain: bool = True) -> None:
         """An uncertain assignment keeps what was there, since either may hold."""
-        kept = () if certain or name not in self else self[name].words
-        self[name] = Value(tuple(dict.fromkeys((*kept, *words)))[:_MOST_WORDS], certain)
+        if not certain:
+            kept = self.words_of(name)
+            known = set(kept)
+            words = (*kept, *(word._replace(certain=False) for word in words if word not in known))
+        self[name] = Value(tuple(dict.fromkeys(words))[:_MOST_WORDS], certain)
 
     def assign_text(self, name: str, text: str) -> None:
         self[name] = Value((Word(text, Location("")),))
@@ -49,7 +53,10 @@ class Variables(dict[str, Value]):
             here = Location(path, argument.line)
             whole = _REFERENCE.fullmatch(argument.text)
             if whole and not whole[1] and whole[2] in self and not argument.quoted and not for_condition:
-                words += [Word(w.text, w.location if w.location.path else here) for w in self[whole[2]].words]
+                words += [
+                    Word(w.text, w.location if w.location.path else here, False, w.certain)
+                    for w in self[whole[2]].words
+                ]
             elif argument.quoted:
                 words.append(Word(self._substitute(argument.text, for_condition), here, True))
             else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from depgap.static import paths
 from depgap.static.cpp import flags
@@ -20,6 +21,7 @@ _COMPILER = re.compile(r"""(?:^|[\s@/"'-])(?:cc|gcc|[gc]\+\+|clang(?:\+\+)?|ld|m
 _SHELL = re.compile(r"`[^`]*`|\$\([^()]*\)")
 _PKG_CONFIG = re.compile(r"\bpkg-?conf(?:ig)?\s((?:>=|[^`()|&;>])*)")
 _CONFIG_PROGRAM = re.compile(r"(?<![\w-])([\w+.-]{1,40}[-_]config)\s+--")
+_LIBRARY_FILE = re.compile(r"\blib([\w+-]+)\.(?:a|so)\b")
 _WORD = re.compile(r"[\w+.-]+")
 _MOST_MAKEFILES = 500
 
@@ -28,15 +30,17 @@ def read_makefiles(project: Project, manifest: str) -> Build:
     build = Build()
     others = [file for file in project.files if paths.name_of(file) in MAKEFILES and file != manifest]
     others = [file for file in others if paths.parent(file) != project.path][:_MOST_MAKEFILES]
-    called = set(_WORD.findall(_read(project, manifest, Reach(), build)))
+    expanded = [_read(project, manifest, Reach(), build)]
+    called = set(_WORD.findall(expanded[0]))
     for makefile in sorted(others, key=lambda file: file.count("/")):
         folder = paths.relative(paths.parent(makefile), project.path)
         if "vendored" not in aside_kinds(folder):
             reach = Reach() if paths.name_of(folder) in called else Reach().switched_off(folder)
-            reached = _read(project, makefile, reach.within(folder), build)
-            called.update(_WORD.findall(reached) if reach.active else ())
-    made = {name for text in build.texts.values() for name in re.findall(r"lib([\w+-]+)\.(?:a|so)\b", text)}
-    made.update(name for word in called for name in re.findall(r"^lib([\w+-]+)\.(?:a|so)\b", word))
+            expanded.append(_read(project, makefile, reach.within(folder), build))
+            called.update(_WORD.findall(expanded[-1]) if reach.active else ())
+    words = {word for text in (*build.texts.values(), *expanded) for word in text.split()}
+    own = (word for word in words if not word.startswith(("-l", "/")))
+    made = {found[1] for word in own if (found := _LIBRARY_FILE.search(word[-100:]))}
     build.wants = [want for want in build.wants if want.kind != "library" or want.name not in made]
     return build
 
@@ -65,14 +69,16 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
     asked = {request[:2] for command in commands for request in _requests(command, is_recipe=True)}
     recipes = {id(line) for rule in makefile.rules for line in rule.recipe}
     reached = {id(line) for rule in rules for line in rule.recipe}
+    first_spelling = cache(partial(_first_spelling, makefile.lines))
     placed: dict[tuple[Kind, str, Location], Want] = {}
     for line in makefile.lines:
         for kind, name, spec in _requests(expander.expand(line.text), is_recipe=id(line) in recipes):
-            origin = line if _spelled_at(line, kind, name) else _first_spelling(makefile.lines, kind, name) or line
+            origin = line if _spelled_at(line, kind, name) else first_spelling(kind, name) or line
             used = origin.active and (kind, name) in asked and (id(origin) in reached or id(origin) not in recipes)
             own = reach if used else reach.switched_off(origin.switch or line.owner)
             location = _spelled_at(origin, kind, name) or origin.location
-            placed.setdefault((kind, name, location), Want(kind, name, location, own, spec))
+            want = Want(kind, name, location, own, spec, required=origin.reached is True)
+            placed.setdefault((kind, name, location), want)
     build.wants += placed.values()
 
     text = " ".join((*commands, *(target for rule in rules for target in rule.targets)))
@@ -81,6 +87,8 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
     _name_sources(project, folder, text, reach, build)
     if path in project.manifests:
         build.name = next((name for rule in rules[:1] for name in (*rule.prerequisites, *rule.targets)), "")
+        goals = (target for rule in makefile.rules for target in rule.targets)
+        build.test_goal = next((goal for goal in goals if goal in ("test", "tests", "check")), "")
         build.run_recipe = _run_recipe(makefile)
     build.complete = build.complete and not expander.exhausted
     return text

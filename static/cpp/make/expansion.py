@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 UNKNOWN = "\ufffc"  # stands for text that only running make would give
 
 _BUILT_IN = {"CC": "cc", "CXX": "g++", "MAKE": "make", "PKG_CONFIG": "pkg-config", "RM": "rm -f", "AR": "ar"}
-_UNAME = re.compile(r"(?:sh -c ')?uname(?: -s)?(?: 2>\s*/dev/null)?(?: *\|\| *echo [\w' ]+)?'?")
+_UNAME = re.compile(
+    r"(?:sh -c ')?uname(?: -s)?(?P<lower> *\| *tr \W*(?:A-Z|upper)\W+(?:a-z|lower)[]:'\"]*)?"
+    r"(?: 2> *[\w/]+)?(?: *\|\| *echo [\w' ]+)?'?"
+)
 _FUNCTION = re.compile(r"([a-z-]+)\s+(.*)", re.DOTALL)
 _BRACKET = re.compile(r"[(){},]")
 _LONGEST = 200_000
@@ -86,7 +89,9 @@ class Expander:
 
 
 def shell_output(command: str) -> str:
-    return "Linux" if _UNAME.fullmatch(command.strip()) else f"`{command.replace('`', ' ')}`"
+    if uname := _UNAME.fullmatch(command.strip()):
+        return "linux" if uname["lower"] else "Linux"
+    return f"`{command.replace('`', ' ')}`"
 
 
 def is_unknown(text: str) -> bool:

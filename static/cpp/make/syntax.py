@@ -23,9 +23,13 @@ class Line:
     text: str
     written: str
     location: Location
-    active: bool
+    reached: Truth
     owner: str  # the variable or first target that it belongs to
     switch: str | None = None  # the variable whose value leaves it out
+
+    @property
+    def active(self) -> bool:
+        return self.reached is not False
 
 
 @dataclass(slots=True)
@@ -83,7 +87,7 @@ class Makefile:
 
     def _line(self, text: str, written: str, here: Location, owner: str) -> Line:
         switch = next((branch.switch for branch in self._branches if branch.taken is False), None)
-        self.lines.append(Line(text, written, here, self._state is not False, owner, switch))
+        self.lines.append(Line(text, written, here, self._state, owner, switch))
         return self.lines[-1]
 
     def _assign(self, name: str, operator: str, value: str, written: str, here: Location) -> None:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from depgap.static import paths
 from depgap.static.cpp import debian_names
@@ -31,7 +31,7 @@ _NOT_FOUND: tuple[tuple[Kind, re.Pattern[str]], ...] = (
 )
 _NO_TARGET = re.compile(r"links to:? (?:target )?\"?([\w-]+::[\w:+-]+)\"? but the target was not found")
 _UNLINKED = re.compile(r"/lib([\w+-]+)\.so[\d.]*: error adding symbols: DSO missing")
-_NO_PROGRAM = re.compile(r"make(?:\[\d+\])?: ([\w.+-]+): (?:No such file or directory|Command not found)")
+_NO_PROGRAM = re.compile(r"g?make(?:\[\d+\])?: ([\w.+-]+): (?:No such file or directory|Command not found)")
 _COMPILER_NAME = re.compile(r"clang(\+\+)?(-\d+)?|(gcc|g\+\+)-\d+")
 _FAILED_DOWNLOAD = re.compile(r"(?i)failed to clone|unable to access 'http|download(ing)?\b.{0,200}failed")
 _TOO_OLD = re.compile(
@@ -75,7 +75,7 @@ class Failure:
             finding = system.program_finding(programs[0], Location(self.project.manifests[0]))
             return Verdict("missing-system", finding.message, findings=(finding,))
         if lack := self._unlinked(messages):
-            return _lacking(lack)
+            return _lacking(replace(lack, module=lack.package), lack.module)
         if line := signs.first(_TOO_OLD, messages):
             return undecided("incomplete", f"the room's Debian does not have the version that it asks for: {line}")
         for want in self._not_found():
@@ -151,7 +151,9 @@ class Failure:
     def _failed(self, message: str, hint: str = "") -> Verdict:
         location = self._place(message)
         cause = re.sub(r"^CMake Error at \S+ \(\w+\): |^\S+:\d+:(\d+:)? ", "", message) if location else message
-        cause = cause.replace(f"{COPY}/", "")[:240]
+        cause = cause.replace(f"{COPY}/", "").partition(" Tried extensions")[0][:240]
+        if "undefined reference" in message:
+            hint = "link the library that defines it (-lm for <math.h>), or add the file that does to the build"
         dependencies = self.declared.dependencies
         if absent := [d.claim.name for d in dependencies if d.want.kind == "submodule"]:
             remedy = "git submodule update --init --recursive"
@@ -172,7 +174,7 @@ class Failure:
         return Location(path, int(place[2])) if path else None
 
 
-def _lacking(lack: Lack) -> Verdict:
+def _lacking(lack: Lack, what: str = "") -> Verdict:
     return Verdict(
-        "missing-dependency", f"the build needs {lack.module}, and {lack.package} is not in the room", (lack,)
+        "missing-dependency", f"the build needs {what or lack.module}, and nothing declares {lack.package}", (lack,)
     )

@@ -10,6 +10,7 @@ from depgap.static.cpp.declared import Declared, squeezed
 from depgap.static.findings import Finding
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.ecosystems import start_files
+from depgap.tracer.ecosystems.cpp.build import build_folder
 from depgap.tracer.ecosystems.cpp.evidence import Binary
 from depgap.tracer.ecosystems.seam import Job
 from depgap.tracer.observation import Entry
@@ -17,6 +18,7 @@ from depgap.tracer.observation import Entry
 _CONVENTIONAL = ("main", "app", "server", "cli", "a.out")
 _NOT_THE_PROGRAM = re.compile(r"(?i)(^|[_.-])(unit)?(tests?|bench\w*|fuzz\w*)([_.\d-]|$)|(?-i:[a-z]Tests?$)")
 _BUILDS = re.compile(r"(?<![\w./-])(c?make|ctest|ninja|g\+\+|gcc|cc|clang\S*|conan|vcpkg|valgrind|gdb)(?![\w./-])")
+_ADDS_TESTS = re.compile(r"(?i)\badd_test\b|_discover_tests|gtest_add_tests")
 _MOST_LIBRARIES = 50
 
 
@@ -49,6 +51,13 @@ def candidates(job: Job, declared: Declared, binaries: Sequence[Binary]) -> Iter
         yield Entry(argv, "a library", f"load {', '.join(map(paths.name_of, libraries[:3]))}", shallow=True)
     else:
         yield Entry(("true",), "it builds no program of its own", "the build alone", shallow=True)
+
+
+def test_suite(job: Job, declared: Declared) -> Entry | None:
+    argv: tuple[str, ...] = ("make", declared.build.test_goal) if declared.build.test_goal else ()
+    if declared.tool == "cmake" and any(_ADDS_TESTS.search(text) for text in declared.build.texts.values()):
+        argv = ("ctest", "--test-dir", build_folder(job), "--output-on-failure")
+    return Entry(argv, "the test suite", shlex.join(argv), given=True) if argv else None
 
 
 def _given(job: Job, programs: Sequence[str]) -> Entry:

@@ -1,0 +1,10 @@
+from cases import write_project
+
+from depgap.static.debian.declared import system_claims
+from depgap.static.discover import discover
+
+
+def test_a_c_projects_compilers_and_headers_stay_out_of_its_run(tmp_path):
+    files = {"CMakeLists.txt": "", "main.c": "", "apt.txt": "build-essential\nclang-19\nlibpng-dev\nffmpeg\n"}
+    (project,) = discover(write_project(tmp_path, files))
+    assert [claim.name for claim in system_claims(project)] == ["ffmpeg"]
