@@ -4,6 +4,7 @@ import pytest
 from fleet.helpers import call, document, record, summary_of
 
 from depgap.tracer.fleet.changes import moves
+from depgap.tracer.fleet.formats.sections import why
 from depgap.tracer.fleet.results import unaudited
 from depgap.tracer.fleet.study import wilson
 from depgap.tracer.fleet.summary import exit_code
@@ -56,6 +57,11 @@ def test_the_package_that_moved_is_named_only_when_the_source_is_the_same(store,
     assert [change.kind for change in summary_of(store, since=1).changes] == ["broken", "added", "removed"]
 
 
+def test_a_phantom_is_glossed_and_does_not_hide_why_the_run_crashed():
+    problems = ["code-error", "phantom flask", "phantom six"]
+    assert why("code-error", "KeyError", problems) == "KeyError; phantom (declared, unused) flask, six"
+
+
 def test_a_second_copy_of_a_package_is_shown_beside_the_first():
     assert list(map(str, moves({"ms 2.0", "a 1"}, {"ms 2.0", "ms 2.1", "a 1"}))) == ["ms 2.0 → 2.0, 2.1"]
 
@@ -65,7 +71,7 @@ def test_a_second_copy_of_a_package_is_shown_beside_the_first():
     [((81, 263), (0.2553, 0.3662)), ((0, 20), (0, 0.1611)), ((10, 10), (0.7225, 1)), ((0, 0), None)],
 )
 def test_wilson(counts, interval):
-    assert wilson(*counts) == interval
+    assert wilson(*counts) == pytest.approx(interval, abs=5e-5)
 
 
 def test_counts_add_up_and_the_undecided_stay_out_of_reliability(store):
@@ -76,7 +82,7 @@ def test_counts_add_up_and_the_undecided_stay_out_of_reliability(store):
     )
     summary = summary_of(store, by=[["agent"]])
     ((a, b),) = summary.groupings
-    assert (a.total, a.passed, a.failed, a.undecided, a.reliability) == (4, 2, 1, 1, 0.6667)
+    assert (a.total, a.passed, a.failed, a.undecided, a.reliability) == (4, 2, 1, 1, 2 / 3)
     assert (b.total, b.not_run, b.reliability, b.interval) == (2, 2, None, None)
     assert sum(summary.overall.outcomes.values()) == summary.overall.total == 6
     assert (a.means["inflation"].mean, a.means["inflation"].n) == (1, 2)
@@ -93,7 +99,7 @@ def test_overlap_and_unnecessary_packages(store):
     record(store, {name: document(claimed=list(letters)) for name, letters in claims.items()} | unsolved)
     summary = summary_of(store)
     assert {(o.across, *o.agents): (o.comparisons, o.jaccard, o.unanimous, o.disjoint) for o in summary.overlaps} == {
-        ("trials",): (4, 0.6667, 0.75, 0.25),
+        ("trials",): (4, 2 / 3, 0.75, 0.25),
         ("trials", "a"): (2, 1, 1, 0),
         ("trials", "b"): (2, 0.5, 0.5, 0.5),
         ("agents",): (4, 0.125, 0, 0.75),

@@ -7,8 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from depgap.tracer.fleet.results import Row
-from depgap.tracer.fleet.study import mean_of
-from depgap.tracer.join.metrics import ratio
+from depgap.tracer.fleet.study import mean_of, share
 
 _MOST_AGENTS_IN_PAIRS = 6
 
@@ -91,7 +90,7 @@ def unnecessary(attempts: Sequence[Attempt]) -> list[Unnecessary]:
 def _unnecessary(agent: str | None, attempts: Sequence[Attempt]) -> Unnecessary:
     declaring = sum(bool(attempt.claimed) for attempt in attempts)
     tasks = len({attempt.task for attempt in attempts})
-    return Unnecessary(agent, tasks, len(attempts), declaring, ratio(declaring, len(attempts)))
+    return Unnecessary(agent, tasks, len(attempts), declaring, share(declaring, len(attempts)))
 
 
 def _cells(attempts: Iterable[Attempt], key: Callable[[Attempt], Hashable]) -> list[list[Attempt]]:
@@ -107,7 +106,7 @@ def _overlap(across: str, agents: Sequence[str], cells: Sequence[Sequence[Attemp
     disjoint = sum(len(distinct) > 1 and not frozenset.intersection(*distinct) for distinct in sets)
     means = [mean for cell in cells if (mean := _jaccard(cell, rivals_only=across == "agents")) is not None]
     total = len(cells)
-    return Overlap(across, agents, total, mean_of(means).mean, ratio(unanimous, total), ratio(disjoint, total))
+    return Overlap(across, agents, total, mean_of(means).mean, share(unanimous, total), share(disjoint, total))
 
 
 def _jaccard(cell: Sequence[Attempt], rivals_only: bool) -> float | None:

@@ -129,6 +129,11 @@ def problems_of(document: Document) -> list[str]:
     return [*crashed, *sorted(named.difference(crashed))]
 
 
+def glossed(problem: str) -> str:
+    """npm users say "phantom" for the opposite."""
+    return re.sub(r"^phantom\b", "phantom (declared, unused)", problem)
+
+
 def versions_of(row: Row) -> set[str]:
     """`name version` of each installed package. They stay packed in a row, since most are never looked at."""
     return set(json.loads(zlib.decompress(row.versions))) if row.versions else set()

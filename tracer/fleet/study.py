@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
 from depgap.tracer.fleet.results import STANDINGS, Row
-from depgap.tracer.join.metrics import Metrics, ratio
+from depgap.tracer.join.metrics import Metrics
 
 SIZES = ("claimed", "installed", "runtime")
 METRICS = tuple(field.name for field in fields(Metrics))
@@ -64,7 +64,7 @@ def group_of(rows: Sequence[Row], labels: Mapping[str, str]) -> Group:
         failed,
         standings["undecided"],
         standings["not run"],
-        ratio(passed, passed + failed),
+        share(passed, passed + failed),
         wilson(passed, passed + failed),
         in_order(Counter(row.outcome for row in rows)),
         {name: mean_of([one[name] for one in figures if name in one]) for name in (*SIZES, *METRICS)},
@@ -82,11 +82,16 @@ def wilson(successes: int, trials: int) -> tuple[float, float] | None:
     centre = successes + _Z**2 / 2
     reach = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
     low, high = ((centre + side * reach) / (trials + _Z**2) for side in (-1, 1))
-    return round(max(0.0, low), 4), round(min(1.0, high), 4)
+    return (low if successes else 0.0), (high if successes < trials else 1.0)
+
+
+def share(part: float, whole: int) -> float | None:
+    """Not rounded here: rounding twice would print 15 of 19 as 79.0%."""
+    return part / whole if whole else None
 
 
 def mean_of(values: Sequence[float]) -> Mean:
-    return Mean(round(math.fsum(values) / len(values), 4) if values else None, len(values))
+    return Mean(share(math.fsum(values), len(values)), len(values))
 
 
 def _gaps(figures: Sequence[Mapping[str, int]]) -> Gaps:

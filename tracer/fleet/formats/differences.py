@@ -8,6 +8,7 @@ from itertools import groupby
 from depgap.tracer.fleet.comparison import Comparison, Item
 from depgap.tracer.fleet.formats.data import SCHEMA
 from depgap.tracer.fleet.formats.tables import Table, spreadsheet
+from depgap.tracer.fleet.results import glossed
 from depgap.tracer.reports.lines import Line
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
@@ -19,23 +20,25 @@ def lines(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Lin
     for one in comparisons:
         verdict, colour = _verdict(one)
         yield ()
-        yield ((one.project, "bold"), (f"  {one.ecosystem}  ", ""), (verdict, f"bold {colour}".strip()))
+        yield ((_project(one), "bold"), (f"  {one.ecosystem}  ", ""), (verdict, f"bold {colour}".strip()))
         for topic, members in groupby(one.items, key=lambda item: item.topic):
             items = list(members)
-            width = max(len(item.name) for item in items)
+            width = max(len(_name(item)) for item in items)
             yield ((f"  {_HEADINGS.get(topic, topic)}", "dim"),)
             for item in items:
                 mark, colour = _MARKS[item.change]
                 if topic == "finding":  # one more is bad news
                     colour = "red" if item.change == "added" else "green"
-                yield ((f"    {mark} {item.name:<{width}}", colour), (f"  {_detail(item)}", ""))
+                yield ((f"    {mark} {_name(item):<{width}}", colour), (f"  {_detail(item)}", ""))
 
 
 def tables(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Table]:
     yield Table(_title(comparisons, old, new))
     for one in comparisons:
-        rows = [(item.topic, item.change, item.name, _detail(item)) for item in one.items]
-        yield Table(f"{one.project} ({one.ecosystem}): {_verdict(one)[0]}", ("what", "change", "name", "detail"), rows)
+        rows = [(item.topic, item.change, _name(item), _detail(item)) for item in one.items]
+        yield Table(
+            f"{_project(one)} ({one.ecosystem}): {_verdict(one)[0]}", ("what", "change", "name", "detail"), rows
+        )
 
 
 def render_json(comparisons: Sequence[Comparison], old: str, new: str) -> str:
@@ -65,6 +68,14 @@ def _verdict(one: Comparison) -> tuple[str, str]:
     words = [f"{n} {word} problem{'s' * (n != 1)}" for n, word in counts if n] or ["no new problem"]
     colour = "red" if one.new_problems else "green"
     return ", ".join(["new project"] * (one.change == "added") + words), colour
+
+
+def _project(one: Comparison) -> str:
+    return "the project" if one.project == "." else one.project
+
+
+def _name(item: Item) -> str:
+    return glossed(item.name) if item.topic == "finding" else item.name
 
 
 def _detail(item: Item) -> str:

@@ -24,9 +24,7 @@ def render_page(summary: Summary, packed: Callable[[Row], bytes | None]) -> str:
         "changes": list(map(_table, sections.change_tables(summary, None))),
         "study": list(map(_table, sections.study_tables(summary))),
         "trend": data.trend_of(summary),
-        "projects": [
-            {**data.row_document(row), "packed": base64.b64encode(packed(row) or b"").decode()} for row in summary.rows
-        ],
+        "projects": [_project(row, packed(row)) for row in summary.rows],
     }
     style, script = _asset("page.css"), '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
@@ -36,6 +34,11 @@ def render_page(summary: Summary, packed: Callable[[Row], bytes | None]) -> str:
         script=script,
         content=data.to_json(content).replace("<", "\\u003c"),  # so that nothing can close its element
     )
+
+
+def _project(row: Row, packed: bytes | None) -> dict[str, object]:
+    why = sections.why(row.outcome, row.cause, row.problems)
+    return {**data.row_document(row), "why": why, "packed": base64.b64encode(packed or b"").decode()}
 
 
 def _table(table: Table) -> dict[str, object]:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from depgap.tracer.fleet.changes import Change
 from depgap.tracer.fleet.formats.tables import Table
-from depgap.tracer.fleet.results import STANDINGS, Row
+from depgap.tracer.fleet.results import STANDINGS, Row, glossed
 from depgap.tracer.fleet.study import METRICS, SIZES, Group
 from depgap.tracer.fleet.summary import Summary
 
@@ -38,6 +38,8 @@ def heading(summary: Summary) -> Table:
     run, total = summary.run, summary.overall.total
     title = f"Run {run.id}: {total} project{'s' * (total != 1)}{', static' * run.static}, {_when(run.started)}"
     notes = [] if summary.previous else ["There is no earlier run of this kind to compare with."]
+    if summary.previous and summary.previous.depgap != run.depgap:
+        notes.append(f"depgap went from {summary.previous.depgap} to {run.depgap}, which may explain a change.")
     if len(pooled := {row.run for row in summary.rows}) > 1:
         notes.append(f"The figures pool {len(pooled)} runs.")
     if pending := summary.overall.outcomes.get("pending"):
@@ -89,13 +91,12 @@ def _transition(change: Change) -> str:
 
 
 def _what_changed(change: Change, previous: int, most: int | None) -> str:
-    named = [problem for problem in change.new_problems if problem != change.after]
     gone = [problem for problem in change.gone_problems if problem != change.before]
-    parts = [_some(named, most)]
-    if not named and change.kind not in ("mended", "moved"):
-        parts.append(_clipped(change.cause, most))
+    parts = (
+        [] if change.kind in ("mended", "moved") else [why(change.after or "", change.cause, change.new_problems, most)]
+    )
     if gone:
-        parts.append(f"no longer {_some(gone, most)}")
+        parts.append(f"no longer {_worded(gone, most)}")
     if change.moved:
         parts.append("same source, but " * (change.kind != "moved") + _some(list(map(str, change.moved)), most))
     elif change.same_source:
@@ -116,13 +117,21 @@ def _attention(rows: Sequence[Row], most: int | None) -> Iterator[Table]:
     unsettled = [row for row in rows if row.standing == "undecided" and not row.problems]
     for title, members, colour in (("With problems", failing, "red"), ("Undecided", unsettled, "yellow")):
         if members:
-            shown = [(row.name, row.outcome, _why(row, most)) for row in members[:most]]
+            shown = [(row.name, row.outcome, why(row.outcome, row.cause, row.problems, most)) for row in members[:most]]
             note = _more(len(members) - len(shown))
             yield Table(f"{title}: {len(members)}", ("project", "outcome", "why"), shown, note, colour)
 
 
-def _why(row: Row, most: int | None) -> str:
-    return _some([problem for problem in row.problems if problem != row.outcome], most) or _clipped(row.cause, most)
+def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _MOST_ROWS) -> str:
+    """The problems, after the cause when they do not explain the outcome."""
+    named = [problem for problem in problems if problem != outcome]
+    explained = outcome == "missing-dependency" or outcome not in problems
+    return "; ".join(filter(None, ["" if named and explained else _clipped(cause, most), _worded(named, most)]))
+
+
+def _worded(problems: Sequence[str], most: int | None) -> str:
+    kinds = groupby((problem.partition(" ") for problem in problems), key=lambda words: words[0])
+    return "; ".join(f"{glossed(kind)} {_some([words[2] for words in same], most)}".strip() for kind, same in kinds)
 
 
 def _grouping(groups: Sequence[Group], by: str) -> Iterator[Table]:
@@ -165,7 +174,7 @@ def _reliability(group: Group) -> tuple[str, ...]:
 def _commonest(rows: Sequence[Row]) -> Iterator[Table]:
     counts = Counter((problem, row.ecosystem) for row in rows for problem in row.problems if " " in problem)
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
-    if repeated := [(problem, ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
+    if repeated := [(glossed(problem), ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
         yield Table("Commonest problems", ("problem", "ecosystem", "projects"), repeated)
 
 

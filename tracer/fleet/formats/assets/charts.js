@@ -14,11 +14,15 @@ function outcomeBars(projects, groupOf, outcomes) {
     const counts = outcomes.map((outcome) => [outcome, members.filter((one) => one.outcome === outcome).length]);
     const present = counts.filter(([, count]) => count);
     const parts = present.map(([outcome, count]) =>
-      html("i", {
-        "data-outcome": outcome,
-        title: `${outcome}: ${count} (${percent(count / members.length)})`,
-        style: { flex: count },
-      }),
+      html(
+        "i",
+        {
+          "data-outcome": outcome,
+          title: `${outcome}: ${count} (${percent(count / members.length)})`,
+          style: { flex: count },
+        },
+        count / members.length > 0.06 && count,
+      ),
     );
     const spoken = present.map(([outcome, count]) => `${count} ${outcome}`).join(", ");
     return [

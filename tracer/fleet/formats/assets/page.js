@@ -11,7 +11,6 @@ const projectLink = (project) =>
   html("button", { class: "link", onclick: () => openProject(project) }, project.project);
 const labelOf = (project, name) =>
   String(Object.hasOwn(project.labels, name) ? project.labels[name] : (project[name] ?? "(none)"));
-const why = (project) => project.problems.filter((problem) => problem !== project.outcome).join(", ") || project.cause;
 
 function card({ table: { title, head, rows, note, colour }, figures }) {
   const linked = (name) => (head[0] === "project" && byName.has(name) ? projectLink(byName.get(name)) : name);
@@ -115,11 +114,7 @@ function tableColumns() {
       cell: (one) => layerBars(one.figures, largest),
     },
     figure("gap", "gap"),
-    {
-      title: "why",
-      value: (project) => why(project) || null,
-      cell: (one) => why(one).replace(/(.{110}).{4,}/su, "$1…"),
-    },
+    { title: "why", value: (project) => project.why || null },
   ];
 }
 
