@@ -1,6 +1,7 @@
 """Writes the projects in fixtures/ to disk and runs the installed command on them."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -22,6 +23,18 @@ def write_project(root, files, encodings=None):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(text.encode((encodings or {}).get(name, "utf-8")))
     return root
+
+
+def clone_work_tree(target):
+    """A repository of the work tree's files, tagged v0, so that uncommitted changes are tested too."""
+    listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=REPOSITORY, text=True)
+    for name in listed.split("\0"):
+        if (REPOSITORY / name).is_file():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, target / name)
+    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm start", "tag v0"):
+        subprocess.run(["git", *command.split()], cwd=target, check=True)
+    return target
 
 
 def depgap(*args, **options):

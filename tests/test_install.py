@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from cases import REPOSITORY
+from cases import clone_work_tree
 from uv import find_uv_bin
 
 pytestmark = pytest.mark.room
@@ -17,21 +17,9 @@ def call(*argv, cwd):
     return done.stdout
 
 
-@pytest.fixture
-def clone(tmp_path):
-    """A repository of the work tree's files, so that uncommitted changes are tested too."""
-    clone = tmp_path / "clone"
-    for name in call("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=REPOSITORY).split("\0"):
-        if (REPOSITORY / name).is_file():
-            (clone / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, clone / name)
-    for command in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m start"):
-        call("git", *command.split(), cwd=clone)
-    return clone
-
-
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_run_works_from(source, clone, tmp_path):
+def test_run_works_from(source, tmp_path):
+    clone = clone_work_tree(tmp_path / "clone")
     uv, requirement = find_uv_bin(), f"git+file://{clone}"
     if source == "wheel":
         call(uv, "build", "--out-dir", tmp_path, cwd=clone)

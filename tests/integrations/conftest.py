@@ -1,8 +1,5 @@
-import shutil
-import subprocess
-
 import pytest
-from cases import REPOSITORY, write_project
+from cases import clone_work_tree, write_project
 
 
 @pytest.fixture
@@ -13,13 +10,4 @@ def shop(tmp_path):
 
 @pytest.fixture
 def checkout(tmp_path):
-    """depgap's work tree as a repository of its own, so that uncommitted changes are tested too."""
-    target = tmp_path / "checkout"
-    listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=REPOSITORY, text=True)
-    for name in listed.split("\0"):
-        if (REPOSITORY / name).is_file():
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(REPOSITORY / name, target / name)
-    for command in ("init -q", "add .", "-c user.name=test -c user.email=test@localhost commit -qm start", "tag v0"):
-        subprocess.run(["git", *command.split()], cwd=target, check=True)
-    return target
+    return clone_work_tree(tmp_path / "checkout")

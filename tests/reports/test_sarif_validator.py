@@ -19,6 +19,7 @@ pytestmark = [
 ]
 
 PACKAGE = "@microsoft/sarif-multitool-linux"
+PROGRAM = f"node_modules/{PACKAGE}/Sarif.Multitool"
 GITHUB_RULES = (
     "GH1001.ProvideRequiredLocationProperties",
     "GH1003.ProvideRequiredRegionProperties",
@@ -34,9 +35,10 @@ def install_validator():
         node = toolchains.provide(["nodejs=22"], cache, print) / "bin"
         npm = [node / "node", node / "npm", "install", "--ignore-scripts", "--prefix", folder, f"{PACKAGE}@5.7.0"]
         subprocess.run(npm, check=True, timeout=600)
+        (folder / PROGRAM).chmod(0o755)
 
     cache = Cache.default()
-    return cache.entry("test-tools", f"{PACKAGE} 5.7.0", install) / "node_modules" / PACKAGE / "Sarif.Multitool"
+    return cache.entry("test-tools", f"{PACKAGE}@5.7.0 for SARIF", install) / PROGRAM
 
 
 def test_github_would_accept_it(repository, crashed, tmp_path):

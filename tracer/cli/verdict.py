@@ -7,7 +7,7 @@ from pathlib import Path
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli.options import policy_of
-from depgap.tracer.cli.output import add_report_options, output_path, outputs_of, progress, write_report, write_text
+from depgap.tracer.cli.output import add_report_options, output_path, outputs_of, progress, write_report
 from depgap.tracer.join.audit import Audit, exit_code_of
 from depgap.tracer.join.baseline import FILE_NAME, Baseline
 from depgap.tracer.join.judge import Policy
@@ -33,7 +33,7 @@ def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy],
         # A gate would record errors as warnings, and they would come back as new.
         audits = audit_with(replace(policy, gate=0))
         baseline = baseline.rewritten(audits)
-        write_text(baseline.text(), file)
+        _replace_whole(file.resolve(), baseline.text())
         progress(f"wrote {file}; findings accepted: {len(baseline.entries)}")
         if policy.allowed is not None and not options.baseline:
             progress(f"it excuses packages that are not allowed only when it is named: --baseline {file}")
@@ -44,6 +44,13 @@ def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy],
     audits = [baseline.apply(audit) for audit in audits]
     write_report(audits, options)
     return exit_code_of(audits)
+
+
+def _replace_whole(file: Path, text: str) -> None:
+    """A full disk must not cost the old baseline."""
+    from depgap.tracer.repair.patch import file_changes, write_changes
+
+    write_changes(file.parent, file_changes(file.parent, {file.name: text.encode()}))
 
 
 def _baseline(options: argparse.Namespace, file: Path, policy: Policy) -> Baseline:
