@@ -14,7 +14,7 @@ from depgap.static.text import read_text, text_or_nothing
 
 _STRING = re.compile(r""""((?:\$\{[^{}]{0,200}\}|[^"])*)"|'([^']*)'""")
 _REFERENCE = re.compile(r"\$\{([^${}]+)\}|\$(\w+(?:\.\w+)*)")
-_ASSIGNMENT = re.compile(r"""(\w+)["']?\]?(?:: ?String)? ?(?:[=:,]|by extra\() ?["']([^"']*)["']""")
+_ASSIGNMENT = re.compile(r"""\b(\w+)["']?\]?(?:: ?String)? ?(?:[=:,]|by extra\() ?["']([^"']*)["']""")
 _DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOTALL)
 _NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
 _PLUGIN = re.compile(r"""(?:id|apply\W+plugin)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")

@@ -7,9 +7,8 @@ from typing import Literal
 from depgap.static import paths
 from depgap.static.records import Claim, Location, Scope
 
-# A claim's `group` is its Maven scope or Gradle configuration. These two kinds reach only one of the class paths.
+# A claim's `group` is its Maven scope or Gradle configuration. These do not reach a module's dependents.
 COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "providedCompile"})
-RUNTIME_ONLY = frozenset({"runtime", "runtimeOnly", "providedRuntime", "developmentOnly"})
 # What a Gradle project declares as `api` is meant for those that depend on it, like an extra that they all ask for.
 API = "api"
 

@@ -43,6 +43,14 @@ def test_failed_builds(reading, line, outcome):
     assert build_errors.explain(StepResult("exited", 1, "", 0), [line], reading, Graph()).outcome == outcome
 
 
+@pytest.mark.parametrize(("scope", "outcome"), [("runtime", "missing-dependency"), ("compile", "build-failed")])
+def test_an_artifact_is_lacking_only_if_the_compiler_does_not_see_it(reading, scope, outcome):
+    graph = Graph()
+    graph.add("com.squareup.okhttp3:okhttp", "4", scope)
+    log = [f"[ERROR] /project/{APP}:[2,15] cannot find symbol"]
+    assert build_errors.explain(StepResult("exited", 1, "", 0), log, reading, graph).outcome == outcome
+
+
 def test_an_absent_bom_is_blamed_and_not_what_it_would_have_managed(reading):
     log = [
         "[ERROR] Non-resolvable import POM: Could not find artifact a:bom:pom:9 in central @ line 23, column 25",

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from depgap.static.findings import BUILD_FAILED, UNINSTALLABLE, Finding
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
-from depgap.static.java.module import RUNTIME_ONLY
 from depgap.static.project import Reading
 from depgap.static.records import Location
 from depgap.tracer.ecosystems import signs
@@ -84,8 +83,7 @@ def _compiler_errors(lines: Sequence[str]) -> Iterator[tuple[Location, str]]:
 def _lacks(
     errors: Sequence[tuple[Location, str]], lines: Sequence[str], reading: Reading, graph: Graph
 ) -> Iterator[Lack]:
-    visible = {name for name, node in graph.nodes.items() if node.scope != "test"}
-    visible -= {claim.name for claim in reading.claims if claim.group in RUNTIME_ONLY}
+    visible = {name for name, node in graph.nodes.items() if node.for_compiler}
     places = {location for location, _ in errors}
     first: dict[str, Lack] = {}
     for site in reading.imports:

@@ -13,7 +13,7 @@ from depgap.tracer.rooms.step import TOOLCHAIN
 
 _PREFIX = "classes-"
 _MOST_LOGS = 200
-_LOAD = re.compile(r"(?:\[Loaded )?([\w.]+)\S* (?:source:|from) (\S*(?:file|nested):.*)")
+_LOAD = re.compile(r"(?:\[Loaded )?([\w.]+)(?:[$/]\S*)? (?:source:|from) (\S*(?:file|nested):.*)")
 
 
 def options(release: int) -> tuple[str, ...]:

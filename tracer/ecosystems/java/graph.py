@@ -11,6 +11,7 @@ class Node:
     scope: str  # runtime: on the run's class path; provided: only on the compiler's; or test
     files: list[str] = field(default_factory=list)  # as the room sees them
     has_no_jar: bool = False
+    for_compiler: bool = False
 
 
 @dataclass(slots=True)
@@ -21,9 +22,11 @@ class Graph:
     is_resolved: bool = False
 
     def add(self, name: str, version: str, scope: str) -> Node:
-        scope = scope if scope in _WIDEST_FIRST else "runtime"
-        node = self.nodes.setdefault(name, Node(version, scope))
-        node.scope = min(node.scope, scope, key=_WIDEST_FIRST.index)
+        """`scope` is one of Maven's."""
+        reach = scope if scope in _WIDEST_FIRST else "runtime"
+        node = self.nodes.setdefault(name, Node(version, reach))
+        node.scope = min(node.scope, reach, key=_WIDEST_FIRST.index)
+        node.for_compiler |= scope not in ("runtime", "test")
         return node
 
     def link(self, parent: str, child: str) -> None:

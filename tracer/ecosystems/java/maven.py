@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from depgap.static import paths
 from depgap.static.java.family import Family
@@ -118,7 +119,7 @@ def _link_relocated(shop: Workshop, family: Family, graph: Graph) -> None:
             moved = _RELOCATION.search("".join(untrusted.lines(file.parent, file.name))[:100_000]) if file else None
             parts = zip(claim.name.split(":"), target.split(":"), strict=True)
             if moved and all(old == new or f">{new}<" in moved[1] for old, new in parts):
-                graph.add(claim.name, node.version, node.scope).has_no_jar = True
+                graph.nodes[claim.name] = replace(node, files=[], has_no_jar=True)
                 graph.link(claim.name, target)
                 del direct[target]
                 unclaimed.remove(target)
