@@ -12,6 +12,8 @@ _ARGUMENT = re.compile(
     rf"""[ \t]*\({_GAP}(?:(?:name|modname)\s*=\s*)?[rRuUfF]?(?P<quote>\"\"\"|'''|["'])"""
     rf"(?P<module>[^\W\d]\w*(?:\.\w+)*)(?P=quote){_GAP}(?=[,)])"
 )
+# import_module(".moves", "six")
+_RELATIVE_TO = re.compile(r"""\(\s*["'](\.\w[\w.]*)["']\s*,\s*(?:package\s*=\s*)?["']([^\W\d][\w.]*)["']\s*,?\s*\)""")
 # A positive level, as the last argument of __import__, makes the name relative.
 _LEVEL = r"(?:[^()]|\([^()]*\))*?,\s*(?:level\s*=\s*)?[1-9]\s*,?\s*\)"
 _RECEIVER = re.compile(r"(?<![\w.])(?:(\w+)\.)?\Z")
@@ -47,11 +49,13 @@ def _candidates(text: str, function: str) -> list[tuple[int, str, str]]:
         start = text.find(name)
         while start >= 0:
             argument = _ARGUMENT.match(text, start + len(name))
-            receiver = argument and _RECEIVER.search(text, max(start - 80, 0), start)
-            if argument and receiver:
+            relative = function == "import_module" and _RELATIVE_TO.match(text, start + len(name))
+            module = argument["module"] if argument else relative[2] + relative[1] if relative else None
+            if module and (receiver := _RECEIVER.search(text, max(start - 80, 0), start)):
                 is_known = (name == function and receiver[1] in receivers) if receiver[1] else name in bare_names
-                if is_known and not (function == "__import__" and re.compile(_LEVEL).match(text, argument.end())):
-                    found.append((start, argument["module"], function))
+                has_level = argument and function == "__import__" and re.compile(_LEVEL).match(text, argument.end())
+                if is_known and not has_level:
+                    found.append((start, module, function))
             start = text.find(name, start + len(name))
     return found
 

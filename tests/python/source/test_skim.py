@@ -142,6 +142,7 @@ def test_keeps_its_place_through_a_long_run_of_strings():
     "text",
     [
         "import importlib\nimportlib.import_module('a.b')",
+        "import importlib\nimportlib.import_module('.b', package='a')",
         "import importlib as il\nil.import_module('a.b')",
         "import importlib.util\nx = importlib.import_module(name='a.b').c",
         "from importlib import import_module\nimport_module(\n    'a.b',  # why\n)",
@@ -160,7 +161,7 @@ def test_counts_a_literal_call(text):
 @pytest.mark.parametrize(
     "call",
     [
-        "import_module('.tasks', 'shop')",
+        "import_module('.tasks', __package__)",
         "import_module(name)",
         "import_module('plugins.' + name)",
         "import_module('plugin_%s' % name)",
