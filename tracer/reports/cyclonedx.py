@@ -22,7 +22,7 @@ class _Evidence:
 
     claims: list[Document] = field(default_factory=list)
     sites: list[Document] = field(default_factory=list)
-    copies: list[Document] = field(default_factory=list)  # npm can install several versions
+    installed: Document | None = None
     loads: list[Document] = field(default_factory=list)
     codes: list[str] = field(default_factory=list)
 
@@ -37,12 +37,9 @@ def render(projects: Sequence[Placed]) -> str:
         reference = f"project-{number}"
         packages = _gather(project)
         applications.append(_application(project, reference))
-        components = {name: list(_components(project, reference, name, found)) for name, found in packages.items()}
-        libraries += (component for copies in components.values() for component in copies)
-        edges += _edges(reference, packages, components)
-        # Without an install, what the claimed packages bring in is not listed.
-        aggregate = "incomplete" if project.document["layers"]["installed"] is None else "complete"
-        compositions.append({"aggregate": aggregate, "dependencies": [reference]})
+        libraries += (_component(project, reference, name, found) for name, found in packages.items())
+        edges += _edges(reference, packages)
+        compositions.append({"aggregate": _completeness(project.document), "dependencies": [reference]})
 
     metadata: Document = {
         "tools": {"components": [{"type": "application", "name": "depgap", "version": own_version()}]}
@@ -70,8 +67,8 @@ def _gather(project: Placed) -> dict[str, _Evidence]:
     for imported in layers["imported"]:
         if imported["origin"] in ("declared", "missing"):
             packages[imported["name"]].sites += imported["sites"]
-    for copy in layers["installed"] or ():
-        packages[copy["name"]].copies.append(copy)
+    for package in layers["installed"] or ():
+        packages[package["name"]].installed = package
     for load in layers["runtime"] or ():
         for name in filter(None, {load["name"], load["declared_as"]}):
             packages[name].loads.append(load)
@@ -88,7 +85,7 @@ def _application(project: Placed, reference: str) -> Document:
     return {"bom-ref": reference, "type": "application", "name": name, "properties": _properties(facts)}
 
 
-def _components(project: Placed, reference: str, name: str, found: _Evidence) -> Iterator[Document]:
+def _component(project: Placed, reference: str, name: str, found: _Evidence) -> Document:
     layers = project.document["layers"]
     facts = [
         ("claimed", _answer(found.claims)),
@@ -98,7 +95,7 @@ def _components(project: Placed, reference: str, name: str, found: _Evidence) ->
             for spec in sorted({claim["spec"] for claim in found.claims if claim["from_registry"]})
         ),
         ("imported", _answer(found.sites)),
-        ("installed", "unknown" if layers["installed"] is None else _answer(found.copies)),
+        ("installed", "unknown" if layers["installed"] is None else _answer(found.installed)),
         ("loaded", "unknown" if layers["runtime"] is None else _answer(found.loads)),
         *(("finding", code) for code in sorted(set(found.codes))),
     ]
@@ -106,32 +103,36 @@ def _components(project: Placed, reference: str, name: str, found: _Evidence) ->
         {"location": printable(place.path), **({"line": place.line} if place.line else {})}
         for place in sorted(set(map(project.locate, found.sites)))[:_MOST_SITES]
     ]
-    for index, version in enumerate(_versions(found)):
-        component = {
-            "bom-ref": f"{reference}:{json.dumps(name)[1:-1]}" + (f" ({index + 1})" if index else ""),
-            "type": "library",
-            "name": printable(name),
-            "version": version and printable(version),
-            "purl": _purl(project.document, printable(name), version and printable(version), found),
-            "scope": _scope(found),
-            "properties": _properties(facts),
-            "evidence": occurrences and {"occurrences": occurrences},
-        }
-        yield {key: value for key, value in component.items() if value}
+    version = printable(_version(found))
+    component = {
+        "bom-ref": _reference(reference, name),
+        "type": "library",
+        "name": printable(name),
+        "version": version,
+        "purl": _purl(project.document, printable(name), version or None, found),
+        "scope": _scope(found),
+        "properties": _properties(facts),
+        "evidence": occurrences and {"occurrences": occurrences},
+    }
+    return {key: value for key, value in component.items() if value}
 
 
-def _versions(found: _Evidence) -> list[str | None]:
-    if found.copies:
-        return list(dict.fromkeys(copy["version"] for copy in found.copies))
+def _reference(project: str, name: str) -> str:
+    return f"{project}:{name}"
+
+
+def _version(found: _Evidence) -> str:
+    if found.installed:
+        return found.installed["version"] or ""
     pins = {pin[1] for claim in found.claims if claim["exact"] and (pin := _PIN.fullmatch(claim["spec"]))}
-    return [pins.pop() if len(pins) == 1 else None]
+    return pins.pop() if len(pins) == 1 else ""
 
 
 def _scope(found: _Evidence) -> str:
     """What the shipped project asks for. It says nothing about use."""
     scopes = {claim["scope"] for claim in found.claims}
     guards = {site["guard"] for site in found.sites if site["shipped"]} - {"typing"}
-    if "runtime" in scopes or found.loads or (found.copies and not scopes):
+    if "runtime" in scopes or found.loads or (found.installed and not scopes):
         return "required"
     if "extra" in scopes or guards == {"fallback"}:
         return "optional"
@@ -159,20 +160,24 @@ def _purl(document: Document, name: str, version: str | None, found: _Evidence) 
         return None
 
 
-def _edges(reference: str, packages: dict[str, _Evidence], components: dict[str, list[Document]]) -> Iterator[Document]:
-    def references(names: Iterable[str]) -> list[str]:
-        return sorted({component["bom-ref"] for name in names for component in components.get(name, ())})
-
+def _edges(project: str, packages: dict[str, _Evidence]) -> Iterator[Document]:
     direct = (name for name, found in packages.items() if found.claims or found.sites or found.codes)
-    yield {"ref": reference, "dependsOn": references(direct)}
+    yield {"ref": project, "dependsOn": [_reference(project, name) for name in direct]}
     for name, found in packages.items():
         # An entry with no edges would state that the package has no dependencies, so an unknown one gets none.
-        for version, component in zip(_versions(found), components[name], strict=True) if found.copies else ():
-            needs = (need for copy in found.copies if copy["version"] == version for need in copy["requires"])
-            yield {"ref": component["bom-ref"], "dependsOn": references(need for need in needs if need != name)}
+        if found.installed:
+            needs = (need for need in found.installed["requires"] if need in packages and need != name)
+            yield {"ref": _reference(project, name), "dependsOn": [_reference(project, need) for need in needs]}
 
 
-def _answer(evidence: list[Document]) -> str:
+def _completeness(document: Document) -> str:
+    if document["layers"]["installed"] is None:
+        return "incomplete"  # what the claimed packages bring in is not listed
+    # The layers hold one version of each name, and npm may have nested others.
+    return "unknown" if document["ecosystem"] == "node" else "complete"
+
+
+def _answer(evidence: object) -> str:
     return "true" if evidence else "false"
 
 
