@@ -118,6 +118,18 @@ def test_only_what_is_new_fails(tmp_path, store, capfd):
     ]
 
 
+def test_one_batch_writes_several_formats_with_paths_in_the_repository(tmp_path, store, capfd):
+    write_project(tmp_path, {".git/HEAD": ""})
+    tree = write_tree(tmp_path / "services", {"api": WRONG, "bare": {"main.py": ""}})
+    also = [f"--also={name}={tmp_path / name}" for name in ("sarif", "junit", "cyclonedx", "github", "html")]
+    code, report, _ = call(capfd, "batch", tree, "--static", "-j1", "--store", store, "--stdlib-only", *also)
+    assert (code, "With problems: 2" in report) == (1, True)
+    results = json.loads((tmp_path / "sarif").read_text())["runs"][0]["results"]
+    places = {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results}
+    assert places == {"services/api/main.py", "services/api/requirements.txt", "services/bare"}
+    assert "no manifest found" in (tmp_path / "junit").read_text()
+
+
 @pytest.mark.room
 def test_projects_are_run_in_rooms(tmp_path, store):
     hidden = {"requirements.txt": "", "main.py": "__import__('ya' + 'ml'.lower())\n"}

@@ -11,6 +11,7 @@ from depgap.static.errors import InputError
 from depgap.tracer.fleet import schema
 from depgap.tracer.fleet.results import unaudited
 from depgap.tracer.fleet.store import open_store
+from depgap.tracer.reports.formats import FORMATS
 
 
 def sql(store, script):
@@ -24,6 +25,8 @@ def test_a_store_of_each_version_opens_whole_and_takes_a_new_run(store, capfd, v
     for name in ("text", "json", "csv", "markdown", "html"):
         code, report, errors = call(capfd, "report", "--store", store, "--format", name)
         assert (code, "missing pyyaml" in report) == (0, True), errors
+    for name in FORMATS:
+        assert call(capfd, "report", "--store", store, "--format", name)[0] == 0
     (change,) = summary_of(store).changes
     assert (change.project, change.kind, change.new_problems[-1]) == ("app", "broken", "missing pyyaml")
     with open_store(store) as opened:

@@ -15,7 +15,7 @@ from typing import NoReturn
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli import report
-from depgap.tracer.cli.options import count, policy_of, seconds
+from depgap.tracer.cli.options import add_policy_options, count, policy_of, seconds
 from depgap.tracer.cli.output import progress
 from depgap.tracer.cli.run import add_room_options, request_of
 from depgap.tracer.fleet.git import remote_of
@@ -56,8 +56,7 @@ def _add_project_settings(parser: argparse.ArgumentParser) -> None:
     """What a list file may also set for one project."""
     group = parser.add_argument_group("each project")
     group.add_argument("--manifest", metavar="FILE", help="judge this manifest in each project, and no other")
-    group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
-    group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
+    add_policy_options(group)
     group.add_argument(
         "--project-timeout",
         type=seconds,
@@ -70,7 +69,7 @@ def _add_project_settings(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    report.format_of(options)
+    report.chosen_outputs(options)
     targets, groupings = targets_of(options), report.groupings_of(options)
     require_labels([target.labels for target in targets], [name for names in groupings for name in names])
     with ExitStack() as stack:
@@ -187,7 +186,7 @@ class _SettingsParser(argparse.ArgumentParser):
                 own.command = self._words(value)
             elif isinstance(usual[name], bool) != isinstance(value, bool):
                 self.error(f"`{key}` {'cannot' if isinstance(value, bool) else 'must'} be true or false")
-            elif isinstance(value, bool):
+            elif isinstance(value, bool) or (value == [] and name == "allow"):
                 setattr(own, name, value)
             else:
                 flags = [f"--{name.replace('_', '-')}={one}" for one in values]

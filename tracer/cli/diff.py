@@ -2,13 +2,13 @@
 
 import argparse
 import signal
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli import report
-from depgap.tracer.cli.options import count, policy_of
-from depgap.tracer.cli.output import progress, write_lines, write_text
+from depgap.tracer.cli.options import add_policy_options, policy_of
+from depgap.tracer.cli.output import progress, write_lines, write_outputs, write_text
 from depgap.tracer.cli.run import add_room_options, request_of
 from depgap.tracer.fleet.comparison import Side, compare
 from depgap.tracer.fleet.formats import differences
@@ -32,8 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--project", metavar="NAME", help="only this project")
     group = parser.add_argument_group("verdict")
     group.add_argument("--manifest", metavar="FILE", help="judge this manifest of the project, and no other")
-    group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
-    group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
+    add_policy_options(group)
     group.add_argument("--run", action="store_true", help="install and run both sides in a clean room")
     add_room_options(parser)
     report.add_format_options(parser.add_argument_group("output"), _FORMATS)
@@ -50,23 +49,23 @@ Exits 1 when NEW has a problem that OLD lacks.
 
 def execute(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    chosen = report.format_of(options)
-    if chosen not in _FORMATS:
-        raise InputError(f"a diff cannot be written as {chosen}", f"The formats are {', '.join(_FORMATS)}.")
+    outputs = report.chosen_outputs(options)
+    if outputs[0].format not in _FORMATS:
+        raise InputError(f"a diff cannot be written as {outputs[0].format}", f"The formats are {', '.join(_FORMATS)}.")
     (old_name, old), (new_name, new) = _sides(options)
     if options.project:
         old, new = ({key: one for key, one in side.items() if key[0] == options.project} for side in (old, new))
         if not old and not new:
             raise InputError(f"neither side has a project named {options.project}")
     comparisons = compare(old, new)
-    if chosen == "text":
-        write_lines(differences.lines(comparisons, old_name, new_name), options.output)
-    elif chosen == "markdown":
-        write_text(markdown(differences.tables(comparisons, old_name, new_name)), options.output)
-    elif chosen == "json":
-        write_text(differences.render_json(comparisons, old_name, new_name), options.output)
-    else:
-        write_text(differences.render_csv(comparisons), options.output)
+    told = (comparisons, old_name, new_name)
+    own: dict[str, Callable[[Path | None], None]] = {
+        "text": lambda file: write_lines(differences.lines(*told), file),
+        "markdown": lambda file: write_text(markdown(differences.tables(*told)), file),
+        "json": lambda file: write_text(differences.render_json(*told), file),
+        "csv": lambda file: write_text(differences.render_csv(comparisons), file),
+    }
+    write_outputs(outputs, own, list)
     if any(comparison.new_problems for comparison in comparisons):
         return FAILED
     return INCOMPLETE if any(document["outcome"] == "incomplete" for document in new.values()) else CLEAN

@@ -2,18 +2,29 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli.options import count
-from depgap.tracer.cli.output import write_lines, write_text
-from depgap.tracer.fleet.formats import data, sections, tables
+from depgap.tracer.cli.output import (
+    Output,
+    add_also_option,
+    output_path,
+    outputs_of,
+    write_lines,
+    write_outputs,
+    write_text,
+)
+from depgap.tracer.fleet.formats import data, page, sections, tables
 from depgap.tracer.fleet.overlap import Roles
 from depgap.tracer.fleet.store import Store, open_store
-from depgap.tracer.fleet.summary import Question, exit_code, summarise
+from depgap.tracer.fleet.summary import Question, exit_code, placed_projects, summarise
 from depgap.tracer.fleet.targets import LABEL_NAME
+from depgap.tracer.reports.formats import FORMATS
 
-FORMATS = {"text": ".txt", "json": ".json", "csv": ".csv", "markdown": ".md", "html": ".html"}
+_SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".sarif": "sarif"}
+_FORMATS = list(dict.fromkeys(("text", *_SUFFIXES.values(), *FORMATS)))
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,25 +54,24 @@ def add_report_options(parser: argparse.ArgumentParser, fail_on: str) -> "argpar
         default=fail_on,
         help=f"which problems give exit 1 (default: {fail_on})",
     )
-    add_format_options(group, list(FORMATS))
+    add_format_options(group, _FORMATS)
     group.add_argument("-v", "--verbose", action="store_true", help="list every project and every change")
     return group
 
 
 def add_format_options(group: "argparse._ArgumentGroup", formats: list[str]) -> None:
     group.add_argument("--format", choices=formats, help="default: by the suffix of --output, or text")
-    group.add_argument("--output", type=Path, metavar="FILE", help="write the report here, not to stdout")
+    group.add_argument("--output", type=output_path, metavar="FILE", help="write the report here, not to stdout")
+    add_also_option(group, formats)
 
 
-def format_of(options: argparse.Namespace) -> str:
-    """Refuses an output that cannot be written, before audits that may take hours."""
-    output = options.output
-    if output and (output.is_dir() or not output.parent.is_dir()):
-        raise InputError(f"{output} is not a file in an existing folder", "Give --output another path.")
-    if output and options.store and output.resolve() == options.store.resolve():
-        raise InputError(f"the report would overwrite the store {output}", "Give --output another path.")
-    by_suffix = (name for name, suffix in FORMATS.items() if output and output.suffix == suffix)
-    return str(options.format or next(by_suffix, "text"))
+def chosen_outputs(options: argparse.Namespace) -> list[Output]:
+    """Call it before the audits, which may take hours."""
+    options.format = options.format or _SUFFIXES.get(options.output and options.output.suffix, "text")
+    outputs = outputs_of(options)
+    if options.store and any(file and file.resolve() == options.store.resolve() for _, file in outputs):
+        raise InputError(f"a report would overwrite the store {options.store}", "Give it another path.")
+    return outputs
 
 
 def label(text: str) -> tuple[str, str]:
@@ -83,15 +93,17 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def write_summary(store: Store, question: Question, options: argparse.Namespace) -> int:
-    chosen, summary = format_of(options), summarise(store, question)
-    if chosen == "text":
-        write_lines(tables.terminal_lines(sections.all_tables(summary, options.verbose)), options.output)
-    elif chosen == "markdown":
-        write_text(tables.markdown(sections.all_tables(summary, options.verbose)), options.output)
-    elif chosen == "html":
-        from depgap.tracer.fleet.formats.page import render_page
+    outputs, summary = chosen_outputs(options), summarise(store, question)
 
-        write_text(render_page(summary, store.packed), options.output)
-    else:
-        write_text(data.render_json(summary) if chosen == "json" else data.render_csv(summary), options.output)
+    def as_text(file: Path | None) -> None:
+        write_lines(tables.terminal_lines(sections.all_tables(summary, options.verbose)), file)
+
+    own: dict[str, Callable[[Path | None], None]] = {
+        "text": as_text,
+        "markdown": lambda file: write_text(tables.markdown(sections.all_tables(summary, options.verbose)), file),
+        "json": lambda file: write_text(data.render_json(summary), file),
+        "csv": lambda file: write_text(data.render_csv(summary), file),
+        "html": lambda file: write_text(page.render_page(summary, store.packed), file),
+    }
+    write_outputs(outputs, own, lambda: placed_projects(store, summary))
     return exit_code(summary, options.fail_on)

@@ -62,7 +62,7 @@ def files_of(source: Path | Remote) -> Iterator[tuple[Path, str | None]]:
 def audits_of(folder: Path, terms: Terms, progress: Progress) -> list[Audit]:
     manifest = folder / terms.manifest if terms.manifest else None
     if terms.request is None:
-        return check(folder, terms.policy, manifest)
+        return check(folder, terms.policy, manifest, all_guards=True)
     from depgap.tracer.running import Runner
 
     return Runner(terms.request, terms.policy, terms.room, Cache.default(), progress).audit_all(folder, manifest)

@@ -60,7 +60,12 @@ def _create(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-STEPS: list[Callable[[sqlite3.Connection], None]] = [_create]  # the step at index N takes version N to N + 1
+def _add_folders(database: sqlite3.Connection) -> None:
+    database.execute("ALTER TABLE targets ADD folder TEXT NOT NULL DEFAULT '.'")
+
+
+# The step at index N takes version N to N + 1.
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_create, _add_folders]
 
 
 def version_of(database: sqlite3.Connection, path: Path) -> int:

@@ -14,6 +14,7 @@ from depgap.tracer.fleet import schema
 from depgap.tracer.fleet.results import INCONCLUSIVE, Result, Row, unpack
 from depgap.tracer.fleet.targets import Target
 from depgap.tracer.reports.document import SCHEMA, Document
+from depgap.tracer.reports.lines import printable
 
 _LOCK_SECONDS = 120
 _FACTS = ("problems", "claimed", "missing", "phantom", "figures")
@@ -123,8 +124,9 @@ class Store:
             CROSS JOIN targets t ON t.name = latest.target AND t.run IN (last, decided) CROSS JOIN {_WITH_RESULTS}"""
         return list(map(_row, self.database.execute(query, (upto, run.static, run.id))))
 
-    def target_names(self, run: Run) -> set[str]:
-        return {name for (name,) in self.database.execute("SELECT name FROM targets WHERE run = ?", (run.id,))}
+    def folders(self, run: Run) -> dict[str, str]:
+        """Each target of the run, with its place in its repository."""
+        return dict(self.database.execute("SELECT name, folder FROM targets WHERE run = ?", (run.id,)))
 
     def outcomes(self, run: Run) -> Iterator[tuple[str, str, str, int]]:
         """Labels as JSON, ecosystem, outcome and how many rows have them: a trend needs no more."""
@@ -148,8 +150,8 @@ class Store:
 
     def _plan(self, run: Run, targets: Sequence[Target]) -> None:
         self.database.executemany(
-            "INSERT OR REPLACE INTO targets (run, name, labels, terms) VALUES (?, ?, ?, ?)",
-            ((run.id, target.name, json.dumps(target.labels), target.terms.digest) for target in targets),
+            "INSERT OR REPLACE INTO targets (run, name, labels, terms, folder) VALUES (?, ?, ?, ?, ?)",
+            ((run.id, one.name, json.dumps(one.labels), one.terms.digest, printable(one.folder)) for one in targets),
         )
 
     def _insert(self, run: Run, target: str, result: Result) -> None:

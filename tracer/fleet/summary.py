@@ -12,6 +12,7 @@ from depgap.tracer.fleet.results import BAD_INPUT, Row
 from depgap.tracer.fleet.store import Run, Store
 from depgap.tracer.fleet.study import Group, group_of, groups_of, in_order
 from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
+from depgap.tracer.reports.placed import Placed, unaudited
 
 TREND_RUNS = 30
 _BUILT_IN = ("ecosystem", "outcome", "run")
@@ -50,7 +51,7 @@ def summarise(store: Store, question: Question) -> Summary:
     rows = [*(row for one in alike[:-1] if question.all_runs for row in store.rows(one)), *current]
     require_labels((row.labels for row in rows), [*question.where, *(name for names in question.by for name in names)])
     earlier = store.earlier_rows(run, previous.id) if previous else []
-    removed = store.target_names(previous) - store.target_names(run) if previous else set()
+    removed = store.folders(previous).keys() - store.folders(run).keys() if previous else set()
     changes = changes_of(current, earlier, removed)
     if question.where:
         rows = [row for row in rows if _is_wanted(row, question.where)]
@@ -70,6 +71,24 @@ def summarise(store: Store, question: Question) -> Summary:
         [(one, _outcomes(store, one, question.where)) for one in alike[-TREND_RUNS:]],
         rows,
     )
+
+
+def placed_projects(store: Store, summary: Summary) -> list[Placed]:
+    """The run's projects for the formats that every command shares. One without a document gets a stand-in."""
+    folders = store.folders(summary.run)
+    rows = [row for row in summary.rows if row.run == summary.run.id]
+    wanted = {row.target for row in rows}
+    placed = [
+        Placed(document, row.name, folders[row.target])
+        for row, document in store.documents(summary.run)
+        if row.target in wanted
+    ]
+    placed += [
+        unaudited(row.name, row.cause or "not audited yet", row.exit == BAD_INPUT, folders[row.target])
+        for row in rows
+        if row.document is None
+    ]
+    return sorted(placed, key=lambda project: project.name)
 
 
 def exit_code(summary: Summary, fail_on: str) -> int:

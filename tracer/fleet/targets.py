@@ -10,6 +10,7 @@ from depgap.static.errors import InputError
 from depgap.tracer.ecosystems.seam import Request
 from depgap.tracer.fleet.git import Remote
 from depgap.tracer.join.judge import Policy
+from depgap.tracer.reports.placed import folder_in_repository
 from depgap.tracer.rooms.step import RoomName
 
 LABEL_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
@@ -37,6 +38,11 @@ class Target:
     source: Path | Remote
     terms: Terms
     labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> str:
+        """Where it lies in its repository, which is how SARIF and annotations name a file."""
+        return self.source.folder if isinstance(self.source, Remote) else folder_in_repository(self.source.resolve())
 
 
 def label_pattern(text: str) -> re.Pattern[str]:
