@@ -23,7 +23,7 @@ LOCK_FILES: dict[str, Manager] = {
     "package-lock.json": "npm",
 }
 # `key: value`, `key:` or Yarn 1's `key value`. A key may be quoted, or be a list of quoted parts.
-_ENTRY = re.compile(r"""^( *)(?:([^\s#-].*):|("[^"\n]*"|'[^'\n]*'|[^\s#-]\S*?):? (.*))$""", re.MULTILINE)
+_ENTRY = re.compile(r"""^( *)(?:([^\s#-].*): *|("[^"\n]*"|'[^'\n]*'|[^\s#-]\S*?):? (.*))$""", re.MULTILINE)
 _NAME_AND_REST = re.compile(r"/?((?:@[^/@]+/)?[^/@]+)[@/]([^(]*)")
 
 
@@ -65,6 +65,8 @@ def parse_lock(path: str, text: str) -> Lock:
     manager = LOCK_FILES[paths.name_of(path)]
     if "\n<<<<<<< " in text:
         return Lock(path, manager, fault="it holds a merge conflict")
+    if manager != "npm" and "\n\t" in text:
+        return Lock(path, manager, fault="it is indented with tabs")
     if manager != "npm":
         return (_pnpm if manager == "pnpm" else _yarn)(path, _indented(text))
     try:

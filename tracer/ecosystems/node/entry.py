@@ -21,6 +21,7 @@ from depgap.tracer.observation import Entry
 
 _CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
 _FOLDERS = (".", "src", "server", "source")
+_PACKAGERS = ("docker", "docker-compose", "podman", "electron-builder", "eas", "pkg")  # nothing runs what they make
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
 
@@ -48,7 +49,8 @@ class Entries:
     def build(self) -> str | None:
         """The command line that builds the project."""
         first = next((one.start for one in self._candidates if isinstance(one, Candidate)), Start())
-        if "build" in self._manifest.scripts and not self._absent_builder():
+        programs = {call.program for call in calls_in(self._manifest.scripts.get("build", ""))}
+        if programs and programs.isdisjoint(_PACKAGERS) and not self._absent_builder():
             return "npm run build"
         if first.builds:
             return " && ".join(first.builds)

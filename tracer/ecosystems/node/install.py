@@ -80,6 +80,7 @@ class Installer:
                 "npm_config_store_dir": f"{CACHE}/pnpm",
                 "npm_config_nodedir": TOOLCHAIN,  # or node-gyp would download the headers
                 "npm_config_fetch_retry_mintimeout": "1000",
+                "npm_config_fetch_retry_maxtimeout": "5000",
                 "JOBS": "max",
             },
             system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
@@ -114,7 +115,7 @@ def scripts_need_dev(wanted: Wanted) -> bool:
 def new_installer(job: Job, wanted: Wanted) -> Installer:
     installer = Installer(job, wanted, job.supplies.scratch("cache"), job.supplies.scratch("config"))
     host_registry().write(installer.config, CONFIG, with_credentials=False)
-    if job.project.chosen or wanted.is_varied:
+    if job.project.chosen or wanted.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
         target.write_text(wanted.layout.manifest.text, encoding="utf-8")
     return installer

@@ -71,7 +71,7 @@ def _install_varied(job: Job, wanted: Wanted) -> Plan[Install]:
 def plan_install(job: Job, wanted: Wanted, entries: Entries) -> Wanted:
     builds_members = any("build" in member.scripts for member in wanted.members)
     with_dev = _keeps_dev(job) or entries.needs_dev or builds_members or scripts_need_dev(wanted)
-    return replace(wanted, with_dev=with_dev)
+    return variation.with_peers(replace(wanted, with_dev=with_dev))
 
 
 def _keeps_dev(job: Job) -> bool:

@@ -30,6 +30,7 @@ _ALWAYS_A_FAULT = re.compile(
 )
 _ABOUT_AN_ABSENT_VALUE = re.compile(r"(?i)undefined|\brequire[sd]\b|missing|must (be|have)|provided|empty|invalid")
 _VARIABLE = re.compile(r"process\.env(?:\.|\[['\"])(?!NODE_ENV|PORT\b)(\w+)\b(?!['\"\]]*\s*(?:\|\||\?\?|[=!]==?))")
+_REFUSED_OPTION = re.compile(r"(?i)(unknown|bad) option:? \W?--?(?!help)\w")
 _DOWNLOADED_BROWSER = re.compile(
     r"Could not find (Chrom|expected browser)|Executable doesn't exist at|playwright install"
 )
@@ -94,6 +95,8 @@ class Examiner:
             tuple(absent),
             endpoints=tuple(hook.unreached),
         )
+        if failed and (line := signs.first(_REFUSED_OPTION, lines[:5])):  # usage follows, but no input would mend it
+            return replace(symptoms, crash=line, crash_is_fault=True)
         if line := signs.first(_DOWNLOADED_BROWSER, words):
             return replace(symptoms, absent_system=(), room_limit=f"it needs a browser that it downloads: {line}")
         return self._with_crash(symptoms, crash, location) if crash and failed else symptoms

@@ -1,4 +1,4 @@
-"""--as-of and --lowest. A lock would give the same versions whatever was asked, so npm resolves the manifest."""
+"""Installing something other than the manifest as it stands: its peers too, or as --as-of and --lowest ask."""
 
 import json
 import re
@@ -21,16 +21,36 @@ def can_vary(wanted: Wanted) -> bool:
 
 
 def varied(job: Job, wanted: Wanted, unreleased: Set[str]) -> Wanted:
-    """`unreleased` are the packages whose stated lower bound is no release."""
+    """A lock would give the same versions whatever was asked. `unreleased` have a lower bound that is no release."""
     for name in LOCK_FILES:
         (job.copy / wanted.folder_of(wanted.root) / name).unlink(missing_ok=True)
+    if job.request.lowest:
+        wanted = _with_sections(wanted, _lowered(wanted.layout.manifest, unreleased))
+    before = (f"--before={job.request.as_of.isoformat()}",) if job.request.as_of else ()
+    layout = replace(wanted.layout, lock=None)
+    return replace(wanted, layout=layout, npm_options=(*wanted.npm_options, *before), is_varied=True)
+
+
+def with_peers(wanted: Wanted) -> Wanted:
+    """A library's user supplies its peers. A production install would leave out those that it develops with."""
+    manifest = wanted.layout.manifest
+    for_runtime, for_development = manifest.strings("dependencies"), manifest.strings("devDependencies")
+    peers = {
+        name: for_development.pop(name, spec)
+        for name, spec in manifest.strings("peerDependencies").items()
+        if not manifest.is_optional_peer(name) and name not in for_runtime
+    }
+    sections = {"dependencies": for_runtime | peers, "devDependencies": for_development}
+    return _with_sections(wanted, sections) if peers else wanted
+
+
+def _with_sections(wanted: Wanted, sections: dict[str, dict[str, str]]) -> Wanted:
     layout, old = wanted.layout, wanted.layout.manifest
-    new = _lowered(old, unreleased) if job.request.lowest else old
+    data = old.data | sections
+    new = Manifest(old.path, json.dumps(data, indent=2), data)
     members = tuple(new if member is old else member for member in layout.workspace.members)
     workspace = replace(layout.workspace, root=new if wanted.root is old else wanted.root, members=members)
-    before = (f"--before={job.request.as_of.isoformat()}",) if job.request.as_of else ()
-    layout = replace(layout, manifest=new, workspace=workspace, lock=None)
-    return replace(wanted, layout=layout, npm_options=(*wanted.npm_options, *before), is_varied=True)
+    return replace(wanted, layout=replace(layout, manifest=new, workspace=workspace), is_rewritten=True)
 
 
 def lower_bound(spec: str) -> str:
@@ -38,9 +58,8 @@ def lower_bound(spec: str) -> str:
     return f"{match[1] or ''}{match[2]}.{match[3] or 0}.{match[4] or 0}" if match else spec
 
 
-def _lowered(manifest: Manifest, unreleased: Set[str]) -> Manifest:
-    data = dict(manifest.data)
-    for section in {"dependencies", "optionalDependencies", "peerDependencies"} & data.keys():
-        specs = manifest.strings(section).items()
-        data[section] = {name: spec if name in unreleased else lower_bound(spec) for name, spec in specs}
-    return Manifest(manifest.path, json.dumps(data, indent=2), data)
+def _lowered(manifest: Manifest, unreleased: Set[str]) -> dict[str, dict[str, str]]:
+    return {
+        key: {name: spec if name in unreleased else lower_bound(spec) for name, spec in manifest.strings(key).items()}
+        for key in ("dependencies", "optionalDependencies")
+    }

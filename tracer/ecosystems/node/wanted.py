@@ -23,7 +23,8 @@ class Wanted:
     node: int
     with_dev: bool
     npm_options: tuple[str, ...] = ()  # these steer resolution, as --before=DATE does
-    is_varied: bool = False  # the manifest or the lock is not as the project has it, and npm installs
+    is_varied: bool = False  # the lock is set aside, and npm installs
+    is_rewritten: bool = False  # the manifest is not as the project has it
 
     @property
     def toolchain(self) -> tuple[str, ...]:
