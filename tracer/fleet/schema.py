@@ -26,6 +26,7 @@ CREATE TABLE targets (
     labels TEXT NOT NULL,
     terms TEXT NOT NULL,
     finished TEXT,
+    folder TEXT NOT NULL DEFAULT '.',
     PRIMARY KEY (run, name)
 ) WITHOUT ROWID;
 CREATE TABLE documents (
@@ -60,12 +61,8 @@ def _create(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
-def _add_folders(database: sqlite3.Connection) -> None:
-    database.execute("ALTER TABLE targets ADD folder TEXT NOT NULL DEFAULT '.'")
-
-
 # The step at index N takes version N to N + 1.
-STEPS: list[Callable[[sqlite3.Connection], None]] = [_create, _add_folders]
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_create]
 
 
 def version_of(database: sqlite3.Connection, path: Path) -> int:
