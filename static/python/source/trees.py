@@ -15,12 +15,23 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _REST = r".*(?:\n+(?:(?![ \t]*[#\n])\1[]} \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*"
 _FUNCTION = re.compile(rf"\n([ \t]*)(?:@{_REST}\n\1)*(?:async +)?def +\w{_REST}")
 # A function with one of these may probe for a module, set a flag or end the program on a guard's behalf.
-_TELLING_WORDS = ("ImportError", "ModuleNotFoundError", "find_spec", "exit(", "global ", "pip")
+_TELLING_WORDS = (
+    "ImportError",
+    "ModuleNotFoundError",
+    "find_spec",
+    "exit(",
+    "global ",
+    " install",
+    'install"',
+    "install'",
+)
+_REFUSAL = re.compile(r"if (?:not [\w.]+|[\w.]+ is None):\s+raise ")
+_TOP_DEFINITION = re.compile(r"\n(?:def |class |@)")
 
 
 def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
     """A tree with the right line numbers, without the functions that have no bearing on the sorted `lines`."""
-    tree = try_parse(_pruned(text, lines)) or try_parse(text)
+    tree = try_parse(_pruned(_without_tail(text, lines[-1]) if lines else text, lines)) or try_parse(text)
     if tree:
         return tree
     from depgap.static.python.source.recover import recover
@@ -35,6 +46,15 @@ def try_parse(text: str) -> ast.Module | None:
             return ast.parse(text)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
+
+
+def _without_tail(text: str, last_line: int) -> str:
+    """Up to the next top-level definition. A cut inside a string leaves a text that does not parse."""
+    *_, rest = text.split("\n", last_line - 1)
+    definition = _TOP_DEFINITION.search(text, len(text) - len(rest))
+    if not definition or any(text.find(word, definition.start()) >= 0 for word in _TELLING_WORDS):
+        return text
+    return text[: definition.start() + 1]
 
 
 def _pruned(text: str, lines: Sequence[int]) -> str:
@@ -56,7 +76,7 @@ def _pruned(text: str, lines: Sequence[int]) -> str:
         length = body.count("\n")
         next_wanted = bisect_left(lines, line + 1)
         is_wanted = next_wanted < len(lines) and lines[next_wanted] <= line + length
-        is_wanted = is_wanted or ("def __init__" in body and "raise " in body)
+        is_wanted = is_wanted or ("def __init__" in body and _REFUSAL.search(body) is not None)
         if not is_wanted and not any(map(body.__contains__, _TELLING_WORDS)):
             between = text[copied:start]
             is_next_in_block = indent == function[1] and not between.strip()
