@@ -1,4 +1,4 @@
--- Two runs as version 2 stored them. Frozen: a later version adds a file of its own.
+-- Two runs as version 1 stored them. Frozen: a later version adds a file of its own.
 PRAGMA application_id = 1684496752;
 PRAGMA user_version = 1;
 BEGIN TRANSACTION;
