@@ -70,6 +70,11 @@ def _with_pip(job: Job, declared: Declared, wanted: Wanted, version: str, tools:
     done = yield from build.pip_install(job, venv, "pip", _arguments(job, declared, wanted), wanted.lists, tools)
     if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
         return (yield from _with_pip(job, declared, wanted, version, build.COMPILERS))
+    if install_errors.found_no_version(done.result):
+        # pip says the same when the index is down or wants a password. Only its verbose output tells them apart.
+        arguments = ("-vv", "--dry-run", *_arguments(job, declared, wanted))
+        told = yield from build.pip_install(job, venv, "pip", arguments, wanted.lists, tools)
+        done = told if install_errors.missed_an_index(told.result) else done
     return Install(venv, "pip", None if done.result.succeeded else done)
 
 
