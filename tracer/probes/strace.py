@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from depgap.tracer.probes.untrusted import MOST_CLUES, Budget, storable
+
 # -D makes the program the step's own process, so a child that it leaves behind cannot hold the step open.
 # `status` makes strace print each call whole, even from several threads. `?` tolerates a call that Arm lacks.
 _STRACE = (
@@ -17,7 +19,7 @@ _TRACED = f"strace -o /dev/null true 2>/dev/null && exec {_STRACE} sh -c '{_AS_P
 
 _CALL = re.compile(r"\d+ +(\w+)\((.*)\) += (-?\d+)(.*)")
 _STRING = re.compile(r'"((?:[^"\\]|\\.)*)"')
-_ADDRESS = re.compile(r'port=htons\((\d{1,5})\)[^"]*"([^"]*)"')
+_ADDRESS = re.compile(r'(\d{1,5})\)[^"]*"([^"]{0,64})"')
 _NOT_A_READ = re.compile(r"O_DIRECTORY|O_WRONLY|O_CREAT|O_PATH")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _NAMED_ESCAPES = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"v": b"\v", b"f": b"\f"}
@@ -45,29 +47,32 @@ def untraced(argv: Sequence[str]) -> tuple[str, ...]:
 def read_syscalls(lines: Iterable[str]) -> Syscalls:
     calls = Syscalls()
     bound: set[int] = set()
-    pending: list[tuple[str, int]] = []
+    pending: dict[tuple[str, int], None] = {}
+    budget = Budget()
     for line in lines:
         if not (call := _CALL.match(line)):
             continue
         name, arguments, failed, rest = call[1], call[2], call[3].startswith("-"), call[4]
         if name.startswith("open"):
             if not failed and rest.startswith("</") and not _NOT_A_READ.search(arguments.rpartition('"')[2]):
-                calls.read.add(_unescape(rest[1:].partition(">")[0]))
+                budget.add(calls.read, _unescape(rest[1:].partition(">")[0]))
         elif name == "execve":
             if path := _STRING.match(arguments):
                 program = posixpath.normpath(_unescape(path[1]))
-                if failed:
-                    calls.not_executed.add(posixpath.basename(program))
-                else:
-                    calls.executed.add(program)
-        elif address := _ADDRESS.search(arguments):
+                if not failed:
+                    budget.add(calls.executed, program)
+                elif len(calls.not_executed) < MOST_CLUES:
+                    budget.add(calls.not_executed, posixpath.basename(program))
+        elif address := _ADDRESS.match(arguments.partition("port=htons(")[2]):
             host, port = address[2], int(address[1])
             if name == "bind":
                 bound.add(port)
             elif port == _DNS:
                 calls.looked_up_names = True
+            elif len(pending) + len(calls.unreached) >= MOST_CLUES:
+                continue
             elif "EINPROGRESS" in rest:
-                pending.append((host, port))
+                pending[host, port] = None
             elif failed and port:
                 calls.unreached[host, port] = None
     # strace does not see how a non-blocking connect ends.
@@ -81,4 +86,4 @@ def _unescape(text: str) -> str:
         code = match[1]
         return bytes([int(code, 8)]) if code[0] in b"01234567" else _NAMED_ESCAPES.get(code, code)
 
-    return _ESCAPE.sub(byte, text.encode()).decode(errors="replace") if "\\" in text else text
+    return storable(_ESCAPE.sub(byte, text.encode()).decode(errors="replace") if "\\" in text else text)

@@ -1,11 +1,37 @@
 """Reading and writing in folders that foreign code has had its hands on. No step is running at the time."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 _LONGEST_LINE = 64 * 1024
 _MOST_BYTES = 512 * 1024**2
+_MOST_KEPT_BYTES = 64 * 1024**2  # about 300,000 distinct paths
+_ENTRY_BYTES = 128
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+MOST_CLUES = 2000  # of each kind that is later held against the program's last words, one by one
+
+
+class Budget:
+    """Bounds the memory that one trace can take. What comes after it is spent counts as not observed."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_KEPT_BYTES
+
+    def add(self, kept: set[str], text: str) -> bool:
+        """Whether the text is new, and was kept."""
+        if text in kept or self._left <= 0:
+            return False
+        self._left -= len(text) + _ENTRY_BYTES
+        kept.add(text)
+        return True
+
+
+def storable(text: str) -> str:
+    """Without the characters that no path and no UTF-8 file can hold."""
+    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def is_plain(root: Path, relative: str) -> bool:
@@ -43,13 +69,13 @@ def content(root: Path, relative: str) -> bytes | None:
 def events(root: Path, relative: str) -> Iterator[tuple[str, ...]]:
     """The distinct lines of a hook's log, each a JSON array of strings. Damaged ones are left out."""
     seen: set[str] = set()
+    budget = Budget()
     for line in lines(root, relative):
-        if line in seen:
+        if not budget.add(seen, line):
             continue
-        seen.add(line)
         try:
             event = json.loads(line)
         except (ValueError, RecursionError):
             continue
         if isinstance(event, list) and event and all(isinstance(field, str) for field in event):
-            yield tuple(event)
+            yield tuple(map(storable, event))

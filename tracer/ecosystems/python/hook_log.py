@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from depgap.tracer.probes.untrusted import MOST_CLUES
+
 _LOCAL_HOSTS = ("", "0.0.0.0", "::")
 _NUMERIC = str.maketrans("", "", "0123456789.")
 
@@ -53,12 +55,15 @@ def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
                 log.failures.append(Failure(module, asker, _number(line), kind, absent, text, origin))
             case ("miss", module, asker):
                 log.misses[module] = asker
-            case ("nolib", name):
+            case ("nolib", name) if len(log.absent_libraries) < MOST_CLUES:
                 log.absent_libraries.add(name)
-            case ("spawn", program):
+            case ("spawn", program) if len(log.spawned) < MOST_CLUES:
                 log.spawned.add(program)
-            case ("connect", host, port) if host not in _LOCAL_HOSTS:
+            case ("connect", host, port) if host not in _LOCAL_HOSTS and len(log.endpoints) < MOST_CLUES:
                 log.endpoints.append((host, _number(port)))
+    # The failure that stopped the program is among the last.
+    del log.failures[:-MOST_CLUES]
+    log.misses = dict(list(log.misses.items())[-MOST_CLUES:])
     return log
 
 

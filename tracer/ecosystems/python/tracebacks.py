@@ -42,7 +42,9 @@ def last_chain(lines: Sequence[str]) -> list[Raised]:
         # A syntax error in the main script has a frame and no header.
         if _HEADER.search(line) or (frame and (current is None or current.kind)):
             current = Raised()
-            chain = [*chain, current] if linked else [current]
+            if not linked:
+                chain.clear()
+            chain.append(current)
             linked = False
         if current is None:
             continue

@@ -1,0 +1,130 @@
+"""Each reader of untrusted text as a function of bytes, with samples. The property tests and scripts/fuzz share them.
+
+A target raises only when its reader is at fault.
+"""
+
+import json
+import tempfile
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from cases import load_cases, write_project
+
+from depgap.static.errors import InputError
+from depgap.tracer.checking import check
+from depgap.tracer.ecosystems import signs, system
+from depgap.tracer.ecosystems.python.hook_log import read_hook_log
+from depgap.tracer.ecosystems.python.tracebacks import last_chain
+from depgap.tracer.join.judge import Policy
+from depgap.tracer.probes import strace, untrusted
+from depgap.tracer.reports.document import render_json
+
+SOURCES = (".py", ".pyi", ".ipynb", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".vue", ".java", ".c", ".cpp", ".h")
+STRACE = rb"""41    execve("/usr/bin/git", ["git"], 0x7ffd /* 4 vars */) = 0
+41    execve("/usr/local/bin/dot", ["dot"], 0x7ffd /* 4 vars */) = -1 ENOENT (No such file or directory)
+42    openat(AT_FDCWD</project>, "a\303\251.py", O_RDONLY|O_CLOEXEC) = 3</project/a\303\251.py>
+42    bind(3<socket:[7]>, {sa_family=AF_INET, sin_port=htons(8000), sin_addr=inet_addr("0.0.0.0")}, 16) = 0
+42    connect(4<socket:[8]>, {sa_family=AF_INET, sin_port=htons(5432), sin_addr=inet_addr("127.0.0.1")}, 16) = -1 EINPROGRESS
+"""  # noqa: E501
+HOOK = rb"""["load", "/opt/venv/lib/python3.12/site-packages/six.py"]
+["ask", "six", "/opt/venv/lib/python3.12/site-packages/six.py", "/project/main.py", "1"]
+["fail", "yaml", "/project/main.py", "2", "ModuleNotFoundError", "yaml", "No module named 'yaml'", "/project/main.py"]
+["miss", "lxml", "/project/main.py"]
+["nolib", "zbar"]
+["spawn", "git"]
+["connect", "d\u00e9.example", "5432"]
+"""
+OUTPUT = b"""Traceback (most recent call last):
+  File "/project/main.py", line 2, in <module>
+    import yaml
+ModuleNotFoundError: No module named 'yaml'
+
+The above exception was the direct cause of the following exception:
+
+\x1b[31msh: 1: dot: not found; libGL.so.1: cannot open shared object file; API key is not set\x1b[0m
+"""
+
+
+@cache
+def folder():
+    return tempfile.TemporaryDirectory(prefix="depgap-fuzz-")
+
+
+@cache
+def fixture_files(of_source):
+    """(case, path, text) of the manifests and settings of the static fixtures, or of their source files."""
+    return [
+        (name, path, text)
+        for name, case in load_cases("*-check/*.toml").items()
+        for path, text in case.get("files", {}).items()
+        if text and (path.endswith(SOURCES) and not path.endswith(("setup.py", "conanfile.py"))) == of_source
+    ]
+
+
+@cache
+def project(case):
+    return write_project(Path(folder().name, case), load_cases(f"{case}.toml")[case]["files"])
+
+
+def in_a_project(of_source):
+    """The first two bytes choose a file of a fixture, and the rest replace it."""
+
+    def target(data):
+        files = fixture_files(of_source)
+        case, path, text = files[int.from_bytes(data[:2], "big") % len(files)]
+        root = project(case)
+        (root / path).write_bytes(data[2:])
+        try:
+            with suppress(InputError):
+                json.loads(render_json(check(root, Policy(None, True), all_guards=True)).encode())
+        finally:
+            (root / path).write_bytes(text.encode())
+
+    return target
+
+
+def samples_in_projects(of_source):
+    return [n.to_bytes(2, "big") + text.encode() for n, (_, _, text) in enumerate(fixture_files(of_source))]
+
+
+def written(data):
+    Path(folder().name, "log").write_bytes(data)
+    return Path(folder().name), "log"
+
+
+def assert_storable(texts):
+    assert b"\0" not in "".join(texts).encode()
+
+
+def read_strace(data):
+    calls = strace.read_syscalls(untrusted.lines(*written(data)))
+    assert_storable(calls.read | calls.executed | calls.not_executed)
+    return calls
+
+
+def read_hook(data):
+    log = read_hook_log(untrusted.events(*written(data)))
+    assert_storable([*log.files["load"], *log.spawned, *log.misses, *(host for host, _ in log.named_endpoints)])
+    return log
+
+
+def read_output(data):
+    lines = signs.output_lines(data.decode(errors="replace"))
+    for pattern in (signs.NETWORK, signs.DEVICE, signs.STDIN, signs.KEY, signs.FILE, signs.ARGUMENTS, signs.ABSENCE):
+        signs.first(pattern, lines)
+    words = signs.last_words(lines, failed=True)
+    system.absent_programs(words, ["dot"])
+    system.absent_libraries(words)
+    chain = last_chain(lines)
+    assert all(raised.lines[0].startswith(raised.kind) for raised in chain)
+    return chain
+
+
+TARGETS = {
+    "manifests": (in_a_project(False), lambda: samples_in_projects(False)),
+    "imports": (in_a_project(True), lambda: samples_in_projects(True)),
+    "strace": (read_strace, lambda: [STRACE, *STRACE.splitlines()]),
+    "hook": (read_hook, lambda: [HOOK, *HOOK.splitlines()]),
+    "output": (read_output, lambda: [OUTPUT]),
+}
