@@ -78,7 +78,7 @@ sub usage {
         map { "port=$_" } @ports;
 }
 
-!length $filter or syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
+syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
     or die "cannot filter system calls: $!\n";
 report 'ready';
 my ($cwd, $memory_limit, $whose_ports, $variables, @argv) = orders();

@@ -30,14 +30,22 @@ def limit() -> int:
 def tended(cache: Cache, progress: Callable[[str], None]) -> Iterator[None]:
     """Around one audit. Nothing that it uses is pruned meanwhile, and afterwards the cache is within its limit."""
     most = limit()
+    free = _free_bytes(cache)
     with holds.scope():
         yield
     with suppress(OSError, DepgapError):  # the verdict stands whatever becomes of this
-        if _is_due(cache, most):
-            items = survey(cache)
-            before = size_of(items)
-            if (after := size_of(prune(cache, items, most))) < before and before > most:
-                progress(f"pruned the cache from {shown(before)} to {shown(after)}; its limit is {shown(most)}")
+        pruning.sweep(cache)
+        if _is_due(cache, most, max(free - _free_bytes(cache), 0)):
+            with holds.alone(cache.root) as nobody_else_is_measuring:
+                if nobody_else_is_measuring:
+                    _enforce(cache, most, progress)
+
+
+def _enforce(cache: Cache, most: int, progress: Callable[[str], None]) -> None:
+    items = survey(cache)
+    before, after = size_of(items), size_of(prune(cache, items, most))
+    if before > most and after < before:
+        progress(f"pruned the cache from {shown(before)} to {shown(after)}; its limit is {shown(most)}")
 
 
 def survey(cache: Cache) -> list[Item]:
@@ -52,9 +60,8 @@ def prune(cache: Cache, items: Sequence[Item], most: int) -> list[Item]:
     kept = pruning.prune(cache, items, int(most * _AFTER_PRUNING) if over else most, keep_new_logs=most > 0)
     if len(kept) < len(items):
         docker_pruning.remove_orphans(cache, engines)
-    ledger = {"time": time.time(), "bytes": size_of(kept), "free": shutil.disk_usage(cache.root).free, "limit": most}
-    with suppress(OSError):
-        (cache.root / _LEDGER).write_text(json.dumps(ledger))
+    ledger = {"time": time.time(), "bytes": size_of(kept), "grown": 0, "limit": most}
+    _write_ledger(cache, ledger)
     return kept
 
 
@@ -62,13 +69,26 @@ def shown(size: int) -> str:
     return f"{size / 1024**3:.1f} GiB" if size >= 1024**3 else f"{size / 1024**2:.1f} MiB"
 
 
-def _is_due(cache: Cache, most: int) -> bool:
-    """Measuring takes seconds. It waits until the disk has lost enough space to matter, or for a day."""
+def _is_due(cache: Cache, most: int, grown: int) -> bool:
+    """Measuring takes seconds. It waits until audits have taken enough of the disk to matter, or for a week."""
     try:
         ledger = json.loads((cache.root / _LEDGER).read_text())
-        age, grown = time.time() - ledger["time"], ledger["free"] - shutil.disk_usage(cache.root).free
+        if grown:
+            ledger["grown"] += grown
+            _write_ledger(cache, ledger)
+        age = time.time() - ledger["time"]
         if ledger["bytes"] > ledger["limit"] == most:  # the excess was in use
             return bool(age > _RETRY_SECONDS)
-        return bool(age > DAY or ledger["bytes"] + max(grown, 0) > most)
+        return bool(age > 7 * DAY or ledger["bytes"] + ledger["grown"] > most)
     except (OSError, ValueError, LookupError, TypeError):
         return True
+
+
+def _write_ledger(cache: Cache, ledger: dict[str, float]) -> None:
+    with suppress(OSError, DepgapError), cache.scratch() as scratch:
+        (scratch / _LEDGER).write_text(json.dumps(ledger))
+        (scratch / _LEDGER).replace(cache.root / _LEDGER)
+
+
+def _free_bytes(cache: Cache) -> int:
+    return shutil.disk_usage(cache.root).free if cache.root.exists() else 0

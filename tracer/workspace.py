@@ -27,6 +27,13 @@ def copy_tree(tree: Tree, target: Path, most_bytes: int) -> None:
             f"the project's files take {size / 1024**3:.1f} GiB, above the room's limit on disk",
             "raise --max-disk, or gitignore the data that the run does not need",
         )
+    try:
+        _copy_files(tree, target)
+    except OSError as error:
+        raise RoomError(f"could not copy the project: {error}", "check the free space in the cache") from error
+
+
+def _copy_files(tree: Tree, target: Path) -> None:
     for folder in sorted({os.path.dirname(path) for path in (*tree.files, *tree.folder_links)}):
         (target / folder).mkdir(parents=True, exist_ok=True)
     for path in (*tree.files, *tree.folder_links):

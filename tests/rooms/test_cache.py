@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from depgap.tracer.cache import KEPT_LOGS, Cache, CacheError
+from depgap.tracer.cache import KEPT_LOGS, Cache, CacheError, holds
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def test_a_half_built_entry_is_built_again_from_nothing(cache):
 def test_a_failed_build_leaves_no_entry(cache):
     with pytest.raises(ZeroDivisionError):
         cache.entry("kind", "key", lambda _: 1 / 0)
-    assert not cache.has("kind", "key")
+    assert not cache.find("kind", "key")
 
 
 def test_use_is_recorded(cache):
@@ -93,7 +93,8 @@ def test_scratch_of_the_dead_is_swept_and_of_the_living_is_not(cache):
 
 
 def test_logs_are_rotated_only_once_they_are_both_many_and_old(cache):
-    folders = [cache.log_folder("my/project") for _ in range(KEPT_LOGS + 5)]
+    with holds.scope():
+        folders = [cache.log_folder("my/project") for _ in range(KEPT_LOGS + 5)]
     assert all(folder.is_dir() for folder in folders)
     for folder in folders:
         os.utime(folder, (0, 0))

@@ -1,11 +1,14 @@
 """What a step sees and what comes back, in both rooms."""
 
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from depgap.tracer.cache import Cache
+from depgap.tracer.rooms import seccomp
 from depgap.tracer.rooms.step import HOME, SYSTEM_PATH, Limits, Mount, RoomError, Step
 
 
@@ -105,6 +108,21 @@ def test_a_step_has_no_privileges(run):
     )
     assert status.pop("NoNewPrivs") == "1"
     assert {int(value, 16) for value in status.values()} == {0}
+
+
+def test_what_no_namespace_divides_is_filtered_out(run):
+    # The id of the session's key ring is asked for, and a socket of the virtual machine's family is only made.
+    program = f"syscall({seccomp.number('keyctl')}, 0, -3, 0); print $! + 0; socket(S, 40, 1, 0); print ' ', $! + 0"
+    assert run(("perl", "-e", program)).output == f"{errno.ENOSYS} {errno.EAFNOSUPPORT}"
+
+
+def test_a_step_never_owns_a_device_node_of_the_hosts(run):
+    if os.geteuid() or os.statvfs(Cache.default().root).f_flag & os.ST_NODEV:
+        pytest.skip("for root, with a cache that can hold nodes")
+    nodes = [f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty")]
+    result = run(("stat", "--format=%d:%i", *nodes))
+    assert result.succeeded
+    assert not {f"{node.st_dev}:{node.st_ino}" for node in map(os.stat, nodes)} & set(result.output.split())
 
 
 def test_a_step_is_in_a_session_of_its_own(run):

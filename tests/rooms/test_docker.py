@@ -2,14 +2,16 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.docker import DockerRoom
 from depgap.tracer.rooms.docker_engine import Engine
-from depgap.tracer.rooms.docker_images import DockerImages
-from depgap.tracer.rooms.step import Limits, NoSuchPackage, Step
+from depgap.tracer.rooms.docker_images import image_id
+from depgap.tracer.rooms.docker_pruning import remove_orphans
+from depgap.tracer.rooms.step import Limits, Step
 
 
 @pytest.fixture(autouse=True)
@@ -28,17 +30,20 @@ def test_where_the_engine_has_the_base_images_are_built_on_it(tmp_path, monkeypa
     engine = Engine.find()
     base = f"localhost/depgap-test-base:{os.urandom(4).hex()}"
     with engine.client() as api:
-        api.tag(DockerImages(engine, Cache.default(), print).provide(()), base)
+        api.tag(image_id(DockerRoom(Cache.default(), print).system_root()), base)
     monkeypatch.setenv("DEPGAP_BASE_IMAGE", base)
-    said = []
-    room = DockerRoom(Cache(tmp_path / "cache"), said.append)
+    said, cache = [], Cache(tmp_path / "cache")
+    room = DockerRoom(cache, said.append)
     try:
         result = room.execute(Step(("hello",), "loopback", Limits(120), tmp_path / "log", system_packages=("hello",)))
-        with pytest.raises(NoSuchPackage, match=r"named h\.llo"):
-            room.system_root(("h.llo",))
         assert result.output == "Hello, world!\n"
-        assert said[0] == f"building a Debian trixie image with hello on {base} (once)"
+        assert said[0] == f"building the Debian trixie base image on {base} (once)"
     finally:
+        shutil.rmtree(cache.root / "entries")
+        remove_orphans(cache, [engine.address])
         with engine.client() as api:
-            api.remove_image(DockerImages(engine, Cache(tmp_path / "cache"), print).provide(("hello",)))
             api.remove_image(base)
+
+
+def test_a_tool_that_restores_owners_works(run):
+    assert run("cd /tmp; touch a; tar --create --owner=123 --group=123 a | tar --extract").succeeded

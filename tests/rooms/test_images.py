@@ -1,8 +1,11 @@
 import pickle
 
 import pytest
+from safety.bench import package_lists, seed
 
+from depgap.tracer.cache import Cache, holds
 from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.debian import owners
 from depgap.tracer.rooms.step import NoSuchPackage
 
@@ -10,6 +13,26 @@ from depgap.tracer.rooms.step import NoSuchPackage
 def test_system_packages_are_only_in_the_step_that_asks(run):
     assert run(("ip", "-V"), system_packages=("iproute2",)).succeeded
     assert run(("ip", "-V")).status == 127
+
+
+def test_a_derived_image_shares_what_dpkg_ships_and_leaves_its_parent_alone(room, tmp_path):
+    if room.name == "docker":
+        pytest.skip("the engine keeps the layers")
+    with holds.scope():
+        entries = [room.system_root(("iproute2",)), room.system_root(), *package_lists()]
+        own = open_room(room.name, Cache(seed(tmp_path / "cache", entries, link=False)), print)
+        parent = own.system_root(("iproute2",))
+        before = {path: path.read_bytes() for part in ("etc", "var") for path in files_in(parent / part)}
+        # It ships a set-group-id program of a group that the namespace lacks.
+        image = own.system_root(("iproute2", "libutempter0"))
+        assert (image / "usr/bin/ip").samefile(parent / "usr/bin/ip")
+        assert {path: path.read_bytes() for path in before} == before
+        assert "libutempter0" in (image / "var/lib/dpkg/status").read_text()
+        assert not [path for path in files_in(image) if path.stat().st_mode & 0o6000]
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("*") if not path.is_symlink() and path.is_file()]
 
 
 def test_the_owner_of_a_file_is_found_with_or_without_usr(room):

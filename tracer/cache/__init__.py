@@ -89,7 +89,7 @@ class Cache:
         """A private folder on the cache's file system, so that hard links reach it."""
         parent = self._made("scratch")
         for left in parent.iterdir():
-            _remove_unless_held(left)
+            remove_unless_held(left)
         claim = None
         with self._explained():
             while claim is None:  # another process's sweep can take the folder before we do
@@ -107,7 +107,7 @@ class Cache:
         parent = self._made("logs")
         for old in sorted(parent.iterdir(), reverse=True)[KEPT_LOGS - 1 :]:
             if time.time() - built_at(old) > LOG_GRACE_SECONDS:
-                _remove_unless_held(old)
+                remove_unless_held(old)
         return self._fresh(parent / f"{time.strftime('%Y%m%d-%H%M%S')}-{_slug(label)}-")
 
     def _build(self, stem: Path, build: Callable[[Path], None], label: str) -> Path:
@@ -174,7 +174,7 @@ def built_at(folder: Path) -> float:
         return -1
 
 
-def _remove_unless_held(folder: Path) -> None:
+def remove_unless_held(folder: Path) -> None:
     with suppress(OSError), holds.alone(folder) as unheld:
         if unheld:
             remove_tree(folder)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from depgap.tracer.cache import LOG_GRACE_SECONDS, Cache, CacheError, built_at, holds, label_of, marker
+from depgap.tracer.cache import LOG_GRACE_SECONDS, Cache, built_at, holds, label_of, marker, remove_unless_held
 from depgap.tracer.cache.removal import remove_tree
 
 Inode = tuple[int, int]
@@ -78,12 +78,20 @@ def prune(cache: Cache, items: Sequence[Item], most_bytes: int, keep_new_logs: b
 
 
 def sweep(cache: Cache) -> None:
-    """Remove what killed audits have left. A visitor is named after its audit's scratch folder."""
-    with suppress(CacheError), cache.scratch() as own:  # a full disk must not stop the pruning
-        for visitor in cache.root.glob("shared/*/visitors/*"):
-            if not (own.parent / visitor.name.partition(".")[0]).exists():
-                with suppress(OSError):
-                    visitor.rename(own / os.urandom(8).hex())
+    """Remove what killed or failed audits have left."""
+    for scratch in _folders(cache.root / "scratch"):
+        remove_unless_held(scratch)
+    for shared in _folders(cache.root / "shared"):
+        # A visitor is named after its audit's scratch folder.
+        for visitor in shared.glob("visitors/*"):
+            with suppress(OSError):
+                if not (cache.root / "scratch" / visitor.name.partition(".")[0]).exists():
+                    remove_tree(visitor)
+        # uv unpacks into these, and leaves them when it is stopped.
+        if any(shared.glob("cache/.tmp*")):
+            with suppress(OSError), holds.alone(shared) as unheld:
+                for partial in shared.glob("cache/.tmp*") if unheld else ():
+                    remove_tree(partial)
 
 
 def _remove(cache: Cache, folder: Path) -> bool:
@@ -93,6 +101,7 @@ def _remove(cache: Cache, folder: Path) -> bool:
         if is_entry := folder.parent.parent == cache.root / "entries":
             marker(folder).unlink(missing_ok=True)
         # Moved first, so that an interruption leaves no half of it where audits look. A full disk allows this too.
+        (cache.root / "scratch").mkdir(mode=0o700, exist_ok=True)
         doomed = folder.rename(cache.root / "scratch" / f"pruned-{os.urandom(8).hex()}")
         if is_entry:
             folder.with_name(f"{folder.name.partition('@')[0]}.lock").unlink(missing_ok=True)

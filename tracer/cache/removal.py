@@ -8,6 +8,9 @@ from pathlib import Path
 
 def remove_tree(top: Path) -> None:
     """Links are not followed, and no mode or depth stops it."""
+    if top.is_symlink() or not top.is_dir():
+        top.unlink(missing_ok=True)
+        return
     with suppress(OSError, RecursionError):
         shutil.rmtree(top)
     if not top.exists():

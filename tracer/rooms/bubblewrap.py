@@ -59,7 +59,7 @@ class BubblewrapRoom:
             counters = [Mount(group, target) for target, group in groups.items()]
             options = _isolation() + ([] if step.network == "host" else ["--unshare-net"])
             options += _file_system(root, [*counters, *mounts], stack.enter_context(self._cache.scratch()))
-            line = stack.enter_context(_started([*options, "--", *_rlimits(step), *supervisor_argv(False)]))
+            line = stack.enter_context(_started([*options, "--", *_rlimits(step), *supervisor_argv(as_root=False)]))
 
             def when_ready() -> None:
                 supervisor = line.supervisor_pid()

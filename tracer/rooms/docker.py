@@ -47,13 +47,13 @@ class DockerRoom:
         fence_image = image_id(self.system_root(_FENCE_PACKAGES)) if step.network == "outbound" else None
         toolchain = toolchains.provide(step.toolchain, self._cache, self._progress, self) if step.toolchain else None
         resolver = {"host": host.resolver(), "outbound": None, "loopback": ""}[step.network]
+        # Podman drops all its configured limits when a request names one.
+        argv = ["/usr/bin/prlimit", "--core=0", *supervisor_argv(as_root=self._user[0] == 0)]
         try:
             with (
                 furnish.furnished(step, self._cache, toolchain, self._user, resolver) as mounts,
                 self._engine.client() as api,
-                container_of(
-                    api, image, supervisor_argv(self._user[0] == 0), **self._settings(api, step, mounts)
-                ) as container,
+                container_of(api, image, argv, **self._settings(api, step, mounts)) as container,
                 attached(api, container) as line,
             ):
                 api.start(container)
@@ -82,7 +82,6 @@ class DockerRoom:
                 mem_limit=memory,
                 memswap_limit=memory,
                 pids_limit=task_cap(step.limits) if self._engine.caps_tasks else None,
-                ulimits=[types.Ulimit(name="core", soft=0, hard=0)],
                 log_config=types.LogConfig(type="none"),
                 read_only=True,
                 cap_drop=["ALL"],

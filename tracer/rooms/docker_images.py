@@ -195,7 +195,7 @@ class DockerImages:
             if packing.returncode:
                 raise recipe.build_failure((), packing.stderr)
             with self._engine.client(_BUILD_SECONDS) as api:
-                api.import_image_from_file(str(archive), repository=REPOSITORY, tag=tag)
+                api.import_image_from_file(str(archive), repository=f"{REPOSITORY}:{tag}")  # Podman ignores `tag`
 
 
 def _digest(text: str) -> str:

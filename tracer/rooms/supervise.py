@@ -138,7 +138,8 @@ class _Watch:
                 self.ending = self.ending or self._limit_met(dict(pairs)) or self._serving(ports)
             case ["exited", status]:
                 self.status = int(status)
-                self.ending = self.ending or ("disk" if self.status and self._disk.full() else "exited")
+                # Even after exit 0, since a full disk may have cut the trace short.
+                self.ending = self.ending or ("disk" if self._disk.full() else "exited")
             case _:
                 self._complaints.append(report)
 

@@ -2,13 +2,16 @@
 
 import configparser
 import os
+from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import tomli
 
 from depgap.static.errors import InputError
+
+_SHORTEST_SECRET = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +37,31 @@ class Index:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        parts = [urlsplit(url) for url in (self.url, *self.extra_urls) if url]
-        return tuple(secret for part in parts if (secret := part.password or part.username))
+        """Every credential that the fetch step is given, as a tool or a server might repeat it."""
+        proxies = [value for name, value in os.environ.items() if name.lower().endswith("_proxy")]
+        logins = [login for url in (self.url, *self.extra_urls, *proxies) if url and (login := _login(url))]
+        found = set()
+        for user, password in (*logins, *_netrc_logins()):
+            secret, basic = password or user, f"{unquote(user)}:{unquote(password)}"
+            found |= {secret, unquote(secret), quote(unquote(secret), safe=""), b64encode(os.fsencode(basic)).decode()}
+        # Striking out a very short one would also strike the words by which a failure is told.
+        return tuple(sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True))
+
+
+def _login(url: str) -> tuple[str, str] | None:
+    user, _, password = url.rpartition("@")[0].rpartition("//")[2].partition(":")
+    return (user, password) if user or password else None
+
+
+def _netrc_logins() -> list[tuple[str, str]]:
+    if not (path := netrc_file()):
+        return []
+    import netrc
+
+    try:
+        return [(user, password or "") for user, _, password in netrc.netrc(path).hosts.values()]
+    except (netrc.NetrcParseError, OSError, ValueError):
+        return []
 
 
 def without_credentials(url: str) -> str:

@@ -16,11 +16,13 @@ from depgap.tracer.observation import Verdict
 from depgap.tracer.rooms.step import StepResult
 
 _NAME = r"([A-Za-z0-9][\w.-]*)"
+_UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
 _OUT_OF_REACH = re.compile(
     r"Request failed after|error sending request|dns error|Failed to fetch|operation timed out|HTTP status server error"
     r"|Retrying \(Retry\(total=0|too many 5\d\d error|ReadTimeoutError|HTTP error 5\d\d|5\d\d Server Error|\b429\b Too"
     r"|Could not resolve host|Failed to connect to|All attempts to connect|CERTIFICATE_VERIFY_FAILED|urlopen error"
-    r"|Failed to establish a new connection.*\(Caused|Max retries exceeded|Could not fetch URL"
+    rf"|Failed to establish a new connection.{{0,300}}\(Caused|Max retries exceeded|{_UNREAD_PAGE}"
+    r"|Connection broken|IncompleteRead|incomplete-download|end of file before message length|[Cc]onnection reset by"
 )
 _WANTS_CREDENTIALS = re.compile(
     r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication|User for \S+:"
@@ -48,6 +50,15 @@ def is_not_the_projects(result: StepResult) -> bool:
     if result.ending != "exited":
         return True
     return not result.succeeded and any(sign.search(result.output) for sign in (_OUT_OF_REACH, _DISK_FULL))
+
+
+def found_no_version(result: StepResult) -> bool:
+    """pip says the same of an absent package and of an index that failed. Only with -vv does it tell them apart."""
+    return result.ending == "exited" and not result.succeeded and "(from versions: " in result.output
+
+
+def missed_an_index(verbose_result: StepResult) -> bool:
+    return not verbose_result.succeeded and bool(re.search(_UNREAD_PAGE, verbose_result.output))
 
 
 def is_unsolvable(result: StepResult) -> bool:
