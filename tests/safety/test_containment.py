@@ -133,6 +133,7 @@ def test_the_fetch_step_runs_no_code_of_a_package(bench, registry, room):
         {"requirements.txt": "-r {host}/planted"},
         {"requirements.txt": "-c ../host/planted"},
         {"requirements.txt": "-r link.txt"},
+        {"requirements.txt": "-r .env"},
         {"requirements.txt": "${{PLANTED}}"},
         {"setup.cfg": "[options]\ninstall_requires = file: {host}/planted"},
         {"setup.py": "from setuptools import setup\nsetup(install_requires=open('{host}/planted').readlines())"},
@@ -141,7 +142,7 @@ def test_the_fetch_step_runs_no_code_of_a_package(bench, registry, room):
     ids=lambda files: next(iter(files.values()))[-24:],
 )
 def test_a_path_in_a_manifest_reads_nothing_of_the_hosts(files, tmp_path):
-    write_project(tmp_path, {"host/planted": PLANTED, "project/main.py": ""})
+    write_project(tmp_path, {"host/planted": PLANTED, "project/.env": PLANTED, "project/main.py": ""})
     project = write_project(tmp_path / "project", {n: text.format(host=tmp_path / "host") for n, text in files.items()})
     (project / "link.txt").symlink_to(tmp_path / "host/planted")
     done = depgap("check", project, "--format", "json", env=os.environ | {"PLANTED": PLANTED})
