@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+_PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": ".*", "?": "."}
 
 
@@ -34,6 +35,13 @@ def is_within(path: str, folder: str) -> bool:
 
 def relative(path: str, folder: str) -> str:
     return path.removeprefix(folder + "/")
+
+
+def is_private(path: str) -> bool:
+    """Whether it is where people keep passwords: a `.env` file, or anything of git's own."""
+    name = name_of(path)
+    is_env = name == ".env" or (name.startswith(".env.") and not name.endswith(_PUBLIC_ENV_SUFFIXES))
+    return is_env or "/.git/" in f"/{path}/"
 
 
 def holds(sorted_paths: Sequence[str], path: str) -> bool:

@@ -48,7 +48,8 @@ class Tree:
     folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
     unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
     faults: tuple[str, ...] = ()  # what could not be listed, such as a folder without permission
-    memo: dict[Any, Any] = field(default_factory=dict, compare=False, repr=False)  # work that its projects share
+    # Work that its projects share. Not an argument, so a tree made from this one by `replace` starts with none.
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,12 @@
 """Reads manifests and configuration as text, within a size limit."""
 
+import os
 import stat
 from pathlib import Path
 
 import webencodings
 
+from depgap.static import paths
 from depgap.static.errors import InputError
 
 MEGABYTE = 1_000_000
@@ -13,6 +15,13 @@ LOCK_LIMIT = 50 * MEGABYTE
 
 
 def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
+    # A manifest can name any file, and what it names reaches the report and the room.
+    if paths.is_private(os.path.relpath(os.path.realpath(root / path), root)):
+        raise InputError(f"{path} may hold secrets, so it is not read as a manifest", "Give the list another name.")
+    return _read(root, path, limit)
+
+
+def _read(root: Path, path: str, limit: int) -> str:
     file = root / path
     try:
         status = file.stat()
@@ -37,6 +46,6 @@ def decode(data: bytes) -> str:
 def text_or_nothing(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     """For files that are only searched for hints, where one that cannot be read simply holds none."""
     try:
-        return read_text(root, path, limit)
+        return _read(root, path, limit)
     except InputError:
         return ""

@@ -17,14 +17,13 @@ _NEVER_ENTERED = frozenset(
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
 _ENVIRONMENT_FOLDERS = ("/bin", "/Scripts", "/include", "/share", "/pyvenv.cfg")  # after `python -m venv .`
-_PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
 
 
 def walk(root: Path) -> Tree:
     """The tracked files, and the untracked ones that are not ignored. `root` must be resolved."""
     tracked = tracked_files(root)
     listed, faults = _unignored(root, in_git=bool(tracked))
-    found = {path for path in listed if not _is_secret(path)}
+    found = {path for path in listed if not paths.is_private(path)}
     environments = tuple(
         f"{path}/" for path in set(map(paths.parent, found)) - {"."} if _is_environment(f"{root}/{path}")
     )
@@ -40,7 +39,7 @@ def walk(root: Path) -> Tree:
             files.append(path)
         elif stat.S_ISLNK(mode):
             target = Path(os.path.realpath(root / path))
-            inside = target.is_relative_to(root) and ".git" not in target.relative_to(root).parts
+            inside = target.is_relative_to(root) and not paths.is_private(target.relative_to(root).as_posix())
             if inside and os.path.isfile(target):
                 files.append(path)
             elif inside and os.path.isdir(target):
@@ -83,11 +82,6 @@ def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[str]]:
 
 def _is_environment(folder: str) -> bool:
     return any(os.path.exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKS)
-
-
-def _is_secret(path: str) -> bool:
-    name = paths.name_of(path)
-    return name == ".env" or (name.startswith(".env.") and not name.endswith(_PUBLIC_ENV_SUFFIXES))
 
 
 def _is_reachable(root: Path, path: str) -> bool:

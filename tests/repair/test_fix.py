@@ -90,3 +90,43 @@ def test_tests_are_evidence_of_use_and_never_hide_a_dev_only_package(tmp_path):
 
     assert depgap("fix", "--write", "--test", root).returncode == 0
     assert 'dependencies = ["cycler", "mdurl"]' in (root / "pyproject.toml").read_text()
+
+
+def test_a_node_project_is_patched_and_locked(tmp_path):
+    manifest = '{\n  "main": "index.js",\n  "dependencies": {\n    "is-number": "^7.0.0"\n  }\n}\n'
+    root = write_project(tmp_path, {"package.json": manifest, "index.js": 'require("ms");\n'})
+
+    assert depgap("fix", "--write", "--lock", root).returncode == 0
+
+    assert (root / "package.json").read_text() == manifest.replace('"is-number": "^7.0.0"', '"ms": "^2.1.3"')
+    assert "node_modules/ms" in (root / "package-lock.json").read_text()
+    assert depgap("fix", "--lock", root).stdout == ""
+
+
+def test_a_pom_gains_and_loses_a_declaration(tmp_path):
+    pom = """\
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>demo</groupId>
+  <artifactId>demo</artifactId>
+  <version>1</version>
+  <properties>
+    <maven.compiler.release>17</maven.compiler.release>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>commons-cli</groupId>
+      <artifactId>commons-cli</artifactId>
+      <version>1.9.0</version>
+    </dependency>
+  </dependencies>
+</project>
+"""
+    app = "import com.google.gson.Gson;\npublic class App { public static void main(String[] a) { new Gson(); } }\n"
+    root = write_project(tmp_path, {"pom.xml": pom, "src/main/java/App.java": app})
+
+    done = depgap("fix", "--write", root)
+
+    assert done.returncode == 0, done.stderr
+    assert "<artifactId>gson</artifactId>" in (root / "pom.xml").read_text()
+    assert "commons-cli" not in (root / "pom.xml").read_text()

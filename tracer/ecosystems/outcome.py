@@ -79,7 +79,8 @@ def undecided(outcome: Outcome, cause: str, hint: str = "") -> Verdict:
 
 def met_limit(result: StepResult, what: str) -> Verdict:
     flag = "--install-timeout" if result.ending == "time" else f"--max-{result.ending}"
-    return undecided("incomplete", f"{what} met the room's limit on {result.ending}", f"{flag} raises it")
+    hint = f"{flag} raises it" + (", unless the cache's disk is full" if result.ending == "disk" else "")
+    return undecided("incomplete", f"{what} met the room's limit on {result.ending}", hint)
 
 
 def _waiting(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verdict | None:

@@ -43,7 +43,7 @@ def fix_project(bench: Bench, before: Trial, lock: bool) -> Fix:
         if doubt := draft.changes and fell_short(draft.trial, before):
             return draft.unverified(before, doubt)
         draft.remove_phantoms(before)
-        if doubt := draft.settle(lock):
+        if doubt := draft.settle(lock) or draft.without_effect():
             return draft.unverified(before, doubt)
     except (CannotEdit, CannotLock) as error:
         return draft.unverified(before, str(error))
@@ -131,6 +131,12 @@ class _Draft:
         unbounded, self.changes = self.trial, bounded
         self.trial = self._attempt(bounded, lock)
         return fell_short(self.trial, unbounded)
+
+    def without_effect(self) -> str:
+        """Getting as far as before is no proof of a change that did not do what it was for."""
+        still = {Add: self.trial.audit.packages("missing"), Remove: self.trial.audit.packages("phantom")}
+        idle = [change for change in self.changes if change.name in still.get(type(change), ())]
+        return f"{idle[0].name} is still reported afterwards" if idle else ""
 
     def unverified(self, before: Trial, reason: str) -> Fix:
         wanted = ", ".join(map(describe, self.changes))
