@@ -52,10 +52,11 @@ sub usage {
     my ($memory_limit, $whose_ports) = @_;
     opendir my $proc, '/proc' or die "/proc: $!\n";
     my @processes = map { "/proc/$_" } grep { /^\d+$/ && $_ != 1 } readdir $proc;
-    my ($tasks, $kilobytes, %unlinked, %open) = (0, 0);
+    my ($tasks, $kilobytes, $running, %unlinked, %open) = (0, 0, 0);
     for my $process (@processes) {
         my $status = slurp("$process/status");
         $tasks += sum($status =~ /^Threads:\s+(\d+)/m);
+        $running++ if $status =~ /^State:\s+[RDt]/m;
         $kilobytes += sum($status =~ /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/mg);
         opendir my $descriptors, "$process/fd" or next;
         for (readdir $descriptors) {
@@ -73,7 +74,7 @@ sub usage {
         map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' ? () : qw(tcp tcp6);
     my $events = join '', map { slurp("/sys/fs/cgroup/$_") } qw(memory.events memory/memory.oom_control);
     my $refusals = join '', map { slurp("/sys/fs/cgroup/$_") } qw(pids.events pids/pids.events);
-    report 'usage', "tasks=$tasks", 'memory=' . 1024 * $kilobytes, 'unlinked=' . sum(values %unlinked),
+    report 'usage', "tasks=$tasks", "running=$running", 'memory=' . 1024 * $kilobytes, 'unlinked=' . sum(values %unlinked),
         'oom_kills=' . sum($events =~ /^oom_kill (\d+)/mg), 'refused_forks=' . sum($refusals =~ /^max (\d+)/mg),
         map { "port=$_" } @ports;
 }

@@ -11,7 +11,10 @@ from depgap.tracer.rooms import furnish, seccomp
 from depgap.tracer.rooms.disk import DiskMeter
 from depgap.tracer.rooms.step import Ending, Limits, Mount, RoomError, Step, StepResult
 
-LISTENING_SECONDS = 1.5
+LISTENING_SECONDS = 0.75
+# A server's master process may listen while its workers are still importing the app, so a busy one gets longer.
+BUSY_LISTENING_SECONDS = 5
+QUIET_SECONDS = 0.25
 START_SECONDS = 120
 DRAIN_SECONDS = 30
 TAIL_BYTES = 64 * 1024
@@ -102,6 +105,7 @@ class _Watch:
         self._partial_report = b""
         self._complaints: list[str] = []
         self._was_over_memory = False
+        self._last_busy = 0.0
 
     def follow(self, line: Line, seconds: float, until: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + seconds
@@ -135,7 +139,9 @@ class _Watch:
             case ["usage", *fields]:
                 pairs = [(name, int(value)) for name, _, value in (field.partition("=") for field in fields)]
                 ports = [value for name, value in pairs if name == "port"]
-                self.ending = self.ending or self._limit_met(dict(pairs)) or self._serving(ports)
+                self.ending = (
+                    self.ending or self._limit_met(dict(pairs)) or self._serving(ports, dict(pairs)["running"])
+                )
             case ["exited", status]:
                 self.status = int(status)
                 # Even after exit 0, since a full disk may have cut the trace short.
@@ -155,7 +161,10 @@ class _Watch:
             return "disk"
         return None
 
-    def _serving(self, ports: list[int]) -> Ending | None:
+    def _serving(self, ports: list[int], running: int) -> Ending | None:
         now = time.monotonic()
+        if running:
+            self._last_busy = now
+        enough = LISTENING_SECONDS if now - self._last_busy >= QUIET_SECONDS else BUSY_LISTENING_SECONDS
         self.listening_since = {port: self.listening_since.get(port, now) for port in ports}
-        return "listening" if any(now - since >= LISTENING_SECONDS for since in self.listening_since.values()) else None
+        return "listening" if any(now - since >= enough for since in self.listening_since.values()) else None

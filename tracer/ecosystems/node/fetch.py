@@ -29,9 +29,6 @@ NPM_ENVIRONMENT = {
 }
 
 _TARGET = "/opt/depgap/target"
-# --prefer-online asks again about every package, so that a new release is seen at once. It would download every
-# archive again too, so those are left to a second pass, which finds them in the cache by their checksums.
-_RESOLVE_THEN_UNPACK = '"$@" --package-lock-only --prefer-online --loglevel=error >/dev/null && exec "$@"'
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
@@ -125,7 +122,7 @@ def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Lo
     registry, config = host_registry(), job.supplies.scratch("config")
     registry.write(config, CONFIG, with_credentials=True)
     step = Step(
-        argv=("sh", "-c", _RESOLVE_THEN_UNPACK, "sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
+        argv=("sh", f"{PROBES}/node/fetch.sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
         network="host",
         limits=job.request.install_limits,
         log=job.supplies.log("fetch"),
@@ -141,6 +138,7 @@ def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Lo
             "npm_config_cache": CACHE,
             "NODE_COMPILE_CACHE": f"{CACHE}/bytecode",
             "NODE_OPTIONS": f"--require {PROBES}/node/fetch_guard.cjs",
+            "DEPGAP_TREE_KEY": " ".join((*wanted.toolchain, *registry.hosts)),
             "DEPGAP_REGISTRY_HOSTS": " ".join(registry.hosts),
         },
         toolchain=wanted.toolchain,

@@ -76,7 +76,7 @@ def _loaded_before(store: Path, package: str) -> set[str]:
 def _place(venv: Venv, store: Path, paths: Iterable[str]) -> None:
     transfer = os.link if venv.shares_files else shutil.copyfile
     for path in paths:
-        if name := _stored_name(venv, path):
+        if name := _stored_name(venv, path, untouched=True):
             target = _bytecode_of(venv, path)
             with suppress(OSError):  # never compiled, pruned since, or already there
                 target.parent.mkdir(exist_ok=True)
@@ -84,10 +84,11 @@ def _place(venv: Venv, store: Path, paths: Iterable[str]) -> None:
                     transfer(store / name, target)
 
 
-def _stored_name(venv: Venv, path: str) -> str | None:
+def _stored_name(venv: Venv, path: str, untouched: bool = False) -> str | None:
     relative = path.removeprefix(f"{VENV}/")
     source = venv.folder / relative
-    if relative == path or not is_plain(venv.folder, relative) or not source.is_file():
+    # Only foreign code makes links, and looking for them costs more than the hashing.
+    if relative == path or not (untouched or is_plain(venv.folder, relative)) or not source.is_file():
         return None
     return stored_name(path, source.read_bytes()) if source.stat().st_size < _LARGEST_SOURCE else None
 

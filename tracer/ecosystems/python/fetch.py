@@ -2,6 +2,7 @@
 
 import platform
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,6 +30,7 @@ LIKE_PIP = ("--no-config", "--index-strategy", "unsafe-best-match", "--python", 
 
 _CACHE = "/opt/depgap/cache"
 _NETRC = "/opt/depgap/netrc"
+_PINS = "/tmp/pins.txt"
 _VISITORS = "visitors"
 _MOST_WITHOUT_WHEELS = 6
 
@@ -54,9 +56,11 @@ def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
         "--link-mode",
         "hardlink" if venv.shares_files else "copy",
     )
-    arguments = ("install", "--refresh", "--no-build-isolation", *target, "-r", REQUIREMENTS, "-c", CONSTRAINTS)
+    resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
+    # --refresh would download every wheel again too, so the install is a second call without it.
+    install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
     try:
-        done = yield from _uv_pip(job, venv.version, arguments, (lists,))
+        done = yield from _uv_pip(job, venv.version, (lists,), resolve, install)
     finally:
         visit.rename(venv.folder)
     if done.result.succeeded:
@@ -92,7 +96,7 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
     target = ("--python-version", f"{version}.99", "--python-platform", f"{platform.machine()}-manylinux_2_36")
     arguments = ("compile", "--quiet", "--no-build", "--no-deps", *target, REQUIREMENTS)
     for dropped in range(most):
-        done = yield from _uv_pip(job, at_hand, arguments, (write_lists(job, claims),))
+        done = yield from _uv_pip(job, at_hand, (write_lists(job, claims),), arguments)
         if done.result.succeeded:
             return dropped
         # uv stops at the first claim that it cannot meet.
@@ -107,15 +111,15 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
 def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dict[str, str]]:
     """The oldest releases that the claims allow together. Empty when telling would take a build."""
     arguments = ("compile", "--quiet", "--no-build-isolation", "--resolution", "lowest-direct", REQUIREMENTS)
-    done = yield from _uv_pip(job, version, arguments, (write_lists(job, claims),))
+    done = yield from _uv_pip(job, version, (write_lists(job, claims),), arguments)
     return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", done.result.output)) if done.result.succeeded else {}
 
 
-def _uv_pip(job: Job, version: str, arguments: Sequence[str], mounts: Sequence[Mount]) -> Plan[Logged]:
+def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[str]) -> Plan[Logged]:
     index, netrc = host_index(), netrc_file()
     interpreter = venv_that_cannot_build(job, version)
     step = Step(
-        argv=(UV, "pip", *arguments, *LIKE_PIP),
+        argv=("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP)) for call in calls)),
         network="host",
         limits=job.request.install_limits,
         log=job.supplies.log("fetch"),

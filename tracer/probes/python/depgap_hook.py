@@ -32,11 +32,12 @@ _INSTALLED = "/site-packages/"
 _LONGEST_TEXT = 2000
 
 _written: set[tuple[object, ...]] = set()
+_held: tuple[int, tuple[int, ...]] | None = None  # the log's descriptor, with its inode and device
 _bootstrap: Any = sys.modules["_frozen_importlib"]
 _real_import = builtins.__import__
 _real_import_by_name = _bootstrap._gcd_import
 # Kept now: gevent and test doubles replace these later.
-_open, _write, _close = os.open, os.write, os.close
+_open, _write, _fstat = os.open, os.write, os.fstat
 
 
 def _log(*event: object) -> None:
@@ -45,13 +46,22 @@ def _log(*event: object) -> None:
     _written.add(event)
     line = "[" + ",".join(quoted(str(field)[:_LONGEST_TEXT]) for field in event) + "]\n"
     try:
-        descriptor = _open(_LOG, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_CLOEXEC, 0o666)
-        try:
-            _write(descriptor, line.encode())
-        finally:
-            _close(descriptor)
+        _write(_descriptor(), line.encode())
+    except OSError:
+        return
+
+
+def _descriptor() -> int:
+    """Kept open, since strace stops the program at every open. The program may have closed or reused the number."""
+    global _held
+    try:
+        if _held and _fstat(_held[0])[1:3] == _held[1]:
+            return _held[0]
     except OSError:
         pass
+    descriptor = _open(_LOG, os.O_WRONLY | os.O_APPEND | os.O_CREAT | os.O_CLOEXEC, 0o666)
+    _held = descriptor, _fstat(descriptor)[1:3]
+    return descriptor
 
 
 def _is_machinery(file: str) -> bool:
