@@ -120,7 +120,7 @@ def _find_manifests(tree: Tree, ecosystem: EcosystemName, settings: _SettingsByF
 def _projects(tree: Tree, ecosystem: EcosystemName) -> Iterator[Project]:
     settings = _SettingsByFolder(tree, ecosystem)
     found = _find_manifests(tree, ecosystem, settings)
-    files = _files_by_project(tree, found)
+    files = _files_by_project(tree, found) if found else {}
     for key, manifests in found.items():
         script = key if key in manifests else None
         folder = paths.parent(key) if script else key

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 _PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
@@ -22,11 +22,17 @@ def join(folder: str, *parts: str) -> str:
     return posixpath.normpath(posixpath.join(folder, *parts))
 
 
-def ancestors(path: str) -> Iterator[str]:
+def ancestors(path: str) -> tuple[str, ...]:
     """The folders that hold `path`, nearest first and ending with the root."""
-    while path != ".":
-        path = parent(path)
-        yield path
+    return () if path == "." else _upwards(path.rpartition("/")[0] or ".")
+
+
+@lru_cache(maxsize=1024)  # sorted files ask about the same folder in a row
+def _upwards(folder: str) -> tuple[str, ...]:
+    folders = [folder]
+    while folders[-1] != ".":
+        folders.append(parent(folders[-1]))
+    return tuple(folders)
 
 
 def is_within(path: str, folder: str) -> bool:

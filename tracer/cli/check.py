@@ -1,6 +1,7 @@
 """`depgap check`"""
 
 import argparse
+import gc
 from pathlib import Path
 
 from depgap.tracer.checking import check
@@ -27,6 +28,7 @@ examples:
 
 
 def execute(options: argparse.Namespace) -> int:
+    gc.disable()  # the process ends after one pass, which makes many records and no cycles
     all_guards = any(output.format in _SHOW_GUARDS for output in outputs_of(options))
     return audit_and_report(
         options, lambda policy: check(options.path, policy, options.manifest, options.env, all_guards)
