@@ -26,6 +26,7 @@ def home(tmp_path, monkeypatch):
 
 def share(tmp_path, private):
     """Plays the fetch step for a registry in which every file is GENUINE. Gives what was asked and what was kept."""
+    write_project(tmp_path, {".m2/settings.xml": SETTINGS.replace("firm", "central")})
     (shared := tmp_path / "shared").mkdir()
     supplies = SimpleNamespace(
         shared=lambda _: shared,

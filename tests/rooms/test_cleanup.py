@@ -3,10 +3,10 @@
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
+from processes import eventually, is_gone
 
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.docker_engine import Engine
@@ -25,20 +25,6 @@ from depgap.tracer.rooms.tether import run_tethered
 run_tethered("a job", ["sh", "-c", sys.argv[1]], pathlib.Path("/"))
 """
 SIGNALS = pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda ending: ending.name)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_gone(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def interrupt(program, arguments, sleepers, ending):

@@ -1,4 +1,7 @@
+import os
 import pickle
+import subprocess
+import sys
 
 import pytest
 from safety.bench import package_lists, seed
@@ -61,3 +64,15 @@ def test_an_unreachable_mirror_is_not_blamed_on_the_package():
     error = recipe.build_failure(("git",), "W: Failed to fetch an index\nE: Unable to locate package git\n")
     assert not isinstance(error, NoSuchPackage)
     assert "mirror" in error.remedy
+
+
+@pytest.mark.room
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's unmounting can reach the machine's own mounts")
+def test_building_the_base_leaves_shared_mounts_alone(tmp_path):
+    """Mounts are shared under systemd. Here they are so only in a namespace of the test's own."""
+    build = "from depgap.tracer.cache import Cache; from depgap.tracer.rooms.choose import open_room;"
+    build += "open_room('bubblewrap', Cache.default(), print).system_root(())"
+    script = 'mount --make-rshared /; grep -c " /sys/" /proc/mounts; "$0" -c "$1" >&2; grep -c " /sys/" /proc/mounts'
+    argv = ["unshare", "--mount", "--propagation", "private", "sh", "-ec", script, sys.executable, build]
+    before, after = subprocess.check_output(argv, env=os.environ | {"DEPGAP_CACHE_DIR": str(tmp_path)}).split()
+    assert before == after

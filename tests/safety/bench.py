@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,20 +13,6 @@ from cases import DEPGAP, write_project
 
 from depgap.tracer.cache import Cache, marker
 from depgap.tracer.rooms.docker_engine import Engine
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 600
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def is_gone(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def running(word):
@@ -47,7 +32,7 @@ def seed(root, entries, link=True):
     """Copy entries of another cache, so that a test need not build them again."""
     for entry in entries:
         (kind := root / "entries" / entry.parent.name).mkdir(parents=True, exist_ok=True)
-        if (kind / entry.name).exists():
+        if (kind / entry.name).exists() or not marker(entry).exists():
             continue
         linkable = link and kind.stat().st_dev == entry.stat().st_dev
         subprocess.run(["cp", "-al" if linkable else "-a", entry, kind], check=True)

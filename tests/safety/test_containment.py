@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 from cases import depgap, write_project
-from safety.bench import eventually, finish, running, seed
+from processes import eventually
+from safety.bench import finish, running, seed
 from safety.registry import PASSWORD, USER, buildable, source_package, wheel
 
 from depgap.tracer.cache import Cache

@@ -13,7 +13,8 @@ from dataclasses import replace
 
 import psutil
 import pytest
-from safety.bench import containers_of, eventually, finish, is_gone, running, seed
+from processes import eventually, is_gone
+from safety.bench import containers_of, finish, running, seed
 from safety.registry import buildable, wheel
 
 from depgap.tracer.rooms.docker_engine import Engine

@@ -86,6 +86,8 @@ def _merged(path: str) -> str:
 
 def _mmdebstrap(added: tuple[str, ...]) -> list[str]:
     return [
+        # Where mounts are shared, as under systemd, its unmounting of /sys would take the machine's cgroups with it.
+        *(("unshare", "--mount", "--propagation", "private") if _may_mount() else ()),
         "mmdebstrap",
         # Root's default mode mounts /proc and /sys where the whole machine sees them.
         f"--mode={'unshare' if _may_mount() else 'auto'}",

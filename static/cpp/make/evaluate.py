@@ -66,13 +66,15 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
     rules = _reached(makefile)
     commands = [expander.expand(line.text) for rule in rules for line in rule.recipe if line.active]
     commands.append(expander.expand(_IMPLICIT))
-    asked = {request[:2] for command in commands for request in _requests(command, is_recipe=True)}
+    # Every recipe that links repeats the same variable, which may itself repeat its words.
+    requests = cache(lambda text, is_recipe: tuple(dict.fromkeys(_requests(text, is_recipe))))
+    asked = {request[:2] for command in commands for request in requests(command, True)}
     recipes = {id(line) for rule in makefile.rules for line in rule.recipe}
     reached = {id(line) for rule in rules for line in rule.recipe}
     first_spelling = cache(partial(_first_spelling, makefile.lines))
     placed: dict[tuple[Kind, str, Location], Want] = {}
     for line in makefile.lines:
-        for kind, name, spec in _requests(expander.expand(line.text), is_recipe=id(line) in recipes):
+        for kind, name, spec in requests(expander.expand(line.text), id(line) in recipes):
             origin = line if _spelled_at(line, kind, name) else first_spelling(kind, name) or line
             used = origin.active and (kind, name) in asked and (id(origin) in reached or id(origin) not in recipes)
             own = reach if used else reach.switched_off(origin.switch or line.owner)

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import partial
 
 from depgap.static.cpp.declared import Declared
 from depgap.static.cpp.reading import sources_of
 from depgap.static.debian.declared import BUILD_TOOL
 from depgap.static.records import Location
 from depgap.tracer.ecosystems import signs, system
-from depgap.tracer.ecosystems.launch import Launch, Stage, launch
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, Symptoms, decide, has_failed
+from depgap.tracer.ecosystems.attempts import Attempt, or_with_help
+from depgap.tracer.ecosystems.launch import Stage, launch
+from depgap.tracer.ecosystems.outcome import Symptoms, decide, has_failed
 from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.observation import Entry, Verdict
+from depgap.tracer.observation import Entry
 from depgap.tracer.probes import untrusted
 
 _SOUGHT_LIBRARY = re.compile(r'open\w*\(.*"/(?:usr/)?lib/[^"]*?/?(lib[\w.+-]+?\.so[\d.]*)".*ENOENT')
@@ -20,17 +22,13 @@ _UNCAUGHT = re.compile(r"terminate called after throwing an instance of '(.*)'")
 _FAULT = re.compile(r"Assertion .* failed|stack smashing detected|double free|free\(\): invalid|Sanitizer: ")
 
 
-def attempt(job: Job, declared: Declared, stage: Stage, entry: Entry) -> Plan[tuple[Entry, Launch, Verdict]]:
-    """A discovered command that only wants arguments is tried again with --help."""
-    first = yield from _once(job, declared, stage, entry)
-    if entry.given or first[2].cause != WANTS_ARGUMENTS or len(entry.argv) > 1:
-        return first
-    asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-    second = yield from _once(job, declared, stage, asking)
-    return second if second[2].outcome in ("ok", "missing-system") else first
+def attempt(job: Job, declared: Declared, stage: Stage, entry: Entry) -> Plan[Attempt]:
+    once = partial(_once, job, declared, stage)
+    first = yield from once(entry)
+    return (yield from or_with_help(first, once)) if len(entry.argv) == 1 else first
 
 
-def _once(job: Job, declared: Declared, stage: Stage, entry: Entry) -> Plan[tuple[Entry, Launch, Verdict]]:
+def _once(job: Job, declared: Declared, stage: Stage, entry: Entry) -> Plan[Attempt]:
     job.progress(f"running {entry.shown}")
     launched = yield from launch(job, stage, entry.argv, ("strace",))
     # There is no hook for native programs, so strace alone leaves nothing out.
@@ -40,7 +38,7 @@ def _once(job: Job, declared: Declared, stage: Stage, entry: Entry) -> Plan[tupl
     sought = unopened_libraries(untrusted.lines(launched.trace, "strace"), opened) if failed else []
     strings = sources_of(job.project, declared).library_strings
     symptoms = examine(launched.result.output, failed, sought, launched.syscalls.not_executed, strings)
-    return entry, launched, decide(job, entry, launched, symptoms)
+    return Attempt(entry, launched, decide(job, entry, launched, symptoms))
 
 
 def unopened_libraries(trace: Iterable[str], opened: Collection[str]) -> list[str]:

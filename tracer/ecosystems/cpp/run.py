@@ -40,32 +40,21 @@ def run_program(
             break
         warnings.append(candidate)
     assert isinstance(candidate, Entry)
-    entry, launch, verdict = yield from attempt(job, stated, stage, candidate)
-    if links := _development_links(verdict, shop):
+    tried = yield from attempt(job, stated, stage, candidate)
+    if links := _development_links(tried.verdict, shop):
         packages = tuple(sorted({*packages, *links}))
-        entry, launch, verdict = yield from attempt(job, stated, replace(stage, system_packages=packages), candidate)
+        tried = yield from attempt(job, stated, replace(stage, system_packages=packages), candidate)
 
     image = Image(job.supplies.system_root(packages))
-    loads = _loads(launch, image, libraries, needed, Providers(stated), built)
-    return replace(
-        known,
-        verdict=replace(verdict, findings=(*verdict.findings, *warnings)),
-        entry=entry,
-        exit_status=launch.result.status,
-        runtime=tuple(loads) if launch.tracers else None,
-        system=tuple(launch.system),
-        tracers=launch.tracers,
-        unseen=launch.unseen,
-        output=launch.result.output,
-        log=launch.log,
-    )
+    loads = _loads(tried.launch, image, libraries, needed, Providers(stated), built)
+    return tried.added_to(known, loads if tried.launch.tracers else None, warnings)
 
 
 def run_tests(job: Job, stated: Declared, shop: Workshop, known: Observation) -> Plan[Observation]:
     """In the build's image, since the test runner is a build tool."""
     if not (suite := test_suite(job, stated)):
         return replace(known, verdict=undecided("incomplete", "no test suite was found"))
-    entry, launch, verdict = yield from attempt(job, stated, Stage((), (), {}, shop.packages), suite)
+    tried = yield from attempt(job, stated, Stage((), (), {}, shop.packages), suite)
     result = launch.result
     return replace(known, verdict=verdict, entry=entry, exit_status=result.status, output=result.output, log=launch.log)
 

@@ -1,29 +1,27 @@
 """Running one entry point and making sense of it."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 from depgap.static.java.family import Family
 from depgap.static.project import Reading
+from depgap.tracer.ecosystems.attempts import Attempt, or_with_help
 from depgap.tracer.ecosystems.java import class_log
 from depgap.tracer.ecosystems.java.installed import Installed
 from depgap.tracer.ecosystems.java.symptoms import Scene, examine, without_announcement
 from depgap.tracer.ecosystems.java.workshop import Workshop
-from depgap.tracer.ecosystems.launch import Launch, Stage, launch
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, decide, has_failed
+from depgap.tracer.ecosystems.launch import Stage, launch
+from depgap.tracer.ecosystems.outcome import decide, has_failed
 from depgap.tracer.ecosystems.seam import Plan, Tracer
 from depgap.tracer.observation import Entry, Verdict
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    entry: Entry
-    launch: Launch
-    verdict: Verdict
+@dataclass(frozen=True)
+class JavaAttempt(Attempt):
     loaded: set[str]
 
 
-def attempt(shop: Workshop, family: Family, installed: Installed, reading: Reading, entry: Entry) -> Plan[Attempt]:
-    """A discovered main class that only wants arguments is tried again with --help."""
+def attempt(shop: Workshop, family: Family, installed: Installed, reading: Reading, entry: Entry) -> Plan[JavaAttempt]:
     # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.
     has_provided = entry.shallow or (family.own.tool == "maven" and "spring-boot-maven-plugin" in family.own.plugins)
     scopes = ("runtime", "provided") if has_provided else ("runtime",)
@@ -32,15 +30,12 @@ def attempt(shop: Workshop, family: Family, installed: Installed, reading: Readi
     environment["CLASSPATH"] = ":".join(installed.graph.class_path(*scopes))
     stage = Stage(shop.toolchain, shop.mounts(building=False), environment, shop.job.system_packages)
 
-    first = yield from _once(shop, stage, scene, entry)
-    if entry.given or first.verdict.cause != WANTS_ARGUMENTS or entry.argv[0] != "java":
-        return first
-    asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-    second = yield from _once(shop, stage, scene, asking)
-    return second if second.verdict.outcome in ("ok", "missing-dependency", "missing-system") else first
+    once = partial(_once, shop, stage, scene)
+    first = yield from once(entry)
+    return (yield from or_with_help(first, once)) if entry.argv[0] == "java" else first
 
 
-def _once(shop: Workshop, stage: Stage, scene: Scene, entry: Entry) -> Plan[Attempt]:
+def _once(shop: Workshop, stage: Stage, scene: Scene, entry: Entry) -> Plan[JavaAttempt]:
     job = shop.job
     job.progress(f"running {entry.shown}")
     # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
@@ -60,4 +55,4 @@ def _once(shop: Workshop, stage: Stage, scene: Scene, entry: Entry) -> Plan[Atte
     classes = {name: held for name, held in scene.installed.built.classes.items() if name in nodes}
     files = {file: name for name, node in nodes.items() for file in node.files}
     loaded = class_log.loaded_artifacts(class_log.read_logs(launched.trace), classes, files)
-    return Attempt(entry, launched, verdict, loaded)
+    return JavaAttempt(entry, launched, verdict, loaded)

@@ -40,7 +40,7 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
         "GRADLE_USER_HOME": PRIVATE,
         "DEPGAP_MODULE": folder,
         "DEPGAP_GRAPH": f"{PRIVATE}/graph-{shop.release}",
-        "DEPGAP_MIRROR": "" if central == registry.CENTRAL else central,
+        "DEPGAP_MIRROR": central,
     }
     done = yield from shop.build(argv, folder, environment)
     yield from repository.share(shop.job, shop.private, repository.gradle_downloads(shop.private))

@@ -125,19 +125,8 @@ def _run(
         return _settled(job, installed, build.reading, set()), replace(known, verdict=verdict)
 
     tried = yield from attempt(build.shop, family, installed, build.reading, start)
-    launch, reading = tried.launch, _settled(job, installed, build.reading, tried.loaded)
-    return reading, replace(
-        known,
-        verdict=replace(tried.verdict, findings=(*tried.verdict.findings, *warnings)),
-        entry=tried.entry,
-        exit_status=launch.result.status,
-        runtime=runtime_layer(tried.loaded, reading),
-        system=launch.system,
-        tracers=launch.tracers,
-        unseen=launch.unseen,
-        output=launch.result.output,
-        log=launch.log,
-    )
+    reading = _settled(job, installed, build.reading, tried.loaded)
+    return reading, tried.added_to(known, runtime_layer(tried.loaded, reading), warnings)
 
 
 def _settled(job: Job, installed: Installed, reading: Reading, loaded: Set[str]) -> Reading:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import struct
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,6 @@ from depgap.static.java.xml_tree import parse_xml
 from depgap.static.text import read_text
 from depgap.tracer.rooms import host
 
-CENTRAL = "https://repo.maven.apache.org/maven2"
 STORE_PASSWORD = "changeit"  # the JDK's own default; a trust store holds no secret
 
 _VARIABLE = re.compile(r"\$\{env\.(\w+)\}")
@@ -47,8 +47,16 @@ def mirrors() -> list[Mirror]:
 
 
 def central() -> Mirror:
+    """Its address is empty when no mirror stands in for it."""
     serving = sorted((mirror for mirror in mirrors() if mirror.serves_central), key=lambda one: one.of != "central")
-    return serving[0] if serving else Mirror("central", CENTRAL, "central")
+    return serving[0] if serving else Mirror("central", "", "central")
+
+
+def default_address(toolchain: Path) -> str:
+    """Where Maven goes without a mirror, as its own built-in parent POM says."""
+    with zipfile.ZipFile(next(toolchain.glob("opt/maven/lib/maven-model-builder-*.jar"))) as jar:
+        pom = parse_xml(jar.read("org/apache/maven/model/pom-4.0.0.xml").decode(), "Maven's built-in POM")
+    return pom.value("repositories/repository/url")
 
 
 def maven_settings() -> str:

@@ -63,9 +63,10 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
         return
     try:
         job.supplies.toolchain(("curl",))
+        base = registry.central().url or registry.default_address(job.supplies.toolchain(("maven=3.9", "openjdk=17")))
     except RoomError:
         return
-    answers, base = job.supplies.scratch("checksums"), registry.central().url
+    answers = job.supplies.scratch("checksums")
     requests = (f'url = "{base}/{path}.sha1"\noutput = "{number}"\n' for number, path in enumerate(new))
     (answers / "requests").write_text("".join(requests))
     limits = ("--max-time", "30", "--max-filesize", "4096", "--parallel", "--parallel-max", "16")

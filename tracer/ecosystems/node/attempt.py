@@ -1,34 +1,29 @@
 """Running the build or one entry point under trace, and making sense of it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 from depgap.static.discover import read
 from depgap.static.findings import BUILD_FAILED, Finding
-from depgap.static.project import Reading, Seen
+from depgap.static.project import Seen
 from depgap.static.records import Location
 from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.launch import Launch, Stage, launch
+from depgap.tracer.ecosystems.attempts import HookedAttempt, or_with_help
+from depgap.tracer.ecosystems.launch import Stage, launch
 from depgap.tracer.ecosystems.node import install_errors
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
 from depgap.tracer.ecosystems.node.owners import HookLog, Owners, read_hook_log
 from depgap.tracer.ecosystems.node.symptoms import Examiner
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, decide, has_failed
+from depgap.tracer.ecosystems.outcome import decide, has_failed
 from depgap.tracer.ecosystems.seam import COPY, PROBES, TRACE, Job, Plan, Tracer
-from depgap.tracer.observation import UNDECIDED, Entry, Load, Verdict
+from depgap.tracer.observation import UNDECIDED, Entry, Verdict
 from depgap.tracer.probes import untrusted
 
 _PLACE_IN_OUTPUT = re.compile(r"([\w./@-]+\.\w+)[(:](\d{1,7})[,:]\d")
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    entry: Entry
-    launch: Launch
-    hook: HookLog
-    reading: Reading
-    verdict: Verdict
-    runtime: tuple[Load, ...]
+Attempt = HookedAttempt[HookLog]
 
 
 def stage_of(installer: Installer, in_production: bool) -> Stage:
@@ -52,13 +47,8 @@ def stage_of(installer: Installer, in_production: bool) -> Stage:
 
 
 def attempt(job: Job, stage: Stage, owners: Owners, entry: Entry) -> Plan[Attempt]:
-    """A discovered command that only wants arguments is tried again with --help."""
-    first = yield from _once(job, stage, owners, entry, job.request.tracers, "run")
-    if entry.given or first.verdict.cause != WANTS_ARGUMENTS or entry.argv[0] in ("sh", "bash"):
-        return first
-    asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-    second = yield from _once(job, stage, owners, asking, job.request.tracers, "run")
-    return second if second.verdict.outcome in ("ok", "missing-dependency", "missing-system") else first
+    once = partial(_once, job, stage, owners, tracers=job.request.tracers, label="run")
+    return (yield from or_with_help((yield from once(entry)), once))
 
 
 def build(installer: Installer, owners: Owners, line: str, is_judged: bool) -> Plan[Attempt]:
@@ -115,4 +105,4 @@ def _once(
     reading = read(job.project, Seen(owners.packages, imports, entry.files))
 
     verdict = decide(job, entry, launched, Examiner(reading, owners).examine(launched, failed, hook))
-    return Attempt(entry, launched, hook, reading, verdict, owners.runtime(hook, launched.syscalls))
+    return HookedAttempt(entry, launched, verdict, hook, reading, owners.runtime(hook, launched.syscalls))

@@ -138,20 +138,8 @@ def _with_build_inputs(tried: Attempt, built: Attempt | None) -> Attempt:
 
 
 def _concluded(known: Observation, owners: Owners, tried: Attempt, verdict: Verdict, warnings: list[Finding]) -> Result:
-    launch = tried.launch
-    return tried.reading, replace(
-        known,
-        verdict=replace(verdict, findings=(*verdict.findings, *warnings)),
-        installed=owners.packages,
-        entry=tried.entry,
-        exit_status=launch.result.status,
-        runtime=tried.runtime,
-        system=launch.system,
-        tracers=launch.tracers,
-        unseen=launch.unseen,
-        output=_NODES_OWN_LINES.sub("", launch.result.output),
-        log=launch.log,
-    )
+    seen = replace(tried, verdict=verdict).added_to(known, tried.runtime, warnings)
+    return tried.reading, replace(seen, installed=owners.packages, output=_NODES_OWN_LINES.sub("", seen.output))
 
 
 def _cannot_start(chosen: Candidate | None) -> Verdict:

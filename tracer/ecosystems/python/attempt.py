@@ -1,11 +1,12 @@
 """Running one entry point and making sense of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 from depgap.static.discover import read
-from depgap.static.project import Reading
-from depgap.tracer.ecosystems.launch import Launch, launch
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, decide, has_failed
+from depgap.tracer.ecosystems.attempts import HookedAttempt, or_with_help
+from depgap.tracer.ecosystems.launch import launch
+from depgap.tracer.ecosystems.outcome import decide, has_failed
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.hook_log import HookLog, read_hook_log
 from depgap.tracer.ecosystems.python.installed import Installed
@@ -14,35 +15,23 @@ from depgap.tracer.ecosystems.python.runtime import runtime_layer
 from depgap.tracer.ecosystems.python.symptoms import examine
 from depgap.tracer.ecosystems.python.venv import private_copy, set_hook
 from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.observation import Entry, Load, Verdict
+from depgap.tracer.observation import Entry
 from depgap.tracer.probes import untrusted
 
 _READ_ONLY = "Read-only file system"
 
 
-@dataclass(frozen=True, slots=True)
-class Attempt:
-    entry: Entry
-    launch: Launch
-    hook: HookLog
-    reading: Reading
-    verdict: Verdict
-    runtime: tuple[Load, ...]
+Attempt = HookedAttempt[HookLog]
 
 
 def attempt(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
-    """A discovered command that only wants arguments is tried again with --help."""
     first = yield from _once(job, installed, entry)
     if installed.venv.shares_files and _READ_ONLY in first.launch.result.output:
         job.progress("it writes to its environment, so it gets a copy of its own")
         venv = private_copy(job, installed.venv)
         installed = replace(installed, venv=venv, stage=replace(installed.stage, mounts=(venv.mount(),)))
         first = yield from _once(job, installed, entry)
-    if entry.given or first.verdict.cause != WANTS_ARGUMENTS or entry.argv[0] == "bash":
-        return first
-    asking = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-    second = yield from _once(job, installed, asking)
-    return second if second.verdict.outcome in ("ok", "missing-dependency", "missing-system") else first
+    return (yield from or_with_help(first, partial(_once, job, installed)))
 
 
 def _once(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
@@ -63,4 +52,4 @@ def _once(job: Job, installed: Installed, entry: Entry) -> Plan[Attempt]:
     lacks = Lacks(reading, installed.packages, owners, installed.venv.version)
     verdict = decide(job, entry, launched, examine(launched, has_failed(job, launched.result), hook, lacks))
     runtime = runtime_layer(hook, launched.syscalls, owners, installed.venv)
-    return Attempt(entry, launched, hook, reading, verdict, runtime)
+    return HookedAttempt(entry, launched, verdict, hook, reading, runtime)

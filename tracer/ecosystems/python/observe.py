@@ -66,20 +66,10 @@ def _run(job: Job, declared: Declared, installed: Installed, known: Observation)
         reading = read(job.project, installed.seen)
         sought = "test suite" if job.request.for_tests else "entry point"
         verdict = undecided("incomplete", f"no {sought} was found", "give a command: depgap run -- python FILE")
+        known = replace(known, verdict=replace(verdict, findings=(*verdict.findings, *warnings)))
     else:
-        reading, verdict, launch = tried.reading, tried.verdict, tried.launch
-        known = replace(
-            known,
-            entry=tried.entry,
-            exit_status=launch.result.status,
-            runtime=tried.runtime,
-            system=launch.system,
-            tracers=launch.tracers,
-            unseen=launch.unseen,
-            output=launch.result.output,
-            log=launch.log,
-        )
-    verdict = replace(verdict, findings=(*verdict.findings, *warnings))
+        reading, known = tried.reading, tried.added_to(known, tried.runtime, warnings)
+    verdict = known.verdict
     if not job.request.for_tests:
         verdict = yield from sweep(job, installed, reading, tried.hook if tried else HookLog(), verdict)
     return reading, replace(known, verdict=verdict)
