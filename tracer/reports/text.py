@@ -27,6 +27,7 @@ _HEADINGS = {
     "unconfirmed": "unconfirmed (no evidence of use; deleting it could break something)",
     "missing-system": "missing from the system",
     "stand-in": "met from Debian",
+    "stale-lock": "lock file disagrees with the manifest",
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",
     "backport": "backport (the standard library has it)",

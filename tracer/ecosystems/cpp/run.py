@@ -55,8 +55,7 @@ def run_tests(job: Job, stated: Declared, shop: Workshop, known: Observation) ->
     if not (suite := test_suite(job, stated)):
         return replace(known, verdict=undecided("incomplete", "no test suite was found"))
     tried = yield from attempt(job, stated, Stage((), (), {}, shop.packages), suite)
-    result = launch.result
-    return replace(known, verdict=verdict, entry=entry, exit_status=result.status, output=result.output, log=launch.log)
+    return tried.added_to(known, None, ())
 
 
 def _development_links(verdict: Verdict, shop: Workshop) -> set[str]:
