@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _LONGEST_LINE = 1000
@@ -76,7 +77,8 @@ def last_words(lines: Sequence[str], failed: bool) -> list[str]:
     if failed:
         return list(lines[-15:])
     # A long output is work done, and may show off its error handling on the way.
-    return complaints(lines[-6:] if len(lines) <= _SHORT_OUTPUT else lines[-2:])
+    unbroken = len(list(takewhile(COMPLAINT.search, reversed(lines[-6:]))))
+    return complaints(lines[-6:] if len(lines) <= _SHORT_OUTPUT else lines[-max(2, unbroken) :])
 
 
 def complaints(lines: Sequence[str]) -> list[str]:

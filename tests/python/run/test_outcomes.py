@@ -49,6 +49,13 @@ def verdict_on(tmp_path):
         (0, "Warning: lxml is not installed, falling back\n", "ok", ""),
         (0, WORK + "Error: file gone.txt not found\nhandled\nall done\n", "ok", ""),
         (0, WORK + "Usage: main.py FILE\nmore ways to call it\n", "ok", ""),
+        (0, WORK + "ERROR Missing credentials:\nERROR one\nERROR two\n", "needs-input", "credentials"),
+        (
+            1,
+            crash("OSError: Connection refused") + "During handling of the above exception\n" + crash("NameError: x"),
+            "needs-service",
+            "network",
+        ),
         (0, "Error: file data.csv not found\n", "needs-input", "data.csv"),
         (
             1,

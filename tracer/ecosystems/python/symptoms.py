@@ -149,6 +149,8 @@ def _with_crash(symptoms: Symptoms, crash: Raised, location: Location | None, la
         room_limit = f"it needs the standard module {module}, which this platform's Python lacks"
     is_fault = crash.kind in _ALWAYS_A_FAULT and not signs.DEVICE.search("\n".join(crash.lines))
     is_fault = is_fault or bool(_REMOVED_API.search(headline) or _ABSENT_PACKAGED_FILE.search(headline))
+    # A faulty handler for a refused connection would never have run with the service up.
+    is_fault = is_fault and not signs.first(signs.NETWORK, symptoms.words[len(crash.lines) :])
     return replace(
         symptoms, crash=headline, crash_location=location, crash_is_fault=is_fault, wants=wants, room_limit=room_limit
     )

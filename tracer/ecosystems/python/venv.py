@@ -43,7 +43,13 @@ class Venv:
     def environment(self) -> dict[str, str]:
         # The toolchain's own bin stays off PATH otherwise: it has programs that a clean machine lacks.
         conda = f"{TOOLCHAIN}/bin:" if self.over_conda else ""
-        return {"VIRTUAL_ENV": VENV, "PATH": f"{VENV}/bin:{conda}{SYSTEM_PATH}", "PYTHONUNBUFFERED": "1"}
+        return {
+            "VIRTUAL_ENV": VENV,
+            "PATH": f"{VENV}/bin:{conda}{SYSTEM_PATH}",
+            "PYTHONUNBUFFERED": "1",
+            # These come only while compiling, so the output would depend on what bytecode is cached.
+            "PYTHONWARNINGS": "ignore::SyntaxWarning",
+        }
 
     def mount(self, writable: bool = True) -> Mount:
         return Mount(self.folder, VENV, writable and not self.shares_files)
