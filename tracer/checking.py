@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from depgap.static.discover import discover, read
-from depgap.static.project import Seen
+from depgap.static.project import Project, Seen
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.judge import Policy, judge, with_stale_ignores
+
+_LARGE_PROJECT = 500  # files
 
 
 def check(
@@ -20,12 +22,30 @@ def check(
         from depgap.static.python.environment import read_environment
 
         in_environment = replace(plain, installed=read_environment(environment))
-    return with_stale_ignores(
-        [
-            judge(read(project, in_environment if project.ecosystem == "python" else plain), policy)
-            for project in projects
-        ]
-    )
+
+    def audit(project: Project) -> Audit:
+        return judge(read(project, in_environment if project.ecosystem == "python" else plain), policy)
+
+    # With every site listed, sending an audit between processes costs more than it saves.
+    if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
+        return with_stale_ignores(_side_by_side(audit, projects))
+    return with_stale_ignores([audit(project) for project in projects])
+
+
+def _side_by_side(audit: Callable[[Project], Audit], projects: Sequence[Project]) -> list[Audit]:
+    import pickle
+
+    def packed(number: int) -> bytes:
+        done = audit(projects[number])
+        # The project is already on the other side, and its tree holds the readers' working state.
+        return pickle.dumps(replace(done, reading=replace(done.reading, project=cast(Project, None))))
+
+    by_size = sorted(range(len(projects)), key=lambda number: -len(projects[number].files))
+    audits = dict(zip(by_size, map(pickle.loads, _spread(packed, by_size)), strict=True))
+    return [
+        replace(audits[number], reading=replace(audits[number].reading, project=project))
+        for number, project in enumerate(projects)
+    ]
 
 
 def _spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:

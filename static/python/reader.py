@@ -56,6 +56,8 @@ def read(project: Project, seen: Seen) -> Reading:
         from depgap.static.python.mentions.search import find_mentions
 
         sought = [claim for claim in idle if claim.name not in remarks and claim.name not in imports.twins]
+        if not every_scope:
+            sought = _bearing_on_run_time(sought, idle, catalog)
         mentions += find_mentions(project, stated, sought, imported, catalog, sources.files, shipped)
 
     unread = [file for file in sources.faults if file in shipped]
@@ -94,6 +96,18 @@ def _any_unexplained(claims: Sequence[Claim], imported: set[str], catalog: Catal
     runtime = [claim for claim in claims if claim.scope == "runtime"]
     pinned = catalog.closure(Need(claim.name, claim.extras) for claim in runtime if claim.name in imported)
     return any(claim.name not in imported and claim.name not in pinned for claim in runtime)
+
+
+def _bearing_on_run_time(sought: list[Claim], idle: list[Claim], catalog: Catalog) -> list[Claim]:
+    """The idle run-time claims, and the others whose use could explain one."""
+    names = {claim.name for claim in idle if claim.scope == "runtime"}
+    related = {subject for name in names if (package := catalog.get(name)) for subject in package.serves} | names
+
+    def may_explain(claim: Claim) -> bool:
+        brought = catalog.closure([Need(claim.name, claim.extras)])
+        return not related.isdisjoint(brought) or any(names.intersection(one.backends) for one in brought.values())
+
+    return [claim for claim in sought if claim.name in names or (claim.scope == "extra" and may_explain(claim))]
 
 
 def _remarks(
