@@ -99,7 +99,8 @@ def _waiting(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verd
     if line := signs.first(signs.STDIN, words):
         return undecided("needs-input", f"it wants a terminal or stdin: {line}", _GIVE_COMMAND)
     if result.ending == "time":
-        return None
+        # Clients of brokers and databases retry without a word.
+        return _needs_network(job, endpoints, "") if was_refused and endpoints else None
     if symptoms.wants:
         return undecided("needs-input", symptoms.wants, _GIVE_COMMAND)
     asked_for_help = not failed and _HELP_FLAGS.intersection(entry.argv)

@@ -52,7 +52,7 @@ _UNSET = r"(not (been )?(set|found|defined|provided|configured)|missing|required
 KEY = _any_of(
     rf"{_SECRET}.{{0,80}}{_UNSET}",
     rf"{_UNSET}.{{0,80}}{_SECRET}",
-    r"validation errors? for \w*(Settings|Config)|UndefinedValueError",
+    r"validation errors? for \w*(Settings|Config)|UndefinedValueError|no value provided for",
     r"(?-i:\b[A-Z]+(_[A-Z]+)+)\W.{0,30}(not set|must be set)",
 )
 FILE = _any_of(
