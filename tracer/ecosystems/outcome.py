@@ -94,6 +94,8 @@ def _waiting(job: Job, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verd
     said = [*words, *signs.complaints(lines[-15:])] if was_refused else words
     if line := signs.first(signs.NETWORK, said) or (was_refused and signs.first(signs.ABOUT_NETWORK, said)):
         return _needs_network(job, endpoints, line)
+    if line := signs.first(signs.OTHER_RELEASE, words):
+        return undecided("incomplete", f"it does not support the room's Debian: {line}")
     if line := signs.first(signs.DEVICE, words):
         return undecided("needs-service", f"it wants a display or a device: {line}")
     if line := signs.first(signs.STDIN, words):

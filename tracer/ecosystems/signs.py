@@ -34,6 +34,7 @@ DEVICE = _any_of(
     r"no default (in|out)put device|no such audio device",
     r"(open|access) (the )?(camera|webcam|video source)|no NVIDIA driver|no CUDA GPUs|Error querying device",
 )
+OTHER_RELEASE = _any_of(r"(not (available|supported)|unsupported|no support).{0,40}\bDebian\b")
 PRIVILEGE = _any_of(r"operation not permitted|must be run as root|requires? root|root privileges|read-only file system")
 USAGE = re.compile(r"\W*usage\b\s*(:|$)", re.IGNORECASE)
 ARGUMENTS = _any_of(
@@ -53,6 +54,7 @@ KEY = _any_of(
     rf"{_SECRET}.{{0,80}}{_UNSET}",
     rf"{_UNSET}.{{0,80}}{_SECRET}",
     r"validation errors? for \w*(Settings|Config)|UndefinedValueError|no value provided for",
+    r"profile file cannot be null",
     r"(?-i:\b[A-Z]+(_[A-Z]+)+)\W.{0,30}(not set|must be set)",
 )
 FILE = _any_of(
