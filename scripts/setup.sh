@@ -43,11 +43,11 @@ need_depgap() {
     fi
     say "installing depgap and its libraries in $venv"
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    (
-        cd "$repository" || exit
-        export PIP_DISABLE_PIP_VERSION_CHECK=1
-        "$venv/bin/pip" install --quiet 'pip>=25.1' # for --group
-        "$venv/bin/pip" install --quiet "$@"
-    ) >&2
+    local output
+    # --group needs pip 25.1.
+    if ! output=$({ cd "$repository" && "$venv/bin/pip" install 'pip>=25.1' && "$venv/bin/pip" install "$@"; } 2>&1); then
+        tail -n 30 <<<"$output" >&2
+        exit 3
+    fi
     touch "$stamp"
 }

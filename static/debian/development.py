@@ -7,6 +7,8 @@ from depgap.static.debian.contents import store
 
 TOOLCHAIN = "(toolchain)"  # stands among package names for the compiler's own headers and libraries
 
+_DEEPEST = 16  # parts of an include path; the table has no folder so deep
+
 
 @dataclass(frozen=True, slots=True)
 class Development:
@@ -38,6 +40,7 @@ def with_header(path: str, beneath: str = "") -> tuple[str, ...]:
     """The packages that have this header in /usr/include, or in a folder there. The best known comes first."""
     if found := _packages(f"h/{beneath}/{path}" if beneath else f"h/{path}"):
         return found
+    path = "/".join(path.split("/", _DEEPEST)[:_DEEPEST])
     while path := path.rpartition("/")[0]:
         if found := _packages(f"h/{beneath}/{path}/" if beneath else f"h/{path}/"):
             return found

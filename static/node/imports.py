@@ -43,6 +43,7 @@ class Imports:
         self.stems: list[tuple[str, Location]] = []  # how computed names start
         self.built_in: set[str] = set()  # what shipped code imports, and a build takes into its output
         self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
+        self._for_types: dict[tuple[str, str], bool] = {}
 
     def add_source(self, file: str) -> None:
         for site in self._sources[file].sites:
@@ -182,7 +183,10 @@ class Imports:
         from depgap.static.node.source.guards import only_for_types
 
         options = self._local.compiler(file.rpartition("/")[0] or ".").options
-        return not options.get("verbatimModuleSyntax") and only_for_types(self._sources[file], specifier)
+        if (file, specifier) not in self._for_types:
+            is_kept = options.get("verbatimModuleSyntax")
+            self._for_types[file, specifier] = not is_kept and only_for_types(self._sources[file], specifier)
+        return self._for_types[file, specifier]
 
     def _is_own(self, specifier: str, name: str, file: str) -> bool:
         """Whether something other than an installed package answers for this name."""

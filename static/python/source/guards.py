@@ -30,13 +30,15 @@ class _Parsed(NamedTuple):
     tree: ast.Module
     flags: Flags
     endings: Endings
+    # For a block, a module and the versions: the strongest guard among its first 0, 1, 2... statements.
+    earlier: dict[tuple[int, str, Versions], list[Guard]]
 
 
 # Callers go file by file. Keeping every tree would cost more in garbage collection than parsing does.
 @lru_cache(maxsize=8)
 def _parse(text: str, lines: tuple[int, ...]) -> _Parsed:
     tree = parse_around(text, lines)
-    return _Parsed(tree, Flags(tree), Endings(tree))
+    return _Parsed(tree, Flags(tree), Endings(tree), {})
 
 
 class Guards:
@@ -47,9 +49,12 @@ class Guards:
     def guard(self, raw: RawImport, versions: Versions, lenders: Sequence["Guards"]) -> Guard:
         try:
             parsed, path = self._locate(raw)
-            is_conditional = any(isinstance(one, ast.If) for step in path for one in step.block[: step.at + 1])
+            is_conditional = lenders and any(
+                isinstance(one, ast.If) for step in path for one in step.block[: step.at + 1]
+            )
             for lender in lenders if is_conditional else ():
-                parsed = parsed._replace(flags=parsed.flags.borrowing(lender._parsed(raw).flags, _root(raw.module)))
+                flags = parsed.flags.borrowing(lender._parsed(raw).flags, _root(raw.module))
+                parsed = parsed._replace(flags=flags, earlier={})
             return _Judge(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
         except RecursionError:  # a generated expression, too deep to be a guard
             return "none"
@@ -77,6 +82,7 @@ class _Judge:
     def __init__(self, parsed: _Parsed, path: list[Step], raw: RawImport, versions: Versions) -> None:
         self._flags = parsed.flags
         self._endings = parsed.endings
+        self._earlier_by_block = parsed.earlier
         self._path = path
         self._raw = raw
         self._root = _root(raw.module)
@@ -91,7 +97,10 @@ class _Judge:
         found = list(self._within_statement()) if self._raw.dynamic and self._path else []
         for level, step in enumerate(self._path):
             found.append(self._enclosing(level, step))
-            found += (self._earlier(level, statement) for statement in step.block[: step.at])
+            so_far = self._earlier_by_block.setdefault((id(step.block), self._root, self._versions), ["none"])
+            for statement in step.block[len(so_far) - 1 : step.at]:
+                so_far.append(strongest((so_far[-1], self._earlier(level, statement))))
+            found.append(so_far[step.at])
             if isinstance(step.owner, ast.ClassDef):
                 found += self._in_constructor(step)
         return strongest(found)
