@@ -100,7 +100,9 @@ class Makefile:
             value = shell_output(expander.expand(value))
         elif operator.startswith(":"):
             value = expander.expand(value).replace("$", "$$")
-        if operator == "+=" or state is None:
+        if operator == "+=" and state and f" {value.strip()} " in f" {expander.variables.get(name, '')} ":
+            value = expander.variables.get(name, "")  # saying it twice adds nothing, and every use would repeat it
+        elif operator == "+=" or state is None:
             # Under an undecided condition either value may hold, and nothing further can be decided by it.
             value = f"{expander.variables.get(name, '')} {value}{'' if state else f' {UNKNOWN}'}"
         expander.variables[name] = value
