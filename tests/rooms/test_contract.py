@@ -56,7 +56,7 @@ def test_the_environment_is_only_the_rooms_and_the_steps(run, monkeypatch):
 def test_host_files_are_out_of_sight_even_through_a_link(run, folder, tmp_path):
     (tmp_path / "planted").write_text("on-the-host")
     (folder / "link").symlink_to(tmp_path / "planted")
-    result = run(f"cat {tmp_path}/planted /work/link", mounts=(Mount(folder, "/work"),))
+    result = run(f"cat {tmp_path}/planted /data/link", mounts=(Mount(folder, "/data"),))
     assert result.output.count("No such file") == 2
 
 
@@ -66,9 +66,9 @@ def test_the_base_has_no_language_and_no_compiler(run):
     )
 
 
-@pytest.mark.parametrize("path", ["/new", "/usr/bin/new", "/etc/passwd", "/opt/new", "/work/new"])
+@pytest.mark.parametrize("path", ["/new", "/usr/bin/new", "/etc/passwd", "/opt/new", "/data/new"])
 def test_the_root_and_plain_mounts_are_read_only(run, folder, path):
-    result = run(("touch", path), mounts=(Mount(folder, "/work"),))
+    result = run(("touch", path), mounts=(Mount(folder, "/data"),))
     assert "Read-only file system" in result.output
 
 
@@ -81,7 +81,7 @@ def test_private_folders_are_writable_executable_and_fresh(run):
     assert [(result.status, result.output) for result in (run(script), run(script))] == [(0, ""), (0, "")]
 
 
-@pytest.mark.parametrize("target", ["/work/project", "/trace", "/usr/local/new/deep", "/lib/new", "/tmp/a/b", HOME])
+@pytest.mark.parametrize("target", ["/data/project", "/trace", "/usr/local/new/deep", "/lib/new", "/tmp/a/b", HOME])
 def test_a_mount_goes_anywhere_and_its_files_are_the_callers(run, folder, target):
     assert run("mkdir made; echo text >made/file", cwd=target, mounts=(Mount(folder, target, writable=True),)).succeeded
     written = folder / "made/file"
@@ -145,9 +145,9 @@ def test_strace_works(run):
 def test_steps_run_side_by_side(room, folder, tmp_path):
     def meet(number):
         script = f"touch {number}; until [ $(ls | wc -l) = 4 ]; do sleep 0.05; done; echo {number}"
-        mounts = (Mount(folder, "/work", writable=True),)
+        mounts = (Mount(folder, "/data", writable=True),)
         return room.execute(
-            Step(("sh", "-c", script), "loopback", Limits(120), tmp_path / f"{number}.log", "/work", mounts)
+            Step(("sh", "-c", script), "loopback", Limits(120), tmp_path / f"{number}.log", "/data", mounts)
         )
 
     with ThreadPoolExecutor(4) as pool:
@@ -158,9 +158,9 @@ def test_a_room_that_cannot_start_is_an_error_and_no_status(run, folder):
     with pytest.raises(RoomError, match="cannot enter /absent"):
         run("true", cwd="/absent")
     with pytest.raises(RoomError, match="does not exist"):
-        run("true", mounts=(Mount(Path("/absent"), "/work"),))
-    with pytest.raises(RoomError, match="lies in the mount at /work"):
-        run("true", mounts=(Mount(folder, "/work", writable=True), Mount(folder, "/work/inner")))
+        run("true", mounts=(Mount(Path("/absent"), "/data"),))
+    with pytest.raises(RoomError, match="lies in the mount at /data"):
+        run("true", mounts=(Mount(folder, "/data", writable=True), Mount(folder, "/data/inner")))
     with pytest.raises(RoomError, match=r"[Nn]ot a directory"):
         run("true", mounts=(Mount(folder, "/usr/bin/true/beneath"),))
     with pytest.raises(RoomError, match="NUL"):

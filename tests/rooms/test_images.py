@@ -39,7 +39,7 @@ def files_in(folder):
 
 
 def test_the_owner_of_a_file_is_found_with_or_without_usr(room):
-    found = owners(room.system_root(("iproute2",)), ["/bin/ip", "/usr/bin/strace", "/work/main.py"])
+    found = owners(room.system_root(("iproute2",)), ["/bin/ip", "/usr/bin/strace", "/data/main.py"])
     assert found == {"/bin/ip": "iproute2", "/usr/bin/strace": "strace"}
 
 

@@ -52,12 +52,12 @@ def test_as_many_processes_as_the_limit_are_allowed(run):
     assert run(("perl", "-e", "fork || last for 1..19; sleep 1"), limits=Limits(120, processes=20)).succeeded
 
 
-@pytest.mark.parametrize("opening", ["exec >/work/a", "exec >/tmp/a", "exec >/dev/shm/a", "exec >/tmp/a; rm /tmp/a"])
+@pytest.mark.parametrize("opening", ["exec >/data/a", "exec >/tmp/a", "exec >/dev/shm/a", "exec >/tmp/a; rm /tmp/a"])
 def test_disk(run, folder, opening):
     result = run(
         f"{opening}; for n in $(seq 60); do head -c 2M /dev/zero; sleep 0.05; done",
         limits=Limits(120, disk_bytes=8 * MIB),
-        mounts=(Mount(folder, "/work", writable=True),),
+        mounts=(Mount(folder, "/data", writable=True),),
     )
     assert (result.ending, result.status) == ("disk", None)
 
@@ -66,9 +66,9 @@ def test_files_that_were_there_or_are_gone_again_do_not_count(run, folder):
     (folder / "old").write_bytes(bytes(16 * MIB))
     run("sleep 0.1")
     result = run(
-        "for n in $(seq 6); do head -c 4M /dev/zero >/work/new; sleep 0.15; rm /work/new; sleep 0.15; done",
+        "for n in $(seq 6); do head -c 4M /dev/zero >/data/new; sleep 0.15; rm /data/new; sleep 0.15; done",
         limits=Limits(120, disk_bytes=8 * MIB),
-        mounts=(Mount(folder, "/work", writable=True),),
+        mounts=(Mount(folder, "/data", writable=True),),
     )
     assert result.succeeded
 
