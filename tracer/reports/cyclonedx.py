@@ -1,5 +1,6 @@
 """CycloneDX 1.6, in which each component says whether it was claimed, installed and loaded."""
 
+import importlib.metadata
 import json
 import re
 from collections import defaultdict
@@ -10,7 +11,7 @@ from packageurl import PackageURL
 
 from depgap.tracer.reports.document import Document
 from depgap.tracer.reports.lines import printable
-from depgap.tracer.reports.placed import Placed, own_version
+from depgap.tracer.reports.placed import Placed
 
 _MOST_SITES = 100
 _PIN = re.compile(r"[=\[v\s]*(\d[\w.+!~:-]*)\]?")
@@ -42,7 +43,9 @@ def render(projects: Sequence[Placed]) -> str:
         compositions.append({"aggregate": _completeness(project.document), "dependencies": [reference]})
 
     metadata: Document = {
-        "tools": {"components": [{"type": "application", "name": "depgap", "version": own_version()}]}
+        "tools": {
+            "components": [{"type": "application", "name": "depgap", "version": importlib.metadata.version("depgap")}]
+        }
     }
     if len(applications) == 1:
         metadata["component"] = applications.pop()

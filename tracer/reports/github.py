@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.lines import printable, some
 from depgap.tracer.reports.placed import Placed, gravest_first
 from depgap.tracer.reports.rules import sentence
 
@@ -24,8 +24,7 @@ def _annotation(project: Placed, finding: Document) -> str:
     }
     message = sentence(finding)
     if others:
-        rest = f" and {len(others) - _MOST_PLACES} more" if len(others) > _MOST_PLACES else ""
-        message += f" Also at {', '.join(map(str, others[:_MOST_PLACES]))}{rest}."
+        message += f" Also at {some(list(map(str, others)), _MOST_PLACES)}."
     command = "error" if project.fails(finding) else _COMMANDS[finding["severity"]]
     return f"::{command} {','.join(f'{key}={_property(text)}' for key, text in properties.items())}::{_data(message)}\n"
 

@@ -1,4 +1,4 @@
-"""Styled lines, and their two renderings. Whatever a project wrote stays text in both."""
+"""Text cut down to printable lines, plain or coloured. Whatever a project wrote stays text in both."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -18,6 +18,19 @@ def printable(text: str, most: int | None = None) -> str:
     text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.expandtabs(4))
     text = _COMMAND_INSIDE.sub("## ", text)
     return text if most is None or len(text) <= most else text[: most - 1] + "…"
+
+
+def some(names: Sequence[str], most: int | None) -> str:
+    shown = names[:most]
+    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
+
+
+def left_out(count: int) -> str:
+    return f"and {count} more (--verbose lists them)" if count else ""
+
+
+def last_lines(output: str, most: int) -> list[str]:
+    return [line for line in output.splitlines() if line.strip()][-most:]
 
 
 def plain(lines: Iterable[Line]) -> str:

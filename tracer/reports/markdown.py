@@ -1,12 +1,13 @@
 """GitHub-flavoured Markdown, for a job summary or a comment on a pull request."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from depgap.tracer.observation import PASSED
+from depgap.tracer.reports import gfm
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.lines import last_lines, printable
 from depgap.tracer.reports.placed import VERDICTS, Placed
 from depgap.tracer.reports.rules import describe
 
@@ -14,8 +15,7 @@ MOST_CHARACTERS = 65_000  # a comment on GitHub holds 65,536
 _MOST_ROWS = 25
 _MOST_CELL = 300
 _OUTPUT_LINES = 15
-_WORD = re.compile(r"(?:`(?P<quoted>[^`]+)`|(?P<bare>\S+?))(?P<stop>[.,;:]?)(?=\s|$)")
-_PLAIN = re.compile(r"\(?(?:(?!GH-)[a-z0-9]+(?:['-][a-z0-9]+)*|[0-9.]+)\)?", re.IGNORECASE | re.ASCII)
+_code, _prose = partial(gfm.code, most=_MOST_CELL), partial(gfm.prose, most=_MOST_CELL)
 
 
 def render(projects: Sequence[Placed]) -> str:
@@ -35,23 +35,23 @@ def render(projects: Sequence[Placed]) -> str:
 
 def _section(project: Placed) -> Iterator[str]:
     document, run = project.document, project.document["run"]
-    yield f"### {code(project.name)} ({document['ecosystem']}): {project.verdict}"
+    yield f"### {_code(project.name)} ({document['ecosystem']}): {project.verdict}"
     if document["metrics"]:
         yield _figures(document)
     if run:
-        entry = f" with {code(run['entry']['command'])}" if run["entry"] else ""
-        yield f"Run{entry}: **{document['outcome']}**{': ' + prose(run['cause']) if run['cause'] else ''}"
+        entry = f" with {_code(run['entry']['command'])}" if run["entry"] else ""
+        yield f"Run{entry}: **{document['outcome']}**{': ' + _prose(run['cause']) if run['cause'] else ''}"
     if new := [finding for finding in project.findings if not finding["baselined"]]:
         rows = [_row(project, finding) for finding in new[:_MOST_ROWS]]
-        yield "\n".join(["| Finding | Package | Where | Evidence | What to do |", "|---|---|---|---|---|", *rows])
+        yield gfm.table(("Finding", "Package", "Where", "Evidence", "What to do"), rows)
     if len(new) > _MOST_ROWS:
         yield f"And {len(new) - _MOST_ROWS} more findings."
     if known := len(project.findings) - len(new):
         yield f"Known findings in the baseline: {known}."
-    if run and run["output"].strip() and document["outcome"] not in PASSED:
-        lines = [line for line in run["output"].splitlines() if line.strip()][-_OUTPUT_LINES:]
+    if run and document["outcome"] not in PASSED and (lines := last_lines(run["output"], _OUTPUT_LINES)):
         yield "<details><summary>The end of its output</summary>"
-        yield "\n".join(f"    {_cut(line)}" for line in lines)  # an indented block has no fence to break out of
+        # An indented block has no fence to break out of.
+        yield "\n".join(f"    {printable(line, _MOST_CELL)}" for line in lines)
         yield "</details>"
 
 
@@ -64,33 +64,13 @@ def _figures(document: Document) -> str:
     return f"{', '.join(parts)}; gap {metrics['gap']}, coverage {metrics['coverage']:.0%}."
 
 
-def _row(project: Placed, finding: Document) -> str:
+def _row(project: Placed, finding: Document) -> tuple[str, ...]:
     first, *others = project.places(finding)
     severity = f"**{finding['severity']}**" if project.fails(finding) else finding["severity"]
-    cells = (
+    return (
         f"{severity} {finding['code']}: {describe(finding['code']).title}",
-        code(finding["package"] or ""),
-        code(str(first)) + (f" +{len(others)}" if others else ""),
-        prose(finding["message"]),
-        prose(finding["hint"]),
+        _code(finding["package"] or ""),
+        _code(str(first)) + (f" +{len(others)}" if others else ""),
+        _prose(finding["message"]),
+        _prose(finding["hint"]),
     )
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-
-def prose(text: str) -> str:
-    """All but plain words become code, since a backslash does not stop GitHub's mentions, links and references."""
-    return " ".join(
-        (bare if _PLAIN.fullmatch(bare) else code(quoted or bare)) + stop
-        for quoted, bare, stop in _WORD.findall(_cut(text))
-    )
-
-
-def code(text: str) -> str:
-    text = _cut(text).strip()
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " if len(fence) > 1 else ""
-    return text and f"{fence}{padding}{text}{padding}{fence}"
-
-
-def _cut(text: str) -> str:
-    return printable(text, _MOST_CELL)

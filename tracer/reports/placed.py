@@ -105,9 +105,3 @@ def gravest_first(projects: Sequence[Placed]) -> list[Row]:
     """Readers cut long lists short, so errors must come first."""
     rows = [Row(project, finding) for project in projects for finding in project.findings]
     return sorted(rows, key=lambda row: _SEVERITIES.index(row.finding["severity"]))
-
-
-def own_version() -> str:
-    from importlib.metadata import version
-
-    return version("depgap")

@@ -5,11 +5,12 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from importlib import metadata
 from urllib.parse import quote
 
 from depgap.static.records import Location
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.placed import Placed, gravest_first, own_version
+from depgap.tracer.reports.placed import Placed, gravest_first
 from depgap.tracer.reports.rules import DESCRIPTIONS, describe, sentence
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -26,7 +27,13 @@ def render(projects: Sequence[Placed]) -> str:
         message = f"Only the gravest {MOST_RESULTS} of {len(rows)} findings are listed."
         invocation["toolExecutionNotifications"] = [{"level": "warning", "message": {"text": message}}]
     run = {
-        "tool": {"driver": {"name": "depgap", "version": own_version(), "rules": [_rule(code) for code in codes]}},
+        "tool": {
+            "driver": {
+                "name": "depgap",
+                "version": metadata.version("depgap"),
+                "rules": [_rule(code) for code in codes],
+            }
+        },
         "invocations": [invocation],
         "results": [_result(*row, codes.index(row.finding["code"])) for row in rows[:MOST_RESULTS]],
     }

@@ -6,7 +6,7 @@ from itertools import groupby
 from depgap.static.findings import Finding
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.observation import PASSED, UNDECIDED, Observation, Outcome
-from depgap.tracer.reports.lines import Line, Span
+from depgap.tracer.reports.lines import Line, Span, last_lines, left_out, some
 
 _OUTCOMES: dict[Outcome, str] = {
     "ok": "ok",
@@ -39,6 +39,7 @@ _ROWS = {"error": 12, "warning": 5, "note": 3}
 _OUTPUT_LINES = 8
 _OUTPUT_WIDTH = 200
 _HINTS = 4
+_NAMES = 4
 
 
 def report_lines(audits: Sequence[Audit], verbose: bool = False, repeat: str = "") -> Iterator[Line]:
@@ -133,7 +134,7 @@ def _facts(audit: Audit) -> Iterator[Line]:
             ("the run clears", difference.cleared),
         ):
             if names:
-                gap.append(f"{label} {_some(names)}")
+                gap.append(f"{label} {some(names, _NAMES)}")
     yield _row("gap", "; ".join(gap))
     if observation:
         yield from _further_runs(observation, audit.metrics.completeness_gap)
@@ -150,10 +151,6 @@ def _further_runs(observation: Observation, completeness_gap: int | None) -> Ite
         yield _row("tests", f"{tests.command}: {result}" if tests.command else result)
     if observation.unseen:
         yield _row("unseen", observation.unseen)
-
-
-def _some(names: Sequence[str], most: int = 4) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
@@ -175,7 +172,7 @@ def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
             if verbose:
                 yield from (((f"      also at {location}", "dim"),) for location in finding.locations[1:])
         if rest := group[len(shown) :]:
-            yield ((f"    and {len(rest)} more (--verbose lists them)", "dim"),)
+            yield ((f"    {left_out(len(rest))}", "dim"),)
 
 
 def _place(finding: Finding) -> str:
@@ -186,7 +183,7 @@ def _place(finding: Finding) -> str:
 
 
 def _failure(observation: Observation, repeat: str) -> Iterator[Line]:
-    tail = [line for line in observation.output.splitlines() if line.strip()][-_OUTPUT_LINES:]
+    tail = last_lines(observation.output, _OUTPUT_LINES)
     if tail or observation.log:
         yield ()
     for line in tail:

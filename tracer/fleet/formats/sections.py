@@ -9,6 +9,7 @@ from depgap.tracer.fleet.formats.tables import Table
 from depgap.tracer.fleet.results import STANDINGS, Row, glossed
 from depgap.tracer.fleet.study import METRICS, SIZES, Group
 from depgap.tracer.fleet.summary import Summary
+from depgap.tracer.reports.lines import left_out, printable, some
 
 _CHANGES = {
     "broken": ("Newly broken", "red"),
@@ -22,6 +23,7 @@ _CHANGES = {
 _COUNTS = ("gap", "completeness_gap", "inflation", "runtime_multiplier", "f1", *SIZES)
 _OF_A_RUN = {name for name, standing in STANDINGS.items() if standing != "not run"} - {"bad-manifest", "incomplete"}
 _MOST_ROWS = 15
+_MOST_NAMES = 4
 _CAUSE_WIDTH = 100
 
 
@@ -57,7 +59,7 @@ def change_tables(summary: Summary, most: int | None) -> Iterator[Table]:
         changes = list(members)
         rows = [(c.project, _transition(c), _what_changed(c, summary.previous.id, most)) for c in changes[:most]]
         title = f"{title} since run {summary.previous.id}: {len(changes)}"
-        yield Table(title, ("project", "outcome", "what changed"), rows, _more(len(changes) - len(rows)), colour)
+        yield Table(title, ("project", "outcome", "what changed"), rows, left_out(len(changes) - len(rows)), colour)
 
 
 def study_tables(summary: Summary) -> Iterator[Table]:
@@ -98,7 +100,9 @@ def _what_changed(change: Change, previous: int, most: int | None) -> str:
     if gone:
         parts.append(f"no longer {_worded(gone, most)}")
     if change.moved:
-        parts.append("same source, but " * (change.kind != "moved") + _some(list(map(str, change.moved)), most))
+        parts.append(
+            "same source, but " * (change.kind != "moved") + some(list(map(str, change.moved)), most and _MOST_NAMES)
+        )
     elif change.same_source:
         parts.append("same source")
     if change.since not in (None, previous):
@@ -118,7 +122,7 @@ def _attention(rows: Sequence[Row], most: int | None) -> Iterator[Table]:
     for title, members, colour in (("With problems", failing, "red"), ("Undecided", unsettled, "yellow")):
         if members:
             shown = [(row.name, row.outcome, why(row.outcome, row.cause, row.problems, most)) for row in members[:most]]
-            note = _more(len(members) - len(shown))
+            note = left_out(len(members) - len(shown))
             yield Table(f"{title}: {len(members)}", ("project", "outcome", "why"), shown, note, colour)
 
 
@@ -126,12 +130,14 @@ def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _M
     """The problems, after the cause when they do not explain the outcome."""
     named = [problem for problem in problems if problem != outcome]
     explained = outcome == "missing-dependency" or outcome not in problems
-    return "; ".join(filter(None, ["" if named and explained else _clipped(cause, most), _worded(named, most)]))
+    told = "" if named and explained else printable(cause, most and _CAUSE_WIDTH)
+    return "; ".join(filter(None, [told, _worded(named, most)]))
 
 
 def _worded(problems: Sequence[str], most: int | None) -> str:
     kinds = groupby((problem.partition(" ") for problem in problems), key=lambda words: words[0])
-    return "; ".join(f"{glossed(kind)} {_some([words[2] for words in same], most)}".strip() for kind, same in kinds)
+    named = ((kind, [words[2] for words in same]) for kind, same in kinds)
+    return "; ".join(f"{glossed(kind)} {some(names, most and _MOST_NAMES)}".strip() for kind, names in named)
 
 
 def _grouping(groups: Sequence[Group], by: str) -> Iterator[Table]:
@@ -188,19 +194,6 @@ def _share(value: float | None) -> str:
 
 def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:.2f}"
-
-
-def _some(names: Sequence[str], most: int | None) -> str:
-    shown = names[: most and 4]
-    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
-
-
-def _clipped(text: str, most: int | None) -> str:
-    return text[: _CAUSE_WIDTH - 3] + "..." if most and len(text) > _CAUSE_WIDTH else text
-
-
-def _more(count: int) -> str:
-    return f"and {count} more (--verbose lists them)" if count else ""
 
 
 def _when(moment: str) -> str:

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from depgap.tracer.reports import gfm
 from depgap.tracer.reports.lines import Line, printable
 
 _WIDEST_PADDING = 60
 _FIGURE = re.compile(r"[-\d.%/ ]*")
-_HARMLESS = re.compile(r"(?:[A-Za-z0-9 ,%/()+=?;'→-]|(?<=[A-Za-z0-9])_(?=[A-Za-z0-9])|(?<!www)\.|:(?= |\d))*", re.I)
 # Where the semicolon is the separator, a cell begins after one, quoted or not.
 _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
@@ -47,13 +47,12 @@ def terminal_lines(tables: Iterable[Table]) -> Iterator[Line]:
 def markdown(tables: Iterable[Table]) -> str:
     blocks = []
     for number, table in enumerate(tables):
-        blocks.append(f"{'###' if number else '##'} {_inert(table.title)}")
+        blocks.append(f"{'###' if number else '##'} {gfm.prose(table.title)}")
         if table.rows:
-            head, *body = ([_inert(c).replace("|", "\\|") for c in row] for row in (table.head, *table.rows))
-            rule = ["--:" if right else "---" for right in table.figure_columns()]
-            blocks.append("\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body)))
+            head, *body = (list(map(gfm.prose, row)) for row in (table.head, *table.rows))
+            blocks.append(gfm.table(head, body, table.figure_columns()))
         if table.note:
-            blocks.append(_inert(table.note))
+            blocks.append(gfm.prose(table.note))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -66,13 +65,3 @@ def spreadsheet(rows: Iterable[Iterable[str | float | None]]) -> str:
 
 def _no_formula(text: str) -> str:
     return _BEFORE_FORMULA.sub("'", printable(text))
-
-
-def _inert(text: str) -> str:
-    """A code span, because backslashes do not stop a host from linking addresses and calling up @names."""
-    text = printable(text)
-    if _HARMLESS.fullmatch(text):
-        return text
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    text = text.replace("\\|", "\\ |")  # renderers disagree on whether that pipe would end the cell
-    return f"{fence} {text} {fence}" if "`" in text else f"{fence}{text}{fence}"
