@@ -37,12 +37,14 @@ PEERS = rows("""
     @babel/plugin-transform-runtime: @babel/runtime @babel/runtime-corejs3; less-loader: less
     postcss-loader: postcss; autoprefixer: postcss; postcss-cli: postcss; eslint-plugin-prettier: prettier
     @sveltejs/kit: svelte vite @sveltejs/vite-plugin-svelte; @testing-library/react: @testing-library/dom react-dom
-    karma-jasmine: jasmine-core; astro: @astrojs/check
+    karma-jasmine: jasmine-core; astro: @astrojs/check; astro-og-canvas: canvaskit-wasm; @pandacss/dev: postcss
+    @react-router/dev: @react-router/node isbot; @remix-run/dev: @remix-run/node isbot
     @astrojs/react: react react-dom; @vitejs/plugin-react: vite; @vitejs/plugin-vue: vite vue
 """)
 
 _SQL = "pg pg-native pg-hstore pg-query-stream mysql mysql2 mariadb sqlite3 better-sqlite3 tedious mssql oracledb"
 _VIEWS = "ejs pug handlebars hbs mustache nunjucks eta liquidjs twig"
+_TYPESCRIPT = "ts-node sucrase esbuild-register @babel/register @swc/register"
 # Loaded when present, or when a setting asks for them.
 BACKENDS = rows(f"""
     sequelize: {_SQL}; knex: {_SQL}; typeorm: {_SQL} mongodb redis ioredis sql.js reflect-metadata
@@ -57,7 +59,8 @@ BACKENDS = rows(f"""
     @nestjs/core: @nestjs/microservices @nestjs/websockets @nestjs/platform-socket.io; config: js-yaml yaml toml
     puppeteer-extra: puppeteer puppeteer-core; playwright-extra: playwright; vite: terser lightningcss
     expo: react-dom react-native-web; vitest: jsdom happy-dom; @babel/preset-env: core-js
-    jest: babel-jest jest-environment-jsdom; webpack: webpack-dev-server
+    jest: babel-jest jest-environment-jsdom ts-node; webpack: webpack-dev-server {_TYPESCRIPT}; gulp: {_TYPESCRIPT}
+    webpack-cli: {_TYPESCRIPT}
     @angular/platform-browser: @angular/animations; eslint: jiti
 """)
 
@@ -79,6 +82,8 @@ LOADED_BY_PREFIX = rows("""
     vue-cli-plugin-: @vue/cli-service; @parcel/: parcel; parcel-plugin-: parcel-bundler parcel; @vitest/: vitest
     @strapi/: @strapi/strapi; @capacitor/: @capacitor/core @capacitor/cli; @size-limit/: size-limit
     cordova-: cordova; @wdio/: @wdio/cli; sails-: sails; @swc/helpers: @swc/core; @iconify-json/: unplugin-icons unocss
+    @react-native-community/cli: react-native; @react-native/: react-native; @graphql-codegen/: @graphql-codegen/cli
+    @nx/: nx; @nrwl/: nx; @stryker-mutator/: @stryker-mutator/core; @react-email/: react-email
 """)
 
 # A file of this kind needs its compiler, or the library that the compiler's output imports.

@@ -1,15 +1,17 @@
-"""Tools' configuration files, in JSON, YAML or JavaScript, as lists of the strings that they hold."""
+"""Where each tool's settings are: its own files, its section of package.json, and its flags in the scripts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
+from depgap.static.node.setting_values import Value, values_in_file, values_in_flags, values_in_json
+from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.project import Project, Tree
+from depgap.static.project import Tree
+from depgap.static.shipping import aside_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _DATA = r"(?:jsonc?|json5|ya?ml|toml|[cm]?[jt]s|coffee|opts)"
@@ -29,6 +31,8 @@ _TOOL_NAMES = {
     "nodemonConfig": "nodemon",
     "jsconfig": "tsconfig",
     "lintstaged": "lint-staged",
+    "remarkConfig": "remark",
+    "_mocha": "mocha",
 }
 # They list packages in order to leave them alone.
 _ABOUT_PACKAGES = tools.words("knip depcheck renovate ncu npm yarn nvm syncpack cspell depgap dependabot")
@@ -39,18 +43,8 @@ _MANIFEST_FIELDS = tools.words("""
     resolutions engines devEngines os cpu private publishConfig workspaces packageManager pnpm volta sideEffects
     typesVersions trustedDependencies allowScripts imports catalog catalogs
 """)
-_MOST_NODES = 50_000
-
-
-class Value(NamedTuple):
-    keys: tuple[str, ...]  # the way to it; `[]` is a list's first item and `[+]` a later one
-    text: str
-    line: int
-    is_key: bool = False
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(key for key in self.keys if not key.startswith("["))
+_SHARED_SETTINGS = re.compile(r"(?:@[^/]+/)?(?:(eslint|stylelint|prettier|commitlint)-config|(babel|jest)-preset)\b")
+_NAMES_ITS_SETTINGS = ("config", "opts")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +54,7 @@ class Configuration:
     values: tuple[Value, ...]
 
 
-def tool_of(file: str, project_folder: str) -> str | None:
+def _tool_of(file: str, project_folder: str) -> str | None:
     folder = paths.parent(file)
     if paths.name_of(folder) in _BY_FOLDER:
         return _BY_FOLDER[paths.name_of(folder)] if file.endswith((*SCRIPTS, ".json")) else None
@@ -79,77 +73,50 @@ def tool_of(file: str, project_folder: str) -> str | None:
     return _TOOL_NAMES.get(tool, tool)
 
 
-def read_configurations(project: Project, manifest: Manifest, files: dict[str, str]) -> list[Configuration]:
-    """`files` gives the tool of each file."""
+def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
+    """The tool of each of these files that holds one's settings."""
+    found = {file: tool for file in files if (tool := _tool_of(file, manifest.folder))}
+    for call, _ in _tools_called(manifest):
+        spelled_out = ["--config" if word == "-c" else word for word in call.arguments]
+        for value in values_in_flags(spelled_out, 0):
+            if value.keys[0] in _NAMES_ITS_SETTINGS and paths.holds(
+                files, file := paths.join(manifest.folder, value.text)
+            ):
+                found[file] = _TOOL_NAMES.get(call.program, call.program)
+    if shared := _SHARED_SETTINGS.match(manifest.name):
+        for file in files:
+            if file.endswith(SCRIPTS) and not aside_kinds(paths.parent(paths.relative(file, manifest.folder))):
+                found.setdefault(file, shared[1] or shared[2])
+    return found
+
+
+def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, str]) -> list[Configuration]:
     found = [
-        Configuration(tool, file, tuple(_values(project.tree, file)))
-        for file, tool in files.items()
+        Configuration(tool, file, tuple(values_in_file(file, text_or_nothing(tree.root, file, MEGABYTE))))
+        for file, tool in tool_files.items()
         if not is_about_packages(tool)
     ]
     if sections := [key for key in manifest.data if key not in _MANIFEST_FIELDS and not is_about_packages(key)]:
-        values = list(_script_values(f"({manifest.text})"))
+        values = list(values_in_json(manifest.text))
         for key in sections:
             own = (value._replace(keys=value.keys[1:]) for value in values if value.keys[:1] == (key,))
             found.append(Configuration(_TOOL_NAMES.get(key, key), manifest.path, tuple(own)))
+    for call, line in _tools_called(manifest):
+        if not is_about_packages(call.program):
+            # What it preloads is read with the scripts.
+            flags = (
+                value for value in values_in_flags(call.arguments, line) if f"--{value.keys[0]}" not in PRELOAD_FLAGS
+            )
+            found.append(Configuration(call.program, manifest.path, tuple(flags)))
     return found
+
+
+def _tools_called(manifest: Manifest) -> Iterator[tuple[Call, int]]:
+    for name, line in manifest.scripts.items():
+        for call in calls_in(line) if " -" in line else ():
+            if call.program in tools.PROVIDERS and call.program not in tools.WRAPPERS | tools.LAUNCHERS | tools.RUNNERS:
+                yield call, manifest.locate("scripts", name).line
 
 
 def is_about_packages(name: str) -> bool:
     return name.lstrip(".").partition(".")[0] in _ABOUT_PACKAGES
-
-
-def _values(tree: Tree, file: str) -> Iterator[Value]:
-    text = text_or_nothing(tree.root, file, MEGABYTE)
-    if file.endswith(SCRIPTS):
-        return _script_values(text)
-    if file.endswith((".toml", ".opts", ".coffee")):
-        lines = enumerate(text.split("\n"), 1)
-        return (Value((), word, n) for n, line in lines for word in re.findall(r"[\w@/.-]+", line.partition("#")[0]))
-    is_json = ".json" in file or text.lstrip().startswith(("{", "/"))
-    return _script_values(f"({text}\n)") if is_json else _yaml_values(text)
-
-
-def _script_values(text: str) -> Iterator[Value]:
-    """JSON, with or without comments, is read as the expression that it is."""
-    from depgap.static.node.source.syntax import parse, text_of
-
-    stack = [(parse(text.encode(), "typescript"), tuple[str, ...]())]
-    for _ in range(_MOST_NODES):
-        if not stack:
-            return
-        node, keys = stack.pop()
-        if node.type in ("string", "template_string"):
-            yield Value(keys, text_of(node)[1:-1].decode(errors="replace"), node.start_point[0] + 1)
-        elif node.type == "pair":
-            key = text_of(node.child_by_field_name("key")).decode(errors="replace").strip("'\"")
-            yield Value(keys, key, node.start_point[0] + 1, is_key=True)
-            stack += [(value, (*keys[-12:], key)) for value in node.children_by_field_name("value")]
-        elif node.type == "array":
-            items = [item for item in node.named_children if item.type != "comment"]
-            stack += [(item, (*keys[-12:], "[+]" if index else "[]")) for index, item in enumerate(items)][::-1]
-        elif node.type != "import_statement":
-            # A call's arguments and a comparison's sides are not the setting's value.
-            is_computed = node.type in ("arguments", "binary_expression", "subscript_expression") and keys
-            stack += [(child, (*keys[-12:], "()") if is_computed else keys) for child in node.named_children[::-1]]
-
-
-def _yaml_values(text: str) -> Iterator[Value]:
-    import yaml
-
-    try:
-        stack = [(yaml.compose(text, yaml.SafeLoader), tuple[str, ...]())]
-    except (yaml.YAMLError, RecursionError):
-        return
-    for _ in range(_MOST_NODES):
-        if not stack:
-            return
-        node, keys = stack.pop()
-        if isinstance(node, yaml.ScalarNode):
-            yield Value(keys, node.value, node.start_mark.line + 1)
-        elif isinstance(node, yaml.SequenceNode):
-            stack += [(item, (*keys[-12:], "[+]" if index else "[]")) for index, item in enumerate(node.value)]
-        elif isinstance(node, yaml.MappingNode):
-            for key, value in node.value:
-                if isinstance(key, yaml.ScalarNode):
-                    yield Value(keys, key.value, key.start_mark.line + 1, is_key=True)
-                    stack.append((value, (*keys[-12:], key.value)))

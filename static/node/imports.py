@@ -91,7 +91,9 @@ class Imports:
                     meanings = [self._types_provider(meanings[0]), types_package(meanings[0])]
                 if declared := [name for name in meanings if name in self._available]:
                     self.mentions += [Mention(name, "plugin", place) for name in declared[:1]]
-                elif self._catalog.brought_in.isdisjoint(meanings) and not self._names_own_file(value.text, place):
+                elif self._manifest.name in meanings or self._names_own_file(value.text, place):
+                    continue
+                elif self._catalog.brought_in.isdisjoint(meanings):
                     self._record(meanings[0], meanings[0], place, "none", shipped=False)
 
     def _names_own_file(self, text: str, place: Location) -> bool:
@@ -133,6 +135,9 @@ class Imports:
             self.found.append(Import(specifier, place, "stdlib", shipped=shipped))
             return
         if name is None:
+            # As in `astro:content`, a module that a package makes up.
+            if (maker := specifier.partition(":")[0]) in self._manifest.names:
+                self.mentions.append(Mention(maker, "compile", place))
             return
         guard: Guard = "typing" if file.endswith(_DECLARATIONS) else site.guard
         if site.form == "types":
@@ -144,7 +149,7 @@ class Imports:
                 self.mentions += [Mention(named, "compile", place) for named in (name, types_package(name))]
                 return
             is_declared = name in self._available
-            if file in self._shipped.borrowed and not is_declared:
+            if not is_declared and not self._shipped.answers_for(file):
                 return
             if is_declared and (name == "electron" or self._shipped.is_built_in(file) or site.form == "style"):
                 shipped = False

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depgap.static import paths
-from depgap.static.node.configuration import Configuration, read_configurations, tool_of
+from depgap.static.node.configuration import Configuration, find_tool_files, read_configurations
 from depgap.static.node.local import Local
 from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
@@ -26,15 +26,19 @@ class Layout:
     local: Local
     shipped: Shipped
 
+    @property
+    def is_installed_by_others(self) -> bool:
+        """Whether it is a published package, as opposed to an application that is started where it lies."""
+        return self.manifest.is_published and not any(script.starts for script in self.scripts)
+
 
 def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     manifest = read_manifest(project.tree, project.manifests[0])
     workspace = workspace_of(project, manifest)
     scripts = read_scripts(project, manifest)
-    tool_files = {
-        file: tool for file in project.files if (tool := tool_of(file, project.path)) and not is_sample(file, project)
-    }
-    configurations = read_configurations(project, manifest, tool_files)
+    found = find_tool_files(manifest, project.files)
+    tool_files = {file: tool for file, tool in found.items() if not is_sample(file, project)}
+    configurations = read_configurations(project.tree, manifest, tool_files)
     local = Local(project, manifest, configurations)
     shipped = Shipped(project, workspace, manifest, scripts, local, tool_files, entry_files)
     lock = lock_of(project.tree, workspace.root)

@@ -1,17 +1,18 @@
 """Where the project names a declared package that it does not import. Each search is only for those still idle."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
 from depgap.static import paths
 from depgap.static.node import companions, tools
 from depgap.static.node.catalog import Catalog
-from depgap.static.node.configuration import Configuration, is_about_packages
+from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import strings_in
-from depgap.static.node.neighbours import manifests_beneath, undeclared_imports
+from depgap.static.node.neighbours import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
 from depgap.static.node.shell import calls_in
 from depgap.static.node.sources import COMPONENTS, Sources
@@ -24,6 +25,7 @@ _COMMAND_FILE = re.compile(
     r"|\.github/.*\.ya?ml|\.gitlab-ci\.yml|\.travis\.yml|\.circleci/config\.yml)$|\.(sh|bash|bat|ps1|mk)$"
 )
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
+_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".tsrx", ".res", ".cljs")
 _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
@@ -32,6 +34,7 @@ _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=
 _TOOL_PACKAGES = tools.rows("""
     tsconfig: typescript; babel: @babel/core; tailwind: tailwindcss; release: semantic-release; swc: @swc/core
     angular: @angular/cli; nest-cli: @nestjs/cli; drizzle: drizzle-kit; uno: unocss; capacitor: @capacitor/cli
+    gitHooks: yorkie; pre-commit: @fastify/pre-commit
 """)
 
 
@@ -79,18 +82,16 @@ class Search:
             yield from (Mention(name, "command", place) for name in names)
 
     def _compilers(self) -> Iterator[Mention]:
-        by_suffix = {"." + file.rpartition(".")[2]: file for file in reversed(self._project.files)}
+        by_suffix = _by_suffix(self._project.files)
         for file in self._layout.shipped.files:
             if file.endswith(COMPONENTS) and not self._idle.isdisjoint(("sass", "less", "stylus", "pug", "typescript")):
                 for language in _BLOCK_LANGUAGE.findall(text_or_nothing(self._project.tree.root, file)):
                     by_suffix.setdefault(f".{language}", file)
                     yield Mention(language, "compile", Location(file))
-        for suffix, names in companions.COMPILED_WITH.items():
-            if suffix in by_suffix:
-                yield from (Mention(name, "compile", Location(by_suffix[suffix])) for name in names)
+        yield from _compiled_with(by_suffix)
         here = Location(self._layout.manifest.path)
         options = self._layout.local.compiler(self._project.path).options
-        if options.get("importHelpers"):
+        if options.get("importHelpers"):  # perhaps in a tsconfig that this one extends
             yield Mention("tslib", "compile", here)
         if options:
             yield Mention("@types/node", "compile", here)
@@ -104,7 +105,10 @@ class Search:
             yield from self._in_command(line, manifest.locate("scripts", name))
 
     def _configurations(self) -> Iterator[Mention]:
-        for configuration in self._layout.configurations:
+        return self._in_configurations(self._layout.configurations)
+
+    def _in_configurations(self, configurations: Sequence[Configuration]) -> Iterator[Mention]:
+        for configuration in configurations:
             tool = configuration.tool
             own = (*_TOOL_PACKAGES.get(tool, ()), *self._commands.get(tool, ()))
             yield from (Mention(name, "setting", Location(configuration.path)) for name in own)
@@ -141,6 +145,12 @@ class Search:
         for manifest in nested:
             imported = undeclared_imports(self._project, manifest, self._idle)
             yield from (Mention(name, "compile", place) for name, place in imported.items())
+        for manifest in nested:
+            if self._idle - manifest.names:
+                files = own_files(self._project, manifest)
+                settings = read_configurations(self._project.tree, manifest, find_tool_files(manifest, files))
+                found = chain(_compiled_with(_by_suffix(files)), self._in_configurations(settings))
+                yield from (mention for mention in found if mention.package not in manifest.names)
 
     def _code(self) -> Iterator[Mention]:
         wanted = {name: name.encode() for name in sorted(self._idle)}
@@ -177,7 +187,7 @@ class Search:
         for file in self._project.files:
             name = paths.name_of(file)
             runs_commands = _COMMAND_FILE.search(file)
-            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_TEMPLATES))) or not self._idle:
+            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_TEMPLATES))) or not self._idle:
                 continue
             if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
                 continue
@@ -204,3 +214,14 @@ class Search:
                 kind: MentionKind = "setting" if match[1] else "string"
                 if match[1] or not (runs_commands or file.endswith(_TEMPLATES)):
                     yield Mention(match[2] or match[3], kind, place)
+
+
+def _by_suffix(files: Sequence[str]) -> dict[str, str]:
+    """The first file with each suffix."""
+    return {"." + file.rpartition(".")[2]: file for file in reversed(files)}
+
+
+def _compiled_with(by_suffix: dict[str, str]) -> Iterator[Mention]:
+    for suffix, names in companions.COMPILED_WITH.items():
+        if suffix in by_suffix:
+            yield from (Mention(name, "compile", Location(by_suffix[suffix])) for name in names)

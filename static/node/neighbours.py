@@ -36,13 +36,17 @@ def undeclared_imports(project: Project, other: Manifest, wanted: Set[str]) -> d
         return {}
     if key not in tree.memo:
         sources, places = Sources.of(tree), dict[str | None, Location]()
-        for file in paths.beneath(tree.files, other.folder):
-            if file.endswith(SUFFIXES) and _is_own(file, other, project):
+        for file in own_files(project, other):
+            if file.endswith(SUFFIXES):
                 for site in sources[file].sites:
                     if (name := package_of(site.specifier)) not in places:
                         places[name] = Location(file, site.line)
         tree.memo[key] = places
     return {name: tree.memo[key][name] for name in sorted(wanted - other.names) if name in tree.memo[key]}
+
+
+def own_files(project: Project, other: Manifest) -> list[str]:
+    return [file for file in paths.beneath(project.tree.files, other.folder) if _is_own(file, other, project)]
 
 
 def _is_own(file: str, manifest: Manifest, project: Project) -> bool:

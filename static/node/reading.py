@@ -53,15 +53,17 @@ def read_project(project: Project, seen: Seen) -> Reading:
     used |= {mention.package for mention in mentions if mention.kind != "string"}
     idle -= used
 
-    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), idle)
+    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), imported, idle)
     for name in imports.inherited:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
     doubts.update(_doubts(layout, catalog, imports, idle - remarks.keys(), used & manifest.names))
+    overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
+    claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
     sources = Sources.of(project.tree)
     commented = sorted(sources.commented.intersection(layout.shipped.files))
     return Reading(
         project,
-        (*manifest.claims, *imports.inherited.values()),
+        (*claims, *imports.inherited.values()),
         tuple(imports.found),
         tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind))),
         dict(sorted(packages.items())),
@@ -71,16 +73,26 @@ def read_project(project: Project, seen: Seen) -> Reading:
         ),
         tuple(found for f in commented for found in inline_ignores(f, text_or_nothing(project.tree.root, f), str)),
         remarks,
+        {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden},
         flat=False,
         language_version=node_version(project, (manifest, layout.workspace.root)),
         doubts=doubts,
     )
 
 
+def _overridden(layout: Layout) -> set[str]:
+    """Listed for run time and for development, so that `npm install --omit=dev` leaves it out."""
+    manifest = layout.manifest
+    manager = layout.workspace.root.string("packageManager") or (layout.lock.manager if layout.lock else "npm")
+    if layout.is_installed_by_others or not manager.startswith("npm"):
+        return set()
+    return manifest.strings("dependencies").keys() & manifest.strings("devDependencies").keys()
+
+
 def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], dict[str, str]]:
     """The remarks and the doubts on packages that have the name of one of Node's modules."""
     manifest = layout.manifest
-    is_library = manifest.is_published and not manifest.commands and not any(s.starts for s in layout.scripts)
+    is_library = layout.is_installed_by_others and not manifest.commands
     for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers
     polyfills = idle & _POLYFILLS if for_browsers else set()
     shadowed = (idle & BUILT_INS) - polyfills
@@ -98,9 +110,12 @@ def _doubts(
     beneath = {
         need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
     }
+    lacks_source = bool(idle) and layout.shipped.lacks_its_source
     for name in sorted(idle):
         subject = subject_of_types(name)
-        if name in layout.manifest.strings("optionalDependencies"):
+        if lacks_source:
+            yield name, "the source that would import it is not here"
+        elif name in layout.manifest.strings("optionalDependencies"):
             yield name, "an optional dependency, which another package may load where it installs"
         elif place := next((place for stem, place in imports.stems if name.startswith(stem)), None):
             yield name, f"may be the computed name at {place}"

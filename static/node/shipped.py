@@ -69,6 +69,19 @@ class Shipped:
     def __contains__(self, file: str) -> bool:
         return file in self._shipped
 
+    def answers_for(self, file: str) -> bool:
+        """Whether the manifest must declare what it imports. Users' compilers read a committed build's declarations."""
+        return file not in self.borrowed or (file.endswith(".d.ts") and self._inside(file).startswith("dist/"))
+
+    @property
+    def lacks_its_source(self) -> bool:
+        """Whether it was built from, or starts, code that is not here, as in a Python package's source archive."""
+        if any(file.endswith((*SCRIPTS, *COMPONENTS)) and file not in self.borrowed for file in self._shipped):
+            return False
+        if any(file.endswith((".js", ".mjs", ".cjs")) for file in self._all - self._shipped if self._is_built(file)):
+            return True
+        return any(path.endswith(SCRIPTS) for path in self._started)
+
     def is_built_in(self, file: str) -> bool:
         """Whether a build reads this file's imports, so that production need not install them."""
         if file.endswith((*STYLES, *COMPONENTS, ".html", ".mdx", ".graphql", ".gql")):
@@ -143,9 +156,10 @@ class Shipped:
         return not self._is_output(file) or file.endswith(".d.ts")
 
     def _is_borrowed(self, file: str) -> bool:
-        if self._is_output(file) or _NOT_THE_PROJECTS.intersection(aside_kinds(paths.parent(self._inside(file)))):
-            return True
-        return is_generated(file, self._sources[file])
+        return not _NOT_THE_PROJECTS.isdisjoint(aside_kinds(paths.parent(self._inside(file)))) or self._is_built(file)
+
+    def _is_built(self, file: str) -> bool:
+        return self._is_output(file) or is_generated(file, self._sources[file])
 
     def _is_aside(self, file: str) -> bool:
         inside = self._inside(file)

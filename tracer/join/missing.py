@@ -135,6 +135,5 @@ def _hint(package: str, rule: Rule, for_runtime: bool, reading: Reading) -> str:
         return f"declare {package} for development"
     paths = [claim.location.path for claim in reading.claims if claim.scope == "runtime"]
     manifest = (*paths, *reading.project.manifests, "the manifest")[0]
-    if rule is DEV_ONLY:
-        return f"move {package} to the run-time dependencies in {manifest}"
-    return reading.hints.get(package) or f"add {package} to {manifest}"
+    usual = f"move {package} to the run-time dependencies in" if rule is DEV_ONLY else f"add {package} to"
+    return reading.hints.get(package) or f"{usual} {manifest}"

@@ -17,7 +17,7 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
         if claim.scope != "build":
             by_name.setdefault(claim.name, []).append(claim)
     seeds = _directly_used(reading, runtime or ())
-    # A development tool's requirement is no reason to ship a package.
+    # A development tool's requirement is no reason to ship a package. Its peer has to be declared, so that is one.
     shipping = {claim.name for claim in reading.claims if claim.scope in ("runtime", "extra")}
     for_users = (
         shipping | brought_in(needs_of(c for c in reading.claims if c.name in shipping), reading.packages).keys()
@@ -25,7 +25,7 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
     for_users |= {
         site.package for site in reading.imports if site.package and site.shipped and site.origin == "missing"
     }
-    used = _spread(seeds & for_users, reading)
+    used = _spread(seeds & for_users if reading.flat else seeds, reading)
     used_in_development = _spread(seeds, reading)
     idle = {name: claims for name, claims in by_name.items() if name not in used}
     for_development = {name: idle.pop(name) for name in idle.keys() - shipping}

@@ -16,6 +16,7 @@ _STYLE_RULE = re.compile(
 )
 _FENCE = re.compile(rb"(?ms)^ *(```+|~~~+)[^`\n]*$.*?(?:^ *\1|\Z)")
 _LINE_IMPORT = re.compile(rb"""(?m)^(?:import|export)\s(?:[\w\s{},*$]{0,500}from\s*)?['"]([^'"\n]+)""")
+_DYNAMIC_IMPORT = re.compile(rb"""(?m)^export\s[^\n]{0,200}?\bimport\(\s*['"]([^'"\n]+)""")
 _GRAPHQL_IMPORT = re.compile(rb"""(?m)^# ?import ['"]([^'"\n]+/[^'"\n]+)""")
 _COFFEE_REQUIRE = re.compile(rb"""(?m)^[^#\n]{0,200}?\brequire[ (]+['"]([^'"\n]+)""")
 
@@ -80,20 +81,20 @@ def _style_sites(text: bytes, lines_before: int) -> Iterator[Site]:
 
 
 def scan_mdx(text: bytes) -> Scan:
-    return _by_line(_LINE_IMPORT, _FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text))
+    return _by_line(_FENCE.sub(lambda fence: b"\n" * fence[0].count(b"\n"), text), _LINE_IMPORT, _DYNAMIC_IMPORT)
 
 
 def scan_graphql(text: bytes) -> Scan:
-    return _by_line(_GRAPHQL_IMPORT, text)
+    return _by_line(text, _GRAPHQL_IMPORT)
 
 
 def scan_coffee(text: bytes) -> Scan:
-    return Scan(sites=_by_line(_LINE_IMPORT, text).sites + _by_line(_COFFEE_REQUIRE, text).sites)
+    return _by_line(text, _LINE_IMPORT, _COFFEE_REQUIRE)
 
 
-def _by_line(pattern: re.Pattern[bytes], text: bytes) -> Scan:
+def _by_line(text: bytes, *patterns: re.Pattern[bytes]) -> Scan:
     scan, line, position = Scan(), 1, 0
-    for match in pattern.finditer(text):
+    for match in sorted((match for pattern in patterns for match in pattern.finditer(text)), key=lambda m: m.start(1)):
         line, position = line + text.count(b"\n", position, match.start(1)), match.start(1)
         scan.sites.append(Site(match[1].decode(errors="replace"), line))
     return scan
