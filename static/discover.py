@@ -155,7 +155,7 @@ def _chosen_project(tree: Tree, manifest: str) -> Project:
 def _files_by_project(tree: Tree, found: Mapping[str, tuple[str, ...]]) -> dict[str, list[str]]:
     files: dict[str, list[str]] = {key: [] for key in found}
     for file in tree.files:
-        owner = file if file in files else next((above for above in paths.ancestors(file) if above in files), None)
+        owner = file if file in files else paths.nearest_above(file, files)
         if owner is not None:
             files[owner].append(file)
     return files

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from depgap.static.errors import InputError
 from depgap.static.records import Location
 
 Severity = Literal["error", "warning", "note"]
@@ -46,3 +47,14 @@ class Finding:
     hint: str = ""
     blind: bool = False  # part of the shipped project could not be judged, so the audit is incomplete
     baselined: bool = False  # a baseline accepts it, which has made it a note
+
+
+def unreadable_source(file: str, reason: str, *, shipped: bool, lacking: str = "imports") -> Finding:
+    message = f"its {lacking} are unknown: {reason}"
+    hint = "mend the file, or list it under `exclude` in the settings"
+    return Finding(UNREADABLE, "warning" if shipped else "note", message, None, (Location(file),), hint, blind=shipped)
+
+
+def unreadable_manifest(path: str, error: InputError, severity: Severity) -> Finding:
+    """For a file that the audit can do without, such as a development list, a lock file or a test's manifest."""
+    return Finding(UNREADABLE, severity, error.message, None, (Location(path),), error.remedy)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 
 _PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
@@ -24,11 +24,17 @@ def join(folder: str, *parts: str) -> str:
 
 def ancestors(path: str) -> tuple[str, ...]:
     """The folders that hold `path`, nearest first and ending with the root."""
-    return () if path == "." else _upwards(path.rpartition("/")[0] or ".")
+    return () if path == "." else upwards(path.rpartition("/")[0] or ".")
+
+
+def nearest_above(path: str, folders: Container[str]) -> str | None:
+    """The innermost of `folders` that holds `path`."""
+    return next((above for above in ancestors(path) if above in folders), None)
 
 
 @lru_cache(maxsize=1024)  # sorted files ask about the same folder in a row
-def _upwards(folder: str) -> tuple[str, ...]:
+def upwards(folder: str) -> tuple[str, ...]:
+    """The folder itself, then its ancestors."""
     folders = [folder]
     while folders[-1] != ".":
         folders.append(parent(folders[-1]))

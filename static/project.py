@@ -1,12 +1,14 @@
 """A project, its settings, and the seam through which each ecosystem is read."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, EcosystemName, Import, Location, Mention, Package
+
+_Result = TypeVar("_Result")
 
 # Like `map`, for work worth sharing among processor cores. Only the results, which `marshal` must accept, come back.
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
@@ -50,6 +52,13 @@ class Tree:
     faults: tuple[str, ...] = ()  # what could not be listed, such as a folder without permission
     # Work that its projects share. Not an argument, so a tree made from this one by `replace` starts with none.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def remembered(self, key: Hashable, work: Callable[[], _Result]) -> _Result:
+        """The result of `work`, which is done only for the first caller with this key."""
+        if key not in self.memo:
+            self.memo[key] = work()
+        result: _Result = self.memo[key]
+        return result
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,12 @@
 """What reading a project yields, in the same shape for every ecosystem."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 EcosystemName = Literal["python", "node", "java", "cpp"]
 Scope = Literal["runtime", "extra", "dev", "build"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)  # the most important first
 Origin = Literal["stdlib", "local", "declared", "missing"]
 
 # none: a plain import, at the top or in a function.
@@ -64,6 +65,11 @@ class Mention:
     package: str
     kind: MentionKind
     location: Location
+
+
+def in_order(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    """Each once, by package and place."""
+    return tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind)))
 
 
 @dataclass(frozen=True, slots=True, order=True)

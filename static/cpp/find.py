@@ -36,7 +36,7 @@ def projects_among(tree: Tree, candidates: Sequence[str], code: Sequence[str]) -
         own_code = paths.beneath(code, folder)
         if not own_code or {"vendored", "build", "data"}.intersection(aside_kinds(folder)):
             continue
-        outer = next((above for above in paths.ancestors(folder) if above in found), None)
+        outer = paths.nearest_above(folder, found)
         if outer is not None and _is_part(tree, folder, outer, found[outer]):
             continue
         manifests = _manifests(tree, folder, candidates)
@@ -91,14 +91,14 @@ def _is_part(tree: Tree, folder: str, outer: str, manifests: Sequence[str]) -> b
 
 def _serves_another_language(tree: Tree, folder: str, manifests: Sequence[str], code: Sequence[str]) -> bool:
     """Beside or beneath another ecosystem's manifest, only a program that it does not build is a project."""
-    texts = [text for above in (folder, *paths.ancestors(folder)) for text in _hosts_in(tree, above)]
+    texts = [text for above in paths.upwards(folder) for text in _hosts_in(tree, above)]
     if not texts:
         return False
     if aside_kinds(folder) or any(re.search(_HOST_BUILDS_IT, text) for text in texts):
         return True
     if any(re.search(_BINDS, text_or_nothing(tree.root, manifest)) for manifest in manifests):
         return True
-    if any(paths.holds(tree.files, paths.join(above, "__init__.py")) for above in (folder, *paths.ancestors(folder))):
+    if any(paths.holds(tree.files, paths.join(above, "__init__.py")) for above in paths.upwards(folder)):
         return True
     sources = [file for file in code if file.endswith(SOURCES) and not aside_kinds(paths.parent(file))]
     return not any(re.search(_MAIN, text_or_nothing(tree.root, file)) for file in sources[:_MOST_SEARCHED])

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from depgap.static.cpp.logic import Truth, all_of, any_of, negated
+from depgap.static.lines import LineCounter
 
 # Comments and strings are matched so that what looks like a directive inside one is passed over.
 _TOKEN = re.compile(
@@ -42,7 +43,7 @@ def scan(text: str, defines: Collection[str]) -> Iterator[Include]:
     branches: list[tuple[Truth, Truth]] = []  # for each open #if: this branch, and whether a later one can be taken
     own: set[str] = set()
     guard = None
-    line = position = 0
+    lines = LineCounter(text)
     for token in _TOKEN.finditer(text):
         if not (directive := token["directive"]):
             continue
@@ -51,7 +52,7 @@ def scan(text: str, defines: Collection[str]) -> Iterator[Include]:
         name = word[0] if word else ""
         reached = all_of(taken for taken, _ in branches[:_DEEPEST])
         if directive in ("include", "include_next") and (header := _HEADER.match(rest)):
-            line, position = line + text.count("\n", position, token.start() + 1), token.start() + 1
+            line = lines.at(token.start())  # that of the break before it, which makes up for the added line
             yield Include((header[1] or header[2]).strip().replace("\\", "/"), line, not header[1], reached)
         elif directive == "define":
             if name == guard and (rest in (name, f"{name} 1") or _GUARD_NAME.fullmatch(name)):

@@ -9,6 +9,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.cpp.wants import Reach, Want
 from depgap.static.errors import InputError
+from depgap.static.lines import LineCounter
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
@@ -74,6 +75,7 @@ def vcpkg_json(path: str, text: str) -> Iterator[Want]:
         start = re.compile(rf'"{re.escape(feature)}"\s*:\s*\{{').search(text, max(text.find('"features"'), 0))
         reach = Reach(group=feature) if feature in by_default else Reach().switched_off(feature)
         owners.append((owner, reach, start.end() if start else 0))
+    lines = LineCounter(text)
     for owner, reach, position in owners:
         for entry in _field(path, owner, "dependencies", list):
             name, details = _name(path, entry), entry if isinstance(entry, dict) else {}
@@ -82,7 +84,7 @@ def vcpkg_json(path: str, text: str) -> Iterator[Want]:
             if not _is_for_linux(platform := str(details.get("platform", ""))):
                 own = own.switched_off(platform)
             spec = f">={details['version>=']}" if "version>=" in details else ""
-            yield Want("vcpkg", name.lower(), Location(path, text.count("\n", 0, position) + 1), own, spec)
+            yield Want("vcpkg", name.lower(), Location(path, lines.at(position)), own, spec)
 
 
 def _top_level_list(text: str) -> int:

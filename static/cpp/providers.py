@@ -1,13 +1,14 @@
 """Which package provides a header, preferring what the project declares."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import Declared, squeezed
 from depgap.static.debian import development
+from depgap.static.graph import reachable
 from depgap.static.records import Need, Package
 
 # Where well-known libraries keep headers that are included without that folder's name.
@@ -35,14 +36,18 @@ _USED_WITHOUT_HEADERS = re.compile(
 @cache
 def family(package: str) -> frozenset[str]:
     """The packages that declaring this one amounts to."""
-    found, queue = {package}, [package]
-    for name in queue:
-        known = development.lookup(name)
-        members = [*_PARTS.get(name, ()), *(known.parts if known else ())]
-        members += known.needs if known and not known.has_headers and not known.link_name else ()
-        queue += [member for member in members if member not in found]
-        found.update(members)
-    return frozenset(found)
+    return frozenset(reachable([package], _parts))
+
+
+def _parts(package: str) -> tuple[str, ...]:
+    known = development.lookup(package)
+    is_metapackage = known and not known.has_headers and not known.link_name
+    return (*_PARTS.get(package, ()), *(_installs(package) if is_metapackage else known.parts if known else ()))
+
+
+def _installs(package: str) -> tuple[str, ...]:
+    known = development.lookup(package)
+    return (*known.parts, *known.needs) if known else ()
 
 
 class Providers:
@@ -60,7 +65,7 @@ class Providers:
             if not dependency.debian or name not in dependency.debian:
                 words = (name, *debian_names.source_words(want))
                 self._words.setdefault(name, set()).update(map(squeezed, words))
-        self._installed = _closure(self._through)
+        self._installed = reachable(sorted(self._through), _installs)
         roots = (development.lookup(package) for package in self._installed)
         self._folders = list(dict.fromkeys(folder for known in roots if known for folder in known.include_folders))
 
@@ -116,17 +121,6 @@ class Providers:
         judgeable = has_headers and not any(_USED_WITHOUT_HEADERS.fullmatch(package) for package in debian)
         modules = tuple(sorted(debian)) if judgeable else None
         return Package(name, "table", modules=modules, requires=tuple(map(Need, sorted(needs))))
-
-
-def _closure(packages: Iterable[str]) -> dict[str, None]:
-    queue = sorted(packages)
-    found = dict.fromkeys(queue)
-    for name in queue:
-        if known := development.lookup(name):
-            new = [need for need in (*known.parts, *known.needs) if need not in found]
-            found.update(dict.fromkeys(new))
-            queue += new
-    return found
 
 
 def guessed_name(header: str) -> str:

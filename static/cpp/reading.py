@@ -12,10 +12,10 @@ from depgap.static.cpp.reader import normalise
 from depgap.static.cpp.sources import Sources
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
-from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding
+from depgap.static.findings import UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.inline import inline_ignores
 from depgap.static.project import Project, Reading
-from depgap.static.records import Guard, Import, Location, Mention, Origin
+from depgap.static.records import Guard, Import, Location, Mention, Origin, in_order
 from depgap.static.text import text_or_nothing
 
 OTHER_PLATFORM = re.compile(
@@ -57,7 +57,7 @@ def reading_of(project: Project, declared: Declared, built: Built | None = None)
         project,
         declared.claims,
         tuple(imports),
-        tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind))),
+        in_order(mentions),
         providers.packages(resolver.undeclared),
         tuple(_unread(project, declared, sources)),
         (*sources.ignores, *(ignore for path in texts for ignore in inline_ignores(path, texts[path], normalise))),
@@ -73,10 +73,7 @@ def reading_of(project: Project, declared: Declared, built: Built | None = None)
 def sources_of(project: Project, declared: Declared) -> Sources:
     """Scanned once, however often a run reads the project again."""
     key = ("cpp", project.path, frozenset(declared.build.defines))
-    if key not in project.tree.memo:
-        project.tree.memo[key] = Sources(project, declared.build.defines)
-    sources: Sources = project.tree.memo[key]
-    return sources
+    return project.tree.remembered(key, lambda: Sources(project, declared.build.defines))
 
 
 def hint_for(project: Project, declared: Declared, name: str, package: str) -> str:
@@ -170,10 +167,7 @@ def _mentions(project: Project, sources: Sources, providers: Providers, built: B
 
 def _unread(project: Project, declared: Declared, sources: Sources) -> Iterator[Finding]:
     for file, reason in sources.faults.items():
-        blind = not sources.is_aside(file)
-        hint = "mend the file, or list it under `exclude` in the settings"
-        message = f"its includes are unknown: {reason}"
-        yield Finding(UNREADABLE, "warning" if blind else "note", message, None, (Location(file),), hint, blind)
+        yield unreadable_source(file, reason, shipped=not sources.is_aside(file), lacking="includes")
     if not declared.build.complete:
         message = "the build files loop or nest too deeply to be read to the end"
         yield Finding(UNKNOWN_CLAIMS, "warning", message, None, (Location(project.manifests[0]),), blind=True)

@@ -8,7 +8,9 @@ from depgap.static.cpp.includes import Include, scan
 from depgap.static.cpp.logic import Truth
 from depgap.static.cpp.reader import HEADERS, SOURCES, normalise
 from depgap.static.errors import InputError
+from depgap.static.graph import reachable
 from depgap.static.inline import inline_ignores
+from depgap.static.lines import LineCounter
 from depgap.static.project import Ignore, Project
 from depgap.static.records import Location
 from depgap.static.shipping import aside_kinds
@@ -44,9 +46,9 @@ class Sources:
             return
         self.includes[file] = list(scan(text, self._defines))
         self.ignores += inline_ignores(file, text, normalise)
+        lines = LineCounter(text)
         for string in _LIBRARY_STRING.finditer(text) if "dlopen" in text or '.so"' in text else ():
-            if string[1] not in self.library_strings:
-                self.library_strings[string[1]] = Location(file, text.count("\n", 0, string.start()) + 1)
+            self.library_strings.setdefault(string[1], Location(file, lines.at(string.start())))
 
     def own_files(self, includer: str, include: Include) -> list[str]:
         """The project's files that an include may name. Its include path is not known, so any folder will do."""
@@ -80,17 +82,17 @@ class Sources:
             # With nothing else, even test.c is the program.
             roots = [file for file in built if paths.parent(file) == self._project.path]
         optional = [file for file in named if not self.is_aside(file)]
-        found = dict.fromkeys(self._reached([*roots, *optional], surely=False), False)
-        return found | dict.fromkeys(self._reached(roots, surely=True), True)
+        perhaps = reachable([*roots, *optional], self._perhaps_included)
+        return dict.fromkeys(perhaps, False) | dict.fromkeys(reachable(roots, self._surely_included), True)
 
-    def _reached(self, roots: Collection[str], surely: bool) -> Iterator[str]:
-        queue, seen = list(roots), set(roots)
-        for file in queue:
-            yield file
-            for include in self.includes.get(file, ()):
-                targets = self.own_files(file, include) if include.reached or not surely else []
-                if len(targets) > 1 and surely:
-                    targets = [target for target in targets if not self.is_aside(target)]
-                    targets = targets if len(targets) == 1 else []
-                queue += [target for target in targets if target not in seen]
-                seen.update(targets)
+    def _perhaps_included(self, file: str) -> Iterator[str]:
+        for include in self.includes.get(file, ()):
+            yield from self.own_files(file, include)
+
+    def _surely_included(self, file: str) -> Iterator[str]:
+        for include in self.includes.get(file, ()):
+            targets = self.own_files(file, include) if include.reached else []
+            if len(targets) > 1:
+                targets = [target for target in targets if not self.is_aside(target)]
+            if len(targets) == 1:
+                yield targets[0]

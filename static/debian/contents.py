@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from depgap.static.python.names.store import Store
+from depgap.static.sorted_store import Store
 
 # Ordinary words in an error message that Debian also has as programs.
 _WORDS = re.compile(

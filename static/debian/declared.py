@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.lines import LineCounter
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import read_text
@@ -65,7 +66,8 @@ def _listed(text: str) -> Iterator[tuple[str, int]]:
 def _installed_by_dockerfile(text: str) -> Iterator[tuple[str, int]]:
     # Docker drops comment lines and blank lines even inside a continued instruction.
     text = re.sub(r"(?m)^[ \t]*(#.*)?$", r"\\", re.sub(r"\\[ \t]+\n", "\\\\\n", text))
+    lines = LineCounter(text)
     for command in _INSTALL.finditer(text):
         for word in _WORD.finditer(text, *command.span(1)):
             if package := _PACKAGE.fullmatch(word[0].strip("\"'")):
-                yield package[1], text.count("\n", 0, word.start()) + 1
+                yield package[1], lines.at(word.start())

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 
+from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.built import Built
 from depgap.static.java.family import Family
@@ -21,23 +23,13 @@ def is_starter(name: str) -> bool:
 
 def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, None]:
     """The roots and all that they bring in, nearest first."""
-    found = dict.fromkeys(roots)
-    queue = list(found)
-    for name in queue:
-        for need in (packages[name].requires or ()) if name in packages else ():
-            if need.name not in found:
-                found[need.name] = None
-                queue.append(need.name)
-    return found
+    return reachable(roots, lambda name: _required(packages.get(name)))
 
 
 def catalog(family: Family, claimed: Iterable[str], built: Built | None) -> dict[str, Package]:
-    packages: dict[str, Package] = {}
-    queue = list(claimed)
-    for name in queue:
-        if name not in packages and (package := _describe(name, family, built)):
-            packages[name] = package
-            queue += [need.name for need in package.requires or ()]
+    describe = cache(lambda name: _describe(name, family, built))
+    names = reachable(claimed, lambda name: _required(describe(name)))
+    packages = {name: package for name in names if (package := describe(name))}
     # A starter stands for everything beneath it, and not just for its first level.
     starters = {
         name: replace(package, modules=(), requires=tuple(map(Need, list(closure([name], packages))[1:])))
@@ -45,6 +37,10 @@ def catalog(family: Family, claimed: Iterable[str], built: Built | None) -> dict
         if package.requires and (package.modules == () or is_starter(name))
     }
     return packages | starters
+
+
+def _required(package: Package | None) -> list[str]:
+    return [need.name for need in package.requires or ()] if package else []
 
 
 def _describe(name: str, family: Family, built: Built | None) -> Package | None:

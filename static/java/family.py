@@ -14,15 +14,11 @@ _OUTPUT = ("target/", "build/", "out/", "bin/", "buildSrc/", "build-logic/", ".m
 
 
 def module_of(tree: Tree, manifest: str) -> Module:
-    key = (Module, manifest)
-    if key not in tree.memo:
-        if manifest.endswith((".gradle", ".kts")):
-            from depgap.static.java.gradle import read_gradle as read
-        else:
-            from depgap.static.java.maven import read_pom as read
-        tree.memo[key] = read(tree, manifest)
-    module: Module = tree.memo[key]
-    return module
+    if manifest.endswith((".gradle", ".kts")):
+        from depgap.static.java.gradle import read_gradle as read
+    else:
+        from depgap.static.java.maven import read_pom as read
+    return tree.remembered(("java module", manifest), lambda: read(tree, manifest))
 
 
 class Family:
@@ -58,11 +54,7 @@ class Family:
         return reached[1:]
 
     def files(self, module: Module) -> list[str]:
-        key = (Family, module.manifest)
-        if key not in self.tree.memo:
-            self.tree.memo[key] = self._list_files(module)
-        files: list[str] = self.tree.memo[key]
-        return files
+        return self.tree.remembered(("java files", module.manifest), lambda: self._list_files(module))
 
     def sources(self, module: Module) -> list[str]:
         return [file for file in self.files(module) if file.endswith(source.SUFFIXES)]
@@ -84,32 +76,25 @@ class Family:
         return sorted({*(usual or ([] if self.heirs else loose)), *named})
 
     def scan(self, file: str) -> source.Source:
-        key = (source.Source, file)
-        if key not in self.tree.memo:
-            self.tree.memo[key] = source.scan(self.text(file), file.endswith("module-info.java"))
-        scanned: source.Source = self.tree.memo[key]
-        return scanned
+        return self.tree.remembered(("java source", file), lambda: source.scan_file(self.tree.root, file))
 
     def text(self, file: str) -> str:
         return text_or_nothing(self.tree.root, file)
 
     def classes(self, module: Module) -> set[str]:
         """Its packages, and the classes that its files are named after."""
-        key = (set, module.manifest)
-        if key not in self.tree.memo:
-            named = [(self.scan(file).package, paths.name_of(file).partition(".")[0]) for file in self.sources(module)]
-            self.tree.memo[key] = {
-                name for package, stem in named for name in (package, f"{package}.{stem}".strip("."))
-            }
-        names: set[str] = self.tree.memo[key]
-        return names
+        return self.tree.remembered(("java classes", module.manifest), lambda: self._list_classes(module))
+
+    def _list_classes(self, module: Module) -> set[str]:
+        named = [(self.scan(file).package, paths.name_of(file).partition(".")[0]) for file in self.sources(module)]
+        return {name for package, stem in named for name in (package, f"{package}.{stem}".strip("."))}
 
     def _list_files(self, module: Module) -> list[str]:
         folders = self.project.neighbours.keys() | {module.folder}
         beneath = [
             file
             for file in paths.beneath(self.tree.files, module.folder)
-            if next(folder for folder in paths.ancestors(file) if folder in folders) == module.folder
+            if paths.nearest_above(file, folders) == module.folder
             and not paths.relative(file, module.folder).startswith(_OUTPUT)
         ]
         elsewhere = (file for folder in module.source_folders for file in paths.beneath(self.tree.files, folder))

@@ -28,8 +28,7 @@ class Poms:
 
     @classmethod
     def of(cls, tree: Tree) -> "Poms":
-        poms: Poms = tree.memo.setdefault(cls, cls(tree))
-        return poms
+        return tree.remembered("java poms", lambda: cls(tree))
 
     def load(self, path: str) -> Pom:
         if path not in self._loaded:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from depgap.static import paths
-from depgap.static.findings import ABSENT, UNKNOWN_CLAIMS, UNREADABLE, Finding
+from depgap.static.findings import ABSENT, UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.inline import inline_ignores
 from depgap.static.java import doubts, table
 from depgap.static.java.built import Built
@@ -15,7 +15,7 @@ from depgap.static.java.reader import normalise
 from depgap.static.java.resolve import Answer, Resolver
 from depgap.static.java.source import package_of
 from depgap.static.project import Project, Reading
-from depgap.static.records import Claim, Import, Location, Mention, Origin, Package
+from depgap.static.records import Claim, Import, Location, Mention, Origin, Package, in_order
 
 _RUN_SETTLES = "`depgap run` reads the real class path"
 
@@ -54,12 +54,12 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
     }
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), _RUN_SETTLES) for where, why in unread]
-    commented = dict.fromkeys([own.manifest, *family.sources(own)])
+    commented = dict.fromkeys([own.manifest, *(file for file in family.sources(own) if family.scan(file).has_ignores)])
     return Reading(
         project,
         claims,
         tuple(sites.imports),
-        tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind))),
+        in_order(mentions),
         dict(sorted(packages.items())),
         (*noted, *sites.findings()),
         tuple(ignore for file in commented for ignore in inline_ignores(file, family.text(file), normalise)),
@@ -110,10 +110,8 @@ class _Sites:
                     message = f"declared with runtime scope ({claim.location}), so the compiler does not see it"
                     yield Finding(ABSENT, "error", message, claim.name, places, f"remove the scope of {claim.name}")
         for file in sorted(self._shipped):
-            if not self._family.scan(file).package and not self._family.text(file) and self._has_content(file):
-                hint = "mend the file, or list it under `exclude` in the settings"
-                message = "its imports are unknown: it is too large or cannot be read"
-                yield Finding(UNREADABLE, "warning", message, None, (Location(file),), hint, blind=True)
+            if fault := self._family.scan(file).fault:
+                yield unreadable_source(file, fault, shipped=True)
 
     def _add(self, name: str, location: Location, answer: Answer) -> None:
         shipped = location.path in self._shipped
@@ -128,9 +126,6 @@ class _Sites:
         if provider:
             origin = "declared" if provider in self._claimed else "missing"
         self.imports.append(Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed))
-
-    def _has_content(self, file: str) -> bool:
-        return (self._family.tree.root / file).stat().st_size > len(b"\xef\xbb\xbf")
 
 
 def _named(family: Family, module: Module, resolver: Resolver) -> Iterator[tuple[str, Location, Answer]]:

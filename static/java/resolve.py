@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
+from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
 from depgap.static.java.built import Built
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.family import Family
-from depgap.static.java.source import package_of, prefixes
+from depgap.static.java.source import package_of
 from depgap.static.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})

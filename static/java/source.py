@@ -1,8 +1,13 @@
 """Scans Java, Kotlin, Groovy and Scala source for the classes that it names."""
 
 import re
-from bisect import bisect_left
 from dataclasses import dataclass
+from pathlib import Path
+
+from depgap.static.errors import InputError
+from depgap.static.inline import MARK
+from depgap.static.lines import LineCounter
+from depgap.static.text import read_text
 
 SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 
@@ -18,37 +23,44 @@ _MAIN = re.compile(r"\bvoid\s+main\s*\(\s*(?:\)|(?:final\s+)?(?:java\.lang\.)?St
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    package: str
-    imports: tuple[tuple[str, int], ...]  # a wildcard import is its package alone
-    qualified: tuple[tuple[str, int], ...]  # what reads like a class's full name in the code; it may be a field
-    modules: tuple[tuple[str, int], ...]  # what a module-info requires
-    strings: tuple[tuple[str, int], ...]
-    has_main: bool
-    starts_boot: bool
+    package: str = ""
+    imports: tuple[tuple[str, int], ...] = ()  # a wildcard import is its package alone
+    qualified: tuple[tuple[str, int], ...] = ()  # what reads like a class's full name in the code; it may be a field
+    modules: tuple[tuple[str, int], ...] = ()  # what a module-info requires
+    strings: tuple[tuple[str, int], ...] = ()
+    has_main: bool = False
+    starts_boot: bool = False
+    has_ignores: bool = False
+    fault: str | None = None  # why the file could not be read
+
+
+def scan_file(root: Path, file: str) -> Source:
+    try:
+        return scan(read_text(root, file), file.endswith("module-info.java"))
+    except InputError as error:
+        return Source(fault=error.message)
 
 
 def scan(text: str, is_module_info: bool = False) -> Source:
     strings: list[tuple[str, int]] = []
-    line, position = 1, 0
+    text_lines = LineCounter(text)
 
     def blank(found: re.Match[str]) -> str:
-        nonlocal line, position
         if found[0][0] != "/" and ("." in found[0] or ":" in found[0]):
-            line, position = line + text.count("\n", position, found.start()), found.start()
-            strings.append((found[0], line))
+            strings.append((found[0], text_lines.at(found.start())))
         return " " + "\n" * found[0].count("\n")
 
     code = _NOT_CODE.sub(blank, text)
-    breaks = [found.start() for found in re.finditer("\n", code)]
+    code_lines = LineCounter(code)
     headers: dict[str, list[tuple[str, int]]] = {"package": [], "import": [], "requires": []}
     body = 0
     for found in _HEADER.finditer(code):
         if found[1] != "requires" or is_module_info:
-            headers[found[1]].append(("".join(found[2].split()), bisect_left(breaks, found.start()) + 1))
+            headers[found[1]].append(("".join(found[2].split()), code_lines.at(found.start())))
             body = found.end()
     qualified: dict[str, int] = {}
     for found in _QUALIFIED.finditer(code, body):
-        qualified.setdefault(found[0], bisect_left(breaks, found.start()) + 1)
+        qualified.setdefault(found[0], code_lines.at(found.start()))
     return Source(
         package=headers["package"][0][0] if headers["package"] else "",
         imports=tuple(headers["import"]),
@@ -57,15 +69,10 @@ def scan(text: str, is_module_info: bool = False) -> Source:
         strings=tuple(strings),
         has_main="main" in code and bool(_MAIN.search(code)),
         starts_boot="@SpringBootApplication" in code,
+        has_ignores=MARK in text,
     )
 
 
 def package_of(name: str) -> str:
     """What comes before the first capitalised part."""
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]
-
-
-def prefixes(name: str) -> list[str]:
-    """The name and all that it lies in, longest first."""
-    parts = name.split(".")[:20]
-    return [".".join(parts[:length]) for length in range(len(parts), 0, -1)]

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from depgap.static.java.source import package_of, prefixes
+from depgap.static.dotted import prefixes
+from depgap.static.graph import reachable
+from depgap.static.java.source import package_of
 
 _FOLDER = Path(__file__).with_name("artifacts")
 _JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
@@ -83,11 +85,12 @@ def starter_for(name: str) -> str | None:
     if not name.startswith(("org.springframework", "jakarta.")):
         return None
     starters = {
-        one: _beneath(one) for one in artifacts() if ":spring-boot-starter" in one and not one.endswith("-test")
+        one: reachable(_requires(one), _requires)
+        for one in artifacts()
+        if ":spring-boot-starter" in one and not one.endswith("-test")
     }
     return min((one for one in starters if name in starters[one]), key=lambda one: len(starters[one]), default=None)
 
 
-def _beneath(name: str) -> set[str]:
-    requires = artifacts()[name].requires if name in artifacts() else None
-    return {one for child in requires or () for one in (child, *_beneath(child))}
+def _requires(name: str) -> tuple[str, ...]:
+    return (artifacts()[name].requires or ()) if name in artifacts() else ()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from depgap.static.graph import reachable
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.records import Need, Package
@@ -36,19 +37,14 @@ class Catalog:
 
     def closure(self, roots: Iterable[Need]) -> dict[str, Package]:
         """The known ones among the roots and all that they bring in, nearest first."""
-        found: dict[str, Package] = {}
-        queue = list(dict.fromkeys(roots))
-        visited = set(queue)
-        for need in queue:
-            if package := self.get(need.name):
-                found[need.name] = package
-                if guessed := _named_by_extras(package, need.extras):
-                    package = found[need.name] = self._known[need.name] = replace(package, extras=guessed)
-                optional = (child for extra in need.extras for child in package.extras.get(extra, ()))
-                fresh = [child for child in (*(package.requires or ()), *optional) if child not in visited]
-                visited.update(fresh)
-                queue += fresh
-        return found
+        return {need.name: package for need in reachable(roots, self._brings) if (package := self.get(need.name))}
+
+    def _brings(self, need: Need) -> list[Need]:
+        if (package := self.get(need.name)) is None:
+            return []
+        if guessed := _named_by_extras(package, need.extras):
+            package = self._known[need.name] = replace(package, extras=guessed)
+        return [*(package.requires or ()), *(child for extra in need.extras for child in package.extras.get(extra, ()))]
 
 
 def stub_subject(name: str) -> str | None:

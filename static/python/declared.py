@@ -37,7 +37,6 @@ class Declared:
     name: str | None = None  # the project's own distribution, normalised
     buildable: bool = False  # its metadata makes it a package that can be built and installed
     scripts: tuple[Script, ...] = ()
-    import_roots: tuple[str, ...] = ()  # folders that its build settings put on the import path
     layout: Layout = Layout()  # noqa: RUF009
     plugins: tuple[tuple[str, str], ...] = ()  # each entry-point group, and the module that it loads
     sources: tuple[str, ...] = ()  # every file that was read as a manifest, an include or a lock

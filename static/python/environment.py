@@ -11,9 +11,9 @@ from depgap.static.errors import InputError
 from depgap.static.python.catalog import stub_subject
 from depgap.static.python.manifests.core_metadata import egg_claims, fields, metadata_claims
 from depgap.static.python.manifests.entry_points import SCRIPT_GROUPS, host_of
-from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.manifests.requirement import needs_of, normalise
 from depgap.static.python.names import table
-from depgap.static.records import Claim, Need, Package
+from depgap.static.records import Package
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 
 _SITES = ("lib/python*/site-packages", "lib64/python*/site-packages", "lib/pypy*/site-packages", "Lib/site-packages")
@@ -83,8 +83,8 @@ class _Distribution:
             self._field("Version"),
             self._modules(files),
             # Markers are not evaluated: a pin for another platform is still a pin.
-            _needs(claim for claim in claims if not claim.group),
-            {group: _needs(claim for claim in claims if claim.group == group) for group in groups},
+            needs_of(claim for claim in claims if not claim.group),
+            {group: needs_of(claim for claim in claims if claim.group == group) for group in groups},
             tuple(sorted({claim.name for claim in claims if claim.scope == "extra"} - {self.name})),
             tuple(sorted(hosts | ({subject} if subject else set()))),
             tuple(sorted({*programs, *(name for group, name in entry_points if group in SCRIPT_GROUPS)})),
@@ -129,7 +129,3 @@ def _modules_in(files: Iterable[str]) -> set[str]:
         # Some old namespace members ship an __init__.py for the namespace too.
         modules.add(next((prefix for prefix in prefixes if prefix in packages and prefix not in shared), name))
     return {name for name in modules if not name.endswith("__init__") and "__pycache__" not in name} or shared
-
-
-def _needs(claims: Iterable[Claim]) -> tuple[Need, ...]:
-    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims if claim.name}))

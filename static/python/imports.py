@@ -14,7 +14,6 @@ from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, Answer, Resolver
 from depgap.static.python.shipped import Shipped
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.python.sources import is_top_level, relative_imports
 from depgap.static.records import Claim, Guard, Import, Location, Mention
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
@@ -169,8 +168,9 @@ class Imports:
         if source.is_plain(raw):
             return []
         if file not in self._imported_files:
-            named = (*source.imports, *relative_imports(source.text))
-            found = (self._local.files_behind(other.module, other.names, paths.parent(file)) for other in named)
+            found = (
+                self._local.files_behind(raw.module, raw.names, paths.parent(file)) for raw in source.with_relative
+            )
             self._imported_files[file] = sorted({path for files in found for path in files} - {file})
         root = raw.module.partition(".")[0]
         others = filter(None, map(self._sources.get, self._imported_files[file]))
@@ -181,4 +181,4 @@ class Imports:
         if package == "ipython" and file.endswith(".ipynb"):  # the kernel that runs it
             return True
         modules = [module for host, module in self._plugins if host == package]
-        return any(f"/{module}" in f"/{file}" or not is_top_level(source, raw) for module in modules)
+        return any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)

@@ -50,7 +50,7 @@ def _listed(sources: list[str], globs: tuple[str, ...], roots: set[str]) -> list
     found, last = set(), ""
     for path in sources:
         if not path.startswith(last + "/") and paths.matches(path, globs):
-            inward = reversed([path, *paths.ancestors(path)])
+            inward = reversed(paths.upwards(path))
             last = next(part for part in inward if part not in roots and paths.matches(part, globs))
             found.add(last)
     return sorted(found)

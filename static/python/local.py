@@ -44,9 +44,7 @@ class LocalModules:
         self._own_name = (declared.name or "").replace("-", "_")
         self._roots = (project.path, *declared.layout.roots)
         self._roots_by_folder: dict[str, tuple[str, ...]] = {}
-        if "python modules" not in project.tree.memo:
-            project.tree.memo["python modules"] = _Index(project.tree.files)
-        self._index: _Index = project.tree.memo["python modules"]
+        self._index = project.tree.remembered("python modules", lambda: _Index(project.tree.files))
 
     def is_package(self, folder: str) -> bool:
         return folder in self._index.packages
@@ -78,7 +76,7 @@ class LocalModules:
         """
         top, folder = module.partition(".")[0], paths.parent(file)
         index = self._index
-        for root in (folder, *paths.ancestors(folder), *self._roots):
+        for root in (*paths.upwards(folder), *self._roots):
             stem = _beneath(root, top)
             if index.modules.get(stem, file) != file and (
                 not well_known or not self._is_in_package(root) or edits_path
@@ -107,9 +105,9 @@ class LocalModules:
         """The files that a local import executes."""
         dotted = module.lstrip(".")
         if level := len(module) - len(dotted):
-            roots = [folder, *paths.ancestors(folder)][level - 1 : level]
+            roots = paths.upwards(folder)[level - 1 : level]
         else:
-            roots = [*self._sure_roots(folder), folder, *paths.ancestors(folder)]
+            roots = (*self._sure_roots(folder), *paths.upwards(folder))
         stems = [*accumulate(dotted.split("."), "{}/{}".format)] if dotted else []
         stems += [f"{stems[-1]}/{name}" for name in names] if dotted else names
         modules = self._index.modules
@@ -136,7 +134,7 @@ class LocalModules:
     def _is_in_package(self, folder: str) -> bool:
         if folder in self._roots:
             return False
-        inside = (above for above in (folder, *paths.ancestors(folder)) if above not in self._roots and above != ".")
+        inside = (above for above in paths.upwards(folder) if above not in self._roots and above != ".")
         return any(self.is_package(above) or above in self._layout.contents for above in inside)
 
     def _member(self, root: str, module: str) -> str | None:
@@ -150,7 +148,7 @@ class LocalModules:
         return None
 
     def _is_ours(self, path: str) -> bool:
-        owner = next((above for above in paths.ancestors(path) if above in self._project.neighbours), ".")
+        owner = paths.nearest_above(path, self._project.neighbours) or "."
         return paths.is_within(self._project.path, owner) and path not in self._project.neighbours
 
     @cached_property

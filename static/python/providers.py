@@ -1,9 +1,10 @@
 """Finds the distribution that provides a module."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
+from depgap.static.dotted import prefixes
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.records import Package
@@ -40,13 +41,6 @@ class ModuleMap:
         return [
             name for module, names in self._by_module.items() if module.startswith(namespace + ".") for name in names
         ]
-
-
-def prefixes(module: str) -> Iterator[str]:
-    """`a.b.c`, `a.b`, `a`."""
-    while module:
-        yield module
-        module = module.rpartition(".")[0]
 
 
 def below_namespace(module: str) -> str:

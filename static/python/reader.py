@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding
+from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding, unreadable_source
 from depgap.static.inline import inline_ignores
 from depgap.static.project import Ignore, Project, Reading, Seen
 from depgap.static.python import stdlib
@@ -18,7 +18,7 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.resolve import STDLIB, Resolver
 from depgap.static.python.shipped import Shipped
 from depgap.static.python.sources import Sources
-from depgap.static.records import Claim, Import, Location, Mention, Need
+from depgap.static.records import Claim, Import, Mention, Need, in_order
 from depgap.static.text import text_or_nothing
 
 __all__ = ["declared", "find_manifests", "folder_of", "normalise", "read"]
@@ -65,7 +65,7 @@ def read(project: Project, seen: Seen) -> Reading:
         project,
         claims,
         tuple(imports.found),
-        tuple(sorted(mentions, key=lambda mention: (mention.package, mention.location))),
+        in_order(mentions),
         dict(sorted(packages.items())),
         (*stated.findings, *_unreadable(project, sources, shipped)),
         ignores,
@@ -130,10 +130,7 @@ def _unreadable(project: Project, sources: Sources, shipped: Shipped) -> Iterato
     for fault in project.tree.faults if project.path == "." and not project.script else ():
         yield Finding(UNREADABLE, "warning", f"not every file was listed: {fault}", hint="mend that, or gitignore it")
     for file, reason in sources.faults.items():
-        blind = file in shipped
-        hint = "mend the file, or list it under `exclude` in the settings"
-        message = f"its imports are unknown: {reason}"
-        yield Finding(UNREADABLE, "warning" if blind else "note", message, None, (Location(file),), hint, blind)
+        yield unreadable_source(file, reason, shipped=file in shipped)
 
 
 def _manifest_ignores(project: Project, stated: Declared, sources: Sources) -> Iterator[Ignore]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.dotted import prefixes
 from depgap.static.project import Project
 from depgap.static.python import stdlib
 from depgap.static.python.catalog import Catalog
@@ -13,11 +14,10 @@ from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.python.providers import ModuleMap, below_namespace, prefixes, provider_of, resembles
-from depgap.static.records import Claim, Need, Origin, Package
+from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles
+from depgap.static.records import SCOPES, Claim, Need, Origin, Package
 from depgap.static.shipping import aside_kinds
 
-_SCOPES = ("runtime", "extra", "dev", "build")
 _EXTENDS_PATH = re.compile(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)")
 
 
@@ -42,7 +42,7 @@ class Resolver:
         installed: Sequence[Package],
     ) -> None:
         self._project = project
-        self._claims = sorted(claims, key=lambda claim: _SCOPES.index(claim.scope))
+        self._claims = sorted(claims, key=lambda claim: SCOPES.index(claim.scope))
         self._catalog = catalog
         self._local = local
         self._versions = versions

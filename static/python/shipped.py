@@ -9,7 +9,6 @@ from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.python.sources import is_top_level, relative_imports
 from depgap.static.shipping import Aside, aside_kind
 from depgap.static.text import text_or_nothing
 
@@ -72,7 +71,7 @@ class Shipped:
     def reaches(self, file: str, source: SourceFile, raw: RawImport) -> bool:
         """Whether users can reach this import of a shipped file."""
         if file in self._partly:
-            return is_top_level(source, raw)
+            return source.is_top_level(raw)
         return not (self._is_library_module(file) and source.under_main(raw))
 
     def _is_library_module(self, file: str) -> bool:
@@ -123,7 +122,7 @@ class Shipped:
         """The reason of the outermost folder that has one."""
         contents = self._declared.layout.contents
         inside = False
-        for part in reversed([folder, *paths.ancestors(folder)]):
+        for part in reversed(paths.upwards(folder)):
             if part == self._project.path or not paths.is_within(part, self._project.path):
                 continue
             name = paths.name_of(part)
@@ -175,7 +174,7 @@ class Shipped:
             file = pending.pop()
             if (source := self._sources[file]) is None:
                 continue
-            for raw in (*source.imports, *relative_imports(source.text)):
+            for raw in source.with_relative:
                 if names.isdisjoint(raw.module.split(".")) and names.isdisjoint(raw.names):
                     continue
                 for target in self._local.files_behind(raw.module, raw.names, paths.parent(file)):
@@ -191,6 +190,6 @@ def _own_name(file: str) -> str:
 
 
 def _pulls_in(source: SourceFile, raw: RawImport, kind: Aside) -> bool:
-    if is_top_level(source, raw):
+    if source.is_top_level(raw):
         return True
     return kind not in _LAZY_PATHS_NOT_TAKEN and (raw.module.startswith(".") or source.guard(raw) == "none")

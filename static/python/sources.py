@@ -12,7 +12,6 @@ from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
 
-_RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
 _SHEBANG = re.compile(rb"#![^\n]*python")
 _WORTH_SPREADING = 3_000_000  # characters; skimming these takes as long as two forks
 
@@ -28,12 +27,11 @@ class Sources:
                 continue
             source = self._scan(path)
             if project.script and source:  # its manifest also answers for the modules that it imports
-                named = (*source.imports, *relative_imports(source.text))
-                found = (local.files_behind(raw.module, raw.names, paths.parent(path)) for raw in named)
+                found = (local.files_behind(raw.module, raw.names, paths.parent(path)) for raw in source.with_relative)
                 pending += [file for files in found for file in files if file.endswith(".py")]
         self._skim_in_bulk(spread)
         for path in project.tree.unfollowed:
-            owner = next((above for above in paths.ancestors(path) if above in project.neighbours), None)
+            owner = paths.nearest_above(path, project.neighbours)
             is_ours = owner == project.path and not project.script and not paths.matches(path, project.settings.exclude)
             if is_ours and path.endswith(SOURCE_SUFFIXES):
                 self.files[path] = None
@@ -67,20 +65,6 @@ class Sources:
                 return _SHEBANG.match(file.read(200)) is not None
         except OSError:
             return False
-
-
-def is_top_level(source: SourceFile, raw: RawImport) -> bool:
-    lines = source.text.split("\n", raw.line)
-    return raw.line <= len(lines) and not lines[raw.line - 1][:1].isspace()
-
-
-def relative_imports(text: str) -> Iterator[RawImport]:
-    """The scanner leaves these out, since they never name a package. They still show which files are reached."""
-    line, counted = 1, 0
-    for found in _RELATIVE.finditer(text):
-        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
-            line, counted = line + text.count("\n", counted, found.start()), found.start()
-            yield RawImport(found[1], tuple(re.findall(r"\w+", found[2])), line)
 
 
 def _without_strings(text: str) -> str:

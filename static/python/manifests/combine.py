@@ -15,11 +15,10 @@ from depgap.static.python.manifests.file_names import format_of_chosen, home_fol
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.neighbours import Neighbours
-from depgap.static.records import Claim, Location, Package, Scope
+from depgap.static.records import SCOPES, Claim, Location, Package, Scope
 from depgap.static.text import text_or_nothing
 
 _Item = TypeVar("_Item")
-_SCOPES = ("runtime", "extra", "dev", "build")
 _VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
 _VERSION = re.compile(r"^(?:c?python[-@ ]?|pypy)?([23]\.\d+)", re.M)
 
@@ -66,7 +65,6 @@ def declared(project: Project) -> Declared:
         if buildable is None
         else buildable,
         scripts=scripts,
-        import_roots=layout.roots,
         layout=layout,
         plugins=tuple(plugin for manifest in metadata for plugin in manifest.plugins),
         sources=tuple(sorted({*project.manifests, *(path for one in manifests for path in _files_of(one))})),
@@ -218,7 +216,7 @@ def _has_backend(metadata: list[Manifest]) -> bool:
 
 
 def _named_version(project: Project) -> str | None:
-    folders = (project.path, *paths.ancestors(project.path))
+    folders = paths.upwards(project.path)
     for path in (paths.join(folder, name) for folder in folders for name in _VERSION_FILES):
         if paths.holds(project.tree.files, path) and (
             found := _VERSION.search(text_or_nothing(project.tree.root, path))
@@ -235,7 +233,7 @@ def _aside(claim: Claim) -> Claim:
 def _distinct(claims: Iterable[Claim]) -> list[Claim]:
     """A line that several manifests include counts once, in its most important scope."""
     best: dict[tuple[Location, str, str, str | None], Claim] = {}
-    for claim in sorted(claims, key=lambda claim: _SCOPES.index(claim.scope)):
+    for claim in sorted(claims, key=lambda claim: SCOPES.index(claim.scope)):
         extra = claim.group if claim.location.path.endswith((".toml", ".py", ".cfg")) else None
         best.setdefault((claim.location, claim.name, claim.spec, extra), claim)
     return sorted(best.values(), key=lambda claim: claim.location)

@@ -7,7 +7,14 @@ from pathlib import Path
 from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.project import Tree
-from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES, Format, format_of, home_folder, scope_of_file
+from depgap.static.python.manifests.file_names import (
+    METADATA_FILES,
+    SOURCE_SUFFIXES,
+    Format,
+    format_of,
+    home_folder,
+    scope_of_file,
+)
 from depgap.static.shipping import aside_kinds
 from depgap.static.text import read_text
 
@@ -18,7 +25,6 @@ _DECLARES: dict[Format, str] = {
     "pixi": r"^\s*python\s*=|pypi-dependencies",  # Pixi also serves projects in other languages
     "conda": r"^dependencies\s*:",
 }
-_METADATA = ("pyproject", "setup.cfg", "setup.py")
 _LIKE_A_REQUIREMENT = r"\s*(?:--?[a-z]|\.|\S+://|[\w./-]+\s*(?:\[.*\])?\s*(?:[<>=!~;@(#\\]|--|$))"
 _SCRIPT_BLOCK = re.compile(rb"(?:^(?:\xef\xbb\xbf)?|[\r\n])# /// script[ \t]*[\r\n]")
 _SCRIPT_HEAD_BYTES = 16_384
@@ -51,24 +57,24 @@ def folder_of(manifest: str) -> str | None:
     return home_folder(manifest) if format_of(manifest) or manifest.endswith((".py", ".pyw")) else None
 
 
-def is_packaged(manifests: list[str] | tuple[str, ...]) -> bool:
-    return any(format_of(path) in _METADATA for path in manifests)
+def _is_packaged(manifests: list[str]) -> bool:
+    return any(paths.name_of(path).lower() in METADATA_FILES for path in manifests)
 
 
 def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_scripts: bool) -> dict[str, list[str]]:
     """A bare list of requirements makes a project only where it has code of its own to answer for."""
-    coded = {next((above for above in paths.ancestors(path) if above in by_folder), None) for path in sources}
+    coded = {paths.nearest_above(path, by_folder) for path in sources}
     projects: dict[str, list[str]] = {}
     strays: list[str] = []
     for folder in sorted(by_folder, key=lambda name: (name != ".", name)):
         manifests = by_folder[folder]
-        outer = next((above for above in paths.ancestors(folder) if above in by_folder), None)
+        outer = paths.nearest_above(folder, by_folder)
         below = paths.relative(folder, outer or ".")
         kinds = aside_kinds(below)
         is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (below.count("/") > 1 and bool(kinds))
         if len(by_folder) == 1 and folder not in coded and not kinds and sources:
             strays.append(folder)  # the only manifest, kept apart from the code
-        elif is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
+        elif _is_packaged(manifests) or (folder in coded and (outer is None or is_sample)):
             projects[folder] = manifests
         elif is_sample and folder not in coded:
             continue
@@ -77,14 +83,14 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
         else:
             projects[folder] = manifests
 
-    orphans = [path for path in sources if not any(above in projects for above in paths.ancestors(path))]
+    orphans = [path for path in sources if paths.nearest_above(path, projects) is None]
     for folder in strays:
-        outer = next((above for above in (folder, *paths.ancestors(folder)) if above in projects), None)
+        outer = folder if folder in projects else paths.nearest_above(folder, projects)
         if outer is None and folder in coded:
             outer = folder
         elif outer is None and not aside_kinds(folder):
             # deploy/requirements.txt answers for the code beside deploy/ when nothing else does.
-            homes = (above for above in (folder, *paths.ancestors(folder)) if paths.beneath(orphans, above))
+            homes = (above for above in paths.upwards(folder) if paths.beneath(orphans, above))
             outer = next(homes, None if projects or has_scripts else folder)
         if outer is not None:
             projects.setdefault(outer, []).extend(by_folder[folder])
@@ -93,7 +99,7 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
 
 def _is_part_of_package(tree: Tree, folder: str, outer: str, outer_manifests: list[str]) -> bool:
     inside = paths.relative(folder, outer) == "src" or paths.holds(tree.files, f"{folder}/__init__.py")
-    return inside and is_packaged(outer_manifests)
+    return inside and _is_packaged(outer_manifests)
 
 
 def _is_manifest(tree: Tree, path: str, kind: Format) -> bool:

@@ -1,10 +1,10 @@
 """The other packages of the tree: path dependencies, workspace members and the siblings in a monorepo."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from depgap.static import paths
 from depgap.static.errors import InputError
@@ -13,8 +13,8 @@ from depgap.static.python.layout import find_layout
 from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.manifest import Manifest
-from depgap.static.python.manifests.requirement import WORKSPACE, is_url, name_from_source
-from depgap.static.records import Claim, Need, Package
+from depgap.static.python.manifests.requirement import WORKSPACE, is_url, name_from_source, needs_of
+from depgap.static.records import Claim, Package
 from depgap.static.shipping import aside_kinds
 
 
@@ -36,11 +36,7 @@ class Neighbours:
         """The package whose source is in that folder."""
         if is_url(folder) or os.path.isabs(folder):
             return None
-        key = ("python package", folder)
-        if key not in self._tree.memo:
-            self._tree.memo[key] = self._read(folder)
-        package: Package | None = self._tree.memo[key]
-        return package
+        return self._tree.remembered(("python package", folder), partial(self._read, folder))
 
     @cached_property
     def folders(self) -> dict[str, str]:
@@ -52,13 +48,13 @@ class Neighbours:
         """The development groups of the uv workspace's root, which share an environment with every member."""
         for folder in paths.ancestors(self._project.path):
             if folder in self._project.neighbours:
-                key = ("python workspace", folder)
-                if key not in self._tree.memo:
-                    self._tree.memo[key] = next((one for one in self._metadata(folder) if one.members), None)
-                root: Manifest | None = self._tree.memo[key]
+                root = self._tree.remembered(("python workspace", folder), partial(self._workspace_root, folder))
                 if root and paths.matches(self._project.path, tuple(root.members)):
                     return frozenset(claim.name for claim in root.claims if claim.scope == "dev")
         return frozenset()
+
+    def _workspace_root(self, folder: str) -> Manifest | None:
+        return next((manifest for manifest in self._metadata(folder) if manifest.members), None)
 
     def _read(self, folder: str) -> Package | None:
         manifests = list(self._metadata(folder))
@@ -71,8 +67,8 @@ class Neighbours:
             name,
             "project",
             modules=find_layout(self._tree, folder, manifests, name).modules or None,
-            requires=_needs(claim for claim in claims if claim.scope == "runtime"),
-            extras={group: _needs(claim for claim in claims if claim.group == group) for group in groups},
+            requires=needs_of(claim for claim in claims if claim.scope == "runtime"),
+            extras={group: needs_of(claim for claim in claims if claim.group == group) for group in groups},
             backends=tuple(sorted({claim.name for claim in claims if claim.scope == "extra"})),
             commands=tuple(script.name for manifest in manifests for script in manifest.scripts),
         )
@@ -82,7 +78,3 @@ class Neighbours:
             if os.path.isfile(self._tree.root / path):
                 with suppress(InputError):  # its own audit reports that
                     yield read_manifest(self._tree.root, path, "runtime", folder)
-
-
-def _needs(claims: Iterable[Claim]) -> tuple[Need, ...]:
-    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims}))

@@ -7,7 +7,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.python.manifests.manifest import Manifest
-from depgap.static.python.manifests.requirement import normalise, parse_requirement, source_from
+from depgap.static.python.manifests.requirement import normalise, parse_requirement, source_in_table
 from depgap.static.records import Claim, Scope
 from depgap.static.toml_file import TomlFile
 
@@ -39,13 +39,10 @@ def _claim(toml: TomlFile, category: str, name: str, value: Any, scope: Scope) -
     spec = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
     markers = [f"{key} {entry[key]}" for key in _MARKER_KEYS if key in entry]
     markers += [str(entry["markers"])] if "markers" in entry else []
-    source = entry.get("path") or entry.get("file")
-    if "git" in entry:
-        source = "git+" + str(entry["git"]).removeprefix("git+") + (f"@{entry['ref']}" if "ref" in entry else "")
     claim = parse_requirement(name + spec, toml.locate(category, name), scope, None if scope == "runtime" else category)
     return replace(
         claim,
         extras=claim.extras or tuple(sorted(normalise(str(extra)) for extra in entry.get("extras", ()))),
         marker=" and ".join(markers) or None,
-        source=source_from(str(source), paths.parent(toml.path)) if source else claim.source,
+        source=source_in_table(entry, paths.parent(toml.path)) or claim.source,
     )

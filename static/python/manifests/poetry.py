@@ -7,7 +7,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.manifest import Manifest
-from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_from
+from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_in_table
 from depgap.static.records import Claim, Scope
 from depgap.static.toml_file import TomlFile
 
@@ -111,10 +111,6 @@ def _claim(toml: TomlFile, keys: tuple[str, ...], entry: dict[str, Any], scope: 
         markers.append(f'sys_platform == "{entry["platform"]}"')
     if "markers" in entry:
         markers.append(f"({entry['markers']})" if markers else str(entry["markers"]))
-    source = entry.get("path") or entry.get("file") or entry.get("url")
-    if "git" in entry:
-        revision = entry.get("rev") or entry.get("tag") or entry.get("branch")
-        source = "git+" + str(entry["git"]).removeprefix("git+") + (f"@{revision}" if revision else "")
     return Claim(
         normalise(keys[-1]),
         scope,
@@ -123,7 +119,7 @@ def _claim(toml: TomlFile, keys: tuple[str, ...], entry: dict[str, Any], scope: 
         group,
         tuple(sorted(map(normalise, _strings(entry.get("extras"))))),
         " and ".join(markers) or None,
-        source_from(str(source), paths.parent(toml.path)) if source else None,
+        source_in_table(entry, paths.parent(toml.path)),
         is_exact(spec),
     )
 

@@ -10,7 +10,13 @@ from depgap.static import paths
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.manifest import Manifest
-from depgap.static.python.manifests.requirement import WORKSPACE, extra_scope, normalise, parse_requirement, source_from
+from depgap.static.python.manifests.requirement import (
+    WORKSPACE,
+    extra_scope,
+    normalise,
+    parse_requirement,
+    source_in_table,
+)
 from depgap.static.python.manifests.requirements_txt import add_file
 from depgap.static.records import Claim, Scope
 from depgap.static.toml_file import TomlFile
@@ -69,10 +75,7 @@ def with_source(claim: Claim, source: Any, folder: str) -> Claim:
         return claim
     if source.get("workspace"):
         return replace(claim, source=WORKSPACE)
-    if "git" in source:
-        return replace(claim, source="git+" + str(source["git"]).removeprefix("git+"))
-    target = source.get("path") or source.get("url")
-    return replace(claim, source=source_from(str(target), folder)) if target else claim
+    return replace(claim, source=source_in_table(source, folder) or claim.source)
 
 
 def _add(

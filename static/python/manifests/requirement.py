@@ -1,10 +1,12 @@
 """Turns one requirement, as PEP 508 or pip spells it, into a claim."""
 
 import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.records import Claim, Location, Scope
+from depgap.static.records import Claim, Location, Need, Scope
 
 WORKSPACE = "workspace:"  # stands for a claim's source until the member of that name is found
 
@@ -87,6 +89,19 @@ def source_from(target: str, folder: str) -> str:
     if target.startswith("file:") and not target.startswith("file://"):
         target = target.removeprefix("file:")
     return target if is_url(target) else paths.join(folder, target.partition("#")[0].replace("\\", "/"))
+
+
+def source_in_table(entry: Mapping[str, Any], folder: str) -> str | None:
+    """From the keys that Poetry, Pipenv, uv and Pixi give a dependency that does not come from an index."""
+    if "git" in entry:
+        revision = next((f"@{entry[key]}" for key in ("rev", "ref", "tag", "branch") if entry.get(key)), "")
+        return f"git+{str(entry['git']).removeprefix('git+')}{revision}"
+    target = entry.get("path") or entry.get("file") or entry.get("url")
+    return source_from(str(target), folder) if target else None
+
+
+def needs_of(claims: Iterable[Claim]) -> tuple[Need, ...]:
+    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims if claim.name}))
 
 
 def is_url(source: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 
 from depgap.static import paths
+from depgap.static.lines import LineCounter
 from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.wanted import Wanted
 from depgap.static.records import Location
@@ -33,9 +34,10 @@ def search_file_name(wanted: Wanted, path: str) -> None:
 
 
 def search_tool_tables(wanted: Wanted, path: str, text: str) -> None:
+    lines = LineCounter(text)
     for found in (_TOOL_TABLE if path.endswith(".toml") else _SECTION).finditer(text):
         if packages := wanted.by_word(found[1]):
-            wanted.note(packages, "setting", Location(path, text.count("\n", 0, found.start()) + 1))
+            wanted.note(packages, "setting", Location(path, lines.at(found.start())))
 
 
 def search_urls(wanted: Wanted, path: str, text: str) -> None:
@@ -63,6 +65,7 @@ def search_values(wanted: Wanted, path: str, text: str) -> None:
 
 
 def search_cython(wanted: Wanted, path: str, text: str) -> None:
+    lines = LineCounter(text)
     for found in _CYTHON_IMPORT.finditer(text):
         if packages := wanted.by_module(found[1]):
-            wanted.note(packages, "compile", Location(path, text.count("\n", 0, found.start(1)) + 1))
+            wanted.note(packages, "compile", Location(path, lines.at(found.start(1))))

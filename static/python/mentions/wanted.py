@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from depgap.static.dotted import prefixes
 from depgap.static.python.catalog import Catalog
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.python.providers import prefixes
 from depgap.static.records import Location, Mention, MentionKind
 
 

@@ -2,11 +2,13 @@
 
 import re
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 
+from depgap.static.dotted import prefixes
 from depgap.static.python.names import rows
-from depgap.static.python.names.store import Store
 from depgap.static.records import Package
+from depgap.static.sorted_store import Store
 
 TABLE_PATH = Path(__file__).with_name("table.bin")
 
@@ -21,13 +23,12 @@ def lookup(name: str) -> Package | None:
 @cache
 def providers(module: str) -> tuple[str, ...]:
     """The distributions that provide the longest known prefix of a dotted module, best first."""
-    while module and not is_namespace(module):
+    for name in takewhile(lambda name: not is_namespace(name), prefixes(module)):
         # Google's clients add a module for each version of their API: vision_v1, vision_v1p3beta1.
-        spellings = (module, re.sub(r"_v\d\w*$", "", module)) if module.startswith("google.") else (module,)
+        spellings = (name, re.sub(r"_v\d\w*$", "", name)) if name.startswith("google.") else (name,)
         for spelling in spellings:
             if found := _exact_providers(spelling):
                 return found
-        module = module.rpartition(".")[0]
     return ()
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import skip_to
 
 # Each function, and the modules that offer it. Projects have their own functions of these names, with other meanings.
@@ -30,13 +31,11 @@ def literal_calls(text: str) -> list[LiteralCall]:
         candidate for function in _OWNERS if function in text for candidate in _candidates(text, function)
     )
     calls = []
-    position, line, counted = 0, 1, 0
+    position, lines = 0, LineCounter(text)
     for start, module, function in candidates:
         position = skip_to(text, position, start)
         if position == start:
-            line += text.count("\n", counted, start)
-            counted = start
-            calls.append(LiteralCall(module, line, function))
+            calls.append(LiteralCall(module, lines.at(start), function))
     return calls
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import closed_string_end, line_end, logical_line_end
 
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "python", "python3", "pypy"})
@@ -56,18 +57,17 @@ def _code_cells(document: str, cells: list[dict[str, Any]]) -> Iterator[tuple[st
     """Each code cell's source, and the line of the file that it starts on."""
     keys = re.compile(r'"(?:source|input)"\s*:\s*(?=(\[?\s*))')
     decoder = json.JSONDecoder()
-    position, line = 0, 1
+    position, lines = 0, LineCounter(document)
     for cell in cells:
         source = cell.get("source", cell.get("input"))
         if source is None:
             continue
         for key in keys.finditer(document, position):
             if document[key.start() - 1] != "\\" and decoder.raw_decode(document, key.end())[0] == source:
-                line += document.count("\n", position, key.end(1))
                 position = key.end(1)
                 break
         if cell.get("cell_type") == "code":
-            yield re.sub(r"\r\n?", "\n", "".join(source)), line
+            yield re.sub(r"\r\n?", "\n", "".join(source)), lines.at(position)
 
 
 def _translate(cell: str) -> tuple[str, list[tuple[str, int]]]:
@@ -81,8 +81,9 @@ def _translate(cell: str) -> tuple[str, list[tuple[str, int]]]:
         return _translate(rest)
     commands = [(cell_magic[1] + cell_magic[2], offset)]
     if cell_magic[1] in _SHELL_CELL_MAGICS:
+        lines = LineCounter(rest)
         for command in re.finditer(r"^[ \t]*([^\s#](?:.*\\\n)*.*)", rest, re.MULTILINE):
-            commands.append((_one_line(command[1]), rest.count("\n", 0, command.start())))
+            commands.append((_one_line(command[1]), lines.at(command.start()) - 1))
     return "\n" * cell.count("\n"), commands
 
 

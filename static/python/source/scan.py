@@ -9,7 +9,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from depgap.static.python.source.skim import RawImport, skim
+from depgap.static.python.source.skim import RawImport, relative_imports, skim
 from depgap.static.records import Guard
 from depgap.static.text import decode
 
@@ -41,6 +41,13 @@ class SourceFile:
     @cached_property
     def imports(self) -> tuple[RawImport, ...]:
         return tuple(skim(self.text))
+
+    @property
+    def with_relative(self) -> tuple[RawImport, ...]:
+        return (*self.imports, *relative_imports(self.text))
+
+    def is_top_level(self, raw: RawImport) -> bool:
+        return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()
 
     def guard(
         self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), lenders: Sequence["SourceFile"] = ()
@@ -79,6 +86,10 @@ class SourceFile:
         return raw.line < first_block or (raw.line < first_condition and raw.line in self._unindented_imports)
 
     @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
     def _probed(self) -> frozenset[str]:
         found = re.findall(r"""find_spec\(\s*["'](\w+)""", self.text)
         for block in re.findall(r"\ntry:.*(?:\n(?:[ \t#].*)?)+", "\n" + self.text if "try:" in self.text else ""):
@@ -101,10 +112,12 @@ class SourceFile:
         return frozenset(raw.line for raw in self.imports if lines[raw.line - 1].startswith(("import ", "from ")))
 
     def _is_skipped_without(self, raw: RawImport) -> bool:
-        root = raw.module.partition(".")[0]
-        return any(
-            other.skips and other.line <= raw.line and other.module.partition(".")[0] == root for other in self.imports
-        )
+        return self._first_skips.get(raw.module.partition(".")[0], raw.line + 1) <= raw.line
+
+    @cached_property
+    def _first_skips(self) -> dict[str, int]:
+        """By top-level module, the line from which pytest skips the file without it."""
+        return {raw.module.partition(".")[0]: raw.line for raw in reversed(self.imports) if raw.skips}
 
     @cached_property
     def _guards(self) -> "Guards":

@@ -1,8 +1,10 @@
 """Finds the imports of a Python text without parsing it."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import NAME_CHARACTER, skip_to
 
 
@@ -27,6 +29,7 @@ _FROM = rf"(?<!{NAME_CHARACTER})from(?!{NAME_CHARACTER})((?:{NAME_CHARACTER}|\.|
 _STATEMENT_LEAD = r"(?:.*[;:])?\s*(?:lazy\s+)?"
 _KEYWORD = rf"(?<!{NAME_CHARACTER})import(?!{NAME_CHARACTER})"
 _TARGETS = rf"{_GAP}*(?:\(((?:{NAME_CHARACTER}|[\s,\\]|#.*(?=\n))*)|((?:{NAME_CHARACTER}|[.,*]|{_GAP})*))"
+_RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
 # Prose and doctests say "import" too. Passing over them spares lexing the text that leads up to them.
 _LEAD = re.compile(r"[ \t\f]*(?:(?:lazy|from)\b.*)?\Z|.*[:;]")
 
@@ -44,10 +47,18 @@ def skim(text: str) -> list[RawImport]:
     return found
 
 
+def relative_imports(text: str) -> Iterator[RawImport]:
+    """`skim` leaves these out, since they never name a package. They still show which files are reached."""
+    lines = LineCounter(text)
+    for found in _RELATIVE.finditer(text):
+        if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
+            yield RawImport(found[1], tuple(re.findall(r"\w+", found[2])), lines.at(found.start()))
+
+
 def _statements(text: str) -> list[RawImport]:
     found: list[RawImport] = []
     position = 0  # always in code
-    line, counted = 1, 0
+    lines = LineCounter(text)
     keyword = text.find("import")
     while keyword >= 0:
         line_start = text.rfind("\n", 0, keyword) + 1
@@ -61,9 +72,7 @@ def _statements(text: str) -> list[RawImport]:
             while usual := _USUAL.match(text, position):
                 position = usual.end()
                 source, names, bracketed, module = usual.groups()
-                start = usual.start(4 if module else 1)
-                line += text.count("\n", counted, start)
-                counted = start
+                line = lines.at(usual.start(4 if module else 1))
                 if module:
                     found.append(RawImport(module, (), line))
                 elif source[0] != ".":
@@ -72,10 +81,7 @@ def _statements(text: str) -> list[RawImport]:
                     found.append(RawImport(source, tuple(split), line))
         if position <= keyword:
             position, start, targets = _any_statement(text, position, keyword)
-            if targets:
-                line += text.count("\n", counted, start)
-                counted = start
-                found += [RawImport(module, names, line) for module, names in targets]
+            found += [RawImport(module, names, lines.at(start)) for module, names in targets]
         keyword = text.find("import", position)
     return found
 

@@ -2,6 +2,7 @@
 
 import re
 
+from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import closed_string_end, line_end, string_prefix
 
 _OPENER = re.compile(r"""["']|#.*""")
@@ -18,7 +19,7 @@ def string_literals(text: str) -> list[tuple[str, int]]:
     A string that is a whole statement is documentation, wherever it stands, and is left out.
     """
     found: list[tuple[str, int]] = []
-    position, line, counted, depth = 0, 1, 0, 0
+    position, depth, lines = 0, 0, LineCounter(text)
     follows_string = False
     while opener := _OPENER.search(text, position):
         is_comment = opener[0][0] == "#"
@@ -37,9 +38,7 @@ def string_literals(text: str) -> list[tuple[str, int]]:
         if follows_string:
             found[-1] = (found[-1][0] + value, found[-1][1])
         elif depth or not _is_statement(text, start, end):
-            line += text.count("\n", counted, start)
-            counted = start
-            found.append((value, line))
+            found.append((value, lines.at(start)))
             follows_string = True
     return found
 

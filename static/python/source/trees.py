@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
+from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import skip_to
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -60,8 +61,8 @@ def _without_tail(text: str, last_line: int) -> str:
 def _pruned(text: str, lines: Sequence[int]) -> str:
     """Parsing costs twenty times more than this. A cut inside brackets leaves a text that does not parse."""
     kept: list[str] = []
-    copied = position = counted = 0
-    line, indent = 1, None
+    copied = position = 0
+    counter, indent = LineCounter(text), None
     while function := _FUNCTION.search(text, position):
         start, end = function.span()
         position = skip_to(text, position, start + 1)
@@ -70,9 +71,7 @@ def _pruned(text: str, lines: Sequence[int]) -> str:
         position = skip_to(text, position, end)
         if position > end:
             continue
-        line += text.count("\n", counted, start)
-        counted = start
-        body = function[0]
+        line, body = counter.at(start), function[0]
         length = body.count("\n")
         next_wanted = bisect_left(lines, line + 1)
         is_wanted = next_wanted < len(lines) and lines[next_wanted] <= line + length

@@ -1,6 +1,6 @@
 from depgap.static.python.names import rows
-from depgap.static.python.names.store import Store, write_store
 from depgap.static.records import Need, Package
+from depgap.static.sorted_store import Store, write_store
 
 
 def test_every_record_is_found_across_blocks(tmp_path):
