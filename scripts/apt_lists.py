@@ -1,7 +1,8 @@
 """Debian's package lists and file lists, for the scripts that build tables."""
 
+import re
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 
@@ -32,7 +33,25 @@ def download(work: Path, suites: Iterable[str], with_contents: bool = True) -> N
     )
 
 
-def lines(work: Path, pattern: str) -> Iterator[str]:
+def packages(work: Path, suite: str) -> list[dict[str, str]]:
+    """The first line of each field of each package."""
+    paragraphs = "".join(_lines(work, f"*_{suite}_main_binary-amd64_Packages*")).split("\n\n")
+    return [dict(re.findall(r"(?m)^([\w-]+): (.*)", paragraph)) for paragraph in paragraphs if paragraph.strip()]
+
+
+def files(work: Path, suite: str, wanted: re.Pattern[str]) -> Iterator[tuple[str, list[str]]]:
+    """Each path whose line starts with `wanted`, and the packages that have it. `suite` may be a glob."""
+    for line in filter(wanted.match, _lines(work, f"*_{suite}_main_Contents-*")):
+        path, owners = line.rsplit(None, 1)
+        yield path, [owner.rpartition("/")[2] for owner in owners.split(",")]
+
+
+def related(package: Mapping[str, str], field: str, *, alternatives: bool = False) -> list[str]:
+    """The names in a field such as Depends. Without `alternatives`, the first of each choice."""
+    return re.findall(rf"(?:^|{'[,|]' if alternatives else ','} )([a-z0-9][a-z0-9.+-]+)", package.get(field, ""))
+
+
+def _lines(work: Path, pattern: str) -> Iterator[str]:
     lists = work / "lists"
     paths = sorted(lists.glob(pattern))
     if not paths:

@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+import apt_lists
+
 from depgap.static.debian.development import TOOLCHAIN
 
 _ARCH = r"(?:x86_64-linux-gnu/)?"
@@ -53,18 +55,13 @@ class Stanza:
     provides: tuple[str, ...]
 
 
-def stanzas(lines: Iterable[str]) -> dict[str, Stanza]:
+def stanzas(packages: Iterable[Mapping[str, str]]) -> dict[str, Stanza]:
     found = {}
-    for block in "".join(lines).split("\n\n"):
-        fields = dict(re.findall(r"(?m)^(Package|Source|Depends|Provides): (.*)", block))
-        if name := fields.get("Package"):
-            depends, provides = (_names(fields.get(field, "")) for field in ("Depends", "Provides"))
-            found[name] = Stanza(name, fields.get("Source", name).split()[0], depends, provides)
+    for package in packages:
+        name = package["Package"]
+        depends, provides = (tuple(apt_lists.related(package, field)) for field in ("Depends", "Provides"))
+        found[name] = Stanza(name, package.get("Source", name).split()[0], depends, provides)
     return found
-
-
-def _names(relation: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"(?:^|, )([a-z0-9][\w.+-]+)", relation))
 
 
 class Development:

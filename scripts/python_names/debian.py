@@ -91,7 +91,7 @@ def _main_distribution(binary: _Binary) -> str | None:
 
 
 def _related(binary: _Binary, relation: str) -> list[str]:
-    names = re.findall(r"(?:^|[,|] )([a-z0-9][a-z0-9.+-]+)", binary.fields.get(relation, ""))
+    names = apt_lists.related(binary.fields, relation, alternatives=True)
     return [name for name in names if name not in _PACKAGING_ONLY]
 
 
@@ -108,20 +108,16 @@ def _modules(code: set[tuple[str, str]]) -> set[str]:
 
 def _read_binaries(work: Path, suite: str) -> dict[str, _Binary]:
     binaries: dict[str, _Binary] = defaultdict(_Binary)
-    for line in apt_lists.lines(work, f"*_{suite}_main_Contents-*"):
-        if not line.startswith((_SITE, "usr/bin/")):
-            continue
-        path, owners = line.rsplit(None, 1)
-        for owner in owners.split(","):
-            binary = binaries[owner.rpartition("/")[2]]
+    for path, owners in apt_lists.files(work, suite, re.compile(f"{_SITE}|usr/bin/")):
+        for owner in owners:
+            binary = binaries[owner]
             if path.startswith("usr/bin/"):
                 binary.programs.update(re.findall(r"^usr/bin/([\w.-]+)$", path))
             elif metadata := _METADATA.match(path, len(_SITE)):
                 binary.distributions.add(canonicalize_name(metadata[1]))
             elif code := _CODE.fullmatch(path, len(_SITE)):
                 binary.code.add((code[1], code[2]))
-    for paragraph in "".join(apt_lists.lines(work, f"*_{suite}_main_binary-amd64_Packages*")).split("\n\n"):
-        fields = dict(re.findall(r"(?m)^([\w-]+): (.*)", paragraph))
-        if fields.get("Package") in binaries:
+    for fields in apt_lists.packages(work, suite):
+        if fields["Package"] in binaries:
             binaries[fields["Package"]].fields = fields
     return dict(binaries)

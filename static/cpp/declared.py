@@ -67,18 +67,13 @@ def declared(project: Project, switched_on: Collection[str] = (), learned: Seque
                 tool, build = "cmake", read_cmake(project, manifest, switched_on)
             elif name in MAKEFILES:
                 tool, build = "make", read_makefiles(project, manifest)
+            else:  # the lists come after the build file
+                manager = "vcpkg" if name == "vcpkg.json" else "conan"
+                build.texts[manifest] = read_text(project.tree.root, manifest)
+                wants += _LIST_READERS[name](manifest, build.texts[manifest])
         except InputError:
             if project.shipped:
                 raise
-    for manifest in project.manifests:
-        if reader := _LIST_READERS.get(name := paths.name_of(manifest)):
-            manager = "vcpkg" if name == "vcpkg.json" else "conan"
-            try:
-                build.texts[manifest] = read_text(project.tree.root, manifest)
-                wants += reader(manifest, build.texts[manifest])
-            except InputError:
-                if project.shipped:
-                    raise
     wants += [*package_lists.absent_submodules(project), *_listed(project), *build.wants, *learned]
     wants = [_switched(want, switched_on, tool == "cmake") for want in wants]
     return Declared(tool, build, tuple(_dependencies(project, wants)), manager)

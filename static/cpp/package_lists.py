@@ -11,6 +11,7 @@ from depgap.static.cpp.wants import Reach, Want
 from depgap.static.errors import InputError
 from depgap.static.lines import LineCounter
 from depgap.static.project import Project
+from depgap.static.python_syntax import parse_python
 from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
 
@@ -35,12 +36,10 @@ def conanfile_txt(path: str, text: str) -> Iterator[Want]:
 
 def conanfile_py(path: str, text: str) -> Iterator[Want]:
     try:
-        module = ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        line = getattr(error, "lineno", None) or 0
-        raise InputError(
-            f"{Location(path, line)}: not valid Python", "Mend the file; Conan would refuse it."
-        ) from error
+        module = parse_python(text)
+    except SyntaxError as error:
+        at = Location(path, error.lineno or 0)
+        raise InputError(f"{at}: not valid Python", "Mend the file; Conan would refuse it.") from error
     conditional = {id(node) for test in ast.walk(module) if isinstance(test, ast.If) for node in ast.walk(test)}
     for node in ast.walk(module):
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):

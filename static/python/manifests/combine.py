@@ -7,12 +7,13 @@ from typing import TypeVar
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding, Severity
+from depgap.static.findings import UNKNOWN_CLAIMS, Finding, Severity, unreadable_manifest
 from depgap.static.project import Project
-from depgap.static.python.declared import Declared, Tool
+from depgap.static.python.declared import Declared
 from depgap.static.python.layout import find_layout
 from depgap.static.python.manifests.file_names import format_of_chosen, home_folder, names_frozen_copy, scope_of_file
 from depgap.static.python.manifests.formats import read_manifest
+from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.records import SCOPES, Claim, Location, Package, Scope
@@ -49,9 +50,9 @@ def declared(project: Project) -> Declared:
     scripts = tuple(script for manifest in metadata for script in manifest.scripts)
     buildable = _first(manifest.buildable for manifest in metadata)
     installed = _files_to_install(project, for_runtime, resolved)
-    tool, lock_file, locked = _lock(project, metadata + for_runtime, findings)
-    by_path = (package for claim in own if claim.source and (package := neighbours.at(claim.source)))
     essential = metadata + for_runtime
+    tool, lock_file, locked = choose_lock(project, essential, findings)
+    by_path = (package for claim in own if claim.source and (package := neighbours.at(claim.source)))
     for_pip = [claim for one in installed for claim in one.claims]
     for_pip += [claim for one in for_runtime for claim in one.pip_section]
 
@@ -116,7 +117,7 @@ def _read_all(project: Project, findings: list[Finding]) -> Iterator[Manifest]:
 
 def _unreadable(path: str, error: InputError, project: Project) -> Finding:
     severity: Severity = "warning" if project.shipped and scope_of_file(paths.name_of(path)) != "runtime" else "note"
-    return Finding(UNREADABLE, severity, error.message, None, (Location(path),), error.remedy)
+    return unreadable_manifest(path, error, severity)
 
 
 def _computed(at: Location) -> Finding:
@@ -165,42 +166,6 @@ def _files_to_install(project: Project, for_runtime: list[Manifest], resolved: l
     files = [manifest for manifest in files if not any(manifest.path in other.included for other in files)]
     compiled = {manifest.path.removesuffix(".txt") + ".in": manifest for manifest in resolved}
     return [compiled.get(manifest.path, manifest) for manifest in files]
-
-
-def _lock(
-    project: Project, essential: list[Manifest], findings: list[Finding]
-) -> tuple[Tool, str | None, list[Package]]:
-    own_tool: Tool = _first(manifest.tool for manifest in essential) or "pip"
-    for tool, path in _lock_files(project, {format_of_chosen(manifest.path) for manifest in essential}):
-        from depgap.static.python.manifests.locks import read_lock
-
-        try:
-            packages = read_lock(project.tree.root, path, tool)
-        except InputError as error:
-            findings.append(Finding(UNREADABLE, "warning", error.message, None, (Location(path),), error.remedy))
-            continue
-        is_ours = paths.parent(path) == project.path or any(
-            package.name == manifest.name for package in packages for manifest in essential
-        )
-        if is_ours:
-            return (own_tool, None, packages) if own_tool == "conda" else (tool, path, packages)
-    return own_tool, None, []
-
-
-def _lock_files(project: Project, formats: set[str]) -> Iterator[tuple[Tool, str]]:
-    candidates: list[tuple[Tool, str]] = []
-    if project.script:
-        candidates = [("uv", paths.name_of(project.script) + ".lock")]
-    elif "pyproject" in formats:
-        candidates = [("uv", "uv.lock"), ("poetry", "poetry.lock"), ("pdm", "pdm.lock")]
-    if "pipfile" in formats:
-        candidates.append(("pipenv", "Pipfile.lock"))
-    if not project.script:
-        candidates.append(("pylock", "pylock.toml"))
-    found = [(tool, paths.join(project.path, name)) for tool, name in candidates]
-    if "pyproject" in formats:  # the members of a uv workspace share its lock file
-        found += [("uv", paths.join(folder, "uv.lock")) for folder in paths.ancestors(project.path)]
-    return ((tool, path) for tool, path in found if paths.holds(project.tree.files, path))
 
 
 def _graphs(manifests: list[Manifest]) -> list[Package]:

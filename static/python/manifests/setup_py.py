@@ -3,7 +3,6 @@
 import ast
 import os
 import re
-import warnings
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
@@ -17,6 +16,7 @@ from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file, logical_lines
 from depgap.static.python.manifests.setup_values import SPREAD, Text, Unknown, Value, Values, called_name, leaves
+from depgap.static.python_syntax import parse_python
 from depgap.static.records import Location, Scope
 from depgap.static.text import read_text
 
@@ -29,7 +29,7 @@ def read_setup_py(root: Path, path: str) -> Manifest:
     try:
         module = _parse(path, read_text(root, path))
         values = Values(module)
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
         raise InputError(f"{path} cannot be parsed: {error}", "Check that it is Python source.") from error
     if not values.setup_calls:
         manifest.deferred = Location(path)
@@ -44,9 +44,7 @@ def read_setup_py(root: Path, path: str) -> Manifest:
 
 def _parse(path: str, text: str) -> ast.Module:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about its escape sequences
-            return ast.parse(text)
+        return parse_python(text)
     except SyntaxError as error:
         from depgap.static.python.source.recover import recover
 

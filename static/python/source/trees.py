@@ -2,13 +2,13 @@
 
 import ast
 import re
-import warnings
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import skip_to
+from depgap.static.python_syntax import parse_python
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -41,12 +41,10 @@ def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
 
 
 def try_parse(text: str) -> ast.Module | None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the project's invalid escapes are not ours to report
-        try:
-            return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
+    try:
+        return parse_python(text)
+    except SyntaxError:
+        return None
 
 
 def _without_tail(text: str, last_line: int) -> str:

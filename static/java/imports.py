@@ -1,0 +1,76 @@
+"""Turns the class names in a module's source into imports that know their provider."""
+
+from collections.abc import Iterator, Sequence
+
+from depgap.static.findings import ABSENT, UNKNOWN_CLAIMS, Finding, unreadable_source
+from depgap.static.java import table
+from depgap.static.java.built import Built
+from depgap.static.java.family import Family
+from depgap.static.java.mentions import LOMBOK_LOGGERS
+from depgap.static.java.module import Module
+from depgap.static.java.resolve import Answer, Resolver
+from depgap.static.java.source import package_of
+from depgap.static.records import Claim, Import, Location, Mention, Origin
+
+RUN_SETTLES = "`depgap run` reads the real class path"
+
+
+class Imports:
+    """The places where the module's own source names a class."""
+
+    def __init__(self, family: Family, resolver: Resolver, claims: Sequence[Claim], built: Built | None) -> None:
+        self.found: list[Import] = []
+        self.mentions: list[Mention] = []
+        self._family, self._claims, self._built = family, claims, built
+        self._claimed = {claim.name for claim in claims}
+        self._shipped = set(family.shipped(family.own))
+        self._unsettled: dict[str, dict[str, Location]] = {}
+        for name, location, answer in named_classes(family, family.own, resolver):
+            self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
+            # The written code does not name the logger's library, so having it by any route is enough.
+            if logger := LOMBOK_LOGGERS.get(name):
+                self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]
+
+    def findings(self) -> Iterator[Finding]:
+        for supplier, packages in self._unsettled.items():
+            first, *others = packages
+            subject = f"{first} and {len(others)} more are" if others else f"{first} is"
+            message = f"{subject} imported, and may or may not come with {supplier}"
+            hint = "" if self._built else RUN_SETTLES
+            yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(packages.values()), hint)
+        for claim in self._claims:
+            # In Maven a direct declaration decides the scope, whatever else brings the artifact in.
+            if claim.group == "runtime" and claim.scope == "runtime" and self._family.own.tool == "maven":
+                places = tuple(site.location for site in self.found if site.package == claim.name and site.shipped)
+                if places:
+                    message = f"declared with runtime scope ({claim.location}), so the compiler does not see it"
+                    yield Finding(ABSENT, "error", message, claim.name, places, f"remove the scope of {claim.name}")
+        for file in sorted(self._shipped):
+            if fault := self._family.scan(file).fault:
+                yield unreadable_source(file, fault, shipped=True)
+
+    def _add(self, name: str, location: Location, answer: Answer) -> None:
+        shipped = location.path in self._shipped
+        provider = None if answer.is_jdk else next(iter(answer.providers), None)
+        if shipped and self._built and self._built.compiled and provider not in self._built.packages:
+            provider = None  # it compiled without that artifact, so the build wrote the class
+        elif answer.may_come_with:
+            self._unsettled.setdefault(answer.may_come_with, {}).setdefault(package_of(name), location)
+            return
+        self.mentions += [Mention(other, "compile", location) for other in answer.providers[not answer.is_jdk :]]
+        origin: Origin = "stdlib" if answer.is_jdk else "local"
+        if provider:
+            origin = "declared" if provider in self._claimed else "missing"
+        self.found.append(Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed))
+
+
+def named_classes(family: Family, module: Module, resolver: Resolver) -> Iterator[tuple[str, Location, Answer]]:
+    for file in family.sources(module):
+        scanned = family.scan(file)
+        for name, line in scanned.imports:
+            yield name, Location(file, line), resolver.resolve(name)
+        for name, line in scanned.qualified:
+            answer = resolver.resolve(name)
+            is_sure = name.count(".") > 1 or table.providers(name)
+            if answer.is_jdk or (answer.providers and is_sure and not answer.guessed):
+                yield name, Location(file, line), answer
