@@ -72,6 +72,7 @@ def _content(path: Path) -> bytes | None:
 
 
 def _lines(content: bytes) -> list[str]:
-    text = webencodings.decode(content, "utf-8")[0]
+    """With any byte-order mark and legacy bytes, which the patch must match."""
+    text = content.decode(webencodings.decode(content, "utf-8")[1].name, "surrogateescape")
     *whole, last = text.split("\n")
     return [*(f"{line}\n" for line in whole), *filter(None, [last])]

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.node.sources import SCRIPTS
 from depgap.static.project import Reading, Tree
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.records import EcosystemName
@@ -20,7 +21,6 @@ _EDITORS: dict[EcosystemName, str] = {
     "java": "depgap.tracer.repair.edits.maven",
     "cpp": "depgap.tracer.repair.edits.cmake.plan",
 }
-_NODE_SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www"})
 _EMPTY_PACKAGE = b'{\n  "private": true\n}\n'
 
@@ -42,13 +42,13 @@ def edit(reading: Reading, change: Change) -> dict[str, bytes]:
 def empty_manifests(tree: Tree) -> dict[str, bytes]:
     """Manifests that claim nothing, for a folder that has source and no manifest."""
     shipped = [path for path in tree.files if not aside_kinds(paths.parent(path))]
-    sources = shipped if any(path.endswith(SOURCE_SUFFIXES + _NODE_SUFFIXES) for path in shipped) else tree.files
+    sources = shipped if any(path.endswith(SOURCE_SUFFIXES + SCRIPTS) for path in shipped) else tree.files
     found = {}
     if any(path.endswith(SOURCE_SUFFIXES) for path in sources):
         found["requirements.txt"] = b""
         # What a Python application serves to browsers does not make it a Node project.
         sources = [path for path in sources if _BROWSER_FOLDERS.isdisjoint(path.split("/"))]
-    if any(path.endswith(_NODE_SUFFIXES) and not path.endswith(".min.js") for path in sources):
+    if any(path.endswith(SCRIPTS) and not path.endswith(".min.js") for path in sources):
         found["package.json"] = _EMPTY_PACKAGE
     return {path: content for path, content in found.items() if not os.path.lexists(tree.root / path)}
 

@@ -1,14 +1,15 @@
 """A file as text that can be spliced, and whose encoding and line ends survive."""
 
-import codecs
 import os
 import re
 from pathlib import Path
 
+import webencodings
+
 from depgap.static.project import Tree
 from depgap.tracer.repair.changes import CannotEdit
 
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_LEGACY_BYTES = "surrogateescape"  # bytes of another encoding, as in an old comment, pass through
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -18,21 +19,19 @@ class Document:
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         self.original = content
-        self._mark = next((mark for mark in _MARKS if content.startswith(mark)), b"")
-        self._encoding = _MARKS.get(self._mark, "utf-8")
-        # Bytes of a legacy encoding, as in an old comment, pass through as surrogates.
-        self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
         try:
-            decoded = content[len(self._mark) :].decode(self._encoding, self._errors)
-        except UnicodeDecodeError as error:
-            raise CannotEdit(f"{path} is not valid {self._encoding}") from error
+            decoded, encoding = webencodings.decode(content, "utf-8", _LEGACY_BYTES)
+            self._encoding: str = encoding.name
+            self._mark = content.removesuffix(decoded.encode(self._encoding, _LEGACY_BYTES))
+        except (UnicodeDecodeError, UnicodeEncodeError) as error:
+            raise CannotEdit(f"{path} is not valid {error.encoding}") from error
         self._ends: list[str] = _LINE_END.findall(decoded)
         self.text = _LINE_END.sub("\n", decoded)
 
     @property
     def content(self) -> bytes:
         ends = iter(self._ends)
-        return self._mark + re.sub("\n", lambda _: next(ends), self.text).encode(self._encoding, self._errors)
+        return self._mark + re.sub("\n", lambda _: next(ends), self.text).encode(self._encoding, _LEGACY_BYTES)
 
     @property
     def legible(self) -> str:
@@ -55,6 +54,9 @@ class Document:
 
     def line_number(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
+
+    def starts_line(self, offset: int) -> bool:
+        return not self.text[self.line_start(offset) : offset].strip()
 
     def indent_at(self, offset: int) -> str:
         line = self.text[self.line_start(offset) : self.line_end(offset)]

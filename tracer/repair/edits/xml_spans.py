@@ -63,7 +63,7 @@ def insert(document: Document, parent: Node, index: int, lines: Sequence[str], u
     elif (
         model is None
         and not text[parent.inner_start : parent.inner_end].strip(" \t")
-        and _starts_line(document, parent)
+        and document.starts_line(parent.start)
     ):
         document.splice(parent.inner_start, parent.inner_end, f"\n{block}{closing}")
     elif not _REST_OF_LINE.match(text, after):
@@ -75,11 +75,7 @@ def insert(document: Document, parent: Node, index: int, lines: Sequence[str], u
 
 
 def remove(document: Document, node: Node) -> None:
-    if _starts_line(document, node) and _REST_OF_LINE.match(document.text, node.end):
+    if document.starts_line(node.start) and _REST_OF_LINE.match(document.text, node.end):
         document.remove_lines(node.start, node.end)
     else:
         document.splice(node.start, node.end, "")
-
-
-def _starts_line(document: Document, node: Node) -> bool:
-    return not document.text[document.line_start(node.start) : node.start].strip()

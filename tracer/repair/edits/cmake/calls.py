@@ -48,8 +48,7 @@ class Call:
     def add_word(self, text: str) -> None:
         document, last = self.document, self.words[-1]
         margin = document.indent_at(last.start)
-        before = document.text[document.line_start(last.start) : last.start].strip()
-        if before:
+        if not document.starts_line(last.start):
             document.splice(last.end, last.end, f" {text}")
         elif _REST_OF_LINE.match(document.text, last.end):
             document.insert_below(last.end, margin + text)
@@ -91,8 +90,7 @@ def calls_in(document: Document) -> list[Call]:
 
 def cut(document: Document, start: int, end: int) -> None:
     """Takes out a command or a word: with its line and its comment where it stands alone."""
-    text = document.text
-    starts_line = not text[document.line_start(start) : start].strip()
+    text, starts_line = document.text, document.starts_line(start)
     if starts_line and _REST_OF_LINE.match(text, end):
         document.remove_lines(start, end)
     elif starts_line and (text[end] != ")" or "#" in text[document.line_start(document.line_start(start) - 1) : start]):

@@ -108,8 +108,7 @@ class _Value(Rows):
                 document.splice(self.below or 0, first.start, "\n" + self.prefix)
 
     def _shares_line(self, index: int) -> bool:
-        start = self.items[index].start
-        return bool(self.document.text[self.document.line_start(start) : start].strip())
+        return not self.document.starts_line(self.items[index].start)
 
     def _on_one_line(self, left: int, right: int) -> bool:
         if left < 0 or right >= len(self.items):
