@@ -113,14 +113,11 @@ def fix(
     write: bool = False,
 ) -> FixReport:
     """Find a manifest patch that a fresh room has verified. The folder is written only with `write`."""
-    from depgap.tracer.fixer import plan_fix
-    from depgap.tracer.repair.patch import write_changes
+    from depgap.tracer.fixer import fix_folder
 
     request = Request(_words("command", command), room._limits, room.install_timeout, room.network)
-    patch = plan_fix(_runner(room, request, _policy(None, False, allow)), Path(path), _path(manifest), lock)
-    if write:
-        write_changes(patch.root, patch.files)
-    return FixReport.of(patch)
+    runner = _runner(room, request, _policy(None, False, allow))
+    return FixReport.of(fix_folder(runner, Path(path), _path(manifest), lock=lock, write=write))
 
 
 def _runner(room: Room, request: Request, policy: Policy) -> "Runner":

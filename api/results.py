@@ -98,11 +98,10 @@ class FixReport:
 
     @classmethod
     def of(cls, patch: "Patch") -> "FixReport":
-        from depgap.tracer.repair.patch import diff_lines
         from depgap.tracer.repair.remedies import describe
 
         return cls(
-            "".join(line for change in patch.files for line in diff_lines(change)),
+            patch.diff,
             tuple(describe(change) for fix in patch.fixes for change in fix.changes),
             {left.name: left.reason for fix in patch.fixes for left in fix.left},
             tuple(fix.unverified for fix in patch.fixes if fix.unverified),

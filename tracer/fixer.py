@@ -8,10 +8,11 @@ from depgap.static.errors import NoManifest
 from depgap.static.project import Project, Seen, Tree
 from depgap.static.walk import walk
 from depgap.tracer import workspace
+from depgap.tracer.join.audit import CLEAN, INCOMPLETE, Audit, exit_code_of
 from depgap.tracer.repair.bench import Bench, Files, Trial
 from depgap.tracer.repair.edits.apply import empty_manifests
 from depgap.tracer.repair.fixing import Fix, fix_project
-from depgap.tracer.repair.patch import FileChange, file_changes
+from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
 from depgap.tracer.running import Runner
 
 
@@ -20,9 +21,31 @@ class Patch:
     root: Path
     fixes: tuple[Fix, ...]
     files: list[FileChange]
+    written: bool = False
+
+    @property
+    def diff(self) -> str:
+        return "".join(line for change in self.files for line in diff_lines(change))
+
+    @property
+    def on_disk(self) -> list[Audit]:
+        """The projects as they are left in the user's folder."""
+        return [(fix.after if self.written else fix.before).audit for fix in self.fixes]
+
+    @property
+    def exit_code(self) -> int:
+        code = exit_code_of(self.on_disk)
+        return INCOMPLETE if code == CLEAN and any(fix.unverified for fix in self.fixes) else code
 
 
-def plan_fix(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> Patch:
+def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool, write: bool) -> Patch:
+    patch = _plan(runner, path, manifest, lock)
+    if write:
+        write_changes(patch.root, patch.files)
+    return replace(patch, written=write)
+
+
+def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> Patch:
     # A gate tolerates faults, and these are to be mended.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:

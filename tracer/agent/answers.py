@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from depgap.tracer.join.audit import Audit, exit_code_of
 from depgap.tracer.observation import PASSED
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.lines import last_lines, printable
 from depgap.tracer.reports.placed import VERDICTS, Placed, Row, gravest_first, place
 from depgap.tracer.reports.placed import Verdict as Status
 from depgap.tracer.reports.rules import describe
@@ -77,20 +77,17 @@ def run_verdict(audits: Sequence[Audit], folder: str) -> RunVerdict:
     return RunVerdict(**dict(verdict(audits, folder)), runs=[_run(project) for project in ran[:_MOST_RUNS]])
 
 
-def fix_verdict(patch: "Patch", on_disk: Sequence[Audit], folder: str, write: bool) -> FixVerdict:
-    from depgap.tracer.repair.patch import diff_lines
+def fix_verdict(patch: "Patch", folder: str) -> FixVerdict:
     from depgap.tracer.reports.fix import summary
 
-    diff = "".join(line for change in patch.files for line in diff_lines(change))
+    diff = patch.diff.encode(errors="replace").decode()  # the protocol carries no bytes of a legacy encoding
     notes = [_short(line) for fix in patch.fixes for line in summary(fix)][:_MOST_PROBLEMS]
     if len(diff) > _MOST_DIFF:
         notes.append(f"the patch is too long to show whole; it changes {', '.join(file.path for file in patch.files)}")
-    if diff and not write:
+    if diff and not patch.written:
         notes.append("nothing was written; call fix with write=true to apply the patch")
-    result = run_verdict(on_disk, folder)
-    if result.status == "passed" and any(fix.unverified for fix in patch.fixes):
-        result.status = "incomplete"
-    return FixVerdict(**dict(result), diff=diff[:_MOST_DIFF], written=write and bool(diff), notes=notes)
+    result = dict(run_verdict(patch.on_disk, folder).model_copy(update={"status": VERDICTS[patch.exit_code]}))
+    return FixVerdict(**result, diff=diff[:_MOST_DIFF], written=patch.written and bool(diff), notes=notes)
 
 
 def _placed(audits: Sequence[Audit], folder: str) -> list[Placed]:
@@ -112,13 +109,13 @@ def _problem(row: Row) -> Problem:
 
 def _run(project: Placed) -> Run:
     outcome, run = project.document["outcome"], project.document["run"]
-    lines = [] if outcome in PASSED else [line for line in run["output"].splitlines() if line.strip()]
+    lines = [] if outcome in PASSED else last_lines(run["output"], _OUTPUT_LINES)
     return Run(
         project=_short(project.locate({"path": project.document["path"], "line": None}).path),
         outcome=outcome,
         cause=_short(run["cause"]),
         command=run["entry"] and _short(run["entry"]["command"]),
-        output=[_short(line) for line in lines[-_OUTPUT_LINES:]],
+        output=[_short(line) for line in lines],
     )
 
 

@@ -4,6 +4,7 @@ import json
 import pickle
 import sys
 from contextlib import suppress
+from importlib import metadata
 from typing import Annotated, Any, Literal
 
 import anyio
@@ -19,7 +20,6 @@ from depgap.static.errors import InputError
 from depgap.tracer.agent.answers import FixVerdict, RunVerdict, Verdict
 from depgap.tracer.agent.task import Bounds, Task
 from depgap.tracer.reports.lines import printable
-from depgap.tracer.reports.placed import own_version
 
 _INSTRUCTIONS = """\
 depgap finds the packages that a project needs and does not declare, or declares and does not use.
@@ -38,7 +38,9 @@ Write = Annotated[bool, Field(description="Apply the patch to the files.")]
 
 
 def build_server(bounds: Bounds) -> MCPServer[Any]:
-    server: MCPServer[Any] = MCPServer("depgap", instructions=_INSTRUCTIONS, version=own_version(), log_level="WARNING")
+    server: MCPServer[Any] = MCPServer(
+        "depgap", instructions=_INSTRUCTIONS, version=metadata.version("depgap"), log_level="WARNING"
+    )
     one_room_at_a_time = anyio.Lock()
 
     def task(

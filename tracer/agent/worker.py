@@ -26,19 +26,14 @@ def perform(task: Task) -> answers.Verdict:
         return answers.verdict([*map(baseline.apply, check(task.project, bounds.policy, task.manifest))], folder)
 
     from depgap.tracer.cache import Cache
-    from depgap.tracer.fixer import plan_fix
-    from depgap.tracer.repair.patch import write_changes
+    from depgap.tracer.fixer import fix_folder
     from depgap.tracer.running import Runner
 
     request = replace(bounds.request, command=task.command)
     runner = Runner(request, bounds.policy, bounds.room_name, Cache.default(), _progress)
     if task.tool == "run":
         return answers.run_verdict([*map(baseline.apply, runner.audit_all(task.project, task.manifest))], folder)
-    patch = plan_fix(runner, task.project, task.manifest, lock=False)
-    if task.write:
-        write_changes(patch.root, patch.files)
-    on_disk = [(fix.after if task.write else fix.before).audit for fix in patch.fixes]
-    return answers.fix_verdict(patch, on_disk, folder, task.write)
+    return answers.fix_verdict(fix_folder(runner, task.project, task.manifest, lock=False, write=task.write), folder)
 
 
 def main() -> None:

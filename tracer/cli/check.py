@@ -13,6 +13,7 @@ _SHOW_GUARDS = ("json", "cyclonedx")  # finding every guard means parsing every 
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "depgap check [options] [PATH]"
     add_project_options(parser)
     parser.add_argument("--env", type=Path, metavar="PATH", help="read package metadata from this Python environment")
     add_verdict_options(parser)

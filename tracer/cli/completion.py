@@ -27,7 +27,7 @@ def execute(options: argparse.Namespace) -> int:
         command = subparsers.add_parser(name, help=summary, description=summary)
         import_module(f"depgap.tracer.cli.{name}").configure(command)
         for action in command._actions:
-            if action.metavar in ("PATH", "FILE", "DIR"):
+            if action.metavar in ("PATH", "FILE", "PATH | URL", "OLD", "NEW"):
                 action.complete = shtab.FILE  # type: ignore[attr-defined]
     write_text(shtab.complete(parser, options.shell) + "\n")
     return 0

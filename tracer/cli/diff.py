@@ -6,10 +6,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from depgap.static.errors import InputError
-from depgap.tracer.cli import report
 from depgap.tracer.cli.options import add_policy_options, policy_of
-from depgap.tracer.cli.output import progress, write_lines, write_outputs, write_text
-from depgap.tracer.cli.run import add_room_options, request_of
+from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_outputs, write_text
+from depgap.tracer.cli.room_options import add_room_options, request_of
 from depgap.tracer.fleet.comparison import Side, compare
 from depgap.tracer.fleet.formats import differences
 from depgap.tracer.fleet.formats.tables import markdown
@@ -19,15 +18,15 @@ from depgap.tracer.fleet.store import open_store
 from depgap.tracer.fleet.targets import Terms
 from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
 
-_FORMATS = ["text", "json", "csv", "markdown"]
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "depgap diff [options] [OLD [NEW]] [-- COMMAND...]"
     sides = "a git revision, a folder, a JSON report, or with --store a run"
     parser.add_argument("old", nargs="?", metavar="OLD", help=f"{sides} (default: HEAD, or the run before NEW)")
     parser.add_argument("new", nargs="?", metavar="NEW", help="the same (default: the work tree, or the latest run)")
-    parser.add_argument("--path", type=Path, default=Path(), help="the project's folder, for revisions (default: .)")
+    parser.add_argument(
+        "--path", type=Path, default=Path(), metavar="PATH", help="the project's folder, for revisions (default: .)"
+    )
     parser.add_argument("--store", type=Path, metavar="FILE", help="compare two runs of this store")
     parser.add_argument("--project", metavar="NAME", help="only this project")
     group = parser.add_argument_group("verdict")
@@ -35,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_policy_options(group)
     group.add_argument("--run", action="store_true", help="install and run both sides in a clean room")
     add_room_options(parser)
-    report.add_format_options(parser.add_argument_group("output"), _FORMATS)
+    add_output_options(parser.add_argument_group("output"), ("text", "json", "csv", "markdown"))
     parser.epilog = """\
 examples:
   depgap diff                              the work tree against HEAD
@@ -49,9 +48,7 @@ Exits 1 when NEW has a problem that OLD lacks.
 
 def execute(options: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    outputs = report.chosen_outputs(options)
-    if outputs[0].format not in _FORMATS:
-        raise InputError(f"a diff cannot be written as {outputs[0].format}", f"The formats are {', '.join(_FORMATS)}.")
+    outputs = outputs_of(options, options.store)
     (old_name, old), (new_name, new) = _sides(options)
     if options.project:
         old, new = ({key: one for key, one in side.items() if key[0] == options.project} for side in (old, new))

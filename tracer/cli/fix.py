@@ -4,12 +4,10 @@ import argparse
 import json
 import sys
 
-from depgap.tracer.cli import run
 from depgap.tracer.cli.options import add_project_options
-from depgap.tracer.cli.output import add_output_options, progress, write_lines, write_text
-from depgap.tracer.fixer import plan_fix
-from depgap.tracer.join.audit import CLEAN, INCOMPLETE, exit_code_of
-from depgap.tracer.repair.patch import diff_lines, write_changes
+from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_text
+from depgap.tracer.cli.room_options import add_room_options, runner_of
+from depgap.tracer.fixer import fix_folder
 from depgap.tracer.reports.document import SCHEMA
 from depgap.tracer.reports.fix import fix_document, styled_diff, summary
 
@@ -19,10 +17,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_project_options(parser)
     parser.add_argument("--write", action="store_true", help="apply the patch")
     parser.add_argument("--lock", action="store_true", help="also write the verified versions to a lock file")
-    run.add_room_options(parser)
-    add_output_options(parser)
+    add_room_options(parser)
+    add_output_options(parser.add_argument_group("output"), ("text", "json"), several=False)
     parser.epilog = """\
-The exit code is that of the project as it is left on disk.
+The exit code is that of the project as it is left on disk. What a gate or a baseline tolerates is mended too.
 
 examples:
   depgap fix                      show the patch
@@ -32,12 +30,11 @@ examples:
 
 
 def execute(options: argparse.Namespace) -> int:
-    patch = plan_fix(run.runner_of(options), options.path, options.manifest, options.lock)
-    diff = "".join(line for change in patch.files for line in diff_lines(change))
-    if options.write:
-        write_changes(patch.root, patch.files)
+    [output] = outputs_of(options)
+    patch = fix_folder(runner_of(options), options.path, options.manifest, lock=options.lock, write=options.write)
+    diff = patch.diff
 
-    if options.format == "json":
+    if output.format == "json":
         projects = [fix_document(fix) for fix in patch.fixes]
         report = {"schema": SCHEMA, "projects": projects, "diff": diff, "written": options.write and bool(diff)}
         write_text(json.dumps(report, indent=2) + "\n", options.output)
@@ -50,6 +47,4 @@ def execute(options: argparse.Namespace) -> int:
     if diff:
         names = ", ".join(change.path for change in patch.files)
         progress(f"wrote {names}" if options.write else "`depgap fix --write` applies this patch")
-
-    code = exit_code_of((fix.after if options.write else fix.before).audit for fix in patch.fixes)
-    return INCOMPLETE if code == CLEAN and any(fix.unverified for fix in patch.fixes) else code
+    return patch.exit_code

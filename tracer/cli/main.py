@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from depgap.static.errors import DepgapError
+from depgap.static.errors import DepgapError, InputError
 from depgap.tracer.reports.lines import printable
 
 # Each has a module of its own with `configure` and `execute`; only the one that is called gets imported.
@@ -85,6 +85,8 @@ def _dispatch(argv: list[str]) -> int:
         name: subparsers.add_parser(name, help=summary, description=summary, formatter_class=parser.formatter_class)
         for name, summary in COMMANDS.items()
     }
+    if not argv:
+        parser.exit(InputError.exit_code, parser.format_help())
     if not own or own[0] not in COMMANDS:
         parser.parse_args(own)
         parser.error("the command comes first")

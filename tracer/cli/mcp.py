@@ -6,16 +6,22 @@ from pathlib import Path
 
 from depgap.static.errors import InputError
 from depgap.tracer.agent.task import Bounds
-from depgap.tracer.cli import run
 from depgap.tracer.cli.options import add_policy_options, policy_of
+from depgap.tracer.cli.room_options import add_room_options, request_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "depgap mcp [options] [PATH]"
     parser.add_argument(
-        "path", nargs="?", type=Path, default=Path(), metavar="PATH", help="all that the tools may read"
+        "path",
+        nargs="?",
+        type=Path,
+        default=Path(),
+        metavar="PATH",
+        help="the only folder that the tools can reach (default: .)",
     )
     add_policy_options(parser.add_argument_group("verdict"))
-    run.add_room_options(parser)
+    add_room_options(parser)
     parser.epilog = """\
 An agent's client starts this command and speaks to it over stdin and stdout.
 The options hold for every call, and no argument of a tool can change them.
@@ -38,5 +44,5 @@ def execute(options: argparse.Namespace) -> int:
         )
     from depgap.tracer.agent.server import build_server
 
-    build_server(Bounds(options.path.resolve(), policy_of(options), run.request_of(options), options.room)).run("stdio")
+    build_server(Bounds(options.path.resolve(), policy_of(options), request_of(options), options.room)).run("stdio")
     return 0

@@ -24,9 +24,11 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
 def add_policy_options(group: "argparse._ActionsContainer") -> None:
     group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
     group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
-    group.add_argument("--allow", action="extend", type=_names, metavar="NAMES", help="allow only these: a,b,c-*")
     group.add_argument(
-        "--allow-file", action="extend", dest="allow", type=_names_in, metavar="FILE", help="the same, one on a line"
+        "--allow", action="extend", type=_names, metavar="NAMES", help="allow only these packages: a,b,c-*"
+    )
+    group.add_argument(
+        "--allow-file", action="extend", dest="allow", type=_names_in, metavar="FILE", help="the same, one a line"
     )
     group.add_argument("--stdlib-only", action="store_true", help="allow no package at all")
 

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
@@ -10,12 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from depgap.static.errors import InputError
-from depgap.tracer.join.audit import Audit
-from depgap.tracer.reports.formats import FORMATS, render
+from depgap.tracer.reports.formats import render
 from depgap.tracer.reports.lines import Line, coloured, plain, printable
 
 if TYPE_CHECKING:
     from depgap.tracer.reports.placed import Placed
+
+_SUFFIXES = {
+    ".cdx.json": "cyclonedx",
+    ".json": "json",
+    ".sarif": "sarif",
+    ".xml": "junit",
+    ".md": "markdown",
+    ".csv": "csv",
+    ".html": "html",
+}
 
 
 class Output(NamedTuple):
@@ -23,44 +31,34 @@ class Output(NamedTuple):
     file: Path | None  # None stands for stdout
 
 
-def add_output_options(
-    parser: argparse.ArgumentParser, formats: Sequence[str] = ("text", "json")
-) -> "argparse._ArgumentGroup":
-    group = parser.add_argument_group("output")
-    group.add_argument("--format", choices=formats, default="text", help="the report's format (default: text)")
-    group.add_argument("--output", type=output_path, metavar="FILE", help="write the report here, not to stdout")
-    group.add_argument("-v", "--verbose", action="store_true", help="list every finding and every place")
-    return group
-
-
-def add_report_options(parser: argparse.ArgumentParser) -> None:
-    formats = ("text", "json", *FORMATS)
-    add_also_option(add_output_options(parser, formats), formats)
-
-
-def add_also_option(group: "argparse._ArgumentGroup", formats: Sequence[str]) -> None:
+def add_output_options(group: "argparse._ArgumentGroup", formats: Sequence[str], several: bool = True) -> None:
     def further(text: str) -> Output:
         name, _, file = text.partition("=")
         if name not in formats or not file:
             raise argparse.ArgumentTypeError(f"{text!r} is not FORMAT=FILE with one of {', '.join(formats)}")
         return Output(name, None if file == "-" else output_path(file))
 
-    group.add_argument(
-        "--also",
-        type=further,
-        action="append",
-        default=[],
-        metavar="FORMAT=FILE",
-        help="write this report too; may be repeated, and - is stdout",
-    )
+    group.set_defaults(formats=formats, also=[])
+    group.add_argument("--format", choices=formats, help="default: by the suffix of --output, or text")
+    group.add_argument("--output", type=output_path, metavar="FILE", help="write the report here, not to stdout")
+    if several:
+        told = "write this report too; may be repeated, and - is stdout"
+        group.add_argument("--also", type=further, action="append", metavar="FORMAT=FILE", help=told)
 
 
-def outputs_of(options: argparse.Namespace) -> list[Output]:
+def outputs_of(options: argparse.Namespace, store: Path | None = None) -> list[Output]:
     """Call it before the audit, which may take minutes."""
-    outputs = [Output(options.format, options.output), *options.also]
+    by_suffix = (name for suffix, name in _SUFFIXES.items() if str(options.output).endswith(suffix))
+    first = options.format or next(by_suffix, "text")
+    if first not in options.formats:
+        remedy = f"give another suffix, or --format with one of {', '.join(options.formats)}"
+        raise InputError(f"{options.output} asks for {first}, which this command does not write", remedy)
+    outputs = [Output(first, options.output), *options.also]
     files = [output.file.resolve() for output in outputs if output.file]
     if twice := [file for file in files if files.count(file) > 1]:
         raise InputError(f"two reports would be written to {twice[0]}", "give each a file of its own")
+    if store and store.resolve() in files:
+        raise InputError(f"a report would overwrite the store {store}", "give it another path")
     return outputs
 
 
@@ -78,37 +76,19 @@ def write_outputs(
             write_text(render(name, projects()), file)
 
 
-def write_report(audits: Sequence[Audit], options: argparse.Namespace) -> None:
-    def as_text(file: Path | None) -> None:
-        from depgap.tracer.reports.text import report_lines
-
-        write_lines(report_lines(audits, options.verbose, shlex.join(["depgap", *options.argv])), file)
-
-    def as_json(file: Path | None) -> None:
-        from depgap.tracer.reports.document import render_json
-
-        write_text(render_json(audits), file)
-
-    def projects() -> "list[Placed]":
-        from depgap.tracer.reports.placed import place
-
-        return place(audits)
-
-    write_outputs(outputs_of(options), {"text": as_text, "json": as_json}, projects)
-
-
 def write_lines(lines: Iterable[Line], output: Path | None = None) -> None:
     in_colour = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     write_text(coloured(lines) if in_colour else plain(lines), output)
 
 
 def write_text(text: str, output: Path | None = None) -> None:
+    content = text.encode(errors="surrogateescape")  # a patch holds the bytes of its file, whatever they are
     if output is None:
-        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.write(content)
         sys.stdout.flush()
         return
     try:
-        output.write_text(text, encoding="utf-8")
+        output.write_bytes(content)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}", "give another path") from error
 

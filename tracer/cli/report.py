@@ -5,17 +5,8 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from depgap.static.errors import InputError
 from depgap.tracer.cli.options import count
-from depgap.tracer.cli.output import (
-    Output,
-    add_also_option,
-    output_path,
-    outputs_of,
-    write_lines,
-    write_outputs,
-    write_text,
-)
+from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_outputs, write_text
 from depgap.tracer.fleet.formats import data, page, sections, tables
 from depgap.tracer.fleet.overlap import Roles
 from depgap.tracer.fleet.store import Store, open_store
@@ -23,20 +14,21 @@ from depgap.tracer.fleet.summary import Question, exit_code, placed_projects, su
 from depgap.tracer.fleet.targets import LABEL_NAME
 from depgap.tracer.reports.formats import FORMATS
 
-_SUFFIXES = {".json": "json", ".csv": "csv", ".md": "markdown", ".html": "html", ".sarif": "sarif"}
-_FORMATS = list(dict.fromkeys(("text", *_SUFFIXES.values(), *FORMATS)))
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "depgap report [options] --store FILE"
     parser.add_argument("--store", type=Path, required=True, metavar="FILE", help="what `depgap batch` wrote")
     which = parser.add_argument_group("which results")
     which.add_argument("--run", type=count, metavar="N", help="default: the latest")
     which.add_argument("--since", type=count, metavar="N", help="show the changes since this run, not the last")
     which.add_argument("--all-runs", action="store_true", help="pool the figures of every run so far")
-    which.add_argument("--where", type=label, action="append", default=[], metavar="LABEL=VALUE", help="only these")
+    which.add_argument(
+        "--where", type=label, action="append", default=[], metavar="LABEL=VALUE", help="only projects with this label"
+    )
     study = add_report_options(parser, fail_on="never")
     for role in Roles():
-        study.add_argument(f"--{role}-label", default=role, metavar="LABEL", help=f"for the overlap (default: {role})")
+        told = f"the label that names the {role} in a study (default: {role})"
+        study.add_argument(f"--{role}-label", default=role, metavar="LABEL", help=told)
     parser.epilog = """\
 examples:
   depgap report --store nightly.db                       what changed, then the counts
@@ -54,24 +46,9 @@ def add_report_options(parser: argparse.ArgumentParser, fail_on: str) -> "argpar
         default=fail_on,
         help=f"which problems give exit 1 (default: {fail_on})",
     )
-    add_format_options(group, _FORMATS)
+    add_output_options(group, ("text", "json", "csv", "html", *FORMATS))
     group.add_argument("-v", "--verbose", action="store_true", help="list every project and every change")
     return group
-
-
-def add_format_options(group: "argparse._ArgumentGroup", formats: list[str]) -> None:
-    group.add_argument("--format", choices=formats, help="default: by the suffix of --output, or text")
-    group.add_argument("--output", type=output_path, metavar="FILE", help="write the report here, not to stdout")
-    add_also_option(group, formats)
-
-
-def chosen_outputs(options: argparse.Namespace) -> list[Output]:
-    """Call it before the audits, which may take hours."""
-    options.format = options.format or _SUFFIXES.get(options.output and options.output.suffix, "text")
-    outputs = outputs_of(options)
-    if options.store and any(file and file.resolve() == options.store.resolve() for _, file in outputs):
-        raise InputError(f"a report would overwrite the store {options.store}", "Give it another path.")
-    return outputs
 
 
 def label(text: str) -> tuple[str, str]:
@@ -93,7 +70,7 @@ def execute(options: argparse.Namespace) -> int:
 
 
 def write_summary(store: Store, question: Question, options: argparse.Namespace) -> int:
-    outputs, summary = chosen_outputs(options), summarise(store, question)
+    outputs, summary = outputs_of(options, options.store), summarise(store, question)
 
     def as_text(file: Path | None) -> None:
         write_lines(tables.terminal_lines(sections.all_tables(summary, options.verbose)), file)

@@ -1,19 +1,11 @@
 """`depgap run`"""
 
 import argparse
-import signal
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from depgap.tracer.cli.options import add_project_options, count, day, policy_of, seconds, size
-from depgap.tracer.cli.output import progress
+from depgap.tracer.cli.options import add_project_options
+from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.cli.verdict import add_verdict_options, audit_and_report
-from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.join.audit import Audit
-from depgap.tracer.rooms.step import GIB, Limits
-
-if TYPE_CHECKING:
-    from depgap.tracer.running import Runner
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,70 +21,7 @@ examples:
 """
 
 
-def add_room_options(parser: argparse.ArgumentParser) -> None:
-    parser.set_defaults(command=())
-    usual = Request()
-    room = parser.add_argument_group("room")
-    room.add_argument("--room", choices=("bubblewrap", "docker"), help="default: bubblewrap, where it works")
-    room.add_argument("--network", action="store_true", help="let the run reach other hosts")
-    room.add_argument("--trace", choices=("hook", "strace", "both"), default="both", help="default: both")
-    room.add_argument("--installer", choices=("uv", "pip"), help="pip skips uv (default: uv, then pip if it fails)")
-    room.add_argument("--extra", action="append", default=[], metavar="NAME", help="install this extra too")
-    room.add_argument("--group", action="append", default=[], metavar="NAME", help="install this dev group too")
-
-    versions = parser.add_argument_group("versions and further passes")
-    versions.add_argument("--as-of", type=day, metavar="DATE", help="resolve as the registry stood on YYYY-MM-DD")
-    versions.add_argument("--lowest", action="store_true", help="take the lower bounds that the manifest states")
-    versions.add_argument("--repair", action="store_true", help="add what is lacking in a copy, until it runs")
-    versions.add_argument("--test", action="store_true", help="trace the test suite too, as evidence of use")
-
-    limits = parser.add_argument_group("limits")
-    for flag, kind, metavar, default, shown in (
-        ("--timeout", seconds, "SECONDS", usual.limits.seconds, "of the run step (default: {:g})"),
-        ("--install-timeout", seconds, "SECONDS", usual.install_seconds, "of each fetch or build (default: {:g})"),
-        ("--max-processes", count, "N", usual.limits.processes, "threads included (default: {})"),
-    ):
-        limits.add_argument(flag, type=kind, metavar=metavar, default=default, help=shown.format(default))
-    for flag, most in (
-        ("--max-memory", usual.limits.memory_bytes),
-        ("--max-disk", usual.limits.disk_bytes),
-        ("--max-output", usual.limits.output_bytes),
-    ):
-        shown = f"{most // GIB}G" if most >= GIB else f"{most >> 20}M"
-        limits.add_argument(flag, type=size, metavar="SIZE", default=most, help=f"default: {shown}")
-
-
 def execute(options: argparse.Namespace) -> int:
     return audit_and_report(
         options, lambda policy: replace(runner_of(options), policy=policy).audit_all(options.path, options.manifest)
-    )
-
-
-def run_audits(options: argparse.Namespace) -> list[Audit]:
-    return runner_of(options).audit_all(options.path, options.manifest)
-
-
-def runner_of(options: argparse.Namespace) -> "Runner":
-    from depgap.tracer.cache import Cache
-    from depgap.tracer.running import Runner
-
-    # A cancelled job cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    return Runner(request_of(options), policy_of(options), options.room, Cache.default(), progress)
-
-
-def request_of(options: argparse.Namespace) -> Request:
-    return Request(
-        options.command,
-        Limits(options.timeout, options.max_memory, options.max_processes, options.max_disk, options.max_output),
-        options.install_timeout,
-        options.network,
-        options.installer,
-        ("hook", "strace") if options.trace == "both" else (options.trace,),
-        tuple(options.extra),
-        tuple(options.group),
-        options.as_of,
-        options.lowest,
-        options.repair,
-        options.test,
     )

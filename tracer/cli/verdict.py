@@ -1,16 +1,30 @@
 """What `check` and `run` share: the baseline, the reports and the exit code."""
 
 import argparse
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli.options import policy_of
-from depgap.tracer.cli.output import add_report_options, output_path, outputs_of, progress, write_report
+from depgap.tracer.cli.output import (
+    add_output_options,
+    output_path,
+    outputs_of,
+    progress,
+    write_lines,
+    write_outputs,
+    write_text,
+)
 from depgap.tracer.join.audit import Audit, exit_code_of
 from depgap.tracer.join.baseline import FILE_NAME, Baseline
 from depgap.tracer.join.judge import Policy
+from depgap.tracer.reports.formats import FORMATS
+
+if TYPE_CHECKING:
+    from depgap.tracer.reports.placed import Placed
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +32,9 @@ def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--write-baseline", action="store_true", help="accept the present findings")
     group.add_argument("--baseline", type=output_path, metavar="FILE", help="use this file instead")
     group.add_argument("--no-baseline", action="store_true", help="count every finding")
-    add_report_options(parser)
+    group = parser.add_argument_group("output")
+    add_output_options(group, ("text", "json", *FORMATS))
+    group.add_argument("-v", "--verbose", action="store_true", help="list every finding and every place")
 
 
 def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy], list[Audit]]) -> int:
@@ -42,8 +58,27 @@ def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy],
         if gone := baseline.no_longer_found(audits):
             progress(f"no longer found: {gone} of the baseline's findings; --write-baseline drops them")
     audits = [baseline.apply(audit) for audit in audits]
-    write_report(audits, options)
+    _write_reports(audits, options)
     return exit_code_of(audits)
+
+
+def _write_reports(audits: Sequence[Audit], options: argparse.Namespace) -> None:
+    def as_text(file: Path | None) -> None:
+        from depgap.tracer.reports.text import report_lines
+
+        write_lines(report_lines(audits, options.verbose, shlex.join(["depgap", *options.argv])), file)
+
+    def as_json(file: Path | None) -> None:
+        from depgap.tracer.reports.document import render_json
+
+        write_text(render_json(audits), file)
+
+    def projects() -> "list[Placed]":
+        from depgap.tracer.reports.placed import place
+
+        return place(audits)
+
+    write_outputs(outputs_of(options), {"text": as_text, "json": as_json}, projects)
 
 
 def _replace_whole(file: Path, text: str) -> None:

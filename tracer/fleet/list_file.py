@@ -7,10 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import tomli
-
 from depgap.static.errors import InputError
 from depgap.static.text import LOCK_LIMIT, read_text
+from depgap.static.toml_file import TomlFile
 from depgap.tracer.fleet.git import Remote, remote_of
 from depgap.tracer.fleet.targets import LABEL_NAME
 
@@ -31,10 +30,7 @@ def read_list(file: Path) -> list[Entry]:
         lines = (line.strip() for line in text.splitlines())
         tables = [{"url" if remote_of(line) else "path": line} for line in lines if line and line[0] != "#"]
         return [_entry(table, file, str(file)) for table in tables]
-    try:
-        data = tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        raise InputError(f"{file} is not TOML: {error}") from None
+    data = TomlFile(str(file), text).data
     defaults, projects = data.pop("defaults", {}), data.pop("project", None)
     if data or not isinstance(projects, list) or not all(isinstance(table, dict) for table in (defaults, *projects)):
         raise InputError(f"{file} is not a list of projects", "It holds [[project]] tables, and may hold [defaults].")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.observation import PROJECT
-from depgap.tracer.reports.lines import Line
+from depgap.tracer.reports.lines import Line, left_out
 
 _MOST_SITES = 10
 
@@ -60,12 +60,12 @@ def explain(package: str, audit: Audit) -> dict[str, list[str]]:
     return facts
 
 
-def why_lines(package: str, audit: Audit) -> Iterator[Line]:
+def why_lines(package: str, audit: Audit, verbose: bool) -> Iterator[Line]:
     path = audit.reading.project.path
     yield ((package, "bold"), ("" if path == "." else f"  in {path}", ""))
     for label, rows in explain(package, audit).items():
-        if len(rows) > _MOST_SITES:
-            rows = [*rows[:_MOST_SITES], f"and {len(rows) - _MOST_SITES} more"]
+        if len(rows) > _MOST_SITES and not verbose:
+            rows = [*rows[:_MOST_SITES], left_out(len(rows) - _MOST_SITES)]
         for index, row in enumerate(rows or ["no"]):
             yield ((f"  {'' if index else label:<11}", "dim"), (row, ""))
     if not audit.observation:
