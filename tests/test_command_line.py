@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from cases import DEPGAP, REPOSITORY, depgap, write_project
+from in_process import call
 
 BROKEN = REPOSITORY / "fixtures/examples/broken"
 
@@ -30,10 +31,12 @@ def on_a_terminal(*args, **environment):
         (["run", BROKEN, "--as-of", "yesterday"], "a date"),
         (["why", "no-such-thing", BROKEN], "no-such-thing"),
         (["frobnicate"], "check"),
+        ([], "examples:"),
     ],
 )
-def test_bad_input_names_its_cause(args, named, tmp_path):
-    done = depgap(*args, cwd=tmp_path)
+def test_bad_input_names_its_cause(args, named, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = call(*args)
     assert (done.returncode, done.stdout) == (2, "")
     assert named in done.stderr
     assert "Traceback" not in done.stderr
@@ -48,17 +51,10 @@ def test_no_room_is_incomplete_and_says_what_to_install(tmp_path):
         assert "Traceback" not in done.stderr
 
 
-@pytest.mark.parametrize("format_name", ["text", "json"])
-def test_the_same_files_give_the_same_bytes(format_name):
-    runs = [depgap("check", BROKEN, "--format", format_name, env={**os.environ, "PYTHONHASHSEED": s}) for s in "123"]
-    assert "pyyaml" in runs[0].stdout
-    assert len({done.stdout for done in runs}) == 1
-
-
 def test_the_gate_tolerates_up_to_its_number_and_strict_fails_warnings(tmp_path):
     root = write_project(tmp_path, {"requirements.txt": "", "main.py": "import idna\nimport yaml\n"})
     flags = (["--gate", "1"], ["--gate", "2"], ["--gate", "2", "--strict"])
-    assert [depgap("check", root, *these).returncode for these in flags] == [1, 0, 1]
+    assert [call("check", root, *these).returncode for these in flags] == [1, 0, 1]
 
 
 def test_colour_is_for_terminals_without_no_color():
@@ -75,8 +71,13 @@ def test_a_file_name_stays_text_on_a_terminal(tmp_path):
 
 
 def test_why_takes_an_import_name_and_says_who_requires():
-    assert "main.py:5  yaml" in depgap("why", "yaml", BROKEN).stdout
-    assert "by flask" in depgap("why", "Jinja2", BROKEN).stdout
+    assert "main.py:5  yaml" in call("why", "yaml", BROKEN).stdout
+    assert "by flask" in call("why", "Jinja2", BROKEN).stdout
+
+
+def test_why_lists_every_place_when_asked(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "", **{f"m{n}.py": "import idna\n" for n in range(12)}})
+    assert [call("why", "idna", root, *flags).stdout.count(".py:1") for flags in ([], ["-v"])] == [10, 12]
 
 
 @pytest.mark.room

@@ -3,12 +3,11 @@
 import json
 import os
 import subprocess
-import time
 from pathlib import Path
 
 from cases import write_project
+from processes import eventually
 
-from depgap.tracer.cli.main import main
 from depgap.tracer.fleet.results import STANDINGS, result_of
 from depgap.tracer.fleet.store import open_store
 from depgap.tracer.fleet.summary import Question, summarise
@@ -41,21 +40,8 @@ def with_accidents(folder):
 
 
 def hanging_pid(folder):
-    return int(wait_for(lambda: next(folder.glob("hanging-*"), None)).name.partition("-")[2])
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value
-
-
-def call(capfd, *args):
-    """The command in this process: exit code, stdout and stderr."""
-    code = main(list(map(str, args)))
-    return (code, *capfd.readouterr())
+    eventually(lambda: any(folder.glob("hanging-*")))
+    return int(next(folder.glob("hanging-*")).name.partition("-")[2])
 
 
 def git(folder, *args):

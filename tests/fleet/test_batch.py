@@ -8,17 +8,9 @@ import jsonschema
 import psutil
 import pytest
 from cases import DEPGAP, REPOSITORY, depgap, write_project
-from fleet.helpers import (
-    RIGHT,
-    WRONG,
-    call,
-    hanging_pid,
-    outcomes_of,
-    projects_in,
-    summary_of,
-    wait_for,
-    with_accidents,
-)
+from fleet.helpers import RIGHT, WRONG, hanging_pid, outcomes_of, projects_in, summary_of, with_accidents
+from in_process import call
+from processes import eventually, is_gone
 
 from depgap.tracer.fleet.store import open_store
 
@@ -75,7 +67,7 @@ def test_an_audit_that_hangs_is_undecided(tmp_path, store):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_a_stopped_batch_keeps_what_finished_and_resumes(tmp_path, store, capfd, ending):
+def test_a_stopped_batch_keeps_what_finished_and_resumes(tmp_path, store, ending):
     tree = write_tree(tmp_path / "tree", {"a": RIGHT, "b": {**RIGHT, "hangs.py": ""}, "c": RIGHT})
     arguments = ["batch", str(tree), "--static", "--jobs", "1", "--store", str(store)]
     with subprocess.Popen([DEPGAP, *arguments], env=with_accidents(tmp_path / "accidents")) as process:
@@ -84,32 +76,25 @@ def test_a_stopped_batch_keeps_what_finished_and_resumes(tmp_path, store, capfd,
         finally:
             process.send_signal(ending)
     assert process.returncode == (130 if ending == signal.SIGINT else -ending)
-    wait_for(lambda: has_ended(worker))
+    eventually(lambda: is_gone(worker))
     assert outcomes_of(store) == [("a", "check-passed"), ("b", "pending"), ("c", "pending")]
 
-    code, _, errors = call(capfd, *arguments, "--resume", "--strict")
+    code, _, errors = call(*arguments, "--resume", "--strict")
     assert (code, "other settings" in errors) == (2, True)
     write_project(tree / "a", WRONG)  # would show if it were audited again
-    assert call(capfd, *arguments, "--resume")[0] == 0
+    assert call(*arguments, "--resume")[0] == 0
     assert outcomes_of(store) == [(name, "check-passed") for name in "abc"]
     assert summary_of(store).run.id == 1
 
 
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-def test_only_what_is_new_fails(tmp_path, store, capfd):
+def test_only_what_is_new_fails(tmp_path, store):
     tree = write_tree(tmp_path / "tree", {"old": WRONG, "fine": RIGHT})
     arguments = ("batch", tree, "--static", "--jobs", 1, "--store", store, "--fail-on", "new")
-    assert call(capfd, *arguments)[0] == 1
+    assert call(*arguments)[0] == 1
     write_project(tree / "old", {"main.py": "\n\n" + WRONG["main.py"]})
-    assert call(capfd, *arguments)[0] == 0
+    assert call(*arguments)[0] == 0
     write_project(tree / "fine", WRONG)
-    code, report, _ = call(capfd, *arguments)
+    code, report, _ = call(*arguments)
     assert code == 1
     assert report.splitlines()[2:5] == [
         "Newly broken since run 2: 1",
@@ -118,11 +103,11 @@ def test_only_what_is_new_fails(tmp_path, store, capfd):
     ]
 
 
-def test_one_batch_writes_several_formats_with_paths_in_the_repository(tmp_path, store, capfd):
+def test_one_batch_writes_several_formats_with_paths_in_the_repository(tmp_path, store):
     write_project(tmp_path, {".git/HEAD": ""})
     tree = write_tree(tmp_path / "services", {"api": WRONG, "bare": {"main.py": ""}})
     also = [f"--also={name}={tmp_path / name}" for name in ("sarif", "junit", "cyclonedx", "github", "html")]
-    code, report, _ = call(capfd, "batch", tree, "--static", "-j1", "--store", store, "--stdlib-only", *also)
+    code, report, _ = call("batch", tree, "--static", "-j1", "--store", store, "--stdlib-only", *also)
     assert (code, "With problems: 2" in report) == (1, True)
     results = json.loads((tmp_path / "sarif").read_text())["runs"][0]["results"]
     places = {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in results}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -10,7 +11,9 @@ from pathlib import Path
 import psutil
 import pytest
 from cases import DEPGAP, write_project
-from fleet.helpers import RIGHT, WRONG, call, commit, git, hanging_pid, outcomes_of, wait_for, with_accidents
+from fleet.helpers import RIGHT, WRONG, commit, git, hanging_pid, outcomes_of, with_accidents
+from in_process import call
+from processes import eventually
 
 from depgap.static.walk import walk
 from depgap.tracer.fleet import parcel
@@ -57,7 +60,8 @@ def test_every_project_gets_one_result_although_a_worker_is_killed(tmp_path, sto
     }
     for name, files in projects.items():
         write_project(tmp_path / "tree" / name, files)
-    address = json.loads(wait_for(lambda: card.exists() and card.read_text()))["address"]
+    eventually(lambda: card.exists() and card.read_text())
+    address = json.loads(card.read_text())["address"]
     assert address.startswith("tls://127.0.0.1")
 
     batch = start(DEPGAP, "batch", tmp_path / "tree", "--static", "--store", store, "--scheduler", address, "--jobs", 5)
@@ -96,8 +100,10 @@ def test_a_tracked_file_that_is_ignored_arrives_without_the_history(tmp_path):
     assert "main.py" in walk(parcel.unpack(parcel.pack(tmp_path / "app"), tmp_path / "there")).files
 
 
-def test_without_dask_the_extra_is_named(tmp_path, store, capfd, monkeypatch):
+def test_without_dask_the_extra_is_named(tmp_path, store, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     project = write_project(tmp_path / "app", RIGHT)
-    code, _, errors = call(capfd, "batch", project, "--store", store, "--scheduler", "tcp://127.0.0.1:1")
+    with socket.create_server(("127.0.0.1", 0)) as ours:
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        code, _, errors = call("batch", project, "--store", store, "--scheduler", address)
     assert (code, "`cluster` extra" in errors, store.exists()) == (2, True, False)

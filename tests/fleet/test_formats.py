@@ -6,7 +6,8 @@ import re
 import shutil
 
 import pytest
-from fleet.helpers import call, document, projects_in, record
+from fleet.helpers import document, projects_in, record
+from in_process import call
 from markdown_it import MarkdownIt
 
 MARKUP = "</script><img src=x onerror=alert(1)>| [a](b) `**c**` @all \\| $script \x1b[2J\u202e"
@@ -21,29 +22,29 @@ def hostile(store):
     return store
 
 
-def report(capfd, store, name):
-    code, text, errors = call(capfd, "report", "--store", store, "--format", name, "--by", "agent")
+def report(store, name):
+    code, text, errors = call("report", "--store", store, "--format", name, "--by", "agent")
     assert code == 0, errors
     assert not re.search("[\x1b\u202e]", text)
     return text
 
 
-def test_terminal_and_json(hostile, capfd):
-    assert "\\x1b[2J\\u202e" in report(capfd, hostile, "text")
-    assert projects_in(report(capfd, hostile, "json"))[MARKUP[:-5]]["missing"] == [MARKUP]
+def test_terminal_and_json(hostile):
+    assert "\\x1b[2J\\u202e" in report(hostile, "text")
+    assert projects_in(report(hostile, "json"))[MARKUP[:-5]]["missing"] == [MARKUP]
 
 
 @pytest.mark.parametrize("separator", [",", ";"])
-def test_no_cell_of_a_spreadsheet_is_a_formula(hostile, capfd, separator):
-    text = report(capfd, hostile, "csv")
+def test_no_cell_of_a_spreadsheet_is_a_formula(hostile, separator):
+    text = report(hostile, "csv")
     rows = list(csv.reader(io.StringIO(text), delimiter=separator))
     assert len(rows) == 2 + len(FORMULAS)
     assert not [cell for row in rows for cell in row if re.match(r"\s*[=+@-]", cell)]
     assert {row["project"]: row["agent"] for row in csv.DictReader(io.StringIO(text))}["'=1+1"] == "'=1+1"
 
 
-def test_markdown(hostile, capfd):
-    rendered = MarkdownIt("commonmark").enable("table").render(report(capfd, hostile, "markdown"))
+def test_markdown(hostile):
+    rendered = MarkdownIt("commonmark").enable("table").render(report(hostile, "markdown"))
     assert set(re.findall(r"<(\w+)", rendered)) == {
         "h2",
         "h3",
@@ -60,8 +61,13 @@ def test_markdown(hostile, capfd):
     assert "@all" not in re.sub("<code>.*?</code>", "", rendered)
 
 
-def test_the_store_is_never_the_output(hostile, capfd):
-    assert call(capfd, "report", "--store", hostile, "--output", hostile)[0] == 2
+def test_markdown_refers_to_no_issue(store):
+    record(store, {"app": document("code-error", cause="see GH-12")})
+    assert "see `GH-12`" in report(store, "markdown")
+
+
+def test_the_store_is_never_the_output(hostile):
+    assert call("report", "--store", hostile, "--output", hostile)[0] == 2
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +80,7 @@ def browser():
 
 
 @pytest.fixture
-def open_page(browser, tmp_path, capfd):
+def open_page(browser, tmp_path):
     page, trouble = browser.new_page(), []
     page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: trouble.append(error))
@@ -82,7 +88,7 @@ def open_page(browser, tmp_path, capfd):
     page.on("request", lambda request: request.url.endswith("/page.html") or trouble.append(request.url))
 
     def open_page(store):
-        assert call(capfd, "report", "--store", store, "--output", tmp_path / "page.html")[0] == 0
+        assert call("report", "--store", store, "--output", tmp_path / "page.html")[0] == 0
         page.goto((tmp_path / "page.html").as_uri())
         return page
 

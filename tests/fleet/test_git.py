@@ -7,7 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from cases import write_project
-from fleet.helpers import RIGHT, WRONG, call, commit, git, projects_in
+from fleet.helpers import RIGHT, WRONG, commit, git, projects_in
+from in_process import call
 
 from depgap.static.errors import InputError
 from depgap.tracer.fleet.git import check_out, remote_of
@@ -33,7 +34,7 @@ def host(tmp_path):
         server.shutdown()
 
 
-def test_a_credential_opens_the_repository_and_is_kept_nowhere(tmp_path, store, host, capfd, monkeypatch):
+def test_a_credential_opens_the_repository_and_is_kept_nowhere(tmp_path, store, host, monkeypatch):
     first, last = commit(tmp_path / "app", WRONG), commit(tmp_path / "app", RIGHT)
     git(tmp_path, "clone", "--bare", "app", "app.git")
     git(tmp_path / "app.git", "update-server-info")
@@ -43,7 +44,7 @@ def test_a_credential_opens_the_repository_and_is_kept_nowhere(tmp_path, store, 
     good = f"http://robot:hush%2F1@{host}/app.git"
     urls = (good, f"{good}#{first[:8]}", f"{good}#absent", f"http://robot:hush-not@{host}/app.git#main")
 
-    _, report, errors = call(capfd, "batch", *urls, "--static", "--jobs", 1, "--store", store, "--format", "json")
+    _, report, errors = call("batch", *urls, "--static", "--jobs", 1, "--store", store, "--format", "json")
     found = {name.removeprefix(host): (one["outcome"], one["commit"]) for name, one in projects_in(report).items()}
     assert found == {
         "/app": ("check-passed", last),

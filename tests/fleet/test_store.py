@@ -5,7 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from fleet.helpers import call, document, outcomes_of, record, summary_of
+from fleet.helpers import document, outcomes_of, record, summary_of
+from in_process import call
 
 from depgap.static.errors import InputError
 from depgap.tracer.fleet import schema
@@ -20,13 +21,13 @@ def sql(store, script):
 
 
 @pytest.mark.parametrize("version", range(1, len(schema.STEPS) + 1))
-def test_a_store_of_each_version_opens_whole_and_takes_a_new_run(store, capfd, version):
+def test_a_store_of_each_version_opens_whole_and_takes_a_new_run(store, version):
     sql(store, (Path(__file__).parent / f"stores/{version}.sql").read_text())
     for name in ("text", "json", "csv", "markdown", "html"):
-        code, report, errors = call(capfd, "report", "--store", store, "--format", name)
+        code, report, errors = call("report", "--store", store, "--format", name)
         assert (code, "missing pyyaml" in report) == (0, True), errors
     for name in FORMATS:
-        assert call(capfd, "report", "--store", store, "--format", name)[0] == 0
+        assert call("report", "--store", store, "--format", name)[0] == 0
     (change,) = summary_of(store).changes
     assert (change.project, change.kind, change.new_problems[-1]) == ("app", "broken", "missing pyyaml")
     with open_store(store) as opened:

@@ -1,7 +1,8 @@
 """What changed, and the figures of a study."""
 
 import pytest
-from fleet.helpers import call, document, record, summary_of
+from fleet.helpers import document, record, summary_of
+from in_process import call
 
 from depgap.tracer.fleet.changes import moves
 from depgap.tracer.fleet.formats.sections import why
@@ -42,14 +43,14 @@ def test_a_project_is_held_against_its_last_telling_night(store, nights, kinds, 
     assert ([change.kind for change in summary.changes], exit_code(summary, "new")) == (kinds, code)
 
 
-def test_the_package_that_moved_is_named_only_when_the_source_is_the_same(store, capfd):
+def test_the_package_that_moved_is_named_only_when_the_source_is_the_same(store):
     old, new = {"flask": "2.2", "werkzeug": "2.3"}, {"flask": "2.2", "werkzeug": "3.0", "blinker": "1"}
     record(store, {"a": document(installed=old), "b": document(installed=old), "gone": FINE})
     record(store, {"a": document("code-error", installed=new), "b": document(installed=new), "fresh": FINE})
     found = {change.project: (change.kind, list(map(str, change.moved))) for change in summary_of(store).changes}
     moved = ["werkzeug 2.3 → 3.0", "blinker (absent) → 1"]
     assert found == {"a": ("broken", moved), "b": ("moved", moved), "fresh": ("added", []), "gone": ("removed", [])}
-    report = call(capfd, "report", "--store", store)[1]
+    report = call("report", "--store", store)[1]
     assert report.index("same source, but werkzeug 2.3 → 3.0") < report.index("Outcomes")
 
     record(store, {"a": document("code-error", installed=old), "b": document(installed=old), "fresh": FINE}, "edited")
@@ -119,7 +120,7 @@ def test_trials_in_separate_runs_are_pooled_on_request(store):
     ("flags", "complaint"),
     [(["--by", "agnet"], "The labels are agent,"), (["--run", 9], "no run 9"), (["--since", 1], "cannot be held")],
 )
-def test_a_question_that_the_store_cannot_answer_is_refused(store, capfd, flags, complaint):
+def test_a_question_that_the_store_cannot_answer_is_refused(store, flags, complaint):
     record(store, {"a": FINE})
-    code, _, errors = call(capfd, "report", "--store", store, *flags)
+    code, _, errors = call("report", "--store", store, *flags)
     assert (code, complaint in errors) == (2, True), errors

@@ -5,7 +5,8 @@ from datetime import date
 
 import pytest
 from cases import write_project
-from fleet.helpers import RIGHT, call
+from fleet.helpers import RIGHT
+from in_process import call
 
 from depgap.static.errors import InputError
 from depgap.tracer.cli import batch
@@ -107,12 +108,12 @@ def test_a_list_sets_each_projects_terms_over_the_command_line(tmp_path):
         ('path = "a"\n[[project]]\npath = "a/"', "2 projects are named a"),
         ('url = "ext::true"', "not a git URL"),
         ('name = "a"', "give either"),
-        ("path = ", "is not TOML"),
+        ("path = ", "not valid TOML"),
     ],
 )
-def test_a_wrong_list_is_refused_before_anything_is_stored(tmp_path, store, capfd, table, complaint):
+def test_a_wrong_list_is_refused_before_anything_is_stored(tmp_path, store, table, complaint):
     write_project(tmp_path, {"list.toml": f"[[project]]\n{table}\n"})
-    code, _, errors = call(capfd, "batch", "--list", tmp_path / "list.toml", "--store", store)
+    code, _, errors = call("batch", "--list", tmp_path / "list.toml", "--store", store)
     assert (code, complaint in errors, store.exists()) == (2, True, False), errors
 
 

@@ -3,7 +3,8 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from cases import depgap, write_project
+from cases import write_project
+from in_process import call
 
 from depgap import api
 
@@ -15,21 +16,21 @@ def test_check_gives_what_the_command_gives_and_prints_nothing(shop, capfd):
     assert (project.missing, project.phantom, project.claimed) == (("idna",), ("tabulate",), {"tabulate"})
     assert (project.outcome, project.loaded, project.metrics.gap) == (None, None, 1)
     assert project.findings[0].locations == (api.Location("main.py", 1),)
-    assert report.to_dict() == json.loads(depgap("check", shop, "--format", "json").stdout)
+    assert report.to_dict() == json.loads(call("check", shop, "--format", "json").stdout)
     for name in ("text", "sarif"):
-        assert report.render(name) == depgap("check", shop, "--format", name).stdout
+        assert report.render(name) == call("check", shop, "--format", name).stdout
     assert capfd.readouterr() == ("", "")
 
 
 def test_the_project_does_not_choose_its_baseline(shop):
-    depgap("check", shop, "--write-baseline")
+    call("check", shop, "--write-baseline")
     assert not api.check(shop).passed
     assert api.check(shop, baseline=shop / "depgap-baseline.json").passed
     assert not api.check(shop, baseline=shop / "depgap-baseline.json", allow=[]).passed
 
 
 @pytest.mark.parametrize(
-    ("call", "named"),
+    ("use", "named"),
     [
         (lambda shop: api.check(shop / "absent"), "no such file"),
         (lambda shop: api.check(shop, allow="requests"), "list of strings"),
@@ -39,9 +40,9 @@ def test_the_project_does_not_choose_its_baseline(shop):
         (lambda _: api.Room(name="host"), "no room"),
     ],
 )
-def test_bad_input_raises(call, named, shop):
+def test_bad_input_raises(use, named, shop):
     with pytest.raises(api.InputError, match=named):
-        call(shop)
+        use(shop)
 
 
 @pytest.mark.room

@@ -1,12 +1,12 @@
 import subprocess
 
 import pytest
-from cases import depgap
+from in_process import call
 
 
 @pytest.fixture(scope="module")
 def script():
-    return depgap("completion", "bash").stdout
+    return call("completion", "bash").stdout
 
 
 @pytest.mark.parametrize(
@@ -17,6 +17,7 @@ def script():
         ("depgap check --format sa", "sarif"),
         ("depgap run --room d", "docker"),
         ("depgap check --manifest req", "requirements.txt"),
+        ("depgap batch ma", "main.py"),
     ],
 )
 def test_bash_completes(typed, offered, script, shop):

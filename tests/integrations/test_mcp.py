@@ -6,7 +6,8 @@ import subprocess
 
 import psutil
 import pytest
-from cases import DEPGAP, depgap, write_project
+from cases import DEPGAP, write_project
+from in_process import call
 
 mcp = pytest.importorskip("mcp", reason="the SDK needs Python 3.11")
 anyio = pytest.importorskip("anyio")
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.anyio
 SECRET = "outside-secret"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def anyio_backend():
     return "asyncio"
 
@@ -31,14 +32,24 @@ async def answer(client, tool, **arguments):
     return result.structured_content
 
 
-async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(shop, tmp_path):
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
     # The server must never import the project's files in place of its own modules.
-    write_project(tmp_path, {"pickle.py": "raise SystemExit(9)\n"})
-    async with serving(tmp_path) as client:
-        tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
-        failed = await answer(client, "check", path="shop")
-        depgap("check", tmp_path, "--write-baseline")
-        passed = await answer(client, "check", path=str(shop), manifest="requirements.txt")
+    return write_project(tmp_path_factory.mktemp("home") / "served", {"pickle.py": "raise SystemExit(9)\n"})
+
+
+@pytest.fixture(scope="module")
+async def client(served):
+    async with serving(served) as client:
+        yield client
+
+
+async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(client, served, shop):
+    shop = shop.rename(served / "shop")
+    tools = {tool.name: set(tool.input_schema["properties"]) for tool in (await client.list_tools()).tools}
+    failed = await answer(client, "check", path="shop")
+    call("check", served, "--write-baseline")
+    passed = await answer(client, "check", path=str(shop), manifest="requirements.txt")
     assert tools == {
         "check": {"path", "manifest"},
         "run": {"path", "manifest", "command"},
@@ -52,47 +63,43 @@ async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(shop, 
     assert passed == {"status": "passed", "problems": [], "more_problems": 0}
 
 
-async def test_a_long_list_is_cut_and_the_servers_policy_holds(shop):
+async def test_nothing_outside_the_folder_is_read(client, served):
+    other = write_project(served.with_name("served-2"), {"requirements.txt": f"{SECRET}\n", "main.py": ""})
+    (served / "folder").symlink_to(other)
+    (served / "linked.txt").symlink_to(other / "requirements.txt")
+    write_project(served, {"includes/requirements.txt": "-r ../../served-2/requirements.txt\n", "includes/a.py": ""})
+    write_project(served, {"links/requirements.txt": "-r ../linked.txt\n", "links/a.py": ""})
+    escapes = [{"path": path} for path in ("..", "../served-2", str(other), "folder", "folder/..", "../absent")]
+    escapes += [{"manifest": one} for one in ("linked.txt", "folder/requirements.txt", "../served-2/requirements.txt")]
+    for tool in ("check", "run", "fix"):
+        for arguments in escapes:
+            result = await client.call_tool(tool, arguments)
+            assert result.is_error
+            assert "lies outside" in result.content[0].text
+    for path in (".", "includes", "links", "pickle.py", "a\0b"):
+        result = await client.call_tool("check", {"path": path})
+        assert SECRET not in result.content[0].text
+
+
+def test_stdout_holds_only_protocol_a_long_list_is_cut_and_the_servers_policy_holds(shop):
     write_project(shop, {"requirements.txt": "", "main.py": "".join(f"import made_up_{n}\n" for n in range(50))})
-    async with serving(shop, "--stdlib-only") as client:
-        result = await answer(client, "check")
-    assert (len(result["problems"]), result["more_problems"]) == (20, 80)
-    assert result["problems"][0]["change"].startswith("do without")
-
-
-async def test_nothing_outside_the_folder_is_read(shop, tmp_path):
-    other = write_project(tmp_path / "shop-2", {"requirements.txt": f"{SECRET}\n", "main.py": ""})
-    (shop / "folder").symlink_to(other)
-    (shop / "linked.txt").symlink_to(other / "requirements.txt")
-    write_project(shop, {"includes/requirements.txt": "-r ../../shop-2/requirements.txt\n", "includes/a.py": ""})
-    write_project(shop, {"links/requirements.txt": "-r ../linked.txt\n", "links/a.py": ""})
-    escapes = [{"path": path} for path in ("..", "../shop-2", str(other), "folder", "folder/..", "../absent")]
-    escapes += [{"manifest": path} for path in ("linked.txt", "folder/requirements.txt", "../shop-2/requirements.txt")]
-    async with serving(shop) as client:
-        for tool in ("check", "run", "fix"):
-            for arguments in escapes:
-                result = await client.call_tool(tool, arguments)
-                assert result.is_error
-                assert "lies outside" in result.content[0].text
-        for path in (".", "includes", "links", "requirements.txt", "a\0b"):
-            result = await client.call_tool("check", {"path": path})
-            assert SECRET not in result.content[0].text
-
-
-def test_stdout_holds_only_protocol(shop):
     client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     messages = [
         {"id": 1, "method": "initialize", "params": client},
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": {"name": "check", "arguments": {}}},
     ]
-    with subprocess.Popen([DEPGAP, "mcp", shop], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+    argv = [DEPGAP, "mcp", shop, "--stdlib-only"]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         for message in messages:
             print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
             if "id" in message:
-                assert json.loads(server.stdout.readline())["id"] == message["id"]
+                reply = json.loads(server.stdout.readline())
+                assert reply["id"] == message["id"]
         assert server.communicate(timeout=60) == ("", None)
-    assert server.returncode == 0
+    result = reply["result"]["structuredContent"]
+    assert (server.returncode, len(result["problems"]), result["more_problems"]) == (0, 20, 80)
+    assert result["problems"][0]["change"].startswith("do without")
 
 
 @pytest.mark.room

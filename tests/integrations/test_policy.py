@@ -1,5 +1,6 @@
 import pytest
-from cases import audit, depgap, write_project
+from cases import write_project
+from in_process import call, checked
 
 GENERATED = {
     "requirements.txt": "requests\nPyYAML\n",
@@ -10,7 +11,7 @@ GENERATED = {
 
 
 def packages(code, root, *args):
-    return [finding["package"] for finding in audit("check", root, *args)["findings"] if finding["code"] == code]
+    return [finding["package"] for finding in checked(root, *args)["findings"] if finding["code"] == code]
 
 
 @pytest.mark.parametrize(
@@ -41,13 +42,13 @@ def test_the_list_may_be_a_file(tmp_path):
     ],
 )
 def test_a_bad_list_is_refused(args, named, shop):
-    done = depgap("check", shop, *args)
+    done = call("check", shop, *args)
     assert done.returncode == 2
     assert named in done.stderr
 
 
 def test_a_refused_package_is_not_recommended(shop):
-    report = depgap("check", shop, "--stdlib-only").stdout
+    report = call("check", shop, "--stdlib-only").stdout
     assert "do without idna" in report
     assert "add idna" not in report
 
@@ -62,9 +63,9 @@ def test_a_project_cannot_widen_the_callers_list(tmp_path):
     root = write_project(
         tmp_path, {"requirements.txt": "acme-private\n", "a.py": "import acme\n", "depgap.toml": settings}
     )
-    depgap("check", root, "--stdlib-only", "--write-baseline")
-    assert depgap("check", root, "--stdlib-only", "--gate", "9").returncode == 1
-    assert depgap("check", root, "--stdlib-only", "--baseline", root / "depgap-baseline.json").returncode == 0
+    call("check", root, "--stdlib-only", "--write-baseline")
+    assert call("check", root, "--stdlib-only", "--gate", "9").returncode == 1
+    assert call("check", root, "--stdlib-only", "--baseline", root / "depgap-baseline.json").returncode == 0
 
 
 def test_built_in_modules_and_workspace_members_are_allowed(tmp_path):
@@ -83,7 +84,7 @@ def test_a_backport_is_noted_when_no_supported_python_needs_it(supported, noted,
     manifest += '[build-system]\nrequires = ["hatchling"]\n'
     root = write_project(tmp_path, {"pyproject.toml": manifest, ".python-version": "3.13\n", "a.py": "import tomli\n"})
     assert packages("DG203", root) == noted
-    assert depgap("check", root, "--strict").returncode == 0
+    assert call("check", root, "--strict").returncode == 0
 
 
 @pytest.mark.parametrize(("supported", "noted"), [("", []), ("^16 || >=20", []), ("<22", []), (">=18", ["node-fetch"])])

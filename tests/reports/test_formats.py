@@ -16,6 +16,7 @@ from cyclonedx.schema import SchemaVersion
 from cyclonedx.validation.json import JsonStrictValidator
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from in_process import call
 from junitparser import JUnitXml
 
 from depgap.static.findings import RULES
@@ -32,8 +33,8 @@ MARKUP = [
 ]
 
 
-def report(name, *args, **options):
-    done = depgap("check", *args, "--format", name, **options)
+def report(name, *args):
+    done = call("check", *args, "--format", name)
     assert done.stdout, done.stderr
     return done.stdout
 
@@ -98,12 +99,25 @@ def test_one_audit_writes_every_format_with_the_same_bytes_from_anywhere(reposit
         (["--also", "pdf=x"], "cyclonedx"),
         (["--also", "junit=absent/x"], "existing folder"),
         (["--also", "junit=x", "--output", "./x"], "two reports"),
+        (["--output", "x.html"], "does not write"),
     ],
 )
-def test_a_report_that_cannot_be_written_is_refused(args, named, repository):
-    done = depgap("check", *args, cwd=repository)
+def test_a_report_that_cannot_be_written_is_refused(args, named, repository, monkeypatch):
+    monkeypatch.chdir(repository)
+    done = call("check", *args)
     assert (done.returncode, done.stdout) == (2, "")
     assert named in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("a.json", "json"), ("a.cdx.json", "cyclonedx"), ("a.xml", "junit"), ("a.log", "text")]
+)
+def test_the_suffix_chooses_the_format_unless_one_is_given(file, name, repository, tmp_path):
+    api = repository / "services/api"
+    call("check", api, "--output", tmp_path / file)
+    assert (tmp_path / file).read_text() == report(name, api)
+    call("check", api, "--output", tmp_path / file, "--format", "github")
+    assert (tmp_path / file).read_text() == report("github", api)
 
 
 def test_json_fits_its_schema_and_shows_the_guard_of_a_declared_import(repository, crashed):
@@ -115,9 +129,11 @@ def test_json_fits_its_schema_and_shows_the_guard_of_a_declared_import(repositor
     assert flask["sites"][0]["guard"] == "fallback"
 
 
-def test_sarif_names_files_from_the_top_of_the_repository_and_outlasts_moved_lines(repository, tmp_path):
+def test_sarif_names_files_from_the_top_of_the_repository_and_outlasts_moved_lines(repository, monkeypatch):
+    monkeypatch.chdir(repository.parent)
+
     def results():
-        return json.loads(report("sarif", repository / "services/api", cwd=tmp_path))["runs"][0]["results"]
+        return json.loads(report("sarif", repository / "services/api"))["runs"][0]["results"]
 
     before = results()
     for result in before:
@@ -149,8 +165,9 @@ def test_long_reports_keep_their_errors_and_fit_github(crashed, monkeypatch):
     assert text.endswith("do not fit here.\n")
 
 
-def test_annotations_are_one_command_a_finding(repository):
-    lines = report("github", "api", cwd=repository / "services").splitlines()
+def test_annotations_are_one_command_a_finding(repository, monkeypatch):
+    monkeypatch.chdir(repository / "services")
+    lines = report("github", "api").splitlines()
     commands = [re.fullmatch(r"::(\w+) file=([^:,]*),line=(\d+),title=([^:,]*)::.*", line).groups() for line in lines]
     assert commands[0][1].startswith("services/api/a b%2Cc%3A 100%25 <i>")
     assert commands[1:] == [
