@@ -10,6 +10,7 @@ from typing import cast
 
 from depgap.static import paths
 from depgap.static.errors import InputError, NoManifest
+from depgap.static.findings import unreadable_manifest
 from depgap.static.project import Project, Reader, Reading, Seen, Settings, Tree
 from depgap.static.records import EcosystemName
 from depgap.static.settings import read_settings
@@ -58,6 +59,11 @@ def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
     gc.disable()
     try:
         return _reader(project.ecosystem).read(project, seen)
+    except InputError as error:
+        if project.shipped:
+            raise
+        # A test's or an example's manifest may be broken on purpose.
+        return Reading(project, (), (), (), {}, (unreadable_manifest(project.manifests[0], error, "note"),))
     finally:
         if was_collecting:
             gc.enable()

@@ -45,13 +45,8 @@ def _required(package: Package | None) -> list[str]:
 
 def _describe(name: str, family: Family, built: Built | None) -> Package | None:
     known = None
-    if sibling := family.siblings.get(name):
-        passed_on = (claim for claim in sibling.claims if claim.scope == "runtime" and claim.group not in COMPILE_ONLY)
-        modules = tuple(sorted({family.scan(file).package for file in family.sources(sibling)}))
-        is_opaque = sibling.generator or (not modules and not sibling.claims)
-        requires = None if sibling.unread else tuple(Need(claim.name) for claim in passed_on)
-        exported = tuple(Need(one.name, one.extras) for one in sibling.claims if one.group in _EXPORTING)
-        known = Package(name, "project", None, None if is_opaque else modules, requires, extras={API: exported})
+    if name in family.namesakes:
+        known = _sibling(name, family)
     elif "spring-boot-starter" in name and name not in table.artifacts():
         known = Package(name, "table", serves=("org.springframework.boot:spring-boot",))
     elif artifact := table.artifacts().get(name):
@@ -66,3 +61,14 @@ def _describe(name: str, family: Family, built: Built | None) -> Package | None:
     if known is None and (named := family.project.settings.modules.get(name)):
         return Package(name, "project", modules=named)
     return known
+
+
+def _sibling(name: str, family: Family) -> Package:
+    modules = family.namesakes[name]
+    claims = [claim for module in modules for claim in module.claims]
+    held = tuple(sorted({family.scan(file).package for module in modules for file in family.sources(module)}))
+    is_opaque = any(module.generator for module in modules) or not (held or claims)
+    passed_on = tuple(Need(one.name) for one in claims if one.scope == "runtime" and one.group not in COMPILE_ONLY)
+    requires = None if any(module.unread for module in modules) else passed_on
+    exported = tuple(Need(one.name, one.extras) for one in claims if one.group in _EXPORTING)
+    return Package(name, "project", None, None if is_opaque else held, requires, extras={API: exported})

@@ -5,8 +5,10 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.graph import reachable
 from depgap.static.java import source
-from depgap.static.java.module import Module
+from depgap.static.java.module import Module, names_tests
+from depgap.static.java.reader import MANIFESTS
 from depgap.static.project import Project, Tree
 from depgap.static.text import text_or_nothing
 
@@ -37,7 +39,33 @@ class Family:
 
     @cached_property
     def siblings(self) -> dict[str, Module]:
-        return {module.name: module for module in self.others if module.root == self.own.root}
+        return {name: modules[-1] for name, modules in self.namesakes.items()}
+
+    @cached_property
+    def namesakes(self) -> dict[str, list[Module]]:
+        """The other modules of the build by name, which Gradle's `:cart:api` and `:user:api` share."""
+        found: dict[str, list[Module]] = {}
+        for module in (*self._without_script(), *self.others):
+            if module.root == self.own.root:
+                found.setdefault(module.name, []).append(module)
+        return found
+
+    def siblings_with(self, class_or_package: str) -> list[str]:
+        held = self.namesakes.items()
+        return [name for name, modules in held if any(class_or_package in self.classes(one) for one in modules)]
+
+    def _without_script(self) -> list[Module]:
+        """Gradle subprojects that a script above them configures. Their files belong to that script's project."""
+        if self.own.tool != "gradle":
+            return []
+        from depgap.static.java.gradle_settings import source_holders
+
+        builds = self.project.neighbours
+        return [
+            module_of(self.tree, f"{folder}/build.gradle")
+            for folder in source_holders(self.tree, self.own.root)
+            if folder not in builds and paths.nearest_above(folder, builds) != self.own.folder
+        ]
 
     @cached_property
     def heirs(self) -> list[Module]:
@@ -45,13 +73,15 @@ class Family:
 
     @cached_property
     def dependents(self) -> list[Module]:
-        reached = [self.own]
-        waiting = list(self.siblings.values())
-        for module in reached:
-            needing = [other for other in waiting if any(claim.name == module.name for claim in other.claims)]
-            waiting = [other for other in waiting if all(other is not one for one in needing)]
-            reached += needing
-        return reached[1:]
+        return list(reachable([self.own], lambda module: self._claimants.get(module.name, ())))[1:]
+
+    @cached_property
+    def _claimants(self) -> dict[str, list[Module]]:
+        found: dict[str, list[Module]] = {}
+        for module in self.others:
+            for claim in module.claims if module.root == self.own.root else ():
+                found.setdefault(claim.name, []).append(module)
+        return found
 
     def files(self, module: Module) -> list[str]:
         return self.tree.remembered(("java files", module.manifest), lambda: self._list_files(module))
@@ -71,7 +101,7 @@ class Family:
             and not file.startswith(resources)
             and not paths.is_within(file, paths.join(module.folder, "src/test"))
         ]
-        loose = [file for file in sources if "test" not in paths.relative(file, module.folder).lower()]
+        loose = [file for file in sources if not names_tests(paths.relative(file, module.folder))]
         named = [file for file in sources if paths.matches(file, self.project.settings.shipped)]
         return sorted({*(usual or ([] if self.heirs else loose)), *named})
 
@@ -90,10 +120,12 @@ class Family:
         return {name for package, stem in named for name in (package, f"{package}.{stem}".strip("."))}
 
     def _list_files(self, module: Module) -> list[str]:
-        folders = self.project.neighbours.keys() | {module.folder}
+        files = paths.beneath(self.tree.files, module.folder)
+        builds = (paths.parent(file) for file in files if paths.name_of(file) in MANIFESTS)
+        folders = {module.folder, *builds}
         beneath = [
             file
-            for file in paths.beneath(self.tree.files, module.folder)
+            for file in files
             if paths.nearest_above(file, folders) == module.folder
             and not paths.relative(file, module.folder).startswith(_OUTPUT)
         ]

@@ -1,10 +1,12 @@
 """Reads a Gradle build without running it. What only running could tell is listed as unread."""
 
+import os
 import re
 from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.java.gradle_script import Statement, statements
+from depgap.static.java.gradle_settings import accessed_project, project_name, root_manifest
 from depgap.static.java.module import Module, claim, major_version
 from depgap.static.java.variables import expand
 from depgap.static.java.version_catalog import read_catalogs
@@ -34,21 +36,10 @@ def read_gradle(tree: Tree, manifest: str) -> Module:
     return _Build(tree, manifest).module()
 
 
-def project_name(path: str) -> str:
-    """From a folder or a path such as `:libs:core`. Gradle's projects have no coordinates until they are published."""
-    return f"project:{re.split('[:/]', path)[-1] or 'root'}"
-
-
-def _settings_file(tree: Tree, manifest: str) -> str | None:
-    names = ("settings.gradle.kts", "settings.gradle")
-    candidates = (paths.join(folder, name) for folder in paths.ancestors(manifest) for name in names)
-    return next((path for path in candidates if paths.holds(tree.files, path)), None)
-
-
 class _Build:
     def __init__(self, tree: Tree, manifest: str) -> None:
         self._tree, self._manifest, self._folder = tree, manifest, paths.parent(manifest)
-        self._root = self._root_manifest()
+        self._root = root_manifest(tree, manifest)
         self._root_folder = paths.parent(self._root)
         self._catalogs = read_catalogs(tree, self._root_folder)
         self._unread: list[tuple[Location, str]] = []
@@ -60,7 +51,8 @@ class _Build:
             if paths.is_within(folder, self._root_folder) and paths.holds(tree.files, path := paths.join(folder, name))
         ]
         above = [line for path in self._parents for line in self._script(path)]
-        self._lines = [*self._script(manifest), *(line for line in above if self._reaches_here(line[1]))]
+        own = self._script(manifest) if os.path.lexists(tree.root / manifest) else []  # a subproject needs no script
+        self._lines = [*own, *(line for line in above if self._reaches_here(line[1]))]
         self._add_applied_scripts()
         self._values = self._properties()
         for _, statement in (*above, *self._lines):
@@ -87,15 +79,6 @@ class _Build:
             boot=int(boot) if boot.isdecimal() else None,
             local_jars=self._local_jars,
         )
-
-    def _root_manifest(self) -> str:
-        """The settings file, unless the build that it describes leaves this folder out."""
-        settings = _settings_file(self._tree, self._manifest)
-        if settings and paths.parent(settings) != self._folder:
-            text = text_or_nothing(self._tree.root, settings)
-            is_computed = re.search(r"\$|\.each|forEach|\bfor\b", text)
-            return settings if is_computed or paths.name_of(self._folder) in text else self._manifest
-        return settings or self._manifest
 
     def _script(self, path: str) -> list[Line]:
         return [(path, statement) for statement in statements(read_text(self._tree.root, path))]
@@ -153,7 +136,7 @@ class _Build:
         if re.match(r"(testFixtures\()?project\b", notation):
             return [project_name(path) for path in strings if path.startswith(":") or path is strings[0]]
         if accessor := re.match(r"projects\.([\w.]+)", notation):
-            return [project_name(re.sub(r"([A-Z])", r"-\1", accessor[1].rpartition(".")[2]).lower())]
+            return [accessed_project(self._tree, self._root, accessor[1])]
         if notation.startswith("kotlin("):
             return [f"org.jetbrains.kotlin:kotlin-{':'.join(strings)}"]
         parts = {key: text or f"${{{variable}}}" for key, text, variable in _NAMED_PART.findall(notation)}

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.java.module import Module, claim, major_version
+from depgap.static.java.module import Module, claim, major_version, names_tests
 from depgap.static.java.poms import Pom, Poms
 from depgap.static.java.variables import expand
 from depgap.static.java.xml_tree import Element
@@ -66,7 +66,7 @@ class _Model:
             tuple(unread),
             parents=tuple(pom.path for pom in self._lineage[1:]),
             plugins=tuple(self._all("build/plugins/plugin/artifactId")),
-            source_folders=tuple(self._path(folder) for folder in folders if "test" not in folder),
+            source_folders=tuple(self._path(folder) for folder in folders if not names_tests(folder)),
             output=(*self._all("build/outputDirectory"), self._expand("${project.build.directory}/classes"))[0],
             main_class=next((name for main in mains if "$" not in (name := self._expand(main or "$"))), None),
             java=self._java(),

@@ -1,7 +1,7 @@
 """Where a project names an artifact without importing it: class names and JDBC URLs in strings and configuration."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping, Set
 
 from depgap.static import paths
 from depgap.static.java import source, table
@@ -25,13 +25,16 @@ LOMBOK_LOGGERS = {
 
 
 def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Set[str]) -> Iterator[Mention]:
+    webjars = [name for name in sought if name.startswith("org.webjars")]
     for location, text in _texts(family, module):
-        named = [*table.drivers(text), *(name for name in sought if _is_webjar_in(name, text))]
+        named = table.drivers(text)
+        named += [name for artifact in _WEBJAR.findall(text) for name in webjars if name.endswith(f":{artifact}")]
         for name in _CLASS.findall(text):
             named += resolver.resolve(name).providers
         yield from (Mention(name, "setting", location) for name in named if name in sought)
+    by_package = {family.scan(file).package: file for file in family.sources(module)}
     for name in sorted(sought):
-        if file := _user_in_its_package(family, module, name):
+        if file := _user_in_its_package(family, module, name, by_package):
             yield Mention(name, "compile", Location(file))
     for file in family.sources(module):
         for required, line in family.scan(file).modules:
@@ -41,12 +44,11 @@ def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Se
                     yield Mention(name, "compile", Location(file, line))
 
 
-def _user_in_its_package(family: Family, module: Module, name: str) -> str | None:
+def _user_in_its_package(family: Family, module: Module, name: str, by_package: Mapping[str, str]) -> str | None:
     """Code needs no import for a class in its own package, wherever that class comes from."""
-    by_package = {family.scan(file).package: file for file in family.sources(module)}
     if name not in family.siblings:
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
-    parts = (one.rpartition(".") for one in family.classes(family.siblings[name]))
+    parts = (one.rpartition(".") for sibling in family.namesakes[name] for one in family.classes(sibling))
     classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}
     files = family.sources(module) if classes else ()
     return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", family.text(file)))), None)
@@ -64,7 +66,3 @@ def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
                 is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
                 if ("webjars/" in line or not file.endswith(_PAGES)) and not is_coordinate:
                     yield Location(file, number), line
-
-
-def _is_webjar_in(name: str, text: str) -> bool:
-    return name.startswith("org.webjars") and name.partition(":")[2] in _WEBJAR.findall(text)

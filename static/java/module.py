@@ -15,7 +15,7 @@ API = "api"
 _GENERATOR = re.compile(r"proto|grpc|openapi|swagger|jaxb|xjc|jaxws|cxf|wsdl|avro|antlr|javacc|jooq|thrift|gen(erat|$)")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)  # each is read once, so identity will do
 class Module:
     tool: Literal["maven", "gradle"]
     manifest: str
@@ -47,6 +47,11 @@ def claim(name: str, version: str, scope: Scope, group: str, location: Location,
     is_range = bool(re.search(r"[,+]|^(LATEST|RELEASE|latest\.)", version))
     extras = (API,) if name.startswith("project:") else ()
     return Claim(name, scope, location, version, group, extras, source=source, exact=not is_range)
+
+
+def names_tests(path: str) -> bool:
+    """True of `src/integrationTest` and `AppTest.java`, and not of `contest/Latest.java`."""
+    return re.search(r"(?:^|[\W_]|unit)(?:test|TEST)|Test", path) is not None
 
 
 def major_version(text: str | None) -> int | None:

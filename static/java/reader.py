@@ -6,16 +6,18 @@ from depgap.static import paths
 from depgap.static.project import Project, Reading, Seen, Tree
 
 # Where a folder has several, the first is the build.
-_MANIFESTS = ("pom.xml", "build.gradle.kts", "build.gradle")
+MANIFESTS = ("pom.xml", "build.gradle.kts", "build.gradle")
 # Build output, and the code of the build itself.
 _NO_PROJECTS = frozenset({"target", "buildSrc", "build-logic", "META-INF", "archetype-resources"})
+# A generator's templates, and the sample builds with which a Maven plug-in is tested.
+_DATA = ("/src/main/resources/", "/src/it/")
 
 
 def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
-    found = [file for file in tree.files if file.endswith(_MANIFESTS)]
+    found = [file for file in tree.files if file.endswith(MANIFESTS) and not any(data in f"/{file}" for data in _DATA)]
     return {
         paths.parent(file): (file,)
-        for name in reversed(_MANIFESTS)
+        for name in reversed(MANIFESTS)
         for file in found
         if paths.name_of(file) == name and _NO_PROJECTS.isdisjoint(file.split("/"))
     }

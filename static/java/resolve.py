@@ -69,9 +69,8 @@ class Resolver:
             return Answer(tuple(jar for jar in in_jars or known if jar in self._claimed), is_jdk=True)
         if in_jars:
             return self._choose(in_jars)
-        siblings = self._family.siblings
         for key in (top_class, package):
-            if owners := [one for one, module in siblings.items() if key in self._family.classes(module)]:
+            if owners := self._family.siblings_with(key):
                 return self._choose(owners)
             if package in self._own:
                 return Answer()
