@@ -34,8 +34,11 @@ class Assignments:
                 w._replace(text=text) for w in words[1:] if w.text != "PARENT_SCOPE" for text in w.text.split(";")
             ]
             target.assign(texts[0], values, frame.certain)
-            if re.fullmatch(r"CMAKE_\w+_(FLAGS|STANDARD_LIBRARIES)", texts[0]):
-                self._build.wants += requests.flag_wants(values, frame.reach)
+            self._note_flags(texts[0], values, frame)
+        elif name == "string" and texts[0] in ("APPEND", "PREPEND") and len(texts) > 1:
+            self._note_flags(texts[1], words[2:], frame)
+        elif name == "cmake_parse_arguments":
+            _parse_arguments(words, frame)
         elif name in ("option", "cmake_dependent_option"):
             self.option(texts[0], texts[2] if len(texts) > 2 else "OFF", frame)
         elif name == "list" and texts[0] in ("APPEND", "PREPEND") and len(texts) > 1:
@@ -69,6 +72,10 @@ class Assignments:
             self._build.switches[name], default = False, "OFF"
         frame.variables.assign_text(name, default)
 
+    def _note_flags(self, variable: str, values: Sequence[Word], frame: Frame) -> None:
+        if re.fullmatch(r"CMAKE_\w+_(FLAGS|STANDARD_LIBRARIES)", variable):
+            self._build.wants += requests.flag_wants(values, frame.reach)
+
     def _glob(self, patterns: Sequence[str], recursive: bool, frame: Frame) -> list[Word]:
         found: list[str] = []
         for pattern in patterns:
@@ -77,6 +84,30 @@ class Assignments:
                 self.work += len(files) // 10
                 found += matching(files, glob, recursive)
         return [Word(f"{ROOT}/{file}", Location(frame.path)) for file in found]
+
+
+def _parse_arguments(words: Sequence[Word], frame: Frame) -> None:
+    """Sets the keywords that a call gives. The others stay unknown, since the call's own words may be."""
+    if words[0].text == "PARSE_ARGV":  # its count is nearly always that of the named parameters
+        words = [*words[2:6], *frame.variables.words_of("ARGN")]
+    if len(words) < 4:
+        return
+    prefix, (options, *with_values) = words[0].text, (set(word.text.split(";")) for word in words[1:4])
+    keywords = options.union(*with_values) - {""}
+    given: dict[str, list[Word]] = {}
+    values = given["UNPARSED_ARGUMENTS"] = []
+    for word in words[4:]:
+        if word.text and word.text in options:
+            given[word.text], values = [word._replace(text="TRUE")], given["UNPARSED_ARGUMENTS"]
+        elif word.text in keywords:
+            values = given.setdefault(word.text, [])
+        else:
+            values.append(word)
+    for keyword in keywords | given.keys():
+        if given.get(keyword):
+            frame.variables.assign(f"{prefix}_{keyword}", given[keyword])
+        else:
+            frame.variables.pop(f"{prefix}_{keyword}", None)
 
 
 def _builds_aside(option: str) -> bool:

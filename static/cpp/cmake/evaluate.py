@@ -140,12 +140,19 @@ class _Walk:
                 frame = replace(frame, reach=replace(frame.reach, scope="extra", group=folder))
             self._enter(folder, frame)
         elif name == "include":
-            if path := self._scripts.get(f"{first}.cmake") or frame.in_tree(first):
+            if re.fullmatch(r"Find\w+", first) and f"{first}.cmake" not in self._scripts:
+                self._include_finder(first.removeprefix("Find"), Location(frame.path, command.line), frame)
+            elif path := self._scripts.get(f"{first}.cmake") or frame.in_tree(first):
                 self._file(path, frame)
         elif name == "configure_file" and (template := self._download_template(first, frame)):
             self._file(template, replace(frame, variables=Variables(frame.variables)))
         elif not self._assignments.take(name, words, frame):
             self._note(command, words, frame)
+
+    def _include_finder(self, name: str, here: Location, frame: Frame) -> None:
+        """`include(FindZLIB)` is an older `find_package(ZLIB)`. Helpers such as FindPackageMessage find nothing."""
+        if debian_names.offers(want := Want("find_package", name, here, frame.reach, required=False)):
+            self._want(want, frame)
 
     def _note(self, command: Command, words: list[Word], frame: Frame) -> None:
         name, first, build = command.name, words[0].text, self._build
@@ -182,6 +189,8 @@ class _Walk:
             wants += [replace(found, location=want.location) for found in inner if found.reach.active] or [want]
             return
         wants.append(want)
+        if want.kind == "find_package" and want.name == "PkgConfig":
+            frame.variables.assign_text("PKG_CONFIG_EXECUTABLE", "pkg-config")
         if want.kind == "find_package" and debian_names.offers(want):
             for variable in (f"{want.name}_FOUND", f"{want.name.upper()}_FOUND"):
                 frame.variables.assign(variable, [Word("1", want.location)], frame.certain)
@@ -217,7 +226,7 @@ class _Walk:
         inner.variables.assign("ARGN", words[len(parameters) :])
         self._targets.discard(UNKNOWN)
         self._run(routine.body, replace(inner, path=path, open=frame.open | {key}))
-        # Keyword arguments are not followed into the routine, so its target and sources are taken from the call.
+        # A routine may make its target in ways that are not followed, so that and the sources are taken from the call.
         if UNKNOWN in self._targets:
             self._targets.update(word.text for word in words[:2])
         for word in words:

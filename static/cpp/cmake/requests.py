@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from depgap.static.cpp.cmake.variables import UNKNOWN, Word
-from depgap.static.cpp.flags import linked_names, pkg_config_modules
+from depgap.static.cpp.flags import linked_names, pkg_config_modules, queried
 from depgap.static.cpp.wants import Kind, Reach, Want
 from depgap.static.records import Location
 
 _FIND_PACKAGE_WORDS = {"REQUIRED", "QUIET", "EXACT", "MODULE", "CONFIG", "NO_MODULE", "GLOBAL", "COMPONENTS"}
 _SEARCH_WORDS = re.compile(r"NAMES\w*|HINTS|PATHS|PATH_SUFFIXES|CONFIGS|DOC|REQUIRED|NO_\w+|\w+_CMAKE_FIND_ROOT_PATH")
 _PKG_CONFIG_WORDS = re.compile(r"REQUIRED|QUIET|IMPORTED_TARGET|GLOBAL|STATIC_TARGET|NO_CMAKE_\w+")
+_PROCESS_WORDS = re.compile(r"\b(?:COMMAND|WORKING_DIRECTORY|TIMEOUT|(?:OUTPUT|ERROR|RESULTS?)_\w+)\b")
 _LINK_WORDS = re.compile(r"(LINK_)?(PUBLIC|PRIVATE|INTERFACE)(_LIBRARIES)?|debug|optimized|general")
 _GENERATED = re.compile(r"\$<(?:BUILD_INTERFACE|LINK_ONLY|\$<PLATFORM_ID:Linux>):(.*)>")
 _LIBRARY_FILE = re.compile(r"(?:/usr/lib/(?:[\w-]+/)?)?lib([\w.+-]+?)\.(?:a|so)")
@@ -33,6 +34,8 @@ def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) 
         yield from _linked(words[command != "link_libraries" :], reach)
     elif command in ("target_link_options", "add_link_options", "set_target_properties"):
         yield from flag_wants(words, reach)
+    elif command == "execute_process":
+        yield from _queries(" ".join(word.text for word in words), here, reach)
     elif command in ("fetchcontent_declare", "externalproject_add", "cpmaddpackage", "cpmfindpackage"):
         yield from _download(command, words, here, reach)
 
@@ -40,6 +43,12 @@ def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) 
 def flag_wants(words: Sequence[Word], reach: Reach) -> Iterator[Want]:
     for word in words:
         yield from (Want("library", name, word.location, reach) for name in linked_names(word.text))
+        yield from _queries(word.text, word.location, reach)
+
+
+def _queries(text: str, here: Location, reach: Reach) -> Iterator[Want]:
+    command = _PROCESS_WORDS.sub(";", text)
+    yield from (Want(kind, name, here, reach, spec, required=False) for kind, name, spec in queried(command))
 
 
 def _find_package(words: Sequence[Word], here: Location, reach: Reach) -> Iterator[Want]:

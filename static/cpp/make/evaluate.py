@@ -19,8 +19,6 @@ from depgap.static.text import read_text, text_or_nothing
 _IMPLICIT = "cc $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(LOADLIBES) $(LDLIBS)"
 _COMPILER = re.compile(r"""(?:^|[\s@/"'-])(?:cc|gcc|[gc]\+\+|clang(?:\+\+)?|ld|mpi\w+\+*|nvcc|tcc)(?:-\d+)?\s""")
 _SHELL = re.compile(r"`[^`]*`|\$\([^()]*\)")
-_PKG_CONFIG = re.compile(r"\bpkg-?conf(?:ig)?\s((?:>=|[^`()|&;>])*)")
-_CONFIG_PROGRAM = re.compile(r"(?<![\w-])([\w+.-]{1,40}[-_]config)\s+--")
 _LIBRARY_FILE = re.compile(r"\blib([\w+-]+)\.(?:a|so)\b")
 _WORD = re.compile(r"[\w+.-]+")
 _MOST_MAKEFILES = 500
@@ -117,10 +115,7 @@ def _reached(makefile: Makefile) -> list[Rule]:
 
 
 def _requests(text: str, is_recipe: bool) -> Iterator[tuple[Kind, str, str]]:
-    for arguments in _PKG_CONFIG.findall(text):
-        if re.search("--(libs|cflags)", arguments):
-            yield from (("pkg-config", name, spec) for name, spec in flags.pkg_config_modules(arguments))
-    yield from (("program", name, "") for name in _CONFIG_PROGRAM.findall(text) if not name.endswith("pkg-config"))
+    yield from flags.queried(text)
     fallbacks = " ".join(re.findall(r"\becho\s+(-l[^`|&;]*)", text)) if "pkg-config" not in text else ""
     for command in re.split(r"&&|[;|]", f"{_SHELL.sub(' ', text)} {fallbacks}"):
         # `ls -la` and `wc -l` link nothing.
