@@ -1,6 +1,7 @@
 """A TOML document with checked access to its values, and the lines that they stand on."""
 
 import re
+from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,6 +12,8 @@ from depgap.static.text import MANIFEST_LIMIT, read_text
 
 _Kind = TypeVar("_Kind", dict[str, Any], list[Any], str)
 _HEADER = re.compile(r"""\s*\[\[?([\w\s."'-]+)\]\]?\s*(?:#.*)?$""")
+_KEY = re.compile(r"""(?:^|[.{,])\s*("[^"]*"|'[^']*'|[\w-]+)\s*(?=[=.])""")
+_STRING_START = re.compile(r"""["']([^"'\\]*)""")
 
 
 class TomlFile:
@@ -60,14 +63,13 @@ class TomlFile:
         """The line of a key, or of a string beneath it. tomli keeps no positions, so this searches the text."""
         depth = next((n for n in range(len(keys), 0, -1) if ".".join(keys[:n]) in self._headers), 0)
         index = self._headers[".".join(keys[:depth])] if depth else 0
-        patterns = [rf"""(?:^|[.{{,])\s*["']?{re.escape(key)}["']?\s*[=.]""" for key in keys[depth:]]
+        searches = [self._key_lines.get(key, []) for key in keys[depth:]]
         if value is not None:
             # A quote inside the string may be escaped in the file, so stop at the first.
-            head, *rest = re.split(r"""["'\\\n]""", value, maxsplit=1)
-            patterns.append(f"""["']{re.escape(head)}""" + ("" if rest else """["']"""))
-        for pattern in patterns:
-            search = re.compile(pattern).search
-            index = next((n for n in range(index, len(self._lines)) if search(self._lines[n])), index)
+            searches.append(self._string_lines.get(re.split(r"""["'\\\n]""", value, maxsplit=1)[0], []))
+        for lines in searches:
+            if (following := bisect_left(lines, index)) < len(lines):
+                index = lines[following]
         return Location(self.path, index + 1)
 
     def _checked(self, keys: tuple[str, ...], kind: type[_Kind], expected: str) -> _Kind:
@@ -88,4 +90,19 @@ class TomlFile:
         for index, line in enumerate(self._lines):
             if header := _HEADER.match(line):
                 found.setdefault(re.sub(r"""[\s"']""", "", header[1]), index)
+        return found
+
+    @cached_property
+    def _key_lines(self) -> dict[str, list[int]]:
+        return self._lines_by_word(_KEY)
+
+    @cached_property
+    def _string_lines(self) -> dict[str, list[int]]:
+        return self._lines_by_word(_STRING_START)
+
+    def _lines_by_word(self, pattern: re.Pattern[str]) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for index, line in enumerate(self._lines):
+            for word in pattern.findall(line):
+                found.setdefault(word.strip("\"'"), []).append(index)
         return found

@@ -1,9 +1,10 @@
 """Judges an import by the statements around it and before it."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from depgap.static.python.source.conditions import Conditions, Versions, strongest
 from depgap.static.python.source.flags import Flags
@@ -24,27 +25,37 @@ from depgap.static.records import Guard
 
 _ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(6, 20))
 _MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
+_MOST_PARSES = 20  # a file that nests the imports of more modules is parsed once for them all
+_MOST_EXITS = 100  # the nearest before an import that are looked at
+
+_Fact = TypeVar("_Fact")
 
 
 class _Parsed(NamedTuple):
     tree: ast.Module
     flags: Flags
     endings: Endings
-    # For a block, a module and the versions: the strongest guard among its first 0, 1, 2... statements.
-    earlier: dict[tuple[int, str, Versions], list[Guard]]
+    facts: dict[tuple[str, int], Any]  # about its nodes, whichever import asks
+    earlier: dict[tuple[int, str, Versions], Guard]  # what an early exit says about a module
 
 
 # Callers go file by file. Keeping every tree would cost more in garbage collection than parsing does.
 @lru_cache(maxsize=8)
-def _parse(text: str, lines: tuple[int, ...]) -> _Parsed:
-    tree = parse_around(text, lines)
-    return _Parsed(tree, Flags(tree), Endings(tree), {})
+def _parse(text: str, lines: frozenset[int]) -> _Parsed:
+    tree = parse_around(text, sorted(lines))
+    return _Parsed(tree, Flags(tree), Endings(tree), {}, {})
 
 
 class Guards:
-    def __init__(self, text: str, imports: Sequence[RawImport]) -> None:
+    def __init__(self, text: str, imports: Sequence[RawImport], is_plain: Callable[[RawImport], bool]) -> None:
         self._text = text
-        self._imports = imports
+        by_root: dict[str, set[int]] = {}
+        for raw in imports:
+            by_root.setdefault(_root(raw.module), set()).add(raw.line)
+        if len({_root(raw.module) for raw in imports if not is_plain(raw)}) > _MOST_PARSES:
+            self._lines = dict.fromkeys(by_root, frozenset(raw.line for raw in imports))
+        else:
+            self._lines = {root: frozenset(lines) for root, lines in by_root.items()}
 
     def guard(self, raw: RawImport, versions: Versions, lenders: Sequence["Guards"]) -> Guard:
         try:
@@ -73,16 +84,15 @@ class Guards:
 
     def _parsed(self, raw: RawImport, *lines: int) -> _Parsed:
         """With every function that imports the same top-level module."""
-        root = _root(raw.module)
-        wanted = {*lines, *(other.line for other in self._imports if _root(other.module) == root)}
-        return _parse(self._text, tuple(sorted(wanted)))
+        wanted = self._lines.get(_root(raw.module), frozenset())
+        return _parse(self._text, wanted if wanted.issuperset(lines) else wanted.union(lines))
 
 
 class _Judge:
     def __init__(self, parsed: _Parsed, path: list[Step], raw: RawImport, versions: Versions) -> None:
         self._flags = parsed.flags
         self._endings = parsed.endings
-        self._earlier_by_block = parsed.earlier
+        self._facts, self._earlier_guards = parsed.facts, parsed.earlier
         self._path = path
         self._raw = raw
         self._root = _root(raw.module)
@@ -97,23 +107,55 @@ class _Judge:
         found = list(self._within_statement()) if self._raw.dynamic and self._path else []
         for level, step in enumerate(self._path):
             found.append(self._enclosing(level, step))
-            so_far = self._earlier_by_block.setdefault((id(step.block), self._root, self._versions), ["none"])
-            for statement in step.block[len(so_far) - 1 : step.at]:
-                so_far.append(strongest((so_far[-1], self._earlier(level, statement))))
-            found.append(so_far[step.at])
+            found += self._before(level, step)
             if isinstance(step.owner, ast.ClassDef):
                 found += self._in_constructor(step)
         return strongest(found)
 
+    def _once(self, question: str, node: object, answer: Callable[[], _Fact]) -> _Fact:
+        """A block with many imports would otherwise be read again for each of them."""
+        if (key := (question, id(node))) not in self._facts:
+            self._facts[key] = answer()
+        fact: _Fact = self._facts[key]
+        return fact
+
+    def _before(self, level: int, step: Step) -> Iterator[Guard]:
+        block = step.block
+        exits = self._once("exits", block, lambda: [at for at, one in enumerate(block) if self._may_exit(one)])
+        end = bisect_left(exits, step.at)
+        for at in exits[max(end - _MOST_EXITS, 0) : end]:
+            if (key := (id(block[at]), self._root, self._versions)) not in self._earlier_guards:
+                self._earlier_guards[key] = self._earlier(level, block[at])
+            yield self._earlier_guards[key]
+
+    def _may_exit(self, statement: ast.stmt) -> bool:
+        if isinstance(statement, ast.If):
+            arms = [statement.body, statement.orelse]
+        elif is_try(statement) and (handler := import_handler(statement)):
+            arms = [handler.body]
+        else:
+            return isinstance(statement, ast.Assert)
+        return any(self._endings.of(arm) != "continues" or self._installs(arm) for arm in arms)
+
+    def _installs(self, block: list[ast.stmt]) -> bool:
+        return self._once("installs", block, lambda: self._endings.installs(block))
+
+    def _tried(self, statement: ast.Try) -> set[str]:
+        return self._once("tried", statement, lambda: set(map(_root, imported_modules(statement.body))))
+
     def _in_constructor(self, step: Step) -> Iterator[Guard]:
         """No method runs on an object that refuses to be made without the module."""
-        for method in step.block:
-            if isinstance(method, ast.FunctionDef) and method.name == "__init__" and method is not step.block[step.at]:
+        for method, test in self._once("refusals", step.block, lambda: list(self._refusals(step.block))):
+            flag = self._flags.read(test, self._root)
+            if method is not step.block[step.at] and flag and not flag.when_present and self._root in flag.modules:
+                yield "raises"
+
+    def _refusals(self, methods: list[ast.stmt]) -> Iterator[tuple[ast.stmt, ast.expr]]:
+        for method in methods:
+            if isinstance(method, ast.FunctionDef) and method.name == "__init__":
                 for check in method.body:
                     if isinstance(check, ast.If) and self._endings.of(check.body) == "stops":
-                        flag = self._flags.read(check.test, self._root)
-                        if flag and not flag.when_present and self._root in flag.modules:
-                            yield "raises"
+                        yield method, check.test
 
     def _enclosing(self, level: int, step: Step) -> Guard:
         owner = step.owner
@@ -125,13 +167,14 @@ class _Judge:
             return "branch" if self._conditions.depends_on_platform(owner.subject, True) else "none"
         if isinstance(owner, ast.With) and suppresses_import_error(owner):
             return "fallback" if level > self._innermost_function else "none"
-        if replaced := replaced_modules(step):
+        if replaced := self._once("replaced", step.block, lambda: set(map(_root, replaced_modules(step)))):
             return self._replacement(step, replaced)
         if not is_try(owner) or not (handler := import_handler(owner)):
             return "none"
         if step.block is owner.body and level > self._innermost_function:
-            return "none" if self._is_catch_all(level, step, handler) else self._handled(level, handler)
-        tried = {_root(module) for module in imported_modules(owner.body)}
+            is_catch_all = self._once("catch-all", owner, lambda: self._is_catch_all(level, step, handler))
+            return "none" if is_catch_all else self._handled(level, handler)
+        tried = self._tried(owner)
         if step.block is owner.orelse and tried and self._handled(level, handler) == "fallback":
             return "fallback"
         if (step.block is owner.orelse or step.block is owner.body) and self._root in tried:
@@ -143,10 +186,10 @@ class _Judge:
 
     def _gives_up(self, level: int, block: list[ast.stmt]) -> bool:
         """Running pip is no fallback either: the code cannot go on without the package."""
-        ending = self._endings.of(block)
+        ending = self._once("ending", block, lambda: self._endings.of(block))
         if ending == "leaves" and isinstance(block[-1], ast.Return):
             return self._function_name(level) in _MAIN_FUNCTIONS
-        return ending == "stops" or self._endings.installs(block)
+        return ending == "stops" or self._installs(block)
 
     def _function_name(self, level: int) -> str | None:
         owners = (step.owner for step in reversed(self._path[: level + 1]))
@@ -161,14 +204,13 @@ class _Judge:
         is_program = isinstance(outer.owner, ast.Module) or is_main_block(outer) or is_main_function
         return is_program and only_reports(outer.block[outer.at + 1 :])
 
-    def _replacement(self, step: Step, replaced: list[str]) -> Guard:
+    def _replacement(self, step: Step, roots: set[str]) -> Guard:
         """An import in the handler runs only where the first choice is absent.
 
         When that choice is a third-party module, only the manifest can tell, so this is left to `tried_first`.
         """
-        if self._endings.installs(step.block):
+        if self._installs(step.block):
             return "raises"
-        roots = {_root(module) for module in replaced}
         if self._root in roots:
             return "none"  # the same package under another layout, so it is needed either way
         present = [roots - {""} <= standard for standard in _standard_libraries(self._versions)]
@@ -195,7 +237,7 @@ class _Judge:
                 if self._endings.of(arm) == "leaves":
                     return self._conditions.guard(statement.test, truth)
         elif is_try(statement) and (handler := import_handler(statement)):
-            tried = {_root(module) for module in imported_modules(statement.body)}
+            tried = self._tried(statement)
             if self._gives_up(level, handler.body):
                 return "raises" if self._root in tried and not is_broad(handler) else "none"
             if self._endings.of(handler.body) == "leaves" and (

@@ -1,6 +1,7 @@
 """Where a line lies in a syntax tree, and what that place says by itself."""
 
 import ast
+from bisect import bisect_left
 from typing import NamedTuple
 
 from depgap.static.python.source.handlers import import_handler, imported_modules
@@ -18,18 +19,18 @@ class Step(NamedTuple):
 def path_to(tree: ast.Module, line: int) -> list[Step]:
     path: list[Step] = []
     owner: ast.AST = tree
-    while True:
-        steps = (
-            Step(owner, block, at)
-            for block in blocks(owner)
-            for at, statement in enumerate(block)
-            if statement.lineno <= line <= (statement.end_lineno or 0)
-        )
-        step = next(steps, None)
-        if not step:
-            return path
+    while step := _step_into(owner, line):
         path.append(step)
         owner = step.block[step.at]
+    return path
+
+
+def _step_into(owner: ast.AST, line: int) -> Step | None:
+    for block in blocks(owner):
+        at = bisect_left(block, line, key=lambda statement: statement.end_lineno or 0)
+        if at < len(block) and block[at].lineno <= line:
+            return Step(owner, block, at)
+    return None
 
 
 def replaced_modules(step: Step) -> list[str]:

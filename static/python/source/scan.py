@@ -123,7 +123,7 @@ class SourceFile:
     def _guards(self) -> "Guards":
         from depgap.static.python.source.guards import Guards
 
-        return Guards(self.text, self.imports)
+        return Guards(self.text, self.imports, self.is_plain)
 
     @cached_property
     def _strings(self) -> list[tuple[str, int]]:

@@ -30,6 +30,7 @@ _STATEMENT_LEAD = r"(?:.*[;:])?\s*(?:lazy\s+)?"
 _KEYWORD = rf"(?<!{NAME_CHARACTER})import(?!{NAME_CHARACTER})"
 _TARGETS = rf"{_GAP}*(?:\(((?:{NAME_CHARACTER}|[\s,\\]|#.*(?=\n))*)|((?:{NAME_CHARACTER}|[.,*]|{_GAP})*))"
 _RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
+_LONGEST_MODULE = 1000  # characters between `from` and `import`
 # Prose and doctests say "import" too. Passing over them spares lexing the text that leads up to them.
 _LEAD = re.compile(r"[ \t\f]*(?:(?:lazy|from)\b.*)?\Z|.*[:;]")
 
@@ -98,7 +99,7 @@ def _any_statement(text: str, position: int, keyword: int) -> tuple[int, int, li
         return position, start, []
     if not re.compile(_KEYWORD).match(text, keyword):
         # Part of a longer word, as in `from importlib import ...`: the `from` must stay ahead.
-        following = re.compile(_KEYWORD).search(text, keyword) if source else None
+        following = re.compile(_KEYWORD).search(text, keyword, keyword + _LONGEST_MODULE) if source else None
         if following and re.compile(_FROM).match(text, start, following.start()):
             return _any_statement(text, start, following.start())
         return keyword + 6, start, []

@@ -209,3 +209,11 @@ def test_a_decorator_full_of_comments_is_passed_over():
     )
     source = SourceFile(text)
     assert source.guard(source.imports[0]) == "fallback"
+
+
+@pytest.mark.parametrize("modules", [3, 40])
+def test_each_import_keeps_its_own_guard_however_many_there_are(modules):
+    optional = "def load{0}():\n try:\n  import optional{0}\n except ImportError:\n  return\n"
+    needed = "def use{0}():\n import needed{0}\n"
+    source = SourceFile("".join((optional + needed).format(number) for number in range(modules)))
+    assert [source.guard(raw) for raw in source.imports] == ["fallback", "none"] * modules
