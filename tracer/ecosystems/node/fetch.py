@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
+from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.ecosystems.node.wanted import Wanted
 from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
@@ -31,6 +33,7 @@ NPM_ENVIRONMENT = {
 _TARGET = "/opt/depgap/target"
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
+_OLDEST_GUARDED = 15  # earlier Nodes have npm 6, whose insides fetch_guard.cjs does not know
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
 _PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force")
 _IDLE_SETTINGS = re.compile(
@@ -42,8 +45,10 @@ _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
 def ready_made(wanted: Wanted) -> dict[str, Any] | None:
     """The files for the fast path, by their path from the workspace's root. None when it must step aside."""
+    if wanted.manager != "npm" or wanted.node < _OLDEST_GUARDED:
+        return None
     settings = parse_npmrc(wanted.root_file(".npmrc"))
-    if wanted.manager != "npm" or any(k not in _PASSED_SETTINGS and not _IDLE_SETTINGS.fullmatch(k) for k in settings):
+    if any(key not in _PASSED_SETTINGS and not _IDLE_SETTINGS.fullmatch(key) for key in settings):
         return None
     members = {paths.relative(member.folder, wanted.root.folder): member for member in wanted.layout.workspace.members}
     manifests = {".": wanted.root, **members}
@@ -114,7 +119,8 @@ def fetch_tool(job: Job, wanted: Wanted, package: str, seen_at: str) -> Plan[Mou
     """A package of depgap's own choosing, kept apart from the project's. The step itself when it fails."""
     target = job.supplies.scratch("tool")
     (target / "package.json").write_text("{}")
-    done = yield from _npm(job, wanted, target, ("npm", "install", package))
+    guarded = wanted if wanted.node >= _OLDEST_GUARDED else replace(wanted, node=DEFAULT)
+    done = yield from _npm(job, guarded, target, ("npm", "install", package))
     return Mount(target, seen_at) if done.result.succeeded else done
 
 
