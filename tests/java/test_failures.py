@@ -43,6 +43,15 @@ def test_failed_builds(reading, line, outcome):
     assert build_errors.explain(StepResult("exited", 1, "", 0), [line], reading, Graph()).outcome == outcome
 
 
+@pytest.mark.parametrize(("unread", "outcome"), [("a:b", "incomplete"), ("a:other", "install-failed")])
+def test_a_range_is_not_blamed_when_its_list_of_versions_was_out_of_reach(reading, unread, outcome):
+    log = [
+        f"[WARNING] Could not transfer metadata {unread}/maven-metadata.xml from/to central: status code: 503",
+        "[ERROR] \tCaused by: No versions available for a:b:jar:[1,) within specified range",
+    ]
+    assert build_errors.explain(StepResult("exited", 1, "", 0), log, reading, Graph()).outcome == outcome
+
+
 @pytest.mark.parametrize(("scope", "outcome"), [("runtime", "missing-dependency"), ("compile", "build-failed")])
 def test_an_artifact_is_lacking_only_if_the_compiler_does_not_see_it(reading, scope, outcome):
     graph = Graph()

@@ -48,6 +48,7 @@ _COMPILER = re.compile(
     rf"(?:\[ERROR\] |e: (?:file://)?|\s*){COPY}/(\S.*?\.(?:java|kt|groovy|scala))"
     r":? ?[\[(]?(\d+)[\d,: ]*[\])]?:? (?!warning)(?:error: )?(.*)"
 )
+_UNREAD_LIST = re.compile(rf"\[WARNING\] Could not transfer metadata {_NAME}")
 _UNREACHABLE_CLASS = re.compile(r"class file for ([\w.$]+) not found")
 _NOISE = re.compile(r"^\[ERROR\] (Failed to execute goal \S+ \(\S+\) on project \S+ )?| -> \[Help \d+\]")
 _LONGEST_CAUSE = 200
@@ -60,8 +61,9 @@ def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Gra
     lines = [line for line in log if not line.startswith(("[WARNING]", "[INFO]", "[loading", "Picked up"))]
     errors = list(dict.fromkeys(_compiler_errors(lines)))
     if not errors:
+        evidence = [*lines, *_unread_version_lists(log, lines)]
         for cause, sign in _NOT_THE_PROJECTS.items():
-            if line := signs.first(re.compile(sign), lines):
+            if line := signs.first(re.compile(sign), evidence):
                 return undecided("incomplete", f"{cause}: {_from_the_point(line, sign)}")
         if findings := tuple(_unresolved(lines, reading)):
             return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=findings)
@@ -70,6 +72,12 @@ def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Gra
     location, reason = errors[0] if errors else (Location(reading.project.manifests[0]), _complaint(lines))
     cause = f"the project does not {'compile' if errors else 'build'}: {reason}"[:_LONGEST_CAUSE]
     return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+
+
+def _unread_version_lists(log: Sequence[str], complaints: Sequence[str]) -> list[str]:
+    """Maven only warns about a list that it could not get, and then fails as if the artifact had no such version."""
+    named = {name for line in complaints if "version" in line for name in re.findall(_NAME, line)}
+    return [line for line in log if (unread := _UNREAD_LIST.match(line)) and unread[1] in named]
 
 
 def _compiler_errors(lines: Sequence[str]) -> Iterator[tuple[Location, str]]:
