@@ -1,8 +1,10 @@
 """Reading and writing in folders that foreign code has had its hands on. No step is running at the time."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 _LONGEST_LINE = 64 * 1024
@@ -41,6 +43,15 @@ def is_plain(root: Path, relative: str) -> bool:
         return path.resolve() == path
     except (OSError, RuntimeError, ValueError):
         return False
+
+
+def names(folder: Path, most: int) -> list[str]:
+    """What a mounted folder holds, sorted. A step can take away the permission to list it."""
+    try:
+        with os.scandir(folder) as entries:
+            return sorted(entry.name for entry in islice(entries, most))
+    except OSError:
+        return []
 
 
 def lines(root: Path, relative: str) -> Iterator[str]:

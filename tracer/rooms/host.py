@@ -21,9 +21,13 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE
 
 
 def certificates() -> str:
-    """Every authority that the host trusts. A private key kept in the same file stays behind."""
-    paths = dict.fromkeys([*filter(None, map(os.environ.get, _CA_VARIABLES)), *_SYSTEM_BUNDLES])
-    found = dict.fromkeys(block for path in paths for block in _CERTIFICATE.findall(_read(path)))
+    """Every authority that the host trusts."""
+    return certificates_in(*filter(None, map(os.environ.get, _CA_VARIABLES)), *_SYSTEM_BUNDLES)
+
+
+def certificates_in(*paths: str) -> str:
+    """A private key kept in the same file stays behind."""
+    found = dict.fromkeys(block for path in dict.fromkeys(paths) for block in _CERTIFICATE.findall(_read(path)))
     return "".join(f"{block}\n" for block in found)
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from depgap.static import paths
 from depgap.static.cpp.declared import Declared
 from depgap.static.cpp.reader import SOURCES
-from depgap.tracer import probes
 from depgap.tracer.ecosystems.cpp.evidence import Evidence, read_evidence
 from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.seam import PROBES, TRACE, Job, Logged, Plan, logged
@@ -85,7 +84,7 @@ def build(job: Job, declared: Declared, packages: tuple[str, ...]) -> Plan[Made]
 def _taps(job: Job) -> Path:
     """Copies, since an installer may have dropped the script's permission to run."""
     folder = job.supplies.scratch("taps")
-    script = (Path(probes.__file__).parent / "cpp/tap.sh").read_bytes()
+    script = (PROBES_MOUNT.source / "cpp/tap.sh").read_bytes()
     for tool in ("cc1", "cc1plus", "collect2"):
         (folder / tool).write_bytes(script)
         (folder / tool).chmod(0o755)

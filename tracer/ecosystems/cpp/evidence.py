@@ -1,6 +1,5 @@
 """What the probes saw of a build: depfiles, the link map's cross references, and DT_NEEDED. All of it is untrusted."""
 
-import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -44,9 +43,7 @@ class Evidence:
 
 def read_evidence(trace: Path) -> Evidence:
     evidence = Evidence(binaries=list(_binaries(untrusted.lines(trace, "binaries"))))
-    with os.scandir(trace) as entries:
-        names = sorted(entry.name for entry in islice(entries, _MOST_RECORDS))
-    for name in names:
+    for name in untrusted.names(trace, _MOST_RECORDS):
         lines = islice(untrusted.lines(trace, name), _MOST_PATHS)
         folder = next(lines, "").rstrip("\n")
         if len(evidence.read) + len(evidence.linked) > _MOST_PATHS:

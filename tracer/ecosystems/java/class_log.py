@@ -1,6 +1,5 @@
 """The JVM's own log of the classes that it loads, and the runtime layer that follows from it."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
@@ -26,12 +25,9 @@ def options(release: int) -> tuple[str, ...]:
 
 
 def read_logs(trace: Path) -> Iterator[str]:
-    try:
-        names = sorted(name for name in os.listdir(trace) if name.startswith(_PREFIX))
-    except OSError:
-        return
-    for name in names[:_MOST_LOGS]:
-        yield from untrusted.lines(trace, name)
+    for name in untrusted.names(trace, _MOST_LOGS):
+        if name.startswith(_PREFIX):
+            yield from untrusted.lines(trace, name)
 
 
 def loaded_artifacts(lines: Iterable[str], classes: Mapping[str, Set[str]], files: Mapping[str, str]) -> set[str]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from depgap.tracer import probes
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.java.repository import shared_repository
-from depgap.tracer.ecosystems.seam import COPY, PROBES, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.launch import PROBES_MOUNT
+from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 
@@ -61,7 +61,7 @@ class Workshop:
                 limits=job.request.install_limits,
                 log=job.supplies.log("build"),
                 cwd=cwd,
-                mounts=(job.copy_mount, Mount(Path(probes.__file__).parent, PROBES), *self.mounts(building=True)),
+                mounts=(job.copy_mount, PROBES_MOUNT, *self.mounts(building=True)),
                 environment={**self.environment("-XX:+UseSerialGC", online=True), **environment},
                 system_packages=job.system_packages,
                 toolchain=self.toolchain,

@@ -8,12 +8,12 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from depgap.static.text import text_or_nothing
+from depgap.tracer.rooms import host
 
 _PUBLIC = re.compile(r"(@[\w.-]+:)?registry|(https-)?proxy|noproxy|strict-ssl")
 _CREDENTIAL = re.compile(r"//.+:(_authToken|_auth|_password|username)")
 _SYSTEM_FILES = ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc")
 _USER_INFO = re.compile(r"(?<=://)([^/]*)@")
-_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,5 +64,4 @@ def host_registry() -> Registry:
                 private[f"{place}/:_auth"] = base64.b64encode(unquote(user[1]).encode()).decode()
             else:
                 private[key] = url
-    bundle = text_or_nothing(Path.cwd(), settings["cafile"]) if "cafile" in settings else ""
-    return Registry(public, private, "\n".join(_CERTIFICATE.findall(bundle)))
+    return Registry(public, private, host.certificates_in(settings["cafile"]) if "cafile" in settings else "")
