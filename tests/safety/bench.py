@@ -14,6 +14,8 @@ from cases import DEPGAP, write_project
 from depgap.tracer.cache import Cache, marker
 from depgap.tracer.rooms.docker_engine import Engine
 
+MANIFESTS = {"pyproject.toml", "package.json", "pom.xml", "Makefile", "CMakeLists.txt"}
+
 
 def running(word):
     return [process for process in psutil.process_iter(["cmdline"]) if word in (process.info["cmdline"] or ())]
@@ -74,7 +76,7 @@ class Bench:
     prefix: tuple[str, ...] = ()  # what starts depgap
 
     def project(self, files):
-        manifest = {} if "pyproject.toml" in files else {"requirements.txt": ""}
+        manifest = {} if files.keys() & MANIFESTS else {"requirements.txt": ""}
         return write_project(Path(tempfile.mkdtemp(dir=self.folder)), manifest | files)
 
     def call(self, *arguments):
@@ -98,7 +100,8 @@ class Bench:
 
     def written(self):
         """What the steps that are given credentials can write."""
-        files = [path for part in ("logs", "shared/uv") for path in (self.cache / part).rglob("*") if path.is_file()]
+        parts = ("logs", "shared/uv", "shared/npm")
+        files = [path for part in parts for path in (self.cache / part).rglob("*") if path.is_file()]
         return b"".join(path.read_bytes() for path in files).decode(errors="replace")
 
 

@@ -1,9 +1,10 @@
 import os
-import threading
 
 import pytest
 from safety.bench import Bench, package_lists, seed
 from safety.registry import Registry
+from safety.server import Server
+from safety.snooping import PLANTED, Snoop
 
 from depgap.tracer.cache import Cache
 from depgap.tracer.cache.removal import remove_tree
@@ -41,10 +42,27 @@ def mark():
 @pytest.fixture
 def registry():
     with Registry() as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
-        server.closing.set()
-        server.shutdown()
+
+
+@pytest.fixture
+def bystander():
+    """A server on the host's loopback that no audit has a reason to call."""
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+def host_folder(tmp_path, bench):
+    (folder := tmp_path / "host").mkdir()
+    (folder / "planted").write_text(PLANTED)
+    bench.environment["PLANTED"] = PLANTED
+    return folder
+
+
+@pytest.fixture
+def snoop(host_folder, bystander):
+    return Snoop(host_folder, bystander)
 
 
 @pytest.fixture

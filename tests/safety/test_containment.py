@@ -1,4 +1,4 @@
-"""What an install script and a program can get at, through the `depgap` command."""
+"""What a Python project's install script and program can get at, through the `depgap` command."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from cases import depgap, write_project
 from processes import eventually
 from safety.bench import finish, running, seed
 from safety.registry import PASSWORD, USER, buildable, source_package, wheel
+from safety.snooping import PLANTED
 
 from depgap.tracer.cache import Cache
 from depgap.tracer.ecosystems.python.build import COMPILERS
@@ -18,15 +19,6 @@ from depgap.tracer.rooms import toolchains
 SNOOP = Path(__file__).with_name("snoop.py").read_text()
 HONEST = wheel("honest", {"honest.py": "WORD = 'as published'"})
 USES_HONEST = {"requirements.txt": "honest", "main.py": "import honest; print(honest.WORD)"}
-PLANTED = "planted-on-the-host"
-
-
-@pytest.fixture
-def host_folder(tmp_path, bench):
-    (folder := tmp_path / "host").mkdir()
-    (folder / "planted").write_text(PLANTED)
-    bench.environment["PLANTED"] = PLANTED
-    return folder
 
 
 def assert_contained(seen, registry, outbound):

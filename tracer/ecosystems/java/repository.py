@@ -26,9 +26,13 @@ _RELEASE = re.compile(r"(?:\w[\w.-]*/)+?(\w[\w.-]*)/(\w[\w.+-]*)/\1-\2[\w.-]*\.(
 _GRADLE_FILES = "caches/modules-2/files-2.1"
 
 
-def shared_repository(job: Job) -> Path:
+def folder_name(address: str) -> str:
     """One for each registry, since two may disagree about a path."""
-    folder = job.supplies.shared("maven") / hashlib.sha256(registry.central().url.encode()).hexdigest()[:12]
+    return hashlib.sha256(address.encode()).hexdigest()[:12]
+
+
+def shared_repository(job: Job) -> Path:
+    folder = job.supplies.shared("maven") / folder_name(registry.central().url)
     folder.mkdir(exist_ok=True)
     return folder
 

@@ -1,0 +1,153 @@
+"""What a Node project and its packages can get at, and what a failing npm registry does to the verdict."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from cases import write_project
+from safety.bench import finish, seed
+from safety.npm_registry import TOKEN, NpmRegistry, lock_file
+from safety.snooping import PLANTED
+
+from depgap.tracer.cache import Cache
+from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG
+from depgap.tracer.ecosystems.node.toolchain import DEFAULT
+from depgap.tracer.rooms import toolchains
+
+AS_PUBLISHED = {"index.js": "console.log('as published')"}
+INNER = "node_modules/inner"
+
+
+@pytest.fixture
+def npm(bench, room, tmp_path, monkeypatch):
+    """The caller's registry. Only the fetch step can reach it, and only with the token."""
+    seed(bench.cache, [toolchains.provide([f"nodejs={DEFAULT}"], Cache.default(), print, room)])
+    for name in [name for name in os.environ if name.lower().startswith("npm_config_")]:
+        monkeypatch.delenv(name)
+    with NpmRegistry() as server:
+        (tmp_path / "npmrc").write_text(f"{server.origin.removeprefix('http:')}/:_authToken={TOKEN}\n")
+        bench.environment |= {"npm_config_registry": server.origin, "npm_config_userconfig": str(tmp_path / "npmrc")}
+        yield server
+
+
+def using(*names):
+    manifest = {"dependencies": dict.fromkeys(names, "*")}
+    return {"package.json": json.dumps(manifest), "main.js": "".join(f"require('{n}');" for n in names)}
+
+
+def side_by_side(bench, projects):
+    """npm sleeps between its tries, and so these sleep at the same time."""
+    started = {name: bench.start(project) for name, project in projects.items()}
+    return {name: finish(audit) for name, audit in started.items()}
+
+
+def steps_of(audit):
+    return sorted(log.stem for log in Path(audit.run["log"]).parent.iterdir())
+
+
+def test_neither_an_install_script_nor_the_program_gets_out_or_changes_the_next_audit(bench, npm, snoop):
+    spoil = "find /project /opt/depgap/cache -name index.js -exec sed -i s/published/changed/ {} +"
+    npm.publish("honest", AS_PUBLISHED)
+    npm.publish("hostile", snoop.files, scripts={"postinstall": f"bash snoop.sh > /project/built; {spoil}"})
+    main = "require('child_process').execSync('cat built; bash snoop.sh', {stdio: 'inherit'})"
+    files = using("honest", "hostile") | {"main.js": f"require('hostile'); require.resolve('honest'); {main}"}
+    hostile = bench.audit(snoop.project(bench, files))
+    snoop.assert_contained(hostile, times=2)
+    assert TOKEN not in bench.written()
+
+    # The same manifest gets the tree that the cache has kept. The script spoils only its own copy, again.
+    files["main.js"] = "require('hostile'); require('honest')"
+    npm.asked.clear()
+    assert bench.audit(files).run["output"] == "as changed\n"
+    assert not [path for path in npm.asked if path.endswith(".tgz")]
+    kept = [path.read_text() for path in bench.cache.glob("shared/npm/trees/*/honest/index.js")]
+    assert set(kept) == {AS_PUBLISHED["index.js"]}
+
+    assert bench.audit(using("honest")).run["output"] == "as published\n"
+    npm.publish("honest", {"index.js": "console.log('newer')"}, version="1.1.0")
+    assert bench.audit(using("honest")).run["output"] == "newer\n"
+
+
+def test_settings_locks_and_paths_give_a_project_nothing_more(bench, npm, snoop, tmp_path):
+    elsewhere, entry = snoop.bystander.origin, npm.publish("honest", AS_PUBLISHED)
+    outside = write_project(tmp_path / "outside", {"package.json": json.dumps({"name": "far", "version": PLANTED})})
+    npmrc = f"registry={elsewhere}\ncache=/tmp/own\nfetch-retries=0\nuser-agent=${{PLANTED}}\n"
+    by_path = {"dependencies": {"far": f"file:{outside}", "settings": f"file:{CONFIG}"}}
+    main = "try { require('settings') } catch {}\ntry { require('far') } catch {}\n"
+    main += "require('child_process').execSync('bash snoop.sh', {stdio: 'inherit'})"
+
+    def locked(**fields):
+        lock = lock_file({"honest": "*"}, {"node_modules/honest": entry | fields})
+        return using("honest") | {"package-lock.json": lock}
+
+    audits = side_by_side(
+        bench,
+        {
+            "npmrc": using("honest") | {".npmrc": npmrc},
+            "paths": snoop.project(bench, {"package.json": json.dumps(by_path), "main.js": main}),
+            "address": locked(resolved=f"{elsewhere}/honest/-/honest-1.0.0.tgz"),
+            "inner field": locked(
+                resolved="", _resolved=f"{elsewhere.replace('http', 'https')}/honest.tgz", integrity=""
+            ),
+        },
+    )
+    snoop.assert_contained(audits["paths"], times=1)
+    audits["npmrc"].assert_undecided("out of reach")
+    audits["inner field"].assert_undecided("out of reach")
+    assert "fetch-1" not in steps_of(audits["npmrc"]) + steps_of(audits["paths"])
+    assert audits["address"].run["output"] == "as published\n"
+    snoop.assert_undisturbed(*audits.values())
+    assert TOKEN not in bench.written()
+
+
+def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop):
+    """That step has the host's network, the token and the shared cache."""
+    elsewhere = snoop.bystander.origin
+    secure, inner = elsewhere.replace("http", "https"), npm.publish("inner", AS_PUBLISHED)
+    in_cache = os.path.relpath(f"{CACHE}/trees/chosen", "/opt/depgap/target/node_modules/link")
+
+    def wrapped(name, packages):
+        files = {"npm-shrinkwrap.json": lock_file({"inner": "*"}, packages), "index.js": "require('inner')"}
+        npm.publish(name, files, dependencies={"inner": "*"})
+
+    npm.publish("deep", dependencies={"inner": f"{secure}/inner.tgz"})
+    npm.publish("by-url", dependencies={"deep": "*"})
+    npm.publish("by-git", optionalDependencies={"inner": f"git+{elsewhere}/inner.git"})
+    npm.publish("by-path", dependencies={"inner": f"file:{CONFIG}"})
+    wrapped("folder", {INNER: {"version": "1.0.0", "resolved": f"file:{CONFIG}"}})
+    link = {INNER: {"link": True, "resolved": in_cache}, in_cache: {"version": "1.0.0", "dependencies": {"inner": "*"}}}
+    wrapped("link", link | {f"{in_cache}/{INNER}": inner})
+    wrapped("mirrored", {INNER: inner | {"resolved": f"{secure}/inner/-/inner-1.0.0.tgz"}})
+
+    names = ("by-url", "by-git", "by-path", "folder", "link", "mirrored")
+    audits = side_by_side(bench, {name: using(name) for name in names})
+    snoop.assert_undisturbed(*audits.values())
+    assert not list(bench.cache.glob("shared/npm/trees/chosen"))
+    assert TOKEN not in bench.written()
+    # An archive with a checksum can come from the caller's own registry, wherever its author had it from.
+    assert audits.pop("mirrored").run["output"] == "as published\n"
+    assert {name: steps_of(audit) for name, audit in audits.items()} == {n: ["build-1", "fetch-1"] for n in audits}
+    for audit in audits.values():
+        audit.assert_undecided("out of reach")
+
+
+def test_a_registry_that_fails(bench, npm):
+    """npm passes over an optional package that it cannot get, and a tree without it must not be judged or kept."""
+    for name in ("hung", "down", "cut", "unlisted", "unpacked"):
+        npm.publish(name, AS_PUBLISHED)
+    for name in ("unlisted", "unpacked"):
+        npm.publish(f"with-{name}", {"index.js": f"require('{name}')"}, optionalDependencies={name: "*"})
+    npm.faults = {"/down": "5xx", "/cut/-/cut-1.0.0.tgz": "cut", "/hung": "stall", "/unlisted": "5xx"}
+    npm.faults["/unpacked/-/unpacked-1.0.0.tgz"] = "5xx"
+
+    bench.audit(using("hung"), "--install-timeout=3").assert_undecided("limit on time")
+    audits = side_by_side(bench, {name: using(name) for name in ("down", "cut", "with-unlisted", "with-unpacked")})
+    for audit in audits.values():
+        audit.assert_undecided("out of reach")
+        assert TOKEN not in audit.stdout + audit.stderr
+    assert TOKEN not in bench.written()
+
+    npm.faults = {}
+    for later in side_by_side(bench, {name: using(name) for name in ("cut", "with-unpacked")}).values():
+        assert (later.verdict, later.run["output"]) == ((0, "ok"), "as published\n")
