@@ -17,7 +17,7 @@ _WORD = re.compile(r"(?:-[ot]\s+)?[^\s\\]+")
 _PACKAGE = re.compile(r"([a-z0-9][a-z0-9+.-]+)(?::\w+)?(?:[=/]\S+)?")
 # The room brings the language and its packages itself; Debian's would hide what the manifest lacks.
 _TOOLCHAIN = re.compile(
-    r"(lib)?python.*|pip|pipx|virtualenv|nodejs|npm|yarn.*|node-.*|maven|gradle|(default|openjdk)-.*"
+    r"(lib)?python.*|pip|pipx|virtualenv|nodejs|npm|yarn.*|node-.*|maven|gradle|default-j(dk|re).*|openjdk-.*"
 )
 BUILD_TOOL = re.compile(
     r"build-essential|(gcc|g\+\+|clang|lld|llvm|binutils|gfortran)(-.+)?|c?make|ninja-build|meson|pkg-config|pkgconf|ccache"
