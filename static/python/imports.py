@@ -104,7 +104,7 @@ class Imports:
         return found
 
     def _sites(self, file: str, source: SourceFile, raw: RawImport, *, in_source: bool) -> Iterator[_Site]:
-        for module, answer in self._resolver.answers(raw.module, raw.names, file, source.text):
+        for module, answer in self._resolver.answers(raw.module, raw.names, file, source):
             if answer.package is None or not self._is_beside_the_point(file, answer):
                 yield _Site(file, source, raw, module, answer, in_source)
 
@@ -159,7 +159,7 @@ class Imports:
             presence = stdlib.presence(first.partition(".")[0], self._versions)
             if presence == "sometimes":
                 return "branch"
-            if all(answer.origin != "missing" for _, answer in self._resolver.answers(first, (), file, source.text)):
+            if all(answer.origin != "missing" for _, answer in self._resolver.answers(first, (), file, source)):
                 return "fallback"
         return guard
 

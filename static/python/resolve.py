@@ -1,6 +1,5 @@
 """Sorts a module name into the standard library, local code, a declared package or a missing one."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -15,10 +14,9 @@ from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles
+from depgap.static.python.source.scan import SourceFile
 from depgap.static.records import SCOPES, Claim, Need, Origin, Package
 from depgap.static.shipping import aside_kinds
-
-_EXTENDS_PATH = re.compile(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)")
 
 
 class Answer(NamedTuple):
@@ -47,7 +45,7 @@ class Resolver:
         self._local = local
         self._versions = versions
         self._installed = installed
-        self._names = list(dict.fromkeys(claim.name for claim in self._claims))
+        self._names = dict.fromkeys(claim.name for claim in self._claims)
         self._for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
         self._standard: dict[str, Answer | None] = {}
@@ -57,15 +55,17 @@ class Resolver:
         self._namespaces: dict[str, bool] = {}
         self.shadows: dict[str, str] = {}  # declared packages, and the local file that is imported in their place
 
-    def answers(self, module: str, names: tuple[str, ...], file: str, text: str) -> Iterator[tuple[str, Answer]]:
+    def answers(
+        self, module: str, names: tuple[str, ...], file: str, source: SourceFile
+    ) -> Iterator[tuple[str, Answer]]:
         """`from google.cloud import storage, bigquery` names two modules, each with a provider of its own."""
         if answer := self.by_top_level(module.partition(".")[0], paths.parent(file)):
             yield module, answer
         elif names and names != ("*",) and self._is_namespace(module):
             for member in (f"{module}.{name}" for name in names):
-                yield member, self._answer(member, (), file, text)
+                yield member, self._answer(member, (), file, source)
         else:
-            yield module, self._answer(module, names, file, text)
+            yield module, self._answer(module, names, file, source)
 
     def by_top_level(self, top: str, folder: str) -> Answer | None:
         """The answer where the first name settles it, as it does for most imports."""
@@ -110,7 +110,7 @@ class Resolver:
                 self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
         return self._surely_local[key]
 
-    def _answer(self, module: str, names: tuple[str, ...], file: str, text: str) -> Answer:
+    def _answer(self, module: str, names: tuple[str, ...], file: str, source: SourceFile) -> Answer:
         top, folder = module.partition(".")[0], paths.parent(file)
         members = [module, *(f"{module}.{name}" for name in names)]
         if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
@@ -134,11 +134,11 @@ class Resolver:
             return LOCAL
         well_known = not answer.guessed and table.is_well_known(answer.package or "")
         if not well_known or self._local.has_any(top):
-            edits_path = "sys.path" in text
+            edits_path = source.names_import_path
             if any(self._local.nearby(one, file, well_known=well_known, edits_path=edits_path) for one in members):
                 return LOCAL
         # No package is known to provide it, and this file puts folders on the path or writes that module itself.
-        is_made_here = answer.guessed and (_EXTENDS_PATH.search(text) or f'{top}.py"' in text or f"{top}.py'" in text)
+        is_made_here = answer.guessed and (source.extends_import_path or top in source.quoted_modules)
         return self._from_neighbour(module) or (LOCAL if is_made_here else answer)
 
     def _declared_providers(self, module: str) -> list[str]:

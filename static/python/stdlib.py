@@ -1,6 +1,7 @@
 """The standard library of the Python versions that a project supports."""
 
 import re
+from functools import cache
 from typing import Literal
 
 import stdlibs
@@ -36,14 +37,17 @@ def supported_versions(requires_python: str | None, exact: str | None) -> tuple[
 
 def presence(top: str, versions: tuple[Version, ...]) -> Literal["always", "sometimes", "never"]:
     """Whether the standard library has a top-level module in those versions."""
-    if top in _NOT_IN_A_FILE or (_has(top, versions[0]) and _has(top, versions[-1])):
+    if top in _NOT_IN_A_FILE or (top in modules_of(versions[0]) and top in modules_of(versions[-1])):
         return "always"
-    return "sometimes" if any(_has(top, version) for version in versions) else "never"
+    return "sometimes" if any(top in modules_of(version) for version in versions) else "never"
 
 
 def was_ever_standard(top: str) -> bool:
     return top in stdlibs.stdlib_module_names(stdlibs.ALL)
 
 
-def _has(top: str, version: Version) -> bool:
-    return top in stdlibs.stdlib_module_names(f"{version[0]}.{version[1]}")
+@cache
+def modules_of(version: Version) -> frozenset[str]:
+    """A version newer than the known ones counts as the newest."""
+    version = min(version, _KNOWN[-1])
+    return stdlibs.stdlib_module_names(f"{version[0]}.{version[1]}")

@@ -12,10 +12,11 @@ from depgap.static.python.manifests.file_names import (
 from depgap.static.text import read_text
 
 _DECLARES: dict[Format, str] = {
-    "pyproject": r"^project\.|^\s*\[\s*[\"']?(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
+    "pyproject": r"^project\.|^[ \t]*\[\s*[\"']?"
+    r"(?:project\b|dependency-groups|tool\.(?:poetry|pdm|flit|uv\.workspace))",
     "setup.cfg": r"^\[(?:options[.\]]|metadata\][^\[]*^name\b)",
-    "setup.py": r"^\s*(?:from|import)\b.*\b(?:setuptools|distutils|skbuild|cx_Freeze)|\binstall_requires\b",
-    "pixi": r"^\s*python\s*=|pypi-dependencies",  # Pixi also serves projects in other languages
+    "setup.py": r"^[ \t]*(?:from|import)\b.*\b(?:setuptools|distutils|skbuild|cx_Freeze)|\binstall_requires\b",
+    "pixi": r"^[ \t]*python\s*=|pypi-dependencies",  # Pixi also serves projects in other languages
     "conda": r"^dependencies\s*:",
 }
 _LIKE_A_REQUIREMENT = r"\s*(?:--?[a-z]|\.|\S+://|[\w./-]+\s*(?:\[.*\])?\s*(?:[<>=!~;@(#\\]|--|$))"

@@ -19,7 +19,7 @@ _LISTS_PACKAGES = re.compile(
 _SECTION = re.compile(r"^\[+(?:tool[.:])?([\w-]+)", re.M)
 _TOOL_TABLE = re.compile(r"^\[+tool\.([\w-]+)", re.M)
 _VALUE = re.compile(r"""(?:^|["'=:\[,-])\s*([A-Za-z_][\w.-]*)(?::[\w.]+)?(?=\s*(?:$|["',\]:(]))""")
-_CYTHON_IMPORT = re.compile(r"^\s*(?:from|c?import)\s+([\w.]+)", re.M)
+_CYTHON_IMPORT = re.compile(r"^[ \t]*(?:from|c?import)\s+([\w.]+)", re.M)
 
 
 def is_configuration(file_name: str) -> bool:

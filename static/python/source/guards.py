@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from depgap.static.python import stdlib
 from depgap.static.python.source.conditions import Conditions, Versions, strongest
 from depgap.static.python.source.flags import Flags
 from depgap.static.python.source.handlers import (
@@ -41,14 +42,14 @@ class _Parsed(NamedTuple):
 
 # Callers go file by file. Keeping every tree would cost more in garbage collection than parsing does.
 @lru_cache(maxsize=8)
-def _parse(text: str, lines: frozenset[int]) -> _Parsed:
-    tree = parse_around(text, sorted(lines))
+def _parse(file: "Guards", lines: frozenset[int]) -> _Parsed:
+    tree = parse_around(file.text, sorted(lines))
     return _Parsed(tree, Flags(tree), Endings(tree), {}, {})
 
 
 class Guards:
     def __init__(self, text: str, imports: Sequence[RawImport], is_plain: Callable[[RawImport], bool]) -> None:
-        self._text = text
+        self.text = text
         by_root: dict[str, set[int]] = {}
         for raw in imports:
             by_root.setdefault(_root(raw.module), set()).add(raw.line)
@@ -85,7 +86,7 @@ class Guards:
     def _parsed(self, raw: RawImport, *lines: int) -> _Parsed:
         """With every function that imports the same top-level module."""
         wanted = self._lines.get(_root(raw.module), frozenset())
-        return _parse(self._text, wanted if wanted.issuperset(lines) else wanted.union(lines))
+        return _parse(self, wanted if wanted.issuperset(lines) else wanted.union(lines))
 
 
 class _Judge:
@@ -213,7 +214,7 @@ class _Judge:
             return "raises"
         if self._root in roots:
             return "none"  # the same package under another layout, so it is needed either way
-        present = [roots - {""} <= standard for standard in _standard_libraries(self._versions)]
+        present = [roots - {""} <= stdlib.modules_of(version) for version in self._versions]
         return "fallback" if all(present) else "branch" if any(present) else "none"
 
     def _decorator(self, decorator: ast.expr) -> Guard:
@@ -281,13 +282,6 @@ def _singles_out_platform(test: ast.expr, truth: bool) -> bool:
     if isinstance(test, ast.UnaryOp):
         return _singles_out_platform(test.operand, not truth)
     return truth != (isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.NotEq | ast.NotIn))
-
-
-def _standard_libraries(versions: Versions) -> list[frozenset[str]]:
-    import stdlibs
-
-    supported = {f"{major}.{minor}" for major, minor in versions}.intersection(stdlibs.KNOWN_VERSIONS)
-    return [stdlibs.stdlib_module_names(version) for version in supported or stdlibs.KNOWN_VERSIONS[-1:]]
 
 
 def _root(module: str) -> str:

@@ -46,6 +46,20 @@ class SourceFile:
     def with_relative(self) -> tuple[RawImport, ...]:
         return (*self.imports, *relative_imports(self.text))
 
+    @cached_property
+    def names_import_path(self) -> bool:
+        return "sys.path" in self.text
+
+    @cached_property
+    def extends_import_path(self) -> bool:
+        return re.search(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)", self.text) is not None
+
+    @cached_property
+    def quoted_modules(self) -> frozenset[str]:
+        """`plugin`, where a string ends in `plugin.py`."""
+        is_worth_searching = '.py"' in self.text or ".py'" in self.text
+        return frozenset(re.findall(r"""\b(\w+)\.py["']""", self.text) if is_worth_searching else ())
+
     def is_top_level(self, raw: RawImport) -> bool:
         return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()
 

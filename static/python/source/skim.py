@@ -27,12 +27,11 @@ _USUAL = re.compile(
 # The rest are compiled on first use, which many runs never reach.
 _FROM = rf"(?<!{NAME_CHARACTER})from(?!{NAME_CHARACTER})((?:{NAME_CHARACTER}|\.|{_GAP})+)\Z"
 _STATEMENT_LEAD = r"(?:.*[;:])?\s*(?:lazy\s+)?"
-_KEYWORD = rf"(?<!{NAME_CHARACTER})import(?!{NAME_CHARACTER})"
 _TARGETS = rf"{_GAP}*(?:\(((?:{NAME_CHARACTER}|[\s,\\]|#.*(?=\n))*)|((?:{NAME_CHARACTER}|[.,*]|{_GAP})*))"
 _RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
-_LONGEST_MODULE = 1000  # characters between `from` and `import`
 # Prose and doctests say "import" too. Passing over them spares lexing the text that leads up to them.
 _LEAD = re.compile(r"[ \t\f]*(?:(?:lazy|from)\b.*)?\Z|.*[:;]")
+_BOUNDARY = re.compile(r"[:;\n]")
 
 
 def skim(text: str) -> list[RawImport]:
@@ -65,7 +64,8 @@ def _statements(text: str) -> list[RawImport]:
         line_start = text.rfind("\n", 0, keyword) + 1
         continued = line_start > 1 and text[line_start - 2] == "\\"
         if not continued and not _LEAD.match(text, line_start, keyword):
-            keyword = text.find("import", keyword + 6)
+            boundary = _BOUNDARY.search(text, keyword)
+            keyword = text.find("import", boundary.end()) if boundary else -1
             continue
         if position < line_start and not continued:
             position = skip_to(text, position, line_start)
@@ -81,9 +81,22 @@ def _statements(text: str) -> list[RawImport]:
                     split = _without_aliases(listed) if "as" in listed else listed.replace(",", " ").split()
                     found.append(RawImport(source, tuple(split), line))
         if position <= keyword:
+            if (whole := _next_keyword(text, keyword)) != keyword:
+                keyword = whole
+                continue
             position, start, targets = _any_statement(text, position, keyword)
             found += [RawImport(module, names, lines.at(start)) for module, names in targets]
         keyword = text.find("import", position)
+    return found
+
+
+def _next_keyword(text: str, position: int) -> int:
+    """Passes over `importlib` and the like. `find` is many times faster than a pattern with a word boundary."""
+    while (found := text.find("import", position)) >= 0:
+        before, after = text[found - 1 : found] or " ", text[found + 6 : found + 7] or " "
+        if not f"_{before}".isidentifier() and not f"_{after}".isidentifier():
+            break
+        position = found + 6
     return found
 
 
@@ -97,12 +110,6 @@ def _any_statement(text: str, position: int, keyword: int) -> tuple[int, int, li
     position = skip_to(text, position, start)
     if position > start:
         return position, start, []
-    if not re.compile(_KEYWORD).match(text, keyword):
-        # Part of a longer word, as in `from importlib import ...`: the `from` must stay ahead.
-        following = re.compile(_KEYWORD).search(text, keyword, keyword + _LONGEST_MODULE) if source else None
-        if following and re.compile(_FROM).match(text, start, following.start()):
-            return _any_statement(text, start, following.start())
-        return keyword + 6, start, []
     if not re.compile(_STATEMENT_LEAD).fullmatch(text, text.rfind("\n", 0, start) + 1, start):
         return keyword + 6, start, []  # a template, as in `from {{ name }} import a`
 
