@@ -29,6 +29,7 @@ class Ask(NamedTuple):
 class HookLog:
     loads: list[Ask] = field(default_factory=list)
     misses: list[Ask] = field(default_factory=list)
+    unfound: list[str] = field(default_factory=list)  # by `require.resolve` too, which often only probes
     unreached: list[tuple[str, int]] = field(default_factory=list)
 
 
@@ -40,6 +41,8 @@ def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
                 log.loads.append(Ask(request, asker, _number(line), file))
             case ("miss", request, asker, line):
                 log.misses.append(Ask(request, asker, _number(line)))
+            case ("unfound", request):
+                log.unfound.append(request)
             case ("unreached", host, port):
                 log.unreached.append((host, _number(port)))
     return log

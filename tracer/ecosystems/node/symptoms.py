@@ -78,6 +78,8 @@ class Examiner:
         lacks = list(self._swallowed(hook))
         if failed or "hook" not in launch.tracers:
             lacks += self.named_by("\n".join(words), hook, location)
+        if failed and crash and not lacks:
+            lacks += self._looked_up_in_vain(crash, hook, location)
         absent: list[Finding] = []
         if not lacks:
             absent = [system.library_finding(name, location) for name in system.absent_libraries(words)]
@@ -114,6 +116,15 @@ class Examiner:
             if name and re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w/-])", complaints):
                 yield from filter(None, [self._lack(miss.request, miss.asker, location)])
                 return
+
+    def _looked_up_in_vain(self, crash: Crash, hook: HookLog, location: Location | None) -> Iterator[Lack]:
+        """A package that a library could not find, and quotes in the error that it threw."""
+        quoted = set(re.findall(r"""(?<=['"`])[\w@][\w@/.-]*(?=['"`])""", crash.headline))
+        thrower = crash.frames[0][0] if crash.frames else ""
+        if self._owners.of(thrower) not in (None, PROJECT):
+            for request in sorted(quoted.intersection(hook.unfound)):
+                if (name := package_of(request)) and self._is_package(name) and not self._owners.has(name):
+                    yield from filter(None, [self._lack(request, thrower, location)])
 
     def _swallowed(self, hook: HookLog) -> Iterator[Lack]:
         """The project's imports that failed with no fallback of their own, whoever caught the error later."""

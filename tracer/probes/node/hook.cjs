@@ -63,6 +63,20 @@ function watchRequire() {
   };
 }
 
+// A library that is given a plug-in's name often looks it up first, and on a miss throws an error of its own.
+function watchLookUps() {
+  const resolve = Module._resolveFilename;
+  Error.stackTraceLimit += 1;
+  Module._resolveFilename = function (request, parent) {
+    try {
+      return resolve.apply(this, arguments);
+    } catch (error) {
+      if (error && error.code === "MODULE_NOT_FOUND" && mayCrossPackages(request)) log("unfound", request);
+      throw error;
+    }
+  };
+}
+
 function pathOf(url) {
   try {
     return require("url").fileURLToPath(url);
@@ -127,7 +141,7 @@ function isPackageManager() {
 module.exports = { noteImport, noteFailedImport };
 
 if (LOG && PROJECT && !isPackageManager()) {
-  for (const watch of [watchRequire, watchImport, watchConnections]) {
+  for (const watch of [watchRequire, watchLookUps, watchImport, watchConnections]) {
     try {
       watch();
     } catch (ignored) {}
