@@ -9,9 +9,7 @@ from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.join.judge import judge, with_difference
 from depgap.tracer.observation import PROJECT, Observation, SuiteRun
-from depgap.tracer.rig import ECOSYSTEMS, Rig
-
-__all__ = ["ECOSYSTEMS", "Runner"]
+from depgap.tracer.rig import Rig
 
 
 @dataclass(frozen=True)

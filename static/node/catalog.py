@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.graph import reachable
 from depgap.static.node import companions, tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
@@ -36,14 +37,8 @@ class Catalog:
         return origin in ("installed", "project") or (origin == "lock" and bool(lock and lock.has_peers))
 
     def closure(self, roots: Iterable[str]) -> dict[str, Package]:
-        found = {name: self.get(name) for name in roots}
-        stack = list(found.values())
-        while stack:
-            for need in stack.pop().requires or ():
-                if need.name not in found:
-                    found[need.name] = self.get(need.name)
-                    stack.append(found[need.name])
-        return found
+        names = reachable(roots, lambda name: (need.name for need in self.get(name).requires or ()))
+        return {name: self.get(name) for name in names}
 
     @cached_property
     def brought_in(self) -> frozenset[str]:
@@ -75,20 +70,23 @@ class Catalog:
         return packages
 
     def _peers(self, host: str, deep: bool) -> set[str]:
-        """With those of its own dependencies, unless it meets them itself."""
-        memo, key = self._layout.project.tree.memo, ("node peers", host, self._layout.workspace.root.path)
         own = {need.name for need in self.get(host).extras.get(PEERS, ())}.union(companions.PEERS.get(host, ()))
         if not deep:
             return own
-        if self._installed or key not in memo:
-            wanted: set[str] = set()
-            met: set[str] = set()
-            for package in self.closure([host]).values():
-                peers = {need.name for need in package.extras.get(PEERS, ())}
-                wanted |= peers
-                met.update(need.name for need in package.requires or () if need.name not in peers)
-            memo[key] = wanted - met
-        return own.union(memo[key])
+        if self._installed:
+            return own | self._unmet_peers(host)
+        key = ("node peers", host, self._layout.workspace.root.path)
+        return own | self._layout.project.tree.remembered(key, lambda: self._unmet_peers(host))
+
+    def _unmet_peers(self, host: str) -> set[str]:
+        """Those of the package and of its dependencies, unless it meets them itself."""
+        wanted: set[str] = set()
+        met: set[str] = set()
+        for package in self.closure([host]).values():
+            peers = {need.name for need in package.extras.get(PEERS, ())}
+            wanted |= peers
+            met.update(need.name for need in package.requires or () if need.name not in peers)
+        return wanted - met
 
     def likely_host(self, name: str, used: Iterable[str]) -> str | None:
         """A used package whose peers are unknown, and whose name suggests that it extends this one."""

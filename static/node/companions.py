@@ -16,6 +16,8 @@ PEERS = rows("""
     @stripe/react-stripe-js: @stripe/stripe-js; @fortawesome/react-fontawesome: @fortawesome/fontawesome-svg-core
     @hookform/resolvers: react-hook-form; use-sync-external-store: react; @tiptap/react: @tiptap/pm @tiptap/core
     @react-navigation/native: react-native-screens react-native-safe-area-context
+    expo-router: react-native-screens react-native-safe-area-context react-native-gesture-handler
+    react-native-reanimated: react-native-worklets; @react-native/babel-preset: @babel/runtime
     @react-navigation/stack: react-native-gesture-handler; @react-navigation/drawer: react-native-reanimated
     @apollo/server: graphql; apollo-server: graphql; apollo-server-express: graphql express; graphql-yoga: graphql
     @apollo/client: graphql rxjs; express-graphql: graphql; type-graphql: graphql reflect-metadata
@@ -84,6 +86,7 @@ LOADED_BY_PREFIX = rows("""
     cordova-: cordova; @wdio/: @wdio/cli; sails-: sails; @swc/helpers: @swc/core; @iconify-json/: unplugin-icons unocss
     @react-native-community/cli: react-native; @react-native/: react-native; @graphql-codegen/: @graphql-codegen/cli
     @nx/: nx; @nrwl/: nx; @stryker-mutator/: @stryker-mutator/core; @react-email/: react-email
+    @expo/: expo
 """)
 
 # A file of this kind needs its compiler, or the library that the compiler's output imports.

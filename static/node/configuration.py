@@ -96,11 +96,11 @@ def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, st
         for file, tool in tool_files.items()
         if not is_about_packages(tool)
     ]
-    if sections := [key for key in manifest.data if key not in _MANIFEST_FIELDS and not is_about_packages(key)]:
-        values = list(values_in_json(manifest.text))
-        for key in sections:
-            own = (value._replace(keys=value.keys[1:]) for value in values if value.keys[:1] == (key,))
-            found.append(Configuration(_TOOL_NAMES.get(key, key), manifest.path, tuple(own)))
+    sections = {key: list[Value]() for key in manifest.data if not (key in _MANIFEST_FIELDS or is_about_packages(key))}
+    for value in values_in_json(manifest.text) if sections else ():
+        if value.keys and value.keys[0] in sections:
+            sections[value.keys[0]].append(value._replace(keys=value.keys[1:]))
+    found += [Configuration(_TOOL_NAMES.get(key, key), manifest.path, tuple(own)) for key, own in sections.items()]
     for call, line in _tools_called(manifest):
         if not is_about_packages(call.program):
             # What it preloads is read with the scripts.

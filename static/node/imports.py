@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from depgap.static import paths
 from depgap.static.node import tools
 from depgap.static.node.catalog import Catalog
 from depgap.static.node.known import is_well_known
@@ -43,7 +44,7 @@ class Imports:
         self.stems: list[tuple[str, Location]] = []  # how computed names start
         self.built_in: set[str] = set()  # what shipped code imports, and a build takes into its output
         self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
-        self._for_types: dict[tuple[str, str], bool] = {}
+        self._erased: dict[str, set[str]] = {}
 
     def add_source(self, file: str) -> None:
         for site in self._sources[file].sites:
@@ -185,13 +186,12 @@ class Imports:
     def _is_dropped(self, specifier: str, file: str) -> bool:
         if not file.endswith(TYPESCRIPT):
             return False
-        from depgap.static.node.source.guards import only_for_types
+        from depgap.static.node.source.erasure import erased_imports
 
-        options = self._local.compiler(file.rpartition("/")[0] or ".").options
-        if (file, specifier) not in self._for_types:
-            is_kept = options.get("verbatimModuleSyntax")
-            self._for_types[file, specifier] = not is_kept and only_for_types(self._sources[file], specifier)
-        return self._for_types[file, specifier]
+        if file not in self._erased:
+            is_kept = self._local.compiler(paths.parent(file)).options.get("verbatimModuleSyntax")
+            self._erased[file] = set() if is_kept else erased_imports(self._sources[file])
+        return specifier in self._erased[file]
 
     def _is_own(self, specifier: str, name: str, file: str) -> bool:
         """Whether something other than an installed package answers for this name."""

@@ -35,12 +35,9 @@ class Local:
     def __init__(self, project: Project, manifest: Manifest, configurations: Sequence[Configuration]) -> None:
         self._project, self._tree = project, project.tree
         self._manifest, self._configurations = manifest, configurations
-        if "node files" not in self._tree.memo:
-            self._tree.memo["node files"] = frozenset(self._tree.files), _tsconfigs(self._tree), {}
-        self._files: frozenset[str]
-        self._tsconfigs: dict[str, list[str]]
-        self._compilers: dict[str, Compiler]
-        self._files, self._tsconfigs, self._compilers = self._tree.memo["node files"]
+        self._files = self._tree.remembered("node files", lambda: frozenset(project.tree.files))
+        self._tsconfigs = self._tree.remembered("tsconfig files", lambda: _tsconfigs(project.tree))
+        self._compilers = self._tree.remembered("tsconfig options", dict[str, Compiler])
         self._resolved: dict[tuple[str, str], str | None] = {}
 
     def file_at(self, path: str) -> str | None:

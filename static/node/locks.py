@@ -51,14 +51,14 @@ def lock_of(tree: Tree, root: Manifest) -> Lock | None:
         return None
     name = min(present, key=lambda name: not root.string("packageManager").startswith(f"{LOCK_FILES[name]}@"))
     path = paths.join(root.folder, name)
-    key = ("node lock", path)
-    if key not in tree.memo:
-        try:
-            tree.memo[key] = parse_lock(path, read_text(tree.root, path, LOCK_LIMIT))
-        except InputError as error:
-            tree.memo[key] = Lock(path, LOCK_FILES[name], fault=error.message)
-    lock: Lock = tree.memo[key]
-    return lock
+    return tree.remembered(("node lock", path), lambda: _read_lock(tree, path))
+
+
+def _read_lock(tree: Tree, path: str) -> Lock:
+    try:
+        return parse_lock(path, read_text(tree.root, path, LOCK_LIMIT))
+    except InputError as error:
+        return Lock(path, LOCK_FILES[paths.name_of(path)], fault=error.message)
 
 
 def parse_lock(path: str, text: str) -> Lock:

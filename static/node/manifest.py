@@ -119,11 +119,7 @@ def is_from_registry(spec: str) -> bool:
 
 
 def read_manifest(tree: Tree, path: str) -> Manifest:
-    key = ("package.json", path)
-    if key not in tree.memo:
-        tree.memo[key] = parse_manifest(path, read_text(tree.root, path))
-    manifest: Manifest = tree.memo[key]
-    return manifest
+    return tree.remembered(("package.json", path), lambda: parse_manifest(path, read_text(tree.root, path)))
 
 
 def manifest_or_empty(tree: Tree, path: str) -> Manifest:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from depgap.static import paths
 from depgap.static.node import companions, tools
@@ -31,6 +31,7 @@ _WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
 _STARTS_A_PROCESS = re.compile(rb"""(?:(?:exec|spawn)\w*\(\s*|\$)['"`]([^'"`\n]{1,300})""")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
+_MOST_MATCHES = 200  # of one name in one file; finding each one's token walks its siblings
 _TOOL_PACKAGES = tools.rows("""
     tsconfig: typescript; babel: @babel/core; tailwind: tailwindcss; release: semantic-release; swc: @swc/core
     angular: @angular/cli; nest-cli: @nestjs/cli; drizzle: drizzle-kit; uno: unocss; capacitor: @capacitor/cli
@@ -172,7 +173,7 @@ class Search:
 
     def _string_in(self, file: str, name: str) -> Mention | None:
         scan = self._sources[file]
-        for match in re.finditer(re.escape(name.encode()) + rb"""['"`/]""", scan.code):
+        for match in islice(re.finditer(re.escape(name.encode()) + rb"""['"`/]""", scan.code), _MOST_MATCHES):
             before = scan.code[max(match.start() - 30, 0) : match.start()]
             is_path = re.search(rb"""node_modules(/|['"], *['"])$|(target: *|loadNpmTasks\()['"]$""", before)
             if is_path or before.endswith((b"'", b'"', b"`")):

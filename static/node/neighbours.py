@@ -31,18 +31,18 @@ def imported_by_members(layout: Layout, wanted: Set[str]) -> dict[str, Location]
 
 
 def undeclared_imports(project: Project, other: Manifest, wanted: Set[str]) -> dict[str, Location]:
-    tree, key = project.tree, ("node imports", other.path)
+    def first_places() -> dict[str | None, Location]:
+        sources, places = Sources.of(project.tree), dict[str | None, Location]()
+        for file in own_files(project, other):
+            for site in sources[file].sites if file.endswith(SUFFIXES) else ():
+                if (name := package_of(site.specifier)) not in places:
+                    places[name] = Location(file, site.line)
+        return places
+
     if wanted <= other.names:
         return {}
-    if key not in tree.memo:
-        sources, places = Sources.of(tree), dict[str | None, Location]()
-        for file in own_files(project, other):
-            if file.endswith(SUFFIXES):
-                for site in sources[file].sites:
-                    if (name := package_of(site.specifier)) not in places:
-                        places[name] = Location(file, site.line)
-        tree.memo[key] = places
-    return {name: tree.memo[key][name] for name in sorted(wanted - other.names) if name in tree.memo[key]}
+    places = project.tree.remembered(("node imports", other.path), first_places)
+    return {name: places[name] for name in sorted(wanted - other.names) if name in places}
 
 
 def own_files(project: Project, other: Manifest) -> list[str]:
@@ -50,6 +50,6 @@ def own_files(project: Project, other: Manifest) -> list[str]:
 
 
 def _is_own(file: str, manifest: Manifest, project: Project) -> bool:
-    owner = next((folder for folder in paths.ancestors(file) if folder in project.neighbours), None)
+    owner = paths.nearest_above(file, project.neighbours)
     kinds = aside_kinds(paths.parent(paths.relative(file, manifest.folder)))
     return owner == manifest.folder and {"data", "vendored"}.isdisjoint(kinds)

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from depgap.static.errors import InputError
-from depgap.static.findings import UNREADABLE, Finding
+from depgap.static.findings import Finding, unreadable_source
 from depgap.static.inline import inline_ignores
 from depgap.static.node.catalog import Catalog
 from depgap.static.node.imports import Imports
@@ -16,8 +15,9 @@ from depgap.static.node.specifiers import BUILT_INS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.node.tools import words
 from depgap.static.node.versions import node_version
+from depgap.static.node.workspace import manager_of
 from depgap.static.project import Project, Reading, Seen
-from depgap.static.records import Location, Mention
+from depgap.static.records import Mention, in_order
 from depgap.static.text import text_or_nothing
 
 # Their packages are real stand-ins for Node's modules in a browser.
@@ -25,14 +25,7 @@ _POLYFILLS = words("assert buffer events path process punycode querystring strea
 
 
 def read_project(project: Project, seen: Seen) -> Reading:
-    try:
-        layout = layout_of(project, seen.entry_files)
-    except InputError as error:
-        if project.shipped:
-            raise
-        fault = Finding(UNREADABLE, "note", error.message, None, (Location(project.manifests[0]),))
-        return Reading(project, (), (), (), {}, (fault,), flat=False)
-
+    layout = layout_of(project, seen.entry_files)
     manifest, catalog = layout.manifest, Catalog(layout, seen.installed)
     imports = Imports(layout, catalog)
     for file in layout.shipped.files:
@@ -65,7 +58,7 @@ def read_project(project: Project, seen: Seen) -> Reading:
         project,
         (*claims, *imports.inherited.values()),
         tuple(imports.found),
-        tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind))),
+        in_order(mentions),
         dict(sorted(packages.items())),
         (
             *_unreadable(layout, sources),
@@ -83,10 +76,9 @@ def read_project(project: Project, seen: Seen) -> Reading:
 def _overridden(layout: Layout) -> set[str]:
     """Listed for run time and for development, so that `npm install --omit=dev` leaves it out."""
     manifest = layout.manifest
-    manager = layout.workspace.root.string("packageManager") or (layout.lock.manager if layout.lock else "npm")
-    if layout.is_installed_by_others or not manager.startswith("npm"):
-        return set()
-    return manifest.strings("dependencies").keys() & manifest.strings("devDependencies").keys()
+    twice = manifest.strings("dependencies").keys() & manifest.strings("devDependencies").keys()
+    is_npms = twice and not layout.is_installed_by_others and manager_of(layout.project.tree, layout.workspace) == "npm"
+    return twice if is_npms else set()
 
 
 def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], dict[str, str]]:
@@ -132,7 +124,4 @@ def _doubts(
 def _unreadable(layout: Layout, sources: Sources) -> Iterator[Finding]:
     for file in sorted(sources.faults.keys() & set(layout.shipped.files)):
         if file.endswith(SCRIPTS) and file not in layout.shipped.borrowed:
-            blind = file in layout.shipped
-            message = f"its imports are unknown: {sources.faults[file]}"
-            hint = "mend the file, or list it under `exclude` in the settings"
-            yield Finding(UNREADABLE, "warning" if blind else "note", message, None, (Location(file),), hint, blind)
+            yield unreadable_source(file, sources.faults[file], shipped=file in layout.shipped)

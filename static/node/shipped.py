@@ -1,10 +1,11 @@
 """Which files are shipped, and which of those a bundler builds in."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.graph import reachable
 from depgap.static.node import tools
 from depgap.static.node.local import Local
 from depgap.static.node.manifest import Manifest, strings_in
@@ -178,14 +179,10 @@ class Shipped:
             self._edges[file] = [target for target in targets if target in self._all and target]
         return self._edges[file]
 
-    def _reach(self, roots: Iterable[str], known: set[str] | None = None) -> set[str]:
-        stack = [file for file in roots if file in self._all]
-        found = {*stack, *(known or ())}
-        while stack:
-            fresh = [target for target in self._imports(stack.pop()) if target not in found]
-            found.update(fresh)
-            stack += fresh
-        return found
+    def _reach(self, roots: Iterable[str], known: Set[str] = frozenset()) -> set[str]:
+        """With `known`, whose imports are not followed again."""
+        starts = (file for file in roots if file in self._all)
+        return {*known, *reachable(starts, lambda file: () if file in known else self._imports(file))}
 
 
 def _bundles(call: Call) -> bool:

@@ -39,8 +39,7 @@ class Sources(dict[str, Scan]):
 
     @classmethod
     def of(cls, tree: Tree) -> "Sources":
-        sources: Sources = tree.memo.setdefault(cls, cls(tree))
-        return sources
+        return tree.remembered(cls, lambda: cls(tree))
 
     def __missing__(self, file: str) -> Scan:
         try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from depgap.static import paths
+from depgap.static.node.locks import LOCK_FILES, Manager, lock_of
 from depgap.static.node.manifest import Manifest, manifest_or_empty, strings_in, table
 from depgap.static.project import Project, Tree
 from depgap.static.text import text_or_nothing
@@ -33,19 +34,32 @@ def workspace_of(project: Project, manifest: Manifest) -> Workspace:
     return Workspace(root, members, above)
 
 
+def manager_of(tree: Tree, workspace: Workspace) -> Manager:
+    root = workspace.root
+    named = root.string("packageManager").partition("@")[0]
+    if managers := [manager for manager in LOCK_FILES.values() if manager == named]:
+        return managers[0]
+    if lock := lock_of(tree, root):
+        return lock.manager
+    if paths.holds(tree.files, paths.join(root.folder, ".yarnrc.yml")):
+        return "yarn"
+    specs = (claim.spec for manifest in (root, *workspace.members) for claim in manifest.claims)
+    has_pnpm_settings = paths.holds(tree.files, paths.join(root.folder, PNPM_WORKSPACE))
+    return "pnpm" if has_pnpm_settings or any(spec.startswith(("workspace:", "link:")) for spec in specs) else "npm"
+
+
 def _members(project: Project, root: Manifest) -> tuple[Manifest, ...]:
-    tree, key = project.tree, ("node members", root.path)
-    if key not in tree.memo:
-        globs = _globs(tree, root)
-        tree.memo[key] = tuple(
-            manifest_or_empty(tree, manifests[0])
+    def find() -> tuple[Manifest, ...]:
+        globs = _globs(project.tree, root)
+        return tuple(
+            manifest_or_empty(project.tree, manifests[0])
             for folder, manifests in (sorted(project.neighbours.items()) if globs else ())
             if folder != root.folder
             and paths.is_within(folder, root.folder)
             and _is_listed(paths.relative(folder, root.folder), globs)
         )
-    members: tuple[Manifest, ...] = tree.memo[key]
-    return members
+
+    return project.tree.remembered(("node members", root.path), find)
 
 
 def _globs(tree: Tree, root: Manifest) -> list[str]:

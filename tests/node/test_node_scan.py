@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from depgap.static.node.source.guards import only_for_types
+from depgap.static.node.source.erasure import erased_imports
 from depgap.static.node.sources import scan_file
 from depgap.static.node.specifiers import package_of
 
@@ -94,7 +94,7 @@ def test_computed_names():
     [("let a: A;", True), ("let a: A.B<typeof A>;", True), ("new A();", False), ("class B extends A {}", False)],
 )
 def test_typescript_drops_an_import_of_types(use, dropped):
-    assert only_for_types(scan_file("a.ts", f'import {{ Z as A }} from "x";\n{use}'.encode()), "x") is dropped
+    assert ("x" in erased_imports(scan_file("a.ts", f'import {{ Z as A }} from "x";\n{use}'.encode()))) is dropped
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 
+from depgap.static.graph import reachable
 from depgap.static.records import Claim, Need, Package
 
 
@@ -28,19 +29,14 @@ def brought_in(roots: Iterable[Need], packages: Mapping[str, Package]) -> dict[s
 
 def stood_for(roots: Iterable[Need], packages: Mapping[str, Package]) -> set[str]:
     """The roots and what naming them amounts to: a metapackage's contents, the members of a requested extra."""
-    visited: set[Need] = set()
-    stack = list(roots)
-    while stack:
-        need = stack.pop()
-        if need in visited:
-            continue
-        visited.add(need)
+
+    def contents(need: Need) -> Iterator[Need]:
         if package := packages.get(need.name):
-            if package.modules == ():
-                stack.extend(package.requires or ())
+            yield from (package.requires or ()) if package.modules == () else ()
             for extra in need.extras:
-                stack.extend(package.extras.get(extra, ()))
-    return {need.name for need in visited}
+                yield from package.extras.get(extra, ())
+
+    return {need.name for need in reachable(roots, contents)}
 
 
 def _children(need: Need, packages: Mapping[str, Package]) -> Iterator[Need]:

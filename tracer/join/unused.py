@@ -25,13 +25,15 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
     for_users |= {
         site.package for site in reading.imports if site.package and site.shipped and site.origin == "missing"
     }
-    used = _spread(seeds & for_users if reading.flat else seeds, reading)
-    used_in_development = _spread(seeds, reading)
+    use = _Use(reading)
+    used = use.spread(seeds & for_users if reading.flat else seeds)
+    used_in_development = use.spread(seeds)
     idle = {name: claims for name, claims in by_name.items() if name not in used}
     for_development = {name: idle.pop(name) for name in idle.keys() - shipping}
-    doubts = _doubts(idle, used, reading)
+    doubts = _doubts(idle, used, reading, use)
     idle |= {name: claims for name, claims in sorted(for_development.items()) if name not in used_in_development}
-    doubts = {n: why for n, why in _doubts(idle, used_in_development, reading).items() if n not in shipping} | doubts
+    in_development = _doubts(idle, used_in_development, reading, use)
+    doubts = {name: why for name, why in in_development.items() if name not in shipping} | doubts
 
     for name, claims in idle.items():
         for_runtime = reading.project.shipped and any(claim.scope == "runtime" for claim in claims)
@@ -61,22 +63,36 @@ def _directly_used(reading: Reading, runtime: Sequence[Load]) -> set[str]:
     )
 
 
-def _spread(seeds: set[str], reading: Reading) -> set[str]:
-    """The seeds with their pins, stubs and plug-ins, and the metapackages that stand for them."""
-    packages, used = reading.packages, set(seeds)
-    stands_for = {need.name: stood_for([Need(need.name)], packages) for need in needs_of(reading.claims)}
-    while True:
-        size = len(used)
-        used |= {name for name, contents in stands_for.items() if contents & seeds}
-        if reading.flat:
-            roots = [need for need in needs_of(reading.claims) if need.name in used]
-            used |= brought_in([*roots, *map(Need, used)], packages).keys()
-        used |= {name for name in stands_for if name in packages and used.intersection(packages[name].serves)}
-        if len(used) == size:
-            return used
+class _Use:
+    """How use spreads among the claims. Indexed once, since it is asked again for each unconfirmed package."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._packages, self._flat = reading.packages, reading.flat
+        self._needs: dict[str, list[Need]] = {}
+        self._standing_for: dict[str, list[str]] = {}
+        self._serving: dict[str, list[str]] = {}
+        for need in needs_of(reading.claims):
+            self._needs.setdefault(need.name, []).append(need)
+        for name in self._needs:
+            for part in stood_for([Need(name)], self._packages):
+                self._standing_for.setdefault(part, []).append(name)
+            for host in self._packages[name].serves if name in self._packages else ():
+                self._serving.setdefault(host, []).append(name)
+
+    def spread(self, seeds: set[str]) -> set[str]:
+        """The seeds with their pins, stubs and plug-ins, and the metapackages that stand for them."""
+        used = seeds | {name for seed in seeds for name in self._standing_for.get(seed, ())}
+        while True:
+            size = len(used)
+            if self._flat:
+                roots = [need for name in used for need in (Need(name), *self._needs.get(name, ()))]
+                used |= brought_in(roots, self._packages).keys()
+            used |= {name for host in used for name in self._serving.get(host, ())}
+            if len(used) == size:
+                return used
 
 
-def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading) -> dict[str, str]:
+def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading, use: _Use) -> dict[str, str]:
     packages = reading.packages
     strings = {mention.package: mention.location for mention in reversed(reading.mentions)}
     claimed = {claim.name for claim in reading.claims}
@@ -102,7 +118,8 @@ def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading) -> d
             doubts[name] = "its import names are unknown"
         elif reading.flat and opaque and any(claim.exact for claim in claims):
             doubts[name] = f"an exact pin, and what {opaque[0]} requires is unknown"
+    loadable = idle.keys() - reading.remarks.keys()
     for name in sorted(doubts):
-        for dependent in _spread({name}, reading) & idle.keys() - reading.remarks.keys():
+        for dependent in use.spread({name}) & loadable:
             doubts.setdefault(dependent, f"goes with {name}, which is unconfirmed")
     return doubts

@@ -28,8 +28,6 @@ _DEVELOPMENT = re.compile(
 )
 _TYPE_MEMBER = re.compile(rb"import\s*\([^()]{0,300}\)\s*\.\s*(?!then\b|catch\b|finally\b)\w")
 _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
-_TYPE_PLACES = {"nested_type_identifier", "type_query", "implements_clause", "type_annotation", "type_arguments"}
-_MOST_USES = 2000
 
 
 def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
@@ -131,34 +129,3 @@ def _means_development(condition: bytes) -> bool | None:
             return None
         return (match["mode"].lower() == b"prod") == (match["operator"] == b"!")
     return bool(re.search(rb"(?i)prod|packaged", match["flag"])) == bool(match["negated"])
-
-
-def only_for_types(scan: Scan, specifier: str) -> bool:
-    """Whether TypeScript drops the file's imports of this module, because their names are used only as types."""
-    root, names = parse(scan.code, scan.grammar), []
-    statements = [
-        statement
-        for statement in root.children
-        if text_of(statement.child_by_field_name("source"))[1:-1].decode(errors="replace") == specifier
-    ]
-    for statement in statements:
-        clause = text_of(statement).rpartition(b"from")[0][len(b"import") :]
-        if is_type_clause(clause):
-            continue
-        if statement.type != "import_statement" or not clause:
-            return False
-        names += re.findall(rb"([\w$]+)\s*(?:[,}]|$)", clause)
-    if not names:
-        return False
-    pattern = re.compile(rb"(?<![\w$])(?:" + b"|".join(map(re.escape, names)) + rb")(?![\w$])")
-    has_type_use = False
-    for _, use in zip(range(_MOST_USES), pattern.finditer(scan.code), strict=False):
-        token = token_at(root, use.start())
-        if token.type == "type_identifier":
-            has_type_use = True
-        elif token.type in ("identifier", "shorthand_property_identifier"):
-            above = {parent.type for parent, _ in lineage(token)}
-            if not above & {*_TYPE_PLACES, "import_statement"}:
-                return False
-            has_type_use = has_type_use or "import_statement" not in above
-    return has_type_use

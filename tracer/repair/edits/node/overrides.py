@@ -5,9 +5,8 @@ import re
 from collections.abc import Sequence
 
 from depgap.static import paths
-from depgap.static.node.locks import lock_of
 from depgap.static.node.manifest import Manifest, table
-from depgap.static.node.workspace import PNPM_WORKSPACE
+from depgap.static.node.workspace import PNPM_WORKSPACE, Workspace, manager_of
 from depgap.static.project import Tree
 from depgap.tracer.repair.edits.document import Document, Documents
 from depgap.tracer.repair.edits.layouts import Rows, place
@@ -18,19 +17,9 @@ from depgap.tracer.repair.edits.yaml_spans import compose, layout_of, member, sp
 _FIRST_WITHOUT_OWN_KEY = 11  # from this version on, pnpm ignores the `pnpm` key of package.json
 
 
-def manager_of(tree: Tree, root: Manifest) -> str:
-    if named := root.string("packageManager").partition("@")[0]:
-        return named
-    if lock := lock_of(tree, root):
-        return lock.manager
-    if paths.holds(tree.files, paths.join(root.folder, ".yarnrc.yml")):
-        return "yarn"
-    return "pnpm" if paths.holds(tree.files, paths.join(root.folder, PNPM_WORKSPACE)) else "npm"
-
-
-def override(tree: Tree, root: Manifest, documents: Documents, name: str, below: str) -> None:
+def override(tree: Tree, workspace: Workspace, documents: Documents, name: str, below: str) -> None:
     """Every manager reads overrides only at the root of the workspace."""
-    manager = manager_of(tree, root)
+    root, manager = workspace.root, manager_of(tree, workspace)
     if manager == "pnpm" and _has_settings_in_yaml(
         root, settings := documents.open(paths.join(root.folder, PNPM_WORKSPACE))
     ):

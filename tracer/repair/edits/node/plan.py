@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
-from depgap.static.node.workspace import Workspace, workspace_of
+from depgap.static.node.workspace import Workspace, manager_of, workspace_of
 from depgap.static.project import Reading, Tree
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.layouts import place
 from depgap.tracer.repair.edits.node.json_editor import JsonEditor
-from depgap.tracer.repair.edits.node.overrides import manager_of, override
+from depgap.tracer.repair.edits.node.overrides import override
 from depgap.tracer.repair.edits.node.ranges import range_like, with_ceiling
 
 _RUNTIME, _DEV = "dependencies", "devDependencies"
@@ -32,6 +32,8 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
             editor.put((section, name), spec, _position)
             if section == _RUNTIME and _DEV in claims:
                 editor.delete(_DEV, name)
+        case Add() if change.scope == "runtime" and _RUNTIME in claims and _DEV in claims:
+            editor.delete(_DEV, name)  # npm lets it override the other
         case Remove():
             if not claims and any(claim.name == name and claim.scope == "runtime" for claim in reading.claims):
                 raise CannotEdit(f"{name} is declared above {manifest.path}, where others may rely on it")
@@ -43,14 +45,14 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
                 if (capped := with_ceiling(name, spec, change.below)) != spec:
                     editor.put((section, name), capped, _position)
         case Cap():
-            override(project.tree, workspace.root, documents, name, change.below)
+            override(project.tree, workspace, documents, name, change.below)
 
 
 def _new_range(tree: Tree, manifest: Manifest, workspace: Workspace, section: str, change: Add) -> str:
     everywhere = [spec for one in SECTIONS for spec in manifest.strings(one).values()]
     if any(member.name == change.name for member in workspace.members):
         linked = next((spec for spec in everywhere if spec in ("workspace:*", "workspace:^", "workspace:~")), None)
-        return linked or ("workspace:*" if manager_of(tree, workspace.root) == "pnpm" else "*")
+        return linked or ("workspace:*" if manager_of(tree, workspace) == "pnpm" else "*")
     return range_like(manifest.strings(section).values() or everywhere, change.version)
 
 
