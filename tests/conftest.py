@@ -8,6 +8,9 @@ from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import RoomError
 
+# Without an engine of their own the tests have none, and leave the machine's default socket alone.
+os.environ.setdefault("DOCKER_HOST", f"unix://{os.path.dirname(__file__)}/no-engine.sock")
+
 
 @pytest.fixture(scope="session", params=[pytest.param(n, marks=pytest.mark.room) for n in ("bubblewrap", "docker")])
 def room_name(request):

@@ -46,6 +46,7 @@ def start(tmp_path, environment):
         yield start
 
 
+@pytest.mark.service
 def test_every_project_gets_one_result_although_a_worker_is_killed(tmp_path, store, start):
     loopback = ("--host", "127.0.0.1", "--protocol", "tls", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
     card = tmp_path / "scheduler.json"

@@ -11,7 +11,7 @@ from in_process import call
 
 mcp = pytest.importorskip("mcp", reason="the SDK needs Python 3.11")
 anyio = pytest.importorskip("anyio")
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.service]
 
 SECRET = "outside-secret"
 
