@@ -19,7 +19,7 @@ def tarball(top, files):
 
 
 class Server(ThreadingHTTPServer):
-    """`fault` is None, "5xx", "stall" or "cut" (a download that ends halfway). `faults` has those of single paths."""
+    """`fault` is None, "5xx", "stall", "drop" (no answer) or "cut" (half a download). `faults` has them by path."""
 
     request_queue_size = 64
 
@@ -61,6 +61,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.answer(401)
         elif fault == "stall":
             server.closing.wait(600)
+        elif fault == "drop":
+            self.close_connection = True
         elif fault == "5xx":
             # As a careless server might, it repeats what it was sent.
             said = " ".join(server.secrets)

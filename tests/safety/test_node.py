@@ -132,6 +132,19 @@ def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop):
         audit.assert_undecided("out of reach")
 
 
+def test_a_workspaces_links_and_a_packages_bundle_keep_to_the_fetch_step(bench, npm):
+    bundle = {f"{INNER}/package.json": '{"name": "inner", "version": "1.0.0"}', "index.js": "require('inner')"}
+    bundle[f"{INNER}/index.js"] = AS_PUBLISHED["index.js"]
+    npm.publish("bundler", bundle, dependencies={"inner": "*"}, bundleDependencies=["inner"])
+    files = {
+        "package.json": json.dumps({"workspaces": ["member"], "dependencies": {"member": "*"}}),
+        "main.js": "require('member')",
+        "member/package.json": json.dumps({"name": "member", "version": "1.0.0", "dependencies": {"bundler": "*"}}),
+        "member/index.js": "require('bundler')",
+    }
+    assert bench.audit(files).run["output"] == "as published\n"
+
+
 def test_a_registry_that_fails(bench, npm):
     """npm passes over an optional package that it cannot get, and a tree without it must not be judged or kept."""
     for name in ("hung", "down", "cut", "unlisted", "unpacked"):
@@ -148,6 +161,10 @@ def test_a_registry_that_fails(bench, npm):
         assert TOKEN not in audit.stdout + audit.stderr
     assert TOKEN not in bench.written()
 
-    npm.faults = {}
-    for later in side_by_side(bench, {name: using(name) for name in ("cut", "with-unpacked")}).values():
-        assert (later.verdict, later.run["output"]) == ((0, "ok"), "as published\n")
+    # npm would fall back on the list of versions that it has kept, which lacks this one.
+    npm.publish("with-unlisted", version="2.0.0")
+    npm.faults = {"/with-unlisted": "drop"}
+    newer = using("with-unlisted") | {"package.json": json.dumps({"dependencies": {"with-unlisted": "2"}})}
+    later = side_by_side(bench, {"newer": newer, "cut": using("cut"), "optional": using("with-unpacked")})
+    later.pop("newer").assert_undecided("out of reach")
+    assert [(audit.verdict, audit.run["output"]) for audit in later.values()] == [((0, "ok"), "as published\n")] * 2

@@ -33,7 +33,7 @@ NPM_ENVIRONMENT = {
 _TARGET = "/opt/depgap/target"
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
-_OLDEST_GUARDED = 15  # earlier Nodes have npm 6, whose insides fetch_guard.cjs does not know
+_OLDEST_GUARDED = 16  # fetch_guard.cjs does not know the insides of an npm before 8
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
 _PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force")
 _IDLE_SETTINGS = re.compile(

@@ -60,7 +60,7 @@ _FAILED_SCRIPT = re.compile(
 )
 _PREFIX = re.compile(r"^(npm (error|ERR!)|error|➤ YN\d+:)\s*")
 _BOILERPLATE = re.compile(
-    r"complete log|log files|^(npm )?warn|^code |^command failed|^gyp (info|ERR! (System|cwd|not))"
+    r"complete log|[Ll]og files|^(npm )?warn|^code |^command failed|^gyp (info|ERR! (System|cwd|not))"
 )
 
 

@@ -88,7 +88,14 @@ http.request = function (target) {
   return request.apply(this, arguments);
 };
 
-// Failures. npm goes on without an optional package that it could not get, and such a tree is neither judged nor kept.
+// Failures. With no answer from the registry, npm would resolve from the lists of versions that it has kept.
+
+if (process.argv.includes("--prefer-online")) {
+  const CachePolicy = createRequire(fromNpm.resolve("npm-registry-fetch"))("make-fetch-happen/lib/cache/policy.js");
+  Object.defineProperty(CachePolicy.prototype, "mustRevalidate", { value: true });
+}
+
+// It also goes on without an optional package that it could not get. Such a tree is neither judged nor kept.
 
 function isOutage({ statusCode, syscall, name, code }) {
   if (statusCode) return statusCode >= 500 || statusCode === 408 || statusCode === 429;
