@@ -40,9 +40,11 @@ def family(package: str) -> frozenset[str]:
 
 
 def _parts(package: str) -> tuple[str, ...]:
-    known = development.lookup(package)
-    is_metapackage = known and not known.has_headers and not known.link_name
-    return (*_PARTS.get(package, ()), *(_installs(package) if is_metapackage else known.parts if known else ()))
+    parts = _PARTS.get(package, ())
+    if (known := development.lookup(package)) is None:
+        return parts
+    is_metapackage = not known.has_headers and not known.link_name
+    return (*parts, *known.parts, *(known.needs if is_metapackage else ()))
 
 
 def _installs(package: str) -> tuple[str, ...]:

@@ -121,8 +121,8 @@ class Family:
 
     def _list_files(self, module: Module) -> list[str]:
         files = paths.beneath(self.tree.files, module.folder)
-        builds = (paths.parent(file) for file in files if paths.name_of(file) in MANIFESTS)
-        folders = {module.folder, *builds}
+        builds = (file for file in files if paths.name_of(file) in MANIFESTS and "src/main/resources/" not in file)
+        folders = {module.folder, *map(paths.parent, builds)}
         beneath = [
             file
             for file in files
