@@ -1,5 +1,6 @@
 """The run step: one command in the room, under the tracers that were asked for."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -71,7 +72,7 @@ def launch(
         toolchain=stage.toolchain,
         stop_when_listening=label == "run" and not job.request.for_tests,
     )
-    refused = "strace" in tracers and not (trace / "strace").exists()
+    refused = "strace" in tracers and not os.path.lexists(trace / "strace")
     worked: tuple[Tracer, ...] = tuple(tracer for tracer in tracers if not (refused and tracer == "strace"))
     unseen = _UNSEEN[worked[0]] if len(worked) == 1 else ""
     if refused:

@@ -8,6 +8,7 @@ from typing import Literal, Protocol, TypeVar, runtime_checkable
 
 from depgap.static.project import Project, Reading
 from depgap.tracer.observation import Observation
+from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import Limits, Mount, Step, StepResult
 
 T = TypeVar("T")
@@ -48,6 +49,10 @@ class Request:
 class Logged:
     result: StepResult
     log: Path
+
+    def whole_output(self) -> str:
+        """The result holds only its end."""
+        return "".join(untrusted.lines(self.log.parent, self.log.name))
 
 
 def logged(step: Step, secrets: Sequence[str] = ()) -> Plan[Logged]:

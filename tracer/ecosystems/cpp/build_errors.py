@@ -9,14 +9,14 @@ from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, Declared
 from depgap.static.cpp.providers import Providers, guessed_name
-from depgap.static.cpp.reading import OTHER_PLATFORM
+from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.wants import Kind, Reach, Want
 from depgap.static.debian import contents, development
 from depgap.static.debian.cmake_names import found_as
 from depgap.static.findings import BUILD_FAILED, Finding
 from depgap.static.project import Project
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs, system
+from depgap.tracer.ecosystems import setbacks, signs, system
 from depgap.tracer.ecosystems.outcome import undecided
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.observation import Lack, Verdict
@@ -66,6 +66,8 @@ class Failure:
         if line := signs.first(_FAILED_DOWNLOAD, self.lines):
             why = signs.first(signs.NETWORK, self.lines) or line
             return undecided("incomplete", f"the build could not download what it asks for: {why}")
+        if verdict := setbacks.obstacle(self.lines[-40:], {}):
+            return verdict
         for line in self.lines:
             if header := _NO_HEADER.search(line):
                 return self._absent_header(header[1], line)

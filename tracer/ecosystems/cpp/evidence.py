@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from depgap.static.cpp.built import Built
 from depgap.static.cpp.declared import Declared
-from depgap.static.cpp.reading import Built
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.paths import holds
 from depgap.static.project import Project

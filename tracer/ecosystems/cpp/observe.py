@@ -18,7 +18,6 @@ from depgap.tracer.ecosystems.cpp.workshop import Workshop, workshop
 from depgap.tracer.ecosystems.outcome import met_limit, undecided
 from depgap.tracer.ecosystems.seam import Job, Plan
 from depgap.tracer.observation import Observation, Verdict
-from depgap.tracer.probes import untrusted
 
 _MOST_LESSONS = 4
 _MOST_LOG_LINES = 200_000
@@ -78,8 +77,7 @@ def _hindrance(stated: Declared) -> str:
 def _failure(job: Job, stated: Declared, shop: Workshop, made: Made) -> Failure | None:
     if not made.failure or made.failure.result.ending != "exited":
         return None
-    log = made.failure.log
-    lines = signs.output_lines("".join(untrusted.lines(log.parent, log.name)))[-_MOST_LOG_LINES:]
+    lines = signs.output_lines(made.failure.whole_output())[-_MOST_LOG_LINES:]
     return Failure(lines, job.project, stated, {*shop.image.versions, *shop.packages}, made.configured)
 
 

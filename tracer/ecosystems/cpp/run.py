@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.cpp.built import Built
 from depgap.static.cpp.declared import Declared
 from depgap.static.cpp.providers import Providers
-from depgap.static.cpp.reading import Built
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.findings import Finding
 from depgap.tracer.ecosystems.cpp.attempt import attempt

@@ -3,25 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from depgap.static.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems import setbacks, signs
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems.outcome import met_limit
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.observation import Lack, Verdict
 from depgap.tracer.rooms.step import StepResult
 
-_NOT_THE_PROJECTS = {
-    "the disk is full": r"No space left on device",
+_OBSTACLES = {
     "the build ran out of memory": r"OutOfMemoryError",
-    "the build needs a credential, and code that builds never gets one": (
+    setbacks.NO_CREDENTIAL: (
         r"(status code:?|status:) 40[137]\b|\b40[13] (Unauthorized|Forbidden)|uthentication failed"
     ),
-    "a registry is out of reach": (
+    setbacks.OUT_OF_REACH: (
         r"Could not transfer (artifact|metadata)(?!.*Blocked mirror)|Could not (GET|HEAD) '|UnknownHostException"
         r"|Connect(ion)? (timed out|refused|reset)|PKIX path|Network is unreachable"
     ),
@@ -62,16 +61,15 @@ def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Gra
     errors = list(dict.fromkeys(_compiler_errors(lines)))
     if not errors:
         evidence = [*lines, *_unread_version_lists(log, lines)]
-        for cause, sign in _NOT_THE_PROJECTS.items():
-            if line := signs.first(re.compile(sign), evidence):
-                return undecided("incomplete", f"{cause}: {_from_the_point(line, sign)}")
+        if verdict := setbacks.obstacle(evidence, _OBSTACLES, _from_the_point):
+            return verdict
         if findings := tuple(_unresolved(lines, reading)):
-            return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=findings)
+            return setbacks.install_failed(findings)
     if lacks := tuple(dict.fromkeys(_lacks(errors, lines, reading, graph))):
         return Verdict("missing-dependency", f"it does not compile without {lacks[0].package}", lacks)
     location, reason = errors[0] if errors else (Location(reading.project.manifests[0]), _complaint(lines))
     cause = f"the project does not {'compile' if errors else 'build'}: {reason}"[:_LONGEST_CAUSE]
-    return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+    return setbacks.build_failed(cause, location)
 
 
 def _unread_version_lists(log: Sequence[str], complaints: Sequence[str]) -> list[str]:

@@ -21,7 +21,6 @@ from depgap.tracer.ecosystems.outcome import undecided
 from depgap.tracer.ecosystems.seam import Job, Plan
 from depgap.tracer.join.unused import find_unused
 from depgap.tracer.observation import Entry, Observation, Verdict
-from depgap.tracer.probes import untrusted
 
 _COMPILER_CHATTER = re.compile(r"(\[\w+\] )?\[(loading|parsing|checking|wrote|search path|total)\b")
 
@@ -89,7 +88,7 @@ def _build(shop: Workshop, family: Family, packaged: bool) -> Plan[_Build]:
     job, tool = shop.job, maven if family.own.tool == "maven" else gradle
     job.progress(f"building {family.own.manifest} on Java {shop.release}")
     done, graph = yield from tool.build(shop, family, packaged)
-    log = signs.output_lines("".join(untrusted.lines(done.log.parent, done.log.name)))
+    log = signs.output_lines(done.whole_output())
     succeeded = done.result.succeeded
     installed = take_stock(shop, family, graph, tool.own_part(family, log), succeeded) if graph.is_resolved else None
     reading = read_module(job.project, installed.built) if installed else job.reading

@@ -5,10 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from depgap.static.discover import read
-from depgap.static.findings import BUILD_FAILED, Finding
 from depgap.static.project import Seen
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems import setbacks, signs
 from depgap.tracer.ecosystems.attempts import HookedAttempt, or_with_help
 from depgap.tracer.ecosystems.launch import Stage, launch
 from depgap.tracer.ecosystems.node import install_errors
@@ -86,7 +85,7 @@ def _judge_build(built: Attempt, owners: Owners) -> Verdict:
     places = (owners.locate(file if file[0] == "/" else f"{folder}/{file}", line) for file, line in named_places)
     crashed_at = (place for finding in verdict.findings for place in finding.locations)
     place = next(filter(None, (*places, *crashed_at)), Location(built.reading.project.manifests[0]))
-    return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (place,)),))
+    return setbacks.build_failed(cause, place)
 
 
 def _once(

@@ -7,38 +7,27 @@ from urllib.parse import unquote
 from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems import setbacks, signs
+from depgap.tracer.ecosystems.outcome import met_limit
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.observation import Verdict
 from depgap.tracer.rooms.step import StepResult
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
-_NOT_THE_PROJECTS = [
-    (re.compile(pattern), cause)
-    for pattern, cause in (
-        (r"ENOSPC|No space left on device", "the disk is full"),
-        (
-            r"code (E40[13]|ENEEDAUTH)|ERR_PNPM_FETCH_40[13]|\b40[13] \(?(Unauthorized|Forbidden)|YN0041"
-            r"|could not read Username|Permission denied \(publickey|Failed to replace env in config|ssh: not found",
-            "the install needs a credential that it does not get",
-        ),
-        (
-            r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b"
-            r"|code E(5\d\d|429)"
-            r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|Could not resolve host|socket hang up"
-            r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)"
-            r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
-            r"|Failed to download|trouble with your network",
-            "a registry or URL is out of reach",
-        ),
-        (r"cargo\b.{0,12}(not found|ENOENT)", "a package needs a Rust compiler, which the room lacks"),
-        (
-            r"ERR_PNPM_UNSUPPORTED_ENGINE|requires at least Node",
-            "the room has no Node that the package manager accepts",
-        ),
-    )
-]
+_OBSTACLES = {
+    setbacks.NO_CREDENTIAL: (
+        r"code (E40[13]|ENEEDAUTH)|ERR_PNPM_FETCH_40[13]|\b40[13] \(?(Unauthorized|Forbidden)|YN0041"
+        r"|Failed to replace env in config"
+    ),
+    setbacks.OUT_OF_REACH: (
+        r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b|code E(5\d\d|429)"
+        r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|socket hang up|Failed to download"
+        r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)|trouble with your network"
+        r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
+    ),
+    setbacks.NO_RUST: r"cargo\b.{0,12}(not found|ENOENT)",
+    "the room has no Node that the package manager accepts": r"ERR_PNPM_UNSUPPORTED_ENGINE|requires at least Node",
+}
 _REASONS = [
     (re.compile(pattern), reason)
     for pattern, reason in (
@@ -71,10 +60,7 @@ def not_the_projects(result: StepResult, what: str = "the install") -> Verdict |
     # A package that could not download its binary went on to compile it, and that is what failed.
     if any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines):
         return None
-    for sign, cause in _NOT_THE_PROJECTS:
-        if line := signs.first(sign, lines):
-            return undecided("incomplete", f"{cause}: {_PREFIX.sub('', line)}")
-    return None
+    return setbacks.obstacle(lines, _OBSTACLES, lambda line, _: _PREFIX.sub("", line))
 
 
 def explain(result: StepResult, reading: Reading) -> Verdict:
@@ -114,6 +100,4 @@ def _blame(names: Sequence[str], reason: str, reading: Reading) -> Verdict:
         locations = tuple(direct or through) or whole
         message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
         findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    if not findings:
-        return Verdict("install-failed", reason, findings=(Finding(UNINSTALLABLE, "error", reason, None, whole),))
-    return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=tuple(findings))
+    return setbacks.install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, whole)])

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from depgap.static.discover import read
-from depgap.static.findings import BUILD_FAILED, Finding
+from depgap.static.findings import Finding
 from depgap.static.node.layout import layout_of
 from depgap.static.project import Reading, Seen
 from depgap.static.records import Location, Mention
-from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems import setbacks, signs
 from depgap.tracer.ecosystems.node import install_errors, toolchain, variation
 from depgap.tracer.ecosystems.node.attempt import Attempt, attempt, build, stage_of
 from depgap.tracer.ecosystems.node.entry import Candidate, Entries
@@ -71,7 +71,7 @@ def _install_varied(job: Job, wanted: Wanted) -> Plan[Install]:
 def plan_install(job: Job, wanted: Wanted, entries: Entries) -> Wanted:
     builds_members = any("build" in member.scripts for member in wanted.members)
     with_dev = _keeps_dev(job) or entries.needs_dev or builds_members or scripts_need_dev(wanted)
-    return variation.with_peers(replace(wanted, with_dev=with_dev))
+    return variation.as_users_get_it(replace(wanted, with_dev=with_dev))
 
 
 def _keeps_dev(job: Job) -> bool:
@@ -155,8 +155,9 @@ def _stopped(known: Observation, step: Logged, verdict: Verdict) -> Observation:
 
 def _own_script_failed(job: Job, step: Logged) -> Verdict:
     cause = f"the project does not build: {install_errors.complaint(signs.output_lines(step.result.output))}"
-    finding = Finding(BUILD_FAILED, "error", cause, None, (Location(job.project.manifests[0]),))
-    return install_errors.not_the_projects(step.result) or Verdict("build-failed", cause, findings=(finding,))
+    return install_errors.not_the_projects(step.result) or setbacks.build_failed(
+        cause, Location(job.project.manifests[0])
+    )
 
 
 def _own_step_failed(step: Logged, what: str) -> Verdict:

@@ -31,8 +31,8 @@ def varied(job: Job, wanted: Wanted, unreleased: Set[str]) -> Wanted:
     return replace(wanted, layout=layout, npm_options=(*wanted.npm_options, *before), is_varied=True)
 
 
-def with_peers(wanted: Wanted) -> Wanted:
-    """A library's user supplies its peers. A production install would leave out those that it develops with."""
+def as_users_get_it(wanted: Wanted) -> Wanted:
+    """A library's user has its peers and dependencies. A production install leaves out those that it develops with."""
     manifest = wanted.layout.manifest
     for_runtime, for_development = manifest.strings("dependencies"), manifest.strings("devDependencies")
     peers = {
@@ -40,8 +40,10 @@ def with_peers(wanted: Wanted) -> Wanted:
         for name, spec in manifest.strings("peerDependencies").items()
         if not manifest.is_optional_peer(name) and name not in for_runtime
     }
-    sections = {"dependencies": for_runtime | peers, "devDependencies": for_development}
-    return _with_sections(wanted, sections) if peers else wanted
+    twice = for_runtime.keys() & for_development.keys() if wanted.layout.is_installed_by_others else set()
+    only_for_development = {name: spec for name, spec in for_development.items() if name not in twice}
+    sections = {"dependencies": for_runtime | peers, "devDependencies": only_for_development}
+    return _with_sections(wanted, sections) if peers or twice else wanted
 
 
 def _with_sections(wanted: Wanted, sections: dict[str, dict[str, str]]) -> Wanted:

@@ -8,7 +8,7 @@ from depgap.static import paths
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import Manager
 from depgap.static.node.manifest import Manifest
-from depgap.static.node.workspace import PNPM_WORKSPACE
+from depgap.static.node.workspace import PNPM_WORKSPACE, manager_of
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.seam import COPY
 
@@ -48,17 +48,7 @@ class Wanted:
 
     @cached_property
     def manager(self) -> Manager:
-        named = "npm" if self.is_varied else self.root.string("packageManager").partition("@")[0]
-        managers: tuple[Manager, ...] = ("pnpm", "yarn", "npm")
-        if found := [manager for manager in managers if manager == named]:
-            return found[0]
-        if self.layout.lock:
-            return self.layout.lock.manager
-        specs = (claim.spec for manifest in self.members for claim in manifest.claims)
-        if self.root_file(".yarnrc.yml"):
-            return "yarn"
-        is_pnpm = self.root_file(PNPM_WORKSPACE) or any(spec.startswith(("workspace:", "link:")) for spec in specs)
-        return "pnpm" if is_pnpm else "npm"
+        return "npm" if self.is_varied else manager_of(self.layout.project.tree, self.layout.workspace)
 
     @cached_property
     def manager_package(self) -> str | None:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
-from depgap.static.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Location
-from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems import setbacks, signs
+from depgap.tracer.ecosystems.outcome import met_limit
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.observation import Verdict
@@ -17,19 +17,21 @@ from depgap.tracer.rooms.step import StepResult
 
 _NAME = r"([A-Za-z0-9][\w.-]*)"
 _UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
-_OUT_OF_REACH = re.compile(
-    r"Request failed after|error sending request|dns error|Failed to fetch|operation timed out|HTTP status server error"
-    r"|Retrying \(Retry\(total=0|too many 5\d\d error|ReadTimeoutError|HTTP error 5\d\d|5\d\d Server Error|\b429\b Too"
-    r"|Could not resolve host|Failed to connect to|All attempts to connect|CERTIFICATE_VERIFY_FAILED|urlopen error"
-    rf"|Failed to establish a new connection.{{0,300}}\(Caused|Max retries exceeded|{_UNREAD_PAGE}"
-    r"|Connection broken|IncompleteRead|incomplete-download|end of file before message length|[Cc]onnection reset by"
-)
-_WANTS_CREDENTIALS = re.compile(
-    r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication|User for \S+:"
-    r"|could not read Username|Permission denied \(publickey|cannot run ssh|Host key verification|No input was expected"
-)
-_DISK_FULL = re.compile("No space left on device")
-_NO_RUST = re.compile(r"(can't|could not) find Rust compiler|Cargo, the Rust package manager, is not|Rust not found")
+_OBSTACLES = {
+    setbacks.NO_CREDENTIAL: (
+        r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication"
+        r"|User for \S+:|No input was expected"
+    ),
+    setbacks.OUT_OF_REACH: (
+        r"Request failed after|error sending request|dns error|Failed to fetch|operation timed out|\b429\b Too"
+        r"|HTTP status server error|Retrying \(Retry\(total=0|too many 5\d\d error|ReadTimeoutError|HTTP error 5\d\d"
+        r"|5\d\d Server Error|Failed to connect to|All attempts to connect|CERTIFICATE_VERIFY_FAILED|urlopen error"
+        rf"|Failed to establish a new connection.{{0,300}}\(Caused|Max retries exceeded|{_UNREAD_PAGE}"
+        r"|Connection broken|IncompleteRead|incomplete-download|end of file before message length"
+        r"|[Cc]onnection reset by"
+    ),
+    setbacks.NO_RUST: r"(can't|could not) find Rust compiler|Cargo, the Rust package manager, is not|Rust not found",
+}
 _NO_CANDIDATE = re.compile(
     rf"Could not find a version that satisfies the requirement {_NAME}.*?\(from versions: (.*)\)"
 )
@@ -49,7 +51,8 @@ def is_not_the_projects(result: StepResult) -> bool:
     """Whether the fetch step met something that no other installer would get past."""
     if result.ending != "exited":
         return True
-    return not result.succeeded and any(sign.search(result.output) for sign in (_OUT_OF_REACH, _DISK_FULL))
+    stoppers = (_OBSTACLES[setbacks.OUT_OF_REACH], setbacks.COMMON_OBSTACLES[setbacks.DISK_FULL])
+    return not result.succeeded and any(re.search(sign, result.output) for sign in stoppers)
 
 
 def found_no_version(result: StepResult) -> bool:
@@ -73,23 +76,17 @@ def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Se
     if result.ending != "exited":
         return met_limit(result, "the install")
     lines = signs.output_lines(result.output)
-    for sign, cause in (
-        (_DISK_FULL, "the disk is full"),
-        (_WANTS_CREDENTIALS, "the install needs a credential, and code that builds never gets one"),
-        (_OUT_OF_REACH, "a registry or URL is out of reach"),
-        (_NO_RUST, "a package needs a Rust compiler, which the room lacks"),
-    ):
-        if line := signs.first(sign, lines):
-            return undecided("incomplete", f"{cause}: {line}")
+    if verdict := setbacks.obstacle(lines, _OBSTACLES):
+        return verdict
 
     claims = [claim for claim in (*reading.claims, *pins) if claim.scope == "runtime"]
     text = "\n".join(lines)
     if is_failed_build(result):
         name, reason = _what_was_building(text), _build_reason(lines)
         if name is None or name == own_name:
-            cause = f"the project does not build: {reason}"
-            location = Location(reading.project.manifests[0])
-            return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+            return setbacks.build_failed(
+                f"the project does not build: {reason}", Location(reading.project.manifests[0])
+            )
         return _blame([name], f"its build from source fails: {reason}", claims, reading)
     if match := _WRONG_PYTHON.search(text):
         return _blame([match[1]], f"needs another Python: {match[2]}", claims, reading)
@@ -139,4 +136,4 @@ def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], reading: 
             reason,
             findings=(Finding(UNINSTALLABLE, "error", reason, None, (Location(reading.project.manifests[0]),)),),
         )
-    return Verdict("install-failed", f"{findings[0].package} cannot be installed", findings=tuple(findings))
+    return setbacks.install_failed(findings)
