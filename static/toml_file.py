@@ -26,6 +26,8 @@ class TomlFile:
             self.data: dict[str, Any] = tomli.loads(text)
         except tomli.TOMLDecodeError as error:
             raise InputError(f"{path}:{error.lineno}: not valid TOML: {error.msg}", "Mend that line.") from error
+        except ValueError as error:  # a number with more digits than Python converts
+            raise InputError(f"{path}: not valid TOML: a number is too long", "Put it in quotes.") from error
         except RecursionError as error:
             raise InputError(f"{path}: its values are nested too deeply", "Flatten them.") from error
 

@@ -17,12 +17,12 @@ _NOT_IN_A_FILE = frozenset({"__main__", "__mp_main__", "__future__", "_typeshed"
 
 def supported_versions(requires_python: str | None, exact: str | None) -> tuple[Version, ...]:
     """`exact` wins. A version newer than the known ones counts as the newest."""
-    if exact and (named := re.match(r"(\d+)\.(\d+)", exact)):
+    if exact and (named := re.match(r"(\d)\.(\d{1,3})", exact)):
         return (max((v for v in _KNOWN if v <= (int(named[1]), int(named[2]))), default=_KNOWN[0]),)
     if not requires_python:
         return tuple(version for version in _KNOWN if version >= _OLDEST_ASSUMED)
     # The usual shape, without the cost of importing packaging.
-    if usual := re.fullmatch(r">=(\d)\.(\d+)(?:\.\d+)?(?:,<4(?:\.0)*)?", requires_python.replace(" ", "")):
+    if usual := re.fullmatch(r">=(\d)\.(\d{1,3})(?:\.\d+)?(?:,<4(?:\.0)*)?", requires_python.replace(" ", "")):
         return tuple(version for version in _KNOWN if version >= (int(usual[1]), int(usual[2]))) or _KNOWN[-1:]
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 

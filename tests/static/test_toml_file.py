@@ -1,5 +1,6 @@
 import pytest
 
+from depgap.static.errors import InputError
 from depgap.static.toml_file import TomlFile
 
 TEXT = """[project]
@@ -30,3 +31,8 @@ rich.version = "13"
 )
 def test_a_key_or_a_string_is_found_on_its_line(keys, value, line):
     assert TomlFile("pyproject.toml", TEXT).locate(*keys, value=value).line == line
+
+
+def test_a_number_too_long_to_convert_is_bad_input():
+    with pytest.raises(InputError, match="too long"):
+        TomlFile("pyproject.toml", "a = " + "9" * 5000)

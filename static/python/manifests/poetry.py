@@ -59,7 +59,7 @@ def _clauses(constraint: str) -> list[str]:
             clauses.append(("==" if operator in ("", "=") else operator) + version)
             continue
         version = version.removesuffix(".*")
-        numbers = [int(part) for part in re.findall(r"\d+", re.split(r"[^\d.]", version)[0])]
+        numbers = [int(part) for part in re.findall(r"\d{1,100}", re.split(r"[^\d.]", version)[0])]
         last = len(numbers) - 1
         bumped = min(1, last) if operator == "~" else next((n for n, part in enumerate(numbers) if part), last)
         ceiling = [*numbers[:bumped], numbers[bumped] + 1]
