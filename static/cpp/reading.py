@@ -7,7 +7,7 @@ from depgap.static.cpp.built import Built
 from depgap.static.cpp.declared import MANAGERS, Declared
 from depgap.static.cpp.providers import Providers
 from depgap.static.cpp.reader import normalise
-from depgap.static.cpp.resolve import OTHER_PLATFORM, Resolver
+from depgap.static.cpp.resolve import Resolver
 from depgap.static.cpp.sources import Sources
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
@@ -16,8 +16,6 @@ from depgap.static.inline import inline_ignores
 from depgap.static.project import Project, Reading
 from depgap.static.records import Location, Mention, in_order
 from depgap.static.text import text_or_nothing
-
-__all__ = ["OTHER_PLATFORM", "Built", "reading_of", "sources_of"]
 
 _UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
 
