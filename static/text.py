@@ -1,6 +1,7 @@
 """Reads manifests and configuration as text, within a size limit."""
 
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from depgap.static.errors import InputError
 MEGABYTE = 1_000_000
 MANIFEST_LIMIT = 5 * MEGABYTE
 LOCK_LIMIT = 50 * MEGABYTE
+
+# A saved report or bill of materials names every package, which is no use of any.
+_REPORT = re.compile(r'\s*\{\s*(?:"schema":\s*\d+,(?s:.*)"projects":|"\$schema":\s*"[^"]*(?:sarif|cyclonedx))')
 
 
 def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
@@ -46,6 +50,7 @@ def decode(data: bytes) -> str:
 def text_or_nothing(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     """For files that are only searched for hints, where one that cannot be read simply holds none."""
     try:
-        return _read(root, path, limit)
+        text = _read(root, path, limit)
     except InputError:
         return ""
+    return "" if _REPORT.match(text) else text

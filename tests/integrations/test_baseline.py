@@ -37,7 +37,7 @@ def test_only_new_findings_fail_wherever_the_old_ones_move(shop):
 @pytest.mark.parametrize("files", [{}, {"package.json": '{"dependencies": {"lodash": "4"}}', "index.js": ""}])
 def test_a_baseline_or_a_saved_report_is_no_evidence_of_use(files, shop):
     write_project(shop, files)
-    before = call("check", shop, "--also", f"json={shop}/depgap.json").stdout
+    before = call("check", shop, "--also", f"json={shop}/report.json", "--also", f"cyclonedx={shop}/parts.json").stdout
     call("check", shop, "--write-baseline", "--baseline", shop / "known.json")
     assert call("check", shop).stdout == before
 
