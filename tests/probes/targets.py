@@ -12,6 +12,7 @@ from pathlib import Path
 from cases import load_cases, write_project
 
 from depgap.static.errors import InputError
+from depgap.static.node.source import syntax
 from depgap.tracer.checking import check
 from depgap.tracer.ecosystems import signs, system
 from depgap.tracer.ecosystems.python.hook_log import read_hook_log
@@ -75,6 +76,7 @@ def in_a_project(of_source):
         case, path, text = files[int.from_bytes(data[:2], "big") % len(files)]
         root = project(case)
         (root / path).write_bytes(data[2:])
+        syntax.parse.cache_clear()  # or a repeated input would cost less than a new one
         try:
             with suppress(InputError):
                 json.loads(render_json(check(root, Policy(None, True), all_guards=True)).encode())

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from depgap.static.errors import InputError
 
 _BRACKETS = r"\[(?P<equals>=*)\[(?P<inside>.*?)(?:\](?P=equals)\]|(?P<unclosed>\Z))"
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"\s+|(?P<comment>#)?{_BRACKETS}|#[^\n]*|(?P<parenthesis>[()])"
     r'|"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>(?:[^\s()#"\\$]|\\.|\$\(\w+\)|\$)(?:[^\s()"\\$]|\\.|\$\(\w+\)|\$|"[^"\n]*")*)',
     re.DOTALL,
 )
-_OPENERS = ("if", "foreach", "while", "function", "macro", "block")
+OPENERS = ("if", "foreach", "while", "function", "macro", "block")
 _DEEPEST = 60
 
 
@@ -37,9 +37,9 @@ def parse(path: str, text: str) -> list[Command]:
     open_blocks: list[Command] = []
     for command in _commands(path, text):
         block = open_blocks[-1] if open_blocks else None
-        if command.name in ("elseif", "else") or command.name.removeprefix("end") in _OPENERS:
+        if command.name in ("elseif", "else") or command.name.removeprefix("end") in OPENERS:
             closes = "if" if command.name.startswith("else") else command.name.removeprefix("end")
-            if command.name not in _OPENERS and (block is None or block.name != closes):
+            if command.name not in OPENERS and (block is None or block.name != closes):
                 raise _broken(path, command.line, f"{command.name}() has no {closes}()")
         if block and command.name == f"end{block.name}":
             open_blocks.pop()
@@ -47,7 +47,7 @@ def parse(path: str, text: str) -> list[Command]:
             block.branches.append(command)
         else:
             (top if block is None else (block.branches or [block])[-1].body).append(command)
-            if command.name in _OPENERS:
+            if command.name in OPENERS:
                 open_blocks.append(command)
         if len(open_blocks) > _DEEPEST:
             raise _broken(path, command.line, f"blocks are nested more than {_DEEPEST} deep")
@@ -60,7 +60,7 @@ def _commands(path: str, text: str) -> Iterator[Command]:
     position, line, depth = 0, 1, 0
     command: Command | None = None
     while position < len(text):
-        if not (token := _TOKEN.match(text, position)):
+        if not (token := TOKEN.match(text, position)):
             raise _broken(path, line, "a quote is never closed")
         if token["unclosed"] is not None:
             raise _broken(path, line, "a bracket is never closed")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from depgap.static.lines import LineCounter
 from depgap.static.node.source.scan import Scan, Site, scan_script
 
 _OPENER = re.compile(rb"""<!--|<(script|style)\b((?:"[^"]{0,500}"|'[^']{0,500}'|[^<>"']){0,2000})>""", re.IGNORECASE)
@@ -24,16 +25,16 @@ _COFFEE_REQUIRE = re.compile(rb"""(?m)^[^#\n]{0,200}?\brequire[ (]+['"]([^'"\n]+
 def scan_component(markup: bytes, is_page: bool = False) -> Scan:
     """Vue, Svelte and Astro. In a page, only module scripts can name a package."""
     scripts: list[tuple[int, int]] = []
-    extra = Scan()
+    extra, lines = Scan(), LineCounter(markup)
     if not is_page and (front := _FRONT_MATTER.match(markup)):
         scripts.append(front.span(1))
     for tag, attributes, start, end in _blocks(markup):
         if source := _SOURCE_ATTRIBUTE.search(attributes):
             path = source[1].decode(errors="replace")
             local = path if not is_page or path.startswith((".", "/")) else f"./{path}"
-            extra.sites.append(Site(local, markup.count(b"\n", 0, start) + 1, form="style"))
+            extra.sites.append(Site(local, lines.at(start), form="style"))
         if tag == b"style":
-            extra.sites += _style_sites(markup[start:end], markup.count(b"\n", 0, start))
+            extra.sites += _style_sites(markup[start:end], lines.at(start) - 1)
         elif b"importmap" in attributes:
             names = (name.decode(errors="replace") for name in _MAPPED_NAME.findall(markup, start, end))
             extra.provides += (f"{name}*" if name.endswith("/") else name for name in names)
@@ -73,9 +74,9 @@ def _style_sites(text: bytes, lines_before: int) -> Iterator[Site]:
     if not any(word in text for word in (b"@import", b"@use", b"@forward", b"@re", b"@plugin", b"composes", b"~")):
         return
     text = _STYLE_COMMENT.sub(lambda match: match[1] or b"\n" * match[0].count(b"\n"), text)
-    line, position = lines_before + 1, 0
+    lines = LineCounter(text)
     for rule in _STYLE_RULE.finditer(text):
-        line, position = line + text.count(b"\n", position, rule.start()), rule.start()
+        line = lines_before + lines.at(rule.start())
         for name in (rule[1] or rule[2]).decode(errors="replace").split(","):
             yield Site(name.strip("'\" \t\n"), line, form="style")
 
@@ -93,8 +94,6 @@ def scan_coffee(text: bytes) -> Scan:
 
 
 def _by_line(text: bytes, *patterns: re.Pattern[bytes]) -> Scan:
-    scan, line, position = Scan(), 1, 0
-    for match in sorted((match for pattern in patterns for match in pattern.finditer(text)), key=lambda m: m.start(1)):
-        line, position = line + text.count(b"\n", position, match.start(1)), match.start(1)
-        scan.sites.append(Site(match[1].decode(errors="replace"), line))
-    return scan
+    lines = LineCounter(text)
+    matches = sorted((match for pattern in patterns for match in pattern.finditer(text)), key=lambda m: m.start(1))
+    return Scan(sites=[Site(match[1].decode(errors="replace"), lines.at(match.start(1))) for match in matches])

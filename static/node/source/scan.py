@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from depgap.static.lines import LineCounter
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.records import Guard
 
@@ -66,7 +67,7 @@ _OWN_ENGINE = re.compile(rb"""\.engine\(\s*['"`]\.?([\w-]+)""")
 
 
 def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> Scan:
-    scan, lines = Scan(code, grammar), _Lines(code)
+    scan, lines = Scan(code, grammar), LineCounter(code)
     position = 0
     while (trivia := _TRIVIA.match(code, position)) and (statement := _OPENING.match(code, trivia.end())):
         guard: Guard = "typing" if is_type_clause(statement["clause"] or b"") else "none"
@@ -124,17 +125,3 @@ def _site(match: re.Match[bytes], name: str, line: int) -> Site:
 
 def _text(name: bytes) -> str:
     return name.decode(errors="replace")
-
-
-class _Lines:
-    """Line numbers for offsets that mostly rise."""
-
-    def __init__(self, code: bytes) -> None:
-        self._code, self._offset, self._line = code, 0, 1
-
-    def at(self, offset: int) -> int:
-        if offset < self._offset:
-            self._offset, self._line = 0, 1
-        self._line += self._code.count(b"\n", self._offset, offset)
-        self._offset = offset
-        return self._line

@@ -130,10 +130,5 @@ def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], reading: 
         locations = tuple(dict.fromkeys(direct or through)) or (Location(reading.project.manifests[0]),)
         message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
         findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    if not findings:
-        return Verdict(
-            "install-failed",
-            reason,
-            findings=(Finding(UNINSTALLABLE, "error", reason, None, (Location(reading.project.manifests[0]),)),),
-        )
+    findings = findings or [Finding(UNINSTALLABLE, "error", reason, None, (Location(reading.project.manifests[0]),))]
     return setbacks.install_failed(findings)

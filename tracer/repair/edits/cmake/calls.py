@@ -4,14 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from depgap.static.cpp.cmake.syntax import OPENERS, TOKEN
 from depgap.tracer.repair.edits.document import Document
 
-_TOKEN = re.compile(
-    r"(?P<comment>#\[(?P<depth>=*)\[.*?\](?P=depth)\]|#[^\n]*)|[()]|\[(?P<equals>=*)\[.*?\](?P=equals)\]"
-    r'|"(?:[^"\\]|\\.)*"|(?:[^\s()"\\$]|\\.|\$\(\w+\)|\$|"[^"\n]*")+',
-    re.DOTALL,
-)
-_OPENERS = ("if", "foreach", "while", "function", "macro", "block")
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#(?!\[=*\[).*)?$", re.M)
 
 
@@ -40,7 +35,7 @@ class Call:
 
     @property
     def opens_block(self) -> bool:
-        return self.name in (*_OPENERS, "else", "elseif")
+        return self.name in (*OPENERS, "else", "elseif")
 
     def spans_line(self, line: int) -> bool:
         return self.document.line_number(self.start) <= line <= self.document.line_number(self.end)
@@ -72,7 +67,7 @@ def calls_in(document: Document) -> list[Call]:
     calls: list[Call] = []
     blocks: list[tuple[str, int]] = []
     depth = 0
-    for token in (token for token in _TOKEN.finditer(document.text) if not token["comment"]):
+    for token in (token for token in TOKEN.finditer(document.text) if token[0].strip() and token[0][0] != "#"):
         if token[0] in "()" and calls:
             depth += 1 if token[0] == "(" else -1
             calls[-1].end = token.end()
@@ -80,7 +75,7 @@ def calls_in(document: Document) -> list[Call]:
             calls[-1].words.append(Word(token[0].strip('"'), *token.span()))
         else:
             name = token[0].lower()
-            if name in ("else", "elseif") or (name.startswith("end") and name[3:] in _OPENERS):
+            if name in ("else", "elseif") or (name.startswith("end") and name[3:] in OPENERS):
                 del blocks[-1:]
             calls.append(Call(document, name, token.start(), blocks=tuple(blocks)))
             if calls[-1].opens_block:
