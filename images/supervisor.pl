@@ -97,11 +97,12 @@ if (!$step) {
 syscall(0 + $prctl, $SET_DUMPABLE, 0, 0, 0, 0) == 0 or die "prctl: $!\n";
 close $release;
 
+my $tick = $whose_ports eq 'none' ? $TICK_SECONDS : $TICK_SECONDS / 2;  # a server's audit waits for these looks
 my $watched = '';
 my $step_exit = syscall($PIDFD_OPEN, $step, 0);  # on a kernel without it, the next tick sees the exit
 vec($watched, $_, 1) = 1 for grep { $_ >= 0 } 0, $step_exit;
 while (1) {
-    my $count = select my $readable = $watched, undef, undef, $TICK_SECONDS;
+    my $count = select my $readable = $watched, undef, undef, $tick;
     exit 0 if $count > 0 && vec($readable, 0, 1);
     my $status;
     while ((my $ended = waitpid -1, $NO_HANG) > 0) {

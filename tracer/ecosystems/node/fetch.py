@@ -32,6 +32,7 @@ NPM_ENVIRONMENT = {
 
 _TARGET = "/opt/depgap/target"
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
+_NODE_OPTIONS = (f"--require {PROBES}/node/fetch_sooner.cjs", f"--require {PROBES}/node/fetch_guard.cjs")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
 _OLDEST_GUARDED = 16  # fetch_guard.cjs does not know the insides of an npm before 8
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
@@ -126,7 +127,12 @@ def fetch_tool(job: Job, wanted: Wanted, package: str, seen_at: str) -> Plan[Mou
 
 def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Logged]:
     registry, config = host_registry(), job.supplies.scratch("config")
-    registry.write(config, CONFIG, with_credentials=True)
+    replace(registry, certificates="").write(config, CONFIG, with_credentials=True)
+    node_options, trust = [*_NODE_OPTIONS], {}
+    if registry.certificates:  # the same trust as npm's `cafile`, which npm would parse again for every connection
+        (config / "ca.pem").write_text(registry.certificates)
+        node_options.append("--use-openssl-ca")
+        trust = {"SSL_CERT_FILE": f"{CONFIG}/ca.pem", "SSL_CERT_DIR": CONFIG, "NODE_EXTRA_CA_CERTS": ""}
     step = Step(
         argv=("sh", f"{PROBES}/node/fetch.sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
         network="host",
@@ -143,7 +149,8 @@ def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Lo
             **NPM_ENVIRONMENT,
             "npm_config_cache": CACHE,
             "NODE_COMPILE_CACHE": f"{CACHE}/bytecode",
-            "NODE_OPTIONS": f"--require {PROBES}/node/fetch_guard.cjs",
+            "NODE_OPTIONS": " ".join(node_options),
+            **trust,
             "DEPGAP_TREE_KEY": " ".join((*wanted.toolchain, *registry.hosts)),
             "DEPGAP_REGISTRY_HOSTS": " ".join(registry.hosts),
         },

@@ -10,14 +10,30 @@ const LOG = process.env.DEPGAP_HOOK_LOG;
 const PROJECT = process.env.DEPGAP_PROJECT;
 const BUILT_INS = new Set(Module.builtinModules);
 const logged = new Set();
+let held;
 
 function log(...fields) {
   const line = JSON.stringify(fields.map(String)) + "\n";
   if (logged.has(line)) return;
   logged.add(line);
   try {
-    fs.appendFileSync(LOG, line);
+    fs.writeSync(descriptor(), line);
   } catch (ignored) {}
+}
+
+// Kept open, since strace stops the program at every open. The program may have closed or reused the number.
+function descriptor() {
+  try {
+    if (held && identity(held.number) === held.identity) return held.number;
+  } catch (closed) {}
+  const number = fs.openSync(LOG, "a");
+  held = { number, identity: identity(number) };
+  return number;
+}
+
+function identity(number) {
+  const { dev, ino } = fs.fstatSync(number);
+  return `${dev} ${ino}`;
 }
 
 // A package's relative imports stay inside it, and are most of all imports.
