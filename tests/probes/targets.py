@@ -15,6 +15,8 @@ from depgap.static.errors import InputError
 from depgap.static.node.source import syntax
 from depgap.tracer.checking import check
 from depgap.tracer.ecosystems import signs, system
+from depgap.tracer.ecosystems.node import owners
+from depgap.tracer.ecosystems.node.symptoms import last_crash
 from depgap.tracer.ecosystems.python.hook_log import read_hook_log
 from depgap.tracer.ecosystems.python.tracebacks import last_chain
 from depgap.tracer.join.judge import Policy
@@ -35,6 +37,10 @@ HOOK = rb"""["load", "/opt/venv/lib/python3.12/site-packages/six.py"]
 ["nolib", "zbar"]
 ["spawn", "git"]
 ["connect", "d\u00e9.example", "5432"]
+["load", "ms", "/project/index.js", "3", "/project/node_modules/ms/index.js"]
+["miss", "pg", "/project/node_modules/knex/client.js", "0"]
+["unfound", "pino-pretty"]
+["unreached", "localhost", "6379"]
 """
 OUTPUT = b"""Traceback (most recent call last):
   File "/project/main.py", line 2, in <module>
@@ -44,6 +50,12 @@ ModuleNotFoundError: No module named 'yaml'
 The above exception was the direct cause of the following exception:
 
 \x1b[31msh: 1: dot: not found; libGL.so.1: cannot open shared object file; API key is not set\x1b[0m
+"""
+NODE_OUTPUT = b"""/project/index.js:3
+Error [ERR_MODULE_NOT_FOUND]: Cannot find package 'pg' imported from /project/db.js
+    at async connect (file:///project/db.js:2:9) {
+  code: 'ERR_MODULE_NOT_FOUND'
+}
 """
 
 
@@ -108,6 +120,8 @@ def read_strace(data):
 def read_hook(data):
     log = read_hook_log(untrusted.events(*written(data)))
     assert_storable([*log.files["load"], *log.spawned, *log.misses, *(host for host, _ in log.named_endpoints)])
+    of_node = owners.read_hook_log(untrusted.events(*written(data)))
+    assert_storable([*of_node.unfound, *(ask.request + ask.file for ask in (*of_node.loads, *of_node.misses))])
     return log
 
 
@@ -118,6 +132,8 @@ def read_output(data):
     words = signs.last_words(lines, failed=True)
     system.absent_programs(words, ["dot"])
     system.absent_libraries(words)
+    if crash := last_crash(lines):
+        assert crash.headline in "".join(lines)
     chain = last_chain(lines)
     assert all(raised.lines[0].startswith(raised.kind) for raised in chain)
     return chain
@@ -128,5 +144,5 @@ TARGETS = {
     "imports": (in_a_project(True), lambda: samples_in_projects(True)),
     "strace": (read_strace, lambda: [STRACE, *STRACE.splitlines()]),
     "hook": (read_hook, lambda: [HOOK, *HOOK.splitlines()]),
-    "output": (read_output, lambda: [OUTPUT]),
+    "output": (read_output, lambda: [OUTPUT, NODE_OUTPUT]),
 }
