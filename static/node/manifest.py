@@ -9,6 +9,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.logins import without_login
 from depgap.static.project import Tree
 from depgap.static.records import Claim, Location, Scope
 from depgap.static.text import read_text
@@ -90,7 +91,7 @@ class Manifest:
         if path := _PATH.fullmatch(spec):
             source = paths.join(self.folder, path[1] or path[2] or ".")
         elif not is_from_registry(spec) and not spec.startswith("catalog:"):
-            source = re.sub(r"(?<=://)[^/]*@", "", spec)
+            source = without_login(spec)
             spec = source
         group = None if section == "dependencies" else section
         exact = bool(_EXACT.fullmatch(spec))

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from depgap.static.logins import mask_logins
 from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
 from depgap.tracer.reports.document import Document
 from depgap.tracer.reports.lines import printable
@@ -36,7 +37,6 @@ INCONCLUSIVE = ("incomplete", "timeout", "pending")  # these may say more about 
 BAD_INPUT = 2
 
 _CHECKED = {CLEAN: "check-passed", FAILED: "check-failed", INCOMPLETE: "incomplete"}
-_LOGIN = re.compile(r"(?<=://)[^/\s\"\\@]+@")
 _CAUSE_LENGTH = 500
 
 
@@ -88,7 +88,7 @@ def unaudited(outcome: str, cause: str, ecosystem: str = "") -> Result:
 
 
 def result_of(document: Document, part: str, source: str, static_gap: int | None, counted: bool = True) -> Result:
-    text = _LOGIN.sub("****@", json.dumps(document, separators=(",", ":")))
+    text = mask_logins(json.dumps(document, separators=(",", ":")))
     document = json.loads(text)
     layers, run, difference = document["layers"], document["run"], document["difference"] or {}
     claimed = sorted({claim["name"] for claim in layers["claimed"] if claim["scope"] == "runtime"})
@@ -145,4 +145,4 @@ def unpack(packed: bytes) -> Document:
 
 
 def _brief(cause: str) -> str:
-    return printable(_LOGIN.sub("****@", cause)[:_CAUSE_LENGTH])
+    return printable(mask_logins(cause)[:_CAUSE_LENGTH])

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from depgap.static.logins import mask_logins
 from depgap.tracer.cache import DAY, Cache
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.ageing import renewed
@@ -51,7 +52,8 @@ def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
     failure = json.loads(last_line) if last_line.startswith('{"message"') else {}
     if failure.get("names"):
         raise NoSuchPackage(failure["message"], tuple(failure["names"]))
-    reason = re.sub(r"(?<=://)[^/\s]*@|/t/[^/\s]+", "", " ".join(failure.get("message", last_line).split()))
+    # A conda channel may carry its token in its path.
+    reason = re.sub(r"/t/[^/\s]+", "", mask_logins(" ".join(failure.get("message", last_line).split())))
     raise RoomError(
         f"could not install {', '.join(specs)} from conda-forge: {reason}",
         "check the network and the cache's free space, or set DEPGAP_CONDA_CHANNEL to a mirror of conda-forge",

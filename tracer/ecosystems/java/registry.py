@@ -14,6 +14,7 @@ from xml.sax.saxutils import escape
 
 from depgap.static.java.variables import expand
 from depgap.static.java.xml_tree import parse_xml
+from depgap.static.logins import without_login
 from depgap.static.text import read_text
 from depgap.tracer.rooms import host
 
@@ -93,8 +94,7 @@ def trust_store() -> bytes:
 
 
 def _public(url: str) -> str:
-    parts = urlsplit(expand(url, _VARIABLE, os.environ.get))
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl().rstrip("/")
+    return without_login(expand(url, _VARIABLE, os.environ.get)).rstrip("/")
 
 
 def _proxy_variables() -> dict[str, str]:

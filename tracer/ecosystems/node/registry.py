@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from depgap.static.logins import login_of, without_login
 from depgap.static.text import text_or_nothing
 from depgap.tracer.rooms import host
 
 _PUBLIC = re.compile(r"(@[\w.-]+:)?registry|(https-)?proxy|noproxy|strict-ssl")
 _CREDENTIAL = re.compile(r"//.+:(_authToken|_auth|_password|username)")
 _SYSTEM_FILES = ("/etc/npmrc", "/usr/etc/npmrc", "/usr/local/etc/npmrc")
-_USER_INFO = re.compile(r"(?<=://)([^/]*)@")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +57,11 @@ def host_registry() -> Registry:
     public = {key: value for key, value in settings.items() if _PUBLIC.fullmatch(key)}
     private = {key: value for key, value in settings.items() if _CREDENTIAL.fullmatch(key)}
     for key, url in list(public.items()):
-        if user := _USER_INFO.search(url):
-            public[key] = _USER_INFO.sub("", url)
+        if login := login_of(url):
+            public[key] = without_login(url)
             if key.endswith("registry"):  # apart from the URL, which npm writes into the lock file
                 place = public[key].partition(":")[2].rstrip("/")
-                private[f"{place}/:_auth"] = base64.b64encode(unquote(user[1]).encode()).decode()
+                private[f"{place}/:_auth"] = base64.b64encode(unquote(login).encode()).decode()
             else:
                 private[key] = url
     return Registry(public, private, host.certificates_in(settings["cafile"]) if "cafile" in settings else "")

@@ -5,11 +5,12 @@ import os
 from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 import tomli
 
 from depgap.static.errors import InputError
+from depgap.static.logins import without_login
 
 _SHORTEST_SECRET = 4
 
@@ -22,7 +23,7 @@ class Index:
 
     def environment(self, with_credentials: bool) -> dict[str, str]:
         """For both installers. Never in argv, which every user of the machine can read."""
-        shown = str if with_credentials else without_credentials
+        shown = str if with_credentials else without_login
         url = shown(self.url) if self.url else ""
         extra_urls, hosts = " ".join(map(shown, self.extra_urls)), " ".join(self.trusted_hosts)
         values = {
@@ -62,11 +63,6 @@ def _netrc_logins() -> list[tuple[str, str]]:
         return [(user, password or "") for user, _, password in netrc.netrc(path).hosts.values()]
     except (netrc.NetrcParseError, OSError, ValueError):
         return []
-
-
-def without_credentials(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 def host_index() -> Index:
