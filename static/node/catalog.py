@@ -52,10 +52,10 @@ class Catalog:
         names += [name for name in sorted(among) if name.endswith(f"/{command}") and not name.startswith("@types/")]
         return [name for name in dict.fromkeys(names) if name in among]
 
-    def with_relations(self, packages: dict[str, Package], imported: set[str], idle: set[str]) -> dict[str, Package]:
+    def with_relations(self, packages: dict[str, Package], loaded: set[str], idle: set[str]) -> dict[str, Package]:
         """The packages, with whom each declared one serves and which backends it has."""
         serves: dict[str, set[str]] = {name: set() for name in self.declared}
-        for host in self.declared | imported:
+        for host in self.declared | loaded:
             for peer in self._peers(host, deep=bool(idle)) & serves.keys():
                 serves[peer].add(host)
         for host in self.declared:

@@ -46,7 +46,8 @@ def read_project(project: Project, seen: Seen) -> Reading:
     used |= {mention.package for mention in mentions if mention.kind != "string"}
     idle -= used
 
-    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), imported, idle)
+    loaded = {site.package for site in imports.found if site.package and site.guard != "typing"}
+    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), loaded, idle)
     for name in imports.inherited:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
     doubts.update(_doubts(layout, catalog, imports, idle - remarks.keys(), used & manifest.names))
