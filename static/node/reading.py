@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from depgap.static.findings import Finding, unreadable_source
 from depgap.static.inline import inline_ignores
+from depgap.static.node.absent_source import absent_source
 from depgap.static.node.catalog import Catalog
 from depgap.static.node.imports import Imports
 from depgap.static.node.layout import Layout, layout_of
@@ -103,12 +104,10 @@ def _doubts(
     beneath = {
         need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
     }
-    lacks_source = bool(idle) and layout.shipped.lacks_its_source
+    unseen = absent_source(layout) if idle else None
     for name in sorted(idle):
         subject = subject_of_types(name)
-        if lacks_source:
-            yield name, "the source that would import it is not here"
-        elif name in layout.manifest.strings("optionalDependencies"):
+        if name in layout.manifest.strings("optionalDependencies"):
             yield name, "an optional dependency, which another package may load where it installs"
         elif place := next((place for stem, place in imports.stems if name.startswith(stem)), None):
             yield name, f"may be the computed name at {place}"
@@ -120,6 +119,8 @@ def _doubts(
             yield name, "types that the compiler includes without an import"
         elif host := catalog.likely_host(name, used):
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
+        elif unseen:
+            yield name, unseen
 
 
 def _unreadable(layout: Layout, sources: Sources) -> Iterator[Finding]:
