@@ -23,7 +23,9 @@ NOBODY = 65534
 
 def as_nobody(folder, groups):
     """The command that makes this Python, the checkout and a tun node usable for that user, and for it alone."""
+    (ranges := folder / "subordinate-ids").write_text(f"{NOBODY}:100000:65536\nnobody:100000:65536\n")
     script = ["mount -t tmpfs tmpfs /dev/net", "mknod -m 666 /dev/net/tun c 10 200"]
+    script += [shlex.join(["mount", "--bind", str(ranges), target]) for target in ("/etc/subuid", "/etc/subgid")]
     needed = sorted({Path(path).resolve() for path in (sys.base_prefix, sys.prefix, REPOSITORY)})
     closed = {next((up for up in path.parents[::-1] if not up.stat().st_mode & 1), None) for path in needed} - {None}
     hidden = [(path, folder / f"kept-{n}") for n, path in enumerate(needed) if closed.intersection(path.parents)]
@@ -42,9 +44,9 @@ def bench(bench, usual_entries):
         pytest.skip("every other test already runs as such a user")
     folder = Path(tempfile.mkdtemp())
     cache = seed(folder / "cache", usual_entries, link=False)
-    subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", folder], check=True)
     engine = Engine.find().address.removeprefix("unix://") if bench.room == "docker" else None
     prefix = as_nobody(folder, os.stat(engine).st_gid if engine else NOBODY)
+    subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", folder], check=True)
     yield replace(
         bench, cache=cache, folder=folder, prefix=prefix, environment=bench.environment | {"HOME": str(folder)}
     )
@@ -76,3 +78,13 @@ def test_it_derives_an_image_builds_runs_limits_and_clears(bench, registry):
     assert {path.lstat().st_uid for path in bench.cache.rglob("*")} == {NOBODY}
     assert finish(bench.call("cache", "clear")).code == 0
     assert not list(bench.cache.glob("entries/*/*"))
+
+
+def test_its_first_run_builds_the_base(bench):
+    if bench.room == "docker":
+        pytest.skip("Docker imports the same root")
+    remove_tree(bench.cache / "entries/images")
+    (project := bench.project({"requirements.txt": "", "main.py": "print('hello')"})).chmod(0o755)
+    first = bench.audit(project)
+    assert first.verdict == (0, "ok"), first.stdout
+    assert {path.lstat().st_uid for path in (bench.cache / "entries/images").rglob("*")} == {NOBODY}
