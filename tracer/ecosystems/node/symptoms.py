@@ -7,15 +7,17 @@ from dataclasses import dataclass, replace
 from depgap.static.findings import Finding
 from depgap.static.node import tools
 from depgap.static.node.known import is_well_known
+from depgap.static.node.layout import layout_of
 from depgap.static.node.sources import Sources
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.project import Reading
-from depgap.static.records import Location
+from depgap.static.records import Location, Need
 from depgap.tracer.ecosystems import signs, system
 from depgap.tracer.ecosystems.launch import Launch
 from depgap.tracer.ecosystems.node.owners import HookLog, Owners
 from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, Symptoms
 from depgap.tracer.observation import PROJECT, Lack
+from depgap.tracer.probes import untrusted
 
 _FRAME = re.compile(r"\s+at (?:.*\()?(?:async )?(?:file://)?([^()]+?):(\d+):\d+\)?(?: \{)?$|\s+at .*")
 _SOURCE_LINE = re.compile(r"(?:file://)?(/\S+):(\d+)$")
@@ -99,6 +101,8 @@ class Examiner:
         )
         if failed and (line := signs.first(_REFUSED_OPTION, lines[:5])):  # usage follows, but no input would mend it
             return replace(symptoms, crash=line, crash_is_fault=True)
+        if failed and not lacks and (skipped := self._skipped_by_the_installer(hook, "\n".join(said[-60:]))):
+            return replace(symptoms, absent_system=(), room_limit=skipped)
         if line := signs.first(_DOWNLOADED_BROWSER, words):
             return replace(symptoms, absent_system=(), room_limit=f"it needs a browser that it downloads: {line}")
         return self._with_crash(symptoms, crash, location) if crash and failed else symptoms
@@ -142,6 +146,8 @@ class Examiner:
         owner = self._owners.of(asker)
         if self._owners.has(name) and owner in (None, PROJECT):  # only a file in it is absent
             return None
+        if self._was_skipped(name, owner):
+            return None
         place = self._owners.locate(asker, 0)
         sites = [site for key, site in self._sites.items() if key[0] == name]
         if place and (name, place.path) in self._sites:
@@ -152,6 +158,21 @@ class Examiner:
             return Lack(name, specifier, min(sites, key=lambda site: not site.shipped).location)
         # The source takes it for an alias or a file of the project's own, so no package would mend it.
         return Lack(name, specifier, location) if self._is_package(name) else None
+
+    def _skipped_by_the_installer(self, hook: HookLog, last_output: str) -> str:
+        for miss in reversed(hook.misses[-untrusted.MOST_CLUES :]):
+            name, owner = package_of(miss.request) or "", self._owners.of(miss.asker)
+            if f"'{miss.request}'" in last_output and self._was_skipped(name, owner):
+                return f"the installer could not get {name}, an optional dependency of {owner}, and went on without it"
+        return ""
+
+    def _was_skipped(self, name: str, owner: str | None) -> bool:
+        """Installers drop an optional dependency that a registry fails to deliver. A lock that omits it is at fault."""
+        package = next((package for package in self._owners.packages if package.name == owner), None)
+        if not package or name not in package.backends or Need(name) not in (package.requires or ()):
+            return False
+        lock = layout_of(self._reading.project).lock
+        return not (lock and lock.packages) or name in lock.packages
 
     def _is_package(self, name: str) -> bool:
         return is_well_known(name) or any(claim.name == name for claim in self._reading.claims)
