@@ -2,13 +2,14 @@
 
 import re
 
+from depgap.static import paths
 from depgap.static.node.layout import Layout
 from depgap.static.node.source.scan import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, Sources
 
 # What a build or a generator makes says nothing new, and data imports nothing.
 _NOT_SOURCE = re.compile(
-    r"(^|/)(dist|build|out|lib|node_modules|\.\w[^/]*|_*gen(erated)?_*|\+types|\$types)(/|$)|\.(gen|generated)\b|[?!]"
+    r"(^|/)(dist|build|out|node_modules|\.\w[^/]*|_*gen(erated)?_*|\+types|\$types)(/|$)|\.(gen|generated)\b|[?!]"
     r"|\.(json5?|node|wasm|s?css|less|html|md|txt|csv|xml|ya?ml|toml|g(raph)?ql|sql)$"
     r"|\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|pdf|glb)$"
 )
@@ -27,6 +28,7 @@ def absent_source(layout: Layout) -> str | None:
         for site in sources[file].sites
         if site.specifier.startswith(("./", "../")) and site.form == "import" and site.guard == "none"
         if not _NOT_SOURCE.search(site.specifier) and not layout.local.resolve(site.specifier, file)
+        if not layout.local.source_of(paths.join(paths.parent(file), site.specifier))
     ]
     for file, site in unresolved[:_MOST_DOUBTFUL]:
         if _is_plain_import(sources[file], site):

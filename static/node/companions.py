@@ -39,7 +39,7 @@ PEERS = rows("""
     @babel/plugin-transform-runtime: @babel/runtime @babel/runtime-corejs3; less-loader: less
     postcss-loader: postcss; autoprefixer: postcss; postcss-cli: postcss; eslint-plugin-prettier: prettier
     @sveltejs/kit: svelte vite @sveltejs/vite-plugin-svelte; @testing-library/react: @testing-library/dom react-dom
-    karma-jasmine: jasmine-core; astro: @astrojs/check; astro-og-canvas: canvaskit-wasm; @pandacss/dev: postcss
+    karma-jasmine: jasmine-core; astro: @astrojs/check
     @react-router/dev: @react-router/node isbot; @remix-run/dev: @remix-run/node isbot
     @astrojs/react: react react-dom; @vitejs/plugin-react: vite; @vitejs/plugin-vue: vite vue
 """)

@@ -25,7 +25,7 @@ _COMMAND_FILE = re.compile(
     r"|\.github/.*\.ya?ml|\.gitlab-ci\.yml|\.travis\.yml|\.circleci/config\.yml)$|\.(sh|bash|bat|ps1|mk)$"
 )
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
-_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".tsrx", ".res", ".cljs")
+_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".res", ".cljs")
 _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
@@ -35,7 +35,7 @@ _MOST_MATCHES = 200  # of one name in one file; finding each one's token walks i
 _TOOL_PACKAGES = tools.rows("""
     tsconfig: typescript; babel: @babel/core; tailwind: tailwindcss; release: semantic-release; swc: @swc/core
     angular: @angular/cli; nest-cli: @nestjs/cli; drizzle: drizzle-kit; uno: unocss; capacitor: @capacitor/cli
-    gitHooks: yorkie; pre-commit: @fastify/pre-commit
+    gitHooks: yorkie
 """)
 
 

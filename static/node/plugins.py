@@ -35,7 +35,6 @@ _IMPLIED = rows("""
     storybook builder webpack5: @storybook/builder-webpack5; storybook builder vite: @storybook/builder-vite
     storybook core.builder webpack5: @storybook/manager-webpack5
     tsconfig importHelpers true: tslib; swc externalHelpers true: @swc/helpers
-    eslint inspect-config true: @eslint/config-inspector
 """)
 _SHARES_SETTINGS_WITH = {"vite": "vitest"}
 _NAMES_AS_KEYS = {("postcss", "plugins"), ("release-it", "plugins")}

@@ -117,7 +117,7 @@ class Examiner:
         complaints = "\n".join(line for line in text.split("\n") if re.search(r"(?i)install|missing|requires", line))
         for miss in reversed(hook.misses) if complaints else ():
             name = package_of(miss.request)
-            if name and re.search(rf"(?<![\w/-]){re.escape(name)}(?![\w/-])", complaints):
+            if name and _holds_name(name, complaints):
                 yield from filter(None, [self._lack(miss.request, miss.asker, location)])
                 return
 
@@ -162,7 +162,11 @@ class Examiner:
     def _skipped_by_the_installer(self, hook: HookLog, last_output: str) -> str:
         for miss in reversed(hook.misses[-untrusted.MOST_CLUES :]):
             name, owner = package_of(miss.request) or "", self._owners.of(miss.asker)
-            if f"'{miss.request}'" in last_output and self._was_skipped(name, owner):
+            if (
+                name
+                and (f"'{miss.request}'" in last_output or _holds_name(name, last_output))
+                and self._was_skipped(name, owner)
+            ):
                 return f"the installer could not get {name}, an optional dependency of {owner}, and went on without it"
         return ""
 
@@ -209,6 +213,10 @@ class Examiner:
             if "process.argv" in line and "||" not in line:
                 return WANTS_ARGUMENTS
         return ""
+
+
+def _holds_name(package: str, text: str) -> bool:
+    return package in text and bool(re.search(rf"(?<![\w/-]){re.escape(package)}(?![\w/-])", text))
 
 
 def _ends_with(lines: Sequence[str], crash: Crash) -> bool:
