@@ -102,6 +102,7 @@ class Reading:
     ignores: tuple[Ignore, ...] = ()  # inline comments
     remarks: Mapping[str, str] = field(default_factory=dict)  # by package: why it can never load, such as a local twin
     hints: Mapping[str, str] = field(default_factory=dict)  # by package: how to declare it, where a name is not enough
+    undeclarable: Mapping[str, str] = field(default_factory=dict)  # by missing name: why no package is the fix
     doubts: Mapping[str, str] = field(default_factory=dict)  # by package: why removing it could break something
     shipped_files: tuple[str, ...] = ()  # its shipped source, where the search for an entry point needs that
     claims_complete: bool = True  # False when a manifest computes part of its list

@@ -34,6 +34,7 @@ class Entry:
     files: tuple[str, ...] = ()
     given: bool = False  # by the caller or the settings, so it is never varied or passed over
     shallow: bool = False  # it shows that the code loads, not that it does its work
+    library: bool = False  # it has no program, so loading it is all that can be run
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,14 @@ from depgap.static.findings import UNKNOWN_CLAIMS, Finding
 from depgap.static.inline import inline_ignores
 from depgap.static.java import doubts, table
 from depgap.static.java.built import Built
-from depgap.static.java.catalog import catalog, closure
+from depgap.static.java.catalog import catalog, closure, is_starter
 from depgap.static.java.family import Family
 from depgap.static.java.imports import RUN_SETTLES, Imports, named_classes
 from depgap.static.java.mentions import LOMBOK_LOGGERS, find_mentions
 from depgap.static.java.module import Module
 from depgap.static.java.reader import normalise
 from depgap.static.java.resolve import Resolver
+from depgap.static.java.versions import fitting_version, released_together
 from depgap.static.project import Project, Reading
 from depgap.static.records import Import, Location, Mention, Package, in_order
 
@@ -73,8 +74,19 @@ def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Packag
     for name in {site.package for site in imports if site.package and site.origin == "missing"}:
         if own.boot and name not in packages and (starter := table.starter_for(name)):
             yield name, f"add {starter}, which brings {name}, to {own.manifest}"
-        elif version := (packages[name].version if name in packages else None) or table.suggested_version(name):
+        elif relative := _managed_relative(name, own, packages):
+            how = "with no version, since Spring Boot manages it" if own.boot else f"at the version of {relative}"
+            yield name, f"add {name} to {own.manifest}, {how}"
+        elif version := fitting_version(name, own.claims, packages) or table.suggested_version(name):
             yield name, f"add {name}:{version} to {own.manifest}"
+
+
+def _managed_relative(name: str, own: Module, packages: Mapping[str, Package]) -> str | None:
+    """An artifact of the same family whose version comes from a parent or a BOM outside the tree."""
+    versionless = [claim.name for claim in own.claims if not claim.spec and not claim.source]
+    starters = [other for other in versionless if is_starter(other)]
+    managed = (*versionless, *closure(starters, packages))
+    return next((other for other in managed if released_together(name, other)), None)
 
 
 def _by_relatives(family: Family, resolver: Resolver, sought: Set[str]) -> Iterator[Mention]:

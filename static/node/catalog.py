@@ -65,7 +65,7 @@ class Catalog:
                 if host.startswith(prefix):
                     serves[host].update(self.declared.intersection(loaders))
         for name, hosts in serves.items():
-            backends = sorted({*packages[name].backends, *companions.BACKENDS.get(name, ())} & self.declared)
+            backends = sorted({*packages[name].backends, *companions.BACKENDS.get(name, ())})
             packages[name] = replace(packages[name], serves=tuple(sorted(hosts - {name})), backends=tuple(backends))
         return packages
 

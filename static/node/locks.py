@@ -35,6 +35,7 @@ class Lock:
     packages: dict[str, Package] = field(default_factory=dict)  # one copy of each
     specs: dict[str, dict[str, str]] = field(default_factory=dict)  # each manifest's claims, by its folder
     versions: dict[str, str] = field(default_factory=dict)  # npm: by install path
+    copies: set[tuple[str, str]] = field(default_factory=set)  # the name and version of every copy
     descriptors: set[str] = field(default_factory=set)  # Yarn: every `name@range` that it answers
     overrides: tuple[str, ...] = ()  # pnpm: it records these in place of what a manifest says
     fault: str = ""
@@ -89,6 +90,7 @@ def _npm(path: str, data: dict[str, Any]) -> Lock:
         if entry.get("link"):
             entry = table(entries.get(str(entry.get("resolved"))))
         lock.versions[place] = str(entry.get("version", ""))
+        lock.copies.add((name, lock.versions[place]))
         if name not in lock.packages:
             lock.packages[name] = package_from(name, entry, "lock")
     return lock
@@ -118,6 +120,7 @@ def _pnpm(path: str, data: dict[str, Any]) -> Lock:
             for section in ("dependencies", "optionalDependencies"):  # they list the peers that were found too
                 facts[section] = {name: "" for name in table(facts.get(section)) if name not in peers}
             lock.packages[match[1]] = package_from(match[1], facts, "lock")
+            lock.copies.add((match[1], str(facts["version"]).partition("_")[0]))  # format 5 appends the peers
     return lock
 
 
@@ -128,6 +131,7 @@ def _yarn(path: str, data: dict[str, Any]) -> Lock:
             if match := _NAME_AND_REST.match(descriptor):
                 lock.descriptors.add(descriptor)
                 lock.packages[match[1]] = package_from(match[1], table(entry), "lock")
+                lock.copies.add((match[1], str(table(entry).get("version", ""))))
     return lock
 
 

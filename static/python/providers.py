@@ -7,6 +7,7 @@ from functools import cache
 from depgap.static.dotted import prefixes
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
+from depgap.static.python.stdlib import is_python_2_only
 from depgap.static.records import Package
 
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
@@ -18,6 +19,8 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
         return found[0], False
     if module.partition(".")[0] == "distutils":  # since Python 3.12
         return "setuptools", False
+    if is_python_2_only(top := module.partition(".")[0]):
+        return normalise(top).strip("-"), False
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
         return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))

@@ -67,12 +67,19 @@ def read_project(project: Project, seen: Seen) -> Reading:
         (*stated.findings, *_unreadable(project, sources, shipped)),
         ignores,
         remarks,
+        undeclarable=dict(_from_python_2(imports.found)),
         doubts={claim.name: f"{file} cannot be read, and may import it" for file in unread[:1] for claim in idle},
         shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, pinned)[0],
     )
+
+
+def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
+    for site in imports:
+        if site.origin == "missing" and site.package and stdlib.is_python_2_only(top := site.module.partition(".")[0]):
+            yield site.package, f"{top} is a module of Python 2, so port this import to Python 3"
 
 
 def _with_built_claims(stated: Declared, built: Sequence[Claim]) -> Declared:

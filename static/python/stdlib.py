@@ -46,6 +46,11 @@ def was_ever_standard(top: str) -> bool:
     return top in stdlibs.stdlib_module_names(stdlibs.ALL)
 
 
+def is_python_2_only(top: str) -> bool:
+    """Python 3 renamed or dropped it. `panel`, once a module for IRIX, is now the name of a package."""
+    return top != "panel" and top in modules_of((2, 7)) and top not in stdlibs.stdlib_module_names("3")
+
+
 @cache
 def modules_of(version: Version) -> frozenset[str]:
     """A version newer than the known ones counts as the newest."""

@@ -7,6 +7,7 @@ from depgap.static.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS,
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Import, Scope
 from depgap.tracer.join.graph import brought_in, needs_of, stood_for
+from depgap.tracer.join.undeclarable import why_not_to_declare
 from depgap.tracer.join.words import words_for
 from depgap.tracer.observation import Lack
 
@@ -93,7 +94,8 @@ def _from_import(site: Import, package: str, supply: Supply, reading: Reading, u
         if unknown_providers:
             severity = "warning"
             parts.append(f"{unknown_providers[0]} may provide it")
-    hint = _hint(package, rule, site.shipped and site.guard != "typing", reading)
+    for_runtime = site.shipped and site.guard != "typing"
+    hint = why_not_to_declare(package, reading) or _hint(package, rule, for_runtime, reading)
     return Finding(rule, severity, "; ".join(parts) or words_for(reading).named, package, (site.location,), hint)
 
 
@@ -116,7 +118,8 @@ def _from_lack(lack: Lack, supply: Supply, reading: Reading) -> Finding:
         parts.append("the package name is a guess")
     wanted = f"{lack.wanted_by}[{lack.extra}]" if lack.extra else lack.package
     locations = (lack.location,) if lack.location else ()
-    return Finding(rule, "error", "; ".join(parts), lack.package, locations, _hint(wanted, rule, True, reading))
+    hint = why_not_to_declare(lack.package, reading, lack) or _hint(wanted, rule, True, reading)
+    return Finding(rule, "error", "; ".join(parts), lack.package, locations, hint)
 
 
 def _reason(package: str, shipped: bool, supply: Supply) -> tuple[Rule, str]:

@@ -11,6 +11,7 @@ class Add:
     name: str
     scope: Literal["runtime", "dev"] = "runtime"
     version: str | None = None  # seen to work; the bound is written in the file's own style
+    spec: str | None = None  # written as it is, in place of that bound; empty where a parent or a BOM gives the version
 
 
 @dataclass(frozen=True, slots=True)

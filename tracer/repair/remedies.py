@@ -9,6 +9,7 @@ from depgap.static.findings import Finding
 from depgap.static.project import Reading
 from depgap.static.records import EcosystemName
 from depgap.tracer.join.audit import Audit
+from depgap.tracer.join.undeclarable import why_not_to_declare
 from depgap.tracer.observation import Lack
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 
@@ -70,7 +71,9 @@ def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
             yield name, _for_package(name, reading, lacks.get(name))
         elif finding.rule.kind == "missing":
             sites = [site for site in reading.imports if site.package == name and site.guard != "fallback"]
-            if any(site.shipped and site.guard != "typing" for site in sites):
+            if name in reading.undeclarable:
+                yield name, Left(name, reading.undeclarable[name])
+            elif any(site.shipped and site.guard != "typing" for site in sites):
                 yield name, Left(name, "only some paths or platforms need it, so its scope is yours to choose")
             else:
                 remedy = _for_package(name, reading, None)
@@ -80,6 +83,8 @@ def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
 
 
 def _for_package(name: str, reading: Reading, lack: Lack | None) -> Change | Left:
+    if reason := why_not_to_declare(name, reading, lack):
+        return Left(name, reason)
     if not _is_vouched_for(name, reading, lack):
         return Left(name, "not a well-known package; check that this is the right name, then declare it yourself")
     hosts = {claim.name for claim in reading.claims if claim.scope == "runtime" and not claim.source}

@@ -69,6 +69,7 @@ def declared(project: Project) -> Declared:
         layout=layout,
         plugins=tuple(plugin for manifest in metadata for plugin in manifest.plugins),
         sources=tuple(sorted({*project.manifests, *(path for one in manifests for path in _files_of(one))})),
+        resolved_files=tuple(manifest.path for manifest in resolved),
         opaque=tuple(package for manifest in manifests for package in manifest.opaque),
         workspace_tools=neighbours.workspace_tools(),
         requires_python=_first(manifest.requires_python for manifest in essential),

@@ -48,7 +48,8 @@ def candidates(job: Job, declared: Declared, binaries: Sequence[Binary]) -> Iter
         # The loader maps each one with all that it needs, and runs its constructors.
         script = 'for library; do LD_PRELOAD="$library" /bin/true || exit; done'
         argv = ("sh", "-c", script, "sh", *libraries[:_MOST_LIBRARIES])
-        yield Entry(argv, "a library", f"load {', '.join(map(paths.name_of, libraries[:3]))}", shallow=True)
+        shown = f"load {', '.join(map(paths.name_of, libraries[:3]))}"
+        yield Entry(argv, "a library", shown, shallow=True, library=True)
     else:
         yield Entry(("true",), "it builds no program of its own", "the build alone", shallow=True)
 

@@ -72,7 +72,7 @@ def from_classes(shop: Workshop, family: Family, graph: Graph) -> Iterator[Entry
     elif compiled:
         (shop.settings / "classes").write_text("\n".join(compiled), encoding="utf-8", errors="replace")
         argv = ("sh", "-c", _LOAD_ALL, f"{SETTINGS}/classes")
-        yield Entry(argv, "a library, with no main class", "load every class", shallow=True)
+        yield Entry(argv, "a library, with no main class", "load every class", shallow=True, library=True)
 
 
 def _main_classes(family: Family, compiled: set[str]) -> Iterator[tuple[bool, bool, int, str]]:

@@ -190,7 +190,8 @@ class Entries:
             public = {".": public["."]}
         if name and public:
             modules = [name + subpath[1:] for subpath in public]
-            entry = Entry((*loader("all"), *modules), "a library", f"import {', '.join(modules[:3])}", shallow=True)
+            shown = f"import {', '.join(modules[:3])}"
+            entry = Entry((*loader("all"), *modules), "a library", shown, shallow=True, library=True)
             yield Candidate(entry, Start(files=tuple(public.values())[:1]))
 
 

@@ -171,9 +171,9 @@ def _library(sources: Sources, own: Package | None) -> Iterator[Entry]:
         public = sorted({*public_tops, *filter(_is_public, names)})[:_MOST_PUBLIC_MODULES]
         path = ("env", f"PYTHONPATH={':'.join(roots)}") if roots else ()
         reason = f"a library with {len(public)} public module{'s' * (len(public) > 1)}"
-        yield Entry(
-            (*path, *IMPORT_MODULES, "library", *public), reason, f"import {', '.join(public_tops)}", shallow=True
-        )
+        argv = (*path, *IMPORT_MODULES, "library", *public)
+        # A folder of modules that builds no package is an application whose entry point was not found.
+        yield Entry(argv, reason, f"import {', '.join(public_tops)}", shallow=True, library=own is not None)
 
 
 def _script(sources: Sources, path: str, reason: str) -> Entry:

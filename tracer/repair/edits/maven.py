@@ -97,7 +97,8 @@ class _Pom:
         if not artifact:
             raise CannotEdit(f"{change.name} is not of the form group:artifact")
         scope = "test" if change.scope == "dev" else "compile" if self._managed_scope(change.name) else None
-        version = None if self._is_managed(change.name) else inherited_version or self._version(change)
+        is_managed = change.spec == "" or self._is_managed(change.name)
+        version = None if is_managed else inherited_version or self._version(change)
         fields = {"groupId": group, "artifactId": artifact, "version": version, "scope": scope}
         lines = ["<dependency>", *(f"\t<{tag}>{text}</{tag}>" for tag, text in fields.items() if text), "</dependency>"]
         root = self._root()

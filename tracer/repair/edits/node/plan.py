@@ -53,7 +53,7 @@ def _new_range(tree: Tree, manifest: Manifest, workspace: Workspace, section: st
     if any(member.name == change.name for member in workspace.members):
         linked = next((spec for spec in everywhere if spec in ("workspace:*", "workspace:^", "workspace:~")), None)
         return linked or ("workspace:*" if manager_of(tree, workspace) == "pnpm" else "*")
-    return range_like(manifest.strings(section).values() or everywhere, change.version)
+    return change.spec or range_like(manifest.strings(section).values() or everywhere, change.version)
 
 
 def _position(others: Sequence[str], key: str) -> int:
