@@ -3,6 +3,7 @@
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
@@ -20,12 +21,12 @@ from depgap.tracer.ecosystems.outcome import undecided
 from depgap.tracer.ecosystems.seam import CannotLock, Ecosystem, Job, Locker, Plan, Request, T
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.judge import Policy, judge, with_difference
-from depgap.tracer.observation import Observation
+from depgap.tracer.observation import PASSED, Observation
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
-from depgap.tracer.upkeep import tended
+from depgap.tracer.upkeep import with_intact_cache
 
 ECOSYSTEMS: dict[EcosystemName, str] = {
     "python": "depgap.tracer.ecosystems.python.observe",
@@ -50,9 +51,13 @@ class Rig:
     def audit_once(self, reading: Reading, origin: Path | None = None) -> Audit:
         """`origin` is the user's folder, when the reading is of an edited copy."""
         static = judge(reading, self.policy)
+
+        def observe() -> tuple[Reading, Observation]:
+            with self.cache.scratch() as scratch:
+                return self._observe(reading, _Session(self, reading.project, scratch), origin)
+
         try:
-            with tended(self.cache, self.progress), self.cache.scratch() as scratch:
-                reading, observation = self._observe(reading, _Session(self, reading.project, scratch), origin)
+            reading, observation = with_intact_cache(self.cache, self.progress, observe, lambda got: _passed(got[1]))
         except InputError:
             raise
         except DepgapError as error:
@@ -67,10 +72,16 @@ class Rig:
             if create:
                 raise CannotLock(f"{reading.project.ecosystem} projects have no lock file that depgap writes")
             return {}
-        with tended(self.cache, self.progress), self.cache.scratch() as scratch:
-            session = _Session(self, reading.project, scratch)
-            job, _ = self._job(reading, session, origin)
-            locks = {path: untrusted.content(job.copy, path) for path in session.drive(ecosystem.relock(job, create))}
+
+        def lock() -> dict[str, bytes | None]:
+            with self.cache.scratch() as scratch:
+                session = _Session(self, reading.project, scratch)
+                job, _ = self._job(reading, session, origin)
+                return {
+                    path: untrusted.content(job.copy, path) for path in session.drive(ecosystem.relock(job, create))
+                }
+
+        locks = with_intact_cache(self.cache, self.progress, lock, lambda _: True)
         if unwritten := [path for path, content in locks.items() if content is None]:
             raise CannotLock(f"{unwritten[0]} was not written")
         return {path: content for path, content in locks.items() if content is not None}
@@ -111,6 +122,11 @@ class Rig:
         return tuple(sorted(names)), refused
 
 
+def _passed(observation: Observation) -> bool:
+    verdict = observation.verdict
+    return verdict.outcome in PASSED and not verdict.lacks and not verdict.findings
+
+
 def _ecosystem(reading: Reading) -> Ecosystem:
     return cast(Ecosystem, import_module(ECOSYSTEMS[reading.project.ecosystem]))
 
@@ -143,9 +159,10 @@ class _Session:
 
     def drive(self, plan: Plan[T]) -> T:
         try:
-            step = next(plan)
-            while True:
-                step = self._take(step, plan)
+            with closing(plan):  # its clean-up must run while the scratch folder is still there
+                step = next(plan)
+                while True:
+                    step = self._take(step, plan)
         except StopIteration as finished:
             return cast(T, finished.value)
 

@@ -1,4 +1,4 @@
-"""Keeps the cache, and the Docker images that belong to it, within a size limit."""
+"""Keeps the cache intact and, with the Docker images that belong to it, within a size limit."""
 
 import json
 import os
@@ -7,9 +7,10 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from depgap.static.errors import DepgapError, InputError
-from depgap.tracer.cache import DAY, Cache, holds, pruning
+from depgap.tracer.cache import DAY, Cache, holds, integrity, pruning
 from depgap.tracer.cache.pruning import Item, size_of
 from depgap.tracer.rooms import docker_pruning
 
@@ -17,6 +18,9 @@ DEFAULT_LIMIT = "20G"
 _AFTER_PRUNING = 0.8  # of the limit, so that the next audit need not prune again
 _RETRY_SECONDS = 300
 _LEDGER = "size.json"
+_MOST_TRIES = 4
+
+T = TypeVar("T")
 
 
 def limit() -> int:
@@ -39,6 +43,27 @@ def tended(cache: Cache, progress: Callable[[str], None]) -> Iterator[None]:
             with holds.alone(cache.root) as nobody_else_is_measuring:
                 if nobody_else_is_measuring:
                     _enforce(cache, most, progress)
+
+
+def with_intact_cache(
+    cache: Cache, progress: Callable[[str], None], audit: Callable[[], T], passed: Callable[[T], bool]
+) -> T:
+    """Tends the cache around `audit`, and repeats the audit if anything that it took from there was damaged."""
+    for _ in range(_MOST_TRIES):
+        with tended(cache, progress):
+            repair = integrity.last_repair(cache.root)
+            try:
+                result = audit()
+            except integrity.DamagedCache:
+                pass
+            except DepgapError:
+                if integrity.recheck():
+                    raise
+            else:
+                if (passed(result) or integrity.recheck()) and repair == integrity.last_repair(cache.root):
+                    return result
+        progress("a part of the cache was damaged; fetching it again")
+    raise integrity.DamagedCache
 
 
 def _enforce(cache: Cache, most: int, progress: Callable[[str], None]) -> None:

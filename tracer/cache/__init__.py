@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from depgap.static.errors import DepgapError
-from depgap.tracer.cache import holds
+from depgap.tracer.cache import holds, integrity
 from depgap.tracer.cache.removal import remove_tree
 
 DAY = 24 * 3600
@@ -67,12 +67,14 @@ class Cache:
         return folder
 
     def find(self, kind: str, key: str, not_before: float = 0) -> Path | None:
-        """The build that this audit has been using, whatever its age, or else the newest."""
+        """The build that this audit has been using, whatever its age, or else the newest that is intact."""
         stem = self._stem(kind, key)
         names = [name for name in os.listdir(stem.parent) if name.startswith(stem.name) and name.endswith(".done")]
         builds = [stem.with_name(name.removesuffix(".done")) for name in names]
         for folder in sorted(builds, key=lambda folder: (holds.is_pinned(folder), built_at(folder)), reverse=True):
-            if (holds.is_pinned(folder) or built_at(folder) >= not_before) and holds.hold(folder):
+            if holds.is_pinned(folder) and holds.hold(folder):
+                return folder
+            if built_at(folder) >= not_before and holds.hold(folder) and self._is_intact(folder):
                 holds.pin(folder)
                 return folder
         return None
@@ -121,9 +123,13 @@ class Cache:
                 remove_tree(folder)
             raise
         os.utime(folder)
+        self._is_intact(folder)  # records its files
         marker(folder).write_bytes(os.fsencode(label))
         holds.pin(folder)
         return folder
+
+    def _is_intact(self, entry: Path) -> bool:
+        return integrity.is_intact(entry, lambda _: self.discard(entry))
 
     def _fresh(self, prefix: Path) -> Path:
         with self._explained():

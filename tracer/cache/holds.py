@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -13,6 +13,7 @@ from pathlib import Path
 class _Holds:
     locks: dict[Path, int] = field(default_factory=dict)
     pinned: set[Path] = field(default_factory=set)
+    checks: dict[Path, Callable[[bool], bool]] = field(default_factory=dict)
 
 
 _UNTIL_EXIT = _Holds()
@@ -50,6 +51,11 @@ def pin(entry: Path) -> None:
 
 def is_pinned(entry: Path) -> bool:
     return entry in _CURRENT.get().pinned
+
+
+def checks() -> dict[Path, Callable[[bool], bool]]:
+    """For each folder that this audit has used, a way to check it again."""
+    return _CURRENT.get().checks
 
 
 def claim(folder: Path) -> int | None:

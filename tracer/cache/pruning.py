@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from depgap.tracer.cache import LOG_GRACE_SECONDS, Cache, built_at, holds, label_of, marker, remove_unless_held
+from depgap.tracer.cache.inventory import file_of
 from depgap.tracer.cache.removal import remove_tree
 
 Inode = tuple[int, int]
@@ -104,6 +105,7 @@ def _remove(cache: Cache, folder: Path) -> bool:
         (cache.root / "scratch").mkdir(mode=0o700, exist_ok=True)
         doomed = folder.rename(cache.root / "scratch" / f"pruned-{os.urandom(8).hex()}")
         if is_entry:
+            file_of(folder).unlink(missing_ok=True)
             folder.with_name(f"{folder.name.partition('@')[0]}.lock").unlink(missing_ok=True)
         remove_tree(doomed)
     return True

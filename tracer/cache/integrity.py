@@ -1,0 +1,77 @@
+"""Finds damage in what an audit takes from the cache, and removes it so that it is fetched again.
+
+Sizes and times are compared at each use. Contents are compared by `recheck`, before a failure is reported.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from depgap.static.errors import DepgapError
+from depgap.tracer.cache import holds, inventory
+from depgap.tracer.cache.removal import remove_tree
+
+_STAMP = "repaired"
+
+Evict = Callable[[list[str]], None]
+
+
+class DamagedCache(DepgapError):
+    """Something that the audit has used was damaged. It is gone now, so the audit can start again."""
+
+    def __init__(self) -> None:
+        super().__init__("the cache is damaged", "run `depgap cache clear`, and check its disk")
+
+
+def is_intact(folder: Path, evict: Evict, suffixes: tuple[str, ...] = ("",)) -> bool:
+    """For a folder that never changes. One that is seen for the first time is recorded as it is."""
+
+    def check(thorough: bool) -> bool:
+        if damaged := inventory.damaged(folder, thorough):
+            evict(damaged)
+        return not damaged
+
+    if not inventory.file_of(folder).exists():
+        inventory.record(folder, suffixes)
+    elif not check(False):
+        return False
+    holds.checks()[folder] = check
+    return True
+
+
+def drop_damaged_files(folder: Path, suffixes: tuple[str, ...]) -> None:
+    """For a folder of downloads that grows, and whose tool fetches any file that is absent."""
+
+    def evict(paths: list[str]) -> None:
+        for path in paths:
+            if not (folder / path).is_dir():
+                (folder / path).unlink(missing_ok=True)
+        inventory.forget(folder, paths)
+
+    if not is_intact(folder, evict, suffixes):
+        is_intact(folder, evict, suffixes)  # so that `recheck` covers the rest
+    inventory.record(folder, suffixes)
+
+
+def evict_shared(shared: Path, folder: Path) -> None:
+    """Remove a part of `shared`, a folder from `Cache.folder`. Audits that may have copied from it start again."""
+    (shared.parent / _STAMP).write_bytes(os.urandom(8))
+    with suppress(FileNotFoundError):  # another audit was first
+        doomed = folder.rename(folder.with_name(f".tmp{os.urandom(8).hex()}"))
+        inventory.file_of(folder).unlink(missing_ok=True)
+        remove_tree(doomed)
+
+
+def last_repair(root: Path) -> bytes:
+    """Changes with each `evict_shared` in the cache at `root`."""
+    try:
+        return (root / "shared" / _STAMP).read_bytes()
+    except OSError:
+        return b""
+
+
+def recheck() -> bool:
+    """Whether all that this audit has used is intact, byte for byte."""
+    results = [check(True) for check in holds.checks().values()]
+    return all(results)
