@@ -7,10 +7,10 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.findings import RULES
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.project import Ignore, Settings, Tree
 from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
-from depgap.static.toml_file import TomlFile
 
 Normalise = Callable[[str], str]
 
@@ -38,7 +38,8 @@ def read_settings(tree: Tree, folder: str, outer: Settings, normalise: Normalise
         return tuple(_glob(folder, glob) for glob in toml.strings(*at, key))
 
     modules = {normalise(name): tuple(toml.strings(*at, "modules", name)) for name in toml.table(*at, "modules")}
-    ignores = tuple(_ignore(toml, (*at, "ignore"), entry, folder, normalise) for entry in toml.array(*at, "ignore"))
+    listed = enumerate(toml.array(*at, "ignore"))
+    ignores = tuple(_ignore(toml, (*at, "ignore"), index, entry, folder, normalise) for index, entry in listed)
     return Settings(
         command=_command(toml, (*at, "command")),
         exit_status=_count(toml, (*at, "exit-status"), 0),
@@ -108,12 +109,12 @@ def _command(toml: TomlFile, keys: tuple[str, ...]) -> tuple[str, ...]:
         raise toml.wrong(keys, "a command whose quotes are closed") from error
 
 
-def _ignore(toml: TomlFile, keys: tuple[str, ...], entry: Any, folder: str, normalise: Normalise) -> Ignore:
+def _ignore(toml: TomlFile, keys: tuple[str, ...], index: int, entry: Any, folder: str, normalise: Normalise) -> Ignore:
     if isinstance(entry, str):
         entry = {"code" if looks_like_code(entry) else "package": entry}
     if not isinstance(entry, dict) or not all(isinstance(value, str) for value in entry.values()):
         raise toml.wrong(keys, "an array of package names, codes and tables of strings")
-    location = toml.locate(*keys, value=next(iter(entry.values()), None))
+    location = toml.locate(*keys, str(index), *list(entry)[:1])
     for key in entry:
         if key not in _IGNORE_KEYS:
             raise _unknown("ignore field", key, _IGNORE_KEYS, location)

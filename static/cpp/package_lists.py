@@ -1,7 +1,6 @@
 """Conan's and vcpkg's manifests, and git's list of submodules."""
 
 import ast
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.cpp.wants import Reach, Want
 from depgap.static.errors import InputError
-from depgap.static.lines import LineCounter
+from depgap.static.formats.json_file import json_outline, parse_json
 from depgap.static.project import Project
 from depgap.static.python_syntax import parse_python
 from depgap.static.records import Location
@@ -62,37 +61,23 @@ def _conan(reference: re.Match[str], location: Location, reach: Reach) -> Want:
 
 
 def vcpkg_json(path: str, text: str) -> Iterator[Want]:
-    try:
-        manifest = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        place = Location(path, getattr(error, "lineno", 0))
-        raise InputError(f"{place}: not valid JSON: {getattr(error, 'msg', error)}", "Mend the file.") from error
+    manifest = parse_json(path, text, "Mend the file.")
     features = _field(path, manifest, "features", dict)
     by_default = [_name(path, entry) for entry in _field(path, manifest, "default-features", list)]
-    owners = [(manifest, Reach(), _top_level_list(text))]
+    outline = json_outline(text)
+    owners = [(manifest, Reach(), outline)]
     for feature, owner in features.items():
-        start = re.compile(rf'"{re.escape(feature)}"\s*:\s*\{{').search(text, max(text.find('"features"'), 0))
         reach = Reach(group=feature) if feature in by_default else Reach().switched_off(feature)
-        owners.append((owner, reach, start.end() if start else 0))
-    lines = LineCounter(text)
-    for owner, reach, position in owners:
-        for entry in _field(path, owner, "dependencies", list):
+        owners.append((owner, reach, outline.trail("features", feature)[-1]))
+    for owner, reach, place in owners:
+        for index, entry in enumerate(_field(path, owner, "dependencies", list)):
             name, details = _name(path, entry), entry if isinstance(entry, dict) else {}
-            position = max(text.find(f'"{name}"', position), position)
+            line = place.trail("dependencies", str(index), "name")[-1].line
             own = _BUILD if details.get("host") or name.startswith("vcpkg-") else reach
             if not _is_for_linux(platform := str(details.get("platform", ""))):
                 own = own.switched_off(platform)
             spec = f">={details['version>=']}" if "version>=" in details else ""
-            yield Want("vcpkg", name.lower(), Location(path, lines.at(position)), own, spec)
-
-
-def _top_level_list(text: str) -> int:
-    depth = 0
-    for token in re.finditer(r'"(?:[^"\\]|\\.)*"|[{}]', text):
-        depth += (token[0] == "{") - (token[0] == "}")
-        if depth == 1 and token[0] == '"dependencies"':
-            return token.end()
-    return 0
+            yield Want("vcpkg", name.lower(), Location(path, line), own, spec)
 
 
 def _field(path: str, owner: Any, key: str, shape: type) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
-from depgap.static.lines import LineCounter
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import read_text
@@ -64,10 +63,12 @@ def _listed(text: str) -> Iterator[tuple[str, int]]:
 
 
 def _installed_by_dockerfile(text: str) -> Iterator[tuple[str, int]]:
-    # Docker drops comment lines and blank lines even inside a continued instruction.
-    text = re.sub(r"(?m)^[ \t]*(#.*)?$", r"\\", re.sub(r"\\[ \t]+\n", "\\\\\n", text))
-    lines = LineCounter(text)
-    for command in _INSTALL.finditer(text):
-        for word in _WORD.finditer(text, *command.span(1)):
-            if package := _PACKAGE.fullmatch(word[0].strip("\"'")):
-                yield package[1], lines.at(word.start())
+    from depgap.static.formats.dockerfile import instructions_in
+
+    for instruction in instructions_in(text):
+        # A heredoc keeps its comments. Spaces in their place keep the offsets true.
+        script = re.sub(r"(?m)^[ \t]*#.*\n", lambda comment: " " * len(comment[0]), instruction.text)
+        for command in _INSTALL.finditer(script):
+            for word in _WORD.finditer(script, *command.span(1)):
+                if package := _PACKAGE.fullmatch(word[0].strip("\"'")):
+                    yield package[1], instruction.line_at(word.start())

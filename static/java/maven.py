@@ -7,10 +7,10 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.formats.xml_file import Element
 from depgap.static.java.module import Module, claim, major_version, names_tests
 from depgap.static.java.poms import Pom, Poms
 from depgap.static.java.variables import expand
-from depgap.static.java.xml_tree import Element
 from depgap.static.project import Tree
 from depgap.static.records import Claim, Location, Scope
 

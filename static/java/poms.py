@@ -6,7 +6,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.java.xml_tree import Element, parse_xml
+from depgap.static.formats.xml_file import Element, parse_xml
 from depgap.static.project import Tree
 from depgap.static.text import read_text
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.project import Tree
-from depgap.static.toml_file import TomlFile
 
 _SUFFIX = ".versions.toml"
 

@@ -1,6 +1,5 @@
 """package.json."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +8,8 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.formats.json_file import json_outline, parse_json
+from depgap.static.formats.outline import Outline
 from depgap.static.logins import without_login
 from depgap.static.project import Tree
 from depgap.static.records import Claim, Location, Scope
@@ -16,7 +17,6 @@ from depgap.static.text import read_text
 
 SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
 
-_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*")(\s*:)?|[{}\[\]]')
 _EXACT = re.compile(r"(npm:.+@)?[=v]?\d+\.\d+\.\d+([-+][\w.+-]+)?")
 _PATH = re.compile(r"(?:file|link|portal):(.*)|((?:\.{1,2}|~)?/.*|\.{1,2}|[^:]*\.(?:tgz|tar(?:\.gz)?))")
 
@@ -81,7 +81,8 @@ class Manifest:
         return bool(table(table(self.data.get("peerDependenciesMeta")).get(name)).get("optional"))
 
     def locate(self, *keys: str) -> Location:
-        return Location(self.path, self._lines.get(keys, 0))
+        found = self._outline.find(*keys)
+        return Location(self.path, found.line if found else 0)
 
     def _claim(self, section: str, name: str, spec: str) -> Claim:
         scope: Scope = "dev" if section == "devDependencies" else "runtime"
@@ -98,19 +99,8 @@ class Manifest:
         return Claim(name, scope, self.locate(section, name), spec, group, source=source, exact=exact)
 
     @cached_property
-    def _lines(self) -> dict[tuple[str, ...], int]:
-        """The line of each key of the two outer levels."""
-        lines: dict[tuple[str, ...], int] = {}
-        depth, line, position, section = 0, 1, 0, ""
-        for token in _TOKEN.finditer(self.text):
-            if not token[1]:
-                depth += 1 if token[0] in "{[" else -1
-            elif token[2] and depth <= 2:
-                line += self.text.count("\n", position, token.start())
-                position, key = token.start(), token[1][1:-1].replace("\\/", "/")
-                section = key if depth == 1 else section
-                lines[(key,) if depth == 1 else (section, key)] = line
-        return lines
+    def _outline(self) -> Outline:
+        return json_outline(self.text or "{}")
 
 
 def is_from_registry(spec: str) -> bool:
@@ -132,13 +122,7 @@ def manifest_or_empty(tree: Tree, path: str) -> Manifest:
 
 
 def parse_manifest(path: str, text: str) -> Manifest:
-    remedy = "npm reads strict JSON: no comments, no trailing commas, double quotes only."
-    try:
-        data = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}:{error.lineno} does not parse: {error.msg}", remedy) from error
-    except (RecursionError, ValueError) as error:
-        raise InputError(f"{path} does not parse: a value is too deep or too long", remedy) from error
+    data = parse_json(path, text, "npm reads strict JSON: no comments, no trailing commas, double quotes only.")
     example = 'Write it as {"dependencies": {"express": "^5.1.0"}}.'
     if not isinstance(data, dict):
         raise InputError(f"{path} is not a JSON object", example)

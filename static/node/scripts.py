@@ -1,16 +1,14 @@
 """The scripts of a package.json and its Procfile: what each one starts, and whether production runs it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from depgap.static import paths
+from depgap.static.formats.procfile import read_procfile
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.shell import Call, calls_in
 from depgap.static.project import Project
 from depgap.static.records import Location
-from depgap.static.text import text_or_nothing
 
 START_SCRIPTS = ("start", "start:prod", "start:production")
 _SERVES_IN_PRODUCTION = {"next": "start", "nuxt": "start"}
@@ -26,20 +24,16 @@ class Script:
 
 def read_scripts(project: Project, manifest: Manifest) -> list[Script]:
     calls = {name: tuple(calls_in(line)) for name, line in manifest.scripts.items()}
-    processes = list(_procfile(project))
+    processes = [
+        Script(name, location, tuple(calls_in(command)), name != "release")
+        for name, command, location in read_procfile(project)
+    ]
     starting = [*START_SCRIPTS, *(call.script for script in processes for call in script.calls if call.script)]
     for name in starting:  # the list grows
         asked = (call.script for call in calls.get(name, ()))
         starting += [other for other in asked if other and other not in starting and not is_build_name(other)]
     own = (Script(name, manifest.locate("scripts", name), calls[name], name in starting) for name in calls)
     return [*own, *processes]
-
-
-def _procfile(project: Project) -> Iterator[Script]:
-    if paths.holds(project.files, path := paths.join(project.path, "Procfile")):
-        for number, line in enumerate(text_or_nothing(project.tree.root, path).split("\n"), 1):
-            if match := re.match(r"([\w-]+):(.+)", line):
-                yield Script(match[1], Location(path, number), tuple(calls_in(match[2])), match[1] != "release")
 
 
 def is_build_name(script: str) -> bool:

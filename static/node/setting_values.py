@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from depgap.static.errors import InputError
 from depgap.static.node.sources import SCRIPTS
 
 ON = "true"  # the text of a setting that is switched on
@@ -82,9 +83,11 @@ def _values_in_script(text: str) -> Iterator[Value]:
 def _values_in_yaml(text: str) -> Iterator[Value]:
     import yaml
 
+    from depgap.static.formats.yaml_file import parse_yaml
+
     try:
-        stack = [(yaml.compose(text, yaml.SafeLoader), tuple[str, ...]())]
-    except (yaml.YAMLError, RecursionError):
+        stack = [(parse_yaml("", text), tuple[str, ...]())]
+    except InputError:
         return
     for _ in range(_MOST_NODES):
         if not stack:

@@ -1,12 +1,12 @@
 """The programs that a line of shell starts, as far as reading can tell."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from depgap.static import paths
+from depgap.static.formats.shell import split_commands
 from depgap.static.node import tools
 from depgap.static.node.specifiers import is_built_in, package_of
 
@@ -42,22 +42,6 @@ class Call:
             return None
         rest = [word for word in self.arguments if not word.startswith("-") and word not in ("run", "run-script")]
         return rest[0] if rest else None
-
-
-def split_commands(line: str) -> Iterator[list[str]]:
-    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", ";"), posix=True, punctuation_chars=";&|()")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
-    command: list[str] = []
-    for token in (*tokens, ";"):
-        if token.strip(";&|()"):
-            command.append(token)
-        elif command:
-            yield command
-            command = []
 
 
 def calls_in(line: str, depth: int = 0) -> Iterator[Call]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from depgap.static import paths
+from depgap.static.formats.procfile import read_procfile
 from depgap.static.project import Project
 from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
@@ -22,7 +23,6 @@ _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resource
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
 # A function such as pkg.test() leads into the tests, and a vendored tree keeps paths that its host never takes.
 _LAZY_PATHS_NOT_TAKEN = ("tests", "vendored", "build")
-_START_LINE = re.compile(r"^(?:CMD|ENTRYPOINT|web:|worker:).*", re.M)
 
 
 class Shipped:
@@ -148,11 +148,13 @@ class Shipped:
         if project.script:
             yield project.script
         words = [script.target for script in declared.scripts] + list(project.settings.command)
-        for path in (paths.join(project.path, name) for name in ("Procfile", "Dockerfile")):
-            if paths.holds(project.files, path):
-                words += re.findall(
-                    r"[\w./:-]+", " ".join(_START_LINE.findall(text_or_nothing(project.tree.root, path)))
-                )
+        commands = [process.command for process in read_procfile(project) if process.name in ("web", "worker")]
+        if paths.holds(project.files, path := paths.join(project.path, "Dockerfile")):
+            from depgap.static.formats.dockerfile import instructions_in
+
+            instructions = instructions_in(text_or_nothing(project.tree.root, path))
+            commands += [one.text for one in instructions if one.keyword in ("CMD", "ENTRYPOINT")]
+        words += re.findall(r"[\w./:-]+", " ".join(commands))
         for word in words:
             if (file := paths.join(project.path, word)) in self._sources:
                 yield file

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from depgap.static.errors import InputError
+from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.maven import read_pom
-from depgap.static.java.xml_tree import parse_xml
 from depgap.static.walk import walk
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static.findings import ENTRY_POINT, Finding
+from depgap.static.formats.procfile import read_procfile
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
 from depgap.tracer.observation import Entry
 
-_PROCESS = re.compile(r"(\w[\w-]*):\s*(\S.*)")
 _NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
 _START_SCRIPTS = ("start.sh", "run.sh")
 # A script that prepares the machine would be judged on that, and not on the project.
@@ -28,21 +28,12 @@ class StartCommand:
 
 
 def start_commands(project: Project) -> Iterator[StartCommand]:
-    def own(name: str) -> str | None:
-        path = posixpath.normpath(posixpath.join(project.path, name))
-        return path if path in project.files else None
-
-    if path := own("Procfile"):
-        lines = enumerate(text_or_nothing(project.tree.root, path).splitlines(), 1)
-        processes = [(match[1], number, match[2]) for number, line in lines if (match := _PROCESS.match(line))]
-        for name, number, command in sorted(processes, key=lambda process: process[0] != "web"):
-            if name != "release":
-                yield StartCommand(
-                    ("bash", "-c", command), command, command, f"the Procfile's {name}", Location(path, number)
-                )
-                break
+    processes = [process for process in read_procfile(project) if process.name != "release"]
+    for name, command, location in sorted(processes, key=lambda process: process.name != "web")[:1]:
+        yield StartCommand(("bash", "-c", command), command, command, f"the Procfile's {name}", location)
     for name in _START_SCRIPTS:
-        if (path := own(name)) and not _SETS_UP.search(text := text_or_nothing(project.tree.root, path)):
+        path = posixpath.normpath(posixpath.join(project.path, name))
+        if path in project.files and not _SETS_UP.search(text := text_or_nothing(project.tree.root, path)):
             code = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(("#", "echo")))
             yield StartCommand(("bash", name), code, f"bash {name}", "the start script", Location(path))
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static.errors import InputError
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.text import LOCK_LIMIT, read_text
-from depgap.static.toml_file import TomlFile
 from depgap.tracer.fleet.git import Remote, remote_of
 from depgap.tracer.fleet.targets import LABEL_NAME
 

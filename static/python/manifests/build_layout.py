@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.manifest import Manifest
-from depgap.static.toml_file import TomlFile
 
 
 def read_layout(toml: TomlFile, manifest: Manifest) -> None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static.errors import InputError
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.declared import Tool
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.records import Need, Package
 from depgap.static.text import LOCK_LIMIT, read_text
-from depgap.static.toml_file import TomlFile
 
 _Entry = dict[str, Any]
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.conda import add_spec
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.pyproject import with_source
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.records import Scope
-from depgap.static.toml_file import TomlFile
 
 
 def read_pixi(root: Path, path: str) -> Manifest:

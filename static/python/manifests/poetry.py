@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_in_table
 from depgap.static.records import Claim, Scope
-from depgap.static.toml_file import TomlFile
 
 _POETRY = ("tool", "poetry")
 _CLAUSE = re.compile(r"(\^|~=?|[<>!=]=|[<>=])?\s*v?(\d[\w.*+!-]*)")

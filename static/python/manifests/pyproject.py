@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.manifest import Manifest
@@ -19,7 +20,6 @@ from depgap.static.python.manifests.requirement import (
 )
 from depgap.static.python.manifests.requirements_txt import add_file
 from depgap.static.records import Claim, Scope
-from depgap.static.toml_file import TomlFile
 
 
 def read_pyproject(root: Path, path: str) -> Manifest:
@@ -81,8 +81,9 @@ def with_source(claim: Claim, source: Any, folder: str) -> Claim:
 def _add(
     toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], texts: Iterable[str], scope: Scope, group: str | None
 ) -> None:
+    indexes = {text: index for index, text in enumerate(toml.get(*keys) or ()) if isinstance(text, str)}
     for text in texts:
-        at = toml.locate(*keys, value=text)
+        at = toml.locate(*keys, str(indexes.get(text)))
         manifest.claims.append(parse_requirement(text.removeprefix("-e "), at, scope, group, paths.parent(toml.path)))
 
 

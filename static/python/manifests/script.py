@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from depgap.static.errors import InputError
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.pyproject import add_claims, read_uv_sources
 from depgap.static.text import read_text
-from depgap.static.toml_file import TomlFile
 
 _OPENING, _CLOSING = "# /// script", "# ///"
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
+from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.variables import expand
-from depgap.static.java.xml_tree import parse_xml
 from depgap.static.logins import without_login
 from depgap.static.text import read_text
 from depgap.tracer.rooms import host

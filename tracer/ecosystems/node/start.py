@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from depgap.static.formats.shell import split_commands
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.scripts import is_build_name, is_for_development, is_front_end
-from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in, split_commands
+from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import TYPESCRIPT
 
 _ASSIGNMENT = re.compile(r"\w+=")

@@ -7,19 +7,15 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
+from depgap.static.formats.spans import Span
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
 
 _COMMA = re.compile(r"(?:\s|#.*\n)*,")
 _GAP = re.compile(r"(?:[\s,]|#.*\n)*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]*,)?([ \t]*#.*)?[ \t]*$", re.M)
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
 
 
 class Layout(Protocol):

@@ -4,11 +4,12 @@ import re
 
 from depgap.static import paths
 from depgap.static.debian.declared import system_claims
+from depgap.static.formats.spans import Span
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document, Documents
-from depgap.tracer.repair.edits.layouts import Rows, Span, place
+from depgap.tracer.repair.edits.layouts import Rows, place
 from depgap.tracer.repair.edits.toml_editor import TomlEditor, quoted
 
 _SETTING = "system-packages"

@@ -4,9 +4,10 @@ import json
 import re
 from collections import Counter
 
-from depgap.static.toml_file import TomlFile
+from depgap.static.formats.spans import Span
+from depgap.static.formats.toml_file import TomlFile
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows, Span, Unwritten
+from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows, Unwritten
 from depgap.tracer.repair.edits.toml_spans import Keys, Pair, Table, Value, scan_tables
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import tomli
 
-from depgap.tracer.repair.edits.layouts import Span
+from depgap.static.formats.spans import Span
 
 Keys = tuple[str, ...]
 

@@ -2,9 +2,10 @@
 
 import yaml
 
+from depgap.static.formats.spans import Span
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows, Span
+from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows
 
 
 def compose(document: Document) -> yaml.Node | None:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from depgap.static.formats.spans import Span
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Span
+from depgap.tracer.repair.edits.layouts import Commas
 
 Position = Callable[[Sequence[str], str], int]  # where a new key goes among the others
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirements_txt import logical_lines
 from depgap.static.records import Scope
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Rows, Span
+from depgap.tracer.repair.edits.layouts import Rows
 from depgap.tracer.repair.edits.python.strings import Item, StringListing
 
 _LOGICAL_LINE = re.compile(r"^[ \t]*(?=[^\s#])(?P<item>(?:(?![ \t]*#).*\\\n)*.*)", re.M)

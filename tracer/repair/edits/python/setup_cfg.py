@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirement import extra_scope
 from depgap.static.records import Scope
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Rows, Span, Unwritten
+from depgap.tracer.repair.edits.layouts import Rows, Unwritten
 from depgap.tracer.repair.edits.python.listing import Listing
 from depgap.tracer.repair.edits.python.strings import Item, StringListing
 

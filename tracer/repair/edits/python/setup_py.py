@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirement import extra_scope
 from depgap.static.python.manifests.setup_values import called_name
 from depgap.static.records import Scope
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Span, Unwritten
+from depgap.tracer.repair.edits.layouts import Commas, Unwritten
 from depgap.tracer.repair.edits.python.listing import Listing
 from depgap.tracer.repair.edits.python.strings import Item, StringListing
 from depgap.tracer.repair.edits.toml_editor import quoted

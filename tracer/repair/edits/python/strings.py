@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirement import is_url, normalise, parse_requirement
 from depgap.static.records import Location, Scope
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Layout, Span
+from depgap.tracer.repair.edits.layouts import Layout
 from depgap.tracer.repair.edits.python.bounds import CLAUSE, bound_like, with_ceiling
 from depgap.tracer.repair.edits.python.listing import Entry, Listing, Wanted
 from depgap.tracer.repair.edits.toml_editor import quoted

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirement import extra_scope
 from depgap.static.records import Scope
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Span
 from depgap.tracer.repair.edits.python.listing import Listing
 from depgap.tracer.repair.edits.python.strings import Item, StringListing
 from depgap.tracer.repair.edits.python.tables import TableListing

@@ -1,0 +1,125 @@
+"""A Dockerfile, read as Docker reads it. What Docker would refuse is read as far as it goes."""
+
+import json
+import posixpath
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from depgap.static.formats.shell import expand, quoted_words
+
+_ESCAPE_DIRECTIVE = re.compile(r"(?i)(?:[ \t]*#[ \t]*(?:syntax|check)[ \t]*=.*\n)*[ \t]*#[ \t]*escape[ \t]*=[ \t]*`")
+_HEAD = re.compile(r"\s*(\S*)\s*(?:--\S+\s+)*")  # the keyword and its flags
+_HEREDOC = re.compile(r"\d*<<(-?)([^<]+)")
+
+
+class Instruction(NamedTuple):
+    keyword: str  # in upper case
+    text: str  # what follows its flags, with continued lines joined, and then its heredocs on lines of their own
+    starts: tuple[tuple[int, int], ...]  # the offset in `text` and the number of each of its lines
+
+    def line_at(self, offset: int = 0) -> int:
+        return self.starts[bisect_right(self.starts, offset, key=lambda start: start[0]) - 1][1]
+
+    def argv(self, shell: tuple[str, ...]) -> tuple[str, ...]:
+        """The exec form as it is, with no variable filled in. Any other text is given to the shell."""
+        with suppress(ValueError, RecursionError):
+            words = json.loads(self.text)
+            if isinstance(words, list) and all(isinstance(word, str) for word in words):
+                return tuple(words)
+        return (*shell, self.text)
+
+
+class BuildStage(NamedTuple):
+    """A stage as it stands at its end, with what it inherits from an earlier one."""
+
+    image: str  # the outside image that it goes back to
+    name: str = ""
+    environment: Mapping[str, str] = {}
+    arguments: Mapping[str, str] = {}
+    workdir: str = "/"
+    shell: tuple[str, ...] = ("/bin/sh", "-c")
+    entrypoint: tuple[str, ...] = ()
+    cmd: tuple[str, ...] = ()  # a container runs `entrypoint + cmd`
+    command_line: int = 0  # of the last CMD or ENTRYPOINT
+
+
+def instructions_in(text: str) -> Iterator[Instruction]:
+    escape, lines = _escape_of(text), enumerate(text.split("\n"), 1)
+    # Docker drops comments and blank lines even inside a continued instruction.
+    code = ((number, line) for number, line in lines if line.strip() and not line.lstrip().startswith("#"))
+    for number, line in code:
+        pieces = [(number, line.rstrip())]
+        while pieces[-1][1].endswith(escape):
+            number, line = pieces.pop()
+            following = next(code, (number, ""))
+            pieces += [(number, line[:-1]), (following[0], following[1].rstrip())]
+        joined = "".join(piece for _, piece in pieces)
+        head = _HEAD.match(joined)
+        assert head, "the pattern matches the empty string"
+        keyword = head[1].upper()
+        for word in quoted_words(joined) if "<<" in joined and keyword in ("RUN", "COPY", "ADD", "ONBUILD") else ():
+            if heredoc := _HEREDOC.fullmatch(word):
+                pieces += _heredoc(lines, heredoc[2].strip("\"'"), "\t" * len(heredoc[1]))
+        starts, offset = [], -head.end()
+        for number, piece in pieces:
+            starts.append((offset, number))
+            offset += len(piece)
+        yield Instruction(keyword, "".join(piece for _, piece in pieces)[head.end() :], tuple(starts))
+
+
+def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStage]:
+    """A plain build makes the last one. `image_environment` stands for what the outside images set, such as PATH."""
+    escape = _escape_of(text)
+    stages = [BuildStage("")]  # holds the arguments that come before the first FROM
+    by_name: dict[str, BuildStage] = {}
+    has_own_cmd = False
+    for instruction in instructions_in(text):
+        stage, words = stages[-1], quoted_words(instruction.text, escape)
+        variables = {**stage.arguments, **stage.environment}
+        match instruction.keyword:
+            case "FROM" if words:
+                by_name[stage.name] = stage
+                image = expand(words[0], stages[0].arguments, escape)
+                stage = by_name.get(image.lower()) or BuildStage(image, environment=image_environment)
+                stages.append(stage := stage._replace(name=words[2].lower() if len(words) > 2 else ""))
+                has_own_cmd = False
+            case "ARG":
+                arguments = dict(stage.arguments)
+                for name, has_default, default in (word.partition("=") for word in words):
+                    if has_default:
+                        arguments[name] = expand(default, variables, escape)
+                    elif name in stages[0].arguments:
+                        arguments[name] = stages[0].arguments[name]
+                stage = stage._replace(arguments=arguments)
+            case "ENV" if words:
+                # The older form, `ENV NAME some value`, sets one variable.
+                pairs = words if "=" in words[0] else [f"{words[0]}={instruction.text[len(words[0]) :].strip()}"]
+                values = (expand(pair, variables, escape).partition("=") for pair in pairs)
+                stage = stage._replace(environment={**stage.environment, **{name: value for name, _, value in values}})
+            case "WORKDIR":
+                folder = posixpath.join(stage.workdir, expand(instruction.text, variables, escape))
+                stage = stage._replace(workdir=posixpath.normpath(folder))
+            case "SHELL":
+                stage = stage._replace(shell=instruction.argv(()))
+            case "CMD":
+                stage = stage._replace(cmd=instruction.argv(stage.shell), command_line=instruction.line_at())
+                has_own_cmd = True
+            case "ENTRYPOINT":
+                stage = stage._replace(entrypoint=instruction.argv(stage.shell), command_line=instruction.line_at())
+                stage = stage if has_own_cmd else stage._replace(cmd=())  # it cancels an inherited CMD
+        stages[-1] = stage
+    return stages[1:]
+
+
+def _escape_of(text: str) -> str:
+    return "`" if _ESCAPE_DIRECTIVE.match(text) else "\\"
+
+
+def _heredoc(lines: Iterator[tuple[int, str]], terminator: str, margin: str) -> Iterator[tuple[int, str]]:
+    for number, line in lines:
+        yield number, "\n" + line.lstrip(margin)
+        if line.lstrip(margin) == terminator:
+            return

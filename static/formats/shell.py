@@ -1,0 +1,51 @@
+"""Command lines, as far as they can be read without running a shell."""
+
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+
+_VARIABLE = r"\$(?P<name>\w+)|\$\{(?P<braced>\w+)(?:(?P<operator>:?[-+?])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\}"
+_LONGEST_VALUE = 32_768  # a few lines of `A=$A$A` would otherwise fill the memory
+
+
+def split_commands(line: str) -> Iterator[list[str]]:
+    """The words of each simple command, without their quotes."""
+    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", ";"), posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        tokens = line.split()
+    command: list[str] = []
+    for token in (*tokens, ";"):
+        if token.strip(";&|()"):
+            command.append(token)
+        elif command:
+            yield command
+            command = []
+
+
+def quoted_words(line: str, escape: str = "\\") -> list[str]:
+    """The words as they are written, with their quotes."""
+    escaped = re.escape(escape) + "."
+    return re.findall(rf"""(?:{escaped}|"(?:{escaped}|[^"])*"?|'[^']*'?|\S)+""", line)
+
+
+def expand(word: str, variables: Mapping[str, str], escape: str = "\\") -> str:
+    """Removes quotes and escapes, and fills in `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME:+other}`."""
+    value, quote = "", ""
+    for piece in re.finditer(rf"{re.escape(escape)}.|{_VARIABLE}|.", word, re.DOTALL):
+        text = piece[0]
+        if text == quote or (text in "\"'" and not quote):
+            quote, text = "" if quote else text, ""
+        elif quote == "'":  # where an escape means nothing, so the quote after one ends the string
+            quote, text = ("", escape) if text == escape + quote else (quote, text)
+        elif name := piece["name"] or piece["braced"]:
+            text, operator = variables.get(name, ""), piece["operator"] or "?"
+            is_set = bool(text) if operator[0] == ":" else name in variables
+            if operator[-1] == ("+" if is_set else "-"):
+                text = expand(piece["word"], variables, escape)
+        elif len(text) == 2 and (not quote or text[1] in f'"${escape}'):
+            text = text[1]
+        value += text[: _LONGEST_VALUE - len(value)]
+    return value
