@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from depgap.static.errors import InputError
 from depgap.static.findings import Finding
-from depgap.static.records import EcosystemName
 from depgap.tracer.join.audit import CLEAN, Audit, exit_code_of
 from depgap.tracer.join.metrics import Metrics
 from depgap.tracer.observation import Outcome
@@ -26,7 +25,7 @@ class ProjectReport:
     """What only a run can know is None without one."""
 
     path: str
-    ecosystem: EcosystemName
+    ecosystem: str
     exit_code: int
     outcome: Outcome | None
     cause: str

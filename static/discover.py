@@ -4,25 +4,16 @@ import gc
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
-from typing import cast
 
 from depgap.static import paths
 from depgap.static.errors import InputError, NoManifest
 from depgap.static.findings import unreadable_manifest
-from depgap.static.project import Project, Reader, Reading, Seen, Settings, Tree
-from depgap.static.records import EcosystemName
+from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
+from depgap.static.project import Project, Reading, Seen, Settings, Tree
 from depgap.static.settings import read_settings
 from depgap.static.shipping import aside_kinds
 from depgap.static.walk import walk
-
-READERS: dict[EcosystemName, str] = {
-    "python": "depgap.static.python.reader",
-    "node": "depgap.static.node.reader",
-    "java": "depgap.static.java.reader",
-    "cpp": "depgap.static.cpp.reader",
-}
 
 _NOTHING_SEEN = Seen()
 
@@ -43,7 +34,7 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     if manifest is not None:
         _require(manifest)
         return [_chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))]
-    projects = [project for ecosystem in READERS for project in _projects(tree, ecosystem)]
+    projects = [project for ecosystem in ECOSYSTEMS for project in _projects(tree, ecosystem)]
     if not projects:
         raise NoManifest(
             f"no manifest found for the code in {path}",
@@ -58,7 +49,7 @@ def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return _reader(project.ecosystem).read(project, seen)
+        return descriptor_of(project.ecosystem).read(project, seen)
     except InputError as error:
         if project.shipped:
             raise
@@ -74,10 +65,6 @@ def reload_settings(project: Project) -> Project:
     return replace(project, settings=_SettingsByFolder(project.tree, project.ecosystem)[project.path])
 
 
-def _reader(ecosystem: EcosystemName) -> Reader:
-    return cast(Reader, import_module(READERS[ecosystem]))
-
-
 def _require(path: Path) -> None:
     try:
         path.stat()
@@ -89,16 +76,16 @@ def _require(path: Path) -> None:
 
 def _root_for(file: Path) -> Path:
     absolute = (file.parent.resolve() / file.name).as_posix()
-    for ecosystem in READERS:
-        if folder := _reader(ecosystem).folder_of(absolute):
+    for ecosystem in ECOSYSTEMS:
+        if folder := descriptor_of(ecosystem).folder_of(absolute):
             return Path(folder)
     raise InputError(f"{file} is not a manifest", "Give the project's folder, and name the file with --manifest.")
 
 
 class _SettingsByFolder(dict[str, Settings]):
-    def __init__(self, tree: Tree, ecosystem: EcosystemName) -> None:
+    def __init__(self, tree: Tree, ecosystem: str) -> None:
         self._tree = tree
-        self._normalise = _reader(ecosystem).normalise
+        self._normalise = descriptor_of(ecosystem).normalise
 
     def __missing__(self, folder: str) -> Settings:
         outer = Settings() if folder == "." else self[paths.parent(folder)]
@@ -111,11 +98,13 @@ class _SettingsByFolder(dict[str, Settings]):
         return self[folder]
 
 
-def _find_manifests(tree: Tree, ecosystem: EcosystemName, settings: _SettingsByFolder) -> Mapping[str, tuple[str, ...]]:
+def _find_manifests(tree: Tree, ecosystem: str, settings: _SettingsByFolder) -> Mapping[str, tuple[str, ...]]:
     def kept(files: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(file for file in files if not paths.matches(file, settings["."].exclude))
 
-    found = _reader(ecosystem).find_manifests(replace(tree, files=kept(tree.files), unfollowed=kept(tree.unfollowed)))
+    found = descriptor_of(ecosystem).find_manifests(
+        replace(tree, files=kept(tree.files), unfollowed=kept(tree.unfollowed))
+    )
     return {
         key: manifests
         for key, manifests in found.items()
@@ -123,7 +112,7 @@ def _find_manifests(tree: Tree, ecosystem: EcosystemName, settings: _SettingsByF
     }
 
 
-def _projects(tree: Tree, ecosystem: EcosystemName) -> Iterator[Project]:
+def _projects(tree: Tree, ecosystem: str) -> Iterator[Project]:
     settings = _SettingsByFolder(tree, ecosystem)
     found = _find_manifests(tree, ecosystem, settings)
     files = _files_by_project(tree, found) if found else {}
@@ -145,9 +134,7 @@ def _projects(tree: Tree, ecosystem: EcosystemName) -> Iterator[Project]:
 
 
 def _chosen_project(tree: Tree, manifest: str) -> Project:
-    # Any name that no ecosystem claims is taken for a requirements file.
-    claiming = [name for name in READERS if _reader(name).folder_of(manifest)]
-    ecosystem: EcosystemName = claiming[0] if claiming else "python"
+    ecosystem = next((name for name in ECOSYSTEMS if descriptor_of(name).folder_of(manifest)), next(iter(ECOSYSTEMS)))
     settings = _SettingsByFolder(tree, ecosystem)
     found = _find_manifests(replace(tree, unfollowed=()), ecosystem, settings)
     if manifest in found:

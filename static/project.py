@@ -1,12 +1,12 @@
-"""A project, its settings, and the seam through which each ecosystem is read."""
+"""A project, its settings, and what reading it yields."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from depgap.static.findings import Finding
-from depgap.static.records import Claim, EcosystemName, Import, Location, Mention, Package
+from depgap.static.records import Claim, Import, Location, Mention, Package
 
 _Result = TypeVar("_Result")
 
@@ -67,7 +67,7 @@ class Project:
 
     tree: Tree
     path: str  # its folder in the tree; "." for the root
-    ecosystem: EcosystemName
+    ecosystem: str
     manifests: tuple[str, ...]
     files: tuple[str, ...]  # without those of nested projects of the same ecosystem
     settings: Settings
@@ -109,18 +109,3 @@ class Reading:
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it
     oldest_version: tuple[int, ...] = ()  # the oldest that it supports, where `language_version` does not show that
-
-
-class Reader(Protocol):
-    """The static half of an ecosystem: a plain module."""
-
-    def find_manifests(self, tree: Tree) -> Mapping[str, tuple[str, ...]]:
-        """The manifests of each project, by its folder. A script that carries its own manifest is its own key."""
-
-    def folder_of(self, manifest: str) -> str | None:
-        """The folder that a file with this path would answer for as a manifest; None when it cannot be one."""
-
-    def normalise(self, name: str) -> str:
-        """A package's name as findings spell it."""
-
-    def read(self, project: Project, seen: Seen) -> Reading: ...

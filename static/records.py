@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-EcosystemName = Literal["python", "node", "java", "cpp"]
 Scope = Literal["runtime", "extra", "dev", "build"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)  # the most important first
 Origin = Literal["stdlib", "local", "declared", "missing"]

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from depgap.static.discover import discover, read
+from depgap.static.errors import InputError
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Project, Seen
+from depgap.static.records import Package
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.judge import Policy, judge, with_stale_ignores
 
@@ -17,19 +20,23 @@ def check(
     path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None, all_guards: bool = False
 ) -> list[Audit]:
     projects = discover(path, manifest)
-    in_environment = plain = Seen(all_guards=all_guards, every_site=all_guards or policy.strict, spread=_spread)
-    if environment:
-        from depgap.static.python.environment import read_environment
-
-        in_environment = replace(plain, installed=read_environment(environment))
+    plain = Seen(all_guards=all_guards, every_site=all_guards or policy.strict, spread=_spread)
+    installed = _installed_in(environment, projects) if environment else {}
 
     def audit(project: Project) -> Audit:
-        return judge(read(project, in_environment if project.ecosystem == "python" else plain), policy)
+        return judge(read(project, replace(plain, installed=installed.get(project.ecosystem, ()))), policy)
 
     # With every site listed, sending an audit between processes costs more than it saves.
     if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
         return with_stale_ignores(_side_by_side(audit, projects))
     return with_stale_ignores([audit(project) for project in projects])
+
+
+def _installed_in(environment: Path, projects: Sequence[Project]) -> dict[str, tuple[Package, ...]]:
+    readers = {project.ecosystem: descriptor_of(project.ecosystem).read_environment for project in projects}
+    if not any(readers.values()):
+        raise InputError(f"--env is not supported for {' or '.join(readers)} projects", "Leave it out.")
+    return {ecosystem: reader(environment) for ecosystem, reader in readers.items() if reader}
 
 
 def _side_by_side(audit: Callable[[Project], Audit], projects: Sequence[Project]) -> list[Audit]:

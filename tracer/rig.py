@@ -13,8 +13,8 @@ from typing import cast
 from depgap.static.debian.declared import SystemClaim, system_claims
 from depgap.static.errors import DepgapError, InputError
 from depgap.static.findings import UNINSTALLABLE, Finding
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Project, Reading
-from depgap.static.records import EcosystemName
 from depgap.tracer import workspace
 from depgap.tracer.cache import Cache
 from depgap.tracer.ecosystems.outcome import undecided
@@ -27,13 +27,6 @@ from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
 from depgap.tracer.upkeep import with_intact_cache
-
-ECOSYSTEMS: dict[EcosystemName, str] = {
-    "python": "depgap.tracer.ecosystems.python.observe",
-    "node": "depgap.tracer.ecosystems.node.observe",
-    "java": "depgap.tracer.ecosystems.java.observe",
-    "cpp": "depgap.tracer.ecosystems.cpp.observe",
-}
 
 
 @dataclass(frozen=True)
@@ -128,7 +121,10 @@ def _passed(observation: Observation) -> bool:
 
 
 def _ecosystem(reading: Reading) -> Ecosystem:
-    return cast(Ecosystem, import_module(ECOSYSTEMS[reading.project.ecosystem]))
+    descriptor = descriptor_of(reading.project.ecosystem)
+    if descriptor.runner is None:
+        raise DepgapError(f"{descriptor.words.language} projects can only be checked, not run")
+    return cast(Ecosystem, import_module(descriptor.runner))
 
 
 @dataclass

@@ -8,8 +8,8 @@ from typing import Literal
 from depgap.static import paths
 from depgap.static.cpp import debian_names, package_lists
 from depgap.static.cpp.cmake.evaluate import read_cmake
+from depgap.static.cpp.descriptor import CMAKE, MAKEFILES
 from depgap.static.cpp.make.evaluate import read_makefiles
-from depgap.static.cpp.reader import CMAKE, MAKEFILES
 from depgap.static.cpp.wants import TESTS, Build, Reach, Want
 from depgap.static.debian.declared import BUILD_TOOL, is_development, listed_packages
 from depgap.static.debian.development import TOOLCHAIN

@@ -5,19 +5,24 @@ from collections.abc import Iterator
 from depgap.static import paths
 from depgap.static.cpp.built import Built
 from depgap.static.cpp.declared import MANAGERS, Declared
+from depgap.static.cpp.declared import declared as read_declared
+from depgap.static.cpp.descriptor import normalise
 from depgap.static.cpp.providers import Providers
-from depgap.static.cpp.reader import normalise
 from depgap.static.cpp.resolve import Resolver
 from depgap.static.cpp.sources import Sources
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
 from depgap.static.findings import UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.inline import inline_ignores
-from depgap.static.project import Project, Reading
+from depgap.static.project import Project, Reading, Seen
 from depgap.static.records import Location, Mention, in_order
 from depgap.static.text import text_or_nothing
 
 _UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
+
+
+def read_project(project: Project, seen: Seen) -> Reading:
+    return reading_of(project, read_declared(project))
 
 
 def reading_of(project: Project, declared: Declared, built: Built | None = None) -> Reading:

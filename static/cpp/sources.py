@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from depgap.static import paths
+from depgap.static.cpp.descriptor import HEADERS, SOURCES, normalise
 from depgap.static.cpp.includes import Include, scan
 from depgap.static.cpp.logic import Truth
-from depgap.static.cpp.reader import HEADERS, SOURCES, normalise
 from depgap.static.errors import InputError
 from depgap.static.graph import reachable
 from depgap.static.inline import inline_ignores

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import read_text
@@ -37,7 +38,7 @@ def is_development(package: str) -> bool:
 def system_claims(project: Project) -> list[SystemClaim]:
     """What the run step has. A C or C++ project's compilers and -dev packages are for its build alone."""
     claims = listed_packages(project)
-    if project.ecosystem != "cpp":
+    if not descriptor_of(project.ecosystem).builds_with_debian:
         return claims
     return [claim for claim in claims if not is_development(claim.name) and not BUILD_TOOL.fullmatch(claim.name)]
 

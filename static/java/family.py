@@ -7,8 +7,8 @@ from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.graph import reachable
 from depgap.static.java import source
+from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
 from depgap.static.java.module import Module, names_tests
-from depgap.static.java.reader import MANIFESTS
 from depgap.static.project import Project, Tree
 from depgap.static.text import text_or_nothing
 
@@ -87,7 +87,7 @@ class Family:
         return self.tree.remembered(("java files", module.manifest), lambda: self._list_files(module))
 
     def sources(self, module: Module) -> list[str]:
-        return [file for file in self.files(module) if file.endswith(source.SUFFIXES)]
+        return [file for file in self.files(module) if file.endswith(SUFFIXES)]
 
     def shipped(self, module: Module) -> list[str]:
         """What the build compiles for run time. With nothing there, the source that lies loose in the module."""

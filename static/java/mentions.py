@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Set
 
 from depgap.static import paths
-from depgap.static.java import source, table
+from depgap.static.java import table
+from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.family import Family
 from depgap.static.java.module import Module
 from depgap.static.java.resolve import Resolver
@@ -56,7 +57,7 @@ def _user_in_its_package(family: Family, module: Module, name: str, by_package: 
 
 def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
     for file in family.files(module):
-        if file.endswith(source.SUFFIXES):
+        if file.endswith(SUFFIXES):
             yield from ((Location(file, line), text) for text, line in family.scan(file).strings)
         elif "META-INF/services/" in file:
             yield Location(file), f"{paths.name_of(file)} {family.text(file)}"

@@ -8,11 +8,11 @@ from depgap.static.inline import inline_ignores
 from depgap.static.java import doubts, table
 from depgap.static.java.built import Built
 from depgap.static.java.catalog import catalog, closure, is_starter
+from depgap.static.java.descriptor import normalise
 from depgap.static.java.family import Family
 from depgap.static.java.imports import RUN_SETTLES, Imports, named_classes
 from depgap.static.java.mentions import LOMBOK_LOGGERS, find_mentions
 from depgap.static.java.module import Module
-from depgap.static.java.reader import normalise
 from depgap.static.java.resolve import Resolver
 from depgap.static.java.versions import fitting_version, released_together
 from depgap.static.project import Project, Reading

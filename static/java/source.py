@@ -9,8 +9,6 @@ from depgap.static.inline import MARK
 from depgap.static.lines import LineCounter
 from depgap.static.text import read_text
 
-SUFFIXES = (".java", ".kt", ".groovy", ".scala")
-
 _NOT_CODE = re.compile(
     r'''//[^\n]*|/\*.*?(?:\*/|\Z)|"""(?:\\.|[^\\])*?(?:"""|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?''',
     re.DOTALL,

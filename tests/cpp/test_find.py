@@ -1,7 +1,7 @@
 import pytest
 from cases import write_project
 
-from depgap.static.cpp.reader import find_manifests
+from depgap.static.cpp.descriptor import find_manifests
 from depgap.static.walk import walk
 
 MAIN = "int main(void) {}"

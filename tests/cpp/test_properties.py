@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from depgap.static.cpp.reader import read
+from depgap.static.cpp.reading import read_project as read
 from depgap.static.errors import InputError
 from depgap.static.project import Project, Seen, Settings, Tree
 

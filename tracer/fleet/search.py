@@ -3,20 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import import_module
 from pathlib import Path
 
-from depgap.static.discover import READERS
-from depgap.static.records import EcosystemName
+from depgap.static.model.registry import descriptors
 from depgap.static.shipping import aside_kinds
 
-_SUFFIXES: dict[EcosystemName, str] = {
-    "python": ".py .pyw .ipynb",
-    "node": ".js .mjs .cjs .jsx .ts .mts .cts .tsx .vue .svelte",
-    "java": ".java .kt",
-    "cpp": ".c .cc .cpp .cxx .h .hpp",
-}
-_LANGUAGES = {suffix: ecosystem for ecosystem, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _NEVER_PROJECTS = ("node_modules", "__pycache__", "site-packages")
 _DEEPEST = 32
 
@@ -73,13 +64,13 @@ def _is_project(folder: Path, files: Sequence[str], children: Sequence[Path]) ->
 
 
 def _language_of(file: str) -> str | None:
-    return _LANGUAGES.get(os.path.splitext(file)[1])
+    return next((name for name, descriptor in descriptors().items() if file.endswith(descriptor.suffixes)), None)
 
 
 def _is_manifest(name: str) -> bool:
     if _language_of(name):  # any script could carry a manifest, so its name says nothing
         return name == "setup.py"
-    return any(import_module(reader).folder_of(name) for reader in READERS.values())
+    return any(descriptor.folder_of(name) for descriptor in descriptors().values())
 
 
 def _listing(folder: Path) -> tuple[list[str], list[Path]]:

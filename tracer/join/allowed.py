@@ -1,11 +1,11 @@
 """Holds a project to a list of the packages that it may depend on."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from depgap.static.findings import NOT_ALLOWED, Finding
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Reading
 from depgap.static.records import Location
 from depgap.tracer.join.words import words_for
@@ -46,18 +46,15 @@ def _outside(allowed: Sequence[str] | None, reading: Reading) -> Iterator[Findin
         if site.package and site.shipped and (site.package in declared or site.guard not in ("fallback", "typing")):
             used.setdefault(site.package, []).append(site.location)
 
-    patterns = [_folded(pattern, reading) for pattern in allowed]
+    fold = descriptor_of(reading.project.ecosystem).fold
+    patterns = [fold(pattern) for pattern in allowed]
     for name in sorted({*declared, *used}):
-        if _is_own(name, reading) or any(fnmatchcase(_folded(name, reading), pattern) for pattern in patterns):
+        if _is_own(name, reading) or any(fnmatchcase(fold(name), pattern) for pattern in patterns):
             continue
         how = " and ".join(["declared"] * (name in declared) + [words_for(reading).named] * (name in used))
         why = "not on the allow-list" if allowed else "only the standard library is allowed"
         places = tuple(dict.fromkeys((*declared.get(name, ()), *used.get(name, ()))))
         yield Finding(NOT_ALLOWED, "error", f"{how}; {why}", name, places, _hint(name, allowed))
-
-
-def _folded(name: str, reading: Reading) -> str:
-    return re.sub(r"[-_.]+", "-", name).lower() if reading.project.ecosystem == "python" else name
 
 
 def _is_own(name: str, reading: Reading) -> bool:

@@ -2,22 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
 
 from depgap.static.debian import contents
 from depgap.static.findings import Finding
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Reading
-from depgap.static.records import EcosystemName
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.undeclarable import why_not_to_declare
 from depgap.tracer.observation import Lack
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 
-# Anyone can register a name on these registries. The other ecosystems' tables hold well-known names only.
-_OPEN_REGISTRIES: dict[EcosystemName, str] = {
-    "python": "depgap.static.python.names.table",
-    "node": "depgap.static.node.known",
-}
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 
 
@@ -102,10 +96,8 @@ def _is_vouched_for(name: str, reading: Reading, lack: Lack | None) -> bool:
         needs = (*(package.requires or ()), *(need for extra in package.extras.values() for need in extra))
         if package.known_from == "installed" and name in (package.name, *(need.name for need in needs)):
             return True
-    if table := _OPEN_REGISTRIES.get(reading.project.ecosystem):
-        return bool(import_module(table).is_well_known(name))
     guesses = [site.guessed for site in reading.imports if site.package == name]
-    return not any((*guesses, lack and lack.guessed))
+    return descriptor_of(reading.project.ecosystem).vouches_for(name, any((*guesses, lack and lack.guessed)))
 
 
 def _for_system(finding: Finding) -> Change | Left:

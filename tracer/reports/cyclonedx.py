@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from packageurl import PackageURL
 
+from depgap.static.model.registry import descriptors
 from depgap.tracer.reports.document import Document
 from depgap.tracer.reports.lines import printable
 from depgap.tracer.reports.placed import Placed
@@ -146,19 +147,10 @@ def _purl(document: Document, name: str, version: str | None, found: _Evidence) 
     """None for a package from a path or a URL, which is not the registry's package of that name."""
     if any(not claim["from_registry"] for claim in found.claims):
         return None
-    manifests = " ".join(claim["path"] for claim in found.claims)
-    if document["ecosystem"] == "python":
-        kind, namespace = "conda" if re.search(r"\.ya?ml$", manifests) else "pypi", ""
-    elif document["ecosystem"] == "node":
-        kind, (namespace, _, name) = "npm", name.rpartition("/")
-    elif document["ecosystem"] == "java":
-        kind, (namespace, _, name) = "maven", name.rpartition(":")
-    elif "vcpkg" in manifests:
-        return None
-    else:
-        kind, namespace = ("conan", "") if "conanfile" in manifests else ("deb", "debian")
+    descriptor = descriptors().get(document["ecosystem"])  # a stored audit may be of one that this release lacks
+    url = descriptor and descriptor.package_url(name, [claim["path"] for claim in found.claims])
     try:
-        return str(PackageURL(kind, namespace or None, name, version).to_string())
+        return str(PackageURL(url.type, url.namespace or None, url.name, version).to_string()) if url else None
     except ValueError:
         return None
 
@@ -176,8 +168,9 @@ def _edges(project: str, packages: dict[str, _Evidence]) -> Iterator[Document]:
 def _completeness(document: Document) -> str:
     if document["layers"]["installed"] is None:
         return "incomplete"  # what the claimed packages bring in is not listed
-    # The layers hold one version of each name, and npm may have nested others.
-    return "unknown" if document["ecosystem"] == "node" else "complete"
+    descriptor = descriptors().get(document["ecosystem"])
+    # The layers hold one version of each name.
+    return "complete" if descriptor and not descriptor.nests_versions else "unknown"
 
 
 def _answer(evidence: object) -> str:

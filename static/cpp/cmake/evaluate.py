@@ -11,9 +11,9 @@ from depgap.static.cpp.cmake.assignments import Assignments
 from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.syntax import Command, parse
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Value, Variables, Word
+from depgap.static.cpp.descriptor import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.flags import defined_names
 from depgap.static.cpp.logic import Truth, all_of, negated
-from depgap.static.cpp.reader import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.wants import FOR_DEVELOPMENT, Build, Reach, Want
 from depgap.static.errors import InputError
 from depgap.static.project import Project

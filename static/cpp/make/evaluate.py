@@ -6,10 +6,10 @@ from functools import cache, partial
 
 from depgap.static import paths
 from depgap.static.cpp import flags
+from depgap.static.cpp.descriptor import MAKEFILES, SOURCES
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.make.expansion import Expander, is_unknown
 from depgap.static.cpp.make.syntax import Line, Makefile, Rule
-from depgap.static.cpp.reader import MAKEFILES, SOURCES
 from depgap.static.cpp.wants import Build, Kind, Reach, Want
 from depgap.static.project import Project
 from depgap.static.records import Location

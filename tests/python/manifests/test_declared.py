@@ -5,7 +5,7 @@ from cases import write_project
 
 from depgap.static.discover import discover
 from depgap.static.errors import InputError
-from depgap.static.python.reader import declared
+from depgap.static.python.manifests.combine import declared
 from depgap.static.records import Need
 
 PROJECT = '[project]\nname = "ledger"\ndependencies = ["click"]\n'

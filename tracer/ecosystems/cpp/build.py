@@ -8,7 +8,7 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.cpp.declared import Declared
-from depgap.static.cpp.reader import SOURCES
+from depgap.static.cpp.descriptor import SOURCES
 from depgap.tracer.ecosystems.cpp.evidence import Evidence, read_evidence
 from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.seam import PROBES, TRACE, Job, Logged, Plan, logged

@@ -6,7 +6,7 @@ from depgap.static.discover import read
 from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.project import Reading
 from depgap.static.python.declared import Declared
-from depgap.static.python.reader import declared as declared_by
+from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.records import Location
 from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.outcome import undecided

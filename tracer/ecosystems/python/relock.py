@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from depgap.static import paths
 from depgap.static.python.declared import Declared
-from depgap.static.python.reader import declared as declared_by
+from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.python import interpreter

@@ -6,21 +6,15 @@ from importlib import import_module
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.model.registry import descriptor_of
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.project import Reading, Tree
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
-from depgap.static.records import EcosystemName
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change
 from depgap.tracer.repair.edits import system
 from depgap.tracer.repair.edits.document import Documents
 
-_EDITORS: dict[EcosystemName, str] = {
-    "python": "depgap.tracer.repair.edits.python.plan",
-    "node": "depgap.tracer.repair.edits.node.plan",
-    "java": "depgap.tracer.repair.edits.maven",
-    "cpp": "depgap.tracer.repair.edits.cmake.plan",
-}
 _BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www"})
 _EMPTY_PACKAGE = b'{\n  "private": true\n}\n'
 
@@ -32,8 +26,10 @@ def edit(reading: Reading, change: Change) -> dict[str, bytes]:
     try:
         if isinstance(change, AddSystem):
             system.add_system(reading.project, documents, change.name)
+        elif editor := descriptor_of(reading.project.ecosystem).editor:
+            import_module(editor).edit(reading, documents, change)
         else:
-            import_module(_EDITORS[reading.project.ecosystem]).edit(reading, documents, change)
+            raise CannotEdit(f"depgap does not edit {reading.project.manifests[0]}")
     except InputError as error:
         raise CannotEdit(error.message) from error
     return documents.changed()

@@ -1,0 +1,59 @@
+"""The C and C++ ecosystem."""
+
+from collections.abc import Mapping, Sequence
+
+from depgap.static import paths
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.project import Tree
+
+CMAKE = "CMakeLists.txt"
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which make looks for them
+PACKAGE_LISTS = ("conanfile.txt", "conanfile.py", "vcpkg.json")
+MANIFESTS = (CMAKE, *MAKEFILES, *PACKAGE_LISTS)
+SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".cppm", ".ixx")
+HEADERS = (".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".tcc")
+MAIN = r"\b(?:int|auto|void)\s+main\s*\("
+
+_projects_among = lazy("depgap.static.cpp.find", "projects_among")
+
+
+def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
+    # A Python source distribution's C code is built by its own back end.
+    if paths.holds(tree.files, "PKG-INFO"):
+        return {}
+    candidates = [file for file in tree.files if file.endswith(MANIFESTS) and paths.name_of(file) in MANIFESTS]
+    code = [file for file in tree.files if file.endswith(SOURCES + HEADERS)] if candidates else []
+    return _projects_among(tree, candidates, code) if code else {}
+
+
+def folder_of(manifest: str) -> str | None:
+    return paths.parent(manifest) if paths.name_of(manifest) in MANIFESTS else None
+
+
+def normalise(name: str) -> str:
+    return name.lower()
+
+
+def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl | None:
+    if any("vcpkg" in path for path in manifests):
+        return None
+    is_conans = any("conanfile" in path for path in manifests)
+    return PackageUrl("conan", "", name) if is_conans else PackageUrl("deb", "debian", name)
+
+
+DESCRIPTOR = Descriptor(
+    words=Words("C or C++", named="included", loaded="linked against", stopped="build"),
+    suffixes=SOURCES + HEADERS,
+    find_manifests=find_manifests,
+    folder_of=folder_of,
+    read=lazy("depgap.static.cpp.reading", "read_project"),
+    standalone=lazy("depgap.static.cpp.find", "standalone"),
+    program=MAIN,
+    normalise=normalise,
+    package_url=_package_url,
+    vouches_for=lambda name, guessed: not guessed,  # any other name is Debian's
+    builds_with_debian=True,
+    runner="depgap.tracer.ecosystems.cpp.observe",
+    editor="depgap.tracer.repair.edits.cmake.plan",
+    options=frozenset({"test", "extra", "group", "repair"}),
+)

@@ -1,0 +1,65 @@
+"""The Java ecosystem, with the other languages that Maven and Gradle build for the JVM."""
+
+from collections.abc import Mapping, Sequence
+
+from depgap.static import paths
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.project import Tree
+
+# Where a folder has several, the first is the build.
+MANIFESTS = ("pom.xml", "build.gradle.kts", "build.gradle")
+SUFFIXES = (".java", ".kt", ".groovy", ".scala")
+# Build output, and the code of the build itself.
+_NO_PROJECTS = frozenset({"target", "buildSrc", "build-logic", "META-INF", "archetype-resources"})
+# A generator's templates, and the sample builds with which a Maven plug-in is tested.
+_DATA = ("/src/main/resources/", "/src/it/")
+
+_read_module = lazy("depgap.static.java.reading", "read_module")
+
+
+def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
+    found = [file for file in tree.files if file.endswith(MANIFESTS) and not any(data in f"/{file}" for data in _DATA)]
+    return {
+        paths.parent(file): (file,)
+        for name in reversed(MANIFESTS)
+        for file in found
+        if paths.name_of(file) == name and _NO_PROJECTS.isdisjoint(file.split("/"))
+    }
+
+
+def folder_of(manifest: str) -> str | None:
+    name = paths.name_of(manifest)
+    is_manifest = name.endswith((".gradle", ".gradle.kts", ".pom")) or ("pom" in name and name.endswith(".xml"))
+    return paths.parent(manifest) if is_manifest else None
+
+
+def normalise(name: str) -> str:
+    """Coordinates are case-sensitive. A version after them is dropped."""
+    return ":".join(name.strip().split(":")[:2])
+
+
+def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl:
+    group, _, artifact = name.rpartition(":")
+    return PackageUrl("maven", group, artifact)
+
+
+DESCRIPTOR = Descriptor(
+    words=Words("Java", stopped="build or the run"),
+    suffixes=SUFFIXES,
+    find_manifests=find_manifests,
+    folder_of=folder_of,
+    read=lambda project, seen: _read_module(project),
+    # Loose Groovy is a script for Jenkins or Gradle, which bring its class path.
+    standalone=lambda tree, folder, files: [file for file in files if not file.endswith(".groovy")],
+    program=r"\b(?:void|fun|def) main *\(",
+    normalise=normalise,
+    package_url=_package_url,
+    vouches_for=lambda name, guessed: not guessed,  # its table holds well-known artifacts only
+    backports={
+        "org.threeten:threetenbp": ("java.time", (8,)),
+        "net.sourceforge.streamsupport:streamsupport": ("java.util.stream", (8,)),
+    },
+    runner="depgap.tracer.ecosystems.java.observe",
+    editor="depgap.tracer.repair.edits.maven",
+    options=frozenset({"lowest", "extra", "repair"}),
+)

@@ -1,0 +1,1 @@
+"""What an ecosystem is, and which ones there are."""

@@ -1,0 +1,90 @@
+"""The Node ecosystem: JavaScript and TypeScript."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from depgap.static import paths
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.project import Tree
+from depgap.static.text import text_or_nothing
+
+MANIFEST = "package.json"
+_INSTALLED_COPIES = ("bower_components", "jspm_packages", ".yarn", ".next", ".nuxt", ".output", ".pnpm-store")
+_PROJECT_KEYS = ('"name"', 'ependencies"', '"scripts"', '"workspaces"')
+# What another language's application serves to browsers.
+_BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
+_NEED_A_BUILD = (".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
+_LOADS_A_PACKAGE = r"""(?m)^(?:const|let|var) [^=\n]+= *require\(['"][@\w]|\b(?:app|server)\.listen\("""
+
+_is_well_known = lazy("depgap.static.node.known", "is_well_known")
+
+
+def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
+    found: dict[str, tuple[str, ...]] = {}
+    manifests = [file for file in tree.files if file.endswith(MANIFEST) and paths.name_of(file) == MANIFEST]
+    for file in sorted(manifests, key=len):
+        if any(folder in _INSTALLED_COPIES for folder in file.split("/")):
+            continue
+        is_nested = any(folder in found for folder in paths.ancestors(file))
+        if not (is_nested and _is_marker(text_or_nothing(tree.root, file))):
+            found[paths.parent(file)] = (file,)
+    return found
+
+
+def _is_marker(text: str) -> bool:
+    """Such as `{"type": "module"}`, which only tells Node how to read a folder of the project around it."""
+    return bool(text) and not any(key in text for key in _PROJECT_KEYS)
+
+
+def folder_of(manifest: str) -> str | None:
+    name = paths.name_of(manifest)
+    is_manifest = name.endswith(".json") and "lock" not in name and ("package" in name or "requirements" in name)
+    return paths.parent(manifest) if is_manifest else None
+
+
+def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
+    """Not what a browser loads as it is, and not the configuration of a tool."""
+    pages = {paths.parent(file) for file in paths.beneath(tree.files, folder) if file.endswith((".html", ".php"))}
+
+    def is_for_browsers(file: str) -> bool:
+        if not _BROWSER_FOLDERS.isdisjoint(file.split("/")) or file.endswith(".min.js"):
+            return True
+        if file.endswith(_NEED_A_BUILD) or not (pages or "js" in file.split("/")):
+            return False
+        # A library that is copied in beside a page asks for its peers only inside a wrapper.
+        return not re.search(_LOADS_A_PACKAGE, text_or_nothing(tree.root, file))
+
+    return [file for file in files if not re.search(r"\.(config|conf|d)\.\w+$", file) and not is_for_browsers(file)]
+
+
+def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl:
+    scope, _, name = name.rpartition("/")
+    return PackageUrl("npm", scope, name)
+
+
+DESCRIPTOR = Descriptor(
+    words=Words("JavaScript", runtime="Node"),
+    suffixes=(".js", ".mjs", ".cjs", *_NEED_A_BUILD),
+    find_manifests=find_manifests,
+    folder_of=folder_of,
+    read=lazy("depgap.static.node.reading", "read_project"),
+    standalone=_standalone,
+    program=r"\b(?:app|server)\.listen\(",
+    package_url=_package_url,
+    vouches_for=lambda name, guessed: _is_well_known(name),
+    backports={
+        "@ungap/structured-clone": ("structuredClone", (17,)),
+        "abort-controller": ("AbortController", (16,)),
+        "cross-fetch": ("fetch", (18,)),
+        "es6-promise": ("Promise", (4,)),
+        "isomorphic-fetch": ("fetch", (18,)),
+        "node-fetch": ("fetch", (18,)),
+        "object-assign": ("Object.assign", (4,)),
+        "util.promisify": ("util.promisify", (8,)),
+    },
+    nests_versions=True,
+    runner="depgap.tracer.ecosystems.node.observe",
+    editor="depgap.tracer.repair.edits.node.plan",
+    empty_manifest=(MANIFEST, b'{\n  "private": true\n}\n'),
+    options=frozenset({"as-of", "lowest", "test", "group", "trace", "repair", "lock"}),
+)
