@@ -16,7 +16,7 @@ Origin = Literal["stdlib", "local", "declared", "missing"]
 Guard = Literal["none", "fallback", "raises", "typing", "branch"]
 
 # All but `string` are use. A bare string only makes the package unconfirmed.
-MentionKind = Literal["command", "plugin", "setting", "compile", "string"]
+MentionKind = Literal["command", "plugin", "setting", "compile", "shared import", "string"]
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -92,3 +92,5 @@ class Package:
     backends: tuple[str, ...] = ()  # optional packages that it uses when they are present, development extras apart
     serves: tuple[str, ...] = ()  # it is in use when one of these is: its subject as stubs, its host as a plug-in
     commands: tuple[str, ...] = ()
+    entry_point_groups: tuple[str, ...] = ()  # under which it offers plug-ins
+    start_up_file: str | None = None  # a file of its own that the interpreter runs unasked

@@ -18,6 +18,11 @@ from depgap.static.text import LOCK_LIMIT, text_or_nothing
 
 _SITES = ("lib/python*/site-packages", "lib64/python*/site-packages", "lib/pypy*/site-packages", "Lib/site-packages")
 _MODULE_FILE = re.compile(r"((?:\w+/)*)(\w+)(?:\.py|\.pyc|(?:\.[\w-]+)?\.(?:so|pyd))")
+# The other .pth files only extend the import path, or put setuptools' distutils on it.
+_RUN_AT_START = re.compile(
+    r"(?!__editable__|_editable_impl_|distutils-precedence)[^/]*(?<!-nspkg)\.pth|(?:site|user)customize(?:\.py|/__init__\.py)"
+)
+_PACKAGING_TOOLS = ("setuptools", "pipx")  # their entry points act on a build or an install, not on a run
 _STRAYS = frozenset(
     {"test", "tests", "docs", "doc", "examples", "example", "setup", "conftest", "benchmarks", "scripts"}
 )
@@ -74,7 +79,8 @@ class _Distribution:
         claims = metadata_claims("METADATA", self._metadata) or egg_claims("requires.txt", self._read("requires.txt"))
         groups = sorted({claim.group for claim in claims if claim.group})
         files, entry_points = self.files(), list(self._entry_points())
-        hosts = {host_of(group) for group, _ in entry_points if group not in SCRIPT_GROUPS} - {"setuptools", self.name}
+        offered = {group for group, _ in entry_points if group not in SCRIPT_GROUPS}
+        hosts = set(map(host_of, offered)) - {"setuptools", self.name}
         subject = stub_subject(self.name)
         programs = (file.rpartition("/")[2] for file in files if re.match(r"(?:\.\./)+(?:bin|Scripts)/[^/]+$", file))
         return Package(
@@ -88,6 +94,8 @@ class _Distribution:
             tuple(sorted({claim.name for claim in claims if claim.scope == "extra"} - {self.name})),
             tuple(sorted(hosts | ({subject} if subject else set()))),
             tuple(sorted({*programs, *(name for group, name in entry_points if group in SCRIPT_GROUPS)})),
+            tuple(sorted(group for group in offered if host_of(group) not in _PACKAGING_TOOLS)),
+            next(filter(_RUN_AT_START.fullmatch, files), None),
         )
 
     def _read(self, name: str) -> str:

@@ -108,14 +108,23 @@ class LocalModules:
             roots = paths.upwards(folder)[level - 1 : level]
         else:
             roots = (*self._sure_roots(folder), *paths.upwards(folder))
+        return next(filter(None, (self._files_beneath(root, dotted, names) for root in roots)), [])
+
+    def files_anywhere(self, module: str, names: tuple[str, ...]) -> list[str]:
+        """The files that an import executes once any folder of the tree is on the path."""
+        roots = sorted(map(paths.parent, self._by_name.get(module.partition(".")[0], ())))
+        return [file for root in roots for file in self._files_beneath(root, module, names)]
+
+    def holds(self, stem: str) -> bool:
+        """Whether that path, without a suffix, is a module or a folder of modules."""
+        return stem in self._index.modules or stem in self._index.folders
+
+    def _files_beneath(self, root: str, dotted: str, names: tuple[str, ...]) -> list[str]:
         stems = [*accumulate(dotted.split("."), "{}/{}".format)] if dotted else []
         stems += [f"{stems[-1]}/{name}" for name in names] if dotted else names
         modules = self._index.modules
-        for root in roots:
-            prefix = "" if root == "." else root + "/"
-            if found := [modules[prefix + stem] for stem in stems if prefix + stem in modules]:
-                return found
-        return []
+        prefix = "" if root == "." else root + "/"
+        return [modules[prefix + stem] for stem in stems if prefix + stem in modules]
 
     def _sure_roots(self, folder: str) -> tuple[str, ...]:
         if folder not in self._roots_by_folder:

@@ -49,13 +49,20 @@ def read_project(project: Project, seen: Seen) -> Reading:
     ignores = (*sources.ignores(), *_manifest_ignores(project, stated, sources))
     # Only --strict judges the other scopes, and only an ignore can tell what it would find.
     every_scope = seen.every_site or project.settings.strict or ignores or project.settings.ignores
+    doubts: dict[str, str] = {}
     if idle and (every_scope or _any_unexplained(claims, imported, catalog)):
-        from depgap.static.python.mentions.search import find_mentions
+        from depgap.static.python.explain import Explainer
 
         sought = [claim for claim in idle if claim.name not in remarks and claim.name not in imports.twins]
         if not every_scope:
             sought = _bearing_on_run_time(sought, idle, catalog)
-        mentions += find_mentions(project, stated, sought, imported, catalog, sources.files, shipped)
+        hidden = {name for name in remarks if name in resolver.shadows}
+        explainer = Explainer(project, stated, catalog, local, resolver, sources, shipped, imported)
+        explainer.explain(sought)
+        for name in explainer.used_despite_a_namesake(hidden) if hidden else ():
+            del remarks[name]
+        mentions += explainer.mentions.values()
+        doubts = explainer.doubts
 
     unread = [file for file in sources.faults if file in shipped]
     return Reading(
@@ -68,7 +75,8 @@ def read_project(project: Project, seen: Seen) -> Reading:
         ignores,
         remarks,
         undeclarable=dict(_from_python_2(imports.found)),
-        doubts={claim.name: f"{file} cannot be read, and may import it" for file in unread[:1] for claim in idle},
+        doubts=doubts
+        | {claim.name: f"{file} cannot be read, and may import it" for file in unread[:1] for claim in idle},
         shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
@@ -108,10 +116,12 @@ def _bearing_on_run_time(sought: list[Claim], idle: list[Claim], catalog: Catalo
     related = {subject for name in names if (package := catalog.get(name)) for subject in package.serves} | names
 
     def may_explain(claim: Claim) -> bool:
+        if claim.scope == "dev":  # its requirements come with it, and its backends do not
+            return (package := catalog.get(claim.name)) is not None and not names.isdisjoint(package.backends)
         brought = catalog.closure([Need(claim.name, claim.extras)])
         return not related.isdisjoint(brought) or any(names.intersection(one.backends) for one in brought.values())
 
-    return [claim for claim in sought if claim.name in names or (claim.scope == "extra" and may_explain(claim))]
+    return [claim for claim in sought if claim.name in names or (claim.scope != "runtime" and may_explain(claim))]
 
 
 def _remarks(

@@ -1,6 +1,6 @@
 """Declared with no evidence of use: phantom, or unconfirmed where deleting it could still break something."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from depgap.static.findings import PHANTOM, UNCONFIRMED, Finding
 from depgap.static.project import Reading
@@ -30,7 +30,7 @@ def find_unused(reading: Reading, runtime: Sequence[Load] | None) -> Iterator[tu
     used_in_development = use.spread(seeds)
     idle = {name: claims for name, claims in by_name.items() if name not in used}
     for_development = {name: idle.pop(name) for name in idle.keys() - shipping}
-    doubts = _doubts(idle, used, reading, use)
+    doubts = _doubts(idle, used, reading, use, tools=seeds & by_name.keys() - shipping)
     idle |= {name: claims for name, claims in sorted(for_development.items()) if name not in used_in_development}
     in_development = _doubts(idle, used_in_development, reading, use)
     doubts = {name: why for name, why in in_development.items() if name not in shipping} | doubts
@@ -92,7 +92,10 @@ class _Use:
                 return used
 
 
-def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading, use: _Use) -> dict[str, str]:
+def _doubts(
+    idle: dict[str, list[Claim]], used: set[str], reading: Reading, use: _Use, tools: Set[str] = frozenset()
+) -> dict[str, str]:
+    """`tools` are the development packages in use. Their requirements come with them, and their backends do not."""
     packages = reading.packages
     strings = {mention.package: mention.location for mention in reversed(reading.mentions)}
     claimed = {claim.name for claim in reading.claims}
@@ -100,7 +103,7 @@ def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading, use:
     opaque = sorted(name for name in used & present if name not in packages or packages[name].requires is None)
     hosts = {
         backend: name
-        for name in sorted(used & packages.keys(), key=lambda name: (name in claimed, name))
+        for name in sorted((used | tools) & packages.keys(), key=lambda name: (name in claimed, name))
         for backend in packages[name].backends
     }
 
@@ -119,7 +122,10 @@ def _doubts(idle: dict[str, list[Claim]], used: set[str], reading: Reading, use:
         elif reading.flat and opaque and any(claim.exact for claim in claims):
             doubts[name] = f"an exact pin, and what {opaque[0]} requires is unknown"
     loadable = idle.keys() - reading.remarks.keys()
-    for name in sorted(doubts):
-        for dependent in use.spread({name}) & loadable:
-            doubts.setdefault(dependent, f"goes with {name}, which is unconfirmed")
+    pending = sorted(doubts)
+    for name in pending:
+        backends = packages[name].backends if name in packages else ()
+        for dependent in sorted(use.spread({name}).union(backends) & loadable - doubts.keys()):
+            doubts[dependent] = f"goes with {name}, which is unconfirmed"
+            pending.append(dependent)
     return doubts

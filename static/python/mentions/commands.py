@@ -8,7 +8,7 @@ from depgap.static.records import Location
 
 _RUNS_THINGS = re.compile(
     r"procfile.*|(?:.*\.)?(?:docker|container)file(?:\..*)?|(?:gnu)?makefile|\.?justfile|jenkinsfile|crontab|tox\.ini"
-    r"|package\.json|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|service)"
+    r"|package\.json|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|just|service)"
 )
 _KEY = re.compile(r"""^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::(?:\s+|$)|=\s*)""")
 _COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I)

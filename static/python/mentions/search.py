@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.project import Project
+from depgap.static.project import Project, Tree
 from depgap.static.python.catalog import Catalog
 from depgap.static.python.declared import Declared
+from depgap.static.python.loaders import FEATURES, Feature
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
+from depgap.static.python.mentions.above import files_above
 from depgap.static.python.mentions.drivers import BEHIND_STANDARD_MODULE
 from depgap.static.python.mentions.source_strings import search_source
 from depgap.static.python.mentions.wanted import Wanted
@@ -19,8 +21,9 @@ from depgap.static.records import Claim, Location, Mention, Need
 from depgap.static.shipping import aside_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-_LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
+LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
 _RUN_NOTEBOOKS = ("jupyter", "jupyterlab", "notebook", "ipykernel", "ipython")
+_HOLD_TASK_TABLES = ("pipfile", "pixi.toml", "poe_tasks.toml", "mise.toml", ".mise.toml")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
@@ -28,23 +31,21 @@ def find_mentions(
     project: Project,
     declared: Declared,
     idle: Sequence[Claim],
-    imported: set[str],
     catalog: Catalog,
     sources: Mapping[str, SourceFile | None],
     shipped: Shipped,
-) -> list[Mention]:
+) -> dict[str, Mention]:
     """The best evidence for each of the `idle` claims that has any."""
-    in_use = [claim for claim in declared.claims if claim.scope == "runtime" and claim.name in imported]
-    pinned = catalog.closure(Need(claim.name, claim.extras) for claim in in_use).keys()
-    idle = [claim for claim in idle if claim.name not in pinned]
-    if not idle:
-        return []
     found: dict[str, Mention] = {}
     wanted = Wanted((claim.name for claim in idle), catalog, found)
+    wanted.features = _features(wanted, declared, catalog)
     _search_declarations(wanted, project, declared, idle, has_code=any(file in shipped for file in sources))
     _search_kinds_of_source(wanted, sources)
-    for path in _other_files(project, sources):
-        _search_file(wanted, project, path, is_manifest=path in declared.sources)
+    for path in project.files:
+        if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
+            _search_file(wanted, project, path, is_manifest=path in declared.sources)
+    for path in files_above(project):  # as a compose file at the top of a monorepo starts its members
+        search_starter(wanted, path, _shared_text(project.tree, path))
 
     def unproven(claims: Iterator[Claim]) -> Wanted:
         names = (claim.name for claim in claims if claim.name not in found or found[claim.name].kind == "string")
@@ -56,13 +57,54 @@ def find_mentions(
     for path, source in sources.items():
         if source is None or (path in declared.sources and path != project.script):
             continue
+        wanted.note_features(path, source.text)
         if for_runtime.names:
             search_source(for_runtime, path, source, shipped=path in shipped)
         if others.names and (shipped.is_build_file(path) or paths.name_of(path) in ("conf.py", "conftest.py")):
             search_source(others, path, source, shipped=False)
         elif others.names and path in shipped:
             _search_quoted(others, path, source.text)
-    return list(found.values())
+    return found
+
+
+def search_code(wanted: Wanted, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]) -> None:
+    """For files that are not the project's own."""
+    _search_kinds_of_source(wanted, sources)
+    for path in files:
+        if path not in sources:
+            _search_file(wanted, project, path, is_manifest=format_of(path) is not None)
+    for path, source in sources.items():
+        if paths.name_of(path) != "setup.py":
+            search_source(wanted, path, source, shipped=True)
+
+
+def search_starter(wanted: Wanted, path: str, text: str) -> None:
+    """A file above the project also speaks of other projects, so only its commands and URLs count."""
+    name = paths.name_of(path)
+    configuration.search_urls(wanted, path, text)
+    if name == "pyproject.toml":
+        commands.search_script(wanted, path, _task_tables(text), any_key=True)
+    else:
+        _search_commands(wanted, path, text, any_key=commands.runs_things(name) and name != "tox.ini")
+
+
+def _search_commands(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:
+    if paths.name_of(path) == "package.json":  # its other keys are the names of npm packages
+        scripts = re.search(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*', text)
+        text = "\n" * text.count("\n", 0, scripts.start()) + scripts[0] if scripts else ""
+    wanted.note_features(path, text)
+    if wanted.may_be_in(text):
+        commands.search_script(wanted, path, text, any_key=any_key)
+
+
+def _shared_text(tree: Tree, path: str) -> str:
+    return tree.remembered(("starter", path), lambda: text_or_nothing(tree.root, path, LARGEST_SEARCHED))
+
+
+def _features(wanted: Wanted, declared: Declared, catalog: Catalog) -> list[Feature]:
+    rows = [row for row in FEATURES if not wanted.names.isdisjoint(row.packages)]
+    present = catalog.closure(Need(claim.name, claim.extras) for claim in declared.claims) if rows else {}
+    return [row for row in rows if not row.hosts or not present.keys().isdisjoint(row.hosts)]
 
 
 def _search_declarations(
@@ -96,17 +138,6 @@ def _search_kinds_of_source(wanted: Wanted, sources: Mapping[str, SourceFile | N
                 wanted.note(names, "plugin", Location(path, raw.line))
 
 
-def _other_files(project: Project, sources: Mapping[str, SourceFile | None]) -> Iterator[str]:
-    for path in project.files:
-        if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
-            yield path
-    # A compose file or a workflow at the top of a monorepo starts its members.
-    for folder in paths.ancestors(project.path):
-        candidates = [paths.join(folder, name) for name in ("docker-compose.yml", "docker-compose.yaml", "Procfile")]
-        candidates += [paths.join(folder, name) for name in ("compose.yml", "compose.yaml", "Dockerfile", "Makefile")]
-        yield from (path for path in candidates if paths.holds(project.tree.files, path))
-
-
 def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bool) -> None:
     name = paths.name_of(path)
     is_script = commands.runs_things(name)
@@ -114,27 +145,28 @@ def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bo
     if paths.parent(path) == project.path and (is_settings or name.endswith(".py")):
         configuration.search_file_name(wanted, path)
     is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
-    if not (is_script or is_settings or is_cython or "." not in name):
+    if not (is_script or is_settings or is_cython or "." not in name or name in _HOLD_TASK_TABLES):
         return
     kinds = aside_kinds(paths.parent(paths.relative(path, project.path)))
     if not is_script and {"tests", "data", "vendored"} & set(kinds):
         return
 
-    text = text_or_nothing(project.tree.root, path, _LARGEST_SEARCHED)
+    text = text_or_nothing(project.tree.root, path, LARGEST_SEARCHED)
     if is_cython:
         configuration.search_cython(wanted, path, text)
     elif is_script or text.startswith("#!"):
         configuration.search_urls(wanted, path, text)
         if name == "tox.ini":
             configuration.search_tool_tables(wanted, path, text)
-        commands.search_script(wanted, path, text, any_key=name != "tox.ini")
+        _search_commands(wanted, path, text, any_key=name != "tox.ini")
     elif is_settings and (is_manifest or format_of(path) in ("pyproject", "setup.cfg")):
         configuration.search_tool_tables(wanted, path, text)
-        commands.search_script(wanted, path, _task_tables(text), any_key=True)
-    elif name.lower() == "pipfile":
-        commands.search_script(wanted, path, _task_tables(text), any_key=True)
+        _search_commands(wanted, path, _task_tables(text), any_key=True)
+    elif name.lower() in _HOLD_TASK_TABLES:
+        _search_commands(wanted, path, _task_tables(text), any_key=True)
     elif is_settings:
         configuration.search_urls(wanted, path, text)
+        wanted.note_features(path, text)
         if wanted.may_be_in(text):
             _search_settings(wanted, path, text)
 

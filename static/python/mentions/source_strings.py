@@ -3,6 +3,7 @@
 import re
 
 from depgap.static import paths
+from depgap.static.python.loaders import RUNS_COMMANDS
 from depgap.static.python.mentions.commands import search_command, search_words
 from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.wanted import Wanted
@@ -12,9 +13,11 @@ from depgap.static.records import Location
 _SETTINGS_FILE = re.compile(r"(?:.*_)?(?:settings|config|conf|celeryconfig)(?:_.*)?|gunicorn.*")
 _DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
 _STARTS_PROCESS = re.compile(
-    r"\b(?:subprocess\.\w+|os\.(?:system|popen|exec\w+|spawn\w+)|Popen|check_call|check_output|run)\("
+    r"\b(?:subprocess\.\w+|os\.(?:system|popen|exec\w+|spawn\w+)|Popen|check_call|check_output|run|run_always"
+    r"|sudo|local|sh|spawn|create_subprocess_\w+)\(|\blocal\[|\bactions[\"']\s*:"
 )
 _RUNS_MODULE = re.compile(r"^\s*(?:(?:\S*python[\d.]*|\{.*\}|%s)\s+(?:-\w\s+)*)?-m\s*\w")
+_COMMAND_LINE = re.compile(r"\s*(?:(?:uv|poetry|pdm|pipenv) run |\S*/)?([\w-]+) +\S")
 _CHOOSES_BACKEND = re.compile(
     r"(?i)(?:engine|backend|driver|features|parser|serializer|worker_class|async_mode|pool|loop|schemes)\w*[\"']?\s*[=:]"
     r"|BeautifulSoup\(|\.use\("
@@ -36,7 +39,7 @@ def search_source(wanted: Wanted, path: str, source: SourceFile, *, shipped: boo
     is_settings = "INSTALLED_APPS" in text or any(
         map(_SETTINGS_FILE.fullmatch, (stem, paths.name_of(paths.parent(path))))
     )
-    starts_processes = "subprocess" in text or "os.system" in text or "os.popen" in text or "os.exec" in text
+    starts_processes = any(sign in text for sign, _ in RUNS_COMMANDS)
     lines = ["", *text.split("\n"), ""]
     before = ""
     for value, number in source.strings():
@@ -49,6 +52,8 @@ def search_source(wanted: Wanted, path: str, source: SourceFile, *, shipped: boo
                 search_words(wanted, ["-m", value], at)
             elif _RUNS_MODULE.search(value) or (starts_processes and _is_command(value, context)):
                 search_command(wanted, value, at)
+            elif starts_processes and (line := _COMMAND_LINE.match(value)):  # it may reach a call through a helper
+                wanted.note(wanted.by_command(line[1]), "string", at)
             _search_value(wanted, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
             # Shipped code may hand such text to an interpreter. In tests it is only sample input.
             for found in _CODE.finditer(value) if shipped else ():

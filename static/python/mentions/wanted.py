@@ -6,6 +6,7 @@ from functools import cached_property
 
 from depgap.static.dotted import prefixes
 from depgap.static.python.catalog import Catalog
+from depgap.static.python.loaders import Feature
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.records import Location, Mention, MentionKind
 
@@ -14,6 +15,7 @@ class Wanted:
     def __init__(self, names: Iterable[str], catalog: Catalog, found: dict[str, Mention]) -> None:
         self.names = frozenset(names)
         self.found = found
+        self.features: Sequence[Feature] = ()
         self._by_module: dict[str, list[str]] = {}
         self._by_command: dict[str, list[str]] = {}
         for name in sorted(self.names):
@@ -42,6 +44,12 @@ class Wanted:
             earlier = self.found.get(package)
             if earlier is None or (earlier.kind == "string" and kind != "string"):
                 self.found[package] = Mention(package, kind, at)
+
+    def note_features(self, path: str, text: str) -> None:
+        for row in self.features:
+            if found := re.search(row.text, text):
+                at = Location(path, text.count("\n", 0, found.start()) + 1)
+                self.note(self.names.intersection(row.packages), "setting", at)
 
     @cached_property
     def words(self) -> frozenset[str]:

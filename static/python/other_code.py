@@ -1,0 +1,219 @@
+"""Finds the code, beyond a project's own files, that may run with the packages that the project declares."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.errors import InputError
+from depgap.static.project import Project
+from depgap.static.python.declared import Declared
+from depgap.static.python.local import LocalModules
+from depgap.static.python.manifests.combine import declared as declared_by
+from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
+from depgap.static.python.names import table
+from depgap.static.python.resolve import Resolver
+from depgap.static.python.shipped import Shipped
+from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
+from depgap.static.shipping import aside_kinds
+
+_LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
+_QUOTED_PATH = re.compile(r"""["'](?:\.\./|\./)*(\w+)[./"':]""")
+
+
+@dataclass(slots=True)
+class Code:
+    """Some files, with all that they import from the tree."""
+
+    doubt: str = ""  # why they may not run with this project's packages; empty when they do
+    files: list[str] = field(default_factory=list)  # of any kind
+    sources: dict[str, SourceFile] = field(default_factory=dict)
+    self_supplied: frozenset[str] = frozenset()  # packages that it gets from a list of its own
+
+
+class OtherCode:
+    def __init__(
+        self,
+        project: Project,
+        declared: Declared,
+        local: LocalModules,
+        resolver: Resolver,
+        own: Mapping[str, SourceFile | None],
+        shipped: Shipped,
+    ) -> None:
+        self._project, self._tree = project, project.tree
+        self._declared = declared
+        self._local = local
+        self._resolver = resolver
+        self._own = {path: source for path, source in own.items() if source}
+        self._shipped = {path for path in self._own if path in shipped}
+        self._path_dependencies = {claim.name for claim in declared.claims if claim.source}
+        self._met = set(own)
+        self._followed: set[tuple[str, tuple[str, ...], str]] = set()
+        self.unread: str | None = None  # why some code that the project imports could not be read
+
+    def find(self) -> Iterator[Code]:
+        """The code that surely runs with the project comes first."""
+        certain = self._gather(Code(files=[*self._excluded(), *self._linked()]), self._own)
+        yield certain
+        if self._project.script or not self._by_owner:
+            return
+        named = sorted({*self._named_by_strings({**self._own, **certain.sources})})
+        yield self._gather(Code("which the project may load by name", named))
+        yield self._gather(Code("which has no manifest of its own", list(self._without_a_manifest())))
+        for folder in sorted(self._by_owner.keys() - {None, self._project.path}, key=str):
+            if folder and paths.is_within(folder, self._project.path) and (code := self._subproject(folder)):
+                yield self._gather(code)
+
+    def _gather(self, code: Code, importers: Mapping[str, SourceFile] | None = None) -> Code:
+        pending = [path for path in code.files if path.endswith(SOURCE_SUFFIXES)]
+        for path, source in (importers or {}).items():
+            pending += self._imported_by(path, source, is_certain=path in self._shipped)
+        for path in pending:
+            if path in self._met:
+                continue
+            self._met.add(path)
+            is_certain = not code.doubt and not aside_kinds(paths.parent(path))
+            try:
+                code.sources[path] = scan_file(f"{self._tree.root}/{path}")
+            except Unreadable:
+                if is_certain:
+                    self.unread = f"{path} cannot be read, and may import it"
+                continue
+            pending += self._imported_by(path, code.sources[path], is_certain=is_certain)
+        if code.self_supplied:  # it answers for only some packages, so other code may have to be read for the rest
+            self._met -= code.sources.keys()
+            self._followed.clear()
+        return code
+
+    def _imported_by(self, path: str, source: SourceFile, *, is_certain: bool) -> Iterator[str]:
+        folder = paths.parent(path)
+        for raw in source.with_relative:
+            key = (raw.module, raw.names, folder)
+            if key in self._followed or self._resolver.standard(raw.module.partition(".")[0]):
+                continue
+            self._followed.add(key)
+            files = self._local.files_behind(raw.module, raw.names, folder)
+            if not files and not self._is_from_the_index(raw, path, source):
+                files = self._local.files_anywhere(raw.module, raw.names) or self._unlisted(raw, folder)
+                if not files and is_certain and not self.unread and self._leaves_the_tree(raw, folder):
+                    self.unread = f"{path}:{raw.line} imports code outside the audited folder, which may import it"
+            yield from (file for file in files if file.endswith(SOURCE_SUFFIXES))
+
+    def _is_from_the_index(self, raw: RawImport, path: str, source: SourceFile) -> bool:
+        if raw.module.startswith("."):
+            return False
+        _, answer = next(self._resolver.answers(raw.module, raw.names, path, source))
+        if answer.origin == "declared":
+            return answer.package not in self._path_dependencies
+        return not answer.guessed and table.is_well_known(answer.package or "")
+
+    def _unlisted(self, raw: RawImport, folder: str) -> list[str]:
+        """The files behind an import that git ignores, such as generated code."""
+        dotted = raw.module.lstrip(".")
+        level = len(raw.module) - len(dotted)
+        roots = paths.upwards(folder)[level - 1 : level] if level else paths.upwards(folder)
+        for stem in (paths.join(root, dotted.replace(".", "/")) for root in roots if dotted):
+            found = [self._tree.root / f"{stem}.py", *(self._tree.root / stem).glob("**/*.py")]
+            if files := [file for file in found if os.path.isfile(file) and os.path.realpath(file) == str(file)]:
+                return sorted(file.relative_to(self._tree.root).as_posix() for file in files)
+        return []
+
+    def _leaves_the_tree(self, raw: RawImport, folder: str) -> bool:
+        """For an import that neither the tree nor a well-known package answers."""
+        dotted = raw.module.lstrip(".")
+        level = len(raw.module) - len(dotted)
+        names = {*dotted.split("."), *raw.names}
+        if level > len(paths.upwards(folder)) or not names.isdisjoint(map(paths.name_of, self._tree.unfollowed)):
+            return True
+        top = dotted.partition(".")[0]
+        if level or self._local.has_any(top):
+            return False
+        # PYTHONPATH or an image's COPY can bring in the code around the folder, with no sign in the source.
+        around = (above / top for above in self._tree.root.parents[:2] if above / top != self._tree.root)
+        return self._extends_import_path or any(
+            os.path.isfile(f"{stem}.py") or next(stem.glob("*.py"), None) for stem in around
+        )
+
+    def _excluded(self) -> list[str]:
+        if self._project.script or not self._project.settings.exclude:
+            return []
+        listed = set(self._project.files)
+        files = paths.beneath(self._tree.files, self._project.path)
+        return [path for path in files if path not in listed and self._owner(path) == self._project.path]
+
+    def _linked(self) -> Iterator[str]:
+        links = [link for link in self._tree.folder_links if self._owner(link) == self._project.path]
+        for link in links:
+            target = os.path.relpath(os.path.realpath(self._tree.root / link), self._tree.root)
+            if not paths.is_within(link, target):  # a link to a folder above it would make the whole tree its own
+                yield from paths.beneath(self._tree.files, target)
+                links += [inner for inner in paths.beneath(self._tree.folder_links, target) if inner not in links]
+
+    def _named_by_strings(self, sources: Mapping[str, SourceFile]) -> Iterator[str]:
+        """Modules and folders that a string names, as in INSTALLED_APPS, and the packages that load their members."""
+        names: set[str] = set()
+        for path, source in sources.items():
+            names.update(_QUOTED_PATH.findall(source.text))
+            folder = paths.parent(path)
+            if path not in self._own and folder != "." and _LOADS_BY_NAME.search(source.text):
+                yield from paths.beneath(self._tree.files, folder)
+        others = {path for files in self._by_owner.values() for path in files}
+        for stem in (paths.join(root, name) for root in paths.upwards(self._project.path) for name in names):
+            owner = self._owner(f"{stem}/")
+            # The name of a service beside the project is more often its host name than its code.
+            if not paths.is_within(self._project.path, stem) and (
+                owner is None or paths.is_within(stem, self._project.path) or paths.is_within(self._project.path, owner)
+            ):
+                yield from others.intersection((f"{stem}.py", *paths.beneath(self._tree.files, stem)))
+
+    def _without_a_manifest(self) -> Iterator[str]:
+        """Such code runs with the only list there is. Among several lists, a program may run with any."""
+        lists = [key for key, manifests in self._project.neighbours.items() if manifests and not aside_kinds(key)]
+        for path in self._by_owner.get(None, ()):
+            if lists == [self._project.path] or self._is_program(path):
+                yield path
+
+    def _is_program(self, path: str) -> bool:
+        if path.endswith(".ipynb") or paths.name_of(path).startswith("test_") or paths.parent(path) == ".":
+            return True
+        with suppress(Unreadable):
+            return "__main__" in scan_file(f"{self._tree.root}/{path}").text
+        return False
+
+    def _subproject(self, folder: str) -> Code | None:
+        """A list also serves a folder beneath it if it has no code of its own, or holds most of that folder's list."""
+        manifests = self._project.neighbours[folder]
+        is_sample = bool(aside_kinds(paths.relative(folder, self._project.path)))
+        if folder in manifests or (is_sample and self._declared.buildable):
+            return None
+        files = tuple(path for path in paths.beneath(self._tree.files, folder) if self._owner(path) == folder)
+        theirs: set[str] = set()
+        with suppress(InputError):  # its own audit reports that
+            inner = declared_by(replace(self._project, path=folder, manifests=manifests, files=files, chosen=False))
+            theirs = {claim.name for claim in inner.claims if claim.scope == "runtime"}
+        ours = {claim.name for claim in self._declared.claims}
+        is_served = not self._shipped or 2 * len(theirs & ours) > len(theirs)
+        doubt = "which has a list of its own, but may run with this one"
+        return Code(doubt, list(files), self_supplied=frozenset(() if is_served else theirs))
+
+    def _owner(self, path: str) -> str | None:
+        """The project whose manifests answer for a file."""
+        neighbours = self._project.neighbours
+        return next((key for key in (path, *paths.ancestors(path)) if neighbours.get(key)), None)
+
+    @cached_property
+    def _by_owner(self) -> dict[str | None, list[str]]:
+        """The source files that are not the project's own."""
+        found: dict[str | None, list[str]] = {}
+        for path in self._tree.files:
+            if path.endswith(SOURCE_SUFFIXES) and path not in self._own:
+                found.setdefault(self._owner(path), []).append(path)
+        return found
+
+    @cached_property
+    def _extends_import_path(self) -> bool:
+        return any(self._own[path].extends_import_path for path in self._shipped)

@@ -1,0 +1,108 @@
+"""Says which unimported packages something could load with no import to show for it."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from depgap.static import paths
+from depgap.static.python import loaders
+from depgap.static.python.catalog import Catalog
+from depgap.static.python.manifests.entry_points import host_of
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
+from depgap.static.python.source.scan import SourceFile
+from depgap.static.records import Location, Package
+from depgap.static.shipping import aside_kinds
+
+
+def loaded_unseen(
+    idle: Collection[str], hosts: Mapping[str, Package], catalog: Catalog, sources: Mapping[str, SourceFile]
+) -> Iterator[tuple[str, str]]:
+    """Each such package with the reason. `hosts` are the packages that may be in use."""
+    code = {path: source for path, source in sources.items() if "tests" not in aside_kinds(paths.parent(path))}
+    unpickles = next(_unpickling(code), None)
+    finders = list(_entry_point_calls(code))
+    for name in idle:
+        package = catalog.get(name) or Package(name, "table")
+        finder = next((at for at, text in finders if _may_answer(package, text)), None)
+        if reason := next(_as_plugin(package, hosts), None):
+            yield name, reason
+        elif finder:
+            yield name, f"{finder} loads the plug-ins that are installed, and it may be one"
+        elif unpickles and not any(re.fullmatch(names, name) for names, _ in loaders.NEVER_PICKLED):
+            yield name, f"{unpickles} loads saved objects or code, which may import it"
+
+
+def _unpickling(sources: Mapping[str, SourceFile]) -> Iterator[Location]:
+    for path, source in sources.items():
+        # The modules, and the names that they are imported under: `from sklearn.externals import joblib`.
+        imported = {word for raw in source.imports for word in (*raw.module.split("."), *raw.names)}
+        for row in loaders.UNPICKLERS:
+            if not row.module or row.module in imported:
+                yield from _calls(row, path, source)
+
+
+def _calls(row: loaders.Unpickler, path: str, source: SourceFile) -> Iterator[Location]:
+    text = source.text
+    for found in re.finditer(row.call, text):
+        before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
+        # A file that makes bytes and reads them back, as a cache does, meets only the classes that it had.
+        is_round_trip = found[0] == "loads(" and f"{row.module}.dumps(" in text
+        if "#" not in before and not is_round_trip and _is_called_on(row, found[0], before, source):
+            yield Location(path, text.count("\n", 0, found.start()) + 1)
+
+
+def _is_called_on(row: loaders.Unpickler, call: str, before: str, source: SourceFile) -> bool:
+    """`json.load` in a file that imports pickle is no unpickling."""
+    if not re.fullmatch(r"(?:loads?|open|decode)\(", call):
+        return True
+    if receiver := re.search(r"(\w*)\.$", before):
+        return receiver[1] in (row.module, *re.findall(rf"\b{row.module}[\w.]* as (\w+)", source.text))
+    return any(row.module in raw.module.split(".") and {call[:-1], "*"} & {*raw.names} for raw in source.imports)
+
+
+def _entry_point_calls(sources: Mapping[str, SourceFile]) -> Iterator[tuple[Location, str]]:
+    pattern = re.compile("|".join(call for call, _ in loaders.ENTRY_POINT_CALLS))
+    for path, source in sources.items():
+        if found := pattern.search(source.text):
+            yield Location(path, source.text.count("\n", 0, found.start()) + 1), source.text
+
+
+def _may_answer(package: Package, text: str) -> bool:
+    """Whether a file that looks for plug-ins may find this package."""
+    if any(group in text for group in package.entry_point_groups):
+        return True
+    # A well-known package is a plug-in only of the host that it is named after.
+    prefix, _, rest = package.name.partition("-")
+    is_named_for_it = bool(rest) and re.search(rf"""["']{re.escape(prefix)}\d*[._"']""", text) is not None
+    return is_named_for_it or not table.is_well_known(package.name)
+
+
+def _as_plugin(package: Package, hosts: Mapping[str, Package]) -> Iterator[str]:
+    name = package.name
+    if package.start_up_file:
+        yield f"Python runs its {package.start_up_file} at every start"
+    for row in loaders.PLUGINS:
+        if (not row.host or row.host in hosts) and re.fullmatch(row.names, name):
+            yield f"{row.host or 'Python'} may load it: {row.reason}"
+
+    modules = {module: host for host in sorted(hosts) if host != name for module in hosts[host].modules or ()}
+    for module in package.modules or ():
+        namespace = module.rpartition(".")[0]
+        for other, host in modules.items() if namespace else ():
+            if f"{namespace}.".startswith((f"{other}.", f"{other}_", f"{other}ext.", f"{other}contrib.")):
+                yield f"it installs into {namespace}, where {host} may look for plug-ins"
+        if not loaders.PLUGIN_WORDS.isdisjoint(re.split(r"[._]", namespace)):
+            yield f"it installs into {namespace}, a namespace for plug-ins"
+
+    first_words = {re.split(r"[-._]", word.lower())[0] for word in (*hosts.keys() - {name}, *modules)}
+    for group in package.entry_point_groups:
+        host = host_of(group)
+        is_own = host == name.partition("-")[0] and host not in first_words and not table.is_well_known(host)
+        # Any package may read a group, unless the group is named for a well-known one that is absent.
+        if host in first_words or not (is_own or table.is_well_known(host) or host == normalise(name)):
+            yield f"it has an entry point in {group}, through which another package may load it"
+
+    if not loaders.PLUGIN_WORDS.isdisjoint(name.split("-")):
+        for host in sorted(hosts.keys() - {name}):
+            if f"-{host}-" in f"-{name}-" or host.replace("-", "") in name.split("-"):
+                yield f"it is named as a plug-in of {host}"
