@@ -41,7 +41,7 @@ def share(tmp_path, private):
         for name, output in re.findall(r'([^/]*)\.sha1"\noutput = "(.*)"', (answers / "requests").read_text()):
             asked.append(name)
             (answers / output).write_text(hashlib.sha1(GENUINE.encode()).hexdigest())
-    return sorted(asked), [path.name for path in shared.rglob("*") if not path.is_dir()]
+    return sorted(asked), [path.name for path in shared.glob("*/**/*") if not path.is_dir()]
 
 
 def test_only_genuine_releases_from_the_callers_registry_are_kept(tmp_path):

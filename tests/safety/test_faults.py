@@ -42,6 +42,7 @@ def interrupt(bench, files, has_begun, ending):
         audit.send_signal(ending)
     done = finish(audit)
     assert (done.code, done.stdout) == (130 if ending == signal.SIGINT else -ending, ""), done.stderr
+    assert "Traceback" not in done.stderr
     eventually(lambda: all(map(is_gone, started)))
     if bench.room == "docker":
         eventually(lambda: not containers_of(audit.pid))
@@ -63,6 +64,20 @@ def test_a_signal_in_each_stage(bench, registry, mark, ending):
         interrupt(bench, files, lambda _: running(mark), ending)
         eventually(lambda: not running(mark))
     assert_recovers(bench, registry, with_image if ending == signal.SIGKILL else USES_PLAIN)
+
+
+def test_damaged_wheels_and_bytecode_are_fetched_again(bench, registry):
+    assert_recovers(bench, registry)
+    for content in ("", "WORD = 'wrong'"):  # a crash, then a wrong pass from a file of the right size
+        for file in bench.cache.glob("shared/uv/cache/archive-*/*/plain.py"):
+            file.write_text(content)
+        assert_recovers(bench, registry)
+    compiled = [file for file in bench.cache.glob("shared/bytecode-*/*") if b"plain.py" in file.read_bytes()]
+    assert any(b"whole" in file.read_bytes() for file in compiled)
+    for file in compiled:
+        file.chmod(0o644)
+        file.write_bytes(file.read_bytes().replace(b"whole", b"wrong"))
+    assert_recovers(bench, registry)
 
 
 def test_a_registry_that_fails(bench, registry):

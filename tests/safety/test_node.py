@@ -168,3 +168,11 @@ def test_a_registry_that_fails(bench, npm):
     later = side_by_side(bench, {"newer": newer, "cut": using("cut"), "optional": using("with-unpacked")})
     later.pop("newer").assert_undecided("out of reach")
     assert [(audit.verdict, audit.run["output"]) for audit in later.values()] == [((0, "ok"), "as published\n")] * 2
+
+
+def test_a_damaged_tree_is_unpacked_again(bench, npm):
+    npm.publish("fragile", AS_PUBLISHED)
+    assert bench.audit(using("fragile")).verdict == (0, "ok")
+    [file] = bench.cache.glob("shared/npm/trees/*/fragile/index.js")
+    file.write_text("")
+    assert bench.audit(using("fragile")).run["output"] == "as published\n"

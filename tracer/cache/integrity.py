@@ -40,23 +40,23 @@ def is_intact(folder: Path, evict: Evict, suffixes: tuple[str, ...] = ("",)) -> 
     return True
 
 
-def drop_damaged_files(folder: Path, suffixes: tuple[str, ...]) -> None:
-    """For a folder of downloads that grows, and whose tool fetches any file that is absent."""
+def drop_damaged_files(shared: Path, folder: Path, suffixes: tuple[str, ...]) -> bool:
+    """For a growing folder of downloads in `shared`, whose tool fetches what is absent. True if any was damaged."""
 
     def evict(paths: list[str]) -> None:
-        for path in paths:
-            if not (folder / path).is_dir():
-                (folder / path).unlink(missing_ok=True)
+        for file in (folder / path for path in paths if (folder / path).is_file()):
+            _announce_repair(shared)
+            file.unlink(missing_ok=True)
         inventory.forget(folder, paths)
 
-    if not is_intact(folder, evict, suffixes):
-        is_intact(folder, evict, suffixes)  # so that `recheck` covers the rest
+    intact = is_intact(folder, evict, suffixes)
     inventory.record(folder, suffixes)
+    return not intact
 
 
 def evict_shared(shared: Path, folder: Path) -> None:
-    """Remove a part of `shared`, a folder from `Cache.folder`. Audits that may have copied from it start again."""
-    (shared.parent / _STAMP).write_bytes(os.urandom(8))
+    """Remove a part of `shared`, a folder from `Cache.folder`."""
+    _announce_repair(shared)
     with suppress(FileNotFoundError):  # another audit was first
         doomed = folder.rename(folder.with_name(f".tmp{os.urandom(8).hex()}"))
         inventory.file_of(folder).unlink(missing_ok=True)
@@ -64,7 +64,7 @@ def evict_shared(shared: Path, folder: Path) -> None:
 
 
 def last_repair(root: Path) -> bytes:
-    """Changes with each `evict_shared` in the cache at `root`."""
+    """Changes whenever a damaged download is removed from the cache at `root`."""
     try:
         return (root / "shared" / _STAMP).read_bytes()
     except OSError:
@@ -75,3 +75,8 @@ def recheck() -> bool:
     """Whether all that this audit has used is intact, byte for byte."""
     results = [check(True) for check in holds.checks().values()]
     return all(results)
+
+
+def _announce_repair(shared: Path) -> None:
+    """A concurrent audit may have used the damaged files, and will not find them when it checks."""
+    (shared.parent / _STAMP).write_bytes(os.urandom(8))

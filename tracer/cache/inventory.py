@@ -1,5 +1,6 @@
 """What a folder of the cache held when it was new, kept in a file beside it."""
 
+import hashlib
 import json
 import os
 import stat
@@ -54,6 +55,15 @@ def damaged(folder: Path, thorough: bool = False) -> list[str]:
 def forget(folder: Path, paths: list[str]) -> None:
     gone = set(paths)
     _write(folder, {path: values for path, values in (_read(folder) or {}).items() if path not in gone})
+
+
+def sha256_of(path: Path) -> bytes:
+    """For a package that brings its own list of hashes."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            digest.update(block)
+    return digest.digest()
 
 
 def _status(path: str) -> tuple[int, int, int]:

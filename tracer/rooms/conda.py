@@ -8,12 +8,14 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import sys
 from pathlib import Path
 
 import rattler
 from rattler import exceptions
 
+from depgap.tracer.cache.inventory import sha256_of
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.step import TOOLCHAIN, NoSuchPackage
 
@@ -47,6 +49,21 @@ def _room_system() -> list[rattler.GenericVirtualPackage]:
     ]
 
 
+def _is_intact(package: Path) -> bool:
+    """rattler links an unpacked package as it finds it."""
+    try:
+        json.loads((package / "info/index.json").read_bytes())
+        for listed in json.loads((package / "info/paths.json").read_bytes())["paths"]:
+            path = package / listed["_path"]
+            if listed["path_type"] == "softlink":
+                path.readlink()
+            elif "sha256" in listed and sha256_of(path).hex() != listed["sha256"]:
+                return False
+    except (OSError, ValueError, LookupError):
+        return False
+    return True
+
+
 async def _install(prefix: Path, downloads: Path, specs: list[str]) -> None:
     parsed = [_parsed(spec) for spec in specs]
     client = rattler.Client.default_client(timeout=_REQUEST_SECONDS)
@@ -65,6 +82,10 @@ async def _install(prefix: Path, downloads: Path, specs: list[str]) -> None:
             raise NoSuchPackage(f"{_CHANNEL} has no installable {', '.join(absent)}", tuple(absent)) from error
         reason = "\n".join(str(error).splitlines()[:12])
         raise NoSuchPackage(f"these {_CHANNEL} packages do not fit together: {reason}", tuple(specs)) from error
+    for record in records:
+        package = downloads / "packages" / re.sub(r"\.(conda|tar\.bz2)$", "", record.file_name)
+        if package.is_dir() and not _is_intact(package):
+            shutil.rmtree(package, ignore_errors=True)
     await rattler.install(
         records,
         target_prefix=prefix,

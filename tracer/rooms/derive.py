@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from depgap.static.errors import DepgapError
-from depgap.tracer.cache import DAY, Cache, built_at
+from depgap.tracer.cache import DAY, Cache, built_at, integrity, inventory
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.ageing import renewed
 from depgap.tracer.rooms.step import SYSTEM_PATH, Limits, Mount, NoSuchPackage, Progress, Room, Step
@@ -105,7 +105,9 @@ class Images:
             mounts = (Mount(lists, _LISTS), Mount(archives, _ARCHIVES, writable=True))
             try:
                 with FileLock(archives / "download.lock"):
+                    integrity.drop_damaged_files(archives, archives, (".deb",))  # apt compares only their sizes
                     self._apt(("install", "--download-only", *added), parent, mounts, added)
+                    inventory.record(archives, (".deb",))
             except DepgapError as error:
                 if isinstance(error, NoSuchPackage) or built_at(lists) >= began - 1:
                     raise

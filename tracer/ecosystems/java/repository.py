@@ -14,6 +14,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from depgap.tracer.cache import integrity, inventory
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.seam import Job, Plan
 from depgap.tracer.probes import untrusted
@@ -23,6 +24,7 @@ _CHECKSUMS = "/checksums"
 _MOST_FILES = 5000
 _DEEPEST = 16
 _RELEASE = re.compile(r"(?:\w[\w.-]*/)+?(\w[\w.-]*)/(\w[\w.+-]*)/\1-\2[\w.-]*\.(?:jar|pom|module)", re.ASCII)
+_SUFFIXES = (".jar", ".pom", ".module")
 _GRADLE_FILES = "caches/modules-2/files-2.1"
 
 
@@ -34,6 +36,8 @@ def folder_name(address: str) -> str:
 def shared_repository(job: Job) -> Path:
     folder = job.supplies.shared("maven") / folder_name(registry.central().url)
     folder.mkdir(exist_ok=True)
+    if integrity.drop_damaged_files(folder.parent, folder, _SUFFIXES):
+        raise integrity.DamagedCache
     return folder
 
 
@@ -89,6 +93,7 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
         with suppress(OSError):
             if checksum and untrusted.is_plain(private, downloads[path]) and source.is_file():
                 _copy_if_genuine(source, shared, path, checksum)
+    inventory.record(shared, _SUFFIXES)
 
 
 def _copy_if_genuine(source: Path, shared: Path, path: str, checksum: str) -> None:

@@ -11,6 +11,7 @@ from depgap.static import paths
 from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, strings_in, table
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.tracer.cache import integrity
 from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT
@@ -34,6 +35,8 @@ _TARGET = "/opt/depgap/target"
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
 _NODE_OPTIONS = (f"--require {PROBES}/node/fetch_sooner.cjs", f"--require {PROBES}/node/fetch_guard.cjs")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
+_TREE_KEY = ".depgap-tree"  # written by fetch.sh
+_CACHE_ERROR = re.compile(r"_cacache|code (EINTEGRITY|EBADSIZE|ENOENT|Z_\w+|TAR_\w+|FETCH_ERROR)")
 _OLDEST_GUARDED = 16  # fetch_guard.cjs does not know the insides of an npm before 8
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
 _PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force")
@@ -126,6 +129,23 @@ def fetch_tool(job: Job, wanted: Wanted, package: str, seen_at: str) -> Plan[Mou
 
 
 def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Logged]:
+    """Raises DamagedCache once a damaged part of the shared cache is removed."""
+    shared = job.supplies.shared("npm")
+    done = yield from _npm_with_cache(job, wanted, target, argv, shared)
+    key = next(untrusted.lines(target, _TREE_KEY), "").strip()
+    tree = shared / "trees" / key
+    if key and tree.is_dir() and not integrity.is_intact(tree, lambda _: integrity.evict_shared(shared, tree)):
+        raise integrity.DamagedCache
+    # npm checks its downloads, but does not always recover. An empty cache shows whose fault it is.
+    if not done.result.succeeded and _CACHE_ERROR.search(done.result.output):
+        again = yield from _npm_with_cache(job, wanted, target, argv, job.supplies.scratch("cache"))
+        if again.result.succeeded or not _CACHE_ERROR.search(again.result.output):
+            integrity.evict_shared(shared, shared / "_cacache")
+            raise integrity.DamagedCache
+    return done
+
+
+def _npm_with_cache(job: Job, wanted: Wanted, target: Path, argv: Sequence[str], cache: Path) -> Plan[Logged]:
     registry, config = host_registry(), job.supplies.scratch("config")
     replace(registry, certificates="").write(config, CONFIG, with_credentials=True)
     node_options, trust = [*_NODE_OPTIONS], {}
@@ -141,7 +161,7 @@ def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Lo
         cwd=_TARGET,
         mounts=(
             Mount(target, _TARGET, writable=True),
-            Mount(job.supplies.shared("npm"), CACHE, writable=True),
+            Mount(cache, CACHE, writable=True),
             Mount(config, CONFIG),
             PROBES_MOUNT,
         ),

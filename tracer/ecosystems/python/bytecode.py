@@ -13,7 +13,7 @@ from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.python.owners import source_of
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
 from depgap.tracer.ecosystems.seam import PROBES, Job, Plan
-from depgap.tracer.probes.python.compile_sources import stored_name
+from depgap.tracer.probes.python.compile_sources import header, stored_name
 from depgap.tracer.probes.untrusted import is_plain
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 
@@ -80,7 +80,10 @@ def _place(venv: Venv, store: Path, paths: Iterable[str]) -> None:
             target = _bytecode_of(venv, path)
             with suppress(OSError):  # never compiled, pruned since, or already there
                 target.parent.mkdir(exist_ok=True)
-                if not target.exists():
+                content = (store / name).read_bytes()
+                if content[4:16] != header(content[16:]):  # Python itself rejects a wrong magic number
+                    (store / name).unlink()
+                elif not target.exists():
                     transfer(store / name, target)
 
 

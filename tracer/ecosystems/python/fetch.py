@@ -10,11 +10,13 @@ from uv import find_uv_bin
 
 from depgap.static.records import Claim
 from depgap.tracer.ecosystems import signs
+from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, venv_that_cannot_build
 from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.seam import Job, Logged, Plan, logged
+from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import HOME, Mount, Step
 
 UV = "/opt/depgap/uv"
@@ -30,7 +32,8 @@ LIKE_PIP = ("--no-config", "--index-strategy", "unsafe-best-match", "--python", 
 
 _CACHE = "/opt/depgap/cache"
 _NETRC = "/opt/depgap/netrc"
-_PINS = "/tmp/pins.txt"
+_RESOLVED = "/opt/depgap/resolved"
+_PINS = f"{_RESOLVED}/pins.txt"
 _VISITORS = "visitors"
 _MOST_WITHOUT_WHEELS = 6
 
@@ -59,10 +62,12 @@ def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
     # --refresh would download every wheel again too, so the install is a second call without it.
     install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
+    resolved = Mount(job.supplies.scratch("resolved"), _RESOLVED, writable=True)
     try:
-        done = yield from _uv_pip(job, venv.version, (lists,), resolve, install)
+        done = yield from _uv_pip(job, venv.version, (lists, resolved), resolve, install)
     finally:
         visit.rename(venv.folder)
+    wheels.require_intact(visitors.parent, "\n".join(untrusted.lines(resolved.source, "pins.txt")))
     if done.result.succeeded:
         add_bytecode(job, venv)
     return done

@@ -12,6 +12,7 @@ if [ -z "$(find . -maxdepth 1 -name package-lock.json -size -300k)" ] || grep -q
 fi
 key=$({ echo "$DEPGAP_TREE_KEY $*"; cat package.json package-lock.json; } | sha256sum | cut -c1-64)
 tree=$npm_config_cache/trees/$key
+echo "$key" >.depgap-tree # depgap checks that tree for damage
 if [ -d "$tree" ]; then
     exec cp -a "$tree" node_modules
 fi

@@ -19,13 +19,18 @@ def stored_name(path: str, source: bytes) -> str:
     return hashlib.sha256(path.encode() + b"\0" + source).hexdigest()
 
 
+def header(body: bytes) -> bytes:
+    """Python ignores the source's hash in such a file, so the bytecode's own checksum takes its place."""
+    return _UNCHECKED_HASH + hashlib.sha256(body).digest()[:8]
+
+
 def compile_into(store: str, path: str) -> None:
     with open(path, "rb") as file:
         source = file.read()
-    code = compile(source, path, "exec", dont_inherit=True)
+    body = marshal.dumps(compile(source, path, "exec", dont_inherit=True))
     descriptor, partial = tempfile.mkstemp(dir=store, prefix=".")
     with open(descriptor, "wb") as file:
-        file.write(importlib.util.MAGIC_NUMBER + _UNCHECKED_HASH + bytes(8) + marshal.dumps(code))
+        file.write(importlib.util.MAGIC_NUMBER + header(body) + body)
     os.chmod(partial, 0o444)
     os.replace(partial, os.path.join(store, stored_name(path, source)))
 
