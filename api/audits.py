@@ -2,6 +2,7 @@
 
 import math
 import os
+import sysconfig
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 _USUAL = Request()
+
+# Before Python 3.12, a thread that asks while another's first call is under way gets half of the settings.
+sysconfig.get_config_vars()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -2,11 +2,15 @@
 
 import ast
 import warnings
+from threading import Lock
+
+# The warning filters belong to the whole process, and so does the depth counter of Python 3.11's parser.
+_PARSING = Lock()
 
 
 def parse_python(text: str) -> ast.Module:
     """Raises SyntaxError for any text that this interpreter cannot parse."""
-    with warnings.catch_warnings():
+    with _PARSING, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the project's invalid escapes are not ours to report
         try:
             return ast.parse(text)

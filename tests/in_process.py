@@ -3,7 +3,6 @@
 import gc
 import io
 import json
-import signal
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
@@ -18,15 +17,13 @@ class Done(NamedTuple):
 
 def call(*args):
     out, errors = io.TextIOWrapper(io.BytesIO(), "utf-8"), io.StringIO()
-    on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         with redirect_stdout(out), redirect_stderr(errors):
             code = main(list(map(str, args)))
     except SystemExit as refusal:
         code = refusal.code
-    finally:  # a command sets these for the rest of its process
+    finally:  # a command sets this for the rest of its process
         gc.enable()
-        signal.signal(signal.SIGTERM, on_sigterm)
     return Done(code, out.detach().getvalue().decode(), errors.getvalue())
 
 

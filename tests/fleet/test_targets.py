@@ -105,7 +105,7 @@ def test_a_list_sets_each_projects_terms_over_the_command_line(tmp_path):
         ('path = "a"\nnetwork = "no"', "must be true or false"),
         ('path = "a"\ntimeout = -1', "seconds above 0"),
         ('path = "a"\nlabels = 3', "`labels` must be a table"),
-        ('path = "a"\n[[project]]\npath = "a/"', "2 projects are named a"),
+        ('path = "a"\n[[project]]\npath = "a/"', "a is given twice"),
         ('url = "ext::true"', "not a git URL"),
         ('name = "a"', "give either"),
         ("path = ", "not valid TOML"),

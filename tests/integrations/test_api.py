@@ -1,5 +1,6 @@
 import json
 import pickle
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -54,3 +55,12 @@ def test_run_and_fix_work_from_threads(shop, tmp_path):
     assert (project.outcome, project.installed, project.loaded) == ("ok", {"idna": "3.10"}, {"idna"})
     assert fixed.result().changes == ("add idna", "remove tabulate")
     assert (fixed.result().before.passed, fixed.result().after.passed, api.check(shop).passed) == (False, True, True)
+
+
+def test_checks_in_threads_agree_and_leave_the_warning_filters_alone(tmp_path):
+    source = "try:\n    import yaml\nexcept KeyError:\n    pass\n" + "x = [[1], (2, 3)]\n" * 2000
+    write_project(tmp_path, {"requirements.txt": "", "main.py": source})
+    filters = list(warnings.filters)
+    with ThreadPoolExecutor(4) as pool:
+        assert {report.exit_code for report in pool.map(api.check, [tmp_path] * 8)} == {1}
+    assert warnings.filters == filters

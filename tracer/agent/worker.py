@@ -5,12 +5,12 @@ The task comes pickled on stdin. Each line of stdout is a JSON object with `prog
 
 import json
 import pickle
-import signal
 import sys
 from contextlib import suppress
 from dataclasses import replace
 
 from depgap.static.errors import DepgapError
+from depgap.tracer import interrupts
 from depgap.tracer.agent import answers
 from depgap.tracer.agent.task import Task
 from depgap.tracer.checking import check
@@ -37,7 +37,7 @@ def perform(task: Task) -> answers.Verdict:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupts.catch()
     try:
         _send("result", perform(pickle.load(sys.stdin.buffer)).model_dump())
     except DepgapError as error:

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import signal
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -27,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     work = parser.add_argument_group("work")
     work.add_argument("--static", action="store_true", help="only check; install and run nothing")
     work.add_argument("-j", "--jobs", type=count, metavar="N", help="audits at a time (default: the cores, at most 8)")
-    work.add_argument("--resume", action="store_true", help="do only what the latest run has not finished")
+    work.add_argument("--resume", action="store_true", help="continue the latest run, if it did not finish")
     work.add_argument("--scheduler", metavar="ADDRESS", help="audit on this Dask scheduler's workers")
     add_project_settings(parser)
     report.add_report_options(parser, fail_on="any")
@@ -40,7 +39,6 @@ examples:
 
 
 def execute(options: argparse.Namespace) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     outputs_of(options, options.store)
     targets, groupings = targets_of(options), report.groupings_of(options)
     require_labels([target.labels for target in targets], [name for names in groupings for name in names])
@@ -52,8 +50,8 @@ def execute(options: argparse.Namespace) -> int:
         elif not options.static:
             _require_rooms(targets)
         store = stack.enter_context(open_store(options.store, write=True))
-        if options.resume and store.runs():
-            run = store.run()
+        targets = store.identify(targets)
+        if options.resume and (run := store.unfinished_run(targets)):
             rest = store.resume(run, targets)
             progress(f"resuming run {run.id}: {len(targets) - len(rest)} done, {len(rest)} to go")
         else:

@@ -4,7 +4,6 @@ import argparse
 import copy
 import os
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -55,17 +54,26 @@ def targets_of(options: argparse.Namespace) -> list[Target]:
         match = pattern and pattern.match(entry.name)
         unmatched += not match
         labels = {**(match.groupdict() if match else {}), **dict(options.label), **entry.labels}
-        targets.append(Target(printable(entry.name), entry.source, _terms(entry, options), labels))
+        targets.append(Target(printable(entry.name), entry.source, _terms(entry, options), labels, entry.named))
     if not targets:
         raise InputError("no project to audit", "Give a folder with a manifest or source in it, a git URL or --list.")
-    name, times = Counter(target.name for target in targets).most_common(1)[0]
-    if times > 1:
-        raise InputError(f"{times} projects are named {name}", "Give each a `name` of its own in a list file.")
+    _require_distinct(targets)
+    name = targets[0].name
     if pattern and unmatched == len(targets):
         raise InputError(f"--path-labels fits no project's name, such as {name}", "It is matched from the left.")
     if pattern and unmatched:
         progress(f"--path-labels does not fit {unmatched} of the names; those get no labels from it")
     return targets
+
+
+def _require_distinct(targets: list[Target]) -> None:
+    seen = set()
+    for target in targets:
+        source = target.source
+        place = Path(os.path.realpath(source)) if isinstance(source, Path) else (source.name, source.folder)
+        if (key := target.name if target.named else place) in seen:
+            raise InputError(f"{target.name} is given twice", "Give each a `name` of its own in a list file.")
+        seen.add(key)
 
 
 def _entries(options: argparse.Namespace) -> Iterator[Entry]:

@@ -1,7 +1,6 @@
 """`depgap diff`"""
 
 import argparse
-import signal
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -47,7 +46,6 @@ Exits 1 when NEW has a problem that OLD lacks.
 
 
 def execute(options: argparse.Namespace) -> int:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     outputs = outputs_of(options, options.store)
     (old_name, old), (new_name, new) = _sides(options)
     if options.project:

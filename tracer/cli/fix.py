@@ -1,7 +1,6 @@
 """`depgap fix`"""
 
 import argparse
-import json
 import sys
 
 from depgap.tracer.cli.options import add_project_options
@@ -10,6 +9,7 @@ from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.fixer import fix_folder
 from depgap.tracer.reports.document import SCHEMA
 from depgap.tracer.reports.fix import fix_document, styled_diff, summary
+from depgap.tracer.reports.lines import json_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +37,7 @@ def execute(options: argparse.Namespace) -> int:
     if output.format == "json":
         projects = [fix_document(fix) for fix in patch.fixes]
         report = {"schema": SCHEMA, "projects": projects, "diff": diff, "written": options.write and bool(diff)}
-        write_text(json.dumps(report, indent=2) + "\n", options.output)
+        write_text(json_text(report), options.output)
     elif options.output is None and sys.stdout.isatty():
         write_lines(styled_diff(diff))
     else:

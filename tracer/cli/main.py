@@ -3,11 +3,12 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 from depgap.static.errors import DepgapError, InputError
+from depgap.tracer import interrupts
 from depgap.tracer.reports.lines import printable
 
 # Each has a module of its own with `configure` and `execute`; only the one that is called gets imported.
@@ -47,9 +48,31 @@ class _Version(argparse.Action):
         parser.exit()
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))  # it quotes arguments, which a glob may have taken from a project
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    """Without `argv` it is the process's own command, and takes charge of the signals."""
+    return _exit_code(_as_process if argv is None else lambda: _dispatch(list(argv)))
+
+
+def _as_process() -> int:
+    was_interrupted = interrupts.catch()
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        return _dispatch(sys.argv[1:])
+    except Exception:
+        if was_interrupted():
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        interrupts.ignore()
+
+
+def _exit_code(command: Callable[[], int]) -> int:
+    try:
+        return command()
     except DepgapError as error:
         _complain(error.message, error.remedy)
         return error.exit_code
@@ -73,7 +96,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     split = argv.index("--") if "--" in argv else len(argv)
     own, command = argv[:split], argv[split + 1 :]
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="depgap",
         description="Finds the packages that a project needs and does not declare, or declares and does not use.",
         epilog=_EXAMPLES,

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from depgap.static.errors import InputError
+from depgap.tracer import interrupts
 from depgap.tracer.agent.task import Bounds
 from depgap.tracer.cli.options import add_policy_options, policy_of
 from depgap.tracer.cli.room_options import add_room_options, request_of
@@ -44,5 +45,6 @@ def execute(options: argparse.Namespace) -> int:
         )
     from depgap.tracer.agent.server import build_server
 
+    interrupts.release()  # the event loop has its own way to stop
     build_server(Bounds(options.path.resolve(), policy_of(options), request_of(options), options.room)).run("stdio")
     return 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from depgap.static.errors import InputError
+from depgap.tracer.cli.files import write_file
 from depgap.tracer.reports.formats import render
 from depgap.tracer.reports.lines import Line, coloured, plain, printable
 
@@ -88,7 +89,7 @@ def write_text(text: str, output: Path | None = None) -> None:
         sys.stdout.flush()
         return
     try:
-        output.write_bytes(content)
+        write_file(output, content)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}", "give another path") from error
 

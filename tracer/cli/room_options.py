@@ -1,7 +1,6 @@
 """The options of every command that can run a project."""
 
 import argparse
-import signal
 from typing import TYPE_CHECKING
 
 from depgap.tracer.cli.options import count, day, policy_of, seconds, size
@@ -54,8 +53,6 @@ def runner_of(options: argparse.Namespace) -> "Runner":
     from depgap.tracer.cache import Cache
     from depgap.tracer.running import Runner
 
-    # A cancelled job cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     return Runner(request_of(options), policy_of(options), options.room, Cache.default(), progress)
 
 

@@ -1,13 +1,13 @@
 """`depgap why`"""
 
 import argparse
-import json
 
 from depgap.static.errors import InputError
 from depgap.tracer.checking import check
 from depgap.tracer.cli.options import add_project_options, policy_of
 from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_text
 from depgap.tracer.cli.room_options import add_room_options, runner_of
+from depgap.tracer.reports.lines import json_text
 from depgap.tracer.reports.why import explain, packages_named, why_lines
 
 
@@ -43,7 +43,7 @@ def execute(options: argparse.Namespace) -> int:
         answers = [
             {"package": name, "path": audit.reading.project.path, **explain(name, audit)} for name, audit in found
         ]
-        write_text(json.dumps(answers, indent=2) + "\n", options.output)
+        write_text(json_text(answers), options.output)
     else:
         lines = (line for package, audit in found for line in why_lines(package, audit, options.verbose))
         write_lines(lines, options.output)

@@ -22,6 +22,7 @@ class Entry:
     source: Path | Remote
     labels: Mapping[str, str] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)  # the command's own flags, without their dashes
+    named: bool = False
 
 
 def read_list(file: Path) -> list[Entry]:
@@ -49,13 +50,13 @@ def _entry(table: Mapping[str, Any], file: Path, place: str) -> Entry:
         if not path or revision or remote_of(path):
             raise InputError(f"{place}: give either `path` for a folder, or `url` for a repository and its `revision`")
         folder = Path(os.path.abspath(file.parent / os.path.expanduser(path)))
-        return Entry(name or os.path.normpath(path), folder, settings=settings)
+        return Entry(name or os.path.normpath(path), folder, settings=settings, named=bool(name))
     remote = remote_of(f"{url}#{revision}" if revision else url)
     if remote is None:
         raise InputError(f"{place}: `url` is not a git URL", "A folder goes in `path`.")
     inside = os.path.normpath(path)
     shown = remote.name if inside == "." else f"{remote.name}/{inside}"
-    return Entry(name or shown, replace(remote, folder=inside), settings=settings)
+    return Entry(name or shown, replace(remote, folder=inside), settings=settings, named=bool(name))
 
 
 def _text(table: Mapping[str, Any], key: str, place: str) -> str:

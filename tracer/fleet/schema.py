@@ -5,6 +5,7 @@ A new store is made by taking every step, so it cannot differ from a migrated on
 and a step that needs a new column can fill it from them.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable
 from pathlib import Path
@@ -61,8 +62,16 @@ def _create(database: sqlite3.Connection) -> None:
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
+def _add_projects(database: sqlite3.Connection) -> None:
+    """Version 1 knew a project by its name and folder alone. The next batch that audits it adds where it lies."""
+    database.execute("CREATE TABLE projects (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, place TEXT NOT NULL)")
+    latest = database.execute("SELECT name, folder, max(run) AS last FROM targets GROUP BY name ORDER BY last")
+    rows = [(name, json.dumps({"folder": folder})) for name, folder, _ in latest]
+    database.executemany("INSERT INTO projects (name, place) VALUES (?, ?)", rows)
+
+
 # The step at index N takes version N to N + 1.
-STEPS: list[Callable[[sqlite3.Connection], None]] = [_create]
+STEPS: list[Callable[[sqlite3.Connection], None]] = [_create, _add_projects]
 
 
 def version_of(database: sqlite3.Connection, path: Path) -> int:

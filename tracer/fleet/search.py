@@ -31,7 +31,7 @@ def project_folders(root: Path, depth: int | None = None) -> list[Path]:
 
 
 def named_folders(roots: Sequence[Path], depth: int | None = None) -> list[tuple[str, Path]]:
-    """A name leaves out where the tree lies, so that history survives a checkout in another place."""
+    """The short names that labels are read from, and that a store gives to projects which are new to it."""
     absolute = list(dict.fromkeys(Path(os.path.abspath(root)) for root in roots))
     endings = Counter(root.parts[start:] for root in absolute for start in range(len(root.parts)))
     named: dict[Path, str] = {}

@@ -5,12 +5,14 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from depgap.static.errors import DepgapError, InputError
 from depgap.tracer.fleet import schema
+from depgap.tracer.fleet.identity import names_of
+from depgap.tracer.fleet.places import Place, place_of
 from depgap.tracer.fleet.results import INCONCLUSIVE, Result, Row, unpack
 from depgap.tracer.fleet.targets import Target
 from depgap.tracer.reports.document import SCHEMA, Document
@@ -73,6 +75,23 @@ class Store:
             if number in (None, run.id):
                 return run
         raise InputError(f"{self.path} has no run {number}", f"Its runs are {runs[0].id} to {runs[-1].id}.")
+
+    def identify(self, targets: Sequence[Target]) -> list[Target]:
+        """The targets under the names that they have in this store, which notes where each now lies."""
+        places = [place_of(target.source, self.path) for target in targets]
+        with self._transaction():
+            stored = self.database.execute("SELECT name, place FROM projects ORDER BY id")
+            names = names_of(targets, places, {name: Place(**json.loads(place)) for name, place in stored})
+            for target, name, place in zip(targets, names, places, strict=True):
+                values = (name, json.dumps({} if target.named else asdict(place)))
+                self.database.execute("INSERT OR REPLACE INTO projects (name, place) VALUES (?, ?)", values)
+        return [replace(target, name=name) for target, name in zip(targets, names, strict=True)]
+
+    def unfinished_run(self, targets: Sequence[Target]) -> Run | None:
+        """The latest run, if it stopped before one of these targets."""
+        query = "SELECT name FROM targets WHERE run = (SELECT max(id) FROM runs) AND finished IS NULL"
+        pending = {name for (name,) in self.database.execute(query)}
+        return self.run() if any(target.name in pending for target in targets) else None
 
     def begin(self, targets: Sequence[Target], release: str, static: bool) -> Run:
         with self._transaction():

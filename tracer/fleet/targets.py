@@ -34,10 +34,11 @@ class Terms:
 
 @dataclass(frozen=True, slots=True)
 class Target:
-    name: str  # what ties its results together from run to run
+    name: str  # ties its results together from run to run, once `Store.identify` has settled it
     source: Path | Remote
     terms: Terms
     labels: Mapping[str, str] = field(default_factory=dict)
+    named: bool = False  # by the caller, so the name alone says which project it is
 
     @property
     def folder(self) -> str:

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
+from depgap.tracer import interrupts
 from depgap.tracer.fleet.results import Result, unaudited
 from depgap.tracer.fleet.targets import Target
 from depgap.tracer.rooms.step import Progress
@@ -81,13 +82,13 @@ def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
     line = Connection(descriptor)
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        was_interrupted = interrupts.catch()
         threading.Thread(target=_await_hang_up, daemon=True).start()
         try:
-            while True:
+            while not was_interrupted():
                 line.send(audit_target(line.recv(), line.send))
         finally:
-            signal.signal(signal.SIGTERM, lambda *_: None)
+            interrupts.ignore()
 
 
 def _await_hang_up() -> None:

@@ -1,7 +1,6 @@
 """CycloneDX 1.6, in which each component says whether it was claimed, installed and loaded."""
 
 import importlib.metadata
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,7 @@ from packageurl import PackageURL
 
 from depgap.static.model.registry import descriptors
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.lines import json_text, printable
 from depgap.tracer.reports.placed import Placed
 
 _MOST_SITES = 100
@@ -60,7 +59,7 @@ def render(projects: Sequence[Placed]) -> str:
         "dependencies": edges,
         "compositions": compositions,
     }
-    return json.dumps(bom, indent=2) + "\n"
+    return json_text(bom)
 
 
 def _gather(project: Placed) -> dict[str, _Evidence]:

@@ -1,6 +1,5 @@
 """The JSON report. report.schema.json describes it; fields may be added and never change shape."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -9,13 +8,14 @@ from depgap.static.findings import Finding
 from depgap.static.records import Claim, Import, Location, Package
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.observation import Load, Observation
+from depgap.tracer.reports.lines import json_text
 
 SCHEMA = 1
 Document = dict[str, Any]
 
 
 def render_json(audits: Sequence[Audit]) -> str:
-    return json.dumps({"schema": SCHEMA, "projects": [project_document(audit) for audit in audits]}, indent=2) + "\n"
+    return json_text({"schema": SCHEMA, "projects": [project_document(audit) for audit in audits]})
 
 
 def project_document(audit: Audit) -> Document:

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from depgap.tracer.observation import PASSED, UNDECIDED
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.reports.lines import printable, without_commands
 from depgap.tracer.reports.placed import Placed
 from depgap.tracer.reports.rules import sentence
 
@@ -22,7 +22,7 @@ def render(projects: Sequence[Placed]) -> str:
     indent(root)
     # Jenkins and GitLab attach whatever file an [[ATTACHMENT|path]] in a case's output names.
     text = tostring(root, encoding="unicode").replace("[[ATTACHMENT", "[ [ATTACHMENT")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{without_commands(text)}\n'
 
 
 def _cases(project: Placed) -> Iterator[Element]:

@@ -7,7 +7,7 @@ from functools import partial
 from depgap.tracer.observation import PASSED
 from depgap.tracer.reports import gfm
 from depgap.tracer.reports.document import Document
-from depgap.tracer.reports.lines import last_lines, printable
+from depgap.tracer.reports.lines import last_lines, printable, without_commands
 from depgap.tracer.reports.placed import VERDICTS, Placed
 from depgap.tracer.reports.rules import describe
 
@@ -26,7 +26,7 @@ def render(projects: Sequence[Placed]) -> str:
         text += f"\n{len(ordered)} projects: {', '.join(f'{count} {verdict}' for verdict, count in counts.items())}.\n"
     shown = [project for project in ordered if project.findings or project.document["exit"] or len(ordered) == 1]
     for index, project in enumerate(shown):
-        section = "".join(f"\n{block}\n" for block in _section(project))
+        section = without_commands("".join(f"\n{block}\n" for block in _section(project)))
         if len(text) + len(section) > MOST_CHARACTERS:
             return f"{text}\n{len(shown) - index} more projects with findings do not fit here.\n"
         text += section

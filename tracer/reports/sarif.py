@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from depgap.static.records import Location
 from depgap.tracer.reports.document import Document
+from depgap.tracer.reports.lines import json_text
 from depgap.tracer.reports.placed import Placed, gravest_first
 from depgap.tracer.reports.rules import DESCRIPTIONS, describe, sentence
 
@@ -37,7 +38,7 @@ def render(projects: Sequence[Placed]) -> str:
         "invocations": [invocation],
         "results": [_result(*row, codes.index(row.finding["code"])) for row in rows[:MOST_RESULTS]],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+    return json_text({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(code: str) -> Document:

@@ -8,6 +8,7 @@ from depgap.tracer.fleet.formats.tables import spreadsheet
 from depgap.tracer.fleet.results import Row
 from depgap.tracer.fleet.study import METRICS, SIZES
 from depgap.tracer.fleet.summary import Summary
+from depgap.tracer.reports.lines import json_without_commands
 
 SCHEMA = 1
 _PLAIN = ("run", "project", "ecosystem", "outcome", "standing", "exit", "cause")
@@ -80,7 +81,7 @@ def trend_of(summary: Summary) -> list[dict[str, Any]]:
 
 
 def to_json(value: object) -> str:
-    return _ENCODER.encode(value)
+    return json_without_commands(_ENCODER.encode(value))
 
 
 _ENCODER = json.JSONEncoder(default=lambda one: {field.name: getattr(one, field.name) for field in fields(one)})

@@ -1,6 +1,5 @@
 """The renderings of `depgap diff`."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import groupby
@@ -9,7 +8,7 @@ from depgap.tracer.fleet.comparison import Comparison, Item
 from depgap.tracer.fleet.formats.data import SCHEMA
 from depgap.tracer.fleet.formats.tables import Table, spreadsheet
 from depgap.tracer.fleet.results import glossed
-from depgap.tracer.reports.lines import Line
+from depgap.tracer.reports.lines import Line, json_text
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 _HEADINGS = {"finding": "findings", "runtime": "loaded"}
@@ -45,7 +44,7 @@ def render_json(comparisons: Sequence[Comparison], old: str, new: str) -> str:
     projects = [
         {**asdict(one), "items": [{**asdict(item), "change": item.change} for item in one.items]} for one in comparisons
     ]
-    return json.dumps({"schema": SCHEMA, "old": old, "new": new, "projects": projects}, indent=2) + "\n"
+    return json_text({"schema": SCHEMA, "old": old, "new": new, "projects": projects})
 
 
 def render_csv(comparisons: Sequence[Comparison]) -> str:

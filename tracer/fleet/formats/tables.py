@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from depgap.tracer.reports import gfm
-from depgap.tracer.reports.lines import Line, printable
+from depgap.tracer.reports.lines import Line, printable, without_commands
 
 _WIDEST_PADDING = 60
 _FIGURE = re.compile(r"[-\d.%/ ]*")
@@ -60,7 +60,7 @@ def spreadsheet(rows: Iterable[Iterable[str | float | None]]) -> str:
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerows([_no_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
-    return out.getvalue()
+    return without_commands(out.getvalue())
 
 
 def _no_formula(text: str) -> str:

@@ -1,13 +1,13 @@
 """The literal lists that a setup.py hands to `setup()`, directly or through variables."""
 
 import ast
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from depgap.static.formats.spans import Span
 from depgap.static.python.manifests.requirement import extra_scope
 from depgap.static.python.manifests.setup_values import called_name
+from depgap.static.python_syntax import parse_python
 from depgap.static.records import Scope
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Commas, Unwritten
@@ -30,9 +30,7 @@ _Table = dict[str | None, list[_Source]]  # None holds the parts whose keys are 
 
 def setup_py_listings(document: Document) -> Iterator[Listing]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about its escape sequences
-            module = ast.parse(document.legible)
+        module = parse_python(document.legible)
     except SyntaxError:  # written for another Python, so there are no positions to go by
         return
     script = _Script(document, module)
