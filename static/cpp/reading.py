@@ -7,6 +7,7 @@ from depgap.static.cpp.built import Built
 from depgap.static.cpp.declared import MANAGERS, Declared
 from depgap.static.cpp.declared import declared as read_declared
 from depgap.static.cpp.descriptor import normalise
+from depgap.static.cpp.outside import Outside
 from depgap.static.cpp.providers import Providers
 from depgap.static.cpp.resolve import Resolver
 from depgap.static.cpp.sources import Sources
@@ -34,6 +35,9 @@ def reading_of(project: Project, declared: Declared, built: Built | None = None)
     imports = [resolver.site(file, include, shipped) for file, found in sources.includes.items() for include in found]
 
     mentions = [*resolver.mentions, *_mentions(project, sources, providers, built)]
+    outside = Outside(project, declared, sources)
+    mentions += outside.mentions(Resolver(declared, sources, providers, built))
+    unseen = outside.unseen_use()
     remark = "linked, so it is loaded at every start, yet nothing includes or calls it"
     texts = declared.build.texts
     listings = {claim.location.path for claim in declared.claims} - texts.keys()
@@ -46,7 +50,8 @@ def reading_of(project: Project, declared: Declared, built: Built | None = None)
         providers.packages(resolver.undeclared),
         tuple(_unread(project, declared, sources)),
         (*sources.ignores, *(ignore for path in texts for ignore in inline_ignores(path, texts[path], normalise))),
-        {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package)},
+        {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not unseen},
+        doubts={claim.name: unseen for claim in declared.claims if unseen},
         claims_complete=declared.build.complete,
         hints={
             **{site.package: _UNKNOWN_HEADER.format(site.module) for site in imports if site.package and site.guessed},
@@ -94,7 +99,8 @@ def _mentions(project: Project, sources: Sources, providers: Providers, built: B
 
 def _unread(project: Project, declared: Declared, sources: Sources) -> Iterator[Finding]:
     for file, reason in sources.faults.items():
-        yield unreadable_source(file, reason, shipped=not sources.is_aside(file), lacking="includes")
+        if paths.holds(project.files, file):
+            yield unreadable_source(file, reason, shipped=not sources.is_aside(file), lacking="includes")
     if not declared.build.complete:
         message = "the build files loop or nest too deeply to be read to the end"
         yield Finding(UNKNOWN_CLAIMS, "warning", message, None, (Location(project.manifests[0]),), blind=True)

@@ -17,10 +17,15 @@ from depgap.static.shipping import aside_kinds
 from depgap.static.text import MEGABYTE, read_text
 
 _GRAMMARS = (".y", ".yy", ".l", ".ll", ".cu", ".cuh", ".m", ".mm", ".h.in", ".hpp.in")
+CODE = SOURCES + HEADERS + _GRAMMARS
 _TEST_FILE = re.compile(
     r"(?i:(unit_?)?tests?([_.-].*)?|.*[_-](unit)?(tests?|bench(mark)?|fuzz(er)?)\..*)|.*[a-z]Tests?\..*"
 )
 _LIBRARY_STRING = re.compile(r'"(?:[\w/.-]*/)?(lib[\w.+-]+?\.so)[\d.]*"')
+_COMPUTED = (
+    re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]\w*(\(.*\))?[ \t]*$", re.MULTILINE),
+    re.compile(r'dlopen ?\(\s*[^\s")]'),
+)
 _LARGEST = 30 * MEGABYTE
 
 
@@ -31,24 +36,43 @@ class Sources:
         self.faults: dict[str, str] = {}
         self.ignores: list[Ignore] = []
         self.library_strings: dict[str, Location] = {}  # as dlopen would be given them
+        self.computed: list[Location] = []  # where a header's or a library's name is not spelled out
+        self._foreign: dict[str, list[Include]] = {}
         self._by_name: dict[str, list[str]] = {}
         for file in project.tree.files:
             self._by_name.setdefault(paths.name_of(file).removesuffix(".in").removesuffix(".cmake"), []).append(file)
         for file in project.files:
-            if file.endswith(SOURCES + HEADERS + _GRAMMARS):
+            if file.endswith(CODE):
                 self._read(file)
 
+    def includes_of(self, file: str) -> list[Include]:
+        """Of any file in the tree. One that is not the project's own gets no findings."""
+        if file in self.includes:
+            return self.includes[file]
+        if file not in self._foreign:
+            self._foreign[file] = list(scan(self._text(file), self._defines))
+        return self._foreign[file]
+
     def _read(self, file: str) -> None:
+        text = self._text(file)
+        if file not in self.faults:
+            self.includes[file] = list(scan(text, self._defines))
+            self.ignores += inline_ignores(file, text, normalise)
+
+    def _text(self, file: str) -> str:
+        """Notes on the way what the file may load."""
         try:
             text = read_text(self._project.tree.root, file, _LARGEST)
         except InputError as error:
             self.faults[file] = error.message
-            return
-        self.includes[file] = list(scan(text, self._defines))
-        self.ignores += inline_ignores(file, text, normalise)
+            return ""
         lines = LineCounter(text)
+        for pattern in _COMPUTED:
+            if not self.is_aside(file) and (found := pattern.search(text)):
+                self.computed.append(Location(file, lines.at(found.start())))
         for string in _LIBRARY_STRING.finditer(text) if "dlopen" in text or '.so"' in text else ():
             self.library_strings.setdefault(string[1], Location(file, lines.at(string.start())))
+        return text
 
     def own_files(self, includer: str, include: Include) -> list[str]:
         """The project's files that an include may name. Its include path is not known, so any folder will do."""

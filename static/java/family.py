@@ -1,5 +1,6 @@
 """A module among the others of its build: its files, its siblings, and who inherits from it or depends on it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
 from depgap.static.java.module import Module, names_tests
 from depgap.static.project import Project, Tree
 from depgap.static.text import text_or_nothing
+from depgap.static.unlisted import linked_files, real_path
 
 _OUTPUT = ("target/", "build/", "out/", "bin/", "buildSrc/", "build-logic/", ".mvn/", ".gradle/")
 
@@ -89,6 +91,13 @@ class Family:
     def sources(self, module: Module) -> list[str]:
         return [file for file in self.files(module) if file.endswith(SUFFIXES)]
 
+    def all_files(self, module: Module) -> list[str]:
+        """With the excluded and linked ones and those in other source sets, whose use of an artifact counts too."""
+        return self.tree.remembered(("all java files", module.manifest), lambda: self._list_all_files(module))
+
+    def all_sources(self, module: Module) -> list[str]:
+        return [file for file in self.all_files(module) if file.endswith(SUFFIXES)]
+
     def shipped(self, module: Module) -> list[str]:
         """What the build compiles for run time. With nothing there, the source that lies loose in the module."""
         sources = self.sources(module)
@@ -120,6 +129,17 @@ class Family:
         return {name for package, stem in named for name in (package, f"{package}.{stem}".strip("."))}
 
     def _list_files(self, module: Module) -> list[str]:
+        files = self._files_in(module, module.source_folders)
+        return sorted(file for file in files if not paths.matches(file, self.project.settings.exclude))
+
+    def _list_all_files(self, module: Module) -> list[str]:
+        # Resources may be taken from the module's own folder or the build's, which hold other modules too.
+        named = (real_path(self.tree, folder) for folder in module.other_folders)
+        folders = [folder for folder in named if not paths.is_within(module.folder, folder)]
+        linked = linked_files(self.tree, paths.join(module.folder, "src"))
+        return sorted({*self._files_in(module, (*module.source_folders, *folders)), *linked})
+
+    def _files_in(self, module: Module, named_folders: Sequence[str]) -> set[str]:
         files = paths.beneath(self.tree.files, module.folder)
         builds = (file for file in files if paths.name_of(file) in MANIFESTS and "src/main/resources/" not in file)
         folders = {module.folder, *map(paths.parent, builds)}
@@ -129,5 +149,5 @@ class Family:
             if paths.nearest_above(file, folders) == module.folder
             and not paths.relative(file, module.folder).startswith(_OUTPUT)
         ]
-        elsewhere = (file for folder in module.source_folders for file in paths.beneath(self.tree.files, folder))
-        return sorted(file for file in {*beneath, *elsewhere} if not paths.matches(file, self.project.settings.exclude))
+        elsewhere = (file for folder in named_folders for file in paths.beneath(self.tree.files, folder))
+        return {*beneath, *elsewhere}

@@ -74,6 +74,7 @@ class _Build:
             parents=tuple(self._parents),
             plugins=tuple(plugins),
             source_folders=tuple(self._source_folders()),
+            other_folders=tuple(self._other_folders()),
             main_class=next((found[1] for text in texts if (found := _MAIN.search(text))), None),
             java=max(filter(None, levels), default=None),
             boot=int(boot) if boot.isdecimal() else None,
@@ -165,6 +166,13 @@ class _Build:
             context = " ".join((*statement.within, statement.text))
             if re.search("[sS]rcDir", statement.text) and "main" in context and "resources" not in context:
                 yield from (paths.join(self._folder, folder) for folder in _strings(statement.text))
+
+    def _other_folders(self) -> Iterator[str]:
+        for _, statement in self._lines:
+            for text in _strings(statement.text) if "rcDir" in statement.text else ():
+                from_root = re.search(r"rootDir|rootProject", statement.text)
+                inside = re.sub(r"^\$\{?[\w.]*(root|project)Dir\}?/", "", text)
+                yield paths.join(self._root_folder if from_root else self._folder, inside)
 
     def _level(self, text: str) -> int | None:
         named = self._look_up(text.strip(" =()"))

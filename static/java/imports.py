@@ -7,7 +7,6 @@ from depgap.static.java import table
 from depgap.static.java.built import Built
 from depgap.static.java.family import Family
 from depgap.static.java.mentions import LOMBOK_LOGGERS
-from depgap.static.java.module import Module
 from depgap.static.java.resolve import Answer, Resolver
 from depgap.static.java.source import package_of
 from depgap.static.records import Claim, Import, Location, Mention, Origin
@@ -25,7 +24,7 @@ class Imports:
         self._claimed = {claim.name for claim in claims}
         self._shipped = set(family.shipped(family.own))
         self._unsettled: dict[str, dict[str, Location]] = {}
-        for name, location, answer in named_classes(family, family.own, resolver):
+        for name, location, answer in named_classes(family, family.sources(family.own), resolver):
             self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
             if logger := LOMBOK_LOGGERS.get(name):
@@ -64,8 +63,8 @@ class Imports:
         self.found.append(Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed))
 
 
-def named_classes(family: Family, module: Module, resolver: Resolver) -> Iterator[tuple[str, Location, Answer]]:
-    for file in family.sources(module):
+def named_classes(family: Family, files: Sequence[str], resolver: Resolver) -> Iterator[tuple[str, Location, Answer]]:
+    for file in files:
         scanned = family.scan(file)
         for name, line in scanned.imports:
             yield name, Location(file, line), resolver.resolve(name)

@@ -67,11 +67,18 @@ class _Model:
             parents=tuple(pom.path for pom in self._lineage[1:]),
             plugins=tuple(self._all("build/plugins/plugin/artifactId")),
             source_folders=tuple(self._path(folder) for folder in folders if not names_tests(folder)),
+            other_folders=tuple(map(self._path, (*folders, *self._other_folders()))),
             output=(*self._all("build/outputDirectory"), self._expand("${project.build.directory}/classes"))[0],
             main_class=next((name for main in mains if "$" not in (name := self._expand(main or "$"))), None),
             java=self._java(),
             boot=self._boot(),
         )
+
+    def _other_folders(self) -> Iterator[str]:
+        for path in ("testSourceDirectory", "resources/resource/directory", "testResources/testResource/directory"):
+            yield from self._all(f"build/{path}")
+        for tag in ("sourceDir", "compileSourceRoot", "directory"):
+            yield from self._settings(tag, "build-helper", "kotlin", "scala", "compiler")
 
     def _claims(self) -> Iterator[Claim]:
         declared: dict[tuple[str, str, str], Claim] = {}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Set
 
 from depgap.static import paths
+from depgap.static.command_files import command_files_above, holds_commands
 from depgap.static.java import table
 from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.family import Family
@@ -11,9 +12,15 @@ from depgap.static.java.module import Module
 from depgap.static.java.resolve import Resolver
 from depgap.static.records import Location, Mention
 
-_CONFIGURATION = (".properties", ".yml", ".yaml", ".xml", ".conf", ".json", ".jsp", ".fxml", ".factories", ".imports")
+_CONFIGURATION = (
+    *(".properties", ".yml", ".yaml", ".xml", ".conf", ".json", ".toml", ".ini", ".factories", ".imports"),
+    # Templates, rules and aspects, which are compiled or interpreted with the class path.
+    *(".jsp", ".jspf", ".jspx", ".tag", ".tld", ".xhtml", ".fxml", ".gsp", ".jte", ".jrxml", ".drl", ".bpmn", ".aj"),
+)
 _PAGES = (".html", ".js", ".ftl", ".ftlh", ".mustache")
 _CLASS = re.compile(r"(?<![\w.])(?:[a-z]\w*\.)+[A-Z]\w*")
+_JAR = re.compile(r"(?<![\w.-])([\w.-]{1,80}?)(?:-[\d$*][\w.${}*-]{0,40})?\.jar\b")
+_IN_A_PAGE = re.compile(r"webjars/|\bT\(|statics\[|\?new\b")
 _WEBJAR = re.compile(r"webjars/([\w.-]+)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
 # These Lombok annotations write a logger of that library into the class.
@@ -33,11 +40,14 @@ def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Se
         for name in _CLASS.findall(text):
             named += resolver.resolve(name).providers
         yield from (Mention(name, "setting", location) for name in named if name in sought)
-    by_package = {family.scan(file).package: file for file in family.sources(module)}
+        # As an agent or on a class path that a command spells out.
+        for jar in _JAR.findall(text) if ".jar" in text else ():
+            yield from (Mention(name, "string", location) for name in sought if name.endswith(f":{jar}"))
+    by_package = {family.scan(file).package: file for file in family.all_sources(module)}
     for name in sorted(sought):
         if file := _user_in_its_package(family, module, name, by_package):
             yield Mention(name, "compile", Location(file))
-    for file in family.sources(module):
+    for file in family.all_sources(module):
         for required, line in family.scan(file).modules:
             # A module's name is usually its main package, and the compiler insists on every one.
             for name in sought:
@@ -51,19 +61,20 @@ def _user_in_its_package(family: Family, module: Module, name: str, by_package: 
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
     parts = (one.rpartition(".") for sibling in family.namesakes[name] for one in family.classes(sibling))
     classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}
-    files = family.sources(module) if classes else ()
+    files = family.all_sources(module) if classes else ()
     return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", family.text(file)))), None)
 
 
 def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
-    for file in family.files(module):
+    for file in (*family.all_files(module), *(command_files_above(family.project) if module is family.own else ())):
         if file.endswith(SUFFIXES):
             yield from ((Location(file, line), text) for text, line in family.scan(file).strings)
         elif "META-INF/services/" in file:
             yield Location(file), f"{paths.name_of(file)} {family.text(file)}"
-        elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest:
+        elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest or holds_commands(file):
             text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), family.text(file))
             for number, line in enumerate(text.split("\n"), 1):
                 is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
-                if ("webjars/" in line or not file.endswith(_PAGES)) and not is_coordinate:
+                # A template may call a class by its full name.
+                if (not file.endswith(_PAGES) or _IN_A_PAGE.search(line)) and not is_coordinate:
                     yield Location(file, number), line

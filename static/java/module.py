@@ -26,6 +26,7 @@ class Module:
     parents: tuple[str, ...] = ()  # the manifests that it inherits claims from
     plugins: tuple[str, ...] = ()
     source_folders: tuple[str, ...] = ()  # besides src/main
+    other_folders: tuple[str, ...] = ()  # every folder of source or resources that the build names, the tests' too
     output: str = "target/classes"  # from its folder; Gradle is asked instead
     main_class: str | None = None
     java: int | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from depgap.static import paths
 from depgap.static.findings import UNKNOWN_CLAIMS, Finding
 from depgap.static.inline import inline_ignores
-from depgap.static.java import doubts, table
+from depgap.static.java import doubts, table, unseen
 from depgap.static.java.built import Built
 from depgap.static.java.catalog import catalog, closure, is_starter
 from depgap.static.java.descriptor import normalise
@@ -40,12 +40,15 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
     supplied = closure(claimed, packages).keys()
     if not used.issuperset(claimed):
         mentions += find_mentions(family, own, resolver, supplied - used)
+        unlisted = sorted(set(family.all_sources(own)).difference(family.sources(own)))
+        mentions += _named_in(family, unlisted, resolver, supplied - used)
         mentions += _by_relatives(family, resolver, supplied - used)
-    used |= {one.package for one in mentions} | loaded
+    used |= {one.package for one in mentions if one.kind != "string"} | loaded
     idle = [name for name in claimed if name not in used]
 
     unbuilt = [name for name in idle if not (built and built.compiled and name in built.classes)]
     reasons = {
+        **dict(unseen.doubts(family, [claim for claim in claims if claim.name in idle], packages, unbuilt)),
         **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
         **dict(doubts.from_the_build(family, unbuilt if not family.heirs and not family.dependents else idle)),
         **(built.doubts if built else {}),
@@ -94,7 +97,11 @@ def _by_relatives(family: Family, resolver: Resolver, sought: Set[str]) -> Itera
     for module in (*family.heirs, *family.dependents):
         declared = {claim.name for claim in module.claims if paths.parent(claim.location.path) == module.folder}
         wanted = sought - declared
-        for name, location, answer in named_classes(family, module, resolver):
-            providers = (*answer.providers, *resolver.resolve(LOMBOK_LOGGERS.get(name, name)).providers)
-            yield from (Mention(one, "compile", location) for one in providers if one in wanted)
+        yield from _named_in(family, family.all_sources(module), resolver, wanted)
         yield from find_mentions(family, module, resolver, wanted)
+
+
+def _named_in(family: Family, files: Sequence[str], resolver: Resolver, sought: Set[str]) -> Iterator[Mention]:
+    for name, location, answer in named_classes(family, files, resolver):
+        providers = (*answer.providers, *resolver.resolve(LOMBOK_LOGGERS.get(name, name)).providers)
+        yield from (Mention(one, "compile", location) for one in providers if one in sought)

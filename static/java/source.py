@@ -71,6 +71,10 @@ def scan(text: str, is_module_info: bool = False) -> Source:
     )
 
 
+def without_comments(text: str) -> str:
+    return _NOT_CODE.sub(lambda found: "\n" * found[0].count("\n") if found[0][0] == "/" else found[0], text)
+
+
 def package_of(name: str) -> str:
     """What comes before the first capitalised part."""
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]

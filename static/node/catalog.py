@@ -10,6 +10,7 @@ from depgap.static.graph import reachable
 from depgap.static.node import companions, tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
+from depgap.static.node.locks import bun_packages
 from depgap.static.node.specifiers import subject_of_types
 from depgap.static.records import Need, Package
 
@@ -27,14 +28,18 @@ class Catalog:
             return known
         if member := self._members.get(name):
             return package_from(name, member.data, "project")
-        if known := self._locked.get(name):
+        if known := self._locked.get(name) or self._locked_by_bun.get(name):
             return known
         brings = companions.BRINGS.get(name)
         return Package(name, "table", modules=(name,), requires=tuple(map(Need, brings)) if brings else None)
 
+    @cached_property
+    def _locked_by_bun(self) -> dict[str, Package]:
+        return bun_packages(self._layout.project.tree, self._layout.workspace.root)
+
     def knows_peers(self, name: str) -> bool:
         origin, lock = self.get(name).known_from, self._layout.lock
-        return origin in ("installed", "project") or (origin == "lock" and bool(lock and lock.has_peers))
+        return bool(lock and lock.has_peers) if origin == "lock" and name in self._locked else origin != "table"
 
     def closure(self, roots: Iterable[str]) -> dict[str, Package]:
         names = reachable(roots, lambda name: (need.name for need in self.get(name).requires or ()))

@@ -1,5 +1,7 @@
 """What goes with well-known packages, for when no lock file says so. Written from their documentation."""
 
+from typing import NamedTuple
+
 from depgap.static.node.tools import rows
 
 # Needed beside the package: its peers, and what it loads from the project without declaring it.
@@ -88,6 +90,52 @@ LOADED_BY_PREFIX = rows("""
     @nx/: nx; @nrwl/: nx; @stryker-mutator/: @stryker-mutator/core; @react-email/: react-email
     @expo/: expo
 """)
+
+
+class PickedUp(NamedTuple):
+    """Packages that may be loaded with no import and no setting, when one of the hosts is in use."""
+
+    hosts: str
+    names: str  # globs
+    reason: str  # follows the host's name in a finding
+
+
+PICKED_UP = [
+    PickedUp(
+        "react-native expo", "*react-native* @react-navigation/*", "links native modules and their peers by itself"
+    ),
+    PickedUp("@capacitor/core @capacitor/cli", "*capacitor* cordova-plugin-*", "links every installed native plug-in"),
+    PickedUp("@nativescript/core nativescript", "*nativescript*", "links every installed native plug-in"),
+    PickedUp("homebridge", "homebridge-* @*/homebridge-*", "loads installed packages with its prefix and keyword"),
+    PickedUp("node-red", "*node-red-* @node-red/*", "loads installed packages that have a node-red section"),
+    PickedUp("n8n", "n8n-nodes-* @*/n8n-nodes-*", "loads community nodes by their prefix"),
+    PickedUp("yo yeoman-environment", "generator-* @*/generator-*", "looks generators up by their prefix"),
+    PickedUp("hubot", "hubot-*", "loads adapters by their short names"),
+    PickedUp("verdaccio", "verdaccio-*", "loads plug-ins by their short names"),
+    PickedUp("egg", "egg-*", "loads plug-ins by their short names"),
+    PickedUp("directus", "*directus-extension-* @directus-labs/*", "loads the extensions among the dependencies"),
+    PickedUp("@strapi/strapi strapi", "*strapi-*", "loads the plug-ins and providers among the dependencies"),
+    PickedUp("vuepress", "vuepress-* @vuepress/*", "loads plug-ins and themes by their short names"),
+    PickedUp("gitbook-cli honkit", "gitbook-plugin-* honkit-plugin-*", "loads plug-ins by their short names"),
+    PickedUp("@slidev/cli", "*slidev-* @slidev/theme-*", "loads the themes and add-ons that the slides name"),
+    PickedUp("metalsmith", "metalsmith-* @metalsmith/* jstransformer-*", "loads transformers by a file's suffix"),
+    PickedUp("pug jade", "jstransformer-*", "loads a filter that a template names"),
+    PickedUp(
+        "loopback loopback-datasource-juggler @loopback/repository",
+        "loopback-connector-*",
+        "loads connectors by their short names",
+    ),
+    PickedUp("db-migrate", "db-migrate-*", "loads the driver that its settings name"),
+    PickedUp("keyv", "@keyv/*", "loads the store that a URL's scheme names"),
+    PickedUp("@mikro-orm/core", "@mikro-orm/*", "loads its driver and extensions when they are installed"),
+    PickedUp("@nestjs/cli", "source-map-support", "preloads it when it is installed, up to version 10"),
+    PickedUp("resumable-stream", "redis ioredis", "imports a Redis client without declaring it"),
+    PickedUp(
+        "@nuxt/icon @nuxt/ui astro-icon @iconify/tailwind @iconify/tailwind4",
+        "@iconify-json/* @iconify/json",
+        "loads the icon sets that a page names",
+    ),
+]
 
 # A file of this kind needs its compiler, or the library that the compiler's output imports.
 COMPILED_WITH = rows("""

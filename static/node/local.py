@@ -12,6 +12,7 @@ from depgap.static.node.manifest import Manifest, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.project import Project, Tree
 from depgap.static.text import MEGABYTE, text_or_nothing
+from depgap.static.unlisted import leaves_tree, real_path
 
 _ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
 _TRIES = ("", *_ENDINGS, *(f"/index{ending}" for ending in _ENDINGS))
@@ -42,6 +43,7 @@ class Local:
 
     def file_at(self, path: str) -> str | None:
         """The file that an import of this path would load. TypeScript's imports name the compiled file."""
+        path = real_path(self._tree, path) if self._tree.folder_links else path
         for stem in dict.fromkeys((path, _COMPILED.sub("", path))):
             for ending in _TRIES:
                 if (file := (stem + ending).removeprefix("./")) in self._files:
@@ -65,6 +67,17 @@ class Local:
             places = self._places(specifier.partition("?")[0], key[1])
             self._resolved[key] = next(filter(None, map(self.file_at, places)), None)
         return self._resolved[key]
+
+    def is_path(self, specifier: str, file: str) -> bool:
+        """Whether it surely names a file: it is relative, or starts with an alias that tsconfig gives the source."""
+        if specifier.startswith(("@/", "~/")):
+            return any(pattern == f"{specifier[:2]}*" for pattern, _ in self.compiler(paths.parent(file)).aliases)
+        return specifier.startswith(("./", "../"))
+
+    def leaves_tree(self, specifier: str, file: str) -> bool:
+        """Whether a path or an alias leads out of the audited folder."""
+        is_path = specifier.startswith(".") or self.is_alias(specifier, file)
+        return is_path and any(leaves_tree(self._tree, place) for place in self._places(specifier, paths.parent(file)))
 
     def _places(self, specifier: str, folder: str) -> Iterator[str]:
         own = self._project.path

@@ -9,10 +9,10 @@ from typing import Any, Literal
 from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.node.installed import package_from
-from depgap.static.node.manifest import SECTIONS, Manifest, table
+from depgap.static.node.manifest import SECTIONS, Manifest, strings_in, table
 from depgap.static.project import Tree
 from depgap.static.records import Package
-from depgap.static.text import LOCK_LIMIT, read_text
+from depgap.static.text import LOCK_LIMIT, read_text, text_or_nothing
 
 Manager = Literal["npm", "pnpm", "yarn"]
 
@@ -53,6 +53,27 @@ def lock_of(tree: Tree, root: Manifest) -> Lock | None:
     name = min(present, key=lambda name: not root.string("packageManager").startswith(f"{LOCK_FILES[name]}@"))
     path = paths.join(root.folder, name)
     return tree.remembered(("node lock", path), lambda: _read_lock(tree, path))
+
+
+def bun_packages(tree: Tree, root: Manifest) -> dict[str, Package]:
+    """What bun.lock says of each package. It has no part in an install, so it is no `Lock`."""
+    path = paths.join(root.folder, "bun.lock")
+
+    def read() -> dict[str, Package]:
+        import pyjson5
+
+        try:
+            entries = table(table(pyjson5.decode(text_or_nothing(tree.root, path, LOCK_LIMIT))).get("packages"))
+        except pyjson5.Json5Exception:
+            return {}
+        found = {}
+        for name, entry in entries.items():
+            for facts in filter(table, entry if isinstance(entry, list) else ()):
+                optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
+                found[name] = package_from(name, {**facts, "peerDependenciesMeta": optional}, "lock")
+        return found
+
+    return tree.remembered(("node lock", path), read) if paths.holds(tree.files, path) else {}
 
 
 def _read_lock(tree: Tree, path: str) -> Lock:

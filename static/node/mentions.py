@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from depgap.static import paths
+from depgap.static.command_files import command_files_above, holds_commands, names_folder
 from depgap.static.node import companions, tools
 from depgap.static.node.catalog import Catalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
@@ -15,21 +16,28 @@ from depgap.static.node.manifest import strings_in
 from depgap.static.node.neighbours import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
 from depgap.static.node.shell import calls_in
-from depgap.static.node.sources import COMPONENTS, Sources
+from depgap.static.node.sources import COMPONENTS, STYLES, Sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.records import Location, Mention, MentionKind
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-_COMMAND_FILE = re.compile(
-    r"(^|/)(Makefile|[Jj]ustfile|Taskfile\.ya?ml|(Docker|Container)file[\w.-]*|\.husky/[\w-]+|[\w.-]*compose[\w.-]*\.ya?ml"
-    r"|\.github/.*\.ya?ml|\.gitlab-ci\.yml|\.travis\.yml|\.circleci/config\.yml)$|\.(sh|bash|bat|ps1|mk)$"
-)
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
 _OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".res", ".cljs")
 _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
+_MARKUP = (*_TEMPLATES, *COMPONENTS, *STYLES, ".liquid", ".handlebars", ".mustache", ".mdx")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
-_STARTS_A_PROCESS = re.compile(rb"""(?:(?:exec|spawn)\w*\(\s*|\$)['"`]([^'"`\n]{1,300})""")
+_PROCESS_LIBRARIES = (b"child_process", b"exec", b"zx", b"shell", b"spawn", b"concurrently", b"gulp-run", b"$`")
+# The first argument of a call, with a list that follows it, or a template that is a command.
+_STARTS_A_PROCESS = re.compile(
+    rb"""(?:\b(?:exec|spawn|run|sh|task|concurrently)\w{0,20}\(\s{0,20}(?=['"`\[])|(?:\$|execa)(?:\([^()]{0,200}\))?(?=`))"""
+    rb"""(`[^`]{1,300}|[^()]{1,300})"""
+)
+# What stands before a program in a task runner's line: `$(NPX) x`, `{{.BIN}}/x` or `$RUN x`.
+_VARIABLE_RUNNER = re.compile(r"(^|[;&|])[\s@+-]*(\$[({][^(){}]*[)}]|\$\w+|\{\{[^{}]*\}\})[/ ]")
+_BEFORE_A_COMMAND = re.compile(r"""^\s*(- )?("?\w+"? ?[:=]|RUN|CMD|ENTRYPOINT)?\s*[@+-]*|[\[\]"',]""")
+_PREFIX = re.compile(rb"""(?:['"`]|/\^)([\w@][\w/.-]{2,80}[-/])(?:['"`*]|\$\{|[/(.\[])""")
+_SEARCHES = re.compile(rb"ependencies|node_modules|(?i:plug-?in)")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
 _MOST_MATCHES = 200  # of one name in one file; finding each one's token walks its siblings
 _TOOL_PACKAGES = tools.rows("""
@@ -48,7 +56,7 @@ class Search:
     def mentions(self) -> list[Mention]:
         found: dict[tuple[str, bool], Mention] = {}
         searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
-        for search in searches:
+        for search in (*searches, self._prefixes):
             for mention in search() if self._idle else ():
                 if mention.package in self._idle:
                     found.setdefault((mention.package, mention.kind == "string"), mention)
@@ -104,6 +112,11 @@ class Search:
         manifest = self._layout.manifest
         for name, line in manifest.scripts.items():
             yield from self._in_command(line, manifest.locate("scripts", name))
+        for above in self._layout.workspace.above:
+            for name, line in above.scripts.items():
+                if names_folder(line, manifest.folder) or (manifest.name and manifest.name in line):
+                    found = self._in_command(line, above.locate("scripts", name), with_arguments=False)
+                    yield from (mention for mention in found if mention.package not in above.names)
 
     def _configurations(self) -> Iterator[Mention]:
         return self._in_configurations(self._layout.configurations)
@@ -157,15 +170,34 @@ class Search:
         wanted = {name: name.encode() for name in sorted(self._idle)}
         for file in self._layout.shipped.files:
             code = self._sources[file].code
-            if b"child_process" in code or b"execa" in code or b"zx" in code or b"shelljs" in code:
+            if any(library in code for library in _PROCESS_LIBRARIES):
                 for call in _STARTS_A_PROCESS.finditer(code):
                     place = Location(file, code.count(b"\n", 0, call.start()) + 1)
-                    yield from self._in_command(call[1].decode(errors="replace"), place, with_arguments=False)
+                    yield from self._in_call(call[1].decode(errors="replace"), place)
             for name in [name for name, spelled in wanted.items() if spelled in code]:
                 if mention := self._string_in(file, name):
                     yield mention
                     if mention.kind != "string" or name not in self._for_runtime:
                         del wanted[name]
+
+    def _in_call(self, arguments: str, place: Location) -> Iterator[Mention]:
+        """Its strings are command lines, or the words of one."""
+        strings = re.findall(r"""['"`]([^'"`]+)['"`]?""", arguments)
+        for line in (*(string for string in strings if " " in string), " ".join(strings)):
+            yield from self._in_command(line, place, with_arguments=False)
+
+    def _prefixes(self) -> Iterator[Mention]:
+        """Code that looks its plug-ins up holds the start of their names."""
+        starts = {name: name.encode() for name in sorted(self._idle & self._for_runtime)}
+        firsts = {found[0] for name in starts.values() if (found := re.match(rb"[^/-]+[/-]", name))}
+        shipped = self._layout.shipped
+        for file in shipped.files:
+            code = self._sources[file].code
+            if file in shipped and any(first in code for first in firsts) and _SEARCHES.search(code):
+                for match in _PREFIX.finditer(code):
+                    for name in [name for name, spelled in starts.items() if spelled.startswith(match[1])]:
+                        del starts[name]
+                        yield Mention(name, "string", Location(file, code.count(b"\n", 0, match.start()) + 1))
 
     @cached_property
     def _for_runtime(self) -> set[str]:
@@ -179,41 +211,46 @@ class Search:
             if is_path or before.endswith((b"'", b'"', b"`")):
                 from depgap.static.node.source.syntax import parse, token_at
 
-                if token_at(parse(scan.code, scan.grammar), match.start()).type == "string_fragment":
+                root = parse(scan.code, scan.grammar)
+                kind = token_at(root, match.start()).type
+                # In a file that does not parse, a string may be taken for something else.
+                if kind == "string_fragment" or (root.has_error and kind != "comment"):
                     line = scan.code.count(b"\n", 0, match.start()) + 1
                     return Mention(name, "setting" if is_path else "string", Location(file, line))
         return None
 
     def _other_files(self) -> Iterator[Mention]:
-        for file in self._project.files:
+        for file in (*self._project.files, *command_files_above(self._project)):
             name = paths.name_of(file)
-            runs_commands = _COMMAND_FILE.search(file)
-            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_TEMPLATES))) or not self._idle:
+            runs_commands = holds_commands(file)
+            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_MARKUP))) or not self._idle:
                 continue
             if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
                 continue
-            if is_sample(file, self._project) and not file.endswith(_TEMPLATES):
+            if is_sample(file, self._project) and not file.endswith(_MARKUP):
                 continue
             text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
             if 'ependencies":' in text:  # a manifest, or a copy of one
                 continue
             words = self._commands if runs_commands else self._idle
             if present := [word for word in words if word in text]:
-                yield from self._in_text(file, text, present, bool(runs_commands))
+                yield from self._in_text(file, text, present, runs_commands)
 
     def _in_text(self, file: str, text: str, words: list[str], runs_commands: bool) -> Iterator[Mention]:
         choice = "|".join(map(re.escape, words))
-        pattern = re.compile(rf"""(node_modules/)({choice})(?![\w.-])|(?:['"]|[:=-] )({choice})(?:['"/]|$)""")
+        pattern = re.compile(rf"""(node_modules/|['"(]~)({choice})(?![\w.-])|(?:['"]|[:=-] )({choice})(?:['"/]|$)""")
+        # In a workflow or a compose file, a bare name is a service, an image or a step.
+        takes_names = not file.endswith(_MARKUP) and (not runs_commands or file.endswith((".json", ".toml")))
         for number, line in enumerate(text.split("\n"), 1):
             if line.lstrip().startswith("#") or not any(word in line for word in words):
                 continue
             place = Location(file, number)
             if runs_commands:
-                command = re.sub(r'^\s*(- )?(\w+:|RUN|CMD|ENTRYPOINT)?\s*@?|[\[\]",]', " ", line[:2000])
+                command = _VARIABLE_RUNNER.sub(r"\1 npx ", _BEFORE_A_COMMAND.sub(" ", line[:2000]))
                 yield from self._in_command(command, place, with_arguments=False)
             for match in pattern.finditer(line):
                 kind: MentionKind = "setting" if match[1] else "string"
-                if match[1] or not (runs_commands or file.endswith(_TEMPLATES)):
+                if match[1] or takes_names or (file.endswith(STYLES) and match[0].endswith("/")):
                     yield Mention(match[2] or match[3], kind, place)
 
 

@@ -1,13 +1,13 @@
 """What other projects of the tree import without declaring it, and so may take from this one."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from depgap.static import paths
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.manifest import Manifest, manifest_or_empty
 from depgap.static.node.sources import SUFFIXES, Sources
 from depgap.static.node.specifiers import package_of
-from depgap.static.project import Project
+from depgap.static.project import Project, Tree
 from depgap.static.records import Location
 from depgap.static.shipping import aside_kinds
 
@@ -31,22 +31,28 @@ def imported_by_members(layout: Layout, wanted: Set[str]) -> dict[str, Location]
 
 
 def undeclared_imports(project: Project, other: Manifest, wanted: Set[str]) -> dict[str, Location]:
-    def first_places() -> dict[str | None, Location]:
-        sources, places = Sources.of(project.tree), dict[str | None, Location]()
-        for file in own_files(project, other):
-            for site in sources[file].sites if file.endswith(SUFFIXES) else ():
-                if (name := package_of(site.specifier)) not in places:
-                    places[name] = Location(file, site.line)
-        return places
-
     if wanted <= other.names:
         return {}
-    places = project.tree.remembered(("node imports", other.path), first_places)
+    key = ("node imports", other.path)
+    places = project.tree.remembered(key, lambda: first_imports(project.tree, own_files(project, other)))
     return {name: places[name] for name in sorted(wanted - other.names) if name in places}
 
 
+def first_imports(tree: Tree, files: Iterable[str], wanted: Set[str] | None = None) -> dict[str, Location]:
+    """Where these files first import each package, or each of the wanted ones."""
+    sources, places = Sources.of(tree), dict[str, Location]()
+    for file in files:
+        for site in sources[file].sites if file.endswith(SUFFIXES) else ():
+            if (name := package_of(site.specifier)) and name not in places and (wanted is None or name in wanted):
+                places[name] = Location(file, site.line)
+    return places
+
+
 def own_files(project: Project, other: Manifest) -> list[str]:
-    return [file for file in paths.beneath(project.tree.files, other.folder) if _is_own(file, other, project)]
+    def find() -> list[str]:
+        return [file for file in paths.beneath(project.tree.files, other.folder) if _is_own(file, other, project)]
+
+    return project.tree.remembered(("node files", other.path), find)
 
 
 def _is_own(file: str, manifest: Manifest, project: Project) -> bool:

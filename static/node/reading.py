@@ -1,20 +1,24 @@
 """Puts a Node project's claims, imports and mentions together."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from depgap.static import paths
 from depgap.static.findings import Finding, unreadable_source
 from depgap.static.inline import inline_ignores
-from depgap.static.node.absent_source import absent_source
 from depgap.static.node.catalog import Catalog
+from depgap.static.node.companions import PICKED_UP
 from depgap.static.node.imports import Imports
 from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import Search
 from depgap.static.node.neighbours import imported_by_members
-from depgap.static.node.sources import SCRIPTS, Sources
+from depgap.static.node.outside import Outside
+from depgap.static.node.sources import SCRIPTS, Sources, is_source
 from depgap.static.node.specifiers import BUILT_INS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.node.tools import words
+from depgap.static.node.unseen import unseen_use
 from depgap.static.node.versions import node_version
 from depgap.static.node.workspace import manager_of
 from depgap.static.project import Project, Reading, Seen
@@ -43,7 +47,10 @@ def read_project(project: Project, seen: Seen) -> Reading:
     used = imported | {mention.package for mention in mentions}
     idle = {name for name in manifest.names - used if subject_of_types(name) not in used}
     remarks, doubts = _about_built_ins(layout, idle)
+    outside = Outside(layout)
     mentions += Search(layout, catalog, idle - remarks.keys()).mentions()
+    used |= {mention.package for mention in mentions if mention.kind != "string"}
+    mentions += _in_adopted_files(layout, outside, catalog, idle - used - remarks.keys())
     used |= {mention.package for mention in mentions if mention.kind != "string"}
     idle -= used
 
@@ -51,7 +58,8 @@ def read_project(project: Project, seen: Seen) -> Reading:
     packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), loaded, idle)
     for name in imports.inherited:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
-    doubts.update(_doubts(layout, catalog, imports, idle - remarks.keys(), used & manifest.names))
+    if unexplained := idle - remarks.keys():
+        doubts.update(_doubts(layout, outside, catalog, imports, unexplained, used & manifest.names))
     overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
     claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
     sources = Sources.of(project.tree)
@@ -73,6 +81,21 @@ def read_project(project: Project, seen: Seen) -> Reading:
         language_version=node_version(project, (manifest, layout.workspace.root)),
         doubts=doubts,
     )
+
+
+def _in_adopted_files(layout: Layout, outside: Outside, catalog: Catalog, idle: set[str]) -> list[Mention]:
+    """Reads the project again with those files, and keeps only their use of packages."""
+    if not idle or not outside.adopted:
+        return []
+    project = layout.project
+    wider = layout_of(replace(project, files=tuple(sorted((*project.files, *outside.adopted)))))
+    imports = Imports(wider, catalog)
+    for file in outside.adopted:
+        if is_source(project.tree, file):
+            imports.add_source(file)
+    imported = {site.package: site.location for site in imports.found if site.package in idle and site.package}
+    found = [Mention(name, "compile", place) for name, place in imported.items()]
+    return found + Search(wider, catalog, idle - imported.keys()).mentions()
 
 
 def _overridden(layout: Layout) -> set[str]:
@@ -97,14 +120,16 @@ def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], di
 
 
 def _doubts(
-    layout: Layout, catalog: Catalog, imports: Imports, idle: set[str], used: set[str]
+    layout: Layout, outside: Outside, catalog: Catalog, imports: Imports, idle: set[str], used: set[str]
 ) -> Iterator[tuple[str, str]]:
     for_runtime = idle.intersection(layout.manifest.strings("dependencies"))
     hoisted = imported_by_members(layout, for_runtime)
     beneath = {
         need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
     }
-    unseen = absent_source(layout) if idle else None
+    elsewhere = dict(outside.doubts(idle))
+    members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
+    unseen = unseen_use(layout, outside)
     for name in sorted(idle):
         subject = subject_of_types(name)
         if name in layout.manifest.strings("optionalDependencies"):
@@ -113,6 +138,12 @@ def _doubts(
             yield name, f"may be the computed name at {place}"
         elif name in hoisted:
             yield name, f"imported at {hoisted[name]}, which does not declare it and may find this copy"
+        elif name in elsewhere:
+            yield name, elsewhere[name]
+        elif name in members:
+            yield name, "a member of this workspace, which the root lists to link it and its commands"
+        elif reason := _picked_up(name, used, layout.manifest.name):
+            yield name, reason
         elif name in for_runtime and name in beneath:
             yield name, f"required by {beneath[name]}, which the build takes in"
         elif subject and subject not in layout.manifest.names:
@@ -121,6 +152,16 @@ def _doubts(
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
         elif unseen:
             yield name, unseen
+
+
+def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
+    own = re.escape(paths.name_of(own_name))
+    if own and re.search(rf"(^|[@/]){own}[-/](plugin|theme|addon|extension|adapter|preset|contrib)s?-", name):
+        return "named as one of this project's plug-ins, which it may find by that prefix"
+    for row in PICKED_UP:
+        if (hosts := used.intersection(row.hosts.split())) and paths.matches(name, tuple(row.names.split())):
+            return f"{min(hosts)} {row.reason}"
+    return None
 
 
 def _unreadable(layout: Layout, sources: Sources) -> Iterator[Finding]:

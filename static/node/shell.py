@@ -15,7 +15,9 @@ PRELOAD_FLAGS = ("-r", "--require", "--import", "--loader", "--experimental-load
 
 _ASSIGNMENT = re.compile(r"\w+=")
 _KEYWORDS = tools.words("if then else elif do while ! {")
-_TAKES_VALUE = tools.words("-e -f -c -p -v --package --env-file --reporter --filter -F -C --dir --prefix --cwd -w")
+_TAKES_VALUE = tools.words(
+    "-e -f -c -p -v --package --env-file --reporter --filter -F -C --dir --prefix --cwd -w --workspace"
+)
 _PRELOADERS = tools.LAUNCHERS | {"node", "mocha", "_mocha", "tape", "NODE_OPTIONS"}
 _DEEPEST = 6
 
@@ -66,6 +68,8 @@ def _calls(command: Sequence[str], fetched: bool, depth: int) -> Iterator[Call]:
         inner = _after_options(rest)
         if inner[:1] in (("exec",), ("dlx",), ("x",)):
             yield from _calls(_after_options(inner[1:]), inner[0] != "exec" or program == "npm", depth + 1)
+        elif inner[:1] == ("workspace",):
+            yield from _calls((program, *inner[2:]), fetched, depth + 1)
         elif program != "npm":  # they run a package's command when no script has the name
             yield from _calls(inner[inner[:1] == ("run",) :], True, depth + 1)
     elif program in tools.WRAPPERS:

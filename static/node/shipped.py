@@ -89,6 +89,12 @@ class Shipped:
             return True
         return bool(self.bundlers) and file not in self._run_as_written
 
+    def named_by_manifest(self) -> list[str]:
+        """The scripts that the manifest runs or publishes, wherever in the tree they lie."""
+        run = (path for script in self._scripts for path in self._paths_run_by(script))
+        files = map(self._file_for, (*self._started, *self._public, *run))
+        return [file for file in files if file and file.endswith(SCRIPTS)]
+
     def unimported(self) -> list[str]:
         """The shipped scripts that no other one imports."""
         scripts = [file for file in self.files if file in self._shipped and file.endswith(SCRIPTS)]

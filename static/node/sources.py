@@ -12,7 +12,7 @@ from depgap.static.text import read_text
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
 COMPONENTS = (".vue", ".svelte", ".astro")
-STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".pcss")
+STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".stylus", ".pcss", ".postcss", ".sss")
 SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee", ".graphql", ".gql")
 
 _BUNDLED_MODULE = re.compile(rb": ?\[\s*function ?\(require, ?module, ?exports\)")
@@ -53,7 +53,7 @@ class Sources(dict[str, Scan]):
 
 
 def scan_file(file: str, text: bytes) -> Scan:
-    if b"\0" in text[:1000]:  # such as a video, whose suffix is .ts too
+    if text.startswith(b"G") and b"\0" in text[:1000]:  # an MPEG stream, whose suffix is .ts too
         return Scan()
     if file.endswith((*COMPONENTS, ".html")):
         return embedded.scan_component(text, is_page=file.endswith(".html"))

@@ -12,9 +12,11 @@ _SOURCE_ATTRIBUTE = re.compile(rb"""\bsrc=['"]([^'"]+)""")
 _MAPPED_NAME = re.compile(rb'"([^"\s]+)"\s*:\s*"')
 _STYLE_COMMENT = re.compile(rb"""("[^"\n]*"|'[^'\n]*'|url\([^)\n]{0,500}\))|/\*.*?(?:\*/|\Z)|//[^\n]*""", re.DOTALL)
 _STYLE_RULE = re.compile(
-    rb"""(?:@(?:import|use|forward|require|plugin|reference)\s+(?:\(\w+\)\s*)?(?:url\(\s*)?|composes:[^;\n]{0,200}from\s+)"""
+    rb"""(?:@(?:import|use|forward|require|plugin|reference)(?:\s+|(?=['"(]))(?:\([\w, ]+\)\s*)?(?:url\(\s*)?"""
+    rb"""|(?:composes\s*:|@value\s)[^;{}]{0,500}\sfrom\s+(?=['"])|(?:\bload-css|:import)\(\s*(?=['"]))"""
     rb"""((?:['"][^'"\n]+['"]\s*,\s*)*['"][^'"\n]+['"]|[\w~@][^\s;)]*)|url\(\s*['"]?(~[^'")\s]+)"""
 )
+_STYLE_WORDS = (b"import", b"@use", b"@forward", b"@re", b"@plugin", b"@value", b"composes", b"load-css", b"~")
 _FENCE = re.compile(rb"(?ms)^ *(```+|~~~+)[^`\n]*$.*?(?:^ *\1|\Z)")
 _LINE_IMPORT = re.compile(rb"""(?m)^(?:import|export)\s(?:[\w\s{},*$]{0,500}from\s*)?['"]([^'"\n]+)""")
 _DYNAMIC_IMPORT = re.compile(rb"""(?m)^export\s[^\n]{0,200}?\bimport\(\s*['"]([^'"\n]+)""")
@@ -71,7 +73,7 @@ def scan_stylesheet(text: bytes) -> Scan:
 
 
 def _style_sites(text: bytes, lines_before: int) -> Iterator[Site]:
-    if not any(word in text for word in (b"@import", b"@use", b"@forward", b"@re", b"@plugin", b"composes", b"~")):
+    if not any(word in text for word in _STYLE_WORDS):
         return
     text = _STYLE_COMMENT.sub(lambda match: match[1] or b"\n" * match[0].count(b"\n"), text)
     lines = LineCounter(text)

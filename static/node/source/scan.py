@@ -61,6 +61,7 @@ _IN_COMMENTS: list[tuple[bytes, re.Pattern[bytes], Guard, Form]] = [
     (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "import"),
     (b"@jsxImportSource", re.compile(rb"(?m)^\s*/?[*/]+\s*@jsxImportSource\s+([\w@/.-]+)"), "none", "import"),
 ]
+_SCOPE = re.compile(r"@\w[\w.-]*/")
 _AMBIENT = re.compile(rb"""declare\s+module\s+['"]([^'"\n]+)""")
 _VIEW_ENGINE = re.compile(rb"""(?:set\(\s*['"`]view engine['"`]\s*,|setViewEngine\()\s*""" + _LITERAL)
 _OWN_ENGINE = re.compile(rb"""\.engine\(\s*['"`]\.?([\w-]+)""")
@@ -77,7 +78,7 @@ def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> S
     doubtful = []
     for match in sorted(_candidates(code, position), key=re.Match.start):
         name, line = _text(match["name"]), lines.at(match.start("name"))
-        if is_built_in(name) or not (package_of(name) or "!" in name):
+        if is_built_in(name) or not (package_of(name) or "!" in name or _SCOPE.fullmatch(name)):
             scan.sites.append(Site(name, line))
         else:
             doubtful.append((match, _site(match, name, line)))

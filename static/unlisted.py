@@ -1,0 +1,35 @@
+"""Files that get no findings in a project, and whose use of its packages counts all the same."""
+
+import os
+
+from depgap.static import paths
+from depgap.static.project import Project, Tree
+
+
+def excluded_files(project: Project) -> list[str]:
+    if not project.settings.exclude:
+        return []
+    return [
+        file
+        for file in paths.beneath(project.tree.files, project.path)
+        if paths.matches(file, project.settings.exclude)
+        and paths.nearest_above(file, project.neighbours) == project.path
+    ]
+
+
+def linked_files(tree: Tree, folder: str) -> list[str]:
+    """The files in the folders that the links beneath this one lead to."""
+    targets = (real_path(tree, link) for link in paths.beneath(tree.folder_links, folder))
+    return [file for target in targets for file in paths.beneath(tree.files, target)]
+
+
+def real_path(tree: Tree, path: str) -> str:
+    """Where the tree lists a path that may lead through a linked folder."""
+    if not any(paths.is_within(path, link) for link in tree.folder_links):
+        return path
+    return os.path.relpath(os.path.realpath(tree.root / path), tree.root)
+
+
+def leaves_tree(tree: Tree, path: str) -> bool:
+    """Whether a path leads out of the audited folder, directly or through a link."""
+    return any(paths.is_within(path, way_out) for way_out in ("..", *tree.unfollowed))
