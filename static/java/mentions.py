@@ -20,7 +20,8 @@ _CONFIGURATION = (
 _PAGES = (".html", ".js", ".ftl", ".ftlh", ".mustache")
 _CLASS = re.compile(r"(?<![\w.])(?:[a-z]\w*\.)+[A-Z]\w*")
 _JAR = re.compile(r"(?<![\w.-])([\w.-]{1,80}?)(?:-[\d$*][\w.${}*-]{0,40})?\.jar\b")
-_IN_A_PAGE = re.compile(r"webjars/|\bT\(|statics\[|\?new\b")
+# How a page names a WebJar, and how Thymeleaf and FreeMarker call a class.
+_IN_A_PAGE = ("webjars/", "{T(", "statics[", "?new")
 _WEBJAR = re.compile(r"webjars/([\w.-]+)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
 # These Lombok annotations write a logger of that library into the class.
@@ -72,9 +73,11 @@ def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
         elif "META-INF/services/" in file:
             yield Location(file), f"{paths.name_of(file)} {family.text(file)}"
         elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest or holds_commands(file):
-            text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), family.text(file))
+            text, is_page = family.text(file), file.endswith(_PAGES)
+            if is_page and not any(mark in text for mark in _IN_A_PAGE):
+                continue
+            text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
             for number, line in enumerate(text.split("\n"), 1):
                 is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
-                # A template may call a class by its full name.
-                if (not file.endswith(_PAGES) or _IN_A_PAGE.search(line)) and not is_coordinate:
+                if (not is_page or any(mark in line for mark in _IN_A_PAGE)) and not is_coordinate:
                     yield Location(file, number), line

@@ -48,12 +48,14 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
 
     unbuilt = [name for name in idle if not (built and built.compiled and name in built.classes)]
     reasons = {
-        **dict(unseen.doubts(family, [claim for claim in claims if claim.name in idle], packages, unbuilt)),
         **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
         **dict(doubts.from_the_build(family, unbuilt if not family.heirs and not family.dependents else idle)),
         **(built.doubts if built else {}),
         **dict(doubts.sole_suppliers(claims, idle, used, packages)),
     }
+    # Only what would be phantom is worth another pass through the source.
+    suspects = [c for c in claims if c.name in idle and c.name not in reasons and _is_known(packages.get(c.name))]
+    reasons.update(unseen.doubts(family, suspects, packages, unbuilt))
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), RUN_SETTLES) for where, why in unread]
     commented = dict.fromkeys([own.manifest, *(file for file in family.sources(own) if family.scan(file).has_ignores)])
@@ -70,6 +72,10 @@ def read_module(project: Project, built: Built | None = None, loaded: Set[str] =
         claims_complete=not unread,
         language_version=str(own.java) if own.java else None,
     )
+
+
+def _is_known(package: Package | None) -> bool:
+    return package is not None and package.modules is not None
 
 
 def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:

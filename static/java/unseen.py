@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from depgap.static import paths
@@ -118,9 +119,15 @@ def _scanned_packages(family: Family, files: Sequence[str]) -> tuple[str, ...]:
 
 def _first(family: Family, files: Sequence[str], signs: Sequence[_Sign]) -> str | None:
     for file in files:
-        text = family.text(file)
-        for sign in signs:
-            # Taking the comments out is slow, so only a file that seems to match pays for it.
-            if re.search(sign.pattern, text) and (found := re.search(sign.pattern, without_comments(text))):
-                return sign.reason.format(Location(file, found.string.count("\n", 0, found.start()) + 1))
+        if reason := family.tree.remembered((file, *signs), partial(_sign_in, family, file, signs)):
+            return reason
+    return None
+
+
+def _sign_in(family: Family, file: str, signs: Sequence[_Sign]) -> str | None:
+    text = family.text(file)
+    for sign in signs:
+        # Taking the comments out is slow, so only a file that seems to match pays for it.
+        if re.search(sign.pattern, text) and (found := re.search(sign.pattern, without_comments(text))):
+            return sign.reason.format(Location(file, found.string.count("\n", 0, found.start()) + 1))
     return None

@@ -65,7 +65,7 @@ NODE_CASES = {
     "a large file": ("all unconfirmed", {"app/a.js": TOO_LARGE}),
     "a large excluded file": ("all unconfirmed", {**EXCLUDES, "app/made/a.js": TOO_LARGE}),
     "a large bundle": ("phantom", {"app/a.min.js": TOO_LARGE}),
-    "a file that does not parse": ("unconfirmed", {"app/a.js": "f = <b>(x) => x;\ng(require('slugify'), <i></i></b>"}),
+    "a file that does not parse": ("unconfirmed", {"app/a.js": "f = <b>;\ng(require('slugify'));\n</b>; ) ("}),
     "a NUL in a script": ("used", {"app/a.js": f'x = "\0";\n{USES}'}),
     "an import from outside": ("all unconfirmed", {"app/index.js": 'try { require("../../x/dist/a") } catch {}'}),
     "a stylesheet from outside": ("all unconfirmed", {"app/a.scss": '@use "../../theme";'}),
