@@ -26,7 +26,7 @@ CODES = tuple(rule.code for rule in RULES)
 def read_settings(tree: Tree, folder: str, outer: Settings, normalise: Normalise) -> Settings:
     """The settings of one folder, on top of those that it inherits from the folders above."""
     inherited = replace(outer, command=(), exit_status=0, system_packages=())
-    source = _source(tree, folder)
+    source = find_settings(tree, folder)
     if source is None:
         return inherited
     toml, at = source
@@ -54,7 +54,7 @@ def read_settings(tree: Tree, folder: str, outer: Settings, normalise: Normalise
     )
 
 
-def _source(tree: Tree, folder: str) -> tuple[TomlFile, tuple[str, ...]] | None:
+def find_settings(tree: Tree, folder: str) -> tuple[TomlFile, tuple[str, ...]] | None:
     own, shared = paths.join(folder, "depgap.toml"), paths.join(folder, "pyproject.toml")
     in_shared = None
     if paths.holds(tree.files, shared) and "depgap" in (text := text_or_nothing(tree.root, shared)):

@@ -59,6 +59,7 @@ class Build:
     sources: dict[str, Truth] = field(default_factory=dict)  # the files that it names, and whether by default
     defines: set[str] = field(default_factory=set)
     texts: dict[str, str] = field(default_factory=dict)  # the files that were read
+    broken: set[str] = field(default_factory=set)  # those that do not parse
     switches: dict[str, bool] = field(default_factory=dict)  # CMake options that the audit sets
     name: str = ""
     run_recipe: str = ""  # the command of a Makefile's `run` target

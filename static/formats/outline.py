@@ -35,7 +35,7 @@ class Outline:
         self.span = Span(start, start)  # of the value, or of a table's header
         self.children: dict[str, Outline] = {}  # of a repeated key, the last
         self.written: list[Outline] = []  # the items or pairs that stand in it, in order, dotted keys included
-        self.holder = self  # the value among whose `written` it stands
+        self.holder: Outline | None = None  # the value among whose `written` it stands
 
     @property
     def with_key(self) -> Span:

@@ -8,3 +8,11 @@ class Span(NamedTuple):
 
     start: int
     end: int
+
+
+class PlacedText(NamedTuple):
+    """A value as its format reads it, and where it is written."""
+
+    line: int
+    span: Span
+    text: str

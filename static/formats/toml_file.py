@@ -58,8 +58,11 @@ class TomlFile:
         return InputError(f"{self.locate(*keys)}: `{'.'.join(keys)}` must be {expected}", "Mend that value.")
 
     def locate(self, *keys: str) -> Location:
-        """The line of a value, or of the nearest one around it that exists."""
-        return Location(self.path, self.outline.trail(*keys)[-1].line)
+        return Location(self.path, self.place(*keys).line)
+
+    def place(self, *keys: str) -> Outline:
+        """Where a value stands, or the nearest one around it that exists."""
+        return self.outline.trail(*keys)[-1]
 
     @cached_property
     def outline(self) -> Outline:

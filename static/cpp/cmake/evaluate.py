@@ -75,6 +75,7 @@ class _Walk:
                 if frame.reach.active and frame.reach.scope == "runtime" and self._project.shipped:
                     raise
                 self._parsed[path] = []
+                self._build.broken.add(path)
         before = frame.variables.get("CMAKE_CURRENT_LIST_DIR", Value(()))
         frame.variables.assign_text("CMAKE_CURRENT_LIST_DIR", paths.join(ROOT, paths.parent(path)))
         self._run(self._parsed[path], replace(frame, path=path, open=frame.open | {path}))

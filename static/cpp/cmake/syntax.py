@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from depgap.static.errors import InputError
 
 _BRACKETS = r"\[(?P<equals>=*)\[(?P<inside>.*?)(?:\](?P=equals)\]|(?P<unclosed>\Z))"
-TOKEN = re.compile(
+_TOKEN = re.compile(
     rf"\s+|(?P<comment>#)?{_BRACKETS}|#[^\n]*|(?P<parenthesis>[()])"
     r'|"(?P<quoted>(?:[^"\\]|\\.)*)"|(?P<bare>(?:[^\s()#"\\$]|\\.|\$\(\w+\)|\$)(?:[^\s()"\\$]|\\.|\$\(\w+\)|\$|"[^"\n]*")*)',
     re.DOTALL,
@@ -20,6 +20,8 @@ _DEEPEST = 60
 class Argument:
     text: str
     line: int
+    start: int
+    end: int
     quoted: bool = False
 
 
@@ -27,7 +29,9 @@ class Argument:
 class Command:
     name: str  # in lower case
     line: int
-    arguments: list[Argument]
+    start: int
+    end: int = 0
+    arguments: list[Argument] = field(default_factory=list)
     body: list["Command"] = field(default_factory=list)
     branches: list["Command"] = field(default_factory=list)  # the elseif and else of an if
 
@@ -35,7 +39,7 @@ class Command:
 def parse(path: str, text: str) -> list[Command]:
     top: list[Command] = []
     open_blocks: list[Command] = []
-    for command in _commands(path, text):
+    for command in commands_in(path, text):
         block = open_blocks[-1] if open_blocks else None
         if command.name in ("elseif", "else") or command.name.removeprefix("end") in OPENERS:
             closes = "if" if command.name.startswith("else") else command.name.removeprefix("end")
@@ -56,11 +60,11 @@ def parse(path: str, text: str) -> list[Command]:
     return top
 
 
-def _commands(path: str, text: str) -> Iterator[Command]:
+def commands_in(path: str, text: str) -> Iterator[Command]:
     position, line, depth = 0, 1, 0
     command: Command | None = None
     while position < len(text):
-        if not (token := TOKEN.match(text, position)):
+        if not (token := _TOKEN.match(text, position)):
             raise _broken(path, line, "a quote is never closed")
         if token["unclosed"] is not None:
             raise _broken(path, line, "a bracket is never closed")
@@ -71,14 +75,15 @@ def _commands(path: str, text: str) -> Iterator[Command]:
             if depth < 0:
                 raise _broken(path, line, "a parenthesis closes nothing")
             if was and depth:
-                command.arguments.append(Argument(token[0], line))
+                command.arguments.append(Argument(token[0], line, *token.span()))
             elif was:
+                command.end = token.end()
                 yield command
                 command = None
         elif command and depth and word is not None:
-            command.arguments.append(Argument(word.replace("\\\n", ""), line, token["bare"] is None))
+            command.arguments.append(Argument(word.replace("\\\n", ""), line, *token.span(), token["bare"] is None))
         elif not command and token["bare"] and token["bare"].isidentifier():
-            command = Command(token["bare"].lower(), line, [])
+            command = Command(token["bare"].lower(), line, position)
         elif word is not None or token["parenthesis"]:
             raise _broken(path, line, f"expected a command and its parenthesis, found `{token[0][:40]}`")
         position, line = token.end(), line + token[0].count("\n")

@@ -3,15 +3,17 @@
 import re
 from pathlib import Path
 
-import yaml
+from yaml import MappingNode
 
+from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.formats.spans import PlacedText
+from depgap.static.formats.yaml_file import is_null, items_of, line_of, member, parse_yaml, span_of
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.manifests.requirements_txt import add_lines
 from depgap.static.python.names import table
 from depgap.static.records import Claim, Location, Scope
-from depgap.static.text import read_text
 
 _MATCH_SPEC = re.compile(r"(?:.*::)?(\w[\w.+-]*)\s*([^\[]*)(?:\[.*\])?")
 _TOOLCHAIN = ("python", "pip", "python-abi")
@@ -44,46 +46,29 @@ _NATIVE = re.compile(
 )
 
 
-def read_conda(root: Path, path: str, scope: Scope) -> Manifest:
+def read_conda(root: Path, path: str, text: str, scope: Scope) -> Manifest:
     manifest = Manifest(path)
     manifest.tool = "conda"
-    for entry in _items(_value(_compose(root, path), "dependencies"), path):
-        if isinstance(entry, yaml.MappingNode):
-            listed = _items(_value(entry, "pip"), path)
+    if not (dependencies := member(parse_yaml(path, text), "dependencies")):
+        return manifest
+    items: list[ListItem] = []
+    manifest.lists.append(DependencyList("conda", scope, paths.name_of(path), (), items, dependencies))
+    for index, entry in enumerate(items_of(path, dependencies[1])):
+        spec = "" if isinstance(entry, MappingNode) or is_null(entry) else str(entry.value).strip()
+        claim = add_spec(manifest, spec, Location(path, line_of(entry)), scope) if spec else None
+        items.append(ListItem(span_of(entry), spec, claim))
+        if pip := member(entry, "pip"):
+            nodes = (node for node in items_of(path, pip[1]) if not is_null(node))
             before = len(manifest.claims)
-            add_lines(root, manifest, ((item.start_mark.line + 1, str(item.value)) for item in listed), scope)
+            listed = add_lines(
+                root, manifest, (PlacedText(line_of(one), span_of(one), str(one.value)) for one in nodes), scope
+            )
+            manifest.lists.append(DependencyList("pip", scope, paths.name_of(path), (str(index), "pip"), listed, pip))
             manifest.pip_section += manifest.claims[before:]
-        else:
-            add_spec(manifest, str(entry.value).strip(), Location(path, entry.start_mark.line + 1), scope)
     return manifest
 
 
-def _compose(root: Path, path: str) -> yaml.Node | None:
-    """Nodes keep their lines, and keep `3.10` from becoming a number."""
-    try:
-        node: yaml.Node | None = yaml.compose(read_text(root, path), yaml.SafeLoader)
-    except yaml.MarkedYAMLError as error:
-        at = Location(path, error.problem_mark.line + 1 if error.problem_mark else 0)
-        raise InputError(f"{at}: not valid YAML: {error.problem}", "Mend that line.") from error
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML", "Save it as UTF-8, without control characters.") from error
-    return node
-
-
-def _value(node: yaml.Node | None, key: str) -> yaml.Node | None:
-    pairs = node.value if isinstance(node, yaml.MappingNode) else []
-    return next((value for name, value in pairs if name.value == key), None)
-
-
-def _items(node: yaml.Node | None, path: str) -> list[yaml.Node]:
-    if node is None or node.tag.endswith(":null"):
-        return []
-    if not isinstance(node, yaml.SequenceNode):
-        raise InputError(f"{path}:{node.start_mark.line + 1}: expected a list", "Start each entry with `- `.")
-    return [item for item in node.value if not item.tag.endswith(":null")]
-
-
-def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> None:
+def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> Claim | None:
     parts = _MATCH_SPEC.fullmatch(text)
     if parts is None:
         raise InputError(f"{at}: {text[:80]!r} is not a conda package", "Write it like `numpy=2.1`.")
@@ -94,7 +79,7 @@ def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> None:
         elif spec:
             manifest.requires_python = spec
     if own_name in _TOOLCHAIN:
-        return
+        return None
     manifest.conda_specs.append(text)
     name = _INDEX_NAMES.get(own_name) or own_name.removesuffix("-base").strip("-")
     exact = re.fullmatch(r"==[^*,]+", spec) is not None
@@ -102,6 +87,7 @@ def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> None:
     if own_name not in _INDEX_NAMES and (_NATIVE.fullmatch(parts[1].lower()) or not table.is_well_known(name)):
         # It may be a program or a library, whose use leaves no import, so what it holds counts as unknown.
         manifest.opaque.append(name)
+    return manifest.claims[-1]
 
 
 def _standard_range(version: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.declared import Script
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import normalise
@@ -17,6 +18,11 @@ def add_entry_point(manifest: Manifest, group: str, name: str, value: str, locat
         manifest.scripts.append(Script(name.strip(), target, location, needed))
     else:
         manifest.plugins.append((group, target.partition(":")[0]))
+
+
+def add_entry_points(toml: TomlFile, manifest: Manifest, group: str, keys: tuple[str, ...]) -> None:
+    for name, target in toml.table(*keys).items():
+        add_entry_point(manifest, group, name, str(target), toml.locate(*keys, name))
 
 
 def host_of(group: str) -> str:

@@ -1,7 +1,31 @@
 """What one manifest says. Each format's reader fills one in, and `combine` makes a `Declared` of them."""
 
+from typing import Any, Literal, NamedTuple
+
+from depgap.static.formats.spans import Span
 from depgap.static.python.declared import Script, Tool
-from depgap.static.records import Claim, Location, Package
+from depgap.static.records import Claim, Location, Package, Scope
+
+# pip stands for what only a requirements file can say, such as `-e path`.
+Notation = Literal["pep508", "pip", "poetry", "pipfile", "conda"]
+
+
+class ListItem(NamedTuple):
+    span: Span
+    text: str = ""  # the requirement, or in a table the version
+    claim: Claim | None = None  # None for what is no requirement, such as an option or an included group
+    keys: tuple[str, ...] = ()  # of its value in a table
+
+
+class DependencyList(NamedTuple):
+    """A list as one file has it, which is what an editor works on."""
+
+    notation: Notation
+    scope: Scope
+    group: str | None  # the extra, group or file name that says what it is for
+    keys: tuple[str, ...]  # the way to it
+    items: list[ListItem] | None = None  # None when the first addition would create it
+    node: Any = None  # what the format's parser made of it, where the keys are not enough
 
 
 class Manifest:
@@ -9,6 +33,7 @@ class Manifest:
         self.path = path
         self.is_metadata = is_metadata  # it describes a package, as opposed to an environment
         self.claims: list[Claim] = []
+        self.lists: list[DependencyList] = []
         self.states_dependencies = False  # it has the run-time list, be that empty
         self.computed: list[Location] = []  # where a list of dependencies is only known by running code
         self.computed_extras: Location | None = None  # where not even the names of its extras can be told

@@ -1,7 +1,6 @@
 """Reads Pixi's tables, in pixi.toml or under [tool.pixi]."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
@@ -13,8 +12,8 @@ from depgap.static.python.manifests.requirement import extra_scope, normalise, p
 from depgap.static.records import Scope
 
 
-def read_pixi(root: Path, path: str) -> Manifest:
-    return _read(TomlFile.read(root, path), ())
+def read_pixi(path: str, text: str) -> Manifest:
+    return _read(TomlFile(path, text), ())
 
 
 def add_pixi_tables(toml: TomlFile, manifest: Manifest) -> None:

@@ -1,15 +1,16 @@
 """Reads the `[tool.poetry]` tables."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.python.manifests.entry_points import add_entry_point
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.entry_points import add_entry_point, add_entry_points
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
 from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_in_table
-from depgap.static.records import Claim, Scope
+from depgap.static.records import SCOPES, Claim, Scope
 
 _POETRY = ("tool", "poetry")
 _CLAUSE = re.compile(r"(\^|~=?|[<>!=]=|[<>=])?\s*v?(\d[\w.*+!-]*)")
@@ -22,14 +23,16 @@ def read_poetry(toml: TomlFile, manifest: Manifest) -> None:
         manifest.requires_python = manifest.requires_python or standard_range(python) or None
     # Beside PEP 621 dependencies, Poetry's own table only says where they come from.
     if manifest.states_dependencies:
-        _add_sources(toml, manifest, main)
+        _add_table(toml, own := Manifest(toml.path), main, "runtime", None)
+        sources = {claim.name: claim.source for claim in own.claims}
+        manifest.claims = [replace(claim, source=claim.source or sources.get(claim.name)) for claim in manifest.claims]
     else:
         manifest.states_dependencies = toml.get(*main) is not None
-        _add_main(toml, manifest, main)
-    manifest.claims += _claims(toml, (*_POETRY, "dev-dependencies"), "dev", "dev")
+        _add_table(toml, manifest, main, "runtime", None)
+    _add_table(toml, manifest, (*_POETRY, "dev-dependencies"), "dev", "dev")
     for group in toml.table(*_POETRY, "group"):
         scope: Scope = "runtime" if group == "main" else "dev"
-        manifest.claims += _claims(toml, (*_POETRY, "group", group, "dependencies"), scope, group)
+        _add_table(toml, manifest, (*_POETRY, "group", group, "dependencies"), scope, group)
     if toml.array(*_POETRY, "source") or any(claim.source for claim in manifest.claims if claim.scope == "runtime"):
         manifest.tool = "poetry"
 
@@ -39,8 +42,7 @@ def read_poetry(toml: TomlFile, manifest: Manifest) -> None:
         if ":" in str(value):  # otherwise it names a file to copy
             add_entry_point(manifest, "console_scripts", name, str(value), toml.locate(*_POETRY, "scripts", name))
     for group in toml.table(*_POETRY, "plugins"):
-        for name, value in toml.table(*_POETRY, "plugins", group).items():
-            add_entry_point(manifest, group, name, str(value), toml.locate(*_POETRY, "plugins", group, name))
+        add_entry_points(toml, manifest, group, (*_POETRY, "plugins", group))
 
 
 def standard_range(constraint: str) -> str:
@@ -67,40 +69,32 @@ def _clauses(constraint: str) -> list[str]:
     return clauses
 
 
-def _add_main(toml: TomlFile, manifest: Manifest, main: tuple[str, ...]) -> None:
-    extras = {extra: toml.strings(*_POETRY, "extras", extra) for extra in toml.table(*_POETRY, "extras")}
-    for name, value in toml.table(*main).items():
-        for entry in _entries(toml, (*main, name), value):
-            if not entry.get("optional"):
-                manifest.claims.append(_claim(toml, (*main, name), entry, "runtime", None))
-                continue
-            holders = [extra for extra, names in extras.items() if normalise(name) in map(normalise, names)]
-            for extra in holders or ["optional"]:
-                manifest.claims.append(_claim(toml, (*main, name), entry, extra_scope(extra), normalise(extra)))
+def _add_table(toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], scope: Scope, group: str | None) -> None:
+    extras: dict[str, dict[str, Scope]] = {}  # by package, those that name it
+    for extra in toml.table(*_POETRY, "extras") if group is None else ():
+        for name in toml.strings(*_POETRY, "extras", extra):
+            extras.setdefault(normalise(name), {})[normalise(extra)] = extra_scope(extra)
+    items = []
+    for name, entry, entry_keys in _entries(toml, keys):
+        claims = [_claim(toml, (*keys, name), entry, scope, group)]
+        if entry.get("optional") and group is None:
+            holders = extras.get(normalise(name), {"optional": "extra"})
+            claims = [replace(claims[0], scope=holders[extra], group=extra) for extra in holders]
+        manifest.claims += claims
+        claim = min(claims, key=lambda claim: SCOPES.index(claim.scope))
+        items.append(ListItem(toml.place(*entry_keys).span, str(entry.get("version", "*")), claim, entry_keys))
+    if toml.get(*keys) is not None:
+        manifest.lists.append(DependencyList("poetry", scope, group, keys, items))
 
 
-def _add_sources(toml: TomlFile, manifest: Manifest, main: tuple[str, ...]) -> None:
-    sources = {claim.name: claim.source for claim in _claims(toml, main, "runtime", None)}
-    manifest.claims = [replace(claim, source=claim.source or sources.get(claim.name)) for claim in manifest.claims]
-
-
-def _claims(toml: TomlFile, keys: tuple[str, ...], scope: Scope, group: str | None) -> list[Claim]:
-    return [
-        _claim(toml, (*keys, name), entry, scope, group)
-        for name, value in toml.table(*keys).items()
-        for entry in _entries(toml, (*keys, name), value)
-    ]
-
-
-def _entries(toml: TomlFile, keys: tuple[str, ...], value: Any) -> list[dict[str, Any]]:
-    if keys[-1].lower() == "python":
-        return []
-    entries = [
-        {"version": item} if isinstance(item, str) else item for item in (value if isinstance(value, list) else [value])
-    ]
-    if not all(isinstance(entry, dict) for entry in entries):
-        raise toml.wrong(keys, "a version in quotes, or a table")
-    return entries
+def _entries(toml: TomlFile, keys: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any], tuple[str, ...]]]:
+    """Each package's name, fields and keys. One package may have a value for each platform."""
+    for name, value in toml.table(*keys).items():
+        variants = {(name, str(n)): one for n, one in enumerate(value)} if isinstance(value, list) else {(name,): value}
+        for tail, variant in variants.items() if name.lower() != "python" else ():
+            if not isinstance(variant, str | dict):
+                raise toml.wrong((*keys, name), "a version in quotes, or a table")
+            yield name, {"version": variant} if isinstance(variant, str) else variant, (*keys, *tail)
 
 
 def _claim(toml: TomlFile, keys: tuple[str, ...], entry: dict[str, Any], scope: Scope, group: str | None) -> Claim:

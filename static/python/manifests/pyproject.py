@@ -1,7 +1,6 @@
 """Reads pyproject.toml: PEP 621, PEP 735, and the tables that uv, PDM, Hatch and Flit add."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +8,8 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.build_layout import read_layout
-from depgap.static.python.manifests.entry_points import add_entry_point
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.entry_points import add_entry_points
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
 from depgap.static.python.manifests.requirement import (
     WORKSPACE,
     extra_scope,
@@ -19,11 +18,11 @@ from depgap.static.python.manifests.requirement import (
     source_in_table,
 )
 from depgap.static.python.manifests.requirements_txt import add_file
-from depgap.static.records import Claim, Scope
+from depgap.static.records import Claim, Location, Scope
 
 
-def read_pyproject(root: Path, path: str) -> Manifest:
-    toml = TomlFile.read(root, path)
+def read_pyproject(root: Path, path: str, text: str) -> Manifest:
+    toml = TomlFile(path, text)
     manifest = Manifest(path, is_metadata=True)
     _read_project(toml, manifest)
     _read_dynamic(root, toml, manifest)
@@ -55,9 +54,23 @@ def read_pyproject(root: Path, path: str) -> Manifest:
 def add_claims(
     toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], scope: Scope, group: str | None = None
 ) -> None:
-    if isinstance(toml.get(*keys), str):
+    """From an array of requirements."""
+    value = toml.get(*keys)
+    is_hatch = keys[:2] == ("tool", "hatch")
+    if isinstance(value, str) and not is_hatch:
         raise toml.wrong(keys, "an array of strings")
-    _add(toml, manifest, keys, toml.strings(*keys), scope, group)
+    items = []
+    # A table in a dependency group includes another group, which is read in its own right.
+    for index, text in enumerate(toml.array(*keys) if keys[0] == "dependency-groups" else toml.strings(*keys)):
+        place, claim = toml.place(*keys, str(index)), None
+        # Hatch fills in fields such as {matrix:django} itself.
+        if isinstance(text, str) and not (is_hatch and re.search(r"\{(?!root:uri)", text)):
+            at = Location(toml.path, place.line)
+            claim = parse_requirement(text.removeprefix("-e "), at, scope, group, paths.parent(toml.path))
+            manifest.claims.append(claim)
+        items.append(ListItem(place.span, text if claim else "", claim))
+    if isinstance(value, list):
+        manifest.lists.append(DependencyList("pep508", scope, group, keys, items))
 
 
 def read_uv_sources(toml: TomlFile, manifest: Manifest) -> None:
@@ -78,15 +91,6 @@ def with_source(claim: Claim, source: Any, folder: str) -> Claim:
     return replace(claim, source=source_in_table(source, folder) or claim.source)
 
 
-def _add(
-    toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], texts: Iterable[str], scope: Scope, group: str | None
-) -> None:
-    indexes = {text: index for index, text in enumerate(toml.get(*keys) or ()) if isinstance(text, str)}
-    for text in texts:
-        at = toml.locate(*keys, str(indexes.get(text)))
-        manifest.claims.append(parse_requirement(text.removeprefix("-e "), at, scope, group, paths.parent(toml.path)))
-
-
 def _read_project(toml: TomlFile, manifest: Manifest) -> None:
     manifest.name = normalise(toml.string("project", "name")) or None
     manifest.requires_python = toml.string("project", "requires-python") or None
@@ -94,11 +98,10 @@ def _read_project(toml: TomlFile, manifest: Manifest) -> None:
     add_claims(toml, manifest, ("project", "dependencies"), "runtime")
     for extra in toml.table("project", "optional-dependencies"):
         add_claims(toml, manifest, ("project", "optional-dependencies", extra), extra_scope(extra), normalise(extra))
-    tables: list[tuple[str, tuple[str, ...]]] = [("console_scripts", ("scripts",)), ("gui_scripts", ("gui-scripts",))]
-    tables += [(group, ("entry-points", group)) for group in toml.table("project", "entry-points")]
-    for group, keys in tables:
-        for name, target in toml.table("project", *keys).items():
-            add_entry_point(manifest, group, name, str(target), toml.locate("project", *keys, name))
+    add_entry_points(toml, manifest, "console_scripts", ("project", "scripts"))
+    add_entry_points(toml, manifest, "gui_scripts", ("project", "gui-scripts"))
+    for group in toml.table("project", "entry-points"):
+        add_entry_points(toml, manifest, group, ("project", "entry-points", group))
 
 
 def _read_dynamic(root: Path, toml: TomlFile, manifest: Manifest) -> None:
@@ -124,20 +127,14 @@ def _read_dynamic(root: Path, toml: TomlFile, manifest: Manifest) -> None:
 
 
 def _read_development(toml: TomlFile, manifest: Manifest) -> None:
-    for group in toml.table("dependency-groups"):
-        keys = ("dependency-groups", group)
-        # A table there includes another group, which is read in its own right.
-        _add(toml, manifest, keys, (item for item in toml.array(*keys) if isinstance(item, str)), "dev", group)
+    for keys in (("dependency-groups",), ("tool", "pdm", "dev-dependencies")):
+        for group in toml.table(*keys):
+            add_claims(toml, manifest, (*keys, group), "dev", group)
     for tool in ("uv", "rye"):
         add_claims(toml, manifest, ("tool", tool, "dev-dependencies"), "dev", "dev")
-    for group in toml.table("tool", "pdm", "dev-dependencies"):
-        add_claims(toml, manifest, ("tool", "pdm", "dev-dependencies", group), "dev", group)
     for environment in toml.table("tool", "hatch", "envs"):
         for key in ("dependencies", "extra-dependencies"):
-            listed = ("tool", "hatch", "envs", environment, key)
-            # Hatch fills in fields such as {matrix:django} itself.
-            texts = (text for text in toml.strings(*listed) if not re.search(r"\{(?!root:uri)", text))
-            _add(toml, manifest, listed, texts, "dev", environment)
+            add_claims(toml, manifest, ("tool", "hatch", "envs", environment, key), "dev", environment)
 
 
 def _read_flit(toml: TomlFile, manifest: Manifest) -> None:
@@ -150,5 +147,4 @@ def _read_flit(toml: TomlFile, manifest: Manifest) -> None:
     add_claims(toml, manifest, (*keys, "requires"), "runtime")
     for extra in toml.table(*keys, "requires-extra"):
         add_claims(toml, manifest, (*keys, "requires-extra", extra), extra_scope(extra), normalise(extra))
-    for name, target in toml.table("tool", "flit", "scripts").items():
-        add_entry_point(manifest, "console_scripts", name, str(target), toml.locate("tool", "flit", "scripts", name))
+    add_entry_points(toml, manifest, "console_scripts", ("tool", "flit", "scripts"))

@@ -8,10 +8,11 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.errors import InputError
+from depgap.static.formats.spans import PlacedText, Span
 from depgap.static.python.manifests.file_names import scope_of_file
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
 from depgap.static.python.manifests.requirement import is_url, normalise, parse_requirement
-from depgap.static.records import Location, Need, Package, Scope
+from depgap.static.records import Claim, Location, Need, Package, Scope
 from depgap.static.text import read_text
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -32,42 +33,46 @@ _VERSION_FROM_ENVIRONMENT = re.compile(r"[<>=!~]=?=?\s*[\w.]*\$\{\w+\}[^,;\s]*,?
 _DEEPEST_INCLUDE = 50
 
 
-def read_requirements(root: Path, path: str, scope: Scope, folder: str, group: str | None = None) -> Manifest:
+def read_requirements(root: Path, path: str, text: str, scope: Scope, folder: str) -> Manifest:
     """`folder` is where pip would be started, which decides what a relative path to a package means."""
     manifest = Manifest(path)
-    text = read_text(root, path)
-    _Includes(root, manifest, folder).add(logical_lines(text), (path,), scope, group or path)
+    items = _Includes(root, manifest, folder).add(logical_lines(text), (path,), scope, path)
+    manifest.lists.append(DependencyList("pip", scope, paths.relative(path, folder), (), items))
     manifest.compiled = _RESOLVER_HEADER.search(text, 0, 1000) is not None
     if "# via" in text:
         manifest.packages = _graph(text, manifest)
     return manifest
 
 
-def add_lines(root: Path, manifest: Manifest, lines: Iterable[tuple[int, str]], scope: Scope) -> None:
+def add_lines(root: Path, manifest: Manifest, lines: Iterable[PlacedText], scope: Scope) -> list[ListItem]:
     """For pip's syntax inside a manifest of another format."""
-    _Includes(root, manifest, paths.parent(manifest.path)).add(lines, (manifest.path,), scope, manifest.path)
+    return _Includes(root, manifest, paths.parent(manifest.path)).add(lines, (manifest.path,), scope, manifest.path)
 
 
 def add_file(root: Path, manifest: Manifest, path: str, at: Location, scope: Scope, group: str | None) -> None:
     """For package metadata that takes a list from a file."""
     _require_file(root, path, at)
-    listed = read_requirements(root, path, scope, paths.parent(manifest.path))
+    listed = read_requirements(root, path, read_text(root, path), scope, paths.parent(manifest.path))
     manifest.claims += [replace(claim, group=group) for claim in listed.claims]
     manifest.included += [path, *listed.included]
     manifest.packages += listed.packages
 
 
-def logical_lines(text: str) -> Iterator[tuple[int, str]]:
+def logical_lines(text: str) -> Iterator[PlacedText]:
     """Continued lines joined and comments removed, each with the number of its first line."""
-    start, pending = 0, ""
+    first, start, offset, pending = 0, 0, 0, ""
+    last = len(text.removesuffix("\n"))
     for number, line in enumerate([*text.split("\n"), ""], 1):
-        start = start or number
+        if not first:
+            first, start = number, offset + len(line) - len(line.lstrip())
         if line.endswith("\\") and not line.lstrip().startswith("#"):
             pending += line[:-1]
-            continue
-        if whole := (pending + re.sub(r"(?:^|\s)#.*", "", line)).strip():
-            yield start, whole
-        start, pending = 0, ""
+        else:
+            content = re.sub(r"(?:^|\s)#.*", "", line).rstrip()
+            if whole := (pending + content).strip():
+                yield PlacedText(first, Span(start, min(offset + len(content), last)), whole)
+            first, pending = 0, ""
+        offset += len(line) + 1
 
 
 def _require_file(root: Path, path: str, at: Location) -> None:
@@ -85,10 +90,13 @@ class _Includes:
         self._manifest = manifest
         self._folder = folder
 
-    def add(self, lines: Iterable[tuple[int, str]], chain: tuple[str, ...], scope: Scope | None, group: str) -> None:
+    def add(
+        self, lines: Iterable[PlacedText], chain: tuple[str, ...], scope: Scope | None, group: str
+    ) -> list[ListItem]:
         """A scope of None reads the lines as constraints."""
-        for number, line in lines:
-            at = Location(chain[-1], number)
+        items = []
+        for number, span, line in lines:
+            at, claim = Location(chain[-1], number), None
             option = _OPTION.fullmatch(line)
             name, value = (_LONG_NAMES.get(option[1], option[1]), option[2].strip("\"'")) if option else ("", line)
             if name in ("--requirement", "--constraint"):
@@ -96,11 +104,13 @@ class _Includes:
             elif name in _INSTALLER_OPTIONS:
                 self._manifest.options.append(f"{name} {value}".strip())
             elif name in ("", "--editable"):
-                self._requirement(value, at, scope, group)
+                claim = self._requirement(value, at, scope, group)
             else:
                 raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or mend it.")
+            items.append(ListItem(span, line, claim))
+        return items
 
-    def _requirement(self, line: str, at: Location, scope: Scope | None, group: str) -> None:
+    def _requirement(self, line: str, at: Location, scope: Scope | None, group: str) -> Claim:
         text, *options = re.split(r"\s--(?=[a-z])", line)
         if any(option.startswith("hash") for option in options) and "--hash" not in self._manifest.options:
             self._manifest.options.append("--hash")
@@ -108,6 +118,7 @@ class _Includes:
             text = _VERSION_FROM_ENVIRONMENT.sub("", text).rstrip(", ")
         claim = parse_requirement(text, at, scope or "runtime", group, self._folder)
         (self._manifest.claims if scope else self._manifest.constraints).append(claim)
+        return claim
 
     def _include(self, target: str, at: Location, chain: tuple[str, ...], scope: Scope | None, group: str) -> None:
         if is_url(target) or "${" in target:

@@ -1,30 +1,30 @@
 """Reads the metadata block of a PEP 723 script."""
 
-from pathlib import Path
+import re
 
 from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.pyproject import add_claims, read_uv_sources
-from depgap.static.text import read_text
 
-_OPENING, _CLOSING = "# /// script", "# ///"
+_OPENING = re.compile(r"^# /// script[ \t]*$\n?", re.M)
+_CONTENT = re.compile(r"((?:#.*\n)*)# ///[ \t]*$", re.M)
 
 
-def read_script(root: Path, path: str) -> Manifest:
-    lines = [line.rstrip() for line in read_text(root, path).split("\n")]
-    if _OPENING not in lines:
+def script_block(path: str, text: str) -> TomlFile:
+    """Spaces in place of its comment signs and of the code above it keep every position true."""
+    if not (opening := _OPENING.search(text)):
         raise InputError(
-            f"{path} has no manifest of its own (a `{_OPENING}` block)", "Give the project's folder instead."
+            f"{path} has no manifest of its own (a `# /// script` block)", "Give the project's folder instead."
         )
-    start = end = lines.index(_OPENING) + 1
-    while end < len(lines) and lines[end].startswith("#"):
-        end += 1
-    closings = [index for index in range(start, end) if lines[index] == _CLOSING]
-    if not closings:
-        raise InputError(f"{path}:{start}: the script block is never closed", f"End it with a `{_CLOSING}` line.")
-    # Blank lines in place of the code above keep the line numbers true.
-    toml = TomlFile(path, "\n" * start + "\n".join(line[1:].removeprefix(" ") for line in lines[start : closings[-1]]))
+    if not (content := _CONTENT.match(text, opening.end())):
+        line = text.count("\n", 0, opening.start()) + 1
+        raise InputError(f"{path}:{line}: the script block is never closed", "End it with a `# ///` line.")
+    return TomlFile(path, re.sub(r".", " ", text[: opening.end()]) + re.sub(r"(?m)^#", " ", content[1]))
+
+
+def read_script(path: str, text: str) -> Manifest:
+    toml = script_block(path, text)
     manifest = Manifest(path)
     manifest.requires_python = toml.string("requires-python") or None
     add_claims(toml, manifest, ("dependencies",), "runtime")

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
@@ -15,25 +16,34 @@ from depgap.static.python.manifests.file_names import format_of
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file, logical_lines
-from depgap.static.python.manifests.setup_values import SPREAD, Text, Unknown, Value, Values, called_name, leaves
+from depgap.static.python.manifests.setup_values import (
+    DISPLAYS,
+    SPREAD,
+    Display,
+    Text,
+    Unknown,
+    Value,
+    Values,
+    called_name,
+    leaves,
+)
 from depgap.static.python_syntax import parse_python
 from depgap.static.records import Location, Scope
-from depgap.static.text import read_text
 
 _PROSE = re.compile(r"(?i)version|readme|licen[cs]e|change|manifest")
 
 
-def read_setup_py(root: Path, path: str) -> Manifest:
+def read_setup_py(root: Path, path: str, text: str) -> Manifest:
     manifest = Manifest(path, is_metadata=True)
     manifest.buildable = True
     try:
-        module = _parse(path, read_text(root, path))
+        module = _parse(path, text)
         values = Values(module)
     except RecursionError as error:
         raise InputError(f"{path} cannot be parsed: {error}", "Check that it is Python source.") from error
     if not values.setup_calls:
         manifest.deferred = Location(path)
-    for arguments in values.setup_calls:
+    for _, arguments in values.setup_calls:
         _Call(root, manifest, values, arguments).read()
     for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
         if called_name(call).endswith("Extension"):
@@ -54,6 +64,22 @@ def _parse(path: str, text: str) -> ast.Module:
             return module
         at = Location(path, error.lineno or 0)
         raise InputError(f"{at}: not valid Python: {error.msg}", "Mend that line.") from error
+
+
+def requirement_lists(arguments: dict[str, Value]) -> Iterator[tuple[str, Value, Scope, str | None, str]]:
+    """For each list that `setup()` is given: its argument, its value, its scope, its group and its marker."""
+    yield "install_requires", arguments.get("install_requires", []), "runtime", None, ""
+    yield "setup_requires", arguments.get("setup_requires", []), "build", None, ""
+    yield "tests_require", arguments.get("tests_require", []), "dev", "test", ""
+    for key, value in _table(arguments, "extras_require").items():
+        extra, _, marker = key.partition(":")  # the older way to write a marker
+        group = None if key == SPREAD else normalise(extra) or None
+        yield "extras_require", value, extra_scope(extra) if extra else "runtime", group, marker
+
+
+def _table(arguments: dict[str, Value], name: str) -> dict[str, Value]:
+    value = arguments.get(name, {})
+    return {key: value[key] for key in value if key != DISPLAYS} if isinstance(value, dict) else {SPREAD: value}
 
 
 def _texts(value: Value) -> list[str]:
@@ -77,38 +103,23 @@ class _Call:
         elif SPREAD in arguments:
             line = next((leaf.line for leaf in leaves(arguments[SPREAD]) if isinstance(leaf, Unknown)), 0)
             manifest.deferred = Location(manifest.path, line)
-        self._add_list(arguments.get("install_requires", []), "runtime", None)
-        self._add_list(arguments.get("setup_requires", []), "build", None)
-        self._add_list(arguments.get("tests_require", []), "dev", "test")
-        self._read_extras()
+        for _, value, scope, group, marker in requirement_lists(arguments):
+            self._add_list(value, scope, group, marker)
+        extras = _table(arguments, "extras_require")
+        unknown = [one for one in leaves(extras.get(SPREAD, [])) if isinstance(one, Unknown)]
+        if unknown and len(extras) == 1:
+            manifest.computed_extras = Location(manifest.path, unknown[0].line)
         self._read_entry_points()
         self._read_layout()
 
     def _strings(self, key: str) -> list[str]:
         return _texts(self._arguments.get(key, []))
 
-    def _table(self, key: str) -> dict[str, Value]:
-        value = self._arguments.get(key, {})
-        return value if isinstance(value, dict) else {SPREAD: value}
-
     def _lines(self, text: Text) -> list[tuple[Location, str]]:
         lines = logical_lines(text.value)
-        return [(Location(self._manifest.path, text.line + number - 1), line) for number, line in lines]
+        return [(Location(self._manifest.path, text.line + number - 1), line) for number, _, line in lines]
 
-    def _read_extras(self) -> None:
-        extras = self._table("extras_require")
-        if list(extras) == [SPREAD] and (
-            unknown := [one for one in leaves(extras[SPREAD]) if isinstance(one, Unknown)]
-        ):
-            self._manifest.computed_extras = Location(self._manifest.path, unknown[0].line)
-        for key, value in extras.items():
-            extra, _, marker = key.partition(":")  # the older way to write a marker
-            if key == SPREAD:
-                self._add_list(value, "extra", None)
-            else:
-                self._add_list(value, extra_scope(extra) if extra else "runtime", normalise(extra) or None, marker)
-
-    def _add_list(self, value: Value, scope: Scope, group: str | None, marker: str = "") -> None:
+    def _add_list(self, value: Value, scope: Scope, group: str | None, marker: str) -> None:
         manifest = self._manifest
         for leaf in leaves(value):
             if isinstance(leaf, Text):
@@ -119,7 +130,7 @@ class _Call:
             at = Location(manifest.path, leaf.line if isinstance(leaf, Unknown) else 0)
             if isinstance(leaf, Unknown) and (file := self._file_behind(leaf)):
                 add_file(self._root, manifest, file, at, scope, group)
-            elif scope == "runtime":
+            elif scope == "runtime" and not isinstance(leaf, Display):
                 manifest.computed.append(at)
 
     def _file_behind(self, value: Unknown) -> str | None:
@@ -134,7 +145,7 @@ class _Call:
         return None
 
     def _read_entry_points(self) -> None:
-        for group, value in self._table("entry_points").items():
+        for group, value in _table(self._arguments, "entry_points").items():
             for text in (leaf for leaf in leaves(value) if isinstance(leaf, Text)):
                 for at, line in self._lines(text):
                     name, _, target = line.partition("=")
@@ -145,7 +156,9 @@ class _Call:
 
     def _read_layout(self) -> None:
         manifest = self._manifest
-        folders = {name: text for name, value in self._table("package_dir").items() for text in _texts(value)}
+        folders = {
+            name: text for name, value in _table(self._arguments, "package_dir").items() for text in _texts(value)
+        }
         packages = leaves(self._arguments.get("packages", []))
         add_setuptools_layout(manifest, folders, _texts(packages) + self._strings("py_modules"))
         manifest.programs += [paths.join(self._folder, script) for script in self._strings("scripts")]

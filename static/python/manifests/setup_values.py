@@ -21,8 +21,16 @@ class Unknown(NamedTuple):
     call: ast.Call | None = None
 
 
-Value: TypeAlias = "Text | Unknown | list[Value] | dict[str, Value]"
+class Display(NamedTuple):
+    """A literal list or dict that went into a value, which is where an editor can change that value."""
+
+    node: ast.List | ast.Tuple | ast.Set | ast.Dict
+    certain: bool = True  # False when it is used only under a condition
+
+
+Value: TypeAlias = "Text | Unknown | Display | list[Value] | dict[str, Value]"
 SPREAD = "**"  # the key under which a dict keeps the part of it that is unknown
+DISPLAYS = "{}"  # and the one under which it keeps its own displays
 
 _SAME_ITEMS = ("list", "tuple", "set", "sorted", "frozenset")
 _SAME_TEXT = ("split", "splitlines", "strip", "copy")
@@ -37,7 +45,8 @@ class Values:
         self._aliases = {"setup"} | {
             node.asname for node in ast.walk(module) if isinstance(node, ast.alias) and node.name == "setup"
         }
-        self.setup_calls: list[dict[str, Value]] = []  # the keyword arguments of each
+        self.setup_calls: list[tuple[ast.Call, dict[str, Value]]] = []  # each with its keyword arguments
+        self._is_certain = True
         self._run(module.body, conditional=False)
         for function in self._functions.values():
             if not self.setup_calls:
@@ -52,13 +61,13 @@ class Values:
             case ast.Name(id=name) if name in self._names:
                 return self._names[name]
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-                return [leaf for item in items for leaf in leaves(self.of(item))][:_MOST_ITEMS]
+                return [Display(node), *(leaf for item in items for leaf in leaves(self.of(item)))][:_MOST_ITEMS]
             case ast.Starred(value=inner):
                 return self.of(inner)
             case ast.Dict(keys=keys, values=values):
-                return self._dict([self._key(key) if key else None for key in keys], values)
+                return self._dict([self._key(key) if key else None for key in keys], values) | {DISPLAYS: Display(node)}
             case ast.IfExp(body=left, orelse=right):
-                return _merged(self.of(left), self.of(right))
+                return _uncertain(_merged(self.of(left), self.of(right)))
             case ast.BinOp(left=left, op=ast.Add() | ast.BitOr(), right=right):
                 return self._sum(self.of(left), self.of(right), node)
             case ast.Subscript(value=holder, slice=key):
@@ -74,19 +83,19 @@ class Values:
             match statement:
                 case ast.Assign(targets=targets, value=value):
                     for target in targets:
-                        self._assign(target, self.of(value), merge=conditional)
+                        self._assign(target, self._as_reached(self.of(value)), merge=conditional)
                 case ast.AnnAssign(target=target, value=ast.expr() as value):
-                    self._assign(target, self.of(value), merge=conditional)
+                    self._assign(target, self._as_reached(self.of(value)), merge=conditional)
                 case ast.AugAssign(target=target, value=value):
-                    self._assign(target, _merged(self.of(target), self.of(value)), merge=False)
+                    self._extend(target, self.of(value))
                 case ast.Expr(
                     value=ast.Call(
                         func=ast.Attribute(value=target, attr="append" | "extend" | "insert" | "add"), args=[*_, value]
                     )
                 ):
-                    self._assign(target, _merged(self.of(target), self.of(value)), merge=False)
+                    self._extend(target, self.of(value))
                 case ast.Expr(value=ast.Call(func=ast.Attribute(value=target, attr="update")) as call):
-                    self._assign(target, _merged(self.of(target), self._arguments(call)), merge=False)
+                    self._extend(target, self._arguments(call))
                 case ast.Expr(value=ast.Call() as call) | ast.Return(value=ast.Call() as call):
                     self._call(call)
                 case ast.With(items=items, body=inner):
@@ -96,12 +105,23 @@ class Values:
                     self._run(inner, conditional=conditional)
                 case ast.For(target=target, iter=source, body=inner):
                     self._assign(target, self._unknown(source), merge=False)
-                    self._run(inner, conditional=True)
-                case ast.If(body=inner, orelse=other):
-                    self._run(inner + other, conditional=True)
+                    self._branch(inner)
+                case ast.If(test=test, body=inner, orelse=other):
+                    self._branch(inner + other, is_taken=getattr(getattr(test, "left", None), "id", "") == "__name__")
                 case ast.Try(body=inner, handlers=handlers, orelse=other, finalbody=last):
                     rescue = [line for handler in handlers for line in handler.body]
-                    self._run(inner + rescue + other + last, conditional=True)
+                    self._branch(inner + rescue + other + last)
+
+    def _branch(self, body: list[ast.stmt], *, is_taken: bool = False) -> None:
+        outer, self._is_certain = self._is_certain, self._is_certain and is_taken
+        self._run(body, conditional=True)
+        self._is_certain = outer
+
+    def _as_reached(self, value: Value) -> Value:
+        return value if self._is_certain else _uncertain(value)
+
+    def _extend(self, target: ast.expr, value: Value) -> None:
+        self._assign(target, _merged(self.of(target), self._as_reached(value)), merge=False)
 
     def _assign(self, target: ast.expr, value: Value, *, merge: bool) -> None:
         if isinstance(target, ast.Name):
@@ -111,7 +131,8 @@ class Values:
             value = dict(value) if isinstance(value, dict) else value  # so that no table comes to hold itself
         else:
             return
-        table[key] = _merged(table[key], value) if merge and key in table else value
+        # Where a branch gives another value, neither is sure to be used.
+        table[key] = _merged(_uncertain(table[key]), value) if merge and key in table else value
 
     def _key(self, node: ast.expr) -> str:
         key = self.of(node)
@@ -136,7 +157,7 @@ class Values:
     def _call(self, call: ast.Call) -> Value:
         name = called_name(call)
         if name in self._aliases and name not in self._functions:
-            self.setup_calls.append(self._arguments(call))
+            self.setup_calls.append((call, self._arguments(call)))
         elif name == "dict":
             return self._arguments(call)
         elif name in _SAME_ITEMS and len(call.args) == 1:
@@ -158,7 +179,7 @@ class Values:
             return self._unknown(call)
         result = self.of(returned[0])
         for node in returned[1:]:
-            result = _merged(result, self.of(node))
+            result = _uncertain(_merged(result, self.of(node)))
         return result
 
     def _unknown(self, node: ast.expr) -> Unknown:
@@ -193,6 +214,15 @@ def _merged(left: Value, right: Value) -> Value:
     if isinstance(left, dict) or isinstance(right, dict):
         return _merged({SPREAD: left}, right) if isinstance(right, dict) else _merged(left, {SPREAD: right})
     return (leaves(left) + leaves(right))[:_MOST_ITEMS]
+
+
+def _uncertain(value: Value, depth: int = 2) -> Value:
+    """A dict is changed in place, since it may have other names."""
+    if isinstance(value, dict) and depth:
+        value.update({key: _uncertain(inner, depth - 1) for key, inner in value.items()})
+    elif isinstance(value, list):
+        return [_uncertain(leaf, 0) for leaf in value]
+    return Display(value.node, False) if isinstance(value, Display) else value
 
 
 def _in_order(node: ast.AST) -> Iterator[ast.AST]:

@@ -17,7 +17,7 @@ def test_an_element_is_placed_in_characters():
 def test_each_line_of_an_ini_value_has_its_own_place():
     text = "[a]\nx = six\n[b]\nKey =\n  six  \n\n  # six\n  six\n"
     lines = parse_ini("setup.cfg", text)["b"]["key"]
-    assert [(line.number, line.text) for line in lines] == [(4, ""), (5, "six"), (8, "six")]
+    assert [(line.line, line.text) for line in lines] == [(4, ""), (5, "six"), (8, "six")]
     assert [text[slice(*line.span)] for line in lines] == ["", "six", "six"]
 
 

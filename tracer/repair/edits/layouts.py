@@ -47,6 +47,8 @@ class Rows:
 
     def insert(self, index: int, text: str, comment: str = "") -> None:
         document = self.document
+        if index and document.text[: self.items[index - 1].end].rstrip("\n").endswith("\\"):
+            index -= 1  # the backslash would join the new line to that item
         if not self.items and self.below is None:
             document.append(self.prefix + text + comment)
         elif not self.items:

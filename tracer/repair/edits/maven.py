@@ -1,17 +1,18 @@
 """Adds and removes the dependencies of a pom.xml."""
 
 from collections.abc import Iterator
+from html import escape
 
+from depgap.static.formats.xml_file import Element, parse_xml
 from depgap.static.java.family import Family
 from depgap.static.java.poms import Poms
 from depgap.static.java.table import suggested_version
 from depgap.static.project import Reading
 from depgap.static.records import Claim
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
-from depgap.tracer.repair.edits import xml_spans
+from depgap.tracer.repair.edits import xml_editor
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.layouts import place
-from depgap.tracer.repair.edits.xml_spans import Node
 
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
 # Spring Boot's parent and BOM give the versions of these groups.
@@ -41,7 +42,7 @@ class _Pom:
         if self._family.own.tool != "maven":
             raise CannotEdit(f"{self._path} is a program, and depgap does not edit it")
         self._document = documents.open(self._path)
-        root = self._root()
+        self._root = root = parse_xml(self._document.legible, self._path)
         self._unit = (self._document.indent_at(root.children[0].start) if root.children else "") or "    "
         poms = Poms.of(reading.project.tree)
         self._lineage = [pom.xml for pom in poms.lineage(poms.load(self._path))]
@@ -60,37 +61,33 @@ class _Pom:
             self._declare(change, narrow[0].spec if narrow else None)
 
     def remove(self, name: str) -> None:
-        nodes: dict[int, Node] = {}
+        nodes: dict[int, Element] = {}
         for claim in (one for one in self._reading.claims if one.name == name and one.scope == "runtime"):
             found = list(self._elements(claim))
             if not found:
                 raise CannotEdit(f"{name} is inherited from {claim.location}, where other modules may rely on it")
             nodes |= {node.start: node for node in found if node.value("scope") != "test"}
         for start in sorted(nodes, reverse=True):
-            xml_spans.remove(self._document, nodes[start])
+            xml_editor.remove(self._document, nodes[start])
 
-    def _root(self) -> Node:
-        return xml_spans.scan(self._document.text)
-
-    def _elements(self, claim: Claim) -> Iterator[Node]:
+    def _elements(self, claim: Claim) -> Iterator[Element]:
         """A repeated dependency gives one claim, so all its elements in the same list count."""
-        root = self._root()
-        for holder in (*root.all("dependencies"), *root.all("profiles/profile/dependencies")):
+        for holder in (*self._root.all("dependencies"), *self._root.all("profiles/profile/dependencies")):
             nodes = holder.all("dependency") if claim.location.path == self._path else []
-            on_line = [node for node in nodes if self._document.line_number(node.start) == claim.location.line]
+            on_line = [node for node in nodes if node.line == claim.location.line]
             named = [node for node in on_line if _name(node) == claim.name]
             written = [_name(node) for node in named or on_line if named or "${" in _name(node)]
             if len(set(written)) == 1:
                 yield from (node for node in nodes if _name(node) == written[0])
 
-    def _widen(self, node: Node, name: str) -> None:
+    def _widen(self, node: Element, name: str) -> None:
         scopes = node.all("scope")
         if scopes and not self._managed_scope(name):
-            xml_spans.remove(self._document, scopes[0])
+            xml_editor.remove(self._document, scopes[0])
         elif scopes:
             self._document.splice(scopes[0].inner_start, scopes[0].inner_end, "compile")
         else:
-            xml_spans.insert(self._document, node, len(node.children), ["<scope>compile</scope>"], self._unit)
+            xml_editor.insert(self._document, node, len(node.children), ["<scope>compile</scope>"], self._unit)
 
     def _declare(self, change: Add, inherited_version: str | None) -> None:
         group, _, artifact = change.name.partition(":")
@@ -100,17 +97,21 @@ class _Pom:
         is_managed = change.spec == "" or self._is_managed(change.name)
         version = None if is_managed else inherited_version or self._version(change)
         fields = {"groupId": group, "artifactId": artifact, "version": version, "scope": scope}
-        lines = ["<dependency>", *(f"\t<{tag}>{text}</{tag}>" for tag, text in fields.items() if text), "</dependency>"]
-        root = self._root()
+        lines = [
+            "<dependency>",
+            *(f"\t<{tag}>{escape(text)}</{tag}>" for tag, text in fields.items() if text),
+            "</dependency>",
+        ]
+        root = self._root
         if holders := root.all("dependencies"):
             index = place([_name(node) for node in holders[0].children], change.name, lambda name: name.split(":"))
-            xml_spans.insert(self._document, holders[0], index, lines, self._unit)
+            xml_editor.insert(self._document, holders[0], index, lines, self._unit)
         else:
             index = next(
                 (n for n, node in enumerate(root.children) if node.tag in _AFTER_DEPENDENCIES), len(root.children)
             )
             wrapped = ["<dependencies>", *(f"\t{line}" for line in lines), "</dependencies>"]
-            xml_spans.insert(self._document, root, index, wrapped, self._unit)
+            xml_editor.insert(self._document, root, index, wrapped, self._unit)
 
     def _version(self, change: Add) -> str:
         if change.name in self._family.siblings:
@@ -130,7 +131,7 @@ class _Pom:
     def _managed(self, name: str) -> list[str]:
         """The scope that each management entry for this artifact gives."""
         entries = (one for xml in self._lineage for one in xml.all("dependencyManagement/dependencies/dependency"))
-        return [one.value("scope") for one in entries if f"{one.value('groupId')}:{one.value('artifactId')}" == name]
+        return [one.value("scope") for one in entries if _name(one) == name]
 
     def _managed_scope(self, name: str) -> bool:
         return any(scope not in ("", "compile") for scope in self._managed(name))
@@ -142,5 +143,5 @@ class _Pom:
         return bool(self._managed(name)) or (has_boot and name.partition(":")[0] in _MANAGED_BY_BOOT)
 
 
-def _name(node: Node) -> str:
+def _name(node: Element) -> str:
     return f"{node.value('groupId')}:{node.value('artifactId')}"

@@ -7,17 +7,11 @@ from depgap.static.debian.declared import system_claims
 from depgap.static.formats.spans import Span
 from depgap.static.project import Project
 from depgap.static.records import Location
+from depgap.static.settings import find_settings
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document, Documents
 from depgap.tracer.repair.edits.layouts import Rows, place
 from depgap.tracer.repair.edits.toml_editor import TomlEditor, quoted
-
-_SETTING = "system-packages"
-_SETTINGS = (
-    ("depgap.toml", (_SETTING,)),
-    ("depgap.toml", ("tool", "depgap", _SETTING)),
-    ("pyproject.toml", ("tool", "depgap", _SETTING)),
-)
 
 
 def add_system(project: Project, documents: Documents, name: str) -> None:
@@ -25,14 +19,11 @@ def add_system(project: Project, documents: Documents, name: str) -> None:
         raise CannotEdit(f"{name!r} is not the name of a Debian package")
     if any(claim.name == name for claim in system_claims(project)):
         return
-    for file, keys in _SETTINGS:
-        path = paths.join(project.path, file)
-        if paths.holds(project.tree.files, path) and _SETTING in (document := documents.open(path)).text:
-            editor = TomlEditor(document)
-            if editor.pair(keys):
-                _add_to_setting(editor, keys, name)
-                return
-    _add_to_list(documents.open(paths.join(project.path, "apt.txt")), name)
+    toml, table = find_settings(project.tree, project.path) or (None, ())
+    if toml and toml.get(*table, "system-packages") is not None:
+        _add_to_setting(TomlEditor(documents.open(toml.path)), (*table, "system-packages"), name)
+    else:
+        _add_to_list(documents.open(paths.join(project.path, "apt.txt")), name)
 
 
 def remove_listed(documents: Documents, at: Location, name: str) -> None:
@@ -50,11 +41,10 @@ def remove_listed(documents: Documents, at: Location, name: str) -> None:
 
 
 def _add_to_setting(editor: TomlEditor, keys: tuple[str, ...], name: str) -> None:
-    if (pair := editor.pair(keys)) and pair.value.items is None:  # one string stands for an array of one
-        editor.put(keys, f"[{editor.source(pair.value.span)}]")
-    layout, items = editor.array(keys)
-    quote = editor.view[items[0].span.start] if items else editor.quote
-    layout.insert(place([item.string or "" for item in items], name), quoted(name, quote))
+    if isinstance(editor.toml.get(*keys), str):  # one string stands for an array of one
+        editor.put(keys, f"[{editor.source(keys)}]")
+    quote = editor.source((*keys, "0"))[:1] or editor.quote
+    editor.array(keys).insert(place(editor.toml.strings(*keys), name), quoted(name, quote))
 
 
 def _add_to_list(document: Document, name: str) -> None:

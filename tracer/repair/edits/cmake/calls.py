@@ -1,19 +1,12 @@
-"""Where the commands of a CMake file and their arguments stand, and how an argument goes in or out."""
+"""The commands of a CMake document, and how a command or an argument goes in or out."""
 
 import re
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
-from depgap.static.cpp.cmake.syntax import OPENERS, TOKEN
+from depgap.static.cpp.cmake.syntax import OPENERS, Argument, commands_in
 from depgap.tracer.repair.edits.document import Document
 
 _REST_OF_LINE = re.compile(r"[ \t]*(?:#(?!\[=*\[).*)?$", re.M)
-
-
-class Word(NamedTuple):
-    text: str  # without its quotes
-    start: int
-    end: int
 
 
 @dataclass
@@ -21,9 +14,9 @@ class Call:
     document: Document
     name: str  # in lower case
     start: int
-    end: int = 0
-    blocks: tuple[tuple[str, int], ...] = ()  # the kind and the start of each branch or loop around it
-    words: list[Word] = field(default_factory=list)
+    end: int
+    words: list[Argument]
+    blocks: tuple[tuple[str, int], ...]  # the kind and the start of each branch or loop around it
 
     @property
     def texts(self) -> list[str]:
@@ -63,23 +56,15 @@ class Call:
 
 
 def calls_in(document: Document) -> list[Call]:
-    """The text must be valid CMake."""
     calls: list[Call] = []
     blocks: list[tuple[str, int]] = []
-    depth = 0
-    for token in (token for token in TOKEN.finditer(document.text) if token[0].strip() and token[0][0] != "#"):
-        if token[0] in "()" and calls:
-            depth += 1 if token[0] == "(" else -1
-            calls[-1].end = token.end()
-        elif depth:
-            calls[-1].words.append(Word(token[0].strip('"'), *token.span()))
-        else:
-            name = token[0].lower()
-            if name in ("else", "elseif") or (name.startswith("end") and name[3:] in OPENERS):
-                del blocks[-1:]
-            calls.append(Call(document, name, token.start(), blocks=tuple(blocks)))
-            if calls[-1].opens_block:
-                blocks.append((name, token.start()))
+    for command in commands_in(document.path, document.text):
+        name = command.name
+        if name in ("else", "elseif") or (name.startswith("end") and name[3:] in OPENERS):
+            del blocks[-1:]
+        calls.append(Call(document, name, command.start, command.end, command.arguments, tuple(blocks)))
+        if calls[-1].opens_block:
+            blocks.append((name, command.start))
     return calls
 
 

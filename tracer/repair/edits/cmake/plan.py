@@ -34,6 +34,7 @@ def _cmake_files(reading: Reading, stated: Declared, documents: Documents) -> li
         documents.open(path)
         for path in stated.build.texts
         if (paths.name_of(path) == "CMakeLists.txt" or path.endswith(".cmake"))
+        and path not in stated.build.broken
         and paths.is_within(path, folder)
         and "vendored" not in aside_kinds(paths.parent(paths.relative(path, folder)))
     ]

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from depgap.static.cpp.cmake.syntax import Argument
 from depgap.static.cpp.debian_names import component_packages
 from depgap.static.cpp.declared import Dependency
 from depgap.static.cpp.wants import Want
 from depgap.static.debian.cmake_names import FINDABLE
 from depgap.tracer.repair.changes import CannotEdit
-from depgap.tracer.repair.edits.cmake.calls import Call, Word, calls_in, cut
+from depgap.tracer.repair.edits.cmake.calls import Call, calls_in, cut
 from depgap.tracer.repair.edits.document import Document
 
 _RESULTS = (
@@ -30,7 +31,7 @@ _KEYWORDS = re.compile(r"PRIVATE|PUBLIC|INTERFACE|SYSTEM|BEFORE|AFTER|REQUIRED|Q
 @dataclass
 class _Doomed:
     calls: list[Call] = field(default_factory=list)
-    words: list[Word] = field(default_factory=list)
+    words: list[Argument] = field(default_factory=list)
     references: list[str] = field(default_factory=list)  # patterns for the targets and variables that go
 
 
@@ -109,8 +110,7 @@ def _cuts(call: Call, doomed: _Doomed) -> Iterator[tuple[int, int]]:
         ):
             words.append(word)
         elif call.name != "message" and re.search(rf"(?i)(?<![\w/.-])(?:{reference})(?![\w/.-])", word.text):
-            line = call.document.line_number(word.start)
-            raise CannotEdit(f"{call.document.path}:{line}: {call.name}() still relies on {word.text}")
+            raise CannotEdit(f"{call.document.path}:{word.line}: {call.name}() still relies on {word.text}")
     rest = [word for word in call.words[first:] if word not in words and not _KEYWORDS.fullmatch(word.text)]
     if is_doomed or (words and not rest and call.name in _LISTS and call.name != "set"):
         yield call.start, call.end

@@ -4,15 +4,18 @@ import json
 import re
 from collections.abc import Sequence
 
+from yaml import Node
+
 from depgap.static import paths
+from depgap.static.formats.yaml_file import member, parse_yaml, span_of
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.node.workspace import PNPM_WORKSPACE, Workspace, manager_of
 from depgap.static.project import Tree
 from depgap.tracer.repair.edits.document import Document, Documents
+from depgap.tracer.repair.edits.json_editor import JsonEditor
 from depgap.tracer.repair.edits.layouts import Rows, place
-from depgap.tracer.repair.edits.node.json_editor import JsonEditor
 from depgap.tracer.repair.edits.node.ranges import with_ceiling
-from depgap.tracer.repair.edits.yaml_spans import compose, layout_of, member, span_of
+from depgap.tracer.repair.edits.yaml_editor import layout_of
 
 _FIRST_WITHOUT_OWN_KEY = 11  # from this version on, pnpm ignores the `pnpm` key of package.json
 
@@ -42,23 +45,27 @@ def override(tree: Tree, workspace: Workspace, documents: Documents, name: str, 
 
 def _has_settings_in_yaml(root: Manifest, settings: Document) -> bool:
     version = re.match(r"pnpm@(\d+)", root.string("packageManager"))
-    if member(compose(settings), "overrides") or (version and int(version[1]) >= _FIRST_WITHOUT_OWN_KEY):
+    if _overrides_in(settings) or (version and int(version[1]) >= _FIRST_WITHOUT_OWN_KEY):
         return True
     # Before pnpm 10 that file held only the members and the catalogs.
     return "pnpm" not in root.data and re.search(r"(?m)^(?!packages|catalog)\w+:", settings.text) is not None
 
 
 def _in_yaml(document: Document, name: str, below: str) -> None:
-    if not member(compose(document), "overrides"):
+    if not _overrides_in(document):
         document.append("overrides:")
-    found = member(compose(document), "overrides")
+    found = _overrides_in(document)
     assert found, "it was just added"
     if present := member(found[1], name):
         if (spec := with_ceiling(name, str(present[1].value), below)) != present[1].value:
             document.splice(*span_of(present[1]), json.dumps(spec))
     else:
-        layout = layout_of(document, *found, "")
+        layout = layout_of(document, found, "")
         names = [str(key.value) for key, _ in found[1].value or ()]
         key = name if isinstance(layout, Rows) and name[0].isalpha() else json.dumps(name)
         layout.insert(place(names, name), f'{key}: "<{below}"')
-    compose(document)
+    _overrides_in(document)  # raises if the edit broke the file
+
+
+def _overrides_in(document: Document) -> tuple[Node, Node] | None:
+    return member(parse_yaml(document.path, document.legible), "overrides")

@@ -7,8 +7,8 @@ from depgap.static.node.workspace import Workspace, manager_of, workspace_of
 from depgap.static.project import Reading, Tree
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.json_editor import JsonEditor
 from depgap.tracer.repair.edits.layouts import place
-from depgap.tracer.repair.edits.node.json_editor import JsonEditor
 from depgap.tracer.repair.edits.node.overrides import override
 from depgap.tracer.repair.edits.node.ranges import range_like, with_ceiling
 

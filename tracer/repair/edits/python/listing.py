@@ -3,14 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from depgap.static.python.manifests.manifest import DependencyList, Notation
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Claim, Scope
+from depgap.static.records import Claim
+from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import place
-
-# pip stands for what only a requirements file can say, such as `-e path`.
-Notation = Literal["pep508", "pip", "poetry", "pipfile", "conda"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +20,7 @@ class Entry:
     text: str  # the requirement, or in a table the value
     bound: str | None = None  # as it is written; None where the entry names a source instead
     comment: str = ""
+    keys: tuple[str, ...] = ()  # of its value in a table
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +39,11 @@ class Wanted:
 class Listing(ABC):
     """Good for one edit, after which the file is read again."""
 
-    def __init__(self, path: str, scope: Scope, group: str | None = None) -> None:
-        self.path = path
-        self.scope = scope
-        self.group = group  # the extra, group or file name that says what it is for
+    def __init__(self, document: Document, listed: DependencyList) -> None:
+        self.document, self.path = document, document.path
+        self.notation, self.scope, self.group, self.keys = listed.notation, listed.scope, listed.group, listed.keys
+        self.items, self.exists = listed.items or [], listed.items is not None
         self.entries: Sequence[Entry] = ()
-        self.exists = True  # False when the first addition would create it
         self.takes_additions = True  # False when it holds only under a condition, or for one tool's environment
         self.refusal: str | None = None  # why it must not be touched
 

@@ -128,11 +128,7 @@ class _Package:
                 raise CannotEdit(f"{claim.location}: {self._name} is not in a literal list inside the audited folder")
 
     def _as_written(self, entry: Entry) -> Wanted:
-        # The reading's claim knows the markers and sources that a table spreads over several keys.
         claim = entry.claim
-        if entry.notation in ("poetry", "pipfile"):
-            same = (one for one in self._claims if one.location.path == claim.location.path and one.spec == claim.spec)
-            claim = next(same, claim)
         return Wanted(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source, entry)
 
     def _like_other_scopes(self, version: str | None) -> Wanted:

@@ -5,72 +5,40 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from depgap.static.formats.spans import Span
-from depgap.static.python.manifests.requirement import extra_scope
-from depgap.static.records import Scope
+from depgap.static.python.manifests.manifest import DependencyList, Manifest
+from depgap.static.python.manifests.setup_cfg import SetupConfig
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Rows, Unwritten
 from depgap.tracer.repair.edits.python.listing import Listing
-from depgap.tracer.repair.edits.python.strings import Item, StringListing
+from depgap.tracer.repair.edits.python.strings import StringListing
 
-_EXTRAS = "options.extras_require"
-_SECTION = re.compile(r"^\[(.+)\].*((?:\n(?!\[).*)*)", re.M)
-# A value goes on over indented lines, with blank lines and comments between them.
-_OPTION = re.compile(r"^([^\s#;\[][^=:\n]*?)[ \t]*[=:](.*(?:(?:\n[ \t]*(?:[#;].*)?)*\n[ \t]+[^\s#;].*)*)", re.M)
-_LINE = re.compile(r"[ \t]*([^\s#;].*?)(?:[ \t]+#.*|[ \t]*)$")
-# On one line a semicolon separates requirements, unless a marker follows it.
-_PART = re.compile(r"""[^\s;](?:[^;]|;(?=[^;]*["']))*""")
+_EXPECTED = (
+    DependencyList("pep508", "runtime", None, ("options", "install_requires")),
+    DependencyList("pep508", "dev", "dev", ("options.extras_require", "dev")),
+)
 
 
-def setup_cfg_listings(document: Document) -> Iterator[Listing]:
-    config = _Config(document)
-    is_setuptools = "options" in config.sections or "name" in config.options("metadata")
-    wanted: list[tuple[str, str, Scope, str | None]] = [("options", "install_requires", "runtime", None)]
-    wanted += [(_EXTRAS, extra, extra_scope(extra), extra) for extra in {**config.options(_EXTRAS), "dev": None}]
-    wanted += [("options", "tests_require", "dev", "test")] if "tests_require" in config.options("options") else []
-    for section, key, scope, group in wanted:
-        option = config.options(section).get(key)
-        if option is None and is_setuptools:
-            listing = StringListing(document, Unwritten(partial(config.create, section, key)), [], scope, group)
-            listing.exists = False
-            yield listing
-        elif option and not option[2].strip().startswith("file:"):
-            items = list(_items(document, option.start(2), option[2]))
-            layout = _Value(document, [item.span for item in items], option.start(2), config.indent)
-            yield StringListing(document, layout, items, scope, group)
+def setup_cfg_listings(document: Document, manifest: Manifest) -> Iterator[Listing]:
+    config = SetupConfig(document.path, document.text)
+    indented = re.search(r"[=:][ \t]*\n([ \t]+)\S", document.text)
+    indent = indented[1] if indented else "    "
 
-
-def _items(document: Document, start: int, value: str) -> Iterator[Item]:
-    for line in value.split("\n"):
-        if content := _LINE.match(document.text, start, start + len(line)):
-            for part in _PART.finditer(document.text, *content.span(1)):
-                text = part[0].rstrip()
-                yield Item(Span(part.start(), part.start() + len(text)), None if text.startswith("%(") else text)
-        start += len(line) + 1
-
-
-class _Config:
-    def __init__(self, document: Document) -> None:
-        self._document = document
-        self.sections = {found[1]: found for found in _SECTION.finditer(document.text)}
-        indented = re.search(r"[=:][ \t]*\n([ \t]+)\S", document.text)
-        self.indent = indented[1] if indented else "    "
-
-    def options(self, section: str) -> dict[str, re.Match[str]]:
-        found = (
-            _OPTION.finditer(self._document.text, *self.sections[section].span(2)) if section in self.sections else ()
-        )
-        return {(one[1].replace("-", "_") if section == "options" else one[1]).lower(): one for one in found}
-
-    def create(self, section: str, key: str, text: str) -> None:
-        lines = f"{key} =\n{self.indent}{text}"
-        if section in self.sections:
-            last = max(
-                (option.end() for option in self.options(section).values()), default=self.sections[section].start()
-            )
-            self._document.insert_below(last, lines)
+    def create(section: str, key: str, text: str) -> None:
+        lines = f"{key} =\n{indent}{text}"
+        if header := re.search(rf"(?m)^[ \t]*\[{re.escape(section)}\]", document.text):
+            ends = (value[-1].span.end for value in config.options(section).values())
+            document.insert_below(max(ends, default=header.start()), lines)
         else:
-            self._document.append("\n" * (not self._document.text.endswith("\n\n")) + f"[{section}]\n{lines}")
+            document.append("\n" * (not document.text.endswith("\n\n")) + f"[{section}]\n{lines}")
+
+    for listed in manifest.lists:
+        first = config.options(listed.keys[0])[listed.keys[1]][0]
+        after_key = len(document.text[: first.span.start].rstrip())
+        spans = [item.span for item in listed.items or ()]
+        yield StringListing(document, listed, _Value(document, spans, after_key, indent))
+    for listed in _EXPECTED if "options" in config.sections or manifest.name else ():
+        if listed.keys[1] not in config.options(listed.keys[0]):
+            yield StringListing(document, listed, Unwritten(partial(create, *listed.keys)))
 
 
 @dataclass(frozen=True)

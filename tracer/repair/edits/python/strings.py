@@ -2,13 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from depgap.static import paths
-from depgap.static.formats.spans import Span
-from depgap.static.python.manifests.requirement import is_url, normalise, parse_requirement
-from depgap.static.records import Location, Scope
+from depgap.static.python.manifests.manifest import DependencyList
+from depgap.static.python.manifests.requirement import is_url, normalise
+from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Layout
@@ -26,29 +23,12 @@ _EDITABLE = re.compile(r"^(?:-e|--editable)[\s=]*")
 _PIP_OPTION = re.compile(r"\s--(?=[a-z])")
 
 
-class Item(NamedTuple):
-    span: Span
-    text: str | None  # None for what is no requirement, such as an option or an included group
-
-
 class StringListing(Listing):
-    def __init__(
-        self,
-        document: Document,
-        layout: Layout,
-        items: Sequence[Item],
-        scope: Scope,
-        group: str | None = None,
-        *,
-        quote: str = "",  # for a first entry; empty where strings stand bare
-        pip_folder: str | None = None,  # where pip is started, for a list in pip's own syntax
-    ) -> None:
-        super().__init__(document.path, scope, group)
-        self._document = document
+    def __init__(self, document: Document, listed: DependencyList, layout: Layout, quote: str = "") -> None:
+        """`quote` is for a first entry, and is empty where strings stand bare."""
+        super().__init__(document, listed)
         self._layout = layout
-        self._items = items
-        self._pip_folder = pip_folder
-        self.entries = [self._entry(index, item.text) for index, item in enumerate(items) if item.text]
+        self.entries = [self._entry(index, item.claim) for index, item in enumerate(self.items) if item.claim]
         quotes = Counter((self._opening(entry)[1] or "")[:1] for entry in self.entries)
         self.quote = max(quotes, key=quotes.__getitem__, default=quote)
 
@@ -56,7 +36,7 @@ class StringListing(Listing):
         if any("--hash" in entry.text for entry in self.entries):
             raise CannotEdit(f"{self.path} gives a hash for each entry, and has no source to make it from")
         text, moved = self._spelled(wanted), wanted.moved
-        index = self.index_for(moved.label or wanted.name if moved else wanted.name, len(self._items))
+        index = self.index_for(moved.label or wanted.name if moved else wanted.name, len(self.items))
         self._layout.insert(index, quoted(text, self.quote) if self.quote else text, moved.comment if moved else "")
 
     def remove(self, entry: Entry) -> None:
@@ -65,24 +45,22 @@ class StringListing(Listing):
     def add_extra(self, entry: Entry, extra: str) -> None:
         head = self._head(entry)
         if head["extras"] is None:
-            self._document.splice(head.end("name"), head.end("name"), f"[{extra}]")
+            self.document.splice(head.end("name"), head.end("name"), f"[{extra}]")
             return
         comma = ", " if ", " in head["extras"] else "," if head["extras"].strip() else ""
         end = head.start("extras") + len(head["extras"].rstrip())
-        self._document.splice(end, end, comma + extra)
+        self.document.splice(end, end, comma + extra)
 
     def cap(self, entry: Entry, below: str) -> None:
         head = self._head(entry)
         if head["bound"]:
-            self._document.splice(*head.span("bound"), with_ceiling(head["bound"], below))
+            self.document.splice(*head.span("bound"), with_ceiling(head["bound"], below))
         else:
-            self._document.splice(head.end(), head.end(), self._attached(f"<{below}"))
+            self.document.splice(head.end(), head.end(), self._attached(f"<{below}"))
 
-    def _entry(self, index: int, text: str) -> Entry:
-        text = text.strip()
+    def _entry(self, index: int, claim: Claim) -> Entry:
+        text = self.items[index].text.strip()
         plain = _PIP_OPTION.split(_EDITABLE.sub("", text))[0].strip()
-        at = Location(self.path, self._document.line_number(self._items[index].span.start))
-        claim = parse_requirement(plain, at, self.scope, self.group, self._pip_folder or paths.parent(self.path))
         head = _HEAD.match(plain)
         comment = self._layout.comment(index)
         if head is None or normalise(head["name"]) != claim.name:
@@ -91,20 +69,20 @@ class StringListing(Listing):
         return Entry(claim, index, head["name"], "pep508" if plain == text else "pip", text, bound, comment)
 
     def _opening(self, entry: Entry) -> re.Match[str]:
-        found = _OPENING_QUOTE.match(self._document.text, *self._items[entry.index].span)
+        found = _OPENING_QUOTE.match(self.document.text, *self.items[entry.index].span)
         assert found, "the pattern matches the empty string"
         return found
 
     def _head(self, entry: Entry) -> re.Match[str]:
         """The name, extras and bound where they stand in the file, so that the rest keeps its escapes."""
-        head = _HEAD.match(self._document.text, self._opening(entry).end(), self._items[entry.index].span.end)
+        head = _HEAD.match(self.document.text, self._opening(entry).end(), self.items[entry.index].span.end)
         if head is None or head["name"] != entry.label:
             raise CannotEdit(f"{entry.claim.location}: the entry does not start with the package's name")
         return head
 
     def _spelled(self, wanted: Wanted) -> str:
         moved = wanted.moved
-        if moved and (moved.notation == "pep508" or (moved.notation == "pip" and self._pip_folder)):
+        if moved and moved.notation in ("pep508", self.notation):
             return moved.text if "--hash" not in moved.text else _PIP_OPTION.split(moved.text)[0].strip()
         text = wanted.name + (f"[{','.join(wanted.extras)}]" if wanted.extras else "")
         if wanted.source and not is_url(wanted.source):

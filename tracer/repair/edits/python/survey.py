@@ -1,32 +1,31 @@
 """Finds the lists of one Python project, and the one that a new entry belongs in."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.project import Reading
 from depgap.static.python.manifests.file_names import Format, format_of_chosen, scope_of_file
-from depgap.static.python.manifests.formats import read_manifest
+from depgap.static.python.manifests.formats import parse_manifest, read_manifest
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.records import Scope
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import CannotEdit
-from depgap.tracer.repair.edits.document import Document, Documents
+from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.layouts import Rows
 from depgap.tracer.repair.edits.python.conda import conda_listings
 from depgap.tracer.repair.edits.python.listing import Entry, Listing
-from depgap.tracer.repair.edits.python.requirements_txt import requirements_listing
 from depgap.tracer.repair.edits.python.setup_cfg import setup_cfg_listings
 from depgap.tracer.repair.edits.python.setup_py import setup_py_listings
-from depgap.tracer.repair.edits.python.toml_formats import pipfile_listings, pyproject_listings, script_listings
+from depgap.tracer.repair.edits.python.strings import StringListing
+from depgap.tracer.repair.edits.python.toml_formats import toml_listings
 
 _SCOPES: tuple[Scope, ...] = ("runtime", "extra", "dev")
-_METADATA: dict[Format, Callable[[Document], Iterator[Listing]]] = {
-    "pyproject": pyproject_listings,
-    "setup.cfg": setup_cfg_listings,
-    "setup.py": setup_py_listings,
-}
+_METADATA: tuple[Format, ...] = ("pyproject", "setup.cfg", "setup.py")
+# Among development lists of the same name, a tool's own comes before an extra.
+_DEVELOPMENT_KEYS = ("dependency-groups", "pdm", "uv", "rye", "group", "poetry", "hatch")
 _DEVELOPMENT_NAMES = (r"dev|devel|develop|development", r"local", r"(unit)?tests?|testing|pytest")
 
 
@@ -46,7 +45,7 @@ class Survey:
         for path in sorted({*self._manifests, *self._included}, key=self._precedence):
             if (real := self._documents.real_path(path)) not in seen and not self._is_copy(path):
                 seen.add(real)
-                listings = list(self._listings_in(path))
+                listings = sorted((one for one in self._listings_in(path) if one.scope != "build"), key=_order_in_file)
                 for listing in listings:
                     listing.refusal = listing.refusal or self._refusal(path)
                 found += listings
@@ -106,16 +105,20 @@ class Survey:
     def _listings_in(self, path: str) -> Iterator[Listing]:
         document = self._documents.open(path)
         kind = format_of_chosen(path) if path in self._manifests else "requirements"
-        if kind in _METADATA:
-            yield from _METADATA[kind](document)
-        elif kind == "script":
-            yield from script_listings(document)
-        elif kind == "pipfile":
-            yield from pipfile_listings(document)
+        if kind == "setup.py":
+            yield from setup_py_listings(document)
+            return
+        folder = self._project.path
+        manifest = parse_manifest(self._project.tree.root, path, document.legible, kind, self._scope_of(path), folder)
+        if kind == "requirements":
+            listed = manifest.lists[0]
+            yield StringListing(document, listed, Rows(document, [item.span for item in listed.items or ()]))
+        elif kind == "setup.cfg":
+            yield from setup_cfg_listings(document, manifest)
         elif kind == "conda":
-            yield from conda_listings(document, self._scope_of(path))
-        elif kind == "requirements":
-            yield requirements_listing(document, self._scope_of(path), self._project.path)
+            yield from conda_listings(document, manifest)
+        else:
+            yield from toml_listings(document, manifest, kind)
 
     def _scope_of(self, path: str) -> Scope:
         scopes = {claim.scope for claim in self._reading.claims if claim.location.path == path}
@@ -139,9 +142,8 @@ class Survey:
         return None
 
     def _precedence(self, path: str) -> tuple[int, str]:
-        kinds = list(_METADATA)
         kind = format_of_chosen(path)
-        return kinds.index(kind) if kind in kinds else len(kinds), path
+        return _METADATA.index(kind) if kind in _METADATA else len(_METADATA), path
 
     def _runtime_rank(self, listing: Listing) -> tuple[bool | int, ...]:
         relative = paths.relative(listing.path, self._project.path)
@@ -157,6 +159,11 @@ class Survey:
             relative not in ("requirements.txt", "requirements.in"),
             -self._included.count(listing.path),
         )
+
+
+def _order_in_file(listing: Listing) -> tuple[int, bool]:
+    ranks = (rank for rank, key in enumerate(_DEVELOPMENT_KEYS) if key in listing.keys)
+    return -1 if listing.scope == "runtime" else next(ranks, len(_DEVELOPMENT_KEYS)), "tests_require" in listing.keys
 
 
 def _development_rank(listing: Listing) -> tuple[int, int] | None:

@@ -1,55 +1,15 @@
-"""Where the elements of an XML document stand, and how one goes in or out."""
+"""Puts elements into an XML document and takes them out."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from depgap.static.formats.xml_file import Element
 from depgap.tracer.repair.edits.document import Document
 
-_MARKUP = re.compile(
-    r"<!--.*?-->|<!\[CDATA\[.*?\]\]>|<\?.*?\?>|<![^>]*>"
-    r"""|<(?P<closes>/?)(?P<tag>[^\s/>]+)(?:"[^"]*"|'[^']*'|[^>"'])*?(?P<empty>/?)>""",
-    re.DOTALL,
-)
 _REST_OF_LINE = re.compile(r"[ \t]*(?:<!--(?:(?!-->).)*-->[ \t]*)?$", re.M)
 
 
-@dataclass
-class Node:
-    tag: str
-    start: int
-    inner_start: int
-    inner_end: int = 0
-    end: int = 0
-    text: str = ""
-    children: list["Node"] = field(default_factory=list)
-
-    def all(self, path: str) -> list["Node"]:
-        found = [self]
-        for tag in path.split("/"):
-            found = [child for node in found for child in node.children if child.tag == tag]
-        return found
-
-    def value(self, tag: str) -> str:
-        return next((node.text for node in self.all(tag)), "")
-
-
-def scan(text: str) -> Node:
-    """The root element. The text must be well-formed."""
-    stack = [Node("", 0, 0)]
-    for markup in (found for found in _MARKUP.finditer(text) if found["tag"]):
-        if not markup["closes"]:
-            stack[-1].children.append(Node(markup["tag"].rpartition(":")[2], *markup.span()))
-            stack.append(stack[-1].children[-1])
-        if markup["closes"] or markup["empty"]:
-            node = stack.pop()
-            node.inner_end, node.end = markup.start() if markup["closes"] else markup.end(), markup.end()
-            if not node.children:
-                node.text = re.sub(r"(?s)<!--.*?-->", "", text[node.inner_start : node.inner_end]).strip()
-    return stack[0].children[0]
-
-
-def insert(document: Document, parent: Node, index: int, lines: Sequence[str], unit: str) -> None:
+def insert(document: Document, parent: Element, index: int, lines: Sequence[str], unit: str) -> None:
     """An element among the parent's children. Each tab that starts one of its lines stands for a level."""
     text, siblings = document.text, parent.children
     model = siblings[max(index - 1, 0)] if siblings else None
@@ -74,7 +34,7 @@ def insert(document: Document, parent: Node, index: int, lines: Sequence[str], u
         document.insert_below(after, "\n" * (is_spaced and index > 0) + block + "\n" * (is_spaced and index == 0))
 
 
-def remove(document: Document, node: Node) -> None:
+def remove(document: Document, node: Element) -> None:
     if document.starts_line(node.start) and _REST_OF_LINE.match(document.text, node.end):
         document.remove_lines(node.start, node.end)
     else:
