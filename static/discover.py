@@ -2,17 +2,21 @@
 
 import gc
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from depgap.static.findings import Finding
 from depgap.static import paths
-from depgap.static.errors import InputError, NoManifest
+from depgap.static.errors import InputError, NoManifest, UnsupportedManifest
 from depgap.static.findings import unreadable_manifest
-from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
+from depgap.static.loose import loose_projects, unjudged_finding, with_borrowed_claims
+from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
 from depgap.static.project import Project, Reading, Seen, Settings, Tree
 from depgap.static.settings import read_settings
 from depgap.static.shipping import aside_kinds
+from depgap.static.unread import with_unlisted
+from depgap.static.unsupported import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.walk import walk
 
 _NOTHING_SEEN = Seen()
@@ -33,15 +37,9 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     tree = walk(root)
     if manifest is not None:
         _require(manifest)
-        return [_chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))]
-    projects = [project for ecosystem in ECOSYSTEMS for project in _projects(tree, ecosystem)]
-    if not projects:
-        raise NoManifest(
-            f"no manifest found for the code in {path}",
-            "add one (requirements.txt, pyproject.toml, package.json, pom.xml, build.gradle, CMakeLists.txt), "
-            "name it with --manifest, or let `depgap fix` write it",
-        )
-    return sorted(projects, key=lambda one: (not one.shipped, bool(one.script), one.path != ".", one.path))
+        chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))
+        return [with_unlisted(chosen)]
+    return [with_unlisted(project) for project in _all_projects(tree, path)]
 
 
 def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
@@ -49,7 +47,10 @@ def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        return descriptor_of(project.ecosystem).read(project, seen)
+        reading = descriptor_of(project.ecosystem).read(project, seen)
+        if project.importers and any(site.origin == "missing" for site in reading.imports):
+            return with_borrowed_claims(reading, [read(importer) for importer in project.importers])
+        return reading
     except InputError as error:
         if project.shipped:
             raise
@@ -112,8 +113,91 @@ def _find_manifests(tree: Tree, ecosystem: str, settings: _SettingsByFolder) -> 
     }
 
 
-def _projects(tree: Tree, ecosystem: str) -> Iterator[Project]:
-    settings = _SettingsByFolder(tree, ecosystem)
+def _all_projects(tree: Tree, shown: Path) -> list[Project]:
+    """Every source file ends up in a project, or in a finding that says it was not judged."""
+    settings = {ecosystem: _SettingsByFolder(tree, ecosystem) for ecosystem in ECOSYSTEMS}
+    projects = [project for ecosystem in ECOSYSTEMS for project in _projects(tree, ecosystem, settings[ecosystem])]
+    folders = (*(each["."] for each in settings.values()), *(project.settings for project in projects))
+    excluded = tuple({glob: None for each in folders for glob in each.exclude})
+    files = [file for file in tree.files if not paths.matches(file, excluded)] if excluded else tree.files
+    loose = {ecosystem: _loose_source(files, ecosystem, projects) for ecosystem in ECOSYSTEMS}
+    unsupported = find_unsupported(tree, files, projects, [file for each in loose.values() for file in each])
+    placed = {file for one in unsupported for file in one.sources}
+    if not projects:
+        others = [file for each in loose.values() for file in each if file not in placed]
+        raise _nothing_to_judge(tree, shown, unsupported, others)
+
+    hosts = {project.path for project in projects if not project.script}
+    hosts.update(paths.parent(file) for one in unsupported for file in one.manifests)
+    declaring = list(projects)
+    unread: list[Finding] = []
+    for ecosystem, sources in loose.items():
+        sources = [file for file in sources if file not in placed]
+        found = loose_projects(tree, ecosystem, sources, declaring, hosts, settings[ecosystem].__getitem__)
+        judged = {file for project in found for file in project.files}
+        unread += unjudged_finding(ecosystem, [file for file in sources if file not in judged])
+        projects += found
+    projects = _with_products(projects, hosts, unsupported)
+    if unsupported:
+        mainly = is_mainly(tree, unsupported, list(_shipped_source(projects)))
+        unread += unsupported_findings(unsupported, mainly)
+    projects.sort(key=lambda one: (not one.shipped, not one.manifests, bool(one.script), one.path != ".", one.path))
+    return [replace(projects[0], unread=tuple(unread)), *projects[1:]]
+
+
+def _loose_source(files: Sequence[str], ecosystem: str, projects: Sequence[Project]) -> list[str]:
+    keys = {project.script or project.path for project in projects if project.ecosystem == ecosystem}
+    suffixes = descriptor_of(ecosystem).suffixes
+    sources = [] if "." in keys else [file for file in files if file.endswith(suffixes)]
+    return [file for file in sources if file not in keys and paths.nearest_above(file, keys) is None]
+
+
+def _shipped_source(projects: Sequence[Project]) -> Iterator[str]:
+    for project in projects:
+        suffixes = descriptor_of(project.ecosystem).suffixes
+        for file in project.files if project.shipped else ():
+            if file.endswith(suffixes) and not aside_kinds(paths.parent(paths.relative(file, project.path))):
+                yield file
+
+
+def _with_products(projects: list[Project], hosts: set[str], unsupported: list[Unsupported]) -> list[Project]:
+    """A name such as `dev` sets a folder aside from a product. Where there is none, the folder holds the product."""
+    if all(project.shipped for project in projects):
+        return projects
+    has_product = any(_shipped_source(projects)) or any(one.sources for one in unsupported)
+    # With no product, the folders that are likeliest to hold it.
+    kinds = {
+        kind for project in projects for kind in aside_kinds(project.path)[:1] if not paths.is_hidden(project.path)
+    }
+    likeliest = next((kind for kind in ("helpers", "examples", "tests", "docs") if kind in kinds), None)
+
+    def is_product(project: Project) -> bool:
+        reasons = aside_kinds(project.path)
+        if paths.is_hidden(project.path) or len(set(reasons)) > 1:
+            return False
+        if not has_product:
+            return reasons[0] == likeliest
+        # One of several, such as tools/importer beside services/api, unless it lies inside another project.
+        is_peer = paths.nearest_above(project.path, hosts) is None and not aside_kinds(paths.name_of(project.path))
+        return reasons[0] == "helpers" and is_peer
+
+    return [one if one.shipped or not is_product(one) else replace(one, shipped=True) for one in projects]
+
+
+def _nothing_to_judge(tree: Tree, shown: Path, unsupported: list[Unsupported], others: list[str]) -> InputError:
+    listed = [one for one in unsupported if one.manifests] or unsupported
+    named = "".join(f"; {describe(one)}" for one in listed)
+    if named and (not others or is_mainly(tree, unsupported, others)):
+        languages = ", ".join(descriptor.words.language for descriptor in descriptors().values())
+        return UnsupportedManifest(f"nothing in {shown} can be audited{named}", f"depgap reads {languages}.")
+    return NoManifest(
+        f"no manifest found for the code in {shown}{named}",
+        "add one (requirements.txt, pyproject.toml, package.json, pom.xml, build.gradle, CMakeLists.txt), "
+        "name it with --manifest, or let `depgap fix` write it",
+    )
+
+
+def _projects(tree: Tree, ecosystem: str, settings: _SettingsByFolder) -> Iterator[Project]:
     found = _find_manifests(tree, ecosystem, settings)
     files = _files_by_project(tree, found) if found else {}
     for key, manifests in found.items():

@@ -20,3 +20,7 @@ class InputError(DepgapError):
 
 class NoManifest(InputError):
     """The folder has nothing to judge."""
+
+
+class UnsupportedManifest(InputError):
+    """The folder is a project of a kind that depgap cannot read."""

@@ -32,6 +32,7 @@ UNREADABLE = Rule("DG401", "unreadable")
 UNKNOWN_CLAIMS = Rule("DG402", "unknown-claims")
 UNUSED_IGNORE = Rule("DG403", "unused-ignore")
 STALE_LOCK = Rule("DG404", "stale-lock")
+NOT_JUDGED = Rule("DG405", "not-judged")
 NOT_ALLOWED = Rule("DG501", "not-allowed")
 
 RULES = tuple(value for value in list(globals().values()) if isinstance(value, Rule))

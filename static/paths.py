@@ -49,6 +49,10 @@ def relative(path: str, folder: str) -> str:
     return path.removeprefix(folder + "/")
 
 
+def is_hidden(path: str) -> bool:
+    return path != "." and "/." in f"/{path}"
+
+
 def is_private(path: str) -> bool:
     """Whether it is where people keep passwords: a `.env` file, or anything of git's own."""
     name = name_of(path)

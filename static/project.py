@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, Import, Location, Mention, Package
@@ -41,6 +41,15 @@ class Settings:
     allowed: tuple[str, ...] | None = None  # globs of the packages that it may depend on; None allows all
 
 
+class Unlisted(NamedTuple):
+    """A place that may hold source, and that the walk could not look into."""
+
+    path: str  # "." when it could be anywhere
+    reason: str
+    may_be_folder: bool = True
+    is_own: bool = False  # known to be a part of the repository, unlike a submodule or a link's target
+
+
 @dataclass(frozen=True, slots=True)
 class Tree:
     """The audited folder. Paths are POSIX, relative to the root and sorted."""
@@ -49,7 +58,7 @@ class Tree:
     files: tuple[str, ...]
     folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
     unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
-    faults: tuple[str, ...] = ()  # what could not be listed, such as a folder without permission
+    unlisted: tuple[Unlisted, ...] = ()
     # Work that its projects share. Not an argument, so a tree made from this one by `replace` starts with none.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
@@ -68,13 +77,16 @@ class Project:
     tree: Tree
     path: str  # its folder in the tree; "." for the root
     ecosystem: str
-    manifests: tuple[str, ...]
+    manifests: tuple[str, ...]  # empty for code that has none, which is read and not run
     files: tuple[str, ...]  # without those of nested projects of the same ecosystem
     settings: Settings
     shipped: bool = True  # False beneath tests, docs or examples, where nothing is an error
     chosen: bool = False  # the user named the manifest, so it is the claim for run time whatever it is called
     script: str | None = None  # the file, when the project is one script that carries its own manifest
     neighbours: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # every project's manifests, by folder
+    importers: "tuple[Project, ...]" = ()  # of shared code with no manifest: the projects that declare for it
+    unread: tuple[Finding, ...] = ()  # what no reader was given; the first project has those of the whole tree
+    doubt: str = ""  # why any of its packages may be in use although nothing shows it
 
 
 @dataclass(frozen=True, slots=True)

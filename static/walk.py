@@ -3,13 +3,15 @@
 import os
 import re
 import stat
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import rignore
 
 from depgap.static import paths
-from depgap.static.git_index import tracked_files
-from depgap.static.project import Tree
+from depgap.static.git_index import EntryKind, index_entries, repository_of
+from depgap.static.project import Tree, Unlisted
+from depgap.static.text import text_or_nothing
 
 _NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", ".tox", ".nox", ".eggs", ".pixi", "node_modules", "site-packages", "dist-packages"}
@@ -21,19 +23,27 @@ _ENVIRONMENT_FOLDERS = ("/bin", "/Scripts", "/include", "/share", "/pyvenv.cfg")
 
 def walk(root: Path) -> Tree:
     """The tracked files, and the untracked ones that are not ignored. `root` must be resolved."""
-    tracked = tracked_files(root)
-    listed, faults = _unignored(root, in_git=bool(tracked))
+    index = index_entries(root)
+    tracked = index or {}
+    listed, unlisted = _unignored(root, in_git=bool(tracked) or _is_new_in_repository(root))
+    if index is None:
+        unlisted.append(Unlisted(".", "git's index cannot be read, so tracked files may be absent"))
     found = {path for path in listed if not paths.is_private(path)}
     environments = tuple(
         f"{path}/" for path in set(map(paths.parent, found)) - {"."} if _is_environment(f"{root}/{path}")
     )
-    found.update(path for path in tracked - found if _is_reachable(root, path))
+    found.update(path for path in tracked.keys() - found if _is_reachable(root, path))
 
     files, folder_links, unfollowed = [], [], []
     for path in sorted(path for path in found if not path.startswith(environments)):
         try:
             mode = os.lstat(f"{root}/{path}").st_mode
-        except OSError:  # tracked, but deleted
+        except PermissionError:
+            unlisted.append(Unlisted(paths.parent(path), "Permission denied"))
+            continue
+        except OSError:  # tracked, and either deleted or never checked out
+            if (kind := tracked.get(path)) in ("sparse file", "sparse folder"):
+                unlisted.append(Unlisted(path, "a sparse checkout leaves it out", kind == "sparse folder", is_own=True))
             continue
         if stat.S_ISREG(mode):
             files.append(path)
@@ -46,10 +56,47 @@ def walk(root: Path) -> Tree:
                 folder_links.append(path)
             else:
                 unfollowed.append(path)
-    return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed), tuple(faults))
+    unlisted += _absent_submodules(root, tracked, files)
+    unlisted += _behind_links(root, unfollowed)
+    return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed), tuple(sorted(set(unlisted))))
 
 
-def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[str]]:
+def _absent_submodules(root: Path, tracked: Mapping[str, EntryKind], files: list[str]) -> Iterator[Unlisted]:
+    folders = [path for path, kind in tracked.items() if kind == "submodule"]
+    if not tracked:  # an archive of a repository still says where they belong
+        folders = re.findall(r"(?m)^\s*path *= *(.*\S)", text_or_nothing(root, ".gitmodules"))
+    for folder in folders:
+        if _is_reachable(root, folder) and not paths.beneath(files, folder):
+            yield Unlisted(folder, "a submodule that is not checked out")
+
+
+def _behind_links(root: Path, links: list[str]) -> Iterator[Unlisted]:
+    for link in links:
+        if not _is_environment(f"{root}/{link}"):
+            may_be_folder = os.path.isdir(root / link) or not (
+                os.path.exists(root / link) or "." in paths.name_of(link)
+            )
+            yield Unlisted(link, "a link that dangles, loops or leaves the audited folder", may_be_folder)
+
+
+def _is_new_in_repository(root: Path) -> bool:
+    """Whether `git add` would take the folder. One that its repository ignores, such as a download, owes it nothing."""
+    top = repository_of(root)
+    if top is None or os.path.isfile(root / "PKG-INFO"):
+        return False
+    for folder in (root, *root.parents)[: len(root.parts) - len(top.parts)]:
+        siblings = rignore.walk(
+            folder.parent, ignore_hidden=False, read_ignore_files=False, read_global_git_ignore=False, max_depth=1
+        )
+        try:
+            if folder not in siblings:
+                return False
+        except (OSError, ValueError):
+            return False
+    return True
+
+
+def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[Unlisted]]:
     """The files and folders, and what kept the walk from listing others."""
     # A source distribution was released whole, generated files that its .gitignore names included.
     released = not in_git and os.path.isfile(root / "PKG-INFO")
@@ -61,23 +108,25 @@ def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[str]]:
         read_git_ignore=not released,
         read_global_git_ignore=False,  # the result must not depend on whose machine it is
         read_git_exclude=in_git,
-        read_parents_ignores=in_git,  # a folder unpacked inside somebody's repository owes it nothing
+        read_parents_ignores=in_git,
         require_git=in_git,
         overrides=[f"!{name}" for name in left_out],
         follow_links=False,
     )
     prefix = str(root).rstrip("/") + "/"
     found: list[str] = []
-    faults: set[str] = set()
+    unlisted: list[Unlisted] = []
     while True:  # the walker carries on after an error
         try:
             found.extend(str(entry)[len(prefix) :] for entry in walker)
         except ValueError:
-            faults.add("a file's name is not UTF-8")
+            unlisted.append(Unlisted(".", "a file's name is not UTF-8"))
         except OSError as error:
-            faults.add(re.sub(r": IO error.*: ", ": ", str(error)).replace(prefix, ""))
+            folder = str(error).partition(": IO error")[0]
+            reason = str(error).rpartition(": ")[2].partition(" (os error")[0]
+            unlisted.append(Unlisted(folder.removeprefix(prefix) if folder.startswith(prefix) else ".", reason))
         else:
-            return [path for path in found if path], sorted(faults)
+            return [path for path in found if path], unlisted
 
 
 def _is_environment(folder: str) -> bool:

@@ -26,6 +26,7 @@ class Runner(Rig):
         runnable = [reading.project.shipped and _has_code(reading) for reading in readings]
         runnable[0] = runnable[0] or bool(self.request.command) or not any(runnable)
         others = replace(self, request=replace(self.request, command=()))
+        runnable = [runs and bool(one.project.manifests) for runs, one in zip(runnable, readings, strict=True)]
         return [(others if index else self) if runs else None for index, runs in enumerate(runnable)]
 
     def audit(self, reading: Reading, origin: Path | None = None) -> Audit:

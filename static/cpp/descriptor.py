@@ -48,6 +48,10 @@ DESCRIPTOR = Descriptor(
     folder_of=folder_of,
     read=lazy("depgap.static.cpp.reading", "read_project"),
     standalone=lazy("depgap.static.cpp.find", "standalone"),
+    other_builds=(
+        *("meson.build", "configure.ac", "SConstruct", "xmake.lua", "premake5.lua", "BUILD.gn", "platformio.ini"),
+        *(".vcxproj", ".ino"),
+    ),
     program=MAIN,
     normalise=normalise,
     package_url=_package_url,

@@ -71,7 +71,7 @@ def _hint_for(project: Project, declared: Declared, name: str, package: str) -> 
     if declared.manager:
         listing = project.manifests[-1]
         return f"add {name if name != package else f'the {MANAGERS[declared.manager]} port of {name}'} to {listing}"
-    manifest, known = project.manifests[0], development.lookup(package)
+    manifest, known = (*project.manifests, "")[0], development.lookup(package)
     if declared.tool == "cmake" and (declaration := declaration_of(package)):
         link = f"link {declaration.link}" if declaration.link else ""
         steps = [f"add {declaration.commands[-1]}" if declaration.commands else "", link]
@@ -84,7 +84,7 @@ def _hint_for(project: Project, declared: Declared, name: str, package: str) -> 
 
 
 def _mentions(project: Project, sources: Sources, providers: Providers, built: Built) -> Iterator[Mention]:
-    manifest = Location(project.manifests[0])
+    manifest = Location((*project.manifests, project.path)[0])
     for package in built.used:
         yield from (Mention(name, "compile", manifest) for name in providers.claims_of(package))
     yield from (Mention(name, "compile", manifest) for name in built.brought_headers.values() if name)

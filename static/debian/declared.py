@@ -44,7 +44,9 @@ def system_claims(project: Project) -> list[SystemClaim]:
 
 
 def listed_packages(project: Project) -> list[SystemClaim]:
-    claims = [SystemClaim(name, Location(project.manifests[0])) for name in project.settings.system_packages]
+    claims = [
+        SystemClaim(name, Location((*project.manifests, project.path)[0])) for name in project.settings.system_packages
+    ]
     for name in (*_LISTS, *_DOCKERFILES):
         path = paths.join(project.path, name)
         if paths.holds(project.tree.files, path):

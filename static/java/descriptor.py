@@ -51,6 +51,7 @@ DESCRIPTOR = Descriptor(
     read=lambda project, seen: _read_module(project),
     # Loose Groovy is a script for Jenkins or Gradle, which bring its class path.
     standalone=lambda tree, folder, files: [file for file in files if not file.endswith(".groovy")],
+    other_builds=("build.sbt", "build.mill", "build.sc", "build.xml", "ivy.xml"),
     program=r"\b(?:void|fun|def) main *\(",
     normalise=normalise,
     package_url=_package_url,

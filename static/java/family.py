@@ -25,11 +25,18 @@ def module_of(tree: Tree, manifest: str) -> Module:
     return tree.remembered(("java module", manifest), lambda: read(tree, manifest))
 
 
+def _without_build(project: Project) -> Module:
+    manifest = paths.join(project.path, MANIFESTS[0])
+    has_jars = any(file.endswith(".jar") for file in paths.beneath(project.tree.files, project.path))
+    project.tree.remembered(("java files", manifest), lambda: list(project.files))
+    return Module("maven", manifest, "", manifest, (), local_jars=has_jars)
+
+
 class Family:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.tree = project.tree
-        self.own = module_of(self.tree, project.manifests[0])
+        self.own = module_of(self.tree, project.manifests[0]) if project.manifests else _without_build(project)
 
     @cached_property
     def others(self) -> list[Module]:

@@ -43,6 +43,7 @@ class Descriptor:
     read_environment: Callable[[Path], tuple[Package, ...]] | None = None  # for `check --env`
     # Of a folder's files that have no manifest, those that could need one: not a browser's script, for instance.
     standalone: Callable[[Tree, str, Sequence[str]], Sequence[str]] = lambda tree, folder, files: files
+    other_builds: tuple[str, ...] = ()  # manifests that it cannot read, by name or, with a leading dot, by suffix
     program: str = ""  # a pattern that only the source of an application matches, and no helper script
 
     normalise: Callable[[str], str] = str  # a package's name as findings spell it

@@ -69,6 +69,7 @@ DESCRIPTOR = Descriptor(
     folder_of=folder_of,
     read=lazy("depgap.static.node.reading", "read_project"),
     standalone=_standalone,
+    other_builds=("deno.json", "deno.jsonc", "bower.json"),
     program=r"\b(?:app|server)\.listen\(",
     package_url=_package_url,
     vouches_for=lambda name, guessed: _is_well_known(name),

@@ -33,7 +33,8 @@ class Layout:
 
 
 def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
-    manifest = read_manifest(project.tree, project.manifests[0])
+    path = (*project.manifests, paths.join(project.path, "package.json"))[0]
+    manifest = read_manifest(project.tree, path) if project.manifests else Manifest(path)
     workspace = workspace_of(project, manifest)
     scripts = read_scripts(project, manifest)
     found = find_tool_files(manifest, project.files)

@@ -14,7 +14,7 @@ from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import Search
 from depgap.static.node.neighbours import imported_by_members
 from depgap.static.node.outside import Outside
-from depgap.static.node.sources import SCRIPTS, Sources, is_source
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, Sources, is_source
 from depgap.static.node.specifiers import BUILT_INS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.node.tools import words
@@ -166,5 +166,5 @@ def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
 
 def _unreadable(layout: Layout, sources: Sources) -> Iterator[Finding]:
     for file in sorted(sources.faults.keys() & set(layout.shipped.files)):
-        if file.endswith(SCRIPTS) and file not in layout.shipped.borrowed:
+        if file.endswith(SCRIPTS + COMPONENTS) and file not in layout.shipped.borrowed:
             yield unreadable_source(file, sources.faults[file], shipped=file in layout.shipped)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.findings import UNKNOWN_CLAIMS, UNREADABLE, Finding, unreadable_source
+from depgap.static.findings import UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.inline import inline_ignores
 from depgap.static.project import Ignore, Project, Reading, Seen
 from depgap.static.python import stdlib
@@ -64,7 +64,6 @@ def read_project(project: Project, seen: Seen) -> Reading:
         mentions += explainer.mentions.values()
         doubts = explainer.doubts
 
-    unread = [file for file in sources.faults if file in shipped]
     return Reading(
         project,
         claims,
@@ -75,8 +74,7 @@ def read_project(project: Project, seen: Seen) -> Reading:
         ignores,
         remarks,
         undeclarable=dict(_from_python_2(imports.found)),
-        doubts=doubts
-        | {claim.name: f"{file} cannot be read, and may import it" for file in unread[:1] for claim in idle},
+        doubts=doubts,
         shipped_files=tuple(file for file in sources.files if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
@@ -141,8 +139,6 @@ def _remarks(
 
 
 def _unreadable(project: Project, sources: Sources, shipped: Shipped) -> Iterator[Finding]:
-    for fault in project.tree.faults if project.path == "." and not project.script else ():
-        yield Finding(UNREADABLE, "warning", f"not every file was listed: {fault}", hint="mend that, or gitignore it")
     for file, reason in sources.faults.items():
         yield unreadable_source(file, reason, shipped=file in shipped)
 

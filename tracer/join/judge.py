@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from depgap.static.findings import Finding
+from depgap.static.findings import UNREADABLE, Finding
 from depgap.static.project import Reading
 from depgap.tracer.join.allowed import with_allow_lists
 from depgap.tracer.join.audit import Audit, Difference
@@ -39,7 +39,7 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     uninstallable = {finding.package for finding in from_run if finding.rule.kind == "uninstallable"}
     unused = [
         finding
-        for finding, for_runtime in find_unused(reading, all_use)
+        for finding, for_runtime in find_unused(_doubting_unread(reading), all_use)
         if silencer.keeps(finding) and (for_runtime or strict) and finding.package not in uninstallable
     ]
     missing = _merge(shortfall.finding for shortfall in shortfalls)
@@ -51,6 +51,8 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
     findings = with_allow_lists(findings, reading, policy.allowed, silencer.keeps)
     if not reading.project.shipped:
         findings = [replace(_at_most_warning(finding), blind=False) for finding in findings]
+    reported = {(finding.rule, finding.locations) for finding in findings}  # a reader may have met the same link
+    findings += [f for f in reading.project.unread if (f.rule, f.locations) not in reported and silencer.keeps(f)]
 
     supply = Supply(reading)
     claimed = {claim.name for claim in reading.claims if claim.scope == "runtime"}
@@ -77,6 +79,17 @@ def judge(reading: Reading, policy: Policy, observation: Observation | None = No
         bloat=None if loaded is None or installed is None else tuple(sorted(installed - loaded)),
         matched_ignores=frozenset(silencer.matched),
     )
+
+
+def _doubting_unread(reading: Reading) -> Reading:
+    """Source that was not read may use any package."""
+    doubt = reading.project.doubt
+    for finding in reversed(reading.findings):
+        if finding.rule is UNREADABLE and finding.blind and finding.locations:
+            doubt = f"{finding.locations[0].path} cannot be read, and may use it"
+    if not doubt:
+        return reading
+    return replace(reading, doubts={**{claim.name: doubt for claim in reading.claims}, **reading.doubts})
 
 
 def with_difference(observed: Audit, static: Audit) -> Audit:

@@ -137,6 +137,6 @@ def _hint(package: str, rule: Rule, for_runtime: bool, reading: Reading) -> str:
     if not for_runtime:
         return f"declare {package} for development"
     paths = [claim.location.path for claim in reading.claims if claim.scope == "runtime"]
-    manifest = (*paths, *reading.project.manifests, "the manifest")[0]
+    manifest = (*paths, *reading.project.manifests, f"a new manifest in {reading.project.path}/")[0]
     usual = f"move {package} to the run-time dependencies in" if rule is DEV_ONLY else f"add {package} to"
     return reading.hints.get(package) or f"{usual} {manifest}"

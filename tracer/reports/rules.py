@@ -120,6 +120,14 @@ DESCRIPTIONS = {
         "The lock file disagrees with the manifest, so a strict install fails or installs something else.",
         "Refresh the lock file with its own tool and commit it.",
     ),
+    "DG405": Description(
+        "note",
+        "Code that was not judged",
+        "Some code has a manifest that depgap cannot read, or is a helper with no manifest. Where that is most of the "
+        "code, the audit is incomplete.",
+        "Give the code a manifest that depgap reads, or audit it with another tool and list it under `exclude` in the "
+        "settings.",
+    ),
     "DG501": Description(
         "error",
         "Package that is not allowed",

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from depgap.static.findings import Finding
+from depgap.static.project import Project
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.observation import PASSED, UNDECIDED, Observation, Outcome
 from depgap.tracer.reports.lines import Line, Span, last_lines, left_out, some
@@ -31,6 +32,7 @@ _HEADINGS = {
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",
     "backport": "backport (the standard library has it)",
+    "not-judged": "not judged",
     "not-allowed": "not allowed",
     "unused-ignore": "unused ignores",
 }
@@ -91,7 +93,7 @@ def _headline(audit: Audit) -> Line:
 def _manifest_word(audit: Audit) -> Span:
     about_manifest = [f for f in audit.findings if f.rule.kind in ("missing", "phantom", "uninstallable")]
     if any(finding.severity == "error" for finding in about_manifest):
-        return "manifest wrong", "bold red"
+        return "manifest wrong" if audit.reading.project.manifests else "manifest missing", "bold red"
     if any(finding.rule.kind == "not-allowed" and finding.severity == "error" for finding in audit.findings):
         return "packages not allowed", "bold red"
     if any(finding.blind and finding.rule.kind != "undecided" for finding in audit.findings):
@@ -100,7 +102,7 @@ def _manifest_word(audit: Audit) -> Span:
         return "manifest has warnings", "bold red" if audit.strict else "bold yellow"
     if any(finding.baselined for finding in audit.findings):
         return "nothing new", "bold green"
-    return "manifest right", "bold green"
+    return "manifest right" if audit.reading.project.manifests else "nothing undeclared", "bold green"
 
 
 def _row(label: str, text: str) -> Line:
@@ -123,7 +125,7 @@ def _facts(audit: Audit) -> Iterator[Line]:
             counts.append(f"{len(observation.runtime)} loaded")
             counts.append(f"({len(audit.hidden or ())} hidden, {len(audit.bloat or ())} bloat)")
     else:
-        yield _row("manifest", ", ".join(reading.project.manifests))
+        yield _row("manifest", ", ".join(reading.project.manifests) or _in_place_of_manifest(reading.project))
     yield _row("layers", "   ".join(counts))
 
     gap = [f"{audit.metrics.gap}, coverage {audit.metrics.coverage:.0%}"]
@@ -138,6 +140,11 @@ def _facts(audit: Audit) -> Iterator[Line]:
     yield _row("gap", "; ".join(gap))
     if observation:
         yield from _further_runs(observation, audit.metrics.completeness_gap)
+
+
+def _in_place_of_manifest(project: Project) -> str:
+    theirs = [importer.manifests[0] for importer in project.importers]
+    return f"none; held to {some(theirs, _NAMES)}" if theirs else "none, so it is read and not run"
 
 
 def _further_runs(observation: Observation, completeness_gap: int | None) -> Iterator[Line]:

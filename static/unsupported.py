@@ -1,0 +1,136 @@
+"""Manifests and languages that depgap cannot read, and how much of a tree they are."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from depgap.static import paths
+from depgap.static.findings import NOT_JUDGED, Finding
+from depgap.static.model.registry import descriptors
+from depgap.static.project import Project, Tree
+from depgap.static.records import Location
+from depgap.static.shipping import aside_kinds
+from depgap.static.text import text_or_nothing
+
+# By language: its manifests and its source files. A manifest that starts with a dot is a suffix.
+_LANGUAGES = {
+    "Go": ("go.mod", ".go"),
+    "Rust": ("Cargo.toml", ".rs"),
+    "Ruby": ("Gemfile .gemspec", ".rb .erb"),
+    "PHP": ("composer.json", ".php"),
+    ".NET": (".csproj .fsproj .vbproj packages.config", ".cs .fs .vb .razor .cshtml"),
+    "Swift": ("Package.swift Podfile", ".swift"),
+    "Dart": ("pubspec.yaml", ".dart"),
+    "Elixir": ("mix.exs", ".ex"),
+    "Erlang": ("rebar.config", ".erl"),
+    "Haskell": (".cabal stack.yaml", ".hs"),
+    "Clojure": ("project.clj deps.edn", ".clj .cljs .cljc"),
+    "OCaml": ("dune-project", ".ml"),
+    "R": ("DESCRIPTION renv.lock", ".R"),
+    "Julia": ("Project.toml", ".jl"),
+    "Perl": ("cpanfile Makefile.PL", ".pm"),
+    "Lua": (".rockspec", ".lua"),
+    "Nim": (".nimble", ".nim"),
+    "Zig": ("build.zig", ".zig"),
+    "Crystal": ("shard.yml", ".cr"),
+    "Elm": ("elm.json", ".elm"),
+}
+_ANY_LANGUAGE = ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "BUILD.bazel", ".buckconfig", "pants.toml")
+
+
+class Unsupported(NamedTuple):
+    language: str
+    manifests: list[str]
+    sources: list[str]  # shipped, and read by nothing
+
+
+def is_unsupported_manifest(name: str) -> bool:
+    names = [*_ANY_LANGUAGE, *(one for manifests, _ in _LANGUAGES.values() for one in manifests.split())]
+    return bool(_named([name], [*names, *(one for each in descriptors().values() for one in each.other_builds)]))
+
+
+def find_unsupported(
+    tree: Tree, files: Sequence[str], projects: Sequence[Project], loose: Sequence[str]
+) -> list[Unsupported]:
+    """`loose` is the source of supported languages that no project has."""
+    builds = [*_ANY_LANGUAGE, *(name for descriptor in descriptors().values() for name in descriptor.other_builds)]
+    endings = (*builds, *(ending for row in _LANGUAGES.values() for ending in " ".join(row).split()))
+    candidates = [file for file in files if file.endswith(endings)]
+    candidates = [file for file in candidates if {"data", "vendored"}.isdisjoint(aside_kinds(paths.parent(file)))]
+    if not candidates:
+        return []
+    found = []
+    for language, (manifests, suffixes) in _LANGUAGES.items():
+        sources = _shipped([file for file in candidates if file.endswith(tuple(suffixes.split()))])
+        found.append(Unsupported(language, _named(candidates, manifests.split()), sources))
+    for descriptor in descriptors().values():
+        named = _named(candidates, descriptor.other_builds)
+        folders = {paths.parent(file) for file in (*named, *_named(candidates, _ANY_LANGUAGE))}
+        folders -= {paths.parent(file) for file in named if _is_back_end(file, projects)}
+        sources = [file for file in loose if file.endswith(descriptor.suffixes)]
+        built: list[str] = []
+        for folder in (one for one in sorted(folders) if paths.nearest_above(one, folders) is None):
+            is_nested = paths.nearest_above(folder, {project.path for project in projects}) is not None
+            own = paths.beneath(sources, folder)
+            built += descriptor.standalone(tree, folder, own) if is_nested else own
+        named += _named(candidates, _ANY_LANGUAGE) if built else []
+        found.append(Unsupported(descriptor.words.language, named, _shipped(built)))
+    all_named = {file for one in found for file in one.manifests}
+    found.append(Unsupported("", [file for file in _named(candidates, _ANY_LANGUAGE) if file not in all_named], []))
+    return [one for one in found if one.manifests or one.sources]
+
+
+def is_mainly(tree: Tree, unsupported: Sequence[Unsupported], others: Sequence[str]) -> bool:
+    """Files and bytes count alike, so that neither one generated file nor many stubs decide it."""
+    unread = [file for one in unsupported for file in one.sources]
+    if not unread:
+        return False
+    size = _size(tree, unread)
+    return len(unread) / (len(unread) + len(others)) + size / (size + _size(tree, others)) > 1
+
+
+def describe(unsupported: Unsupported) -> str:
+    count, language = len(unsupported.sources), unsupported.language
+    files = f"{count} {language} files were" if count > 1 else f"1 {language} file was"
+    if not unsupported.manifests:
+        return f"{language} is not supported, so {files} not judged"
+    name = paths.name_of(unsupported.manifests[0])
+    return f"{name} is not supported, so {files if count else 'what it declares was'} not judged"
+
+
+def unsupported_findings(unsupported: Sequence[Unsupported], mainly: bool) -> Iterator[Finding]:
+    for one in unsupported:
+        places = tuple(map(Location, one.manifests or one.sources[:1]))
+        blind = mainly and bool(one.sources)
+        message = describe(one) + ("; most of the code here was not" if blind else "")
+        hint = "audit it with another tool, and list it under `exclude` in the settings"
+        yield Finding(NOT_JUDGED, "warning" if blind else "note", message, None, places, hint, blind)
+
+
+def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The outermost first."""
+    suffixes = tuple(name for name in names if name.startswith("."))
+    found = (file for file in files if paths.name_of(file) in names or file.endswith(suffixes))
+    return sorted(found, key=lambda file: file.count("/"))
+
+
+def _shipped(files: Sequence[str]) -> list[str]:
+    return [file for file in files if not aside_kinds(paths.parent(file))]
+
+
+def _is_back_end(build: str, projects: Sequence[Project]) -> bool:
+    """Whether a project's own manifest hands over to it, as a Python extension's does to Meson."""
+    tool = paths.name_of(build).partition(".")[0]
+    hosts = (project for project in projects if paths.is_within(build, project.path))
+    return tool not in ("", "build", "configure") and any(
+        tool in text_or_nothing(host.tree.root, manifest) for host in hosts for manifest in host.manifests
+    )
+
+
+def _size(tree: Tree, files: Sequence[str]) -> int:
+    size = len(files)  # never nothing
+    for file in files:
+        with suppress(OSError):
+            size += os.path.getsize(f"{tree.root}/{file}")
+    return size
