@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.findings import Finding
 from depgap.static import paths
 from depgap.static.errors import InputError, NoManifest, UnsupportedManifest
-from depgap.static.findings import unreadable_manifest
+from depgap.static.findings import Finding, unreadable_manifest
 from depgap.static.loose import loose_projects, unjudged_finding, with_borrowed_claims
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
 from depgap.static.project import Project, Reading, Seen, Settings, Tree

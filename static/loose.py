@@ -134,7 +134,7 @@ def _refers_to(project: Project, home: str, files: Sequence[str]) -> bool:
     folder = re.escape(paths.name_of(home))
     names = "|".join(map(re.escape, modules.union(home.split("/")) - own - {"."})) or "(?!)"
     reference = re.compile(
-        rf"(?m)^[ \t]*(?:from|import) +(?:{names})\b|\.\./(?:[\w.-]+/)*{folder}(?![\w-])"
+        rf"(?m)^[ \t]*(?:from|import) +(?:[\w. ]+, *)*(?:{names})\b|\.\./(?:[\w.-]+/)*{folder}(?![\w-])"
         rf"|(?:\bpath\b|PATH|^COPY )[^\n]{{0,200}}(?<![\w-]){folder}(?![\w-])"
     )
     suffixes = descriptor_of(project.ecosystem).suffixes
