@@ -7,13 +7,13 @@ from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.manifest import Manifest
 from depgap.static.python.manifests.pyproject import add_claims, read_uv_sources
 
-_OPENING = re.compile(r"^# /// script[ \t]*$\n?", re.M)
+SCRIPT_OPENING = re.compile(r"^# /// script[ \t]*$\n?", re.M)
 _CONTENT = re.compile(r"((?:#.*\n)*)# ///[ \t]*$", re.M)
 
 
 def script_block(path: str, text: str) -> TomlFile:
     """Spaces in place of its comment signs and of the code above it keep every position true."""
-    if not (opening := _OPENING.search(text)):
+    if not (opening := SCRIPT_OPENING.search(text)):
         raise InputError(
             f"{path} has no manifest of its own (a `# /// script` block)", "Give the project's folder instead."
         )

@@ -52,6 +52,8 @@ class StringListing(Listing):
         self.document.splice(end, end, comma + extra)
 
     def cap(self, entry: Entry, below: str) -> None:
+        if "${" in entry.text:
+            raise CannotEdit(f"{entry.claim.location}: the version of {entry.label} comes from a variable")
         head = self._head(entry)
         if head["bound"]:
             self.document.splice(*head.span("bound"), with_ceiling(head["bound"], below))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.file_names import Format
 from depgap.static.python.manifests.manifest import DependencyList, Manifest
-from depgap.static.python.manifests.script import script_block
+from depgap.static.python.manifests.script import SCRIPT_OPENING, script_block
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.python.listing import Listing
 from depgap.tracer.repair.edits.python.strings import StringListing
@@ -57,4 +57,4 @@ class _ScriptEditor(TomlEditor):
         self.toml = script_block(self.document.path, self.document.legible)
 
     def _top(self) -> int:
-        return len(self.toml.text)
+        return next(SCRIPT_OPENING.finditer(self.document.text)).end()
