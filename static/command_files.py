@@ -1,37 +1,87 @@
 """Which files hold commands for a project: task runners, containers, process managers, CI and shell scripts."""
 
+import os
 import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.project import Project
+from depgap.static.project import Project, Tree
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-_NAME = re.compile(
-    r"(GNUm|[Mm])akefile|\.?[Jj]ustfile|[Tt]askfile(\.\w+)?\.ya?ml|\.?mise\.toml|Rakefile|Earthfile|Tiltfile|Jenkinsfile"
-    r"|(.*\.)?(Docker|Container)file.*|.*compose.*\.ya?ml|Procfile.*|supervisord?\.conf|crontab|\.replit"
-    r"|(render|app|railway|fly|nixpacks|cloudbuild|buildspec|\.gitlab-ci|\.travis|\.pre-commit-config)\.(ya?ml|toml|json)"
-    r"|.*\.(sh|bash|zsh|bat|cmd|ps1|mk|just|service)"
+_SCRIPT = re.compile(
+    r"procfile.*|(?:.*\.)?(?:docker|container)file(?:\..*)?|(?:gnu)?makefile|\.?justfile|jenkinsfile|crontab"
+    r"|earthfile|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|just|service)"
 )
-_PLACE = re.compile(r"(^|/)(\.husky/[\w-]+|\.(github|circleci)/.*\.ya?ml|\.vscode/tasks\.json)$")
+_SETTINGS_WITH_COMMANDS = re.compile(
+    r"(?:^|/)(?:\.husky/[\w-]+|\.(?:github|circleci)/.*\.ya?ml|\.vscode/tasks\.json|supervisord?\.conf"
+    r"|(?:[Tt]askfile(?:\.\w+)?|[^/]*compose[^/]*|\.?mise|render|railway|fly|nixpacks|cloudbuild|buildspec"
+    r"|\.gitlab-ci|\.travis|\.pre-commit-config)\.(?:ya?ml|toml)|railway\.json)$"
+)
+_DEPLOYMENT_FOLDERS = frozenset(
+    {".github", ".circleci", ".devcontainer", "bin", "ci", "compose", "deploy", "deployment", "deployments", "docker"}
+    | {"infra", "k8s", "kubernetes", "ops", "scripts", "systemd"}
+)
+_LEVELS_ABOVE_THE_TREE = 2  # as from services/api to the top of its repository
+
+
+def is_script(file_name: str) -> bool:
+    """Whether any of its lines may be a command."""
+    return _SCRIPT.fullmatch(file_name.lower()) is not None
 
 
 def holds_commands(file: str) -> bool:
-    return bool(_NAME.fullmatch(paths.name_of(file)) or ("." in file and _PLACE.search(file)))
+    is_settings = file.endswith((".yml", ".yaml", ".toml", ".json", ".conf")) or ".husky/" in file
+    return is_script(paths.name_of(file)) or (is_settings and bool(_SETTINGS_WITH_COMMANDS.search(file)))
 
 
-def command_files_above(project: Project) -> list[str]:
-    """Those outside its folder that name that folder, and lie in no project beside it."""
-    if project.path == ".":
-        return []
+def files_above(project: Project) -> Iterator[str]:
+    """The files in the tree, outside a project's folder, that may start it."""
+    for folder in paths.ancestors(project.path):
+        for path in project.tree.remembered(("starters", folder), partial(_in_or_beside, project.tree, folder)):
+            owner = paths.nearest_above(path, project.neighbours)
+            if owner is None or (owner != project.path and paths.is_within(project.path, owner)):
+                yield path
+
+
+def files_above_the_tree(root: Path) -> Iterator[str]:
+    """For a project that is audited by its own path. They are relative to it, and within its repository."""
+    for level, folder in enumerate(root.parents[:_LEVELS_ABOVE_THE_TREE], 1):
+        if os.path.lexists((root, *root.parents)[level - 1] / ".git"):
+            return
+        try:
+            names = sorted(entry.name for entry in os.scandir(folder) if entry.is_file(follow_symlinks=False))
+        except OSError:
+            return
+        yield from ("../" * level + name for name in names if _may_hold_commands(name))
+
+
+def commands_above(project: Project) -> Iterator[str]:
+    """The files above a project, in the tree or not, that hold commands and name its folder."""
     tree = project.tree
-    found = []
-    for file in tree.remembered("command files", lambda: list(filter(holds_commands, tree.files))):
-        owner = paths.nearest_above(file, project.neighbours) or "."
-        is_above = paths.is_within(project.path, owner) and not paths.is_within(file, project.path)
-        if is_above and names_folder(text_or_nothing(tree.root, file, MEGABYTE), project.path):
-            found.append(file)
-    return found
+    folder = (tree.root / project.path).name
+    for file in (*files_above(project), *files_above_the_tree(tree.root)):
+        if holds_commands(file):
+            text = tree.remembered(("commands", file), partial(text_or_nothing, tree.root, file, MEGABYTE))
+            if names_folder(text, folder):
+                yield file
 
 
 def names_folder(text: str, folder: str) -> bool:
-    return re.search(rf"(?<![\w-]){re.escape(paths.name_of(folder))}(?![\w-])", text) is not None
+    name = paths.name_of(folder)
+    return name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None
+
+
+def _in_or_beside(tree: Tree, folder: str) -> list[str]:
+    found = []
+    for path in paths.beneath(tree.files, folder):
+        first, _, rest = paths.relative(path, folder).partition("/")
+        if (not rest or first in _DEPLOYMENT_FOLDERS) and _may_hold_commands(paths.name_of(path)):
+            found.append(path)
+    return found
+
+
+def _may_hold_commands(name: str) -> bool:
+    is_settings = name.endswith((".yml", ".yaml", ".toml", ".conf")) and "lock" not in name
+    return is_settings or is_script(name) or name in ("package.json", "tox.ini")

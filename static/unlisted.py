@@ -19,8 +19,14 @@ def excluded_files(project: Project) -> list[str]:
 
 def linked_files(tree: Tree, folder: str) -> list[str]:
     """The files in the folders that the links beneath this one lead to."""
-    targets = (real_path(tree, link) for link in paths.beneath(tree.folder_links, folder))
-    return [file for target in targets for file in paths.beneath(tree.files, target)]
+    found: list[str] = []
+    links = list(paths.beneath(tree.folder_links, folder))
+    for link in links:  # the list grows
+        target = real_path(tree, link)
+        if not paths.is_within(link, target):  # a link to a folder above it would take in the whole tree
+            found += paths.beneath(tree.files, target)
+            links += [inner for inner in paths.beneath(tree.folder_links, target) if inner not in links]
+    return found
 
 
 def real_path(tree: Tree, path: str) -> str:

@@ -45,9 +45,6 @@ class Outside:
         for place, path in self._upward:
             if leaves_tree(self._tree, path):
                 yield f"{place} takes in {path}, which is outside the audited folder and may use it"
-        for link in paths.beneath(self._tree.unfollowed, self._project.path):
-            if link.endswith(CODE) or any(paths.name_of(link) in text for text in self._build.texts.values()):
-                yield f"{link} leads out of the audited folder, to code that may use it"
         for file in self._files:
             for include in self._sources.includes_of(file):
                 path = paths.join(paths.parent(file), include.header)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Set
 
 from depgap.static import paths
-from depgap.static.command_files import command_files_above, holds_commands
+from depgap.static.command_files import commands_above, holds_commands
 from depgap.static.java import table
 from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.family import Family
 from depgap.static.java.module import Module
 from depgap.static.java.resolve import Resolver
-from depgap.static.records import Location, Mention
+from depgap.static.records import Location, Mention, MentionKind
 
 _CONFIGURATION = (
     *(".properties", ".yml", ".yaml", ".xml", ".conf", ".json", ".toml", ".ini", ".factories", ".imports"),
@@ -40,7 +40,9 @@ def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Se
         named += [name for artifact in _WEBJAR.findall(text) for name in webjars if name.endswith(f":{artifact}")]
         for name in _CLASS.findall(text):
             named += resolver.resolve(name).providers
-        yield from (Mention(name, "setting", location) for name in named if name in sought)
+        # What lies outside the audited folder can raise a doubt, and proves no use.
+        kind: MentionKind = "string" if location.path.startswith("../") else "setting"
+        yield from (Mention(name, kind, location) for name in named if name in sought)
         # As an agent or on a class path that a command spells out.
         for jar in _JAR.findall(text) if ".jar" in text else ():
             yield from (Mention(name, "string", location) for name in sought if name.endswith(f":{jar}"))
@@ -67,7 +69,7 @@ def _user_in_its_package(family: Family, module: Module, name: str, by_package: 
 
 
 def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
-    for file in (*family.all_files(module), *(command_files_above(family.project) if module is family.own else ())):
+    for file in (*family.all_files(module), *(commands_above(family.project) if module is family.own else ())):
         if file.endswith(SUFFIXES):
             yield from ((Location(file, line), text) for text, line in family.scan(file).strings)
         elif "META-INF/services/" in file:

@@ -59,6 +59,8 @@ def doubts(
     shipped = [file for module in users for file in _for_run_time(family, module)]
     unread = next((reason for module in users for reason in _unread(family, module)), None)
     anything, service, scan = (_first(family, shipped, signs) for signs in (_LOADS_ANYTHING, _LOADS_SERVICES, _SCANS))
+    if family.siblings and not family.heirs and not family.all_sources(family.own):
+        unread = unread or "a module with no source gathers it, as for a distribution or a report"
     scanned = _scanned_packages(family, shipped) if scan else ()
     for claim in idle:
         name = claim.name
@@ -84,7 +86,7 @@ def _unread(family: Family, module: Module) -> Iterator[str]:
     for file in family.all_sources(module):
         if family.scan(file).fault:
             yield f"{file} cannot be read, and may use it"
-    for folder in (*module.other_folders, *paths.beneath(family.tree.unfollowed, paths.join(module.folder, "src"))):
+    for folder in module.other_folders:
         if leaves_tree(family.tree, folder):
             yield f"the build takes in {folder}, which is outside the audited folder and may use it"
         elif "$" in folder and not re.search("(?i)build|generated|target", folder):
@@ -101,7 +103,7 @@ def _in_sibling(family: Family, claim: Claim, packages: Mapping[str, Package]) -
         for module in family.namesakes.get(name, ()):
             yield _first(family, _for_run_time(family, module), _IS_FOUND)
             for file in family.all_files(module):
-                if "src/main/" in file and not file.endswith(SUFFIXES):
+                if "src/main/" in file and "src/main/java/" not in file and not file.endswith(SUFFIXES):
                     yield f"it puts {file} on the class path"
         if name not in family.namesakes and not table.has_trait(name, "util"):
             yield f"it brings in {name}, which may be found at run time"

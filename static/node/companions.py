@@ -129,6 +129,11 @@ PICKED_UP = [
     PickedUp("keyv", "@keyv/*", "loads the store that a URL's scheme names"),
     PickedUp("@mikro-orm/core", "@mikro-orm/*", "loads its driver and extensions when they are installed"),
     PickedUp("@nestjs/cli", "source-map-support", "preloads it when it is installed, up to version 10"),
+    PickedUp(
+        "@vue/cli-service @vue/cli-plugin-babel nuxt @babel/preset-env",
+        "core-js regenerator-runtime",
+        "writes imports of its polyfills into the compiled code",
+    ),
     PickedUp("resumable-stream", "redis ioredis", "imports a Redis client without declaring it"),
     PickedUp(
         "@nuxt/icon @nuxt/ui astro-icon @iconify/tailwind @iconify/tailwind4",

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 
 from depgap.static import paths
-from depgap.static.command_files import command_files_above, holds_commands, names_folder
+from depgap.static.command_files import commands_above, holds_commands, names_folder
 from depgap.static.node import companions, tools
 from depgap.static.node.catalog import Catalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
@@ -220,7 +221,7 @@ class Search:
         return None
 
     def _other_files(self) -> Iterator[Mention]:
-        for file in (*self._project.files, *command_files_above(self._project)):
+        for file in (*self._project.files, *commands_above(self._project)):
             name = paths.name_of(file)
             runs_commands = holds_commands(file)
             if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_MARKUP))) or not self._idle:
@@ -234,7 +235,9 @@ class Search:
                 continue
             words = self._commands if runs_commands else self._idle
             if present := [word for word in words if word in text]:
-                yield from self._in_text(file, text, present, runs_commands)
+                for mention in self._in_text(file, text, present, runs_commands):
+                    # What lies outside the audited folder can raise a doubt, and proves no use.
+                    yield replace(mention, kind="string") if file.startswith("../") else mention
 
     def _in_text(self, file: str, text: str, words: list[str], runs_commands: bool) -> Iterator[Mention]:
         choice = "|".join(map(re.escape, words))

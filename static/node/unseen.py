@@ -8,7 +8,8 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.outside import Outside
 from depgap.static.node.source.computed import computed_import
 from depgap.static.node.source.scan import Scan, Site
-from depgap.static.node.sources import COMPONENTS, SCRIPTS, Sources, is_generated
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, Sources, is_generated
+from depgap.static.records import Guard
 from depgap.static.shipping import aside_kinds
 
 # Data imports nothing.
@@ -55,8 +56,9 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
         for site in sources[file].sites
         if not local.resolve(site.specifier, file) and not _DATA.search(site.specifier)
     ]
-    for file, site in unresolved:
-        if local.leaves_tree(site.specifier, file) and not file.endswith(".html"):
+    leaving = [(file, site) for file, site in unresolved if local.leaves_tree(site.specifier, file)]
+    for file, site in leaving[:_MOST_DOUBTFUL]:
+        if file.endswith(STYLES) or _guards(sources[file], site):
             return f"{file}:{site.line} imports {site.specifier}, which is outside the audited folder and may use it"
     absent = [
         (file, site)
@@ -66,18 +68,18 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
         if not local.source_of(paths.join(paths.parent(file), site.specifier))
     ]
     for file, site in absent[:_MOST_DOUBTFUL]:
-        if _is_plain_import(sources[file], site):
+        if "none" in _guards(sources[file], site):
             return f"{file}:{site.line} imports {site.specifier}, which is not here and may use it"
     return None
 
 
-def _is_plain_import(scan: Scan, site: Site) -> bool:
-    """The scan does not ask whether a path stands in a comment or a `try`, since a path names no package."""
+def _guards(scan: Scan, site: Site) -> set[Guard]:
+    """Of each place where the import is code. The scan does not ask, since a path names no package."""
     from depgap.static.node.source.guards import confirmed
 
     quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
     found = confirmed(scan, [(match.start(), site) for match in re.finditer(quoted, scan.code)][:_MOST_DOUBTFUL])
-    return any(one.guard == "none" for one in found)
+    return {one.guard for one in found}
 
 
 def _computed(sources: Sources, files: Sequence[str]) -> str | None:

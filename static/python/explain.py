@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from depgap.static import paths
+from depgap.static.command_files import files_above_the_tree
 from depgap.static.project import Project
 from depgap.static.python.catalog import Catalog
 from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
 from depgap.static.python.mentions import search
-from depgap.static.python.mentions.above import files_above_the_tree
 from depgap.static.python.mentions.wanted import Wanted
 from depgap.static.python.other_code import Code, OtherCode
 from depgap.static.python.resolve import Resolver

@@ -69,6 +69,7 @@ NODE_CASES = {
     "a NUL in a script": ("used", {"app/a.js": f'x = "\0";\n{USES}'}),
     "an import from outside": ("all unconfirmed", {"app/index.js": 'try { require("../../x/dist/a") } catch {}'}),
     "a stylesheet from outside": ("all unconfirmed", {"app/a.scss": '@use "../../theme";'}),
+    "a path in a string": ("phantom", {"app/index.js": "text.includes(`from '../../x'`);"}),
     "data from outside": ("phantom", {"app/index.js": 'require("../../version.json");'}),
     "absent generated code": ("all unconfirmed", {"app/index.js": 'require("./generated/client");'}),
     "a computed name": ("all unconfirmed", {"app/index.js": "require(process.env.STORE);"}),
@@ -97,6 +98,11 @@ NODE_CASES = {
 def test_node(case, tmp_path):
     verdict, files = NODE_CASES[case]
     assert verdicts(tmp_path, node_app(files), folder="app") == expected(verdict, "slugify", "left-pad")
+
+
+def test_compose_file_above_the_audited_folder_raises_a_doubt(tmp_path):
+    files = node_app(NODE_CASES["a compose file above"][1])
+    assert verdicts(tmp_path, files, audited="app") == ({"left-pad"}, {"slugify"})
 
 
 def test_node_follows_a_linked_folder(tmp_path):
@@ -227,6 +233,14 @@ def test_sibling_module_that_no_code_names(verdict, scope, files, tmp_path):
         "tax/src/main/java/tax/Rate.java": "package tax; class Rate {}",
     }
     assert verdicts(tmp_path, java_app(build | files), folder="app") == expected(verdict, "shop:tax", CLI)
+
+
+def test_module_with_no_source_gathers_its_dependencies(tmp_path):
+    files = {
+        "pom.xml": pom("top", more="<modules><module>app</module><module>all</module></modules>"),
+        "all/pom.xml": pom("all", "shop:app"),
+    }
+    assert verdicts(tmp_path, java_app(files), folder="all") == (set(), {"shop:app"})
 
 
 ZLIB, EXPAT = "zlib1g-dev", "libexpat1-dev"

@@ -7,7 +7,7 @@ from depgap.static.node.source.scan import Scan
 
 _CALLS = [
     re.compile(start + rb"""\(\s*(?:/\*[^*]{0,200}\*/\s*)?(?=[A-Za-z_$(]|`\$\{)""")
-    for start in (rb"require(?<![\w$.]require)(?:\.resolve)?", rb"import(?<![\w$.]import)")
+    for start in (rb"require(?<![\w$.]require)(?<!cache\[require)(?:\.resolve)?", rb"import(?<![\w$.]import)")
 ]
 # A literal is judged where it stands. The rest is what the path of a file is made from, or usually called.
 _KNOWN = re.compile(

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from depgap.static.command_files import is_script
 from depgap.static.python.mentions.wanted import Wanted
 from depgap.static.records import Location
 
-_RUNS_THINGS = re.compile(
-    r"procfile.*|(?:.*\.)?(?:docker|container)file(?:\..*)?|(?:gnu)?makefile|\.?justfile|jenkinsfile|crontab|tox\.ini"
-    r"|package\.json|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|just|service)"
-)
 _KEY = re.compile(r"""^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::(?:\s+|$)|=\s*)""")
 _COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I)
 _INSTALLS = re.compile(
@@ -24,7 +21,7 @@ _NAMES_A_PLUGIN = frozenset({"-k", "--worker-class", "-P", "--pool", "-p", "--lo
 
 
 def runs_things(file_name: str) -> bool:
-    return _RUNS_THINGS.fullmatch(file_name.lower()) is not None
+    return is_script(file_name) or file_name in ("package.json", "tox.ini")
 
 
 def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:

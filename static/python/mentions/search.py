@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
+from depgap.static.command_files import files_above
 from depgap.static.project import Project, Tree
 from depgap.static.python.catalog import Catalog
 from depgap.static.python.declared import Declared
@@ -11,7 +12,6 @@ from depgap.static.python.loaders import FEATURES, Feature
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
-from depgap.static.python.mentions.above import files_above
 from depgap.static.python.mentions.drivers import BEHIND_STANDARD_MODULE
 from depgap.static.python.mentions.source_strings import search_source
 from depgap.static.python.mentions.wanted import Wanted
