@@ -43,4 +43,4 @@ def release() -> None:
 def ignore() -> None:
     """For the process's last moments, when nothing is left to catch the exception."""
     for number in (*_SIGNALS, signal.SIGALRM):
-        signal.signal(number, lambda *_: None)
+        signal.signal(number, signal.SIG_IGN)

@@ -6,12 +6,14 @@ import os
 import stat
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-Records = dict[str, list[Any]]  # by relative path: type, size, time and checksum
+Status = tuple[int, int, int]  # type, size and time
+Records = dict[str, list[Any]]  # by relative path: the status and a checksum
+_ABSENT = (0, 0, 0)
 
 
 def file_of(folder: Path) -> Path:
@@ -22,9 +24,9 @@ def record(folder: Path, suffixes: tuple[str, ...] = ("",)) -> None:
     """Add the files that are not listed yet."""
     records = _read(folder) or {}
     new = [path for path in _paths(folder) if path not in records and path.endswith(suffixes)]
-    for path in new:
-        with suppress(FileNotFoundError):
-            records[path] = [*_status(f"{folder}/{path}"), _checksum(f"{folder}/{path}")]
+    for path, status in zip(new, _statuses(folder, new), strict=True):
+        if status != _ABSENT:
+            records[path] = [*status, _checksum(f"{folder}/{path}")]
     if new:
         _write(folder, records)
 
@@ -34,16 +36,11 @@ def damaged(folder: Path, thorough: bool = False) -> list[str]:
     records = _read(folder)
     if records is None:
         return list(_paths(folder))
-    found, retimed, top = [], False, str(folder)
-    for path, (kind, size, time, checksum) in records.items():
-        try:
-            now = _status(f"{top}/{path}")
-        except OSError:
-            found.append(path)
-            continue
+    found, retimed = [], False
+    for (path, (kind, size, time, checksum)), now in zip(records.items(), _statuses(folder, records), strict=True):
         if now == (kind, size, time) and not thorough:
             continue
-        if now[:2] != (kind, size) or _checksum(f"{top}/{path}") != checksum:
+        if now[:2] != (kind, size) or _checksum(f"{folder}/{path}") != checksum:
             found.append(path)
         elif now[2] != time:  # a copy of the cache may have new times
             records[path][2], retimed = now[2], True
@@ -66,8 +63,22 @@ def sha256_of(path: Path) -> bytes:
     return digest.digest()
 
 
-def _status(path: str) -> tuple[int, int, int]:
-    found = os.lstat(path)
+def _statuses(folder: Path, paths: Iterable[str]) -> list[Status]:
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)  # spares the kernel the way there for each of many files
+    except FileNotFoundError:
+        return [_ABSENT for _ in paths]
+    try:
+        return [_status(path, descriptor) for path in paths]
+    finally:
+        os.close(descriptor)
+
+
+def _status(path: str, folder: int) -> Status:
+    try:
+        found = os.lstat(path, dir_fd=folder)
+    except OSError:
+        return _ABSENT
     if stat.S_ISDIR(found.st_mode):
         return stat.S_IFDIR, 0, 0
     return found.st_mode & (0o170000 | stat.S_IXUSR), found.st_size, found.st_mtime_ns
