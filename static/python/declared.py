@@ -41,6 +41,7 @@ class Declared:
     plugins: tuple[tuple[str, str], ...] = ()  # each entry-point group, and the module that it loads
     sources: tuple[str, ...] = ()  # every file that was read as a manifest, an include or a lock
     resolved_files: tuple[str, ...] = ()  # compiled or frozen lists, which only pin what another manifest declares
+    copies: tuple[str, ...] = ()  # the manifests that only pin what another one declares
     opaque: tuple[str, ...] = ()  # conda claims that need not be Python packages
     workspace_tools: frozenset[str] = frozenset()  # what the root of its workspace declares for development
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from depgap.static import paths
 from depgap.static.project import Tree
 from depgap.static.python.declared import Layout
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.shipping import aside_kind
 
 _USUAL_ROOTS = ("src", "lib", "python", "Lib")
 
 
-def find_layout(tree: Tree, folder: str, metadata: Sequence[Manifest], name: str | None) -> Layout:
+def find_layout(tree: Tree, folder: str, metadata: Sequence[PythonManifest], name: str | None) -> Layout:
     sources = [path for path in paths.beneath(tree.files, folder) if path.endswith((".py", ".pyi"))]
     stated = [root for manifest in metadata for root in manifest.import_roots]
     source_root = paths.join(folder, "src")

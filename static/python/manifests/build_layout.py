@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 
 
-def read_layout(toml: TomlFile, manifest: Manifest) -> None:
+def read_layout(toml: TomlFile, manifest: PythonManifest) -> None:
     folder = paths.parent(toml.path)
 
     def listed(*keys: str) -> list[str]:
@@ -46,7 +46,7 @@ def read_layout(toml: TomlFile, manifest: Manifest) -> None:
             manifest.contents.append(paths.join(base, str(entry["include"])))
 
 
-def add_setuptools_layout(manifest: Manifest, folders: Mapping[str, str], modules: Sequence[str]) -> None:
+def add_setuptools_layout(manifest: PythonManifest, folders: Mapping[str, str], modules: Sequence[str]) -> None:
     """`folders` is package-dir, and `modules` the packages and modules that are listed by name."""
     home = paths.parent(manifest.path)
     base = paths.join(home, folders.get("", "."))
@@ -61,7 +61,7 @@ def add_setuptools_layout(manifest: Manifest, folders: Mapping[str, str], module
         manifest.contents += [path, path + ".py"]
 
 
-def add_found_packages(manifest: Manifest, where: str, include: Sequence[str], exclude: Sequence[str]) -> None:
+def add_found_packages(manifest: PythonManifest, where: str, include: Sequence[str], exclude: Sequence[str]) -> None:
     """setuptools' `find`, whose patterns are over dotted names."""
     base = paths.join(paths.parent(manifest.path), where)
     manifest.import_roots.append(base)

@@ -14,7 +14,7 @@ from depgap.static.python.layout import find_layout
 from depgap.static.python.manifests.file_names import format_of_chosen, home_folder, names_frozen_copy, scope_of_file
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.lock_choice import choose_lock
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.records import SCOPES, Claim, Location, Package, Scope
 from depgap.static.text import text_or_nothing
@@ -26,7 +26,7 @@ _VERSION = re.compile(r"^(?:c?python[-@ ]?|pypy)?([23]\.\d+)", re.M)
 
 def declared(project: Project) -> Declared:
     findings: list[Finding] = []
-    manifests = list(_read_all(project, findings))
+    manifests = list(read_all(project, findings))
     unreadable = len(manifests) < sum(_scope(project, path) == "runtime" for path in project.manifests)
     metadata = [manifest for manifest in manifests if manifest.is_metadata]
     name = _first(manifest.name for manifest in metadata)
@@ -70,6 +70,7 @@ def declared(project: Project) -> Declared:
         plugins=tuple(plugin for manifest in metadata for plugin in manifest.plugins),
         sources=tuple(sorted({*project.manifests, *(path for one in manifests for path in _files_of(one))})),
         resolved_files=tuple(manifest.path for manifest in resolved),
+        copies=tuple(manifest.path for manifest in resolved),
         opaque=tuple(package for manifest in manifests for package in manifest.opaque),
         workspace_tools=neighbours.workspace_tools(),
         requires_python=_first(manifest.requires_python for manifest in essential),
@@ -100,7 +101,7 @@ def _is_at_home(project: Project, path: str) -> bool:
     return home_folder(relative) == "." and scope_of_file(relative) == "runtime"
 
 
-def _read_all(project: Project, findings: list[Finding]) -> Iterator[Manifest]:
+def read_all(project: Project, findings: list[Finding]) -> Iterator[PythonManifest]:
     # pyproject.toml first, since what it states overrides setup.cfg and setup.py.
     for path in sorted(project.manifests, key=lambda path: (format_of_chosen(path) != "pyproject", path)):
         scope = _scope(project, path)
@@ -126,7 +127,7 @@ def _computed(at: Location) -> Finding:
     return Finding(UNKNOWN_CLAIMS, "warning", message, None, (at,), "`depgap run` reads the built list", blind=True)
 
 
-def _settle_computed(project: Project, metadata: list[Manifest]) -> list[Location]:
+def _settle_computed(project: Project, metadata: list[PythonManifest]) -> list[Location]:
     """Where a list stays unknown. A source distribution's PKG-INFO holds what its build computed."""
     unknown = [at for manifest in metadata for at in manifest.computed]
     if not any(manifest.states_dependencies for manifest in metadata):
@@ -144,7 +145,9 @@ def _settle_computed(project: Project, metadata: list[Manifest]) -> list[Locatio
     return []
 
 
-def _is_resolved_copy(manifest: Manifest, lists: list[Manifest], metadata_rules: bool, project: Project) -> bool:
+def _is_resolved_copy(
+    manifest: PythonManifest, lists: list[PythonManifest], metadata_rules: bool, project: Project
+) -> bool:
     """Whether it only pins what another manifest declares."""
     if format_of_chosen(manifest.path) != "requirements" or project.chosen:
         return False
@@ -162,22 +165,24 @@ def _is_resolved_copy(manifest: Manifest, lists: list[Manifest], metadata_rules:
     return (manifest.compiled or names_frozen_copy(manifest.path)) and (metadata_rules or bool(declaring))
 
 
-def _files_to_install(project: Project, for_runtime: list[Manifest], resolved: list[Manifest]) -> list[Manifest]:
+def _files_to_install(
+    project: Project, for_runtime: list[PythonManifest], resolved: list[PythonManifest]
+) -> list[PythonManifest]:
     files = [manifest for manifest in for_runtime if format_of_chosen(manifest.path) == "requirements"]
     files = [manifest for manifest in files if not any(manifest.path in other.included for other in files)]
     compiled = {manifest.path.removesuffix(".txt") + ".in": manifest for manifest in resolved}
     return [compiled.get(manifest.path, manifest) for manifest in files]
 
 
-def _graphs(manifests: list[Manifest]) -> list[Package]:
+def _graphs(manifests: list[PythonManifest]) -> list[Package]:
     return [package for manifest in manifests for package in manifest.packages]
 
 
-def _files_of(manifest: Manifest) -> list[str]:
+def _files_of(manifest: PythonManifest) -> list[str]:
     return manifest.included + manifest.constraint_files
 
 
-def _has_backend(metadata: list[Manifest]) -> bool:
+def _has_backend(metadata: list[PythonManifest]) -> bool:
     return any(claim.scope == "build" for manifest in metadata for claim in manifest.claims)
 
 

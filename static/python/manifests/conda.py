@@ -9,7 +9,7 @@ from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.formats.spans import PlacedText
 from depgap.static.formats.yaml_file import is_null, items_of, line_of, member, parse_yaml, span_of
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.manifests.requirements_txt import add_lines
 from depgap.static.python.names import table
@@ -46,8 +46,8 @@ _NATIVE = re.compile(
 )
 
 
-def read_conda(root: Path, path: str, text: str, scope: Scope) -> Manifest:
-    manifest = Manifest(path)
+def read_conda(root: Path, path: str, text: str, scope: Scope) -> PythonManifest:
+    manifest = PythonManifest(path)
     manifest.tool = "conda"
     if not (dependencies := member(parse_yaml(path, text), "dependencies")):
         return manifest
@@ -68,7 +68,7 @@ def read_conda(root: Path, path: str, text: str, scope: Scope) -> Manifest:
     return manifest
 
 
-def add_spec(manifest: Manifest, text: str, at: Location, scope: Scope) -> Claim | None:
+def add_spec(manifest: PythonManifest, text: str, at: Location, scope: Scope) -> Claim | None:
     parts = _MATCH_SPEC.fullmatch(text)
     if parts is None:
         raise InputError(f"{at}: {text[:80]!r} is not a conda package", "Write it like `numpy=2.1`.")

@@ -4,14 +4,14 @@ import re
 
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.declared import Script
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.records import Location
 
 SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
 
-def add_entry_point(manifest: Manifest, group: str, name: str, value: str, location: Location) -> None:
+def add_entry_point(manifest: PythonManifest, group: str, name: str, value: str, location: Location) -> None:
     target, _, extras = re.sub(r"\s", "", value).rstrip("]").partition("[")
     if group in SCRIPT_GROUPS:
         needed = tuple(normalise(extra) for extra in extras.split(",") if extra)
@@ -20,7 +20,7 @@ def add_entry_point(manifest: Manifest, group: str, name: str, value: str, locat
         manifest.plugins.append((group, target.partition(":")[0]))
 
 
-def add_entry_points(toml: TomlFile, manifest: Manifest, group: str, keys: tuple[str, ...]) -> None:
+def add_entry_points(toml: TomlFile, manifest: PythonManifest, group: str, keys: tuple[str, ...]) -> None:
     for name, target in toml.table(*keys).items():
         add_entry_point(manifest, group, name, str(target), toml.locate(*keys, name))
 

@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from depgap.static.python.manifests.file_names import Format, format_of_chosen
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.records import Scope
 from depgap.static.text import read_text
 
 
-def read_manifest(root: Path, path: str, scope: Scope, folder: str) -> Manifest:
+def read_manifest(root: Path, path: str, scope: Scope, folder: str) -> PythonManifest:
     """`scope` is for the formats that cannot state one, and `folder` is the project's."""
     return parse_manifest(root, path, read_text(root, path), format_of_chosen(path), scope, folder)
 
 
-def parse_manifest(root: Path, path: str, text: str, kind: Format, scope: Scope, folder: str) -> Manifest:
+def parse_manifest(root: Path, path: str, text: str, kind: Format, scope: Scope, folder: str) -> PythonManifest:
     match kind:
         case "pyproject":
             from depgap.static.python.manifests.pyproject import read_pyproject

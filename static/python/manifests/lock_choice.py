@@ -8,12 +8,12 @@ from depgap.static.findings import Finding, unreadable_manifest
 from depgap.static.project import Project
 from depgap.static.python.declared import Tool
 from depgap.static.python.manifests.file_names import format_of_chosen
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.records import Package
 
 
 def choose_lock(
-    project: Project, essential: list[Manifest], findings: list[Finding]
+    project: Project, essential: list[PythonManifest], findings: list[Finding]
 ) -> tuple[Tool, str | None, list[Package]]:
     """The tool, the lock file and its packages. One that cannot be read is added to `findings`."""
     own_tool: Tool = next((manifest.tool for manifest in essential if manifest.tool), "pip")

@@ -28,7 +28,7 @@ class DependencyList(NamedTuple):
     node: Any = None  # what the format's parser made of it, where the keys are not enough
 
 
-class Manifest:
+class PythonManifest:
     def __init__(self, path: str, *, is_metadata: bool = False) -> None:
         self.path = path
         self.is_metadata = is_metadata  # it describes a package, as opposed to an environment

@@ -12,7 +12,7 @@ from depgap.static.project import Project
 from depgap.static.python.layout import find_layout
 from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.formats import read_manifest
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import WORKSPACE, is_url, name_from_source, needs_of
 from depgap.static.records import Claim, Package
 from depgap.static.shipping import aside_kinds
@@ -53,7 +53,7 @@ class Neighbours:
                     return frozenset(claim.name for claim in root.claims if claim.scope == "dev")
         return frozenset()
 
-    def _workspace_root(self, folder: str) -> Manifest | None:
+    def _workspace_root(self, folder: str) -> PythonManifest | None:
         return next((manifest for manifest in self._metadata(folder) if manifest.members), None)
 
     def _read(self, folder: str) -> Package | None:
@@ -73,7 +73,7 @@ class Neighbours:
             commands=tuple(script.name for manifest in manifests for script in manifest.scripts),
         )
 
-    def _metadata(self, folder: str) -> Iterator[Manifest]:
+    def _metadata(self, folder: str) -> Iterator[PythonManifest]:
         for path in (paths.join(folder, name) for name in METADATA_FILES):
             if os.path.isfile(self._tree.root / path):
                 with suppress(InputError):  # its own audit reports that

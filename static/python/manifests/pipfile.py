@@ -6,7 +6,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import normalise, parse_requirement, source_in_table
 from depgap.static.records import Scope
 
@@ -14,9 +14,9 @@ _NOT_CATEGORIES = ("source", "requires", "scripts", "pipenv", "pipfile")
 _MARKER_KEYS = ("sys_platform", "os_name", "platform_system", "platform_machine", "python_version")
 
 
-def read_pipfile(path: str, text: str) -> Manifest:
+def read_pipfile(path: str, text: str) -> PythonManifest:
     toml = TomlFile(path, text)
-    manifest = Manifest(path)
+    manifest = PythonManifest(path)
     for category in dict.fromkeys(["packages", "dev-packages", *toml.data]):
         if category not in _NOT_CATEGORIES:
             scope: Scope = "runtime" if category == "packages" else "dev"

@@ -6,17 +6,17 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.conda import add_spec
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.pyproject import with_source
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.records import Scope
 
 
-def read_pixi(path: str, text: str) -> Manifest:
+def read_pixi(path: str, text: str) -> PythonManifest:
     return _read(TomlFile(path, text), ())
 
 
-def add_pixi_tables(toml: TomlFile, manifest: Manifest) -> None:
+def add_pixi_tables(toml: TomlFile, manifest: PythonManifest) -> None:
     """They describe an environment around the package, so they yield to a list in its metadata."""
     pixi = _read(toml, ("tool", "pixi"))
     metadata_rules = any(claim.scope == "runtime" for claim in manifest.claims)
@@ -26,12 +26,12 @@ def add_pixi_tables(toml: TomlFile, manifest: Manifest) -> None:
     manifest.opaque += pixi.opaque
 
 
-def _read(toml: TomlFile, top: tuple[str, ...]) -> Manifest:
-    manifest = Manifest(toml.path)
+def _read(toml: TomlFile, top: tuple[str, ...]) -> PythonManifest:
+    manifest = PythonManifest(toml.path)
     manifest.tool = "conda"
     _add_tables(toml, manifest, top, "runtime", None)
     # Other features and platforms meet imports, but the default environment on Linux does not install them.
-    optional = Manifest(toml.path)
+    optional = PythonManifest(toml.path)
     for target in toml.table(*top, "target"):
         is_ours = target in ("linux", "linux-64", "unix")
         _add_tables(
@@ -46,7 +46,9 @@ def _read(toml: TomlFile, top: tuple[str, ...]) -> Manifest:
     return manifest
 
 
-def _add_tables(toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], scope: Scope, group: str | None) -> None:
+def _add_tables(
+    toml: TomlFile, manifest: PythonManifest, keys: tuple[str, ...], scope: Scope, group: str | None
+) -> None:
     first = len(manifest.claims)
     for name, value in toml.table(*keys, "dependencies").items():
         add_spec(manifest, f"{name} {_version(value)}".strip(), toml.locate(*keys, "dependencies", name), scope)

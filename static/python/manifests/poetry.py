@@ -8,7 +8,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.entry_points import add_entry_point, add_entry_points
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_in_table
 from depgap.static.records import SCOPES, Claim, Scope
 
@@ -16,14 +16,14 @@ _POETRY = ("tool", "poetry")
 _CLAUSE = re.compile(r"(\^|~=?|[<>!=]=|[<>=])?\s*v?(\d[\w.*+!-]*)")
 
 
-def read_poetry(toml: TomlFile, manifest: Manifest) -> None:
+def read_poetry(toml: TomlFile, manifest: PythonManifest) -> None:
     manifest.name = manifest.name or normalise(toml.string(*_POETRY, "name")) or None
     main = (*_POETRY, "dependencies")
     if isinstance(python := toml.get(*main, "python"), str):
         manifest.requires_python = manifest.requires_python or standard_range(python) or None
     # Beside PEP 621 dependencies, Poetry's own table only says where they come from.
     if manifest.states_dependencies:
-        _add_table(toml, own := Manifest(toml.path), main, "runtime", None)
+        _add_table(toml, own := PythonManifest(toml.path), main, "runtime", None)
         sources = {claim.name: claim.source for claim in own.claims}
         manifest.claims = [replace(claim, source=claim.source or sources.get(claim.name)) for claim in manifest.claims]
     else:
@@ -69,7 +69,9 @@ def _clauses(constraint: str) -> list[str]:
     return clauses
 
 
-def _add_table(toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], scope: Scope, group: str | None) -> None:
+def _add_table(
+    toml: TomlFile, manifest: PythonManifest, keys: tuple[str, ...], scope: Scope, group: str | None
+) -> None:
     extras: dict[str, dict[str, Scope]] = {}  # by package, those that name it
     for extra in toml.table(*_POETRY, "extras") if group is None else ():
         for name in toml.strings(*_POETRY, "extras", extra):

@@ -9,7 +9,7 @@ from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_points
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import (
     WORKSPACE,
     extra_scope,
@@ -21,9 +21,9 @@ from depgap.static.python.manifests.requirements_txt import add_file
 from depgap.static.records import Claim, Location, Scope
 
 
-def read_pyproject(root: Path, path: str, text: str) -> Manifest:
+def read_pyproject(root: Path, path: str, text: str) -> PythonManifest:
     toml = TomlFile(path, text)
-    manifest = Manifest(path, is_metadata=True)
+    manifest = PythonManifest(path, is_metadata=True)
     _read_project(toml, manifest)
     _read_dynamic(root, toml, manifest)
     _read_development(toml, manifest)
@@ -52,7 +52,7 @@ def read_pyproject(root: Path, path: str, text: str) -> Manifest:
 
 
 def add_claims(
-    toml: TomlFile, manifest: Manifest, keys: tuple[str, ...], scope: Scope, group: str | None = None
+    toml: TomlFile, manifest: PythonManifest, keys: tuple[str, ...], scope: Scope, group: str | None = None
 ) -> None:
     """From an array of requirements."""
     value = toml.get(*keys)
@@ -73,7 +73,7 @@ def add_claims(
         manifest.lists.append(DependencyList("pep508", scope, group, keys, items))
 
 
-def read_uv_sources(toml: TomlFile, manifest: Manifest) -> None:
+def read_uv_sources(toml: TomlFile, manifest: PythonManifest) -> None:
     sources = {normalise(name): source for name, source in toml.table("tool", "uv", "sources").items()}
     if any(claim.name in sources for claim in manifest.claims if claim.scope == "runtime"):
         manifest.tool = "uv"
@@ -91,7 +91,7 @@ def with_source(claim: Claim, source: Any, folder: str) -> Claim:
     return replace(claim, source=source_in_table(source, folder) or claim.source)
 
 
-def _read_project(toml: TomlFile, manifest: Manifest) -> None:
+def _read_project(toml: TomlFile, manifest: PythonManifest) -> None:
     manifest.name = normalise(toml.string("project", "name")) or None
     manifest.requires_python = toml.string("project", "requires-python") or None
     manifest.states_dependencies = toml.get("project", "dependencies") is not None
@@ -104,7 +104,7 @@ def _read_project(toml: TomlFile, manifest: Manifest) -> None:
         add_entry_points(toml, manifest, group, ("project", "entry-points", group))
 
 
-def _read_dynamic(root: Path, toml: TomlFile, manifest: Manifest) -> None:
+def _read_dynamic(root: Path, toml: TomlFile, manifest: PythonManifest) -> None:
     setuptools, hatch = ("tool", "setuptools", "dynamic"), ("tool", "hatch", "metadata", "hooks", "requirements_txt")
     lists: list[tuple[tuple[str, ...], str | None]] = []
     dynamic = toml.strings("project", "dynamic")
@@ -126,7 +126,7 @@ def _read_dynamic(root: Path, toml: TomlFile, manifest: Manifest) -> None:
             manifest.states_dependencies |= extra is None
 
 
-def _read_development(toml: TomlFile, manifest: Manifest) -> None:
+def _read_development(toml: TomlFile, manifest: PythonManifest) -> None:
     for keys in (("dependency-groups",), ("tool", "pdm", "dev-dependencies")):
         for group in toml.table(*keys):
             add_claims(toml, manifest, (*keys, group), "dev", group)
@@ -137,7 +137,7 @@ def _read_development(toml: TomlFile, manifest: Manifest) -> None:
             add_claims(toml, manifest, ("tool", "hatch", "envs", environment, key), "dev", environment)
 
 
-def _read_flit(toml: TomlFile, manifest: Manifest) -> None:
+def _read_flit(toml: TomlFile, manifest: PythonManifest) -> None:
     """Flit's own table, from before PEP 621."""
     keys = ("tool", "flit", "metadata")
     if not toml.table(*keys):

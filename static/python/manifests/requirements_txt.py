@@ -10,7 +10,7 @@ from depgap.static import paths
 from depgap.static.errors import InputError
 from depgap.static.formats.spans import PlacedText, Span
 from depgap.static.python.manifests.file_names import scope_of_file
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import is_url, normalise, parse_requirement
 from depgap.static.records import Claim, Location, Need, Package, Scope
 from depgap.static.text import read_text
@@ -33,9 +33,9 @@ _VERSION_FROM_ENVIRONMENT = re.compile(r"[<>=!~]=?=?\s*[\w.]*\$\{\w+\}[^,;\s]*,?
 _DEEPEST_INCLUDE = 50
 
 
-def read_requirements(root: Path, path: str, text: str, scope: Scope, folder: str) -> Manifest:
+def read_requirements(root: Path, path: str, text: str, scope: Scope, folder: str) -> PythonManifest:
     """`folder` is where pip would be started, which decides what a relative path to a package means."""
-    manifest = Manifest(path)
+    manifest = PythonManifest(path)
     items = _Includes(root, manifest, folder).add(logical_lines(text), (path,), scope, path)
     manifest.lists.append(DependencyList("pip", scope, paths.relative(path, folder), (), items))
     manifest.compiled = _RESOLVER_HEADER.search(text, 0, 1000) is not None
@@ -44,12 +44,12 @@ def read_requirements(root: Path, path: str, text: str, scope: Scope, folder: st
     return manifest
 
 
-def add_lines(root: Path, manifest: Manifest, lines: Iterable[PlacedText], scope: Scope) -> list[ListItem]:
+def add_lines(root: Path, manifest: PythonManifest, lines: Iterable[PlacedText], scope: Scope) -> list[ListItem]:
     """For pip's syntax inside a manifest of another format."""
     return _Includes(root, manifest, paths.parent(manifest.path)).add(lines, (manifest.path,), scope, manifest.path)
 
 
-def add_file(root: Path, manifest: Manifest, path: str, at: Location, scope: Scope, group: str | None) -> None:
+def add_file(root: Path, manifest: PythonManifest, path: str, at: Location, scope: Scope, group: str | None) -> None:
     """For package metadata that takes a list from a file."""
     _require_file(root, path, at)
     listed = read_requirements(root, path, read_text(root, path), scope, paths.parent(manifest.path))
@@ -85,7 +85,7 @@ def _require_file(root: Path, path: str, at: Location) -> None:
 
 
 class _Includes:
-    def __init__(self, root: Path, manifest: Manifest, folder: str) -> None:
+    def __init__(self, root: Path, manifest: PythonManifest, folder: str) -> None:
         self._root = root
         self._manifest = manifest
         self._folder = folder
@@ -138,7 +138,7 @@ class _Includes:
         self.add(logical_lines(read_text(self._root, path)), (*chain, path), scope, group)
 
 
-def _graph(text: str, manifest: Manifest) -> list[Package]:
+def _graph(text: str, manifest: PythonManifest) -> list[Package]:
     """The dependency graph that pip-compile and uv leave in their `# via` comments."""
     pins = {claim.location.line: claim for claim in manifest.claims if claim.location.path == manifest.path}
     requires: dict[str, list[Need]] = {claim.name: [] for claim in pins.values()}

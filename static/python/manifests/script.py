@@ -4,7 +4,7 @@ import re
 
 from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.pyproject import add_claims, read_uv_sources
 
 SCRIPT_OPENING = re.compile(r"^# /// script[ \t]*$\n?", re.M)
@@ -23,9 +23,9 @@ def script_block(path: str, text: str) -> TomlFile:
     return TomlFile(path, re.sub(r".", " ", text[: opening.end()]) + re.sub(r"(?m)^#", " ", content[1]))
 
 
-def read_script(path: str, text: str) -> Manifest:
+def read_script(path: str, text: str) -> PythonManifest:
     toml = script_block(path, text)
-    manifest = Manifest(path)
+    manifest = PythonManifest(path)
     manifest.requires_python = toml.string("requires-python") or None
     add_claims(toml, manifest, ("dependencies",), "runtime")
     read_uv_sources(toml, manifest)

@@ -8,7 +8,7 @@ from depgap.static.formats.ini_file import parse_ini
 from depgap.static.formats.spans import PlacedText, Span
 from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
-from depgap.static.python.manifests.manifest import DependencyList, ListItem, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file
 from depgap.static.records import Location, Scope
@@ -17,9 +17,9 @@ from depgap.static.records import Location, Scope
 _REQUIREMENT = re.compile(r"""[^\s;](?:[^;]|;(?=[^;]*["']))*""")
 
 
-def read_setup_cfg(root: Path, path: str, text: str) -> Manifest:
+def read_setup_cfg(root: Path, path: str, text: str) -> PythonManifest:
     config = SetupConfig(path, text)
-    manifest = Manifest(path, is_metadata=True)
+    manifest = PythonManifest(path, is_metadata=True)
     manifest.name = normalise(config.get("metadata", "name")) or None
     manifest.buildable = True if manifest.name else None
     manifest.requires_python = config.get("options", "python_requires") or None
@@ -69,7 +69,7 @@ class SetupConfig:
 
 
 def _add_list(
-    root: Path, config: SetupConfig, manifest: Manifest, keys: tuple[str, str], scope: Scope, group: str | None
+    root: Path, config: SetupConfig, manifest: PythonManifest, keys: tuple[str, str], scope: Scope, group: str | None
 ) -> None:
     folder, items = paths.parent(manifest.path), []
     for number, (start, _), line in config.lines(*keys):

@@ -13,7 +13,7 @@ from depgap.static.errors import InputError
 from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.file_names import format_of
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file, logical_lines
 from depgap.static.python.manifests.setup_values import (
@@ -33,8 +33,8 @@ from depgap.static.records import Location, Scope
 _PROSE = re.compile(r"(?i)version|readme|licen[cs]e|change|manifest")
 
 
-def read_setup_py(root: Path, path: str, text: str) -> Manifest:
-    manifest = Manifest(path, is_metadata=True)
+def read_setup_py(root: Path, path: str, text: str) -> PythonManifest:
+    manifest = PythonManifest(path, is_metadata=True)
     manifest.buildable = True
     try:
         module = _parse(path, text)
@@ -44,7 +44,7 @@ def read_setup_py(root: Path, path: str, text: str) -> Manifest:
     if not values.setup_calls:
         manifest.deferred = Location(path)
     for _, arguments in values.setup_calls:
-        _Call(root, manifest, values, arguments).read()
+        _SetupCall(root, manifest, values, arguments).read()
     for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
         if called_name(call).endswith("Extension"):
             named = call.args[:1] + [keyword.value for keyword in call.keywords if keyword.arg == "name"]
@@ -86,8 +86,8 @@ def _texts(value: Value) -> list[str]:
     return [leaf.value for leaf in leaves(value) if isinstance(leaf, Text)]
 
 
-class _Call:
-    def __init__(self, root: Path, manifest: Manifest, values: Values, arguments: dict[str, Value]) -> None:
+class _SetupCall:
+    def __init__(self, root: Path, manifest: PythonManifest, values: Values, arguments: dict[str, Value]) -> None:
         self._root = root
         self._manifest = manifest
         self._values = values

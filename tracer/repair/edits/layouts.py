@@ -18,7 +18,7 @@ _GAP = re.compile(r"(?:[\s,]|#.*\n)*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]*,)?([ \t]*#.*)?[ \t]*$", re.M)
 
 
-class Layout(Protocol):
+class ListLayout(Protocol):
     def insert(self, index: int, text: str, comment: str = "") -> None:
         """The comment is written only where the item gets a line of its own."""
 

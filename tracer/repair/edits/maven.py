@@ -25,7 +25,7 @@ _MANAGED_BY_BOOT = frozenset(
 
 
 def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
-    pom = _Pom(reading, documents)
+    pom = _PomEditor(reading, documents)
     if isinstance(change, Add):
         pom.add(change)
     elif isinstance(change, Remove):
@@ -34,7 +34,7 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
         raise CannotEdit("in a pom.xml, depgap only adds and removes dependencies")
 
 
-class _Pom:
+class _PomEditor:
     def __init__(self, reading: Reading, documents: Documents) -> None:
         self._reading = reading
         self._family = Family(reading.project)

@@ -7,7 +7,7 @@ from collections import Counter
 from depgap.static.formats.outline import Keys, Outline
 from depgap.static.formats.toml_file import TomlFile
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows, Unwritten
+from depgap.tracer.repair.edits.layouts import Commas, ListLayout, Rows, Unwritten
 
 
 def quoted(text: str, quote: str = '"') -> str:
@@ -46,12 +46,12 @@ class TomlEditor:
         counts = Counter(self.toml.text[one.span.start] for one in self.toml.outline.walk() if one.kind == "scalar")
         return "'" if counts["'"] > counts['"'] else '"'
 
-    def array(self, keys: Keys) -> Layout:
+    def array(self, keys: Keys) -> ListLayout:
         if array := self.toml.outline.find(*keys):
             return self.layout(array)
         return Unwritten(lambda item: self.put(keys, f"[\n{self._indent()}{item},\n]"))
 
-    def layout(self, holder: Outline) -> Layout:
+    def layout(self, holder: Outline) -> ListLayout:
         spans = [one.with_key for one in holder.written]
         if holder.kind == "header":
             return Rows(self.document, spans, holder.span.end, self.margin)

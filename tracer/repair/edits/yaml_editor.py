@@ -6,10 +6,10 @@ from depgap.static.formats.spans import Span
 from depgap.static.formats.yaml_file import line_of, span_of
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Commas, Layout, Rows
+from depgap.tracer.repair.edits.layouts import Commas, ListLayout, Rows
 
 
-def layout_of(document: Document, pair: tuple[yaml.Node, yaml.Node], bullet: str) -> Layout:
+def layout_of(document: Document, pair: tuple[yaml.Node, yaml.Node], bullet: str) -> ListLayout:
     """For the sequence or mapping under a key, which may have no value yet."""
     key, value = pair
     parts = value.value if isinstance(value, yaml.CollectionNode) else []

@@ -10,7 +10,7 @@ from depgap.static.debian.cmake_names import Declaration
 from depgap.static.project import Reading
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import Add, CannotEdit
-from depgap.tracer.repair.edits.cmake.calls import Call, calls_in
+from depgap.tracer.repair.edits.cmake.calls import CmakeCall, calls_in
 from depgap.tracer.repair.edits.document import Document
 
 _TARGETS = ("add_executable", "add_library", "qt_add_executable", "qt6_add_executable")
@@ -37,7 +37,7 @@ def add(reading: Reading, files: Sequence[Document], change: Add, declaration: D
         _find(document, declaration.commands, target)
 
 
-def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add) -> list[Call]:
+def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add) -> list[CmakeCall]:
     """Those that list a file which includes it. A header or a glob may belong to any target of the scope."""
     calls = [call for document in files for call in calls_in(document)]
     targets = [
@@ -58,12 +58,12 @@ def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add)
     return [target for target in targets if any(target is one for one in needing)]
 
 
-def _is_for_development(reading: Reading, target: Call) -> bool:
+def _is_for_development(reading: Reading, target: CmakeCall) -> bool:
     folder = paths.parent(paths.relative(target.document.path, reading.project.path))
     return bool(aside_kinds(folder) or FOR_DEVELOPMENT.search(target.first))
 
 
-def _sources(target: Call, calls: Sequence[Call]) -> set[str]:
+def _sources(target: CmakeCall, calls: Sequence[CmakeCall]) -> set[str]:
     """As far as the target's own command and the variables that it names list them."""
     variables = set(re.findall(r"\$\{(\w+)\}", " ".join(target.texts[1:])))
     own = [call for call in calls if call.document is target.document]
@@ -75,7 +75,7 @@ def _sources(target: Call, calls: Sequence[Call]) -> set[str]:
     }
 
 
-def _link(target: Call, items: list[str]) -> None:
+def _link(target: CmakeCall, items: list[str]) -> None:
     calls = calls_in(target.document)
     target = next(call for call in calls if call.start == target.start)
     links = [call for call in calls if (call.name, call.first) == ("target_link_libraries", target.first)]
@@ -93,11 +93,11 @@ def _link(target: Call, items: list[str]) -> None:
         target.add_below([f"target_link_libraries({' '.join([name, *[visibility] * (not is_plain), *items])})"])
 
 
-def _last_visibility(call: Call) -> str | None:
+def _last_visibility(call: CmakeCall) -> str | None:
     return next((text for text in reversed(call.texts) if text in _VISIBILITIES), None)
 
 
-def _find(document: Document, commands: Sequence[str], target: Call | None) -> None:
+def _find(document: Document, commands: Sequence[str], target: CmakeCall | None) -> None:
     """After the look-ups that are there, and in any case before the first target, or before the given one."""
     calls = calls_in(document)
     blocks = target.blocks if target else ()
@@ -115,10 +115,10 @@ def _find(document: Document, commands: Sequence[str], target: Call | None) -> N
         document.insert_above(start, "\n".join(document.indent_at(start) + command for command in commands))
 
 
-def _is_in_routine(call: Call) -> bool:
+def _is_in_routine(call: CmakeCall) -> bool:
     return any(kind in ("function", "macro") for kind, _ in call.blocks)
 
 
-def _repeats(call: Call, command: str) -> bool:
+def _repeats(call: CmakeCall, command: str) -> bool:
     name, *words = re.findall(r"[^\s()]+", command)
     return call.name == name and set(words) - {"REQUIRED"} <= set(call.texts)

@@ -10,7 +10,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*(?:#(?!\[=*\[).*)?$", re.M)
 
 
 @dataclass
-class Call:
+class CmakeCall:
     document: Document
     name: str  # in lower case
     start: int
@@ -55,14 +55,14 @@ class Call:
             document.splice(self.end, self.end, f"\n{lines}\n")
 
 
-def calls_in(document: Document) -> list[Call]:
-    calls: list[Call] = []
+def calls_in(document: Document) -> list[CmakeCall]:
+    calls: list[CmakeCall] = []
     blocks: list[tuple[str, int]] = []
     for command in commands_in(document.path, document.text):
         name = command.name
         if name in ("else", "elseif") or (name.startswith("end") and name[3:] in OPENERS):
             del blocks[-1:]
-        calls.append(Call(document, name, command.start, command.end, command.arguments, tuple(blocks)))
+        calls.append(CmakeCall(document, name, command.start, command.end, command.arguments, tuple(blocks)))
         if calls[-1].opens_block:
             blocks.append((name, command.start))
     return calls

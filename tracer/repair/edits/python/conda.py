@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from depgap.static.python.manifests.manifest import DependencyList, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Commas, Rows, Unwritten
 from depgap.tracer.repair.edits.python.bounds import bound_like, with_ceiling
-from depgap.tracer.repair.edits.python.listing import Entry, Listing, Wanted
+from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEntry
 from depgap.tracer.repair.edits.python.strings import StringListing
 from depgap.tracer.repair.edits.yaml_editor import layout_of
 
@@ -23,7 +23,7 @@ _ON_EVERY_CHANNEL = re.compile(
 )
 
 
-def conda_listings(document: Document, manifest: Manifest) -> Iterator[Listing]:
+def conda_listings(document: Document, manifest: PythonManifest) -> Iterator[Listing]:
     if manifest.lists:
         own = _CondaListing(document, *manifest.lists)
         yield from (own, own.pip)
@@ -43,7 +43,7 @@ class _CondaListing(Listing):
             self.pip.quote = '"'  # between brackets, a bare comma would end the string
         self.pip.takes_additions = False  # they come through `add`
 
-    def add(self, wanted: Wanted) -> None:
+    def add(self, wanted: NewEntry) -> None:
         if not _ON_EVERY_CHANNEL.fullmatch(normalise(wanted.name)) or wanted.extras or wanted.marker or wanted.source:
             if wanted.spec is None and not self.pip.bounds():
                 is_bounded = bound_like(self.bounds(), wanted.version)
@@ -54,13 +54,13 @@ class _CondaListing(Listing):
         text = normalise(wanted.name) + " " * bound[:1].isdigit() + bound
         self._layout.insert(self.index_for(wanted.name, self._ahead_of_pip), text if self._is_block else _in_flow(text))
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ListEntry) -> None:
         self._layout.remove(entry.index)
 
-    def add_extra(self, entry: Entry, extra: str) -> None:
+    def add_extra(self, entry: ListEntry, extra: str) -> None:
         raise CannotEdit(f"{entry.claim.location}: a conda package has no extras")
 
-    def cap(self, entry: Entry, below: str) -> None:
+    def cap(self, entry: ListEntry, below: str) -> None:
         bound = entry.bound or ""
         if re.search(r"[|\[]", bound):
             raise CannotEdit(f"{entry.claim.location}: {entry.text} is more than a plain range")
@@ -73,12 +73,11 @@ class _CondaListing(Listing):
         else:
             self.document.splice(start, end, text if self._is_block else _in_flow(text))
 
-    def _entry(self, index: int, claim: Claim) -> Entry:
+    def _entry(self, index: int, claim: Claim) -> ListEntry:
         text = self.items[index].text
         name, bound = re.findall(r"(?:.*::)?(\w[\w.+-]*)\s*(.*)", text)[0]
-        return Entry(
-            claim, index, name, "conda", text, re.sub(r"(?<=[\d*])[= ][a-z\d*_]+$", "", bound)
-        )  # no build string
+        without_build = re.sub(r"(?<=[\d*])[= ][a-z\d*_]+$", "", bound)
+        return ListEntry(claim, index, name, "conda", text, without_build)
 
     def _start_pip_section(self, text: str) -> None:
         has_pip = any(re.match(r"(.*::)?pip(?![\w-])", item.text) for item in self.items)
@@ -91,7 +90,7 @@ class _CondaListing(Listing):
 
 
 class _PipSection(StringListing):
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ListEntry) -> None:
         """The section goes with its last entry, since conda expects a list there."""
         super().remove(entry)
         if isinstance(self._layout, Rows) and len(self.items) == 1:

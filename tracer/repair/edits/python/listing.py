@@ -12,7 +12,7 @@ from depgap.tracer.repair.edits.layouts import place
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ListEntry:
     claim: Claim
     index: int  # among the items of its list, which may hold other things too
     label: str  # the name as it is written
@@ -24,7 +24,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class NewEntry:
     """What a new entry should say."""
 
     name: str
@@ -33,7 +33,7 @@ class Wanted:
     extras: tuple[str, ...] = ()
     marker: str | None = None
     source: str | None = None
-    moved: Entry | None = None  # copied as it is where the notation allows
+    moved: ListEntry | None = None  # copied as it is where the notation allows
 
 
 class Listing(ABC):
@@ -43,21 +43,21 @@ class Listing(ABC):
         self.document, self.path = document, document.path
         self.notation, self.scope, self.group, self.keys = listed.notation, listed.scope, listed.group, listed.keys
         self.items, self.exists = listed.items or [], listed.items is not None
-        self.entries: Sequence[Entry] = ()
+        self.entries: Sequence[ListEntry] = ()
         self.takes_additions = True  # False when it holds only under a condition, or for one tool's environment
         self.refusal: str | None = None  # why it must not be touched
 
     @abstractmethod
-    def add(self, wanted: Wanted) -> None: ...
+    def add(self, wanted: NewEntry) -> None: ...
 
     @abstractmethod
-    def remove(self, entry: Entry) -> None: ...
+    def remove(self, entry: ListEntry) -> None: ...
 
     @abstractmethod
-    def add_extra(self, entry: Entry, extra: str) -> None: ...
+    def add_extra(self, entry: ListEntry, extra: str) -> None: ...
 
     @abstractmethod
-    def cap(self, entry: Entry, below: str) -> None: ...
+    def cap(self, entry: ListEntry, below: str) -> None: ...
 
     def bounds(self) -> list[str]:
         return [entry.bound for entry in self.entries if entry.bound is not None]

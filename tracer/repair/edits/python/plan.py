@@ -9,12 +9,12 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.python.bounds import needs_ceiling
-from depgap.tracer.repair.edits.python.listing import Entry, Listing, Wanted
+from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEntry
 from depgap.tracer.repair.edits.python.survey import Survey
 
 
 def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
-    package = _Package(reading, Survey(reading, documents), change.name)
+    package = _PackageEditor(reading, Survey(reading, documents), change.name)
     others = package.others()
     match change:
         case Add(scope="dev"):
@@ -31,7 +31,7 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
         raise CannotEdit(f"{', '.join(documents.changed())} cannot be edited without disturbing other entries")
 
 
-class _Package:
+class _PackageEditor:
     def __init__(self, reading: Reading, survey: Survey, name: str) -> None:
         self._survey = survey
         self._spelling = name
@@ -49,13 +49,13 @@ class _Package:
 
     def add_for_development(self, version: str | None) -> None:
         if not any(claim.scope in ("runtime", "dev") for claim in self._claims):
-            self._survey.for_development().add(Wanted(self._spelling, version))
+            self._survey.for_development().add(NewEntry(self._spelling, version))
 
     def add(self, version: str | None) -> None:
         if self._runtime:
             return
 
-        def is_moved(listing: Listing, entry: Entry) -> bool:
+        def is_moved(listing: Listing, entry: ListEntry) -> bool:
             return listing.scope == "dev" and self._survey.can_spare(listing)
 
         moved = self._find(is_moved)
@@ -89,7 +89,7 @@ class _Package:
             _require_editable(target)
             if any(self._survey.name_of(entry) == self._name for entry in target.entries):
                 raise CannotEdit(f"{target.path} has {self._name} as optional, and a bound there would not hold")
-            target.add(Wanted(self._spelling, spec=f"<{below}"))
+            target.add(NewEntry(self._spelling, spec=f"<{below}"))
         elif any([needs_ceiling(claim, below) for claim in self._runtime]):  # noqa: C419 (each may refuse)
             self._require_written()
             self._each(
@@ -97,11 +97,11 @@ class _Package:
                 lambda listing, entry: listing.cap(entry, below),
             )
 
-    def _is_runtime(self, entry: Entry) -> bool:
+    def _is_runtime(self, entry: ListEntry) -> bool:
         paths = {claim.location.path for claim in self._runtime}
         return entry.claim.scope == "runtime" and entry.claim.location.path in paths
 
-    def _find(self, test: Callable[[Listing, Entry], bool]) -> list[tuple[Listing, Entry]]:
+    def _find(self, test: Callable[[Listing, ListEntry], bool]) -> list[tuple[Listing, ListEntry]]:
         return [
             (listing, entry)
             for listing in self._survey.listings()
@@ -109,7 +109,7 @@ class _Package:
             if self._survey.name_of(entry) == self._name and test(listing, entry)
         ]
 
-    def _each(self, test: Callable[[Listing, Entry], bool], act: Callable[[Listing, Entry], None]) -> None:
+    def _each(self, test: Callable[[Listing, ListEntry], bool], act: Callable[[Listing, ListEntry], None]) -> None:
         """Acts until no entry passes the test. Each edit moves the others, so they are looked up afresh."""
         found = self._find(test)
         while found:
@@ -127,13 +127,13 @@ class _Package:
             if written[claim.location.path] < 0:
                 raise CannotEdit(f"{claim.location}: {self._name} is not in a literal list inside the audited folder")
 
-    def _as_written(self, entry: Entry) -> Wanted:
+    def _as_written(self, entry: ListEntry) -> NewEntry:
         claim = entry.claim
-        return Wanted(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source, entry)
+        return NewEntry(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source, entry)
 
-    def _like_other_scopes(self, version: str | None) -> Wanted:
+    def _like_other_scopes(self, version: str | None) -> NewEntry:
         """An entry that stays where it is must still be installable beside the new one."""
-        wanted = Wanted(self._spelling, version)
+        wanted = NewEntry(self._spelling, version)
         claim = next((claim for claim in self._claims if claim.spec or claim.source), None)
         if claim is None:
             return wanted

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from depgap.static.python.manifests.manifest import DependencyList, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
 from depgap.static.python.manifests.setup_cfg import SetupConfig
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Rows, Unwritten
@@ -18,7 +18,7 @@ _EXPECTED = (
 )
 
 
-def setup_cfg_listings(document: Document, manifest: Manifest) -> Iterator[Listing]:
+def setup_cfg_listings(document: Document, manifest: PythonManifest) -> Iterator[Listing]:
     config = SetupConfig(document.path, document.text)
     indented = re.search(r"[=:][ \t]*\n([ \t]+)\S", document.text)
     indent = indented[1] if indented else "    "
@@ -35,14 +35,14 @@ def setup_cfg_listings(document: Document, manifest: Manifest) -> Iterator[Listi
         first = config.options(listed.keys[0])[listed.keys[1]][0]
         after_key = len(document.text[: first.span.start].rstrip())
         spans = [item.span for item in listed.items or ()]
-        yield StringListing(document, listed, _Value(document, spans, after_key, indent))
+        yield StringListing(document, listed, _IniValue(document, spans, after_key, indent))
     for listed in _EXPECTED if "options" in config.sections or manifest.name else ():
         if listed.keys[1] not in config.options(listed.keys[0]):
             yield StringListing(document, listed, Unwritten(partial(create, *listed.keys)))
 
 
 @dataclass(frozen=True)
-class _Value(Rows):
+class _IniValue(Rows):
     """An item may share its line with the key, or with other items."""
 
     def insert(self, index: int, text: str, comment: str = "") -> None:

@@ -8,9 +8,9 @@ from depgap.static.python.manifests.requirement import is_url, normalise
 from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
-from depgap.tracer.repair.edits.layouts import Layout
+from depgap.tracer.repair.edits.layouts import ListLayout
 from depgap.tracer.repair.edits.python.bounds import CLAUSE, bound_like, with_ceiling
-from depgap.tracer.repair.edits.python.listing import Entry, Listing, Wanted
+from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEntry
 from depgap.tracer.repair.edits.toml_editor import quoted
 
 _SPACE = r"(?:[ \t]|\\\n)*"
@@ -24,7 +24,7 @@ _PIP_OPTION = re.compile(r"\s--(?=[a-z])")
 
 
 class StringListing(Listing):
-    def __init__(self, document: Document, listed: DependencyList, layout: Layout, quote: str = "") -> None:
+    def __init__(self, document: Document, listed: DependencyList, layout: ListLayout, quote: str = "") -> None:
         """`quote` is for a first entry, and is empty where strings stand bare."""
         super().__init__(document, listed)
         self._layout = layout
@@ -32,17 +32,17 @@ class StringListing(Listing):
         quotes = Counter((self._opening(entry)[1] or "")[:1] for entry in self.entries)
         self.quote = max(quotes, key=quotes.__getitem__, default=quote)
 
-    def add(self, wanted: Wanted) -> None:
+    def add(self, wanted: NewEntry) -> None:
         if any("--hash" in entry.text for entry in self.entries):
             raise CannotEdit(f"{self.path} gives a hash for each entry, and has no source to make it from")
         text, moved = self._spelled(wanted), wanted.moved
         index = self.index_for(moved.label or wanted.name if moved else wanted.name, len(self.items))
         self._layout.insert(index, quoted(text, self.quote) if self.quote else text, moved.comment if moved else "")
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ListEntry) -> None:
         self._layout.remove(entry.index)
 
-    def add_extra(self, entry: Entry, extra: str) -> None:
+    def add_extra(self, entry: ListEntry, extra: str) -> None:
         head = self._head(entry)
         if head["extras"] is None:
             self.document.splice(head.end("name"), head.end("name"), f"[{extra}]")
@@ -51,7 +51,7 @@ class StringListing(Listing):
         end = head.start("extras") + len(head["extras"].rstrip())
         self.document.splice(end, end, comma + extra)
 
-    def cap(self, entry: Entry, below: str) -> None:
+    def cap(self, entry: ListEntry, below: str) -> None:
         if "${" in entry.text:
             raise CannotEdit(f"{entry.claim.location}: the version of {entry.label} comes from a variable")
         head = self._head(entry)
@@ -60,29 +60,29 @@ class StringListing(Listing):
         else:
             self.document.splice(head.end(), head.end(), self._attached(f"<{below}"))
 
-    def _entry(self, index: int, claim: Claim) -> Entry:
+    def _entry(self, index: int, claim: Claim) -> ListEntry:
         text = self.items[index].text.strip()
         plain = _PIP_OPTION.split(_EDITABLE.sub("", text))[0].strip()
         head = _HEAD.match(plain)
         comment = self._layout.comment(index)
         if head is None or normalise(head["name"]) != claim.name:
-            return Entry(claim, index, "", "pip", text, None, comment)
+            return ListEntry(claim, index, "", "pip", text, None, comment)
         bound = None if claim.source else head["bound"] or ""
-        return Entry(claim, index, head["name"], "pep508" if plain == text else "pip", text, bound, comment)
+        return ListEntry(claim, index, head["name"], "pep508" if plain == text else "pip", text, bound, comment)
 
-    def _opening(self, entry: Entry) -> re.Match[str]:
+    def _opening(self, entry: ListEntry) -> re.Match[str]:
         found = _OPENING_QUOTE.match(self.document.text, *self.items[entry.index].span)
         assert found, "the pattern matches the empty string"
         return found
 
-    def _head(self, entry: Entry) -> re.Match[str]:
+    def _head(self, entry: ListEntry) -> re.Match[str]:
         """The name, extras and bound where they stand in the file, so that the rest keeps its escapes."""
         head = _HEAD.match(self.document.text, self._opening(entry).end(), self.items[entry.index].span.end)
         if head is None or head["name"] != entry.label:
             raise CannotEdit(f"{entry.claim.location}: the entry does not start with the package's name")
         return head
 
-    def _spelled(self, wanted: Wanted) -> str:
+    def _spelled(self, wanted: NewEntry) -> str:
         moved = wanted.moved
         if moved and moved.notation in ("pep508", self.notation):
             return moved.text if "--hash" not in moved.text else _PIP_OPTION.split(moved.text)[0].strip()

@@ -4,25 +4,23 @@ import re
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.project import Reading
+from depgap.static.python.manifests.combine import declared, read_all
 from depgap.static.python.manifests.file_names import Format, format_of_chosen, scope_of_file
-from depgap.static.python.manifests.formats import parse_manifest, read_manifest
-from depgap.static.python.manifests.manifest import Manifest
+from depgap.static.python.manifests.formats import parse_manifest
 from depgap.static.python.manifests.neighbours import Neighbours
-from depgap.static.records import Scope
+from depgap.static.records import SCOPES, Scope
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.layouts import Rows
 from depgap.tracer.repair.edits.python.conda import conda_listings
-from depgap.tracer.repair.edits.python.listing import Entry, Listing
+from depgap.tracer.repair.edits.python.listing import ListEntry, Listing
 from depgap.tracer.repair.edits.python.setup_cfg import setup_cfg_listings
 from depgap.tracer.repair.edits.python.setup_py import setup_py_listings
 from depgap.tracer.repair.edits.python.strings import StringListing
 from depgap.tracer.repair.edits.python.toml_formats import toml_listings
 
-_SCOPES: tuple[Scope, ...] = ("runtime", "extra", "dev")
 _METADATA: tuple[Format, ...] = ("pyproject", "setup.cfg", "setup.py")
 # Among development lists of the same name, a tool's own comes before an extra.
 _DEVELOPMENT_KEYS = ("dependency-groups", "pdm", "uv", "rye", "group", "poetry", "hatch")
@@ -35,7 +33,8 @@ class Survey:
         self._project = reading.project
         self._documents = documents
         self._neighbours = Neighbours(reading.project)
-        self._manifests = {manifest.path: manifest for manifest in self._read_manifests()}
+        self._manifests = {manifest.path: manifest for manifest in read_all(self._project, [])}
+        self._copies = declared(self._project).copies
         self._included = [path for manifest in self._manifests.values() for path in manifest.included]
 
     def listings(self) -> list[Listing]:
@@ -43,15 +42,15 @@ class Survey:
         found: list[Listing] = []
         seen: set[str | None] = {None}
         for path in sorted({*self._manifests, *self._included}, key=self._precedence):
-            if (real := self._documents.real_path(path)) not in seen and not self._is_copy(path):
+            if (real := self._documents.real_path(path)) not in seen and path not in self._copies:
                 seen.add(real)
                 listings = sorted((one for one in self._listings_in(path) if one.scope != "build"), key=_order_in_file)
                 for listing in listings:
-                    listing.refusal = listing.refusal or self._refusal(path)
+                    listing.refusal = self._refusal(path)
                 found += listings
         return found
 
-    def name_of(self, entry: Entry) -> str:
+    def name_of(self, entry: ListEntry) -> str:
         return self._neighbours.named(entry.claim).name
 
     def for_runtime(self) -> Listing:
@@ -95,13 +94,6 @@ class Survey:
         is_in_pyproject = bool(claimed) and kinds == {"pyproject"} and not any(one.entries for one in listings)
         return kinds == {"pixi"} or is_in_pyproject
 
-    def _read_manifests(self) -> Iterator[Manifest]:
-        for path in self._project.manifests:
-            try:
-                yield read_manifest(self._project.tree.root, path, "runtime", self._project.path)
-            except InputError:  # the reading has a finding for it
-                continue
-
     def _listings_in(self, path: str) -> Iterator[Listing]:
         document = self._documents.open(path)
         kind = format_of_chosen(path) if path in self._manifests else "requirements"
@@ -123,16 +115,7 @@ class Survey:
     def _scope_of(self, path: str) -> Scope:
         scopes = {claim.scope for claim in self._reading.claims if claim.location.path == path}
         by_name = "runtime" if self._project.chosen else scope_of_file(paths.relative(path, self._project.path))
-        return next((scope for scope in _SCOPES if scope in scopes), by_name)
-
-    def _is_copy(self, path: str) -> bool:
-        """Whether it only pins what another manifest declares."""
-        if path not in self._manifests or format_of_chosen(path) != "requirements":
-            return False
-        if path.endswith(".txt") and path.removesuffix(".txt") + ".in" in self._manifests:
-            return True
-        own = [claim for claim in self._manifests[path].claims if claim.location.path == path and not claim.source]
-        return bool(own) and not any(claim.location.path == path for claim in self._reading.claims)
+        return next((scope for scope in SCOPES if scope in scopes), by_name)
 
     def _refusal(self, path: str) -> str | None:
         if not paths.is_within(path, self._project.path):

@@ -6,7 +6,7 @@ from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.layouts import Rows
 from depgap.tracer.repair.edits.python.bounds import bound_like, with_ceiling
-from depgap.tracer.repair.edits.python.listing import Entry, Listing, Wanted
+from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEntry
 from depgap.tracer.repair.edits.toml_editor import TomlEditor, quoted
 
 _POETRY_EXTRAS = ("tool", "poetry", "extras")
@@ -20,7 +20,7 @@ class TableListing(Listing):
         self._table = table if table and table.kind in ("header", "braces") else None
         self.entries = [self._entry(item, item.claim) for item in self.items if item.claim]
 
-    def add(self, wanted: Wanted) -> None:
+    def add(self, wanted: NewEntry) -> None:
         if present := [entry for entry in self.entries if entry.claim.name == normalise(wanted.name)]:
             if any(entry.claim.scope != self.scope for entry in present):
                 self._make_required(present)
@@ -31,10 +31,10 @@ class TableListing(Listing):
         index = self.index_for(label, len(self._table.written)) if self._table else None
         self._editor.put((*self.keys, label), self._value(wanted), index, comment)
 
-    def remove(self, entry: Entry) -> None:
+    def remove(self, entry: ListEntry) -> None:
         self._editor.delete((*self.keys, entry.label))
 
-    def add_extra(self, entry: Entry, extra: str) -> None:
+    def add_extra(self, entry: ListEntry, extra: str) -> None:
         editor, keys = self._editor, entry.keys
         literal = quoted(extra, editor.quote)
         if editor.toml.place(*keys).kind == "scalar":
@@ -44,7 +44,7 @@ class TableListing(Listing):
         else:
             editor.put((*keys, "extras"), f"[{literal}]")
 
-    def cap(self, entry: Entry, below: str) -> None:
+    def cap(self, entry: ListEntry, below: str) -> None:
         editor, keys, bound = self._editor, entry.keys, entry.bound or ""
         if "|" in bound:
             raise CannotEdit(f"{entry.claim.location}: {entry.label} has several ranges")
@@ -52,7 +52,7 @@ class TableListing(Listing):
             keys = (*keys, "version")
         editor.put(keys, quoted(with_ceiling(bound, below), editor.source(keys)[:1] or editor.quote))
 
-    def _entry(self, item: ListItem, claim: Claim) -> Entry:
+    def _entry(self, item: ListItem, claim: Claim) -> ListEntry:
         keys = item.keys[: len(self.keys) + 1]
         value, pairs = self._editor.toml.place(*keys), self._table.written if self._table else []
         # A package that has a header of its own comes after all the pairs.
@@ -60,9 +60,9 @@ class TableListing(Listing):
         is_row = self._table and self._table.kind == "header" and value.holder
         comment = Rows(self.document, [value.span]).comment(0) if is_row else ""
         bound = None if claim.source else item.text
-        return Entry(claim, index, keys[-1], self.notation, self._editor.source(keys), bound, comment, item.keys)
+        return ListEntry(claim, index, keys[-1], self.notation, self._editor.source(keys), bound, comment, item.keys)
 
-    def _make_required(self, entries: list[Entry]) -> None:
+    def _make_required(self, entries: list[ListEntry]) -> None:
         """Poetry installs a package that an extra names only with that extra, so it leaves those too."""
         editor = self._editor
         for entry in entries:
@@ -73,7 +73,7 @@ class TableListing(Listing):
                 editor.array((*_POETRY_EXTRAS, extra)).remove(names.index(entries[0].claim.name))
                 editor.scan()
 
-    def _value(self, wanted: Wanted) -> str:
+    def _value(self, wanted: NewEntry) -> str:
         if wanted.moved and wanted.moved.notation == self.notation:
             return wanted.moved.text
         if wanted.source:

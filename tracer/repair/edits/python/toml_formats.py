@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.file_names import Format
-from depgap.static.python.manifests.manifest import DependencyList, Manifest
+from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
 from depgap.static.python.manifests.script import SCRIPT_OPENING, script_block
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.python.listing import Listing
@@ -16,7 +16,7 @@ _POETRY = ("tool", "poetry")
 _FLIT = ("tool", "flit", "metadata")
 
 
-def toml_listings(document: Document, manifest: Manifest, kind: Format) -> Iterator[Listing]:
+def toml_listings(document: Document, manifest: PythonManifest, kind: Format) -> Iterator[Listing]:
     editor = _ScriptEditor(document) if kind == "script" else TomlEditor(document)
     lists = list(manifest.lists)
     if kind == "pyproject":
