@@ -33,6 +33,7 @@ UNKNOWN_CLAIMS = Rule("DG402", "unknown-claims")
 UNUSED_IGNORE = Rule("DG403", "unused-ignore")
 STALE_LOCK = Rule("DG404", "stale-lock")
 NOT_JUDGED = Rule("DG405", "not-judged")
+UNSUPPORTED_OPTION = Rule("DG406", "unsupported-option")
 NOT_ALLOWED = Rule("DG501", "not-allowed")
 
 RULES = tuple(value for value in list(globals().values()) if isinstance(value, Rule))

@@ -63,7 +63,15 @@ def unjudged_finding(ecosystem: str, files: Sequence[str]) -> Iterator[Finding]:
         counted = f"{len(own)} {language} files have" if len(own) > 1 else f"1 {language} file has"
         message = f"{counted} no manifest and {'were' if len(own) > 1 else 'was'} not judged"
         hint = "give it a manifest, or list it under `shipped` or `exclude` in the settings"
-        yield Finding(NOT_JUDGED, "note", message, None, tuple(map(Location, own[:_MOST_PLACES])), hint)
+        one_per_folder = sorted({paths.parent(file): file for file in reversed(own)}.values())
+        yield Finding(NOT_JUDGED, "note", message, None, tuple(map(Location, one_per_folder[:_MOST_PLACES])), hint)
+
+
+def sample_of_loose(project: Project) -> list[str]:
+    """Some of the files with no manifest that the project's report covers."""
+    named = [place.path for finding in project.unread if finding.rule is NOT_JUDGED for place in finding.locations]
+    suffixes = descriptor_of(project.ecosystem).suffixes
+    return named if project.manifests else [*named, *[file for file in project.files if file.endswith(suffixes)][:1]]
 
 
 def with_borrowed_claims(reading: Reading, importers: Sequence[Reading]) -> Reading:

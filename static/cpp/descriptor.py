@@ -59,5 +59,5 @@ DESCRIPTOR = Descriptor(
     builds_with_debian=True,
     runner="depgap.tracer.ecosystems.cpp.observe",
     editor="depgap.tracer.repair.edits.cmake.plan",
-    options=frozenset({"test", "extra", "group", "repair"}),
+    options=frozenset({"test", "extra", "group", "trace strace"}),
 )

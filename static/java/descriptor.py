@@ -62,5 +62,5 @@ DESCRIPTOR = Descriptor(
     },
     runner="depgap.tracer.ecosystems.java.observe",
     editor="depgap.tracer.repair.edits.maven",
-    options=frozenset({"lowest", "extra", "repair"}),
+    options=frozenset({"lowest", "extra", "trace hook"}),
 )

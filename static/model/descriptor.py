@@ -10,7 +10,7 @@ from depgap.static.project import Project, Reading, Seen, Tree
 from depgap.static.records import Package
 
 # The options of a run that not every ecosystem can honour, as the command line spells them.
-Option = Literal["as-of", "lowest", "test", "extra", "group", "installer", "trace", "repair", "lock"]
+Option = Literal["as-of", "lowest", "test", "extra", "group", "installer", "trace hook", "trace strace", "lock"]
 Version = tuple[int, ...]
 
 
@@ -58,7 +58,7 @@ class Descriptor:
     builds_with_debian: bool = False  # the compilers and -dev packages that a project lists are not for its run
 
     runner: str | None = None  # the module of its running half
-    editor: str | None = None  # the module that edits its manifests
+    editor: str | None = None  # the module that edits its manifests, which `fix` and `--repair` need
     empty_manifest: tuple[str, bytes] | None = None  # the name and content with which `fix` starts a new one
     options: frozenset[Option] = frozenset()
 

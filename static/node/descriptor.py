@@ -87,5 +87,5 @@ DESCRIPTOR = Descriptor(
     runner="depgap.tracer.ecosystems.node.observe",
     editor="depgap.tracer.repair.edits.node.plan",
     empty_manifest=(MANIFEST, b'{\n  "private": true\n}\n'),
-    options=frozenset({"as-of", "lowest", "test", "group", "trace", "repair", "lock"}),
+    options=frozenset({"as-of", "lowest", "test", "group", "trace hook", "trace strace", "lock"}),
 )

@@ -55,5 +55,5 @@ DESCRIPTOR = Descriptor(
     runner="depgap.tracer.ecosystems.python.observe",
     editor="depgap.tracer.repair.edits.python.plan",
     empty_manifest=("requirements.txt", b""),
-    options=frozenset({"as-of", "lowest", "test", "extra", "group", "installer", "trace", "repair", "lock"}),
+    options=frozenset({"as-of", "lowest", "test", "extra", "group", "installer", "trace hook", "trace strace", "lock"}),
 )

@@ -123,3 +123,23 @@ def test_projects_are_run_in_rooms(tmp_path, store):
     assert outcomes_of(store) == [("fine", "ok"), ("hidden", "missing-dependency")], done.stdout + done.stderr
     overall = summary_of(store).overall
     assert (overall.reliability, overall.gaps.static, overall.gaps.observed) == (0.5, 0, 1)
+
+
+@pytest.mark.parametrize("program", ["main.py", "resize.py"])
+def test_a_project_that_loses_its_manifest_is_a_new_problem(tmp_path, store, program):
+    """As an application it is judged, and as a helper of the project around it only named."""
+    files = {"package.json": "{}", "index.js": "", "images/requirements.txt": "", f"images/{program}": ""}
+    root = write_project(tmp_path / "site", files)
+    arguments = ("batch", root, "--static", "--store", store, "--fail-on", "new")
+    assert depgap(*arguments).returncode == 0
+    (root / "images/requirements.txt").unlink()
+    done = depgap(*arguments)
+    assert (done.returncode, "no-manifest" in done.stdout) == (1, True)
+    assert depgap(*arguments).returncode == 0
+
+
+def test_a_project_in_an_unsupported_language_is_a_row_that_does_not_pass(tmp_path, store):
+    tree = write_tree(tmp_path / "tree", {"api": RIGHT, "agent": {"go.mod": "", "main.go": ""}})
+    done = depgap("batch", tree, "--static", "--store", store, "--format", "json")
+    assert done.returncode == 3
+    assert "go.mod is not supported" in projects_in(done.stdout)["agent"]["cause"]

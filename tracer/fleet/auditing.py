@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.errors import DepgapError, InputError, NoManifest
+from depgap.static.errors import DepgapError, InputError, NoManifest, UnsupportedManifest
+from depgap.static.loose import sample_of_loose
 from depgap.static.project import Project
 from depgap.static.walk import walk
 from depgap.tracer.cache import Cache
@@ -78,6 +79,8 @@ def _audit_folder(folder: Path, terms: Terms, progress: Progress) -> list[Result
         # Before the run, so that a file which changes meanwhile does not pass for the one that was audited.
         sources = {_key(audit): (_digest(audit.reading.project), audit.metrics.gap) for audit in static}
         audits = audits_of(folder, terms, progress) if terms.request else static
+    except UnsupportedManifest as error:
+        return [unaudited("incomplete", error.message)]
     except InputError as error:
         language = main_language(walk(folder.resolve()).files) if folder.is_dir() else ""
         if isinstance(error, NoManifest):
@@ -87,7 +90,8 @@ def _audit_folder(folder: Path, terms: Terms, progress: Progress) -> list[Result
     for audit in audits:
         source, static_gap = sources.get(_key(audit), ("", None))
         counted = audit.reading.project.shipped or audit is audits[0]
-        results.append(result_of(project_document(audit), part_of(audit), source, static_gap, counted))
+        result = result_of(project_document(audit), part_of(audit), source, static_gap, counted)
+        results.append(replace(result, row=replace(result.row, loose=sample_of_loose(audit.reading.project))))
     return results
 
 

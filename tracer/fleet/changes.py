@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
+from depgap.static import paths
+from depgap.static.model.registry import descriptors
 from depgap.tracer.fleet.results import INCONCLUSIVE, Row, versions_of
 
 KINDS = ("broken", "worse", "mended", "moved", "undecided", "added", "removed")
@@ -39,16 +41,20 @@ def changes_of(rows: Iterable[Row], earlier: Iterable[Row], removed: Iterable[st
         by_target.setdefault(row.target, []).append(row)
     found = [Change("removed", name) for name in removed]
     parts: set[tuple[str, str, str]] = set()
+    loose: dict[str, list[str]] = {}
     for row in rows:
+        loose.setdefault(row.target, []).extend(row.loose)
         past = [old for old in by_target.get(row.target, ()) if _is_same_project(old, row)]
         parts.update((old.target, old.part, old.ecosystem) for old in past)
         if row.outcome != "pending" and (change := _change(row, past)):
             found.append(change)
     for history in by_target.values():
         latest = (old for old in history if old.run == history[0].run)
-        found += [
-            Change("removed", o.name, o.ecosystem) for o in latest if (o.target, o.part, o.ecosystem) not in parts
-        ]
+        for old in (old for old in latest if (old.target, old.part, old.ecosystem) not in parts):
+            lost = Change("broken", old.name, old.ecosystem, old.run, old.outcome, "no-manifest", ["no-manifest"])
+            found.append(
+                lost if _lost_manifest(old, loose.get(old.target, ())) else Change("removed", old.name, old.ecosystem)
+            )
     return sorted(found, key=lambda change: (KINDS.index(change.kind), change.project))
 
 
@@ -74,6 +80,18 @@ def _is_same_project(old: Row, new: Row) -> bool:
     return old.claimed is None or new.claimed is None or (old.part, old.ecosystem) == (new.part, new.ecosystem)
 
 
+def _lost_manifest(old: Row, loose: Sequence[str]) -> bool:
+    """Whether it had a manifest, and its code is now among the files that have none."""
+    descriptor = descriptors().get(old.ecosystem)
+    if old.claimed is None or descriptor is None:
+        return False
+    now, before = (
+        any(paths.is_within(file, old.part) and file.endswith(descriptor.suffixes) for file in files)
+        for files in (loose, old.loose)
+    )
+    return now and not before
+
+
 def _change(row: Row, past: Sequence[Row]) -> Change | None:
     """`past` is newest first. A night that decided nothing neither hides an old problem nor makes it new."""
     if not past:
@@ -81,6 +99,7 @@ def _change(row: Row, past: Sequence[Row]) -> Change | None:
     old = next((one for one in past if one.outcome not in INCONCLUSIVE), past[0])
     known = dict.fromkeys(problem for one in past for problem in one.problems)
     new = [problem for problem in row.problems if problem not in known]
+    new += ["no-manifest"] if _lost_manifest(past[0], row.loose) else []
     gone = [] if row.outcome in INCONCLUSIVE else [problem for problem in known if problem not in row.problems]
     same_source = bool(row.source) and row.source == old.source
     resolved = next((one for one in past if one.versions and one.source == row.source), None)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.discover import discover
 from depgap.static.errors import DepgapError, InputError
 from depgap.static.walk import walk
@@ -32,7 +33,13 @@ def pack(folder: Path) -> Parcel:
     tree = walk(folder.resolve())
     inner = [path for path in (*tree.files, *tree.folder_links) if (tree.root / path).is_symlink()]
     links = [(path, os.path.relpath((tree.root / path).resolve(), (tree.root / path).parent)) for path in inner]
-    links += [(path, os.path.basename(path) + ".absent") for path in tree.unfollowed]
+    # A dangling link tells the worker that source may be absent in that folder.
+    stand_ins = {
+        paths.join(paths.parent(gap.path), "not-listed")
+        for gap in tree.unlisted
+        if gap.path not in tree.unfollowed and not paths.is_hidden(gap.path)
+    }
+    links += [(path, os.path.basename(path) + ".absent") for path in (*tree.unfollowed, *sorted(stand_ins))]
     with Cache.default().scratch() as scratch:
         plain = [(path, tree.root / path) for path in sorted(set(tree.files).difference(inner))]
         plain += _history(tree.root, scratch)

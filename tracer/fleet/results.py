@@ -60,6 +60,7 @@ class Row:
     missing: Sequence[str] = ()
     phantom: Sequence[str] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)  # the metrics and the sizes of the layers, less nulls
+    loose: Sequence[str] = ()  # some of the source files that have no manifest
 
     @property
     def name(self) -> str:

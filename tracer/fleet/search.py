@@ -7,6 +7,7 @@ from pathlib import Path
 
 from depgap.static.model.registry import descriptors
 from depgap.static.shipping import aside_kinds
+from depgap.static.unsupported import is_unsupported_manifest
 
 _NEVER_PROJECTS = ("node_modules", "__pycache__", "site-packages")
 _DEEPEST = 32
@@ -53,8 +54,9 @@ def _search(folder: Path, levels_left: int) -> Iterator[Path]:
     if _is_project(folder, files, children) or not levels_left or not os.access(folder, os.R_OK | os.X_OK):
         yield folder
     else:
-        for child in children:
-            yield from _search(child, levels_left - 1)
+        found = [one for child in children for one in _search(child, levels_left - 1)]
+        # A project that cannot be read gets a row that says so.
+        yield from found or ([folder] if any(map(is_unsupported_manifest, files)) else [])
 
 
 def _is_project(folder: Path, files: Sequence[str], children: Sequence[Path]) -> bool:

@@ -128,6 +128,12 @@ DESCRIPTIONS = {
         "Give the code a manifest that depgap reads, or audit it with another tool and list it under `exclude` in the "
         "settings.",
     ),
+    "DG406": Description(
+        "note",
+        "Unsupported option",
+        "The project's ecosystem cannot honour an option that was given, so the run went without it.",
+        "Nothing needs to change. Bear it in mind when reading the outcome.",
+    ),
     "DG501": Description(
         "error",
         "Package that is not allowed",

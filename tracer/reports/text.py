@@ -33,6 +33,7 @@ _HEADINGS = {
     "unknown-claims": "unknown claims",
     "backport": "backport (the standard library has it)",
     "not-judged": "not judged",
+    "unsupported-option": "options not honoured",
     "not-allowed": "not allowed",
     "unused-ignore": "unused ignores",
 }
