@@ -4,7 +4,7 @@ import math
 import os
 import sysconfig
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -34,6 +34,7 @@ class Room:
 
     name: Literal["bubblewrap", "docker"] | None = None
     network: bool = False
+    allow_hosts: Sequence[str] = ()
     timeout: float = _USUAL.limits.seconds
     install_timeout: float = _USUAL.install_seconds
     max_memory: int = _USUAL.limits.memory_bytes
@@ -48,6 +49,12 @@ class Room:
         for limit in ("timeout", "install_timeout", "max_memory", "max_disk", "max_output", "max_processes"):
             if not 0 < getattr(self, limit) < math.inf:
                 raise InputError(f"{limit} must be above 0")
+
+    @property
+    def _hosts(self) -> tuple[str, ...]:
+        from depgap.tracer.rooms.fence import checked_host
+
+        return tuple(map(checked_host, _words("allow_hosts", self.allow_hosts)))
 
     @property
     def _limits(self) -> Limits:
@@ -128,6 +135,7 @@ def _runner(room: Room, request: Request, policy: Policy) -> "Runner":
     from depgap.tracer.cache import Cache
     from depgap.tracer.running import Runner
 
+    request = replace(request, allowed_hosts=room._hosts)
     return Runner(request, policy, room.name, Cache.default(), room.progress or (lambda _: None))
 
 

@@ -1,26 +1,34 @@
 # Runs in an outbound room's network namespace before the step does, with a capability that the step lacks.
 # Rules are used because routes cannot tell ports apart, and a cloud's name server is often its metadata address.
-# Arguments: the name servers; with none, those of /etc/resolv.conf.
+# Arguments: the closed ranges, the ranges that are open all the same, and then each name server.
+# With no name server, those of /etc/resolv.conf are taken.
 set -eu
 
-[ $# -gt 0 ] || set -- $(sed -n 's/^nameserver[[:space:]]*\([0-9a-fA-F.:]*\).*/\1/p' /etc/resolv.conf)
+closed=$1 open=$2
+shift 2
+servers=${*:-$(sed -n 's/^nameserver[[:space:]]*\([0-9a-fA-F.:]*\).*/\1/p' /etc/resolv.conf)}
 
-fence() {
-    family=$1 link_local=$2
-    shift 2
-    {
-        for server; do
-            case $family$server in -4*:* | -6*.*) continue ;; esac
-            echo "rule add priority 100 to $server ipproto udp dport 53 lookup main"
-            echo "rule add priority 100 to $server ipproto tcp dport 53 lookup main"
-        done
-        echo "rule add priority 200 to $link_local prohibit"
-        # The room's own subnet holds the gateway, which is the host, and the engine's other containers.
-        ip "$family" route show proto kernel | while read -r subnet _; do
-            echo "rule add priority 201 to $subnet prohibit"
-        done | sort -u
-    } | ip "$family" -batch -
+rules() {
+    priority=$1 action=$2
+    for range in $3; do
+        case $family$range in -4*:* | -6*.*) continue ;; esac
+        echo "rule add priority $priority to $range $action"
+    done
 }
 
-fence -4 169.254.0.0/16 "$@"
-[ ! -e /proc/net/if_inet6 ] || fence -6 fe80::/10 "$@"
+fence() {
+    family=$1
+    {
+        rules 100 "ipproto udp dport 53 lookup main" "$servers"
+        rules 100 "ipproto tcp dport 53 lookup main" "$servers"
+        rules 200 prohibit "169.254.0.0/16 fe80::/10"
+        # The room's own subnet holds the gateway, which is the host, and the engine's other containers.
+        rules 201 prohibit "$(ip "$family" route show proto kernel | cut -d ' ' -f 1)"
+        rules 300 "lookup main" "$open"
+        # Every tool reports this answer as a network failure. `prohibit` gives EACCES, which reads as a file's.
+        rules 400 unreachable "$closed"
+    } | sort -u | ip "$family" -batch -
+}
+
+fence -4
+[ ! -e /proc/net/if_inet6 ] || fence -6

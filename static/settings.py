@@ -19,7 +19,7 @@ _KEYS = (
     *("exclude", "shipped", "modules", "ignore", "allow"),
 )
 _IGNORE_KEYS = ("package", "code", "path", "reason")
-_CALLERS_OWN = ("network", "timeout", "room", "env", "mounts", "memory")
+_CALLERS_OWN = ("network", "allow-host", "timeout", "room", "env", "mounts", "memory")
 CODES = tuple(rule.code for rule in RULES)
 
 

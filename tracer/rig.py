@@ -26,6 +26,7 @@ from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
+from depgap.tracer.safeguards import Safeguards
 from depgap.tracer.upkeep import with_intact_cache
 
 
@@ -84,12 +85,13 @@ class Rig:
         workspace.copy_tree(project.tree, copy, self.request.limits.disk_bytes)
         packages, refused = self._obtainable(system_claims(project))
         history = workspace.lend_history(project, origin or project.tree.root, copy)
-        return Job(reading, self.request, copy, packages, session, self.progress, history), refused
+        return Job(reading, self.request, copy, packages, session, session.progress, history), refused
 
     def _observe(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Reading, Observation]:
         room = self.room
         job, refused = self._job(reading, session, origin)
         reading, observation = session.drive(_ecosystem(reading).observe(job))
+        observation = session.safeguards.on_observation(observation)
 
         verdict = observation.verdict
         if refused and verdict.outcome == "missing-system":
@@ -137,6 +139,13 @@ class _Session:
     seconds: dict[str, float] = field(default_factory=dict)
     _logs_made: Counter[str] = field(default_factory=Counter)
 
+    @cached_property
+    def safeguards(self) -> Safeguards:
+        return Safeguards.of(self.rig.request, self.project)
+
+    def progress(self, message: str) -> None:
+        self.rig.progress(self.safeguards.redactor.text(message))
+
     def scratch(self, label: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{label}-", dir=self.folder))
 
@@ -164,7 +173,7 @@ class _Session:
 
     def _take(self, step: Step, plan: Plan[T]) -> Step:
         try:
-            result = self.rig.room.execute(step)
+            result = self.rig.room.execute(self.safeguards.on_step(step))
         except NoSuchPackage as error:
             return plan.throw(error)
         label = step.log.stem.rpartition("-")[0]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from depgap.tracer.cache import Cache
 from depgap.tracer.rooms import seccomp
+from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import HOME, SYSTEM_PATH, Limits, Mount, RoomError, Step
 
 
@@ -116,15 +116,6 @@ def test_what_no_namespace_divides_is_filtered_out(run):
     assert run(("perl", "-e", program)).output == f"{errno.ENOSYS} {errno.EAFNOSUPPORT}"
 
 
-def test_a_step_never_owns_a_device_node_of_the_hosts(run):
-    if os.geteuid() or os.statvfs(Cache.default().root).f_flag & os.ST_NODEV:
-        pytest.skip("for root, with a cache that can hold nodes")
-    nodes = [f"/dev/{name}" for name in ("null", "zero", "full", "random", "urandom", "tty")]
-    result = run(("stat", "--format=%d:%i", *nodes))
-    assert result.succeeded
-    assert not {f"{node.st_dev}:{node.st_ino}" for node in map(os.stat, nodes)} & set(result.output.split())
-
-
 def test_a_step_is_in_a_session_of_its_own(run):
     # A session that began outside the room's process namespace shows as 0.
     assert run("cut -d' ' -f6 /proc/self/stat").output == "1\n"
@@ -165,3 +156,19 @@ def test_a_room_that_cannot_start_is_an_error_and_no_status(run, folder):
         run("true", mounts=(Mount(folder, "/usr/bin/true/beneath"),))
     with pytest.raises(RoomError, match="NUL"):
         run(("echo", "a\0b"))
+
+
+@pytest.mark.parametrize("name", ["null", "zero", "full", "random", "urandom", "tty"])
+def test_a_device_node_is_not_the_hosts_or_not_the_steps_or_read_only(run, name):
+    """Any of the three keeps a step from changing the host's node. Nothing here tries to."""
+    script = f"stat -c '%d %i %u' /dev/{name}; id -u; findmnt -no VFS-OPTIONS -T /dev/{name} | tail -n 1"
+    device, inode, owner, user, options = run(script).output.split()
+    on_host = os.stat(f"/dev/{name}")
+    is_the_hosts = (int(device), int(inode)) == (on_host.st_dev, on_host.st_ino)
+    assert not is_the_hosts or owner != user or "ro" in options.split(",")
+
+
+def test_secrets_are_masked_in_the_log_even_when_they_arrive_in_halves(run, tmp_path):
+    script = "printf 'a s3cr'; sleep 0.2; printf 'et-value\\npytest test\\ns3cret-value'"
+    result = run(script, redactor=Redactor(["s3cret-value", "test"]))
+    assert result.output == (tmp_path / "step.log").read_text() == "a ****\npytest ****\n****"

@@ -1,5 +1,6 @@
 import socket
 
+import psutil
 import pytest
 
 from depgap.tracer.rooms.host import CA_BUNDLE
@@ -30,6 +31,36 @@ def test_outbound_prohibits_link_local_addresses_and_the_step_cannot_undo_it(run
     assert "Operation not permitted" in result.output
     assert "to 169.254.0.0/16 prohibit" in result.output
     assert "to fe80::/10 prohibit" in result.output
+
+
+def routed(run, addresses, **settings):
+    """Those that the room's kernel has a route to. Asking it sends nothing."""
+    script = f"for to in {' '.join(addresses)}; do ip route get $to >/dev/null 2>&1 && echo $to; done"
+    return run(script, "outbound", system_packages=IP, **settings).output.split()
+
+
+def test_outbound_has_no_route_to_a_private_range_or_to_the_host(run):
+    private = ["10.9.8.7", "172.16.0.9", "172.31.255.9", "192.168.44.9", "100.64.0.9", "100.127.0.9", "169.254.9.9"]
+    own = [one.address for some in psutil.net_if_addrs().values() for one in some if one.family == socket.AF_INET]
+    public = ["198.51.100.9", "172.32.0.9", "100.128.0.9"]
+    rules = run("ip -4 rule; ip -6 rule", "outbound", system_packages=IP).output
+    assert routed(run, [*private, *public]) == public
+    assert "to fc00::/7 unreachable" in rules
+    assert [address for address in own if f"to {address} unreachable" not in rules] == []
+
+
+def test_the_caller_opens_single_addresses_and_ranges_but_never_a_link_local_one(run):
+    asked = ["10.9.8.7", "10.9.8.8", "192.168.44.9", "192.168.45.9", "169.254.9.9"]
+    allowed = ("10.9.8.7", "192.168.44.0/24", "169.254.0.0/16", "fd12::/64")
+    assert routed(run, asked, allowed_hosts=allowed) == ["10.9.8.7", "192.168.44.9"]
+
+
+def test_an_allowed_name_opens_the_address_that_the_host_finds_for_it(run, monkeypatch):
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda name, *a, **k: look_up("10.9.8.7" if name == "cache.test" else name, *a, **k)
+    )
+    assert routed(run, ["10.9.8.7", "10.9.8.8"], allowed_hosts=("cache.test",)) == ["10.9.8.7"]
 
 
 @pytest.mark.parametrize("network", ["host", "outbound"])

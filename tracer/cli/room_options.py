@@ -3,6 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
+from depgap.static.errors import InputError
 from depgap.tracer.cli.options import count, day, policy_of, seconds, size
 from depgap.tracer.cli.output import progress
 from depgap.tracer.ecosystems.seam import Request
@@ -20,6 +21,14 @@ def add_room_options(parser: argparse.ArgumentParser) -> None:
         "--room", choices=("bubblewrap", "docker"), help="default: bubblewrap where it works, or else docker"
     )
     room.add_argument("--network", action="store_true", help="let the run reach other hosts")
+    room.add_argument(
+        "--allow-host",
+        action="append",
+        default=[],
+        type=_host,
+        metavar="HOST",
+        help="let builds, and a run with --network, reach this private name, address or range",
+    )
     room.add_argument(
         "--trace", choices=("hook", "strace", "both"), default="both", help="what watches the run (default: both)"
     )
@@ -70,4 +79,14 @@ def request_of(options: argparse.Namespace) -> Request:
         options.lowest,
         options.repair,
         options.test,
+        allowed_hosts=tuple(options.allow_host),
     )
+
+
+def _host(text: str) -> str:
+    from depgap.tracer.rooms.fence import checked_host
+
+    try:
+        return checked_host(text)
+    except InputError as error:
+        raise argparse.ArgumentTypeError(f"{error.message}; {error.remedy}") from None

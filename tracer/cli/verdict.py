@@ -62,11 +62,22 @@ def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy],
     return exit_code_of(audits)
 
 
+def _as_typed(options: argparse.Namespace) -> str:
+    """The command line, with its secrets masked."""
+    typed = shlex.join(["depgap", *options.argv])
+    if not options.command:
+        return typed
+    from depgap.tracer.command_secrets import command_secrets
+    from depgap.tracer.rooms.redactor import Redactor
+
+    return Redactor(phrases=command_secrets(options.command)).text(typed)
+
+
 def _write_reports(audits: Sequence[Audit], options: argparse.Namespace) -> None:
     def as_text(file: Path | None) -> None:
         from depgap.tracer.reports.text import report_lines
 
-        write_lines(report_lines(audits, options.verbose, shlex.join(["depgap", *options.argv])), file)
+        write_lines(report_lines(audits, options.verbose, _as_typed(options)), file)
 
     def as_json(file: Path | None) -> None:
         from depgap.tracer.reports.document import render_json

@@ -129,7 +129,8 @@ def _needs_network(job: Job, endpoints: Sequence[tuple[str, int]], line: str) ->
     named = [endpoint for endpoint in endpoints if endpoint[0] in line] or endpoints
     where = ", ".join(f"{host}:{port}" if port else host for host, port in named[:3])
     cause = f"it wants to reach {where}" if where else f"it wants a network{f': {line}' if line else ''}"
-    return undecided("needs-service", cause, "" if job.request.network else "--network lets the run reach other hosts")
+    hint = "--allow-host opens a private address" if job.request.network else "--network lets the run reach other hosts"
+    return undecided("needs-service", cause, hint)
 
 
 def _how_it_ended(result: StepResult, words: Sequence[str]) -> str:

@@ -38,6 +38,7 @@ class Request:
     lowest: bool = False  # take the lower bounds that the manifest states
     repair: bool = False
     test: bool = False
+    allowed_hosts: tuple[str, ...] = ()  # private names, addresses and ranges that steps with a network may reach
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
 
     @property
@@ -55,13 +56,8 @@ class Logged:
         return "".join(untrusted.lines(self.log.parent, self.log.name))
 
 
-def logged(step: Step, secrets: Sequence[str] = ()) -> Plan[Logged]:
-    """Take the step, and strike from its output the credentials that it was given."""
-    result = yield step
-    for secret in secrets:
-        result = replace(result, output=result.output.replace(secret, "****"))
-        step.log.write_bytes(step.log.read_bytes().replace(secret.encode(), b"****"))
-    return Logged(result, step.log)
+def logged(step: Step) -> Plan[Logged]:
+    return Logged((yield step), step.log)
 
 
 class Supplies(Protocol):

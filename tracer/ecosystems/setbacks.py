@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from depgap.static.findings import BUILD_FAILED, Finding
+from depgap.static.logins import WITHHELD_URL
 from depgap.static.records import Location
 from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.outcome import undecided
@@ -18,9 +19,10 @@ NO_RUST = "a package needs a Rust compiler, which the room lacks"
 COMMON_OBSTACLES = {
     DISK_FULL: r"ENOSPC|No space left on device",
     NO_CREDENTIAL: r"could not read Username|Permission denied \(publickey|cannot run ssh|ssh: not found"
-    r"|Host key verification",
-    OUT_OF_REACH: r"Could not resolve host",
+    rf"|Host key verification|(?<!indexes: ){re.escape(WITHHELD_URL)}",
+    OUT_OF_REACH: r"Could not resolve host|Network is unreachable|Failed to connect to|Couldn't connect to server",
 }
+_HINTS = {OUT_OF_REACH: "if it has a private address, --allow-host lets a build reach it"}
 
 
 def obstacle(
@@ -30,7 +32,7 @@ def obstacle(
     for cause in COMMON_OBSTACLES | dict(own_signs):
         sign = "|".join(known[cause] for known in (COMMON_OBSTACLES, own_signs) if cause in known)
         if line := signs.first(re.compile(sign), lines):
-            return undecided("incomplete", f"{cause}: {quote(line, sign)}")
+            return undecided("incomplete", f"{cause}: {quote(line, sign)}", _HINTS.get(cause, ""))
     return None
 
 

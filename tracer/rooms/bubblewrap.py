@@ -5,7 +5,6 @@ import os
 import re
 import selectors
 import shutil
-import stat
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -17,13 +16,13 @@ from depgap.tracer.cache import Cache
 from depgap.tracer.rooms import cgroups, furnish, host, slirp, toolchains
 from depgap.tracer.rooms.derive import Images
 from depgap.tracer.rooms.roots import Roots
-from depgap.tracer.rooms.step import Mount, Progress, RoomError, RoomName, Step, StepResult
+from depgap.tracer.rooms.step import SYSTEM_PATH, Mount, Progress, RoomError, RoomName, Step, StepResult
 from depgap.tracer.rooms.supervise import DRAIN_SECONDS, StartFailure, Stream, supervise, supervisor_argv, task_cap
 
 # Never root, even for a root caller: archive tools that see user 0 try to change owners, and fail.
 _USER = (1000, 1000)
 _PROBE_SECONDS = 30
-_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
+_DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 
 
 class BubblewrapRoom:
@@ -33,7 +32,7 @@ class BubblewrapRoom:
         check()
         self._cache = cache
         self._progress = progress
-        self._images = Images(Roots(cache, progress, _program(), _kernel_files), self, cache, progress)
+        self._images = Images(Roots(cache, progress, _launcher(), _kernel_files()), self, cache, progress)
 
     def system_root(self, system_packages: tuple[str, ...] = ()) -> Path:
         return self._images.provide(system_packages)
@@ -58,21 +57,21 @@ class BubblewrapRoom:
             groups = stack.enter_context(cgroups.capped(step.limits.memory_bytes, task_cap(step.limits)))
             counters = [Mount(group, target) for target, group in groups.items()]
             options = _isolation() + ([] if step.network == "host" else ["--unshare-net"])
-            options += _file_system(root, [*counters, *mounts], stack.enter_context(self._cache.scratch()))
+            options += _file_system(root, [*counters, *mounts])
             line = stack.enter_context(_started([*options, "--", *_rlimits(step), *supervisor_argv(as_root=False)]))
 
             def when_ready() -> None:
                 supervisor = line.supervisor_pid()
                 cgroups.enter(groups, supervisor)
                 if step.network == "outbound":
-                    stack.enter_context(slirp.connected(supervisor))
+                    stack.enter_context(slirp.connected(supervisor, step.allowed_hosts))
 
             return supervise(step, mounts, line, when_ready)
 
 
 def check() -> None:
     """Raise RoomError unless bubblewrap can make the namespaces and mounts of a room."""
-    argv = [_program(), *_isolation(), "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    argv = [*_launcher(), *_isolation(), "--unshare-net", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
     try:
         probe = subprocess.run([*argv, "true"], capture_output=True, text=True, timeout=_PROBE_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -98,6 +97,19 @@ def _program() -> str:
     if program := shutil.which("bwrap"):
         return program
     raise RoomError("bubblewrap is not installed", "sudo apt-get install bubblewrap")
+
+
+def _launcher() -> list[str]:
+    """bwrap binds the host's device nodes. Root's step owns those, and could change their modes for the whole machine.
+
+    So root starts bwrap in a mount namespace where they are read-only, which still lets a step write to a device.
+    bwrap's own read-only mounts would not: they are also `nodev`.
+    """
+    if os.geteuid() != 0:
+        return [_program()]
+    mount_points = ["/dev", *filter(os.path.ismount, _DEVICES)]
+    script = "".join(f"mount --no-mtab -o remount,bind,ro {path} && " for path in mount_points) + 'exec "$@"'
+    return ["unshare", "--map-root-user", "--mount", "sh", "-c", f"PATH={SYSTEM_PATH}; {script}", "sh", _program()]
 
 
 def _refusal(said: str) -> RoomError:
@@ -129,9 +141,9 @@ def _rlimits(step: Step) -> list[str]:
     return ["/usr/bin/prlimit", "--core=0", *tasks]
 
 
-def _file_system(root: Path, mounts: Sequence[Mount], scratch: Path) -> list[str]:
+def _file_system(root: Path, mounts: Sequence[Mount]) -> list[str]:
     lacking = {target for mount in mounts if not os.path.lexists(root / (target := _resolved(root, mount.target)))}
-    options = [*_image(root, "", lacking), *_kernel_files(scratch)]
+    options = [*_image(root, "", lacking), *_kernel_files()]
     # Numerical libraries read the processor's layout here.
     options += ["--ro-bind-try", "/sys/devices/system/cpu", "/sys/devices/system/cpu"]
     for mount in mounts:
@@ -139,19 +151,8 @@ def _file_system(root: Path, mounts: Sequence[Mount], scratch: Path) -> list[str
     return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
 
 
-def _kernel_files(scratch: Path) -> list[str]:
-    return ["--proc", "/proc", *_kernel_settings(), "--dev", "/dev", *_own_devices(scratch)]
-
-
-def _own_devices(scratch: Path) -> Iterator[str]:
-    """bwrap binds the host's nodes. Root's step owns those, and could change their modes for the whole machine."""
-    for name in _DEVICES if os.geteuid() == 0 and not os.statvfs(scratch).f_flag & os.ST_NODEV else ():
-        with suppress(OSError):  # root in a container may make no nodes
-            os.mknod(scratch / name, stat.S_IFCHR | 0o666, os.stat(f"/dev/{name}").st_rdev)
-            os.chmod(scratch / name, 0o666)
-            if name != "tty":  # which opens only for a process with a terminal
-                (scratch / name).open("rb").close()
-            yield from ("--dev-bind", str(scratch / name), f"/dev/{name}")
+def _kernel_files() -> list[str]:
+    return ["--proc", "/proc", *_kernel_settings(), "--dev", "/dev"]
 
 
 def _kernel_settings() -> Iterator[str]:
@@ -225,7 +226,7 @@ def _started(options: list[str]) -> Iterator[_Pipes]:
     with open(info, "rb"):
         with open(tell_info, "wb"):
             process = subprocess.Popen(
-                [_program(), "--info-fd", str(tell_info), *options],
+                [*_launcher(), "--info-fd", str(tell_info), *options],
                 env={},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import furnish, host, recipe, toolchains
+from depgap.tracer.rooms import fence, furnish, host, recipe, toolchains
 from depgap.tracer.rooms.derive import Images
 from depgap.tracer.rooms.docker_containers import LABEL, SHARE_FOLDERS, attached, container_of
 from depgap.tracer.rooms.docker_engine import Engine
@@ -57,7 +57,7 @@ class DockerRoom:
                 attached(api, container) as line,
             ):
                 api.start(container)
-                return supervise(step, mounts, line, lambda: _fence(api, fence_image, container))
+                return supervise(step, mounts, line, lambda: _fence(api, fence_image, container, step))
         except RoomError as error:
             if any(sign in error.message for sign in ("path does not exist", "statfs ", "not shared", "perl script")):
                 message = f"the Docker engine cannot see this machine's folders ({error.message})"
@@ -101,7 +101,7 @@ class DockerRoom:
                     api.remove_container(container["Id"])
 
 
-def _fence(api: "APIClient", image: str | None, room: str) -> None:
+def _fence(api: "APIClient", image: str | None, room: str, step: Step) -> None:
     """Set the rules from a second container in the room's network, so that the room never holds the capability."""
     if image is None:
         return
@@ -109,10 +109,11 @@ def _fence(api: "APIClient", image: str | None, room: str) -> None:
         network_mode=f"container:{room}", cap_drop=["ALL"], cap_add=["NET_ADMIN"], userns_mode="host", auto_remove=True
     )
     script = (recipe.FILES / "fence.sh").read_text() + "echo fenced"
-    with container_of(api, image, ["sh", "-c", script], host_config=access) as fence, attached(api, fence) as line:
-        api.start(fence)
+    argv = ["sh", "-c", script, "sh", *fence.arguments(step.allowed_hosts)]
+    with container_of(api, image, argv, host_config=access) as helper, attached(api, helper) as line:
+        api.start(helper)
         said = b""
         while received := line.receive(START_SECONDS):
             said += b"".join(data for _, data in received)
     if b"fenced" not in said.split():
-        raise RoomError(f"could not block link-local addresses in the room: {said.decode(errors='replace').strip()}")
+        raise RoomError(f"could not block private addresses in the room: {said.decode(errors='replace').strip()}")

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,8 +25,8 @@ _WITH_FILTER = 'umask 022; exec env -i "$@" 9<"$0"'
 class Roots:
     cache: Cache
     progress: Progress
-    bwrap: str
-    kernel_files: Callable[[Path], list[str]]  # options for /proc and /dev, given a scratch folder
+    bwrap: Sequence[str]  # the command that starts it
+    kernel_files: Sequence[str]  # its options for /proc and /dev
     kind = debian.KIND
 
     def key(self, added: Packages) -> str:
@@ -44,10 +44,10 @@ class Roots:
     def build_on(self, parent: Path, image: Path, added: Packages, argv: Packages, mounts: Sequence[Mount]) -> None:
         _clone(parent, image)
         with self.cache.scratch() as scratch:
-            options = [*_AS_ROOT.split(), "--bind", str(image), "/", *self.kernel_files(scratch), "--tmpfs", "/run"]
+            options = [*_AS_ROOT.split(), "--bind", str(image), "/", *self.kernel_files, "--tmpfs", "/run"]
             options += [word for mount in mounts for word in ("--ro-bind", str(mount.source), mount.target)]
             (scratch / "filter").write_bytes(seccomp.for_dpkg())
-            command = ["sh", "-c", _WITH_FILTER, str(scratch / "filter"), self.bwrap, *options, "--", *argv]
+            command = ["sh", "-c", _WITH_FILTER, str(scratch / "filter"), *self.bwrap, *options, "--", *argv]
             job = run_tethered("building the image", command, scratch)
         if job.returncode == 0:
             _settle(image)

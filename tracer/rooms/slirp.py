@@ -6,10 +6,10 @@ import select
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms import fence, recipe
 from depgap.tracer.rooms.step import SYSTEM_PATH, RoomError
 
 NAME_SERVER = "10.0.2.3"
@@ -32,7 +32,7 @@ def check() -> None:
 
 
 @contextmanager
-def connected(pid: int) -> Iterator[None]:
+def connected(pid: int, allowed_hosts: Sequence[str]) -> Iterator[None]:
     """Give the network namespace of `pid` a way out."""
     with ExitStack() as cleanup:
         network = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
@@ -41,7 +41,7 @@ def connected(pid: int) -> Iterator[None]:
         owner = fcntl.ioctl(network, _NS_GET_USERNS)
         cleanup.callback(os.close, owner)
         cleanup.enter_context(_slirp(owner, network))
-        _fence(owner, network)
+        _fence(owner, network, allowed_hosts)
         yield
 
 
@@ -74,11 +74,11 @@ def _slirp(owner: int, network: int) -> Iterator[None]:
                 process.kill()
 
 
-def _fence(owner: int, network: int) -> None:
+def _fence(owner: int, network: int, allowed_hosts: Sequence[str]) -> None:
     argv = ["nsenter", "--preserve-credentials", f"--user=/proc/self/fd/{owner}", f"--net=/proc/self/fd/{network}"]
     try:
         subprocess.run(
-            [*argv, "sh", str(recipe.FILES / "fence.sh"), NAME_SERVER],
+            [*argv, "sh", str(recipe.FILES / "fence.sh"), *fence.arguments(allowed_hosts), NAME_SERVER],
             env={"PATH": _search_path()},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -88,7 +88,7 @@ def _fence(owner: int, network: int) -> None:
             check=True,
         )
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-        raise RoomError(f"could not block link-local addresses in the room: {error.stderr!s}".strip()) from error
+        raise RoomError(f"could not block private addresses in the room: {error.stderr!s}".strip()) from error
 
 
 def _search_path() -> str:

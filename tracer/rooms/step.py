@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Literal, Protocol
 
 from depgap.static.errors import DepgapError
+from depgap.tracer.rooms.redactor import Redactor
 
 RoomName = Literal["bubblewrap", "docker"]
 
 # host: the caller's own network, for steps that run no foreign code.
-# outbound: a namespace of its own, without the host's loopback or link-local addresses.
+# outbound: a namespace of its own, without the host's own addresses or any private range.
 # loopback: a namespace of its own with nothing but `lo`.
 Network = Literal["host", "outbound", "loopback"]
 
@@ -68,6 +69,8 @@ class Step:
     system_packages: tuple[str, ...] = ()  # Debian packages on top of the base
     toolchain: tuple[str, ...] = ()  # conda-forge specs, mounted read-only at TOOLCHAIN
     stop_when_listening: bool = False
+    allowed_hosts: tuple[str, ...] = ()  # names, addresses and ranges that an outbound step reaches though private
+    redactor: Redactor = field(default_factory=Redactor)  # for the log and the output
 
 
 @dataclass(frozen=True, slots=True)

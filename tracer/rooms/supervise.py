@@ -67,6 +67,7 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Calla
         watch.ending = watch.ending or "time"
         line.hang_up()
         watch.follow(line, DRAIN_SECONDS, lambda: False)
+        watch.flush()
         log.seek(max(log.tell() - TAIL_BYTES, 0))
         status = watch.status if watch.ending == "exited" else None
         ports = tuple(sorted(watch.listening_since)) if watch.ending == "listening" else ()
@@ -102,6 +103,8 @@ class _Watch:
         self._disk = disk
         self._log = log
         self._log_path = step.log
+        self._redactor = step.redactor
+        self._unwritten = b""
         self._partial_report = b""
         self._complaints: list[str] = []
         self._was_over_memory = False
@@ -114,12 +117,16 @@ class _Watch:
             self.gone = received is None
             for stream, data in received or ():
                 if stream == "output":
-                    self._keep(data)
+                    masked, self._unwritten = self._redactor.split(self._unwritten + data)
+                    self._keep(masked)
                 else:
                     *reports, self._partial_report = (self._partial_report + data).split(b"\n")
                     for report in reports:
                         self._note(report.decode(errors="replace"))
         return until()
+
+    def flush(self) -> None:
+        self._keep(self._redactor.mask(self._unwritten))
 
     def complaint(self) -> str:
         return "; ".join(self._complaints[-3:])

@@ -7,14 +7,14 @@ import re
 import struct
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
 from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.variables import expand
-from depgap.static.logins import without_login
+from depgap.static.logins import public_url
 from depgap.static.text import read_text
 from depgap.tracer.rooms import host
 
@@ -36,15 +36,13 @@ class Mirror:
 
 
 def mirrors() -> list[Mirror]:
-    """From the caller's settings.xml. Its servers, which hold the credentials, are never read."""
-    file = Path.home() / ".m2/settings.xml"
-    if not file.is_file():
-        return []
-    return [
-        Mirror(mirror.value("id"), _public(mirror.value("url")), mirror.value("mirrorOf"))
-        for mirror in parse_xml(read_text(file.parent, file.name), str(file)).all("mirrors/mirror")
-        if mirror.value("blocked") != "true"
-    ]
+    """As a build may see them."""
+    return [replace(mirror, url=public_url(mirror.url).rstrip("/")) for mirror in _configured_mirrors()]
+
+
+def mirror_urls() -> list[str]:
+    """With their credentials."""
+    return [mirror.url for mirror in _configured_mirrors()]
 
 
 def central() -> Mirror:
@@ -93,8 +91,16 @@ def trust_store() -> bytes:
     return body + hashlib.sha1(STORE_PASSWORD.encode("utf-16-be") + b"Mighty Aphrodite" + body).digest()
 
 
-def _public(url: str) -> str:
-    return without_login(expand(url, _VARIABLE, os.environ.get)).rstrip("/")
+def _configured_mirrors() -> list[Mirror]:
+    """From the caller's settings.xml. Its servers, which hold passwords, are never read."""
+    file = Path.home() / ".m2/settings.xml"
+    if not file.is_file():
+        return []
+    return [
+        Mirror(mirror.value("id"), expand(mirror.value("url"), _VARIABLE, os.environ.get), mirror.value("mirrorOf"))
+        for mirror in parse_xml(read_text(file.parent, file.name), str(file)).all("mirrors/mirror")
+        if mirror.value("blocked") != "true"
+    ]
 
 
 def _proxy_variables() -> dict[str, str]:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from depgap.static.logins import WITHHELD_URL
 from depgap.tracer.cache import integrity, inventory
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.seam import Job, Plan
@@ -67,7 +68,7 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
     shared = shared_repository(job)
     releases = (path for path in downloads if len(path) < 500 and _RELEASE.fullmatch(path) and "SNAPSHOT" not in path)
     new = list(islice((path for path in releases if not os.path.exists(shared / path)), _MOST_FILES))
-    if not new:
+    if not new or registry.central().url == WITHHELD_URL:
         return
     try:
         job.supplies.toolchain(("curl",))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.logins import url_secrets
 from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, strings_in, table
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
@@ -18,6 +19,7 @@ from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.ecosystems.node.wanted import Wanted
 from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
+from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Mount, Step
 
 CONFIG = "/opt/depgap/npm"
@@ -44,6 +46,7 @@ _IDLE_SETTINGS = re.compile(
     r"save(-.*)?|audit(-level)?|fund|progress|loglevel|engine-strict|update-notifier|message|sign-git-tag|access"
     r"|git-tag-version|tag-version-prefix|lockfile-version|package-lock|provenance|shamefully-hoist|auto-install-peers"
 )
+_RECORDS = ("package-lock.json", "npm-shrinkwrap.json", "node_modules/.package-lock.json")
 _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
 
@@ -177,6 +180,12 @@ def _npm_with_cache(job: Job, wanted: Wanted, target: Path, argv: Sequence[str],
         toolchain=wanted.toolchain,
     )
     try:
-        return (yield from logged(step, registry.secrets))
+        done = yield from logged(step)
     finally:
         (config / "npmrc").unlink(missing_ok=True)
+    # npm records each archive's URL, with any token in it, in files that builds and runs see.
+    if tokens := [secret for url in registry.urls for secret in url_secrets(url)]:
+        for name in _RECORDS:
+            if content := untrusted.content(target, name):
+                (target / name).write_bytes(Redactor(tokens).mask(content))
+    return done

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from depgap.static.logins import login_of, without_login
+from depgap.static.logins import WITHHELD_URL, login_of, tokens_in, without_login
 from depgap.static.text import text_or_nothing
 from depgap.tracer.rooms import host
 
@@ -24,11 +24,17 @@ class Registry:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        return tuple(value for key, value in self.private.items() if not key.endswith("username") and len(value) > 3)
+        """Apart from those in `urls`."""
+        return tuple(value for key, value in self.private.items() if key.endswith(("Token", "_auth", "_password")))
+
+    @property
+    def urls(self) -> list[str]:
+        settings = self.public | self.private
+        return [url for key, url in settings.items() if key.endswith(("registry", "proxy")) and key != "noproxy"]
 
     @property
     def hosts(self) -> list[str]:
-        return [urlsplit(url).netloc for key, url in self.public.items() if key.endswith("registry")]
+        return [urlsplit(url).netloc for key, url in (self.public | self.private).items() if key.endswith("registry")]
 
     def write(self, folder: Path, seen_at: str, with_credentials: bool) -> None:
         """An npmrc, in a folder that the step sees at `seen_at`."""
@@ -64,4 +70,6 @@ def host_registry() -> Registry:
                 private[f"{place}/:_auth"] = base64.b64encode(unquote(login).encode()).decode()
             else:
                 private[key] = url
+        if key.endswith("registry") and tokens_in(url):
+            private[key], public[key] = public[key], WITHHELD_URL
     return Registry(public, private, host.certificates_in(settings["cafile"]) if "cafile" in settings else "")

@@ -145,4 +145,4 @@ def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[st
         },
         toolchain=interpreter.toolchain,
     )
-    return (yield from logged(step, index.secrets))
+    return (yield from logged(step))

@@ -2,17 +2,13 @@
 
 import configparser
 import os
-from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote, unquote
 
 import tomli
 
 from depgap.static.errors import InputError
-from depgap.static.logins import without_login
-
-_SHORTEST_SECRET = 4
+from depgap.static.logins import login_secrets, public_url, tokens_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,9 +19,11 @@ class Index:
 
     def environment(self, with_credentials: bool) -> dict[str, str]:
         """For both installers. Never in argv, which every user of the machine can read."""
-        shown = str if with_credentials else without_login
+        shown = str if with_credentials else public_url
         url = shown(self.url) if self.url else ""
-        extra_urls, hosts = " ".join(map(shown, self.extra_urls)), " ".join(self.trusted_hosts)
+        # An extra index that cannot be used is left out, so that a build still gets what the main one has.
+        usable = [extra for extra in self.extra_urls if with_credentials or not tokens_in(extra)]
+        extra_urls, hosts = " ".join(map(shown, usable)), " ".join(self.trusted_hosts)
         values = {
             "UV_INDEX_URL": url,
             "PIP_INDEX_URL": url,
@@ -37,32 +35,20 @@ class Index:
         return {name: value for name, value in values.items() if value}
 
     @property
-    def secrets(self) -> tuple[str, ...]:
-        """Every credential that the fetch step is given, as a tool or a server might repeat it."""
-        proxies = [value for name, value in os.environ.items() if name.lower().endswith("_proxy")]
-        logins = [login for url in (self.url, *self.extra_urls, *proxies) if url and (login := _login(url))]
-        found = set()
-        for user, password in (*logins, *_netrc_logins()):
-            secret, basic = password or user, f"{unquote(user)}:{unquote(password)}"
-            found |= {secret, unquote(secret), quote(unquote(secret), safe=""), b64encode(os.fsencode(basic)).decode()}
-        # Striking out a very short one would also strike the words by which a failure is told.
-        return tuple(sorted((secret for secret in found if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True))
+    def urls(self) -> list[str]:
+        return [url for url in (self.url, *self.extra_urls) if url]
 
 
-def _login(url: str) -> tuple[str, str] | None:
-    user, _, password = url.rpartition("@")[0].rpartition("//")[2].partition(":")
-    return (user, password) if user or password else None
-
-
-def _netrc_logins() -> list[tuple[str, str]]:
+def netrc_secrets() -> set[str]:
     if not (path := netrc_file()):
-        return []
+        return set()
     import netrc
 
     try:
-        return [(user, password or "") for user, _, password in netrc.netrc(path).hosts.values()]
+        logins = netrc.netrc(path).hosts.values()
     except (netrc.NetrcParseError, OSError, ValueError):
-        return []
+        return set()
+    return {secret for user, _, password in logins for secret in login_secrets(user, password or "")}
 
 
 def host_index() -> Index:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from packaging.utils import canonicalize_name
 
 from depgap.static.findings import UNINSTALLABLE, Finding
+from depgap.static.logins import tokens_in
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Location
 from depgap.tracer.ecosystems import setbacks, signs
-from depgap.tracer.ecosystems.outcome import met_limit
+from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.observation import Verdict
@@ -35,6 +37,7 @@ _OBSTACLES = {
 _NO_CANDIDATE = re.compile(
     rf"Could not find a version that satisfies the requirement {_NAME}.*?\(from versions: (.*)\)"
 )
+_NOT_ON_THE_INDEX = re.compile(r"Could not find a version that|not found in the package registry|there is no version")
 _CONFLICT = re.compile(r"Cannot install .* conflicting dependencies|ResolutionImpossible|version solving failed")
 _WRONG_PYTHON = re.compile(rf"Package '{_NAME}' requires a different Python: (.*)")
 _FAILED_BUILD = re.compile(
@@ -78,6 +81,8 @@ def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Se
     lines = signs.output_lines(result.output)
     if verdict := setbacks.obstacle(lines, _OBSTACLES):
         return verdict
+    if any(map(tokens_in, host_index().extra_urls)) and (line := signs.first(_NOT_ON_THE_INDEX, lines)):
+        return undecided("incomplete", f"{setbacks.NO_CREDENTIAL}, the token in an extra index's URL: {line}")
 
     claims = [claim for claim in (*reading.claims, *pins) if claim.scope == "runtime"]
     text = "\n".join(lines)

@@ -1,0 +1,75 @@
+"""What every step of an audit is held to: the secrets to mask in its output, and the hosts that it may reach."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from urllib.parse import urlsplit
+
+from depgap.static.errors import InputError
+from depgap.static.logins import URL, url_secrets, without_login
+from depgap.static.project import Project
+from depgap.static.text import text_or_nothing
+from depgap.tracer.command_secrets import command_secrets
+from depgap.tracer.ecosystems.java.registry import mirror_urls
+from depgap.tracer.ecosystems.node.registry import host_registry
+from depgap.tracer.ecosystems.python.index import host_index, netrc_secrets
+from depgap.tracer.ecosystems.seam import Request
+from depgap.tracer.observation import Observation
+from depgap.tracer.rooms.redactor import Redactor
+from depgap.tracer.rooms.step import Step
+
+_INDEX_OPTION = re.compile(rf"(?:index[-_]url|find-links|(?<!\S)-[if])[\s=\"'\[]+({URL})")
+
+
+@dataclass(frozen=True, slots=True)
+class Safeguards:
+    redactor: Redactor
+    allowed_hosts: tuple[str, ...]  # the caller's; a project's files add none
+
+    @classmethod
+    def of(cls, request: Request, project: Project) -> "Safeguards":
+        urls, secrets = _callers_registries()
+        manifests = (text_or_nothing(project.tree.root, path) for path in project.manifests)
+        named_by_project = [url for text in manifests for url in _INDEX_OPTION.findall(text)]
+        secrets = secrets.union(*map(url_secrets, (*urls, *named_by_project)))
+        phrases = command_secrets(project.settings.command) | command_secrets(request.command)
+        return cls(Redactor(secrets, phrases), (*request.allowed_hosts, *filter(None, map(_host_of, urls))))
+
+    def on_step(self, step: Step) -> Step:
+        defaults = map(_host_of, _default_registries()) if step.network == "outbound" else ()
+        return replace(step, redactor=self.redactor, allowed_hosts=(*self.allowed_hosts, *defaults))
+
+    def on_observation(self, observation: Observation) -> Observation:
+        """Its output and causes come from steps, and so are masked already."""
+        if not (entry := observation.entry):
+            return observation
+        return replace(observation, entry=replace(entry, shown=self.redactor.text(entry.shown)))
+
+
+def _callers_registries() -> tuple[list[str], set[str]]:
+    """The URLs of the registries and proxies of every ecosystem, since one's build may call another's installer."""
+    npm = host_registry()
+    urls = [*npm.urls, *(value for name, value in os.environ.items() if re.fullmatch("(?i)(?!no_).*_proxy", name))]
+    # A file that does not parse stops only the audits that need it.
+    with suppress(InputError):
+        urls += host_index().urls
+    with suppress(InputError):
+        urls += mirror_urls()
+    return urls, {*npm.secrets, *netrc_secrets()}
+
+
+def _default_registries() -> list[str]:
+    """A company's name server may answer for these with the address of its own cache."""
+    from packageurl.contrib import purl2url
+
+    url_of: Callable[[str], list[str]] = purl2url.get_inferred_urls
+    return [url for purl in ("pkg:pypi/a@1", "pkg:npm/a@1", "pkg:maven/a/a@1") for url in url_of(purl)]
+
+
+def _host_of(url: str) -> str:
+    try:
+        return urlsplit(without_login(url if "://" in url else f"any://{url}")).hostname or ""
+    except ValueError:
+        return ""
