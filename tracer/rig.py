@@ -17,6 +17,7 @@ from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Project, Reading
 from depgap.tracer import workspace
 from depgap.tracer.cache import Cache
+from depgap.tracer.ecosystems.options import notes_on_options, require_essential_options
 from depgap.tracer.ecosystems.outcome import undecided
 from depgap.tracer.ecosystems.seam import CannotLock, Ecosystem, Job, Locker, Plan, Request, T
 from depgap.tracer.join.audit import Audit
@@ -50,8 +51,11 @@ class Rig:
             with self.cache.scratch() as scratch:
                 return self._observe(reading, _Session(self, reading.project, scratch), origin)
 
+        descriptor = descriptor_of(reading.project.ecosystem)
         try:
+            require_essential_options(self.request, descriptor)
             reading, observation = with_intact_cache(self.cache, self.progress, observe, lambda got: _passed(got[1]))
+            reading = replace(reading, findings=(*reading.findings, *notes_on_options(self.request, descriptor)))
         except InputError:
             raise
         except DepgapError as error:
@@ -61,11 +65,11 @@ class Rig:
 
     def relock(self, reading: Reading, origin: Path, create: bool) -> dict[str, bytes]:
         """The project's lock files as their own tool refreshes them."""
-        ecosystem = _ecosystem(reading)
-        if not isinstance(ecosystem, Locker):
+        if "lock" not in descriptor_of(reading.project.ecosystem).options:
             if create:
                 raise CannotLock(f"{reading.project.ecosystem} projects have no lock file that depgap writes")
             return {}
+        ecosystem = cast(Locker, _ecosystem(reading))
 
         def lock() -> dict[str, bytes | None]:
             with self.cache.scratch() as scratch:

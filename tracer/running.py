@@ -8,7 +8,7 @@ from depgap.static.project import Reading, Seen
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.graph import brought_in, needs_of
 from depgap.tracer.join.judge import judge, with_difference
-from depgap.tracer.observation import PROJECT, Observation, SuiteRun
+from depgap.tracer.observation import PROJECT, Observation, SuiteRun, Verdict
 from depgap.tracer.rig import Rig
 
 
@@ -16,9 +16,13 @@ from depgap.tracer.rig import Rig
 class Runner(Rig):
     def audit_all(self, path: Path, manifest: Path | None = None) -> list[Audit]:
         readings = [read(project, Seen(all_guards=True)) for project in discover(path, manifest)]
+        runners = self.runners_for(readings)
+        if not any(runners):
+            unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))
+            return [judge(one, self.policy, unrun if one is readings[0] else None) for one in readings]
         return [
             runner.audit(reading) if runner else judge(reading, self.policy)
-            for reading, runner in zip(readings, self.runners_for(readings), strict=True)
+            for reading, runner in zip(readings, runners, strict=True)
         ]
 
     def runners_for(self, readings: list[Reading]) -> list["Runner | None"]:

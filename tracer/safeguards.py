@@ -3,18 +3,14 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from depgap.static.errors import InputError
 from depgap.static.logins import URL, url_secrets, without_login
+from depgap.static.model.registry import descriptors
 from depgap.static.project import Project
 from depgap.static.text import text_or_nothing
 from depgap.tracer.command_secrets import command_secrets
-from depgap.tracer.ecosystems.java.registry import mirror_urls
-from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.ecosystems.python.index import host_index, netrc_secrets
 from depgap.tracer.ecosystems.seam import Request
 from depgap.tracer.observation import Observation
 from depgap.tracer.rooms.redactor import Redactor
@@ -50,14 +46,13 @@ class Safeguards:
 
 def _callers_registries() -> tuple[list[str], set[str]]:
     """The URLs of the registries and proxies of every ecosystem, since one's build may call another's installer."""
-    npm = host_registry()
-    urls = [*npm.urls, *(value for name, value in os.environ.items() if re.fullmatch("(?i)(?!no_).*_proxy", name))]
-    # A file that does not parse stops only the audits that need it.
-    with suppress(InputError):
-        urls += host_index().urls
-    with suppress(InputError):
-        urls += mirror_urls()
-    return urls, {*npm.secrets, *netrc_secrets()}
+    urls = [value for name, value in os.environ.items() if re.fullmatch("(?i)(?!no_).*_proxy", name)]
+    secrets: set[str] = set()
+    for descriptor in descriptors().values():
+        own_urls, own_secrets = descriptor.callers_registries()
+        urls += own_urls
+        secrets.update(own_secrets)
+    return urls, secrets
 
 
 def _default_registries() -> list[str]:
@@ -65,7 +60,7 @@ def _default_registries() -> list[str]:
     from packageurl.contrib import purl2url
 
     url_of: Callable[[str], list[str]] = purl2url.get_inferred_urls
-    return [url for purl in ("pkg:pypi/a@1", "pkg:npm/a@1", "pkg:maven/a/a@1") for url in url_of(purl)]
+    return [url for each in descriptors().values() if each.sample_purl for url in url_of(each.sample_purl)]
 
 
 def _host_of(url: str) -> str:

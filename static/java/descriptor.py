@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.project import Tree
 
 # Where a folder has several, the first is the build.
@@ -13,6 +13,8 @@ SUFFIXES = (".java", ".kt", ".groovy", ".scala")
 _NO_PROJECTS = frozenset({"target", "buildSrc", "build-logic", "META-INF", "archetype-resources"})
 # A generator's templates, and the sample builds with which a Maven plug-in is tested.
 _DATA = ("/src/main/resources/", "/src/it/")
+
+RUNTIME = Toolchain("openjdk", "17")
 
 _read_module = lazy("depgap.static.java.reading", "read_module")
 
@@ -61,6 +63,9 @@ DESCRIPTOR = Descriptor(
         "net.sourceforge.streamsupport:streamsupport": ("java.util.stream", (8,)),
     },
     runner="depgap.tracer.ecosystems.java.observe",
+    toolchain=RUNTIME,
+    callers_registries=lazy("depgap.tracer.ecosystems.java.registry", "callers_registries"),
+    sample_purl="pkg:maven/a/a@1",
     editor="depgap.tracer.repair.edits.maven",
     options=frozenset({"lowest", "extra", "trace hook"}),
 )

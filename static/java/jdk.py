@@ -2,7 +2,9 @@
 
 import re
 
-DEFAULT = 17
+from depgap.static.java.descriptor import RUNTIME
+
+DEFAULT = int(RUNTIME.default)
 _LONG_TERM = (8, 11, 17, 21, 25)
 
 _ALWAYS = re.compile(

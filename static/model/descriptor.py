@@ -1,6 +1,6 @@
 """All that shared code knows about one ecosystem. Each default is the cautious one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +20,14 @@ class Words(NamedTuple):
     named: str = "imported"
     loaded: str = "loaded"
     stopped: str = "run"
+
+
+class Toolchain(NamedTuple):
+    package: str  # on conda-forge
+    default: str  # the version for a project that asks for none
+
+    def spec(self, version: object) -> str:
+        return f"{self.package}={version}"
 
 
 class PackageUrl(NamedTuple):
@@ -58,6 +66,10 @@ class Descriptor:
     builds_with_debian: bool = False  # the compilers and -dev packages that a project lists are not for its run
 
     runner: str | None = None  # the module of its running half
+    toolchain: Toolchain | None = None  # None where it comes from Debian
+    # The URLs of the registries that the caller has configured for it, and the secrets that go with them.
+    callers_registries: Callable[[], tuple[Sequence[str], Collection[str]]] = lambda: ((), ())
+    sample_purl: str | None = None  # any package URL of its public registry, which tells that registry's hosts
     editor: str | None = None  # the module that edits its manifests, which `fix` and `--repair` need
     empty_manifest: tuple[str, bytes] | None = None  # the name and content with which `fix` starts a new one
     options: frozenset[Option] = frozenset()

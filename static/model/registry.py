@@ -5,8 +5,9 @@ from importlib import import_module
 
 from depgap.static.model.descriptor import Descriptor
 
-# Each module holds a `DESCRIPTOR`. The first also gets a `--manifest` whose name no ecosystem knows.
-ECOSYSTEMS: dict[str, str] = {
+# A descriptor, or the module that holds one as `DESCRIPTOR`, which keeps each ecosystem from importing the others.
+# The first also gets a `--manifest` whose name no ecosystem knows.
+ECOSYSTEMS: dict[str, Descriptor | str] = {
     "python": "depgap.static.python.descriptor",
     "node": "depgap.static.node.descriptor",
     "java": "depgap.static.java.descriptor",
@@ -15,7 +16,8 @@ ECOSYSTEMS: dict[str, str] = {
 
 
 def descriptor_of(ecosystem: str) -> Descriptor:
-    return _load(ECOSYSTEMS[ecosystem])
+    entry = ECOSYSTEMS[ecosystem]
+    return _load(entry) if isinstance(entry, str) else entry
 
 
 @cache

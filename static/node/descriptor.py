@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.project import Tree
 from depgap.static.text import text_or_nothing
 
@@ -15,6 +15,8 @@ _PROJECT_KEYS = ('"name"', 'ependencies"', '"scripts"', '"workspaces"')
 _BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
 _NEED_A_BUILD = (".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 _LOADS_A_PACKAGE = r"""(?m)^(?:const|let|var) [^=\n]+= *require\(['"][@\w]|\b(?:app|server)\.listen\("""
+
+RUNTIME = Toolchain("nodejs", "22")
 
 _is_well_known = lazy("depgap.static.node.known", "is_well_known")
 
@@ -85,6 +87,9 @@ DESCRIPTOR = Descriptor(
     },
     nests_versions=True,
     runner="depgap.tracer.ecosystems.node.observe",
+    toolchain=RUNTIME,
+    callers_registries=lazy("depgap.tracer.ecosystems.node.registry", "callers_registries"),
+    sample_purl="pkg:npm/a@1",
     editor="depgap.tracer.repair.edits.node.plan",
     empty_manifest=(MANIFEST, b'{\n  "private": true\n}\n'),
     options=frozenset({"as-of", "lowest", "test", "group", "trace hook", "trace strace", "lock"}),

@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
+from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.manifests.find import find_manifests, folder_of
 from depgap.static.python.manifests.requirement import normalise
+
+# The last version that has the modules which 3.13 dropped, and has wheels for most old pins.
+RUNTIME = Toolchain("python", "3.12")
 
 _is_well_known = lazy("depgap.static.python.names.table", "is_well_known")
 
@@ -53,6 +56,9 @@ DESCRIPTOR = Descriptor(
         "unittest2": ("unittest", (3, 5)),
     },
     runner="depgap.tracer.ecosystems.python.observe",
+    toolchain=RUNTIME,
+    callers_registries=lazy("depgap.tracer.ecosystems.python.index", "callers_registries"),
+    sample_purl="pkg:pypi/a@1",
     editor="depgap.tracer.repair.edits.python.plan",
     empty_manifest=("requirements.txt", b""),
     options=frozenset({"as-of", "lowest", "test", "extra", "group", "installer", "trace hook", "trace strace", "lock"}),

@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from cases import write_project
+from cases import depgap, write_project
 
 from depgap.static.errors import NoManifest, UnsupportedManifest
 from depgap.static.walk import walk
@@ -264,3 +264,9 @@ def test_the_repositorys_gitignore_applies_where_nothing_is_tracked_yet(tmp_path
     write_project(tmp_path, {".gitignore": "draft_*\n", "new/part/a.py": "", "new/part/draft_b.py": ""})
     git(tmp_path, "init")
     assert walk(tmp_path / "new/part").files == ("a.py",)
+
+
+def test_a_run_with_no_manifest_to_install_is_incomplete(tmp_path):
+    write_project(tmp_path, under("docs", RIGHT["node"]) | {"main.py": "import os\n"})
+    done = depgap("run", tmp_path)
+    assert (done.returncode, "nothing was run" in done.stdout) == (3, True)

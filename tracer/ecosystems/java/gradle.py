@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from depgap.static import paths
+from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.family import Family
 from depgap.tracer.ecosystems.java import registry, repository
 from depgap.tracer.ecosystems.java.graph import Graph
@@ -22,7 +23,7 @@ def toolchain(family: Family, release: int) -> tuple[str, ...]:
     major = max(int(named[1]), min(_NEWEST_JDK)) if named else _USUAL
     while release > _NEWEST_JDK.get(major, release):
         major += 1
-    return f"openjdk={release}", f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
+    return RUNTIME.spec(release), f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
 
 
 def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:

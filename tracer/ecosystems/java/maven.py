@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.family import Family
 from depgap.tracer.ecosystems.java import repository
 from depgap.tracer.ecosystems.java.graph import Graph
@@ -28,7 +29,7 @@ _RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
 
 
 def toolchain(family: Family, release: int) -> tuple[str, ...]:
-    return f"openjdk={release}", "maven=3.9"
+    return RUNTIME.spec(release), "maven=3.9"
 
 
 def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
+from depgap.static.errors import InputError
 from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.variables import expand
 from depgap.static.logins import public_url
@@ -43,6 +44,13 @@ def mirrors() -> list[Mirror]:
 def mirror_urls() -> list[str]:
     """With their credentials."""
     return [mirror.url for mirror in _configured_mirrors()]
+
+
+def callers_registries() -> tuple[list[str], set[str]]:
+    try:
+        return mirror_urls(), set()
+    except InputError:  # a file that does not parse stops only the audits that need it
+        return [], set()
 
 
 def central() -> Mirror:

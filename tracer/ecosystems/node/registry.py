@@ -73,3 +73,8 @@ def host_registry() -> Registry:
         if key.endswith("registry") and tokens_in(url):
             private[key], public[key] = public[key], WITHHELD_URL
     return Registry(public, private, host.certificates_in(settings["cafile"]) if "cafile" in settings else "")
+
+
+def callers_registries() -> tuple[list[str], tuple[str, ...]]:
+    registry = host_registry()
+    return registry.urls, registry.secrets

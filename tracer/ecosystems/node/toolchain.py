@@ -2,10 +2,11 @@
 
 import re
 
+from depgap.static.node.descriptor import RUNTIME
 from depgap.static.node.versions import satisfies
 
 # The default first, then the other long-term releases.
-_MAJORS = (22, 24, 20, 26, 18, 16, 14, 12, 25, 17, 15, 13)
+_MAJORS = (int(RUNTIME.default), 24, 20, 26, 18, 16, 14, 12, 25, 17, 15, 13)
 DEFAULT, OLDEST = _MAJORS[0], min(_MAJORS)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.node.descriptor import RUNTIME
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import Manager
 from depgap.static.node.manifest import Manifest
@@ -28,7 +29,7 @@ class Wanted:
 
     @property
     def toolchain(self) -> tuple[str, ...]:
-        return (f"nodejs={self.node}",)
+        return (RUNTIME.spec(self.node),)
 
     @property
     def root(self) -> Manifest:

@@ -66,6 +66,13 @@ def host_index() -> Index:
     )
 
 
+def callers_registries() -> tuple[list[str], set[str]]:
+    try:
+        return host_index().urls, netrc_secrets()
+    except InputError:  # a file that does not parse stops only the audits that need it
+        return [], netrc_secrets()
+
+
 def netrc_file() -> Path | None:
     path = Path(os.environ.get("NETRC") or Path.home() / ".netrc")
     return path if path.is_file() else None

@@ -5,9 +5,9 @@ from datetime import date
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from depgap.static.python.declared import Declared
+from depgap.static.python.descriptor import RUNTIME
 
-# The default is the last version that has the modules which 3.13 dropped, and has wheels for most old pins.
-DEFAULT = "3.12"
+DEFAULT = RUNTIME.default
 SUPPORTED = ("3.14", "3.13", "3.12", "3.11", "3.10", "3.9", "3.8")
 _PATCHES = range(40)
 

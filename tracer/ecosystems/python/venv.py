@@ -4,6 +4,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from depgap.static.python.descriptor import RUNTIME
 from depgap.tracer.ecosystems.seam import PROBES, Job
 from depgap.tracer.probes.untrusted import is_plain
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
@@ -56,7 +57,7 @@ class Venv:
 
 
 def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
-    venv = Venv(job.supplies.scratch("venv"), version, (f"python={version}", *conda_specs), bool(conda_specs))
+    venv = Venv(job.supplies.scratch("venv"), version, (RUNTIME.spec(version), *conda_specs), bool(conda_specs))
     (venv.folder / venv.site_packages).mkdir(parents=True)
     (venv.folder / "bin").mkdir()
     for name in ("python", "python3", f"python{version}"):

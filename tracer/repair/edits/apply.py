@@ -6,17 +6,12 @@ from importlib import import_module
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.model.registry import descriptor_of
-from depgap.static.node.sources import SCRIPTS
+from depgap.static.model.registry import descriptor_of, descriptors
 from depgap.static.project import Reading, Tree
-from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change
 from depgap.tracer.repair.edits import system
 from depgap.tracer.repair.edits.document import Documents
-
-_BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www"})
-_EMPTY_PACKAGE = b'{\n  "private": true\n}\n'
 
 
 def edit(reading: Reading, change: Change) -> dict[str, bytes]:
@@ -37,15 +32,15 @@ def edit(reading: Reading, change: Change) -> dict[str, bytes]:
 
 def empty_manifests(tree: Tree) -> dict[str, bytes]:
     """Manifests that claim nothing, for a folder that has source and no manifest."""
-    shipped = [path for path in tree.files if not aside_kinds(paths.parent(path))]
-    sources = shipped if any(path.endswith(SOURCE_SUFFIXES + SCRIPTS) for path in shipped) else tree.files
-    found = {}
-    if any(path.endswith(SOURCE_SUFFIXES) for path in sources):
-        found["requirements.txt"] = b""
-        # What a Python application serves to browsers does not make it a Node project.
-        sources = [path for path in sources if _BROWSER_FOLDERS.isdisjoint(path.split("/"))]
-    if any(path.endswith(SCRIPTS) and not path.endswith(".min.js") for path in sources):
-        found["package.json"] = _EMPTY_PACKAGE
+    editable = [descriptor for descriptor in descriptors().values() if descriptor.empty_manifest]
+    code = [path for path in tree.files if any(path.endswith(descriptor.suffixes) for descriptor in editable)]
+    shipped = [path for path in code if not aside_kinds(paths.parent(path))] or code
+    found: dict[str, bytes] = {}
+    for descriptor in editable:
+        sources = [path for path in shipped if path.endswith(descriptor.suffixes)]
+        # What one application serves to browsers, for instance, does not make it a second project.
+        if descriptor.empty_manifest and (descriptor.standalone(tree, ".", sources) if found else sources):
+            found.update([descriptor.empty_manifest])
     return {path: content for path, content in found.items() if not os.path.lexists(tree.root / path)}
 
 
