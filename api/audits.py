@@ -123,7 +123,7 @@ def fix(
     lock: bool = False,
     write: bool = False,
 ) -> FixReport:
-    """Find a manifest patch that a fresh room has verified. The folder is written only with `write`."""
+    """Find a manifest patch and try it in a fresh room. The folder is written only with `write`."""
     from depgap.tracer.fixer import fix_folder
 
     request = Request(_words("command", command), room._limits, room.install_timeout, room.network)

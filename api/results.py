@@ -18,6 +18,8 @@ from depgap.tracer.reports.text import report_lines
 
 if TYPE_CHECKING:
     from depgap.tracer.fixer import Patch
+    from depgap.tracer.repair.evidence import Evidence
+    from depgap.tracer.repair.locks import Moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,22 +90,29 @@ class Report:
 
 @dataclass(frozen=True, slots=True)
 class FixReport:
-    diff: str  # empty when there is no verified patch
+    diff: str  # empty when there is no patch
     changes: tuple[str, ...]
     left: Mapping[str, str]  # by package: why it was left alone
     unverified: tuple[str, ...]  # why changes that the findings call for are not in the patch
     before: Report
     after: Report
+    evidence: tuple["Evidence", ...]  # one for each of `changes`
+    suggestions: tuple["Evidence", ...]  # not in the patch, because no run could confirm a removal
+    moved: tuple["Moved", ...]
+    stale_locks: tuple[str, ...]
 
     @classmethod
     def of(cls, patch: "Patch") -> "FixReport":
-        from depgap.tracer.repair.remedies import describe
-
+        evidence = tuple(change for fix in patch.fixes for change in fix.changes)
         return cls(
             patch.diff,
-            tuple(describe(change) for fix in patch.fixes for change in fix.changes),
+            tuple(one.change for one in evidence),
             {left.name: left.reason for fix in patch.fixes for left in fix.left},
             tuple(fix.unverified for fix in patch.fixes if fix.unverified),
             Report.of([fix.before.audit for fix in patch.fixes]),
             Report.of([fix.after.audit for fix in patch.fixes]),
+            evidence,
+            tuple(one for fix in patch.fixes for one in fix.suggestions),
+            tuple(one for fix in patch.fixes for one in fix.moved),
+            tuple(dict.fromkeys(path for fix in patch.fixes for path in fix.stale_locks)),
         )

@@ -13,6 +13,7 @@ from depgap.tracer.repair.bench import Bench, Files, Trial
 from depgap.tracer.repair.edits.apply import empty_manifests
 from depgap.tracer.repair.fixing import Fix, fix_project
 from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
+from depgap.tracer.repair.watch import Watch
 from depgap.tracer.running import Runner
 
 
@@ -39,17 +40,21 @@ class Patch:
 
 
 def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool, write: bool) -> Patch:
-    patch = _plan(runner, path, manifest, lock)
+    patch, watch = _plan(runner, path, manifest, lock)
+    if write or patch.files:
+        watch.require_unchanged()
     if write:
         write_changes(patch.root, patch.files)
     return replace(patch, written=write)
 
 
-def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> Patch:
+def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tuple[Patch, Watch]:
     # A gate tolerates faults, and these are to be mended.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
-        root, projects, created = _snapshot(runner, path, manifest, scratch.resolve())
+        tree, found, created = _find(path, manifest)
+        root, watch = tree.root, Watch(tree)
+        projects = _snapshot(runner, tree, found, created, scratch.resolve())
         readings = [read(project, Seen(all_guards=True)) for project in projects]
         fixes, files = [], dict(created)
         for reading, rig in zip(readings, runner.runners_for(readings), strict=True):
@@ -69,27 +74,27 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> Patc
         originals = projects[0].tree.root
         changes = [replace(one, old=None) if one.path in created else one for one in file_changes(originals, files)]
         empty = [FileChange(name, None, files[name]) for name in created if files.get(name) == created[name]]
-        return Patch(root, tuple(fixes), [*changes, *empty])
+        return Patch(root, tuple(fixes), [*changes, *empty]), watch
 
 
-def _snapshot(runner: Runner, path: Path, manifest: Path | None, scratch: Path) -> tuple[Path, list[Project], Files]:
-    """The projects as they are now, in a copy, so that an edit made meanwhile is noticed and not overwritten."""
+def _find(path: Path, manifest: Path | None) -> tuple[Tree, list[Project], Files]:
+    """The folder and its projects or, where it has none, the empty manifests to start from."""
     try:
         projects = discover(path, manifest)
     except NoManifest:
         tree = walk(path.resolve())
         if not (created := empty_manifests(tree)):
             raise
-        copy = _copy(runner, tree, scratch)
-        for name, content in created.items():
-            (copy.root / name).write_bytes(content)
-        return tree.root, discover(copy.root), created
-    copy = _copy(runner, projects[0].tree, scratch)
-    return projects[0].tree.root, [replace(project, tree=copy) for project in projects], {}
+        return tree, [], created
+    return projects[0].tree, projects, {}
 
 
-def _copy(runner: Runner, tree: Tree, scratch: Path) -> Tree:
+def _snapshot(runner: Runner, tree: Tree, projects: list[Project], created: Files, scratch: Path) -> list[Project]:
+    """The projects in a copy, so that every trial starts from the same files."""
     root = scratch / (tree.root.name or "project")
     root.mkdir()
     workspace.copy_tree(tree, root, runner.request.limits.disk_bytes)
-    return replace(tree, root=root)
+    for name, content in created.items():
+        (root / name).write_bytes(content)
+    copy = replace(tree, root=root)
+    return discover(root) if created else [replace(project, tree=copy) for project in projects]

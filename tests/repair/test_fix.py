@@ -1,9 +1,14 @@
 """`run --repair`, `run --test` and `fix`, on real installs."""
 
+import json
+import re
 import subprocess
+import tarfile
 
 import pytest
 from cases import audit, depgap, write_project
+
+from depgap import api
 
 pytestmark = pytest.mark.room
 
@@ -130,3 +135,151 @@ def test_a_pom_gains_and_loses_a_declaration(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "<artifactId>gson</artifactId>" in (root / "pom.xml").read_text()
     assert "commons-cli" not in (root / "pom.xml").read_text()
+
+
+def fix(root, *arguments):
+    done = depgap("fix", "--write", "--format", "json", root, *arguments)
+    return done.returncode, json.loads(done.stdout)["projects"][0]["fix"]
+
+
+SERVER = "import http.server as h\nh.HTTPServer(('127.0.0.1', 8000), h.BaseHTTPRequestHandler).serve_forever()\n"
+COMMAND = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('file')\nparser.parse_args()\n"
+
+
+@pytest.mark.parametrize(
+    ("main", "passes"), [(SERVER, True), (COMMAND, True), ("raise TypeError\n", False)], ids=["server", "help", "crash"]
+)
+def test_a_removal_is_only_suggested_unless_a_run_did_real_work(main, passes, tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "cycler\n", "main.py": f"import mdurl\n{main}"})
+
+    code, report = fix(root)
+
+    assert (code, (root / "requirements.txt").read_text()) == (1, "cycler\nmdurl\n")
+    [added], [removed] = report["evidence"], report["suggestions"]
+    assert (added["change"], added["verified"]) == ("add mdurl", passes)
+    assert added["reason"].startswith("main.py:1: ")
+    assert (removed["change"], removed["verified"]) == ("remove cycler", False)
+
+
+def test_a_library_loses_a_package_once_it_builds_and_imports_without_it(tmp_path):
+    manifest = '{"name": "tidy", "exports": "./lib/tidy.js", "dependencies": {"is-odd": "^3.0.1"}}\n'
+    root = write_project(tmp_path, {"package.json": manifest, "lib/tidy.js": "module.exports = 1;\n"})
+    code, report = fix(root)
+    assert (code, report["changes"]) == (0, ["remove is-odd"])
+
+
+@pytest.mark.parametrize(("path", "event"), [("main.py", "changed"), ("job.py", "appeared"), ("old.py", "vanished")])
+def test_nothing_is_written_when_the_source_changes_during_the_check(path, event, tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "cycler\n", "main.py": "", "old.py": ""})
+
+    def edit(_):
+        (root / "app.log").write_text("no reason to stop")
+        if event == "vanished":
+            (root / path).unlink(missing_ok=True)
+        else:
+            (root / path).write_text("import cycler\n")
+
+    with pytest.raises(api.DepgapError, match=f"{path} {event} during the check") as raised:
+        api.fix(root, room=api.Room(progress=edit), write=True)
+    assert (raised.value.exit_code, (root / "requirements.txt").read_text()) == (3, "cycler\n")
+
+
+def test_a_python_2_module_is_not_offered_as_a_package(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "", "main.py": "import ConfigParser\nimport StringIO\n"})
+    hints = [finding["hint"] for finding in audit("check", root)["findings"]]
+    _, report = fix(root)
+    assert report["changes"] == []
+    assert [left["reason"] for left in report["left"]] == hints
+    assert hints[0].startswith("ConfigParser is a module of Python 2")
+
+
+@pytest.mark.parametrize(("main", "added"), [('require("loader")();', []), ('require("loader")("ms");', [["ms"]])])
+def test_what_a_dependency_fails_to_import_is_added_only_when_the_project_asks_for_it(main, added, tmp_path):
+    files = {
+        "package.json": '{"main": "index.js", "dependencies": {"loader": "file:loader.tgz"}}\n',
+        "index.js": main,
+    }
+    root = write_project(tmp_path / "project", files)
+    loader = {
+        "package.json": '{"name": "loader", "version": "1.0.0"}',
+        "index.js": 'module.exports = (name) => require(name || "ms");\n',
+    }
+    with tarfile.open(root / "loader.tgz", "w:gz") as archive:
+        archive.add(write_project(tmp_path / "package", loader), "package")
+
+    project = audit("run", root, "--repair")
+
+    assert [step["added"] for step in project["run"]["repair"]["steps"]] == added
+    [hint] = [finding["hint"] for finding in project["findings"] if finding["package"] == "ms"]
+    assert hint.startswith("add ms" if added else "loader imports ms without declaring it")
+
+
+def test_an_npm_package_joins_at_the_installed_version_or_at_that_of_its_family(tmp_path):
+    manifest = {"main": "index.js", "dependencies": {"debug": "~2.6.9", "react": "~17.0.1"}}
+    main = "".join(f'require("{name}");\n' for name in ("debug", "ms", "react", "react-dom"))
+    root = write_project(tmp_path, {"package.json": json.dumps(manifest), "index.js": main})
+
+    assert fix(root)[0] == 0
+
+    written = json.loads((root / "package.json").read_text())["dependencies"]
+    assert (written["ms"], written["react-dom"]) == ("~2.0.0", "~17.0.1")
+
+
+@pytest.mark.parametrize("manager", ["npm@10.9.2", "pnpm@9.15.4", "yarn@1.22.22", "yarn@4.5.3"])
+def test_a_node_lock_keeps_its_versions_and_a_second_lock_is_named(manager, tmp_path):
+    def declare(dependencies):
+        manifest = {"name": "app", "main": "index.js", "packageManager": manager, "dependencies": dependencies}
+        (tmp_path / "package.json").write_text(json.dumps(manifest))
+
+    root = write_project(tmp_path, {"index.js": 'require("react");\n', ".yarnrc.yml": "nodeLinker: node-modules\n"})
+    declare({"react": "18.2.0"})
+    assert fix(root, "--lock")[0] == 0
+    declare({"react": "^18.2.0"})
+    for lock in (*root.glob("*lock.*"), *root.glob("*.lock")):
+        asked = r'(react@(?:npm:)?(?=18.2.0"?:\n  version)|specifier: |"react": "|react: "npm:)18.2.0'
+        lock.write_text(re.sub(asked, r"\1^18.2.0", lock.read_text()))
+    write_project(root, {"index.js": 'require("react");\nrequire("react-dom");\n', "bun.lock": "{}"})
+
+    done = depgap("fix", "--write", "--format", "json", root)
+
+    [project] = json.loads(done.stdout)["projects"]
+    installed = {package["name"]: package["version"] for package in project["layers"]["installed"]}
+    assert (done.returncode, installed["react"], installed["react-dom"]) == (0, "18.2.0", "18.2.0")
+    assert (project["fix"]["moved"], project["fix"]["stale_locks"]) == ([], ["bun.lock"])
+
+
+def test_a_version_that_has_to_move_is_listed_and_the_others_stay(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "iniconfig==2.0.0\ncycler==0.11.0\n", "main.py": ""})
+    (root / "main.py").write_text("import cycler, iniconfig\n")
+    assert fix(root, "--lock")[0] == 0
+    write_project(root, {"requirements.txt": "iniconfig\ncycler==0.12.1\n", "job.py": "import mdurl\n"})
+
+    _, report = fix(root)
+
+    assert report["changes"] == ["add mdurl"]
+    assert report["moved"] == [{"lock": "pylock.toml", "name": "cycler", "old": ["0.11.0"], "new": ["0.12.1"]}]
+
+
+JACKSON = "<groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-core</artifactId>"
+JACKSON_BOM = """<dependencyManagement><dependencies><dependency>
+<groupId>com.fasterxml.jackson</groupId><artifactId>jackson-bom</artifactId><version>2.13.5</version>
+<type>pom</type><scope>import</scope></dependency></dependencies></dependencyManagement>"""
+
+
+@pytest.mark.parametrize(
+    ("bom", "version", "times"), [("", "<version>2.13.5</version>", 2), (JACKSON_BOM, "", 1)], ids=["family", "managed"]
+)
+def test_an_artifact_takes_the_version_of_its_family_or_none_where_it_is_managed(bom, version, times, tmp_path):
+    pom = "<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId>\n"
+    pom += "<version>1</version><properties><maven.compiler.release>17</maven.compiler.release></properties>\n"
+    pom += f"{bom}\n<dependencies>\n<dependency>{JACKSON}{version}</dependency>\n</dependencies>\n</project>\n"
+    app = "import com.fasterxml.jackson.core.JsonFactory;\nimport com.fasterxml.jackson.databind.ObjectMapper;\n"
+    app += "import com.google.gson.Gson;\npublic class App { public static void main(String[] a) {\n"
+    app += "new ObjectMapper(new JsonFactory()); new Gson(); } }\n"
+    root = write_project(tmp_path, {"pom.xml": pom, "src/main/java/App.java": app})
+
+    assert fix(root)[0] == 0
+
+    written = (root / "pom.xml").read_text()
+    # Gson's own version makes one more, and so does the project's.
+    assert (written.count("2.13.5"), written.count("<version>")) == (times, times + 2)

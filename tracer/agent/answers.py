@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _MOST_PROBLEMS = 20
 _MOST_RUNS = 5
 _MOST_TEXT = 300
+_MOST_NOTES = 80
 _MOST_DIFF = 6000
 _OUTPUT_LINES = 10
 
@@ -52,9 +53,9 @@ class RunVerdict(Verdict):
 class FixVerdict(RunVerdict):
     """The status, the problems and the runs are those of the project as it is left on disk."""
 
-    diff: str = Field(description="The verified patch, relative to `path`; empty when there is none.")
+    diff: str = Field(description="The patch, relative to `path`; empty when there is none.")
     written: bool
-    notes: list[str]
+    notes: list[str] = Field(description="What stands behind each change, and the suggestions that are not applied.")
 
 
 def verdict(audits: Sequence[Audit], folder: str) -> Verdict:
@@ -81,7 +82,9 @@ def fix_verdict(patch: "Patch", folder: str) -> FixVerdict:
     from depgap.tracer.reports.fix import summary
 
     diff = patch.diff.encode(errors="replace").decode()  # the protocol carries no bytes of a legacy encoding
-    notes = [_short(line) for fix in patch.fixes for line in summary(fix)][:_MOST_PROBLEMS]
+    notes = [_short(line) for fix in patch.fixes for line in summary(fix)]
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"{len(notes) - _MOST_NOTES} more notes are left out; `depgap fix` prints them all"]
     if len(diff) > _MOST_DIFF:
         notes.append(f"the patch is too long to show whole; it changes {', '.join(file.path for file in patch.files)}")
     if diff and not patch.written:

@@ -73,7 +73,7 @@ def build_server(bounds: Bounds) -> MCPServer[Any]:
     async def fix(
         context: Context, path: Folder = ".", manifest: Manifest = None, command: Command = None, write: Write = False
     ) -> FixVerdict:
-        """Find a patch to the manifest that a clean sandbox has verified. It adds only well-known packages."""
+        """Find a patch to the manifest and try it in a clean sandbox. It adds only well-known packages."""
         async with one_room_at_a_time:
             return FixVerdict(**await _delegate(task("fix", path, manifest, command, write), context))
 

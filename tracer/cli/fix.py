@@ -16,11 +16,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "depgap fix [options] [PATH] [-- COMMAND...]"
     add_project_options(parser)
     parser.add_argument("--write", action="store_true", help="apply the patch")
-    parser.add_argument("--lock", action="store_true", help="also write the verified versions to a lock file")
+    parser.add_argument("--lock", action="store_true", help="also write the installed versions to a lock file")
     add_room_options(parser)
     add_output_options(parser.add_argument_group("output"), ("text", "json"), several=False)
     parser.epilog = """\
 The exit code is that of the project as it is left on disk. What a gate or a baseline tolerates is mended too.
+A removal is only suggested until a run that does more than start has passed without the package.
 
 examples:
   depgap fix                      show the patch

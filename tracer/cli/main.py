@@ -15,7 +15,7 @@ from depgap.tracer.reports.lines import printable
 COMMANDS = {
     "check": "hold the manifest against the source; runs nothing and needs no network",
     "run": "check, then install only the manifest in a clean room and trace the entry point",
-    "fix": "print a manifest patch that a fresh room has verified",
+    "fix": "print a manifest patch, with what a fresh room showed of it",
     "why": "show who declares, imports, requires and loads one package",
     "batch": "audit many projects into a store: folders, trees, git URLs or a list",
     "report": "show what changed in a store, its counts and a study's figures",
@@ -32,7 +32,7 @@ examples:
   depgap check                      is the manifest here right?
   depgap run path/to/project        how far does it get on a machine that has nothing else?
   depgap run -- python app.py -v    the same, with a command of your own
-  depgap fix --write                mend the manifest, once a fresh room has verified the patch
+  depgap fix --write                mend the manifest, once a fresh room has tried the patch
   depgap why urllib3                who needs this package?
 
 exit codes:

@@ -23,6 +23,7 @@ Files = Mapping[str, bytes]
 class Trial:
     audit: Audit
     files: Files = field(default_factory=dict)  # what differs from the user's folder
+    locks: Files = field(default_factory=dict)  # the lock files that were refreshed, changed or not
 
     @property
     def observation(self) -> Observation:
@@ -50,16 +51,25 @@ class Bench:
         with self._edited(changes) as draft:
             return draft.files
 
-    def attempt(self, changes: Sequence[Change], rig: Rig | None = None, create_lock: bool = False) -> Trial:
-        """Raises `CannotEdit` or `CannotLock`."""
-        rig = rig or self.rig
+    def original(self, path: str) -> bytes:
+        """A file as it is before this project's changes; empty if there is none."""
+        file = self.project.tree.root / path
+        return self.base.get(path) or (file.read_bytes() if file.is_file() else b"")
+
+    def attempt(
+        self, changes: Sequence[Change], rig: Rig | None = None, create_lock: bool = False, locks: Files | None = None
+    ) -> Trial:
+        """`locks` are refreshed in place of the project's own. Raises `CannotEdit` or `CannotLock`."""
+        rig, refreshed = rig or self.rig, {}
         with self._edited(changes) as draft:
+            draft.put(locks or {})
             if changes or create_lock:
-                draft.put(rig.relock(draft.reading(), self.origin, create_lock))
+                refreshed = rig.relock(draft.reading(), self.origin, create_lock)
+                draft.put(refreshed)
             audit = rig.audit_once(draft.reading(), self.origin)
         if self.known_use and audit.observation:
             audit = judge(audit.reading, rig.policy, replace(audit.observation, further_use=self.known_use))
-        return Trial(audit, draft.files)
+        return Trial(audit, draft.files, refreshed)
 
     @contextmanager
     def _edited(self, changes: Sequence[Change]) -> Iterator["_Draft"]:

@@ -1,13 +1,15 @@
-"""Building one project's patch, and having a fresh room verify it."""
+"""Building one project's patch, and trying it in a fresh room."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from depgap.tracer.ecosystems.seam import CannotLock
 from depgap.tracer.observation import Outcome
-from depgap.tracer.repair import drift
-from depgap.tracer.repair.bench import Bench, Trial
-from depgap.tracer.repair.changes import Add, CannotEdit, Change, Remove
+from depgap.tracer.repair import drift, versions
+from depgap.tracer.repair.bench import Bench, Files, Trial
+from depgap.tracer.repair.changes import Add, AddSystem, CannotEdit, Change, Remove
+from depgap.tracer.repair.evidence import Evidence, confirms_removal, evidence_for, outcome_with_cause, reason_in
+from depgap.tracer.repair.locks import Moved, moved_versions, stale_locks
 from depgap.tracer.repair.remedies import Left, describe, for_all_missing
 from depgap.tracer.repair.working import MOST_STEPS
 
@@ -29,9 +31,12 @@ _PROGRESS: dict[Outcome, int] = {
 class Fix:
     before: Trial
     after: Trial  # the same as `before` when there is no patch
-    changes: tuple[Change, ...] = ()
+    changes: tuple[Evidence, ...] = ()
+    suggestions: tuple[Evidence, ...] = ()  # not in the patch, because no run could confirm a removal
     left: tuple[Left, ...] = ()
     unverified: str = ""  # why changes that the findings call for are not shown
+    moved: tuple[Moved, ...] = ()
+    stale_locks: tuple[str, ...] = ()
 
 
 def fix_project(bench: Bench, before: Trial, lock: bool) -> Fix:
@@ -47,13 +52,13 @@ def fix_project(bench: Bench, before: Trial, lock: bool) -> Fix:
             return draft.unverified(before, doubt)
     except (CannotEdit, CannotLock) as error:
         return draft.unverified(before, str(error))
-    return Fix(before, draft.trial, tuple(draft.changes), tuple(draft.left.values()))
+    return draft.finished(before)
 
 
 def fell_short(after: Trial, before: Trial) -> str:
     """Why `after` does not verify a patch, if it does not."""
     new, old = after.verdict, before.verdict
-    told = f"{new.outcome} ({new.cause})" if new.cause else new.outcome
+    told = outcome_with_cause(new)
     if after.observation.installed is None:
         return f"the patched manifest was not installed: {told}"
     if "incomplete" in (new.outcome, old.outcome):
@@ -72,6 +77,8 @@ class _Draft:
     trial: Trial
     changes: list[Change] = field(default_factory=list)
     left: dict[str, Left] = field(default_factory=dict)
+    suggestions: list[Evidence] = field(default_factory=list)
+    reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
 
     def add_what_is_missing(self) -> None:
         handled: set[str] = set()
@@ -80,8 +87,13 @@ class _Draft:
             handled.update(remedies)
             if not (new := self._feasible(remedies.values())):
                 return
-            self.changes += new
-            self.trial = self._attempt(self.changes)
+            for name, remedy in remedies.items():
+                if not isinstance(remedy, Left):
+                    self.reasons[describe(remedy)] = reason_in(self.trial.audit, name)
+            settled, self.changes = self.changes, [*self.changes, *new]
+            self._announce(self.changes)
+            new, self.trial = versions.attempt_at_fitting_versions(self.bench, self.trial, settled, new)
+            self.changes = [*settled, *new]
 
     def bound_the_breaking_release(self) -> None:
         for cap in drift.suspects(self.bench, self.changes, self.trial):
@@ -89,6 +101,7 @@ class _Draft:
                 trial = self._attempt([*self.changes, cap])
                 if trial.verdict.outcome in drift.WORKED:
                     self.changes.append(cap)
+                    self.reasons[describe(cap)] = f"with {cap.below} and later: {self.trial.verdict.cause}"
                     self.trial = trial
                     return
 
@@ -103,34 +116,43 @@ class _Draft:
         newly_missing = sorted(set(trial.audit.packages("missing")) - set(audit.packages("missing")))
         was_absent = {lack.package for lack in self.trial.verdict.lacks}
         newly_missing += [lack.package for lack in trial.verdict.lacks if lack.package not in was_absent]
-        if doubt := fell_short(trial, self.trial) or (newly_missing and f"{newly_missing[0]} is then missing"):
+        self.reasons |= {describe(one): reason_in(audit, one.name) for one in removals}
+        doubt = fell_short(trial, self.trial) or _other_entry(trial, self.trial)
+        if doubt := doubt or (f"{newly_missing[0]} is then missing" if newly_missing else ""):
             self.left |= {one.name: Left(one.name, f"its removal is not verified: {doubt}") for one in removals}
-        else:
+        elif confirms_removal(trial.observation):
             self.changes += removals
             self.trial = trial
+        else:
+            self.suggestions += self._evidence(removals, trial)
 
     def settle(self, lock: bool) -> str:
-        """Write the versions that worked as bounds, and verify those very bytes."""
-        versions = self.trial.versions
+        """Write the versions that worked as bounds, and try those very bytes."""
+        worked = self.trial.versions
         for_development = [change for change in self.changes if isinstance(change, Add) and change.scope == "dev"]
         if for_development:
-            versions = self._with_development(for_development).versions | versions
-            if absent := [change.name for change in for_development if change.name not in versions]:
+            worked = self._with_development(for_development).versions | worked
+            if absent := [change.name for change in for_development if change.name not in worked]:
                 self.changes = [change for change in self.changes if change not in for_development]
                 reason = f"not verified: its group does not install with {absent[0]}"
                 self.left |= {change.name: Left(change.name, reason) for change in for_development}
-        bounded = [
-            replace(one, version=versions.get(one.name)) if isinstance(one, Add) else one for one in self.changes
-        ]
+        reading = self.trial.audit.reading
+        bounded = [versions.with_bound(one, reading, worked) if isinstance(one, Add) else one for one in self.changes]
         if (
             not lock
             and not for_development
             and self.bench.edited_files(bounded) == self.bench.edited_files(self.changes)
         ):
             return ""
-        unbounded, self.changes = self.trial, bounded
-        self.trial = self._attempt(bounded, lock)
-        return fell_short(self.trial, unbounded)
+        earlier, held = self.trial, {one.name: one for one in self.changes if versions.held_exactly(one)}
+        # The lock that was written for an exact version keeps it under the range too, except in Yarn.
+        trial = self._attempt(bounded, lock, earlier.locks if held else None)
+        got = trial.versions if trial.observation.installed is not None else dict.fromkeys(held, "")
+        if slipped := [name for name in held if name in got and got[name] != worked.get(name)]:
+            bounded = [held[one.name] if one.name in slipped else one for one in bounded]
+            trial = self._attempt(bounded, lock)
+        self.changes, self.trial = bounded, trial
+        return fell_short(trial, earlier)
 
     def without_effect(self) -> str:
         """Getting as far as before is no proof of a change that did not do what it was for."""
@@ -140,7 +162,24 @@ class _Draft:
 
     def unverified(self, before: Trial, reason: str) -> Fix:
         wanted = ", ".join(map(describe, self.changes))
-        return Fix(before, before, (), tuple(self.left.values()), f"{wanted}: {reason}" if wanted else reason)
+        reason = f"{wanted}: {reason}" if wanted else reason
+        return Fix(before, before, left=tuple(self.left.values()), unverified=reason)
+
+    def finished(self, before: Trial) -> Fix:
+        trial, left = self.trial, tuple(self.left.values())
+        evidence = self._evidence(self.changes, trial)
+        if any(isinstance(one, Remove) for one in self.changes) and not confirms_removal(trial.observation):
+            # The other changes were only tried together with that removal, so they go with it.
+            return Fix(before, before, suggestions=(*evidence, *self.suggestions), left=left)
+        moved = [
+            one for path, new in trial.locks.items() for one in moved_versions(path, self.bench.original(path), new)
+        ]
+        has_new_claims = any(not isinstance(change, AddSystem) for change in self.changes)
+        stale = stale_locks(self.bench.project, trial.locks) if has_new_claims else ()
+        return Fix(before, trial, evidence, tuple(self.suggestions), left, moved=tuple(moved), stale_locks=stale)
+
+    def _evidence(self, changes: Iterable[Change], trial: Trial) -> tuple[Evidence, ...]:
+        return tuple(evidence_for(one, self.reasons[describe(one)], trial.observation) for one in changes)
 
     def _with_development(self, added: Sequence[Add]) -> Trial:
         names, rig = {change.name for change in added}, self.bench.rig
@@ -162,6 +201,15 @@ class _Draft:
                 self.left[remedy.name] = Left(remedy.name, str(error))
         return feasible
 
-    def _attempt(self, changes: Sequence[Change], lock: bool = False) -> Trial:
+    def _attempt(self, changes: Sequence[Change], lock: bool = False, locks: Files | None = None) -> Trial:
+        self._announce(changes)
+        return self.bench.attempt(changes, create_lock=lock, locks=locks)
+
+    def _announce(self, changes: Sequence[Change]) -> None:
         self.bench.rig.progress(f"trying in a fresh room: {', '.join(map(describe, changes)) or 'the lock file'}")
-        return self.bench.attempt(changes, create_lock=lock)
+
+
+def _other_entry(after: Trial, before: Trial) -> str:
+    """Without a server or a command, the search for an entry point may settle for less."""
+    old, new = before.observation.entry, after.observation.entry
+    return f"`{old.shown}` is then no longer what runs" if old and new and old.shown != new.shown else ""

@@ -8,6 +8,7 @@ from depgap.tracer.observation import Load, Observation, Repair, RepairStep
 from depgap.tracer.repair.bench import Bench, Trial
 from depgap.tracer.repair.changes import AddSystem, CannotEdit, Change
 from depgap.tracer.repair.remedies import Left, describe, for_what_stopped
+from depgap.tracer.repair.versions import attempt_at_fitting_versions
 from depgap.tracer.rig import Rig
 
 MOST_STEPS = 10
@@ -29,11 +30,11 @@ def with_working_layer(rig: Rig, audit: Audit, observation: Observation) -> Obse
             break
         rig.progress(f"repairing in a copy: {', '.join(map(describe, new.values()))}")
         try:
-            trial = bench.attempt([*changes.values(), *new.values()])
+            chosen, trial = attempt_at_fitting_versions(bench, trial, [*changes.values()], [*new.values()])
         except (CannotEdit, CannotLock) as error:
             gave_up = str(error)
             break
-        changes |= new
+        changes.update(zip(new, chosen, strict=True))
         steps.append(RepairStep(tuple(new), trial.verdict.outcome, trial.verdict.cause))
         known = {lack.package for lack in lacks} | {finding.package for finding in findings}
         lacks += [replace(lack, in_repair=True) for lack in trial.verdict.lacks if lack.package not in known]

@@ -1,10 +1,11 @@
 """What `fix` did and left, beside its diff."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
+from depgap.tracer.repair.evidence import Evidence, outcome_with_cause
 from depgap.tracer.repair.fixing import Fix
-from depgap.tracer.repair.remedies import describe
 from depgap.tracer.reports.document import Document, project_document
 from depgap.tracer.reports.lines import Line
 
@@ -17,7 +18,11 @@ def fix_document(fix: Fix) -> Document:
         **project_document(fix.after.audit),
         "fix": {
             "outcome_before": fix.before.verdict.outcome,
-            "changes": [describe(change) for change in fix.changes],
+            "changes": [evidence.change for evidence in fix.changes],
+            "evidence": [asdict(evidence) for evidence in fix.changes],
+            "suggestions": [asdict(evidence) for evidence in fix.suggestions],
+            "moved": [asdict(moved) for moved in fix.moved],
+            "stale_locks": fix.stale_locks,
             "left": [asdict(left) for left in fix.left],
             "unverified": fix.unverified,
         },
@@ -27,17 +32,36 @@ def fix_document(fix: Fix) -> Document:
 def summary(fix: Fix) -> Iterator[str]:
     path = fix.before.audit.reading.project.path
     where = "" if path == "." else f"{path}: "
-    verdict = fix.after.verdict
+    return (f"{where}{line}" for line in _summary(fix))
+
+
+def _summary(fix: Fix) -> Iterator[str]:
     if fix.unverified:
-        yield f"{where}no patch, because this could not be verified: {fix.unverified}"
-    elif fix.changes:
-        yield f"{where}verified in a fresh room: {', '.join(map(describe, fix.changes))}"
-    elif not fix.left and not fix.after.files:
-        yield f"{where}nothing to change"
-    change = f"{fix.before.verdict.outcome} -> " if fix.before.verdict.outcome != verdict.outcome else ""
-    yield f"{where}run: {change}{verdict.outcome}{f' ({verdict.cause})' if verdict.cause else ''}"
+        yield f"no patch, because this could not be verified: {fix.unverified}"
+    elif not (fix.changes or fix.suggestions or fix.left or fix.after.files):
+        yield "nothing to change"
+    yield from _with_evidence(fix.changes, lambda one: "verified" if one.verified else "in the patch, unconfirmed")
+    for moved in fix.moved:
+        yield f"{moved.lock} moves {moved.name} from {', '.join(moved.old)} to {', '.join(moved.new)}"
+    for path in fix.stale_locks:
+        yield f"{path} is left stale; refresh it with the tool that wrote it"
+    before, after = fix.before.verdict, fix.after.verdict
+    yield f"run: {f'{before.outcome} -> ' if before.outcome != after.outcome else ''}{outcome_with_cause(after)}"
+    yield from _with_evidence(fix.suggestions, lambda _: "suggested, not in the patch")
+    if fix.suggestions:
+        yield "a removal is applied once a command that does real work passes without it: depgap fix -- COMMAND"
     for left in fix.left:
-        yield f"{where}{left.name} is left alone: {left.reason}"
+        yield f"{left.name} is left alone: {left.reason}"
+
+
+def _with_evidence(changes: Sequence[Evidence], label: Callable[[Evidence], str]) -> Iterator[str]:
+    """Changes that share a check stand under one heading."""
+    groups = defaultdict(list)
+    for evidence in changes:
+        groups[f"{label(evidence)}: {evidence.check}"].append(evidence)
+    for heading, group in groups.items():
+        yield heading
+        yield from (f"  {evidence.change} ({evidence.reason})" for evidence in group)
 
 
 def styled_diff(diff: str) -> Iterator[Line]:

@@ -60,6 +60,10 @@ def test_a_lock_is_refreshed_and_installed_by_its_own_tool(tool, tmp_path):
     manifest, template, lock, command = TOOLS[tool]
     root = write_project(tmp_path / "project", {manifest: template.format(bound="==2.0.0"), "main.py": MAIN})
     uv(root, *command)
+    # The lock now holds an old version that the manifest would let go. Pipenv cannot record that without moving it.
+    (root / manifest).write_text(template.format(bound=">=2"))
+    if tool != "pipenv":
+        uv(root, *command, *(["--update-reuse"] if tool == "pdm" else []))
 
     done = depgap("fix", "--write", "--format", "json", root)
 
@@ -69,6 +73,7 @@ def test_a_lock_is_refreshed_and_installed_by_its_own_tool(tool, tmp_path):
     assert project["run"]["installer"] == tool
     assert versions(project).keys() == {"iniconfig", "mdurl"}
     assert "mdurl" in (root / lock).read_text()
+    assert (versions(project)["iniconfig"], project["fix"]["moved"]) == ("2.0.0", [])
 
 
 def test_a_compiled_file_is_changed_through_its_source_and_keeps_its_pins(tmp_path):

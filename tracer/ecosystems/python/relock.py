@@ -10,12 +10,14 @@ from depgap.static.python.declared import Declared
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.python import interpreter
+from depgap.tracer.ecosystems.python import interpreter, pipenv_lock
 from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
-from depgap.tracer.ecosystems.python.venv import PYTHON, new_venv
+from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, new_venv
 from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.seam import CannotLock, Job, Plan
+from depgap.tracer.probes import untrusted
+from depgap.tracer.rooms.step import Mount
 
 _LOCK_COMMANDS = {
     "uv": (UV, "lock", "--python", PYTHON),
@@ -48,11 +50,40 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     lists = write_lists(job, claims, declared.constraints)
     for path, argv in commands.items():
         job.progress(f"writing {path}")
-        done = yield from run_lock_tool(job, new_venv(job, version), argv, (lists,))
-        if not done.result.succeeded:
-            lines = signs.output_lines(done.result.output)[-3:]
-            raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
+        venv, old = new_venv(job, version), untrusted.content(job.copy, path)
+        yield from _write(job, venv, path, argv, lists)
+        if old and declared.tool == "pipenv" and path == declared.lock_file:
+            yield from _restore_pipenv_versions(job, venv, declared, path, old)
     return tuple(commands)
+
+
+def _write(job: Job, venv: Venv, path: str, argv: Sequence[str], mount: Mount) -> Plan[None]:
+    done = yield from run_lock_tool(job, venv, argv, (mount,))
+    if not done.result.succeeded:
+        lines = signs.output_lines(done.result.output)[-3:]
+        raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
+
+
+def _restore_pipenv_versions(job: Job, venv: Venv, declared: Declared, path: str, old_content: bytes) -> Plan[None]:
+    old, lock = pipenv_lock.parse(old_content), pipenv_lock.parse(untrusted.content(job.copy, path))
+    claims = [claim for claim in declared.claims if paths.name_of(claim.location.path) == "Pipfile"]
+    constraints = ""  # as in Pipenv, the other categories follow the default one
+    for category in sorted(lock.keys() - {"_meta"}, key=lambda category: category != "default"):
+        if not (wanted := pipenv_lock.requirements(claims, category)):
+            continue
+        folder, entries = job.supplies.scratch("pins"), old.get(category, {})
+        files = {"wanted.in": wanted, "constraints.txt": constraints, "pins.txt": pipenv_lock.pins(entries)}
+        for name, text in files.items():
+            (folder / name).write_text(text, encoding="utf-8")
+        mount = Mount(folder, pipenv_lock.PINS, writable=True)
+        yield from _write(job, venv, path, pipenv_lock.compile_command(lock), mount)
+        compiled = "".join(untrusted.lines(folder, "pins.txt"))
+        lock[category] = pipenv_lock.merge(entries, lock[category], compiled, venv.version)
+        if category == "default":
+            constraints = pipenv_lock.pins(lock[category])
+    if not untrusted.is_plain(job.copy, path):
+        raise CannotLock(f"{path} was replaced by a link")
+    (job.copy / path).write_text(pipenv_lock.render(lock), encoding="utf-8")
 
 
 def _commands(job: Job, declared: Declared) -> Iterator[tuple[str, Sequence[str]]]:
