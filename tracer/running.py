@@ -27,10 +27,10 @@ class Runner(Rig):
 
     def runners_for(self, readings: list[Reading]) -> list["Runner | None"]:
         """None for a project that is only read. A given command belongs to the first; others find their own."""
-        runnable = [reading.project.shipped and _has_code(reading) for reading in readings]
-        runnable[0] = runnable[0] or bool(self.request.command) or not any(runnable)
+        runnable = [one.project.shipped and bool(one.project.manifests) and _has_code(one) for one in readings]
+        if readings[0].project.manifests and (self.request.command or not any(runnable)):
+            runnable[0] = True
         others = replace(self, request=replace(self.request, command=()))
-        runnable = [runs and bool(one.project.manifests) for runs, one in zip(runnable, readings, strict=True)]
         return [(others if index else self) if runs else None for index, runs in enumerate(runnable)]
 
     def audit(self, reading: Reading, origin: Path | None = None) -> Audit:

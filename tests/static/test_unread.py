@@ -6,11 +6,15 @@ import subprocess
 import pytest
 from cases import depgap, write_project
 
+from depgap.static.discover import discover, read
 from depgap.static.errors import NoManifest, UnsupportedManifest
 from depgap.static.walk import walk
+from depgap.tracer.cache import Cache
 from depgap.tracer.checking import check
+from depgap.tracer.ecosystems.seam import Request
 from depgap.tracer.join.audit import exit_code_of
 from depgap.tracer.join.judge import Policy
+from depgap.tracer.running import Runner
 
 # For each ecosystem: a project that is right, a program that needs a package, and that package.
 RIGHT = {
@@ -270,3 +274,9 @@ def test_a_run_with_no_manifest_to_install_is_incomplete(tmp_path):
     write_project(tmp_path, under("docs", RIGHT["node"]) | {"main.py": "import os\n"})
     done = depgap("run", tmp_path)
     assert (done.returncode, "nothing was run" in done.stdout) == (3, True)
+
+
+def test_the_project_that_has_a_manifest_is_the_one_to_run(tmp_path):
+    write_project(tmp_path, {"package.json": "{}", "index.js": "", "backend/main.py": "import httpx\n"})
+    runner = Runner(Request(), Policy(), None, Cache(tmp_path / "cache"), print)
+    assert runner.runners_for([read(project) for project in discover(tmp_path)]) == [runner, None]
