@@ -17,9 +17,8 @@ Kind = Literal["scalar", "array", "braces", "header", "headers", "implied"]
 _ONE_LINE_STRING = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _GAP = re.compile(r"(?:[\s,]+|#.*)*")
 _KEY = re.compile(rf"\s*([\w-]+|{_ONE_LINE_STRING})\s*([.=:\]])[ \t]*")
-_SCALAR = re.compile(
-    r'"""(?:[^\\]|\\[\s\S])*?"{3,5}' + rf"|'''[\s\S]*?'{{3,5}}|{_ONE_LINE_STRING}|[^\s,\]}}#]+(?: \d[^\s,\]}}#]*)?"
-)
+_SCALAR = re.compile(rf"{_ONE_LINE_STRING}|[^\s,\]}}#]+(?: \d[^\s,\]}}#]*)?")
+_LONG_STRING = r'"""(?:[^\\]|\\[\s\S])*?"{3,5}' + r"|'''[\s\S]*?'{3,5}"  # rare, so it is compiled where it is met
 
 
 class Outline:
@@ -113,6 +112,6 @@ def scan_outline(text: str, root_kind: Kind, unescape: Callable[[str], str]) -> 
                 stack.append(value)
             else:
                 value.kind = "scalar"
-                take(_SCALAR)
+                take(re.compile(_LONG_STRING) if text.startswith(('"""', "'''"), opening) else _SCALAR)
             value.span = Span(opening, position)
     return root

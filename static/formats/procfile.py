@@ -8,7 +8,7 @@ from depgap.static.project import Project
 from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
 
-_PROCESS = re.compile(r"(\w[\w-]*):\s*(\S.*)")
+_PROCESS = r"(\w[\w-]*):\s*(\S.*)"
 
 
 class ProcessType(NamedTuple):
@@ -23,5 +23,5 @@ def read_procfile(project: Project) -> list[ProcessType]:
     return [
         ProcessType(found[1], found[2], Location(path, number))
         for number, line in enumerate(lines, 1)
-        if (found := _PROCESS.match(line))
+        if (found := re.match(_PROCESS, line))
     ]

@@ -2,12 +2,14 @@
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from depgap.static.errors import InputError
-from depgap.static.formats.outline import Outline, scan_outline
 from depgap.static.records import Location
 from depgap.static.text import MANIFEST_LIMIT, read_text
+
+if TYPE_CHECKING:
+    from depgap.static.formats.outline import Outline
 
 _Kind = TypeVar("_Kind", dict[str, Any], list[Any], str)
 
@@ -60,12 +62,14 @@ class TomlFile:
     def locate(self, *keys: str) -> Location:
         return Location(self.path, self.place(*keys).line)
 
-    def place(self, *keys: str) -> Outline:
+    def place(self, *keys: str) -> "Outline":
         """Where a value stands, or the nearest one around it that exists."""
         return self.outline.trail(*keys)[-1]
 
     @cached_property
-    def outline(self) -> Outline:
+    def outline(self) -> "Outline":
+        from depgap.static.formats.outline import scan_outline
+
         return scan_outline(self.text, "header", lambda literal: TomlFile(self.path, f"a = {literal}").string("a"))
 
     def _checked(self, keys: tuple[str, ...], kind: type[_Kind], expected: str) -> _Kind:

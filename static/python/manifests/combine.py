@@ -21,7 +21,7 @@ from depgap.static.text import text_or_nothing
 
 _Item = TypeVar("_Item")
 _VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
-_VERSION = re.compile(r"^(?:c?python[-@ ]?|pypy)?([23]\.\d+)", re.M)
+_VERSION = r"(?m)^(?:c?python[-@ ]?|pypy)?([23]\.\d+)"
 
 
 def declared(project: Project) -> Declared:
@@ -190,7 +190,7 @@ def _named_version(project: Project) -> str | None:
     folders = paths.upwards(project.path)
     for path in (paths.join(folder, name) for folder in folders for name in _VERSION_FILES):
         if paths.holds(project.tree.files, path) and (
-            found := _VERSION.search(text_or_nothing(project.tree.root, path))
+            found := re.search(_VERSION, text_or_nothing(project.tree.root, path))
         ):
             return found[1]
     return None

@@ -21,7 +21,7 @@ _FIXED: dict[str, Format] = {
 }
 _REQUIREMENTS = re.compile(r"requirements?|(?<![a-z])(?:reqs?|requires|deps|dependencies)(?![a-z])")
 _REQUIREMENTS_FOLDER = re.compile(r"\.?(?:requirements|reqs|requires)(?:\.d)?")
-_CONDA = re.compile(r"(?:.*[-_.])?(?:environment|conda|env)(?:[-_.].*)?\.ya?ml")
+_CONDA = r"(?:.*[-_.])?(?:environment|conda|env)(?:[-_.].*)?\.ya?ml"
 _NOT_FOR_PIP = frozenset(
     {
         "apt",
@@ -51,7 +51,7 @@ def format_of(path: str) -> Format | None:
     if name in _FIXED:
         return _FIXED[name]
     if name.endswith((".yml", ".yaml")):
-        return "conda" if _CONDA.fullmatch(name) else None
+        return "conda" if re.fullmatch(_CONDA, name) else None
     if not name.endswith((".txt", ".in", ".pip")) or paths.parent(path).endswith((".egg-info", ".dist-info")):
         return None
     named = _REQUIREMENTS.search(name) or (_in_requirements_folder(path) and not name.startswith(("readme", "license")))

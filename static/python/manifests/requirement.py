@@ -16,15 +16,12 @@ _TEST = (
     r"""(?:python_(?:full_)?version|sys_platform|platform_system|os_name)\s*(?:[=!<>]=|[<>])\s*(?:"[\w.]+"|'[\w.]+')"""
 )
 # Nearly every real line has this shape, and importing packaging's parser costs a third of a small check.
-_COMMON = re.compile(
-    rf"({_NAME})\s*(?:\[({_NAME}(?:\s*,\s*{_NAME})*)\])?\s*({_CLAUSE}(?:\s*,\s*{_CLAUSE})*)?"
-    rf"(?:\s*;\s*({_TEST}(?:\s+(?:and|or)\s+{_TEST})*))?",
-    re.ASCII,
-)
+_COMMON = rf"(?a)({_NAME})\s*(?:\[({_NAME}(?:\s*,\s*{_NAME})*)\])?\s*({_CLAUSE}(?:\s*,\s*{_CLAUSE})*)?"
+_COMMON_MARKER = rf"\s*;\s*({_TEST}(?:\s+(?:and|or)\s+{_TEST})*)"
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|file:|git\+")
 _ARCHIVES = (".whl", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".zip")
-_PROJECT_ROOT = re.compile(r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})/?")  # PDM's and Hatch's spellings
-_DEVELOPMENT = re.compile(
+_PROJECT_ROOT = r"^(?:file:/*)?(?:\$\{PROJECT_ROOT\}|\{root:uri\})/?"  # PDM's and Hatch's spellings
+_DEVELOPMENT = (
     r"dev|devel|develop|development|(unit)?tests?|testing|pytest|docs?|documentation|lint|linting|linters?|typing"
     r"|typecheck|typechecking|mypy|ci|coverage|cov|benchmarks?|bench|tox|nox|qa|rtd|readthedocs|precommit|e2e"
 )
@@ -36,7 +33,7 @@ def normalise(name: str) -> str:
 
 
 def names_development(name: str) -> bool:
-    return any(_DEVELOPMENT.fullmatch(word) for word in re.split(r"[^a-z2]+|(?<!e)2", name.lower()))
+    return any(re.fullmatch(_DEVELOPMENT, word) for word in re.split(r"[^a-z2]+|(?<!e)2", name.lower()))
 
 
 def extra_scope(extra: str) -> Scope:
@@ -56,8 +53,8 @@ def parse_requirement(
     if _URL.match(text) or text.startswith((".", "{root", "${PROJ")) or ("@" not in target and _is_path(target)):
         return _unnamed(text, location, scope, group, folder)
     url = None
-    if common := _COMMON.fullmatch(text):
-        name, marker = common[1], common[4]
+    if common := re.fullmatch(_COMMON + _COMMON_MARKER if ";" in text else _COMMON, text):
+        name, marker = common[1], common[4] if ";" in text else None
         extras, clauses = re.findall(_NAME, common[2] or ""), re.sub(r"\s", "", common[3] or "").split(",")
     else:
         from packaging.requirements import InvalidRequirement, Requirement
@@ -85,7 +82,7 @@ def parse_requirement(
 
 def source_from(target: str, folder: str) -> str:
     """A URL as it is, and a local path relative to the audited folder."""
-    target = _PROJECT_ROOT.sub("./", target)
+    target = re.sub(_PROJECT_ROOT, "./", target)
     if target.startswith("file:") and not target.startswith("file://"):
         target = target.removeprefix("file:")
     return target if is_url(target) else paths.join(folder, target.partition("#")[0].replace("\\", "/"))
