@@ -10,7 +10,7 @@ class Unpickler(NamedTuple):
 
 
 class Plugin(NamedTuple):
-    host: str  # the package that loads it; empty for the interpreter
+    hosts: str  # a pattern of the packages that load it; empty where it needs none
     names: str  # a pattern of package names
     reason: str
 
@@ -75,12 +75,28 @@ PLUGINS = (
     Plugin("", r"pretty-errors|better-exceptions|hunter|manhole|autowrapt", "a .pth file installs its hook"),
     Plugin("", r"future-fstrings|future-annotations|future-typing", "a .pth file registers a source encoding"),
     Plugin("", r"coverage-enable-subprocess|pdbpp|sitecustomize.*", "it starts with the interpreter"),
+    Plugin(
+        "",
+        r"audioop-lts|legacy-cgi|pyasyncore|pyasynchat|standard-(?:aifc|cgi|chunk|imghdr|sndhdr|sunau|telnetlib|xdrlib)",
+        "it restores a module that Python dropped, which packages import without declaring it",
+    ),
+    Plugin(
+        r"coreapi|djangorestframework-simplejwt|docxcompose|drf-yasg|face-recognition.*|imageio-ffmpeg|librosa"
+        r"|openai-clip|pandas-ta|pyfiglet|razorpay|tensorflow-hub|undetected-chromedriver|webrtcvad",
+        r"setuptools",
+        "some of its releases import pkg_resources or distutils without declaring it",
+    ),
+    Plugin(
+        "langchain",
+        r"langchain-(?:azure-ai|cohere|deepseek|fireworks|google-vertexai|huggingface|ibm|mistralai|together|xai)",
+        "init_chat_model imports the provider that a model's name selects",
+    ),
     Plugin("apprise", r"paho-mqtt|gntp|pgpy|cryptography|slixmpp", "the scheme of a notification URL selects it"),
     Plugin("yt-dlp", r"yt-dlp-.+|.*ytdlp.*|curl-cffi", "it scans yt_dlp_plugins and tries its optional imports"),
     Plugin("hydra-core", r"hydra-.+", "it scans the hydra_plugins namespace"),
     Plugin("ckan", r"ckanext-.+", "entry points in ckan.plugins"),
     Plugin("llm", r"llm-.+", "entry points in llm"),
-    Plugin("sqlalchemy", r"sqlalchemy-(?!utils).+|.+-sqlalchemy|pyhive|trino", "entry points in sqlalchemy.dialects"),
+    Plugin("sqlalchemy", r"sqlalchemy-(?!utils).+|pyhive|trino", "entry points in sqlalchemy.dialects"),
     Plugin("fsspec", r".+fs|huggingface-hub", "entry points in fsspec.specs"),
     Plugin("xarray", r"rioxarray|xarray-.+|pydap", "entry points in xarray.backends"),
     Plugin("markdown", r"pymdown-extensions|markdown-.+|mdx-.+", "entry points in markdown.extensions"),
@@ -97,8 +113,7 @@ PLUGINS = (
     Plugin("intake", r"intake-.+", "entry points in intake.drivers"),
     Plugin("pelican", r"pelican-.+", "it scans the pelican.plugins namespace"),
     Plugin("snakemake", r"snakemake-.+", "it scans the installed modules for its prefix"),
-    Plugin("opentelemetry-distro", r"opentelemetry-.+", "entry points in opentelemetry_instrumentor and others"),
-    Plugin("opentelemetry-instrumentation", r"opentelemetry-.+", "opentelemetry-instrument loads their entry points"),
+    Plugin("opentelemetry-(?:distro|instrumentation)", r"opentelemetry-.+", "entry points in opentelemetry_*"),
 )
 
 FEATURES = (

@@ -14,6 +14,7 @@ from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
+from depgap.static.python.mentions.above import folders_above_the_tree
 from depgap.static.python.names import table
 from depgap.static.python.resolve import Resolver
 from depgap.static.python.shipped import Shipped
@@ -100,7 +101,7 @@ class OtherCode:
             if not files and not self._is_from_the_index(raw, path, source):
                 files = self._local.files_anywhere(raw.module, raw.names) or self._unlisted(raw, folder)
                 if not files and is_certain and not self.unread and self._leaves_the_tree(raw, folder):
-                    self.unread = f"{path}:{raw.line} imports code outside the audited folder, which may import it"
+                    self.unread = f"{path}:{raw.line} imports code that is not in the audited folder, and may use it"
             yield from (file for file in files if file.endswith(SOURCE_SUFFIXES))
 
     def _is_from_the_index(self, raw: RawImport, path: str, source: SourceFile) -> bool:
@@ -133,7 +134,7 @@ class OtherCode:
         if level or self._local.has_any(top):
             return False
         # PYTHONPATH or an image's COPY can bring in the code around the folder, with no sign in the source.
-        around = (above / top for above in self._tree.root.parents[:2] if above / top != self._tree.root)
+        around = (above / top for above in folders_above_the_tree(self._tree.root) if above / top != self._tree.root)
         return self._extends_import_path or any(
             os.path.isfile(f"{stem}.py") or next(stem.glob("*.py"), None) for stem in around
         )

@@ -131,7 +131,7 @@ def _remarks(
         package = catalog.get(claim.name)
         modules = (package and package.modules) or (claim.name.replace("-", "_"),)
         is_shadowed = all(resolver.standard(module.partition(".")[0]) is STDLIB for module in modules)
-        if claim.name in spelled or (is_shadowed and not claim.marker):
+        if claim.name in spelled or (is_shadowed and not claim.marker and not (package and package.start_up_file)):
             what = claim.name if claim.name in spelled or len(modules) > 1 else modules[0]
             yield claim.name, f"{what} is part of the standard library, which is always imported first"
         elif file := resolver.shadows.get(claim.name):

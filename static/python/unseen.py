@@ -45,10 +45,24 @@ def _calls(row: loaders.Unpickler, path: str, source: SourceFile) -> Iterator[Lo
     text = source.text
     for found in re.finditer(row.call, text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
-        # A file that makes bytes and reads them back, as a cache does, meets only the classes that it had.
-        is_round_trip = found[0] == "loads(" and f"{row.module}.dumps(" in text
-        if "#" not in before and not is_round_trip and _is_called_on(row, found[0], before, source):
+        is_round_trip = _reads_back(row.module, found[0], text)
+        is_only_weights = before.endswith("load_state_dict(")
+        if (
+            "#" not in before
+            and not (is_round_trip or is_only_weights)
+            and _is_called_on(row, found[0], before, source)
+        ):
             yield Location(path, text.count("\n", 0, found.start()) + 1)
+
+
+def _reads_back(module: str, call: str, text: str) -> bool:
+    """A file that loads only what it saved, as a cache does, meets only classes that the project has imported."""
+    if call == "loads(":
+        return f"{module}.dumps(" in text
+    read, written = ({*re.findall(rf"""\bopen\((.+?),\s*["']{mode}""", text)} for mode in ("rb", "wb"))
+    # A variable may hold another path at each call.
+    is_fixed = all(re.fullmatch(r"""["'].*|[A-Z_]+|self\.\w+""", path) for path in read)
+    return call == "load(" and f"{module}.dump(" in text and bool(read) and read <= written and is_fixed
 
 
 def _is_called_on(row: loaders.Unpickler, call: str, before: str, source: SourceFile) -> bool:
@@ -82,8 +96,10 @@ def _as_plugin(package: Package, hosts: Mapping[str, Package]) -> Iterator[str]:
     if package.start_up_file:
         yield f"Python runs its {package.start_up_file} at every start"
     for row in loaders.PLUGINS:
-        if (not row.host or row.host in hosts) and re.fullmatch(row.names, name):
-            yield f"{row.host or 'Python'} may load it: {row.reason}"
+        if re.fullmatch(row.names, name):
+            if not row.hosts:
+                yield row.reason
+            yield from (f"{host} may load it: {row.reason}" for host in sorted(hosts) if re.fullmatch(row.hosts, host))
 
     modules = {module: host for host in sorted(hosts) if host != name for module in hosts[host].modules or ()}
     for module in package.modules or ():

@@ -111,10 +111,10 @@ def _doubts(
     for name, claims in idle.items():
         if name in reading.remarks:
             continue
-        if name in reading.doubts:
-            doubts[name] = reading.doubts[name]
-        elif host := next((hosts[part] for part in sorted(stood_for([Need(name)], packages)) if part in hosts), None):
+        if host := next((hosts[part] for part in sorted(stood_for([Need(name)], packages)) if part in hosts), None):
             doubts[name] = f"an optional backend of {host}"
+        elif name in reading.doubts:
+            doubts[name] = reading.doubts[name]
         elif name in strings:
             doubts[name] = f"named by a string at {strings[name]}"
         elif name not in packages or packages[name].modules is None:

@@ -21,7 +21,8 @@ _NAMES_A_PLUGIN = frozenset({"-k", "--worker-class", "-P", "--pool", "-p", "--lo
 
 
 def runs_things(file_name: str) -> bool:
-    return is_script(file_name) or file_name in ("package.json", "tox.ini")
+    is_taskfile = re.fullmatch(r"taskfile\..*ya?ml", file_name.lower()) is not None
+    return is_script(file_name) or is_taskfile or file_name in ("package.json", "tox.ini")
 
 
 def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:
