@@ -1,14 +1,18 @@
 """`fix` over a whole folder: each project in turn, on top of the patches before it."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.discover import discover, read
 from depgap.static.errors import NoManifest
+from depgap.static.model.registry import descriptor_of
 from depgap.static.project import Project, Seen, Tree
 from depgap.static.walk import walk
 from depgap.tracer import workspace
-from depgap.tracer.join.audit import CLEAN, INCOMPLETE, Audit, exit_code_of
+from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE, Audit, exit_code_of
+from depgap.tracer.join.judge import Policy, judge
 from depgap.tracer.repair.bench import Bench, Files, Trial
 from depgap.tracer.repair.edits.apply import empty_manifests
 from depgap.tracer.repair.fixing import Fix, fix_project
@@ -22,6 +26,7 @@ class Patch:
     root: Path
     fixes: tuple[Fix, ...]
     files: list[FileChange]
+    unrun: tuple[Audit, ...] = ()  # the projects that were only read, and do not pass
     written: bool = False
 
     @property
@@ -31,7 +36,7 @@ class Patch:
     @property
     def on_disk(self) -> list[Audit]:
         """The projects as they are left in the user's folder."""
-        return [(fix.after if self.written else fix.before).audit for fix in self.fixes]
+        return [(fix.after if self.written else fix.before).audit for fix in self.fixes] + [*self.unrun]
 
     @property
     def exit_code(self) -> int:
@@ -56,9 +61,10 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
         root, watch = tree.root, Watch(tree)
         projects = _snapshot(runner, tree, found, created, scratch.resolve())
         readings = [read(project, Seen(all_guards=True)) for project in projects]
-        fixes, files = [], dict(created)
+        fixes, unrun, files = [], [], dict(created)
         for reading, rig in zip(readings, runner.runners_for(readings), strict=True):
             if rig is None:
+                unrun.append(judge(reading, runner.policy))
                 continue
             bench = Bench(rig, reading.project, root, files)
             before = bench.attempt([]) if files else Trial(rig.audit(reading, root))
@@ -74,11 +80,12 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
         originals = projects[0].tree.root
         changes = [replace(one, old=None) if one.path in created else one for one in file_changes(originals, files)]
         empty = [FileChange(name, None, files[name]) for name in created if files.get(name) == created[name]]
-        return Patch(root, tuple(fixes), [*changes, *empty]), watch
+        failing = tuple(audit for audit in unrun if audit.exit_code != CLEAN)
+        return Patch(root, tuple(fixes), [*changes, *empty], failing), watch
 
 
 def _find(path: Path, manifest: Path | None) -> tuple[Tree, list[Project], Files]:
-    """The folder and its projects or, where it has none, the empty manifests to start from."""
+    """The folder, its projects, and the empty manifests to start from for code that has none."""
     try:
         projects = discover(path, manifest)
     except NoManifest:
@@ -86,7 +93,21 @@ def _find(path: Path, manifest: Path | None) -> tuple[Tree, list[Project], Files
         if not (created := empty_manifests(tree)):
             raise
         return tree, [], created
-    return projects[0].tree, projects, {}
+    tree, created = projects[0].tree, {}
+    for number, project in enumerate(projects):
+        if new := _new_manifest(project):
+            created.update(new)
+            projects[number] = replace(project, manifests=tuple(new))
+    return tree, projects, created
+
+
+def _new_manifest(project: Project) -> dict[str, bytes]:
+    """None for shared code, whose packages belong in the manifests of its importers."""
+    empty = descriptor_of(project.ecosystem).empty_manifest
+    if project.manifests or project.importers or not empty or judge(read(project), Policy(gate=0)).exit_code != FAILED:
+        return {}
+    path = paths.join(project.path, empty[0])
+    return {} if os.path.lexists(project.tree.root / path) else {path: empty[1]}
 
 
 def _snapshot(runner: Runner, tree: Tree, projects: list[Project], created: Files, scratch: Path) -> list[Project]:
@@ -97,4 +118,4 @@ def _snapshot(runner: Runner, tree: Tree, projects: list[Project], created: File
     for name, content in created.items():
         (root / name).write_bytes(content)
     copy = replace(tree, root=root)
-    return discover(root) if created else [replace(project, tree=copy) for project in projects]
+    return [replace(project, tree=copy) for project in projects] or discover(root)

@@ -280,3 +280,17 @@ def test_the_project_that_has_a_manifest_is_the_one_to_run(tmp_path):
     write_project(tmp_path, {"package.json": "{}", "index.js": "", "backend/main.py": "import httpx\n"})
     runner = Runner(Request(), Policy(), None, Cache(tmp_path / "cache"), print)
     assert runner.runners_for([read(project) for project in discover(tmp_path)]) == [runner, None]
+
+
+@pytest.mark.room
+def test_fix_writes_the_manifest_that_a_backend_lacks(tmp_path):
+    write_project(tmp_path, RIGHT["node"] | {"backend/main.py": "import idna\n"})
+    assert depgap("fix", tmp_path).returncode == 1
+    assert depgap("fix", "--write", tmp_path).returncode == 0
+    assert (tmp_path / "backend/requirements.txt").read_text().startswith("idna")
+
+
+def test_fix_does_not_pass_code_that_it_cannot_fix(tmp_path):
+    write_project(tmp_path, under("docs", RIGHT["node"]) | {"main.c": PROGRAMS["cpp"][1]})
+    done = depgap("fix", tmp_path)
+    assert (done.returncode, "main.c:1: not fixed: Missing package" in done.stderr) == (1, True)

@@ -7,8 +7,8 @@ from depgap.tracer.cli.options import add_project_options
 from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_text
 from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.fixer import fix_folder
-from depgap.tracer.reports.document import SCHEMA
-from depgap.tracer.reports.fix import fix_document, styled_diff, summary
+from depgap.tracer.reports.document import SCHEMA, project_document
+from depgap.tracer.reports.fix import fix_document, out_of_reach, styled_diff, summary
 from depgap.tracer.reports.lines import json_text
 
 
@@ -36,7 +36,7 @@ def execute(options: argparse.Namespace) -> int:
     diff = patch.diff
 
     if output.format == "json":
-        projects = [fix_document(fix) for fix in patch.fixes]
+        projects = [fix_document(fix) for fix in patch.fixes] + [project_document(one) for one in patch.unrun]
         report = {"schema": SCHEMA, "projects": projects, "diff": diff, "written": options.write and bool(diff)}
         write_text(json_text(report), options.output)
     elif options.output is None and sys.stdout.isatty():
@@ -44,6 +44,8 @@ def execute(options: argparse.Namespace) -> int:
     else:
         write_text(diff, options.output)
     for line in (line for fix in patch.fixes for line in summary(fix)):
+        progress(line)
+    for line in out_of_reach(patch.unrun, patch.fixes):
         progress(line)
     if diff:
         names = ", ".join(change.path for change in patch.files)

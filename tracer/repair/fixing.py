@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from depgap.static.model.registry import descriptor_of
 from depgap.tracer.ecosystems.seam import CannotLock
 from depgap.tracer.observation import Outcome
 from depgap.tracer.repair import drift, versions
@@ -43,7 +44,8 @@ def fix_project(bench: Bench, before: Trial, lock: bool) -> Fix:
     draft = _Draft(bench, before)
     try:
         draft.add_what_is_missing()
-        if drift.may_be_drift(draft.trial) and not bench.rig.request.as_of:
+        can_look_back = "as-of" in descriptor_of(bench.project.ecosystem).options and not bench.rig.request.as_of
+        if can_look_back and drift.may_be_drift(draft.trial):
             draft.bound_the_breaking_release()
         if doubt := draft.changes and fell_short(draft.trial, before):
             return draft.unverified(before, doubt)

@@ -4,10 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
+from depgap.static.findings import NOT_JUDGED
+from depgap.tracer.join.audit import Audit
 from depgap.tracer.repair.evidence import Evidence, outcome_with_cause
 from depgap.tracer.repair.fixing import Fix
-from depgap.tracer.reports.document import Document, project_document
+from depgap.tracer.reports.document import Document, finding_document, project_document
 from depgap.tracer.reports.lines import Line
+from depgap.tracer.reports.rules import sentence
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -33,6 +36,22 @@ def summary(fix: Fix) -> Iterator[str]:
     path = fix.before.audit.reading.project.path
     where = "" if path == "." else f"{path}: "
     return (f"{where}{line}" for line in _summary(fix))
+
+
+def out_of_reach(unrun: Sequence[Audit], fixes: Sequence[Fix]) -> Iterator[str]:
+    """What keeps the folder from passing, in code that no patch was tried for."""
+    findings = [
+        finding for audit in unrun for finding in audit.findings if finding.severity == "error" or finding.blind
+    ]
+    findings += [
+        finding
+        for fix in fixes
+        for finding in fix.before.audit.findings
+        if finding.rule is NOT_JUDGED and finding.blind
+    ]
+    for finding in findings:
+        place = f"{finding.locations[0]}: " if finding.locations else ""
+        yield f"{place}not fixed: {sentence(finding_document(finding))}"
 
 
 def _summary(fix: Fix) -> Iterator[str]:
