@@ -18,7 +18,7 @@ SECRET_NAME = (
 _IN_A_URL = re.compile(r"(?<=://)([^/]*)@")  # a password may hold an `@` itself
 _IN_A_TEXT = re.compile(r"(?<=://)[^/\s\"\\]+@")
 # A piece of a name that a person chose, such as `maven2`, `ThirdParty`, `el8`, `EU` or `2024`.
-_WORD = r"(?:[a-z]{1,15}|[A-Z][a-z]{2,15})(?:[A-Z][a-z]{2,15})*\d{0,3}|[A-Z]{1,7}\d?|PyPI|\d{0,10}"
+_WORD = r"(?:[a-z]{1,15}|[A-Z][a-z]{2,15})(?:[A-Z][a-z]{2,15})*\d{0,3}|[A-Z]{1,7}\d?|PyPI|SNAPSHOTS?|RELEASES|\d{0,10}"
 _SHORTEST_TOKEN = 8
 _BEFORE_A_TOKEN = ("t", "auth", "priv", "token", "tokens", "key")
 

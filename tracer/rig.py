@@ -29,6 +29,7 @@ from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
 from depgap.tracer.safeguards import Safeguards
 from depgap.tracer.upkeep import with_intact_cache
+from depgap.tracer.workspace.withheld import Withheld
 
 
 @dataclass(frozen=True)
@@ -86,16 +87,17 @@ class Rig:
 
     def _job(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Job, list[Finding]]:
         project, copy = reading.project, session.scratch("copy")
-        workspace.copy_tree(project.tree, copy, self.request.limits.disk_bytes)
+        origin = origin or project.tree.root
+        session.withheld = workspace.copy_for_room(project, origin, copy, self.request.limits.disk_bytes)
         packages, refused = self._obtainable(system_claims(project))
-        history = workspace.lend_history(project, origin or project.tree.root, copy)
+        history = workspace.lend_history(project, origin, copy, session.scratch("git"), session.withheld)
         return Job(reading, self.request, copy, packages, session, session.progress, history), refused
 
     def _observe(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Reading, Observation]:
         room = self.room
         job, refused = self._job(reading, session, origin)
         reading, observation = session.drive(_ecosystem(reading).observe(job))
-        observation = session.safeguards.on_observation(observation)
+        observation = session.withheld.excuse(session.safeguards.on_observation(observation), reading.project.tree)
 
         verdict = observation.verdict
         if refused and verdict.outcome == "missing-system":
@@ -141,6 +143,7 @@ class _Session:
     project: Project
     folder: Path
     seconds: dict[str, float] = field(default_factory=dict)
+    withheld: Withheld = field(init=False)  # what the copy lacks
     _logs_made: Counter[str] = field(default_factory=Counter)
 
     @cached_property

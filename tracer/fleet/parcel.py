@@ -2,18 +2,18 @@
 
 import os
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from depgap.static import paths
 from depgap.static.discover import discover
 from depgap.static.errors import DepgapError, InputError
 from depgap.static.walk import walk
-from depgap.tracer import workspace
 from depgap.tracer.cache import Cache
 from depgap.tracer.fleet.git import git, start_repository
+from depgap.tracer.workspace import history
+from depgap.tracer.workspace.credential_files import is_secret
+from depgap.tracer.workspace.withheld import Withheld
 
 MOST_BYTES = 512 * 1024**2  # a parcel passes through the scheduler's memory
 
@@ -27,25 +27,32 @@ class Parcel:
 
 
 def pack(folder: Path) -> Parcel:
-    """Just what a room would be given: no ignored file, no environment, no untracked `.env`, no `.git/config`."""
+    """Just what a room would be given: no ignored file, no environment, no credential, no `.git/config`."""
     if not folder.is_dir():
         raise DepgapError(f"{folder.name} is a file, and only folders are sent to a cluster")
     tree = walk(folder.resolve())
+    projects = []
+    with suppress(InputError):  # the worker's audit reports it
+        projects = discover(tree.root)
+    withheld = Withheld.of(tree, tree.root, {path for project in projects for path in project.manifests})
+    tree = withheld.rest_of(tree)
     inner = [path for path in (*tree.files, *tree.folder_links) if (tree.root / path).is_symlink()]
     links = [(path, os.path.relpath((tree.root / path).resolve(), (tree.root / path).parent)) for path in inner]
-    # A dangling link tells the worker that source may be absent in that folder.
-    stand_ins = {
-        paths.join(paths.parent(gap.path), "not-listed")
-        for gap in tree.unlisted
-        if gap.path not in tree.unfollowed and not paths.is_hidden(gap.path)
-    }
-    links += [(path, os.path.basename(path) + ".absent") for path in (*tree.unfollowed, *sorted(stand_ins))]
+    links += [(path, os.path.basename(path) + ".absent") for path in tree.unfollowed]
     with Cache.default().scratch() as scratch:
         plain = [(path, tree.root / path) for path in sorted(set(tree.files).difference(inner))]
-        plain += _history(tree.root, scratch)
+        if any(history.is_wanted(project, tree.root) for project in projects):
+            history.lend(tree.root, scratch, scratch / ".git/objects", withheld.paths)
+            plain += [
+                (file.relative_to(scratch).as_posix(), file) for file in scratch.glob(".git/**/*") if file.is_file()
+            ]
         if sum(file.stat().st_size for _, file in plain) > MOST_BYTES:
             raise DepgapError(f"its files take more than {MOST_BYTES >> 20} MiB, too much to send to a worker")
-        files = tuple((path, file.stat().st_mode & 0o777, zlib.compress(file.read_bytes(), 1)) for path, file in plain)
+        contents = ((path, file, withheld.rewritten.get(path)) for path, file in plain)
+        files = tuple(
+            (path, file.stat().st_mode & 0o777, zlib.compress(file.read_bytes() if public is None else public, 1))
+            for path, file, public in contents
+        )
     return Parcel(tree.root.name, files, tuple(links), tree.files)
 
 
@@ -59,20 +66,9 @@ def unpack(parcel: Parcel, parent: Path) -> Path:
     for path, destination in parcel.links:
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).symlink_to(destination)
-    if walk(root.resolve()).files != parcel.audited:
-        # Some are seen at home only because git tracks them.
+    has_committed_secret = not (root / ".git").exists() and any(is_secret(root, path) for path in parcel.audited)
+    if has_committed_secret or walk(root.resolve()).files != parcel.audited:
+        # Some are seen at home, or given to a room, only because git tracks them.
         start_repository(root)
         git(root, "add", "--force", "--all")
     return root
-
-
-def _history(root: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
-    """What a room is lent of the repository, for a build that takes its version from git."""
-    if not (root / ".git").is_dir():
-        return
-    with suppress(InputError):  # the worker's audit reports it
-        if any(workspace.lend_history(project, root, scratch) for project in discover(root)):
-            for base, top in ((scratch, ".git"), (root, ".git/objects")):
-                for file in (base / top).rglob("*"):
-                    if file.is_file() and not file.is_symlink() and file.name not in ("config", "alternates"):
-                        yield file.relative_to(base).as_posix(), file

@@ -1,0 +1,134 @@
+"""What a room's copy of the project holds, and that what it lacks is never held against the project."""
+
+import json
+import subprocess
+
+import pytest
+from cases import audit, write_project
+from fleet.helpers import commit, git
+
+from depgap.static.discover import discover
+from depgap.tracer import workspace
+from depgap.tracer.fleet import parcel
+from depgap.tracer.workspace import history
+from depgap.tracer.workspace.credential_files import without_credentials
+
+HUSH = "hush-9f3k"
+KEY = "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n"
+APP = {"requirements.txt": "", "main.py": ""}
+
+
+@pytest.fixture(autouse=True)
+def global_excludes(tmp_path, monkeypatch):
+    settings = f"[core]\nexcludesFile = {tmp_path}/excludes\n"
+    write_project(tmp_path, {"gitconfig": settings, "excludes": "*.mine\nnotes/private\nlocal_*.py\n*.lock\n"})
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+
+
+def files_in(folder):
+    return {str(file.relative_to(folder)): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def copied(root):
+    (target := root.with_name("copy")).mkdir()
+    workspace.copy_for_room(discover(root)[0], root, target, 1 << 30)
+    return files_in(target)
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_credential_files_and_global_excludes_stay_out(tmp_path, in_git):
+    root = write_project(tmp_path / "app", APP)
+    if in_git:
+        commit(root, {})
+    names = ".envrc deploy/prod.env .env-staging .pypirc .netrc .git-credentials .aws/credentials .docker/config.json"
+    names += " .streamlit/secrets.toml credentials.json tls/site.key release.jks main.tfstate a.mine notes/private/b"
+    keys = {"id_ed25519": KEY.format(HUSH), "tls/both.pem": KEY.format(HUSH), "gcp.json": json.dumps(KEY.format(HUSH))}
+    kept = dict.fromkeys([".env.example", "sample.env", "tls/ca.pem", "secrets.py", ".flaskenv", "uv.lock"], "")
+    write_project(root, dict.fromkeys(names.split(), HUSH) | keys | kept)
+    assert copied(root).keys() == {*APP, *kept}
+
+
+def test_what_is_committed_goes_in_unless_it_is_a_login_or_a_changed_secret(tmp_path):
+    published = {"tests/server.key": KEY.format("dGVzdA"), "test.env": "PORT=1", "shared.mine": ""}
+    commit(root := tmp_path / "app", APP | published | {".pypirc": HUSH, ".env": "KEY="})
+    commit(root / "vendor/lib", {"lib.key": ""})
+    write_project(root, {".env": f"KEY={HUSH}"})
+    assert copied(root).keys() == {*APP, *published, "vendor/lib/lib.key"}
+
+
+def test_a_worker_gets_what_a_room_would(tmp_path):
+    commit(root := tmp_path / "app", APP | {"test.key": "", ".npmrc": f"_authToken={HUSH}\n"})
+    write_project(root, {"prod.env": HUSH, "a.mine": HUSH})
+    (tmp_path / "worker").mkdir()
+    there = parcel.unpack(parcel.pack(root), tmp_path / "worker")
+    assert HUSH not in str(files_in(there))
+    assert copied(there).keys() == {*APP, "test.key", ".npmrc"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "public"),
+    [
+        (
+            ".npmrc",
+            "@a:registry=https://me:{0}@a.example/\n//a.example/:_authToken={0}\n_auth = {0}\n; {0}\nforce\n",
+            "@a:registry=https://a.example/\nforce\n",
+        ),
+        (
+            ".yarnrc.yml",
+            "a:\n  npmAuthToken: {0}\n  npmAlwaysAuth: true\n",
+            'a:\n  npmAuthToken: ""\n  npmAlwaysAuth: true\n',
+        ),
+        (".yarnrc", '"//a.example/:_authToken" "{0}"\nsave-prefix ""\n', 'save-prefix ""\n'),
+        ("pip.conf", "index-url = https://{0}@a.example/simple\n", "index-url = https://a.example/simple\n"),
+        (
+            "gradle.properties",
+            "nexusPassword={0}\nsigning.key=a\\\n  {0}\njsonwebtoken=0.12.6\nmonkey=1\n",
+            "nexusPassword=\nsigning.key=\njsonwebtoken=0.12.6\nmonkey=1\n",
+        ),
+        (
+            ".mvn/settings.xml",
+            "<id>a</id><password>{0}</password><name>Private-Token</name> <value>{0}</value>",
+            "<id>a</id><password></password><name>Private-Token</name> <value></value>",
+        ),
+    ],
+)
+def test_an_installers_settings_go_in_without_their_credentials(tmp_path, name, text, public):
+    assert copied(write_project(tmp_path / "app", APP | {name: text.format(HUSH)}))[name].decode() == public
+    assert without_credentials(name, public) == public
+
+
+@pytest.mark.parametrize(
+    ("files", "outcome"),
+    [
+        ({"main.py": "import local_settings", "local_settings.py": ""}, "incomplete"),
+        ({"main.py": "import os\nint(1 if os.path.exists('prod.env') else None)", "prod.env": ""}, "incomplete"),
+        ({"main.py": "int(None)", "prod.env": ""}, "code-error"),
+    ],
+)
+def test_only_a_failure_that_a_file_left_out_may_explain_is_undecided(tmp_path, files, outcome):
+    assert audit("run", write_project(tmp_path / "app", APP | files), "--", "python", "main.py")["outcome"] == outcome
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_history_holds_the_commits_and_tags_and_no_other_file(tmp_path, packed):
+    commit(root := tmp_path / "app", APP | {"deleted": f"{HUSH} 1"})
+    git(root, "tag", "--annotate", "--message=first", "v1.0")
+    git(root, "switch", "--create", "unpublished")
+    commit(root, {"branch": f"{HUSH} 2"})
+    git(root, "switch", "main")
+    (root / "deleted").unlink()
+    commit(root, {".netrc": f"{HUSH} 3"})
+    write_project(root, {"stashed": f"{HUSH} 4"})
+    git(root, "stash", "--include-untracked")
+    if packed:
+        git(root, "gc")
+    before = files_in(root)
+
+    copy = write_project(tmp_path / "copy", APP)
+    assert history.lend(root, copy, copy / ".git/objects", {".netrc"})
+    assert git(copy, "describe", "--dirty") == git(root, "describe", "--dirty")
+    everything = subprocess.check_output(["git", "cat-file", "--batch", "--batch-all-objects"], cwd=copy)
+    assert HUSH.encode() not in everything
+    assert git(copy, "for-each-ref", "--format=%(refname)").split() == ["refs/heads/main", "refs/tags/v1.0"]
+    git(copy, "archive", "--output", tmp_path / "whole.tar", "HEAD")
+    assert files_in(root) == before
