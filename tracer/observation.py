@@ -1,9 +1,11 @@
 """What a run in a room showed, in the same shape for every ecosystem."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from depgap.static import findings
 from depgap.static.findings import Finding
 from depgap.static.records import Location, Package
 
@@ -23,6 +25,17 @@ Outcome = Literal[
 PASSED: tuple[Outcome, ...] = ("ok", "serving")
 UNDECIDED: tuple[Outcome, ...] = ("needs-input", "needs-service", "timeout", "incomplete")
 
+# arguments, variable, file, terminal: input. service, display: something that runs beside it.
+# library, program: a system package. folder: a place to write. unavailable: what no room has, such as privileges.
+NeedKind = Literal[
+    "arguments", "variable", "file", "terminal", "service", "display", "library", "program", "folder", "unavailable"
+]
+Purpose = Literal["run", "build", "test", "sweep"]
+
+Tracer = Literal["hook", "strace"]
+
+_LONGEST_CAUSE = 240
+
 PROJECT = "(project)"  # stands among package names for the project's own code
 
 
@@ -35,6 +48,7 @@ class Entry:
     given: bool = False  # by the caller or the settings, so it is never varied or passed over
     shallow: bool = False  # it shows that the code loads, not that it does its work
     library: bool = False  # it has no program, so loading it is all that can be run
+    purpose: Purpose = "run"
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +81,34 @@ class SystemUse:
 
 
 @dataclass(frozen=True, slots=True)
+class Need:
+    """Something other than a package that an attempt lacked."""
+
+    kind: NeedKind
+    name: str = ""  # of the variable, file, host, library or program, where it is known
+    shown_by: Literal["trace", "crash", "output"] = "trace"  # the program's output is the weakest evidence
+    location: Location | None = None
+    quote: str = ""  # the line of output that speaks of it
+    port: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Crash:
+    """An uncaught error."""
+
+    kind: str  # its class, without the package
+    headline: str
+    location: Location | None = None  # the innermost of the project's own frames
+    is_fault: bool = False  # no input or service could have avoided it: syntax, a removed API
+    in_dependency: bool = False  # a dependency's code or its API is involved
+
+    @property
+    def signature(self) -> str:
+        """What stays the same when the same fault recurs in another place or at another time."""
+        return re.sub(r"\(/.*|/\S+|0x\w+|\d+", "", self.headline)[:80].strip()
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """How one attempt ended, and the findings that follow from it."""
 
@@ -74,6 +116,33 @@ class Verdict:
     cause: str = ""
     lacks: tuple[Lack, ...] = ()
     findings: tuple[Finding, ...] = ()
+    needs: tuple[Need, ...] = ()
+    crash: Crash | None = None
+
+    def with_findings(self, *findings: Finding) -> "Verdict":
+        return replace(self, findings=(*self.findings, *findings))
+
+
+def undecided(outcome: Outcome, cause: str, hint: str = "") -> Verdict:
+    cause = shortened(cause)
+    return Verdict(outcome, cause, findings=(Finding(findings.UNDECIDED, "note", cause, hint=hint, blind=True),))
+
+
+def met_limit(limit: str, what: str) -> Verdict:
+    flag = "--install-timeout" if limit == "time" else f"--max-{limit}"
+    hint = f"{flag} raises it" + (", unless the cache's disk is full" if limit == "disk" else "")
+    return undecided("incomplete", f"{what} met the room's limit on {limit}", hint)
+
+
+def shortened(cause: str) -> str:
+    return cause if len(cause) <= _LONGEST_CAUSE else cause[: _LONGEST_CAUSE - 3] + "..."
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    command: str
+    supplied: tuple[str, ...]  # what the room added to the project as given, in words that hold no value
+    verdict: Verdict
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +182,7 @@ class Observation:
     output: str = ""  # the end of the deciding step's output
     log: Path | None = None
     seconds: tuple[tuple[str, float], ...] = ()
+    attempts: tuple[Attempt, ...] = ()
     repair: Repair | None = None
     tests: SuiteRun | None = None
     further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer

@@ -18,15 +18,16 @@ from depgap.static.project import Project, Reading
 from depgap.tracer import workspace
 from depgap.tracer.cache import Cache
 from depgap.tracer.ecosystems.options import notes_on_options, require_essential_options
-from depgap.tracer.ecosystems.outcome import undecided
-from depgap.tracer.ecosystems.seam import CannotLock, Ecosystem, Job, Locker, Plan, Request, T
+from depgap.tracer.ecosystems.plugin import Ecosystem
+from depgap.tracer.ecosystems.seam import CannotLock, Job, Locker, Plan, Request, T
 from depgap.tracer.join.audit import Audit
 from depgap.tracer.join.judge import Policy, judge, with_difference
-from depgap.tracer.observation import PASSED, Observation
+from depgap.tracer.observation import PASSED, Observation, undecided
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
+from depgap.tracer.run import driver
 from depgap.tracer.safeguards import Safeguards
 from depgap.tracer.upkeep import with_intact_cache
 from depgap.tracer.workspace.withheld import Withheld
@@ -96,7 +97,7 @@ class Rig:
     def _observe(self, reading: Reading, session: "_Session", origin: Path | None) -> tuple[Reading, Observation]:
         room = self.room
         job, refused = self._job(reading, session, origin)
-        reading, observation = session.drive(_ecosystem(reading).observe(job))
+        reading, observation = session.drive(driver.observe(job, _ecosystem(reading)))
         observation = session.withheld.excuse(session.safeguards.on_observation(observation), reading.project.tree)
 
         verdict = observation.verdict
@@ -145,6 +146,7 @@ class _Session:
     seconds: dict[str, float] = field(default_factory=dict)
     withheld: Withheld = field(init=False)  # what the copy lacks
     _logs_made: Counter[str] = field(default_factory=Counter)
+    _labels: dict[Path, str] = field(default_factory=dict)
 
     @cached_property
     def safeguards(self) -> Safeguards:
@@ -158,7 +160,9 @@ class _Session:
 
     def log(self, label: str) -> Path:
         self._logs_made[label] += 1
-        return self._logs / f"{label}-{self._logs_made[label]}.log"
+        log = self._logs / f"{label}-{self._logs_made[label]}.log"
+        self._labels[log] = label
+        return log
 
     def shared(self, name: str) -> Path:
         return self.rig.cache.folder(name)
@@ -183,7 +187,7 @@ class _Session:
             result = self.rig.room.execute(self.safeguards.on_step(step))
         except NoSuchPackage as error:
             return plan.throw(error)
-        label = step.log.stem.rpartition("-")[0]
+        label = self._labels[step.log]
         self.seconds[label] = self.seconds.get(label, 0) + result.seconds
         return plan.send(result)
 

@@ -12,7 +12,7 @@ from depgap.static.project import Project
 from depgap.static.text import text_or_nothing
 from depgap.tracer.command_secrets import command_secrets
 from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.observation import Observation
+from depgap.tracer.observation import Observation, Verdict
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Step
 
@@ -38,10 +38,26 @@ class Safeguards:
         return replace(step, redactor=self.redactor, allowed_hosts=(*self.allowed_hosts, *defaults))
 
     def on_observation(self, observation: Observation) -> Observation:
-        """Its output and causes come from steps, and so are masked already."""
-        if not (entry := observation.entry):
-            return observation
-        return replace(observation, entry=replace(entry, shown=self.redactor.text(entry.shown)))
+        """Its output is masked already. Commands, and names that come from the trace, are not."""
+        mask, entry = self.redactor.text, observation.entry
+        attempts = (
+            replace(one, command=mask(one.command), verdict=self._masked(one.verdict)) for one in observation.attempts
+        )
+        return replace(
+            observation,
+            verdict=self._masked(observation.verdict),
+            entry=entry and replace(entry, shown=mask(entry.shown)),
+            attempts=tuple(attempts),
+        )
+
+    def _masked(self, verdict: Verdict) -> Verdict:
+        mask = self.redactor.text
+        return replace(
+            verdict,
+            cause=mask(verdict.cause),
+            findings=tuple(replace(finding, message=mask(finding.message)) for finding in verdict.findings),
+            needs=tuple(replace(need, name=mask(need.name)) for need in verdict.needs),
+        )
 
 
 def _callers_registries() -> tuple[list[str], set[str]]:

@@ -1,6 +1,7 @@
 from depgap.static.records import Location
-from depgap.tracer.ecosystems.cpp.attempt import examine, unopened_libraries
 from depgap.tracer.ecosystems.cpp.evidence import read_evidence
+from depgap.tracer.ecosystems.cpp.symptoms import examine
+from depgap.tracer.probes.strace import Syscalls, read_syscalls
 
 
 def test_records_are_read_and_links_are_not_followed(tmp_path):
@@ -17,17 +18,14 @@ def test_records_are_read_and_links_are_not_followed(tmp_path):
     assert [(binary.path, binary.needs) for binary in evidence.binaries] == [("/project/app", ["libz.so.1"])]
 
 
-def test_a_library_found_later_on_the_path_was_not_absent():
-    trace = [f'7 openat(AT_FDCWD</>, "/lib/x/{name}", O_RDONLY) = -1 ENOENT' for name in ("libz.so.1", "libgif.so.7")]
-    assert unopened_libraries(trace, {"libz.so.1.3.1"}) == ["libgif.so.7"]
-
-
-def test_a_failed_search_counts_only_when_the_source_names_the_library():
-    named = {"libgif.so": Location("main.c", 3)}
-    assert examine("", True, ["libgif.so.7"], (), named).absent_system[0].package == "libgif7"
-    assert not examine("", True, ["libgif.so.7"], (), {}).absent_system
+def test_a_failed_search_counts_when_the_source_names_the_library_and_no_later_folder_has_it():
+    trace = [f'7 openat(AT_FDCWD</>, "/lib/x/{name}", O_RDONLY) = -1 ENOENT' for name in ("libgif.so.7", "libz.so.1")]
+    calls = read_syscalls([*trace, '7 openat(AT_FDCWD</>, "/lib/libz.so.1", O_RDONLY) = 3</lib/libz.so.1.3.1>'])
+    named = {"libgif.so": Location("main.c", 3), "libz.so": Location("main.c", 4)}
+    assert [need.name for need in examine([], True, calls, named).needs] == ["libgif.so.7"]
+    assert not examine([], True, calls, {}).needs
 
 
 def test_an_uncaught_exception_is_the_cause():
-    output = "terminate called after throwing an instance of 'std::out_of_range'\n  what():  stoi\n"
-    assert examine(output, True, (), (), {}).crash == "uncaught std::out_of_range: stoi"
+    lines = ["terminate called after throwing an instance of 'std::out_of_range'", "  what():  stoi"]
+    assert examine(lines, True, Syscalls(), {}).crash.headline == "uncaught std::out_of_range: stoi"

@@ -71,7 +71,9 @@ def test_an_absent_bom_is_blamed_and_not_what_it_would_have_managed(reading):
 
 def symptoms_of(output, reading, failed=True):
     built = Built({}, {"com.h2database:h2": {"org.h2", "org.h2.Driver"}}, 17)
-    return examine(output, failed, False, Scene(reading, Installed(Graph(), {}, {}, built), set(built.classes)))[0]
+    return examine(
+        output.splitlines(), failed, False, Scene(reading, Installed(Graph(), {}, {}, built), set(built.classes))
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +107,7 @@ def test_a_crash_is_its_root_cause_at_the_projects_own_frame(reading):
         f"{UNCAUGHT}java.lang.RuntimeException: outer\nCaused by: java.io.IOException: inner\n\tat a.B.c(App.java:7)"
     )
     symptoms = symptoms_of(output + FRAME, reading)
-    assert (symptoms.crash, str(symptoms.crash_location)) == ("java.io.IOException: inner", f"{APP}:2")
+    assert (symptoms.crash.headline, str(symptoms.crash.location)) == ("java.io.IOException: inner", f"{APP}:2")
 
 
 def test_loads_go_to_the_jar_that_served_them():

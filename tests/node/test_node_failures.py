@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from depgap.static.discover import discover, read
 from depgap.tracer.ecosystems.node.install_errors import explain
-from depgap.tracer.ecosystems.node.owners import Owners, read_hook_log
+from depgap.tracer.ecosystems.node.owners import Owners
 from depgap.tracer.ecosystems.node.symptoms import last_crash
 from depgap.tracer.probes.strace import Syscalls
 from depgap.tracer.rooms.step import StepResult
+from depgap.tracer.trace.hook_log import read_hook_log
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +72,7 @@ def test_the_last_error_with_its_frames():
 
 def test_only_the_declared_copy_is_use(project):
     inner = "/project/node_modules/@x/a"
-    hook = read_hook_log([("load", "b", f"{inner}/a.js", "0", f"{inner}/node_modules/b/b.js")])
+    hook = read_hook_log([("ask", "b", f"{inner}/node_modules/b/b.js", f"{inner}/a.js", "0")])
     opened = {"/project/node_modules/b/package.json", f"{inner}/a.js", "/opt/toolchain/lib/node_modules/npm/a.js"}
     runtime = Owners(project, project.tree.root, ["."]).runtime(hook, Syscalls(read=opened))
     assert [(load.name, load.asked_by, load.counts_as_use) for load in runtime] == [
@@ -80,11 +81,11 @@ def test_only_the_declared_copy_is_use(project):
     ]
 
 
-FIELDS = st.sampled_from(["load", "miss", "/project/", "/project//node_modules/b/a", "/project/../a", "²", "9" * 5000])
+FIELDS = st.sampled_from(["ask", "fail", "/project/", "/project//node_modules/b/a", "/project/../a", "²", "9" * 5000])
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
-@given(st.lists(st.tuples(st.just("load"), *[FIELDS] * 4) | st.lists(FIELDS | st.text()).map(tuple)))
+@given(st.lists(st.tuples(st.just("ask"), *[FIELDS] * 4) | st.lists(FIELDS | st.text()).map(tuple)))
 def test_a_damaged_log_names_only_installed_packages(project, events):
     runtime = Owners(project, project.tree.root, ["."]).runtime(read_hook_log(events), Syscalls())
     assert {load.name for load in runtime} <= {"@x/a", "b"}

@@ -14,32 +14,35 @@ from cases import load_cases, write_project
 from depgap.static.errors import InputError
 from depgap.static.node.source import syntax
 from depgap.tracer.checking import check
-from depgap.tracer.ecosystems import signs, system
-from depgap.tracer.ecosystems.node import owners
+from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.node.symptoms import last_crash
-from depgap.tracer.ecosystems.python.hook_log import read_hook_log
 from depgap.tracer.ecosystems.python.tracebacks import last_chain
 from depgap.tracer.join.judge import Policy
 from depgap.tracer.probes import strace, untrusted
 from depgap.tracer.reports.document import render_json
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.hook_log import read_hook_log
 
 SOURCES = (".py", ".pyi", ".ipynb", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".vue", ".java", ".c", ".cpp", ".h")
 STRACE = rb"""41    execve("/usr/bin/git", ["git"], 0x7ffd /* 4 vars */) = 0
 41    execve("/usr/local/bin/dot", ["dot"], 0x7ffd /* 4 vars */) = -1 ENOENT (No such file or directory)
 42    openat(AT_FDCWD</project>, "a\303\251.py", O_RDONLY|O_CLOEXEC) = 3</project/a\303\251.py>
+42    openat(AT_FDCWD</project>, "in.csv", O_RDONLY) = -1 ENOENT (No such file or directory)
+42    mkdir("/data", 0777) = -1 EROFS (Read-only file system)
+42    read(0, 0x7ffd, 0x1000) = 0
 42    bind(3<socket:[7]>, {sa_family=AF_INET, sin_port=htons(8000), sin_addr=inet_addr("0.0.0.0")}, 16) = 0
 42    connect(4<socket:[8]>, {sa_family=AF_INET, sin_port=htons(5432), sin_addr=inet_addr("127.0.0.1")}, 16) = -1 EINPROGRESS
 """  # noqa: E501
 HOOK = rb"""["load", "/opt/venv/lib/python3.12/site-packages/six.py"]
 ["ask", "six", "/opt/venv/lib/python3.12/site-packages/six.py", "/project/main.py", "1"]
-["fail", "yaml", "/project/main.py", "2", "ModuleNotFoundError", "yaml", "No module named 'yaml'", "/project/main.py"]
+["fail", "yaml", "/project/main.py", "2", "No module named 'yaml'", "/project/main.py"]
 ["miss", "lxml", "/project/main.py"]
 ["nolib", "zbar"]
 ["spawn", "git"]
 ["connect", "d\u00e9.example", "5432"]
-["load", "ms", "/project/index.js", "3", "/project/node_modules/ms/index.js"]
-["miss", "pg", "/project/node_modules/knex/client.js", "0"]
-["unfound", "pino-pretty"]
+["unset", "API_KEY", "/project/main.py", "/project/main.py", "3"]
+["absent", "/project/a.csv", "/project/main.py", "/project/main.py", "4"]
+["stdin", "prompt"]
 ["unreached", "localhost", "6379"]
 """
 OUTPUT = b"""Traceback (most recent call last):
@@ -113,23 +116,32 @@ def assert_storable(texts):
 
 def read_strace(data):
     calls = strace.read_syscalls(untrusted.lines(*written(data)))
-    assert_storable(calls.read | calls.executed | calls.not_executed)
+    assert_storable(
+        calls.read | calls.executed | calls.not_executed | calls.absent.keys() | calls.refused_writes.keys()
+    )
     return calls
 
 
 def read_hook(data):
     log = read_hook_log(untrusted.events(*written(data)))
-    assert_storable([*log.files["load"], *log.spawned, *log.misses, *(host for host, _ in log.named_endpoints)])
-    of_node = owners.read_hook_log(untrusted.events(*written(data)))
-    assert_storable([*of_node.unfound, *(ask.request + ask.file for ask in (*of_node.loads, *of_node.misses))])
+    assert_storable([*log.files["load"], *log.spawned, *log.misses, *(host for host, _ in log.endpoints)])
+    assert_storable(lookup.name for lookup in (*log.unset_variables, *log.absent_files))
     return log
 
 
 def read_output(data):
-    lines = signs.output_lines(data.decode(errors="replace"))
-    for pattern in (signs.NETWORK, signs.DEVICE, signs.STDIN, signs.KEY, signs.FILE, signs.ARGUMENTS, signs.ABSENCE):
-        signs.first(pattern, lines)
-    words = signs.last_words(lines, failed=True)
+    lines = output_patterns.output_lines(data.decode(errors="replace"))
+    for pattern in (
+        output_patterns.NETWORK,
+        output_patterns.DEVICE,
+        output_patterns.STDIN,
+        output_patterns.KEY,
+        output_patterns.FILE,
+        output_patterns.ARGUMENTS,
+        output_patterns.ABSENCE,
+    ):
+        output_patterns.first(pattern, lines)
+    words = output_patterns.last_words(lines, failed=True)
     system.absent_programs(words, ["dot"])
     system.absent_libraries(words)
     if crash := last_crash(lines):

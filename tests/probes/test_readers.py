@@ -86,6 +86,7 @@ def test_the_samples_are_read_and_what_no_path_can_hold_is_replaced():
     calls = read_strace(STRACE + rb'1 execve("/a\0", [], 0) = 0')
     assert (calls.read, calls.not_executed) == ({"/project/aé.py"}, {"dot"})
     assert (calls.executed, list(calls.unreached)) == ({"/usr/bin/git", "/a\ufffd"}, [("127.0.0.1", 5432)])
+    assert (list(calls.absent), list(calls.refused_writes), calls.read_stdin) == (["/project/in.csv"], ["/data"], True)
     assert read_hook(HOOK + rb'["spawn", "\ud800"]').spawned == {"git", "\ufffd"}
 
 

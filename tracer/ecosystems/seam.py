@@ -4,10 +4,11 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
-from typing import Literal, Protocol, TypeVar, runtime_checkable
+from typing import Protocol, TypeVar, runtime_checkable
 
 from depgap.static.project import Project, Reading
-from depgap.tracer.observation import Observation
+from depgap.tracer import probes
+from depgap.tracer.observation import Tracer
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import Limits, Mount, Step, StepResult
 
@@ -15,11 +16,11 @@ T = TypeVar("T")
 
 # A plan yields each step, is sent its result, and returns what it has learned.
 Plan = Generator[Step, StepResult, T]
-Tracer = Literal["hook", "strace"]
 
 COPY = "/project"
 PROBES = "/opt/depgap/probes"
 TRACE = "/trace"
+PROBES_MOUNT = Mount(Path(probes.__file__).parent, PROBES)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,11 @@ class Logged:
 
 def logged(step: Step) -> Plan[Logged]:
     return Logged((yield step), step.log)
+
+
+def no_steps(result: T) -> Plan[T]:
+    yield from ()
+    return result
 
 
 class Supplies(Protocol):
@@ -104,13 +110,6 @@ class Job:
     @property
     def command(self) -> tuple[str, ...]:
         return self.request.command or self.project.settings.command
-
-
-class Ecosystem(Protocol):
-    """The running half of an ecosystem: a plain module."""
-
-    def observe(self, job: Job) -> Plan[tuple[Reading, Observation]]:
-        """Install, run and sweep. The reading comes back with what the room has added to it."""
 
 
 @runtime_checkable

@@ -6,9 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from depgap.static.findings import BUILD_FAILED, Finding
 from depgap.static.logins import WITHHELD_URL
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.outcome import undecided
-from depgap.tracer.observation import Verdict
+from depgap.tracer.observation import Verdict, undecided
+from depgap.tracer.trace import output_patterns
 
 DISK_FULL = "the disk is full"
 NO_CREDENTIAL = "the install needs a credential that it does not get"
@@ -31,7 +30,7 @@ def obstacle(
     """What stopped it through no fault of the project's. `quote` shortens the line in which a sign was found."""
     for cause in COMMON_OBSTACLES | dict(own_signs):
         sign = "|".join(known[cause] for known in (COMMON_OBSTACLES, own_signs) if cause in known)
-        if line := signs.first(re.compile(sign), lines):
+        if line := output_patterns.first(re.compile(sign), lines):
             return undecided("incomplete", f"{cause}: {quote(line, sign)}", _HINTS.get(cause, ""))
     return None
 

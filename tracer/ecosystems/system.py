@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from depgap.static.debian import contents
 from depgap.static.findings import MISSING_SYSTEM, Finding
-from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
+from depgap.tracer.observation import Need
+from depgap.tracer.trace import output_patterns
 
 _UNOPENED_LIBRARY = re.compile(r"(lib[\w.+-]*\.so[\d.]*): cannot open shared object file")
 _SHELL_MISS = re.compile(
@@ -32,8 +32,8 @@ def shell_misses(lines: Sequence[str], words: Sequence[str], failed: bool) -> li
 def absent_programs(words: Sequence[str], tried: Iterable[str]) -> list[str]:
     """A failed start alone proves nothing, since programs probe for optional helpers. The error has to name it."""
     found = [match[1] for line in words if (match := _SHELL_MISS.match(line))]
-    complaints = "\n".join(line for line in words if signs.ABSENCE.search(line) or "ENOENT" in line)
-    found += [name for name in sorted(tried) if name and signs.names(name, complaints) is not None]
+    complaints = "\n".join(line for line in words if output_patterns.ABSENCE.search(line) or "ENOENT" in line)
+    found += [name for name in sorted(tried) if name and output_patterns.names(name, complaints) is not None]
     if not found:
         # A search along PATH leaves no trace, so the words have to name a program that Debian has.
         for line in filter(_ABOUT_A_PROGRAM.search, complaints.splitlines()):
@@ -45,20 +45,17 @@ def absent_programs(words: Sequence[str], tried: Iterable[str]) -> list[str]:
 def absent_libraries(words: Sequence[str], searched: Iterable[str] = ()) -> list[str]:
     """`searched` are the bare names that a loader looked for in vain."""
     text = "\n".join(words)
-    complaints = "\n".join(line for line in words if signs.ABSENCE.search(line))
-    by_search = [f"lib{name}.so" for name in sorted(searched) if name and signs.names(name, complaints) is not None]
+    complaints = "\n".join(line for line in words if output_patterns.ABSENCE.search(line))
+    by_search = [
+        f"lib{name}.so" for name in sorted(searched) if name and output_patterns.names(name, complaints) is not None
+    ]
     return list(dict.fromkeys(_UNOPENED_LIBRARY.findall(text)))[:1] or by_search[:1]
 
 
-def program_finding(name: str, location: Location | None) -> Finding:
-    return _finding(f"the program {name}", name, contents.package_of_program(name), location)
-
-
-def library_finding(name: str, location: Location | None) -> Finding:
-    return _finding(f"the shared library {name}", name, contents.package_of_library(name), location)
-
-
-def _finding(what: str, name: str, package: str | None, location: Location | None) -> Finding:
-    message = f"{what} is not on a clean machine" + (f"; Debian has it in {package}" if package else "")
+def finding_for(need: Need) -> Finding:
+    name, is_program = need.name, need.kind == "program"
+    package = contents.package_of_program(name) if is_program else contents.package_of_library(name)
+    message = f"the {'program' if is_program else 'shared library'} {name} is not on a clean machine"
+    message += f"; Debian has it in {package}" if package else ""
     hint = f"add {package or f'the Debian package that has {name}'} to apt.txt, or to `system-packages` in the settings"
-    return Finding(MISSING_SYSTEM, "error", message, package or name, (location,) if location else (), hint)
+    return Finding(MISSING_SYSTEM, "error", message, package or name, (need.location,) if need.location else (), hint)

@@ -45,6 +45,10 @@ def is_plain(root: Path, relative: str) -> bool:
         return False
 
 
+def is_file(root: Path, relative: str) -> bool:
+    return is_plain(root, relative) and os.path.isfile(root / relative)
+
+
 def names(folder: Path, most: int) -> list[str]:
     """What a mounted folder holds, sorted. A step can take away the permission to list it."""
     try:

@@ -5,21 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.repair.bench import Bench, Trial
 from depgap.tracer.repair.changes import Cap, Change
+from depgap.tracer.trace import output_patterns
 
 WORKED = ("ok", "serving", "needs-input", "needs-service", "timeout")
 
 _LONGEST_LOOK_BACK = timedelta(days=8 * 365)
 _MOST_SUSPECTS = 4
-_IN_A_DEPENDENCY = re.compile(r"/site-packages/|/node_modules/|cannot import name|has no attribute|No module named")
 
 
 def may_be_drift(trial: Trial) -> bool:
-    has_run = trial.observation.runtime is not None
-    closing = "\n".join(signs.output_lines(trial.observation.output)[-30:])
-    return has_run and trial.verdict.outcome == "code-error" and bool(_IN_A_DEPENDENCY.search(closing))
+    crash = trial.verdict.crash
+    return trial.verdict.outcome == "code-error" and crash is not None and crash.in_dependency
 
 
 def suspects(bench: Bench, changes: Sequence[Change], broken: Trial) -> Iterator[Cap]:
@@ -42,18 +40,15 @@ def suspects(bench: Bench, changes: Sequence[Change], broken: Trial) -> Iterator
         return
     before, after = last_working.versions, first_broken.versions
     moved = [name for name in before if after.get(name, before[name]) != before[name]]
-    moved.sort(key=lambda name: signs.names(name, first_broken.observation.output[-4000:]) is None)
+    moved.sort(key=lambda name: output_patterns.names(name, first_broken.observation.output[-4000:]) is None)
     for name in moved[:_MOST_SUSPECTS]:
         yield Cap(name, _bound(after[name]))
 
 
 def _same_failure(trial: Trial, broken: Trial) -> bool:
     """Before the working period, code can also fail for an API that is not there yet."""
-    return _gist(trial.verdict.cause) == _gist(broken.verdict.cause)
-
-
-def _gist(cause: str) -> str:
-    return re.sub(r"\(/.*|/\S+|\d+", "", cause)[:80].strip()
+    ours, theirs = trial.verdict.crash, broken.verdict.crash
+    return ours is not None and theirs is not None and ours.signature == theirs.signature
 
 
 def _bound(version: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from depgap.static.findings import Finding
 from depgap.static.records import Claim, Import, Location, Package
 from depgap.tracer.join.audit import Audit
-from depgap.tracer.observation import Load, Observation
+from depgap.tracer.observation import Attempt, Load, Need, Observation
 from depgap.tracer.reports.lines import json_text
 
 SCHEMA = 1
@@ -116,6 +116,25 @@ def finding_document(finding: Finding) -> Document:
     }
 
 
+def _attempt(attempt: Attempt) -> Document:
+    return {
+        "command": attempt.command,
+        "supplied": list(attempt.supplied),
+        "outcome": attempt.verdict.outcome,
+        "cause": attempt.verdict.cause,
+    }
+
+
+def _need(need: Need) -> Document:
+    return {
+        "kind": need.kind,
+        "name": need.name or None,
+        "port": need.port or None,
+        "shown_by": need.shown_by,
+        "location": need.location and _location(need.location),
+    }
+
+
 def _run(observation: Observation) -> Document:
     entry = observation.entry
     return {
@@ -124,6 +143,8 @@ def _run(observation: Observation) -> Document:
         "language_version": observation.language_version,
         "installer": observation.installer,
         "entry": entry and {"command": entry.shown, "reason": entry.reason, "shallow": entry.shallow},
+        "attempts": [_attempt(attempt) for attempt in observation.attempts],
+        "needs": [_need(need) for need in observation.verdict.needs],
         "exit_status": observation.exit_status,
         "tracers": list(observation.tracers),
         "unseen": observation.unseen,

@@ -12,9 +12,8 @@ from depgap.static import paths
 from depgap.static.git_index import repository_of
 from depgap.static.project import Tree
 from depgap.static.text import text_or_nothing
-from depgap.tracer.ecosystems.outcome import undecided
 from depgap.tracer.ecosystems.setbacks import NO_CREDENTIAL
-from depgap.tracer.observation import PASSED, UNDECIDED, Observation
+from depgap.tracer.observation import PASSED, UNDECIDED, Observation, undecided
 from depgap.tracer.workspace import credential_files
 from depgap.tracer.workspace.host_git import ask, object_ids
 

@@ -4,17 +4,19 @@ import pytest
 from cases import write_project
 
 from depgap.static.discover import discover, read
+from depgap.static.project import Seen
 from depgap.static.records import Need, Package
-from depgap.tracer.ecosystems.launch import Launch
-from depgap.tracer.ecosystems.outcome import decide, has_failed
-from depgap.tracer.ecosystems.python.hook_log import read_hook_log
-from depgap.tracer.ecosystems.python.lacks import Lacks
+from depgap.tracer.ecosystems.python.installed import Installed
 from depgap.tracer.ecosystems.python.owners import Owners
-from depgap.tracer.ecosystems.python.symptoms import examine
+from depgap.tracer.ecosystems.python.program import PythonProgram
+from depgap.tracer.ecosystems.python.venv import Venv
 from depgap.tracer.ecosystems.seam import Job, Request
 from depgap.tracer.observation import Entry
 from depgap.tracer.probes.strace import Syscalls
 from depgap.tracer.rooms.step import StepResult
+from depgap.tracer.run.diagnosis import diagnose
+from depgap.tracer.trace.hook_log import read_hook_log
+from depgap.tracer.trace.launch import Launch
 
 SOUP_FILE = "/opt/venv/lib/python3.12/site-packages/bs4/builder.py"
 SOUP = Package("beautifulsoup4", "installed", modules=("bs4",), extras={"lxml": (Need("lxml"),)})
@@ -31,14 +33,14 @@ def verdict_on(tmp_path):
     [project] = discover(write_project(tmp_path, {"requirements.txt": "beautifulsoup4\n", "main.py": "import bs4\n"}))
     reading = read(project)
     owners = Owners(project, None, {SOUP_FILE: SOUP.name}, {}, frozenset(project.files))
-    job = Job(reading, Request(), tmp_path, (), None, print)
+    installed = Installed(Venv(tmp_path, "3.12", ()), (SOUP,), None, owners, Seen())
+    program = PythonProgram(Job(reading, Request(), tmp_path, (), None, print), None, installed)
 
     def verdict_on(status, output, **syscalls):
         result = StepResult("time" if status is None else "exited", status, output, 1)
-        launch = Launch(result, tmp_path, tmp_path, ("hook", "strace"), Syscalls(**syscalls), "")
-        hook, lacks = read_hook_log(SOUP_MISSES), Lacks(reading, [SOUP], owners, "3.12")
-        entry = Entry(("python", "main.py"), "", "")
-        return decide(job, entry, launch, examine(launch, has_failed(job, result), hook, lacks))
+        trace = Syscalls(**syscalls), read_hook_log(SOUP_MISSES)
+        launch = Launch(result, bool(status), tmp_path, tmp_path, ("hook", "strace"), *trace)
+        return diagnose(program, Entry(("python", "main.py"), "", ""), launch, reading)
 
     return verdict_on
 
@@ -63,6 +65,9 @@ def verdict_on(tmp_path):
             "missing-dependency",
             "lxml",
         ),
+        (1, crash("ValueError: password must be at least 8 characters"), "code-error", "password"),
+        (1, crash("ValueError: token is missing from the expression"), "code-error", "token"),
+        (1, crash("LookupError: image logo.png not found in the album"), "code-error", "logo.png"),
         (1, crash("KeyError: 'chardet'"), "code-error", "KeyError"),
         (1, crash("TypeError: login() missing 1 required positional argument: 'token'"), "code-error", "TypeError"),
         (

@@ -10,8 +10,7 @@ from depgap.static import paths
 from depgap.static.cpp.declared import Declared
 from depgap.static.cpp.descriptor import SOURCES
 from depgap.tracer.ecosystems.cpp.evidence import Evidence, read_evidence
-from depgap.tracer.ecosystems.launch import PROBES_MOUNT
-from depgap.tracer.ecosystems.seam import PROBES, TRACE, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, TRACE, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import Mount, Step
 

@@ -16,10 +16,10 @@ from depgap.static.debian.cmake_names import found_as
 from depgap.static.findings import BUILD_FAILED, Finding
 from depgap.static.project import Project
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks, signs, system
-from depgap.tracer.ecosystems.outcome import undecided
+from depgap.tracer.ecosystems import setbacks, system
 from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import Lack, Verdict
+from depgap.tracer.observation import Lack, Need, Verdict, undecided
+from depgap.tracer.trace import output_patterns
 
 _NO_HEADER = re.compile(r"fatal error: '?([^\s:']+)'?(?:: No such file or directory| file not found)")
 _PLACE = re.compile(r"^(?:CMake Error at )?([^\s:][^:]*):(\d+)[: ]")
@@ -63,8 +63,8 @@ class Failure:
 
     def verdict(self) -> Verdict:
         messages = list(self._messages())
-        if line := signs.first(_FAILED_DOWNLOAD, self.lines):
-            why = signs.first(signs.NETWORK, self.lines) or line
+        if line := output_patterns.first(_FAILED_DOWNLOAD, self.lines):
+            why = output_patterns.first(output_patterns.NETWORK, self.lines) or line
             return undecided("incomplete", f"the build could not download what it asks for: {why}")
         if verdict := setbacks.obstacle(self.lines[-40:], {}):
             return verdict
@@ -74,11 +74,11 @@ class Failure:
         if programs := self._absent_programs():
             if _COMPILER_NAME.fullmatch(programs[0]) or programs[0] in (*MANAGERS, "nvcc", "sudo"):
                 return undecided("incomplete", f"the build wants {programs[0]}, which rooms do not have")
-            finding = system.program_finding(programs[0], Location(self.project.manifests[0]))
+            finding = system.finding_for(Need("program", programs[0], "output", Location(self.project.manifests[0])))
             return Verdict("missing-system", finding.message, findings=(finding,))
         if lack := self._unlinked(messages):
             return _lacking(replace(lack, module=lack.package), lack.module)
-        if line := signs.first(_TOO_OLD, messages):
+        if line := output_patterns.first(_TOO_OLD, messages):
             return undecided("incomplete", f"the room's Debian does not have the version that it asks for: {line}")
         for want in self._not_found():
             if not debian_names.offers(want):

@@ -54,11 +54,11 @@ def candidates(job: Job, declared: Declared, binaries: Sequence[Binary]) -> Iter
         yield Entry(("true",), "it builds no program of its own", "the build alone", shallow=True)
 
 
-def test_suite(job: Job, declared: Declared) -> Entry | None:
+def test_suite(job: Job, declared: Declared) -> list[Entry]:
     argv: tuple[str, ...] = ("make", declared.build.test_goal) if declared.build.test_goal else ()
     if declared.tool == "cmake" and any(_ADDS_TESTS.search(text) for text in declared.build.texts.values()):
         argv = ("ctest", "--test-dir", build_folder(job), "--output-on-failure")
-    return Entry(argv, "the test suite", shlex.join(argv), given=True) if argv else None
+    return [Entry(argv, "the test suite", shlex.join(argv), given=True, purpose="test")] if argv else []
 
 
 def _given(job: Job, programs: Sequence[str]) -> Entry:

@@ -1,39 +1,37 @@
-"""The C and C++ ecosystem: install the claims on a bare compiler, build, and run without the compiler."""
+"""The C and C++ ecosystem's way to a built program: the claims are installed beside a bare compiler."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from depgap.static.cpp.declared import MANAGERS, Declared, declared
 from depgap.static.cpp.reading import reading_of
 from depgap.static.cpp.wants import TESTS, Want
 from depgap.static.findings import STAND_IN, Finding
-from depgap.static.project import Reading
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.cpp.build import Made, build
 from depgap.tracer.ecosystems.cpp.build_errors import Failure
 from depgap.tracer.ecosystems.cpp.evidence import as_built
 from depgap.tracer.ecosystems.cpp.image import Image
-from depgap.tracer.ecosystems.cpp.run import run_program, run_tests
+from depgap.tracer.ecosystems.cpp.program import NativeProgram
 from depgap.tracer.ecosystems.cpp.workshop import Workshop, workshop
-from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems.plugin import Installation
 from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.observation import Observation, Verdict
+from depgap.tracer.observation import Observation, Verdict, met_limit, undecided
+from depgap.tracer.trace import output_patterns
 
 _MOST_LESSONS = 4
 _MOST_LOG_LINES = 200_000
 
 
-def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
+def install(job: Job) -> Plan[Installation]:
     request = job.request
     if request.as_of or request.lowest:
         cause = f"{'--as-of' if request.as_of else '--lowest'} is not supported for C and C++: Debian has one version"
-        return job.reading, Observation(undecided("incomplete", cause))
+        return Installation(job.reading, Observation(undecided("incomplete", cause)))
     switched_on = (*request.extras, *request.groups, *([TESTS] if request.for_tests else []))
     learned: list[Want] = []
     while True:
         stated = declared(job.project, switched_on, learned)
         if hindrance := _hindrance(stated):
-            return job.reading, Observation(undecided("incomplete", hindrance))
+            return Installation(job.reading, Observation(undecided("incomplete", hindrance)))
         shop = workshop(job, stated)
         job.progress(f"building {job.project.manifests[0]} with {', '.join(shop.claimed) or 'the compiler alone'}")
         made = yield from build(job, stated, shop.packages)
@@ -46,22 +44,18 @@ def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
     built = as_built(made.evidence, job.project, stated, shop.image, shop.claimed)
     version = shop.image.versions.get("g++", "").rpartition(":")[2].partition("-")[0]
     known = Observation(
-        Verdict("ok"),
+        Verdict("ok", findings=(*shop.refused, *_stand_ins(stated, shop.image))),
         language_version=f"gcc {version}",
         installer=f"apt, in place of {MANAGERS[stated.manager]}" if stated.manager else "apt",
         installed=shop.image.packages((*shop.claimed, *job.system_packages)),
     )
+    reading = reading_of(job.project, stated, built)
     if made.failure:
-        verdict = failure.verdict() if failure else met_limit(made.failure.result, "the build")
+        verdict = failure.verdict() if failure else met_limit(made.failure.result.ending, "the build")
         if shop.refused and verdict.outcome == "build-failed":
             verdict = undecided("incomplete", f"the room's Debian lacks {shop.refused[0].package}, and the build fails")
-        known = replace(known, verdict=verdict, output=made.failure.result.output, log=made.failure.log)
-    elif request.for_tests:
-        known = yield from run_tests(job, stated, shop, known)
-    else:
-        known = yield from run_program(job, stated, shop, made, built, known)
-    findings = (*known.verdict.findings, *shop.refused, *_stand_ins(stated, shop.image))
-    return reading_of(job.project, stated, built), replace(known, verdict=replace(known.verdict, findings=findings))
+        return Installation(reading, known).stopped(verdict, made.failure)
+    return Installation(reading, known, NativeProgram(job, stated, shop, made.evidence, built, reading))
 
 
 def _hindrance(stated: Declared) -> str:
@@ -77,7 +71,7 @@ def _hindrance(stated: Declared) -> str:
 def _failure(job: Job, stated: Declared, shop: Workshop, made: Made) -> Failure | None:
     if not made.failure or made.failure.result.ending != "exited":
         return None
-    lines = signs.output_lines(made.failure.whole_output())[-_MOST_LOG_LINES:]
+    lines = output_patterns.output_lines(made.failure.whole_output())[-_MOST_LOG_LINES:]
     return Failure(lines, job.project, stated, {*shop.image.versions, *shop.packages}, made.configured)
 
 

@@ -8,12 +8,12 @@ from depgap.static.java import table
 from depgap.static.java.catalog import closure
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks, signs
+from depgap.tracer.ecosystems import setbacks
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.outcome import met_limit
 from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import Lack, Verdict
+from depgap.tracer.observation import Lack, Verdict, met_limit
 from depgap.tracer.rooms.step import StepResult
+from depgap.tracer.trace import output_patterns
 
 _OBSTACLES = {
     "the build ran out of memory": r"OutOfMemoryError",
@@ -55,7 +55,7 @@ _LONGEST_CAUSE = 200
 
 def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Graph) -> Verdict:
     if result.ending != "exited":
-        return met_limit(result, "the build")
+        return met_limit(result.ending, "the build")
     # Maven only warns about much that it then gets past.
     lines = [line for line in log if not line.startswith(("[WARNING]", "[INFO]", "[loading", "Picked up"))]
     errors = list(dict.fromkeys(_compiler_errors(lines)))
@@ -107,7 +107,7 @@ def _unresolved(lines: Sequence[str], reading: Reading) -> Iterator[Finding]:
         for found in re.finditer(sign, "\n".join(lines)):
             reasons.setdefault(found[found.lastindex or 0], reason)
     manifest = Location(reading.project.manifests[0])
-    if line := signs.first(re.compile("Non-resolvable (parent|import)"), lines):
+    if line := output_patterns.first(re.compile("Non-resolvable (parent|import)"), lines):
         # The versions that it would have managed are not at fault.
         reasons = dict(list(reasons.items())[:1])
         number = re.search(r"@ line (\d{1,9})", line)

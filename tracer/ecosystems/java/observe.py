@@ -1,7 +1,6 @@
-"""The Java ecosystem: build, find the entry point, run it, and settle what nothing used."""
+"""The Java ecosystem's way to a built program."""
 
 import re
-from collections.abc import Set
 from dataclasses import dataclass, replace
 
 from depgap.static.findings import BUILD_FAILED, Finding
@@ -10,17 +9,15 @@ from depgap.static.java.family import Family
 from depgap.static.java.reading import read_module
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs
-from depgap.tracer.ecosystems.java import backends, build_errors, entry, gradle, maven
-from depgap.tracer.ecosystems.java.attempt import attempt
-from depgap.tracer.ecosystems.java.class_log import runtime_layer
+from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven
 from depgap.tracer.ecosystems.java.installed import Installed, take_stock
-from depgap.tracer.ecosystems.java.symptoms import without_announcement
+from depgap.tracer.ecosystems.java.program import JavaProgram
+from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT
 from depgap.tracer.ecosystems.java.workshop import Workshop
-from depgap.tracer.ecosystems.outcome import undecided
+from depgap.tracer.ecosystems.plugin import Installation
 from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.join.unused import find_unused
-from depgap.tracer.observation import Entry, Observation, Verdict
+from depgap.tracer.observation import Entry, Observation, Verdict, undecided
+from depgap.tracer.trace import output_patterns
 
 _COMPILER_CHATTER = re.compile(r"(\[\w+\] )?\[(loading|parsing|checking|wrote|search path|total)\b")
 
@@ -37,16 +34,30 @@ class _Build:
         return self.observation.verdict.outcome
 
 
-def observe(job: Job) -> Plan[tuple[Reading, Observation]]:
+def install(job: Job) -> Plan[Installation]:
     if refusal := _cannot_try(job):
-        return job.reading, Observation(refusal)
+        return Installation(job.reading, Observation(refusal))
     family, command = Family(job.project), entry.from_command(job)
     build = yield from _build_on_a_fitting_jdk(job, family, packaged=command is not None)
     if build.installed is None:
-        return build.reading, build.observation
+        return Installation(build.reading, build.observation)
+    program = JavaProgram(job, build.shop, build.installed, build.reading)
     if build.outcome != "ok":
-        return _settled(job, build.installed, build.reading, set()), build.observation
-    return (yield from _run(build, build.installed, family, command))
+        return Installation(program.read(None, (), ()), build.observation)
+
+    found = [command] if command else list(entry.from_classes(build.shop, family, build.installed.graph))
+    if start := next((one for one in found if isinstance(one, Entry)), None):
+        # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.
+        has_provided = start.shallow or (
+            family.own.tool == "maven" and "spring-boot-maven-plugin" in family.own.plugins
+        )
+        scopes = ("runtime", "provided") if has_provided else ("runtime",)
+        return Installation(build.reading, build.observation, replace(program, candidates=found, scopes=scopes))
+    verdict = Verdict("ok", "it builds, and has no code of its own to run")
+    if not family.heirs and not family.dependents:
+        verdict = undecided("incomplete", "the build compiled no class", "put the source under src/main/java")
+    verdict = verdict.with_findings(*(one for one in found if isinstance(one, Finding)))
+    return Installation(program.read(None, (), ()), build.observation).stopped(verdict)
 
 
 def _cannot_try(job: Job) -> Verdict | None:
@@ -88,7 +99,7 @@ def _build(shop: Workshop, family: Family, packaged: bool) -> Plan[_Build]:
     job, tool = shop.job, maven if family.own.tool == "maven" else gradle
     job.progress(f"building {family.own.manifest} on Java {shop.release}")
     done, graph = yield from tool.build(shop, family, packaged)
-    log = signs.output_lines(done.whole_output())
+    log = output_patterns.output_lines(done.whole_output())
     succeeded = done.result.succeeded
     installed = take_stock(shop, family, graph, tool.own_part(family, log), succeeded) if graph.is_resolved else None
     reading = read_module(job.project, installed.built) if installed else job.reading
@@ -109,34 +120,7 @@ def _build(shop: Workshop, family: Family, packaged: bool) -> Plan[_Build]:
     return _Build(shop, installed, reading, observation)
 
 
-def _run(
-    build: _Build, installed: Installed, family: Family, command: Entry | None
-) -> Plan[tuple[Reading, Observation]]:
-    job, known = build.shop.job, build.observation
-    found = [command] if command else list(entry.from_classes(build.shop, family, installed.graph))
-    warnings = (*known.verdict.findings, *(one for one in found if isinstance(one, Finding)))
-    start = next((one for one in found if isinstance(one, Entry)), None)
-    if start is None:
-        verdict = Verdict("ok", "it builds, and has no code of its own to run")
-        if not family.heirs and not family.dependents:
-            verdict = undecided("incomplete", "the build compiled no class", "put the source under src/main/java")
-        verdict = replace(verdict, findings=(*verdict.findings, *warnings))
-        return _settled(job, installed, build.reading, set()), replace(known, verdict=verdict)
-
-    tried = yield from attempt(build.shop, family, installed, build.reading, start)
-    reading = _settled(job, installed, build.reading, tried.loaded)
-    return reading, tried.added_to(known, runtime_layer(tried.loaded, reading), warnings)
-
-
-def _settled(job: Job, installed: Installed, reading: Reading, loaded: Set[str]) -> Reading:
-    """The reading with all the evidence. Jars are searched only for the claims that would be called phantom."""
-    unused = find_unused(reading, runtime_layer(loaded, reading))
-    suspects = {finding.package for finding, _ in unused if finding.package and finding.rule.kind == "phantom"}
-    doubts = backends.find_doubts(installed, reading, suspects) if suspects else {}
-    return read_module(job.project, replace(installed.built, doubts=doubts), loaded)
-
-
 def _gist(log: list[str]) -> str:
     """The build's output up to its closing advice, which would fill the few lines that a report shows."""
-    text = without_announcement("\n".join(line for line in log if not _COMPILER_CHATTER.match(line)))
+    text = ANNOUNCEMENT.sub("", "\n".join(line for line in log if not _COMPILER_CHATTER.match(line)))
     return re.split(r"(?m)^(?:\[ERROR\] (?:-> \[Help|To see the full)|\* Try:)", text)[0][-20_000:]

@@ -11,10 +11,10 @@ from depgap.static.java.resolve import coined_name, maker_of
 from depgap.static.java.source import package_of
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs, system
 from depgap.tracer.ecosystems.java.installed import Installed
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, Symptoms
-from depgap.tracer.observation import Lack
+from depgap.tracer.ecosystems.plugin import Symptoms
+from depgap.tracer.observation import Crash, Lack, Need
+from depgap.tracer.trace import output_patterns
 
 _FRAME = re.compile(r"\s+(?:at (?:\S+/)?([\w.$]+)\.[\w$<>]+\(([\w.]+):?(\d*)|at |\.\.\. \d+ )")
 _EXCEPTION = re.compile(r'(?:Exception in thread "[^"]*" |Caused by: |)((?:[a-z]\w*\.)+[\w$]*(?:Exception|Error)\b.*)')
@@ -36,7 +36,7 @@ _FAULT = re.compile(r"NoSuch(Method|Field)Error|AbstractMethodError|Incompatible
 _UNSET = re.compile(r"Could not resolve placeholder '([^']+)'|Failed to configure a DataSource: '(url)'")
 _NO_ARGUMENT = re.compile(r"ArrayIndexOutOfBoundsException: (Index 0 out of bounds for length 0|0$)")
 _NO_PROGRAM = re.compile(r'Cannot run program "([^"]+)".*error=2,')
-_ANNOUNCEMENT = re.compile(r"Picked up JAVA_TOOL_OPTIONS:.*\n?")
+ANNOUNCEMENT = re.compile(r"Picked up JAVA_TOOL_OPTIONS:.*\n?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,22 +46,18 @@ class Scene:
     on_class_path: Set[str]
 
 
-def without_announcement(output: str) -> str:
-    return _ANNOUNCEMENT.sub("", output)
-
-
-def examine(output: str, failed: bool, listening: bool, scene: Scene) -> tuple[Symptoms, list[Finding]]:
-    """The findings are about artifacts that are declared, but not for run time."""
-    lines = signs.output_lines(output)
+def examine(lines: Sequence[str], failed: bool, listening: bool, scene: Scene) -> Symptoms:
     said = [line for line in lines if not _FRAME.match(line)]
     thrown = [found[1] for line in said if (found := _EXCEPTION.match(line))]
     # Libraries log the optional classes that they miss. A trace that ends the output is different.
     gave_up = failed or (not listening and bool(lines) and bool(_FRAME.match(lines[-1])))
-    words = [] if listening else [*signs.last_words(said, gave_up), *(thrown[-5:] if gave_up else ())]
+    words = [] if listening else [*output_patterns.last_words(said, gave_up), *(thrown[-5:] if gave_up else ())]
     if not gave_up and not listening:
         survived = {line for line, following in pairwise(lines) if _FRAME.match(following)}
         words = [line for line in words if line not in survived]
-        words += [line for line in said[-3:] if "No suitable driver" in line and not signs.SHRUG.search(line)]
+        words += [
+            line for line in said[-3:] if "No suitable driver" in line and not output_patterns.NON_FATAL.search(line)
+        ]
     place = _own_frame(lines, scene.reading)
     lacks = list({lack.package: lack for lack in _lacks(words, place, scene)}.values())[-1:]
     withheld = [claim for lack in lacks for claim in scene.reading.claims if claim.name == lack.package]
@@ -71,21 +67,13 @@ def examine(output: str, failed: bool, listening: bool, scene: Scene) -> tuple[S
         for claim in withheld
         if claim.scope == "runtime"
     ]  # fmt: skip
-    programs = [found[1] for line in words if (found := _NO_PROGRAM.search(line))] or system.absent_programs(words, ())
-    crash = (_boot_report(said) or "".join(thrown[-1:])) if failed else ""
-    symptoms = Symptoms(
-        words,
-        lacks=() if findings else tuple(lacks),
-        absent_system=(
-            *(system.program_finding(name, place) for name in programs[:1]),
-            *(system.library_finding(name, place) for name in system.absent_libraries(words)),
-        ),
-        crash=crash,
-        crash_location=place,
-        crash_is_fault=bool(_FAULT.search(crash)),
-        wants=_wants(words, lines) if failed else "",
-    )
-    return symptoms, findings
+    needs = [Need("program", found[1], "crash", place) for line in words if (found := _NO_PROGRAM.search(line))][:1]
+    crash = None
+    if failed and (headline := _boot_report(said) or "".join(thrown[-1:])):
+        kind = "".join(thrown[-1:]).partition(":")[0].rpartition(".")[2]
+        crash = Crash(kind, headline, place, is_fault=bool(_FAULT.search(headline)))
+    needs += _unset_inputs(words, lines) if failed else ()
+    return Symptoms(words, crash, () if findings else tuple(lacks), tuple(needs), tuple(findings))
 
 
 def _lacks(words: Sequence[str], place: Location | None, scene: Scene) -> Iterator[Lack]:
@@ -144,10 +132,8 @@ def _boot_report(said: Sequence[str]) -> str:
     return said[said.index("Description:") + 1].strip()
 
 
-def _wants(words: Sequence[str], lines: Sequence[str]) -> str:
+def _unset_inputs(words: Sequence[str], lines: Sequence[str]) -> Iterator[Need]:
     if unset := _UNSET.search("\n".join(words)):
-        return f"it wants the setting {unset[1] or 'spring.datasource.url'}"
-    for line, following in pairwise(lines):
-        if _NO_ARGUMENT.search(line) and ".main(" in following:
-            return WANTS_ARGUMENTS
-    return ""
+        yield Need("variable", unset[1] or "spring.datasource.url", "crash")
+    if any(_NO_ARGUMENT.search(line) and ".main(" in following for line, following in pairwise(lines)):
+        yield Need("arguments", shown_by="crash")

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.java.repository import shared_repository
-from depgap.tracer.ecosystems.launch import PROBES_MOUNT
-from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.seam import COPY, PROBES_MOUNT, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.findings import Finding
@@ -18,10 +19,12 @@ from depgap.tracer.ecosystems.node.start import Start, as_production
 from depgap.tracer.ecosystems.seam import PROBES
 from depgap.tracer.ecosystems.start_files import StartCommand, absent_file, as_entry, start_commands
 from depgap.tracer.observation import Entry
+from depgap.tracer.probes import untrusted
 
 _CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
 _FOLDERS = (".", "src", "server", "source")
 _PACKAGERS = ("docker", "docker-compose", "podman", "electron-builder", "eas", "pkg")  # nothing runs what they make
+_ENDINGS = ("", ".js", ".ts", ".json", "/index.js", "/index.ts")
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
 
@@ -70,10 +73,14 @@ class Entries:
 
     @property
     def needs_dev(self) -> bool:
-        chosen, _ = self.choose(lambda path: self._layout.local.file_at(path) is not None)
+        chosen, _ = self._choose(lambda path: self._layout.local.file_at(path) is not None)
         return self.build is not None or bool(chosen and chosen.start.needs_dev)
 
-    def choose(self, exists: Callable[[str], bool]) -> tuple[Candidate | None, list[Finding]]:
+    def choose_in(self, copy: Path) -> tuple[Candidate | None, list[Finding]]:
+        """Among the files that the install and the build have left in the room's copy."""
+        return self._choose(lambda path: any(untrusted.is_file(copy, path + ending) for ending in _ENDINGS))
+
+    def _choose(self, exists: Callable[[str], bool]) -> tuple[Candidate | None, list[Finding]]:
         """The first whose files are there, and a warning for each start script that was passed over."""
         warnings: list[Finding] = []
         for candidate in self._candidates:
@@ -97,7 +104,9 @@ class Entries:
         line = self._manifest.scripts.get("test", "")
         if line.strip() and "no test specified" not in line:
             # CI keeps test runners from watching.
-            yield Candidate(Entry(("env", "CI=true", "npm", "test"), "the test script", line, given=True), Start())
+            yield Candidate(
+                Entry(("env", "CI=true", "npm", "test"), "the test script", line, given=True, purpose="test"), Start()
+            )
 
     def _discovered(self) -> Iterator[Candidate | Finding]:
         manifest = self._manifest

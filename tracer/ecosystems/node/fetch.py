@@ -13,11 +13,10 @@ from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, st
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.cache import integrity
-from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.ecosystems.node.wanted import Wanted
-from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Mount, Step

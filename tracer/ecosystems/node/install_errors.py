@@ -7,11 +7,11 @@ from urllib.parse import unquote
 from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.project import Reading
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks, signs
-from depgap.tracer.ecosystems.outcome import met_limit
+from depgap.tracer.ecosystems import setbacks
 from depgap.tracer.join.graph import brought_in, needs_of
-from depgap.tracer.observation import Verdict
+from depgap.tracer.observation import Verdict, met_limit
 from depgap.tracer.rooms.step import StepResult
+from depgap.tracer.trace import output_patterns
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
 _OBSTACLES = {
@@ -55,8 +55,8 @@ _BOILERPLATE = re.compile(
 
 def not_the_projects(result: StepResult, what: str = "the install") -> Verdict | None:
     if result.ending != "exited":
-        return met_limit(result, what)
-    lines = [line for line in signs.output_lines(result.output) if not re.match(r"(?i)\W*(npm )?warn", line)]
+        return met_limit(result.ending, what)
+    lines = [line for line in output_patterns.output_lines(result.output) if not re.match(r"(?i)\W*(npm )?warn", line)]
     # A package that could not download its binary went on to compile it, and that is what failed.
     if any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines):
         return None
@@ -66,7 +66,7 @@ def not_the_projects(result: StepResult, what: str = "the install") -> Verdict |
 def explain(result: StepResult, reading: Reading) -> Verdict:
     if verdict := not_the_projects(result):
         return verdict
-    lines = signs.output_lines(re.sub(r"(?i)%2f|%40", lambda code: unquote(code[0]), result.output))
+    lines = output_patterns.output_lines(re.sub(r"(?i)%2f|%40", lambda code: unquote(code[0]), result.output))
     text = "\n".join(lines)
     for sign, reason in _REASONS:
         if match := next(filter(None, map(sign.search, lines)), None):
@@ -86,7 +86,9 @@ def without_version(result: StepResult) -> str | None:
 
 def complaint(lines: Sequence[str]) -> str:
     said = [plain for line in lines if (plain := _PREFIX.sub("", line.strip())) and not _BOILERPLATE.search(plain)]
-    line = signs.first(re.compile(r"\b[eE]rror\b:|ERR_\w+|error TS\d+"), said) or signs.first(signs.COMPLAINT, said)
+    line = output_patterns.first(re.compile(r"\b[eE]rror\b:|ERR_\w+|error TS\d+"), said) or output_patterns.first(
+        output_patterns.COMPLAINT, said
+    )
     return (line or "".join(said[-1:]) or "see the log")[:200]
 
 

@@ -1,44 +1,37 @@
-"""The Node ecosystem: install, build, take the development packages away, run, sweep."""
+"""The Node ecosystem's way to an installed program: install, build, and take the development packages away."""
 
 import re
 from dataclasses import replace
+from functools import partial
 
-from depgap.static.discover import read
-from depgap.static.findings import Finding
 from depgap.static.node.layout import layout_of
-from depgap.static.project import Reading, Seen
-from depgap.static.records import Location, Mention
-from depgap.tracer.ecosystems import setbacks, signs
-from depgap.tracer.ecosystems.node import install_errors, toolchain, variation
-from depgap.tracer.ecosystems.node.attempt import Attempt, attempt, build, stage_of
+from depgap.static.records import Location
+from depgap.tracer.ecosystems import setbacks
+from depgap.tracer.ecosystems.node import build_errors, install_errors, toolchain, variation
 from depgap.tracer.ecosystems.node.entry import Candidate, Entries
 from depgap.tracer.ecosystems.node.fetch import fetch_tool
-from depgap.tracer.ecosystems.node.install import Install, Installer, install, prepare, scripts_need_dev
+from depgap.tracer.ecosystems.node.install import Install, Installer, prepare, scripts_need_dev
+from depgap.tracer.ecosystems.node.install import install as install_manifest
 from depgap.tracer.ecosystems.node.owners import Owners
+from depgap.tracer.ecosystems.node.program import NodeProgram
 from depgap.tracer.ecosystems.node.relock import relock
-from depgap.tracer.ecosystems.node.sweep import sweep
 from depgap.tracer.ecosystems.node.wanted import Wanted
-from depgap.tracer.ecosystems.outcome import undecided
-from depgap.tracer.ecosystems.seam import PROBES, Job, Logged, Plan
-from depgap.tracer.observation import Observation, Verdict
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.plugin import Installation, Run
+from depgap.tracer.ecosystems.seam import Job, Logged, Plan
+from depgap.tracer.observation import Entry, Observation, Verdict, undecided
+from depgap.tracer.trace import output_patterns
 
-__all__ = ["observe", "relock"]
-
-Result = tuple[Reading, Observation]
+__all__ = ["install", "relock"]
 
 _TSX = "/opt/depgap/tsx"
-# The report shows only the last lines, and these would crowd the error out of them.
-_NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
-_ENDINGS = ("", ".js", ".ts", ".json", "/index.js", "/index.ts")
 
 
-def observe(job: Job) -> Plan[Result]:
+def install(job: Job) -> Plan[Installation]:
     layout = layout_of(job.project)
     major = toolchain.major_for(job.reading.language_version)
     if major is None:
         cause = f"the project asks for Node {job.reading.language_version}, and rooms have {toolchain.OLDEST} and later"
-        return job.reading, Observation(undecided("incomplete", cause))
+        return Installation(job.reading, Observation(undecided("incomplete", cause)))
     entries = Entries(layout, job.command, job.request.for_tests)
     wanted = plan_install(job, Wanted(layout, major, with_dev=False), entries)
     version = _exact_version(job, wanted)
@@ -48,20 +41,29 @@ def observe(job: Job) -> Plan[Result]:
     is_varied = job.request.as_of or job.request.lowest
     if is_varied and not variation.can_vary(wanted):
         cause = f"--as-of and --lowest go through npm, which cannot install this {wanted.manager} workspace"
-        return job.reading, replace(known, verdict=undecided("incomplete", cause))
-    done = yield from (_install_varied if is_varied else install)(job, wanted)
-    known = replace(known, installer=done.installer.wanted.manager)
+        return Installation(job.reading, replace(known, verdict=undecided("incomplete", cause)))
+    done = yield from (_install_varied if is_varied else install_manifest)(job, wanted)
+    installer = done.installer
+    installation = Installation(job.reading, replace(known, installer=installer.wanted.manager))
     if done.failure:
-        return job.reading, _stopped(known, done.failure, install_errors.explain(done.failure.result, job.reading))
+        return installation.stopped(install_errors.explain(done.failure.result, job.reading), done.failure)
     if failure := (yield from prepare(done)):
-        return job.reading, _stopped(known, failure, _own_script_failed(job, failure))
-    return (yield from _build_and_run(done.installer, entries, known))
+        return installation.stopped(_own_script_failed(job, failure), failure)
+
+    program = NodeProgram(job, installer, Owners(job.project, job.copy, installer.folders), ())
+    chosen, _ = entries.choose_in(job.copy)
+    if not (line := entries.build) or (chosen is None and job.request.for_tests):
+        return (yield from _ready_to_run(installation, program, entries))
+    line = re.sub("^npm run ", f"{installer.wanted.manager} run ", line)
+    build = Entry(("sh", "-c", line), "the project is judged by its build", line, purpose="build")
+    builder = replace(program, candidates=(build,), hook_only=not _is_only_built(chosen, installer))
+    return replace(installation, program=builder, after_build=partial(_after_build, installation, program, entries))
 
 
 def _install_varied(job: Job, wanted: Wanted) -> Plan[Install]:
     unreleased: set[str] = set()
     while True:
-        done = yield from install(job, variation.varied(job, wanted, unreleased))
+        done = yield from install_manifest(job, variation.varied(job, wanted, unreleased))
         name = install_errors.without_version(done.failure.result) if done.failure and job.request.lowest else None
         if not name or name in unreleased:
             return done
@@ -78,46 +80,38 @@ def _keeps_dev(job: Job) -> bool:
     return bool(job.request.groups) or job.request.for_tests
 
 
-def _build_and_run(installer: Installer, entries: Entries, known: Observation) -> Plan[Result]:
-    job = installer.job
+def _after_build(installation: Installation, program: NodeProgram, entries: Entries, built: Run) -> Plan[Installation]:
+    verdict = build_errors.explain(built, program.owners)
+    chosen, warnings = entries.choose_in(program.job.copy)
+    if verdict.outcome != "ok" or _is_only_built(chosen, program.installer):
+        seen = replace(built, verdict=verdict.with_findings(*warnings)).added_to(installation.observation)
+        seen = replace(seen, installed=program.owners.packages, output=program.for_report(seen.output))
+        return Installation(built.reading, seen)
+    inputs = tuple(load.name for load in built.runtime or () if load.counts_as_use)
+    return (yield from _ready_to_run(installation, replace(program, build_inputs=inputs), entries))
 
-    def exists(path: str) -> bool:
-        return any(untrusted.is_plain(job.copy, path + end) and (job.copy / (path + end)).is_file() for end in _ENDINGS)
 
-    owners = Owners(job.project, job.copy, installer.folders)
-    chosen, warnings = entries.choose(exists)
-    if chosen is None and job.request.for_tests:
-        return job.reading, replace(known, verdict=undecided("incomplete", "no test suite was found"))
-    built = None
-    if entries.build:
-        built = yield from build(installer, owners, entries.build, is_judged=_is_only_built(chosen, installer))
-        if built.verdict.outcome == "ok":
-            chosen, warnings = entries.choose(exists)
-        if built.verdict.outcome != "ok" or _is_only_built(chosen, installer):
-            return _concluded(known, owners, built, built.verdict, warnings)
-    if chosen is None or chosen.start.host or chosen.start.front_end:
-        verdict = _cannot_start(chosen)
-        verdict = replace(verdict, findings=(*verdict.findings, *warnings))
-        return read(job.project, Seen(owners.packages)), replace(known, verdict=verdict, installed=owners.packages)
+def _ready_to_run(installation: Installation, program: NodeProgram, entries: Entries) -> Plan[Installation]:
+    job, installer, owners = program.job, program.installer, program.owners
+    chosen, warnings = entries.choose_in(job.copy)
+    if chosen and (chosen.start.host or chosen.start.front_end):
+        known = replace(installation.observation, installed=owners.packages)
+        return Installation(program.read(None, (), ()), known).stopped(_cannot_start(chosen).with_findings(*warnings))
 
-    in_production = not (_keeps_dev(job) or chosen.start.needs_dev)
+    in_production = chosen is not None and not (_keeps_dev(job) or chosen.start.needs_dev)
     if in_production and installer.wanted.with_dev and installer.wanted.has_claims:
         pruned = yield from installer.take(installer.wanted.prune_command())
         if not pruned.result.succeeded:
-            return job.reading, _stopped(known, pruned, _own_step_failed(pruned, "removing the dev dependencies"))
+            return installation.stopped(_own_step_failed(pruned, "removing the dev dependencies"), pruned)
         owners = Owners(job.project, job.copy, installer.folders)
-    if chosen.start.needs_tsx and not owners.has("tsx"):
+    if chosen and chosen.start.needs_tsx and not owners.has("tsx"):
         tool = yield from fetch_tool(job, installer.wanted, "tsx@4", _TSX)
         if isinstance(tool, Logged):
-            return job.reading, _stopped(known, tool, _own_step_failed(tool, "fetching tsx"))
+            return installation.stopped(_own_step_failed(tool, "fetching tsx"), tool)
         installer = replace(installer, tools=(*installer.tools, tool))
-
-    stage = stage_of(installer, in_production)
-    tried = yield from attempt(job, stage, owners, chosen.entry)
-    verdict = tried.verdict
-    if not job.request.for_tests:
-        verdict = yield from sweep(job, stage, owners, installer.wanted.layout.shipped, tried)
-    return _concluded(known, owners, _with_build_inputs(tried, built), verdict, warnings)
+    candidates = (*warnings, *([chosen.entry] if chosen else ()))
+    program = replace(program, installer=installer, owners=owners, candidates=candidates, in_production=in_production)
+    return Installation(job.reading, replace(installation.observation, installed=owners.packages), program)
 
 
 def _is_only_built(chosen: Candidate | None, installer: Installer) -> bool:
@@ -126,42 +120,22 @@ def _is_only_built(chosen: Candidate | None, installer: Installer) -> bool:
     return chosen.start.line == installer.wanted.layout.manifest.scripts.get("build") and not chosen.entry.given
 
 
-def _with_build_inputs(tried: Attempt, built: Attempt | None) -> Attempt:
-    """What the build loaded is in use, though it is no part of the runtime layer."""
-    if built is None:
-        return tried
-    reading = tried.reading
-    places = {claim.name: claim.location for claim in reading.claims}
-    inputs = [load.name for load in built.runtime if load.counts_as_use and load.name in places]
-    mentions = (*reading.mentions, *(Mention(name, "compile", places[name]) for name in inputs))
-    return replace(tried, reading=replace(reading, mentions=mentions))
-
-
-def _concluded(known: Observation, owners: Owners, tried: Attempt, verdict: Verdict, warnings: list[Finding]) -> Result:
-    seen = replace(tried, verdict=verdict).added_to(known, tried.runtime, warnings)
-    return tried.reading, replace(seen, installed=owners.packages, output=_NODES_OWN_LINES.sub("", seen.output))
-
-
-def _cannot_start(chosen: Candidate | None) -> Verdict:
+def _cannot_start(chosen: Candidate) -> Verdict:
     hint = "give a command: depgap run -- node FILE"
-    if chosen and chosen.start.host:
+    if chosen.start.host:
         return undecided("needs-service", f"it runs inside {chosen.start.host}, which wants a display", hint)
-    return undecided("incomplete", "a front end with no build script" if chosen else "no entry point was found", hint)
-
-
-def _stopped(known: Observation, step: Logged, verdict: Verdict) -> Observation:
-    return replace(known, verdict=verdict, output=step.result.output, log=step.log)
+    return undecided("incomplete", "a front end with no build script", hint)
 
 
 def _own_script_failed(job: Job, step: Logged) -> Verdict:
-    cause = f"the project does not build: {install_errors.complaint(signs.output_lines(step.result.output))}"
+    cause = f"the project does not build: {install_errors.complaint(output_patterns.output_lines(step.result.output))}"
     return install_errors.not_the_projects(step.result) or setbacks.build_failed(
         cause, Location(job.project.manifests[0])
     )
 
 
 def _own_step_failed(step: Logged, what: str) -> Verdict:
-    said = install_errors.complaint(signs.output_lines(step.result.output))
+    said = install_errors.complaint(output_patterns.output_lines(step.result.output))
     return install_errors.not_the_projects(step.result, what) or undecided("incomplete", f"{what} failed: {said}")
 
 

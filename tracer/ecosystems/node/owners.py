@@ -1,10 +1,8 @@
 """Who owns a file in the room, and from that the runtime layer."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.node.installed import installed_copies, package_from
@@ -13,43 +11,10 @@ from depgap.static.records import Location, Package
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.observation import PROJECT, Load
 from depgap.tracer.probes.strace import Syscalls
+from depgap.tracer.trace.hook_log import HookLog
 
 _CODE = (".js", ".cjs", ".mjs", ".node", ".wasm", ".ts", ".so")
 _METADATA = ("package.json", "license", "licence", "readme", "changelog", "notice", "tsconfig.json")
-
-
-class Ask(NamedTuple):
-    request: str
-    asker: str
-    line: int
-    file: str = ""  # what was found
-
-
-@dataclass(slots=True)
-class HookLog:
-    loads: list[Ask] = field(default_factory=list)
-    misses: list[Ask] = field(default_factory=list)
-    unfound: list[str] = field(default_factory=list)  # by `require.resolve` too, which often only probes
-    unreached: list[tuple[str, int]] = field(default_factory=list)
-
-
-def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
-    log = HookLog()
-    for event in events:
-        match event:
-            case ("load", request, asker, line, file):
-                log.loads.append(Ask(request, asker, _number(line), file))
-            case ("miss", request, asker, line):
-                log.misses.append(Ask(request, asker, _number(line)))
-            case ("unfound", request):
-                log.unfound.append(request)
-            case ("unreached", host, port):
-                log.unreached.append((host, _number(port)))
-    return log
-
-
-def _number(text: str) -> int:
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 9 else 0
 
 
 class Owners:
@@ -84,7 +49,7 @@ class Owners:
         return Location(path, line) if path != file and paths.holds(self._project.files, path) else None
 
     def runtime(self, hook: HookLog, syscalls: Syscalls) -> tuple[Load, ...]:
-        touched = [(load.file, "import", self.of(load.asker)) for load in hook.loads]
+        touched = [(ask.file, "import", self.of(ask.asker)) for ask in hook.asks]
         touched += [(file, "import" if file.endswith(_CODE) else "data", None) for file in syscalls.read]
         touched += [(paths.join(COPY, self._project.path, file), "exec", None) for file in syscalls.executed]
         how: dict[str, set[str]] = {}

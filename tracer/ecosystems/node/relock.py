@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from depgap.static import paths
 from depgap.static.node.layout import layout_of
 from depgap.static.node.locks import LOCK_FILES
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.node import install_errors, toolchain
 from depgap.tracer.ecosystems.node.install import new_installer, with_manager
 from depgap.tracer.ecosystems.node.wanted import Wanted
 from depgap.tracer.ecosystems.seam import CannotLock, Job, Logged, Plan
+from depgap.tracer.trace import output_patterns
 
 
 def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
@@ -24,6 +24,6 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     ready = yield from with_manager(new_installer(job, wanted))
     done = ready if isinstance(ready, Logged) else (yield from ready.take(wanted.lock_command()))
     if not done.result.succeeded:
-        said = install_errors.complaint(signs.output_lines(done.result.output))
+        said = install_errors.complaint(output_patterns.output_lines(done.result.output))
         raise CannotLock(f"{path} could not be written: {said} (log: {done.log})")
     return (path,)

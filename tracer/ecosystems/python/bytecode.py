@@ -9,10 +9,9 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from depgap.tracer.ecosystems.launch import PROBES_MOUNT
 from depgap.tracer.ecosystems.python.owners import source_of
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
-from depgap.tracer.ecosystems.seam import PROBES, Job, Plan
+from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, Job, Plan
 from depgap.tracer.probes.python.compile_sources import header, stored_name
 from depgap.tracer.probes.untrusted import is_plain
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step

@@ -65,7 +65,7 @@ def _test_suite(sources: Sources, installed: Collection[str]) -> Iterator[Entry]
         argv = ("python", "-m", "pytest", "-q")
     elif "manage.py" in sources.files:
         argv = ("python", "manage.py", "test")
-    yield Entry(argv, "the test suite", shlex.join(argv), given=True)
+    yield Entry(argv, "the test suite", shlex.join(argv), given=True, purpose="test")
 
 
 def _start_commands(job: Job, sources: Sources) -> Iterator[Entry | Finding]:

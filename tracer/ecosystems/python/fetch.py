@@ -9,7 +9,6 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from depgap.static.records import Claim
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
@@ -18,6 +17,7 @@ from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, wr
 from depgap.tracer.ecosystems.seam import Job, Logged, Plan, logged
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import HOME, Mount, Step
+from depgap.tracer.trace import output_patterns
 
 UV = "/opt/depgap/uv"
 UV_ENVIRONMENT = {
@@ -76,7 +76,7 @@ def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
 def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Claim], refusal: str) -> Plan[None]:
     """Fetch those claims that need no build. The build step resolves again, and keeps what it would have picked."""
     for _ in range(_MOST_WITHOUT_WHEELS):
-        rest = [claim for claim in claims if not claim.source and signs.names(claim.name, refusal) is None]
+        rest = [claim for claim in claims if not claim.source and output_patterns.names(claim.name, refusal) is None]
         if not rest or (refusal and len(rest) == len(claims)):
             return
         done = yield from fetch(job, venv, write_lists(job, rest, [pin for pin in constraints if not pin.source]))
@@ -106,7 +106,7 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
             return dropped
         # uv stops at the first claim that it cannot meet.
         reason = re.split(r"\bhint:", done.result.output)[0]
-        rest = [claim for claim in claims if signs.names(claim.name, reason) is None]
+        rest = [claim for claim in claims if output_patterns.names(claim.name, reason) is None]
         if len(rest) == len(claims):
             break
         claims = rest

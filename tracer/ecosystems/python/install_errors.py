@@ -9,13 +9,13 @@ from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.logins import tokens_in
 from depgap.static.project import Reading
 from depgap.static.records import Claim, Location
-from depgap.tracer.ecosystems import setbacks, signs
-from depgap.tracer.ecosystems.outcome import met_limit, undecided
+from depgap.tracer.ecosystems import setbacks
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.seam import COPY
 from depgap.tracer.join.graph import brought_in, needs_of
-from depgap.tracer.observation import Verdict
+from depgap.tracer.observation import Verdict, met_limit, undecided
 from depgap.tracer.rooms.step import StepResult
+from depgap.tracer.trace import output_patterns
 
 _NAME = r"([A-Za-z0-9][\w.-]*)"
 _UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
@@ -77,11 +77,11 @@ def is_failed_build(result: StepResult) -> bool:
 
 def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Sequence[Claim]) -> Verdict:
     if result.ending != "exited":
-        return met_limit(result, "the install")
-    lines = signs.output_lines(result.output)
+        return met_limit(result.ending, "the install")
+    lines = output_patterns.output_lines(result.output)
     if verdict := setbacks.obstacle(lines, _OBSTACLES):
         return verdict
-    if any(map(tokens_in, host_index().extra_urls)) and (line := signs.first(_NOT_ON_THE_INDEX, lines)):
+    if any(map(tokens_in, host_index().extra_urls)) and (line := output_patterns.first(_NOT_ON_THE_INDEX, lines)):
         return undecided("incomplete", f"{setbacks.NO_CREDENTIAL}, the token in an extra index's URL: {line}")
 
     claims = [claim for claim in (*reading.claims, *pins) if claim.scope == "runtime"]
@@ -101,13 +101,16 @@ def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Se
         return _blame([match[1]], reason, claims, reading)
     if conflict := _CONFLICT.search(text):
         detail = text[conflict.start() :].partition("To fix this")[0].partition("caused by:")[2] or text[-2000:]
-        names = [claim.name for claim in claims if signs.names(claim.name, detail) is not None]
+        names = [claim.name for claim in claims if output_patterns.names(claim.name, detail) is not None]
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
         return _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, reading)
-    line = signs.first(signs.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
+    line = output_patterns.first(output_patterns.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
     closing = "\n".join(lines[-15:])
     return _blame(
-        [claim.name for claim in claims if signs.names(claim.name, closing) is not None][:1], line, claims, reading
+        [claim.name for claim in claims if output_patterns.names(claim.name, closing) is not None][:1],
+        line,
+        claims,
+        reading,
     )
 
 

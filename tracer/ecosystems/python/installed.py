@@ -8,7 +8,6 @@ from depgap.static.project import Seen
 from depgap.static.python.declared import Declared
 from depgap.static.python.environment import file_owners, read_environment
 from depgap.static.records import Claim, Location, Package
-from depgap.tracer.ecosystems.launch import Stage
 from depgap.tracer.ecosystems.python.owners import Owners
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
 from depgap.tracer.ecosystems.seam import Job
@@ -22,7 +21,6 @@ class Installed:
     packages: tuple[Package, ...]  # without the project itself
     own: Package | None
     owners: Owners
-    stage: Stage
     seen: Seen
 
 
@@ -45,7 +43,6 @@ def take_stock(job: Job, declared: Declared, venv: Venv) -> Installed:
         installed,
         own,
         Owners(job.project, own.name if own else None, files, editable, frozenset(job.project.files)),
-        Stage(venv.toolchain, (venv.mount(),), venv.environment, job.system_packages),
         Seen(installed, built_claims=_built_claims(job, declared, own), language_version=venv.version, all_guards=True),
     )
 

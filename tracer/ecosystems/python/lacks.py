@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import stdlibs
 
 from depgap.static.project import Reading
-from depgap.static.python.names import table
 from depgap.static.python.providers import provider_of
 from depgap.static.records import Import, Location, Package
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.python.owners import Owners
 from depgap.tracer.observation import PROJECT, Lack
+from depgap.tracer.trace import output_patterns
 
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)'?(?!.*is not a package)")
 _NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)' \(unknown location\)")
@@ -64,26 +63,19 @@ class Lacks:
     def pointed_to(self, words: Sequence[str], misses: dict[str, str], location: Location | None) -> Lack | None:
         """Most failed imports are harmless. One counts when the error speaks of something absent and names it."""
         text = "\n".join(words)
-        if not signs.ABSENCE.search(text):
+        if not output_patterns.ABSENCE.search(text):
             return None
         asked_for = _ASKED_FOR.findall(text)
         named = []
         for module, asker in misses.items():
             if self.owners.of(asker) and (lack := self.of_module(module, asker, location)):
-                places = [signs.names(word, text) for word in (module, lack.package)]
+                places = [output_patterns.names(word, text) for word in (module, lack.package)]
                 # A backend may be asked for by part of its name, as "xml" stands for lxml.
                 if lack.extra and any(_is_most_of(word, module) for word in asked_for):
                     places.append(len(text))
                 if found := [place for place in places if place is not None]:
                     named.append((lack.guessed, min(found), lack.package, lack))
         return min(named, key=lambda candidate: candidate[:3])[3] if named else None
-
-    def of_command(self, program: str, location: Location | None) -> Lack | None:
-        """A command that a well-known package installs, such as a server named in a Procfile."""
-        package = table.lookup(program.lower())
-        if package and package.modules and program in package.commands and table.is_well_known(package.name):
-            return Lack(package.name, package.name, location)
-        return None
 
     def _is_own_or_standard(self, top: str) -> bool:
         own = (f"/{top}.py", f"/{top}/__init__.py")

@@ -9,7 +9,6 @@ from depgap.static import paths
 from depgap.static.python.declared import Declared
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.text import text_or_nothing
-from depgap.tracer.ecosystems import signs
 from depgap.tracer.ecosystems.python import interpreter, pipenv_lock
 from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
@@ -18,6 +17,7 @@ from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, wr
 from depgap.tracer.ecosystems.seam import CannotLock, Job, Plan
 from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import Mount
+from depgap.tracer.trace import output_patterns
 
 _LOCK_COMMANDS = {
     "uv": (UV, "lock", "--python", PYTHON),
@@ -60,7 +60,7 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
 def _write(job: Job, venv: Venv, path: str, argv: Sequence[str], mount: Mount) -> Plan[None]:
     done = yield from run_lock_tool(job, venv, argv, (mount,))
     if not done.result.succeeded:
-        lines = signs.output_lines(done.result.output)[-3:]
+        lines = output_patterns.output_lines(done.result.output)[-3:]
         raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
 
 

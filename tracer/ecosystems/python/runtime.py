@@ -4,12 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from depgap.tracer.ecosystems.python.hook_log import HookLog
 from depgap.tracer.ecosystems.python.owners import Owners, source_of
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
 from depgap.tracer.observation import PROJECT, Load
 from depgap.tracer.probes import untrusted
 from depgap.tracer.probes.strace import Syscalls
+from depgap.tracer.trace.hook_log import HookLog
 
 _METADATA = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$|/py\.typed$")
 _CODE = re.compile(r"\.(pyc?|so(\.[\d.]+)?)$")

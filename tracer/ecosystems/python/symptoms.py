@@ -3,36 +3,38 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-from depgap.static.findings import Finding
 from depgap.static.records import Location
-from depgap.tracer.ecosystems import signs, system
-from depgap.tracer.ecosystems.launch import Launch
-from depgap.tracer.ecosystems.outcome import WANTS_ARGUMENTS, Symptoms
-from depgap.tracer.ecosystems.python.hook_log import Failure, HookLog
+from depgap.tracer.ecosystems import system
+from depgap.tracer.ecosystems.plugin import Symptoms
 from depgap.tracer.ecosystems.python.lacks import Lacks, module_named_by
 from depgap.tracer.ecosystems.python.tracebacks import Raised, last_chain
 from depgap.tracer.ecosystems.python.venv import VENV
 from depgap.tracer.join.missing import Supply
-from depgap.tracer.observation import Lack
+from depgap.tracer.observation import PROJECT, Crash, Lack, Need
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.hook_log import FailedImport, HookLog
+from depgap.tracer.trace.launch import Launch
 
 _ALWAYS_A_FAULT = ("SyntaxError", "IndentationError", "TabError", "NameError", "ImportError", "ModuleNotFoundError")
 _REMOVED_API = re.compile(
     r"module '[\w.]+' has no attribute|unexpected keyword argument|missing \d+ required|was removed in"
 )
+_ABSENT_NAME = re.compile(r"cannot import name|has no attribute|No module named|unexpected keyword argument")
 _ABSENT_PROGRAM = re.compile(r"No such file or directory: '([\w.+-]+)'")
 _ABSENT_PACKAGED_FILE = re.compile(rf"No such file or directory: '{VENV}/")
 
 
-def examine(launch: Launch, failed: bool, hook: HookLog, lacks: Lacks) -> Symptoms:
-    lines = signs.output_lines(launch.result.output)
-    chain = last_chain(lines) if failed else []
-    words = [line for raised in reversed(chain) for line in raised.lines] or signs.last_words(lines, failed)
+def examine(launch: Launch, lacks: Lacks) -> Symptoms:
+    lines, hook = launch.lines, launch.hook
+    chain = last_chain(lines) if launch.failed else []
+    words = [line for raised in reversed(chain) for line in raised.lines] or output_patterns.last_words(
+        lines, launch.failed
+    )
     location = _own_frame(chain, lacks)
     # The toolchain's Tk links against X11, so it fails before it can ask for a display.
     if any("/tkinter/" in file for raised in chain for file, _ in raised.frames) and "libX11" in chain[0].lines[0]:
-        return Symptoms(words, wants_display=True)
+        return Symptoms(words, needs=(Need("display", "a display", "crash"),))
     last = chain[-1].lines if chain else words
     if chain and chain[-1].kind == "CalledProcessError":
         # It only says that a child failed. The child spoke before it.
@@ -40,41 +42,25 @@ def examine(launch: Launch, failed: bool, hook: HookLog, lacks: Lacks) -> Sympto
         words, last = [*words, *before], [*last, *before]
 
     found = list(_from_crash(chain, lacks, location))
-    absent_system: list[Finding] = []
+    needs: list[Need] = []
     for failure, place in _unguarded(hook.failures, lacks):
         found += filter(None, [lack_of_failure(failure, hook, lacks, place)])
-        absent_system += library_findings([failure.text], hook, place)
-    if not found and not absent_system:
-        found += filter(
-            None, [_from_words(last, hook, lacks, location, trust_text=failed or "hook" not in launch.tracers)]
-        )
-    if not found and not absent_system:
-        absent_system += library_findings(words, hook, location)
-    if not found and not absent_system:
-        said = [*words, *system.shell_misses(lines, words, failed)]
-        for program in system.absent_programs(said, _tried_programs(launch, hook, chain)):
-            if lack := lacks.of_command(program, location):
-                found.append(lack)
-            else:
-                absent_system.append(system.program_finding(program, location))
-
-    symptoms = Symptoms(
-        words,
-        tuple({lack.package: lack for lack in found}.values()),
-        tuple({finding.package: finding for finding in absent_system}.values()),
-        endpoints=_unreached(hook, launch),
-    )
-    return _with_crash(symptoms, chain[-1], location, lacks) if chain else symptoms
+        libraries = system.absent_libraries([failure.text], hook.absent_libraries)
+        needs += [Need("library", name, location=place) for name in libraries]
+    if not found and not needs:
+        trust_text = launch.failed or "hook" not in launch.tracers
+        found += filter(None, [_from_words(last, hook, lacks, location, trust_text)])
+    if not chain:
+        return Symptoms(words, None, tuple(found), tuple(needs))
+    if not found:
+        needs += _shown_by_crash(chain[-1], location, launch, lacks)
+    return Symptoms(words, _crash(chain[-1], location, words, lacks), tuple(found), tuple(needs))
 
 
-def lack_of_failure(failure: Failure, hook: HookLog, lacks: Lacks, place: Location | None) -> Lack | None:
+def lack_of_failure(failure: FailedImport, hook: HookLog, lacks: Lacks, place: Location | None) -> Lack | None:
     if module := module_named_by(failure.text):
         return lacks.of_module(module, failure.origin, place)
     return lacks.pointed_to([failure.text], hook.misses, place)
-
-
-def library_findings(words: Sequence[str], hook: HookLog, place: Location | None) -> list[Finding]:
-    return [system.library_finding(name, place) for name in system.absent_libraries(words, hook.absent_libraries)]
 
 
 def _own_frame(chain: Sequence[Raised], lacks: Lacks) -> Location | None:
@@ -95,7 +81,7 @@ def _from_crash(chain: Sequence[Raised], lacks: Lacks, location: Location | None
                 return
 
 
-def _unguarded(failures: Sequence[Failure], lacks: Lacks) -> Iterator[tuple[Failure, Location]]:
+def _unguarded(failures: Sequence[FailedImport], lacks: Lacks) -> Iterator[tuple[FailedImport, Location]]:
     """The project's imports that failed with no fallback of their own, whoever swallowed the error later."""
     supply = Supply(lacks.reading)
     for failure in failures:
@@ -117,40 +103,24 @@ def _from_words(
     return lacks.of_module(module, "", location) if module else None
 
 
-def _tried_programs(launch: Launch, hook: HookLog, chain: Sequence[Raised]) -> set[str]:
-    tried = set(launch.syscalls.not_executed)
-    if "strace" not in launch.tracers:
-        spawned = {posixpath.basename(program) for program in hook.spawned}
-        tried |= spawned & {name for raised in chain for name in _ABSENT_PROGRAM.findall(raised.lines[0])}
-    return tried
-
-
-def _unreached(hook: HookLog, launch: Launch) -> tuple[tuple[str, int], ...]:
-    """The hook knows the names and strace knows what failed. A look-up of the room's own name reaches for nothing."""
-    if "strace" not in launch.tracers:
-        return tuple(endpoint for endpoint in hook.named_endpoints if endpoint[1])
-    ports = {port for _, port in launch.syscalls.unreached}
-    return tuple(
-        (host, port)
-        for host, port in hook.named_endpoints
-        if port in ports or (launch.syscalls.looked_up_names and host not in ("localhost", "127.0.0.1", "::1"))
-    )
-
-
-def _with_crash(symptoms: Symptoms, crash: Raised, location: Location | None, lacks: Lacks) -> Symptoms:
-    headline = crash.lines[0]
-    innermost = crash.frames[-1][0] if crash.frames else ""
-    wants = room_limit = ""
-    if crash.kind == "KeyError" and (innermost == "<frozen os>" or innermost.endswith("/os.py")):
-        wants = f"it wants the environment variable {crash.message[0]}"
-    elif crash.kind in ("IndexError", "ValueError") and any("argv" in line for line in crash.source):
-        wants = WANTS_ARGUMENTS
+def _shown_by_crash(raised: Raised, location: Location | None, launch: Launch, lacks: Lacks) -> Iterator[Need]:
+    headline, innermost = raised.lines[0], raised.frames[-1][0] if raised.frames else ""
+    program = _ABSENT_PROGRAM.search(headline)
+    if raised.kind == "KeyError" and (innermost == "<frozen os>" or innermost.endswith("/os.py")):
+        yield Need("variable", raised.message[0].strip("'"), "crash", location)
+    elif raised.kind in ("IndexError", "ValueError") and any("argv" in line for line in raised.source):
+        yield Need("arguments", "", "crash", location)
     elif (module := module_named_by(headline)) and "." not in module and lacks.is_standard(module):
-        room_limit = f"it needs the standard module {module}, which this platform's Python lacks"
-    is_fault = crash.kind in _ALWAYS_A_FAULT and not signs.DEVICE.search("\n".join(crash.lines))
+        yield Need("unavailable", f"it needs the standard module {module}, which this platform's Python lacks", "crash")
+    elif program and program[1] in map(posixpath.basename, launch.hook.spawned):
+        yield Need("program", program[1], "crash", location)
+
+
+def _crash(raised: Raised, location: Location | None, words: Sequence[str], lacks: Lacks) -> Crash:
+    headline = raised.lines[0]
+    is_fault = raised.kind in _ALWAYS_A_FAULT and not output_patterns.DEVICE.search("\n".join(raised.lines))
     is_fault = is_fault or bool(_REMOVED_API.search(headline) or _ABSENT_PACKAGED_FILE.search(headline))
     # A faulty handler for a refused connection would never have run with the service up.
-    is_fault = is_fault and not signs.first(signs.NETWORK, symptoms.words[len(crash.lines) :])
-    return replace(
-        symptoms, crash=headline, crash_location=location, crash_is_fault=is_fault, wants=wants, room_limit=room_limit
-    )
+    is_fault = is_fault and not output_patterns.first(output_patterns.NETWORK, words[len(raised.lines) :])
+    in_dependency = any(lacks.owners.of(file) not in (None, PROJECT) for file, _ in raised.frames)
+    return Crash(raised.kind, headline, location, is_fault, in_dependency or bool(_ABSENT_NAME.search(headline)))

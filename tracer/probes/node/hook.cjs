@@ -1,5 +1,5 @@
 // Preloaded through NODE_OPTIONS. It logs each event at once, since a server is killed, and it must never throw.
-// The syntax is that of Node 10.
+// tracer/trace/hook_log.py describes the log's format. The syntax is that of Node 10.
 "use strict";
 
 const fs = require("fs");
@@ -10,6 +10,7 @@ const LOG = process.env.DEPGAP_HOOK_LOG;
 const PROJECT = process.env.DEPGAP_PROJECT;
 const BUILT_INS = new Set(Module.builtinModules);
 const logged = new Set();
+const lookups = new Map();
 let held;
 
 function log(...fields) {
@@ -70,9 +71,9 @@ function watchRequire() {
     if (mayCrossPackages(request) && !asked.has(asker + "\0" + request)) {
       asked.add(asker + "\0" + request);
       try {
-        log("load", request, asker, lineIn(asker), Module._resolveFilename(request, parent, isMain));
+        log("ask", request, Module._resolveFilename(request, parent, isMain), asker, lineIn(asker));
       } catch (error) {
-        if (error && error.code === "MODULE_NOT_FOUND") log("miss", request, asker, lineIn(asker));
+        if (error && error.code === "MODULE_NOT_FOUND") log("fail", request, asker, lineIn(asker), "", "");
       }
     }
     return load.apply(this, arguments);
@@ -87,7 +88,7 @@ function watchLookUps() {
     try {
       return resolve.apply(this, arguments);
     } catch (error) {
-      if (error && error.code === "MODULE_NOT_FOUND" && mayCrossPackages(request)) log("unfound", request);
+      if (error && error.code === "MODULE_NOT_FOUND" && mayCrossPackages(request)) log("miss", request, "");
       throw error;
     }
   };
@@ -102,13 +103,13 @@ function pathOf(url) {
 }
 
 function noteImport(request, context, result) {
-  if (mayCrossPackages(request)) log("load", request, pathOf(context.parentURL), 0, pathOf(result.url));
+  if (mayCrossPackages(request)) log("ask", request, pathOf(result.url), pathOf(context.parentURL), 0);
   return result;
 }
 
 function noteFailedImport(request, context, error) {
   if (error && error.code === "ERR_MODULE_NOT_FOUND" && mayCrossPackages(request)) {
-    log("miss", request, pathOf(context.parentURL), 0);
+    log("fail", request, pathOf(context.parentURL), 0, "", "");
   }
   return error;
 }
@@ -150,6 +151,69 @@ function watchConnections() {
   };
 }
 
+// Who looked for it in vain, and the project's own line that led there. Taking a stack is slow, so few are taken.
+function noteLookup(kind, name) {
+  const times = lookups.get(kind + name) || 0;
+  if (times > 3 || lookups.size > 5000) return;
+  lookups.set(kind + name, times + 1);
+  const frames = stack()
+    .split("\n")
+    .map((line) => /(?:\(|at |file:\/\/)(\/[^/].*):(\d+):\d+\)?$/.exec(line))
+    .filter((frame) => frame && frame[1] !== __filename);
+  const own = frames.find((frame) => !frame[1].includes("/node_modules/")) || frames[0];
+  if (own) log(kind, name, frames[0][1], own[1], own[2]);
+}
+
+// A variable that is not set is looked up in the prototype, so `process.env` itself stays what it is.
+function watchVariables() {
+  const get = (target, name, receiver) => {
+    if (typeof name === "string" && /^[A-Z]/.test(name) && !name.startsWith("NODE_")) noteLookup("unset", name);
+    return Reflect.get(target, name, receiver);
+  };
+  Object.setPrototypeOf(process.env, new Proxy(Object.getPrototypeOf(process.env), { get }));
+}
+
+function watchFiles() {
+  const note = (file) => {
+    if (typeof file === "string" && !file.includes("node_modules")) noteLookup("absent", path.resolve(file));
+  };
+  const { existsSync, readFileSync } = fs;
+  fs.existsSync = Object.assign(function (file) {
+    return existsSync.apply(this, arguments) || Boolean(note(file));
+  }, existsSync);
+  fs.readFileSync = function (file) {
+    if (file === 0 || file === "/dev/stdin") log("stdin", "read");
+    try {
+      return readFileSync.apply(this, arguments);
+    } catch (error) {
+      if (error && error.code === "ENOENT") note(file);
+      throw error;
+    }
+  };
+}
+
+// Prompts listen for key presses or go through `question`. The getter is kept lazy, since it opens the stream.
+function watchStdin() {
+  const { get } = Object.getOwnPropertyDescriptor(process, "stdin");
+  let stream;
+  const watched = () => {
+    if (stream) return stream;
+    stream = get.call(process);
+    stream.once("resume", () => log("stdin", "read"));
+    stream.on("newListener", (event) => event === "keypress" && log("stdin", "prompt"));
+    const { Interface } = require("readline");
+    const shared = Object.getPrototypeOf(Interface.prototype);
+    const owner = shared.prompt ? shared : Interface.prototype;
+    const { prompt } = owner;
+    owner.prompt = function () {
+      if (this.input === stream) log("stdin", "prompt");
+      return prompt.apply(this, arguments);
+    };
+    return stream;
+  };
+  Object.defineProperty(process, "stdin", { get: watched, configurable: true, enumerable: true });
+}
+
 function isPackageManager() {
   return /^\/opt\/(toolchain|depgap\/manager)\//.test(process.argv[1] || "");
 }
@@ -157,7 +221,7 @@ function isPackageManager() {
 module.exports = { noteImport, noteFailedImport };
 
 if (LOG && PROJECT && !isPackageManager()) {
-  for (const watch of [watchRequire, watchLookUps, watchImport, watchConnections]) {
+  for (const watch of [watchRequire, watchLookUps, watchImport, watchConnections, watchVariables, watchFiles, watchStdin]) {
     try {
       watch();
     } catch (ignored) {}

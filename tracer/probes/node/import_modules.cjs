@@ -30,7 +30,7 @@ exports.all = async function (ownImport) {
 
 // Each failure is logged, and the rest are still tried.
 exports.sweep = async function (ownImport) {
-  const [log, ...names] = process.argv.splice(1);
+  const names = process.argv.splice(1);
   const exit = process.exit;
   process.exit = () => {
     throw new Error("it tried to end the process");
@@ -40,7 +40,8 @@ exports.sweep = async function (ownImport) {
     try {
       await load(name, ownImport);
     } catch (error) {
-      fs.appendFileSync(log, JSON.stringify([name, String(error && error.message).slice(0, 4000)]) + "\n");
+      const text = String(error && error.message).slice(0, 4000);
+      fs.appendFileSync("/trace/sweep", JSON.stringify(["fail", name, "", "0", text, ""]) + "\n");
     }
   }
   exit.call(process, 0);

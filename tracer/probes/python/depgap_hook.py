@@ -1,17 +1,7 @@
 """The import hook. It appends each event at once, since a process may end without warning, and it never raises.
 
 It imports only what the interpreter has already loaded or built in, so that a project's own `json.py` still wins.
-Each line is a JSON array of strings:
-
-    load    FILE                                   code from the environment was executed
-    startup FILE                                   the same, but only because a .pth file asked
-    data    FILE                                   another file of the environment was opened
-    ask     MODULE FILE ASKER LINE                 an import succeeded, whether or not it loaded anything
-    fail    MODULE ASKER LINE TYPE NAME TEXT FILE  an import raised; FILE is where
-    miss    MODULE ASKER                           no finder had it
-    nolib   NAME                                   ctypes found no such library
-    spawn   PROGRAM
-    connect HOST PORT
+tracer/trace/hook_log.py describes the log's format.
 """
 
 from __future__ import annotations
@@ -30,6 +20,7 @@ _LOG = "/trace/hook"
 _STANDARD = os.path.dirname(os.__file__) + "/"
 _INSTALLED = "/site-packages/"
 _LONGEST_TEXT = 2000
+_DEEPEST_CALLER = 30
 
 _written: set[tuple[object, ...]] = set()
 _held: tuple[int, tuple[int, ...]] | None = None  # the log's descriptor, with its inode and device
@@ -37,7 +28,7 @@ _bootstrap: Any = sys.modules["_frozen_importlib"]
 _real_import = builtins.__import__
 _real_import_by_name = _bootstrap._gcd_import
 # Kept now: gevent and test doubles replace these later.
-_open, _write, _fstat = os.open, os.write, os.fstat
+_open, _write, _fstat, _stat, _access = os.open, os.write, os.fstat, os.stat, os.access
 
 
 def _log(*event: object) -> None:
@@ -111,7 +102,28 @@ def _record_failure(name: str, error: BaseException) -> None:
         if not _is_machinery(trace.tb_frame.f_code.co_filename):
             origin = trace.tb_frame.f_code.co_filename
         trace = trace.tb_next
-    _log("fail", name, asker, line, type(error).__name__, getattr(error, "name", None) or "", str(error), origin)
+    _log("fail", name, asker, line, error, origin)
+
+
+def _record_lookup(kind: str, name: str) -> None:
+    """Who looked for it in vain, and the project's own line that led there."""
+    frames: list[tuple[str, int]] = []
+    frame: FrameType | None = sys._getframe(1)
+    while frame and len(frames) < _DEEPEST_CALLER:
+        file = frame.f_code.co_filename
+        if file.startswith("<frozen importlib") and not frames:
+            return
+        if file != __file__ and not file.startswith("<") and (_INSTALLED in file or not file.startswith(_STANDARD)):
+            frames.append((file, frame.f_lineno))
+        frame = frame.f_back
+    if frames:
+        _log(kind, name, frames[0][0], *next((place for place in frames if _INSTALLED not in place[0]), frames[0]))
+
+
+def _record_absent(path: Any) -> None:
+    name = os.fsdecode(path)
+    if _INSTALLED not in name and not name.startswith((_STANDARD, "/trace/")) and not name.endswith((".py", ".pyc")):
+        _record_lookup("absent", os.path.abspath(name))
 
 
 def _quietly(record: Any, *arguments: Any) -> None:
@@ -151,7 +163,10 @@ def _import_by_name(name: str, package: str | None = None, level: int = 0) -> An
 def _on_failure(name: str, error: BaseException, watched: bool) -> None:
     if watched and isinstance(error, (ImportError, OSError)):
         _quietly(_record_failure, name, error)
-    # The program's traceback should not show the hook's own frame.
+    _hide_own_frame(error)
+
+
+def _hide_own_frame(error: BaseException) -> None:
     _quietly(error.with_traceback, error.__traceback__ and error.__traceback__.tb_next)
 
 
@@ -180,16 +195,82 @@ class _LastFinder:
         pass
 
 
+def _watch_variables() -> None:
+    read = type(os.environ).__getitem__
+
+    def read_variable(self: Any, name: Any) -> Any:
+        try:
+            return read(self, name)
+        except KeyError as error:
+            caller = sys._getframe(1)
+            if caller.f_code.co_name != "setdefault" and not (
+                caller.f_code.co_name == "get" and caller.f_locals.get("default")
+            ):
+                _quietly(_record_lookup, "unset", os.fsdecode(name))
+            _hide_own_frame(error)
+            raise
+
+    type(os.environ).__getitem__ = read_variable  # type: ignore[method-assign]
+
+
+class _WatchedStat:
+    """`os.stat`, behind every test for a file. It is no function, since pathlib keeps it as a class attribute."""
+
+    __name__ = __qualname__ = "stat"
+    __module__ = "os"
+
+    def __call__(self, path: Any, **options: Any) -> Any:
+        try:
+            return _stat(path, **options)
+        except OSError as error:
+            if isinstance(error, FileNotFoundError):
+                _quietly(_record_absent, path)
+            _hide_own_frame(error)
+            raise
+
+    def __reduce__(self) -> str:
+        return "stat"
+
+
+def _watch_file_tests() -> None:
+    os.stat = _WatchedStat()
+    for capable in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if _stat in capable:
+            capable.add(os.stat)
+
+
+def _watch_stdin() -> None:
+    raw: Any = sys.stdin.buffer.raw  # type: ignore[union-attr]
+
+    def watch(method: str, record: Any, *event: str) -> None:
+        real = getattr(raw, method)
+
+        def watched(*arguments: object) -> Any:
+            _quietly(record, *event)
+            return real(*arguments)
+
+        setattr(raw, method, watched)
+
+    watch("readinto", _log, "stdin", "read")
+    watch("readall", _log, "stdin", "read")
+    if not raw.isatty():
+        watch("isatty", _record_lookup, "notty", "stdin")
+
+
 def _on_load(file: object) -> None:
     if isinstance(file, str) and _INSTALLED in file:
         _log("startup" if _during_startup() else "load", file)
 
 
-def _on_open(file: object, *_: object) -> None:
+def _on_open(file: object, _mode: object, flags: int) -> None:
     if isinstance(file, (str, os.PathLike)):
         path = str(file)
         if _INSTALLED in path and "__pycache__" not in path and not path.endswith(".py") and os.path.isfile(path):
             _log("startup" if _during_startup() else "data", path)
+        elif path == "/dev/tty":
+            _log("stdin", "prompt")
+        elif _INSTALLED not in path and not flags & os.O_CREAT and not _access(path, os.F_OK):
+            _record_absent(path)
 
 
 def _on_connect(_: object, address: object) -> None:
@@ -201,6 +282,7 @@ _WATCHERS: dict[str, Any] = {
     "exec": lambda code: _on_load(code.co_filename),
     "import": lambda name, file, *_: _on_load(file),
     "open": _on_open,
+    "builtins.input": lambda _: _log("stdin", "prompt"),
     "subprocess.Popen": lambda program, *_: _log("spawn", os.fsdecode(program)),
     "os.exec": lambda program, *_: _log("spawn", os.fsdecode(program)),
     "socket.getaddrinfo": lambda host, port, *_: _log("connect", os.fsdecode(host), port or 0),
@@ -219,3 +301,5 @@ def install() -> None:
     _bootstrap._gcd_import = _import_by_name
     sys.meta_path.append(_LastFinder)
     sys.addaudithook(_audit)
+    for watch in (_watch_variables, _watch_file_tests, _watch_stdin):
+        _quietly(watch)

@@ -37,9 +37,8 @@ def sweep(names: list[str]) -> None:
         except BaseException as error:
             files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
             origin = [file for file in files if "importlib" not in file][-1]
-            absent = getattr(error, "name", None) or ""
             with open("/trace/sweep", "a") as log:
-                print(json.dumps(["fail", name, "", "0", type(error).__name__, absent, str(error), origin]), file=log)
+                print(json.dumps(["fail", name, "", "0", str(error), origin]), file=log)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
 _LONGEST_LINE = 1000
-_SHORT_OUTPUT = 25
+SHORT_OUTPUT = 25
 
 
 def _any_of(*patterns: str) -> re.Pattern[str]:
@@ -14,7 +14,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 COMPLAINT = _any_of(r"error\b|exception\b|\bfail(ed|ure)\b|\bfatal\b|could ?n[o']t|\bunable to\b|\bcannot\b|[✗❌]")
-SHRUG = _any_of(r"warn|fall(ing|s)? ?back|skipping|\bignor|continu|using default|instead|\bexpected\b")
+NON_FATAL = _any_of(r"warn|fall(ing|s)? ?back|skipping|\bignor|continu|using default|instead|\bexpected\b")
 ABSENCE = _any_of(
     r"install|missing|no module|not found|requires?\b|not available|unavailable|error loading",
     r"(unable to|could ?n[o']t|cannot|failed to) (find|import|load|locate)|no such file|\bno .{0,40}\bfound",
@@ -46,15 +46,17 @@ ARGUMENTS = _any_of(
 STDIN = _any_of(
     r"EOFError|EOF when reading|(?-i:Aborted[!.]$|^Abort$)|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
     r"not a (tty|terminal)|inappropriate ioctl for device|setupterm|cbreak\(\) returned ERR",
-    r"allow_unsafe_werkzeug",  # Flask-SocketIO refuses its development server when stdin is no terminal
 )
+PROMPT = re.compile(r"[:?>] ?\Z")  # a question that waits on its own line
 _SECRET = r"(api[ _-]?key|access[ _-]?key|token\b|secret|credentials?\b|password|env(ironment)? var|\.env\b)"
-_UNSET = r"(not (been )?(set|found|defined|provided|configured)|missing|required|must|please|\b(set|no|locate)\b)"
+_UNSET = (
+    r"(not (been )?(set|found|defined|provided|configured)|missing|required|please|\b(set|no|locate)\b"
+    r"|must be (provided|defined|specified|configured|supplied))"
+)
 KEY = _any_of(
     rf"{_SECRET}.{{0,80}}{_UNSET}",
     rf"{_UNSET}.{{0,80}}{_SECRET}",
-    r"validation errors? for \w*(Settings|Config)|UndefinedValueError|no value provided for",
-    r"profile file cannot be null",
+    r"validation errors? for \w*(Settings|Config)",
     r"(?-i:\b[A-Z]+(_[A-Z]+)+)\W.{0,30}(not set|must be set)",
 )
 FILE = _any_of(
@@ -80,16 +82,16 @@ def last_words(lines: Sequence[str], failed: bool) -> list[str]:
         return list(lines[-15:])
     # A long output is work done, and may show off its error handling on the way.
     unbroken = len(list(takewhile(COMPLAINT.search, reversed(lines[-6:]))))
-    return complaints(lines[-6:] if len(lines) <= _SHORT_OUTPUT else lines[-max(2, unbroken) :])
+    return complaints(lines[-6:] if len(lines) <= SHORT_OUTPUT else lines[-max(2, unbroken) :])
 
 
 def complaints(lines: Sequence[str]) -> list[str]:
-    return [line for line in lines if COMPLAINT.search(line) and not SHRUG.search(line)]
+    return [line for line in lines if COMPLAINT.search(line) and not NON_FATAL.search(line)]
 
 
 def shows_usage(lines: Sequence[str]) -> bool:
     """Usage text in place of work, as opposed to a hint after it."""
-    return any(USAGE.match(line) for line in (lines if len(lines) <= _SHORT_OUTPUT else lines[:8]))
+    return any(USAGE.match(line) for line in (lines if len(lines) <= SHORT_OUTPUT else lines[:8]))
 
 
 def names(word: str, text: str) -> int | None:

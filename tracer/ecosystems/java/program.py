@@ -1,0 +1,59 @@
+"""A built Java project, as the driver sees it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from depgap.static.findings import Finding
+from depgap.static.java.reading import read_module
+from depgap.static.project import Reading
+from depgap.tracer.ecosystems.java import backends, class_log
+from depgap.tracer.ecosystems.java.installed import Installed
+from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT, Scene, examine
+from depgap.tracer.ecosystems.java.workshop import Workshop
+from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
+from depgap.tracer.ecosystems.seam import Job, Plan, no_steps
+from depgap.tracer.join.unused import find_unused
+from depgap.tracer.observation import Entry, Load, Tracer
+from depgap.tracer.trace.launch import Launch
+
+
+@dataclass(frozen=True)
+class JavaProgram(Program):
+    job: Job
+    shop: Workshop
+    installed: Installed
+    reading: Reading  # as the build left it
+    candidates: Sequence[Entry | Finding] = ()
+    scopes: tuple[str, ...] = ("runtime",)  # of the artifacts on its class path
+
+    def entries(self) -> Iterable[Entry | Finding]:
+        return self.candidates
+
+    def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
+        shop = self.shop
+        environment = shop.environment(*class_log.options(shop.release), online=self.job.request.network)
+        environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))
+        # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
+        tracers = ("hook", "strace") if "strace" in tracers else ("hook",)
+        mounts = shop.mounts(building=False)
+        return Stage(tracers, self.job.system_packages, shop.toolchain, mounts, environment, ANNOUNCEMENT)
+
+    def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
+        nodes = {name: node for name, node in self.installed.graph.nodes.items() if node.scope != "test"}
+        classes = {name: held for name, held in self.installed.built.classes.items() if name in nodes}
+        files = {file: name for name, node in nodes.items() for file in node.files}
+        loaded = class_log.loaded_artifacts(class_log.read_logs(launch.trace), classes, files)
+        return no_steps(class_log.runtime_layer(loaded, self.reading))
+
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
+        """Jars are searched only for the claims that would be called phantom."""
+        unused = find_unused(self.reading, runtime)
+        suspects = {finding.package for finding, _ in unused if finding.package and finding.rule.kind == "phantom"}
+        doubts = backends.find_doubts(self.installed, self.reading, suspects) if suspects else {}
+        built = replace(self.installed.built, doubts=doubts)
+        return read_module(self.job.project, built, {load.name for load in runtime})
+
+    def examine(self, launch: Launch, reading: Reading) -> Symptoms:
+        on_class_path = {name for name, node in self.installed.graph.nodes.items() if node.scope in self.scopes}
+        scene = Scene(self.reading, self.installed, on_class_path)
+        return examine(launch.lines, launch.failed, launch.result.ending == "listening", scene)

@@ -1,0 +1,149 @@
+"""What an ecosystem tells the driver: how to install, what to start, who owns a file, and how to read a crash."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from depgap.static.findings import Finding
+from depgap.static.project import Reading
+from depgap.static.records import Import, Location
+from depgap.tracer.ecosystems.seam import Job, Logged, Plan
+from depgap.tracer.observation import Crash, Entry, Lack, Load, Need, Observation, Tracer, Verdict
+from depgap.tracer.rooms.step import Mount
+from depgap.tracer.trace.hook_log import Ask, FailedImport
+from depgap.tracer.trace.launch import Launch
+
+Imports = tuple[tuple[str, Location], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """What a step needs in order to run the installed project."""
+
+    tracers: tuple[Tracer, ...]
+    system_packages: tuple[str, ...]
+    toolchain: tuple[str, ...] = ()
+    mounts: tuple[Mount, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    noise: re.Pattern[str] | None = None  # output that comes from the tracers and not from the program
+
+
+@dataclass(frozen=True, slots=True)
+class Symptoms:
+    """What only the ecosystem can tell from a run's ending. The driver adds what the trace shows."""
+
+    words: Sequence[str]  # the lines that may say why it stopped
+    crash: Crash | None = None
+    lacks: tuple[Lack, ...] = ()
+    needs: tuple[Need, ...] = ()
+    withheld: tuple[Finding, ...] = ()  # packages that it wanted, and that are declared to be left out of a run
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One attempt at an entry point, with all its evidence."""
+
+    entry: Entry
+    launch: Launch
+    verdict: Verdict
+    reading: Reading
+    runtime: tuple[Load, ...] | None
+    imports: Imports
+
+    def added_to(self, known: Observation) -> Observation:
+        return replace(
+            known,
+            verdict=self.verdict.with_findings(*known.verdict.findings),
+            entry=self.entry,
+            exit_status=self.launch.result.status,
+            runtime=self.runtime,
+            system=self.launch.system,
+            tracers=self.launch.tracers,
+            unseen=self.launch.unseen,
+            output=self.launch.result.output,
+            log=self.launch.log,
+        )
+
+
+class Program(ABC):
+    """An installed project. It plans steps and reads their results, and never starts a process."""
+
+    job: Job
+    full_tracers: tuple[Tracer, ...] = ("hook", "strace")  # those that together leave nothing unseen
+    logs_lookups = False  # its hook reports unset variables, absent files and reads of stdin
+    sweep_command: tuple[str, ...] = ()  # imports the modules named after it, and logs those that fail
+
+    @abstractmethod
+    def entries(self) -> Iterable[Entry | Finding]:
+        """The entry points, likeliest first, with any warnings between them."""
+
+    @abstractmethod
+    def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
+        """Under these tracers, as far as the ecosystem has them."""
+
+    @abstractmethod
+    def loads(self, launch: Launch) -> Plan[tuple[Load, ...] | None]:
+        """The packages that own the files which it used; None when nothing could see them."""
+
+    @abstractmethod
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
+        """The project, with what the install and the runs have added to its files."""
+
+    @abstractmethod
+    def examine(self, launch: Launch, reading: Reading) -> Symptoms: ...
+
+    def locate(self, file: str, line: int) -> Location | None:
+        """Where a file that the hook names lies in the audited folder, if it is the project's."""
+        return None
+
+    def imports(self, launch: Launch) -> Imports:
+        """The modules that the project's own code asked for."""
+        return ()
+
+    def asked_by_project(self, asks: Iterable[Ask | FailedImport]) -> Imports:
+        places = ((ask.module, self.locate(ask.asker, ask.line)) for ask in asks)
+        return tuple(dict.fromkeys((module, place) for module, place in places if place))
+
+    def explain_program(self, need: Need, reading: Reading) -> Lack | Need:
+        """An absent program may be the command of one of the ecosystem's packages."""
+        return need
+
+    def meeting(self, needs: Sequence[Need], launch: Launch) -> "Program | None":
+        """The same program in a room that meets a need which only the room's own economies caused."""
+        return None
+
+    def sweeps(self, site: Import) -> bool:
+        """Whether the sweep can import what this site does."""
+        return False
+
+    def explain_import(
+        self, failure: FailedImport, site: Import, launch: Launch, reading: Reading
+    ) -> Lack | Finding | None:
+        """Why the sweep could not import it, unless that is a shared library."""
+        return None
+
+    def for_report(self, output: str) -> str:
+        return output
+
+
+@dataclass(frozen=True, slots=True)
+class Installation:
+    """How far the install got. With no program, the observation's verdict says why it ends here."""
+
+    reading: Reading
+    observation: Observation
+    program: Program | None = None
+    # Set when the program is the project's build, which is attempted like any other. The install then goes on.
+    after_build: "Callable[[Run], Plan[Installation]] | None" = None
+
+    def stopped(self, verdict: Verdict, step: Logged | None = None) -> "Installation":
+        known = replace(self.observation, verdict=verdict.with_findings(*self.observation.verdict.findings))
+        return Installation(self.reading, replace(known, output=step.result.output, log=step.log) if step else known)
+
+
+class Ecosystem(Protocol):
+    """The running half of an ecosystem: a plain module."""
+
+    def install(self, job: Job) -> Plan[Installation]: ...

@@ -1,0 +1,58 @@
+"""The traced step: one command in the room, under the tracers that were asked for."""
+
+import os
+from dataclasses import replace
+
+from depgap.tracer.ecosystems.plugin import Program
+from depgap.tracer.ecosystems.seam import PROBES_MOUNT, TRACE, Plan
+from depgap.tracer.observation import Entry
+from depgap.tracer.probes import strace, untrusted
+from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.trace.hook_log import read_hook_log
+from depgap.tracer.trace.launch import Launch
+
+_SWEEP_SECONDS = 120
+_UNSEEN = {
+    "hook": "the hook alone cannot see native programs, the files that they open, or children that skip the hook",
+    "strace": "strace alone cannot see failed imports, who asked for a package, or the use of one already loaded",
+}
+
+
+def launch(program: Program, entry: Entry) -> Plan[Launch]:
+    job, purpose = program.job, entry.purpose
+    request = job.request
+    stage = program.stage(("hook",) if purpose == "sweep" else request.tracers)
+    limits = {"run": request.limits, "sweep": replace(request.limits, seconds=_SWEEP_SECONDS)}
+    trace, log = job.supplies.scratch("trace"), job.supplies.log("run" if purpose == "test" else purpose)
+    argv = strace.untraced(entry.argv)
+    if "strace" in stage.tracers:
+        argv = strace.traced(entry.argv, f"{TRACE}/strace", with_lookups=not program.logs_lookups)
+    result = yield Step(
+        argv=argv,
+        network="outbound" if request.network or purpose == "build" else "loopback",
+        limits=limits.get(purpose, request.install_limits),
+        log=log,
+        cwd=job.cwd,
+        mounts=(job.copy_mount, Mount(trace, TRACE, writable=True), PROBES_MOUNT, *stage.mounts),
+        environment={"PORT": "8000", **stage.environment},
+        system_packages=stage.system_packages,
+        toolchain=stage.toolchain,
+        stop_when_listening=purpose == "run",
+    )
+    if stage.noise:
+        result = replace(result, output=stage.noise.sub("", result.output))
+    expected = 0 if purpose == "build" else job.project.settings.exit_status
+
+    refused = "strace" in stage.tracers and not os.path.lexists(trace / "strace")
+    worked = tuple(tracer for tracer in stage.tracers if not (refused and tracer == "strace"))
+    unseen = _UNSEEN[worked[0]] if len(worked) == 1 and worked != program.full_tracers else ""
+    return Launch(
+        result,
+        result.ending == "exited" and result.status != expected,
+        log,
+        trace,
+        worked,
+        strace.read_syscalls(untrusted.lines(trace, "strace"), job.cwd),
+        read_hook_log(untrusted.events(trace, "hook")),
+        f"ptrace is refused here; {unseen or 'nothing was traced'}" if refused else unseen,
+    )

@@ -1,0 +1,47 @@
+"""The sweep: importing what shipped source imports plainly and the run did not reach."""
+
+from dataclasses import replace
+
+from depgap.static.findings import UNDECIDED, Finding
+from depgap.static.project import Reading
+from depgap.tracer.ecosystems import system
+from depgap.tracer.ecosystems.plugin import Program
+from depgap.tracer.ecosystems.seam import Plan
+from depgap.tracer.observation import Entry, Lack, Need, Verdict
+from depgap.tracer.probes import untrusted
+from depgap.tracer.run.launch import launch
+from depgap.tracer.trace.hook_log import HookLog, read_hook_log
+from depgap.tracer.trace.launch import Launch
+
+
+def sweep(program: Program, reading: Reading, run: Launch | None, verdict: Verdict) -> Plan[Verdict]:
+    """The outcome stays that of the run."""
+    hook = run.hook if run else HookLog()
+    reached = {ask.module for ask in hook.asks} | {failure.module for failure in hook.failures}
+    sites = {
+        site.module: site
+        for site in reversed(reading.imports)
+        if site.shipped and site.guard == "none" and site.module not in reached and program.sweeps(site)
+    }
+    if not sites:
+        return verdict
+    program.job.progress(f"importing {len(sites)} module{'s' * (len(sites) > 1)} that the run did not reach")
+    swept = yield from launch(program, Entry((*program.sweep_command, *sites), "", "", purpose="sweep"))
+    yield from program.loads(swept)  # no part of the runtime layer, but what it compiled is worth keeping
+
+    for failure in read_hook_log(untrusted.events(swept.trace, "sweep")).failures:
+        if not (site := sites.get(failure.module)):
+            continue
+        reason = program.explain_import(failure, site, swept, reading)
+        if isinstance(reason, Lack):
+            verdict = replace(verdict, lacks=(*verdict.lacks, replace(reason, in_sweep=True)))
+        elif reason:
+            verdict = verdict.with_findings(reason)
+        else:
+            for name in system.absent_libraries([failure.text], swept.hook.absent_libraries):
+                finding = system.finding_for(Need("library", name, location=site.location))
+                if all(known.package != finding.package for known in verdict.findings):
+                    verdict = verdict.with_findings(finding)
+    if not swept.result.succeeded:
+        verdict = verdict.with_findings(Finding(UNDECIDED, "note", f"the sweep did not finish; its log is {swept.log}"))
+    return verdict
