@@ -22,8 +22,9 @@ _TEST_FILE = re.compile(
     r"(?i:(unit_?)?tests?([_.-].*)?|.*[_-](unit)?(tests?|bench(mark)?|fuzz(er)?)\..*)|.*[a-z]Tests?\..*"
 )
 _LIBRARY_STRING = re.compile(r'"(?:[\w/.-]*/)?(lib[\w.+-]+?\.so)[\d.]*"')
+# FreeType names its headers by macros, beside a plain include of ft2build.h.
 _COMPUTED = (
-    re.compile(r"#[ \t]*include[ \t]+[A-Za-z_]\w*(\(.*\))?[ \t]*$", re.MULTILINE),
+    re.compile(r"#[ \t]*include[ \t]+(?!FT_)[A-Za-z_]\w*(\(.*\))?[ \t]*$", re.MULTILINE),
     re.compile(r'dlopen ?\(\s*[^\s")]'),
 )
 _LARGEST = 30 * MEGABYTE

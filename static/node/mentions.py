@@ -57,7 +57,7 @@ class Search:
     def mentions(self) -> list[Mention]:
         found: dict[tuple[str, bool], Mention] = {}
         searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
-        for search in (*searches, self._prefixes):
+        for search in (*searches, self._settings_of_the_root, self._prefixes):
             for mention in search() if self._idle else ():
                 if mention.package in self._idle:
                     found.setdefault((mention.package, mention.kind == "string"), mention)
@@ -166,6 +166,19 @@ class Search:
                 settings = read_configurations(self._project.tree, manifest, find_tool_files(manifest, files))
                 found = chain(_compiled_with(_by_suffix(files)), self._in_configurations(settings))
                 yield from (mention for mention in found if mention.package not in manifest.names)
+
+    def _settings_of_the_root(self) -> Iterator[Mention]:
+        """A workspace's shared settings name plug-ins that a member declares, and that hoisting lets them find."""
+        root, tree = self._layout.workspace.root, self._project.tree
+        if root is self._layout.manifest:
+            return
+
+        def read() -> list[Configuration]:
+            return read_configurations(tree, root, find_tool_files(root, own_files(self._project, root)))
+
+        for mention in self._in_configurations(tree.remembered(("node settings", root.path), read)):
+            if mention.kind == "plugin" and mention.package not in root.names:
+                yield replace(mention, kind="string")
 
     def _code(self) -> Iterator[Mention]:
         wanted = {name: name.encode() for name in sorted(self._idle)}

@@ -90,6 +90,10 @@ NODE_CASES = {
     "pm2": ("used", {"app/ecosystem.config.js": 'module.exports = {apps: [{script: "slugify"}]};'}),
     "a compose file above": ("used", {"compose.yaml": 'services:\n a:\n  build: ./app\n  command: ["slugify", "a"]'}),
     "a compose file for another folder": ("phantom", {"compose.yaml": "services:\n a:\n  command: slugify a"}),
+    "the workspace's settings": (
+        "unconfirmed",
+        {"package.json": '{"workspaces": ["app"]}', ".prettierrc": '{"plugins": ["slugify"]}'},
+    ),
     "a script above": ("used", {"package.json": '{"scripts": {"a": "cd app && npx slugify"}}'}),
 }
 
@@ -272,6 +276,7 @@ C_CASES = {
     "a header outside": ("all unconfirmed", {**cmake(), "app/main.c": '#include "../../a.h"'}),
     "output outside": ("phantom", cmake("set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ../../bin)")),
     "a computed header": ("all unconfirmed", {**cmake(), "app/main.c": "#include BACKEND\n"}),
+    "a header of FreeType": ("phantom", {**cmake(), "app/main.c": "#include FT_GLYPH_H\n"}),
     "a computed library": ("all unconfirmed", {**cmake(), "app/main.c": "void f(char *a) { dlopen(a, 1); }"}),
 }
 
