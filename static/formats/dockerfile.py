@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 from bisect import bisect_right
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -36,9 +37,9 @@ class BuildStage(NamedTuple):
     """A stage as it stands at its end, with what it inherits from an earlier one."""
 
     image: str  # the outside image that it goes back to
+    environment: dict[str, str]
+    arguments: dict[str, str]
     name: str = ""
-    environment: Mapping[str, str] = {}
-    arguments: Mapping[str, str] = {}
     workdir: str = "/"
     shell: tuple[str, ...] = ("/bin/sh", "-c")
     entrypoint: tuple[str, ...] = ()
@@ -73,32 +74,32 @@ def instructions_in(text: str) -> Iterator[Instruction]:
 def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStage]:
     """A plain build makes the last one. `image_environment` stands for what the outside images set, such as PATH."""
     escape = _escape_of(text)
-    stages = [BuildStage("")]  # holds the arguments that come before the first FROM
+    stages = [BuildStage("", {}, {})]  # holds the arguments that come before the first FROM
     by_name: dict[str, BuildStage] = {}
     has_own_cmd = False
     for instruction in instructions_in(text):
         stage, words = stages[-1], quoted_words(instruction.text, escape)
-        variables = {**stage.arguments, **stage.environment}
+        variables = ChainMap(stage.environment, stage.arguments)
         match instruction.keyword:
             case "FROM" if words:
                 by_name[stage.name] = stage
                 image = expand(words[0], stages[0].arguments, escape)
-                stage = by_name.get(image.lower()) or BuildStage(image, environment=image_environment)
-                stages.append(stage := stage._replace(name=words[2].lower() if len(words) > 2 else ""))
+                base = by_name.get(image.lower()) or BuildStage(image, dict(image_environment), {})
+                name = words[2].lower() if len(words) > 2 else ""
+                stage = base._replace(environment=dict(base.environment), arguments=dict(base.arguments), name=name)
+                stages.append(stage)
                 has_own_cmd = False
             case "ARG":
-                arguments = dict(stage.arguments)
                 for name, has_default, default in (word.partition("=") for word in words):
                     if has_default:
-                        arguments[name] = expand(default, variables, escape)
+                        stage.arguments[name] = expand(default, variables, escape)
                     elif name in stages[0].arguments:
-                        arguments[name] = stages[0].arguments[name]
-                stage = stage._replace(arguments=arguments)
+                        stage.arguments[name] = stages[0].arguments[name]
             case "ENV" if words:
                 # The older form, `ENV NAME some value`, sets one variable.
                 pairs = words if "=" in words[0] else [f"{words[0]}={instruction.text[len(words[0]) :].strip()}"]
                 values = (expand(pair, variables, escape).partition("=") for pair in pairs)
-                stage = stage._replace(environment={**stage.environment, **{name: value for name, _, value in values}})
+                stage.environment.update({name: value for name, _, value in values})
             case "WORKDIR":
                 folder = posixpath.join(stage.workdir, expand(instruction.text, variables, escape))
                 stage = stage._replace(workdir=posixpath.normpath(folder))
@@ -121,5 +122,5 @@ def _escape_of(text: str) -> str:
 def _heredoc(lines: Iterator[tuple[int, str]], terminator: str, margin: str) -> Iterator[tuple[int, str]]:
     for number, line in lines:
         yield number, "\n" + line.lstrip(margin)
-        if line.lstrip(margin) == terminator:
+        if line.lstrip(margin).rstrip() == terminator:
             return
