@@ -1,6 +1,7 @@
 """Manifests and languages that depgap cannot read, and how much of a tree they are."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -121,10 +122,10 @@ def _shipped(files: Sequence[str]) -> list[str]:
 
 def _is_back_end(build: str, projects: Sequence[Project]) -> bool:
     """Whether a project's own manifest hands over to it, as a Python extension's does to Meson."""
-    tool = paths.name_of(build).partition(".")[0]
+    pattern = rf"backend\W+{re.escape(paths.name_of(build).partition('.')[0])}"
     hosts = (project for project in projects if paths.is_within(build, project.path))
-    return tool not in ("", "build", "configure") and any(
-        tool in text_or_nothing(host.tree.root, manifest) for host in hosts for manifest in host.manifests
+    return any(
+        re.search(pattern, text_or_nothing(host.tree.root, manifest)) for host in hosts for manifest in host.manifests
     )
 
 

@@ -294,3 +294,9 @@ def test_fix_does_not_pass_code_that_it_cannot_fix(tmp_path):
     write_project(tmp_path, under("docs", RIGHT["node"]) | {"main.c": PROGRAMS["cpp"][1]})
     done = depgap("fix", tmp_path)
     assert (done.returncode, "main.c:1: not fixed: Missing package" in done.stderr) == (1, True)
+
+
+def test_meson_among_a_c_projects_tools_is_no_back_end(tmp_path):
+    files = {"requirements.txt": "meson\n", "meson.build": "", "lib/db.c": PROGRAMS["cpp"][1] * 9}
+    write_project(tmp_path, files | {"depgap.toml": 'ignore = ["meson"]\n'})
+    assert verdict(tmp_path) == (3, [])
