@@ -7,7 +7,7 @@ from depgap.static.project import Project, Tree
 
 
 def excluded_files(project: Project) -> list[str]:
-    if not project.settings.exclude:
+    if project.script or not project.settings.exclude:
         return []
     return [
         file

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
@@ -164,8 +164,9 @@ def _likeness(coordinates: str, name: str) -> int:
     return 2 * (in_group + is_named) + 2 * matched * bool(in_group)
 
 
-def _words(text: str) -> set[str]:
-    return {word for word in re.split(r"[-._]", text) if not re.fullmatch(r"\d*|jdk\d.*", word)} - _FILLER
+@lru_cache(maxsize=4096)
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word for word in re.split(r"[-._]", text) if not re.fullmatch(r"\d*|jdk\d.*", word)) - _FILLER
 
 
 def _holds(modules: Sequence[str], name: str) -> bool:

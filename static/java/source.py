@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from depgap.static.errors import InputError
@@ -75,6 +76,7 @@ def without_comments(text: str) -> str:
     return _NOT_CODE.sub(lambda found: "\n" * found[0].count("\n") if found[0][0] == "/" else found[0], text)
 
 
+@lru_cache(maxsize=4096)  # asked once for each artifact that might have the class
 def package_of(name: str) -> str:
     """What comes before the first capitalised part."""
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]

@@ -20,6 +20,7 @@ from depgap.static.python.resolve import Resolver
 from depgap.static.python.shipped import Shipped
 from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
 from depgap.static.shipping import aside_kinds
+from depgap.static.unlisted import excluded_files, linked_files
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
 _QUOTED_PATH = re.compile(r"""["'](?:\.\./|\./)*(\w+)[./"':]""")
@@ -58,7 +59,9 @@ class OtherCode:
 
     def find(self) -> Iterator[Code]:
         """The code that surely runs with the project comes first."""
-        certain = self._gather(Code(files=[*self._excluded(), *self._linked()]), self._own)
+        certain = self._gather(
+            Code(files=[*excluded_files(self._project), *linked_files(self._tree, self._project.path)]), self._own
+        )
         yield certain
         if self._project.script or not self._by_owner:
             return
@@ -138,21 +141,6 @@ class OtherCode:
         return self._extends_import_path or any(
             os.path.isfile(f"{stem}.py") or next(stem.glob("*.py"), None) for stem in around
         )
-
-    def _excluded(self) -> list[str]:
-        if self._project.script or not self._project.settings.exclude:
-            return []
-        listed = set(self._project.files)
-        files = paths.beneath(self._tree.files, self._project.path)
-        return [path for path in files if path not in listed and self._owner(path) == self._project.path]
-
-    def _linked(self) -> Iterator[str]:
-        links = [link for link in self._tree.folder_links if self._owner(link) == self._project.path]
-        for link in links:
-            target = os.path.relpath(os.path.realpath(self._tree.root / link), self._tree.root)
-            if not paths.is_within(link, target):  # a link to a folder above it would make the whole tree its own
-                yield from paths.beneath(self._tree.files, target)
-                links += [inner for inner in paths.beneath(self._tree.folder_links, target) if inner not in links]
 
     def _named_by_strings(self, sources: Mapping[str, SourceFile]) -> Iterator[str]:
         """Modules and folders that a string names, as in INSTALLED_APPS, and the packages that load their members."""
