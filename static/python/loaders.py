@@ -1,4 +1,7 @@
-"""What libraries load without the project importing it. Data only, with a reason in each row."""
+"""What libraries load without the project importing it. Data only, with a reason in each row.
+
+A pattern that is tried on every file starts with a literal, which the engine finds many times faster than `\\b`.
+"""
 
 from typing import NamedTuple
 
@@ -35,10 +38,10 @@ UNPICKLERS = (
     Unpickler("skops", _LOAD, "its archive names the module of each class"),
     Unpickler("torch", r"\btorch\.load\((?![^\n]*weights_only\s*=\s*True)", "a checkpoint is a pickle"),
     Unpickler("torch", r"\bhub\.load\(", "it runs a repository's hubconf.py"),
-    Unpickler("", r"\bread_pickle\(", "pandas reads a pickle"),
-    Unpickler("", r"\ballow_pickle\s*=\s*True", "numpy reads object arrays as pickles"),
-    Unpickler("", r"\btrust_remote_code\s*=\s*True", "a model's repository brings code with imports of its own"),
-    Unpickler("", r"\bload_from_checkpoint\(", "Lightning reads a checkpoint with torch.load"),
+    Unpickler("", r"read_pickle\(", "pandas reads a pickle"),
+    Unpickler("", r"allow_pickle\s*=\s*True", "numpy reads object arrays as pickles"),
+    Unpickler("", r"trust_remote_code\s*=\s*True", "a model's repository brings code with imports of its own"),
+    Unpickler("", r"load_from_checkpoint\(", "Lightning reads a checkpoint with torch.load"),
     Unpickler("yaml", r"\bunsafe_load(?:_all)?\(|\bUnsafeLoader\b", "python/object tags import modules"),
     Unpickler("mlflow", r"\bload_model\(", "it imports the library that the model was saved from"),
     Unpickler("bentoml", r"\b(?:load_model|to_runner)\(", "it imports the library that the model was saved from"),
@@ -59,10 +62,10 @@ NEVER_PICKLED = (
 
 # Calls that load whatever is installed under an entry-point group.
 ENTRY_POINT_CALLS = (
-    (r"\b(?:iter_)?entry_points\(", "importlib.metadata and pkg_resources"),
-    (r"\bload_setuptools_entrypoints\(", "pluggy"),
-    (r"\bstevedore\b", "its managers each take a group"),
-    (r"\biter_modules\(\)", "pkgutil then lists every installed module"),
+    (r"entry_points\(", "importlib.metadata and pkg_resources"),
+    (r"load_setuptools_entrypoints\(", "pluggy"),
+    (r"stevedore\b", "its managers each take a group"),
+    (r"iter_modules\(\)", "pkgutil then lists every installed module"),
 )
 
 # A name with one of these words, beside the name of a package in use, is taken for that package's plug-in.
@@ -91,6 +94,7 @@ PLUGINS = (
         r"langchain-(?:azure-ai|cohere|deepseek|fireworks|google-vertexai|huggingface|ibm|mistralai|together|xai)",
         "init_chat_model imports the provider that a model's name selects",
     ),
+    Plugin("pyinstaller", r"pefile|macholib", "it requires them on Windows and macOS"),
     Plugin("apprise", r"paho-mqtt|gntp|pgpy|cryptography|slixmpp", "the scheme of a notification URL selects it"),
     Plugin("yt-dlp", r"yt-dlp-.+|.*ytdlp.*|curl-cffi", "it scans yt_dlp_plugins and tries its optional imports"),
     Plugin("hydra-core", r"hydra-.+", "it scans the hydra_plugins namespace"),
@@ -118,16 +122,16 @@ PLUGINS = (
 
 FEATURES = (
     Feature(
-        r"\.websocket(?:_route)?\(|\bWebSocketRoute\(|\badd_(?:api_)?websocket_route\(|WebsocketConsumer\b",
+        r"\.websocket\(|websocket_route\(|WebSocketRoute\(|WebsocketConsumer\b",
         ("uvicorn",),
         ("websockets", "wsproto"),
         "uvicorn refuses a WebSocket request without one of them",
     ),
-    Feature(r"\brunserver_plus\b", ("django-extensions",), ("werkzeug",), "the command refuses to start without it"),
-    Feature(r"\bgraph_models\b", ("django-extensions",), ("pydot", "pydotplus", "pygraphviz"), "it draws with them"),
-    Feature(r"\bshell_plus\b", ("django-extensions",), ("ipython", "bpython", "ptpython"), "it starts the best shell"),
-    Feature(r"\b\w+_pb2\b", (), ("protobuf",), "generated modules import it, and are often not in the repository"),
-    Feature(r"\b\w+_pb2_grpc\b", (), ("grpcio",), "generated modules import it, and are often not in the repository"),
+    Feature(r"runserver_plus\b", ("django-extensions",), ("werkzeug",), "the command refuses to start without it"),
+    Feature(r"graph_models\b", ("django-extensions",), ("pydot", "pydotplus", "pygraphviz"), "it draws with them"),
+    Feature(r"shell_plus\b", ("django-extensions",), ("ipython", "bpython", "ptpython"), "it starts the best shell"),
+    Feature(r"_pb2\b", (), ("protobuf",), "generated modules import it, and are often not in the repository"),
+    Feature(r"_pb2_grpc\b", (), ("grpcio",), "generated modules import it, and are often not in the repository"),
 )
 
 # Text that shows that a file starts commands.

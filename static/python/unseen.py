@@ -75,10 +75,10 @@ def _is_called_on(row: loaders.Unpickler, call: str, before: str, source: Source
 
 
 def _entry_point_calls(sources: Mapping[str, SourceFile]) -> Iterator[tuple[Location, str]]:
-    pattern = re.compile("|".join(call for call, _ in loaders.ENTRY_POINT_CALLS))
     for path, source in sources.items():
-        if found := pattern.search(source.text):
-            yield Location(path, source.text.count("\n", 0, found.start()) + 1), source.text
+        for call, _ in loaders.ENTRY_POINT_CALLS:
+            if found := re.search(call, source.text):
+                yield Location(path, source.text.count("\n", 0, found.start()) + 1), source.text
 
 
 def _may_answer(package: Package, text: str) -> bool:
