@@ -3,7 +3,9 @@
 import json
 import re
 import subprocess
+import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 from cases import audit, depgap, write_project
@@ -184,6 +186,13 @@ def test_nothing_is_written_when_the_source_changes_during_the_check(path, event
     assert (raised.value.exit_code, (root / "requirements.txt").read_text()) == (3, "cycler\n")
 
 
+def test_progress_that_goes_to_a_file_in_the_project_is_no_change(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "", "main.py": "print(1)\n"})
+    with open(root / "progress.txt", "w") as progress:
+        command = [Path(sys.executable).with_name("depgap"), "fix", "--write", root]
+        assert subprocess.run(command, stderr=progress, check=False, timeout=600).returncode == 0
+
+
 def test_a_python_2_module_is_not_offered_as_a_package(tmp_path):
     root = write_project(tmp_path, {"requirements.txt": "", "main.py": "import ConfigParser\nimport StringIO\n"})
     hints = [finding["hint"] for finding in audit("check", root)["findings"]]
@@ -249,15 +258,18 @@ def test_a_node_lock_keeps_its_versions_and_a_second_lock_is_named(manager, tmp_
 
 
 def test_a_version_that_has_to_move_is_listed_and_the_others_stay(tmp_path):
-    root = write_project(tmp_path, {"requirements.txt": "iniconfig==2.0.0\ncycler==0.11.0\n", "main.py": ""})
-    (root / "main.py").write_text("import cycler, iniconfig\n")
+    files = {"requirements.txt": "iniconfig==2.0.0\ncycler==0.11.0\n", "main.py": "import cycler, iniconfig\n"}
+    root = write_project(tmp_path, files)
     assert fix(root, "--lock")[0] == 0
-    write_project(root, {"requirements.txt": "iniconfig\ncycler==0.12.1\n", "job.py": "import mdurl\n"})
+    # The lock also holds a development package, at an old version.
+    write_project(root, {"requirements.txt": "cycler==0.12.1\n", "requirements-dev.txt": "iniconfig\n"})
+    (root / "main.py").write_text("import cycler, mdurl\n")
 
     _, report = fix(root)
 
     assert report["changes"] == ["add mdurl"]
     assert report["moved"] == [{"lock": "pylock.toml", "name": "cycler", "old": ["0.11.0"], "new": ["0.12.1"]}]
+    assert "iniconfig-2.0.0" in (root / "pylock.toml").read_text()
 
 
 JACKSON = "<groupId>com.fasterxml.jackson.core</groupId><artifactId>jackson-core</artifactId>"

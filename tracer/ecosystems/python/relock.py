@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from depgap.static import paths
 from depgap.static.python.declared import Declared
 from depgap.static.python.manifests.combine import declared as declared_by
-from depgap.static.text import text_or_nothing
+from depgap.static.records import Claim
+from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.python import interpreter, pipenv_lock
 from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
@@ -28,6 +29,7 @@ _LOCK_COMMANDS = {
 _LOCK_NAMES = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
 _HEADER_COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
 _HEADER_LENGTH = 1500
+_GROUP_MARKER = re.compile(r"^marker *=.* in (dependency_groups|extras)\b", re.MULTILINE)
 
 
 def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
@@ -47,7 +49,7 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     version = (
         (yield from version_with_wheels(job, from_index, versions)) if from_index and versions[1:] else versions[0]
     )
-    lists = write_lists(job, claims, declared.constraints)
+    lists = write_lists(job, [*claims, *_also_in_pylock(job, declared)], declared.constraints)
     for path, argv in commands.items():
         job.progress(f"writing {path}")
         venv, old = new_venv(job, version), untrusted.content(job.copy, path)
@@ -55,6 +57,16 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
         if old and declared.tool == "pipenv" and path == declared.lock_file:
             yield from _restore_pipenv_versions(job, venv, declared, path, old)
     return tuple(commands)
+
+
+def _also_in_pylock(job: Job, declared: Declared) -> list[Claim]:
+    """The development and optional packages that a pylock.toml already has, which a refresh must not drop."""
+    if declared.tool != "pylock" or not declared.lock_file:
+        return []
+    if _GROUP_MARKER.search(text_or_nothing(job.project.tree.root, declared.lock_file, LOCK_LIMIT)):
+        raise CannotLock(f"{declared.lock_file} has groups or extras, which only the tool that wrote it can keep")
+    locked = {package.name for package in declared.packages}
+    return [claim for claim in declared.claims if claim.scope in ("dev", "extra") and claim.name in locked]
 
 
 def _write(job: Job, venv: Venv, path: str, argv: Sequence[str], mount: Mount) -> Plan[None]:
