@@ -193,6 +193,12 @@ def test_progress_that_goes_to_a_file_in_the_project_is_no_change(tmp_path):
         assert subprocess.run(command, stderr=progress, check=False, timeout=600).returncode == 0
 
 
+def test_what_only_test_data_imports_is_not_added(tmp_path):
+    files = {"requirements.txt": "", "requirements-dev.txt": "", "main.py": "print(1)\n"}
+    _, report = fix(write_project(tmp_path, {**files, "tests/_data/sample.py": "import cycler\n"}))
+    assert (report["changes"], [left["name"] for left in report["left"]]) == ([], ["cycler"])
+
+
 def test_a_python_2_module_is_not_offered_as_a_package(tmp_path):
     root = write_project(tmp_path, {"requirements.txt": "", "main.py": "import ConfigParser\nimport StringIO\n"})
     hints = [finding["hint"] for finding in audit("check", root)["findings"]]

@@ -1,5 +1,6 @@
 """Which change answers a finding, and which names may be installed without being asked for."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from depgap.tracer.join.undeclarable import why_not_to_declare
 from depgap.tracer.observation import Lack
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 
+_SAMPLE_FOLDER = re.compile(r"(^|/)_*((test[-_]?)?data|fixtures?)(_\w*)?/")
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 
 
@@ -69,6 +71,8 @@ def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
                 yield name, Left(name, reading.undeclarable[name])
             elif any(site.shipped and site.guard != "typing" for site in sites):
                 yield name, Left(name, "only some paths or platforms need it, so its scope is yours to choose")
+            elif sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
+                yield name, Left(name, "only sample files import it, which tests read and do not run")
             else:
                 remedy = _for_package(name, reading, None)
                 yield name, Add(name, "dev") if isinstance(remedy, Add) else remedy
