@@ -70,7 +70,7 @@ class Descriptor:
     # The URLs of the registries that the caller has configured for it, and the secrets that go with them.
     callers_registries: Callable[[], tuple[Sequence[str], Collection[str]]] = lambda: ((), ())
     sample_purl: str | None = None  # any package URL of its public registry, which tells that registry's hosts
-    editor: str | None = None  # the module that edits its manifests, which `fix` and `--repair` need
+    editor: str | None = None  # the module with its `EDITOR`, which `fix` and `--repair` need
     empty_manifest: tuple[str, bytes] | None = None  # the name and content with which `fix` starts a new one
     options: frozenset[Option] = frozenset()
 

@@ -13,8 +13,13 @@ _INSTALLED_COPIES = ("bower_components", "jspm_packages", ".yarn", ".next", ".nu
 _PROJECT_KEYS = ('"name"', 'ependencies"', '"scripts"', '"workspaces"')
 # What another language's application serves to browsers.
 _BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
+_MOST_PAGES = 50
 _NEED_A_BUILD = (".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
-_LOADS_A_PACKAGE = r"""(?m)^(?:const|let|var) [^=\n]+= *require\(['"][@\w]|\b(?:app|server)\.listen\("""
+# A server, or an import of a package, which no browser can follow without an import map.
+_NEEDS_NODE = (
+    r"""(?m)^(?:const|let|var) [^=\n]+= *require\(['"][@\w]|\b(?:app|server)\.listen\("""
+    r"""|^(?:import\b[^'"\n]*|\} from )['"][@\w][^:'"\n]*['"]"""
+)
 
 RUNTIME = Toolchain("nodejs", "22")
 
@@ -46,7 +51,8 @@ def folder_of(manifest: str) -> str | None:
 
 def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
     """Not what a browser loads as it is, and not the configuration of a tool."""
-    pages = {paths.parent(file) for file in paths.beneath(tree.files, folder) if file.endswith((".html", ".php"))}
+    pages = [file for file in paths.beneath(tree.files, folder) if file.endswith((".html", ".php"))]
+    has_import_map = any("importmap" in text_or_nothing(tree.root, page) for page in pages[:_MOST_PAGES])
 
     def is_for_browsers(file: str) -> bool:
         if not _BROWSER_FOLDERS.isdisjoint(file.split("/")) or file.endswith(".min.js"):
@@ -54,7 +60,7 @@ def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
         if file.endswith(_NEED_A_BUILD) or not (pages or "js" in file.split("/")):
             return False
         # A library that is copied in beside a page asks for its peers only inside a wrapper.
-        return not re.search(_LOADS_A_PACKAGE, text_or_nothing(tree.root, file))
+        return has_import_map or not re.search(_NEEDS_NODE, text_or_nothing(tree.root, file))
 
     return [file for file in files if not re.search(r"\.(config|conf|d)\.\w+$", file) and not is_for_browsers(file)]
 

@@ -78,7 +78,7 @@ def test_no_shared_module_names_an_ecosystem():
 def test_a_descriptor_names_modules_that_do_what_it_says(ecosystem):
     descriptor = descriptor_of(ecosystem)
     assert len(descriptor.callers_registries()) == 2
-    assert callable(import_module(descriptor.editor).edit)
+    assert callable(import_module(descriptor.editor).EDITOR.edit)
     assert hasattr(import_module(descriptor.runner), "relock") == ("lock" in descriptor.options)
 
 

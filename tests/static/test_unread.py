@@ -111,6 +111,7 @@ def test_shared_code_is_held_to_the_manifest_of_its_importer(tmp_path, files):
     [
         (RIGHT["python"], {"shop/static/app.js": "import { html } from 'lit';\n"}),
         (RIGHT["python"], {"ui/index.html": "", "ui/main.js": "(function () {\n  require('jquery');\n})();\n"}),
+        (RIGHT["python"], {"ui/index.html": '<script type="importmap">', "ui/main.js": "import 'lit';\n"}),
         (RIGHT["node"], {"resize_icons.py": "import PIL\n"}),
         (RIGHT["node"], {"scripts/main.py": "import PIL\n"}),
         (RIGHT["java"], {"ci/deploy.js": "require('koa');\n"}),
@@ -300,3 +301,8 @@ def test_meson_among_a_c_projects_tools_is_no_back_end(tmp_path):
     files = {"requirements.txt": "meson\n", "meson.build": "", "lib/db.c": PROGRAMS["cpp"][1] * 9}
     write_project(tmp_path, files | {"depgap.toml": 'ignore = ["meson"]\n'})
     assert verdict(tmp_path) == (3, [])
+
+
+def test_a_front_end_that_needs_a_build_is_judged_despite_its_page(tmp_path):
+    site = {"site/public/index.html": "", "site/src/index.js": 'import { h } from "preact";\n'}
+    assert verdict(write_project(tmp_path, under("api", RIGHT["python"]) | site)) == (1, ["preact"])

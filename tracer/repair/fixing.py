@@ -174,7 +174,9 @@ class _Draft:
             # The other changes were only tried together with that removal, so they go with it.
             return Fix(before, before, suggestions=(*evidence, *self.suggestions), left=left)
         moved = [
-            one for path, new in trial.locks.items() for one in moved_versions(path, self.bench.original(path), new)
+            one
+            for path, new in trial.locks.items()
+            for one in moved_versions(self.bench.project, path, self.bench.original(path), new)
         ]
         has_new_claims = any(not isinstance(change, AddSystem) for change in self.changes)
         stale = stale_locks(self.bench.project, trial.locks) if has_new_claims else ()

@@ -23,9 +23,6 @@ _MOST_LOG_LINES = 200_000
 
 def install(job: Job) -> Plan[Installation]:
     request = job.request
-    if request.as_of or request.lowest:
-        cause = f"{'--as-of' if request.as_of else '--lowest'} is not supported for C and C++: Debian has one version"
-        return Installation(job.reading, Observation(undecided("incomplete", cause)))
     switched_on = (*request.extras, *request.groups, *([TESTS] if request.for_tests else []))
     learned: list[Want] = []
     while True:

@@ -62,8 +62,6 @@ def install(job: Job) -> Plan[Installation]:
 
 def _cannot_try(job: Job) -> Verdict | None:
     request = job.request
-    if request.as_of or request.for_tests:
-        return undecided("incomplete", f"{'--as-of' if request.as_of else '--test'} is not supported for Java")
     # Without a range, the lowest version is the one that the manifest names.
     if request.lowest and (ranged := next((claim for claim in job.reading.claims if not claim.exact), None)):
         return undecided("incomplete", f"--lowest is not supported for Java's ranges, and {ranged.name} has one")

@@ -2,16 +2,16 @@
 
 import os
 import re
-from importlib import import_module
 
 from depgap.static import paths
 from depgap.static.errors import InputError
-from depgap.static.model.registry import descriptor_of, descriptors
+from depgap.static.model.registry import descriptors
 from depgap.static.project import Reading, Tree
 from depgap.static.shipping import aside_kinds
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change
 from depgap.tracer.repair.edits import system
 from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.editor import editor_of
 
 
 def edit(reading: Reading, change: Change) -> dict[str, bytes]:
@@ -21,10 +21,8 @@ def edit(reading: Reading, change: Change) -> dict[str, bytes]:
     try:
         if isinstance(change, AddSystem):
             system.add_system(reading.project, documents, change.name)
-        elif editor := descriptor_of(reading.project.ecosystem).editor:
-            import_module(editor).edit(reading, documents, change)
         else:
-            raise CannotEdit(f"depgap does not edit {reading.project.manifests[0]}")
+            editor_of(reading.project).edit(reading, documents, change)
     except InputError as error:
         raise CannotEdit(error.message) from error
     return documents.changed()

@@ -1,17 +1,20 @@
 """Adds and removes the dependencies of a pom.xml."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from html import escape
 
 from depgap.static.formats.xml_file import Element, parse_xml
 from depgap.static.java.family import Family
 from depgap.static.java.poms import Poms
 from depgap.static.java.table import suggested_version
-from depgap.static.project import Reading
-from depgap.static.records import Claim
+from depgap.static.java.versions import fitting_version
+from depgap.static.project import Project, Reading
+from depgap.static.records import Claim, Package
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits import xml_editor
 from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.editor import Editor
 from depgap.tracer.repair.edits.layouts import place
 
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
@@ -145,3 +148,24 @@ class _PomEditor:
 
 def _name(node: Element) -> str:
     return f"{node.value('groupId')}:{node.value('artifactId')}"
+
+
+def _is_managed_from_outside(project: Project) -> bool:
+    if not project.manifests[0].endswith("pom.xml"):
+        return False
+    poms = Poms.of(project.tree)
+    lineage = poms.lineage(poms.load(project.manifests[0]))
+    scopes = (scope for pom in lineage for scope in pom.xml.all("dependencyManagement/dependencies/dependency/scope"))
+    return bool(lineage[-1].xml.all("parent")) or any(scope.text == "import" for scope in scopes)
+
+
+def _for_trial(change: Add, reading: Reading, packages: Mapping[str, Package]) -> Add:
+    return replace(change, version=fitting_version(change.name, reading.claims, packages))
+
+
+EDITOR = Editor(
+    edit,
+    for_trial=_for_trial,
+    is_managed_from_outside=_is_managed_from_outside,
+    lock_names=r"lockfile\.json|dependencies-lock\.json",
+)

@@ -11,6 +11,7 @@ from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits import system
 from depgap.tracer.repair.edits.cmake import adding, removing
 from depgap.tracer.repair.edits.document import Document, Documents
+from depgap.tracer.repair.edits.editor import Editor
 
 
 def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
@@ -68,3 +69,6 @@ def _require_cmake_alone(stated: Declared) -> None:
         raise CannotEdit(f"the libraries come from {MANAGERS[stated.manager]}, whose files depgap does not edit")
     if stated.tool != "cmake":
         raise CannotEdit("depgap does not edit a Makefile")
+
+
+EDITOR = Editor(edit, lock_names=r"package-lock\.cmake")

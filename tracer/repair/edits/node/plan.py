@@ -1,16 +1,22 @@
 """Decides which entries of a package.json a change touches."""
 
+import re
 from collections.abc import Sequence
 
+from depgap.static import paths
+from depgap.static.node.layout import layout_of
+from depgap.static.node.locks import LOCK_FILES, parse_lock
 from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
 from depgap.static.node.workspace import Workspace, manager_of, workspace_of
-from depgap.static.project import Reading, Tree
+from depgap.static.project import Project, Reading, Tree
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.editor import Editor
 from depgap.tracer.repair.edits.json_editor import JsonEditor
 from depgap.tracer.repair.edits.layouts import place
 from depgap.tracer.repair.edits.node.overrides import override
 from depgap.tracer.repair.edits.node.ranges import range_like, with_ceiling
+from depgap.tracer.repair.edits.node.versions import for_good, for_trial
 
 _RUNTIME, _DEV = "dependencies", "devDependencies"
 
@@ -63,3 +69,19 @@ def _position(others: Sequence[str], key: str) -> int:
         return others.index(_RUNTIME) + 1 if _RUNTIME in others else len(others)
     # npm sorts by locale, where `_` comes before `-` and both before letters and digits.
     return place(others, key, lambda name: name.lower().translate(str.maketrans("_-.@/", "\1\2\3\4\5")))
+
+
+def _workspace_locks(project: Project) -> list[str]:
+    folder = layout_of(project).workspace.root.folder
+    return [path for name in _LOCKS if paths.holds(project.tree.files, path := paths.join(folder, name))]
+
+
+_LOCKS = (*LOCK_FILES, "bun.lock", "bun.lockb", "deno.lock")
+EDITOR = Editor(
+    edit,
+    for_trial=for_trial,
+    for_good=for_good,
+    lock_names="|".join(map(re.escape, _LOCKS)),
+    other_locks=_workspace_locks,
+    locked_versions=lambda path, text: parse_lock(path, text).copies if paths.name_of(path) in LOCK_FILES else (),
+)

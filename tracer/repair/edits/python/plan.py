@@ -5,11 +5,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from depgap.static.project import Reading
+from depgap.static.python.manifests.combine import declared
 from depgap.static.python.manifests.requirement import normalise
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
+from depgap.tracer.repair.edits.editor import Editor
 from depgap.tracer.repair.edits.python.bounds import needs_ceiling
 from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEntry
+from depgap.tracer.repair.edits.python.locks import LOCK_NAMES, locked_versions
 from depgap.tracer.repair.edits.python.survey import Survey
 
 
@@ -145,3 +148,11 @@ class _PackageEditor:
 def _require_editable(listing: Listing) -> None:
     if listing.refusal:
         raise CannotEdit(listing.refusal)
+
+
+EDITOR = Editor(
+    edit,
+    lock_names=LOCK_NAMES,
+    other_locks=lambda project: declared(project).resolved_files,
+    locked_versions=locked_versions,
+)

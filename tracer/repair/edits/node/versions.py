@@ -1,0 +1,43 @@
+"""The range at which an npm package is added: that of the installed version, or else of its family."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from depgap.static.node.manifest import is_from_registry
+from depgap.static.project import Reading
+from depgap.static.records import Package
+from depgap.tracer.repair.changes import Add
+from depgap.tracer.repair.edits.node.families import SAME_MAJOR, SAME_VERSION, relative_of
+from depgap.tracer.repair.edits.node.ranges import range_like
+
+
+def for_trial(change: Add, reading: Reading, packages: Mapping[str, Package]) -> Add:
+    """npm would take the newest release, and nest the one that the project has been using."""
+    name, ranges = change.name, _ranges(reading)
+    versions = {name: package.version for name, package in packages.items() if package.version}
+    twin = relative_of(name, SAME_VERSION, ranges)
+    if version := versions.get(twin or name):
+        return replace(change, version=version, spec=version)
+    if twin:
+        return replace(change, spec=ranges[twin])
+    if (relative := relative_of(name, SAME_MAJOR, ranges)) and relative in versions:
+        return replace(change, spec=f"^{versions[relative].partition('.')[0]}.0.0")
+    return change
+
+
+def for_good(change: Add, reading: Reading) -> Add:
+    version = change.version
+    if change.spec is None or version is None:
+        return change
+    ranges = _ranges(reading)
+    ranges.pop(change.name, None)
+    relative = relative_of(change.name, SAME_VERSION, ranges)
+    spec = ranges[relative] if relative else range_like(ranges.values(), version)
+    # An open range would leave the family, or the major version that the code was written for.
+    is_open = not relative and spec.lstrip("^~") != version
+    return replace(change, spec=f"^{version}" if is_open else spec)
+
+
+def _ranges(reading: Reading) -> dict[str, str]:
+    claims = (claim for claim in reading.claims if claim.group != "peerDependencies" and not claim.source)
+    return {claim.name: claim.spec for claim in claims if is_from_registry(claim.spec) and ":" not in claim.spec}
