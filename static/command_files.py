@@ -45,11 +45,17 @@ def files_above(project: Project) -> Iterator[str]:
                 yield path
 
 
-def files_above_the_tree(root: Path) -> Iterator[str]:
-    """For a project that is audited by its own path. They are relative to it, and within its repository."""
-    for level, folder in enumerate(root.parents[:_LEVELS_ABOVE_THE_TREE], 1):
-        if os.path.lexists((root, *root.parents)[level - 1] / ".git"):
+def folders_above_the_tree(root: Path) -> Iterator[Path]:
+    """For a project that is audited by its own path: the nearest folders above it, within its repository."""
+    for folder in (root, *root.parents)[:_LEVELS_ABOVE_THE_TREE]:
+        if folder == folder.parent or os.path.lexists(folder / ".git"):
             return
+        yield folder.parent
+
+
+def files_above_the_tree(root: Path) -> Iterator[str]:
+    """Their paths are relative to `root`."""
+    for level, folder in enumerate(folders_above_the_tree(root), 1):
         try:
             names = sorted(entry.name for entry in os.scandir(folder) if entry.is_file(follow_symlinks=False))
         except OSError:

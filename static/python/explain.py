@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from depgap.static import paths
-from depgap.static.command_files import files_above_the_tree
+from depgap.static.command_files import files_above_the_tree, names_folder
 from depgap.static.project import Project
 from depgap.static.python.catalog import Catalog
 from depgap.static.python.declared import Declared
@@ -119,7 +119,7 @@ class Explainer:
         root = self.project.tree.root
         wanted = Wanted(names, self.catalog, {})
         for path in files_above_the_tree(root) if names else ():
-            if root.name in (text := text_or_nothing(root, path, search.LARGEST_SEARCHED)):
+            if names_folder(text := text_or_nothing(root, path, search.LARGEST_SEARCHED), root.name):
                 search.search_starter(wanted, path, text)
         for name, mention in wanted.found.items():
             self.doubts.setdefault(name, f"named at {mention.location}, outside the audited folder")

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.command_files import folders_above_the_tree
 from depgap.static.errors import InputError
 from depgap.static.project import Project
 from depgap.static.python.declared import Declared
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
-from depgap.static.python.mentions.above import folders_above_the_tree
 from depgap.static.python.names import table
 from depgap.static.python.resolve import Resolver
 from depgap.static.python.shipped import Shipped
