@@ -8,7 +8,7 @@ from depgap.static.python.manifests.manifest import PythonManifest
 
 
 def read_layout(toml: TomlFile, manifest: PythonManifest) -> None:
-    folder = paths.parent(toml.path)
+    folder = manifest.folder
 
     def listed(*keys: str) -> list[str]:
         """Another tool's settings are not ours to refuse, so anything but strings is passed over."""
@@ -48,14 +48,13 @@ def read_layout(toml: TomlFile, manifest: PythonManifest) -> None:
 
 def add_setuptools_layout(manifest: PythonManifest, folders: Mapping[str, str], modules: Sequence[str]) -> None:
     """`folders` is package-dir, and `modules` the packages and modules that are listed by name."""
-    home = paths.parent(manifest.path)
-    base = paths.join(home, folders.get("", "."))
+    base = paths.join(manifest.folder, folders.get("", "."))
     if "" in folders:
         manifest.import_roots.append(base)
     for package, target in folders.items():
         if package:
             manifest.modules.append(package)
-            manifest.contents.append(paths.join(home, target))
+            manifest.contents.append(paths.join(manifest.folder, target))
     for module in modules:
         path = paths.join(base, module.replace(".", "/"))
         manifest.contents += [path, path + ".py"]
@@ -63,7 +62,7 @@ def add_setuptools_layout(manifest: PythonManifest, folders: Mapping[str, str], 
 
 def add_found_packages(manifest: PythonManifest, where: str, include: Sequence[str], exclude: Sequence[str]) -> None:
     """setuptools' `find`, whose patterns are over dotted names."""
-    base = paths.join(paths.parent(manifest.path), where)
+    base = paths.join(manifest.folder, where)
     manifest.import_roots.append(base)
     manifest.contents += [paths.join(base, pattern.replace(".", "/")) for pattern in include if pattern != "*"]
     manifest.left_out += [paths.join(base, pattern.replace(".", "/")) for pattern in exclude]

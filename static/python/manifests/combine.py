@@ -36,7 +36,7 @@ def declared(project: Project) -> Declared:
     lists = [manifest for manifest in manifests if not manifest.is_metadata]
     resolved = [manifest for manifest in lists if _is_resolved_copy(manifest, lists, metadata_rules, project)]
     stated = [manifest for manifest in lists if manifest not in resolved]
-    for_runtime = [] if metadata_rules else [one for one in stated if _scope(project, one.path) == "runtime"]
+    for_runtime = [] if metadata_rules else [one for one in stated if one.scope == "runtime"]
     claims = [claim for manifest in metadata for claim in manifest.claims]
     for manifest in stated:
         claims += manifest.claims if manifest in for_runtime else (_aside(claim) for claim in manifest.claims)
@@ -154,9 +154,9 @@ def _is_resolved_copy(
     others = [other for other in lists if other is not manifest]
     if any(other.path == manifest.path.removesuffix(".txt") + ".in" for other in others):
         return True
-    if _scope(project, manifest.path) != "runtime":
+    if manifest.scope != "runtime":
         return False
-    peers = [other for other in others if _scope(project, other.path) == "runtime"]
+    peers = [other for other in others if other.scope == "runtime"]
     if any(manifest.path in peer.constraint_files for peer in peers):
         return True
     if any(manifest.path in peer.included for peer in peers):

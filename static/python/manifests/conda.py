@@ -1,7 +1,6 @@
 """Reads a conda environment file."""
 
 import re
-from pathlib import Path
 
 from yaml import MappingNode
 
@@ -46,11 +45,11 @@ _NATIVE = re.compile(
 )
 
 
-def read_conda(root: Path, path: str, text: str, scope: Scope) -> PythonManifest:
-    manifest = PythonManifest(path)
+def read(manifest: PythonManifest, text: str) -> None:
+    path, scope = manifest.path, manifest.scope
     manifest.tool = "conda"
     if not (dependencies := member(parse_yaml(path, text), "dependencies")):
-        return manifest
+        return
     items: list[ListItem] = []
     manifest.lists.append(DependencyList("conda", scope, paths.name_of(path), (), items, dependencies))
     for index, entry in enumerate(items_of(path, dependencies[1])):
@@ -60,12 +59,9 @@ def read_conda(root: Path, path: str, text: str, scope: Scope) -> PythonManifest
         if pip := member(entry, "pip"):
             nodes = (node for node in items_of(path, pip[1]) if not is_null(node))
             before = len(manifest.claims)
-            listed = add_lines(
-                root, manifest, (PlacedText(line_of(one), span_of(one), str(one.value)) for one in nodes), scope
-            )
+            listed = add_lines(manifest, (PlacedText(line_of(one), span_of(one), str(one.value)) for one in nodes))
             manifest.lists.append(DependencyList("pip", scope, paths.name_of(path), (str(index), "pip"), listed, pip))
             manifest.pip_section += manifest.claims[before:]
-    return manifest
 
 
 def add_spec(manifest: PythonManifest, text: str, at: Location, scope: Scope) -> Claim | None:

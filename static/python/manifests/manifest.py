@@ -1,5 +1,6 @@
 """What one manifest says. Each format's reader fills one in, and `combine` makes a `Declared` of them."""
 
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from depgap.static.formats.spans import Span
@@ -29,9 +30,11 @@ class DependencyList(NamedTuple):
 
 
 class PythonManifest:
-    def __init__(self, path: str, *, is_metadata: bool = False) -> None:
-        self.path = path
-        self.is_metadata = is_metadata  # it describes a package, as opposed to an environment
+    def __init__(self, root: Path, path: str, folder: str, scope: Scope = "runtime") -> None:
+        self.root, self.path = root, path
+        self.folder = folder  # where a relative path to a package starts
+        self.scope = scope  # for the formats that cannot state one
+        self.is_metadata = False  # it describes a package, as opposed to an environment
         self.claims: list[Claim] = []
         self.lists: list[DependencyList] = []
         self.states_dependencies = False  # it has the run-time list, be that empty
@@ -63,3 +66,7 @@ class PythonManifest:
         self.left_out: list[str] = []
         self.programs: list[str] = []  # files that are installed as commands
         self.modules: list[str] = []  # import names that the files alone do not show: mapped folders, extensions
+
+    def blank(self) -> "PythonManifest":
+        """For a part of the same file that is read apart."""
+        return PythonManifest(self.root, self.path, self.folder)

@@ -14,9 +14,8 @@ _NOT_CATEGORIES = ("source", "requires", "scripts", "pipenv", "pipfile")
 _MARKER_KEYS = ("sys_platform", "os_name", "platform_system", "platform_machine", "python_version")
 
 
-def read_pipfile(path: str, text: str) -> PythonManifest:
-    toml = TomlFile(path, text)
-    manifest = PythonManifest(path)
+def read(manifest: PythonManifest, text: str) -> None:
+    toml = TomlFile(manifest.path, text)
     for category in dict.fromkeys(["packages", "dev-packages", *toml.data]):
         if category not in _NOT_CATEGORIES:
             scope: Scope = "runtime" if category == "packages" else "dev"
@@ -30,7 +29,6 @@ def read_pipfile(path: str, text: str) -> PythonManifest:
     indexes = [str(source.get("url", "")) for source in toml.array("source") if isinstance(source, dict)]
     if any(not re.search(r"//pypi\.(?:python\.)?org/", url) for url in indexes):
         manifest.tool = "pipenv"
-    return manifest
 
 
 def _item(toml: TomlFile, category: str, name: str, value: Any, scope: Scope) -> ListItem:

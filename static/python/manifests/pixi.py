@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.python.manifests.conda import add_spec
 from depgap.static.python.manifests.manifest import PythonManifest
@@ -12,13 +11,13 @@ from depgap.static.python.manifests.requirement import extra_scope, normalise, p
 from depgap.static.records import Scope
 
 
-def read_pixi(path: str, text: str) -> PythonManifest:
-    return _read(TomlFile(path, text), ())
+def read(manifest: PythonManifest, text: str) -> None:
+    _read(TomlFile(manifest.path, text), manifest, ())
 
 
 def add_pixi_tables(toml: TomlFile, manifest: PythonManifest) -> None:
     """They describe an environment around the package, so they yield to a list in its metadata."""
-    pixi = _read(toml, ("tool", "pixi"))
+    _read(toml, pixi := manifest.blank(), ("tool", "pixi"))
     metadata_rules = any(claim.scope == "runtime" for claim in manifest.claims)
     for claim in pixi.claims:
         is_aside = claim.scope == "runtime" and (metadata_rules or claim.name in pixi.opaque)
@@ -26,12 +25,11 @@ def add_pixi_tables(toml: TomlFile, manifest: PythonManifest) -> None:
     manifest.opaque += pixi.opaque
 
 
-def _read(toml: TomlFile, top: tuple[str, ...]) -> PythonManifest:
-    manifest = PythonManifest(toml.path)
+def _read(toml: TomlFile, manifest: PythonManifest, top: tuple[str, ...]) -> None:
     manifest.tool = "conda"
     _add_tables(toml, manifest, top, "runtime", None)
     # Other features and platforms meet imports, but the default environment on Linux does not install them.
-    optional = PythonManifest(toml.path)
+    optional = manifest.blank()
     for target in toml.table(*top, "target"):
         is_ours = target in ("linux", "linux-64", "unix")
         _add_tables(
@@ -43,7 +41,6 @@ def _read(toml: TomlFile, top: tuple[str, ...]) -> PythonManifest:
             _add_tables(toml, optional, table, extra_scope(feature), normalise(feature))
     manifest.claims += optional.claims
     manifest.opaque += optional.opaque
-    return manifest
 
 
 def _add_tables(
@@ -57,7 +54,7 @@ def _add_tables(
         extras = toml.strings(*keys, "pypi-dependencies", name, "extras")
         text = f"{name}[{','.join(extras)}]" if extras else name
         claim = parse_requirement(text + _version(value), toml.locate(*keys, "pypi-dependencies", name), scope, group)
-        claim = with_source(claim, value, paths.parent(toml.path))
+        claim = with_source(claim, value, manifest.folder)
         manifest.claims.append(claim)
         manifest.pip_section.append(claim)
 

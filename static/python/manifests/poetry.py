@@ -23,7 +23,7 @@ def read_poetry(toml: TomlFile, manifest: PythonManifest) -> None:
         manifest.requires_python = manifest.requires_python or standard_range(python) or None
     # Beside PEP 621 dependencies, Poetry's own table only says where they come from.
     if manifest.states_dependencies:
-        _add_table(toml, own := PythonManifest(toml.path), main, "runtime", None)
+        _add_table(toml, own := manifest.blank(), main, "runtime", None)
         sources = {claim.name: claim.source for claim in own.claims}
         manifest.claims = [replace(claim, source=claim.source or sources.get(claim.name)) for claim in manifest.claims]
     else:

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
@@ -21,11 +20,11 @@ from depgap.static.python.manifests.requirements_txt import add_file
 from depgap.static.records import Claim, Location, Scope
 
 
-def read_pyproject(root: Path, path: str, text: str) -> PythonManifest:
-    toml = TomlFile(path, text)
-    manifest = PythonManifest(path, is_metadata=True)
+def read(manifest: PythonManifest, text: str) -> None:
+    toml = TomlFile(manifest.path, text)
+    manifest.is_metadata = True
     _read_project(toml, manifest)
-    _read_dynamic(root, toml, manifest)
+    _read_dynamic(toml, manifest)
     _read_development(toml, manifest)
     _read_flit(toml, manifest)
     if toml.table("tool", "poetry"):
@@ -40,7 +39,7 @@ def read_pyproject(root: Path, path: str, text: str) -> PythonManifest:
     read_uv_sources(toml, manifest)
     read_layout(toml, manifest)
     members = toml.strings("tool", "uv", "workspace", "members")
-    manifest.members = [paths.join(paths.parent(path), glob) for glob in members]
+    manifest.members = [paths.join(manifest.folder, glob) for glob in members]
 
     switches = (("uv", "package"), ("poetry", "package-mode"), ("pdm", "distribution"))
     stated = [value for keys in switches if isinstance(value := toml.get("tool", *keys), bool)]
@@ -48,7 +47,6 @@ def read_pyproject(root: Path, path: str, text: str) -> PythonManifest:
         manifest.buildable = all(stated)
     elif manifest.name and toml.table("build-system") and not toml.table("tool", "poetry"):
         manifest.buildable = True  # Poetry writes a build system into applications too, so there the layout decides
-    return manifest
 
 
 def add_claims(
@@ -66,7 +64,7 @@ def add_claims(
         # Hatch fills in fields such as {matrix:django} itself.
         if isinstance(text, str) and not (is_hatch and re.search(r"\{(?!root:uri)", text)):
             at = Location(toml.path, place.line)
-            claim = parse_requirement(text.removeprefix("-e "), at, scope, group, paths.parent(toml.path))
+            claim = parse_requirement(text.removeprefix("-e "), at, scope, group, manifest.folder)
             manifest.claims.append(claim)
         items.append(ListItem(place.span, text if claim else "", claim))
     if isinstance(value, list):
@@ -77,8 +75,7 @@ def read_uv_sources(toml: TomlFile, manifest: PythonManifest) -> None:
     sources = {normalise(name): source for name, source in toml.table("tool", "uv", "sources").items()}
     if any(claim.name in sources for claim in manifest.claims if claim.scope == "runtime"):
         manifest.tool = "uv"
-    folder = paths.parent(manifest.path)
-    manifest.claims = [with_source(claim, sources.get(claim.name), folder) for claim in manifest.claims]
+    manifest.claims = [with_source(claim, sources.get(claim.name), manifest.folder) for claim in manifest.claims]
 
 
 def with_source(claim: Claim, source: Any, folder: str) -> Claim:
@@ -104,7 +101,7 @@ def _read_project(toml: TomlFile, manifest: PythonManifest) -> None:
         add_entry_points(toml, manifest, group, ("project", "entry-points", group))
 
 
-def _read_dynamic(root: Path, toml: TomlFile, manifest: PythonManifest) -> None:
+def _read_dynamic(toml: TomlFile, manifest: PythonManifest) -> None:
     setuptools, hatch = ("tool", "setuptools", "dynamic"), ("tool", "hatch", "metadata", "hooks", "requirements_txt")
     lists: list[tuple[tuple[str, ...], str | None]] = []
     dynamic = toml.strings("project", "dynamic")
@@ -120,9 +117,9 @@ def _read_dynamic(root: Path, toml: TomlFile, manifest: PythonManifest) -> None:
         lists += [((*table, "optional-dependencies", extra, *tail), extra) for extra in extras]
     for keys, extra in lists:
         for file in toml.strings(*keys):
-            path = paths.join(paths.parent(toml.path), file)
+            path = paths.join(manifest.folder, file)
             scope = extra_scope(extra) if extra else "runtime"
-            add_file(root, manifest, path, toml.locate(*keys), scope, normalise(extra) if extra else None)
+            add_file(manifest, path, toml.locate(*keys), scope, normalise(extra) if extra else None)
             manifest.states_dependencies |= extra is None
 
 

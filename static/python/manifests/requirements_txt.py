@@ -33,26 +33,26 @@ _VERSION_FROM_ENVIRONMENT = r"[<>=!~]=?=?\s*[\w.]*\$\{\w+\}[^,;\s]*,?"
 _DEEPEST_INCLUDE = 50
 
 
-def read_requirements(root: Path, path: str, text: str, scope: Scope, folder: str) -> PythonManifest:
-    """`folder` is where pip would be started, which decides what a relative path to a package means."""
-    manifest = PythonManifest(path)
-    items = _Includes(root, manifest, folder).add(logical_lines(text), (path,), scope, path)
-    manifest.lists.append(DependencyList("pip", scope, paths.relative(path, folder), (), items))
+def read(manifest: PythonManifest, text: str) -> None:
+    items = add_lines(manifest, logical_lines(text))
+    manifest.lists.append(
+        DependencyList("pip", manifest.scope, paths.relative(manifest.path, manifest.folder), (), items)
+    )
     manifest.compiled = _RESOLVER_HEADER.search(text, 0, 1000) is not None
     if "# via" in text:
         manifest.packages = _graph(text, manifest)
-    return manifest
 
 
-def add_lines(root: Path, manifest: PythonManifest, lines: Iterable[PlacedText], scope: Scope) -> list[ListItem]:
-    """For pip's syntax inside a manifest of another format."""
-    return _Includes(root, manifest, paths.parent(manifest.path)).add(lines, (manifest.path,), scope, manifest.path)
+def add_lines(manifest: PythonManifest, lines: Iterable[PlacedText]) -> list[ListItem]:
+    """Lines in pip's syntax, which a manifest of another format may hold too."""
+    return _add_lines(manifest, lines, (manifest.path,), manifest.scope)
 
 
-def add_file(root: Path, manifest: PythonManifest, path: str, at: Location, scope: Scope, group: str | None) -> None:
+def add_file(manifest: PythonManifest, path: str, at: Location, scope: Scope, group: str | None) -> None:
     """For package metadata that takes a list from a file."""
-    _require_file(root, path, at)
-    listed = read_requirements(root, path, read_text(root, path), scope, paths.parent(manifest.path))
+    _require_file(manifest.root, path, at)
+    listed = PythonManifest(manifest.root, path, manifest.folder, scope)
+    read(listed, read_text(manifest.root, path))
     manifest.claims += [replace(claim, group=group) for claim in listed.claims]
     manifest.included += [path, *listed.included]
     manifest.packages += listed.packages
@@ -84,58 +84,54 @@ def _require_file(root: Path, path: str, at: Location) -> None:
         raise InputError(f"{at}: it includes {path}, which lies outside the project", "Move that file inside.")
 
 
-class _Includes:
-    def __init__(self, root: Path, manifest: PythonManifest, folder: str) -> None:
-        self._root = root
-        self._manifest = manifest
-        self._folder = folder
+def _add_lines(
+    manifest: PythonManifest, lines: Iterable[PlacedText], chain: tuple[str, ...], scope: Scope | None
+) -> list[ListItem]:
+    """A scope of None reads the lines as constraints."""
+    items = []
+    for number, span, line in lines:
+        at, claim = Location(chain[-1], number), None
+        option = _OPTION.fullmatch(line)
+        name, value = (_LONG_NAMES.get(option[1], option[1]), option[2].strip("\"'")) if option else ("", line)
+        if name in ("--requirement", "--constraint"):
+            _include(manifest, value, at, chain, scope if name == "--requirement" else None)
+        elif name in _INSTALLER_OPTIONS:
+            manifest.options.append(f"{name} {value}".strip())
+        elif name in ("", "--editable"):
+            claim = _add_requirement(manifest, value, at, scope)
+        else:
+            raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or mend it.")
+        items.append(ListItem(span, line, claim))
+    return items
 
-    def add(
-        self, lines: Iterable[PlacedText], chain: tuple[str, ...], scope: Scope | None, group: str
-    ) -> list[ListItem]:
-        """A scope of None reads the lines as constraints."""
-        items = []
-        for number, span, line in lines:
-            at, claim = Location(chain[-1], number), None
-            option = _OPTION.fullmatch(line)
-            name, value = (_LONG_NAMES.get(option[1], option[1]), option[2].strip("\"'")) if option else ("", line)
-            if name in ("--requirement", "--constraint"):
-                self._include(value, at, chain, scope if name == "--requirement" else None, group)
-            elif name in _INSTALLER_OPTIONS:
-                self._manifest.options.append(f"{name} {value}".strip())
-            elif name in ("", "--editable"):
-                claim = self._requirement(value, at, scope, group)
-            else:
-                raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or mend it.")
-            items.append(ListItem(span, line, claim))
-        return items
 
-    def _requirement(self, line: str, at: Location, scope: Scope | None, group: str) -> Claim:
-        text, *options = re.split(r"\s--(?=[a-z])", line)
-        if any(option.startswith("hash") for option in options) and "--hash" not in self._manifest.options:
-            self._manifest.options.append("--hash")
-        if "${" in text and "/" not in text:
-            text = re.sub(_VERSION_FROM_ENVIRONMENT, "", text).rstrip(", ")
-        claim = parse_requirement(text, at, scope or "runtime", group, self._folder)
-        (self._manifest.claims if scope else self._manifest.constraints).append(claim)
-        return claim
+def _add_requirement(manifest: PythonManifest, line: str, at: Location, scope: Scope | None) -> Claim:
+    text, *options = re.split(r"\s--(?=[a-z])", line)
+    if any(option.startswith("hash") for option in options) and "--hash" not in manifest.options:
+        manifest.options.append("--hash")
+    if "${" in text and "/" not in text:
+        text = re.sub(_VERSION_FROM_ENVIRONMENT, "", text).rstrip(", ")
+    claim = parse_requirement(text, at, scope or "runtime", manifest.path, manifest.folder)
+    (manifest.claims if scope else manifest.constraints).append(claim)
+    return claim
 
-    def _include(self, target: str, at: Location, chain: tuple[str, ...], scope: Scope | None, group: str) -> None:
-        if is_url(target) or "${" in target:
-            self._manifest.computed += [at] if scope == "runtime" else []
-            return
-        path = paths.join(paths.parent(chain[-1]), target.replace("\\", "/"))
-        if path in chain or len(chain) > _DEEPEST_INCLUDE:
-            cycle = " -> ".join((*chain, path))
-            raise InputError(f"{at}: requirements files include each other in a cycle: {cycle}", "Remove that line.")
-        done = self._manifest.included if scope else self._manifest.constraint_files
-        if path in done:
-            return
-        _require_file(self._root, path, at)
-        done.append(path)
-        if scope == "runtime" and scope_of_file(paths.relative(path, self._folder)) == "dev":
-            scope = "extra"  # installed with the rest, so it meets an import, but its tools need not be imported
-        self.add(logical_lines(read_text(self._root, path)), (*chain, path), scope, group)
+
+def _include(manifest: PythonManifest, target: str, at: Location, chain: tuple[str, ...], scope: Scope | None) -> None:
+    if is_url(target) or "${" in target:
+        manifest.computed += [at] if scope == "runtime" else []
+        return
+    path = paths.join(paths.parent(chain[-1]), target.replace("\\", "/"))
+    if path in chain or len(chain) > _DEEPEST_INCLUDE:
+        cycle = " -> ".join((*chain, path))
+        raise InputError(f"{at}: requirements files include each other in a cycle: {cycle}", "Remove that line.")
+    done = manifest.included if scope else manifest.constraint_files
+    if path in done:
+        return
+    _require_file(manifest.root, path, at)
+    done.append(path)
+    if scope == "runtime" and scope_of_file(paths.relative(path, manifest.folder)) == "dev":
+        scope = "extra"  # installed with the rest, so it meets an import, but its tools need not be imported
+    _add_lines(manifest, logical_lines(read_text(manifest.root, path)), (*chain, path), scope)
 
 
 def _graph(text: str, manifest: PythonManifest) -> list[Package]:

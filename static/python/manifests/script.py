@@ -23,10 +23,8 @@ def script_block(path: str, text: str) -> TomlFile:
     return TomlFile(path, re.sub(r".", " ", text[: opening.end()]) + re.sub(r"(?m)^#", " ", content[1]))
 
 
-def read_script(path: str, text: str) -> PythonManifest:
-    toml = script_block(path, text)
-    manifest = PythonManifest(path)
+def read(manifest: PythonManifest, text: str) -> None:
+    toml = script_block(manifest.path, text)
     manifest.requires_python = toml.string("requires-python") or None
     add_claims(toml, manifest, ("dependencies",), "runtime")
     read_uv_sources(toml, manifest)
-    return manifest

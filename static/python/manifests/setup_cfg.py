@@ -1,7 +1,6 @@
 """Reads setuptools' setup.cfg."""
 
 import re
-from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.formats.ini_file import parse_ini
@@ -17,25 +16,25 @@ from depgap.static.records import Location, Scope
 _REQUIREMENT = re.compile(r"""[^\s;](?:[^;]|;(?=[^;]*["']))*""")
 
 
-def read_setup_cfg(root: Path, path: str, text: str) -> PythonManifest:
-    config = SetupConfig(path, text)
-    manifest = PythonManifest(path, is_metadata=True)
+def read(manifest: PythonManifest, text: str) -> None:
+    config = SetupConfig(manifest.path, text)
+    manifest.is_metadata = True
     manifest.name = normalise(config.get("metadata", "name")) or None
     manifest.buildable = True if manifest.name else None
     manifest.requires_python = config.get("options", "python_requires") or None
     manifest.states_dependencies = "install_requires" in config.options("options")
 
-    _add_list(root, config, manifest, ("options", "install_requires"), "runtime", None)
-    _add_list(root, config, manifest, ("options", "setup_requires"), "build", None)
-    _add_list(root, config, manifest, ("options", "tests_require"), "dev", "test")
+    _add_list(config, manifest, ("options", "install_requires"), "runtime", None)
+    _add_list(config, manifest, ("options", "setup_requires"), "build", None)
+    _add_list(config, manifest, ("options", "tests_require"), "dev", "test")
     for section in ("options.extras_require", "extras"):  # the second is pbr's
         for extra in config.options(section):
-            _add_list(root, config, manifest, (section, extra), extra_scope(extra), normalise(extra))
+            _add_list(config, manifest, (section, extra), extra_scope(extra), normalise(extra))
     for section in ("options.entry_points", "entry_points"):
         for group in config.options(section):
             for line in config.lines(section, group):
                 name, _, target = line.text.partition("=")
-                add_entry_point(manifest, group, name, target, Location(path, line.line))
+                add_entry_point(manifest, group, name, target, Location(manifest.path, line.line))
 
     pairs = (item.rpartition("=") for item in config.items("options", "package_dir"))
     folders = {package.strip(): target.strip() for package, _, target in pairs}
@@ -44,7 +43,6 @@ def read_setup_cfg(root: Path, path: str, text: str) -> PythonManifest:
     if config.options(find := "options.packages.find"):
         where = config.get(find, "where") or folders.get("", ".")
         add_found_packages(manifest, where, config.items(find, "include"), config.items(find, "exclude"))
-    return manifest
 
 
 class SetupConfig:
@@ -69,19 +67,19 @@ class SetupConfig:
 
 
 def _add_list(
-    root: Path, config: SetupConfig, manifest: PythonManifest, keys: tuple[str, str], scope: Scope, group: str | None
+    config: SetupConfig, manifest: PythonManifest, keys: tuple[str, str], scope: Scope, group: str | None
 ) -> None:
-    folder, items = paths.parent(manifest.path), []
+    items = []
     for number, (start, _), line in config.lines(*keys):
         at = Location(manifest.path, number)
         if line.startswith("file:"):
             for file in line.removeprefix("file:").split(","):
-                add_file(root, manifest, paths.join(folder, file.strip()), at, scope, group)
+                add_file(manifest, paths.join(manifest.folder, file.strip()), at, scope, group)
             continue
         for part in _REQUIREMENT.finditer(re.sub(r":(?!//)", ";", line, count=1) if keys[0] == "extras" else line):
             text = part[0].rstrip()
             # `%(name)s` repeats another list of this file.
-            claim = None if line.startswith("%(") else parse_requirement(text, at, scope, group, folder)
+            claim = None if line.startswith("%(") else parse_requirement(text, at, scope, group, manifest.folder)
             manifest.claims += [claim] if claim else []
             items.append(ListItem(Span(start + part.start(), start + part.start() + len(text)), text, claim))
     if keys[1] in config.options(keys[0]) and keys[0] != "extras" and not config.get(*keys).startswith("file:"):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import permutations
-from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.errors import InputError
@@ -33,9 +32,9 @@ from depgap.static.records import Location, Scope
 _PROSE = re.compile(r"(?i)version|readme|licen[cs]e|change|manifest")
 
 
-def read_setup_py(root: Path, path: str, text: str) -> PythonManifest:
-    manifest = PythonManifest(path, is_metadata=True)
-    manifest.buildable = True
+def read(manifest: PythonManifest, text: str) -> None:
+    path = manifest.path
+    manifest.is_metadata = manifest.buildable = True
     try:
         module = _parse(path, text)
         values = Values(module)
@@ -44,12 +43,11 @@ def read_setup_py(root: Path, path: str, text: str) -> PythonManifest:
     if not values.setup_calls:
         manifest.deferred = Location(path)
     for _, arguments in values.setup_calls:
-        _SetupCall(root, manifest, values, arguments).read()
+        _SetupCall(manifest, values, arguments).read()
     for call in (node for node in ast.walk(module) if isinstance(node, ast.Call)):
         if called_name(call).endswith("Extension"):
             named = call.args[:1] + [keyword.value for keyword in call.keywords if keyword.arg == "name"]
             manifest.modules += [name for node in named for name in _texts(values.of(node))]
-    return manifest
 
 
 def _parse(path: str, text: str) -> ast.Module:
@@ -87,12 +85,11 @@ def _texts(value: Value) -> list[str]:
 
 
 class _SetupCall:
-    def __init__(self, root: Path, manifest: PythonManifest, values: Values, arguments: dict[str, Value]) -> None:
-        self._root = root
+    def __init__(self, manifest: PythonManifest, values: Values, arguments: dict[str, Value]) -> None:
         self._manifest = manifest
         self._values = values
         self._arguments = arguments
-        self._folder = paths.parent(manifest.path)
+        self._folder = manifest.folder
 
     def read(self) -> None:
         manifest, arguments = self._manifest, self._arguments
@@ -129,18 +126,19 @@ class _SetupCall:
                 continue
             at = Location(manifest.path, leaf.line if isinstance(leaf, Unknown) else 0)
             if isinstance(leaf, Unknown) and (file := self._file_behind(leaf)):
-                add_file(self._root, manifest, file, at, scope, group)
+                add_file(manifest, file, at, scope, group)
             elif scope == "runtime" and not isinstance(leaf, Display):
                 manifest.computed.append(at)
 
     def _file_behind(self, value: Unknown) -> str | None:
         """The requirements file that a computed list is made from, going by the literals that went into it."""
+        root = self._manifest.root
         words = [word for word in value.strings if re.fullmatch(r"[\w./-]+", word)][:20]
         for word in words:
             is_whole = word.endswith((".txt", ".in", ".pip"))
             for folder in (*words, *map("/".join, permutations(words[:6], 2)), "."):
                 path = paths.join(self._folder, folder, word if is_whole else f"{word}.txt")
-                if (format_of(path) or (is_whole and not _PROSE.search(word))) and os.path.isfile(self._root / path):
+                if (format_of(path) or (is_whole and not _PROSE.search(word))) and os.path.isfile(root / path):
                     return path
         return None
 
@@ -156,9 +154,8 @@ class _SetupCall:
 
     def _read_layout(self) -> None:
         manifest = self._manifest
-        folders = {
-            name: text for name, value in _table(self._arguments, "package_dir").items() for text in _texts(value)
-        }
+        package_dir = _table(self._arguments, "package_dir")
+        folders = {name: text for name, value in package_dir.items() for text in _texts(value)}
         packages = leaves(self._arguments.get("packages", []))
         add_setuptools_layout(manifest, folders, _texts(packages) + self._strings("py_modules"))
         manifest.programs += [paths.join(self._folder, script) for script in self._strings("scripts")]

@@ -4,10 +4,11 @@ A layout is good for one edit: after that its offsets are stale, and the file is
 """
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any
 
 from depgap.static.formats.spans import Span
 from depgap.tracer.repair.changes import CannotEdit
@@ -18,14 +19,17 @@ _GAP = re.compile(r"(?:[\s,]|#.*\n)*")
 _REST_OF_LINE = re.compile(r"(?:[ \t]*,)?([ \t]*#.*)?[ \t]*$", re.M)
 
 
-class ListLayout(Protocol):
+class ListLayout(ABC):
+    @abstractmethod
     def insert(self, index: int, text: str, comment: str = "") -> None:
         """The comment is written only where the item gets a line of its own."""
 
-    def remove(self, index: int) -> None: ...
+    def remove(self, index: int) -> None:
+        raise IndexError(index)
 
     def comment(self, index: int) -> str:
         """What follows the item on its line, with the space before it."""
+        return ""
 
 
 def place(names: Sequence[str], new: str, *orders: Callable[[str], Any]) -> int:
@@ -37,7 +41,7 @@ def place(names: Sequence[str], new: str, *orders: Callable[[str], Any]) -> int:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(ListLayout):
     """An item on each line, or on several."""
 
     document: Document
@@ -75,7 +79,7 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Commas:
+class Commas(ListLayout):
     """Items between brackets."""
 
     document: Document
@@ -177,19 +181,13 @@ class Commas:
 
 
 @dataclass(frozen=True)
-class Unwritten:
+class Unwritten(ListLayout):
     """A list that the file does not have yet."""
 
     create: Callable[[str], None]  # writes it with its first item
 
     def insert(self, index: int, text: str, comment: str = "") -> None:
         self.create(text)
-
-    def remove(self, index: int) -> None:
-        raise IndexError(index)
-
-    def comment(self, index: int) -> str:
-        raise IndexError(index)
 
 
 def _comment(view: str, offset: int) -> str:
