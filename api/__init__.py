@@ -6,11 +6,11 @@ depgap's own is an exception.
 
 from depgap.api.audits import Room, check, fix, run
 from depgap.api.results import FixReport, ProjectReport, Report
-from depgap.static.errors import DepgapError, InputError
-from depgap.static.findings import Finding
-from depgap.static.records import Location
-from depgap.tracer.join.metrics import Metrics
-from depgap.tracer.observation import Outcome
+from depgap.static.model.errors import DepgapError, InputError
+from depgap.static.model.findings import Finding
+from depgap.static.model.records import Location
+from depgap.tracer.compare.metrics import Metrics
+from depgap.tracer.trace.observation import Outcome
 
 __all__ = [
     "DepgapError",

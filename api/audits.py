@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from depgap.api.results import FixReport, Report
-from depgap.static.errors import InputError
-from depgap.tracer import checking
-from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.join.audit import Audit
-from depgap.tracer.join.baseline import Baseline
-from depgap.tracer.join.judge import Policy
+from depgap.static.model.errors import InputError
+from depgap.tracer.audit import static_audit
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.baseline import Baseline
+from depgap.tracer.compare.layers import Policy
+from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.step import Limits
 
 if TYPE_CHECKING:
-    from depgap.tracer.running import Runner
+    from depgap.tracer.audit.full_audit import Runner
 
 StrPath = str | os.PathLike[str]
 _USUAL = Request()
@@ -75,7 +75,9 @@ def check(
 ) -> Report:
     """Hold the manifest against the source. Runs nothing. `allow=[]` leaves only the standard library."""
     accepted = _read(baseline)
-    return _report(checking.check(Path(path), _policy(gate, strict, allow), _path(manifest), all_guards=True), accepted)
+    return _report(
+        static_audit.check(Path(path), _policy(gate, strict, allow), _path(manifest), all_guards=True), accepted
+    )
 
 
 def run(
@@ -124,7 +126,7 @@ def fix(
     write: bool = False,
 ) -> FixReport:
     """Find a manifest patch and try it in a fresh room. The folder is written only with `write`."""
-    from depgap.tracer.fixer import fix_folder
+    from depgap.tracer.fix.folder import fix_folder
 
     request = Request(_words("command", command), room._limits, room.install_timeout, room.network)
     runner = _runner(room, request, _policy(None, False, allow))
@@ -132,8 +134,8 @@ def fix(
 
 
 def _runner(room: Room, request: Request, policy: Policy) -> "Runner":
+    from depgap.tracer.audit.full_audit import Runner
     from depgap.tracer.cache import Cache
-    from depgap.tracer.running import Runner
 
     request = replace(request, allowed_hosts=room._hosts)
     return Runner(request, policy, room.name, Cache.default(), room.progress or (lambda _: None))

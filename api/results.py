@@ -5,21 +5,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from depgap.static.errors import InputError
-from depgap.static.findings import Finding
-from depgap.tracer.join.audit import CLEAN, Audit, exit_code_of
-from depgap.tracer.join.metrics import Metrics
-from depgap.tracer.observation import Outcome
-from depgap.tracer.reports import formats
-from depgap.tracer.reports.document import SCHEMA
-from depgap.tracer.reports.lines import plain
-from depgap.tracer.reports.placed import Placed, place
-from depgap.tracer.reports.text import report_lines
+from depgap.static.model.errors import InputError
+from depgap.static.model.findings import Finding
+from depgap.tracer.compare.audit import CLEAN, Audit, exit_code_of
+from depgap.tracer.compare.metrics import Metrics
+from depgap.tracer.report import formats
+from depgap.tracer.report.document import SCHEMA
+from depgap.tracer.report.lines import plain
+from depgap.tracer.report.placed import Placed, place
+from depgap.tracer.report.text import report_lines
+from depgap.tracer.trace.observation import Outcome
 
 if TYPE_CHECKING:
-    from depgap.tracer.fixer import Patch
-    from depgap.tracer.repair.evidence import Evidence
-    from depgap.tracer.repair.locks import Moved
+    from depgap.tracer.fix.evidence import Evidence
+    from depgap.tracer.fix.folder import Patch
+    from depgap.tracer.fix.locks import Moved
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,17 +42,17 @@ class ProjectReport:
 
     @classmethod
     def of(cls, audit: Audit) -> "ProjectReport":
-        reading, seen = audit.reading, audit.observation
+        analysis, seen = audit.analysis, audit.observation
         return cls(
-            reading.project.path,
-            reading.project.ecosystem,
+            analysis.project.path,
+            analysis.project.ecosystem,
             audit.exit_code,
             seen.verdict.outcome if seen else None,
             seen.verdict.cause if seen else "",
             tuple(audit.packages("missing")),
             tuple(audit.packages("phantom")),
             tuple(audit.packages("unconfirmed")),
-            frozenset(claim.name for claim in reading.claims if claim.scope == "runtime"),
+            frozenset(claim.name for claim in analysis.claims if claim.scope == "runtime"),
             None if not seen or seen.installed is None else {found.name: found.version for found in seen.installed},
             None if not seen or seen.runtime is None else frozenset(load.name for load in seen.runtime),
             audit.metrics,

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.project import Project, Tree
+from depgap.static.model.project import Project, Tree
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _SCRIPT = re.compile(

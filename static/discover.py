@@ -7,18 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.errors import InputError, NoManifest, UnsupportedManifest
-from depgap.static.findings import Finding, unreadable_manifest
 from depgap.static.loose import loose_projects, unjudged_finding, with_borrowed_claims
+from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
+from depgap.static.model.findings import Finding, unreadable_manifest
+from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
-from depgap.static.project import Project, Reading, Seen, Settings, Tree
 from depgap.static.settings import read_settings
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.unread import with_unlisted
 from depgap.static.unsupported import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.walk import walk
 
-_NOTHING_SEEN = Seen()
+_NOTHING_SEEN = RuntimeFacts()
 
 
 def discover(path: Path, manifest: Path | None = None) -> list[Project]:
@@ -41,20 +41,20 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     return [with_unlisted(project) for project in _all_projects(tree, path)]
 
 
-def read(project: Project, seen: Seen = _NOTHING_SEEN) -> Reading:
+def read(project: Project, seen: RuntimeFacts = _NOTHING_SEEN) -> Analysis:
     # Reading makes many records and syntax trees but no cycles, and looking for them costs a quarter of the time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        reading = descriptor_of(project.ecosystem).read(project, seen)
-        if project.importers and any(site.origin == "missing" for site in reading.imports):
-            return with_borrowed_claims(reading, [read(importer) for importer in project.importers])
-        return reading
+        analysis = descriptor_of(project.ecosystem).read(project, seen)
+        if project.importers and any(site.origin == "missing" for site in analysis.imports):
+            return with_borrowed_claims(analysis, [read(importer) for importer in project.importers])
+        return analysis
     except InputError as error:
         if project.shipped:
             raise
         # A test's or an example's manifest may be broken on purpose.
-        return Reading(project, (), (), (), {}, (unreadable_manifest(project.manifests[0], error, "note"),))
+        return Analysis(project, (), (), (), {}, (unreadable_manifest(project.manifests[0], error, "note"),))
     finally:
         if was_collecting:
             gc.enable()
@@ -92,7 +92,7 @@ class _SettingsByFolder(dict[str, Settings]):
         try:
             self[folder] = read_settings(self._tree, folder, outer, self._normalise)
         except InputError:
-            if not aside_kinds(folder):
+            if not non_production_kinds(folder):
                 raise
             self[folder] = outer  # a fixture may be broken on purpose
         return self[folder]
@@ -155,7 +155,7 @@ def _shipped_source(projects: Sequence[Project]) -> Iterator[str]:
     for project in projects:
         suffixes = descriptor_of(project.ecosystem).suffixes
         for file in project.files if project.shipped else ():
-            if file.endswith(suffixes) and not aside_kinds(paths.parent(paths.relative(file, project.path))):
+            if file.endswith(suffixes) and not non_production_kinds(paths.parent(paths.relative(file, project.path))):
                 yield file
 
 
@@ -166,18 +166,23 @@ def _with_products(projects: list[Project], hosts: set[str], unsupported: list[U
     has_product = any(_shipped_source(projects)) or any(one.sources for one in unsupported)
     # With no product, the folders that are likeliest to hold it.
     kinds = {
-        kind for project in projects for kind in aside_kinds(project.path)[:1] if not paths.is_hidden(project.path)
+        kind
+        for project in projects
+        for kind in non_production_kinds(project.path)[:1]
+        if not paths.is_hidden(project.path)
     }
     likeliest = next((kind for kind in ("helpers", "examples", "tests", "docs") if kind in kinds), None)
 
     def is_product(project: Project) -> bool:
-        reasons = aside_kinds(project.path)
+        reasons = non_production_kinds(project.path)
         if paths.is_hidden(project.path) or len(set(reasons)) > 1:
             return False
         if not has_product:
             return reasons[0] == likeliest
         # One of several, such as tools/importer beside services/api, unless it lies inside another project.
-        is_peer = paths.nearest_above(project.path, hosts) is None and not aside_kinds(paths.name_of(project.path))
+        is_peer = paths.nearest_above(project.path, hosts) is None and not non_production_kinds(
+            paths.name_of(project.path)
+        )
         return reasons[0] == "helpers" and is_peer
 
     return [one if one.shipped or not is_product(one) else replace(one, shipped=True) for one in projects]
@@ -210,7 +215,7 @@ def _projects(tree: Tree, ecosystem: str, settings: _SettingsByFolder) -> Iterat
             manifests,
             tuple(file for file in files[key] if not paths.matches(file, own.exclude)),
             own,
-            shipped=not aside_kinds(folder) or paths.matches(key, own.shipped),
+            shipped=not non_production_kinds(folder) or paths.matches(key, own.shipped),
             script=script,
             neighbours=found,
         )

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from depgap.static.project import Ignore
-from depgap.static.records import Location
+from depgap.static.model.project import Ignore
+from depgap.static.model.records import Location
 from depgap.static.settings import Normalise, looks_like_code
 
 MARK = "depgap:"

@@ -5,11 +5,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.findings import NOT_JUDGED, Finding
+from depgap.static.model.findings import NOT_JUDGED, Finding
+from depgap.static.model.project import Analysis, Project, Settings, Tree
+from depgap.static.model.records import Claim, Location
 from depgap.static.model.registry import descriptor_of
-from depgap.static.project import Project, Reading, Settings, Tree
-from depgap.static.records import Claim, Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HELPER_FILE = r"(?i)(?:.*[._-])?(?:tests?|spec|mock|bench|benchmark|example|demo|conftest)(?:[._-].*)?\.\w+|\..*"
@@ -57,7 +57,7 @@ def loose_projects(
 
 
 def unjudged_finding(ecosystem: str, files: Sequence[str]) -> Iterator[Finding]:
-    own = [file for file in files if {"data", "vendored"}.isdisjoint(aside_kinds(paths.parent(file)))]
+    own = [file for file in files if {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(file)))]
     if own:
         language = descriptor_of(ecosystem).words.language
         counted = f"{len(own)} {language} files have" if len(own) > 1 else f"1 {language} file has"
@@ -74,7 +74,7 @@ def sample_of_loose(project: Project) -> list[str]:
     return named if project.manifests else [*named, *[file for file in project.files if file.endswith(suffixes)][:1]]
 
 
-def with_borrowed_claims(reading: Reading, importers: Sequence[Reading]) -> Reading:
+def with_borrowed_claims(analysis: Analysis, importers: Sequence[Analysis]) -> Analysis:
     """Shared code runs with the packages of the projects that import it, so their claims answer for its imports."""
     providers: dict[str, Claim] = {}
     for importer in importers:
@@ -83,17 +83,17 @@ def with_borrowed_claims(reading: Reading, importers: Sequence[Reading]) -> Read
             for name in (claim.name, *((package and package.modules) or ())):
                 providers.setdefault(name, claim)
     claims, imports = set(), []
-    for site in reading.imports:
+    for site in analysis.imports:
         if site.package and (found := providers.get(site.package) or providers.get(site.module.partition(".")[0])):
             claims.add(replace(found, scope="runtime"))
             site = replace(site, origin="declared", package=found.name, guessed=False)
         imports.append(site)
     manifest = importers[0].project.manifests[0]
     return replace(
-        reading,
+        analysis,
         claims=tuple(sorted(claims, key=lambda claim: (claim.location, claim.name))),
         imports=tuple(imports),
-        packages={name: one for each in (reading, *importers) for name, one in each.packages.items()},
+        packages={name: one for each in (analysis, *importers) for name, one in each.packages.items()},
         hints={site.package: f"add {site.package} to {manifest}" for site in imports if site.package},
         claims_complete=all(importer.claims_complete for importer in importers),
     )
@@ -110,7 +110,9 @@ def _by_home(files: Sequence[str], hosts: Collection[str], settings: Callable[[s
             home = paths.parent(home)
         own = settings(home)
         is_helper = (
-            aside_kinds(folder) or re.search(_HELPER_FOLDER, folder) or re.fullmatch(_HELPER_FILE, paths.name_of(file))
+            non_production_kinds(folder)
+            or re.search(_HELPER_FOLDER, folder)
+            or re.fullmatch(_HELPER_FILE, paths.name_of(file))
         )
         if (not is_helper or paths.matches(file, own.shipped)) and not paths.matches(file, own.exclude):
             groups.setdefault(home, []).append(file)

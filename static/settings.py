@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.findings import RULES
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.project import Ignore, Settings, Tree
-from depgap.static.records import Location
+from depgap.static.model.errors import InputError
+from depgap.static.model.findings import RULES
+from depgap.static.model.project import Ignore, Settings, Tree
+from depgap.static.model.records import Location
 from depgap.static.text import text_or_nothing
 
 Normalise = Callable[[str], str]

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-Aside = Literal["tests", "docs", "examples", "helpers", "build", "data", "vendored"]
+NonProductionKind = Literal["tests", "docs", "examples", "helpers", "build", "data", "vendored"]
 
-_NAMES: dict[Aside, str] = {
+_NAMES: dict[NonProductionKind, str] = {
     "tests": r"tests?|testing|specs?|e2e|(unit|integration|functional|smoke)_?tests?|test_?(suite|cases|utils|apps?)"
     r"|tests?_.+|.+_tests|benchmarks?|benches|bench|asv_bench|.+_benchmarks?|perf|profiling|fuzz|fuzzing|fuzzers?",
     "docs": r"docs?|documentation|docs?_.+|.+_docs|sphinxext",
@@ -20,7 +20,7 @@ _ASIDE = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.it
 
 
 @lru_cache(maxsize=4096)
-def aside_kind(folder_name: str) -> Aside | None:
+def non_production_kind(folder_name: str) -> NonProductionKind | None:
     """Why a folder of this name is not shipped, or None when it is."""
     if folder_name.startswith("."):
         return "helpers" if folder_name.strip(".") else None
@@ -28,6 +28,6 @@ def aside_kind(folder_name: str) -> Aside | None:
     return next((kind for kind in _NAMES if found and found[kind]), None)
 
 
-def aside_kinds(folder: str) -> list[Aside]:
+def non_production_kinds(folder: str) -> list[NonProductionKind]:
     """The reasons along a folder's path, outermost first. Empty for a shipped folder."""
-    return [kind for name in folder.split("/") if (kind := aside_kind(name))]
+    return [kind for name in folder.split("/") if (kind := non_production_kind(name))]

@@ -11,7 +11,7 @@ from pathlib import Path
 _BLOCK_BYTES = 32_768
 
 
-class Store:
+class SortedStore:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._blocks: dict[int, bytes] = {}

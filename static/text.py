@@ -8,7 +8,7 @@ from pathlib import Path
 import webencodings
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 
 MEGABYTE = 1_000_000
 MANIFEST_LIMIT = 5 * MEGABYTE

@@ -3,7 +3,7 @@
 import os
 
 from depgap.static import paths
-from depgap.static.project import Project, Tree
+from depgap.static.model.project import Project, Tree
 
 
 def excluded_files(project: Project) -> list[str]:

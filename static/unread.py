@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.findings import UNREADABLE, Finding
+from depgap.static.model.findings import UNREADABLE, Finding
+from depgap.static.model.project import Project, Unlisted
+from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptor_of
-from depgap.static.project import Project, Unlisted
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
 def with_unlisted(project: Project) -> Project:
@@ -37,10 +37,12 @@ def _findings(project: Project, gaps: list[Unlisted], are_own: bool) -> Iterator
     for gap in gaps:
         if not paths.matches(gap.path, project.settings.exclude):
             inside = paths.relative(gap.path, project.path)
-            shipped = are_own and not aside_kinds(inside if gap.may_be_folder else paths.parent(inside))
+            shipped = are_own and not non_production_kinds(inside if gap.may_be_folder else paths.parent(inside))
             groups.setdefault((gap.reason, shipped), []).append(gap)
     for (reason, shipped), group in groups.items():
         places = tuple(Location(gap.path) for gap in group if gap.path != ".")
         hint = "audit a checkout that has it, or list it under `exclude` in the settings"
-        blind = shipped and project.shipped and any(gap.is_own for gap in group)
-        yield Finding(UNREADABLE, "warning" if shipped else "note", f"not read: {reason}", None, places, hint, blind)
+        makes_incomplete = shipped and project.shipped and any(gap.is_own for gap in group)
+        yield Finding(
+            UNREADABLE, "warning" if shipped else "note", f"not read: {reason}", None, places, hint, makes_incomplete
+        )

@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from depgap.static import paths
-from depgap.static.findings import NOT_JUDGED, Finding
+from depgap.static.model.findings import NOT_JUDGED, Finding
+from depgap.static.model.project import Project, Tree
+from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptors
-from depgap.static.project import Project, Tree
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import text_or_nothing
 
 # By language: its manifests and its source files. A manifest that starts with a dot is a suffix.
@@ -58,7 +58,9 @@ def find_unsupported(
     builds = [*_ANY_LANGUAGE, *(name for descriptor in descriptors().values() for name in descriptor.other_builds)]
     endings = (*builds, *(ending for row in _LANGUAGES.values() for ending in " ".join(row).split()))
     candidates = [file for file in files if file.endswith(endings)]
-    candidates = [file for file in candidates if {"data", "vendored"}.isdisjoint(aside_kinds(paths.parent(file)))]
+    candidates = [
+        file for file in candidates if {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(file)))
+    ]
     if not candidates:
         return []
     found = []
@@ -103,10 +105,12 @@ def describe(unsupported: Unsupported) -> str:
 def unsupported_findings(unsupported: Sequence[Unsupported], mainly: bool) -> Iterator[Finding]:
     for one in unsupported:
         places = tuple(map(Location, one.manifests or one.sources[:1]))
-        blind = mainly and bool(one.sources)
-        message = describe(one) + ("; most of the code here was not" if blind else "")
+        makes_incomplete = mainly and bool(one.sources)
+        message = describe(one) + ("; most of the code here was not" if makes_incomplete else "")
         hint = "audit it with another tool, and list it under `exclude` in the settings"
-        yield Finding(NOT_JUDGED, "warning" if blind else "note", message, None, places, hint, blind)
+        yield Finding(
+            NOT_JUDGED, "warning" if makes_incomplete else "note", message, None, places, hint, makes_incomplete
+        )
 
 
 def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -117,7 +121,7 @@ def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _shipped(files: Sequence[str]) -> list[str]:
-    return [file for file in files if not aside_kinds(paths.parent(file))]
+    return [file for file in files if not non_production_kinds(paths.parent(file))]
 
 
 def _is_back_end(build: str, projects: Sequence[Project]) -> bool:

@@ -10,7 +10,7 @@ import rignore
 
 from depgap.static import paths
 from depgap.static.git_index import EntryKind, index_entries, repository_of
-from depgap.static.project import Tree, Unlisted
+from depgap.static.model.project import Tree, Unlisted
 from depgap.static.text import text_or_nothing
 
 _NEVER_ENTERED = frozenset(

@@ -1,9 +1,11 @@
-"""Fixtures for every test that needs a real room."""
+"""Fixtures that tests in several folders share."""
 
 import os
 
 import pytest
+from cases import write_project
 
+from depgap.static.discover import discover
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import RoomError
@@ -21,3 +23,14 @@ def room_name(request):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"{error.message}: {error.remedy}")
     return request.param
+
+
+@pytest.fixture
+def project_of(tmp_path):
+    """A C project with these files."""
+
+    def make(files):
+        projects = discover(write_project(tmp_path, {"main.c": "int main(void) {}\n", **files}))
+        return next(project for project in projects if project.ecosystem == "cpp")
+
+    return make

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from cases import DEPGAP, REPOSITORY
 
-from depgap.static.findings import RULES
+from depgap.static.model.findings import RULES
 
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 CONSOLE = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)

@@ -8,7 +8,7 @@ from cases import REPOSITORY, depgap, load_cases, write_project
 
 CASES = load_cases("*/*.toml")
 STATIC = [name for name, case in CASES.items() if case["args"][0] == "check"]
-SCHEMA = json.loads((REPOSITORY / "tracer/reports/report.schema.json").read_text())
+SCHEMA = json.loads((REPOSITORY / "tracer/report/report.schema.json").read_text())
 
 
 @pytest.mark.parametrize("name", STATIC)

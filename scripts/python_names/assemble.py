@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from packaging.utils import canonicalize_name
 
+from depgap.static.model.records import Package, Requirement
 from depgap.static.python.names import rows
-from depgap.static.records import Need, Package
 from python_names.corrections import Corrections
 from python_names.debian import DebianFacts
 from python_names.modules import ModuleNames
@@ -50,7 +50,7 @@ class _Assembly:
         self._conditional = defaultdict(set)
         for requirement, dependents in fixes.required_by.items():
             for dependent in dependents:
-                self._conditional[dependent].add(Need(requirement))
+                self._conditional[dependent].add(Requirement(requirement))
 
     def records(self) -> dict[str, str]:
         packages = {name: self._package(name) for name in self._names}
@@ -95,15 +95,15 @@ class _Assembly:
         roots = {module.partition(".")[0] for module in debian.modules}
         return debian if roots.intersection(listed.modules) else DebianFacts()
 
-    def _requires(self, name: str, debian: DebianFacts) -> tuple[Need, ...] | None:
+    def _requires(self, name: str, debian: DebianFacts) -> tuple[Requirement, ...] | None:
         locked = self._sources.locks.get(name)
         if locked or name in self._fixes.requires:
             needs = {*(locked.requires if locked else ()), *self._fixes.requires.get(name, ())}
         elif family := self._family(name):
-            needs = {*self._fixes.families[family], *map(Need, self._names.intersection(debian.requires or ()))}
-            needs.discard(Need(name))
+            needs = {*self._fixes.families[family], *map(Requirement, self._names.intersection(debian.requires or ()))}
+            needs.discard(Requirement(name))
         elif debian.requires is not None:
-            needs = {Need(requirement) for requirement in debian.requires & self._names}
+            needs = {Requirement(requirement) for requirement in debian.requires & self._names}
         else:
             return None
         needs |= self._conditional[name]
@@ -114,7 +114,7 @@ class _Assembly:
         patterns = self._fixes.families if name in self._sources.ranks else ()
         return next((pattern for pattern in patterns if re.fullmatch(pattern, name)), None)
 
-    def _extras(self, name: str) -> dict[str, tuple[Need, ...]]:
+    def _extras(self, name: str) -> dict[str, tuple[Requirement, ...]]:
         locked = self._sources.locks[name].extras if name in self._sources.locks else {}
         labelled = self._fixes.extras.get(name, {})
         return {
@@ -174,8 +174,8 @@ class _Assembly:
         return sorted(credible, key=order)[:_MAX_PROVIDERS]
 
 
-def _merged(needs: Iterable[Need]) -> tuple[Need, ...]:
+def _merged(needs: Iterable[Requirement]) -> tuple[Requirement, ...]:
     extras: dict[str, set[str]] = defaultdict(set)
     for need in needs:
         extras[need.name].update(need.extras)
-    return tuple(Need(name, tuple(sorted(extras[name]))) for name in sorted(extras))
+    return tuple(Requirement(name, tuple(sorted(extras[name]))) for name in sorted(extras))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import tomli
 
+from depgap.static.model.records import Requirement
 from depgap.static.python.names.rows import decode_needs
-from depgap.static.records import Need
 
 Words = dict[str, list[str]]
 
@@ -24,11 +24,11 @@ class Corrections:
     modules: Words
     more_modules: Words
     best: Words
-    requires: dict[str, tuple[Need, ...]]
-    families: dict[str, tuple[Need, ...]]
+    requires: dict[str, tuple[Requirement, ...]]
+    families: dict[str, tuple[Requirement, ...]]
     required_by: Words
     not_required: Words
-    extras: dict[str, dict[str, tuple[Need, ...]]]
+    extras: dict[str, dict[str, tuple[Requirement, ...]]]
     backends: Words
     plugins: Words
     serves: Words
@@ -42,7 +42,7 @@ def read() -> Corrections:
     def words(section: str) -> Words:
         return {key: value.split() for key, value in sections[section].items()}
 
-    def needs(table: dict[str, str]) -> dict[str, tuple[Need, ...]]:
+    def needs(table: dict[str, str]) -> dict[str, tuple[Requirement, ...]]:
         return {key: decode_needs(value) for key, value in table.items()}
 
     lists = {key: frozenset(value) for key, value in words("lists").items()}

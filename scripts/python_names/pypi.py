@@ -16,7 +16,7 @@ from typing import Any
 import tomli
 from packaging.utils import canonicalize_name
 
-from depgap.static.records import Need
+from depgap.static.model.records import Requirement
 
 PIGAR = "pigar==2.2.0"
 GUARDDOG = "guarddog==3.2.0"
@@ -39,8 +39,8 @@ class Listed:
 
 @dataclass(slots=True)
 class Locked:
-    requires: set[Need] = field(default_factory=set)
-    extras: dict[str, set[Need]] = field(default_factory=lambda: defaultdict(set))
+    requires: set[Requirement] = field(default_factory=set)
+    extras: dict[str, set[Requirement]] = field(default_factory=lambda: defaultdict(set))
 
 
 def download(work: Path) -> None:
@@ -101,8 +101,8 @@ def read_locks(work: Path) -> dict[str, Locked]:
     return dict(locked)
 
 
-def _needs(dependencies: Iterable[dict[str, Any]]) -> set[Need]:
-    return {Need(dependency["name"], tuple(dependency.get("extra", ()))) for dependency in dependencies}
+def _needs(dependencies: Iterable[dict[str, Any]]) -> set[Requirement]:
+    return {Requirement(dependency["name"], tuple(dependency.get("extra", ()))) for dependency in dependencies}
 
 
 def _archive(work: Path, release: str) -> Path:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
-class Built:
+class NativeBuildFacts:
     """Empty for a plain check."""
 
     compiled: frozenset[str] = frozenset()  # the project's files that the compiler read

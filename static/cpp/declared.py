@@ -13,9 +13,9 @@ from depgap.static.cpp.make.evaluate import read_makefiles
 from depgap.static.cpp.wants import TESTS, Build, Reach, Want
 from depgap.static.debian.declared import BUILD_TOOL, is_development, listed_packages
 from depgap.static.debian.development import TOOLCHAIN
-from depgap.static.errors import InputError
-from depgap.static.project import Project
-from depgap.static.records import Claim
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim
 from depgap.static.text import read_text
 
 MANAGERS = {"conan": "Conan", "vcpkg": "vcpkg"}
@@ -44,7 +44,7 @@ class Dependency:
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class CppDeclarations:
     tool: Literal["cmake", "make"] | None
     build: Build
     dependencies: tuple[Dependency, ...]
@@ -55,7 +55,7 @@ class Declared:
         return tuple(dict.fromkeys(dependency.claim for dependency in self.dependencies))
 
 
-def declared(project: Project, switched_on: Collection[str] = (), learned: Sequence[Want] = ()) -> Declared:
+def declared(project: Project, switched_on: Collection[str] = (), learned: Sequence[Want] = ()) -> CppDeclarations:
     """`switched_on` names options and features. `learned` is what a build asked for and the files did not show."""
     tool: Literal["cmake", "make"] | None = None
     wants: list[Want] = []
@@ -76,7 +76,7 @@ def declared(project: Project, switched_on: Collection[str] = (), learned: Seque
                 raise
     wants += [*package_lists.absent_submodules(project), *_listed(project), *build.wants, *learned]
     wants = [_switched(want, switched_on, tool == "cmake") for want in wants]
-    return Declared(tool, build, tuple(_dependencies(project, wants)), manager)
+    return CppDeclarations(tool, build, tuple(_dependencies(project, wants)), manager)
 
 
 def _switched(want: Want, switched_on: Collection[str], by_cmake: bool) -> Want:

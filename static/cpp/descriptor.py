@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
-from depgap.static.project import Tree
+from depgap.static.model.project import Tree
 
 CMAKE = "CMakeLists.txt"
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which make looks for them
@@ -46,7 +46,7 @@ DESCRIPTOR = Descriptor(
     suffixes=SOURCES + HEADERS,
     find_manifests=find_manifests,
     folder_of=folder_of,
-    read=lazy("depgap.static.cpp.reading", "read_project"),
+    read=lazy("depgap.static.cpp.analysis", "read_project"),
     standalone=lazy("depgap.static.cpp.find", "standalone"),
     other_builds=(
         *("meson.build", "configure.ac", "SConstruct", "xmake.lua", "premake5.lua", "BUILD.gn", "platformio.ini"),
@@ -57,7 +57,7 @@ DESCRIPTOR = Descriptor(
     package_url=_package_url,
     vouches_for=lambda name, guessed: not guessed,  # any other name is Debian's
     builds_with_debian=True,
-    runner="depgap.tracer.ecosystems.cpp.observe",
+    runner="depgap.tracer.ecosystems.cpp.plugin",
     editor="depgap.tracer.repair.edits.cmake.plan",
     options=frozenset({"test", "extra", "group", "trace strace"}),
 )

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from depgap.static import paths
 from depgap.static.cpp.descriptor import CMAKE, MAIN, MAKEFILES, MANIFESTS, PACKAGE_LISTS, SOURCES
-from depgap.static.project import Tree
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.project import Tree
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HOSTS = ("setup.py", "PKG-INFO", "binding.gyp", "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml", "go.mod")
@@ -33,7 +33,7 @@ def projects_among(tree: Tree, candidates: Sequence[str], code: Sequence[str]) -
     found: dict[str, tuple[str, ...]] = {}
     for folder in sorted({paths.parent(file) for file in candidates}, key=lambda folder: (folder != ".", folder)):
         own_code = paths.beneath(code, folder)
-        if not own_code or {"vendored", "build", "data"}.intersection(aside_kinds(folder)):
+        if not own_code or {"vendored", "build", "data"}.intersection(non_production_kinds(folder)):
             continue
         outer = paths.nearest_above(folder, found)
         if outer is not None and _is_part(tree, folder, outer, found[outer]):
@@ -71,7 +71,11 @@ def _compiles(tree: Tree, makefile: str) -> bool:
     if re.search(r"MAKE\b|\bmake\b", text):
         beneath = (file for file in paths.beneath(tree.files, folder) if paths.name_of(file) in MAKEFILES)
         called = (file for file in beneath if file != makefile and _names(text, file, folder))
-        texts += [text_or_nothing(tree.root, file) for file in called if not aside_kinds(paths.relative(file, folder))]
+        texts += [
+            text_or_nothing(tree.root, file)
+            for file in called
+            if not non_production_kinds(paths.relative(file, folder))
+        ]
     if any(re.search(_COMPILES, re.sub(r"#.*", "", text)) for text in texts):
         return True
     # Make's built-in rules need no more than the program's name.
@@ -89,7 +93,7 @@ def _names(text: str, path: str, folder: str) -> bool:
 
 
 def _is_part(tree: Tree, folder: str, outer: str, manifests: Sequence[str]) -> bool:
-    if aside_kinds(paths.relative(folder, outer)):
+    if non_production_kinds(paths.relative(folder, outer)):
         return True
     lists = paths.join(folder, CMAKE)
     if paths.holds(tree.files, lists) and not re.search(r"(?i)\bproject\s*\(", text_or_nothing(tree.root, lists)):
@@ -102,13 +106,13 @@ def _serves_another_language(tree: Tree, folder: str, manifests: Sequence[str], 
     texts = [text for above in paths.upwards(folder) for text in _hosts_in(tree, above)]
     if not texts:
         return False
-    if aside_kinds(folder) or any(re.search(_HOST_BUILDS_IT, text) for text in texts):
+    if non_production_kinds(folder) or any(re.search(_HOST_BUILDS_IT, text) for text in texts):
         return True
     if any(re.search(_BINDS, text_or_nothing(tree.root, manifest)) for manifest in manifests):
         return True
     if any(paths.holds(tree.files, paths.join(above, "__init__.py")) for above in paths.upwards(folder)):
         return True
-    sources = [file for file in code if file.endswith(SOURCES) and not aside_kinds(paths.parent(file))]
+    sources = [file for file in code if file.endswith(SOURCES) and not non_production_kinds(paths.parent(file))]
     return not any(re.search(MAIN, text_or_nothing(tree.root, file)) for file in sources[:_MOST_SEARCHED])
 
 
@@ -119,6 +123,6 @@ def _hosts_in(tree: Tree, folder: str) -> Iterator[str]:
             code = (
                 paths.relative(file, folder) for file in paths.beneath(tree.files, folder) if file.endswith(endings)
             )
-            shipped = (file for file in code if file != "conanfile.py" and not aside_kinds(paths.parent(file)))
+            shipped = (file for file in code if file != "conanfile.py" and not non_production_kinds(paths.parent(file)))
             if not endings or re.search(_NATIVE_BUILD, text) or any(shipped):
                 yield text

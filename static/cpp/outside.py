@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.cpp.declared import Declared
+from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.globs import matching
-from depgap.static.cpp.resolve import Resolver
-from depgap.static.cpp.sources import CODE, Sources
+from depgap.static.cpp.resolve import HeaderResolver
+from depgap.static.cpp.sources import CODE, CppSources
 from depgap.static.graph import reachable
-from depgap.static.project import Project
-from depgap.static.records import Location, Mention
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location, Mention
 from depgap.static.unlisted import excluded_files, leaves_tree, linked_files, real_path
 
 _UPWARD_PATH = re.compile(r"(?<!\.)(?:\.\./)+[\w*%][\w.*%/+-]*")
@@ -19,15 +19,15 @@ _TAKES_CODE = re.compile(r"(?i:subdirectory|include|vpath|src|sources\b)|-[IC] ?
 _FINDS_SOURCES = re.compile(r"(shell|`)\s*find\b")
 
 
-class Outside:
-    def __init__(self, project: Project, declared: Declared, sources: Sources) -> None:
+class ExternalSources:
+    def __init__(self, project: Project, declared: CppDeclarations, sources: CppSources) -> None:
         self._project, self._tree, self._build, self._sources = project, project.tree, declared.build, sources
         self._upward = list(self._upward_paths())
         unlisted = [*excluded_files(project), *linked_files(self._tree, project.path), *self._named_by_the_build()]
         roots = [*sources.includes, *(file for file in unlisted if file.endswith(CODE))]
         self._files = list(reachable(roots, self._included_by)) if declared.claims else []
 
-    def mentions(self, resolver: Resolver) -> Iterator[Mention]:
+    def mentions(self, resolver: HeaderResolver) -> Iterator[Mention]:
         for file in self._files:
             for include in () if file in self._sources.includes else self._sources.includes_of(file):
                 site = resolver.site(file, include, {})

@@ -7,11 +7,11 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.cpp.wants import Reach, Want
-from depgap.static.errors import InputError
 from depgap.static.formats.json_file import json_outline, parse_json
-from depgap.static.project import Project
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.python_syntax import parse_python
-from depgap.static.records import Location
 from depgap.static.text import text_or_nothing
 
 _BUILD, _TEST = Reach(False, "build"), Reach(False, "dev", "test")

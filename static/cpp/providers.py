@@ -6,10 +6,10 @@ from functools import cache
 
 from depgap.static import paths
 from depgap.static.cpp import debian_names
-from depgap.static.cpp.declared import Declared, squeezed
+from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.debian import development
 from depgap.static.graph import reachable
-from depgap.static.records import Need, Package
+from depgap.static.model.records import Package, Requirement
 
 # Where well-known libraries keep headers that are included without that folder's name.
 _USUAL_FOLDERS = (
@@ -53,7 +53,7 @@ def _installs(package: str) -> tuple[str, ...]:
 
 
 class Providers:
-    def __init__(self, declared: Declared) -> None:
+    def __init__(self, declared: CppDeclarations) -> None:
         self._declared = declared
         self._direct: dict[str, list[str]] = {}
         self._through: dict[str, list[str]] = {}
@@ -122,7 +122,7 @@ class Providers:
         has_headers = any(package.has_headers for package in known)
         judgeable = has_headers and not any(_USED_WITHOUT_HEADERS.fullmatch(package) for package in debian)
         modules = tuple(sorted(debian)) if judgeable else None
-        return Package(name, "table", modules=modules, requires=tuple(map(Need, sorted(needs))))
+        return Package(name, "table", modules=modules, requires=tuple(map(Requirement, sorted(needs))))
 
 
 def guessed_name(header: str) -> str:

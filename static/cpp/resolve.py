@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 
 from depgap.static import paths
-from depgap.static.cpp.built import Built
-from depgap.static.cpp.declared import Declared, squeezed
+from depgap.static.cpp.built import NativeBuildFacts
+from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.cpp.includes import Include
 from depgap.static.cpp.providers import Providers, guessed_name
-from depgap.static.cpp.sources import Sources
+from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
-from depgap.static.records import Guard, Import, Location, Mention, Origin
+from depgap.static.model.records import Guard, Import, Location, Mention, Origin
 
 OTHER_PLATFORM = re.compile(
     r"(?i)(win(dows|sock2?|base|user|def|error|inet|http|crypt)\w*|conio|io|direct|process|tchar|dos|ws2\w+|shlobj|shellapi"
@@ -22,8 +22,10 @@ _GENERATED = re.compile(
 )
 
 
-class Resolver:
-    def __init__(self, declared: Declared, sources: Sources, providers: Providers, built: Built) -> None:
+class HeaderResolver:
+    def __init__(
+        self, declared: CppDeclarations, sources: CppSources, providers: Providers, built: NativeBuildFacts
+    ) -> None:
         self._sources, self._providers, self._compiled = sources, providers, built.compiled
         self._name = squeezed(declared.build.name)
         self._words = set(re.findall(r"[\w+.-]+", " ".join(declared.build.texts.values())))

@@ -7,13 +7,13 @@ from depgap.static import paths
 from depgap.static.cpp.descriptor import HEADERS, SOURCES, normalise
 from depgap.static.cpp.includes import Include, scan
 from depgap.static.cpp.logic import Truth
-from depgap.static.errors import InputError
 from depgap.static.graph import reachable
 from depgap.static.inline import inline_ignores
 from depgap.static.lines import LineCounter
-from depgap.static.project import Ignore, Project
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Ignore, Project
+from depgap.static.model.records import Location
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, read_text
 
 _GRAMMARS = (".y", ".yy", ".l", ".ll", ".cu", ".cuh", ".m", ".mm", ".h.in", ".hpp.in")
@@ -30,7 +30,7 @@ _COMPUTED = (
 _LARGEST = 30 * MEGABYTE
 
 
-class Sources:
+class CppSources:
     def __init__(self, project: Project, defines: Collection[str]) -> None:
         self._project, self._defines = project, defines
         self.includes: dict[str, list[Include]] = {}
@@ -87,12 +87,14 @@ class Sources:
     def is_aside(self, file: str) -> bool:
         if paths.matches(file, self._project.settings.shipped):
             return False
-        kinds = aside_kinds(paths.parent(paths.relative(file, self._project.path)))
+        kinds = non_production_kinds(paths.parent(paths.relative(file, self._project.path)))
         return bool(kinds) or bool(_TEST_FILE.fullmatch(paths.name_of(file)))
 
     def is_vendored(self, file: str) -> bool:
         folder = paths.parent(paths.relative(file, self._project.path))
-        return "vendored" in aside_kinds(folder) or bool(re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder))
+        return "vendored" in non_production_kinds(folder) or bool(
+            re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder)
+        )
 
     def shipped(self, in_build: Mapping[str, Truth], compiled: Collection[str]) -> dict[str, bool]:
         """The shipped files, each with whether a default build surely reads it. `compiled` is what a build did."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from depgap.static.cpp.logic import Truth, any_of
-from depgap.static.records import Location, Scope
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.records import Location, Scope
+from depgap.static.shipping import non_production_kinds
 
 Kind = Literal[
     "find_package", "pkg-config", "library", "header", "program", "debian", "conan", "vcpkg", "fetch", "submodule"
@@ -34,7 +34,7 @@ class Reach:
 
     def within(self, folder: str) -> "Reach":
         """`folder` is relative to the project."""
-        aside = next((kind for kind in aside_kinds(folder) if kind in ("tests", "docs", "examples")), None)
+        aside = next((kind for kind in non_production_kinds(folder) if kind in ("tests", "docs", "examples")), None)
         return replace(self, scope="dev", group=self.group or aside) if aside else self
 
 

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from depgap.static.sorted_store import Store
+from depgap.static.sorted_store import SortedStore
 
 # Ordinary words in an error message that Debian also has as programs.
 _WORDS = re.compile(
@@ -16,8 +16,8 @@ _WORDS = re.compile(
 
 
 @cache
-def store() -> Store:
-    return Store(Path(__file__).with_name("contents.bin"))
+def store() -> SortedStore:
+    return SortedStore(Path(__file__).with_name("contents.bin"))
 
 
 def package_of_program(name: str) -> str | None:

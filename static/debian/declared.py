@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptor_of
-from depgap.static.project import Project
-from depgap.static.records import Location
 from depgap.static.text import read_text
 
 _LISTS = ("apt.txt", "Aptfile")

@@ -4,9 +4,9 @@ import configparser
 from itertools import accumulate
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.spans import PlacedText, Span
-from depgap.static.records import Location
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Location
 
 
 def parse_ini(path: str, text: str) -> dict[str, dict[str, list[PlacedText]]]:

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from depgap.static.errors import InputError
 from depgap.static.formats.outline import Outline, scan_outline
+from depgap.static.model.errors import InputError
 
 
 def parse_json(path: str, text: str, remedy: str) -> Any:

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from depgap.static import paths
-from depgap.static.project import Project
-from depgap.static.records import Location
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.text import text_or_nothing
 
 _PROCESS = r"(\w[\w-]*):\s*(\S.*)"

@@ -4,8 +4,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from depgap.static.errors import InputError
-from depgap.static.records import Location
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Location
 from depgap.static.text import MANIFEST_LIMIT, read_text
 
 if TYPE_CHECKING:

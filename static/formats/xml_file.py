@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html.entities import name2codepoint
 from xml.parsers import expat
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 
 _DEEPEST = 200
 _TAG = re.compile(r"""[^>"']*(?:(?:"[^"]*"|'[^']*')[^>"']*)*>""")

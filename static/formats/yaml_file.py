@@ -3,9 +3,9 @@
 import yaml
 from yaml import CollectionNode, MappingNode, Node, SequenceNode
 
-from depgap.static.errors import InputError
 from depgap.static.formats.spans import Span
-from depgap.static.records import Location
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Location
 
 
 def parse_yaml(path: str, text: str) -> Node | None:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
-from depgap.static.records import Claim, Package
+from depgap.static.model.records import Claim, Package
 
 
 @dataclass(frozen=True, slots=True)
-class Built:
+class JavaBuildFacts:
     packages: Mapping[str, Package]  # in class-path order, test libraries included
     classes: Mapping[str, Set[str]]  # by artifact: its classes and their packages, where its jar was there to read
     release: int

@@ -7,10 +7,10 @@ from functools import cache
 
 from depgap.static.graph import reachable
 from depgap.static.java import table
-from depgap.static.java.built import Built
-from depgap.static.java.family import Family
+from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.module import API, COMPILE_ONLY
-from depgap.static.records import Need, Package
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.model.records import Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi")
 _STARTER = re.compile(r".*:.*\bstarter\b|io\.quarkus:quarkus-")
@@ -26,13 +26,13 @@ def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, 
     return reachable(roots, lambda name: _required(packages.get(name)))
 
 
-def catalog(family: Family, claimed: Iterable[str], built: Built | None) -> dict[str, Package]:
+def catalog(family: MultiModuleBuild, claimed: Iterable[str], built: JavaBuildFacts | None) -> dict[str, Package]:
     describe = cache(lambda name: _describe(name, family, built))
     names = reachable(claimed, lambda name: _required(describe(name)))
     packages = {name: package for name in names if (package := describe(name))}
     # A starter stands for everything beneath it, and not just for its first level.
     starters = {
-        name: replace(package, modules=(), requires=tuple(map(Need, list(closure([name], packages))[1:])))
+        name: replace(package, modules=(), requires=tuple(map(Requirement, list(closure([name], packages))[1:])))
         for name, package in packages.items()
         if package.requires and (package.modules == () or is_starter(name))
     }
@@ -43,14 +43,14 @@ def _required(package: Package | None) -> list[str]:
     return [need.name for need in package.requires or ()] if package else []
 
 
-def _describe(name: str, family: Family, built: Built | None) -> Package | None:
+def _describe(name: str, family: MultiModuleBuild, built: JavaBuildFacts | None) -> Package | None:
     known = None
     if name in family.namesakes:
         known = _sibling(name, family)
     elif "spring-boot-starter" in name and name not in table.artifacts():
         known = Package(name, "table", serves=("org.springframework.boot:spring-boot",))
     elif artifact := table.artifacts().get(name):
-        requires = None if artifact.requires is None else tuple(map(Need, artifact.requires))
+        requires = None if artifact.requires is None else tuple(map(Requirement, artifact.requires))
         modules = tuple(dict.fromkeys(prefix.strip("~.*") for prefix in artifact.provides))
         known = Package(name, "table", modules=modules, requires=requires, serves=artifact.serves)
     if built and (installed := built.packages.get(name)):
@@ -63,12 +63,14 @@ def _describe(name: str, family: Family, built: Built | None) -> Package | None:
     return known
 
 
-def _sibling(name: str, family: Family) -> Package:
+def _sibling(name: str, family: MultiModuleBuild) -> Package:
     modules = family.namesakes[name]
     claims = [claim for module in modules for claim in module.claims]
     held = tuple(sorted({family.scan(file).package for module in modules for file in family.sources(module)}))
     is_opaque = any(module.generator for module in modules) or not (held or claims)
-    passed_on = tuple(Need(one.name) for one in claims if one.scope == "runtime" and one.group not in COMPILE_ONLY)
+    passed_on = tuple(
+        Requirement(one.name) for one in claims if one.scope == "runtime" and one.group not in COMPILE_ONLY
+    )
     requires = None if any(module.unread for module in modules) else passed_on
-    exported = tuple(Need(one.name, one.extras) for one in claims if one.group in _EXPORTING)
+    exported = tuple(Requirement(one.name, one.extras) for one in claims if one.group in _EXPORTING)
     return Package(name, "project", None, None if is_opaque else held, requires, extras={API: exported})

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
-from depgap.static.project import Tree
+from depgap.static.model.project import Tree
 
 # Where a folder has several, the first is the build.
 MANIFESTS = ("pom.xml", "build.gradle.kts", "build.gradle")
@@ -16,7 +16,7 @@ _DATA = ("/src/main/resources/", "/src/it/")
 
 RUNTIME = Toolchain("openjdk", "17")
 
-_read_module = lazy("depgap.static.java.reading", "read_module")
+_read_module = lazy("depgap.static.java.analysis", "read_module")
 
 
 def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
@@ -62,7 +62,7 @@ DESCRIPTOR = Descriptor(
         "org.threeten:threetenbp": ("java.time", (8,)),
         "net.sourceforge.streamsupport:streamsupport": ("java.util.stream", (8,)),
     },
-    runner="depgap.tracer.ecosystems.java.observe",
+    runner="depgap.tracer.ecosystems.java.plugin",
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.java.registry", "callers_registries"),
     sample_purl="pkg:maven/a/a@1",

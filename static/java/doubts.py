@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
-from depgap.static.java.family import Family
-from depgap.static.records import Claim, Import, Package
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.model.records import Claim, Import, Package
 
 
 def sole_suppliers(
@@ -19,10 +19,10 @@ def sole_suppliers(
             yield name, f"not used itself, but it brings in {needed}, which is; declare that before removing it"
 
 
-def from_the_build(family: Family, idle: Iterable[str]) -> Iterator[tuple[str, str]]:
+def from_the_build(family: MultiModuleBuild, idle: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Code that this audit does not see may use it."""
-    users = [*family.heirs, *family.dependents]
-    generator = next(filter(None, (module.generator for module in (family.own, *family.heirs))), None)
+    users = [*family.children, *family.dependents]
+    generator = next(filter(None, (module.generator for module in (family.own, *family.children))), None)
     for name in idle:
         if generator:
             yield name, f"the source that {generator} generates may use it"

@@ -10,8 +10,8 @@ from depgap.static.java.gradle_settings import accessed_project, project_name, r
 from depgap.static.java.module import Module, claim, major_version
 from depgap.static.java.variables import expand
 from depgap.static.java.version_catalog import read_catalogs
-from depgap.static.project import Tree
-from depgap.static.records import Claim, Location, Scope
+from depgap.static.model.project import Tree
+from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.text import read_text, text_or_nothing
 
 _STRING = re.compile(r""""((?:\$\{[^{}]{0,200}\}|[^"])*)"|'([^']*)'""")
@@ -33,10 +33,10 @@ Line = tuple[str, Statement]  # with the file that holds it
 
 
 def read_gradle(tree: Tree, manifest: str) -> Module:
-    return _Build(tree, manifest).module()
+    return _GradleBuild(tree, manifest).module()
 
 
-class _Build:
+class _GradleBuild:
     def __init__(self, tree: Tree, manifest: str) -> None:
         self._tree, self._manifest, self._folder = tree, manifest, paths.parent(manifest)
         self._root = root_manifest(tree, manifest)

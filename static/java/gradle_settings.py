@@ -3,7 +3,7 @@
 import re
 
 from depgap.static import paths
-from depgap.static.project import Tree
+from depgap.static.model.project import Tree
 from depgap.static.text import text_or_nothing
 
 _SETTINGS = ("settings.gradle.kts", "settings.gradle")

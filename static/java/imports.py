@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
-from depgap.static.findings import ABSENT, UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.java import table
-from depgap.static.java.built import Built
-from depgap.static.java.family import Family
+from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.mentions import LOMBOK_LOGGERS
-from depgap.static.java.resolve import Answer, Resolver
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.resolve import ClassResolver, ResolvedClass
 from depgap.static.java.source import package_of
-from depgap.static.records import Claim, Import, Location, Mention, Origin
+from depgap.static.model.findings import ABSENT, UNKNOWN_CLAIMS, Finding, unreadable_source
+from depgap.static.model.records import Claim, Import, Location, Mention, Origin
 
 RUN_SETTLES = "`depgap run` reads the real class path"
 
 
-class Imports:
+class JavaImports:
     """The places where the module's own source names a class."""
 
-    def __init__(self, family: Family, resolver: Resolver, claims: Sequence[Claim], built: Built | None) -> None:
+    def __init__(
+        self, family: MultiModuleBuild, resolver: ClassResolver, claims: Sequence[Claim], built: JavaBuildFacts | None
+    ) -> None:
         self.found: list[Import] = []
         self.mentions: list[Mention] = []
         self._family, self._claims, self._built = family, claims, built
@@ -48,7 +50,7 @@ class Imports:
             if fault := self._family.scan(file).fault:
                 yield unreadable_source(file, fault, shipped=True)
 
-    def _add(self, name: str, location: Location, answer: Answer) -> None:
+    def _add(self, name: str, location: Location, answer: ResolvedClass) -> None:
         shipped = location.path in self._shipped
         provider = None if answer.is_jdk else next(iter(answer.providers), None)
         if shipped and self._built and self._built.compiled and provider not in self._built.packages:
@@ -63,7 +65,9 @@ class Imports:
         self.found.append(Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed))
 
 
-def named_classes(family: Family, files: Sequence[str], resolver: Resolver) -> Iterator[tuple[str, Location, Answer]]:
+def named_classes(
+    family: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver
+) -> Iterator[tuple[str, Location, ResolvedClass]]:
     for file in files:
         scanned = family.scan(file)
         for name, line in scanned.imports:

@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.xml_file import Element
 from depgap.static.java.module import Module, claim, major_version, names_tests
 from depgap.static.java.poms import Pom, Poms
 from depgap.static.java.variables import expand
-from depgap.static.project import Tree
-from depgap.static.records import Claim, Location, Scope
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
+from depgap.static.model.records import Claim, Location, Scope
 
 _PROPERTY = re.compile(r"\$\{([^${}]+)\}")
 # Published parents that only manage versions and plug-ins.

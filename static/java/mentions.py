@@ -7,10 +7,10 @@ from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands
 from depgap.static.java import table
 from depgap.static.java.descriptor import SUFFIXES
-from depgap.static.java.family import Family
 from depgap.static.java.module import Module
-from depgap.static.java.resolve import Resolver
-from depgap.static.records import Location, Mention, MentionKind
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.resolve import ClassResolver
+from depgap.static.model.records import Location, Mention, MentionKind
 
 _CONFIGURATION = (
     *(".properties", ".yml", ".yaml", ".xml", ".conf", ".json", ".toml", ".ini", ".factories", ".imports"),
@@ -33,7 +33,9 @@ LOMBOK_LOGGERS = {
 }
 
 
-def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Set[str]) -> Iterator[Mention]:
+def find_mentions(
+    family: MultiModuleBuild, module: Module, resolver: ClassResolver, sought: Set[str]
+) -> Iterator[Mention]:
     webjars = [name for name in sought if name.startswith("org.webjars")]
     for location, text in _texts(family, module):
         named = table.drivers(text)
@@ -58,7 +60,9 @@ def find_mentions(family: Family, module: Module, resolver: Resolver, sought: Se
                     yield Mention(name, "compile", Location(file, line))
 
 
-def _user_in_its_package(family: Family, module: Module, name: str, by_package: Mapping[str, str]) -> str | None:
+def _user_in_its_package(
+    family: MultiModuleBuild, module: Module, name: str, by_package: Mapping[str, str]
+) -> str | None:
     """Code needs no import for a class in its own package, wherever that class comes from."""
     if name not in family.siblings:
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
@@ -68,7 +72,7 @@ def _user_in_its_package(family: Family, module: Module, name: str, by_package: 
     return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", family.text(file)))), None)
 
 
-def _texts(family: Family, module: Module) -> Iterator[tuple[Location, str]]:
+def _texts(family: MultiModuleBuild, module: Module) -> Iterator[tuple[Location, str]]:
     for file in (*family.all_files(module), *(commands_above(family.project) if module is family.own else ())):
         if file.endswith(SUFFIXES):
             yield from ((Location(file, line), text) for text, line in family.scan(file).strings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from depgap.static import paths
-from depgap.static.records import Claim, Location, Scope
+from depgap.static.model.records import Claim, Location, Scope
 
 # A claim's `group` is its Maven scope or Gradle configuration. These do not reach a module's dependents.
 COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "providedCompile"})

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.xml_file import Element, parse_xml
-from depgap.static.project import Tree
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
 from depgap.static.text import read_text
 
 

@@ -7,11 +7,11 @@ from functools import cache, lru_cache
 
 from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
-from depgap.static.java.built import Built
+from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import closure, is_starter
-from depgap.static.java.family import Family
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import package_of
-from depgap.static.records import Claim, Package
+from depgap.static.model.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
 _BUNDLE = re.compile(r".*(-all|-bundle|-uber|-shaded|-platform|ee-api|ee-web-api|:selenium-java)$")
@@ -25,16 +25,20 @@ _OTHER_LANGUAGES = ("kotlin.", "scala.", "groovy.")
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class ResolvedClass:
     providers: tuple[str, ...] = ()  # the first is the provider; the others are declared and have it too
     is_jdk: bool = False
     guessed: bool = False
     may_come_with: str | None = None  # something unknown may supply it, so it cannot be called missing
 
 
-class Resolver:
+class ClassResolver:
     def __init__(
-        self, family: Family, claims: Sequence[Claim], packages: Mapping[str, Package], built: Built | None
+        self,
+        family: MultiModuleBuild,
+        claims: Sequence[Claim],
+        packages: Mapping[str, Package],
+        built: JavaBuildFacts | None,
     ) -> None:
         self._family, self._built, self._packages = family, built, packages
         self._claimed = dict.fromkeys(claim.name for claim in claims)
@@ -48,32 +52,32 @@ class Resolver:
         self._strangers = [name for name in self._supplied if self._is_stranger(name) and name not in processors]
         self.resolve = cache(self._resolve)
 
-    def for_shipped_code(self, name: str) -> Answer:
+    def for_shipped_code(self, name: str) -> ResolvedClass:
         """What the tests bring in by luck is of no use there, so the usual provider is the one to declare."""
         answer = self.resolve(name)
         provider = next(iter(answer.providers), None)
         if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
             return answer
         known = self._known_providers(name)
-        return Answer((known[0],)) if known else answer
+        return ResolvedClass((known[0],)) if known else answer
 
-    def _resolve(self, name: str) -> Answer:
+    def _resolve(self, name: str) -> ResolvedClass:
         package = package_of(name)
         top_class = ".".join(name.split(".")[: package.count(".") + 2])
         if top_class in self._own:
-            return Answer()
+            return ResolvedClass()
         in_jars = [jar for jar, classes in self._jars.items() if top_class in classes and jar in self._supplied]
         known = self._known_providers(name)
         if jdk.has(name, self._release):
             # A copy in a declared jar is what keeps the project building on a later JDK.
-            return Answer(tuple(jar for jar in in_jars or known if jar in self._claimed), is_jdk=True)
+            return ResolvedClass(tuple(jar for jar in in_jars or known if jar in self._claimed), is_jdk=True)
         if in_jars:
             return self._choose(in_jars)
         for key in (top_class, package):
             if owners := self._family.siblings_with(key):
                 return self._choose(owners)
             if package in self._own:
-                return Answer()
+                return ResolvedClass()
         if named := [one for one, modules in self._family.project.settings.modules.items() if _holds(modules, name)]:
             return self._choose(named)
         if any(provider in self._supplied for provider in known if provider not in self._jars):
@@ -82,22 +86,22 @@ class Resolver:
                 return answer
         return self._infer(name, known)
 
-    def _infer(self, name: str, known: list[str]) -> Answer:
+    def _infer(self, name: str, known: list[str]) -> ResolvedClass:
         """For a name that no declared artifact is known to have."""
         score, likeliest = max(((_likeness(one, name), one) for one in self._strangers), default=(0, ""))
         if likeliest in self._claimed and score >= (_STRONG if known else _WEAK):
-            return Answer((likeliest,), guessed=True)
+            return ResolvedClass((likeliest,), guessed=True)
         if any(provider in self._supplied for provider in known):
             return self._choose(known)
         if not known and self._may_be_own(name):
-            return Answer()
+            return ResolvedClass()
         if self._built:
             # A class that the declared version lacks is the code's mistake, and no further artifact would help.
             package = package_of(name)
             if near := [jar for jar, classes in self._jars.items() if package in classes and not known]:
                 return self._choose(near)
         provider = known[0] if known else coined_name(name)
-        return Answer((provider,), guessed=not known, may_come_with=self._unknown_supplier(name, bool(known)))
+        return ResolvedClass((provider,), guessed=not known, may_come_with=self._unknown_supplier(name, bool(known)))
 
     def _known_providers(self, name: str) -> list[str]:
         known = table.providers(name)
@@ -107,13 +111,13 @@ class Resolver:
             return sorted(known, key=lambda provider: not provider.startswith("jakarta."))  # the ones that it manages
         return known
 
-    def _choose(self, providers: Sequence[str]) -> Answer:
+    def _choose(self, providers: Sequence[str]) -> ResolvedClass:
         """A copy that the run has comes before one that only the tests have, and a declared one before a lucky one."""
         ranked = sorted(
             providers,
             key=lambda one: (one not in self._for_runtime, one not in self._claimed, one not in self._supplied),
         )
-        return Answer((ranked[0], *(one for one in ranked[1:] if one in self._claimed)))
+        return ResolvedClass((ranked[0], *(one for one in ranked[1:] if one in self._claimed)))
 
     def _may_be_own(self, name: str) -> bool:
         """Generated source lies beside the written source."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from depgap.static.errors import InputError
 from depgap.static.inline import MARK
 from depgap.static.lines import LineCounter
+from depgap.static.model.errors import InputError
 from depgap.static.text import read_text
 
 _NOT_CODE = re.compile(

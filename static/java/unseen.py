@@ -9,10 +9,10 @@ from depgap.static import paths
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
 from depgap.static.java.descriptor import SUFFIXES
-from depgap.static.java.family import Family
 from depgap.static.java.module import COMPILE_ONLY, Module
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import without_comments
-from depgap.static.records import Claim, Location, Package
+from depgap.static.model.records import Claim, Location, Package
 from depgap.static.unlisted import leaves_tree
 
 
@@ -50,16 +50,16 @@ _PACKAGE = re.compile(r"(?<![\w.])[a-z]\w*(?:\.[a-z]\w*)+")
 
 
 def doubts(
-    family: Family, idle: Sequence[Claim], packages: Mapping[str, Package], unbuilt: Collection[str]
+    family: MultiModuleBuild, idle: Sequence[Claim], packages: Mapping[str, Package], unbuilt: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """`unbuilt` are those whose jars no build has shown."""
     if not idle:
         return
-    users = [family.own, *family.heirs]
+    users = [family.own, *family.children]
     shipped = [file for module in users for file in _for_run_time(family, module)]
     unread = next((reason for module in users for reason in _unread(family, module)), None)
     anything, service, scan = (_first(family, shipped, signs) for signs in (_LOADS_ANYTHING, _LOADS_SERVICES, _SCANS))
-    if family.siblings and not family.heirs and not family.all_sources(family.own):
+    if family.siblings and not family.children and not family.all_sources(family.own):
         unread = unread or "a module with no source gathers it, as for a distribution or a report"
     scanned = _scanned_packages(family, shipped) if scan else ()
     for claim in idle:
@@ -75,14 +75,14 @@ def doubts(
             yield name, reason
 
 
-def _for_run_time(family: Family, module: Module) -> list[str]:
+def _for_run_time(family: MultiModuleBuild, module: Module) -> list[str]:
     """The shipped source, and what an exclusion or a link keeps out of that."""
     tests = paths.join(module.folder, "src/test")
     unlisted = set(family.all_sources(module)).difference(family.sources(module))
     return [*family.shipped(module), *sorted(file for file in unlisted if not paths.is_within(file, tests))]
 
 
-def _unread(family: Family, module: Module) -> Iterator[str]:
+def _unread(family: MultiModuleBuild, module: Module) -> Iterator[str]:
     for file in family.all_sources(module):
         if family.scan(file).fault:
             yield f"{file} cannot be read, and may use it"
@@ -93,7 +93,7 @@ def _unread(family: Family, module: Module) -> Iterator[str]:
             yield f"the build takes in {folder}, whose place is computed and which may use it"
 
 
-def _in_sibling(family: Family, claim: Claim, packages: Mapping[str, Package]) -> Iterator[str | None]:
+def _in_sibling(family: MultiModuleBuild, claim: Claim, packages: Mapping[str, Package]) -> Iterator[str | None]:
     """What another module of the build adds to a program that names none of its classes."""
     if claim.name not in family.namesakes:
         return
@@ -109,7 +109,7 @@ def _in_sibling(family: Family, claim: Claim, packages: Mapping[str, Package]) -
             yield f"it brings in {name}, which may be found at run time"
 
 
-def _scanned_packages(family: Family, files: Sequence[str]) -> tuple[str, ...]:
+def _scanned_packages(family: MultiModuleBuild, files: Sequence[str]) -> tuple[str, ...]:
     """Each with a closing dot: those of the classes that start a scan, and those that they name."""
     found = []
     for file in files:
@@ -119,14 +119,14 @@ def _scanned_packages(family: Family, files: Sequence[str]) -> tuple[str, ...]:
     return tuple(f"{package}." for package in found)
 
 
-def _first(family: Family, files: Sequence[str], signs: Sequence[_Sign]) -> str | None:
+def _first(family: MultiModuleBuild, files: Sequence[str], signs: Sequence[_Sign]) -> str | None:
     for file in files:
         if reason := family.tree.remembered((file, *signs), partial(_sign_in, family, file, signs)):
             return reason
     return None
 
 
-def _sign_in(family: Family, file: str, signs: Sequence[_Sign]) -> str | None:
+def _sign_in(family: MultiModuleBuild, file: str, signs: Sequence[_Sign]) -> str | None:
     text = family.text(file)
     for sign in signs:
         # Taking the comments out is slow, so only a file that seems to match pays for it.

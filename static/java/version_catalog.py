@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.project import Tree
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
 
 _SUFFIX = ".versions.toml"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from depgap.static.java import table
-from depgap.static.records import Claim, Package
+from depgap.static.model.records import Claim, Package
 
 
 def fitting_version(name: str, claims: Iterable[Claim], packages: Mapping[str, Package]) -> str | None:

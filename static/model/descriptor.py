@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from depgap.static.project import Project, Reading, Seen, Tree
-from depgap.static.records import Package
+from depgap.static.model.project import Analysis, Project, RuntimeFacts, Tree
+from depgap.static.model.records import Package
 
 # The options of a run that not every ecosystem can honour, as the command line spells them.
 Option = Literal["as-of", "lowest", "test", "extra", "group", "installer", "trace hook", "trace strace", "lock"]
@@ -47,7 +47,7 @@ class Descriptor:
     find_manifests: Callable[[Tree], Mapping[str, tuple[str, ...]]]
     # The folder that a file with this path would answer for as a manifest; None when it cannot be one.
     folder_of: Callable[[str], str | None]
-    read: Callable[[Project, Seen], Reading]  # the project may have no manifest
+    read: Callable[[Project, RuntimeFacts], Analysis]  # the project may have no manifest
     read_environment: Callable[[Path], tuple[Package, ...]] | None = None  # for `check --env`
     # Of a folder's files that have no manifest, those that could need one: not a browser's script, for instance.
     standalone: Callable[[Tree, str, Sequence[str]], Sequence[str]] = lambda tree, folder, files: files

@@ -7,15 +7,15 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.graph import reachable
+from depgap.static.model.records import Package, Requirement
 from depgap.static.node import companions, tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import bun_packages
 from depgap.static.node.specifiers import subject_of_types
-from depgap.static.records import Need, Package
 
 
-class Catalog:
+class NodeCatalog:
     def __init__(self, layout: Layout, installed: Sequence[Package]) -> None:
         self._layout = layout
         self._locked = layout.lock.packages if layout.lock else {}
@@ -31,7 +31,7 @@ class Catalog:
         if known := self._locked.get(name) or self._locked_by_bun.get(name):
             return known
         brings = companions.BRINGS.get(name)
-        return Package(name, "table", modules=(name,), requires=tuple(map(Need, brings)) if brings else None)
+        return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
 
     @cached_property
     def _locked_by_bun(self) -> dict[str, Package]:

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.model.project import Tree
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
-from depgap.static.node.setting_values import Value, values_in_file, values_in_flags, values_in_json
+from depgap.static.node.setting_values import SettingValue, values_in_file, values_in_flags, values_in_json
 from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.project import Tree
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _DATA = r"(?:jsonc?|json5|ya?ml|toml|[cm]?[jt]s|coffee|opts)"
@@ -51,7 +51,7 @@ _NAMES_ITS_SETTINGS = ("config", "opts")
 class Configuration:
     tool: str
     path: str
-    values: tuple[Value, ...]
+    values: tuple[SettingValue, ...]
 
 
 def _tool_of(file: str, project_folder: str) -> str | None:
@@ -85,7 +85,7 @@ def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
                 found[file] = _TOOL_NAMES.get(call.program, call.program)
     if shared := _SHARED_SETTINGS.match(manifest.name):
         for file in files:
-            if file.endswith(SCRIPTS) and not aside_kinds(paths.parent(paths.relative(file, manifest.folder))):
+            if file.endswith(SCRIPTS) and not non_production_kinds(paths.parent(paths.relative(file, manifest.folder))):
                 found.setdefault(file, shared[1] or shared[2])
     return found
 
@@ -96,7 +96,9 @@ def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, st
         for file, tool in tool_files.items()
         if not is_about_packages(tool)
     ]
-    sections = {key: list[Value]() for key in manifest.data if not (key in _MANIFEST_FIELDS or is_about_packages(key))}
+    sections = {
+        key: list[SettingValue]() for key in manifest.data if not (key in _MANIFEST_FIELDS or is_about_packages(key))
+    }
     for value in values_in_json(manifest.text) if sections else ():
         if value.keys and value.keys[0] in sections:
             sections[value.keys[0]].append(value._replace(keys=value.keys[1:]))

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
-from depgap.static.project import Tree
+from depgap.static.model.project import Tree
 from depgap.static.text import text_or_nothing
 
 MANIFEST = "package.json"
@@ -75,7 +75,7 @@ DESCRIPTOR = Descriptor(
     suffixes=(".js", ".mjs", ".cjs", *_NEED_A_BUILD),
     find_manifests=find_manifests,
     folder_of=folder_of,
-    read=lazy("depgap.static.node.reading", "read_project"),
+    read=lazy("depgap.static.node.analysis", "read_project"),
     standalone=_standalone,
     other_builds=("deno.json", "deno.jsonc", "bower.json"),
     program=r"\b(?:app|server)\.listen\(",
@@ -92,7 +92,7 @@ DESCRIPTOR = Descriptor(
         "util.promisify": ("util.promisify", (8,)),
     },
     nests_versions=True,
-    runner="depgap.tracer.ecosystems.node.observe",
+    runner="depgap.tracer.ecosystems.node.plugin",
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.node.registry", "callers_registries"),
     sample_purl="pkg:npm/a@1",

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
-from depgap.static.node.catalog import Catalog
+from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.known import is_well_known
 from depgap.static.node.layout import Layout
 from depgap.static.node.local import star_of
@@ -14,9 +15,8 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
 from depgap.static.node.scripts import is_for_development
 from depgap.static.node.source.scan import Site
-from depgap.static.node.sources import TYPESCRIPT, Sources
+from depgap.static.node.sources import TYPESCRIPT, NodeSources
 from depgap.static.node.specifiers import is_built_in, package_of, types_package
-from depgap.static.records import Claim, Guard, Import, Location, Mention, Origin
 
 _VIEW_ENGINES = tools.words("ejs pug jade hbs twig eta hjs vash squirrelly")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
@@ -31,11 +31,11 @@ _VIRTUAL = {
 }
 
 
-class Imports:
-    def __init__(self, layout: Layout, catalog: Catalog) -> None:
+class NodeImports:
+    def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
         self._manifest, self._local, self._shipped = layout.manifest, layout.local, layout.shipped
-        self._sources = Sources.of(layout.project.tree)
+        self._sources = NodeSources.of(layout.project.tree)
         self._for_runtime = {claim.name for claim in self._manifest.claims if claim.scope != "dev"}
         self._above = {claim.name: claim for above in layout.workspace.above[::-1] for claim in above.claims[::-1]}
         self._available = self._manifest.names.union(self._above)

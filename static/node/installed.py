@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from depgap.static import paths
+from depgap.static.model.records import Package, Requirement
 from depgap.static.node.manifest import table
-from depgap.static.records import Need, Package
 from depgap.static.text import text_or_nothing
 
 PEERS = "peers"  # the key in `Package.extras` for the peers that it requires; the optional ones are its backends
@@ -27,8 +27,8 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
         known_from,
         version if isinstance(version, str) else None,
         modules=(name,),
-        requires=tuple(map(Need, sorted(requires))),
-        extras={PEERS: tuple(map(Need, peers))} if peers else {},
+        requires=tuple(map(Requirement, sorted(requires))),
+        extras={PEERS: tuple(map(Requirement, peers))} if peers else {},
         backends=(*optional, *table(facts.get("optionalDependencies"))),
         commands=(paths.name_of(name),) if isinstance(commands, str) else tuple(table(commands)),
     )

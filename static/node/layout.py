@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.model.project import Project
 from depgap.static.node.configuration import Configuration, find_tool_files, read_configurations
 from depgap.static.node.local import Local
 from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
 from depgap.static.node.scripts import Script, read_scripts
-from depgap.static.node.shipped import Shipped
+from depgap.static.node.shipped import ShippedScripts
 from depgap.static.node.workspace import Workspace, workspace_of
-from depgap.static.project import Project
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Layout:
     scripts: list[Script]
     configurations: list[Configuration]
     local: Local
-    shipped: Shipped
+    shipped: ShippedScripts
 
     @property
     def is_installed_by_others(self) -> bool:
@@ -41,11 +41,11 @@ def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     tool_files = {file: tool for file, tool in found.items() if not is_sample(file, project)}
     configurations = read_configurations(project.tree, manifest, tool_files)
     local = Local(project, manifest, configurations)
-    shipped = Shipped(project, workspace, manifest, scripts, local, tool_files, entry_files)
+    shipped = ShippedScripts(project, workspace, manifest, scripts, local, tool_files, entry_files)
     lock = lock_of(project.tree, workspace.root)
     return Layout(project, manifest, workspace, lock, scripts, configurations, local, shipped)
 
 
 def is_sample(file: str, project: Project) -> bool:
     """Whether it lies among fixtures, templates or somebody else's code."""
-    return not {"data", "vendored"}.isdisjoint(aside_kinds(paths.parent(paths.relative(file, project.path))))
+    return not {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(paths.relative(file, project.path))))

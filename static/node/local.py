@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
 from depgap.static.node.manifest import Manifest, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
-from depgap.static.project import Project, Tree
 from depgap.static.text import MEGABYTE, text_or_nothing
 from depgap.static.unlisted import leaves_tree, real_path
 

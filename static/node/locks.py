@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
+from depgap.static.model.records import Package
 from depgap.static.node.installed import package_from
 from depgap.static.node.manifest import SECTIONS, Manifest, strings_in, table
-from depgap.static.project import Tree
-from depgap.static.records import Package
 from depgap.static.text import LOCK_LIMIT, read_text, text_or_nothing
 
 Manager = Literal["npm", "pnpm", "yarn"]

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.json_file import json_outline, parse_json
 from depgap.static.formats.outline import Outline
 from depgap.static.logins import without_login
-from depgap.static.project import Tree
-from depgap.static.records import Claim, Location, Scope
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
+from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.text import read_text
 
 SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")

@@ -8,8 +8,9 @@ from itertools import chain, islice
 
 from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands, names_folder
+from depgap.static.model.records import Location, Mention, MentionKind
 from depgap.static.node import companions, tools
-from depgap.static.node.catalog import Catalog
+from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.locks import LOCK_FILES
@@ -17,9 +18,8 @@ from depgap.static.node.manifest import strings_in
 from depgap.static.node.neighbours import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
 from depgap.static.node.shell import calls_in
-from depgap.static.node.sources import COMPONENTS, STYLES, Sources
+from depgap.static.node.sources import COMPONENTS, STYLES, NodeSources
 from depgap.static.node.specifiers import package_of
-from depgap.static.records import Location, Mention, MentionKind
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
@@ -49,9 +49,9 @@ _TOOL_PACKAGES = tools.rows("""
 
 
 class Search:
-    def __init__(self, layout: Layout, catalog: Catalog, idle: set[str]) -> None:
+    def __init__(self, layout: Layout, catalog: NodeCatalog, idle: set[str]) -> None:
         self._layout, self._catalog, self._project = layout, catalog, layout.project
-        self._sources = Sources.of(layout.project.tree)
+        self._sources = NodeSources.of(layout.project.tree)
         self._idle = set(idle)
 
     def mentions(self) -> list[Mention]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Set
 
 from depgap.static import paths
+from depgap.static.model.project import Project, Tree
+from depgap.static.model.records import Location
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.manifest import Manifest, manifest_or_empty
-from depgap.static.node.sources import SUFFIXES, Sources
+from depgap.static.node.sources import SUFFIXES, NodeSources
 from depgap.static.node.specifiers import package_of
-from depgap.static.project import Project, Tree
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
 def manifests_beneath(project: Project) -> list[Manifest]:
@@ -40,7 +40,7 @@ def undeclared_imports(project: Project, other: Manifest, wanted: Set[str]) -> d
 
 def first_imports(tree: Tree, files: Iterable[str], wanted: Set[str] | None = None) -> dict[str, Location]:
     """Where these files first import each package, or each of the wanted ones."""
-    sources, places = Sources.of(tree), dict[str, Location]()
+    sources, places = NodeSources.of(tree), dict[str, Location]()
     for file in files:
         for site in sources[file].sites if file.endswith(SUFFIXES) else ():
             if (name := package_of(site.specifier)) and name not in places and (wanted is None or name in wanted):
@@ -57,5 +57,5 @@ def own_files(project: Project, other: Manifest) -> list[str]:
 
 def _is_own(file: str, manifest: Manifest, project: Project) -> bool:
     owner = paths.nearest_above(file, project.neighbours)
-    kinds = aside_kinds(paths.parent(paths.relative(file, manifest.folder)))
+    kinds = non_production_kinds(paths.parent(paths.relative(file, manifest.folder)))
     return owner == manifest.folder and {"data", "vendored"}.isdisjoint(kinds)

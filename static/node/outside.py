@@ -8,15 +8,15 @@ from depgap.static.graph import reachable
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.neighbours import first_imports, manifests_beneath, own_files
-from depgap.static.node.sources import SUFFIXES, Sources, is_source
+from depgap.static.node.sources import SUFFIXES, NodeSources, is_source
 from depgap.static.node.specifiers import package_of
 from depgap.static.unlisted import excluded_files, linked_files
 
 
-class Outside:
+class ExternalCode:
     def __init__(self, layout: Layout) -> None:
         self._layout, self._project, self._tree = layout, layout.project, layout.project.tree
-        self._sources = Sources.of(self._tree)
+        self._sources = NodeSources.of(self._tree)
         self._members = {member.name: member for member in layout.workspace.members}
 
     @cached_property

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from depgap.static.node.configuration import Configuration
-from depgap.static.node.setting_values import ON, Value
+from depgap.static.node.setting_values import ON, SettingValue
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.node.tools import rows
 
@@ -55,7 +55,7 @@ _PLUG_IN_NAME = re.compile(
 )
 
 
-def asked_for(configuration: Configuration) -> Iterator[tuple[Value, list[str]]]:
+def asked_for(configuration: Configuration) -> Iterator[tuple[SettingValue, list[str]]]:
     """Each value that names a module, with the packages that it may mean, the likeliest first."""
     tool = configuration.tool
     # ESLint's flat configuration imports its plug-ins, and its strings name what it has imported.
@@ -73,20 +73,20 @@ def asked_for(configuration: Configuration) -> Iterator[tuple[Value, list[str]]]
             yield from ((value, [name]) for name in [package_of(value.text)] if name)
 
 
-def _implied(tool: str, value: Value) -> Iterator[tuple[str, ...]]:
+def _implied(tool: str, value: SettingValue) -> Iterator[tuple[str, ...]]:
     for setting in dict.fromkeys(".".join(value.keys[-depth:]) for depth in (1, 2) if not value.is_key):
         if needed := _IMPLIED.get(f"{_SHARES_SETTINGS_WITH.get(tool, tool)} {setting} {value.text}"):
             yield needed
 
 
-def _owner_and_setting(tool: str, value: Value) -> tuple[str, str]:
+def _owner_and_setting(tool: str, value: SettingValue) -> tuple[str, str]:
     """ESLint's settings may hold Babel's."""
     if tool == "eslint" and "babelOptions" in value.keys:
         tool, value = "babel", value._replace(keys=value.keys[value.keys.index("babelOptions") + 1 :])
     return tool, _setting(tool, value) or ""
 
 
-def _setting(tool: str, value: Value) -> str | None:
+def _setting(tool: str, value: SettingValue) -> str | None:
     names = value.names
     if tool == "prettier" and names[:2] == ("overrides", "options"):
         names = names[2:]

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from depgap.static.formats.procfile import read_procfile
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.shell import Call, calls_in
-from depgap.static.project import Project
-from depgap.static.records import Location
 
 START_SCRIPTS = ("start", "start:prod", "start:production")
 _SERVES_IN_PRODUCTION = {"next": "start", "nuxt": "start"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 from depgap.static.node.sources import SCRIPTS
 
 ON = "true"  # the text of a setting that is switched on
@@ -13,7 +13,7 @@ _MOST_NODES = 50_000
 _MOST_KEYS = 12
 
 
-class Value(NamedTuple):
+class SettingValue(NamedTuple):
     keys: tuple[str, ...]  # the way to it; `[]` is a list's first item and `[+]` a later one
     text: str
     line: int
@@ -24,33 +24,33 @@ class Value(NamedTuple):
         return tuple(key for key in self.keys if not key.startswith("["))
 
 
-def values_in_file(file: str, text: str) -> Iterator[Value]:
+def values_in_file(file: str, text: str) -> Iterator[SettingValue]:
     if file.endswith(SCRIPTS):
         return _values_in_script(text)
     lines = ((number, line.partition("#")[0]) for number, line in enumerate(text.split("\n"), 1))
     if text.lstrip().startswith("--") and not text.lstrip().startswith("---"):
         return (value for number, line in lines for value in values_in_flags(line.split(), number))
     if file.endswith((".toml", ".opts", ".coffee")):
-        return (Value((), word, number) for number, line in lines for word in re.findall(r"[\w@/.-]+", line))
+        return (SettingValue((), word, number) for number, line in lines for word in re.findall(r"[\w@/.-]+", line))
     is_json = ".json" in file or text.lstrip().startswith(("{", "/"))
     return values_in_json(text) if is_json else _values_in_yaml(text)
 
 
-def values_in_flags(arguments: Sequence[str], line: int) -> Iterator[Value]:
+def values_in_flags(arguments: Sequence[str], line: int) -> Iterator[SettingValue]:
     """Only the tool knows whether a flag takes the next word, so both readings are given."""
     for flag, following in zip(arguments, (*arguments[1:], "-"), strict=False):
         if flag.startswith("--"):
             name, is_assigned, assigned = flag[2:].partition("=")
             texts = [assigned] if is_assigned else [ON] if following.startswith("-") else [ON, following]
-            yield from (Value(tuple(name.split(".")), text, line) for text in texts)
+            yield from (SettingValue(tuple(name.split(".")), text, line) for text in texts)
 
 
-def values_in_json(text: str) -> Iterator[Value]:
+def values_in_json(text: str) -> Iterator[SettingValue]:
     """With or without comments, it is read as the expression that it is."""
     return _values_in_script(f"({text}\n)")
 
 
-def _values_in_script(text: str) -> Iterator[Value]:
+def _values_in_script(text: str) -> Iterator[SettingValue]:
     from depgap.static.node.source.syntax import parse, text_of
 
     stack = [(parse(text.encode(), "typescript"), tuple[str, ...]())]
@@ -60,12 +60,12 @@ def _values_in_script(text: str) -> Iterator[Value]:
         node, keys = stack.pop()
         kind, line = node.type, node.start_point[0] + 1
         if kind in ("string", "template_string"):
-            yield Value(keys, text_of(node)[1:-1].decode(errors="replace"), line)
+            yield SettingValue(keys, text_of(node)[1:-1].decode(errors="replace"), line)
         elif kind == "true":
-            yield Value(keys, ON, line)
+            yield SettingValue(keys, ON, line)
         elif kind == "pair":
             key = text_of(node.child_by_field_name("key")).decode(errors="replace").strip("'\"")
-            yield Value(keys, key, line, is_key=True)
+            yield SettingValue(keys, key, line, is_key=True)
             stack += [(value, _beneath(keys, key)) for value in node.children_by_field_name("value")]
         elif kind == "array":
             items = [item for item in node.named_children if item.type != "comment"]
@@ -80,7 +80,7 @@ def _values_in_script(text: str) -> Iterator[Value]:
             stack += [(child, _beneath(keys, "()") if is_computed else keys) for child in node.named_children[::-1]]
 
 
-def _values_in_yaml(text: str) -> Iterator[Value]:
+def _values_in_yaml(text: str) -> Iterator[SettingValue]:
     import yaml
 
     from depgap.static.formats.yaml_file import parse_yaml
@@ -94,13 +94,13 @@ def _values_in_yaml(text: str) -> Iterator[Value]:
             return
         node, keys = stack.pop()
         if isinstance(node, yaml.ScalarNode):
-            yield Value(keys, node.value, node.start_mark.line + 1)
+            yield SettingValue(keys, node.value, node.start_mark.line + 1)
         elif isinstance(node, yaml.SequenceNode):
             stack += [(item, _item_of(keys, index)) for index, item in enumerate(node.value)]
         elif isinstance(node, yaml.MappingNode):
             for key, value in node.value:
                 if isinstance(key, yaml.ScalarNode):
-                    yield Value(keys, key.value, key.start_mark.line + 1, is_key=True)
+                    yield SettingValue(keys, key.value, key.start_mark.line + 1, is_key=True)
                     stack.append((value, _beneath(keys, key.value)))
 
 

@@ -6,16 +6,16 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.graph import reachable
+from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.local import Local
 from depgap.static.node.manifest import Manifest, strings_in
 from depgap.static.node.scripts import Script, is_build_name, is_front_end
 from depgap.static.node.shell import Call, calls_in
-from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, Sources, is_generated, is_source
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, NodeSources, is_generated, is_source
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
-from depgap.static.project import Project
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 _ASIDE_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
@@ -33,7 +33,7 @@ _ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storyboo
 _RUNS_FILES = tools.LAUNCHERS | {"node", "bun", "zx", "electron"}
 
 
-class Shipped:
+class ShippedScripts:
     def __init__(
         self,
         project: Project,
@@ -46,7 +46,7 @@ class Shipped:
     ) -> None:
         self._project, self._workspace, self._manifest = project, workspace, manifest
         self._scripts, self._local, self._tool_files = scripts, local, list(tool_files)
-        self._sources = Sources.of(project.tree)
+        self._sources = NodeSources.of(project.tree)
         self._edges: dict[str, list[str]] = {}
 
         self._started = [path for script in scripts if script.starts for path in self._paths_run_by(script)]
@@ -163,7 +163,9 @@ class Shipped:
         return not self._is_output(file) or file.endswith(".d.ts")
 
     def _is_borrowed(self, file: str) -> bool:
-        return not _NOT_THE_PROJECTS.isdisjoint(aside_kinds(paths.parent(self._inside(file)))) or self._is_built(file)
+        return not _NOT_THE_PROJECTS.isdisjoint(
+            non_production_kinds(paths.parent(self._inside(file)))
+        ) or self._is_built(file)
 
     def _is_built(self, file: str) -> bool:
         return self._is_output(file) or is_generated(file, self._sources[file])
@@ -171,7 +173,7 @@ class Shipped:
     def _is_aside(self, file: str) -> bool:
         inside = self._inside(file)
         folder = paths.parent(inside)
-        if aside_kinds(folder) or _ASIDE_FOLDER.search(folder) or _ASIDE_FILE.fullmatch(paths.name_of(file)):
+        if non_production_kinds(folder) or _ASIDE_FOLDER.search(folder) or _ASIDE_FILE.fullmatch(paths.name_of(file)):
             return True
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):

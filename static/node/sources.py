@@ -3,10 +3,10 @@
 import re
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
 from depgap.static.node.source import embedded
 from depgap.static.node.source.scan import Scan, scan_script
-from depgap.static.project import Tree
 from depgap.static.text import read_text
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
@@ -31,14 +31,14 @@ def is_source(tree: Tree, file: str) -> bool:
         return False
 
 
-class Sources(dict[str, Scan]):
+class NodeSources(dict[str, Scan]):
     def __init__(self, tree: Tree) -> None:
         self._root = tree.root
         self.faults: dict[str, str] = {}
         self.commented: set[str] = set()  # the files that may hold an ignore comment
 
     @classmethod
-    def of(cls, tree: Tree) -> "Sources":
+    def of(cls, tree: Tree) -> "NodeSources":
         return tree.remembered(cls, lambda: cls(tree))
 
     def __missing__(self, file: str) -> Scan:

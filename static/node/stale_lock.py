@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.findings import STALE_LOCK, UNREADABLE, Finding
+from depgap.static.model.findings import STALE_LOCK, UNREADABLE, Finding
+from depgap.static.model.records import Claim, Location
 from depgap.static.node.locks import Lock
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.node.versions import satisfies
 from depgap.static.node.workspace import Workspace
-from depgap.static.records import Claim, Location
 
 
 def lock_findings(lock: Lock, manifest: Manifest, workspace: Workspace) -> Iterator[Finding]:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 from depgap.static import paths
+from depgap.static.model.records import Guard
 from depgap.static.node.layout import Layout
-from depgap.static.node.outside import Outside
+from depgap.static.node.outside import ExternalCode
 from depgap.static.node.source.computed import computed_import
 from depgap.static.node.source.scan import Scan, Site
-from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, Sources, is_generated
-from depgap.static.records import Guard
-from depgap.static.shipping import aside_kinds
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, NodeSources, is_generated
+from depgap.static.shipping import non_production_kinds
 
 # Data imports nothing.
 _DATA = re.compile(
@@ -29,10 +29,10 @@ _OUTPUT = re.compile("|".join(_OUTPUTS))
 _MOST_DOUBTFUL = 50
 
 
-def unseen_use(layout: Layout, outside: Outside) -> str | None:
+def unseen_use(layout: Layout, outside: ExternalCode) -> str | None:
     if layout.shipped.lacks_its_source:
         return "the source that would import it is not here"
-    sources = Sources.of(layout.project.tree)
+    sources = NodeSources.of(layout.project.tree)
     files = [file for file in outside.loaders if not is_generated(file, sources[file]) or file in layout.shipped]
     for file in files:
         if file in sources.faults and not file.endswith(".html"):
@@ -45,11 +45,11 @@ def _runs(file: str, layout: Layout) -> bool:
     """Whether it is part of a product, as opposed to a test, a tool or a bundle."""
     if paths.holds(layout.project.files, file):
         return file in layout.shipped and file not in layout.shipped.borrowed
-    return not aside_kinds(paths.parent(paths.relative(file, layout.project.path)))
+    return not non_production_kinds(paths.parent(paths.relative(file, layout.project.path)))
 
 
 def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | None:
-    sources, local = Sources.of(layout.project.tree), layout.local
+    sources, local = NodeSources.of(layout.project.tree), layout.local
     unresolved = [
         (file, site)
         for file in files
@@ -82,7 +82,7 @@ def _guards(scan: Scan, site: Site) -> set[Guard]:
     return {one.guard for one in found}
 
 
-def _computed(sources: Sources, files: Sequence[str]) -> str | None:
+def _computed(sources: NodeSources, files: Sequence[str]) -> str | None:
     for file in files:
         if line := computed_import(sources[file]):
             return f"may be the computed name at {file}:{line}"

@@ -3,8 +3,8 @@
 import re
 
 from depgap.static import paths
+from depgap.static.model.project import Project
 from depgap.static.node.manifest import Manifest, table
-from depgap.static.project import Project
 from depgap.static.text import text_or_nothing
 
 _LTS_NAMES = {"erbium": 12, "fermium": 14, "gallium": 16, "hydrogen": 18, "iron": 20, "jod": 22, "krypton": 24}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from depgap.static import paths
+from depgap.static.model.project import Project, Tree
 from depgap.static.node.locks import LOCK_FILES, Manager, lock_of
 from depgap.static.node.manifest import Manifest, manifest_or_empty, strings_in, table
-from depgap.static.project import Project, Tree
 from depgap.static.text import text_or_nothing
 
 PNPM_WORKSPACE = "pnpm-workspace.yaml"

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from depgap.static.graph import reachable
+from depgap.static.model.records import Package, Requirement
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.records import Need, Package
 
 
-class Catalog:
+class PythonCatalog:
     def __init__(
         self, from_files: Iterable[Package], installed: Iterable[Package], modules: Mapping[str, tuple[str, ...]]
     ) -> None:
@@ -35,11 +35,11 @@ class Catalog:
             self._known[name] = package
         return self._known[name]
 
-    def closure(self, roots: Iterable[Need]) -> dict[str, Package]:
+    def closure(self, roots: Iterable[Requirement]) -> dict[str, Package]:
         """The known ones among the roots and all that they bring in, nearest first."""
         return {need.name: package for need in reachable(roots, self._brings) if (package := self.get(need.name))}
 
-    def _brings(self, need: Need) -> list[Need]:
+    def _brings(self, need: Requirement) -> list[Requirement]:
         if (package := self.get(need.name)) is None:
             return []
         if guessed := _named_by_extras(package, need.extras):
@@ -53,10 +53,10 @@ def stub_subject(name: str) -> str | None:
     return normalise(subject) if subject != name else None
 
 
-def _named_by_extras(package: Package, extras: tuple[str, ...]) -> dict[str, tuple[Need, ...]]:
+def _named_by_extras(package: Package, extras: tuple[str, ...]) -> dict[str, tuple[Requirement, ...]]:
     """Its extras, where the table lacks one that bears a package's name: `kombu[sqlalchemy]` brings in sqlalchemy."""
     unknown = (extra for extra in extras if package.known_from == "table" and extra not in package.extras)
-    named = {extra: (Need(extra),) for extra in unknown if table.is_well_known(extra)}
+    named = {extra: (Requirement(extra),) for extra in unknown if table.is_well_known(extra)}
     return {**package.extras, **named} if named else {}
 
 

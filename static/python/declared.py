@@ -3,21 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from depgap.static.findings import Finding
-from depgap.static.records import Claim, Location, Package
+from depgap.static.model.findings import Finding
+from depgap.static.model.records import Claim, Location, Package
 
 Tool = Literal["pip", "uv", "poetry", "pdm", "pipenv", "pylock", "conda"]
 
 
 @dataclass(frozen=True, slots=True)
-class Script:
+class ConsoleScript:
     name: str
     target: str  # module:function
     location: Location
     extras: tuple[str, ...] = ()
 
 
-class Layout(NamedTuple):
+class BuildLayout(NamedTuple):
     """What a project's package holds. Paths are relative to the audited folder."""
 
     roots: tuple[str, ...] = ()  # folders on the import path, besides the project's own
@@ -28,7 +28,7 @@ class Layout(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Declared:
+class Declarations:
     claims: tuple[Claim, ...] = ()
     complete: bool = True  # False when a manifest computes part of its list
     findings: tuple[Finding, ...] = ()
@@ -36,8 +36,8 @@ class Declared:
 
     name: str | None = None  # the project's own distribution, normalised
     buildable: bool = False  # its metadata makes it a package that can be built and installed
-    scripts: tuple[Script, ...] = ()
-    layout: Layout = Layout()  # noqa: RUF009
+    scripts: tuple[ConsoleScript, ...] = ()
+    layout: BuildLayout = BuildLayout()  # noqa: RUF009
     plugins: tuple[tuple[str, str], ...] = ()  # each entry-point group, and the module that it loads
     sources: tuple[str, ...] = ()  # every file that was read as a manifest, an include or a lock
     resolved_files: tuple[str, ...] = ()  # compiled or frozen lists, which only pin what another manifest declares

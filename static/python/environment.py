@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Package
 from depgap.static.python.catalog import stub_subject
 from depgap.static.python.manifests.core_metadata import egg_claims, fields, metadata_claims
 from depgap.static.python.manifests.entry_points import SCRIPT_GROUPS, host_of
 from depgap.static.python.manifests.requirement import needs_of, normalise
 from depgap.static.python.names import table
-from depgap.static.records import Package
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 
 _SITES = ("lib/python*/site-packages", "lib64/python*/site-packages", "lib/pypy*/site-packages", "Lib/site-packages")

@@ -5,38 +5,38 @@ from dataclasses import dataclass, field
 
 from depgap.static import paths
 from depgap.static.command_files import files_above_the_tree, names_folder
-from depgap.static.project import Project
-from depgap.static.python.catalog import Catalog
-from depgap.static.python.declared import Declared
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim, Location, Mention, Requirement
+from depgap.static.python.catalog import PythonCatalog
+from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.mentions import search
-from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.other_code import Code, OtherCode
-from depgap.static.python.resolve import Resolver
-from depgap.static.python.shipped import Shipped
+from depgap.static.python.resolve import ModuleResolver
+from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.python.sources import Sources
+from depgap.static.python.sources import PythonSources
 from depgap.static.python.unseen import loaded_unseen
-from depgap.static.records import Claim, Location, Mention, Need
 from depgap.static.text import text_or_nothing
 
 
 @dataclass(slots=True)
 class Explainer:
     project: Project
-    declared: Declared
-    catalog: Catalog
+    declared: Declarations
+    catalog: PythonCatalog
     local: LocalModules
-    resolver: Resolver
-    sources: Sources
-    shipped: Shipped
+    resolver: ModuleResolver
+    sources: PythonSources
+    shipped: ShippedModules
     imported: set[str]
     mentions: dict[str, Mention] = field(default_factory=dict)  # the best evidence for each package that has any
     doubts: dict[str, str] = field(default_factory=dict)  # by package: why it may be used all the same
 
     def explain(self, idle: Sequence[Claim]) -> None:
         in_use = [claim for claim in self.declared.claims if claim.scope == "runtime" and claim.name in self.imported]
-        pinned = self.catalog.closure(Need(claim.name, claim.extras) for claim in in_use).keys()
+        pinned = self.catalog.closure(Requirement(claim.name, claim.extras) for claim in in_use).keys()
         idle = [claim for claim in idle if claim.name not in pinned]
         if not idle:
             return
@@ -54,8 +54,8 @@ class Explainer:
         self._search_above_the_tree(names)
 
         active = self.imported | self.mentions.keys() | self.doubts.keys()
-        needs = [Need(claim.name, claim.extras) for claim in self.declared.claims if claim.name in active]
-        hosts = self.catalog.closure([*needs, *map(Need, sorted(self.imported))])
+        needs = [Requirement(claim.name, claim.extras) for claim in self.declared.claims if claim.name in active]
+        hosts = self.catalog.closure([*needs, *map(Requirement, sorted(self.imported))])
         for name, reason in loaded_unseen(sorted(names), hosts, self.catalog, running):
             self.doubts.setdefault(name, reason)
         if other.unread:
@@ -93,7 +93,7 @@ class Explainer:
     def _search_other_code(self, code: Code, names: set[str]) -> None:
         if not names or not (code.files or code.sources):
             return
-        wanted = Wanted(names, self.catalog, {} if code.doubt else self.mentions)
+        wanted = MentionIndex(names, self.catalog, {} if code.doubt else self.mentions)
         for path, source in code.sources.items():
             for name, at in self._imports(path, source):
                 wanted.note(names.intersection([name]), "shared import", at)
@@ -113,11 +113,11 @@ class Explainer:
     def _brings(self, claim: Claim, name: str | None) -> bool:
         package = self.catalog.get(claim.name)
         is_metapackage = package is not None and package.modules == ()
-        return is_metapackage and name in self.catalog.closure([Need(claim.name, claim.extras)])
+        return is_metapackage and name in self.catalog.closure([Requirement(claim.name, claim.extras)])
 
     def _search_above_the_tree(self, names: set[str]) -> None:
         root = self.project.tree.root
-        wanted = Wanted(names, self.catalog, {})
+        wanted = MentionIndex(names, self.catalog, {})
         for path in files_above_the_tree(root) if names else ():
             if names_folder(text := text_or_nothing(root, path, search.LARGEST_SEARCHED), root.name):
                 search.search_starter(wanted, path, text)

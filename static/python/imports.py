@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from depgap.static import paths
-from depgap.static.project import Seen, Spread
+from depgap.static.model.project import ParallelMap, RuntimeFacts
+from depgap.static.model.records import Claim, Guard, Import, Location, Mention
 from depgap.static.python import stdlib
-from depgap.static.python.declared import Declared
+from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
-from depgap.static.python.resolve import STDLIB, Answer, Resolver
-from depgap.static.python.shipped import Shipped
+from depgap.static.python.resolve import STDLIB, ModuleResolver, ResolvedModule
+from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.records import Claim, Guard, Import, Location, Mention
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
 _WORTH_SPREADING = 500_000  # characters of source to parse
@@ -28,21 +28,21 @@ class _Site(NamedTuple):
     source: SourceFile
     raw: RawImport
     module: str
-    answer: Answer
+    answer: ResolvedModule
     in_source: bool
 
 
-class Imports:
+class PythonImports:
     def __init__(
         self,
-        declared: Declared,
+        declared: Declarations,
         claims: Sequence[Claim],
         sources: Mapping[str, SourceFile | None],
         local: LocalModules,
-        resolver: Resolver,
-        shipped: Shipped,
+        resolver: ModuleResolver,
+        shipped: ShippedModules,
         versions: tuple[stdlib.Version, ...],
-        seen: Seen,
+        seen: RuntimeFacts,
     ) -> None:
         self._seen = seen
         self._sources = sources
@@ -108,7 +108,7 @@ class Imports:
             if answer.package is None or not self._is_beside_the_point(file, answer):
                 yield _Site(file, source, raw, module, answer, in_source)
 
-    def _is_beside_the_point(self, file: str, answer: Answer) -> bool:
+    def _is_beside_the_point(self, file: str, answer: ResolvedModule) -> bool:
         """A build's own tools, the workspace's, and the made-up names in test inputs and templates."""
         if answer.origin == "missing" and answer.package in self._workspace_tools and file not in self._shipped:
             return True
@@ -126,7 +126,7 @@ class Imports:
                 by_file.setdefault(site.file, []).append(number)
         groups = sorted(by_file.values(), key=lambda numbers: len(sites[numbers[0]].source.text))
         is_much = sum(len(sites[numbers[0]].source.text) for numbers in groups) > _WORTH_SPREADING
-        run: Spread = self._seen.spread if is_much else map
+        run: ParallelMap = self._seen.spread if is_much else map
         found = run(lambda numbers: [(number, self._standing(sites[number])) for number in numbers], groups)
         return {number: standing for group in found for number, standing in group}
 

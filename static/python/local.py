@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import accumulate
 
 from depgap.static import paths
-from depgap.static.project import Project
-from depgap.static.python.declared import Declared
+from depgap.static.model.project import Project
+from depgap.static.python.declared import Declarations
 
 # A module, a stub, an extension or its source, or the template that a build or a developer makes the module from.
 _MODULE_FILE = re.compile(
@@ -38,7 +38,7 @@ class _Index:
 
 
 class LocalModules:
-    def __init__(self, project: Project, declared: Declared) -> None:
+    def __init__(self, project: Project, declared: Declarations) -> None:
         self._project = project
         self._layout = declared.layout
         self._own_name = (declared.name or "").replace("-", "_")

@@ -9,17 +9,17 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.command_files import folders_above_the_tree
-from depgap.static.errors import InputError
-from depgap.static.project import Project
-from depgap.static.python.declared import Declared
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.names import table
-from depgap.static.python.resolve import Resolver
-from depgap.static.python.shipped import Shipped
+from depgap.static.python.resolve import ModuleResolver
+from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.unlisted import excluded_files, linked_files
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
@@ -40,11 +40,11 @@ class OtherCode:
     def __init__(
         self,
         project: Project,
-        declared: Declared,
+        declared: Declarations,
         local: LocalModules,
-        resolver: Resolver,
+        resolver: ModuleResolver,
         own: Mapping[str, SourceFile | None],
-        shipped: Shipped,
+        shipped: ShippedModules,
     ) -> None:
         self._project, self._tree = project, project.tree
         self._declared = declared
@@ -80,7 +80,7 @@ class OtherCode:
             if path in self._met:
                 continue
             self._met.add(path)
-            is_certain = not code.doubt and not aside_kinds(paths.parent(path))
+            is_certain = not code.doubt and not non_production_kinds(paths.parent(path))
             try:
                 code.sources[path] = scan_file(f"{self._tree.root}/{path}")
             except Unreadable:
@@ -161,7 +161,9 @@ class OtherCode:
 
     def _without_a_manifest(self) -> Iterator[str]:
         """Such code runs with the only list there is. Among several lists, a program may run with any."""
-        lists = [key for key, manifests in self._project.neighbours.items() if manifests and not aside_kinds(key)]
+        lists = [
+            key for key, manifests in self._project.neighbours.items() if manifests and not non_production_kinds(key)
+        ]
         for path in self._by_owner.get(None, ()):
             if lists == [self._project.path] or self._is_program(path):
                 yield path
@@ -176,7 +178,7 @@ class OtherCode:
     def _subproject(self, folder: str) -> Code | None:
         """A list also serves a folder beneath it if it has no code of its own, or holds most of that folder's list."""
         manifests = self._project.neighbours[folder]
-        is_sample = bool(aside_kinds(paths.relative(folder, self._project.path)))
+        is_sample = bool(non_production_kinds(paths.relative(folder, self._project.path)))
         if folder in manifests or (is_sample and self._declared.buildable):
             return None
         files = tuple(path for path in paths.beneath(self._tree.files, folder) if self._owner(path) == folder)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from depgap.static.dotted import prefixes
+from depgap.static.model.records import Package
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.stdlib import is_python_2_only
-from depgap.static.records import Package
 
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 

@@ -6,35 +6,35 @@ from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.dotted import prefixes
-from depgap.static.project import Project
+from depgap.static.model.project import Project
+from depgap.static.model.records import SCOPES, Claim, Origin, Package, Requirement
 from depgap.static.python import stdlib
-from depgap.static.python.catalog import Catalog
+from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.records import SCOPES, Claim, Need, Origin, Package
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
-class Answer(NamedTuple):
+class ResolvedModule(NamedTuple):
     origin: Origin
     package: str | None = None
     guessed: bool = False
     twins: tuple[str, ...] = ()  # other declared packages that provide the same module
 
 
-STDLIB, LOCAL = Answer("stdlib"), Answer("local")
+STDLIB, LOCAL = ResolvedModule("stdlib"), ResolvedModule("local")
 
 
-class Resolver:
+class ModuleResolver:
     def __init__(
         self,
         project: Project,
         claims: Sequence[Claim],
-        catalog: Catalog,
+        catalog: PythonCatalog,
         local: LocalModules,
         versions: tuple[stdlib.Version, ...],
         installed: Sequence[Package],
@@ -48,16 +48,16 @@ class Resolver:
         self._names = dict.fromkeys(claim.name for claim in self._claims)
         self._for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
-        self._standard: dict[str, Answer | None] = {}
-        self._by_top_level: dict[tuple[str, str], Answer | None] = {}
-        self._third_party: dict[str, Answer] = {}
+        self._standard: dict[str, ResolvedModule | None] = {}
+        self._by_top_level: dict[tuple[str, str], ResolvedModule | None] = {}
+        self._third_party: dict[str, ResolvedModule] = {}
         self._surely_local: dict[tuple[str, str], bool] = {}
         self._namespaces: dict[str, bool] = {}
         self.shadows: dict[str, str] = {}  # declared packages, and the local file that is imported in their place
 
     def answers(
         self, module: str, names: tuple[str, ...], file: str, source: SourceFile
-    ) -> Iterator[tuple[str, Answer]]:
+    ) -> Iterator[tuple[str, ResolvedModule]]:
         """`from google.cloud import storage, bigquery` names two modules, each with a provider of its own."""
         if answer := self.by_top_level(module.partition(".")[0], paths.parent(file)):
             yield module, answer
@@ -67,7 +67,7 @@ class Resolver:
         else:
             yield module, self._answer(module, names, file, source)
 
-    def by_top_level(self, top: str, folder: str) -> Answer | None:
+    def by_top_level(self, top: str, folder: str) -> ResolvedModule | None:
         """The answer where the first name settles it, as it does for most imports."""
         key = (top, folder)
         if key not in self._by_top_level:
@@ -76,13 +76,13 @@ class Resolver:
             self._by_top_level[key] = LOCAL if is_local else standard
         return self._by_top_level[key]
 
-    def standard(self, top: str) -> Answer | None:
+    def standard(self, top: str) -> ResolvedModule | None:
         """For a module of the standard library; the answer is a package where a backport is declared."""
         if top not in self._standard:
             self._standard[top] = self._find_standard(top)
         return self._standard[top]
 
-    def _find_standard(self, top: str) -> Answer | None:
+    def _find_standard(self, top: str) -> ResolvedModule | None:
         presence = stdlib.presence(top, self._versions)
         if presence == "never":
             return None
@@ -91,7 +91,7 @@ class Resolver:
             is_backport = claim.name in providers or claim.name in (normalise(top), f"standard-{top}")
             is_needed = presence == "sometimes" or claim.marker is not None
             if is_backport and is_needed and claim.scope in ("runtime", "extra"):
-                return Answer("declared", claim.name)
+                return ResolvedModule("declared", claim.name)
         return STDLIB
 
     def _is_namespace(self, module: str) -> bool:
@@ -110,7 +110,7 @@ class Resolver:
                 self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
         return self._surely_local[key]
 
-    def _answer(self, module: str, names: tuple[str, ...], file: str, source: SourceFile) -> Answer:
+    def _answer(self, module: str, names: tuple[str, ...], file: str, source: SourceFile) -> ResolvedModule:
         top, folder = module.partition(".")[0], paths.parent(file)
         members = [module, *(f"{module}.{name}" for name in names)]
         if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
@@ -154,21 +154,21 @@ class Resolver:
             package is None or package.modules is None or (package.known_from != "installed" and bool(package.modules))
         )
 
-    def _provider(self, module: str) -> Answer:
+    def _provider(self, module: str) -> ResolvedModule:
         if found := self._declared_providers(module) or (self._is_namespace(module) and self._declared.members(module)):
-            return Answer("declared", found[0], twins=tuple(found[1:]))
+            return ResolvedModule("declared", found[0], twins=tuple(found[1:]))
         if found := self._brought_in.providers(module) or (
             self._is_namespace(module) and self._brought_in.members(module)
         ):
-            return Answer("missing", found[0])
+            return ResolvedModule("missing", found[0])
         for name in self._names:
             package = self._catalog.get(name)
             if (package is None or package.modules is None) and resembles(name, module):
-                return Answer("declared", name, guessed=True)
+                return ResolvedModule("declared", name, guessed=True)
         name, guessed = provider_of(module, self._installed)
-        return Answer("declared" if name in self._names else "missing", name, guessed)
+        return ResolvedModule("declared" if name in self._names else "missing", name, guessed)
 
-    def _from_neighbour(self, module: str) -> Answer | None:
+    def _from_neighbour(self, module: str) -> ResolvedModule | None:
         """A sibling in a monorepo must be declared like any package, but an example may import its own project."""
         if len(self._project.neighbours) < 2:
             return None
@@ -176,15 +176,17 @@ class Resolver:
         for name in modules.providers(module):
             if not self._project.shipped or paths.is_within(self._project.path, folders[name]):
                 return LOCAL
-            return Answer("declared" if name in self._names else "missing", name)
+            return ResolvedModule("declared" if name in self._names else "missing", name)
         return None
 
     @cached_property
     def _brought_in(self) -> ModuleMap:
-        return ModuleMap(self._catalog.closure(Need(claim.name, claim.extras) for claim in self._claims).values())
+        return ModuleMap(
+            self._catalog.closure(Requirement(claim.name, claim.extras) for claim in self._claims).values()
+        )
 
     @cached_property
     def _neighbours(self) -> tuple[ModuleMap, dict[str, str]]:
         neighbours = Neighbours(self._project)
-        folders = {name: folder for name, folder in neighbours.folders.items() if not aside_kinds(folder)}
+        folders = {name: folder for name, folder in neighbours.folders.items() if not non_production_kinds(folder)}
         return ModuleMap(package for folder in folders.values() if (package := neighbours.at(folder))), folders

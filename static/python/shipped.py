@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from depgap.static import paths
 from depgap.static.formats.procfile import read_procfile
-from depgap.static.project import Project
-from depgap.static.python.declared import Declared
+from depgap.static.model.project import Project
+from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.source.scan import RawImport, SourceFile
-from depgap.static.shipping import Aside, aside_kind
+from depgap.static.shipping import NonProductionKind, non_production_kind
 from depgap.static.text import text_or_nothing
 
 _TEST_FILE = re.compile(r"conftest|tests?|tests?[_-].*|.*[_-]tests?|testing|locustfile|bench(?:mark)?[_-].*")
@@ -25,13 +25,13 @@ _APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "as
 _LAZY_PATHS_NOT_TAKEN = ("tests", "vendored", "build")
 
 
-class Shipped:
+class ShippedModules:
     """Names and the package's layout give the first answer. Then whatever shipped code imports is shipped too."""
 
     def __init__(
         self,
         project: Project,
-        declared: Declared,
+        declared: Declarations,
         local: LocalModules,
         sources: Mapping[str, SourceFile | None],
         entry_files: Iterable[str],
@@ -41,7 +41,7 @@ class Shipped:
         self._local = local
         self._sources = sources
         self._partly: set[str] = set()  # test support and vendored modules, of which only the top level is needed
-        self._by_folder: dict[str, Aside | None] = {}
+        self._by_folder: dict[str, NonProductionKind | None] = {}
         is_application = paths.join(project.path, "manage.py") in sources
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
 
@@ -80,7 +80,7 @@ class Shipped:
         in_package = self._local.is_package(paths.parent(file))
         return self._only_contents and in_package and file not in self.entries and stem not in _APPLICATION_FILES
 
-    def _aside(self, file: str) -> Aside | None:
+    def _aside(self, file: str) -> NonProductionKind | None:
         folder, stem = paths.parent(file), paths.name_of(file).rpartition(".")[0] or paths.name_of(file)
         layout = self._declared.layout
         if folder not in self._by_folder:
@@ -118,7 +118,7 @@ class Shipped:
             _BUILD_FILE.fullmatch(stem) is not None or (stem == "tasks" and "invoke" in imported)
         )
 
-    def _folder_aside(self, folder: str) -> Aside | None:
+    def _folder_aside(self, folder: str) -> NonProductionKind | None:
         """The reason of the outermost folder that has one."""
         contents = self._declared.layout.contents
         inside = False
@@ -127,7 +127,7 @@ class Shipped:
                 continue
             name = paths.name_of(part)
             holds_contents = any(paths.is_within(top, part) for top in contents)
-            kind = None if holds_contents or normalise(name) == self._declared.name else aside_kind(name)
+            kind = None if holds_contents or normalise(name) == self._declared.name else non_production_kind(name)
             is_package = self._local.is_package(part)
             if inside and is_package and kind in ("helpers", "build"):
                 kind = None  # pkg.tools and pkg.build are features
@@ -191,7 +191,7 @@ def _own_name(file: str) -> str:
     return paths.name_of(folder) if name == "__init__.py" else name.removesuffix(".py")
 
 
-def _pulls_in(source: SourceFile, raw: RawImport, kind: Aside) -> bool:
+def _pulls_in(source: SourceFile, raw: RawImport, kind: NonProductionKind) -> bool:
     if source.is_top_level(raw):
         return True
     return kind not in _LAZY_PATHS_NOT_TAKEN and (raw.module.startswith(".") or source.guard(raw) == "none")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.inline import MARK, inline_ignores
-from depgap.static.project import Ignore, Project, Spread
+from depgap.static.model.project import Ignore, ParallelMap, Project
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.manifests.requirement import normalise
@@ -16,8 +16,8 @@ _SHEBANG = re.compile(rb"#![^\n]*python")
 _WORTH_SPREADING = 3_000_000  # characters; skimming these takes as long as two forks
 
 
-class Sources:
-    def __init__(self, project: Project, local: LocalModules, spread: Spread) -> None:
+class PythonSources:
+    def __init__(self, project: Project, local: LocalModules, spread: ParallelMap) -> None:
         self._root = project.tree.root
         self.files: dict[str, SourceFile | None] = {}  # None for one that cannot be read
         self.faults: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Sources:
             self.files[path], self.faults[path] = None, error.reason
         return self.files[path]
 
-    def _skim_in_bulk(self, spread: Spread) -> None:
+    def _skim_in_bulk(self, spread: ParallelMap) -> None:
         sources = sorted(filter(None, self.files.values()), key=lambda source: len(source.text))
         if sum(len(source.text) for source in sources) > _WORTH_SPREADING:
             found = spread(lambda source: list(map(tuple, source.imports)), sources)

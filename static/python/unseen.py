@@ -4,21 +4,21 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from depgap.static import paths
+from depgap.static.model.records import Location, Package
 from depgap.static.python import loaders
-from depgap.static.python.catalog import Catalog
+from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.records import Location, Package
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
 def loaded_unseen(
-    idle: Collection[str], hosts: Mapping[str, Package], catalog: Catalog, sources: Mapping[str, SourceFile]
+    idle: Collection[str], hosts: Mapping[str, Package], catalog: PythonCatalog, sources: Mapping[str, SourceFile]
 ) -> Iterator[tuple[str, str]]:
     """Each such package with the reason. `hosts` are the packages that may be in use."""
-    code = {path: source for path, source in sources.items() if "tests" not in aside_kinds(paths.parent(path))}
+    code = {path: source for path, source in sources.items() if "tests" not in non_production_kinds(paths.parent(path))}
     unpickles = next(_unpickling(code), None)
     finders = list(_entry_point_calls(code))
     for name in idle:

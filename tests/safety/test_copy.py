@@ -4,14 +4,14 @@ import json
 import subprocess
 
 import pytest
+from batch.helpers import commit, git
 from cases import audit, write_project
-from fleet.helpers import commit, git
 
 from depgap.static.discover import discover
-from depgap.tracer import workspace
-from depgap.tracer.fleet import parcel
-from depgap.tracer.workspace import history
-from depgap.tracer.workspace.credential_files import without_credentials
+from depgap.tracer.batch import parcel
+from depgap.tracer.run import workspace
+from depgap.tracer.run.workspace import history
+from depgap.tracer.run.workspace.credential_files import without_credentials
 
 HUSH = "hush-9f3k"
 KEY = "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n"

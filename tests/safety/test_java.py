@@ -9,8 +9,8 @@ from safety.bench import seed
 from depgap.static.java import jdk
 from depgap.tracer.cache import Cache
 from depgap.tracer.ecosystems.java import registry
+from depgap.tracer.ecosystems.java.build_environment import PRIVATE
 from depgap.tracer.ecosystems.java.repository import folder_name
-from depgap.tracer.ecosystems.java.workshop import PRIVATE
 from depgap.tracer.rooms import toolchains
 
 POM = """<project><modelVersion>4.0.0</modelVersion>

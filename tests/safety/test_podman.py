@@ -10,7 +10,7 @@ from cases import REPOSITORY
 CHOSEN = (
     "tests/safety/test_containment.py::test_neither_an_install_script_nor_the_program_gets_out[docker]",
     "tests/safety/test_limits.py::test_the_report_names_the_limit[docker-memory]",
-    "tests/rooms/test_cleanup.py::test_a_room_ends_with_depgap[docker-SIGKILL]",
+    "tests/tracer/rooms/test_cleanup.py::test_a_room_ends_with_depgap[docker-SIGKILL]",
 )
 
 

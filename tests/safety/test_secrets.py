@@ -14,17 +14,17 @@ from safety.registry import Registry, buildable, wheel
 
 from depgap import api
 from depgap.static.discover import discover
-from depgap.static.errors import InputError
 from depgap.static.logins import WITHHELD_URL
+from depgap.static.model.errors import InputError
 from depgap.tracer.cache import Cache
-from depgap.tracer.command_secrets import command_secrets
 from depgap.tracer.ecosystems.java import registry as maven
+from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT as NODE
 from depgap.tracer.ecosystems.python.index import host_index
-from depgap.tracer.ecosystems.seam import Request
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.redactor import Redactor
-from depgap.tracer.safeguards import Safeguards
+from depgap.tracer.run.command_secrets import command_secrets
+from depgap.tracer.run.safeguards import Safeguards
 
 TOKEN = "Qv7Lm2Xc9Rt4"
 

@@ -4,9 +4,9 @@ import pytest
 from cases import write_project
 
 from depgap.static.discover import discover, read
-from depgap.static.errors import InputError
-from depgap.static.project import Seen
-from depgap.static.records import Claim, Location, Package
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import RuntimeFacts
+from depgap.static.model.records import Claim, Location, Package
 from depgap.static.text import MANIFEST_LIMIT
 
 SCRIPT = '# /// script\n# dependencies = ["rich"]\n# ///\nimport rich\n'
@@ -73,7 +73,7 @@ def test_an_oversize_manifest(tmp_path):
 def test_only_an_unreadable_shipped_file_makes_the_audit_incomplete(tmp_path):
     write_project(tmp_path, {"requirements.txt": "", "a.ipynb": "{", "tests/b.ipynb": "{"})
     findings = read(discover(tmp_path)[0]).findings
-    assert [(finding.locations[0].path, finding.blind) for finding in findings] == [
+    assert [(finding.locations[0].path, finding.makes_incomplete) for finding in findings] == [
         ("a.ipynb", True),
         ("tests/b.ipynb", False),
     ]
@@ -82,7 +82,7 @@ def test_only_an_unreadable_shipped_file_makes_the_audit_incomplete(tmp_path):
 def test_what_a_run_saw_is_added_to_the_files(tmp_path):
     source = "import cgi\nimport roadrunner\nload(name)\n"
     write_project(tmp_path, {"requirements.txt": "acme\n", "main.py": "", "tools/go.py": source})
-    seen = Seen(
+    seen = RuntimeFacts(
         installed=(Package("acme", "installed", modules=("roadrunner",)),),
         imports=(("roadrunner.fast", Location("tools/go.py", 2)), ("yaml", Location("tools/go.py", 3))),
         entry_files=("tools/go.py",),
@@ -101,5 +101,5 @@ def test_built_metadata_settles_a_computed_list(tmp_path):
     (project,) = discover(tmp_path)
     assert not read(project).claims_complete
     built = (Claim("click", "runtime", Location("setup.py")),)
-    reading = read(project, Seen(built_claims=built))
-    assert (reading.claims, reading.claims_complete, reading.findings) == (built, True, ())
+    analysis = read(project, RuntimeFacts(built_claims=built))
+    assert (analysis.claims, analysis.claims_complete, analysis.findings) == (built, True, ())

@@ -3,10 +3,10 @@
 import pytest
 from cases import write_project
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Package, Requirement
 from depgap.static.python.environment import file_owners, read_environment
 from depgap.static.python.providers import provider_of
-from depgap.static.records import Need, Package
 
 SITE = "lib/python3.12/site-packages"
 
@@ -41,8 +41,8 @@ def test_a_wheel(tmp_path):
             "installed",
             "1.0",
             modules=("_acme", "acme"),
-            requires=(Need("click", ("fast",)), Need("colorama"), Need("pytz")),
-            extras={"test": (Need("pytest"),), "xml": (Need("lxml"),)},
+            requires=(Requirement("click", ("fast",)), Requirement("colorama"), Requirement("pytz")),
+            extras={"test": (Requirement("pytest"),), "xml": (Requirement("lxml"),)},
             backends=("lxml",),
             serves=("pytest",),
             commands=("acme", "go"),
@@ -77,7 +77,7 @@ def test_an_egg(tmp_path):
     }
     write_project(tmp_path, {f"old.egg-info/{file}": text for file, text in texts.items()})
     (package,) = read_environment(tmp_path)
-    assert (package.modules, package.requires, package.backends) == (("ancient",), (Need("six"),), ("lxml",))
+    assert (package.modules, package.requires, package.backends) == (("ancient",), (Requirement("six"),), ("lxml",))
 
 
 def test_a_link_out_of_the_environment_is_not_read(tmp_path):

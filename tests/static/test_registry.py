@@ -11,21 +11,21 @@ import pytest
 from cases import REPOSITORY, write_project
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.model.descriptor import Descriptor, Words
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Import, Location
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
-from depgap.static.project import Reading
-from depgap.static.records import Import, Location
+from depgap.tracer.audit.full_audit import Runner
+from depgap.tracer.audit.static_audit import check
 from depgap.tracer.cache import Cache
-from depgap.tracer.checking import check
+from depgap.tracer.compare.layers import Policy
+from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.options import notes_on_options
-from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.join.judge import Policy
 from depgap.tracer.repair.remedies import for_all_missing
-from depgap.tracer.reports import cyclonedx
-from depgap.tracer.reports.document import render_json
-from depgap.tracer.reports.placed import place
-from depgap.tracer.running import Runner
+from depgap.tracer.report import cyclonedx
+from depgap.tracer.report.document import render_json
+from depgap.tracer.report.placed import place
 
 OWN_FOLDERS = {*ECOSYSTEMS, "cmake", "maven"}
 POM = "<project><groupId>a</groupId><artifactId>b</artifactId></project>"
@@ -36,7 +36,7 @@ BARE = Descriptor(
     suffixes=(".bare",),
     find_manifests=lambda tree: {paths.parent(file): (file,) for file in tree.files if file.endswith("bare.list")},
     folder_of=lambda path: paths.parent(path) if path.endswith("bare.list") else None,
-    read=lambda project, seen: Reading(project, (), (Import("left", Location("a.bare"), "missing", "left"),), (), {}),
+    read=lambda project, seen: Analysis(project, (), (Import("left", Location("a.bare"), "missing", "left"),), (), {}),
 )
 
 
@@ -90,7 +90,7 @@ def bare(tmp_path, monkeypatch):
 
 def test_a_further_ecosystem_is_checked_and_fits_the_schema(bare):
     report = json.loads(render_json(check(bare, Policy())))
-    jsonschema.validate(report, json.loads((REPOSITORY / "tracer/reports/report.schema.json").read_text()))
+    jsonschema.validate(report, json.loads((REPOSITORY / "tracer/report/report.schema.json").read_text()))
     assert [(project["ecosystem"], project["missing"]) for project in report["projects"]] == [("bare", ["left"])]
 
 

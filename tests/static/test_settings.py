@@ -4,10 +4,10 @@ import pytest
 from cases import write_project
 
 from depgap.static.discover import discover
-from depgap.static.errors import InputError
 from depgap.static.inline import inline_ignores
-from depgap.static.project import Ignore
-from depgap.static.records import Location
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Ignore
+from depgap.static.model.records import Location
 
 
 def test_a_nested_project_inherits_rules_but_not_the_command(tmp_path):

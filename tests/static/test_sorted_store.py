@@ -1,12 +1,12 @@
+from depgap.static.model.records import Package, Requirement
 from depgap.static.python.names import rows
-from depgap.static.records import Need, Package
-from depgap.static.sorted_store import Store, write_store
+from depgap.static.sorted_store import SortedStore, write_store
 
 
 def test_every_record_is_found_across_blocks(tmp_path):
     records = {f"name{number}": "x\t" * (number % 40) for number in range(3000)}
     write_store(tmp_path / "store", records)
-    store = Store(tmp_path / "store")
+    store = SortedStore(tmp_path / "store")
     assert {key: store.get(key) for key in records} == records
     assert [store.get(key) for key in ("", "a", "name", "name1\tx", "name3000", "z", "é")] == [None] * 7
 
@@ -16,8 +16,8 @@ def test_rows_keep_unknown_apart_from_nothing():
         "a-b",
         "table",
         modules=("a_b", "c.d"),
-        requires=(Need("e"), Need("f", ("g", "h"))),
-        extras={"i": (Need("j", ("k",)),), "empty": ()},
+        requires=(Requirement("e"), Requirement("f", ("g", "h"))),
+        extras={"i": (Requirement("j", ("k",)),), "empty": ()},
         backends=("l",),
         serves=("m",),
         commands=("n",),

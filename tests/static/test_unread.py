@@ -7,14 +7,14 @@ import pytest
 from cases import depgap, write_project
 
 from depgap.static.discover import discover, read
-from depgap.static.errors import NoManifest, UnsupportedManifest
+from depgap.static.model.errors import NoManifest, UnsupportedManifest
 from depgap.static.walk import walk
+from depgap.tracer.audit.full_audit import Runner
+from depgap.tracer.audit.static_audit import check
 from depgap.tracer.cache import Cache
-from depgap.tracer.checking import check
-from depgap.tracer.ecosystems.seam import Request
-from depgap.tracer.join.audit import exit_code_of
-from depgap.tracer.join.judge import Policy
-from depgap.tracer.running import Runner
+from depgap.tracer.compare.audit import exit_code_of
+from depgap.tracer.compare.layers import Policy
+from depgap.tracer.ecosystems.job import Request
 
 # For each ecosystem: a project that is right, a program that needs a package, and that package.
 RIGHT = {

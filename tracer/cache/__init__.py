@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 from depgap.tracer.cache import holds, integrity
 from depgap.tracer.cache.removal import remove_tree
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 from depgap.tracer.cache import holds, inventory
 from depgap.tracer.cache.removal import remove_tree
 

@@ -15,7 +15,7 @@ Inode = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class CacheItem:
     folder: Path
     kind: str  # "shared", "logs", or the kind of an entry
     label: str
@@ -32,21 +32,21 @@ class Tally:
         self.total = 0
         self._counted: set[Inode] = set()
 
-    def cost(self, item: Item) -> int:
+    def cost(self, item: CacheItem) -> int:
         return item.own_bytes + sum(size for inode, size in item.linked_bytes.items() if inode not in self._counted)
 
-    def add(self, item: Item) -> int:
+    def add(self, item: CacheItem) -> int:
         cost = self.cost(item)
         self.total += cost
         self._counted.update(item.linked_bytes)
         return cost
 
 
-def size_of(items: Sequence[Item]) -> int:
+def size_of(items: Sequence[CacheItem]) -> int:
     return sum(map(Tally().add, items))
 
 
-def survey(cache: Cache, bytes_elsewhere: Callable[[Path], int]) -> list[Item]:
+def survey(cache: Cache, bytes_elsewhere: Callable[[Path], int]) -> list[CacheItem]:
     """The most recently used first. `bytes_elsewhere` is what an entry stands for outside the cache."""
     items = []
     for kind in _folders(cache.root / "entries"):
@@ -57,15 +57,15 @@ def survey(cache: Cache, bytes_elsewhere: Callable[[Path], int]) -> list[Item]:
             own, linked = _measure(folder)
             spent = used < 0 or stem in succeeded
             last_use = max(used, built_at(folder)) if spent else used
-            items.append(Item(folder, kind.name, label, last_use, spent, own + bytes_elsewhere(folder), linked))
+            items.append(CacheItem(folder, kind.name, label, last_use, spent, own + bytes_elsewhere(folder), linked))
             succeeded |= {stem} if used >= 0 else set()
     for section in ("shared", "logs"):
         for folder in _folders(cache.root / section):
-            items.append(Item(folder, section, folder.name, built_at(folder), False, *_measure(folder)))
+            items.append(CacheItem(folder, section, folder.name, built_at(folder), False, *_measure(folder)))
     return sorted(items, key=lambda item: item.last_use, reverse=True)
 
 
-def prune(cache: Cache, items: Sequence[Item], most_bytes: int, keep_new_logs: bool = True) -> list[Item]:
+def prune(cache: Cache, items: Sequence[CacheItem], most_bytes: int, keep_new_logs: bool = True) -> list[CacheItem]:
     """Keep the most recently used items that fit. Returns all that stay."""
     kept, tally = [], Tally()
     for item in items:

@@ -8,14 +8,14 @@ from contextlib import ExitStack, closing
 from importlib.metadata import version
 from pathlib import Path
 
+from depgap.tracer.batch.pool import Finished, audit_here
+from depgap.tracer.batch.store import BatchRun, Store, open_store
+from depgap.tracer.batch.summary import Question, require_labels
+from depgap.tracer.batch.targets import Target
 from depgap.tracer.cli import report
 from depgap.tracer.cli.batch_targets import add_project_settings, add_target_options, targets_of
 from depgap.tracer.cli.options import count
 from depgap.tracer.cli.output import outputs_of, progress
-from depgap.tracer.fleet.pool import Finished, audit_here
-from depgap.tracer.fleet.store import Run, Store, open_store
-from depgap.tracer.fleet.summary import Question, require_labels
-from depgap.tracer.fleet.targets import Target
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +44,7 @@ def execute(options: argparse.Namespace) -> int:
     require_labels([target.labels for target in targets], [name for names in groupings for name in names])
     with ExitStack() as stack:
         if options.scheduler:
-            from depgap.tracer.fleet import cluster
+            from depgap.tracer.batch import cluster
 
             client = stack.enter_context(cluster.connected(options.scheduler))
         elif not options.static:
@@ -66,7 +66,7 @@ def execute(options: argparse.Namespace) -> int:
         return report.write_summary(store, Question(run.id, by=groupings), options)
 
 
-def _keep(store: Store, run: Run, finished: Finished, done_before: int, total: int) -> None:
+def _keep(store: Store, run: BatchRun, finished: Finished, done_before: int, total: int) -> None:
     began, done = time.monotonic(), done_before
     try:
         for target, results in finished:

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.tracer.batch.git import remote_of
+from depgap.tracer.batch.list_file import ListedProject, read_list
+from depgap.tracer.batch.search import named_folders
+from depgap.tracer.batch.targets import Target, Terms, label_pattern
 from depgap.tracer.cli.options import add_policy_options, count, policy_of, seconds
 from depgap.tracer.cli.output import progress
 from depgap.tracer.cli.report import label
 from depgap.tracer.cli.room_options import add_room_options, request_of
-from depgap.tracer.fleet.git import remote_of
-from depgap.tracer.fleet.list_file import Entry, read_list
-from depgap.tracer.fleet.search import named_folders
-from depgap.tracer.fleet.targets import Target, Terms, label_pattern
-from depgap.tracer.reports.lines import printable
+from depgap.tracer.report.lines import printable
 
 
 def add_target_options(parser: argparse.ArgumentParser) -> None:
@@ -76,11 +76,11 @@ def _require_distinct(targets: list[Target]) -> None:
         seen.add(key)
 
 
-def _entries(options: argparse.Namespace) -> Iterator[Entry]:
+def _entries(options: argparse.Namespace) -> Iterator[ListedProject]:
     folders = []
     for text in dict.fromkeys(options.paths):
         if not os.path.exists(text) and (remote := remote_of(text)):
-            yield Entry(remote.name, remote)
+            yield ListedProject(remote.name, remote)
         elif os.path.isdir(text):
             folders.append(Path(text))
         elif os.path.exists(text):
@@ -88,12 +88,12 @@ def _entries(options: argparse.Namespace) -> Iterator[Entry]:
             raise InputError(f"{text} is a file", "Give a project's folder, or a list of projects with --list.")
         else:
             raise InputError(f"no such folder: {text}", "Check the path.")
-    yield from (Entry(name, folder) for name, folder in named_folders(folders, options.depth))
+    yield from (ListedProject(name, folder) for name, folder in named_folders(folders, options.depth))
     for file in options.list:
         yield from read_list(file)
 
 
-def _terms(entry: Entry, options: argparse.Namespace) -> Terms:
+def _terms(entry: ListedProject, options: argparse.Namespace) -> Terms:
     if entry.settings:
         options = _SettingsParser(entry.name).over(options, entry)
     request = None if options.static else request_of(options)
@@ -107,7 +107,7 @@ class _SettingsParser(argparse.ArgumentParser):
         super().__init__(project, add_help=False, allow_abbrev=False)
         add_project_settings(self)
 
-    def over(self, options: argparse.Namespace, entry: Entry) -> argparse.Namespace:
+    def over(self, options: argparse.Namespace, entry: ListedProject) -> argparse.Namespace:
         own, usual = copy.copy(options), vars(self.parse_args([]))
         for key, value in entry.settings.items():
             name = key.replace("-", "_")

@@ -4,14 +4,14 @@ import argparse
 import time
 from collections.abc import Iterator, Sequence
 
-from depgap.tracer import upkeep
 from depgap.tracer.cache import Cache
-from depgap.tracer.cache.pruning import Item, Tally, size_of
+from depgap.tracer.cache.pruning import CacheItem, Tally, size_of
 from depgap.tracer.cli.options import size
 from depgap.tracer.cli.output import write_lines
-from depgap.tracer.join.audit import CLEAN
-from depgap.tracer.reports.lines import Line
-from depgap.tracer.upkeep import shown
+from depgap.tracer.compare.audit import CLEAN
+from depgap.tracer.report.lines import Line
+from depgap.tracer.rooms import cache_gc
+from depgap.tracer.rooms.cache_gc import shown
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,18 +22,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 prune removes what is half-built or superseded and then, above the limit, what was used longest ago.
 clear removes everything. Neither touches what a running audit is using.
 
-Audits prune the cache by themselves. DEPGAP_CACHE_LIMIT sets the limit (default: {upkeep.DEFAULT_LIMIT}),
+Audits prune the cache by themselves. DEPGAP_CACHE_LIMIT sets the limit (default: {cache_gc.DEFAULT_LIMIT}),
 and DEPGAP_CACHE_DIR the folder.
 """
 
 
 def execute(options: argparse.Namespace) -> int:
-    cache, most = Cache.default(), options.max_size or upkeep.limit()
-    items = upkeep.survey(cache)
+    cache, most = Cache.default(), options.max_size or cache_gc.limit()
+    items = cache_gc.survey(cache)
     notes: list[Line] = []
     if options.action != "show":
         before, aim = size_of(items), most if options.action == "prune" else 0
-        items = upkeep.prune(cache, items, aim)
+        items = cache_gc.prune(cache, items, aim)
         busy = "; the rest is in use, or the logs of the last day" if aim else "; the rest is in use"
         notes = [((f"freed {shown(before - size_of(items))}{busy if size_of(items) > aim else ''}", "bold"),)]
     heading = ((str(cache.root), "bold"), (f"  {shown(size_of(items))} of {shown(most)}", ""))
@@ -41,8 +41,8 @@ def execute(options: argparse.Namespace) -> int:
     return CLEAN
 
 
-def _rows(items: Sequence[Item], verbose: bool) -> Iterator[Line]:
-    groups: dict[str, list[Item]] = {}
+def _rows(items: Sequence[CacheItem], verbose: bool) -> Iterator[Line]:
+    groups: dict[str, list[CacheItem]] = {}
     for item in items:
         groups.setdefault(f"shared/{item.label}" if item.kind == "shared" else item.kind, []).append(item)
     tally, width = Tally(), max(map(len, groups), default=0)
@@ -55,5 +55,5 @@ def _rows(items: Sequence[Item], verbose: bool) -> Iterator[Line]:
                 yield ((f"  {'':<{width + 5}} {shown(own):>11}  {_used(item)}  {item.label}", "dim"),)
 
 
-def _used(item: Item) -> str:
+def _used(item: CacheItem) -> str:
     return time.strftime("used %Y-%m-%d %H:%M", time.localtime(item.last_use))

@@ -4,7 +4,7 @@ import argparse
 import gc
 from pathlib import Path
 
-from depgap.tracer.checking import check
+from depgap.tracer.audit.static_audit import check
 from depgap.tracer.cli.options import add_project_options
 from depgap.tracer.cli.output import outputs_of
 from depgap.tracer.cli.verdict import add_verdict_options, audit_and_report

@@ -4,18 +4,18 @@ import argparse
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.tracer.batch.comparison import Side, compare
+from depgap.tracer.batch.formats import differences
+from depgap.tracer.batch.formats.tables import markdown
+from depgap.tracer.batch.git import Remote
+from depgap.tracer.batch.sides import revision_of, side_of, stored_sides
+from depgap.tracer.batch.store import open_store
+from depgap.tracer.batch.targets import Terms
 from depgap.tracer.cli.options import add_policy_options, policy_of
 from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_outputs, write_text
 from depgap.tracer.cli.room_options import add_room_options, request_of
-from depgap.tracer.fleet.comparison import Side, compare
-from depgap.tracer.fleet.formats import differences
-from depgap.tracer.fleet.formats.tables import markdown
-from depgap.tracer.fleet.git import Remote
-from depgap.tracer.fleet.sides import revision_of, side_of, stored_sides
-from depgap.tracer.fleet.store import open_store
-from depgap.tracer.fleet.targets import Terms
-from depgap.tracer.join.audit import CLEAN, FAILED, INCOMPLETE
+from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

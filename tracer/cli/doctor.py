@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from depgap.tracer.cache import Cache
 from depgap.tracer.cli.output import progress, write_lines
-from depgap.tracer.join.audit import CLEAN, INCOMPLETE
-from depgap.tracer.reports.lines import Line
+from depgap.tracer.compare.audit import CLEAN, INCOMPLETE
+from depgap.tracer.report.lines import Line
 from depgap.tracer.rooms.choose import Probe, diagnose, open_room
 from depgap.tracer.rooms.step import RoomError
 

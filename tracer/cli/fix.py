@@ -6,10 +6,10 @@ import sys
 from depgap.tracer.cli.options import add_project_options
 from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_text
 from depgap.tracer.cli.room_options import add_room_options, runner_of
-from depgap.tracer.fixer import fix_folder
-from depgap.tracer.reports.document import SCHEMA, project_document
-from depgap.tracer.reports.fix import fix_document, out_of_reach, styled_diff, summary
-from depgap.tracer.reports.lines import json_text
+from depgap.tracer.fix.folder import fix_folder
+from depgap.tracer.report.document import SCHEMA, project_document
+from depgap.tracer.report.fix import fix_document, out_of_reach, styled_diff, summary
+from depgap.tracer.report.lines import json_text
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

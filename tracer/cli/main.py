@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Any, NoReturn
 
-from depgap.static.errors import DepgapError, InputError
-from depgap.tracer import interrupts
-from depgap.tracer.reports.lines import printable
+from depgap.static.model.errors import DepgapError, InputError
+from depgap.tracer.report.lines import printable
+from depgap.tracer.rooms import interrupts
 
 # Each has a module of its own with `configure` and `execute`; only the one that is called gets imported.
 COMMANDS = {

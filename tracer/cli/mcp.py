@@ -4,11 +4,11 @@ import argparse
 from importlib.util import find_spec
 from pathlib import Path
 
-from depgap.static.errors import InputError
-from depgap.tracer import interrupts
-from depgap.tracer.agent.task import Bounds
+from depgap.static.model.errors import InputError
+from depgap.tracer.cli.mcp_server.task import Bounds
 from depgap.tracer.cli.options import add_policy_options, policy_of
 from depgap.tracer.cli.room_options import add_room_options, request_of
+from depgap.tracer.rooms import interrupts
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def execute(options: argparse.Namespace) -> int:
             "`depgap mcp` needs the mcp extra, and Python 3.11 or later",
             "in depgap's source folder: pip install '.[mcp]'",
         )
-    from depgap.tracer.agent.server import build_server
+    from depgap.tracer.cli.mcp_server.server import build_server
 
     interrupts.release()  # the event loop has its own way to stop
     build_server(Bounds(options.path.resolve(), policy_of(options), request_of(options), options.room)).run("stdio")

@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 from depgap.static.text import read_text
-from depgap.tracer.join.judge import Policy
+from depgap.tracer.compare.layers import Policy
 
 if TYPE_CHECKING:
     from datetime import date

@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 from depgap.tracer.cli.files import write_file
-from depgap.tracer.reports.formats import render
-from depgap.tracer.reports.lines import Line, coloured, plain, printable
+from depgap.tracer.report.formats import render
+from depgap.tracer.report.lines import Line, coloured, plain, printable
 
 if TYPE_CHECKING:
-    from depgap.tracer.reports.placed import Placed
+    from depgap.tracer.report.placed import Placed
 
 _SUFFIXES = {
     ".cdx.json": "cyclonedx",

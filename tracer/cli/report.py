@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from depgap.tracer.batch.formats import data, page, sections, tables
+from depgap.tracer.batch.overlap import Roles
+from depgap.tracer.batch.store import Store, open_store
+from depgap.tracer.batch.summary import Question, exit_code, placed_projects, summarise
+from depgap.tracer.batch.targets import LABEL_NAME
 from depgap.tracer.cli.options import count
 from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_outputs, write_text
-from depgap.tracer.fleet.formats import data, page, sections, tables
-from depgap.tracer.fleet.overlap import Roles
-from depgap.tracer.fleet.store import Store, open_store
-from depgap.tracer.fleet.summary import Question, exit_code, placed_projects, summarise
-from depgap.tracer.fleet.targets import LABEL_NAME
-from depgap.tracer.reports.formats import FORMATS
+from depgap.tracer.report.formats import FORMATS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

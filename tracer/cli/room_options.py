@@ -3,14 +3,14 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 from depgap.tracer.cli.options import count, day, policy_of, seconds, size
 from depgap.tracer.cli.output import progress
-from depgap.tracer.ecosystems.seam import Request
+from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.step import GIB, Limits
 
 if TYPE_CHECKING:
-    from depgap.tracer.running import Runner
+    from depgap.tracer.audit.full_audit import Runner
 
 
 def add_room_options(parser: argparse.ArgumentParser) -> None:
@@ -59,8 +59,8 @@ def add_room_options(parser: argparse.ArgumentParser) -> None:
 
 
 def runner_of(options: argparse.Namespace) -> "Runner":
+    from depgap.tracer.audit.full_audit import Runner
     from depgap.tracer.cache import Cache
-    from depgap.tracer.running import Runner
 
     return Runner(request_of(options), policy_of(options), options.room, Cache.default(), progress)
 

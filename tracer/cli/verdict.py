@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 from depgap.tracer.cli.options import policy_of
 from depgap.tracer.cli.output import (
     add_output_options,
@@ -18,13 +18,13 @@ from depgap.tracer.cli.output import (
     write_outputs,
     write_text,
 )
-from depgap.tracer.join.audit import Audit, exit_code_of
-from depgap.tracer.join.baseline import FILE_NAME, Baseline
-from depgap.tracer.join.judge import Policy
-from depgap.tracer.reports.formats import FORMATS
+from depgap.tracer.compare.audit import Audit, exit_code_of
+from depgap.tracer.compare.baseline import FILE_NAME, Baseline
+from depgap.tracer.compare.layers import Policy
+from depgap.tracer.report.formats import FORMATS
 
 if TYPE_CHECKING:
-    from depgap.tracer.reports.placed import Placed
+    from depgap.tracer.report.placed import Placed
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
@@ -67,25 +67,25 @@ def _as_typed(options: argparse.Namespace) -> str:
     typed = shlex.join(["depgap", *options.argv])
     if not options.command:
         return typed
-    from depgap.tracer.command_secrets import command_secrets
     from depgap.tracer.rooms.redactor import Redactor
+    from depgap.tracer.run.command_secrets import command_secrets
 
     return Redactor(phrases=command_secrets(options.command)).text(typed)
 
 
 def _write_reports(audits: Sequence[Audit], options: argparse.Namespace) -> None:
     def as_text(file: Path | None) -> None:
-        from depgap.tracer.reports.text import report_lines
+        from depgap.tracer.report.text import report_lines
 
         write_lines(report_lines(audits, options.verbose, _as_typed(options)), file)
 
     def as_json(file: Path | None) -> None:
-        from depgap.tracer.reports.document import render_json
+        from depgap.tracer.report.document import render_json
 
         write_text(render_json(audits), file)
 
     def projects() -> "list[Placed]":
-        from depgap.tracer.reports.placed import place
+        from depgap.tracer.report.placed import place
 
         return place(audits)
 

@@ -2,13 +2,13 @@
 
 import argparse
 
-from depgap.static.errors import InputError
-from depgap.tracer.checking import check
+from depgap.static.model.errors import InputError
+from depgap.tracer.audit.static_audit import check
 from depgap.tracer.cli.options import add_project_options, policy_of
 from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_text
 from depgap.tracer.cli.room_options import add_room_options, runner_of
-from depgap.tracer.reports.lines import json_text
-from depgap.tracer.reports.why import explain, packages_named, why_lines
+from depgap.tracer.report.lines import json_text
+from depgap.tracer.report.why import explain, packages_named, why_lines
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def execute(options: argparse.Namespace) -> int:
         )
     if output.format == "json":
         answers = [
-            {"package": name, "path": audit.reading.project.path, **explain(name, audit)} for name, audit in found
+            {"package": name, "path": audit.analysis.project.path, **explain(name, audit)} for name, audit in found
         ]
         write_text(json_text(answers), options.output)
     else:

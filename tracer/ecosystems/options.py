@@ -1,9 +1,9 @@
 """Holds the caller's options to what an ecosystem can honour, so that none is ignored."""
 
-from depgap.static.errors import DepgapError
-from depgap.static.findings import UNSUPPORTED_OPTION, Finding
 from depgap.static.model.descriptor import Descriptor, Option
-from depgap.tracer.ecosystems.seam import Request
+from depgap.static.model.errors import DepgapError
+from depgap.static.model.findings import UNSUPPORTED_OPTION, Finding
+from depgap.tracer.ecosystems.job import Request
 
 # Without one of these the run would answer another question than the one that was asked.
 _ESSENTIAL: tuple[Option, ...] = ("as-of", "lowest", "test")

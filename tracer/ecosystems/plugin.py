@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
-from depgap.static.findings import Finding
-from depgap.static.project import Reading
-from depgap.static.records import Import, Location
-from depgap.tracer.ecosystems.seam import Job, Logged, Plan
-from depgap.tracer.observation import Crash, Entry, Lack, Load, Need, Observation, Tracer, Verdict
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Import, Location
+from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace.hook_log import Ask, FailedImport
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Observation, Tracer, Verdict
 
 Imports = tuple[tuple[str, Location], ...]
 
@@ -36,7 +36,7 @@ class Symptoms:
 
     words: Sequence[str]  # the lines that may say why it stopped
     crash: Crash | None = None
-    lacks: tuple[Lack, ...] = ()
+    missing_packages: tuple[MissingPackage, ...] = ()
     needs: tuple[Need, ...] = ()
     withheld: tuple[Finding, ...] = ()  # packages that it wanted, and that are declared to be left out of a run
 
@@ -48,7 +48,7 @@ class Run:
     entry: Entry
     launch: Launch
     verdict: Verdict
-    reading: Reading
+    analysis: Analysis
     runtime: tuple[Load, ...] | None
     imports: Imports
 
@@ -88,11 +88,11 @@ class Program(ABC):
         """The packages that own the files which it used; None when nothing could see them."""
 
     @abstractmethod
-    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Analysis:
         """The project, with what the install and the runs have added to its files."""
 
     @abstractmethod
-    def examine(self, launch: Launch, reading: Reading) -> Symptoms: ...
+    def examine(self, launch: Launch, analysis: Analysis) -> Symptoms: ...
 
     def locate(self, file: str, line: int) -> Location | None:
         """Where a file that the hook names lies in the audited folder, if it is the project's."""
@@ -106,7 +106,7 @@ class Program(ABC):
         places = ((ask.module, self.locate(ask.asker, ask.line)) for ask in asks)
         return tuple(dict.fromkeys((module, place) for module, place in places if place))
 
-    def explain_program(self, need: Need, reading: Reading) -> Lack | Need:
+    def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
         """An absent program may be the command of one of the ecosystem's packages."""
         return need
 
@@ -119,8 +119,8 @@ class Program(ABC):
         return False
 
     def explain_import(
-        self, failure: FailedImport, site: Import, launch: Launch, reading: Reading
-    ) -> Lack | Finding | None:
+        self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
+    ) -> MissingPackage | Finding | None:
         """Why the sweep could not import it, unless that is a shared library."""
         return None
 
@@ -132,7 +132,7 @@ class Program(ABC):
 class Installation:
     """How far the install got. With no program, the observation's verdict says why it ends here."""
 
-    reading: Reading
+    analysis: Analysis
     observation: Observation
     program: Program | None = None
     # Set when the program is the project's build, which is attempted like any other. The install then goes on.
@@ -140,7 +140,7 @@ class Installation:
 
     def stopped(self, verdict: Verdict, step: Logged | None = None) -> "Installation":
         known = replace(self.observation, verdict=verdict.with_findings(*self.observation.verdict.findings))
-        return Installation(self.reading, replace(known, output=step.result.output, log=step.log) if step else known)
+        return Installation(self.analysis, replace(known, output=step.result.output, log=step.log) if step else known)
 
 
 class Ecosystem(Protocol):

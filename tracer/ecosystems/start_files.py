@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from depgap.static.findings import ENTRY_POINT, Finding
 from depgap.static.formats.procfile import read_procfile
-from depgap.static.project import Project
-from depgap.static.records import Location
+from depgap.static.model.findings import ENTRY_POINT, Finding
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.text import text_or_nothing
-from depgap.tracer.observation import Entry
+from depgap.tracer.trace.observation import Entry
 
 _NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
 _START_SCRIPTS = ("start.sh", "run.sh")

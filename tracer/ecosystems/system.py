@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 
 from depgap.static.debian import contents
-from depgap.static.findings import MISSING_SYSTEM, Finding
-from depgap.tracer.observation import Need
+from depgap.static.model.findings import MISSING_SYSTEM, Finding
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Need
 
 _UNOPENED_LIBRARY = re.compile(r"(lib[\w.+-]*\.so[\d.]*): cannot open shared object file")
 _SHELL_MISS = re.compile(

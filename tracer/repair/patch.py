@@ -10,7 +10,7 @@ from pathlib import Path
 
 import webencodings
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static.debian import contents
-from depgap.static.findings import Finding
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis
 from depgap.static.model.registry import descriptor_of
-from depgap.static.project import Reading
-from depgap.tracer.join.audit import Audit
-from depgap.tracer.join.undeclarable import why_not_to_declare
-from depgap.tracer.observation import Lack
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
+from depgap.tracer.trace.observation import MissingPackage
 
 _SAMPLE_FOLDER = re.compile(r"(^|/)_*((test[-_]?)?data|fixtures?)(_\w*)?/")
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 
 
 @dataclass(frozen=True, slots=True)
-class Left:
+class SkippedFix:
     """A finding that is left alone."""
 
     name: str
@@ -39,71 +39,73 @@ def describe(change: Change) -> str:
             return f"remove {name}"
 
 
-def for_what_stopped(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
+def for_what_stopped(audit: Audit) -> Iterator[tuple[str, Change | SkippedFix]]:
     """Each package that the run itself failed for."""
     verdict = audit.observation.verdict if audit.observation else None
     if verdict is None or verdict.outcome not in ("missing-dependency", "missing-system"):
         return
-    for lack in verdict.lacks:
-        if lack.package in audit.packages("not-allowed"):
-            yield lack.package, Left(lack.package, _NOT_ALLOWED)
-        elif not lack.in_sweep:
-            yield lack.package, _for_package(lack.package, audit.reading, lack)
+    for absent in verdict.missing_packages:
+        if absent.package in audit.packages("not-allowed"):
+            yield absent.package, SkippedFix(absent.package, _NOT_ALLOWED)
+        elif not absent.in_sweep:
+            yield absent.package, _for_package(absent.package, audit.analysis, absent)
     if verdict.outcome == "missing-system":
         finding = next(finding for finding in verdict.findings if finding.rule.kind == "missing-system")
         yield finding.package or "", _for_system(finding)
 
 
-def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | Left]]:
-    reading = audit.reading
-    lacks = {lack.package: lack for lack in audit.observation.verdict.lacks} if audit.observation else {}
+def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | SkippedFix]]:
+    analysis = audit.analysis
+    missing_packages = (
+        {absent.package: absent for absent in audit.observation.verdict.missing_packages} if audit.observation else {}
+    )
     for finding in audit.findings:
         name = finding.package or ""
         if finding.rule.kind == "missing-system":
             yield name, _for_system(finding)
         elif finding.rule.kind == "missing" and name in audit.packages("not-allowed"):
-            yield name, Left(name, _NOT_ALLOWED)
+            yield name, SkippedFix(name, _NOT_ALLOWED)
         elif finding.rule.kind == "missing" and finding.severity == "error":
-            yield name, _for_package(name, reading, lacks.get(name))
+            yield name, _for_package(name, analysis, missing_packages.get(name))
         elif finding.rule.kind == "missing":
-            sites = [site for site in reading.imports if site.package == name and site.guard != "fallback"]
-            if name in reading.undeclarable:
-                yield name, Left(name, reading.undeclarable[name])
+            sites = [site for site in analysis.imports if site.package == name and site.guard != "fallback"]
+            if name in analysis.undeclarable:
+                yield name, SkippedFix(name, analysis.undeclarable[name])
             elif any(site.shipped and site.guard != "typing" for site in sites):
-                yield name, Left(name, "only some paths or platforms need it, so its scope is yours to choose")
+                yield name, SkippedFix(name, "only some paths or platforms need it, so its scope is yours to choose")
             elif sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
-                yield name, Left(name, "only sample files import it, which tests read and do not run")
+                yield name, SkippedFix(name, "only sample files import it, which tests read and do not run")
             else:
-                remedy = _for_package(name, reading, None)
+                remedy = _for_package(name, analysis, None)
                 yield name, Add(name, "dev") if isinstance(remedy, Add) else remedy
-        elif finding.rule.kind == "uninstallable" and name in reading.remarks:
+        elif finding.rule.kind == "uninstallable" and name in analysis.remarks:
             yield name, Remove(name)
 
 
-def _for_package(name: str, reading: Reading, lack: Lack | None) -> Change | Left:
-    if reason := why_not_to_declare(name, reading, lack):
-        return Left(name, reason)
-    if not _is_vouched_for(name, reading, lack):
-        return Left(name, "not a well-known package; check that this is the right name, then declare it yourself")
-    hosts = {claim.name for claim in reading.claims if claim.scope == "runtime" and not claim.source}
-    imported = any(site.package == name and site.shipped for site in reading.imports)
-    if lack and lack.extra and lack.wanted_by in hosts and not imported:
-        return AddExtra(lack.wanted_by, lack.extra)
+def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -> Change | SkippedFix:
+    if reason := why_not_to_declare(name, analysis, absent):
+        return SkippedFix(name, reason)
+    if not _is_vouched_for(name, analysis, absent):
+        return SkippedFix(name, "not a well-known package; check that this is the right name, then declare it yourself")
+    hosts = {claim.name for claim in analysis.claims if claim.scope == "runtime" and not claim.source}
+    imported = any(site.package == name and site.shipped for site in analysis.imports)
+    if absent and absent.extra and absent.wanted_by in hosts and not imported:
+        return AddExtra(absent.wanted_by, absent.extra)
     return Add(name)
 
 
-def _is_vouched_for(name: str, reading: Reading, lack: Lack | None) -> bool:
+def _is_vouched_for(name: str, analysis: Analysis, absent: MissingPackage | None) -> bool:
     """By the project's own manifest, by the metadata of an installed package, or by the bundled table."""
-    if any(claim.name == name for claim in reading.claims):
+    if any(claim.name == name for claim in analysis.claims):
         return True
-    for package in reading.packages.values():
+    for package in analysis.packages.values():
         needs = (*(package.requires or ()), *(need for extra in package.extras.values() for need in extra))
         if package.known_from == "installed" and name in (package.name, *(need.name for need in needs)):
             return True
-    guesses = [site.guessed for site in reading.imports if site.package == name]
-    return descriptor_of(reading.project.ecosystem).vouches_for(name, any((*guesses, lack and lack.guessed)))
+    guesses = [site.guessed for site in analysis.imports if site.package == name]
+    return descriptor_of(analysis.project.ecosystem).vouches_for(name, any((*guesses, absent and absent.guessed)))
 
 
-def _for_system(finding: Finding) -> Change | Left:
+def _for_system(finding: Finding) -> Change | SkippedFix:
     name = finding.package or ""
-    return AddSystem(name) if contents.is_package(name) else Left(name, "no Debian package is known to have it")
+    return AddSystem(name) if contents.is_package(name) else SkippedFix(name, "no Debian package is known to have it")

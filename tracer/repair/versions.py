@@ -3,34 +3,34 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from depgap.static.project import Reading
-from depgap.tracer.repair.bench import Bench, Trial
+from depgap.static.model.project import Analysis
 from depgap.tracer.repair.changes import Add, Change
 from depgap.tracer.repair.edits.editor import editor_of
+from depgap.tracer.repair.verifier import PatchVerifier, Verification
 
 
 def attempt_at_fitting_versions(
-    bench: Bench, current: Trial, settled: Sequence[Change], new: Sequence[Change]
-) -> tuple[list[Change], Trial]:
+    verifier: PatchVerifier, current: Verification, settled: Sequence[Change], new: Sequence[Change]
+) -> tuple[list[Change], Verification]:
     """The new changes with their versions, and the trial of them on top of the settled ones."""
     chosen = [_with_version(change, current) if isinstance(change, Add) else change for change in new]
-    if any(isinstance(change, Add) for change in new) and editor_of(bench.project).is_managed_from_outside(
-        bench.project
+    if any(isinstance(change, Add) for change in new) and editor_of(verifier.project).is_managed_from_outside(
+        verifier.project
     ):
         # Only the build tool knows what a published parent or BOM manages. It names each artifact that lacks a version.
         bare = [Add(change.name, change.scope, spec="") if isinstance(change, Add) else change for change in new]
-        trial = bench.attempt([*settled, *bare])
-        unmanaged = set(trial.audit.packages("uninstallable")).intersection(change.name for change in new)
+        verification = verifier.attempt([*settled, *bare])
+        unmanaged = set(verification.audit.packages("uninstallable")).intersection(change.name for change in new)
         if not unmanaged:
-            return bare, trial
+            return bare, verification
         chosen = [one if one.name in unmanaged else other for one, other in zip(chosen, bare, strict=True)]
-    return chosen, bench.attempt([*settled, *chosen])
+    return chosen, verifier.attempt([*settled, *chosen])
 
 
-def with_bound(change: Add, reading: Reading, versions: Mapping[str, str]) -> Add:
+def with_bound(change: Add, analysis: Analysis, versions: Mapping[str, str]) -> Add:
     """The change as it is written for good, given the versions that worked."""
-    return editor_of(reading.project).for_good(
-        replace(change, version=versions.get(change.name, change.version)), reading
+    return editor_of(analysis.project).for_good(
+        replace(change, version=versions.get(change.name, change.version)), analysis
     )
 
 
@@ -38,7 +38,7 @@ def held_exactly(change: Change) -> bool:
     return isinstance(change, Add) and change.spec is not None and change.spec == change.version
 
 
-def _with_version(change: Add, current: Trial) -> Add:
-    reading = current.audit.reading
+def _with_version(change: Add, current: Verification) -> Add:
+    analysis = current.audit.analysis
     installed = {package.name: package for package in current.observation.installed or ()}
-    return editor_of(reading.project).for_trial(change, reading, {**reading.packages, **installed})
+    return editor_of(analysis.project).for_trial(change, analysis, {**analysis.packages, **installed})

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.step import NoSuchPackage, Progress
 

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import cgroups, furnish, host, slirp, toolchains
+from depgap.tracer.rooms import cgroups, host, slirp, step_setup, toolchains
 from depgap.tracer.rooms.derive import Images
 from depgap.tracer.rooms.roots import Roots
 from depgap.tracer.rooms.step import SYSTEM_PATH, Mount, Progress, RoomError, RoomName, Step, StepResult
@@ -53,7 +53,7 @@ class BubblewrapRoom:
         name_server = slirp.NAME_SERVER if step.network == "outbound" else None
         resolver = "" if step.network == "loopback" else host.resolver(name_server)
         with ExitStack() as stack:
-            mounts = stack.enter_context(furnish.furnished(step, self._cache, toolchain, _USER, resolver))
+            mounts = stack.enter_context(step_setup.furnished(step, self._cache, toolchain, _USER, resolver))
             groups = stack.enter_context(cgroups.capped(step.limits.memory_bytes, task_cap(step.limits)))
             counters = [Mount(group, target) for target, group in groups.items()]
             options = _isolation() + ([] if step.network == "host" else ["--unshare-net"])
@@ -131,7 +131,7 @@ def _refusal(said: str) -> RoomError:
 
 def _isolation() -> list[str]:
     options = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
-    options += ["--uid", str(_USER[0]), "--gid", str(_USER[1]), "--hostname", furnish.HOSTNAME]
+    options += ["--uid", str(_USER[0]), "--gid", str(_USER[1]), "--hostname", step_setup.HOSTNAME]
     options += ["--cap-drop", "ALL", "--new-session", "--die-with-parent", "--as-pid-1"]
     return options + (["--disable-userns"] if version() >= (0, 8) else [])
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 from depgap.tracer.cache import DAY, Cache, built_at, integrity, inventory
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.ageing import renewed

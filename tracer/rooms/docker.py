@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import fence, furnish, host, recipe, toolchains
+from depgap.tracer.rooms import fence, host, recipe, step_setup, toolchains
 from depgap.tracer.rooms.derive import Images
 from depgap.tracer.rooms.docker_containers import LABEL, SHARE_FOLDERS, attached, container_of
 from depgap.tracer.rooms.docker_engine import Engine
@@ -51,7 +51,7 @@ class DockerRoom:
         argv = ["/usr/bin/prlimit", "--core=0", *supervisor_argv(as_root=self._user[0] == 0)]
         try:
             with (
-                furnish.furnished(step, self._cache, toolchain, self._user, resolver) as mounts,
+                step_setup.furnished(step, self._cache, toolchain, self._user, resolver) as mounts,
                 self._engine.client() as api,
                 container_of(api, image, argv, **self._settings(api, step, mounts)) as container,
                 attached(api, container) as line,
@@ -74,7 +74,7 @@ class DockerRoom:
         memory = max(step.limits.memory_bytes, _LEAST_MEMORY) if self._engine.caps_memory else None
         return {
             "user": "{}:{}".format(*self._user),
-            "hostname": furnish.HOSTNAME,
+            "hostname": step_setup.HOSTNAME,
             "stdin_open": True,  # the SDK then sets StdinOnce, so losing depgap's connection closes stdin
             "host_config": api.create_host_config(
                 mounts=[types.Mount(m.target, str(m.source), type="bind", read_only=not m.writable) for m in mounts],

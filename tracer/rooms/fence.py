@@ -6,7 +6,7 @@ import socket
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 
 _CLOSED = (
     *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"),  # RFC 1918

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
-from depgap.static.errors import DepgapError
+from depgap.static.model.errors import DepgapError
 from depgap.tracer.rooms.redactor import Redactor
 
 RoomName = Literal["bubblewrap", "docker"]

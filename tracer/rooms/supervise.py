@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
-from depgap.tracer.rooms import furnish, seccomp
+from depgap.tracer.rooms import seccomp, step_setup
 from depgap.tracer.rooms.disk import DiskMeter
 from depgap.tracer.rooms.step import Ending, Limits, Mount, RoomError, Step, StepResult
 
@@ -22,7 +22,7 @@ TAIL_BYTES = 64 * 1024
 Stream = Literal["output", "report"]
 
 
-class Line(Protocol):
+class Streams(Protocol):
     """The standard streams of a room's supervisor."""
 
     def send(self, data: bytes) -> None: ...
@@ -39,7 +39,7 @@ class StartFailure(RoomError):
 
 
 def supervisor_argv(as_root: bool) -> list[str]:
-    return ["/usr/bin/perl", furnish.SUPERVISOR, str(seccomp.number("prctl")), seccomp.for_steps(as_root).hex()]
+    return ["/usr/bin/perl", step_setup.SUPERVISOR, str(seccomp.number("prctl")), seccomp.for_steps(as_root).hex()]
 
 
 def task_cap(limits: Limits) -> int:
@@ -47,7 +47,7 @@ def task_cap(limits: Limits) -> int:
     return limits.processes + 16
 
 
-def supervise(step: Step, mounts: Iterable[Mount], line: Line, when_ready: Callable[[], None]) -> StepResult:
+def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Callable[[], None]) -> StepResult:
     """`when_ready` runs once the room exists and before anything foreign does."""
     orders = _orders(step)
     with _writing(step.log):
@@ -84,7 +84,7 @@ def _writing(log: Path) -> Iterator[None]:
 
 def _orders(step: Step) -> bytes:
     """They go by stdin so that no credential shows in a process list or in the engine's records."""
-    variables = [f"{name}={value}" for name, value in furnish.environment(step).items()]
+    variables = [f"{name}={value}" for name, value in step_setup.environment(step).items()]
     whose_ports = "none" if not step.stop_when_listening else "own" if step.network == "host" else "all"
     fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, str(len(variables)), *variables, *step.argv]
     if not step.argv or any("\0" in field for field in fields):
@@ -110,7 +110,7 @@ class _Watch:
         self._was_over_memory = False
         self._last_busy = 0.0
 
-    def follow(self, line: Line, seconds: float, until: Callable[[], bool]) -> bool:
+    def follow(self, line: Streams, seconds: float, until: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + seconds
         while not until() and not self.gone and (left := deadline - time.monotonic()) > 0:
             received = line.receive(min(left, 3600))

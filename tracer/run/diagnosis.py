@@ -4,14 +4,24 @@ import signal
 from collections.abc import Sequence
 from dataclasses import replace
 
-from depgap.static.findings import CODE_ERROR, Finding
-from depgap.static.project import Reading
+from depgap.static.model.findings import CODE_ERROR, Finding
+from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Program, Symptoms
-from depgap.tracer.observation import Entry, Lack, Need, NeedKind, Outcome, Verdict, met_limit, shortened, undecided
 from depgap.tracer.run.needs import find_needs
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import (
+    Entry,
+    MissingPackage,
+    Need,
+    NeedKind,
+    Outcome,
+    Verdict,
+    met_limit,
+    shortened,
+    undecided,
+)
 
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
 _GIVE_COMMAND = "give a full command after --, or set `command` in the project's depgap settings"
@@ -28,8 +38,8 @@ _WORDING: dict[NeedKind, tuple[Outcome, str, str]] = {
 }
 
 
-def diagnose(program: Program, entry: Entry, launch: Launch, reading: Reading) -> Verdict:
-    symptoms = _with_absent_system(program, launch, reading, program.examine(launch, reading))
+def diagnose(program: Program, entry: Entry, launch: Launch, analysis: Analysis) -> Verdict:
+    symptoms = _with_absent_system(program, launch, analysis, program.examine(launch, analysis))
     return replace(_verdict(program, entry, launch, symptoms), crash=symptoms.crash)
 
 
@@ -40,10 +50,10 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
     if symptoms.withheld:
         cause = f"{symptoms.withheld[0].package} is not in the room"
         return Verdict("missing-dependency", cause, findings=symptoms.withheld)
-    if symptoms.lacks:
+    if symptoms.missing_packages:
         swallowed = "" if launch.failed else "; the program went on without doing that part"
-        cause = f"{symptoms.lacks[0].package} is not in the room{swallowed}"
-        return Verdict("missing-dependency", cause, symptoms.lacks, findings, absent)
+        cause = f"{symptoms.missing_packages[0].package} is not in the room{swallowed}"
+        return Verdict("missing-dependency", cause, symptoms.missing_packages, findings, absent)
     if findings:
         return Verdict("missing-system", findings[0].message, (), findings, absent)
     if result.ending == "listening":
@@ -63,19 +73,29 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
     return Verdict("code-error", cause, findings=(Finding(CODE_ERROR, "error", cause, locations=locations),))
 
 
-def _with_absent_system(program: Program, launch: Launch, reading: Reading, symptoms: Symptoms) -> Symptoms:
+def _with_absent_system(program: Program, launch: Launch, analysis: Analysis, symptoms: Symptoms) -> Symptoms:
     """Adds the shared library or the programs that explain the ending, where nothing else does."""
     words, place = symptoms.words, symptoms.crash.location if symptoms.crash else None
     needs = list(symptoms.needs)
-    if not symptoms.lacks and all(need.kind not in ("library", "program", "display", "unavailable") for need in needs):
+    if not symptoms.missing_packages and all(
+        need.kind not in ("library", "program", "display", "unavailable") for need in needs
+    ):
         libraries = system.absent_libraries(words, launch.hook.absent_libraries)
         said = [*words, *system.shell_misses(launch.lines, words, launch.failed)]
         programs = [] if libraries else system.absent_programs(said, launch.syscalls.not_executed)
         needs += [Need("library", name, location=place) for name in libraries]
         needs += [Need("program", name, location=place) for name in programs]
-    explained = [program.explain_program(need, reading) if need.kind == "program" else need for need in needs]
-    lacks = {lack.package: lack for lack in (*symptoms.lacks, *explained) if isinstance(lack, Lack)}
-    return replace(symptoms, lacks=tuple(lacks.values()), needs=tuple(n for n in explained if isinstance(n, Need)))
+    explained = [program.explain_program(need, analysis) if need.kind == "program" else need for need in needs]
+    missing_packages = {
+        absent.package: absent
+        for absent in (*symptoms.missing_packages, *explained)
+        if isinstance(absent, MissingPackage)
+    }
+    return replace(
+        symptoms,
+        missing_packages=tuple(missing_packages.values()),
+        needs=tuple(n for n in explained if isinstance(n, Need)),
+    )
 
 
 def _waiting(needs: Sequence[Need], has_network: bool) -> Verdict:

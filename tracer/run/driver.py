@@ -3,20 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
-from depgap.static.findings import Finding
-from depgap.static.project import Reading
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis
+from depgap.tracer.compare.missing import DeclaredPackages
+from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Ecosystem, Installation, Program, Run
-from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.join.missing import Supply
-from depgap.tracer.observation import Attempt, Entry, Load, Observation, undecided
 from depgap.tracer.run.diagnosis import diagnose
 from depgap.tracer.run.launch import launch
 from depgap.tracer.run.sweep import sweep
+from depgap.tracer.trace.observation import Attempt, Entry, Load, Observation, undecided
 
 _MOST_ENTRY_POINTS = 4
 
 
-def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Reading, Observation]]:
+def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]]:
     """The reading comes back with what the room has added to it."""
     attempts: list[Attempt] = []
     installation = yield from ecosystem.install(job)
@@ -24,27 +24,27 @@ def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Reading, Observation]]
         built, _ = yield from Scenario(installation.program, attempts).play()
         assert built is not None
         installation = yield from installation.after_build(built)
-    reading, observation = installation.reading, installation.observation
+    analysis, observation = installation.analysis, installation.observation
     if installation.program:
         attempts.clear()
-        reading, observation = yield from _run(installation, Scenario(installation.program, attempts))
-    return reading, replace(observation, attempts=tuple(attempts))
+        analysis, observation = yield from _run(installation, Scenario(installation.program, attempts))
+    return analysis, replace(observation, attempts=tuple(attempts))
 
 
-def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Reading, Observation]]:
+def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Analysis, Observation]]:
     run, warnings = yield from scenario.play()
     program = scenario.program
     for_tests = program.job.request.for_tests
     if run:
-        reading, observation = run.reading, run.added_to(installation.observation)
+        analysis, observation = run.analysis, run.added_to(installation.observation)
     else:
         cause = f"no {'test suite' if for_tests else 'entry point'} was found"
         stopped = installation.stopped(undecided("incomplete", cause, "give a command: depgap run -- COMMAND"))
-        reading, observation = program.read(None, (), ()), stopped.observation
+        analysis, observation = program.read(None, (), ()), stopped.observation
     verdict = observation.verdict.with_findings(*warnings)
     if not for_tests:
-        verdict = yield from sweep(program, reading, run.launch if run else None, verdict)
-    return reading, replace(observation, verdict=verdict, output=program.for_report(observation.output))
+        verdict = yield from sweep(program, analysis, run.launch if run else None, verdict)
+    return analysis, replace(observation, verdict=verdict, output=program.for_report(observation.output))
 
 
 @dataclass
@@ -87,14 +87,14 @@ class Scenario:
         if earlier:
             runtime = None if runtime is None else merge_loads((*(earlier.runtime or ()), *runtime))
             imports = tuple(dict.fromkeys((*earlier.imports, *imports)))
-        reading = program.read(entry, imports, runtime or ())
-        verdict = diagnose(program, entry, launched, reading)
+        analysis = program.read(entry, imports, runtime or ())
+        verdict = diagnose(program, entry, launched, analysis)
         # The room's own economies are never the project's fault, so such an attempt does not count.
         if better := program.meeting(verdict.needs, launched):
             self.program = better
             return (yield from self._attempt(entry, earlier))
         self.attempts.append(Attempt(entry.shown, (), verdict))
-        return Run(entry, launched, verdict, reading, runtime, imports)
+        return Run(entry, launched, verdict, analysis, runtime, imports)
 
 
 def merge_loads(loads: Iterable[Load]) -> tuple[Load, ...]:
@@ -111,5 +111,7 @@ def merge_loads(loads: Iterable[Load]) -> tuple[Load, ...]:
 
 
 def _needs_an_extra(run: Run) -> bool:
-    lacks = run.verdict.lacks
-    return bool(lacks) and all(lack.package in Supply(run.reading).features for lack in lacks)
+    missing_packages = run.verdict.missing_packages
+    return bool(missing_packages) and all(
+        absent.package in DeclaredPackages(run.analysis).features for absent in missing_packages
+    )

@@ -3,13 +3,13 @@
 import os
 from dataclasses import replace
 
+from depgap.tracer.ecosystems.job import TRACE, Plan
 from depgap.tracer.ecosystems.plugin import Program
-from depgap.tracer.ecosystems.seam import PROBES_MOUNT, TRACE, Plan
-from depgap.tracer.observation import Entry
-from depgap.tracer.probes import strace, untrusted
 from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.trace import strace, untrusted
 from depgap.tracer.trace.hook_log import read_hook_log
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry
 
 _SWEEP_SECONDS = 120
 _UNSEEN = {
@@ -23,7 +23,7 @@ def launch(program: Program, entry: Entry) -> Plan[Launch]:
     request = job.request
     stage = program.stage(("hook",) if purpose == "sweep" else request.tracers)
     limits = {"run": request.limits, "sweep": replace(request.limits, seconds=_SWEEP_SECONDS)}
-    trace, log = job.supplies.scratch("trace"), job.supplies.log("run" if purpose == "test" else purpose)
+    trace, log = job.resources.scratch("trace"), job.resources.log("run" if purpose == "test" else purpose)
     argv = strace.untraced(entry.argv)
     if "strace" in stage.tracers:
         argv = strace.traced(entry.argv, f"{TRACE}/strace", with_lookups=not program.logs_lookups)
@@ -33,7 +33,7 @@ def launch(program: Program, entry: Entry) -> Plan[Launch]:
         limits=limits.get(purpose, request.install_limits),
         log=log,
         cwd=job.cwd,
-        mounts=(job.copy_mount, Mount(trace, TRACE, writable=True), PROBES_MOUNT, *stage.mounts),
+        mounts=(job.copy_mount, Mount(trace, TRACE, writable=True), job.probes, *stage.mounts),
         environment={"PORT": "8000", **stage.environment},
         system_packages=stage.system_packages,
         toolchain=stage.toolchain,

@@ -10,15 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from depgap.static.records import Location
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.plugin import Program, Symptoms
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import Entry, Need, NeedKind
-from depgap.tracer.probes import untrusted
 from depgap.tracer.run.source_ties import SourceTies
-from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace import output_patterns, untrusted
 from depgap.tracer.trace.hook_log import FailedLookup
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry, Need, NeedKind
 
 _HELP_FLAGS = {"--help", "-h", "help"}
 _HOST_IN_TEXT = re.compile(

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from depgap.static.project import Project
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import text_or_nothing
-from depgap.tracer.observation import Crash
+from depgap.tracer.trace.observation import Crash
 
 _COMPILED_SOURCES = (".java", ".kt", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp")
 _GETENV = re.compile(r'getenv\(\s*"(\w+)"')
@@ -104,7 +104,7 @@ class SourceTies:
     @cached_property
     def _compiled_lines(self) -> list[tuple[Location, str]]:
         files = [file for file in self._project.files if file.endswith(_COMPILED_SOURCES)]
-        shipped = [file for file in files if "tests" not in aside_kinds(file)][:_MOST_FILES]
+        shipped = [file for file in files if "tests" not in non_production_kinds(file)][:_MOST_FILES]
         return [
             (Location(file, number), line)
             for file in shipped

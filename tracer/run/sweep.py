@@ -2,25 +2,25 @@
 
 from dataclasses import replace
 
-from depgap.static.findings import UNDECIDED, Finding
-from depgap.static.project import Reading
+from depgap.static.model.findings import UNDECIDED, Finding
+from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems import system
+from depgap.tracer.ecosystems.job import Plan
 from depgap.tracer.ecosystems.plugin import Program
-from depgap.tracer.ecosystems.seam import Plan
-from depgap.tracer.observation import Entry, Lack, Need, Verdict
-from depgap.tracer.probes import untrusted
 from depgap.tracer.run.launch import launch
+from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.hook_log import HookLog, read_hook_log
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry, MissingPackage, Need, Verdict
 
 
-def sweep(program: Program, reading: Reading, run: Launch | None, verdict: Verdict) -> Plan[Verdict]:
+def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Verdict) -> Plan[Verdict]:
     """The outcome stays that of the run."""
     hook = run.hook if run else HookLog()
     reached = {ask.module for ask in hook.asks} | {failure.module for failure in hook.failures}
     sites = {
         site.module: site
-        for site in reversed(reading.imports)
+        for site in reversed(analysis.imports)
         if site.shipped and site.guard == "none" and site.module not in reached and program.sweeps(site)
     }
     if not sites:
@@ -32,9 +32,9 @@ def sweep(program: Program, reading: Reading, run: Launch | None, verdict: Verdi
     for failure in read_hook_log(untrusted.events(swept.trace, "sweep")).failures:
         if not (site := sites.get(failure.module)):
             continue
-        reason = program.explain_import(failure, site, swept, reading)
-        if isinstance(reason, Lack):
-            verdict = replace(verdict, lacks=(*verdict.lacks, replace(reason, in_sweep=True)))
+        reason = program.explain_import(failure, site, swept, analysis)
+        if isinstance(reason, MissingPackage):
+            verdict = replace(verdict, missing_packages=(*verdict.missing_packages, replace(reason, in_sweep=True)))
         elif reason:
             verdict = verdict.with_findings(reason)
         else:

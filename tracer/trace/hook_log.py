@@ -20,7 +20,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from depgap.tracer.probes.untrusted import MOST_CLUES
+from depgap.tracer.trace.untrusted import MOST_CLUES
 
 _LOCAL_HOSTS = ("", "0.0.0.0", "::")
 

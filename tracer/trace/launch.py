@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from depgap.tracer.observation import SystemUse, Tracer
-from depgap.tracer.probes.strace import Syscalls
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.hook_log import HookLog
+from depgap.tracer.trace.observation import SystemUse, Tracer
+from depgap.tracer.trace.strace import Syscalls
 
 _SYSTEM_FOLDERS = ("/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/")
 # The launcher's shell, and what `ctypes.util.find_library` and its like run to look around.

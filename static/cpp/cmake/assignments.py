@@ -9,7 +9,7 @@ from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Word
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.wants import FOR_DEVELOPMENT, TESTS, Build
-from depgap.static.records import Location
+from depgap.static.model.records import Location
 
 _SETS_ITS_LAST = ("string", "math", "list", "cmake_path")
 

@@ -10,15 +10,15 @@ from depgap.static.cpp.cmake import conditions, requests
 from depgap.static.cpp.cmake.assignments import Assignments
 from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.syntax import Command, parse
-from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Value, Variables, Word
+from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, CmakeValue, Variables, Word
 from depgap.static.cpp.descriptor import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.flags import defined_names
 from depgap.static.cpp.logic import Truth, all_of, negated
 from depgap.static.cpp.wants import FOR_DEVELOPMENT, Build, Reach, Want
-from depgap.static.errors import InputError
-from depgap.static.project import Project
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import read_text, text_or_nothing
 
 _MOST_WORK = 1_000_000  # commands and words; far beyond any honest project
@@ -76,7 +76,7 @@ class _Walk:
                     raise
                 self._parsed[path] = []
                 self._build.broken.add(path)
-        before = frame.variables.get("CMAKE_CURRENT_LIST_DIR", Value(()))
+        before = frame.variables.get("CMAKE_CURRENT_LIST_DIR", CmakeValue(()))
         frame.variables.assign_text("CMAKE_CURRENT_LIST_DIR", paths.join(ROOT, paths.parent(path)))
         self._run(self._parsed[path], replace(frame, path=path, open=frame.open | {path}))
         frame.variables["CMAKE_CURRENT_LIST_DIR"] = before
@@ -136,7 +136,7 @@ class _Walk:
             return
         elif name == "add_subdirectory" and (folder := frame.in_tree(first)):
             self._targets.add(paths.name_of(folder))
-            if "vendored" in aside_kinds(paths.relative(folder, self._project.path)):
+            if "vendored" in non_production_kinds(paths.relative(folder, self._project.path)):
                 # A bundled library's own optional look-ups are not this project's to answer for.
                 frame = replace(frame, reach=replace(frame.reach, scope="extra", group=folder))
             self._enter(folder, frame)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from depgap.static.cpp.cmake.variables import UNKNOWN, Word
 from depgap.static.cpp.flags import linked_names, pkg_config_modules, queried
 from depgap.static.cpp.wants import Kind, Reach, Want
-from depgap.static.records import Location
+from depgap.static.model.records import Location
 
 _FIND_PACKAGE_WORDS = {"REQUIRED", "QUIET", "EXACT", "MODULE", "CONFIG", "NO_MODULE", "GLOBAL", "COMPONENTS"}
 _SEARCH_WORDS = re.compile(r"NAMES\w*|HINTS|PATHS|PATH_SUFFIXES|CONFIGS|DOC|REQUIRED|NO_\w+|\w+_CMAKE_FIND_ROOT_PATH")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
 
 _BRACKETS = r"\[(?P<equals>=*)\[(?P<inside>.*?)(?:\](?P=equals)\]|(?P<unclosed>\Z))"
 _TOKEN = re.compile(

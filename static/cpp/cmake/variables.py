@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from depgap.static.cpp.cmake.syntax import Argument
-from depgap.static.records import Location
+from depgap.static.model.records import Location
 
 UNKNOWN = "\ufffc"  # stands for text that only running CMake would give
 ROOT = "/<root>"  # the audited folder
@@ -23,7 +23,7 @@ class Word(NamedTuple):
     certain: bool = True  # False when it joined its list under a condition that could not be decided
 
 
-class Value(NamedTuple):
+class CmakeValue(NamedTuple):
     words: tuple[Word, ...]
     certain: bool = True  # False when it was set under a condition that could not be decided
 
@@ -32,17 +32,17 @@ class Value(NamedTuple):
         return ";".join(word.text for word in self.words)
 
 
-class Variables(dict[str, Value]):
+class Variables(dict[str, CmakeValue]):
     def assign(self, name: str, words: Iterable[Word], certain: bool = True) -> None:
         """An uncertain assignment keeps what was there, since either may hold."""
         if not certain:
             kept = self.words_of(name)
             known = set(kept)
             words = (*kept, *(word._replace(certain=False) for word in words if word not in known))
-        self[name] = Value(tuple(dict.fromkeys(words))[:_MOST_WORDS], certain)
+        self[name] = CmakeValue(tuple(dict.fromkeys(words))[:_MOST_WORDS], certain)
 
     def assign_text(self, name: str, text: str) -> None:
-        self[name] = Value((Word(text, Location("")),))
+        self[name] = CmakeValue((Word(text, Location("")),))
 
     def words_of(self, name: str) -> tuple[Word, ...]:
         return self[name].words if name in self else ()

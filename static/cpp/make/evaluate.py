@@ -9,11 +9,11 @@ from depgap.static.cpp import flags
 from depgap.static.cpp.descriptor import MAKEFILES, SOURCES
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.make.expansion import Expander, is_unknown
-from depgap.static.cpp.make.syntax import Line, Makefile, Rule
+from depgap.static.cpp.make.syntax import Makefile, MakeLine, MakeRule
 from depgap.static.cpp.wants import Build, Kind, Reach, Want
-from depgap.static.project import Project
-from depgap.static.records import Location
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import read_text, text_or_nothing
 
 _IMPLICIT = "cc $(CPPFLAGS) $(CFLAGS) $(CXXFLAGS) $(LDFLAGS) $(LOADLIBES) $(LDLIBS)"
@@ -32,7 +32,7 @@ def read_makefiles(project: Project, manifest: str) -> Build:
     called = set(_WORD.findall(expanded[0]))
     for makefile in sorted(others, key=lambda file: file.count("/")):
         folder = paths.relative(paths.parent(makefile), project.path)
-        if "vendored" not in aside_kinds(folder):
+        if "vendored" not in non_production_kinds(folder):
             reach = Reach() if paths.name_of(folder) in called else Reach().switched_off(folder)
             expanded.append(_read(project, makefile, reach.within(folder), build))
             called.update(_WORD.findall(expanded[-1]) if reach.active else ())
@@ -94,16 +94,16 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
     return text
 
 
-def _reached(makefile: Makefile) -> list[Rule]:
+def _reached(makefile: Makefile) -> list[MakeRule]:
     """The rules of the default goal, the goal's own first. Any pattern rule may apply."""
-    by_target: dict[str, list[Rule]] = {}
+    by_target: dict[str, list[MakeRule]] = {}
     for rule in makefile.rules:
         for target in rule.targets:
             by_target.setdefault(target, []).append(rule)
     goals = [target for target in by_target if "%" not in target and (target[0] != "." or "/" in target)]
     queue = makefile.expander.expand("$(.DEFAULT_GOAL)").split() or goals[:1]
     queue += [target for target in by_target if "%" in target or re.fullmatch(r"(\.[a-z]+){1,2}", target)]
-    found: dict[int, Rule] = {}
+    found: dict[int, MakeRule] = {}
     for target in queue:
         for rule in by_target.pop(target, ()):
             if id(rule) not in found:
@@ -123,7 +123,7 @@ def _requests(text: str, is_recipe: bool) -> Iterator[tuple[Kind, str, str]]:
             yield from (("library", name, "") for name in flags.linked_names(command))
 
 
-def _spelled_at(line: Line, kind: Kind, name: str) -> Location | None:
+def _spelled_at(line: MakeLine, kind: Kind, name: str) -> Location | None:
     if name not in line.text:
         return None
     prefix = "(?:-l ?(?::lib)?)?" if kind == "library" else ""
@@ -133,7 +133,7 @@ def _spelled_at(line: Line, kind: Kind, name: str) -> Location | None:
     return Location(line.location.path, line.location.line + line.written.count("\n", 0, found.start()))
 
 
-def _first_spelling(lines: Sequence[Line], kind: Kind, name: str) -> Line | None:
+def _first_spelling(lines: Sequence[MakeLine], kind: Kind, name: str) -> MakeLine | None:
     spelling = [line for line in lines if _spelled_at(line, kind, name)]
     flag = f"-l{name}" if kind == "library" else name
     return min(spelling, key=lambda line: (flag not in line.text, not line.active), default=None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from depgap.static.cpp.logic import Truth, all_of, negated
 from depgap.static.cpp.make.expansion import UNKNOWN, Expander, compared, is_unknown, shell_output
-from depgap.static.records import Location
+from depgap.static.model.records import Location
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override|private)\s+)*([^\s:=+?!#]+)\s*(:{0,3}=|[+?!]=)\s*(.*)")
 _CONDITIONAL = re.compile(r"(else\s+)?(ifn?eq|ifn?def)\b\s*(.*)|(else|endif)")
@@ -17,7 +17,7 @@ _LONGEST_HEAD = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class MakeLine:
     """A logical line. `written` still has its line breaks."""
 
     text: str
@@ -33,10 +33,10 @@ class Line:
 
 
 @dataclass(slots=True)
-class Rule:
+class MakeRule:
     targets: list[str]
     prerequisites: list[str]
-    recipe: list[Line] = field(default_factory=list)
+    recipe: list[MakeLine] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -50,12 +50,12 @@ class Makefile:
     def __init__(self, expander: Expander, load: Callable[[str], tuple[str, str] | None]) -> None:
         """`load` gives the path and text of an included file, once."""
         self.expander, self._load = expander, load
-        self.rules: list[Rule] = []
-        self.lines: list[Line] = []
+        self.rules: list[MakeRule] = []
+        self.lines: list[MakeLine] = []
         self._branches: list[_Branch] = []
 
     def read(self, path: str, text: str, depth: int = 0) -> None:
-        rule: Rule | None = None
+        rule: MakeRule | None = None
         defining: str | None = None
         for number, written in _logical_lines(text):
             joined = re.sub(r"\\\n\s*", " ", written)
@@ -85,9 +85,9 @@ class Makefile:
     def _state(self) -> Truth:
         return all_of(branch.taken for branch in self._branches)
 
-    def _line(self, text: str, written: str, here: Location, owner: str) -> Line:
+    def _line(self, text: str, written: str, here: Location, owner: str) -> MakeLine:
         switch = next((branch.switch for branch in self._branches if branch.taken is False), None)
-        self.lines.append(Line(text, written, here, self._state, owner, switch))
+        self.lines.append(MakeLine(text, written, here, self._state, owner, switch))
         return self.lines[-1]
 
     def _assign(self, name: str, operator: str, value: str, written: str, here: Location) -> None:
@@ -109,9 +109,9 @@ class Makefile:
         if state:
             expander.assigned.add(name)
 
-    def _rule(self, targets: str, rest: str, written: str, here: Location) -> Rule:
+    def _rule(self, targets: str, rest: str, written: str, here: Location) -> MakeRule:
         prerequisites, _, command = rest.partition(";")
-        rule = Rule(self.expander.expand(targets).split(), [])
+        rule = MakeRule(self.expander.expand(targets).split(), [])
         owner = next(iter(rule.targets), "")
         if specific := _ASSIGNMENT.fullmatch(rest.strip()):
             rule.recipe.append(self._line(f"cc {specific[3]}", written, here, owner))

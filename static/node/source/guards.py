@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from depgap.static.model.records import Guard
 from depgap.static.node.source.scan import Scan, Site, is_type_clause
 from depgap.static.node.source.syntax import lineage, parse, text_of, token_at
 from depgap.static.node.specifiers import package_of
-from depgap.static.records import Guard
 
 _NOT_CODE = {"string_fragment", "string", "template_string", "regex_pattern", "jsx_text", "hash_bang_line"}
 _FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}

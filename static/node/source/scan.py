@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from depgap.static.lines import LineCounter
+from depgap.static.model.records import Guard
 from depgap.static.node.specifiers import is_built_in, package_of
-from depgap.static.records import Guard
 
 # import: code loads it. types: a `types` reference, which may mean a package under @types.
 # style: a stylesheet's import, where a bare name may be a file. engine: a view engine. stem: a computed name's start.

@@ -6,17 +6,17 @@ from dataclasses import replace
 from typing import TypeVar
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.findings import UNKNOWN_CLAIMS, Finding, Severity, unreadable_manifest
-from depgap.static.project import Project
-from depgap.static.python.declared import Declared
-from depgap.static.python.layout import find_layout
+from depgap.static.model.errors import InputError
+from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unreadable_manifest
+from depgap.static.model.project import Project
+from depgap.static.model.records import SCOPES, Claim, Location, Package, Scope
+from depgap.static.python.declared import Declarations
 from depgap.static.python.manifests.file_names import format_of_chosen, home_folder, names_frozen_copy, scope_of_file
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.neighbours import Neighbours
-from depgap.static.records import SCOPES, Claim, Location, Package, Scope
+from depgap.static.python.manifests.top_level import find_layout
 from depgap.static.text import text_or_nothing
 
 _Item = TypeVar("_Item")
@@ -24,7 +24,7 @@ _VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
 _VERSION = r"(?m)^(?:c?python[-@ ]?|pypy)?([23]\.\d+)"
 
 
-def declared(project: Project) -> Declared:
+def declared(project: Project) -> Declarations:
     findings: list[Finding] = []
     manifests = list(read_all(project, findings))
     unreadable = len(manifests) < sum(_scope(project, path) == "runtime" for path in project.manifests)
@@ -56,7 +56,7 @@ def declared(project: Project) -> Declared:
     for_pip = [claim for one in installed for claim in one.claims]
     for_pip += [claim for one in for_runtime for claim in one.pip_section]
 
-    return Declared(
+    return Declarations(
         claims=tuple(own),
         complete=not unknown and not unreadable,
         findings=tuple(findings),
@@ -124,7 +124,9 @@ def _unreadable(path: str, error: InputError, project: Project) -> Finding:
 
 def _computed(at: Location) -> Finding:
     message = "part of the dependency list is only known by running code or fetching a file"
-    return Finding(UNKNOWN_CLAIMS, "warning", message, None, (at,), "`depgap run` reads the built list", blind=True)
+    return Finding(
+        UNKNOWN_CLAIMS, "warning", message, None, (at,), "`depgap run` reads the built list", makes_incomplete=True
+    )
 
 
 def _settle_computed(project: Project, metadata: list[PythonManifest]) -> list[Location]:

@@ -5,14 +5,14 @@ import re
 from yaml import MappingNode
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.spans import PlacedText
 from depgap.static.formats.yaml_file import is_null, items_of, line_of, member, parse_yaml, span_of
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.manifests.requirements_txt import add_lines
 from depgap.static.python.names import table
-from depgap.static.records import Claim, Location, Scope
 
 _MATCH_SPEC = re.compile(r"(?:.*::)?(\w[\w.+-]*)\s*([^\[]*)(?:\[.*\])?")
 _TOOLCHAIN = ("python", "pip", "python-abi")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.project import Project
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim, Location
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
-from depgap.static.records import Claim, Location
 from depgap.static.text import text_or_nothing
 
 _EXTRA = re.compile(r"""\bextra\s*==\s*["']([^"']+)["']""")

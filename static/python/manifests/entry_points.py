@@ -3,10 +3,10 @@
 import re
 
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.python.declared import Script
+from depgap.static.model.records import Location
+from depgap.static.python.declared import ConsoleScript
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Location
 
 SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 
@@ -15,7 +15,7 @@ def add_entry_point(manifest: PythonManifest, group: str, name: str, value: str,
     target, _, extras = re.sub(r"\s", "", value).rstrip("]").partition("[")
     if group in SCRIPT_GROUPS:
         needed = tuple(normalise(extra) for extra in extras.split(",") if extra)
-        manifest.scripts.append(Script(name.strip(), target, location, needed))
+        manifest.scripts.append(ConsoleScript(name.strip(), target, location, needed))
     else:
         manifest.plugins.append((group, target.partition(":")[0]))
 

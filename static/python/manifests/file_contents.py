@@ -3,12 +3,9 @@
 import re
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.project import Tree
-from depgap.static.python.manifests.file_names import (
-    Format,
-    scope_of_file,
-)
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
+from depgap.static.python.manifests.file_names import Format, scope_of_file
 from depgap.static.text import read_text
 
 _DECLARES: dict[Format, str] = {

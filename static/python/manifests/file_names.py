@@ -4,9 +4,9 @@ import re
 from typing import Literal
 
 from depgap.static import paths
+from depgap.static.model.records import Scope
 from depgap.static.python.manifests.requirement import names_development
-from depgap.static.records import Scope
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 Format = Literal["pyproject", "setup.cfg", "setup.py", "pipfile", "conda", "pixi", "script", "requirements"]
 
@@ -74,7 +74,7 @@ def home_folder(path: str) -> str:
 def scope_of_file(path: str) -> Scope:
     """`path` is relative to the project's folder."""
     words = _words(paths.name_of(path))
-    if aside_kinds(paths.parent(path)) or names_development(" ".join(words)) or words & _DEVELOPMENT_FILES:
+    if non_production_kinds(paths.parent(path)) or names_development(" ".join(words)) or words & _DEVELOPMENT_FILES:
         return "dev"
     return "extra" if words & _OPTIONAL_FILES else "runtime"
 

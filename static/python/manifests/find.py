@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.project import Tree
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
 from depgap.static.python.manifests.file_contents import carries_manifest, is_manifest
 from depgap.static.python.manifests.file_names import (
     METADATA_FILES,
@@ -14,7 +14,7 @@ from depgap.static.python.manifests.file_names import (
     home_folder,
     scope_of_file,
 )
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 
 
 def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
@@ -28,8 +28,8 @@ def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
     sources = [path for path in sources if path not in scripts]
 
     projects = _group(tree, by_folder, sources, has_scripts=bool(scripts))
-    if all(aside_kinds(paths.parent(key) if key in scripts else key) for key in (*projects, *scripts)) and any(
-        not aside_kinds(paths.parent(path)) for path in sources
+    if all(non_production_kinds(paths.parent(key) if key in scripts else key) for key in (*projects, *scripts)) and any(
+        not non_production_kinds(paths.parent(path)) for path in sources
     ):
         return {}  # a manifest for the docs or the tests must not make the shipped code look audited
     for folder, manifests in projects.items():
@@ -57,7 +57,7 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
         manifests = by_folder[folder]
         outer = paths.nearest_above(folder, by_folder)
         below = paths.relative(folder, outer or ".")
-        kinds = aside_kinds(below)
+        kinds = non_production_kinds(below)
         is_sample = bool({"examples", "data", "vendored"} & set(kinds)) or (below.count("/") > 1 and bool(kinds))
         if len(by_folder) == 1 and folder not in coded and not kinds and sources:
             strays.append(folder)  # the only manifest, kept apart from the code
@@ -75,7 +75,7 @@ def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_
         outer = folder if folder in projects else paths.nearest_above(folder, projects)
         if outer is None and folder in coded:
             outer = folder
-        elif outer is None and not aside_kinds(folder):
+        elif outer is None and not non_production_kinds(folder):
             # deploy/requirements.txt answers for the code beside deploy/ when nothing else does.
             homes = (above for above in paths.upwards(folder) if paths.beneath(orphans, above))
             outer = next(homes, None if projects or has_scripts else folder)

@@ -4,9 +4,9 @@ from importlib import import_module
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.model.records import Scope
 from depgap.static.python.manifests.file_names import Format, format_of_chosen
 from depgap.static.python.manifests.manifest import PythonManifest
-from depgap.static.records import Scope
 from depgap.static.text import read_text
 
 _MODULES = {

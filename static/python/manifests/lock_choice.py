@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.findings import Finding, unreadable_manifest
-from depgap.static.project import Project
+from depgap.static.model.errors import InputError
+from depgap.static.model.findings import Finding, unreadable_manifest
+from depgap.static.model.project import Project
+from depgap.static.model.records import Package
 from depgap.static.python.declared import Tool
 from depgap.static.python.manifests.file_names import format_of_chosen
 from depgap.static.python.manifests.manifest import PythonManifest
-from depgap.static.records import Package
 
 
 def choose_lock(

@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Package, Requirement
 from depgap.static.python.declared import Tool
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Need, Package
 from depgap.static.text import LOCK_LIMIT, read_text
 
 _Entry = dict[str, Any]
@@ -32,23 +32,25 @@ def read_lock(root: Path, path: str, tool: Tool) -> list[Package]:
         ) from error
 
 
-def _package(entry: _Entry, requires: Iterable[Need] | None, extras: dict[str, tuple[Need, ...]]) -> Package:
+def _package(
+    entry: _Entry, requires: Iterable[Requirement] | None, extras: dict[str, tuple[Requirement, ...]]
+) -> Package:
     needs = None if requires is None else tuple(requires)
     version = str(entry["version"]) if "version" in entry else None
     return Package(normalise(entry["name"]), "lock", version, requires=needs, extras=extras)
 
 
-def _need(name: str, extras: Iterable[str] = ()) -> Need:
-    return Need(normalise(name), tuple(sorted(normalise(extra.strip()) for extra in extras)))
+def _need(name: str, extras: Iterable[str] = ()) -> Requirement:
+    return Requirement(normalise(name), tuple(sorted(normalise(extra.strip()) for extra in extras)))
 
 
-def _need_from_text(text: str) -> Need:
+def _need_from_text(text: str) -> Requirement:
     name, extras = re.findall(r"([\w.-]+)\s*(?:\[([^\]]*)\])?", text)[0]
     return _need(name, filter(None, extras.split(",")))
 
 
 def _uv(entry: _Entry) -> Package:
-    def needs(listed: list[_Entry]) -> tuple[Need, ...]:
+    def needs(listed: list[_Entry]) -> tuple[Requirement, ...]:
         return tuple(_need(item["name"], item.get("extra", ())) for item in listed)
 
     extras = {normalise(extra): needs(listed) for extra, listed in entry.get("optional-dependencies", {}).items()}

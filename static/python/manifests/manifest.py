@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from depgap.static.formats.spans import Span
-from depgap.static.python.declared import Script, Tool
-from depgap.static.records import Claim, Location, Package, Scope
+from depgap.static.model.records import Claim, Location, Package, Scope
+from depgap.static.python.declared import ConsoleScript, Tool
 
 # pip stands for what only a requirements file can say, such as `-e path`.
 Notation = Literal["pep508", "pip", "poetry", "pipfile", "conda"]
@@ -54,7 +54,7 @@ class PythonManifest:
 
         self.name: str | None = None
         self.buildable: bool | None = None  # None leaves it to the layout
-        self.scripts: list[Script] = []
+        self.scripts: list[ConsoleScript] = []
         self.plugins: list[tuple[str, str]] = []  # the entry-point group, and the module that it loads
         self.requires_python: str | None = None
         self.python_version: str | None = None

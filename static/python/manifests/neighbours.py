@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import cached_property, partial
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.project import Project
-from depgap.static.python.layout import find_layout
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim, Package
 from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import WORKSPACE, is_url, name_from_source, needs_of
-from depgap.static.records import Claim, Package
-from depgap.static.shipping import aside_kinds
+from depgap.static.python.manifests.top_level import find_layout
+from depgap.static.shipping import non_production_kinds
 
 
 class Neighbours:
@@ -41,7 +41,7 @@ class Neighbours:
     @cached_property
     def folders(self) -> dict[str, str]:
         """Where each package of the tree is, by name. Fixtures and examples yield to shipped projects."""
-        others = sorted(self._project.neighbours, key=lambda folder: not aside_kinds(folder))
+        others = sorted(self._project.neighbours, key=lambda folder: not non_production_kinds(folder))
         return {package.name: folder for folder in others if (package := self.at(folder))}
 
     def workspace_tools(self) -> frozenset[str]:

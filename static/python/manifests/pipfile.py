@@ -6,9 +6,9 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.records import Scope
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import normalise, parse_requirement, source_in_table
-from depgap.static.records import Scope
 
 _NOT_CATEGORIES = ("source", "requires", "scripts", "pipenv", "pipfile")
 _MARKER_KEYS = ("sys_platform", "os_name", "platform_system", "platform_machine", "python_version")

@@ -7,10 +7,10 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.records import SCOPES, Claim, Scope
 from depgap.static.python.manifests.entry_points import add_entry_point, add_entry_points
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import extra_scope, is_exact, normalise, source_in_table
-from depgap.static.records import SCOPES, Claim, Scope
 
 _POETRY = ("tool", "poetry")
 _CLAUSE = re.compile(r"(\^|~=?|[<>!=]=|[<>=])?\s*v?(\d[\w.*+!-]*)")

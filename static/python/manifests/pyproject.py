@@ -6,6 +6,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_points
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
@@ -17,7 +18,6 @@ from depgap.static.python.manifests.requirement import (
     source_in_table,
 )
 from depgap.static.python.manifests.requirements_txt import add_file
-from depgap.static.records import Claim, Location, Scope
 
 
 def read(manifest: PythonManifest, text: str) -> None:

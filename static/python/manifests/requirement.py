@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.errors import InputError
-from depgap.static.records import Claim, Location, Need, Scope
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Claim, Location, Requirement, Scope
 
 WORKSPACE = "workspace:"  # stands for a claim's source until the member of that name is found
 
@@ -57,11 +57,11 @@ def parse_requirement(
         name, marker = common[1], common[4] if ";" in text else None
         extras, clauses = re.findall(_NAME, common[2] or ""), re.sub(r"\s", "", common[3] or "").split(",")
     else:
-        from packaging.requirements import InvalidRequirement, Requirement
+        from packaging import requirements
 
         try:
-            parsed = Requirement(text)
-        except (InvalidRequirement, RecursionError) as error:
+            parsed = requirements.Requirement(text)
+        except (requirements.InvalidRequirement, RecursionError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"{location}: {text[:80]!r} is not a requirement: {cause}", _remedy(text)) from error
         name, url, marker = parsed.name, parsed.url, str(parsed.marker) if parsed.marker else None
@@ -97,8 +97,8 @@ def source_in_table(entry: Mapping[str, Any], folder: str) -> str | None:
     return source_from(str(target), folder) if target else None
 
 
-def needs_of(claims: Iterable[Claim]) -> tuple[Need, ...]:
-    return tuple(sorted({Need(claim.name, claim.extras) for claim in claims if claim.name}))
+def needs_of(claims: Iterable[Claim]) -> tuple[Requirement, ...]:
+    return tuple(sorted({Requirement(claim.name, claim.extras) for claim in claims if claim.name}))
 
 
 def is_url(source: str) -> bool:

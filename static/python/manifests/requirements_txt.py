@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.errors import InputError
 from depgap.static.formats.spans import PlacedText, Span
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Claim, Location, Package, Requirement, Scope
 from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import is_url, normalise, parse_requirement
-from depgap.static.records import Claim, Location, Need, Package, Scope
 from depgap.static.text import read_text
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -137,7 +137,7 @@ def _include(manifest: PythonManifest, target: str, at: Location, chain: tuple[s
 def _graph(text: str, manifest: PythonManifest) -> list[Package]:
     """The dependency graph that pip-compile and uv leave in their `# via` comments."""
     pins = {claim.location.line: claim for claim in manifest.claims if claim.location.path == manifest.path}
-    requires: dict[str, list[Need]] = {claim.name: [] for claim in pins.values()}
+    requires: dict[str, list[Requirement]] = {claim.name: [] for claim in pins.values()}
     current, in_via = "", False
     for number, line in enumerate(text.split("\n"), 1):
         if number in pins:
@@ -145,7 +145,7 @@ def _graph(text: str, manifest: PythonManifest) -> list[Package]:
         comment = line.partition("#")[2].strip()
         in_via = bool(comment) and (in_via or comment.split()[0] == "via")
         for dependant in re.sub(r"^via\b", "", comment).split(",") if in_via and current else ():
-            requires.get(normalise(dependant.strip()), []).append(Need(current))
+            requires.get(normalise(dependant.strip()), []).append(Requirement(current))
     return [
         Package(pin.name, "lock", pin.spec.lstrip("=") if pin.exact else None, requires=tuple(requires[pin.name]))
         for pin in pins.values()

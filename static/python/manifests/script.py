@@ -2,8 +2,8 @@
 
 import re
 
-from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.errors import InputError
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.pyproject import add_claims, read_uv_sources
 

@@ -5,12 +5,12 @@ import re
 from depgap.static import paths
 from depgap.static.formats.ini_file import parse_ini
 from depgap.static.formats.spans import PlacedText, Span
+from depgap.static.model.records import Location, Scope
 from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
 from depgap.static.python.manifests.requirements_txt import add_file
-from depgap.static.records import Location, Scope
 
 # On one line a semicolon separates requirements, unless a marker follows it.
 _REQUIREMENT = re.compile(r"""[^\s;](?:[^;]|;(?=[^;]*["']))*""")

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import permutations
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.records import Location, Scope
 from depgap.static.python.manifests.build_layout import add_found_packages, add_setuptools_layout
 from depgap.static.python.manifests.entry_points import add_entry_point
 from depgap.static.python.manifests.file_names import format_of
@@ -27,7 +28,6 @@ from depgap.static.python.manifests.setup_values import (
     leaves,
 )
 from depgap.static.python_syntax import parse_python
-from depgap.static.records import Location, Scope
 
 _PROSE = re.compile(r"(?i)version|readme|licen[cs]e|change|manifest")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from depgap.static.command_files import is_script
-from depgap.static.python.mentions.wanted import Wanted
-from depgap.static.records import Location
+from depgap.static.model.records import Location
+from depgap.static.python.mentions.index import MentionIndex
 
 _KEY = re.compile(r"""^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::(?:\s+|$)|=\s*)""")
 _COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I)
@@ -25,7 +25,7 @@ def runs_things(file_name: str) -> bool:
     return is_script(file_name) or is_taskfile or file_name in ("package.json", "tox.ini")
 
 
-def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:
+def search_script(wanted: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
     """Every line is taken for a command. Unless `any_key`, the value of a key counts only if the key says so."""
     text = re.sub(r"\\\n((?:.*\\\n)*.*)", lambda found: " " + _joined(found[1]), text)
     skipped_below = None
@@ -47,13 +47,13 @@ def search_script(wanted: Wanted, path: str, text: str, *, any_key: bool) -> Non
                 search_command(wanted, bare, Location(path, number))
 
 
-def search_command(wanted: Wanted, line: str, at: Location) -> None:
+def search_command(wanted: MentionIndex, line: str, at: Location) -> None:
     for segment in re.split(r"&&|[;|`]|\$\((?!\w+\))", line):
         if not _INSTALLS.search(segment):
             search_words(wanted, re.findall(r"""[^\s"',\[\]]+""", segment), at)
 
 
-def search_words(wanted: Wanted, words: Sequence[str], at: Location) -> None:
+def search_words(wanted: MentionIndex, words: Sequence[str], at: Location) -> None:
     program = None
     for before, word in zip(("", *words), words, strict=False):
         name = word.lstrip("@(").rpartition("/")[2].removesuffix(".exe")

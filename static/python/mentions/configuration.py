@@ -4,9 +4,9 @@ import re
 
 from depgap.static import paths
 from depgap.static.lines import LineCounter
+from depgap.static.model.records import Location
 from depgap.static.python.mentions.drivers import selected_modules
-from depgap.static.python.mentions.wanted import Wanted
-from depgap.static.records import Location
+from depgap.static.python.mentions.index import MentionIndex
 
 _CONFIGURATION = re.compile(
     r".*\.(?:json|json5|jsonc|ya?ml|toml|ini|cfg|conf|env|properties|zcml)|\.env\..*|\.\w+rc|\.flake8"
@@ -27,27 +27,27 @@ def is_configuration(file_name: str) -> bool:
     return _CONFIGURATION.fullmatch(name) is not None and _LISTS_PACKAGES.fullmatch(name) is None
 
 
-def search_file_name(wanted: Wanted, path: str) -> None:
+def search_file_name(wanted: MentionIndex, path: str) -> None:
     """mkdocs.yml, alembic.ini, gunicorn.conf.py and .flake8 each configure the command that they are named after."""
     stem = re.sub(r"(?:rc|[-_]config)$", "", paths.name_of(path).lstrip(".").partition(".")[0])
     wanted.note(wanted.by_command(stem), "setting", Location(path))
 
 
-def search_tool_tables(wanted: Wanted, path: str, text: str) -> None:
+def search_tool_tables(wanted: MentionIndex, path: str, text: str) -> None:
     lines = LineCounter(text)
     for found in (_TOOL_TABLE if path.endswith(".toml") else _SECTION).finditer(text):
         if packages := wanted.by_word(found[1]):
             wanted.note(packages, "setting", Location(path, lines.at(found.start())))
 
 
-def search_urls(wanted: Wanted, path: str, text: str) -> None:
+def search_urls(wanted: MentionIndex, path: str, text: str) -> None:
     for number, line in enumerate(text.split("\n") if "://" in text else (), 1):
         if not line.lstrip().startswith(("#", ";")):
             for module in selected_modules(line):
                 wanted.note(wanted.by_module(module), "setting", Location(path, number))
 
 
-def search_values(wanted: Wanted, path: str, text: str) -> None:
+def search_values(wanted: MentionIndex, path: str, text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
         if not wanted.may_be_in(line) or line.lstrip().startswith(("#", ";", "//")):
             continue
@@ -64,7 +64,7 @@ def search_values(wanted: Wanted, path: str, text: str) -> None:
                 wanted.note(wanted.by_module(word), "string", at)
 
 
-def search_cython(wanted: Wanted, path: str, text: str) -> None:
+def search_cython(wanted: MentionIndex, path: str, text: str) -> None:
     lines = LineCounter(text)
     for found in _CYTHON_IMPORT.finditer(text):
         if packages := wanted.by_module(found[1]):

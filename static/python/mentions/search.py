@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.command_files import files_above
-from depgap.static.project import Project, Tree
-from depgap.static.python.catalog import Catalog
-from depgap.static.python.declared import Declared
+from depgap.static.model.project import Project, Tree
+from depgap.static.model.records import Claim, Location, Mention, Requirement
+from depgap.static.python.catalog import PythonCatalog
+from depgap.static.python.declared import Declarations
 from depgap.static.python.loaders import FEATURES, Feature
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
 from depgap.static.python.mentions.drivers import BEHIND_STANDARD_MODULE
+from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.mentions.source_strings import search_source
-from depgap.static.python.mentions.wanted import Wanted
-from depgap.static.python.shipped import Shipped
+from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.records import Claim, Location, Mention, Need
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
@@ -29,15 +29,15 @@ _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 def find_mentions(
     project: Project,
-    declared: Declared,
+    declared: Declarations,
     idle: Sequence[Claim],
-    catalog: Catalog,
+    catalog: PythonCatalog,
     sources: Mapping[str, SourceFile | None],
-    shipped: Shipped,
+    shipped: ShippedModules,
 ) -> dict[str, Mention]:
     """The best evidence for each of the `idle` claims that has any."""
     found: dict[str, Mention] = {}
-    wanted = Wanted((claim.name for claim in idle), catalog, found)
+    wanted = MentionIndex((claim.name for claim in idle), catalog, found)
     wanted.features = _features(wanted, declared, catalog)
     _search_declarations(wanted, project, declared, idle, has_code=any(file in shipped for file in sources))
     _search_kinds_of_source(wanted, sources)
@@ -47,9 +47,9 @@ def find_mentions(
     for path in files_above(project):  # as a compose file at the top of a monorepo starts its members
         search_starter(wanted, path, _shared_text(project.tree, path))
 
-    def unproven(claims: Iterator[Claim]) -> Wanted:
+    def unproven(claims: Iterator[Claim]) -> MentionIndex:
         names = (claim.name for claim in claims if claim.name not in found or found[claim.name].kind == "string")
-        return Wanted(names, catalog, found)
+        return MentionIndex(names, catalog, found)
 
     for_runtime = unproven(claim for claim in idle if claim.scope == "runtime")
     # The other scopes matter only under --strict and can be many, so they get one quick pass.
@@ -67,7 +67,9 @@ def find_mentions(
     return found
 
 
-def search_code(wanted: Wanted, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]) -> None:
+def search_code(
+    wanted: MentionIndex, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]
+) -> None:
     """For files that are not the project's own."""
     _search_kinds_of_source(wanted, sources)
     for path in files:
@@ -78,7 +80,7 @@ def search_code(wanted: Wanted, project: Project, files: Sequence[str], sources:
             search_source(wanted, path, source, shipped=True)
 
 
-def search_starter(wanted: Wanted, path: str, text: str) -> None:
+def search_starter(wanted: MentionIndex, path: str, text: str) -> None:
     """A file above the project also speaks of other projects, so only its commands and URLs count."""
     name = paths.name_of(path)
     configuration.search_urls(wanted, path, text)
@@ -88,7 +90,7 @@ def search_starter(wanted: Wanted, path: str, text: str) -> None:
         _search_commands(wanted, path, text, any_key=commands.runs_things(name) and name != "tox.ini")
 
 
-def _search_commands(wanted: Wanted, path: str, text: str, *, any_key: bool) -> None:
+def _search_commands(wanted: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
     if paths.name_of(path) == "package.json":  # its other keys are the names of npm packages
         scripts = re.search(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*', text)
         text = "\n" * text.count("\n", 0, scripts.start()) + scripts[0] if scripts else ""
@@ -101,14 +103,14 @@ def _shared_text(tree: Tree, path: str) -> str:
     return tree.remembered(("starter", path), lambda: text_or_nothing(tree.root, path, LARGEST_SEARCHED))
 
 
-def _features(wanted: Wanted, declared: Declared, catalog: Catalog) -> list[Feature]:
+def _features(wanted: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Feature]:
     rows = [row for row in FEATURES if not wanted.names.isdisjoint(row.packages)]
-    present = catalog.closure(Need(claim.name, claim.extras) for claim in declared.claims) if rows else {}
+    present = catalog.closure(Requirement(claim.name, claim.extras) for claim in declared.claims) if rows else {}
     return [row for row in rows if not row.hosts or not present.keys().isdisjoint(row.hosts)]
 
 
 def _search_declarations(
-    wanted: Wanted, project: Project, declared: Declared, idle: Sequence[Claim], *, has_code: bool
+    wanted: MentionIndex, project: Project, declared: Declarations, idle: Sequence[Claim], *, has_code: bool
 ) -> None:
     at = Location(project.manifests[0])
     for script in declared.scripts:
@@ -124,7 +126,7 @@ def _search_declarations(
             wanted.note([claim.name], "string", claim.location)  # that file's own project may need it
 
 
-def _search_kinds_of_source(wanted: Wanted, sources: Mapping[str, SourceFile | None]) -> None:
+def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFile | None]) -> None:
     """A notebook needs something to run it, and so does a test."""
     standard = {module for module, names in BEHIND_STANDARD_MODULE.items() if wanted.names.intersection(names)}
     for path, source in sources.items():
@@ -138,7 +140,7 @@ def _search_kinds_of_source(wanted: Wanted, sources: Mapping[str, SourceFile | N
                 wanted.note(names, "plugin", Location(path, raw.line))
 
 
-def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bool) -> None:
+def _search_file(wanted: MentionIndex, project: Project, path: str, *, is_manifest: bool) -> None:
     name = paths.name_of(path)
     is_script = commands.runs_things(name)
     is_settings = configuration.is_configuration(name) or name == ".pre-commit-config.yaml"
@@ -147,7 +149,7 @@ def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bo
     is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
     if not (is_script or is_settings or is_cython or "." not in name or name in _HOLD_TASK_TABLES):
         return
-    kinds = aside_kinds(paths.parent(paths.relative(path, project.path)))
+    kinds = non_production_kinds(paths.parent(paths.relative(path, project.path)))
     if not is_script and {"tests", "data", "vendored"} & set(kinds):
         return
 
@@ -171,7 +173,7 @@ def _search_file(wanted: Wanted, project: Project, path: str, *, is_manifest: bo
             _search_settings(wanted, path, text)
 
 
-def _search_settings(wanted: Wanted, path: str, text: str) -> None:
+def _search_settings(wanted: MentionIndex, path: str, text: str) -> None:
     name = paths.name_of(path)
     if not name.endswith(".json"):
         commands.search_script(wanted, path, text, any_key=False)
@@ -190,7 +192,7 @@ def _task_tables(text: str) -> str:
     return "\n".join(lines)
 
 
-def _search_quoted(wanted: Wanted, path: str, text: str) -> None:
+def _search_quoted(wanted: MentionIndex, path: str, text: str) -> None:
     for quote in "\"'":
         for word in sorted(wanted.words.intersection(text.split(quote))):
             line = text.count("\n", 0, max(text.find(quote + word + quote), 0)) + 1

@@ -3,12 +3,12 @@
 import re
 
 from depgap.static import paths
+from depgap.static.model.records import Location
 from depgap.static.python.loaders import RUNS_COMMANDS
 from depgap.static.python.mentions.commands import search_command, search_words
 from depgap.static.python.mentions.drivers import selected_modules
-from depgap.static.python.mentions.wanted import Wanted
+from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.records import Location
 
 _SETTINGS_FILE = re.compile(r"(?:.*_)?(?:settings|config|conf|celeryconfig)(?:_.*)?|gunicorn.*")
 _DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
@@ -28,7 +28,7 @@ _FILE_SUFFIXES = frozenset(
 )
 
 
-def search_source(wanted: Wanted, path: str, source: SourceFile, *, shipped: bool) -> None:
+def search_source(wanted: MentionIndex, path: str, source: SourceFile, *, shipped: bool) -> None:
     for command, number in source.commands:
         # `%load_ext name` loads a module, as `-m` does.
         search_command(wanted, re.sub(r"^(?:re)?load_ext\s+", "python -m ", command), Location(path, number))
@@ -76,7 +76,7 @@ def _is_command(value: str, context: str) -> bool:
     return bool(started or is_named)
 
 
-def _search_value(wanted: Wanted, value: str, at: Location, selects: bool) -> None:
+def _search_value(wanted: MentionIndex, value: str, at: Location, selects: bool) -> None:
     if packages := wanted.by_word(value):
         wanted.note(packages, "setting" if selects else "string", at)
     elif (dotted := _DOTTED.fullmatch(value)) and value.rpartition(".")[2] not in _FILE_SUFFIXES:

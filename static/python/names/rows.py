@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from depgap.static.records import Need, Package
+from depgap.static.model.records import Package, Requirement
 
 _UNKNOWN = "?"
 _NOTHING = "-"
@@ -62,13 +62,13 @@ def marks_well_known(row: str) -> bool:
     return _fields(row)[2] == _WELL_KNOWN
 
 
-def decode_needs(text: str) -> tuple[Need, ...]:
+def decode_needs(text: str) -> tuple[Requirement, ...]:
     """Reads `httpx uvicorn[standard]`."""
     parts = (word.rstrip("]").partition("[") for word in text.split())
-    return tuple(Need(name, tuple(extras.split(",")) if extras else ()) for name, _, extras in parts)
+    return tuple(Requirement(name, tuple(extras.split(",")) if extras else ()) for name, _, extras in parts)
 
 
-def _encode_needs(needs: Iterable[Need]) -> str:
+def _encode_needs(needs: Iterable[Requirement]) -> str:
     return " ".join(f"{need.name}[{','.join(need.extras)}]" if need.extras else need.name for need in needs)
 
 

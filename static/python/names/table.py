@@ -6,9 +6,9 @@ from itertools import takewhile
 from pathlib import Path
 
 from depgap.static.dotted import prefixes
+from depgap.static.model.records import Package
 from depgap.static.python.names import rows
-from depgap.static.records import Package
-from depgap.static.sorted_store import Store
+from depgap.static.sorted_store import SortedStore
 
 TABLE_PATH = Path(__file__).with_name("table.bin")
 
@@ -63,5 +63,5 @@ def _namespaces() -> frozenset[str]:
 
 
 @cache
-def _store() -> Store:
-    return Store(TABLE_PATH)
+def _store() -> SortedStore:
+    return SortedStore(TABLE_PATH)

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from depgap.static.model.records import Guard
 from depgap.static.python.source.flags import Flags
 from depgap.static.python.source.trees import last_name
-from depgap.static.records import Guard
 
 Versions = tuple[tuple[int, int], ...]
 

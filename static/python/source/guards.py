@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from depgap.static.model.records import Guard
 from depgap.static.python import stdlib
 from depgap.static.python.source.conditions import Conditions, Versions, strongest
 from depgap.static.python.source.flags import Flags
@@ -19,10 +20,9 @@ from depgap.static.python.source.handlers import (
     only_reports,
     suppresses_import_error,
 )
-from depgap.static.python.source.places import Step, is_main_block, path_to, replaced_modules, returned_early
+from depgap.static.python.source.places import PathStep, is_main_block, path_to, replaced_modules, returned_early
 from depgap.static.python.source.skim import RawImport
 from depgap.static.python.source.trees import FUNCTIONS, is_try, last_name, parse_around
-from depgap.static.records import Guard
 
 _ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(6, 20))
 _MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
@@ -79,7 +79,7 @@ class Guards:
         replaced = (module for step in path for module in (*replaced_modules(step), *returned_early(step)))
         return tuple(dict.fromkeys(module for module in replaced if module != "."))
 
-    def _locate(self, raw: RawImport) -> tuple[_Parsed, list[Step]]:
+    def _locate(self, raw: RawImport) -> tuple[_Parsed, list[PathStep]]:
         parsed = self._parsed(raw, raw.line)
         return parsed, path_to(parsed.tree, raw.line)
 
@@ -90,7 +90,7 @@ class Guards:
 
 
 class _Judge:
-    def __init__(self, parsed: _Parsed, path: list[Step], raw: RawImport, versions: Versions) -> None:
+    def __init__(self, parsed: _Parsed, path: list[PathStep], raw: RawImport, versions: Versions) -> None:
         self._flags = parsed.flags
         self._endings = parsed.endings
         self._facts, self._earlier_guards = parsed.facts, parsed.earlier
@@ -120,7 +120,7 @@ class _Judge:
         fact: _Fact = self._facts[key]
         return fact
 
-    def _before(self, level: int, step: Step) -> Iterator[Guard]:
+    def _before(self, level: int, step: PathStep) -> Iterator[Guard]:
         block = step.block
         exits = self._once("exits", block, lambda: [at for at, one in enumerate(block) if self._may_exit(one)])
         end = bisect_left(exits, step.at)
@@ -144,7 +144,7 @@ class _Judge:
     def _tried(self, statement: ast.Try) -> set[str]:
         return self._once("tried", statement, lambda: set(map(_root, imported_modules(statement.body))))
 
-    def _in_constructor(self, step: Step) -> Iterator[Guard]:
+    def _in_constructor(self, step: PathStep) -> Iterator[Guard]:
         """No method runs on an object that refuses to be made without the module."""
         for method, test in self._once("refusals", step.block, lambda: list(self._refusals(step.block))):
             flag = self._flags.read(test, self._root)
@@ -158,7 +158,7 @@ class _Judge:
                     if isinstance(check, ast.If) and self._endings.of(check.body) == "stops":
                         yield method, check.test
 
-    def _enclosing(self, level: int, step: Step) -> Guard:
+    def _enclosing(self, level: int, step: PathStep) -> Guard:
         owner = step.owner
         if isinstance(owner, ast.If):
             return self._conditions.guard(owner.test, step.block is owner.body)
@@ -196,7 +196,7 @@ class _Judge:
         owners = (step.owner for step in reversed(self._path[: level + 1]))
         return next((owner.name for owner in owners if isinstance(owner, FUNCTIONS)), None)
 
-    def _is_catch_all(self, level: int, step: Step, handler: ast.ExceptHandler) -> bool:
+    def _is_catch_all(self, level: int, step: PathStep, handler: ast.ExceptHandler) -> bool:
         """A broad `try` around the program's main work, which only words the crash differently."""
         if not (is_broad(handler) and only_reports(handler.body) and does_work(step.block)):
             return False
@@ -205,7 +205,7 @@ class _Judge:
         is_program = isinstance(outer.owner, ast.Module) or is_main_block(outer) or is_main_function
         return is_program and only_reports(outer.block[outer.at + 1 :])
 
-    def _replacement(self, step: Step, roots: set[str]) -> Guard:
+    def _replacement(self, step: PathStep, roots: set[str]) -> Guard:
         """An import in the handler runs only where the first choice is absent.
 
         When that choice is a third-party module, only the manifest can tell, so this is left to `tried_first`.

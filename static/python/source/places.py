@@ -8,7 +8,7 @@ from depgap.static.python.source.handlers import import_handler, imported_module
 from depgap.static.python.source.trees import blocks, is_try
 
 
-class Step(NamedTuple):
+class PathStep(NamedTuple):
     """One level of the way down to an import."""
 
     owner: ast.AST
@@ -16,8 +16,8 @@ class Step(NamedTuple):
     at: int  # the statement of that block that is or holds it
 
 
-def path_to(tree: ast.Module, line: int) -> list[Step]:
-    path: list[Step] = []
+def path_to(tree: ast.Module, line: int) -> list[PathStep]:
+    path: list[PathStep] = []
     owner: ast.AST = tree
     while step := _step_into(owner, line):
         path.append(step)
@@ -25,21 +25,21 @@ def path_to(tree: ast.Module, line: int) -> list[Step]:
     return path
 
 
-def _step_into(owner: ast.AST, line: int) -> Step | None:
+def _step_into(owner: ast.AST, line: int) -> PathStep | None:
     for block in blocks(owner):
         at = bisect_left(block, line, key=lambda statement: statement.end_lineno or 0)
         if at < len(block) and block[at].lineno <= line:
-            return Step(owner, block, at)
+            return PathStep(owner, block, at)
     return None
 
 
-def replaced_modules(step: Step) -> list[str]:
+def replaced_modules(step: PathStep) -> list[str]:
     """What the `try` had tried to import, when the step leads into a handler for that."""
     handler = import_handler(step.owner) if is_try(step.owner) else None
     return imported_modules(blocks(step.owner)[0]) if handler and handler.body is step.block else []
 
 
-def returned_early(step: Step) -> list[str]:
+def returned_early(step: PathStep) -> list[str]:
     """What the `try` just before the step imports, when it returns on success and goes on otherwise."""
     earlier = step.block[step.at - 1] if step.at else None
     if earlier and is_try(earlier) and import_handler(earlier):
@@ -47,7 +47,7 @@ def returned_early(step: Step) -> list[str]:
     return []
 
 
-def is_main_block(step: Step) -> bool:
+def is_main_block(step: PathStep) -> bool:
     if not isinstance(step.owner, ast.If):
         return False
     test, in_body = step.owner.test, step.block is step.owner.body

@@ -9,8 +9,8 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from depgap.static.model.records import Guard
 from depgap.static.python.source.skim import RawImport, relative_imports, skim
-from depgap.static.records import Guard
 from depgap.static.text import decode
 
 if TYPE_CHECKING:

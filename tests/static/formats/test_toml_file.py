@@ -1,7 +1,7 @@
 import pytest
 
-from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.errors import InputError
 
 TEXT = """[project]
 # "rich" was here

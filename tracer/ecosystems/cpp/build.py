@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.cpp.declared import Declared
+from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.descriptor import SOURCES
-from depgap.tracer.ecosystems.cpp.evidence import Evidence, read_evidence
-from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, TRACE, Job, Logged, Plan, logged
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.cpp.evidence import BuildTrace, read_evidence
+from depgap.tracer.ecosystems.job import PROBES, TRACE, Job, Logged, Plan, logged
 from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.trace import untrusted
 
 # One list for CMake and Make alike, so that projects share images.
 COMPILER = ("cmake", "g++", "make", "pkgconf")
@@ -26,13 +26,13 @@ _CMAKE_BUILD = f'cmake --build "$@" --parallel {_JOBS}'
 
 
 @dataclass(frozen=True, slots=True)
-class Made:
-    evidence: Evidence
+class BuildResult:
+    evidence: BuildTrace
     failure: Logged | None
     configured: bool = True
 
 
-def may_download(declared: Declared) -> bool:
+def may_download(declared: CppDeclarations) -> bool:
     return any(_DOWNLOADS.search(text) for text in declared.build.texts.values())
 
 
@@ -42,19 +42,19 @@ def build_folder(job: Job) -> str:
     return "build-depgap" if paths.holds(files, folder) or paths.beneath(files, folder) else "build"
 
 
-def build(job: Job, declared: Declared, packages: tuple[str, ...]) -> Plan[Made]:
-    trace, taps = job.supplies.scratch("build-trace"), _taps(job)
+def build(job: Job, declared: CppDeclarations, packages: tuple[str, ...]) -> Plan[BuildResult]:
+    trace, taps = job.resources.scratch("build-trace"), _taps(job)
     _mark_as_changed(job)
     (taps / "start").touch()
 
     def step(label: str, argv: Sequence[str], environment: Mapping[str, str], foreign: bool = True) -> Plan[Logged]:
-        mounts = (Mount(trace, TRACE, writable=True), Mount(taps, _TAPS), PROBES_MOUNT)
+        mounts = (Mount(trace, TRACE, writable=True), Mount(taps, _TAPS), job.probes)
         return logged(
             Step(
                 argv=tuple(argv),
                 network="outbound" if foreign and may_download(declared) else "loopback",
                 limits=job.request.install_limits,
-                log=job.supplies.log(label),
+                log=job.resources.log(label),
                 cwd=job.cwd,
                 mounts=(job.copy_mount, *mounts, *job.history),
                 environment={"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **environment},
@@ -69,21 +69,21 @@ def build(job: Job, declared: Declared, packages: tuple[str, ...]) -> Plan[Made]
         argv = ["cmake", "--fresh", "--no-warn-unused-cli", "-Wno-dev", "-S", ".", "-B", folder, *switches]
         configured = yield from step("configure", argv, {})
         if not configured.result.succeeded:
-            return Made(Evidence(), configured, configured=False)
+            return BuildResult(BuildTrace(), configured, configured=False)
         argv = ["bash", "-c", _CMAKE_BUILD, "cmake", folder]
     else:
         argv = ["bash", "-c", _MAKE, "make", "-f", paths.name_of(job.project.manifests[0])]
     built = yield from step("build", argv, {"COMPILER_PATH": _TAPS})
     if not built.result.succeeded:
-        return Made(read_evidence(trace), built)
+        return BuildResult(read_evidence(trace), built)
     listed = yield from step("inspect", ["bash", f"{PROBES}/cpp/binaries.sh", job.cwd, f"{_TAPS}/start"], {}, False)
-    return Made(read_evidence(trace), None if listed.result.ending == "exited" else listed)
+    return BuildResult(read_evidence(trace), None if listed.result.ending == "exited" else listed)
 
 
 def _taps(job: Job) -> Path:
     """Copies, since an installer may have dropped the script's permission to run."""
-    folder = job.supplies.scratch("taps")
-    script = (PROBES_MOUNT.source / "cpp/tap.sh").read_bytes()
+    folder = job.resources.scratch("taps")
+    script = (job.probes.source / "tap.sh").read_bytes()
     for tool in ("cc1", "cc1plus", "collect2"):
         (folder / tool).write_bytes(script)
         (folder / tool).chmod(0o755)

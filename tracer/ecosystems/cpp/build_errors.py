@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 
 from depgap.static import paths
 from depgap.static.cpp import debian_names
-from depgap.static.cpp.declared import MANAGERS, Declared
+from depgap.static.cpp.declared import MANAGERS, CppDeclarations
 from depgap.static.cpp.providers import Providers, guessed_name
 from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.wants import Kind, Reach, Want
 from depgap.static.debian import contents, development
 from depgap.static.debian.cmake_names import found_as
-from depgap.static.findings import BUILD_FAILED, Finding
-from depgap.static.project import Project
-from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks, system
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import Lack, Need, Verdict, undecided
+from depgap.static.model.findings import BUILD_FAILED, Finding
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems import install_failures, system
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import MissingPackage, Need, Verdict, undecided
 
 _NO_HEADER = re.compile(r"fatal error: '?([^\s:']+)'?(?:: No such file or directory| file not found)")
 _PLACE = re.compile(r"^(?:CMake Error at )?([^\s:][^:]*):(\d+)[: ]")
@@ -43,10 +43,10 @@ _SYNTAX = re.compile(r"error: (expected |stray |missing terminating|unterminated
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
+class BuildFailure:
     lines: Sequence[str]
     project: Project
-    declared: Declared
+    declared: CppDeclarations
     installed: Collection[str]  # the Debian packages in the build's image
     configured: bool = True
 
@@ -66,7 +66,7 @@ class Failure:
         if line := output_patterns.first(_FAILED_DOWNLOAD, self.lines):
             why = output_patterns.first(output_patterns.NETWORK, self.lines) or line
             return undecided("incomplete", f"the build could not download what it asks for: {why}")
-        if verdict := setbacks.obstacle(self.lines[-40:], {}):
+        if verdict := install_failures.infrastructure_error(self.lines[-40:], {}):
             return verdict
         for line in self.lines:
             if header := _NO_HEADER.search(line):
@@ -76,8 +76,8 @@ class Failure:
                 return undecided("incomplete", f"the build wants {programs[0]}, which rooms do not have")
             finding = system.finding_for(Need("program", programs[0], "output", Location(self.project.manifests[0])))
             return Verdict("missing-system", finding.message, findings=(finding,))
-        if lack := self._unlinked(messages):
-            return _lacking(replace(lack, module=lack.package), lack.module)
+        if absent := self._unlinked(messages):
+            return _lacking(replace(absent, module=absent.package), absent.module)
         if line := output_patterns.first(_TOO_OLD, messages):
             return undecided("incomplete", f"the room's Debian does not have the version that it asks for: {line}")
         for want in self._not_found():
@@ -128,14 +128,14 @@ class Failure:
                 return self._failed(line, f"link this target to {suppliers[0]}, which has {header}")
             return undecided("incomplete", f"{header} belongs to {suppliers[0]}, which the room could not get")
         if owner:
-            return _lacking(Lack(providers.name_of(owner), header, location))
+            return _lacking(MissingPackage(providers.name_of(owner), header, location))
         if OTHER_PLATFORM.fullmatch(header):
             return undecided("incomplete", f"{header} belongs to another operating system, and rooms are Linux")
         if any(f"<{header}>" in text for text in self.lines):
-            return _lacking(Lack(guessed_name(header), header, location, guessed=True))
+            return _lacking(MissingPackage(guessed_name(header), header, location, guessed=True))
         return self._failed(line)
 
-    def _unlinked(self, messages: Sequence[str]) -> Lack | None:
+    def _unlinked(self, messages: Sequence[str]) -> MissingPackage | None:
         """A library that the build uses and never looks for."""
         providers = Providers(self.declared)
         for message in messages:
@@ -147,7 +147,7 @@ class Failure:
                 continue
             for package, *_ in debian_names.offers(want)[:1]:
                 if package != development.TOOLCHAIN and not providers.claims_of(package):
-                    return Lack(providers.name_of(package), found[1], self._place(message))
+                    return MissingPackage(providers.name_of(package), found[1], self._place(message))
         return None
 
     def _failed(self, message: str, hint: str = "") -> Verdict:
@@ -176,7 +176,9 @@ class Failure:
         return Location(path, int(place[2])) if path else None
 
 
-def _lacking(lack: Lack, what: str = "") -> Verdict:
+def _lacking(absent: MissingPackage, what: str = "") -> Verdict:
     return Verdict(
-        "missing-dependency", f"the build needs {what or lack.module}, and nothing declares {lack.package}", (lack,)
+        "missing-dependency",
+        f"the build needs {what or absent.module}, and nothing declares {absent.package}",
+        (absent,),
     )

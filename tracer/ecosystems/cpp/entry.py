@@ -6,14 +6,14 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from depgap.static import paths
-from depgap.static.cpp.declared import Declared, squeezed
-from depgap.static.findings import Finding
-from depgap.static.shipping import aside_kinds
+from depgap.static.cpp.declared import CppDeclarations, squeezed
+from depgap.static.model.findings import Finding
+from depgap.static.shipping import non_production_kinds
 from depgap.tracer.ecosystems import start_files
 from depgap.tracer.ecosystems.cpp.build import build_folder
 from depgap.tracer.ecosystems.cpp.evidence import Binary
-from depgap.tracer.ecosystems.seam import Job
-from depgap.tracer.observation import Entry
+from depgap.tracer.ecosystems.job import Job
+from depgap.tracer.trace.observation import Entry
 
 _CONVENTIONAL = ("main", "app", "server", "cli", "a.out")
 _NOT_THE_PROGRAM = re.compile(r"(?i)(^|[_.-])(unit)?(tests?|bench\w*|fuzz\w*)([_.\d-]|$)|(?-i:[a-z]Tests?$)")
@@ -22,7 +22,7 @@ _ADDS_TESTS = re.compile(r"(?i)\badd_test\b|_discover_tests|gtest_add_tests")
 _MOST_LIBRARIES = 50
 
 
-def candidates(job: Job, declared: Declared, binaries: Sequence[Binary]) -> Iterator[Entry | Finding]:
+def candidates(job: Job, declared: CppDeclarations, binaries: Sequence[Binary]) -> Iterator[Entry | Finding]:
     """The first entry is the one to run. Any findings before it are warnings."""
     made = [(paths.relative(binary.path, job.cwd), binary) for binary in binaries if "/_deps/" not in binary.path]
     programs = [path for path, binary in made if binary.is_program]
@@ -54,7 +54,7 @@ def candidates(job: Job, declared: Declared, binaries: Sequence[Binary]) -> Iter
         yield Entry(("true",), "it builds no program of its own", "the build alone", shallow=True)
 
 
-def test_suite(job: Job, declared: Declared) -> list[Entry]:
+def test_suite(job: Job, declared: CppDeclarations) -> list[Entry]:
     argv: tuple[str, ...] = ("make", declared.build.test_goal) if declared.build.test_goal else ()
     if declared.tool == "cmake" and any(_ADDS_TESTS.search(text) for text in declared.build.texts.values()):
         argv = ("ctest", "--test-dir", build_folder(job), "--output-on-failure")
@@ -82,7 +82,7 @@ def _likeliest(programs: Sequence[str], project_names: Sequence[str]) -> tuple[s
 
 
 def _asides(path: str) -> set[str]:
-    return {kind for kind in aside_kinds(paths.parent(path)) if kind not in ("build", "helpers")}
+    return {kind for kind in non_production_kinds(paths.parent(path)) if kind not in ("build", "helpers")}
 
 
 def _is_aside(path: str) -> bool:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from depgap.static.cpp.built import Built
-from depgap.static.cpp.declared import Declared
+from depgap.static.cpp.built import NativeBuildFacts
+from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.debian.development import TOOLCHAIN
+from depgap.static.model.project import Project
 from depgap.static.paths import holds
-from depgap.static.project import Project
 from depgap.tracer.ecosystems.cpp.image import Image
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.job import COPY
+from depgap.tracer.trace import untrusted
 
 _PREREQUISITE = re.compile(r"(?:\\.|[^\s\\])+")
 _DOWNLOADED = re.compile(r"/_deps/([^/]+)-(?:src|build)/|/([^/]+)-prefix/")
@@ -30,7 +30,7 @@ class Binary:
 
 
 @dataclass(slots=True)
-class Evidence:
+class BuildTrace:
     read: set[str] = field(default_factory=set)  # by the compiler
     linked: set[str] = field(default_factory=set)  # libraries that define a symbol which the project's objects use
     saw_links: bool = False
@@ -41,8 +41,8 @@ class Evidence:
         return {soname for binary in self.binaries for soname in binary.needs}
 
 
-def read_evidence(trace: Path) -> Evidence:
-    evidence = Evidence(binaries=list(_binaries(untrusted.lines(trace, "binaries"))))
+def read_evidence(trace: Path) -> BuildTrace:
+    evidence = BuildTrace(binaries=list(_binaries(untrusted.lines(trace, "binaries"))))
     for name in untrusted.names(trace, _MOST_RECORDS):
         lines = islice(untrusted.lines(trace, name), _MOST_PATHS)
         folder = next(lines, "").rstrip("\n")
@@ -74,7 +74,9 @@ def _binaries(lines: Iterable[str]) -> Iterator[Binary]:
             binary.needs.append(name)
 
 
-def as_built(evidence: Evidence, project: Project, declared: Declared, image: Image, claimed: Iterable[str]) -> Built:
+def as_built(
+    evidence: BuildTrace, project: Project, declared: CppDeclarations, image: Image, claimed: Iterable[str]
+) -> NativeBuildFacts:
     """`claimed` are the Debian packages that were installed for the claims."""
     inside = {path for path in evidence.read if path.startswith(f"{COPY}/")}
     own = {path for path in inside if holds(project.tree.files, path[len(COPY) + 1 :])}
@@ -95,7 +97,7 @@ def as_built(evidence: Evidence, project: Project, declared: Declared, image: Im
     # Another compiler's links are not seen, so all that it linked has to count.
     used = development(image.owners(evidence.linked).values()) if evidence.saw_links else needed
     used |= set(headers.values()) - {TOOLCHAIN}
-    return Built(
+    return NativeBuildFacts(
         compiled=frozenset(path[len(COPY) + 1 :] for path in own),
         debian_headers=headers,
         brought_headers={path: download_of(path) for path in inside - own},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from depgap.static.debian.declared import is_development
 from depgap.static.debian.development import TOOLCHAIN, lookup, usual_name
-from depgap.static.records import Need, Package
+from depgap.static.model.records import Package, Requirement
 from depgap.tracer.rooms.debian import owners
 
 # The standard library, which no project declares.
@@ -54,7 +54,7 @@ class Image:
 
     def packages(self, names: Iterable[str]) -> tuple[Package, ...]:
         return tuple(
-            Package(name, "installed", self.versions[name], requires=tuple(map(Need, self.requires(name))))
+            Package(name, "installed", self.versions[name], requires=tuple(map(Requirement, self.requires(name))))
             for name in self.closure(names)
         )
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.records import Location
+from depgap.static.model.records import Location
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Symptoms
-from depgap.tracer.observation import Crash, Need
-from depgap.tracer.probes.strace import Syscalls
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Crash, Need
+from depgap.tracer.trace.strace import Syscalls
 
 _LIBRARY = re.compile(r"/(?:usr/)?lib/(?:.*/)?(lib[\w.+-]+?\.so[\d.]*)")
 _UNCAUGHT = re.compile(r"terminate called after throwing an instance of '(.*)'")

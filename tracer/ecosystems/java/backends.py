@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from depgap.static.java import jdk, table
 from depgap.static.java.catalog import closure, is_starter
-from depgap.static.project import Reading
+from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems.java import jars
-from depgap.tracer.ecosystems.java.installed import Installed
+from depgap.tracer.ecosystems.java.artifacts import Artifacts
 
 _SERVICES = "META-INF/services/"
 _REGISTRATION = re.compile(
@@ -20,15 +20,15 @@ _PROCESSOR = "javax.annotation.processing.Processor"
 _CLIENTS = {"java.sql.Driver": ("java.sql.Connection", "java.sql.Driver", "javax.sql")}
 
 
-def find_doubts(installed: Installed, reading: Reading, suspects: Set[str]) -> dict[str, str]:
+def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) -> dict[str, str]:
     packages = installed.built.packages
-    kept = closure((claim.name for claim in reading.claims if claim.name not in suspects), packages)
-    for_runtime = {claim.name for claim in reading.claims if claim.scope == "runtime"}
+    kept = closure((claim.name for claim in analysis.claims if claim.name not in suspects), packages)
+    for_runtime = {claim.name for claim in analysis.claims if claim.scope == "runtime"}
     doubts: dict[str, str] = {}
     sought: dict[str, str] = {}
     for name in sorted(suspects):
         parts = [part for part in closure([name], packages) if part not in kept and part in installed.contents]
-        if reason := next(_ways_in(name, parts, installed, kept, reading), None):
+        if reason := next(_ways_in(name, parts, installed, kept, analysis), None):
             doubts[name] = reason
         elif name in for_runtime:
             own = packages[name].modules if name in packages else None
@@ -40,7 +40,7 @@ def find_doubts(installed: Installed, reading: Reading, suspects: Set[str]) -> d
 
 
 def _ways_in(
-    name: str, parts: Sequence[str], installed: Installed, kept: Mapping[str, None], reading: Reading
+    name: str, parts: Sequence[str], installed: Artifacts, kept: Mapping[str, None], analysis: Analysis
 ) -> Iterator[str]:
     if is_starter(name):
         yield "a starter, whose contents a framework finds by itself"
@@ -48,7 +48,7 @@ def _ways_in(
         return
     if table.has_trait(name, "switched"):
         yield "a flag of the JVM, which the project's files need not show, turns it on"
-    imported = {site.module for site in reading.imports}
+    imported = {site.module for site in analysis.imports}
     for service in _services(parts, installed):
         clients = _jdk_clients(service)
         if service == _PROCESSOR:
@@ -67,7 +67,7 @@ def _ways_in(
             yield "it holds files and no code, and a run does not show which are read"
 
 
-def _services(parts: Sequence[str], installed: Installed) -> list[str]:
+def _services(parts: Sequence[str], installed: Artifacts) -> list[str]:
     files = (file for part in parts for file in installed.contents[part].resources)
     return [file.removeprefix(_SERVICES).partition("$")[0] for file in files if file.startswith(_SERVICES)]
 
@@ -78,7 +78,7 @@ def _jdk_clients(service: str) -> tuple[str, ...]:
     return _CLIENTS.get(service) or (service.rpartition(".")[0].removesuffix(".spi"),)
 
 
-def _referred_to(sought: dict[str, str], hosts: Sequence[str], installed: Installed) -> dict[str, str]:
+def _referred_to(sought: dict[str, str], hosts: Sequence[str], installed: Artifacts) -> dict[str, str]:
     """A library in use whose classes name an artifact can use it, on a path that this run did not take."""
     needles = {form.encode(): name for root, name in sought.items() for form in (root, root.replace(".", "/"))}
     doubts = {}

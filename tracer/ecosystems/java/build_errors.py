@@ -3,24 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
-from depgap.static.project import Reading
-from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks
+from depgap.static.model.findings import UNINSTALLABLE, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import Lack, Verdict, met_limit
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import MissingPackage, Verdict, met_limit
 
 _OBSTACLES = {
     "the build ran out of memory": r"OutOfMemoryError",
-    setbacks.NO_CREDENTIAL: (
+    install_failures.NO_CREDENTIAL: (
         r"(status code:?|status:) 40[137]\b|\b40[13] (Unauthorized|Forbidden)|uthentication failed"
     ),
-    setbacks.OUT_OF_REACH: (
+    install_failures.OUT_OF_REACH: (
         r"Could not transfer (artifact|metadata)(?!.*Blocked mirror)|Could not (GET|HEAD) '|UnknownHostException"
         r"|Connect(ion)? (timed out|refused|reset)|PKIX path|Network is unreachable"
     ),
@@ -53,7 +53,7 @@ _NOISE = re.compile(r"^\[ERROR\] (Failed to execute goal \S+ \(\S+\) on project 
 _LONGEST_CAUSE = 200
 
 
-def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Graph) -> Verdict:
+def explain(result: StepResult, log: Sequence[str], analysis: Analysis, graph: Graph) -> Verdict:
     if result.ending != "exited":
         return met_limit(result.ending, "the build")
     # Maven only warns about much that it then gets past.
@@ -61,15 +61,17 @@ def explain(result: StepResult, log: Sequence[str], reading: Reading, graph: Gra
     errors = list(dict.fromkeys(_compiler_errors(lines)))
     if not errors:
         evidence = [*lines, *_unread_version_lists(log, lines)]
-        if verdict := setbacks.obstacle(evidence, _OBSTACLES, _from_the_point):
+        if verdict := install_failures.infrastructure_error(evidence, _OBSTACLES, _from_the_point):
             return verdict
-        if findings := tuple(_unresolved(lines, reading)):
-            return setbacks.install_failed(findings)
-    if lacks := tuple(dict.fromkeys(_lacks(errors, lines, reading, graph))):
-        return Verdict("missing-dependency", f"it does not compile without {lacks[0].package}", lacks)
-    location, reason = errors[0] if errors else (Location(reading.project.manifests[0]), _complaint(lines))
+        if findings := tuple(_unresolved(lines, analysis)):
+            return install_failures.install_failed(findings)
+    if missing_packages := tuple(dict.fromkeys(_lacks(errors, lines, analysis, graph))):
+        return Verdict(
+            "missing-dependency", f"it does not compile without {missing_packages[0].package}", missing_packages
+        )
+    location, reason = errors[0] if errors else (Location(analysis.project.manifests[0]), _complaint(lines))
     cause = f"the project does not {'compile' if errors else 'build'}: {reason}"[:_LONGEST_CAUSE]
-    return setbacks.build_failed(cause, location)
+    return install_failures.build_failed(cause, location)
 
 
 def _unread_version_lists(log: Sequence[str], complaints: Sequence[str]) -> list[str]:
@@ -87,34 +89,36 @@ def _compiler_errors(lines: Sequence[str]) -> Iterator[tuple[Location, str]]:
 
 
 def _lacks(
-    errors: Sequence[tuple[Location, str]], lines: Sequence[str], reading: Reading, graph: Graph
-) -> Iterator[Lack]:
+    errors: Sequence[tuple[Location, str]], lines: Sequence[str], analysis: Analysis, graph: Graph
+) -> Iterator[MissingPackage]:
     visible = {name for name, node in graph.nodes.items() if node.for_compiler}
     places = {location for location, _ in errors}
-    first: dict[str, Lack] = {}
-    for site in reading.imports:
+    first: dict[str, MissingPackage] = {}
+    for site in analysis.imports:
         if site.package and site.package not in visible and site.location in places:
-            first.setdefault(site.package, Lack(site.package, site.module, site.location, guessed=site.guessed))
+            first.setdefault(
+                site.package, MissingPackage(site.package, site.module, site.location, guessed=site.guessed)
+            )
     yield from first.values()
     for name in _UNREACHABLE_CLASS.findall("\n".join(lines)):
         if (known := table.providers(name)) and visible.isdisjoint(known) and known[0] not in first:
-            yield Lack(known[0], name, errors[0][0] if errors else None)
+            yield MissingPackage(known[0], name, errors[0][0] if errors else None)
 
 
-def _unresolved(lines: Sequence[str], reading: Reading) -> Iterator[Finding]:
+def _unresolved(lines: Sequence[str], analysis: Analysis) -> Iterator[Finding]:
     reasons: dict[str, str] = {}
     for sign, reason in _UNRESOLVED.items():
         for found in re.finditer(sign, "\n".join(lines)):
             reasons.setdefault(found[found.lastindex or 0], reason)
-    manifest = Location(reading.project.manifests[0])
+    manifest = Location(analysis.project.manifests[0])
     if line := output_patterns.first(re.compile("Non-resolvable (parent|import)"), lines):
         # The versions that it would have managed are not at fault.
         reasons = dict(list(reasons.items())[:1])
         number = re.search(r"@ line (\d{1,9})", line)
         manifest = Location(manifest.path, int(number[1]) if number else 0)
     for name, reason in reasons.items():
-        direct = [claim for claim in reading.claims if claim.name == name]
-        through = [claim for claim in reading.claims if name in closure([claim.name], reading.packages)]
+        direct = [claim for claim in analysis.claims if claim.name == name]
+        through = [claim for claim in analysis.claims if name in closure([claim.name], analysis.packages)]
         place = next((claim.location for claim in (*direct, *through)), manifest)
         version = table.suggested_version(name)
         hint = f"mend {place}" + (f"; {name} has a version {version}" if version else "")

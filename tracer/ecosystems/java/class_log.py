@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
-from depgap.static.project import Reading
-from depgap.tracer.ecosystems.seam import TRACE
-from depgap.tracer.observation import PROJECT, Load
-from depgap.tracer.probes import untrusted
+from depgap.static.model.project import Analysis
+from depgap.tracer.ecosystems.job import TRACE
 from depgap.tracer.rooms.step import TOOLCHAIN
+from depgap.tracer.trace import untrusted
+from depgap.tracer.trace.observation import PROJECT, Load
 
 _PREFIX = "classes-"
 _MOST_LOGS = 200
@@ -47,11 +47,11 @@ def loaded_artifacts(lines: Iterable[str], classes: Mapping[str, Set[str]], file
     return loaded
 
 
-def runtime_layer(loaded: Set[str], reading: Reading) -> tuple[Load, ...]:
+def runtime_layer(loaded: Set[str], analysis: Analysis) -> tuple[Load, ...]:
     """The log does not say who asked. The source and the graph do, as far as anything can."""
-    imported = {site.package for site in reading.imports if site.shipped}
+    imported = {site.package for site in analysis.imports if site.shipped}
     askers: dict[str, list[str]] = {name: [PROJECT] if name in imported else [] for name in sorted(loaded)}
-    for name in sorted(loaded & reading.packages.keys()):
-        for need in reading.packages[name].requires or ():
+    for name in sorted(loaded & analysis.packages.keys()):
+        for need in analysis.packages[name].requires or ():
             askers.get(need.name, []).append(name)
     return tuple(Load(name, ("import",), tuple(asked_by)) for name, asked_by in askers.items())

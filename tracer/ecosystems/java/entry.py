@@ -5,15 +5,15 @@ import shlex
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.findings import ENTRY_POINT, Finding
-from depgap.static.java.family import Family
-from depgap.static.records import Location
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.model.findings import ENTRY_POINT, Finding
+from depgap.static.model.records import Location
 from depgap.tracer.ecosystems import start_files
 from depgap.tracer.ecosystems.java import jars
+from depgap.tracer.ecosystems.java.build_environment import SETTINGS, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.java.workshop import SETTINGS, Workshop
-from depgap.tracer.ecosystems.seam import PROBES, Job
-from depgap.tracer.observation import Entry
+from depgap.tracer.ecosystems.job import PROBES, Job
+from depgap.tracer.trace.observation import Entry
 
 _BUILD_TOOL = re.compile(r"\b(mvnw?|gradlew?)\b")
 _LAUNCHER_GOAL = re.compile(r"exec:java|spring-boot:run|:?run|:?bootRun")
@@ -45,12 +45,12 @@ def from_command(job: Job) -> Entry | None:
     return None
 
 
-def from_classes(shop: Workshop, family: Family, graph: Graph) -> Iterator[Entry | Finding]:
+def from_classes(build_env: BuildEnvironment, family: MultiModuleBuild, graph: Graph) -> Iterator[Entry | Finding]:
     """Warnings, and then the entry point if there is one."""
-    folders = [folder for output in graph.outputs if (folder := shop.on_host(output)) and folder.is_dir()]
+    folders = [folder for output in graph.outputs if (folder := build_env.on_host(output)) and folder.is_dir()]
     files = sorted(entry for folder in folders for entry in jars.entries(folder) if entry.endswith(".class"))
     compiled = [file.removesuffix(".class").replace("/", ".") for file in files if not file.endswith("-info.class")]
-    options = _launcher_options(shop.job)
+    options = _launcher_options(build_env.job)
     arguments = tuple(options.get("args", options.get("arguments", "")).split())
 
     def starting(name: str, reason: str) -> Entry:
@@ -59,7 +59,7 @@ def from_classes(shop: Workshop, family: Family, graph: Graph) -> Iterator[Entry
 
     if named := options.get("mainClass") or family.own.main_class:
         is_elsewhere = not named.startswith(tuple({name.rpartition(".")[0] for name in compiled}))
-        if named in compiled or (is_elsewhere and _is_in_a_jar(shop, graph, named)):
+        if named in compiled or (is_elsewhere and _is_in_a_jar(build_env, graph, named)):
             yield starting(named, "the main class that the build names")
             return
         message = f"the build names the main class {named}, which is not in the project"
@@ -70,12 +70,12 @@ def from_classes(shop: Workshop, family: Family, graph: Graph) -> Iterator[Entry
         reason = "the only main class" if len(mains) == 1 else f"the likeliest of {len(mains)} main classes"
         yield starting(name, reason if is_plain else "the Spring Boot application")
     elif compiled:
-        (shop.settings / "classes").write_text("\n".join(compiled), encoding="utf-8", errors="replace")
+        (build_env.settings / "classes").write_text("\n".join(compiled), encoding="utf-8", errors="replace")
         argv = ("sh", "-c", _LOAD_ALL, f"{SETTINGS}/classes")
         yield Entry(argv, "a library, with no main class", "load every class", shallow=True, library=True)
 
 
-def _main_classes(family: Family, compiled: set[str]) -> Iterator[tuple[bool, bool, int, str]]:
+def _main_classes(family: MultiModuleBuild, compiled: set[str]) -> Iterator[tuple[bool, bool, int, str]]:
     for file in family.shipped(family.own):
         scanned = family.scan(file)
         stem = paths.name_of(file).partition(".")[0]
@@ -85,8 +85,8 @@ def _main_classes(family: Family, compiled: set[str]) -> Iterator[tuple[bool, bo
                 break
 
 
-def _is_in_a_jar(shop: Workshop, graph: Graph, name: str) -> bool:
-    return name in jars.contents(filter(None, map(shop.on_host, graph.class_path("runtime")))).classes
+def _is_in_a_jar(build_env: BuildEnvironment, graph: Graph, name: str) -> bool:
+    return name in jars.contents(filter(None, map(build_env.on_host, graph.class_path("runtime")))).classes
 
 
 def _launcher_options(job: Job) -> dict[str, str]:

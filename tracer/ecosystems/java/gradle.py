@@ -5,19 +5,19 @@ from collections.abc import Iterable
 
 from depgap.static import paths
 from depgap.static.java.descriptor import RUNTIME
-from depgap.static.java.family import Family
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.tracer.ecosystems.java import registry, repository
+from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.java.workshop import PRIVATE, SHARED, Workshop
-from depgap.tracer.ecosystems.seam import COPY, PROBES, Logged, Plan
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.job import COPY, PROBES, Logged, Plan
+from depgap.tracer.trace import untrusted
 
 _WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
 _NEWEST_JDK = {5: 11, 6: 11, 7: 17, 8: 21}  # that each major version runs on
 _USUAL = 8
 
 
-def toolchain(family: Family, release: int) -> tuple[str, ...]:
+def toolchain(family: MultiModuleBuild, release: int) -> tuple[str, ...]:
     wrapper = paths.join(paths.parent(family.own.root), _WRAPPER)
     named = re.search(r"gradle-(\d{1,2})\.", family.text(wrapper)) if paths.holds(family.tree.files, wrapper) else None
     major = max(int(named[1]), min(_NEWEST_JDK)) if named else _USUAL
@@ -26,7 +26,7 @@ def toolchain(family: Family, release: int) -> tuple[str, ...]:
     return RUNTIME.spec(release), f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
 
 
-def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
     own, central = family.own, registry.central().url
     folder = paths.join(COPY, own.folder)
     argv = [
@@ -40,15 +40,15 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
     environment = {
         "GRADLE_USER_HOME": PRIVATE,
         "DEPGAP_MODULE": folder,
-        "DEPGAP_GRAPH": f"{PRIVATE}/graph-{shop.release}",
+        "DEPGAP_GRAPH": f"{PRIVATE}/graph-{build_env.release}",
         "DEPGAP_MIRROR": central,
     }
-    done = yield from shop.build(argv, folder, environment)
-    yield from repository.share(shop.job, shop.private, repository.gradle_downloads(shop.private))
-    return done, _graph(untrusted.events(shop.private, f"graph-{shop.release}"))
+    done = yield from build_env.build(argv, folder, environment)
+    yield from repository.share(build_env.job, build_env.private, repository.gradle_downloads(build_env.private))
+    return done, _graph(untrusted.events(build_env.private, f"graph-{build_env.release}"))
 
 
-def own_part(family: Family, lines: Iterable[str]) -> Iterable[str]:
+def own_part(family: MultiModuleBuild, lines: Iterable[str]) -> Iterable[str]:
     """The init script makes only this module's compiler verbose."""
     return lines
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from depgap.static import paths
 from depgap.static.java.descriptor import RUNTIME
-from depgap.static.java.family import Family
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.tracer.ecosystems.java import repository
+from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SETTINGS, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.java.workshop import PRIVATE, SETTINGS, SHARED, Workshop
-from depgap.tracer.ecosystems.seam import COPY, Logged, Plan
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.job import COPY, Logged, Plan
+from depgap.tracer.trace import untrusted
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 _GRAPH = ".depgap-graph"
@@ -28,18 +28,18 @@ _SECTION = re.compile(r"\[INFO\] --- .* @ (\S+) ---")
 _RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
 
 
-def toolchain(family: Family, release: int) -> tuple[str, ...]:
+def toolchain(family: MultiModuleBuild, release: int) -> tuple[str, ...]:
     return RUNTIME.spec(release), "maven=3.9"
 
 
-def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
     own, root = family.own, paths.parent(family.own.root)
     selection = (
         ["--projects", posixpath.relpath(f"/{own.manifest}", f"/{root}"), "--also-make"]
         if own.root != own.manifest
         else []
     )
-    profiles = [f"--activate-profiles={name}" for name in shop.job.request.extras]
+    profiles = [f"--activate-profiles={name}" for name in build_env.job.request.extras]
     properties = {
         "maven.repo.local": PRIVATE,
         "maven.repo.local.tail": SHARED,
@@ -57,7 +57,7 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
             "--file",
             f"{COPY}/{own.root}",
             *selection,
-            *(["--also-make-dependents"] if family.heirs and selection else []),
+            *(["--also-make-dependents"] if family.children and selection else []),
         ),
         *profiles,
         *(f"-D{name}={value}" for name, value in properties.items()),
@@ -65,27 +65,27 @@ def build(shop: Workshop, family: Family, packaged: bool) -> Plan[tuple[Logged, 
         # test-compile only fetches their libraries.
         *(f"{_PLUGIN}:collect", f"{_PLUGIN}:tree", "package" if packaged else "test-compile"),
     ]
-    done = yield from shop.build(argv, paths.join(COPY, root), {})
-    yield from repository.share(shop.job, shop.private, repository.maven_downloads(shop.private))
-    return done, _graph(shop, family)
+    done = yield from build_env.build(argv, paths.join(COPY, root), {})
+    yield from repository.share(build_env.job, build_env.private, repository.maven_downloads(build_env.private))
+    return done, _graph(build_env, family)
 
 
-def own_part(family: Family, lines: Iterable[str]) -> Iterator[str]:
+def own_part(family: MultiModuleBuild, lines: Iterable[str]) -> Iterator[str]:
     """The lines of the log that are about this module, and not about those that are built for it."""
     is_own = True
     for line in lines:
-        if family.siblings and not family.heirs and (section := _SECTION.match(line)):
+        if family.siblings and not family.children and (section := _SECTION.match(line)):
             is_own = section[1] == family.own.name.partition(":")[2]
         if is_own:
             yield line
 
 
-def _graph(shop: Workshop, family: Family) -> Graph:
+def _graph(build_env: BuildEnvironment, family: MultiModuleBuild) -> Graph:
     """`collect` gives the winning versions and scopes. The verbose `tree` adds every edge, also to duplicates."""
     graph = Graph(outputs=[paths.join(COPY, family.own.folder, family.own.output)])
     system_jars = {claim.name: paths.join(COPY, claim.source) for claim in family.own.claims if claim.source}
     above: list[str] = [""]
-    for line in untrusted.lines(shop.job.copy, paths.join(family.own.folder, _GRAPH)):
+    for line in untrusted.lines(build_env.job.copy, paths.join(family.own.folder, _GRAPH)):
         graph.is_resolved = True
         if not (entry := _ENTRY.match(line)):
             continue
@@ -102,21 +102,21 @@ def _graph(shop: Workshop, family: Family) -> Graph:
             node.files = [paths.join(COPY, sibling.folder, sibling.output)]
         elif name in system_jars:
             node.files = [system_jars[name]]
-        elif jar := _stored(shop, name, version, f"-{classifier}.jar" if classifier else ".jar"):
+        elif jar := _stored(build_env, name, version, f"-{classifier}.jar" if classifier else ".jar"):
             node.files.append(jar)
-    _link_relocated(shop, family, graph)
+    _link_relocated(build_env, family, graph)
     return graph
 
 
-def _link_relocated(shop: Workshop, family: Family, graph: Graph) -> None:
+def _link_relocated(build_env: BuildEnvironment, family: MultiModuleBuild, graph: Graph) -> None:
     """Maven shows a moved artifact under its new name only. The old one then stands for it, like a starter."""
     direct = graph.edges.get("", {})
     unclaimed = direct.keys() - {claim.name for claim in family.own.claims}
     for claim in family.own.claims:
         for target in sorted(unclaimed & graph.nodes.keys()) if claim.name not in graph.nodes else ():
             node = graph.nodes[target]
-            pom = _stored(shop, claim.name, claim.spec or node.version, ".pom")
-            file = shop.on_host(pom) if pom else None
+            pom = _stored(build_env, claim.name, claim.spec or node.version, ".pom")
+            file = build_env.on_host(pom) if pom else None
             moved = _RELOCATION.search("".join(untrusted.lines(file.parent, file.name))[:100_000]) if file else None
             parts = zip(claim.name.split(":"), target.split(":"), strict=True)
             if moved and all(old == new or f">{new}<" in moved[1] for old, new in parts):
@@ -126,7 +126,7 @@ def _link_relocated(shop: Workshop, family: Family, graph: Graph) -> None:
                 unclaimed.remove(target)
 
 
-def _stored(shop: Workshop, name: str, version: str, ending: str) -> str | None:
+def _stored(build_env: BuildEnvironment, name: str, version: str, ending: str) -> str | None:
     group, _, artifact = name.partition(":")
     path = f"{group.replace('.', '/')}/{artifact}/{version}/{artifact}-{version}{ending}"
-    return next(filter(shop.on_host, (f"{PRIVATE}/{path}", f"{SHARED}/{path}")), None)
+    return next(filter(build_env.on_host, (f"{PRIVATE}/{path}", f"{SHARED}/{path}")), None)

@@ -3,26 +3,26 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from depgap.static.findings import Finding
-from depgap.static.java.reading import read_module
-from depgap.static.project import Reading
+from depgap.static.java.analysis import read_module
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis
+from depgap.tracer.compare.unused import find_unused
 from depgap.tracer.ecosystems.java import backends, class_log
-from depgap.tracer.ecosystems.java.installed import Installed
-from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT, Scene, examine
-from depgap.tracer.ecosystems.java.workshop import Workshop
+from depgap.tracer.ecosystems.java.artifacts import Artifacts
+from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
+from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT, RunContext, examine
+from depgap.tracer.ecosystems.job import Job, Plan, no_steps
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
-from depgap.tracer.ecosystems.seam import Job, Plan, no_steps
-from depgap.tracer.join.unused import find_unused
-from depgap.tracer.observation import Entry, Load, Tracer
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry, Load, Tracer
 
 
 @dataclass(frozen=True)
 class JavaProgram(Program):
     job: Job
-    shop: Workshop
-    installed: Installed
-    reading: Reading  # as the build left it
+    build_env: BuildEnvironment
+    installed: Artifacts
+    analysis: Analysis  # as the build left it
     candidates: Sequence[Entry | Finding] = ()
     scopes: tuple[str, ...] = ("runtime",)  # of the artifacts on its class path
 
@@ -30,30 +30,30 @@ class JavaProgram(Program):
         return self.candidates
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
-        shop = self.shop
-        environment = shop.environment(*class_log.options(shop.release), online=self.job.request.network)
+        build_env = self.build_env
+        environment = build_env.environment(*class_log.options(build_env.release), online=self.job.request.network)
         environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))
         # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
         tracers = ("hook", "strace") if "strace" in tracers else ("hook",)
-        mounts = shop.mounts(building=False)
-        return Stage(tracers, self.job.system_packages, shop.toolchain, mounts, environment, ANNOUNCEMENT)
+        mounts = build_env.mounts(building=False)
+        return Stage(tracers, self.job.system_packages, build_env.toolchain, mounts, environment, ANNOUNCEMENT)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
         nodes = {name: node for name, node in self.installed.graph.nodes.items() if node.scope != "test"}
         classes = {name: held for name, held in self.installed.built.classes.items() if name in nodes}
         files = {file: name for name, node in nodes.items() for file in node.files}
         loaded = class_log.loaded_artifacts(class_log.read_logs(launch.trace), classes, files)
-        return no_steps(class_log.runtime_layer(loaded, self.reading))
+        return no_steps(class_log.runtime_layer(loaded, self.analysis))
 
-    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Analysis:
         """Jars are searched only for the claims that would be called phantom."""
-        unused = find_unused(self.reading, runtime)
+        unused = find_unused(self.analysis, runtime)
         suspects = {finding.package for finding, _ in unused if finding.package and finding.rule.kind == "phantom"}
-        doubts = backends.find_doubts(self.installed, self.reading, suspects) if suspects else {}
+        doubts = backends.find_doubts(self.installed, self.analysis, suspects) if suspects else {}
         built = replace(self.installed.built, doubts=doubts)
         return read_module(self.job.project, built, {load.name for load in runtime})
 
-    def examine(self, launch: Launch, reading: Reading) -> Symptoms:
+    def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
         on_class_path = {name for name, node in self.installed.graph.nodes.items() if node.scope in self.scopes}
-        scene = Scene(self.reading, self.installed, on_class_path)
-        return examine(launch.lines, launch.failed, launch.result.ending == "listening", scene)
+        context = RunContext(self.analysis, self.installed, on_class_path)
+        return examine(launch.lines, launch.failed, launch.result.ending == "listening", context)

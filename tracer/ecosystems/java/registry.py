@@ -12,10 +12,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from xml.sax.saxutils import escape
 
-from depgap.static.errors import InputError
 from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.variables import expand
 from depgap.static.logins import public_url
+from depgap.static.model.errors import InputError
 from depgap.static.text import read_text
 from depgap.tracer.rooms import host
 

@@ -17,9 +17,9 @@ from pathlib import Path
 from depgap.static.logins import WITHHELD_URL
 from depgap.tracer.cache import integrity, inventory
 from depgap.tracer.ecosystems.java import registry
-from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.probes import untrusted
+from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.rooms.step import Mount, RoomError, Step
+from depgap.tracer.trace import untrusted
 
 _CHECKSUMS = "/checksums"
 _MOST_FILES = 5000
@@ -35,7 +35,7 @@ def folder_name(address: str) -> str:
 
 
 def shared_repository(job: Job) -> Path:
-    folder = job.supplies.shared("maven") / folder_name(registry.central().url)
+    folder = job.resources.shared("maven") / folder_name(registry.central().url)
     folder.mkdir(exist_ok=True)
     if integrity.drop_damaged_files(folder.parent, folder, _SUFFIXES):
         raise integrity.DamagedCache
@@ -71,11 +71,11 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
     if not new or registry.central().url == WITHHELD_URL:
         return
     try:
-        job.supplies.toolchain(("curl",))
-        base = registry.central().url or registry.default_address(job.supplies.toolchain(("maven=3.9", "openjdk=17")))
+        job.resources.toolchain(("curl",))
+        base = registry.central().url or registry.default_address(job.resources.toolchain(("maven=3.9", "openjdk=17")))
     except RoomError:
         return
-    answers = job.supplies.scratch("checksums")
+    answers = job.resources.scratch("checksums")
     requests = (f'url = "{base}/{path}.sha1"\noutput = "{number}"\n' for number, path in enumerate(new))
     (answers / "requests").write_text("".join(requests))
     limits = ("--max-time", "30", "--max-filesize", "4096", "--parallel", "--parallel-max", "16")
@@ -83,7 +83,7 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
         argv=("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
         network="host",
         limits=job.request.install_limits,
-        log=job.supplies.log("fetch"),
+        log=job.resources.log("fetch"),
         cwd=_CHECKSUMS,
         mounts=(Mount(answers, _CHECKSUMS, writable=True),),
         toolchain=("curl",),
@@ -102,8 +102,8 @@ def _copy_if_genuine(source: Path, shared: Path, path: str, checksum: str) -> No
     digest = hashlib.sha1()
     with tempfile.TemporaryDirectory(dir=shared.parent) as folder:
         copy = Path(folder, "file")
-        with source.open("rb") as reading, copy.open("wb") as writing:
-            while (chunk := reading.read(1 << 20)) and writing.tell() < 1 << 30:
+        with source.open("rb") as analysis, copy.open("wb") as writing:
+            while (chunk := analysis.read(1 << 20)) and writing.tell() < 1 << 30:
                 digest.update(chunk)
                 writing.write(chunk)
         if digest.hexdigest() == checksum:

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
-from depgap.static.findings import DEV_ONLY, Finding
 from depgap.static.java import jdk, table
 from depgap.static.java.resolve import coined_name, maker_of
 from depgap.static.java.source import package_of
-from depgap.static.project import Reading
-from depgap.static.records import Location
-from depgap.tracer.ecosystems.java.installed import Installed
+from depgap.static.model.findings import DEV_ONLY, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems.java.artifacts import Artifacts
 from depgap.tracer.ecosystems.plugin import Symptoms
-from depgap.tracer.observation import Crash, Lack, Need
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Crash, MissingPackage, Need
 
 _FRAME = re.compile(r"\s+(?:at (?:\S+/)?([\w.$]+)\.[\w$<>]+\(([\w.]+):?(\d*)|at |\.\.\. \d+ )")
 _EXCEPTION = re.compile(r'(?:Exception in thread "[^"]*" |Caused by: |)((?:[a-z]\w*\.)+[\w$]*(?:Exception|Error)\b.*)')
@@ -40,13 +40,13 @@ ANNOUNCEMENT = re.compile(r"Picked up JAVA_TOOL_OPTIONS:.*\n?")
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
-    reading: Reading
-    installed: Installed
+class RunContext:
+    analysis: Analysis
+    installed: Artifacts
     on_class_path: Set[str]
 
 
-def examine(lines: Sequence[str], failed: bool, listening: bool, scene: Scene) -> Symptoms:
+def examine(lines: Sequence[str], failed: bool, listening: bool, context: RunContext) -> Symptoms:
     said = [line for line in lines if not _FRAME.match(line)]
     thrown = [found[1] for line in said if (found := _EXCEPTION.match(line))]
     # Libraries log the optional classes that they miss. A trace that ends the output is different.
@@ -58,9 +58,11 @@ def examine(lines: Sequence[str], failed: bool, listening: bool, scene: Scene) -
         words += [
             line for line in said[-3:] if "No suitable driver" in line and not output_patterns.NON_FATAL.search(line)
         ]
-    place = _own_frame(lines, scene.reading)
-    lacks = list({lack.package: lack for lack in _lacks(words, place, scene)}.values())[-1:]
-    withheld = [claim for lack in lacks for claim in scene.reading.claims if claim.name == lack.package]
+    place = _own_frame(lines, context.analysis)
+    missing_packages = list({absent.package: absent for absent in _lacks(words, place, context)}.values())[-1:]
+    withheld = [
+        claim for absent in missing_packages for claim in context.analysis.claims if claim.name == absent.package
+    ]
     findings = [
         Finding(DEV_ONLY, "error", f"declared as {claim.group}, so the run does not have it", claim.name,
                 (claim.location,), f"declare {claim.name} for run time")
@@ -73,46 +75,46 @@ def examine(lines: Sequence[str], failed: bool, listening: bool, scene: Scene) -
         kind = "".join(thrown[-1:]).partition(":")[0].rpartition(".")[2]
         crash = Crash(kind, headline, place, is_fault=bool(_FAULT.search(headline)))
     needs += _unset_inputs(words, lines) if failed else ()
-    return Symptoms(words, crash, () if findings else tuple(lacks), tuple(needs), tuple(findings))
+    return Symptoms(words, crash, () if findings else tuple(missing_packages), tuple(needs), tuple(findings))
 
 
-def _lacks(words: Sequence[str], place: Location | None, scene: Scene) -> Iterator[Lack]:
+def _lacks(words: Sequence[str], place: Location | None, context: RunContext) -> Iterator[MissingPackage]:
     text = "\n".join(words)
     for line in words:
         drivers = table.drivers(line) if re.search("No suitable driver|Failed to get driver instance", line) else []
-        if drivers and scene.on_class_path.isdisjoint(drivers):
-            yield Lack(drivers[0], line[line.index("jdbc:") :].split(":/")[0][:40].split(";")[0], place)
+        if drivers and context.on_class_path.isdisjoint(drivers):
+            yield MissingPackage(drivers[0], line[line.index("jdbc:") :].split(":/")[0][:40].split(";")[0], place)
     named = [found[found.lastindex or 0] for found in _ABSENT_CLASS.finditer(text)]
     # A handler that prints only the message of a ClassNotFoundException leaves the bare name.
     named += [found[1] for line in words if (found := _BARE_CLASS.match(line)) and table.providers(found[1])]
     for name in (name.replace("/", ".").partition("$")[0] for name in named):
-        if lack := _lack_of(name, place, scene):
-            yield lack
+        if absent := _lack_of(name, place, context):
+            yield absent
     for sign, name in _NO_PROVIDER.items():
-        if re.search(sign, text) and scene.on_class_path.isdisjoint(known := table.providers(name)):
-            yield Lack(known[0], package_of(name), place, wanted_by="an API without its implementation")
+        if re.search(sign, text) and context.on_class_path.isdisjoint(known := table.providers(name)):
+            yield MissingPackage(known[0], package_of(name), place, wanted_by="an API without its implementation")
 
 
-def _lack_of(name: str, place: Location | None, scene: Scene) -> Lack | None:
+def _lack_of(name: str, place: Location | None, context: RunContext) -> MissingPackage | None:
     """None when no further artifact would help: the class is the project's, or its library is there without it."""
-    classes = scene.installed.built.classes
+    classes = context.installed.built.classes
     holders = [artifact for artifact, held in classes.items() if name in held]
     known = holders or table.providers(name)
-    if jdk.has(name, scene.installed.built.release) or not scene.on_class_path.isdisjoint(known):
+    if jdk.has(name, context.installed.built.release) or not context.on_class_path.isdisjoint(known):
         return None
     if known:
-        return Lack(known[0], name, place)
+        return MissingPackage(known[0], name, place)
     package = package_of(name)
     folder = f"/{maker_of(name).replace('.', '/')}/"
-    is_own = "." not in name or any(folder in f"/{path}" for path in scene.reading.project.files)
-    if is_own or any(package in classes.get(artifact, ()) for artifact in scene.on_class_path):
+    is_own = "." not in name or any(folder in f"/{path}" for path in context.analysis.project.files)
+    if is_own or any(package in classes.get(artifact, ()) for artifact in context.on_class_path):
         return None
-    return Lack(coined_name(name), name, place, guessed=True)
+    return MissingPackage(coined_name(name), name, place, guessed=True)
 
 
-def _own_frame(lines: Sequence[str], reading: Reading) -> Location | None:
+def _own_frame(lines: Sequence[str], analysis: Analysis) -> Location | None:
     """The innermost of the project's own frames in the last trace that has one."""
-    files = {path.rpartition("/")[2]: path for path in reading.project.files}
+    files = {path.rpartition("/")[2]: path for path in analysis.project.files}
     place, is_settled = None, False
     for line in lines:
         frame = _FRAME.match(line)

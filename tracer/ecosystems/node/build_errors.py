@@ -2,38 +2,42 @@
 
 import re
 
-from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems import install_failures
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.node import install_errors
-from depgap.tracer.ecosystems.node.owners import Owners
+from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.node.symptoms import Examiner
 from depgap.tracer.ecosystems.plugin import Run
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import UNDECIDED, Verdict
 from depgap.tracer.trace.hook_log import HookLog
+from depgap.tracer.trace.observation import UNDECIDED, Verdict
 
 _PLACE_IN_OUTPUT = re.compile(r"([\w./@-]+\.\w+)[(:](\d{1,7})[,:]\d")
 
 
-def explain(built: Run, owners: Owners) -> Verdict:
+def explain(built: Run, owners: NodeOwners) -> Verdict:
     result, verdict, lines = built.launch.result, built.verdict, built.launch.lines
     if result.succeeded:
-        return verdict if verdict.lacks else Verdict("ok")
+        return verdict if verdict.missing_packages else Verdict("ok")
     if result.ending != "exited":
         return install_errors.not_the_projects(result, "the build") or verdict
     # A compiler reports many faults, and sums them up last.
     unresolved = "\n".join(line for line in lines if "Cannot" in line or "esolve" in line)
-    named = Examiner(built.reading, owners).named_by(unresolved, HookLog(), None)
-    if lacks := tuple({lack.package: lack for lack in (*named, *verdict.lacks)}.values()):
-        return Verdict("missing-dependency", f"the build needs {lacks[0].package}, which is not in the room", lacks)
+    named = Examiner(built.analysis, owners).named_by(unresolved, HookLog(), None)
+    if missing_packages := tuple({absent.package: absent for absent in (*named, *verdict.missing_packages)}.values()):
+        return Verdict(
+            "missing-dependency",
+            f"the build needs {missing_packages[0].package}, which is not in the room",
+            missing_packages,
+        )
     is_compile_error = any(re.search(r"error TS\d+|Failed to compile|error during build", line) for line in lines)
     if verdict.outcome in ("missing-system", *UNDECIDED) and not is_compile_error:
         return verdict
     complaint = install_errors.complaint(lines)
-    folder = f"{COPY}/{built.reading.project.path}".removesuffix("/.")
+    folder = f"{COPY}/{built.analysis.project.path}".removesuffix("/.")
     named_places = ((file.removeprefix("./"), int(line)) for file, line in _PLACE_IN_OUTPUT.findall(complaint))
     places = (owners.locate(file if file[0] == "/" else f"{folder}/{file}", line) for file, line in named_places)
     place = next(filter(None, places), verdict.crash and verdict.crash.location)
-    return setbacks.build_failed(
-        f"the project does not build: {complaint}", place or Location(built.reading.project.manifests[0])
+    return install_failures.build_failed(
+        f"the project does not build: {complaint}", place or Location(built.analysis.project.manifests[0])
     )

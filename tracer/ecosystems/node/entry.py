@@ -7,19 +7,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.findings import Finding
+from depgap.static.model.findings import Finding
+from depgap.static.model.records import Location
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import strings_in, table
 from depgap.static.node.scripts import is_front_end
 from depgap.static.node.shell import calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
-from depgap.static.records import Location
+from depgap.tracer.ecosystems.job import PROBES
 from depgap.tracer.ecosystems.node.start import Start, as_production
-from depgap.tracer.ecosystems.seam import PROBES
 from depgap.tracer.ecosystems.start_files import StartCommand, absent_file, as_entry, start_commands
-from depgap.tracer.observation import Entry
-from depgap.tracer.probes import untrusted
+from depgap.tracer.trace import untrusted
+from depgap.tracer.trace.observation import Entry
 
 _CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
 _FOLDERS = (".", "src", "server", "source")

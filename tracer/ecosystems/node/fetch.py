@@ -13,13 +13,13 @@ from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, st
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.cache import integrity
+from depgap.tracer.ecosystems.job import PROBES, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT
-from depgap.tracer.ecosystems.node.wanted import Wanted
-from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, Job, Logged, Plan, logged
-from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.trace import untrusted
 
 CONFIG = "/opt/depgap/npm"
 CACHE = "/opt/depgap/cache"
@@ -49,15 +49,15 @@ _RECORDS = ("package-lock.json", "npm-shrinkwrap.json", "node_modules/.package-l
 _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
 
-def ready_made(wanted: Wanted) -> dict[str, Any] | None:
+def ready_made(plan: NodeInstallPlan) -> dict[str, Any] | None:
     """The files for the fast path, by their path from the workspace's root. None when it must step aside."""
-    if wanted.manager != "npm" or wanted.node < _OLDEST_GUARDED:
+    if plan.manager != "npm" or plan.node < _OLDEST_GUARDED:
         return None
-    settings = parse_npmrc(wanted.root_file(".npmrc"))
+    settings = parse_npmrc(plan.root_file(".npmrc"))
     if any(key not in _PASSED_SETTINGS and not _IDLE_SETTINGS.fullmatch(key) for key in settings):
         return None
-    members = {paths.relative(member.folder, wanted.root.folder): member for member in wanted.layout.workspace.members}
-    manifests = {".": wanted.root, **members}
+    members = {paths.relative(member.folder, plan.root.folder): member for member in plan.layout.workspace.members}
+    manifests = {".": plan.root, **members}
     if not all(map(_is_all_from_registry, manifests.values())) or not all(map(_PLACE_IN_LOCK.fullmatch, members)):
         return None
     files: dict[str, Any] = {
@@ -66,8 +66,8 @@ def ready_made(wanted: Wanted) -> dict[str, Any] | None:
     }
     if members:
         files["package.json"]["workspaces"] = list(members)
-    if (lock := wanted.layout.lock) and lock.manager == "npm" and settings.get("package-lock") != "false":
-        text = "" if lock.fault else text_or_nothing(wanted.layout.project.tree.root, lock.path, LOCK_LIMIT)
+    if (lock := plan.layout.lock) and lock.manager == "npm" and settings.get("package-lock") != "false":
+        text = "" if lock.fault else text_or_nothing(plan.layout.project.tree.root, lock.path, LOCK_LIMIT)
         if not text or (plain := _without_addresses(json.loads(text), set(members))) is None:
             return None
         files[paths.name_of(lock.path)] = plain
@@ -98,15 +98,15 @@ def _without_addresses(lock: Any, members: set[str]) -> dict[str, Any] | None:
     return {"lockfileVersion": 3, "packages": entries} if entries else None
 
 
-def fetch(job: Job, wanted: Wanted, files: dict[str, Any]) -> Plan[Logged | None]:
+def fetch(job: Job, plan: NodeInstallPlan, files: dict[str, Any]) -> Plan[Logged | None]:
     """Installs into the copy, without scripts. None when only the build step can do it."""
-    target = job.supplies.scratch("fetch")
+    target = job.resources.scratch("fetch")
     for name, content in files.items():
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_text(json.dumps(content))
-    settings = parse_npmrc(wanted.root_file(".npmrc"))
+    settings = parse_npmrc(plan.root_file(".npmrc"))
     passed = [f"--{key}={settings[key] != 'false'}".lower() for key in _PASSED_SETTINGS if key in settings]
-    done = yield from _npm(job, wanted, target, (*wanted.install_command(), *passed))
+    done = yield from _npm(job, plan, target, (*plan.install_command(), *passed))
 
     is_locked = any(not name.endswith("package.json") for name in files)
     output = done.result.output
@@ -117,38 +117,38 @@ def fetch(job: Job, wanted: Wanted, files: dict[str, Any]) -> Plan[Logged | None
         made = [*(paths.join(folder, "node_modules") for folder in folders), "package-lock.json", "npm-shrinkwrap.json"]
         for name in made:
             if untrusted.is_plain(target, name) and (target / name).exists():
-                (target / name).replace(job.copy / wanted.folder_of(wanted.root) / name)
+                (target / name).replace(job.copy / plan.folder_of(plan.root) / name)
     return done
 
 
-def fetch_tool(job: Job, wanted: Wanted, package: str, seen_at: str) -> Plan[Mount | Logged]:
+def fetch_tool(job: Job, plan: NodeInstallPlan, package: str, seen_at: str) -> Plan[Mount | Logged]:
     """A package of depgap's own choosing, kept apart from the project's. The step itself when it fails."""
-    target = job.supplies.scratch("tool")
+    target = job.resources.scratch("tool")
     (target / "package.json").write_text("{}")
-    guarded = wanted if wanted.node >= _OLDEST_GUARDED else replace(wanted, node=DEFAULT)
+    guarded = plan if plan.node >= _OLDEST_GUARDED else replace(plan, node=DEFAULT)
     done = yield from _npm(job, guarded, target, ("npm", "install", package))
     return Mount(target, seen_at) if done.result.succeeded else done
 
 
-def _npm(job: Job, wanted: Wanted, target: Path, argv: Sequence[str]) -> Plan[Logged]:
+def _npm(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str]) -> Plan[Logged]:
     """Raises DamagedCache once a damaged part of the shared cache is removed."""
-    shared = job.supplies.shared("npm")
-    done = yield from _npm_with_cache(job, wanted, target, argv, shared)
+    shared = job.resources.shared("npm")
+    done = yield from _npm_with_cache(job, plan, target, argv, shared)
     key = next(untrusted.lines(target, _TREE_KEY), "").strip()
     tree = shared / "trees" / key
     if key and tree.is_dir() and not integrity.is_intact(tree, lambda _: integrity.evict_shared(shared, tree)):
         raise integrity.DamagedCache
     # npm checks its downloads, but does not always recover. An empty cache shows whose fault it is.
     if not done.result.succeeded and _CACHE_ERROR.search(done.result.output):
-        again = yield from _npm_with_cache(job, wanted, target, argv, job.supplies.scratch("cache"))
+        again = yield from _npm_with_cache(job, plan, target, argv, job.resources.scratch("cache"))
         if again.result.succeeded or not _CACHE_ERROR.search(again.result.output):
             integrity.evict_shared(shared, shared / "_cacache")
             raise integrity.DamagedCache
     return done
 
 
-def _npm_with_cache(job: Job, wanted: Wanted, target: Path, argv: Sequence[str], cache: Path) -> Plan[Logged]:
-    registry, config = host_registry(), job.supplies.scratch("config")
+def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str], cache: Path) -> Plan[Logged]:
+    registry, config = host_registry(), job.resources.scratch("config")
     replace(registry, certificates="").write(config, CONFIG, with_credentials=True)
     node_options, trust = [*_NODE_OPTIONS], {}
     if registry.certificates:  # the same trust as npm's `cafile`, which npm would parse again for every connection
@@ -159,13 +159,13 @@ def _npm_with_cache(job: Job, wanted: Wanted, target: Path, argv: Sequence[str],
         argv=("sh", f"{PROBES}/node/fetch.sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
         network="host",
         limits=job.request.install_limits,
-        log=job.supplies.log("fetch"),
+        log=job.resources.log("fetch"),
         cwd=_TARGET,
         mounts=(
             Mount(target, _TARGET, writable=True),
             Mount(cache, CACHE, writable=True),
             Mount(config, CONFIG),
-            PROBES_MOUNT,
+            job.probes,
         ),
         environment={
             **NPM_ENVIRONMENT,
@@ -173,10 +173,10 @@ def _npm_with_cache(job: Job, wanted: Wanted, target: Path, argv: Sequence[str],
             "NODE_COMPILE_CACHE": f"{CACHE}/bytecode",
             "NODE_OPTIONS": " ".join(node_options),
             **trust,
-            "DEPGAP_TREE_KEY": " ".join((*wanted.toolchain, *registry.hosts)),
+            "DEPGAP_TREE_KEY": " ".join((*plan.toolchain, *registry.hosts)),
             "DEPGAP_REGISTRY_HOSTS": " ".join(registry.hosts),
         },
-        toolchain=wanted.toolchain,
+        toolchain=plan.toolchain,
     )
     try:
         done = yield from logged(step)

@@ -9,10 +9,10 @@ from pathlib import Path
 from depgap.static import paths
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
 from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
+from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.ecosystems.node.wanted import Wanted
-from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount, Step
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
@@ -40,7 +40,7 @@ class Installer:
     """The build steps of one audit. They share a cache of their own, and get no credentials."""
 
     job: Job
-    wanted: Wanted
+    plan: NodeInstallPlan
     cache: Path
     config: Path
     tools: tuple[Mount, ...] = ()
@@ -49,7 +49,7 @@ class Installer:
     def folders(self) -> list[str]:
         """Where the project's imports find a node_modules."""
         own = self.job.project.path
-        root = self.wanted.folder_of(self.wanted.root)
+        root = self.plan.folder_of(self.plan.root)
         return [folder for folder in (own, *paths.ancestors(own)) if paths.is_within(folder, root)]
 
     @property
@@ -64,8 +64,8 @@ class Installer:
             argv=tuple(argv),
             network="outbound",
             limits=job.request.install_limits,
-            log=job.supplies.log("build"),
-            cwd=paths.join(COPY, folder) if folder else self.wanted.cwd,
+            log=job.resources.log("build"),
+            cwd=paths.join(COPY, folder) if folder else self.plan.cwd,
             mounts=(job.copy_mount, Mount(self.cache, CACHE, True), Mount(self.config, CONFIG), *self.tools),
             environment={
                 **NPM_ENVIRONMENT,
@@ -84,7 +84,7 @@ class Installer:
                 "JOBS": "max",
             },
             system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
-            toolchain=self.wanted.toolchain,
+            toolchain=self.plan.toolchain,
         )
         done = yield from logged(step)
         if not compilers and done.result.status and _WANTS_COMPILERS.search(done.result.output):
@@ -93,7 +93,7 @@ class Installer:
 
 
 @dataclass(frozen=True, slots=True)
-class Install:
+class NodeInstall:
     installer: Installer
     failure: Logged | None = None
     own_scripts_pending: bool = False
@@ -104,52 +104,52 @@ def own_install_scripts(manifest: Manifest) -> list[str]:
     return [name for name in _OWN_SCRIPTS if name in scripts and not _SETS_UP_CHECKOUT.fullmatch(scripts[name])]
 
 
-def scripts_need_dev(wanted: Wanted) -> bool:
+def scripts_need_dev(plan: NodeInstallPlan) -> bool:
     """A project's own install scripts mostly run development tools."""
-    manifests = (wanted.root, *wanted.members, *wanted.layout.workspace.members)
-    if ready_made(wanted) is None:  # its own tool will run every one of them
+    manifests = (plan.root, *plan.members, *plan.layout.workspace.members)
+    if ready_made(plan) is None:  # its own tool will run every one of them
         return any(name in manifest.scripts for manifest in manifests for name in _OWN_SCRIPTS)
-    return any(map(own_install_scripts, (wanted.root, *wanted.members)))
+    return any(map(own_install_scripts, (plan.root, *plan.members)))
 
 
-def new_installer(job: Job, wanted: Wanted) -> Installer:
-    installer = Installer(job, wanted, job.supplies.scratch("cache"), job.supplies.scratch("config"))
+def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
+    installer = Installer(job, plan, job.resources.scratch("cache"), job.resources.scratch("config"))
     host_registry().write(installer.config, CONFIG, with_credentials=False)
-    if job.project.chosen or wanted.is_rewritten:
+    if job.project.chosen or plan.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
-        target.write_text(wanted.layout.manifest.text, encoding="utf-8")
+        target.write_text(plan.layout.manifest.text, encoding="utf-8")
     return installer
 
 
 def with_manager(installer: Installer) -> Plan[Installer | Logged]:
     """The step itself, when the package manager cannot be fetched."""
-    if not (package := installer.wanted.manager_package):
+    if not (package := installer.plan.manager_package):
         return installer
-    tool = yield from fetch_tool(installer.job, installer.wanted, package, MANAGER)
+    tool = yield from fetch_tool(installer.job, installer.plan, package, MANAGER)
     return tool if isinstance(tool, Logged) else replace(installer, tools=(tool,))
 
 
-def install(job: Job, wanted: Wanted) -> Plan[Install]:
-    installer = new_installer(job, wanted)
-    if wanted.manager == "npm" and not wanted.has_claims:
-        return Install(installer, own_scripts_pending=True)
+def install(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
+    installer = new_installer(job, plan)
+    if plan.manager == "npm" and not plan.has_claims:
+        return NodeInstall(installer, own_scripts_pending=True)
 
-    if (files := ready_made(wanted)) is not None and (fetched := (yield from fetch(job, wanted, files))):
+    if (files := ready_made(plan)) is not None and (fetched := (yield from fetch(job, plan, files))):
         failure = (yield from _run_install_scripts(installer)) if fetched.result.succeeded else fetched
-        return Install(installer, failure, own_scripts_pending=True)
+        return NodeInstall(installer, failure, own_scripts_pending=True)
 
     ready = yield from with_manager(installer)
     if isinstance(ready, Logged):
-        return Install(installer, ready)
+        return NodeInstall(installer, ready)
     installer = ready
-    job.progress(f"installing with {wanted.manager_package or 'npm'} in the build step")
-    uses_git = any("git" in (claim.source or "") for manifest in wanted.members for claim in manifest.claims)
-    done = yield from installer.take(wanted.install_command(), compilers=uses_git)
-    return Install(installer, None if done.result.succeeded else done)
+    job.progress(f"installing with {plan.manager_package or 'npm'} in the build step")
+    uses_git = any("git" in (claim.source or "") for manifest in plan.members for claim in manifest.claims)
+    done = yield from installer.take(plan.install_command(), compilers=uses_git)
+    return NodeInstall(installer, None if done.result.succeeded else done)
 
 
 def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
-    copy, root = installer.job.copy, installer.wanted.folder_of(installer.wanted.root)
+    copy, root = installer.job.copy, installer.plan.folder_of(installer.plan.root)
     # No foreign code has run yet, so npm's record of the tree is its own.
     record = json.loads(text_or_nothing(copy, paths.join(root, "node_modules/.package-lock.json"), LOCK_LIMIT) or "{}")
     required: set[str] = set()
@@ -166,19 +166,19 @@ def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
     return None
 
 
-def prepare(done: Install) -> Plan[Logged | None]:
+def prepare(done: NodeInstall) -> Plan[Logged | None]:
     """The project's own install scripts, and the builds of the members that it needs. The step that fails, if any."""
     installer = done.installer
-    wanted = installer.wanted
-    for manifest in {manifest.path: manifest for manifest in (wanted.root, *wanted.members)}.values():
-        folder = wanted.folder_of(manifest)
+    plan = installer.plan
+    for manifest in {manifest.path: manifest for manifest in (plan.root, *plan.members)}.values():
+        folder = plan.folder_of(manifest)
         scripts = own_install_scripts(manifest) if done.own_scripts_pending else []
         is_native = paths.holds(installer.job.project.tree.files, paths.join(folder, "binding.gyp"))
         commands: list[tuple[str, ...]] = [("npm", "run", "--ignore-scripts", name) for name in scripts]
         if is_native and done.own_scripts_pending and "install" not in scripts:
             commands.insert(0, ("npm", "exec", "--call", "node-gyp rebuild"))
-        if manifest in wanted.members[:-1] and "build" in manifest.scripts:
-            commands.append((wanted.manager, "run", "build"))
+        if manifest in plan.members[:-1] and "build" in manifest.scripts:
+            commands.append((plan.manager, "run", "build"))
         for command in commands:
             installer.job.progress(f"running {' '.join(command)} in {folder}")
             step = yield from installer.take(command, is_native, folder)

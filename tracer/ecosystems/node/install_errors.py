@@ -4,28 +4,28 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from depgap.static.findings import UNINSTALLABLE, Finding
-from depgap.static.project import Reading
-from depgap.static.records import Location
-from depgap.tracer.ecosystems import setbacks
-from depgap.tracer.join.graph import brought_in, needs_of
-from depgap.tracer.observation import Verdict, met_limit
+from depgap.static.model.findings import UNINSTALLABLE, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Location
+from depgap.tracer.compare.graph import brought_in, needs_of
+from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Verdict, met_limit
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
 _OBSTACLES = {
-    setbacks.NO_CREDENTIAL: (
+    install_failures.NO_CREDENTIAL: (
         r"code (E40[13]|ENEEDAUTH)|ERR_PNPM_FETCH_40[13]|\b40[13] \(?(Unauthorized|Forbidden)|YN0041"
         r"|Failed to replace env in config"
     ),
-    setbacks.OUT_OF_REACH: (
+    install_failures.OUT_OF_REACH: (
         r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b|code E(5\d\d|429)"
         r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|socket hang up|Failed to download"
         r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)|trouble with your network"
         r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
     ),
-    setbacks.NO_RUST: r"cargo\b.{0,12}(not found|ENOENT)",
+    install_failures.NO_RUST: r"cargo\b.{0,12}(not found|ENOENT)",
     "the room has no Node that the package manager accepts": r"ERR_PNPM_UNSUPPORTED_ENGINE|requires at least Node",
 }
 _REASONS = [
@@ -60,23 +60,23 @@ def not_the_projects(result: StepResult, what: str = "the install") -> Verdict |
     # A package that could not download its binary went on to compile it, and that is what failed.
     if any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines):
         return None
-    return setbacks.obstacle(lines, _OBSTACLES, lambda line, _: _PREFIX.sub("", line))
+    return install_failures.infrastructure_error(lines, _OBSTACLES, lambda line, _: _PREFIX.sub("", line))
 
 
-def explain(result: StepResult, reading: Reading) -> Verdict:
+def explain(result: StepResult, analysis: Analysis) -> Verdict:
     if verdict := not_the_projects(result):
         return verdict
     lines = output_patterns.output_lines(re.sub(r"(?i)%2f|%40", lambda code: unquote(code[0]), result.output))
     text = "\n".join(lines)
     for sign, reason in _REASONS:
         if match := next(filter(None, map(sign.search, lines)), None):
-            return _blame([match[match.lastindex or 0]], reason, reading)
+            return _blame([match[match.lastindex or 0]], reason, analysis)
     if match := _CONFLICT.search(text):
-        return _blame([match[3], match[2]], f"conflicting versions: {match[1]}", reading)
+        return _blame([match[3], match[2]], f"conflicting versions: {match[1]}", analysis)
     if match := _FAILED_SCRIPT.search(text):
-        return _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", reading)
-    linked = [claim.name for claim in reading.claims if claim.source and claim.source.lstrip("./") in text]
-    return _blame(linked[:1], complaint(lines), reading)
+        return _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", analysis)
+    linked = [claim.name for claim in analysis.claims if claim.source and claim.source.lstrip("./") in text]
+    return _blame(linked[:1], complaint(lines), analysis)
 
 
 def without_version(result: StepResult) -> str | None:
@@ -92,14 +92,14 @@ def complaint(lines: Sequence[str]) -> str:
     return (line or "".join(said[-1:]) or "see the log")[:200]
 
 
-def _blame(names: Sequence[str], reason: str, reading: Reading) -> Verdict:
-    roots = brought_in(needs_of(reading.claims), reading.packages)
-    whole = (Location(reading.project.manifests[0]),)
+def _blame(names: Sequence[str], reason: str, analysis: Analysis) -> Verdict:
+    roots = brought_in(needs_of(analysis.claims), analysis.packages)
+    whole = (Location(analysis.project.manifests[0]),)
     findings = []
     for name in dict.fromkeys(names):
-        direct = [c.location for c in reading.claims if c.name == name or c.spec.startswith(f"npm:{name}@")]
-        through = [claim.location for claim in reading.claims if claim.name == roots.get(name)]
+        direct = [c.location for c in analysis.claims if c.name == name or c.spec.startswith(f"npm:{name}@")]
+        through = [claim.location for claim in analysis.claims if claim.name == roots.get(name)]
         locations = tuple(direct or through) or whole
-        message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
+        message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
         findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    return setbacks.install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, whole)])
+    return install_failures.install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, whole)])

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location, Package
 from depgap.static.node.installed import installed_copies, package_from
-from depgap.static.project import Project
-from depgap.static.records import Location, Package
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import PROJECT, Load
-from depgap.tracer.probes.strace import Syscalls
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.trace.hook_log import HookLog
+from depgap.tracer.trace.observation import PROJECT, Load
+from depgap.tracer.trace.strace import Syscalls
 
 _CODE = (".js", ".cjs", ".mjs", ".node", ".wasm", ".ts", ".so")
 _METADATA = ("package.json", "license", "licence", "readme", "changelog", "notice", "tsconfig.json")
 
 
-class Owners:
+class NodeOwners:
     def __init__(self, project: Project, copy: Path, folders: Sequence[str]) -> None:
         self._project, self._copy, self._folders = project, copy, folders
         self._names: dict[str, str] = {}  # by the real folder of each copy

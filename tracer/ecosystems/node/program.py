@@ -5,20 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from depgap.static.discover import read
-from depgap.static.findings import Finding
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis, RuntimeFacts
+from depgap.static.model.records import Import, Location, Mention
 from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.project import Reading, Seen
-from depgap.static.records import Import, Location, Mention
+from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
 from depgap.tracer.ecosystems.node.entry import loader
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
-from depgap.tracer.ecosystems.node.owners import Owners
+from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.node.symptoms import Examiner
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
-from depgap.tracer.ecosystems.seam import COPY, PROBES, TRACE, Job, Plan, no_steps
-from depgap.tracer.observation import Entry, Lack, Load, Need, Tracer
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, Tracer
 
 # The report shows only the last lines, and these would crowd the error out of them.
 _NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
@@ -33,7 +33,7 @@ _HOOK_ENVIRONMENT = {
 class NodeProgram(Program):
     job: Job
     installer: Installer
-    owners: Owners
+    owners: NodeOwners
     candidates: Sequence[Entry | Finding]
     in_production: bool = False
     hook_only: bool = False  # enough for a build that a run follows
@@ -46,7 +46,7 @@ class NodeProgram(Program):
         return self.candidates
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
-        wanted = self.installer.wanted
+        plan = self.installer.plan
         tracers = ("hook",) if self.hook_only else tracers
         environment = {
             **MANAGER_ENVIRONMENT,
@@ -56,10 +56,10 @@ class NodeProgram(Program):
             "NO_COLOR": "1",
             "UV_USE_IO_URING": "0",  # strace cannot see the files that it opens
             "npm_config_update_notifier": "false",
-            "npm_package_name": wanted.layout.manifest.name.replace("\0", ""),
-            "npm_package_version": wanted.layout.manifest.string("version").replace("\0", ""),
+            "npm_package_name": plan.layout.manifest.name.replace("\0", ""),
+            "npm_package_version": plan.layout.manifest.string("version").replace("\0", ""),
         }
-        return Stage(tracers, self.job.system_packages, wanted.toolchain, self.installer.tools, environment)
+        return Stage(tracers, self.job.system_packages, plan.toolchain, self.installer.tools, environment)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
         return no_steps(self.owners.runtime(launch.hook, launch.syscalls))
@@ -74,32 +74,36 @@ class NodeProgram(Program):
         failed = (failure for failure in hook.failures if launch.failed and f"'{failure.module}" in output)
         return self.asked_by_project((*found, *failed))
 
-    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
-        reading = read(self.job.project, Seen(self.owners.packages, imports, entry.files if entry else ()))
-        places = {claim.name: claim.location for claim in reading.claims}
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Analysis:
+        analysis = read(self.job.project, RuntimeFacts(self.owners.packages, imports, entry.files if entry else ()))
+        places = {claim.name: claim.location for claim in analysis.claims}
         inputs = (Mention(name, "compile", places[name]) for name in self.build_inputs if name in places)
-        return replace(reading, mentions=(*reading.mentions, *inputs))
+        return replace(analysis, mentions=(*analysis.mentions, *inputs))
 
-    def examine(self, launch: Launch, reading: Reading) -> Symptoms:
-        return Examiner(reading, self.owners).examine(launch)
+    def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
+        return Examiner(analysis, self.owners).examine(launch)
 
-    def explain_program(self, need: Need, reading: Reading) -> Lack | Need:
-        claimed = {claim.name for claim in reading.claims}
+    def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
+        claimed = {claim.name for claim in analysis.claims}
         providers = tools.PROVIDERS.get(need.name, ())
         names = [name for name in (*providers, need.name, f"{need.name}-cli") if name in claimed] or providers
         if not names:
             return need
-        places = (site.location for site in reading.imports if site.package == names[0])
-        return Lack(names[0], names[0], need.location or next(places, Location(reading.project.manifests[0])))
+        places = (site.location for site in analysis.imports if site.package == names[0])
+        return MissingPackage(
+            names[0], names[0], need.location or next(places, Location(analysis.project.manifests[0]))
+        )
 
     def sweeps(self, site: Import) -> bool:
         package, file = site.package or "", site.location.path
         is_code = site.module.startswith(package) and not site.module.endswith(("/", ".css", ".scss"))
-        is_bundled = not file.endswith(SCRIPTS) or self.installer.wanted.layout.shipped.is_built_in(file)
+        is_bundled = not file.endswith(SCRIPTS) or self.installer.plan.layout.shipped.is_built_in(file)
         return self.owners.has(package) and is_code and not is_bundled
 
-    def explain_import(self, failure: FailedImport, site: Import, launch: Launch, reading: Reading) -> Lack | None:
-        return next(Examiner(reading, self.owners).named_by(failure.text, launch.hook, site.location), None)
+    def explain_import(
+        self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
+    ) -> MissingPackage | None:
+        return next(Examiner(analysis, self.owners).named_by(failure.text, launch.hook, site.location), None)
 
     def for_report(self, output: str) -> str:
         return _NODES_OWN_LINES.sub("", output)

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Location
 from depgap.static.node.known import is_well_known
 from depgap.static.node.layout import layout_of
-from depgap.static.node.sources import Sources
+from depgap.static.node.sources import NodeSources
 from depgap.static.node.specifiers import is_built_in, package_of
-from depgap.static.project import Reading
-from depgap.static.records import Location
-from depgap.tracer.ecosystems.node.owners import Owners
+from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.plugin import Symptoms
-from depgap.tracer.observation import PROJECT, Crash, Lack, Need
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.hook_log import HookLog
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import PROJECT, Crash, MissingPackage, Need
 
 _FRAME = re.compile(r"\s+at (?:.*\()?(?:async )?(?:file://)?([^()]+?):(\d+):\d+\)?(?: \{)?$|\s+at .*")
 _SOURCE_LINE = re.compile(r"(?:file://)?(/\S+):(\d+)$")
@@ -58,10 +58,10 @@ def last_crash(lines: Sequence[str]) -> Thrown | None:
 
 
 class Examiner:
-    def __init__(self, reading: Reading, owners: Owners) -> None:
-        self._reading, self._owners = reading, owners
-        self._sites = {(site.package, site.location.path): site for site in reversed(reading.imports)}
-        self._plain = {(s.package, s.location.path): s for s in reversed(reading.imports) if s.guard == "none"}
+    def __init__(self, analysis: Analysis, owners: NodeOwners) -> None:
+        self._reading, self._owners = analysis, owners
+        self._sites = {(site.package, site.location.path): site for site in reversed(analysis.imports)}
+        self._plain = {(s.package, s.location.path): s for s in reversed(analysis.imports) if s.guard == "none"}
 
     def examine(self, launch: Launch) -> Symptoms:
         lines, failed, hook = launch.lines, launch.failed, launch.hook
@@ -76,18 +76,20 @@ class Examiner:
             filter(None, (self._owners.locate(*frame) for frame in (thrown.frames if thrown else ()))), None
         )
 
-        lacks = list(self._swallowed(hook))
+        missing_packages = list(self._swallowed(hook))
         if failed or "hook" not in launch.tracers:
-            lacks += self.named_by("\n".join(words), hook, location)
-        if failed and thrown and not lacks:
-            lacks += self._looked_up_in_vain(thrown, hook, location)
-        symptoms = Symptoms(words, None, tuple({lack.package: lack for lack in reversed(lacks)}.values()))
+            missing_packages += self.named_by("\n".join(words), hook, location)
+        if failed and thrown and not missing_packages:
+            missing_packages += self._looked_up_in_vain(thrown, hook, location)
+        symptoms = Symptoms(
+            words, None, tuple({missing.package: missing for missing in reversed(missing_packages)}.values())
+        )
 
         if failed and (
             line := output_patterns.first(_REFUSED_OPTION, lines[:5])
         ):  # usage follows, but no input would fix it
             return replace(symptoms, crash=Crash("", line, is_fault=True))
-        if failed and not lacks and (skipped := self._skipped_by_the_installer(hook, "\n".join(said[-60:]))):
+        if failed and not missing_packages and (skipped := self._skipped_by_the_installer(hook, "\n".join(said[-60:]))):
             return replace(symptoms, needs=(Need("unavailable", skipped),))
         if line := output_patterns.first(_DOWNLOADED_BROWSER, words):
             need = Need("unavailable", f"it needs a browser that it downloads: {line}", "output")
@@ -101,12 +103,12 @@ class Examiner:
             symptoms, crash=Crash(thrown.kind, thrown.headline, location, is_fault, in_dependency), needs=needs
         )
 
-    def named_by(self, text: str, hook: HookLog, location: Location | None) -> Iterator[Lack]:
+    def named_by(self, text: str, hook: HookLog, location: Location | None) -> Iterator[MissingPackage]:
         """The absent packages that an error points to."""
         for match in _NOT_FOUND.finditer(text):
             asker = match[2] or next((miss.asker for miss in reversed(hook.failures) if miss.module == match[1]), "")
-            if lack := self._lack(match[1], asker, location):
-                yield lack
+            if missing := self._lack(match[1], asker, location):
+                yield missing
         # A library that loads a driver says so in its own words.
         complaints = "\n".join(line for line in text.split("\n") if re.search(r"(?i)install|missing|requires", line))
         for miss in reversed(hook.failures) if complaints else ():
@@ -115,7 +117,7 @@ class Examiner:
                 yield from filter(None, [self._lack(miss.module, miss.asker, location)])
                 return
 
-    def _looked_up_in_vain(self, crash: Thrown, hook: HookLog, location: Location | None) -> Iterator[Lack]:
+    def _looked_up_in_vain(self, crash: Thrown, hook: HookLog, location: Location | None) -> Iterator[MissingPackage]:
         """A package that a library could not find, and quotes in the error that it threw."""
         quoted = set(re.findall(r"""(?<=['"`])[\w@][\w@/.-]*(?=['"`])""", crash.headline))
         thrower = crash.frames[0][0] if crash.frames else ""
@@ -124,7 +126,7 @@ class Examiner:
                 if (name := package_of(request)) and self._is_package(name) and not self._owners.has(name):
                     yield from filter(None, [self._lack(request, thrower, location)])
 
-    def _swallowed(self, hook: HookLog) -> Iterator[Lack]:
+    def _swallowed(self, hook: HookLog) -> Iterator[MissingPackage]:
         """The project's imports that failed with no fallback of their own, whoever caught the error later."""
         optional = {c.name for c in self._reading.claims if c.scope == "extra" or c.group == "optionalDependencies"}
         for miss in hook.failures:
@@ -133,7 +135,7 @@ class Examiner:
             if site and site.shipped and site.in_source and name not in optional:
                 yield from filter(None, [self._lack(miss.module, miss.asker, place)])
 
-    def _lack(self, specifier: str, asker: str, location: Location | None) -> Lack | None:
+    def _lack(self, specifier: str, asker: str, location: Location | None) -> MissingPackage | None:
         name = package_of(specifier)
         if not name or is_built_in(specifier) or specifier.startswith((".", "/")):
             return None
@@ -147,11 +149,11 @@ class Examiner:
         if place and (name, place.path) in self._sites:
             sites = [self._plain.get((name, place.path)) or self._sites[name, place.path]]
         if owner not in (None, PROJECT) and not sites:
-            return Lack(name, specifier, location, wanted_by=owner)
+            return MissingPackage(name, specifier, location, wanted_by=owner)
         if sites:
-            return Lack(name, specifier, min(sites, key=lambda site: not site.shipped).location)
+            return MissingPackage(name, specifier, min(sites, key=lambda site: not site.shipped).location)
         # The source takes it for an alias or a file of the project's own, so no package would mend it.
-        return Lack(name, specifier, location) if self._is_package(name) else None
+        return MissingPackage(name, specifier, location) if self._is_package(name) else None
 
     def _skipped_by_the_installer(self, hook: HookLog, last_output: str) -> str:
         for miss in reversed(hook.failures):
@@ -181,7 +183,7 @@ class Examiner:
             return not output_patterns.KEY.search(thrown.headline)
         if not location or not _ABOUT_AN_ABSENT_VALUE.search(thrown.headline):
             return False
-        lines = Sources.of(self._reading.project.tree)[location.path].code.decode(errors="replace").split("\n")
+        lines = NodeSources.of(self._reading.project.tree)[location.path].code.decode(errors="replace").split("\n")
         statement = lines[max(location.line - 1, 0) : location.line + (0 if "Cannot read" in thrown.headline else 6)]
         used = set(re.findall(r"[\w$]+", "\n".join(statement[:6])[:2000]))
         assignments = (re.match(r"\s*(?:const|let|var)\s([^=]+)=", line) for line in lines[: location.line])

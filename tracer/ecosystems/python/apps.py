@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from depgap.tracer.ecosystems.python.sources import Sources
+from depgap.tracer.ecosystems.python.sources import ProjectFiles
 
 _ASGI = ("FastAPI", "Starlette", "Litestar", "Quart", "ASGIApp", "get_asgi_application")
 _WSGI = ("Flask", "Bottle", "get_wsgi_application")
@@ -43,8 +43,8 @@ class App:
         return "ASGI" if self.is_asgi else "WSGI"
 
 
-def find_app(sources: Sources) -> App | None:
-    packages = {site.package for site in sources.reading.imports if site.shipped}
+def find_app(sources: ProjectFiles) -> App | None:
+    packages = {site.package for site in sources.analysis.imports if site.shipped}
     is_asgi = bool(packages & {"fastapi", "starlette", "litestar", "quart"})
     if not is_asgi and not packages & {"flask", "bottle", "django", "python-socketio"}:
         return None
@@ -57,7 +57,7 @@ def find_app(sources: Sources) -> App | None:
     return next((App(path, "create_app", is_asgi, True) for path in paths if _FACTORY.search(sources.text(path))), None)
 
 
-def starts_itself(app: App, sources: Sources) -> bool:
+def starts_itself(app: App, sources: ProjectFiles) -> bool:
     return sources.has_main_guard(app.path) or bool(_STARTS_ITSELF.search(sources.text(app.path)))
 
 

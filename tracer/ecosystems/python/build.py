@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from depgap.static.python.declared import Declared
+from depgap.static.python.declared import Declarations
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, UV_ENVIRONMENT, as_of_environment, uv_mount
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.venv import PYTHON, VENV, Venv
-from depgap.tracer.ecosystems.seam import COPY, Job, Logged, Plan, logged
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
 
 Installer = Literal["uv", "pip"]
@@ -46,7 +46,7 @@ def pip_install(
     return (yield from _build(job, venv, (*_PIP, *arguments), tools, mounts=(lists,), toolchain=(pip,)))
 
 
-def own_tool_install(job: Job, venv: Venv, declared: Declared, tools: tuple[str, ...]) -> Plan[Logged]:
+def own_tool_install(job: Job, venv: Venv, declared: Declarations, tools: tuple[str, ...]) -> Plan[Logged]:
     argv = _own_tool_command(declared, job.request.extras, job.request.groups)
     return (yield from _build(job, venv, argv, tools, environment=_LOCK_TOOL_ENVIRONMENT))
 
@@ -56,11 +56,11 @@ def tool_command(program: str) -> tuple[str, ...]:
 
 
 def run_lock_tool(job: Job, venv: Venv, argv: Sequence[str], mounts: Sequence[Mount] = ()) -> Plan[Logged]:
-    tools = ("git",) if job.history or any(claim.source for claim in job.reading.claims) else ()
+    tools = ("git",) if job.history or any(claim.source for claim in job.analysis.claims) else ()
     return (yield from _build(job, venv, argv, tools, mounts, environment=_LOCK_TOOL_ENVIRONMENT))
 
 
-def _own_tool_command(declared: Declared, extras: Sequence[str], groups: Sequence[str]) -> tuple[str, ...]:
+def _own_tool_command(declared: Declarations, extras: Sequence[str], groups: Sequence[str]) -> tuple[str, ...]:
     def each(flag: str, names: Sequence[str]) -> list[str]:
         return [f"{flag}={name}" for name in names]
 
@@ -88,12 +88,12 @@ def _build(
     toolchain: tuple[str, ...] = (),
     environment: Mapping[str, str] | None = None,
 ) -> Plan[Logged]:
-    cache = Mount(job.supplies.scratch("cache"), _CACHE, writable=True)
+    cache = Mount(job.resources.scratch("cache"), _CACHE, writable=True)
     step = Step(
         argv=tuple(argv),
         network="outbound",
         limits=job.request.install_limits,
-        log=job.supplies.log("build"),
+        log=job.resources.log("build"),
         cwd=job.cwd,
         mounts=(job.copy_mount, venv.mount(), uv_mount(), cache, *job.history, *mounts),
         environment={

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from depgap.tracer.ecosystems.job import PROBES, Job, Plan
 from depgap.tracer.ecosystems.python.owners import source_of
+from depgap.tracer.ecosystems.python.probes.compile_sources import header, stored_name
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
-from depgap.tracer.ecosystems.seam import PROBES, PROBES_MOUNT, Job, Plan
-from depgap.tracer.probes.python.compile_sources import header, stored_name
-from depgap.tracer.probes.untrusted import is_plain
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
+from depgap.tracer.trace.untrusted import is_plain
 
 _STORE = "/opt/depgap/bytecode"
 _LIST = "/opt/depgap/lists"
@@ -38,14 +38,14 @@ def keep_bytecode(job: Job, venv: Venv, loaded: Iterable[str], owners: Mapping[s
         paths = {path for path in paths if not _bytecode_of(venv, path).exists()}
     new = [path for path in sorted(paths) if (name := _stored_name(venv, path)) and not (store / name).exists()]
     if new:
-        lists = job.supplies.scratch("lists")
+        lists = job.resources.scratch("lists")
         (lists / "sources").write_text("\n".join(new), encoding="utf-8")
         yield Step(
             (f"{TOOLCHAIN}/bin/python", "-I", f"{PROBES}/python/compile_sources.py", f"{_LIST}/sources", _STORE),
             "loopback",
             job.request.install_limits,
-            job.supplies.log("bytecode"),
-            mounts=(venv.mount(writable=False), Mount(store, _STORE, writable=True), Mount(lists, _LIST), PROBES_MOUNT),
+            job.resources.log("bytecode"),
+            mounts=(venv.mount(writable=False), Mount(store, _STORE, writable=True), Mount(lists, _LIST), job.probes),
             toolchain=venv.toolchain,
         )
     for package in {owners[path] for path in paths}:
@@ -57,7 +57,7 @@ def keep_bytecode(job: Job, venv: Venv, loaded: Iterable[str], owners: Mapping[s
 
 
 def _store(job: Job, venv: Venv) -> Path:
-    return job.supplies.shared(f"bytecode-{venv.version}")
+    return job.resources.shared(f"bytecode-{venv.version}")
 
 
 def _loaded_list(store: Path, package: str) -> Path:

@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from depgap.static.findings import ENTRY_POINT, Finding
-from depgap.static.python.declared import Declared
-from depgap.static.records import Location, Package
+from depgap.static.model.findings import ENTRY_POINT, Finding
+from depgap.static.model.records import Location, Package
+from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems import start_files
+from depgap.tracer.ecosystems.job import COPY, PROBES, Job
 from depgap.tracer.ecosystems.python import apps
-from depgap.tracer.ecosystems.python.sources import Sources
+from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import PYTHON
-from depgap.tracer.ecosystems.seam import COPY, PROBES, Job
-from depgap.tracer.observation import Entry
+from depgap.tracer.trace.observation import Entry
 
 IMPORT_MODULES = (PYTHON, f"{PROBES}/python/import_modules.py")
 
@@ -27,7 +27,7 @@ _MOST_PUBLIC_MODULES = 2000
 
 
 def candidates(
-    job: Job, declared: Declared, sources: Sources, installed: Collection[str], own: Package | None
+    job: Job, declared: Declarations, sources: ProjectFiles, installed: Collection[str], own: Package | None
 ) -> Iterator[Entry | Finding]:
     """`own` is the project's own distribution, when it was installed."""
     if job.request.for_tests:
@@ -47,7 +47,7 @@ def candidates(
     yield from _library(sources, own)
 
 
-def _given(job: Job, sources: Sources) -> Entry:
+def _given(job: Job, sources: ProjectFiles) -> Entry:
     argv = job.command
     named = [posixpath.normpath(word) for word in argv]
     named += [sources.file_of(word) or "" for flag, word in pairwise(argv) if flag == "-m"]
@@ -55,7 +55,7 @@ def _given(job: Job, sources: Sources) -> Entry:
     return Entry(argv, "given" if job.request.command else "from the settings", shlex.join(argv), files, given=True)
 
 
-def _test_suite(sources: Sources, installed: Collection[str]) -> Iterator[Entry]:
+def _test_suite(sources: ProjectFiles, installed: Collection[str]) -> Iterator[Entry]:
     tests = sorted(path for path in sources.files if _TEST_FILE.search(path))
     if not tests:
         return
@@ -68,7 +68,7 @@ def _test_suite(sources: Sources, installed: Collection[str]) -> Iterator[Entry]
     yield Entry(argv, "the test suite", shlex.join(argv), given=True, purpose="test")
 
 
-def _start_commands(job: Job, sources: Sources) -> Iterator[Entry | Finding]:
+def _start_commands(job: Job, sources: ProjectFiles) -> Iterator[Entry | Finding]:
     for command in start_files.start_commands(job.project):
         served = _SERVED_MODULE.search(command.text)
         if served and not sources.file_of(served[1]):
@@ -77,7 +77,7 @@ def _start_commands(job: Job, sources: Sources) -> Iterator[Entry | Finding]:
             yield start_files.as_entry(command, job.project)
 
 
-def _console_scripts(declared: Declared, sources: Sources, own: Package | None) -> Iterator[Entry]:
+def _console_scripts(declared: Declarations, sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     scripts = {script.name: script for script in declared.scripts}
     names = dict.fromkeys((*scripts, *(own.commands if own else ())))
     for name in sorted(names, key=lambda name: name.lower().replace("_", "-") != declared.name):
@@ -94,7 +94,7 @@ def _console_scripts(declared: Declared, sources: Sources, own: Package | None) 
             yield Entry(_on_path(sources, file, ("python", "-c", call)), "a console script", name, files)
 
 
-def _main_modules(sources: Sources, own: Package | None) -> Iterator[Entry]:
+def _main_modules(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     for path in sorted(sources.shipped, key=lambda path: (path.count("/"), path)):
         if path == "__main__.py":
             yield _script(sources, path, "the project's __main__")
@@ -106,7 +106,7 @@ def _main_modules(sources: Sources, own: Package | None) -> Iterator[Entry]:
             yield Entry(argv, "the package's __main__", f"python -m {package}", (sources.in_tree(path),))
 
 
-def _app(sources: Sources, installed: Collection[str], own: Package | None) -> Iterator[Entry | Finding]:
+def _app(sources: ProjectFiles, installed: Collection[str], own: Package | None) -> Iterator[Entry | Finding]:
     if "manage.py" in sources.files and "django" in sources.text("manage.py"):
         argv: tuple[str, ...] = ("python", "manage.py", "runserver", "--noreload")
         yield Entry(argv, "a Django project", shlex.join(argv), (sources.in_tree("manage.py"),))
@@ -133,7 +133,7 @@ def _app(sources: Sources, installed: Collection[str], own: Package | None) -> I
     yield Entry(argv, f"the {app.kind} app", f"import {module}", files, shallow=True)
 
 
-def _scripts(sources: Sources, own: Package | None) -> Iterator[Entry]:
+def _scripts(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     for path in _conventional(sources, own):
         yield _script(sources, path, "a conventional name")
         return
@@ -149,14 +149,14 @@ def _scripts(sources: Sources, own: Package | None) -> Iterator[Entry]:
         yield _script(sources, unimported[0], "the only script")
 
 
-def _conventional(sources: Sources, own: Package | None) -> Iterator[str]:
+def _conventional(sources: ProjectFiles, own: Package | None) -> Iterator[str]:
     found = [path for path in sources.shipped if _stem(path) in _CONVENTIONAL and path.count("/") <= (0 if own else 2)]
     for path in sorted(found, key=lambda path: (path.count("/"), _CONVENTIONAL.index(_stem(path)), path)):
         if "." not in sources.as_module(path)[1] or sources.has_main_guard(path):
             yield path
 
 
-def _library(sources: Sources, own: Package | None) -> Iterator[Entry]:
+def _library(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     modules = {path: sources.as_module(path) for path in sources.shipped}
     if own and own.modules:
         tops, roots = list(own.modules), []
@@ -176,7 +176,7 @@ def _library(sources: Sources, own: Package | None) -> Iterator[Entry]:
         yield Entry(argv, reason, f"import {', '.join(public_tops)}", shallow=True, library=own is not None)
 
 
-def _script(sources: Sources, path: str, reason: str) -> Entry:
+def _script(sources: ProjectFiles, path: str, reason: str) -> Entry:
     entry = Entry(("python", path), reason, shlex.join(("python", path)), (sources.in_tree(path),))
     if not sources.needs_its_package(path):
         return entry
@@ -184,7 +184,7 @@ def _script(sources: Sources, path: str, reason: str) -> Entry:
     return replace(entry, argv=_on_path(sources, path, argv), shown=shlex.join(argv))
 
 
-def _on_path(sources: Sources, path: str, argv: Sequence[str]) -> tuple[str, ...]:
+def _on_path(sources: ProjectFiles, path: str, argv: Sequence[str]) -> tuple[str, ...]:
     root = posixpath.normpath(f"{COPY}/{sources.in_tree(sources.as_module(path)[0])}")
     return ("env", f"PYTHONPATH={root}", *argv)
 

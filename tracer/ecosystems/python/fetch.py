@@ -8,16 +8,15 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
-from depgap.static.records import Claim
+from depgap.static.model.records import Claim
+from depgap.tracer.ecosystems.job import Job, Logged, Plan, logged
 from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
+from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, venv_that_cannot_build
-from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
-from depgap.tracer.ecosystems.seam import Job, Logged, Plan, logged
-from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import HOME, Mount, Step
-from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace import output_patterns, untrusted
 
 UV = "/opt/depgap/uv"
 UV_ENVIRONMENT = {
@@ -50,7 +49,7 @@ def as_of_environment(job: Job) -> dict[str, str]:
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     """Succeeds only when the versions that uv would pick anyway all come as wheels."""
     # Hard links cannot cross mounts, so the environment visits the cache's folder while it is filled.
-    visitors = job.supplies.shared("uv") / _VISITORS
+    visitors = job.resources.shared("uv") / _VISITORS
     visitors.mkdir(exist_ok=True)
     visit = venv.folder.rename(visitors / f"{venv.folder.parent.name}.{venv.folder.name}")
     target = (
@@ -62,7 +61,7 @@ def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
     # --refresh would download every wheel again too, so the install is a second call without it.
     install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
-    resolved = Mount(job.supplies.scratch("resolved"), _RESOLVED, writable=True)
+    resolved = Mount(job.resources.scratch("resolved"), _RESOLVED, writable=True)
     try:
         done = yield from _uv_pip(job, venv.version, (lists, resolved), resolve, install)
     finally:
@@ -127,12 +126,12 @@ def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[st
         argv=("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP)) for call in calls)),
         network="host",
         limits=job.request.install_limits,
-        log=job.supplies.log("fetch"),
+        log=job.resources.log("fetch"),
         cwd=HOME,
         mounts=(
             uv_mount(),
             interpreter.mount(writable=False),
-            Mount(job.supplies.shared("uv"), _CACHE, writable=True),
+            Mount(job.resources.shared("uv"), _CACHE, writable=True),
             *([Mount(netrc, _NETRC)] if netrc else []),
             *mounts,
         ),

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import tomli
 
-from depgap.static.errors import InputError
 from depgap.static.logins import login_secrets, public_url, tokens_in
+from depgap.static.model.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)

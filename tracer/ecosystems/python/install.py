@@ -2,32 +2,32 @@
 
 from dataclasses import dataclass, replace
 
-from depgap.static.python.declared import Declared
+from depgap.static.python.declared import Declarations
+from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import build, install_errors
 from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
+from depgap.tracer.ecosystems.python.install_plan import PythonInstallPlan, plan_install
 from depgap.tracer.ecosystems.python.interpreter import admits
 from depgap.tracer.ecosystems.python.venv import Venv, new_venv
-from depgap.tracer.ecosystems.python.wanted import Wanted, plan_install
-from depgap.tracer.ecosystems.seam import Job, Logged, Plan
-from depgap.tracer.probes import untrusted
+from depgap.tracer.trace import untrusted
 
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
 
 
 @dataclass(frozen=True, slots=True)
-class Install:
+class PythonInstall:
     venv: Venv
     installer: str
     failure: Logged | None = None
 
 
-def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
+def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[PythonInstall]:
     wanted = plan_install(job, declared)
     if declared.tool not in ("pip", "conda"):
         return (yield from _with_own_tool(job, declared, versions[0]))
     venv = new_venv(job, versions[0], declared.conda_specs)
     if not wanted.arguments and not declared.buildable:
-        return Install(venv, "conda" if declared.conda_specs else "none")
+        return PythonInstall(venv, "conda" if declared.conda_specs else "none")
     # uv does not count a conda environment's packages as installed.
     use_uv = job.request.installer != "pip" and declared.tool != "conda"
 
@@ -36,7 +36,7 @@ def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
         venv = replace(venv, was_fetched=True, shares_files=not declared.buildable)
         fetched = yield from fetch(job, venv, wanted.lists)
         if install_errors.is_not_the_projects(fetched.result):
-            return Install(venv, "uv", fetched)
+            return PythonInstall(venv, "uv", fetched)
     if len(versions) > 1 and wanted.claims and not (fetched and _fits(fetched, venv)):
         version = yield from version_with_wheels(job, [claim for claim in wanted.claims if not claim.source], versions)
         if version != venv.version:
@@ -45,7 +45,7 @@ def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
 
     has_dependencies = _fits(fetched, venv) if fetched else not wanted.arguments
     if has_dependencies and not declared.buildable:
-        return Install(venv, "uv")
+        return PythonInstall(venv, "uv")
     unsolvable = bool(fetched and install_errors.is_unsolvable(fetched.result))
     tools = _tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
     if use_uv and not unsolvable:
@@ -60,12 +60,14 @@ def install(job: Job, declared: Declared, versions: list[str]) -> Plan[Install]:
                 arguments = ("--upgrade", "--exact", *arguments)
         done = yield from build.pip_install(job, venv, "uv", arguments, wanted.lists, tools)
         if _fits(done, venv) or done.result.ending != "exited":
-            return Install(venv, "uv", None if done.result.succeeded else done)
+            return PythonInstall(venv, "uv", None if done.result.succeeded else done)
     job.progress("trying pip, whose result stands" if use_uv else "installing with pip")
     return (yield from _with_pip(job, declared, wanted, venv.version, tools))
 
 
-def _with_pip(job: Job, declared: Declared, wanted: Wanted, version: str, tools: tuple[str, ...]) -> Plan[Install]:
+def _with_pip(
+    job: Job, declared: Declarations, wanted: PythonInstallPlan, version: str, tools: tuple[str, ...]
+) -> Plan[PythonInstall]:
     venv = new_venv(job, version, declared.conda_specs)
     done = yield from build.pip_install(job, venv, "pip", _arguments(job, declared, wanted), wanted.lists, tools)
     if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
@@ -75,17 +77,17 @@ def _with_pip(job: Job, declared: Declared, wanted: Wanted, version: str, tools:
         arguments = ("-vv", "--dry-run", *_arguments(job, declared, wanted))
         told = yield from build.pip_install(job, venv, "pip", arguments, wanted.lists, tools)
         done = told if install_errors.missed_an_index(told.result) else done
-    return Install(venv, "pip", None if done.result.succeeded else done)
+    return PythonInstall(venv, "pip", None if done.result.succeeded else done)
 
 
-def _with_own_tool(job: Job, declared: Declared, version: str) -> Plan[Install]:
+def _with_own_tool(job: Job, declared: Declarations, version: str) -> Plan[PythonInstall]:
     job.progress(f"installing with {declared.tool}")
     venv = new_venv(job, version)
     done = yield from build.own_tool_install(job, venv, declared, build.COMPILERS)
-    return Install(venv, declared.tool, None if done.result.succeeded else done)
+    return PythonInstall(venv, declared.tool, None if done.result.succeeded else done)
 
 
-def _arguments(job: Job, declared: Declared, wanted: Wanted) -> tuple[str, ...]:
+def _arguments(job: Job, declared: Declarations, wanted: PythonInstallPlan) -> tuple[str, ...]:
     return (*wanted.arguments, job.cwd) if declared.buildable else wanted.arguments
 
 

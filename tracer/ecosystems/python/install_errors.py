@@ -5,26 +5,26 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
-from depgap.static.findings import UNINSTALLABLE, Finding
 from depgap.static.logins import tokens_in
-from depgap.static.project import Reading
-from depgap.static.records import Claim, Location
-from depgap.tracer.ecosystems import setbacks
+from depgap.static.model.findings import UNINSTALLABLE, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Claim, Location
+from depgap.tracer.compare.graph import brought_in, needs_of
+from depgap.tracer.ecosystems import install_failures
+from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.python.index import host_index
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.join.graph import brought_in, needs_of
-from depgap.tracer.observation import Verdict, met_limit, undecided
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Verdict, met_limit, undecided
 
 _NAME = r"([A-Za-z0-9][\w.-]*)"
 _UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
 _OBSTACLES = {
-    setbacks.NO_CREDENTIAL: (
+    install_failures.NO_CREDENTIAL: (
         r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication"
         r"|User for \S+:|No input was expected"
     ),
-    setbacks.OUT_OF_REACH: (
+    install_failures.OUT_OF_REACH: (
         r"Request failed after|error sending request|dns error|Failed to fetch|operation timed out|\b429\b Too"
         r"|HTTP status server error|Retrying \(Retry\(total=0|too many 5\d\d error|ReadTimeoutError|HTTP error 5\d\d"
         r"|5\d\d Server Error|Failed to connect to|All attempts to connect|CERTIFICATE_VERIFY_FAILED|urlopen error"
@@ -32,7 +32,9 @@ _OBSTACLES = {
         r"|Connection broken|IncompleteRead|incomplete-download|end of file before message length"
         r"|[Cc]onnection reset by"
     ),
-    setbacks.NO_RUST: r"(can't|could not) find Rust compiler|Cargo, the Rust package manager, is not|Rust not found",
+    install_failures.NO_RUST: (
+        r"(can't|could not) find Rust compiler|Cargo, the Rust package manager, is not|Rust not found"
+    ),
 }
 _NO_CANDIDATE = re.compile(
     rf"Could not find a version that satisfies the requirement {_NAME}.*?\(from versions: (.*)\)"
@@ -54,7 +56,10 @@ def is_not_the_projects(result: StepResult) -> bool:
     """Whether the fetch step met something that no other installer would get past."""
     if result.ending != "exited":
         return True
-    stoppers = (_OBSTACLES[setbacks.OUT_OF_REACH], setbacks.COMMON_OBSTACLES[setbacks.DISK_FULL])
+    stoppers = (
+        _OBSTACLES[install_failures.OUT_OF_REACH],
+        install_failures.INFRASTRUCTURE_ERRORS[install_failures.DISK_FULL],
+    )
     return not result.succeeded and any(re.search(sign, result.output) for sign in stoppers)
 
 
@@ -75,42 +80,42 @@ def is_failed_build(result: StepResult) -> bool:
     return result.ending == "exited" and not result.succeeded and bool(_FAILED_BUILD.search(result.output))
 
 
-def explain(result: StepResult, reading: Reading, own_name: str | None, pins: Sequence[Claim]) -> Verdict:
+def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: Sequence[Claim]) -> Verdict:
     if result.ending != "exited":
         return met_limit(result.ending, "the install")
     lines = output_patterns.output_lines(result.output)
-    if verdict := setbacks.obstacle(lines, _OBSTACLES):
+    if verdict := install_failures.infrastructure_error(lines, _OBSTACLES):
         return verdict
     if any(map(tokens_in, host_index().extra_urls)) and (line := output_patterns.first(_NOT_ON_THE_INDEX, lines)):
-        return undecided("incomplete", f"{setbacks.NO_CREDENTIAL}, the token in an extra index's URL: {line}")
+        return undecided("incomplete", f"{install_failures.NO_CREDENTIAL}, the token in an extra index's URL: {line}")
 
-    claims = [claim for claim in (*reading.claims, *pins) if claim.scope == "runtime"]
+    claims = [claim for claim in (*analysis.claims, *pins) if claim.scope == "runtime"]
     text = "\n".join(lines)
     if is_failed_build(result):
         name, reason = _what_was_building(text), _build_reason(lines)
         if name is None or name == own_name:
-            return setbacks.build_failed(
-                f"the project does not build: {reason}", Location(reading.project.manifests[0])
+            return install_failures.build_failed(
+                f"the project does not build: {reason}", Location(analysis.project.manifests[0])
             )
-        return _blame([name], f"its build from source fails: {reason}", claims, reading)
+        return _blame([name], f"its build from source fails: {reason}", claims, analysis)
     if match := _WRONG_PYTHON.search(text):
-        return _blame([match[1]], f"needs another Python: {match[2]}", claims, reading)
+        return _blame([match[1]], f"needs another Python: {match[2]}", claims, analysis)
     if match := _NO_CANDIDATE.search(text):
         newest = match[2].rpartition(", ")[2]
         reason = "no such package for this Python" if newest == "none" else f"no such version; the newest is {newest}"
-        return _blame([match[1]], reason, claims, reading)
+        return _blame([match[1]], reason, claims, analysis)
     if conflict := _CONFLICT.search(text):
         detail = text[conflict.start() :].partition("To fix this")[0].partition("caused by:")[2] or text[-2000:]
         names = [claim.name for claim in claims if output_patterns.names(claim.name, detail) is not None]
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
-        return _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, reading)
+        return _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
     line = output_patterns.first(output_patterns.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
     closing = "\n".join(lines[-15:])
     return _blame(
         [claim.name for claim in claims if output_patterns.names(claim.name, closing) is not None][:1],
         line,
         claims,
-        reading,
+        analysis,
     )
 
 
@@ -129,14 +134,14 @@ def _build_reason(lines: Sequence[str]) -> str:
     return (reasons[-1] if reasons else "see the log")[:200]
 
 
-def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], reading: Reading) -> Verdict:
-    roots = brought_in(needs_of(claims), reading.packages)
+def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], analysis: Analysis) -> Verdict:
+    roots = brought_in(needs_of(claims), analysis.packages)
     findings = []
     for name in dict.fromkeys(map(canonicalize_name, names)):
         direct = [claim.location for claim in claims if claim.name == name]
         through = [claim.location for claim in claims if claim.name == roots.get(name)]
-        locations = tuple(dict.fromkeys(direct or through)) or (Location(reading.project.manifests[0]),)
-        message = "; ".join(filter(None, (reason, reading.remarks.get(name))))
+        locations = tuple(dict.fromkeys(direct or through)) or (Location(analysis.project.manifests[0]),)
+        message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
         findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    findings = findings or [Finding(UNINSTALLABLE, "error", reason, None, (Location(reading.project.manifests[0]),))]
-    return setbacks.install_failed(findings)
+    findings = findings or [Finding(UNINSTALLABLE, "error", reason, None, (Location(analysis.project.manifests[0]),))]
+    return install_failures.install_failed(findings)

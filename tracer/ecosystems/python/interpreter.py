@@ -4,7 +4,7 @@ from datetime import date
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from depgap.static.python.declared import Declared
+from depgap.static.python.declared import Declarations
 from depgap.static.python.descriptor import RUNTIME
 
 DEFAULT = RUNTIME.default
@@ -12,7 +12,7 @@ SUPPORTED = ("3.14", "3.13", "3.12", "3.11", "3.10", "3.9", "3.8")
 _PATCHES = range(40)
 
 
-def versions_for(declared: Declared, as_of: date | None = None) -> list[str]:
+def versions_for(declared: Declarations, as_of: date | None = None) -> list[str]:
     """The first is used, unless the pinned packages have wheels only for a later entry. Empty when none will do."""
     if declared.python_version:
         return [declared.python_version] if _minor(declared.python_version) >= _minor(SUPPORTED[-1]) else []

@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from depgap.static.project import Project
-from depgap.static.records import Location
-from depgap.tracer.ecosystems.seam import COPY
-from depgap.tracer.observation import PROJECT
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems.job import COPY
+from depgap.tracer.trace.observation import PROJECT
 
 _BYTECODE = re.compile(r"__pycache__/([^/.]+)\.[^/]*\.pyc$")
 
 
 @dataclass(frozen=True, slots=True)
-class Owners:
+class PythonOwners:
     project: Project
     own_name: str | None
     installed: Mapping[str, str]  # distribution by absolute path in the room

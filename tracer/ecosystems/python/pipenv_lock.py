@@ -7,11 +7,11 @@ from typing import Any
 
 from packaging.markers import InvalidMarker, Marker
 
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Claim
+from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV
-from depgap.tracer.ecosystems.python.wanted import requirement_line
-from depgap.tracer.ecosystems.seam import CannotLock
+from depgap.tracer.ecosystems.python.install_plan import requirement_line
 
 PINS = "/opt/depgap/pins"
 

@@ -4,38 +4,38 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from depgap.static.discover import read
-from depgap.static.findings import CODE_ERROR, Finding
-from depgap.static.project import Reading
-from depgap.static.python.declared import Declared
+from depgap.static.model.findings import CODE_ERROR, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Import, Location
+from depgap.static.python.declared import Declarations
 from depgap.static.python.names import table
-from depgap.static.records import Import, Location
+from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
 from depgap.tracer.ecosystems.python import symptoms
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES, candidates
-from depgap.tracer.ecosystems.python.installed import Installed
-from depgap.tracer.ecosystems.python.lacks import Lacks, module_named_by
+from depgap.tracer.ecosystems.python.environment import Environment
+from depgap.tracer.ecosystems.python.missing_modules import MissingModules, module_named_by
 from depgap.tracer.ecosystems.python.runtime import runtime_layer
-from depgap.tracer.ecosystems.python.sources import Sources
+from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import VENV, private_copy, set_hook
-from depgap.tracer.ecosystems.seam import Job, Plan
-from depgap.tracer.observation import Entry, Lack, Load, Need, Tracer
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, Tracer
 
 
 @dataclass(frozen=True)
 class PythonProgram(Program):
     job: Job
-    declared: Declared
-    installed: Installed
+    declared: Declarations
+    installed: Environment
 
     logs_lookups = True
     sweep_command = (*IMPORT_MODULES, "sweep")
 
     def entries(self) -> Iterable[Entry | Finding]:
         names = {package.name for package in self.installed.packages}
-        return candidates(self.job, self.declared, Sources(self.job.reading), names, self.installed.own)
+        return candidates(self.job, self.declared, ProjectFiles(self.job.analysis), names, self.installed.own)
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
         venv = self.installed.venv
@@ -54,18 +54,18 @@ class PythonProgram(Program):
     def imports(self, launch: Launch) -> Imports:
         return self.asked_by_project((*launch.hook.asks, *launch.hook.failures))
 
-    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Reading:
+    def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Analysis:
         seen = replace(self.installed.seen, imports=imports, entry_files=entry.files if entry else ())
         return read(self.job.project, seen)
 
-    def examine(self, launch: Launch, reading: Reading) -> Symptoms:
-        return symptoms.examine(launch, self._lacks(reading))
+    def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
+        return symptoms.examine(launch, self._lacks(analysis))
 
-    def explain_program(self, need: Need, reading: Reading) -> Lack | Need:
+    def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
         """A well-known package may install it, as with a server named in a Procfile."""
         package = table.lookup(need.name.lower())
         if package and package.modules and need.name in package.commands and table.is_well_known(package.name):
-            return Lack(package.name, package.name, need.location)
+            return MissingPackage(package.name, package.name, need.location)
         return need
 
     def meeting(self, needs: Sequence[Need], launch: Launch) -> "PythonProgram | None":
@@ -81,14 +81,14 @@ class PythonProgram(Program):
         return any(package.name == site.package for package in self.installed.packages)
 
     def explain_import(
-        self, failure: FailedImport, site: Import, launch: Launch, reading: Reading
-    ) -> Lack | Finding | None:
+        self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
+    ) -> MissingPackage | Finding | None:
         absent = module_named_by(failure.text)
         if absent and f"{site.module}.".startswith(f"{absent}."):
             # Only a warning: the project may choose between versions in a way that the source does not show.
             message = f"the installed {site.package} has no module {absent}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
-        return symptoms.lack_of_failure(failure, launch.hook, self._lacks(reading), site.location)
+        return symptoms.lack_of_failure(failure, launch.hook, self._lacks(analysis), site.location)
 
-    def _lacks(self, reading: Reading) -> Lacks:
-        return Lacks(reading, self.installed.packages, self.installed.owners, self.installed.venv.version)
+    def _lacks(self, analysis: Analysis) -> MissingModules:
+        return MissingModules(analysis, self.installed.packages, self.installed.owners, self.installed.venv.version)

@@ -6,19 +6,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from depgap.static import paths
-from depgap.static.python.declared import Declared
+from depgap.static.model.records import Claim
+from depgap.static.python.declared import Declarations
 from depgap.static.python.manifests.combine import declared as declared_by
-from depgap.static.records import Claim
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.tracer.ecosystems.job import CannotLock, Job, Plan
 from depgap.tracer.ecosystems.python import interpreter, pipenv_lock
 from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
+from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, new_venv
-from depgap.tracer.ecosystems.python.wanted import CONSTRAINTS, REQUIREMENTS, write_lists
-from depgap.tracer.ecosystems.seam import CannotLock, Job, Plan
-from depgap.tracer.probes import untrusted
 from depgap.tracer.rooms.step import Mount
-from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace import output_patterns, untrusted
 
 _LOCK_COMMANDS = {
     "uv": (UV, "lock", "--python", PYTHON),
@@ -59,7 +58,7 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     return tuple(commands)
 
 
-def _also_in_pylock(job: Job, declared: Declared) -> list[Claim]:
+def _also_in_pylock(job: Job, declared: Declarations) -> list[Claim]:
     """The development and optional packages that a pylock.toml already has, which a refresh must not drop."""
     if declared.tool != "pylock" or not declared.lock_file:
         return []
@@ -76,14 +75,14 @@ def _write(job: Job, venv: Venv, path: str, argv: Sequence[str], mount: Mount) -
         raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
 
 
-def _restore_pipenv_versions(job: Job, venv: Venv, declared: Declared, path: str, old_content: bytes) -> Plan[None]:
+def _restore_pipenv_versions(job: Job, venv: Venv, declared: Declarations, path: str, old_content: bytes) -> Plan[None]:
     old, lock = pipenv_lock.parse(old_content), pipenv_lock.parse(untrusted.content(job.copy, path))
     claims = [claim for claim in declared.claims if paths.name_of(claim.location.path) == "Pipfile"]
     constraints = ""  # as in Pipenv, the other categories follow the default one
     for category in sorted(lock.keys() - {"_meta"}, key=lambda category: category != "default"):
         if not (wanted := pipenv_lock.requirements(claims, category)):
             continue
-        folder, entries = job.supplies.scratch("pins"), old.get(category, {})
+        folder, entries = job.resources.scratch("pins"), old.get(category, {})
         files = {"wanted.in": wanted, "constraints.txt": constraints, "pins.txt": pipenv_lock.pins(entries)}
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
@@ -98,7 +97,7 @@ def _restore_pipenv_versions(job: Job, venv: Venv, declared: Declared, path: str
     (job.copy / path).write_text(pipenv_lock.render(lock), encoding="utf-8")
 
 
-def _commands(job: Job, declared: Declared) -> Iterator[tuple[str, Sequence[str]]]:
+def _commands(job: Job, declared: Declarations) -> Iterator[tuple[str, Sequence[str]]]:
     if declared.lock_file:
         relative = posixpath.relpath(declared.lock_file, job.project.path)
         yield declared.lock_file, _LOCK_COMMANDS.get(declared.tool) or _pylock_command(relative)

@@ -4,19 +4,19 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from depgap.tracer.ecosystems.python.owners import Owners, source_of
+from depgap.tracer.ecosystems.python.owners import PythonOwners, source_of
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
-from depgap.tracer.observation import PROJECT, Load
-from depgap.tracer.probes import untrusted
-from depgap.tracer.probes.strace import Syscalls
+from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.hook_log import HookLog
+from depgap.tracer.trace.observation import PROJECT, Load
+from depgap.tracer.trace.strace import Syscalls
 
 _METADATA = re.compile(r"\.(dist|egg)-info(/|$)|\.pth$|/py\.typed$")
 _CODE = re.compile(r"\.(pyc?|so(\.[\d.]+)?)$")
 _IMPORTED_BY_PTH = re.compile(r"""(?:\bimport\s+|__import__\(['"])([\w.]+)""")
 
 
-def runtime_layer(hook: HookLog, syscalls: Syscalls, owners: Owners, venv: Venv) -> tuple[Load, ...]:
+def runtime_layer(hook: HookLog, syscalls: Syscalls, owners: PythonOwners, venv: Venv) -> tuple[Load, ...]:
     how: dict[str, set[str]] = {}
     for path, kind in _touches(hook, syscalls, venv):
         owner = owners.of(path)

@@ -4,22 +4,22 @@ import posixpath
 import re
 from functools import cached_property
 
-from depgap.static.project import Reading
+from depgap.static.model.project import Analysis
 from depgap.static.python.source.scan import Unreadable, scan_file
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
 _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
 
 
-class Sources:
+class ProjectFiles:
     """Paths are relative to the project's own folder."""
 
-    def __init__(self, reading: Reading) -> None:
-        self.reading = reading
-        self.project = reading.project
+    def __init__(self, analysis: Analysis) -> None:
+        self.analysis = analysis
+        self.project = analysis.project
         self.files = {posixpath.relpath(file, self.project.path) for file in self.project.files}
         self.shipped = [
-            posixpath.relpath(file, self.project.path) for file in reading.shipped_files if file.endswith(".py")
+            posixpath.relpath(file, self.project.path) for file in analysis.shipped_files if file.endswith(".py")
         ]
         self._texts: dict[str, str] = {}
 
@@ -74,7 +74,7 @@ class Sources:
     @cached_property
     def _imported_by(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
-        for site in self.reading.imports:
+        for site in self.analysis.imports:
             if site.origin == "local":
                 path = posixpath.relpath(site.location.path, self.project.path)
                 found.setdefault(path, set()).add(site.module.partition(".")[0])

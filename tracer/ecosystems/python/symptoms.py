@@ -4,17 +4,17 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from depgap.static.records import Location
+from depgap.static.model.records import Location
+from depgap.tracer.compare.missing import DeclaredPackages
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Symptoms
-from depgap.tracer.ecosystems.python.lacks import Lacks, module_named_by
+from depgap.tracer.ecosystems.python.missing_modules import MissingModules, module_named_by
 from depgap.tracer.ecosystems.python.tracebacks import Raised, last_chain
 from depgap.tracer.ecosystems.python.venv import VENV
-from depgap.tracer.join.missing import Supply
-from depgap.tracer.observation import PROJECT, Crash, Lack, Need
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.hook_log import FailedImport, HookLog
 from depgap.tracer.trace.launch import Launch
+from depgap.tracer.trace.observation import PROJECT, Crash, MissingPackage, Need
 
 _ALWAYS_A_FAULT = ("SyntaxError", "IndentationError", "TabError", "NameError", "ImportError", "ModuleNotFoundError")
 _REMOVED_API = re.compile(
@@ -25,13 +25,13 @@ _ABSENT_PROGRAM = re.compile(r"No such file or directory: '([\w.+-]+)'")
 _ABSENT_PACKAGED_FILE = re.compile(rf"No such file or directory: '{VENV}/")
 
 
-def examine(launch: Launch, lacks: Lacks) -> Symptoms:
+def examine(launch: Launch, modules: MissingModules) -> Symptoms:
     lines, hook = launch.lines, launch.hook
     chain = last_chain(lines) if launch.failed else []
     words = [line for raised in reversed(chain) for line in raised.lines] or output_patterns.last_words(
         lines, launch.failed
     )
-    location = _own_frame(chain, lacks)
+    location = _own_frame(chain, modules)
     # The toolchain's Tk links against X11, so it fails before it can ask for a display.
     if any("/tkinter/" in file for raised in chain for file, _ in raised.frames) and "libX11" in chain[0].lines[0]:
         return Symptoms(words, needs=(Need("display", "a display", "crash"),))
@@ -41,86 +41,92 @@ def examine(launch: Launch, lacks: Lacks) -> Symptoms:
         before = lines[: max((n for n, line in enumerate(lines) if "Traceback (most" in line), default=0)][-3:]
         words, last = [*words, *before], [*last, *before]
 
-    found = list(_from_crash(chain, lacks, location))
+    found = list(_from_crash(chain, modules, location))
     needs: list[Need] = []
-    for failure, place in _unguarded(hook.failures, lacks):
-        found += filter(None, [lack_of_failure(failure, hook, lacks, place)])
+    for failure, place in _unguarded(hook.failures, modules):
+        found += filter(None, [lack_of_failure(failure, hook, modules, place)])
         libraries = system.absent_libraries([failure.text], hook.absent_libraries)
         needs += [Need("library", name, location=place) for name in libraries]
     if not found and not needs:
         trust_text = launch.failed or "hook" not in launch.tracers
-        found += filter(None, [_from_words(last, hook, lacks, location, trust_text)])
+        found += filter(None, [_from_words(last, hook, modules, location, trust_text)])
     if not chain:
         return Symptoms(words, None, tuple(found), tuple(needs))
     if not found:
-        needs += _shown_by_crash(chain[-1], location, launch, lacks)
-    return Symptoms(words, _crash(chain[-1], location, words, lacks), tuple(found), tuple(needs))
+        needs += _shown_by_crash(chain[-1], location, launch, modules)
+    return Symptoms(words, _crash(chain[-1], location, words, modules), tuple(found), tuple(needs))
 
 
-def lack_of_failure(failure: FailedImport, hook: HookLog, lacks: Lacks, place: Location | None) -> Lack | None:
+def lack_of_failure(
+    failure: FailedImport, hook: HookLog, modules: MissingModules, place: Location | None
+) -> MissingPackage | None:
     if module := module_named_by(failure.text):
-        return lacks.of_module(module, failure.origin, place)
-    return lacks.pointed_to([failure.text], hook.misses, place)
+        return modules.of_module(module, failure.origin, place)
+    return modules.pointed_to([failure.text], hook.misses, place)
 
 
-def _own_frame(chain: Sequence[Raised], lacks: Lacks) -> Location | None:
+def _own_frame(chain: Sequence[Raised], modules: MissingModules) -> Location | None:
     frames = (frame for raised in reversed(chain) for frame in reversed(raised.frames))
-    return next(filter(None, (lacks.owners.locate(*frame) for frame in frames)), None)
+    return next(filter(None, (modules.owners.locate(*frame) for frame in frames)), None)
 
 
-def _from_crash(chain: Sequence[Raised], lacks: Lacks, location: Location | None) -> Iterator[Lack]:
+def _from_crash(
+    chain: Sequence[Raised], modules: MissingModules, location: Location | None
+) -> Iterator[MissingPackage]:
     for raised in reversed(chain):
         if raised is not chain[-1] and not raised.is_cause:
             return
         if "Import" in raised.kind or raised.kind == "ModuleNotFoundError":
             module = module_named_by(raised.lines[0])
-            files = [file for file, _ in raised.frames if lacks.owners.of(file)]
-            place = _own_frame([raised], lacks) or location
-            if module and (lack := lacks.of_module(module, files[-1] if files else "", place)):
-                yield lack
+            files = [file for file, _ in raised.frames if modules.owners.of(file)]
+            place = _own_frame([raised], modules) or location
+            if module and (missing := modules.of_module(module, files[-1] if files else "", place)):
+                yield missing
                 return
 
 
-def _unguarded(failures: Sequence[FailedImport], lacks: Lacks) -> Iterator[tuple[FailedImport, Location]]:
+def _unguarded(failures: Sequence[FailedImport], modules: MissingModules) -> Iterator[tuple[FailedImport, Location]]:
     """The project's imports that failed with no fallback of their own, whoever swallowed the error later."""
-    supply = Supply(lacks.reading)
+    declared = DeclaredPackages(modules.analysis)
     for failure in failures:
-        place = lacks.owners.locate(failure.asker, failure.line)
-        site = lacks.site(failure.module, place)
+        place = modules.owners.locate(failure.asker, failure.line)
+        site = modules.site(failure.module, place)
         if place and site and site.package and site.shipped and site.guard != "fallback":
-            is_optional = site.package in supply.features and site.package not in supply.runtime
+            is_optional = site.package in declared.features and site.package not in declared.runtime
             if not is_optional:
                 yield failure, place
 
 
 def _from_words(
-    words: Sequence[str], hook: HookLog, lacks: Lacks, location: Location | None, trust_text: bool
-) -> Lack | None:
-    if lack := lacks.pointed_to(words, hook.misses, location):
-        return lack
+    words: Sequence[str], hook: HookLog, modules: MissingModules, location: Location | None, trust_text: bool
+) -> MissingPackage | None:
+    if missing := modules.pointed_to(words, hook.misses, location):
+        return missing
     # Printed by a child that had no hook, or by `python -m`.
     module = module_named_by("\n".join(words)) if trust_text else None
-    return lacks.of_module(module, "", location) if module else None
+    return modules.of_module(module, "", location) if module else None
 
 
-def _shown_by_crash(raised: Raised, location: Location | None, launch: Launch, lacks: Lacks) -> Iterator[Need]:
+def _shown_by_crash(
+    raised: Raised, location: Location | None, launch: Launch, modules: MissingModules
+) -> Iterator[Need]:
     headline, innermost = raised.lines[0], raised.frames[-1][0] if raised.frames else ""
     program = _ABSENT_PROGRAM.search(headline)
     if raised.kind == "KeyError" and (innermost == "<frozen os>" or innermost.endswith("/os.py")):
         yield Need("variable", raised.message[0].strip("'"), "crash", location)
     elif raised.kind in ("IndexError", "ValueError") and any("argv" in line for line in raised.source):
         yield Need("arguments", "", "crash", location)
-    elif (module := module_named_by(headline)) and "." not in module and lacks.is_standard(module):
+    elif (module := module_named_by(headline)) and "." not in module and modules.is_standard(module):
         yield Need("unavailable", f"it needs the standard module {module}, which this platform's Python lacks", "crash")
     elif program and program[1] in map(posixpath.basename, launch.hook.spawned):
         yield Need("program", program[1], "crash", location)
 
 
-def _crash(raised: Raised, location: Location | None, words: Sequence[str], lacks: Lacks) -> Crash:
+def _crash(raised: Raised, location: Location | None, words: Sequence[str], modules: MissingModules) -> Crash:
     headline = raised.lines[0]
     is_fault = raised.kind in _ALWAYS_A_FAULT and not output_patterns.DEVICE.search("\n".join(raised.lines))
     is_fault = is_fault or bool(_REMOVED_API.search(headline) or _ABSENT_PACKAGED_FILE.search(headline))
     # A faulty handler for a refused connection would never have run with the service up.
     is_fault = is_fault and not output_patterns.first(output_patterns.NETWORK, words[len(raised.lines) :])
-    in_dependency = any(lacks.owners.of(file) not in (None, PROJECT) for file, _ in raised.frames)
+    in_dependency = any(modules.owners.of(file) not in (None, PROJECT) for file, _ in raised.frames)
     return Crash(raised.kind, headline, location, is_fault, in_dependency or bool(_ABSENT_NAME.search(headline)))

@@ -6,13 +6,13 @@ from dataclasses import replace
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from depgap.static.python.declared import Declared
-from depgap.static.records import Claim, Location
+from depgap.static.model.records import Claim, Location
+from depgap.static.python.declared import Declarations
+from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.python.fetch import lowest_versions
-from depgap.tracer.ecosystems.seam import Job, Plan
 
 
-def as_requested(job: Job, declared: Declared) -> Declared:
+def as_requested(job: Job, declared: Declarations) -> Declarations:
     """A lock would give the same versions whatever was asked, so the declaring manifest is resolved in its place."""
     request = job.request
     if declared.tool == "conda" or not (request.as_of or request.lowest or request.for_tests):
@@ -29,7 +29,7 @@ def as_requested(job: Job, declared: Declared) -> Declared:
     return replace(declared, tool="pip", lock_file=None, constraints=(*declared.constraints, *pins))
 
 
-def at_lowest(job: Job, declared: Declared, python: str) -> Plan[Declared]:
+def at_lowest(job: Job, declared: Declarations, python: str) -> Plan[Declarations]:
     """Only stated bounds are tried. uv alone would take an unbounded claim down to its first release."""
     bounded = [claim for claim in declared.claims if claim.scope == "runtime" and _lower_bound(claim)]
     if not bounded:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static.python.descriptor import RUNTIME
-from depgap.tracer.ecosystems.seam import PROBES, Job
-from depgap.tracer.probes.untrusted import is_plain
+from depgap.tracer.ecosystems.job import PROBES, Job
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
+from depgap.tracer.trace.untrusted import is_plain
 
 VENV = "/opt/venv"
 PYTHON = f"{VENV}/bin/python"
@@ -57,7 +57,7 @@ class Venv:
 
 
 def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
-    venv = Venv(job.supplies.scratch("venv"), version, (RUNTIME.spec(version), *conda_specs), bool(conda_specs))
+    venv = Venv(job.resources.scratch("venv"), version, (RUNTIME.spec(version), *conda_specs), bool(conda_specs))
     (venv.folder / venv.site_packages).mkdir(parents=True)
     (venv.folder / "bin").mkdir()
     for name in ("python", "python3", f"python{version}"):
@@ -70,7 +70,7 @@ def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
 
 def private_copy(job: Job, venv: Venv) -> Venv:
     """The same environment with files of its own. The shared bytecode is left behind, since sources may change."""
-    folder = job.supplies.scratch("venv")
+    folder = job.resources.scratch("venv")
     shutil.copytree(
         venv.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
     )

@@ -4,25 +4,25 @@ import os
 import re
 
 from depgap.static import paths
-from depgap.static.errors import InputError
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Analysis, Tree
 from depgap.static.model.registry import descriptors
-from depgap.static.project import Reading, Tree
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change
 from depgap.tracer.repair.edits import system
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.editor import editor_of
 
 
-def edit(reading: Reading, change: Change) -> dict[str, bytes]:
+def edit(analysis: Analysis, change: Change) -> dict[str, bytes]:
     """The new content of each file that changes, by tree path. Raises CannotEdit where there is no safe place."""
     _require_plain_words(change)
-    documents = Documents(reading.project.tree)
+    documents = Documents(analysis.project.tree)
     try:
         if isinstance(change, AddSystem):
-            system.add_system(reading.project, documents, change.name)
+            system.add_system(analysis.project, documents, change.name)
         else:
-            editor_of(reading.project).edit(reading, documents, change)
+            editor_of(analysis.project).edit(analysis, documents, change)
     except InputError as error:
         raise CannotEdit(error.message) from error
     return documents.changed()
@@ -32,7 +32,7 @@ def empty_manifests(tree: Tree) -> dict[str, bytes]:
     """Manifests that claim nothing, for a folder that has source and no manifest."""
     editable = [descriptor for descriptor in descriptors().values() if descriptor.empty_manifest]
     code = [path for path in tree.files if any(path.endswith(descriptor.suffixes) for descriptor in editable)]
-    shipped = [path for path in code if not aside_kinds(paths.parent(path))] or code
+    shipped = [path for path in code if not non_production_kinds(paths.parent(path))] or code
     found: dict[str, bytes] = {}
     for descriptor in editable:
         sources = [path for path in shipped if path.endswith(descriptor.suffixes)]

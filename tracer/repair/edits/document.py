@@ -6,7 +6,7 @@ from pathlib import Path
 
 import webencodings
 
-from depgap.static.project import Tree
+from depgap.static.model.project import Tree
 from depgap.tracer.repair.changes import CannotEdit
 
 _LEGACY_BYTES = "surrogateescape"  # bytes of another encoding, as in an old comment, pass through

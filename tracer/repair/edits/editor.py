@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 
+from depgap.static.model.project import Analysis, Project
+from depgap.static.model.records import Package
 from depgap.static.model.registry import descriptor_of
-from depgap.static.project import Project, Reading
-from depgap.static.records import Package
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
 
 
-def _at_known_version(change: Add, reading: Reading, packages: Mapping[str, Package]) -> Add:
+def _at_known_version(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
     """Enough where there is one version of each package, so that the resolver keeps a family together."""
     return replace(change, version=packages[change.name].version if change.name in packages else None)
 
 
 @dataclass(frozen=True, slots=True)
 class Editor:
-    edit: Callable[[Reading, Documents, Add | AddExtra | Remove | Cap], None]
+    edit: Callable[[Analysis, Documents, Add | AddExtra | Remove | Cap], None]
     # An addition as it is first tried, given the packages that are locked or installed.
-    for_trial: Callable[[Add, Reading, Mapping[str, Package]], Add] = _at_known_version
+    for_trial: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
     # An addition as it is written for good, once its `version` is the one that worked.
-    for_good: Callable[[Add, Reading], Add] = lambda change, reading: change
+    for_good: Callable[[Add, Analysis], Add] = lambda change, analysis: change
     is_managed_from_outside: Callable[[Project], bool] = lambda project: False  # a parent may give it versions
     lock_names: str = ""  # a pattern for the names of lock files, also those that depgap cannot refresh
     other_locks: Callable[[Project], Iterable[str]] = lambda project: ()  # under another name or in another folder

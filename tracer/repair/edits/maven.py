@@ -5,12 +5,12 @@ from dataclasses import replace
 from html import escape
 
 from depgap.static.formats.xml_file import Element, parse_xml
-from depgap.static.java.family import Family
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.poms import Poms
 from depgap.static.java.table import suggested_version
 from depgap.static.java.versions import fitting_version
-from depgap.static.project import Project, Reading
-from depgap.static.records import Claim, Package
+from depgap.static.model.project import Analysis, Project
+from depgap.static.model.records import Claim, Package
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits import xml_editor
 from depgap.tracer.repair.edits.document import Documents
@@ -27,8 +27,8 @@ _MANAGED_BY_BOOT = frozenset(
 )
 
 
-def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
-    pom = _PomEditor(reading, documents)
+def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+    pom = _PomEditor(analysis, documents)
     if isinstance(change, Add):
         pom.add(change)
     elif isinstance(change, Remove):
@@ -38,16 +38,16 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
 
 
 class _PomEditor:
-    def __init__(self, reading: Reading, documents: Documents) -> None:
-        self._reading = reading
-        self._family = Family(reading.project)
+    def __init__(self, analysis: Analysis, documents: Documents) -> None:
+        self._reading = analysis
+        self._family = MultiModuleBuild(analysis.project)
         self._path = self._family.own.manifest
         if self._family.own.tool != "maven":
             raise CannotEdit(f"{self._path} is a program, and depgap does not edit it")
         self._document = documents.open(self._path)
         self._root = root = parse_xml(self._document.legible, self._path)
         self._unit = (self._document.indent_at(root.children[0].start) if root.children else "") or "    "
-        poms = Poms.of(reading.project.tree)
+        poms = Poms.of(analysis.project.tree)
         self._lineage = [pom.xml for pom in poms.lineage(poms.load(self._path))]
 
     def add(self, change: Add) -> None:
@@ -159,8 +159,8 @@ def _is_managed_from_outside(project: Project) -> bool:
     return bool(lineage[-1].xml.all("parent")) or any(scope.text == "import" for scope in scopes)
 
 
-def _for_trial(change: Add, reading: Reading, packages: Mapping[str, Package]) -> Add:
-    return replace(change, version=fitting_version(change.name, reading.claims, packages))
+def _for_trial(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+    return replace(change, version=fitting_version(change.name, analysis.claims, packages))
 
 
 EDITOR = Editor(

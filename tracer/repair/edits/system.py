@@ -5,8 +5,8 @@ import re
 from depgap.static import paths
 from depgap.static.debian.declared import system_claims
 from depgap.static.formats.spans import Span
-from depgap.static.project import Project
-from depgap.static.records import Location
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.settings import find_settings
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document, Documents

@@ -7,8 +7,8 @@ from math import inf
 from depgap.static import paths
 from depgap.static.cpp.wants import FOR_DEVELOPMENT
 from depgap.static.debian.cmake_names import Declaration
-from depgap.static.project import Reading
-from depgap.static.shipping import aside_kinds
+from depgap.static.model.project import Analysis
+from depgap.static.shipping import non_production_kinds
 from depgap.tracer.repair.changes import Add, CannotEdit
 from depgap.tracer.repair.edits.cmake.calls import CmakeCall, calls_in
 from depgap.tracer.repair.edits.document import Document
@@ -18,9 +18,9 @@ _FINDERS = ("find_package", "pkg_check_modules", "pkg_search_module")
 _VISIBILITIES = ("PRIVATE", "PUBLIC", "INTERFACE")
 
 
-def add(reading: Reading, files: Sequence[Document], change: Add, declaration: Declaration) -> None:
+def add(analysis: Analysis, files: Sequence[Document], change: Add, declaration: Declaration) -> None:
     """`files` starts with the project's own CMakeLists.txt."""
-    targets = _targets_that_need(reading, files, change)
+    targets = _targets_that_need(analysis, files, change)
     if not targets:
         raise CannotEdit(f"{files[0].path} names no target to link {change.name} to")
     # From the end, so that each edit leaves the offsets of the next as they were.
@@ -37,7 +37,7 @@ def add(reading: Reading, files: Sequence[Document], change: Add, declaration: D
         _find(document, declaration.commands, target)
 
 
-def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add) -> list[CmakeCall]:
+def _targets_that_need(analysis: Analysis, files: Sequence[Document], change: Add) -> list[CmakeCall]:
     """Those that list a file which includes it. A header or a glob may belong to any target of the scope."""
     calls = [call for document in files for call in calls_in(document)]
     targets = [
@@ -49,8 +49,8 @@ def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add)
         and not _is_in_routine(call)
     ]
     is_dev = change.scope == "dev"
-    of_scope = [target for target in targets if _is_for_development(reading, target) == is_dev] or targets
-    sites = {site.location.path for site in reading.imports if site.package == change.name}
+    of_scope = [target for target in targets if _is_for_development(analysis, target) == is_dev] or targets
+    sites = {site.location.path for site in analysis.imports if site.package == change.name}
     listed = [_sources(target, calls) for target in targets]
     needing = [target for target, sources in zip(targets, listed, strict=True) if sites & sources]
     if not sites or sites.difference(*listed):
@@ -58,9 +58,9 @@ def _targets_that_need(reading: Reading, files: Sequence[Document], change: Add)
     return [target for target in targets if any(target is one for one in needing)]
 
 
-def _is_for_development(reading: Reading, target: CmakeCall) -> bool:
-    folder = paths.parent(paths.relative(target.document.path, reading.project.path))
-    return bool(aside_kinds(folder) or FOR_DEVELOPMENT.search(target.first))
+def _is_for_development(analysis: Analysis, target: CmakeCall) -> bool:
+    folder = paths.parent(paths.relative(target.document.path, analysis.project.path))
+    return bool(non_production_kinds(folder) or FOR_DEVELOPMENT.search(target.first))
 
 
 def _sources(target: CmakeCall, calls: Sequence[CmakeCall]) -> set[str]:

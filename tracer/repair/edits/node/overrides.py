@@ -8,9 +8,9 @@ from yaml import Node
 
 from depgap.static import paths
 from depgap.static.formats.yaml_file import member, parse_yaml, span_of
+from depgap.static.model.project import Tree
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.node.workspace import PNPM_WORKSPACE, Workspace, manager_of
-from depgap.static.project import Tree
 from depgap.tracer.repair.edits.document import Document, Documents
 from depgap.tracer.repair.edits.json_editor import JsonEditor
 from depgap.tracer.repair.edits.layouts import Rows, place

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from depgap.static import paths
+from depgap.static.model.project import Analysis, Project, Tree
 from depgap.static.node.layout import layout_of
 from depgap.static.node.locks import LOCK_FILES, parse_lock
 from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
 from depgap.static.node.workspace import Workspace, manager_of, workspace_of
-from depgap.static.project import Project, Reading, Tree
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.editor import Editor
@@ -21,8 +21,8 @@ from depgap.tracer.repair.edits.node.versions import for_good, for_trial
 _RUNTIME, _DEV = "dependencies", "devDependencies"
 
 
-def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
-    project, name = reading.project, change.name
+def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+    project, name = analysis.project, change.name
     manifest = read_manifest(project.tree, project.manifests[0])
     workspace = workspace_of(project, manifest)
     editor = JsonEditor(documents.open(manifest.path))
@@ -41,7 +41,7 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
         case Add() if change.scope == "runtime" and _RUNTIME in claims and _DEV in claims:
             editor.delete(_DEV, name)  # npm lets it override the other
         case Remove():
-            if not claims and any(claim.name == name and claim.scope == "runtime" for claim in reading.claims):
+            if not claims and any(claim.name == name and claim.scope == "runtime" for claim in analysis.claims):
                 raise CannotEdit(f"{name} is declared above {manifest.path}, where others may rely on it")
             for section in (section for section, scope in claims.items() if scope == "runtime"):
                 editor.delete(section, name)

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Package
 from depgap.static.node.manifest import is_from_registry
-from depgap.static.project import Reading
-from depgap.static.records import Package
 from depgap.tracer.repair.changes import Add
 from depgap.tracer.repair.edits.node.families import SAME_MAJOR, SAME_VERSION, relative_of
 from depgap.tracer.repair.edits.node.ranges import range_like
 
 
-def for_trial(change: Add, reading: Reading, packages: Mapping[str, Package]) -> Add:
+def for_trial(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
     """npm would take the newest release, and nest the one that the project has been using."""
-    name, ranges = change.name, _ranges(reading)
+    name, ranges = change.name, _ranges(analysis)
     versions = {name: package.version for name, package in packages.items() if package.version}
     twin = relative_of(name, SAME_VERSION, ranges)
     if version := versions.get(twin or name):
@@ -25,11 +25,11 @@ def for_trial(change: Add, reading: Reading, packages: Mapping[str, Package]) ->
     return change
 
 
-def for_good(change: Add, reading: Reading) -> Add:
+def for_good(change: Add, analysis: Analysis) -> Add:
     version = change.version
     if change.spec is None or version is None:
         return change
-    ranges = _ranges(reading)
+    ranges = _ranges(analysis)
     ranges.pop(change.name, None)
     relative = relative_of(change.name, SAME_VERSION, ranges)
     spec = ranges[relative] if relative else range_like(ranges.values(), version)
@@ -38,6 +38,6 @@ def for_good(change: Add, reading: Reading) -> Add:
     return replace(change, spec=f"^{version}" if is_open else spec)
 
 
-def _ranges(reading: Reading) -> dict[str, str]:
-    claims = (claim for claim in reading.claims if claim.group != "peerDependencies" and not claim.source)
+def _ranges(analysis: Analysis) -> dict[str, str]:
+    claims = (claim for claim in analysis.claims if claim.group != "peerDependencies" and not claim.source)
     return {claim.name: claim.spec for claim in claims if is_from_registry(claim.spec) and ":" not in claim.spec}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
-from depgap.static.records import Claim
+from depgap.static.model.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 
 CLAUSE = r"(===?|[~!<>]=|[<>^~=])(\s*)(v?\d[\w.*+!-]*)"

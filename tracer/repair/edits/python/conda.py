@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Commas, Rows, Unwritten

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList, Notation
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Claim
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import place
 

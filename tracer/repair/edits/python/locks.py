@@ -2,11 +2,11 @@
 
 import re
 
-from depgap.static.errors import InputError
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.errors import InputError
 from depgap.static.python.manifests.requirement import normalise
+from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.ecosystems.python import pipenv_lock
-from depgap.tracer.ecosystems.seam import CannotLock
 
 LOCK_NAMES = r"(uv|poetry|pdm|Pipfile|pixi|requirements.*)\.lock|pylock\..*toml|.*conda-lock\.ya?ml|conda-.*\.lock"
 _PIN = re.compile(r"^([\w.-]+)(?:\[.*?\])? *===? *([^\s;\\]+)", re.MULTILINE)

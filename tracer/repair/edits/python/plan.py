@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
-from depgap.static.project import Reading
+from depgap.static.model.project import Analysis
 from depgap.static.python.manifests.combine import declared
 from depgap.static.python.manifests.requirement import normalise
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
@@ -16,8 +16,8 @@ from depgap.tracer.repair.edits.python.locks import LOCK_NAMES, locked_versions
 from depgap.tracer.repair.edits.python.survey import Survey
 
 
-def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
-    package = _PackageEditor(reading, Survey(reading, documents), change.name)
+def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+    package = _PackageEditor(analysis, Survey(analysis, documents), change.name)
     others = package.others()
     match change:
         case Add(scope="dev"):
@@ -35,11 +35,11 @@ def edit(reading: Reading, documents: Documents, change: Add | AddExtra | Remove
 
 
 class _PackageEditor:
-    def __init__(self, reading: Reading, survey: Survey, name: str) -> None:
+    def __init__(self, analysis: Analysis, survey: Survey, name: str) -> None:
         self._survey = survey
         self._spelling = name
         self._name = normalise(name)
-        self._claims = [claim for claim in reading.claims if claim.name == self._name and claim.scope != "build"]
+        self._claims = [claim for claim in analysis.claims if claim.name == self._name and claim.scope != "build"]
         self._runtime = [claim for claim in self._claims if claim.scope == "runtime"]
 
     def others(self) -> Counter[tuple[str, str, str]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.formats.spans import Span
+from depgap.static.model.records import Location, Scope
 from depgap.static.python.manifests.manifest import DependencyList, ListItem
 from depgap.static.python.manifests.requirement import parse_requirement
 from depgap.static.python.manifests.setup_py import requirement_lists
 from depgap.static.python.manifests.setup_values import DISPLAYS, SPREAD, Display, Value, Values, leaves
 from depgap.static.python_syntax import parse_python
-from depgap.static.records import Location, Scope
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import Commas, Unwritten
 from depgap.tracer.repair.edits.python.listing import Listing

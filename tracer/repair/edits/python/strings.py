@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList
 from depgap.static.python.manifests.requirement import is_url, normalise
-from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Document
 from depgap.tracer.repair.edits.layouts import ListLayout

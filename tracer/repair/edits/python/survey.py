@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.project import Reading
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import SCOPES, Scope
 from depgap.static.python.manifests.combine import declared, read_all
 from depgap.static.python.manifests.file_names import Format, format_of_chosen, scope_of_file
 from depgap.static.python.manifests.formats import parse_manifest
 from depgap.static.python.manifests.neighbours import Neighbours
-from depgap.static.records import SCOPES, Scope
-from depgap.static.shipping import aside_kinds
+from depgap.static.shipping import non_production_kinds
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.document import Documents
 from depgap.tracer.repair.edits.layouts import Rows
@@ -28,11 +28,11 @@ _DEVELOPMENT_NAMES = (r"dev|devel|develop|development", r"local", r"(unit)?tests
 
 
 class Survey:
-    def __init__(self, reading: Reading, documents: Documents) -> None:
-        self._reading = reading
-        self._project = reading.project
+    def __init__(self, analysis: Analysis, documents: Documents) -> None:
+        self._reading = analysis
+        self._project = analysis.project
         self._documents = documents
-        self._neighbours = Neighbours(reading.project)
+        self._neighbours = Neighbours(analysis.project)
         self._manifests = {manifest.path: manifest for manifest in read_all(self._project, [])}
         self._copies = declared(self._project).copies
         self._included = [path for manifest in self._manifests.values() for path in manifest.included]
@@ -85,7 +85,9 @@ class Survey:
         relative = paths.relative(listing.path, self._project.path)
         manifest = self._manifests.get(listing.path)
         # A list for the docs, or a conda environment, is often installed alone.
-        stands_alone = format_of_chosen(listing.path) == "conda" or "docs" in aside_kinds(paths.parent(relative))
+        stands_alone = format_of_chosen(listing.path) == "conda" or "docs" in non_production_kinds(
+            paths.parent(relative)
+        )
         return scope_of_file(relative) == "dev" and (not stands_alone or bool(manifest and manifest.included))
 
     def _is_left_to_pixi(self, claimed: set[str], listings: list[Listing]) -> bool:

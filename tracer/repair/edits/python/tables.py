@@ -1,8 +1,8 @@
 """A list that is a TOML table with a key for each package, as Poetry and Pipenv have."""
 
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList, ListItem
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.records import Claim
 from depgap.tracer.repair.changes import CannotEdit
 from depgap.tracer.repair.edits.layouts import Rows
 from depgap.tracer.repair.edits.python.bounds import bound_like, with_ceiling

@@ -1,0 +1,160 @@
+"""A module among the others of its build: its files, its siblings, and who inherits from it or depends on it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.graph import reachable
+from depgap.static.java import source
+from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
+from depgap.static.java.module import Module, names_tests
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project, Tree
+from depgap.static.text import text_or_nothing
+from depgap.static.unlisted import linked_files, real_path
+
+_OUTPUT = ("target/", "build/", "out/", "bin/", "buildSrc/", "build-logic/", ".mvn/", ".gradle/")
+
+
+def module_of(tree: Tree, manifest: str) -> Module:
+    if manifest.endswith((".gradle", ".kts")):
+        from depgap.static.java.gradle import read_gradle as read
+    else:
+        from depgap.static.java.maven import read_pom as read
+    return tree.remembered(("java module", manifest), lambda: read(tree, manifest))
+
+
+def _without_build(project: Project) -> Module:
+    manifest = paths.join(project.path, MANIFESTS[0])
+    has_jars = any(file.endswith(".jar") for file in paths.beneath(project.tree.files, project.path))
+    project.tree.remembered(("java files", manifest), lambda: list(project.files))
+    return Module("maven", manifest, "", manifest, (), local_jars=has_jars)
+
+
+class MultiModuleBuild:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.tree = project.tree
+        self.own = module_of(self.tree, project.manifests[0]) if project.manifests else _without_build(project)
+
+    @cached_property
+    def others(self) -> list[Module]:
+        found = []
+        for (manifest,) in self.project.neighbours.values():
+            with suppress(InputError):  # its own project reports it
+                found.append(module_of(self.tree, manifest))
+        return [module for module in found if module.manifest != self.own.manifest]
+
+    @cached_property
+    def siblings(self) -> dict[str, Module]:
+        return {name: modules[-1] for name, modules in self.namesakes.items()}
+
+    @cached_property
+    def namesakes(self) -> dict[str, list[Module]]:
+        """The other modules of the build by name, which Gradle's `:cart:api` and `:user:api` share."""
+        found: dict[str, list[Module]] = {}
+        for module in (*self._without_script(), *self.others):
+            if module.root == self.own.root:
+                found.setdefault(module.name, []).append(module)
+        return found
+
+    def siblings_with(self, class_or_package: str) -> list[str]:
+        held = self.namesakes.items()
+        return [name for name, modules in held if any(class_or_package in self.classes(one) for one in modules)]
+
+    def _without_script(self) -> list[Module]:
+        """Gradle subprojects that a script above them configures. Their files belong to that script's project."""
+        if self.own.tool != "gradle":
+            return []
+        from depgap.static.java.gradle_settings import source_holders
+
+        builds = self.project.neighbours
+        return [
+            module_of(self.tree, f"{folder}/build.gradle")
+            for folder in source_holders(self.tree, self.own.root)
+            if folder not in builds and paths.nearest_above(folder, builds) != self.own.folder
+        ]
+
+    @cached_property
+    def children(self) -> list[Module]:
+        return [module for module in self.others if self.own.manifest in module.parents]
+
+    @cached_property
+    def dependents(self) -> list[Module]:
+        return list(reachable([self.own], lambda module: self._claimants.get(module.name, ())))[1:]
+
+    @cached_property
+    def _claimants(self) -> dict[str, list[Module]]:
+        found: dict[str, list[Module]] = {}
+        for module in self.others:
+            for claim in module.claims if module.root == self.own.root else ():
+                found.setdefault(claim.name, []).append(module)
+        return found
+
+    def files(self, module: Module) -> list[str]:
+        return self.tree.remembered(("java files", module.manifest), lambda: self._list_files(module))
+
+    def sources(self, module: Module) -> list[str]:
+        return [file for file in self.files(module) if file.endswith(SUFFIXES)]
+
+    def all_files(self, module: Module) -> list[str]:
+        """With the excluded and linked ones and those in other source sets, whose use of an artifact counts too."""
+        return self.tree.remembered(("all java files", module.manifest), lambda: self._list_all_files(module))
+
+    def all_sources(self, module: Module) -> list[str]:
+        return [file for file in self.all_files(module) if file.endswith(SUFFIXES)]
+
+    def shipped(self, module: Module) -> list[str]:
+        """What the build compiles for run time. With nothing there, the source that lies loose in the module."""
+        sources = self.sources(module)
+        main = paths.join(module.folder, "src/main")
+        resources = (f"{main}/resources/", f"{main}/webapp/")
+        usual = [
+            file
+            for file in sources
+            if any(paths.is_within(file, folder) for folder in (main, *module.source_folders))
+            and not file.startswith(resources)
+            and not paths.is_within(file, paths.join(module.folder, "src/test"))
+        ]
+        loose = [file for file in sources if not names_tests(paths.relative(file, module.folder))]
+        named = [file for file in sources if paths.matches(file, self.project.settings.shipped)]
+        return sorted({*(usual or ([] if self.children else loose)), *named})
+
+    def scan(self, file: str) -> source.Source:
+        return self.tree.remembered(("java source", file), lambda: source.scan_file(self.tree.root, file))
+
+    def text(self, file: str) -> str:
+        return text_or_nothing(self.tree.root, file)
+
+    def classes(self, module: Module) -> set[str]:
+        """Its packages, and the classes that its files are named after."""
+        return self.tree.remembered(("java classes", module.manifest), lambda: self._list_classes(module))
+
+    def _list_classes(self, module: Module) -> set[str]:
+        named = [(self.scan(file).package, paths.name_of(file).partition(".")[0]) for file in self.sources(module)]
+        return {name for package, stem in named for name in (package, f"{package}.{stem}".strip("."))}
+
+    def _list_files(self, module: Module) -> list[str]:
+        files = self._files_in(module, module.source_folders)
+        return sorted(file for file in files if not paths.matches(file, self.project.settings.exclude))
+
+    def _list_all_files(self, module: Module) -> list[str]:
+        # Resources may be taken from the module's own folder or the build's, which hold other modules too.
+        named = (real_path(self.tree, folder) for folder in module.other_folders)
+        folders = [folder for folder in named if not paths.is_within(module.folder, folder)]
+        linked = linked_files(self.tree, paths.join(module.folder, "src"))
+        return sorted({*self._files_in(module, (*module.source_folders, *folders)), *linked})
+
+    def _files_in(self, module: Module, named_folders: Sequence[str]) -> set[str]:
+        files = paths.beneath(self.tree.files, module.folder)
+        builds = (file for file in files if paths.name_of(file) in MANIFESTS and "src/main/resources/" not in file)
+        folders = {module.folder, *map(paths.parent, builds)}
+        beneath = [
+            file
+            for file in files
+            if paths.nearest_above(file, folders) == module.folder
+            and not paths.relative(file, module.folder).startswith(_OUTPUT)
+        ]
+        elsewhere = (file for folder in named_folders for file in paths.beneath(self.tree.files, folder))
+        return {*beneath, *elsewhere}

@@ -1,0 +1,96 @@
+"""What reading a project yields, in the same shape for every ecosystem."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+Scope = Literal["runtime", "extra", "dev", "build"]
+SCOPES: tuple[Scope, ...] = get_args(Scope)  # the most important first
+Origin = Literal["stdlib", "local", "declared", "missing"]
+
+# none: a plain import, at the top or in a function.
+# fallback: the code goes on without it (a handler that recovers, its `else`, a flag that it sets).
+# raises: the handler raises or exits.
+# typing: only a type checker reads it.
+# branch: only some platforms or language versions reach it.
+Guard = Literal["none", "fallback", "raises", "typing", "branch"]
+
+# All but `string` are use. A bare string only makes the package unconfirmed.
+MentionKind = Literal["command", "plugin", "setting", "compile", "shared import", "string"]
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Location:
+    path: str  # POSIX, relative to the audited folder
+    line: int = 0  # 0 stands for the whole file
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One declared dependency."""
+
+    name: str
+    scope: Scope
+    location: Location
+    spec: str = ""  # the version range, in the ecosystem's standard syntax
+    group: str | None = None  # the extra, group or file that holds it
+    extras: tuple[str, ...] = ()
+    marker: str | None = None
+    source: str | None = None  # a URL, or a path relative to the audited folder, in place of the registry
+    exact: bool = False  # pinned to one version
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    """One place where the project's own code names a module."""
+
+    module: str
+    location: Location
+    origin: Origin  # `declared` in any scope; the join decides whether that scope is enough
+    package: str | None = None  # the provider; None for the standard library and local code
+    guard: Guard = "none"
+    shipped: bool = True
+    guessed: bool = False  # nothing confirms that `package` provides `module`
+    in_source: bool = True  # False when only a run showed it
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A declared package that the project names without importing it."""
+
+    package: str
+    kind: MentionKind
+    location: Location
+
+
+def in_order(mentions: Iterable[Mention]) -> tuple[Mention, ...]:
+    """Each once, by package and place."""
+    return tuple(sorted(set(mentions), key=lambda mention: (mention.package, mention.location, mention.kind)))
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Requirement:
+    """An edge of the dependency graph."""
+
+    name: str
+    extras: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Package:
+    """What is known about one package. None means unknown, and an empty tuple means known to be nothing."""
+
+    name: str
+    known_from: Literal["table", "lock", "project", "installed"]
+    version: str | None = None
+    modules: tuple[str, ...] | None = None  # import names, dotted below a namespace
+    requires: tuple[Requirement, ...] | None = None
+    extras: Mapping[str, tuple[Requirement, ...]] = field(default_factory=dict)
+    backends: tuple[str, ...] = ()  # optional packages that it uses when they are present, development extras apart
+    serves: tuple[str, ...] = ()  # it is in use when one of these is: its subject as stubs, its host as a plug-in
+    commands: tuple[str, ...] = ()
+    entry_point_groups: tuple[str, ...] = ()  # under which it offers plug-ins
+    start_up_file: str | None = None  # a file of its own that the interpreter runs unasked

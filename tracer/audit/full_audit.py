@@ -1,0 +1,68 @@
+"""The full audit of every project in a folder, with the further passes that the caller asked for."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from depgap.static.discover import discover, read
+from depgap.static.model.project import Analysis, RuntimeFacts
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.graph import brought_in, needs_of
+from depgap.tracer.compare.layers import compare_layers, with_difference
+from depgap.tracer.run.auditor import Auditor
+from depgap.tracer.trace.observation import PROJECT, Observation, SuiteRun, Verdict
+
+
+@dataclass(frozen=True)
+class Runner(Auditor):
+    def audit_all(self, path: Path, manifest: Path | None = None) -> list[Audit]:
+        analyses = [read(project, RuntimeFacts(all_guards=True)) for project in discover(path, manifest)]
+        runners = self.runners_for(analyses)
+        if not any(runners):
+            unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))
+            return [compare_layers(one, self.policy, unrun if one is analyses[0] else None) for one in analyses]
+        return [
+            runner.audit(analysis) if runner else compare_layers(analysis, self.policy)
+            for analysis, runner in zip(analyses, runners, strict=True)
+        ]
+
+    def runners_for(self, analyses: list[Analysis]) -> list["Runner | None"]:
+        """None for a project that is only read. A given command belongs to the first; others find their own."""
+        runnable = [one.project.shipped and bool(one.project.manifests) and _has_code(one) for one in analyses]
+        if analyses[0].project.manifests and (self.request.command or not any(runnable)):
+            runnable[0] = True
+        others = replace(self, request=replace(self.request, command=()))
+        return [(others if index else self) if runs else None for index, runs in enumerate(runnable)]
+
+    def audit(self, analysis: Analysis, origin: Path | None = None) -> Audit:
+        audit = self.audit_once(analysis, origin)
+        observation = audit.observation
+        if observation is None or observation.installed is None or not (self.request.repair or self.request.test):
+            return audit
+        if self.request.repair:
+            from depgap.tracer.repair.working import with_working_layer
+
+            observation = with_working_layer(self, audit, observation)
+        if self.request.test:
+            observation = self._with_tests(analysis, origin, observation)
+        return with_difference(
+            compare_layers(audit.analysis, self.policy, observation), compare_layers(analysis, self.policy)
+        )
+
+    def _with_tests(self, analysis: Analysis, origin: Path | None, observation: Observation) -> Observation:
+        """The tests run in a room of their own, so their dev dependencies never meet the production run."""
+        auditor = replace(self, request=replace(self.request, command=(), for_tests=True))
+        suite = auditor.audit_once(analysis, origin).observation
+        if suite is None:
+            return observation
+        # What only the test runner loads says nothing about the project.
+        claims = needs_of(claim for claim in analysis.claims if claim.scope == "runtime")
+        ours = {PROJECT, *(need.name for need in claims), *brought_in(claims, analysis.packages)} - {"pytest"}
+        use = [load for load in suite.runtime or () if ours.intersection(load.asked_by) or "exec" in load.how]
+        tests = SuiteRun(suite.entry.shown if suite.entry else "", suite.verdict.outcome, suite.verdict.cause)
+        return replace(observation, tests=tests, further_use=(*observation.further_use, *use))
+
+
+def _has_code(analysis: Analysis) -> bool:
+    """A workspace's root may only gather its members."""
+    claims = any(claim.scope == "runtime" for claim in analysis.claims)
+    return claims or bool(analysis.project.settings.command) or any(site.shipped for site in analysis.imports)

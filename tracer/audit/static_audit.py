@@ -1,0 +1,61 @@
+"""The static audit: discover, read, join."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from depgap.static.discover import discover, read
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Project, RuntimeFacts
+from depgap.static.model.records import Package
+from depgap.static.model.registry import descriptor_of
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.layers import Policy, compare_layers, with_stale_ignores
+
+_LARGE_PROJECT = 500  # files
+
+
+def check(
+    path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None, all_guards: bool = False
+) -> list[Audit]:
+    projects = discover(path, manifest)
+    plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, spread=_spread)
+    installed = _installed_in(environment, projects) if environment else {}
+
+    def audit(project: Project) -> Audit:
+        return compare_layers(read(project, replace(plain, installed=installed.get(project.ecosystem, ()))), policy)
+
+    # With every site listed, sending an audit between processes costs more than it saves.
+    if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
+        return with_stale_ignores(_side_by_side(audit, projects))
+    return with_stale_ignores([audit(project) for project in projects])
+
+
+def _installed_in(environment: Path, projects: Sequence[Project]) -> dict[str, tuple[Package, ...]]:
+    readers = {project.ecosystem: descriptor_of(project.ecosystem).read_environment for project in projects}
+    if not any(readers.values()):
+        raise InputError(f"--env is not supported for {' or '.join(readers)} projects", "Leave it out.")
+    return {ecosystem: reader(environment) for ecosystem, reader in readers.items() if reader}
+
+
+def _side_by_side(audit: Callable[[Project], Audit], projects: Sequence[Project]) -> list[Audit]:
+    import pickle
+
+    def packed(number: int) -> bytes:
+        done = audit(projects[number])
+        # The project is already on the other side, and its tree holds the readers' working state.
+        return pickle.dumps(replace(done, analysis=replace(done.analysis, project=cast(Project, None))))
+
+    by_size = sorted(range(len(projects)), key=lambda number: -len(projects[number].files))
+    audits = dict(zip(by_size, map(pickle.loads, _spread(packed, by_size)), strict=True))
+    return [
+        replace(audits[number], analysis=replace(audits[number].analysis, project=project))
+        for number, project in enumerate(projects)
+    ]
+
+
+def _spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+    from depgap.tracer.audit.parallel import parallel_map  # only a large tree pays for the import
+
+    return parallel_map(function, items)

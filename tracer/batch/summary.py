@@ -1,0 +1,138 @@
+"""Everything that a report says about a run, before it takes a format."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from depgap.static.model.errors import InputError
+from depgap.tracer.batch.changes import Change, changes_of
+from depgap.tracer.batch.overlap import Overlap, Roles, Unnecessary, attempts_of, overlaps, unnecessary
+from depgap.tracer.batch.results import BAD_INPUT, ResultRow
+from depgap.tracer.batch.store import BatchRun, Store
+from depgap.tracer.batch.study import Group, group_of, groups_of, in_order
+from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE
+from depgap.tracer.report.placed import Placed, unaudited
+
+TREND_RUNS = 30
+_BUILT_IN = ("ecosystem", "outcome", "run")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    run: int | None = None
+    since: int | None = None
+    all_runs: bool = False  # the figures pool every run up to this one
+    by: Sequence[Sequence[str]] = ()
+    where: Mapping[str, str] = field(default_factory=dict)
+    roles: Roles = field(default_factory=Roles)
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    run: BatchRun
+    previous: BatchRun | None
+    changes: Sequence[Change]
+    overall: Group
+    groupings: Sequence[Sequence[Group]]
+    overlaps: Sequence[Overlap]
+    unnecessary: Sequence[Unnecessary]
+    trend: Sequence[tuple[BatchRun, Mapping[str, int]]]
+    rows: Sequence[ResultRow]
+
+
+def summarise(store: Store, question: Question) -> Summary:
+    run = store.run(question.run)
+    # A static run and a full one see different things, so neither is the other's past.
+    alike = [one for one in store.runs() if one.static == run.static and one.id <= run.id]
+    previous = _previous(store, alike, question.since)
+
+    current = store.rows(run)
+    rows = [*(row for one in alike[:-1] if question.all_runs for row in store.rows(one)), *current]
+    require_labels((row.labels for row in rows), [*question.where, *(name for names in question.by for name in names)])
+    earlier = store.earlier_rows(run, previous.id) if previous else []
+    removed = store.folders(previous).keys() - store.folders(run).keys() if previous else set()
+    changes = changes_of(current, earlier, removed)
+    if question.where:
+        rows = [row for row in rows if _is_wanted(row, question.where)]
+        kept = {row.name for row in rows}
+        changes = [change for change in changes if change.project in kept]
+
+    mixed = len({row.ecosystem for row in rows} - {""}) > 1
+    attempts = attempts_of(rows, question.roles)
+    return Summary(
+        run,
+        previous,
+        changes,
+        group_of(rows, {}),
+        [groups_of(rows, names) for names in question.by or [("ecosystem",)] * mixed if rows],
+        overlaps(attempts),
+        unnecessary(attempts),
+        [(one, _outcomes(store, one, question.where)) for one in alike[-TREND_RUNS:]],
+        rows,
+    )
+
+
+def placed_projects(store: Store, summary: Summary) -> list[Placed]:
+    """The run's projects for the formats that every command shares. One without a document gets a stand-in."""
+    folders = store.folders(summary.run)
+    rows = [row for row in summary.rows if row.run == summary.run.id]
+    wanted = {row.target for row in rows}
+    placed = [
+        Placed(document, row.name, folders[row.target])
+        for row, document in store.documents(summary.run)
+        if row.target in wanted
+    ]
+    placed += [
+        unaudited(row.name, row.cause or "not audited yet", row.exit == BAD_INPUT, folders[row.target])
+        for row in rows
+        if row.document is None
+    ]
+    return sorted(placed, key=lambda project: project.name)
+
+
+def exit_code(summary: Summary, fail_on: str) -> int:
+    if fail_on == "never":
+        return CLEAN
+    rows = [row for row in summary.rows if row.run == summary.run.id]
+    if fail_on == "any":
+        codes = {row.exit for row in rows}
+        return FAILED if codes & {FAILED, BAD_INPUT} else max(codes, default=CLEAN)
+    if any(change.new_problems for change in summary.changes):
+        return FAILED
+    unsettled = any(c.kind == "undecided" or (c.kind, c.after) == ("added", "incomplete") for c in summary.changes)
+    # A job that can audit nothing must not turn green on its second night.
+    makes_incomplete = bool(rows) and all(row.outcome == "incomplete" for row in rows)
+    return INCOMPLETE if unsettled or makes_incomplete or any(row.outcome == "pending" for row in rows) else CLEAN
+
+
+def _previous(store: Store, alike: Sequence[BatchRun], since: int | None) -> BatchRun | None:
+    if since is None:
+        return alike[-2] if len(alike) > 1 else None
+    if (chosen := store.run(since)) not in alike[:-1]:
+        raise InputError(
+            f"run {alike[-1].id} cannot be held against run {since}",
+            "--since takes an earlier run of the same kind, static or full.",
+        )
+    return chosen
+
+
+def require_labels(labels: Iterable[Mapping[str, str]], names: Sequence[str]) -> None:
+    known = {name for one in labels for name in one}.union(_BUILT_IN)
+    for name in names:
+        if name not in known:
+            raise InputError(f"no project has the label `{name}`", f"The labels are {', '.join(sorted(known))}.")
+
+
+def _is_wanted(row: ResultRow, where: Mapping[str, str]) -> bool:
+    return all(row.label(name) == value for name, value in where.items())
+
+
+def _outcomes(store: Store, run: BatchRun, where: Mapping[str, str]) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for labels, ecosystem, outcome, number in store.outcomes(run):
+        if not where or _is_wanted(
+            ResultRow(run.id, "", json.loads(labels), ecosystem=ecosystem, outcome=outcome), where
+        ):
+            counts[outcome] += number
+    return in_order(counts)

@@ -1,0 +1,50 @@
+"""The verdict on one project."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from depgap.static.model.findings import Finding
+from depgap.static.model.project import Analysis, Ignore
+from depgap.tracer.compare.metrics import Metrics
+from depgap.tracer.trace.observation import PASSED, UNDECIDED, Observation
+
+CLEAN, FAILED, INCOMPLETE = 0, 1, 3
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """Where the static gap and the observed one part."""
+
+    source_only: tuple[str, ...]  # missing by the source; the run did not get there
+    run_only: tuple[str, ...]  # missing by the run; the source does not show it
+    cleared: tuple[str, ...]  # missing, phantom or unconfirmed by the source alone, and settled by the run
+
+
+@dataclass(frozen=True, slots=True)
+class Audit:
+    analysis: Analysis
+    findings: tuple[Finding, ...]
+    metrics: Metrics
+    strict: bool = False
+    observation: Observation | None = None
+    hidden: tuple[str, ...] | None = None
+    bloat: tuple[str, ...] | None = None
+    difference: Difference | None = None
+    matched_ignores: frozenset[Ignore] = frozenset()
+
+    def packages(self, kind: str) -> list[str]:
+        return sorted({finding.package for finding in self.findings if finding.rule.kind == kind and finding.package})
+
+    @property
+    def exit_code(self) -> int:
+        failing = ("error", "warning") if self.strict else ("error",)
+        if any(finding.severity in failing for finding in self.findings):
+            return FAILED
+        if self.observation and self.observation.verdict.outcome not in PASSED:
+            return INCOMPLETE if self.observation.verdict.outcome in UNDECIDED else FAILED
+        return INCOMPLETE if any(finding.makes_incomplete for finding in self.findings) else CLEAN
+
+
+def exit_code_of(audits: Iterable[Audit]) -> int:
+    codes = {audit.exit_code for audit in audits}
+    return FAILED if FAILED in codes else max(codes, default=CLEAN)

@@ -1,0 +1,146 @@
+"""Needed and not declared."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from depgap.static.model.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Claim, Import, Scope
+from depgap.tracer.compare.graph import brought_in, needs_of, stood_for
+from depgap.tracer.compare.undeclarable import why_not_to_declare
+from depgap.tracer.compare.words import words_for
+from depgap.tracer.trace.observation import MissingPackage
+
+_WHY_ONLY_A_WARNING = {
+    "raises": "behind a guard that raises or exits",
+    "typing": "for type checking only",
+    "branch": "on some platforms or versions only",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class MissingImport:
+    """One place that needs an undeclared package."""
+
+    finding: Finding
+    shipped: bool
+
+
+class DeclaredPackages:
+    """Which packages the manifests provide, and to which code."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        def claimed(*scopes: Scope) -> list[Claim]:
+            return [claim for claim in analysis.claims if claim.scope in scopes]
+
+        packages = analysis.packages
+        runtime, features = needs_of(claimed("runtime")), needs_of(claimed("extra"))
+        self.runtime = stood_for(runtime, packages)
+        self.features = stood_for(features, packages) | brought_in(features, packages).keys()
+        self.anywhere = stood_for(needs_of(analysis.claims), packages)
+        self.by_luck = brought_in(runtime, packages)
+        self.by_luck_in_development = brought_in(needs_of(analysis.claims), packages)
+        self.stubbed = {subject for name in self.anywhere if name in packages for subject in packages[name].serves}
+        self.other_claims = {claim.name: claim for claim in reversed(claimed("extra", "dev", "build"))}
+
+    def meets(self, site: Import) -> bool:
+        if site.package in self.runtime or site.package in self.features:
+            return True
+        if site.guard == "typing":
+            return site.package in self.anywhere or site.package in self.stubbed
+        return not site.shipped and site.package in self.anywhere
+
+
+def find_missing(analysis: Analysis, missing_packages: Sequence[MissingPackage]) -> Iterator[MissingImport]:
+    declared = DeclaredPackages(analysis)
+    for absent in missing_packages:
+        yield MissingImport(_from_lack(absent, declared, analysis), shipped=True)
+    imported = {site.package for site in analysis.imports}
+    unknown_providers = sorted(
+        claim.name
+        for claim in analysis.claims
+        if claim.name not in imported and claim.scope in ("runtime", "extra") and _modules_unknown(claim, analysis)
+    )
+    for site in analysis.imports:
+        if site.package and site.guard != "fallback" and not declared.meets(site):
+            yield MissingImport(_from_import(site, site.package, declared, analysis, unknown_providers), site.shipped)
+
+
+def _modules_unknown(claim: Claim, analysis: Analysis) -> bool:
+    package = analysis.packages.get(claim.name)
+    return package is None or package.modules is None
+
+
+def _from_import(
+    site: Import, package: str, declared: DeclaredPackages, analysis: Analysis, unknown_providers: list[str]
+) -> Finding:
+    if not analysis.claims_complete:
+        message = "imported, and the computed part of the manifest may or may not declare it"
+        return Finding(UNKNOWN_CLAIMS, "note", message, package, (site.location,), "`depgap run` reads the built list")
+
+    rule, explanation = _reason(package, site.shipped, declared)
+    parts = [explanation] if explanation else []
+    if site.module.partition(".")[0].lower().replace("_", "-") != package:
+        parts.insert(0, f"{words_for(analysis).named} as {site.module}")
+    if not site.in_source:
+        parts.append("imported by a computed name")
+    severity: Severity = "error"
+    if not site.shipped:
+        severity = "warning"
+        parts.append("outside shipped code")
+    elif site.guard != "none":
+        severity = "warning"
+        parts.append(_WHY_ONLY_A_WARNING[site.guard])
+    if site.guessed:
+        parts.append("the package name is a guess")
+        if unknown_providers:
+            severity = "warning"
+            parts.append(f"{unknown_providers[0]} may provide it")
+    for_runtime = site.shipped and site.guard != "typing"
+    hint = why_not_to_declare(package, analysis) or _hint(package, rule, for_runtime, analysis)
+    return Finding(rule, severity, "; ".join(parts) or words_for(analysis).named, package, (site.location,), hint)
+
+
+def _from_lack(absent: MissingPackage, declared: DeclaredPackages, analysis: Analysis) -> Finding:
+    rule, explanation = _reason(absent.package, True, declared)
+    parts = []
+    if absent.wanted_by:
+        parts.append(f"{absent.wanted_by} needs it")
+    elif absent.module.lower().replace("_", "-") != absent.package:
+        parts.append(f"{words_for(analysis).named} as {absent.module}")
+    # A package that was absent from the room did not come in by luck, whatever the table says.
+    if rule is TRANSITIVE:
+        rule = ABSENT
+    elif explanation:
+        parts.append(explanation)
+    parts.append(
+        "this import fails in the room" if absent.in_sweep else f"the {words_for(analysis).stopped} stopped here"
+    )
+    if absent.in_repair:
+        parts[-1] += " once the earlier failure was repaired"
+    if absent.guessed:
+        parts.append("the package name is a guess")
+    wanted = f"{absent.wanted_by}[{absent.extra}]" if absent.extra else absent.package
+    locations = (absent.location,) if absent.location else ()
+    hint = why_not_to_declare(absent.package, analysis, absent) or _hint(wanted, rule, True, analysis)
+    return Finding(rule, "error", "; ".join(parts), absent.package, locations, hint)
+
+
+def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Rule, str]:
+    if claim := declared.other_claims.get(package):
+        if claim.scope == "extra":
+            return ABSENT, f"declared only in the extra {claim.group} ({claim.location})"
+        purpose = "development" if claim.scope == "dev" else "the build"
+        return DEV_ONLY, f"declared only for {purpose} ({claim.location})"
+    if root := (declared.by_luck if shipped else declared.by_luck_in_development).get(package):
+        return TRANSITIVE, f"works only because {root} installs it"
+    return ABSENT, ""
+
+
+def _hint(package: str, rule: Rule, for_runtime: bool, analysis: Analysis) -> str:
+    if not for_runtime:
+        return f"declare {package} for development"
+    paths = [claim.location.path for claim in analysis.claims if claim.scope == "runtime"]
+    manifest = (*paths, *analysis.project.manifests, f"a new manifest in {analysis.project.path}/")[0]
+    usual = f"move {package} to the run-time dependencies in" if rule is DEV_ONLY else f"add {package} to"
+    return analysis.hints.get(package) or f"{usual} {manifest}"

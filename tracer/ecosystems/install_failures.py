@@ -1,0 +1,46 @@
+"""The verdicts on an install or a build that failed. Each ecosystem brings its own tools' words."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+
+from depgap.static.logins import WITHHELD_URL
+from depgap.static.model.findings import BUILD_FAILED, Finding
+from depgap.static.model.records import Location
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Verdict, undecided
+
+DISK_FULL = "the disk is full"
+NO_CREDENTIAL = "the install needs a credential that it does not get"
+OUT_OF_REACH = "a registry or URL is out of reach"
+NO_RUST = "a package needs a Rust compiler, which the room lacks"
+
+# The words of the kernel, git and ssh, which any build may pass on.
+INFRASTRUCTURE_ERRORS = {
+    DISK_FULL: r"ENOSPC|No space left on device",
+    NO_CREDENTIAL: r"could not read Username|Permission denied \(publickey|cannot run ssh|ssh: not found"
+    rf"|Host key verification|(?<!indexes: ){re.escape(WITHHELD_URL)}",
+    OUT_OF_REACH: r"Could not resolve host|Network is unreachable|Failed to connect to|Couldn't connect to server",
+}
+_HINTS = {OUT_OF_REACH: "if it has a private address, --allow-host lets a build reach it"}
+
+
+def infrastructure_error(
+    lines: Sequence[str], own_signs: Mapping[str, str], quote: Callable[[str, str], str] = lambda line, _: line
+) -> Verdict | None:
+    """What stopped it through no fault of the project's. `quote` shortens the line in which a sign was found."""
+    for cause in INFRASTRUCTURE_ERRORS | dict(own_signs):
+        sign = "|".join(known[cause] for known in (INFRASTRUCTURE_ERRORS, own_signs) if cause in known)
+        if line := output_patterns.first(re.compile(sign), lines):
+            return undecided("incomplete", f"{cause}: {quote(line, sign)}", _HINTS.get(cause, ""))
+    return None
+
+
+def build_failed(cause: str, location: Location) -> Verdict:
+    return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
+
+
+def install_failed(findings: Sequence[Finding]) -> Verdict:
+    """One finding for each line of the manifest that is to blame."""
+    first = findings[0]
+    cause = f"{first.package} cannot be installed" if first.package else first.message
+    return Verdict("install-failed", cause, findings=tuple(findings))

@@ -1,0 +1,126 @@
+"""The Java ecosystem's way to a built program."""
+
+import re
+from dataclasses import dataclass, replace
+
+from depgap.static.java import jdk
+from depgap.static.java.analysis import read_module
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.model.findings import BUILD_FAILED, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Location
+from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven
+from depgap.tracer.ecosystems.java.artifacts import Artifacts, read_artifacts
+from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
+from depgap.tracer.ecosystems.java.program import JavaProgram
+from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT
+from depgap.tracer.ecosystems.job import Job, Plan
+from depgap.tracer.ecosystems.plugin import Installation
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Entry, Observation, Verdict, undecided
+
+_COMPILER_CHATTER = re.compile(r"(\[\w+\] )?\[(loading|parsing|checking|wrote|search path|total)\b")
+
+
+@dataclass(frozen=True, slots=True)
+class _BuildResult:
+    build_env: BuildEnvironment
+    installed: Artifacts | None  # None when the graph did not resolve
+    analysis: Analysis
+    observation: Observation
+
+    @property
+    def outcome(self) -> str:
+        return self.observation.verdict.outcome
+
+
+def install(job: Job) -> Plan[Installation]:
+    if refusal := _cannot_try(job):
+        return Installation(job.analysis, Observation(refusal))
+    family, command = MultiModuleBuild(job.project), entry.from_command(job)
+    build = yield from _build_on_a_fitting_jdk(job, family, packaged=command is not None)
+    if build.installed is None:
+        return Installation(build.analysis, build.observation)
+    program = JavaProgram(job, build.build_env, build.installed, build.analysis)
+    if build.outcome != "ok":
+        return Installation(program.read(None, (), ()), build.observation)
+
+    found = [command] if command else list(entry.from_classes(build.build_env, family, build.installed.graph))
+    if start := next((one for one in found if isinstance(one, Entry)), None):
+        # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.
+        has_provided = start.shallow or (
+            family.own.tool == "maven" and "spring-boot-maven-plugin" in family.own.plugins
+        )
+        scopes = ("runtime", "provided") if has_provided else ("runtime",)
+        return Installation(build.analysis, build.observation, replace(program, candidates=found, scopes=scopes))
+    verdict = Verdict("ok", "it builds, and has no code of its own to run")
+    if not family.children and not family.dependents:
+        verdict = undecided("incomplete", "the build compiled no class", "put the source under src/main/java")
+    verdict = verdict.with_findings(*(one for one in found if isinstance(one, Finding)))
+    return Installation(program.read(None, (), ()), build.observation).stopped(verdict)
+
+
+def _cannot_try(job: Job) -> Verdict | None:
+    request = job.request
+    # Without a range, the lowest version is the one that the manifest names.
+    if request.lowest and (ranged := next((claim for claim in job.analysis.claims if not claim.exact), None)):
+        return undecided("incomplete", f"--lowest is not supported for Java's ranges, and {ranged.name} has one")
+    if entry.is_build_command(job) and not entry.is_launcher(job):
+        cause = f"{job.command[0]} needs a registry, and the run has none"
+        return undecided("incomplete", cause, "depgap builds by itself; give a java command")
+    return None
+
+
+def _build_on_a_fitting_jdk(job: Job, family: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
+    """A language level is not quite a JDK: much that is set to Java 8 has only ever been built on a later one."""
+    tool = maven if family.own.tool == "maven" else gradle
+    levels = [module.java for module in (family.own, *family.siblings.values()) if module.java]
+    release = jdk.release_for(max(levels, default=None))
+    build_env = BuildEnvironment.open(job, release, tool.toolchain(family, release))
+    first = yield from _build(build_env, family, packaged)
+    if first.outcome != "build-failed" or release >= jdk.DEFAULT:
+        return first
+    later = replace(build_env, release=jdk.DEFAULT, toolchain=tool.toolchain(family, jdk.DEFAULT))
+    second = yield from _build(later, family, packaged)
+    if second.outcome != "ok":
+        return first
+    message = (
+        f"it asks for Java {release} and builds only on a later JDK; on {release}, {first.observation.verdict.cause}"
+    )
+    warning = Finding(
+        BUILD_FAILED, "warning", message, None, (Location(family.own.manifest),), "raise the Java version"
+    )
+    return replace(second, observation=replace(second.observation, verdict=Verdict("ok", findings=(warning,))))
+
+
+def _build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
+    job, tool = build_env.job, maven if family.own.tool == "maven" else gradle
+    job.progress(f"building {family.own.manifest} on Java {build_env.release}")
+    done, graph = yield from tool.build(build_env, family, packaged)
+    log = output_patterns.output_lines(done.whole_output())
+    succeeded = done.result.succeeded
+    installed = (
+        read_artifacts(build_env, family, graph, tool.own_part(family, log), succeeded) if graph.is_resolved else None
+    )
+    analysis = read_module(job.project, installed.built) if installed else job.analysis
+
+    verdict = Verdict("ok") if succeeded else build_errors.explain(done.result, log, analysis, graph)
+    if succeeded and not installed and family.shipped(family.own):
+        verdict = undecided("incomplete", "the build's own settings kept it from writing the dependency graph")
+    if verdict.outcome in ("install-failed", "incomplete"):
+        installed, analysis = None, job.analysis
+    observation = Observation(
+        verdict,
+        language_version=str(build_env.release),
+        installer=family.own.tool,
+        installed=installed.layer if installed else None,
+        output="" if succeeded else _gist(log),
+        log=done.log,
+    )
+    return _BuildResult(build_env, installed, analysis, observation)
+
+
+def _gist(log: list[str]) -> str:
+    """The build's output up to its closing advice, which would fill the few lines that a report shows."""
+    text = ANNOUNCEMENT.sub("", "\n".join(line for line in log if not _COMPILER_CHATTER.match(line)))
+    return re.split(r"(?m)^(?:\[ERROR\] (?:-> \[Help|To see the full)|\* Try:)", text)[0][-20_000:]

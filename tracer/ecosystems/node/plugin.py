@@ -1,0 +1,147 @@
+"""The Node ecosystem's way to an installed program: install, build, and take the development packages away."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+from depgap.static.model.records import Location
+from depgap.static.node.layout import layout_of
+from depgap.tracer.ecosystems import install_failures
+from depgap.tracer.ecosystems.job import Job, Logged, Plan
+from depgap.tracer.ecosystems.node import build_errors, install_errors, toolchain, variation
+from depgap.tracer.ecosystems.node.entry import Candidate, Entries
+from depgap.tracer.ecosystems.node.fetch import fetch_tool
+from depgap.tracer.ecosystems.node.install import Installer, NodeInstall, prepare, scripts_need_dev
+from depgap.tracer.ecosystems.node.install import install as install_manifest
+from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
+from depgap.tracer.ecosystems.node.owners import NodeOwners
+from depgap.tracer.ecosystems.node.program import NodeProgram
+from depgap.tracer.ecosystems.node.relock import relock
+from depgap.tracer.ecosystems.plugin import Installation, Run
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Entry, Observation, Verdict, undecided
+
+__all__ = ["install", "relock"]
+
+_TSX = "/opt/depgap/tsx"
+
+
+def install(job: Job) -> Plan[Installation]:
+    layout = layout_of(job.project)
+    major = toolchain.major_for(job.analysis.language_version)
+    if major is None:
+        cause = (
+            f"the project asks for Node {job.analysis.language_version}, and rooms have {toolchain.OLDEST} and later"
+        )
+        return Installation(job.analysis, Observation(undecided("incomplete", cause)))
+    entries = Entries(layout, job.command, job.request.for_tests)
+    plan = plan_install(job, NodeInstallPlan(layout, major, with_dev=False), entries)
+    version = _exact_version(job, plan)
+    known = Observation(Verdict("ok"), language_version=version, installer=plan.manager)
+
+    job.progress(f"installing {layout.manifest.path} on Node {version}")
+    is_varied = job.request.as_of or job.request.lowest
+    if is_varied and not variation.can_vary(plan):
+        cause = f"--as-of and --lowest go through npm, which cannot install this {plan.manager} workspace"
+        return Installation(job.analysis, replace(known, verdict=undecided("incomplete", cause)))
+    done = yield from (_install_varied if is_varied else install_manifest)(job, plan)
+    installer = done.installer
+    installation = Installation(job.analysis, replace(known, installer=installer.plan.manager))
+    if done.failure:
+        return installation.stopped(install_errors.explain(done.failure.result, job.analysis), done.failure)
+    if failure := (yield from prepare(done)):
+        return installation.stopped(_own_script_failed(job, failure), failure)
+
+    program = NodeProgram(job, installer, NodeOwners(job.project, job.copy, installer.folders), ())
+    chosen, _ = entries.choose_in(job.copy)
+    if not (line := entries.build) or (chosen is None and job.request.for_tests):
+        return (yield from _ready_to_run(installation, program, entries))
+    line = re.sub("^npm run ", f"{installer.plan.manager} run ", line)
+    build = Entry(("sh", "-c", line), "the project is judged by its build", line, purpose="build")
+    builder = replace(program, candidates=(build,), hook_only=not _is_only_built(chosen, installer))
+    return replace(installation, program=builder, after_build=partial(_after_build, installation, program, entries))
+
+
+def _install_varied(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
+    unreleased: set[str] = set()
+    while True:
+        done = yield from install_manifest(job, variation.varied(job, plan, unreleased))
+        name = install_errors.without_version(done.failure.result) if done.failure and job.request.lowest else None
+        if not name or name in unreleased:
+            return done
+        unreleased.add(name)
+
+
+def plan_install(job: Job, plan: NodeInstallPlan, entries: Entries) -> NodeInstallPlan:
+    builds_members = any("build" in member.scripts for member in plan.members)
+    with_dev = _keeps_dev(job) or entries.needs_dev or builds_members or scripts_need_dev(plan)
+    return variation.as_users_get_it(replace(plan, with_dev=with_dev))
+
+
+def _keeps_dev(job: Job) -> bool:
+    return bool(job.request.groups) or job.request.for_tests
+
+
+def _after_build(installation: Installation, program: NodeProgram, entries: Entries, built: Run) -> Plan[Installation]:
+    verdict = build_errors.explain(built, program.owners)
+    chosen, warnings = entries.choose_in(program.job.copy)
+    if verdict.outcome != "ok" or _is_only_built(chosen, program.installer):
+        seen = replace(built, verdict=verdict.with_findings(*warnings)).added_to(installation.observation)
+        seen = replace(seen, installed=program.owners.packages, output=program.for_report(seen.output))
+        return Installation(built.analysis, seen)
+    inputs = tuple(load.name for load in built.runtime or () if load.counts_as_use)
+    return (yield from _ready_to_run(installation, replace(program, build_inputs=inputs), entries))
+
+
+def _ready_to_run(installation: Installation, program: NodeProgram, entries: Entries) -> Plan[Installation]:
+    job, installer, owners = program.job, program.installer, program.owners
+    chosen, warnings = entries.choose_in(job.copy)
+    if chosen and (chosen.start.host or chosen.start.front_end):
+        known = replace(installation.observation, installed=owners.packages)
+        return Installation(program.read(None, (), ()), known).stopped(_cannot_start(chosen).with_findings(*warnings))
+
+    in_production = chosen is not None and not (_keeps_dev(job) or chosen.start.needs_dev)
+    if in_production and installer.plan.with_dev and installer.plan.has_claims:
+        pruned = yield from installer.take(installer.plan.prune_command())
+        if not pruned.result.succeeded:
+            return installation.stopped(_own_step_failed(pruned, "removing the dev dependencies"), pruned)
+        owners = NodeOwners(job.project, job.copy, installer.folders)
+    if chosen and chosen.start.needs_tsx and not owners.has("tsx"):
+        tool = yield from fetch_tool(job, installer.plan, "tsx@4", _TSX)
+        if isinstance(tool, Logged):
+            return installation.stopped(_own_step_failed(tool, "fetching tsx"), tool)
+        installer = replace(installer, tools=(*installer.tools, tool))
+    candidates = (*warnings, *([chosen.entry] if chosen else ()))
+    program = replace(program, installer=installer, owners=owners, candidates=candidates, in_production=in_production)
+    return Installation(job.analysis, replace(installation.observation, installed=owners.packages), program)
+
+
+def _is_only_built(chosen: Candidate | None, installer: Installer) -> bool:
+    if chosen is None or chosen.start.front_end or chosen.start.host:
+        return True
+    return chosen.start.line == installer.plan.layout.manifest.scripts.get("build") and not chosen.entry.given
+
+
+def _cannot_start(chosen: Candidate) -> Verdict:
+    hint = "give a command: depgap run -- node FILE"
+    if chosen.start.host:
+        return undecided("needs-service", f"it runs inside {chosen.start.host}, which wants a display", hint)
+    return undecided("incomplete", "a front end with no build script", hint)
+
+
+def _own_script_failed(job: Job, step: Logged) -> Verdict:
+    cause = f"the project does not build: {install_errors.complaint(output_patterns.output_lines(step.result.output))}"
+    return install_errors.not_the_projects(step.result) or install_failures.build_failed(
+        cause, Location(job.project.manifests[0])
+    )
+
+
+def _own_step_failed(step: Logged, what: str) -> Verdict:
+    said = install_errors.complaint(output_patterns.output_lines(step.result.output))
+    return install_errors.not_the_projects(step.result, what) or undecided("incomplete", f"{what} failed: {said}")
+
+
+def _exact_version(job: Job, plan: NodeInstallPlan) -> str:
+    records = (job.resources.toolchain(plan.toolchain) / "conda-meta").glob("nodejs-*.json")
+    versions = (re.match(r"nodejs-([\d.]+)", record.name) for record in records)
+    return next((version[1] for version in versions if version), str(plan.node))

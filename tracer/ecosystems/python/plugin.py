@@ -1,0 +1,58 @@
+"""The Python ecosystem's way from a manifest to an installed program."""
+
+from dataclasses import replace
+
+from depgap.static.model.findings import UNINSTALLABLE, Finding
+from depgap.static.model.records import Location
+from depgap.static.python.declared import Declarations
+from depgap.static.python.manifests.combine import declared as declared_by
+from depgap.tracer.ecosystems.job import Job, Plan
+from depgap.tracer.ecosystems.plugin import Installation
+from depgap.tracer.ecosystems.python import install_errors, interpreter
+from depgap.tracer.ecosystems.python.environment import inspect_environment
+from depgap.tracer.ecosystems.python.install import install as install_manifest
+from depgap.tracer.ecosystems.python.program import PythonProgram
+from depgap.tracer.ecosystems.python.relock import relock
+from depgap.tracer.ecosystems.python.variation import as_requested, at_lowest
+from depgap.tracer.rooms.step import NoSuchPackage
+from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace.observation import Observation, Verdict, undecided
+
+__all__ = ["install", "relock"]
+
+
+def install(job: Job) -> Plan[Installation]:
+    declared = as_requested(job, declared_by(job.project))
+    versions = interpreter.versions_for(declared, job.request.as_of)
+    if not versions:
+        asked = declared.python_version or declared.requires_python
+        cause = f"the project asks for Python {asked}, and rooms have {interpreter.SUPPORTED[-1]} and later"
+        return Installation(job.analysis, Observation(undecided("incomplete", cause)))
+
+    job.progress(f"installing {', '.join(job.project.manifests)} on Python {versions[0]}")
+    try:
+        return (yield from _install(job, declared, versions))
+    except NoSuchPackage as error:
+        if not declared.conda_specs:
+            raise
+        return Installation(job.analysis, Observation(_unsolvable_conda(job, error), installer="conda"))
+
+
+def _install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Installation]:
+    if job.request.lowest:
+        declared = yield from at_lowest(job, declared, versions[0])
+    done = yield from install_manifest(job, declared, versions)
+    known = Observation(Verdict("ok"), language_version=done.venv.version, installer=done.installer)
+    if done.failure:
+        verdict = install_errors.explain(done.failure.result, job.analysis, declared.name, declared.requirement_lines)
+        return Installation(job.analysis, known).stopped(verdict, done.failure)
+    installed = inspect_environment(job, declared, done.venv)
+    known = replace(known, installed=installed.packages)
+    return Installation(job.analysis, known, PythonProgram(job, declared, installed))
+
+
+def _unsolvable_conda(job: Job, error: NoSuchPackage) -> Verdict:
+    blamed = [claim for claim in job.analysis.claims if output_patterns.names(claim.name, error.message) is not None]
+    place = blamed[0].location if blamed else Location(job.project.manifests[0])
+    finding = Finding(UNINSTALLABLE, "error", error.message, blamed[0].name if blamed else None, (place,))
+    return Verdict("install-failed", "conda-forge cannot meet the environment", findings=(finding,))

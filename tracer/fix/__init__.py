@@ -1,0 +1,1 @@
+"""`fix`: a patch for each project, tried in a fresh room."""

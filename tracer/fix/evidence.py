@@ -1,0 +1,58 @@
+"""What stands behind a change: the finding that calls for it, and the run that tried it."""
+
+from dataclasses import dataclass
+
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.repair.changes import Add, Change, Remove
+from depgap.tracer.repair.remedies import describe
+from depgap.tracer.trace.observation import PASSED, Observation, Verdict
+
+_ONLY_PRINTS = frozenset({"--help", "-h", "--version"})
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    change: str
+    reason: str
+    verified: bool
+    check: str
+
+
+def is_shallow(observation: Observation) -> bool:
+    """Whether a passing run only started the program. For a library, the build and the import are the whole run."""
+    entry = observation.entry
+    if entry is None or observation.verdict.outcome == "serving":  # no request is sent to a server
+        return True
+    return not entry.library and (entry.shallow or not _ONLY_PRINTS.isdisjoint(entry.shown.split()))
+
+
+def confirms_removal(observation: Observation) -> bool:
+    return observation.verdict.outcome in PASSED and not is_shallow(observation)
+
+
+def evidence_for(change: Change, reason: str, observation: Observation) -> Evidence:
+    """`observation` is of the run that had the change."""
+    verdict = observation.verdict
+    command = f"`{observation.entry.shown}`" if observation.entry else "the run"
+    verified = verdict.outcome in PASSED
+    if isinstance(change, Add) and change.scope == "dev":
+        verified, check = False, "it installs with the development packages, which the run does not use"
+    elif not verified:
+        check = f"the manifest installs, and the run ends as {outcome_with_cause(verdict)}"
+    elif is_shallow(observation):
+        verified, check = not isinstance(change, Remove), f"{command} passed in a fresh room, but only started"
+    else:
+        check = f"{command} passed in a fresh room"
+    return Evidence(describe(change), reason, verified, check)
+
+
+def reason_in(audit: Audit, name: str) -> str:
+    """The finding about a package, with its first place."""
+    for finding in audit.findings:
+        if finding.package == name and finding.rule.kind in ("missing", "missing-system", "phantom", "uninstallable"):
+            return f"{finding.locations[0]}: {finding.message}" if finding.locations else finding.message
+    return ""
+
+
+def outcome_with_cause(verdict: Verdict) -> str:
+    return f"{verdict.outcome} ({verdict.cause})" if verdict.cause else verdict.outcome

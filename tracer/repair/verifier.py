@@ -1,0 +1,117 @@
+"""A scratch copy of the audited folder, in which changes are made and audited."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from depgap.static.discover import read, reload_settings
+from depgap.static.model.errors import InputError
+from depgap.static.model.project import Analysis, Project
+from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.layers import compare_layers
+from depgap.tracer.repair.changes import CannotEdit, Change
+from depgap.tracer.repair.edits.apply import edit
+from depgap.tracer.run import workspace
+from depgap.tracer.run.auditor import Auditor
+from depgap.tracer.trace.observation import Load, Observation, Verdict
+
+Files = Mapping[str, bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Verification:
+    audit: Audit
+    files: Files = field(default_factory=dict)  # what differs from the user's folder
+    locks: Files = field(default_factory=dict)  # the lock files that were refreshed, changed or not
+
+    @property
+    def observation(self) -> Observation:
+        return self.audit.observation or Observation(Verdict("incomplete"))
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.observation.verdict
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {package.name: package.version for package in self.observation.installed or () if package.version}
+
+
+@dataclass(frozen=True, slots=True)
+class PatchVerifier:
+    auditor: Auditor
+    project: Project  # in the user's folder, or in a copy of it
+    origin: Path
+    base: Files = field(default_factory=dict)  # changes that are already settled
+    known_use: tuple[Load, ...] = ()  # shown by the tests, which are not run again for each trial
+
+    def edited_files(self, changes: Sequence[Change]) -> Files:
+        """Raises `CannotEdit` unless these changes can be made."""
+        with self._edited(changes) as draft:
+            return draft.files
+
+    def original(self, path: str) -> bytes:
+        """A file as it is before this project's changes; empty if there is none."""
+        file = self.project.tree.root / path
+        return self.base.get(path) or (file.read_bytes() if file.is_file() else b"")
+
+    def attempt(
+        self,
+        changes: Sequence[Change],
+        auditor: Auditor | None = None,
+        create_lock: bool = False,
+        locks: Files | None = None,
+    ) -> Verification:
+        """`locks` are refreshed in place of the project's own. Raises `CannotEdit` or `CannotLock`."""
+        auditor, refreshed = auditor or self.auditor, {}
+        with self._edited(changes) as draft:
+            draft.put(locks or {})
+            if changes or create_lock:
+                refreshed = auditor.relock(draft.analysis(), self.origin, create_lock)
+                draft.put(refreshed)
+            audit = auditor.audit_once(draft.analysis(), self.origin)
+        if self.known_use and audit.observation:
+            audit = compare_layers(
+                audit.analysis, auditor.policy, replace(audit.observation, further_use=self.known_use)
+            )
+        return Verification(audit, draft.files, refreshed)
+
+    @contextmanager
+    def _edited(self, changes: Sequence[Change]) -> Iterator["_EditedCopy"]:
+        with self.auditor.cache.scratch() as scratch:
+            tree = self.project.tree
+            root = (scratch / (self.origin.name or "project")).resolve()
+            root.mkdir(exist_ok=True)
+            workspace.copy_tree(tree, root, self.auditor.request.limits.disk_bytes)
+            draft = _EditedCopy(replace(self.project, tree=replace(tree, root=root)))
+            draft.put(self.base)
+            for change in changes:
+                draft.put(edit(draft.analysis(), change))
+            yield draft
+
+
+@dataclass(slots=True)
+class _EditedCopy:
+    project: Project
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def put(self, files: Files) -> None:
+        tree = self.project.tree
+        for path, content in files.items():
+            target = (tree.root / path).resolve()
+            if not target.is_relative_to(tree.root) or path in tree.unfollowed:
+                raise CannotEdit(f"{path} leads outside the audited folder")
+            if not target.is_file() or target.read_bytes() != content:
+                target.unlink(missing_ok=True)
+                target.write_bytes(content)
+                self.files[target.relative_to(tree.root).as_posix()] = content
+        new = [path for path in files if path not in tree.files]
+        tree = replace(tree, files=tuple(sorted((*tree.files, *new))))
+        self.project = replace(self.project, tree=tree, files=tuple(sorted((*self.project.files, *new))))
+
+    def analysis(self) -> Analysis:
+        try:
+            return read(reload_settings(self.project))
+        except InputError as error:
+            raise CannotEdit(f"the edited manifest does not read back: {error.message}") from error

@@ -1,0 +1,156 @@
+"""What each finding code means and what to do about it."""
+
+from typing import NamedTuple
+
+from depgap.static.model.findings import Severity
+from depgap.tracer.report.document import Document
+from depgap.tracer.report.lines import printable
+
+
+class Description(NamedTuple):
+    severity: Severity  # the usual one
+    title: str
+    meaning: str
+    help: str
+
+
+DESCRIPTIONS = {
+    "DG101": Description(
+        "error",
+        "Missing package (needed, not declared)",
+        "The project's code needs a package that no manifest declares, so it fails on a machine that has nothing else.",
+        "Declare the package. Where its name is a guess, first check that it is the package you mean: anyone can "
+        "register a name.",
+    ),
+    "DG102": Description(
+        "error",
+        "Missing package that works by luck",
+        "The project's code needs a package that is installed only because another dependency requires it.",
+        "Declare the package, so that the project keeps working when that dependency drops it.",
+    ),
+    "DG103": Description(
+        "error",
+        "Package declared only for development",
+        "Shipped code needs a package that is declared only for development or for the build.",
+        "Move the package to the run-time dependencies.",
+    ),
+    "DG201": Description(
+        "error",
+        "Phantom package (declared, unused)",
+        "A declared package is not imported, loaded, run as a command or required by anything in use.",
+        "Remove it from the manifest. If it is used in a way that depgap cannot see, add an ignore with the reason.",
+    ),
+    "DG202": Description(
+        "note",
+        "Unconfirmed package",
+        "Nothing shows that a declared package is used, yet deleting it could break something.",
+        "Run `depgap run --test` for more evidence, or check the reason in the message before removing it.",
+    ),
+    "DG203": Description(
+        "note",
+        "Backport that the standard library has",
+        "Every language version that the project supports already has what this declared package provides.",
+        "Use the standard library and remove the package, unless the project needs a newer feature of the backport.",
+    ),
+    "DG301": Description(
+        "error",
+        "Uninstallable requirement",
+        "The manifest does not install: no such package, no such version, a conflict or a failed build.",
+        "Correct the name or loosen the version on the line that is named. Never register or install a guessed name.",
+    ),
+    "DG302": Description(
+        "error",
+        "Missing system package",
+        "The run needed a program or a shared library that a minimal Debian lacks.",
+        "Declare the Debian package in `apt.txt`, in the Dockerfile or under `system-packages` in the settings.",
+    ),
+    "DG303": Description(
+        "error",
+        "Failed build",
+        "The dependencies installed, and the project itself did not build.",
+        "Read the log that the report names. The build may rely on a file that is ignored or was never committed.",
+    ),
+    "DG304": Description(
+        "error",
+        "Crash in a clean room",
+        "The project crashed for another reason than a missing package, such as an API that the installed version "
+        "lacks.",
+        "Mend the code. If it used to work, `depgap fix` searches for the release that broke it.",
+    ),
+    "DG305": Description(
+        "note",
+        "Undecided run",
+        "The run wanted input or a service, ran out of time or could not be tried, so it shows neither success nor a "
+        "fault.",
+        "Give a command that ends by itself after `--`, or what the message says is lacking.",
+    ),
+    "DG306": Description(
+        "warning",
+        "Broken entry point",
+        "A start command names a file or a class that does not exist, or an app's server is not declared.",
+        "Mend the start command or declare the server.",
+    ),
+    "DG307": Description(
+        "note",
+        "Dependency met from Debian",
+        "A Debian package stood in for a declared one, so the run may have used another version than the manifest's.",
+        "Nothing needs to change. Bear the version in mind when reading the outcome.",
+    ),
+    "DG401": Description(
+        "warning",
+        "Unreadable file",
+        "A file could not be read or parsed, so what it imports or declares is unknown.",
+        "Mend the file, or list it under `exclude` in the settings.",
+    ),
+    "DG402": Description(
+        "warning",
+        "Computed dependency list",
+        "The manifest computes some of its dependencies, so reading it cannot tell what is declared.",
+        "Run `depgap run`, which reads the list from the build, or state the list plainly.",
+    ),
+    "DG403": Description(
+        "warning",
+        "Unused ignore",
+        "An ignore in the settings or in a comment matches no finding.",
+        "Remove the ignore, so that it cannot hide a later finding.",
+    ),
+    "DG404": Description(
+        "warning",
+        "Stale lock file",
+        "The lock file disagrees with the manifest, so a strict install fails or installs something else.",
+        "Refresh the lock file with its own tool and commit it.",
+    ),
+    "DG405": Description(
+        "note",
+        "Code that was not judged",
+        "Some code has a manifest that depgap cannot read, or is a helper with no manifest. Where that is most of the "
+        "code, the audit is incomplete.",
+        "Give the code a manifest that depgap reads, or audit it with another tool and list it under `exclude` in the "
+        "settings.",
+    ),
+    "DG406": Description(
+        "note",
+        "Unsupported option",
+        "The project's ecosystem cannot honour an option that was given, so the run went without it.",
+        "Nothing needs to change. Bear it in mind when reading the outcome.",
+    ),
+    "DG501": Description(
+        "error",
+        "Package that is not allowed",
+        "The project declares or needs a package that is not on the allow-list.",
+        "Do without the package, or ask whoever keeps the list to add it.",
+    ),
+}
+
+
+def describe(code: str) -> Description:
+    """A stored audit may come from a later release, with codes that this one does not know."""
+    return DESCRIPTIONS.get(code) or Description("warning", code, code, "See the finding's message.")
+
+
+def sentence(finding: Document) -> str:
+    """A finding on one line, for a reader who sees no heading above it."""
+    subject = f"{finding['package']}: " if finding["package"] else ""
+    hint = f" Hint: {finding['hint']}." if finding["hint"] else ""
+    known = " It is in the baseline." if finding["baselined"] else ""
+    return printable(f"{describe(finding['code']).title}. {subject}{finding['message'].rstrip('.')}.{hint}{known}")
