@@ -13,7 +13,7 @@ from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 from depgap.tracer.trace.observation import MissingPackage
 
-_SAMPLE_FOLDER = re.compile(r"(^|/)_*((test[-_]?)?data|fixtures?)(_\w*)?/")
+_SAMPLE_FOLDER = re.compile(r"(test.*[-_/]data|testdata|fixtures?)([-_][\w-]*)?/")
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 
 
