@@ -176,3 +176,11 @@ def test_a_damaged_tree_is_unpacked_again(bench, npm):
     [file] = bench.cache.glob("shared/npm/trees/*/fragile/index.js")
     file.write_text("")
     assert bench.audit(using("fragile")).run["output"] == "as published\n"
+
+
+@pytest.mark.usefixtures("npm")
+def test_a_build_step_that_loses_an_optional_package_is_not_judged(bench):
+    # Nothing listens on the room's own loopback.
+    settings = "@far:registry=http://localhost:9/\nfetch-retries=0\n"
+    files = {"package.json": json.dumps({"optionalDependencies": {"@far/away": "1"}}), ".npmrc": settings}
+    bench.audit(files | {"index.js": "throw new Error('no engine')"}).assert_undecided("optional package")

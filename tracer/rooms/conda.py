@@ -1,7 +1,8 @@
 """Installs conda-forge specs with py-rattler. `toolchains` runs this as a program.
 
 A process of its own can be stopped at any point, which rattler's threads cannot.
-Arguments: the prefix, the download cache, then the specs. After a failure, the last line of output is JSON.
+Arguments: the prefix, the download cache, the most bytes to download, then the specs.
+After a failure, the last line of output is JSON.
 """
 
 import asyncio
@@ -64,7 +65,7 @@ def _is_intact(package: Path) -> bool:
     return True
 
 
-async def _install(prefix: Path, downloads: Path, specs: list[str]) -> None:
+async def _install(prefix: Path, downloads: Path, most_bytes: int, specs: list[str]) -> None:
     parsed = [_parsed(spec) for spec in specs]
     client = rattler.Client.default_client(timeout=_REQUEST_SECONDS)
     gateway = rattler.Gateway(cache_dir=downloads / "repodata", client=client)
@@ -86,6 +87,8 @@ async def _install(prefix: Path, downloads: Path, specs: list[str]) -> None:
         package = downloads / "packages" / re.sub(r"\.(conda|tar\.bz2)$", "", record.file_name)
         if package.is_dir() and not _is_intact(package):
             shutil.rmtree(package, ignore_errors=True)
+    if (size := sum(record.size or 0 for record in records)) > most_bytes:
+        raise ValueError(f"the download would take {size / 1024**3:.1f} GiB, which is above the limit")
     await rattler.install(
         records,
         target_prefix=prefix,
@@ -98,10 +101,10 @@ async def _install(prefix: Path, downloads: Path, specs: list[str]) -> None:
 
 
 def main() -> None:
-    prefix, downloads, *specs = sys.argv[1:]
+    prefix, downloads, most_bytes, *specs = sys.argv[1:]
     failure = None
     try:
-        asyncio.run(_install(Path(prefix), Path(downloads), specs))
+        asyncio.run(_install(Path(prefix), Path(downloads), int(most_bytes), specs))
     except NoSuchPackage as error:
         failure = {"message": error.message, "names": error.names}
     except Exception as error:  # rattler's errors share no base class

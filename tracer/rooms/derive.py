@@ -4,6 +4,7 @@ apt downloads in an ordinary step, into a folder that all images share. The room
 """
 
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,7 +14,17 @@ from depgap.static.model.errors import DepgapError
 from depgap.tracer.cache import DAY, Cache, built_at, integrity, inventory
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.ageing import renewed
-from depgap.tracer.rooms.step import SYSTEM_PATH, Limits, Mount, NoSuchPackage, Progress, Room, Step
+from depgap.tracer.rooms.step import (
+    MOST_ADDED_BYTES,
+    SYSTEM_PATH,
+    Limits,
+    Mount,
+    NoSuchPackage,
+    Progress,
+    Room,
+    RoomError,
+    Step,
+)
 from depgap.tracer.rooms.tether import JOB_SECONDS
 
 MAX_AGE_SECONDS = 30 * DAY
@@ -34,6 +45,7 @@ _SETTINGS = (
     "Dpkg::Options::=--force-unsafe-io",
 )
 _APT = ("apt-get", "--yes", "--quiet", *(f"--option={setting}" for setting in _SETTINGS))
+_UNITS = {"k": 10**3, "M": 10**6, "G": 10**9}
 
 Packages = tuple[str, ...]
 
@@ -131,6 +143,9 @@ class Images:
             result = self._room.execute(
                 Step((*_APT, *arguments), "host", limits, log, mounts=mounts, system_packages=image)
             )
+            size = re.search(r"After this operation, ([\d.]+) ([kMG])B of additional", log.read_text(errors="replace"))
+        if size and float(size[1]) * _UNITS[size[2]] > MOST_ADDED_BYTES:
+            raise RoomError(f"{recipe.describe(added)} would take {size[1]} {size[2]}B more, which is above the limit")
         if not result.succeeded:
             reason = "E: No space left" if result.ending == "disk" else result.output
             raise recipe.build_failure(added, reason)

@@ -9,6 +9,8 @@ from depgap.static.logins import MASK
 _SHORTEST = 4  # masking a shorter one would also mask the words by which a failure is told
 _LONGEST_WORD = 8
 _LONGEST_HELD_LINE = 64 * 1024
+_COLOUR_OR_MOVEMENT = rb"\x1b\[[0-9;?]*[ -/]*[@-~]"
+_CONTROL = rb"[\x05\x07\x08\x0e\x0f\x1b]|\xc2[\x80-\x9f]"
 
 
 class Redactor:
@@ -30,15 +32,18 @@ class Redactor:
     def text(self, text: str) -> str:
         return os.fsdecode(self.mask(os.fsencode(text)))
 
+    def for_log(self, data: bytes) -> bytes:
+        """Masked, and with nothing that would control the terminal of somebody who prints the log."""
+        data = re.sub(_COLOUR_OR_MOVEMENT, b"", data)
+        return self.mask(re.sub(_CONTROL, lambda found: b"\\x%02x" % found[0][-1], data))
+
     def split(self, data: bytes) -> tuple[bytes, bytes]:
-        """What can be written now, masked, and the rest, which may end in the first half of a secret."""
-        if not self._pattern:
-            return data, b""
+        """What can be written to the log now, and the rest, which may end in the first half of a secret."""
         end = data.rfind(b"\n") + 1
         if len(data) - end <= _LONGEST_HELD_LINE:
-            return self.mask(data[:end]), data[end:]
-        data, longest = self.mask(data), max(map(len, self._masks))
-        return data[:-longest], data[-longest:]
+            return self.for_log(data[:end]), data[end:]
+        data, held = self.for_log(data), max(map(len, self._masks), default=1)
+        return data[:-held], data[-held:]
 
 
 def _pattern_of(secret: bytes) -> bytes:

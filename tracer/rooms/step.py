@@ -24,6 +24,7 @@ TOOLCHAIN = "/opt/toolchain"
 HOME = "/home/room"
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 GIB = 1024**3
+MOST_ADDED_BYTES = 10 * GIB  # a project chooses Debian and conda packages, and must not fill the disk with them
 
 
 class RoomError(DepgapError):

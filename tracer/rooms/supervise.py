@@ -126,7 +126,7 @@ class _Watch:
         return until()
 
     def flush(self) -> None:
-        self._keep(self._redactor.mask(self._unwritten))
+        self._keep(self._redactor.for_log(self._unwritten))
 
     def complaint(self) -> str:
         return "; ".join(self._complaints[-3:])

@@ -11,7 +11,17 @@ from depgap.static.logins import mask_logins
 from depgap.tracer.cache import DAY, Cache
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.ageing import renewed
-from depgap.tracer.rooms.step import TOOLCHAIN, Limits, Mount, NoSuchPackage, Progress, Room, RoomError, Step
+from depgap.tracer.rooms.step import (
+    MOST_ADDED_BYTES,
+    TOOLCHAIN,
+    Limits,
+    Mount,
+    NoSuchPackage,
+    Progress,
+    Room,
+    RoomError,
+    Step,
+)
 from depgap.tracer.rooms.tether import run_tethered
 
 MAX_AGE_SECONDS = 30 * DAY
@@ -43,7 +53,8 @@ def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room |
 def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
     if unusable := tuple(spec for spec in specs if not spec or "\0" in spec):
         raise NoSuchPackage(f"{unusable[0]!r} is not a conda spec", unusable)
-    argv = [sys.executable, "-m", "depgap.tracer.rooms.conda", str(prefix), str(cache.folder("conda")), *specs]
+    arguments = (prefix, cache.folder("conda"), MOST_ADDED_BYTES, *specs)
+    argv = [sys.executable, "-m", "depgap.tracer.rooms.conda", *map(str, arguments)]
     # `-m` imports from the working folder, so that must be an empty one and never the project.
     job = run_tethered("installing the toolchain", argv, cwd=prefix)
     if job.returncode == 0:

@@ -172,3 +172,8 @@ def test_secrets_are_masked_in_the_log_even_when_they_arrive_in_halves(run, tmp_
     script = "printf 'a s3cr'; sleep 0.2; printf 'et-value\\npytest test\\ns3cret-value'"
     result = run(script, redactor=Redactor(["s3cret-value", "test"]))
     assert result.output == (tmp_path / "step.log").read_text() == "a ****\npytest ****\n****"
+
+
+def test_a_log_holds_nothing_that_controls_a_terminal(run, tmp_path):
+    run(r"printf '\033[31mred\033[0m \033]0;title\007 \302\233'")
+    assert (tmp_path / "step.log").read_text() == r"red \x1b]0;title\x07 \x9b"

@@ -10,7 +10,7 @@ from depgap.tracer.cache import Cache, holds
 from depgap.tracer.rooms import recipe
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.debian import owners
-from depgap.tracer.rooms.step import NoSuchPackage
+from depgap.tracer.rooms.step import NoSuchPackage, RoomError
 
 
 def test_system_packages_are_only_in_the_step_that_asks(run):
@@ -76,3 +76,9 @@ def test_building_the_base_leaves_shared_mounts_alone(tmp_path):
     argv = ["unshare", "--mount", "--propagation", "private", "sh", "-ec", script, sys.executable, build]
     before, after = subprocess.check_output(argv, env=os.environ | {"DEPGAP_CACHE_DIR": str(tmp_path)}).split()
     assert before == after
+
+
+def test_too_large_an_image_is_refused_before_it_is_unpacked(room, monkeypatch):
+    monkeypatch.setattr("depgap.tracer.rooms.derive.MOST_ADDED_BYTES", 1000)
+    with pytest.raises(RoomError, match="above the limit"):
+        room.system_root(("ed",))

@@ -69,3 +69,9 @@ def test_a_spec_cannot_name_another_source(tmp_path, cut_off, spec):
     with pytest.raises(NoSuchPackage) as caught:
         provide((spec,), Cache(tmp_path), print)
     assert caught.value.names == (spec,)
+
+
+def test_too_large_a_toolchain_is_refused_before_its_download(monkeypatch):
+    monkeypatch.setattr("depgap.tracer.rooms.toolchains.MOST_ADDED_BYTES", 1000)
+    with pytest.raises(RoomError, match="above the limit"):
+        provide(["zlib"], Cache.default(), print)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.logins import without_login
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
@@ -14,6 +15,7 @@ from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, 
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount, Step
+from depgap.tracer.trace import untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
 MANAGER = "/opt/depgap/manager"
@@ -24,6 +26,11 @@ _OWN_SCRIPTS = (*_INSTALL_SCRIPTS, "prepare")
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
 _WANTS_COMPILERS = re.compile(
     r"gyp ERR!|\b(git|make|g\+\+|cc|python3?)\b.{0,12}(not found|ENOENT)|spawn git|binary git"
+)
+_NPM_DOWNLOAD = re.compile(r"http fetch GET (?:(\S+) attempt \d+ failed|(?:[23]\d\d|404) (\S+))")
+# pnpm's last retry, and Yarn's error in an install that succeeded.
+_GAVE_UP = re.compile(
+    r"(?m)GET (\S+) error .* 1 retries left|^error (\S+): .*(?:failed \"(?:5\d\d|429)|ECONN|ETIMEDOUT)"
 )
 MANAGER_ENVIRONMENT = {
     "HUSKY": "0",
@@ -145,7 +152,22 @@ def install(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
     job.progress(f"installing with {plan.manager_package or 'npm'} in the build step")
     uses_git = any("git" in (claim.source or "") for manifest in plan.members for claim in manifest.claims)
     done = yield from installer.take(plan.install_command(), compilers=uses_git)
+    if done.result.succeeded and (url := _lost_download(installer, done)):
+        output = f"Failed to download an optional package: {url}"
+        done = replace(done, result=replace(done.result, status=1, output=output))
     return NodeInstall(installer, None if done.result.succeeded else done)
+
+
+def _lost_download(installer: Installer, done: Logged) -> str | None:
+    """Installers go on without an optional package that a failing registry withholds. Such a tree is not judged."""
+    failing: dict[str, bool] = {}
+    folder = "npm/_logs"  # npm says so only there
+    logs = untrusted.names(installer.cache / folder, 100) if untrusted.is_plain(installer.cache, folder) else []
+    for line in (line for name in logs for line in untrusted.lines(installer.cache, f"{folder}/{name}")):
+        if found := _NPM_DOWNLOAD.search(line):
+            failing[found[1] or found[2]] = bool(found[1])
+    lost = [url for url, failed in failing.items() if failed] or _GAVE_UP.findall(done.whole_output())
+    return without_login("".join(lost[0])) if lost else None
 
 
 def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
