@@ -16,3 +16,10 @@ def parse_python(text: str) -> ast.Module:
             return ast.parse(text)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from error
+
+
+def try_parse(text: str) -> ast.Module | None:
+    try:
+        return parse_python(text)
+    except SyntaxError:
+        return None

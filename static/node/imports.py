@@ -14,7 +14,7 @@ from depgap.static.node.local import star_of
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
 from depgap.static.node.scripts import is_for_development
-from depgap.static.node.source.scan import Site
+from depgap.static.node.source.sites import Site
 from depgap.static.node.sources import TYPESCRIPT, NodeSources
 from depgap.static.node.specifiers import is_built_in, package_of, types_package
 

@@ -6,7 +6,8 @@ from depgap.static import paths
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.node.source import embedded
-from depgap.static.node.source.scan import Scan, scan_script
+from depgap.static.node.source.scan import scan_script
+from depgap.static.node.source.sites import Scan
 from depgap.static.text import read_text
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")

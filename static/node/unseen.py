@@ -8,7 +8,7 @@ from depgap.static.model.records import Guard
 from depgap.static.node.layout import Layout
 from depgap.static.node.outside import ExternalCode
 from depgap.static.node.source.computed import computed_import
-from depgap.static.node.source.scan import Scan, Site
+from depgap.static.node.source.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, NodeSources, is_generated
 from depgap.static.shipping import non_production_kinds
 

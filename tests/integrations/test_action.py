@@ -106,7 +106,7 @@ def test_the_action_fits_githubs_schema():
 
 @pytest.mark.room
 def test_actionlint_and_shellcheck_pass(tmp_path):
-    tools = toolchains.provide(["actionlint", "shellcheck"], Cache.default(), print) / "bin"
+    tools = toolchains.provide(["actionlint", "shellcheck"], Cache.default(), print, room=None) / "bin"
     # As a local action, its inputs and outputs are checked where the workflows use them.
     files = {f".github/workflows/{w.name}": re.sub(r"OWNER/depgap@\S+", "./", w.read_text()) for w in WORKFLOWS}
     write_project(tmp_path, {**files, ".git/HEAD": ""})

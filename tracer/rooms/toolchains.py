@@ -32,17 +32,15 @@ _BYTECODE = "/bytecode"
 _COMPILE_SECONDS = 900
 
 
-def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room | None = None) -> Path:
-    """The toolchain's folder on the host. Python's bytecode is compiled in `room`, or in the default one."""
+def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room) -> Path:
+    """The toolchain's folder on the host. Python's bytecode is compiled in `room`."""
     wanted = sorted({spec.strip() for spec in specs})
 
     def build(prefix: Path) -> None:
         progress(f"installing {', '.join(wanted)} from conda-forge (once)")
         _install(wanted, prefix, cache)
         if libraries := [path.parent for path in prefix.glob("lib/python3.*/os.py") if not path.parent.is_symlink()]:
-            from depgap.tracer.rooms.choose import open_room  # rooms import this module
-
-            _compile(prefix, libraries[0], cache, room or open_room(None, cache, progress))
+            _compile(prefix, libraries[0], cache, room)
 
     key = " ".join([*wanted, recipe.SUITE, os.uname().machine, _REVISION])
     only_tools = all(_TOOL.match(spec) for spec in wanted)

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from depgap.static.node.source.scan import Scan
+from depgap.static.node.source.sites import Scan
 
 _CALLS = [
     re.compile(start + rb"""\(\s*(?:/\*[^*]{0,200}\*/\s*)?(?=[A-Za-z_$(]|`\$\{)""")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from depgap.static.model.records import Guard
-from depgap.static.node.source.scan import Scan, Site, is_type_clause
+from depgap.static.node.source.sites import Scan, Site, is_type_clause
 from depgap.static.node.source.syntax import lineage, parse, text_of, token_at
 from depgap.static.node.specifiers import package_of
 

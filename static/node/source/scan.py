@@ -6,34 +6,12 @@ named further down, where it may stand in a comment, a string or a `try`.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from depgap.static.lines import LineCounter
 from depgap.static.model.records import Guard
+from depgap.static.node.source.sites import Form, Scan, Site, is_type_clause
 from depgap.static.node.specifiers import is_built_in, package_of
-
-# import: code loads it. types: a `types` reference, which may mean a package under @types.
-# style: a stylesheet's import, where a bare name may be a file. engine: a view engine. stem: a computed name's start.
-Form = Literal["import", "types", "style", "engine", "stem"]
-
-
-class Site(NamedTuple):
-    specifier: str
-    line: int
-    guard: Guard = "none"
-    form: Form = "import"
-    development: bool = False  # reached only when NODE_ENV or a like flag says so
-
-
-@dataclass(slots=True)
-class Scan:
-    code: bytes = b""
-    grammar: Literal["typescript", "tsx"] = "tsx"
-    sites: list[Site] = field(default_factory=list)
-    provides: list[str] = field(default_factory=list)  # by `declare module` or an import map
-    engines: list[str] = field(default_factory=list)  # the view engines that it registers itself
-
 
 _GAP = rb"(?:\s|/\*[^*]{0,200}\*/|//[^\n]{0,200}\n){0,200}"
 _LITERAL = rb"""(?P<quote>['"`])(?P<name>(?:[^'"`\n\\$]|\$(?!\{)){1,300})(?:(?P=quote)|(?P<open>\$\{))"""
@@ -55,7 +33,6 @@ _CANDIDATES = [
 _MOCK = re.compile(rb"\.(?<=jest\.|..vi\.)(?:mock|doMock|importActual)\(\s*" + _LITERAL)
 _OTHER_REQUIRE = re.compile(rb"\b(?:const|let|var)\s+([\w$]+)\s*=\s*(?:\w+\.)?createRequire\(")
 _DIRECT_REQUIRE = re.compile(rb"createRequire\([^()]{0,80}\)(?:\.resolve)?\(\s*" + _LITERAL)
-_ONLY_TYPES = re.compile(rb"\s*(?:type(?:of)?\s*[{*]|type(?:of)?\s+\w|\{(?:\s*type\s+\w[^,}]*,?)+\s*\}\s*$)")
 _IN_COMMENTS: list[tuple[bytes, re.Pattern[bytes], Guard, Form]] = [
     (b"<reference", re.compile(rb"""(?m)^///\s*<reference\s+types=['"]([^'"\n]+)"""), "typing", "types"),
     (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "import"),
@@ -93,11 +70,6 @@ def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> S
     scan.provides += map(_text, _AMBIENT.findall(code))
     scan.engines += map(_text, _OWN_ENGINE.findall(code))
     return scan
-
-
-def is_type_clause(clause: bytes) -> bool:
-    """Whether what stands between `import` and `from` brings in nothing but types."""
-    return b"type" in clause and len(clause) < 10_000 and bool(_ONLY_TYPES.match(clause.strip()))
 
 
 def _candidates(code: bytes, start: int) -> Iterator[re.Match[bytes]]:

@@ -7,8 +7,7 @@ from depgap.static.formats.toml_file import TomlFile
 from depgap.static.model.records import Scope
 from depgap.static.python.manifests.conda import add_spec
 from depgap.static.python.manifests.manifest import PythonManifest
-from depgap.static.python.manifests.pyproject import with_source
-from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement
+from depgap.static.python.manifests.requirement import extra_scope, normalise, parse_requirement, with_source
 
 
 def read(manifest: PythonManifest, text: str) -> None:

@@ -1,21 +1,18 @@
 """Reads pyproject.toml: PEP 621, PEP 735, and the tables that uv, PDM, Hatch and Flit add."""
 
 import re
-from dataclasses import replace
-from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
-from depgap.static.model.records import Claim, Location, Scope
+from depgap.static.model.records import Location, Scope
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_points
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
 from depgap.static.python.manifests.requirement import (
-    WORKSPACE,
     extra_scope,
     normalise,
     parse_requirement,
-    source_in_table,
+    with_source,
 )
 from depgap.static.python.manifests.requirements_txt import add_file
 
@@ -76,16 +73,6 @@ def read_uv_sources(toml: TomlFile, manifest: PythonManifest) -> None:
     if any(claim.name in sources for claim in manifest.claims if claim.scope == "runtime"):
         manifest.tool = "uv"
     manifest.claims = [with_source(claim, sources.get(claim.name), manifest.folder) for claim in manifest.claims]
-
-
-def with_source(claim: Claim, source: Any, folder: str) -> Claim:
-    if isinstance(source, list) and source:  # one for each platform
-        source = source[0]
-    if not isinstance(source, dict):
-        return claim
-    if source.get("workspace"):
-        return replace(claim, source=WORKSPACE)
-    return replace(claim, source=source_in_table(source, folder) or claim.source)
 
 
 def _read_project(toml: TomlFile, manifest: PythonManifest) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from depgap.static import paths
@@ -148,3 +149,13 @@ def _remedy(text: str) -> str:
     if re.fullmatch(rf"{_NAME}\s*=\s*\d.*", text):
         return "Pin a version with `==`."
     return "Write one requirement, such as `requests>=2.31`; a comment starts with `#`."
+
+
+def with_source(claim: Claim, source: Any, folder: str) -> Claim:
+    if isinstance(source, list) and source:  # one for each platform
+        source = source[0]
+    if not isinstance(source, dict):
+        return claim
+    if source.get("workspace"):
+        return replace(claim, source=WORKSPACE)
+    return replace(claim, source=source_in_table(source, folder) or claim.source)

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field
 
 from depgap.static.python.source.lexer import is_formatted, logical_line_end, string_end, string_prefix
-from depgap.static.python.source.trees import try_parse
+from depgap.static.python_syntax import try_parse
 
 _KEYWORD = re.compile(r"(?:async\s+)?(if|elif|else|try|except|finally|with|for|while|def|class|match|case)\b\*?")
 _MAX_DEPTH = 100  # Python's own limit

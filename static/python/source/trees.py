@@ -8,7 +8,7 @@ from typing import TypeGuard
 
 from depgap.static.lines import LineCounter
 from depgap.static.python.source.lexer import skip_to
-from depgap.static.python_syntax import parse_python
+from depgap.static.python_syntax import try_parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -38,13 +38,6 @@ def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
     from depgap.static.python.source.recover import recover
 
     return recover(text)
-
-
-def try_parse(text: str) -> ast.Module | None:
-    try:
-        return parse_python(text)
-    except SyntaxError:
-        return None
 
 
 def _without_tail(text: str, last_line: int) -> str:

@@ -32,7 +32,7 @@ NO_HOME_PAGE = "SARIF2005"  # a warning that the tool gives no informationUri
 
 def install_validator():
     def install(folder):
-        node = toolchains.provide(["nodejs=22"], cache, print) / "bin"
+        node = toolchains.provide(["nodejs=22"], cache, print, room=None) / "bin"
         npm = [node / "node", node / "npm", "install", "--ignore-scripts", "--prefix", folder, f"{PACKAGE}@5.7.0"]
         subprocess.run(npm, check=True, timeout=600)
         (folder / PROGRAM).chmod(0o755)

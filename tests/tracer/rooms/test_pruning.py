@@ -104,7 +104,7 @@ def provide(cache, monkeypatch):
 
         monkeypatch.setattr(toolchains, "_install", install)
         with holds.scope():
-            return toolchains.provide([spec], cache, print)
+            return toolchains.provide([spec], cache, print, room=None)
 
     return provide
 
@@ -127,10 +127,10 @@ def test_an_old_build_serves_while_the_network_is_down_but_hides_no_conflict(pro
 def test_a_running_audit_keeps_its_build_when_another_renews_it(cache, provide):
     first = provide("numpy")
     with holds.scope():
-        toolchains.provide(["numpy"], cache, print)
+        toolchains.provide(["numpy"], cache, print, room=None)
         age(first, 2)
         second = provide("numpy")
         cache_gc.prune(cache, cache_gc.survey(cache), cache_gc.limit())
-        assert toolchains.provide(["numpy"], cache, print) == first != second
+        assert toolchains.provide(["numpy"], cache, print, room=None) == first != second
     cache_gc.prune(cache, cache_gc.survey(cache), cache_gc.limit())
     assert (first.exists(), second.exists()) == (False, True)

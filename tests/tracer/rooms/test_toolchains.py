@@ -38,13 +38,13 @@ def test_the_standard_library_loads_from_bytecode(run):
 def test_a_warm_toolchain_needs_no_network(room, cut_off):
     first = provide(PYTHON, Cache.default(), print, room)
     cut_off()
-    assert provide(PYTHON, Cache.default(), pytest.fail) == first
+    assert provide(PYTHON, Cache.default(), pytest.fail, room=None) == first
 
 
 def test_an_unreachable_channel_is_not_blamed_on_the_specs(tmp_path, cut_off):
     cut_off()
     with pytest.raises(RoomError, match="could not install python") as caught:
-        provide(PYTHON, Cache(tmp_path), print)
+        provide(PYTHON, Cache(tmp_path), print, room=None)
     assert not isinstance(caught.value, NoSuchPackage)
     assert "secret" not in caught.value.message
 
@@ -59,7 +59,7 @@ def test_an_unreachable_channel_is_not_blamed_on_the_specs(tmp_path, cut_off):
 )
 def test_unsolvable_specs_are_named(specs, blamed):
     with pytest.raises(NoSuchPackage) as caught:
-        provide(specs, Cache.default(), print)
+        provide(specs, Cache.default(), print, room=None)
     assert caught.value.names == blamed
 
 
@@ -67,11 +67,11 @@ def test_unsolvable_specs_are_named(specs, blamed):
 def test_a_spec_cannot_name_another_source(tmp_path, cut_off, spec):
     cut_off()
     with pytest.raises(NoSuchPackage) as caught:
-        provide((spec,), Cache(tmp_path), print)
+        provide((spec,), Cache(tmp_path), print, room=None)
     assert caught.value.names == (spec,)
 
 
 def test_too_large_a_toolchain_is_refused_before_its_download(monkeypatch):
     monkeypatch.setattr("depgap.tracer.rooms.toolchains.MOST_ADDED_BYTES", 1000)
     with pytest.raises(RoomError, match="above the limit"):
-        provide(["zlib"], Cache.default(), print)
+        provide(["zlib"], Cache.default(), print, room=None)
