@@ -1,14 +1,18 @@
 # Process 1 of every room. It is Perl because Debian's base has no other language that can make a system call.
 #
-# stdin   the orders, then nothing. Its end means that depgap is done or dead, and the room ends with this process.
+# stdin   the orders. After the first "usage" report, commands, one to a line: "send ID PORT HEX" and "close ID".
+#         Its end means that depgap is done or dead, and the room ends with this process.
 # stdout  the step's stdout and stderr.
-# stderr  reports, one to a line: "ready", "usage NAME=VALUE ..." and "exited STATUS".
+# stderr  reports, one to a line: "ready", "usage NAME=VALUE ...", "exited STATUS", and for each connection
+#         "sent ID", "received ID HEX" and "closed ID".
 use strict;
 
 my ($PIDFD_OPEN, $SET_DUMPABLE, $NO_HANG, $NOT_FOUND) = (434, 4, 1, 2);
 my ($TICK_SECONDS, $PATIENCE_SECONDS) = (0.1, 600);
 my ($SET_SECCOMP, $FILTER_MODE) = (22, 2);
 my ($prctl, $filter) = (shift, pack 'H*', shift);
+my %listening;    # by port: the address that it is bound to, as /proc writes it
+my %connections;  # by ID
 
 sub report { syswrite STDERR, "@_\n" or exit 1 }
 
@@ -69,14 +73,44 @@ sub usage {
     if (1024 * $kilobytes > $memory_limit) {
         $kilobytes = sum(map { slurp("$_/smaps_rollup") =~ /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/mg } @processes);
     }
-    my @ports = map { hex $_->[0] } grep { $whose_ports eq 'all' || $open{ $_->[1] } }
-        map { /^\s*\d+: \w+:(\w+) \S+ 0A (?:\S+\s+){5}(\d+)/ ? [$1, $2] : () }
+    %listening = map { hex $_->[1], $_->[0] } grep { $whose_ports eq 'all' || $open{ $_->[2] } }
+        map { /^\s*\d+: (\w+):(\w+) \S+ 0A (?:\S+\s+){5}(\d+)/ ? [$1, $2, $3] : () }
         map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' ? () : qw(tcp tcp6);
     my $events = join '', map { slurp("/sys/fs/cgroup/$_") } qw(memory.events memory/memory.oom_control);
     my $refusals = join '', map { slurp("/sys/fs/cgroup/$_") } qw(pids.events pids/pids.events);
     report 'usage', "tasks=$tasks", "running=$running", 'memory=' . 1024 * $kilobytes, 'unlinked=' . sum(values %unlinked),
         'oom_kills=' . sum($events =~ /^oom_kill (\d+)/mg), 'refused_forks=' . sum($refusals =~ /^max (\d+)/mg),
-        map { "port=$_" } @ports;
+        map { "port=$_" } keys %listening;
+}
+
+# Only to what listens in this room. The timeout keeps a server that accepts nothing from stalling this process.
+sub connection_to {
+    my ($port) = @_;
+    my $bound = pack 'L*', map { hex } unpack '(A8)*', $listening{$port} // return;
+    require Socket;
+    # A socket on every IPv6 address usually takes IPv4 too, and a container may have no ::1.
+    for my $address ($bound, $bound eq "\0" x 16 ? "\x7f\0\0\1" : ()) {
+        my $peer = length $address == 4 ? Socket::pack_sockaddr_in($port, $address) : Socket::pack_sockaddr_in6($port, $address);
+        socket my $socket, Socket::sockaddr_family($peer), Socket::SOCK_STREAM(), 0 or next;
+        setsockopt $socket, Socket::SOL_SOCKET(), Socket::SO_SNDTIMEO(), pack 'l!l!', 0, 1e6 * $TICK_SECONDS;
+        return $socket if connect $socket, $peer;
+    }
+    return;
+}
+
+sub hang_up {
+    delete $connections{ $_[0] };
+    report 'closed', $_[0];
+}
+
+sub obey {
+    my ($command, $id, @arguments) = @_;
+    if ($command eq 'send') {
+        my ($port, $hex) = @arguments;
+        my $socket = $connections{$id} = connection_to($port);
+        $socket && defined send($socket, pack('H*', $hex), Socket::MSG_NOSIGNAL()) ? report('sent', $id) : hang_up($id);
+    }
+    hang_up($id) if $command eq 'close';
 }
 
 syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
@@ -98,16 +132,27 @@ syscall(0 + $prctl, $SET_DUMPABLE, 0, 0, 0, 0) == 0 or die "prctl: $!\n";
 close $release;
 
 my $tick = $whose_ports eq 'none' ? $TICK_SECONDS : $TICK_SECONDS / 2;  # a server's audit waits for these looks
-my $watched = '';
 my $step_exit = syscall($PIDFD_OPEN, $step, 0);  # on a kernel without it, the next tick sees the exit
-vec($watched, $_, 1) = 1 for grep { $_ >= 0 } 0, $step_exit;
+my ($until_tick, $commands) = ($tick, '');
 while (1) {
-    my $count = select my $readable = $watched, undef, undef, $tick;
-    exit 0 if $count > 0 && vec($readable, 0, 1);
+    my $readable = '';
+    vec($readable, $_, 1) = 1 for grep { $_ >= 0 } 0, $step_exit, map { fileno $_ } values %connections;
+    (my $count, $until_tick) = select $readable, undef, undef, $until_tick;
+    $readable = '' if $count <= 0;
+    for my $id (grep { vec $readable, fileno $connections{$_}, 1 } keys %connections) {
+        my $data;
+        sysread($connections{$id}, $data, 32768) ? report('received', $id, unpack 'H*', $data) : hang_up($id);
+    }
+    if (vec $readable, 0, 1) {
+        sysread STDIN, $commands, 65536, length $commands or exit 0;
+        obey(split ' ', $1) while $commands =~ s/^(.*)\n//;
+    }
     my $status;
     while ((my $ended = waitpid -1, $NO_HANG) > 0) {
         $status = $? & 127 ? 128 + ($? & 127) : $? >> 8 if $ended == $step;
     }
+    next if $until_tick > 0 && !defined $status;
+    $until_tick = $tick;
     usage($memory_limit, $whose_ports);
     next if !defined $status;
     report 'exited', $status;

@@ -24,6 +24,8 @@ TOOLCHAIN = "/opt/toolchain"
 HOME = "/home/room"
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 GIB = 1024**3
+MOST_SENT_BYTES = 24 * 1024  # as hex it fits in a pipe, so sending never blocks
+MOST_RECEIVED_BYTES = 4 * 1024**2  # a connection is closed after this much
 MOST_ADDED_BYTES = 10 * GIB  # a project chooses Debian and conda packages, and must not fill the disk with them
 
 
@@ -58,6 +60,39 @@ class Limits:
     output_bytes: int = 64 * 1024**2
 
 
+@dataclass(slots=True)
+class Connection:
+    """What a step has answered so far. None of it can be trusted."""
+
+    number: int
+    received: bytes = b""
+    accepted: bool = False  # the step's port took the connection and the bytes
+    closed: bool = False
+
+
+class RunningStep(Protocol):
+    """A step as its client sees it. Nothing here changes except during `send` and `wait`."""
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        """Those that listen now; none once the step has ended."""
+
+    @property
+    def idle_seconds(self) -> float:
+        """How long no process in the room has been seen at work, counted from the last `send` at most."""
+
+    @property
+    def log_bytes(self) -> int: ...
+
+    def send(self, port: int, data: bytes) -> Connection:
+        """Open a connection to one of `ports`, from inside the room, and write at most MOST_SENT_BYTES to it."""
+
+    def close(self, connection: Connection) -> None: ...
+
+    def wait(self, seconds: float, until: Callable[[], bool]) -> bool:
+        """Whether `until` came true. The end of the step ends the wait too."""
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     argv: tuple[str, ...]
@@ -70,6 +105,9 @@ class Step:
     system_packages: tuple[str, ...] = ()  # Debian packages on top of the base
     toolchain: tuple[str, ...] = ()  # conda-forge specs, mounted read-only at TOOLCHAIN
     stop_when_listening: bool = False
+    # Called once it listens, before it is stopped. It has `limits.seconds` anew.
+    client: Callable[[RunningStep], None] | None = None
+    ignored_ports: tuple[int, ...] = ()  # of servers in the room that are not the step's own
     allowed_hosts: tuple[str, ...] = ()  # names, addresses and ranges that an outbound step reaches though private
     redactor: Redactor = field(default_factory=Redactor)  # for the log and the output
 
@@ -81,6 +119,7 @@ class StepResult:
     output: str  # the end of the log
     seconds: float
     ports: tuple[int, ...] = ()
+    ended_early: Ending | None = None  # how a step that had been listening ended under its client
 
     @property
     def succeeded(self) -> bool:

@@ -3,13 +3,23 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
 from depgap.tracer.rooms import seccomp, step_setup
 from depgap.tracer.rooms.disk import DiskMeter
-from depgap.tracer.rooms.step import Ending, Limits, Mount, RoomError, Step, StepResult
+from depgap.tracer.rooms.step import (
+    MOST_RECEIVED_BYTES,
+    MOST_SENT_BYTES,
+    Connection,
+    Ending,
+    Limits,
+    Mount,
+    RoomError,
+    Step,
+    StepResult,
+)
 
 LISTENING_SECONDS = 0.75
 # A server's master process may listen while its workers are still importing the app, so a busy one gets longer.
@@ -61,6 +71,9 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
         line.send(orders)
         began = time.monotonic()
         watch.follow(line, step.limits.seconds, lambda: watch.ending is not None)
+        ports = watch.ports if watch.ending == "listening" else ()
+        if ports and step.client:
+            step.client(_Relay(watch, line, step.limits.seconds))
         seconds = time.monotonic() - began
         if watch.ending is None and watch.gone:
             raise RoomError(f"the room ended before its step did: {watch.complaint() or 'it was stopped from outside'}")
@@ -70,8 +83,7 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
         watch.flush()
         log.seek(max(log.tell() - TAIL_BYTES, 0))
         status = watch.status if watch.ending == "exited" else None
-        ports = tuple(sorted(watch.listening_since)) if watch.ending == "listening" else ()
-        return StepResult(watch.ending, status, log.read().decode(errors="replace"), seconds, ports)
+        return StepResult(watch.ending, status, log.read().decode(errors="replace"), seconds, ports, watch.ended_early)
 
 
 @contextmanager
@@ -98,7 +110,13 @@ class _Watch:
         self.gone = False
         self.ending: Ending | None = None
         self.status: int | None = None
-        self.listening_since: dict[int, float] = {}
+        self.ended_early: Ending | None = None
+        self.connections: dict[int, Connection] = {}  # the open ones
+        self.last_busy = 0.0
+        self.last_usage = 0.0
+        self._listening_since: dict[int, float] = {}
+        self._ignored_ports = step.ignored_ports
+        self._has_client = step.client is not None
         self._limits = step.limits
         self._disk = disk
         self._log = log
@@ -108,7 +126,14 @@ class _Watch:
         self._partial_report = b""
         self._complaints: list[str] = []
         self._was_over_memory = False
-        self._last_busy = 0.0
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return tuple(sorted(self._listening_since))
+
+    @property
+    def log_bytes(self) -> int:
+        return self._log.tell()
 
     def follow(self, line: Streams, seconds: float, until: Callable[[], bool]) -> bool:
         deadline = time.monotonic() + seconds
@@ -136,8 +161,15 @@ class _Watch:
         with _writing(self._log_path):
             self._log.write(data[:space])
         # The last of the output can arrive after the exit status.
-        if len(data) > space and self.ending in (None, "exited"):
+        if len(data) > space and self.ending == "exited":
             self.ending = "output"
+        elif len(data) > space:
+            self._end("output")
+
+    def _end(self, ending: Ending | None) -> None:
+        if self.ending == "listening" and self._has_client:
+            self.ended_early = self.ended_early or ending
+        self.ending = self.ending or ending
 
     def _note(self, report: str) -> None:
         match report.split():
@@ -145,14 +177,20 @@ class _Watch:
                 self.ready = True
             case ["usage", *fields]:
                 pairs = [(name, int(value)) for name, _, value in (field.partition("=") for field in fields)]
-                ports = [value for name, value in pairs if name == "port"]
-                self.ending = (
-                    self.ending or self._limit_met(dict(pairs)) or self._serving(ports, dict(pairs)["running"])
-                )
+                ports = [value for name, value in pairs if name == "port" and value not in self._ignored_ports]
+                self._end(self._limit_met(dict(pairs)))
+                serving = self._serving(ports, dict(pairs)["running"])
+                self.ending = self.ending or serving
             case ["exited", status]:
                 self.status = int(status)
                 # Even after exit 0, since a full disk may have cut the trace short.
-                self.ending = self.ending or ("disk" if self._disk.full() else "exited")
+                self._end("disk" if self._disk.full() else "exited")
+            case ["sent" | "received" | "closed" as event, number, *data]:
+                if connection := self.connections.get(int(number)):
+                    connection.accepted |= event == "sent"
+                    connection.received += bytes.fromhex("".join(data))
+                    if event == "closed":
+                        self.connections.pop(connection.number).closed = True
             case _:
                 self._complaints.append(report)
 
@@ -169,9 +207,63 @@ class _Watch:
         return None
 
     def _serving(self, ports: list[int], running: int) -> Ending | None:
-        now = time.monotonic()
+        now = self.last_usage = time.monotonic()
         if running:
-            self._last_busy = now
-        enough = LISTENING_SECONDS if now - self._last_busy >= QUIET_SECONDS else BUSY_LISTENING_SECONDS
-        self.listening_since = {port: self.listening_since.get(port, now) for port in ports}
-        return "listening" if any(now - since >= enough for since in self.listening_since.values()) else None
+            self.last_busy = now
+        enough = LISTENING_SECONDS if now - self.last_busy >= QUIET_SECONDS else BUSY_LISTENING_SECONDS
+        self._listening_since = {port: self._listening_since.get(port, now) for port in ports}
+        return "listening" if any(now - since >= enough for since in self._listening_since.values()) else None
+
+
+class _Relay:
+    """A `RunningStep`. The supervisor makes the connections, so the room needs no way in from the host."""
+
+    def __init__(self, watch: _Watch, line: Streams, seconds: float) -> None:
+        self._watch = watch
+        self._line = line
+        self._deadline = time.monotonic() + seconds
+        self._opened = 0
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return () if self._is_over() else self._watch.ports
+
+    @property
+    def idle_seconds(self) -> float:
+        return max(self._watch.last_usage - self._watch.last_busy, 0)
+
+    @property
+    def log_bytes(self) -> int:
+        return self._watch.log_bytes
+
+    def send(self, port: int, data: bytes) -> Connection:
+        self._opened += 1
+        if port not in self.ports or len(data) > MOST_SENT_BYTES:
+            return Connection(self._opened, closed=True)
+        connection = self._watch.connections[self._opened] = Connection(self._opened)
+        self._watch.last_busy = time.monotonic()
+        self._command(f"send {connection.number} {port} {data.hex()}")
+        self.wait(DRAIN_SECONDS, lambda: connection.accepted or connection.closed)
+        return connection
+
+    def close(self, connection: Connection) -> None:
+        connection.closed = True
+        if self._watch.connections.pop(connection.number, None):
+            self._command(f"close {connection.number}")
+
+    def wait(self, seconds: float, until: Callable[[], bool]) -> bool:
+        def has_waited_enough() -> bool:
+            for connection in list(self._watch.connections.values()):
+                if len(connection.received) >= MOST_RECEIVED_BYTES:
+                    self.close(connection)
+            return until() or self._is_over()
+
+        self._watch.follow(self._line, min(seconds, self._deadline - time.monotonic()), has_waited_enough)
+        return until()
+
+    def _is_over(self) -> bool:
+        return self._watch.gone or self._watch.ended_early is not None or time.monotonic() >= self._deadline
+
+    def _command(self, text: str) -> None:
+        with suppress(OSError):  # the step has just ended, and the room with it
+            self._line.send(f"{text}\n".encode())

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from depgap.tracer.rooms.host import CA_BUNDLE
-from depgap.tracer.rooms.step import Limits
+from depgap.tracer.rooms.step import MOST_RECEIVED_BYTES, Limits
 
 IP = ("iproute2",)
 LISTEN = "use IO::Socket::INET; $server = IO::Socket::INET->new(LocalAddr => '127.0.0.1:8123', Listen => 1) or die;"
@@ -107,6 +107,39 @@ def test_listening_for_a_moment_is_not_serving(run, then):
 
 def test_a_server_runs_on_unless_the_step_says_otherwise(run):
     assert run(("perl", "-e", f"{LISTEN} sleep 600"), limits=Limits(2.5)).ending == "time"
+
+
+def test_a_client_talks_to_the_steps_own_ports_until_the_step_ends(run):
+    server = """
+        use IO::Socket::IP; use IO::Select;
+        @bound = (['127.0.1.1', 8123], ['::', 8124], ['127.0.0.1', 5432]);
+        @open = map { IO::Socket::IP->new(LocalHost => $$_[0], LocalPort => $$_[1], Listen => 5) } @bound;
+        $ports = IO::Select->new(@open);
+        $SIG{PIPE} = 'IGNORE';
+        while (($port) = $ports->can_read) {
+            $peer = $port->accept; $_ = <$peer>;
+            exit 3 if /exit/;
+            if (/flood/) { 1 while print $peer 'x' x 65536 } else { print $peer uc }
+            close $peer;
+        }"""
+    answers = []
+
+    def client(step):
+        for port, line in [(8123, b"a\0\n"), (8124, b"b\n"), (5432, b"c\n"), (8123, b"flood\n"), (8123, b"exit\n")]:
+            connection = step.send(port, line)
+            step.wait(60, lambda connection=connection: connection.closed)
+            answers.append(connection.received)
+        step.wait(60, lambda: False)
+        assert (step.ports, step.send(8123, b"late\n").accepted) == ((), False)
+
+    result = run(("perl", "-e", server), stop_when_listening=True, client=client, ignored_ports=(5432,))
+    assert answers[:3] == [b"A\0\n", b"B\n", b""]
+    assert MOST_RECEIVED_BYTES <= len(answers[3]) < 2 * MOST_RECEIVED_BYTES
+    assert (result.ending, result.ports, result.ended_early) == ("listening", (8123, 8124), "exited")
+
+
+def test_an_ignored_port_does_not_make_a_server(run):
+    assert run(("perl", "-e", f"{LISTEN} sleep 2"), stop_when_listening=True, ignored_ports=(8123,)).succeeded
 
 
 @pytest.mark.usefixtures("host_port")
