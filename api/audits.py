@@ -3,8 +3,8 @@
 import math
 import os
 import sysconfig
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -30,11 +30,16 @@ sysconfig.get_config_vars()
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Room:
-    """Where a project runs, and within which limits."""
+    """Where a project runs, what it is given, and within which limits."""
 
     name: Literal["bubblewrap", "docker"] | None = None
     network: bool = False
     allow_hosts: Sequence[str] = ()
+    as_given: bool = False
+    exercise: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    variable_files: Sequence[StrPath] = ()
+    variables_in_build: bool = False
     timeout: float = _USUAL.limits.seconds
     install_timeout: float = _USUAL.install_seconds
     max_memory: int = _USUAL.limits.memory_bytes
@@ -136,8 +141,17 @@ def fix(
 def _runner(room: Room, request: Request, policy: Policy) -> "Runner":
     from depgap.tracer.audit.full_audit import Runner
     from depgap.tracer.cache import Cache
+    from depgap.tracer.run.supply.callers import callers_variables
 
-    request = replace(request, allowed_hosts=room._hosts)
+    files = room.variable_files
+    request = replace(
+        request,
+        allowed_hosts=room._hosts,
+        as_given=room.as_given,
+        exercise=room.exercise,
+        variables=callers_variables(room.variables, [files] if isinstance(files, str | os.PathLike) else files),
+        variables_in_build=room.variables_in_build,
+    )
     return Runner(request, policy, room.name, Cache.default(), room.progress or (lambda _: None))
 
 

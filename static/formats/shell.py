@@ -31,6 +31,13 @@ def quoted_words(line: str, escape: str = "\\") -> list[str]:
     return re.findall(rf"""(?:{escaped}|"(?:{escaped}|[^"])*"?|'[^']*'?|\S)+""", line)
 
 
+def fill_in(text: str, variables: Mapping[str, str]) -> str:
+    """Fills in the variables of a text in which quotes mean nothing, as compose does. `$$` is one dollar sign."""
+    pieces = re.finditer(rf"\$\$|{_VARIABLE}|[^$]+|\$", text[:_LONGEST_VALUE])
+    filled = (expand(piece[0], variables) if piece["name"] or piece["braced"] else piece[0] for piece in pieces)
+    return "".join("$" if piece == "$$" else piece for piece in filled)[:_LONGEST_VALUE]
+
+
 def expand(word: str, variables: Mapping[str, str], escape: str = "\\") -> str:
     """Removes quotes and escapes, and fills in `$NAME`, `${NAME}`, `${NAME:-default}` and `${NAME:+other}`."""
     value, quote = "", ""

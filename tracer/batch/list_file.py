@@ -46,6 +46,11 @@ def read_list(file: Path) -> list[ListedProject]:
 def _entry(table: Mapping[str, Any], file: Path, place: str) -> ListedProject:
     name, path, url, revision = (_text(table, key, place) for key in _OWN_KEYS[:4])
     settings = {key: value for key, value in table.items() if key not in _OWN_KEYS}
+    if isinstance(variables := settings.get("set"), dict):
+        settings["set"] = [f"{key}={value}" for key, value in variables.items()]
+    for key in {"set-file", "set_file"} & settings.keys():
+        files = settings[key] if isinstance(settings[key], list) else [settings[key]]
+        settings[key] = [str(file.parent / os.path.expanduser(str(one))) for one in files]
     if not url:
         if not path or revision or remote_of(path):
             raise InputError(f"{place}: give either `path` for a folder, or `url` for a repository and its `revision`")

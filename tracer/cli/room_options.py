@@ -8,6 +8,7 @@ from depgap.tracer.cli.options import count, day, policy_of, seconds, size
 from depgap.tracer.cli.output import progress
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.step import GIB, Limits
+from depgap.tracer.run.supply.callers import callers_variables
 
 if TYPE_CHECKING:
     from depgap.tracer.audit.full_audit import Runner
@@ -35,6 +36,15 @@ def add_room_options(parser: argparse.ArgumentParser) -> None:
     room.add_argument("--installer", choices=("uv", "pip"), help="pip skips uv (default: uv, then pip if it fails)")
     room.add_argument("--extra", action="append", default=[], metavar="NAME", help="install this extra too")
     room.add_argument("--group", action="append", default=[], metavar="NAME", help="install this dev group too")
+
+    inputs = parser.add_argument_group("what the program is given")
+    inputs.add_argument("--as-given", action="store_true", help="one attempt, with nothing supplied and no exercise")
+    inputs.add_argument("--exercise", action="store_true", help="make input up even with --network")
+    inputs.add_argument(
+        "--set", type=_variable, action="append", default=[], metavar="NAME=VALUE", help="a variable, kept secret"
+    )
+    inputs.add_argument("--set-file", action="append", default=[], metavar="FILE", help="variables from a .env file")
+    inputs.add_argument("--set-in-build", action="store_true", help="give those to the project's build script too")
 
     versions = parser.add_argument_group("versions and further passes")
     versions.add_argument("--as-of", type=day, metavar="DATE", help="resolve as the registry stood on YYYY-MM-DD")
@@ -80,7 +90,18 @@ def request_of(options: argparse.Namespace) -> Request:
         options.repair,
         options.test,
         allowed_hosts=tuple(options.allow_host),
+        as_given=options.as_given,
+        exercise=options.exercise,
+        variables=callers_variables(dict(options.set), options.set_file),
+        variables_in_build=options.set_in_build,
     )
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, has_value, value = text.partition("=")
+    if not has_value:  # the message leaves the text out, since it may be the secret
+        raise argparse.ArgumentTypeError("write NAME=VALUE")
+    return name, value
 
 
 def _host(text: str) -> str:

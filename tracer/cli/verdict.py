@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from depgap.static.logins import MASK
 from depgap.static.model.errors import InputError
 from depgap.tracer.cli.options import policy_of
 from depgap.tracer.cli.output import (
@@ -64,7 +65,10 @@ def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy],
 
 def _as_typed(options: argparse.Namespace) -> str:
     """The command line, with its secrets masked."""
-    typed = shlex.join(["depgap", *options.argv])
+    words = options.argv
+    for name, value in getattr(options, "set", ()):
+        words = [word.replace(f"{name}={value}", f"{name}={MASK}") for word in words]
+    typed = shlex.join(["depgap", *words])
     if not options.command:
         return typed
     from depgap.tracer.rooms.redactor import Redactor

@@ -7,6 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Protocol, TypeVar, runtime_checkable
 
+from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.rooms.step import Limits, Mount, Step, StepResult
@@ -40,7 +41,19 @@ class Request:
     repair: bool = False
     test: bool = False
     allowed_hosts: tuple[str, ...] = ()  # private names, addresses and ranges that steps with a network may reach
+    as_given: bool = False  # one attempt, with nothing supplied and no exercise
+    exercise: bool = False  # make input up even where it could reach the world
+    variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # secrets
+    variables_in_build: bool = False
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
+
+    def __post_init__(self) -> None:
+        if self.as_given and self.exercise:
+            raise InputError("--as-given and --exercise contradict each other", "Give one of them.")
+
+    @property
+    def may_make_up(self) -> bool:
+        return not self.as_given and (self.exercise or not self.network)
 
     @property
     def install_limits(self) -> Limits:

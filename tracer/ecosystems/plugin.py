@@ -13,9 +13,23 @@ from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace.hook_log import Ask, FailedImport
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Observation, Tracer, Verdict
+from depgap.tracer.trace.observation import (
+    PASSED,
+    Crash,
+    Depth,
+    Entry,
+    Exercise,
+    Load,
+    MissingPackage,
+    Need,
+    Observation,
+    Tracer,
+    Verdict,
+)
 
 Imports = tuple[tuple[str, Location], ...]
+
+_ONLY_PRINTS = frozenset({"--help", "-h", "--version"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +65,21 @@ class Run:
     analysis: Analysis
     runtime: tuple[Load, ...] | None
     imports: Imports
+    supplied: tuple[str, ...] = ()
+    exercise: Exercise | None = None
+
+    @property
+    def depth(self) -> Depth | None:
+        entry, verdict = self.entry, self.verdict
+        if self.exercise and self.exercise.reached:
+            return "exercised"
+        if self.launch.result.ending == "listening" or any(need.kind == "arguments" for need in verdict.needs):
+            return "started"
+        if verdict.outcome not in PASSED:
+            return None
+        if not _ONLY_PRINTS.isdisjoint(entry.shown.split()):
+            return "started"
+        return "imported" if entry.shallow else "exercised"
 
     def added_to(self, known: Observation) -> Observation:
         return replace(
@@ -64,6 +93,9 @@ class Run:
             unseen=self.launch.unseen,
             output=self.launch.result.output,
             log=self.launch.log,
+            supplied=self.supplied,
+            depth=self.depth,
+            exercise=self.exercise,
         )
 
 

@@ -7,8 +7,6 @@ from depgap.tracer.repair.changes import Add, Change, Remove
 from depgap.tracer.repair.remedies import describe
 from depgap.tracer.trace.observation import PASSED, Observation, Verdict
 
-_ONLY_PRINTS = frozenset({"--help", "-h", "--version"})
-
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -21,9 +19,7 @@ class Evidence:
 def is_shallow(observation: Observation) -> bool:
     """Whether a passing run only started the program. For a library, the build and the import are the whole run."""
     entry = observation.entry
-    if entry is None or observation.verdict.outcome == "serving":  # no request is sent to a server
-        return True
-    return not entry.library and (entry.shallow or not _ONLY_PRINTS.isdisjoint(entry.shown.split()))
+    return entry is None or not (observation.depth == "exercised" or entry.library)
 
 
 def confirms_removal(observation: Observation) -> bool:

@@ -7,7 +7,7 @@ from depgap.static.model.findings import Finding
 from depgap.static.model.project import Project
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.report.lines import Line, Span, last_lines, left_out, some
-from depgap.tracer.trace.observation import PASSED, UNDECIDED, Observation, Outcome
+from depgap.tracer.trace.observation import PASSED, UNDECIDED, Exercise, Observation, Outcome
 
 _OUTCOMES: dict[Outcome, str] = {
     "ok": "ok",
@@ -117,6 +117,10 @@ def _facts(audit: Audit) -> Iterator[Line]:
     if observation:
         if entry := observation.entry:
             yield _row("entry", f"{entry.shown} ({entry.reason}{'; a shallow run' if entry.shallow else ''})")
+        if observation.supplied:
+            yield _row("supplied", "; ".join(observation.supplied))
+        if observation.depth:
+            yield _row("depth", ", ".join((observation.depth, *_exercised(observation.exercise))))
         if cause := observation.verdict.cause:
             places = [f.locations[0] for f in audit.findings if f.message == cause and f.locations and not f.package]
             yield _row("cause", f"{places[0]}: {cause}" if places else cause)
@@ -141,6 +145,13 @@ def _facts(audit: Audit) -> Iterator[Line]:
     yield _row("gap", "; ".join(gap))
     if observation:
         yield from _further_runs(observation, audit.metrics.completeness_gap)
+
+
+def _exercised(exercise: Exercise | None) -> Iterator[str]:
+    if exercise:
+        yield f"{exercise.reached} of {exercise.total} {exercise.unit} reached"
+        if exercise.errors:
+            yield f"{exercise.errors} failed on made-up input"
 
 
 def _in_place_of_manifest(project: Project) -> str:

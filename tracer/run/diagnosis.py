@@ -4,7 +4,6 @@ import signal
 from collections.abc import Sequence
 from dataclasses import replace
 
-from depgap.static.model.findings import CODE_ERROR, Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Program, Symptoms
@@ -18,8 +17,8 @@ from depgap.tracer.trace.observation import (
     NeedKind,
     Outcome,
     Verdict,
+    failed_by_itself,
     met_limit,
-    shortened,
     undecided,
 )
 
@@ -68,9 +67,7 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
     if not launch.failed:
         return Verdict("ok")
     crash = symptoms.crash
-    cause = shortened(crash.headline if crash else _how_it_ended(result.status, symptoms.words))
-    locations = (crash.location,) if crash and crash.location else ()
-    return Verdict("code-error", cause, findings=(Finding(CODE_ERROR, "error", cause, locations=locations),))
+    return failed_by_itself(crash.headline if crash else _how_it_ended(result.status, symptoms.words), crash)
 
 
 def _with_absent_system(program: Program, launch: Launch, analysis: Analysis, symptoms: Symptoms) -> Symptoms:
@@ -108,7 +105,9 @@ def _waiting(needs: Sequence[Need], has_network: bool) -> Verdict:
     else:
         cause = f"{unnamed}: {first.quote}" if first.quote else unnamed
     hint = _GIVE_COMMAND if outcome == "needs-input" else ""
-    if first.kind == "service":
+    if first.kind == "variable":
+        hint = "give it with --set NAME=VALUE or --set-file FILE"
+    elif first.kind == "service":
         hint = "--allow-host opens a private address" if has_network else "--network lets the run reach other hosts"
     return replace(undecided(outcome, cause, hint), needs=tuple(needs))
 

@@ -1,4 +1,4 @@
-"""The one loop of every ecosystem: install, attempt, diagnose, retry, sweep."""
+"""The one loop of every ecosystem: install, attempt, diagnose, supply and retry, exercise, sweep."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -9,11 +9,16 @@ from depgap.tracer.compare.missing import DeclaredPackages
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Ecosystem, Installation, Program, Run
 from depgap.tracer.run.diagnosis import diagnose
+from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.launch import launch
+from depgap.tracer.run.supply import planner
+from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.run.sweep import sweep
-from depgap.tracer.trace.observation import Attempt, Entry, Load, Observation, undecided
+from depgap.tracer.run.workspace.snapshot import Snapshot
+from depgap.tracer.trace.observation import PASSED, Attempt, Entry, Load, Observation, undecided
 
 _MOST_ENTRY_POINTS = 4
+_MOST_RETRIES = 10
 
 
 def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]]:
@@ -53,6 +58,8 @@ class Scenario:
 
     program: Program
     attempts: list[Attempt] = field(default_factory=list)
+    provisions: Provisions = field(default_factory=Provisions)
+    snapshot: Snapshot | None = None
 
     def play(self) -> Plan[tuple[Run | None, list[Finding]]]:
         """The deciding run, and the warnings about entry points. One that needs an optional feature is passed over."""
@@ -69,20 +76,44 @@ class Scenario:
         return next(iter(passed_over), None), warnings
 
     def _try_entry(self, entry: Entry) -> Plan[Run]:
-        run = yield from self._attempt(entry)
+        self.provisions = planner.from_caller(self.program, entry)
+        run = yield from self._supply(entry)
         # A shell would not pass the flag on.
         takes_flags = entry.purpose == "run" and not entry.given and entry.argv[0] not in ("sh", "bash")
-        if takes_flags and any(need.kind == "arguments" for need in run.verdict.needs):
+        wants_arguments = any(need.kind == "arguments" for need in run.verdict.needs)
+        if takes_flags and wants_arguments and not self.program.job.request.as_given:
             with_help = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-            second = yield from self._attempt(with_help, run)
-            if second.verdict.outcome in ("ok", "missing-dependency", "missing-system"):
+            second = self._record((yield from self.attempt(with_help, run)))
+            if second.verdict.outcome == "ok" or is_dependency_fault(second.verdict):
                 return second
         return run
 
-    def _attempt(self, entry: Entry, earlier: Run | None = None) -> Plan[Run]:
-        program = self.program
-        program.job.progress(f"running {entry.shown}")
-        launched = yield from launch(program, entry)
+    def _supply(self, entry: Entry) -> Plan[Run]:
+        """Attempts it again for as long as the room can meet what it lacks."""
+        run = self._record((yield from self.attempt(entry)))
+        for _ in range(_MOST_RETRIES):
+            before, had = run, self.provisions
+            if not (more := planner.next_provisions(self.program, run, had)):
+                break
+            self.provisions = more
+            run = yield from self.attempt(entry, before)
+            run = self._record(replace(run, verdict=planner.without_false_blame(self.program, run, before, more)))
+            is_setback = before.verdict.outcome in PASSED and run.verdict.outcome not in PASSED
+            if is_setback and not is_dependency_fault(run.verdict):
+                self.provisions = had
+                return before
+        return run
+
+    def attempt(self, entry: Entry, earlier: Run | None = None) -> Plan[Run]:
+        """On a fresh copy, with the provisions so far. What the `earlier` run loaded stays in the runtime layer."""
+        program, job = self.program, self.program.job
+        supplied = tuple(self.provisions.describe())
+        job.progress(f"running {entry.shown} with {', '.join(supplied)}" if supplied else f"running {entry.shown}")
+        if self.snapshot:
+            self.snapshot.restore()
+        elif not job.request.as_given:
+            self.snapshot = Snapshot(job.copy, job.project.tree.root)
+        launched = yield from launch(program, entry, self.provisions)
         runtime, imports = (yield from program.loads(launched)), program.imports(launched)
         if earlier:
             runtime = None if runtime is None else merge_loads((*(earlier.runtime or ()), *runtime))
@@ -92,9 +123,12 @@ class Scenario:
         # The room's own economies are never the project's fault, so such an attempt does not count.
         if better := program.meeting(verdict.needs, launched):
             self.program = better
-            return (yield from self._attempt(entry, earlier))
-        self.attempts.append(Attempt(entry.shown, (), verdict))
-        return Run(entry, launched, verdict, analysis, runtime, imports)
+            return (yield from self.attempt(entry, earlier))
+        return Run(entry, launched, verdict, analysis, runtime, imports, supplied)
+
+    def _record(self, run: Run) -> Run:
+        self.attempts.append(Attempt(run.entry.shown, run.supplied, run.verdict))
+        return run
 
 
 def merge_loads(loads: Iterable[Load]) -> tuple[Load, ...]:

@@ -6,6 +6,8 @@ from dataclasses import replace
 from depgap.tracer.ecosystems.job import TRACE, Plan
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.run.supply.files import put_in_place
+from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.trace import strace, untrusted
 from depgap.tracer.trace.hook_log import read_hook_log
 from depgap.tracer.trace.launch import Launch
@@ -18,7 +20,7 @@ _UNSEEN = {
 }
 
 
-def launch(program: Program, entry: Entry) -> Plan[Launch]:
+def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launch]:
     job, purpose = program.job, entry.purpose
     request = job.request
     stage = program.stage(("hook",) if purpose == "sweep" else request.tracers)
@@ -33,8 +35,14 @@ def launch(program: Program, entry: Entry) -> Plan[Launch]:
         limits=limits.get(purpose, request.install_limits),
         log=log,
         cwd=job.cwd,
-        mounts=(job.copy_mount, Mount(trace, TRACE, writable=True), job.probes, *stage.mounts),
-        environment={"PORT": "8000", **stage.environment},
+        mounts=(
+            job.copy_mount,
+            Mount(trace, TRACE, writable=True),
+            job.probes,
+            *stage.mounts,
+            *put_in_place(job, provisions),
+        ),
+        environment={"PORT": "8000", **stage.environment, **provisions.environment},
         system_packages=stage.system_packages,
         toolchain=stage.toolchain,
         stop_when_listening=purpose == "run",

@@ -114,7 +114,8 @@ class _Ending:
 
     def folders(self) -> Iterator[Need]:
         for path in list(self.launch.syscalls.refused_writes)[-_MOST_SUSPECTS:]:
-            if self._quoting(posixpath.basename(path), complaints_only=True):
+            is_outside = not path.startswith(f"{COPY}/") and path not in self.launch.syscalls.written
+            if is_outside and self._quoting(posixpath.basename(path), complaints_only=True):
                 yield Need("folder", path)
 
     def files(self) -> Iterator[Need]:

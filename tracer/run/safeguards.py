@@ -30,6 +30,7 @@ class Safeguards:
         manifests = (text_or_nothing(project.tree.root, path) for path in project.manifests)
         named_by_project = [url for text in manifests for url in _INDEX_OPTION.findall(text)]
         secrets = secrets.union(*map(url_secrets, (*urls, *named_by_project)))
+        secrets.update(value for _, value in request.variables)
         phrases = command_secrets(project.settings.command) | command_secrets(request.command)
         return cls(Redactor(secrets, phrases), (*request.allowed_hosts, *filter(None, map(_host_of, urls))))
 

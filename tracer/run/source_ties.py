@@ -45,13 +45,17 @@ class SourceTies:
         place = crash.location
         if place is None or place.path != lookup.path:
             return False
-        if any(place.line in branch for branch in self._giving_up(lookup)):
+        if self.is_in_guard(lookup, crash):
             return True
         is_near = 0 <= lookup.line - place.line < 6 and self._indent(lookup.path, lookup.line) > self._indent(
             place.path, place.line
         )
         uses_it = lookup.line == place.line or is_near or self._mentions(lookup, place.line)
         return uses_it and bool(_NO_VALUE.search(crash.headline))
+
+    def is_in_guard(self, lookup: Location, crash: Crash) -> bool:
+        place = crash.location
+        return place is not None and place.path == lookup.path and any(place.line in b for b in self._giving_up(lookup))
 
     def leads_to_message(self, lookup: Location, closing: Sequence[str]) -> bool:
         """The program's closing words stand in a branch that the look-up's failure takes."""

@@ -8,6 +8,7 @@ from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.job import Plan
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.run.launch import launch
+from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.hook_log import HookLog, read_hook_log
 from depgap.tracer.trace.launch import Launch
@@ -26,7 +27,7 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     if not sites:
         return verdict
     program.job.progress(f"importing {len(sites)} module{'s' * (len(sites) > 1)} that the run did not reach")
-    swept = yield from launch(program, Entry((*program.sweep_command, *sites), "", "", purpose="sweep"))
+    swept = yield from launch(program, Entry((*program.sweep_command, *sites), "", "", purpose="sweep"), Provisions())
     yield from program.loads(swept)  # no part of the runtime layer, but what it compiled is worth keeping
 
     for failure in read_hook_log(untrusted.events(swept.trace, "sweep")).failures:

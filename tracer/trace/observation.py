@@ -32,6 +32,7 @@ NeedKind = Literal[
 ]
 Purpose = Literal["run", "build", "test", "sweep"]
 
+Depth = Literal["imported", "started", "exercised"]
 Tracer = Literal["hook", "strace"]
 
 _LONGEST_CAUSE = 240
@@ -130,6 +131,12 @@ def undecided(outcome: Outcome, cause: str, hint: str = "") -> Verdict:
     )
 
 
+def failed_by_itself(cause: str, crash: Crash | None = None) -> Verdict:
+    cause, locations = shortened(cause), (crash.location,) if crash and crash.location else ()
+    finding = Finding(findings.CODE_ERROR, "error", cause, locations=locations)
+    return Verdict("code-error", cause, findings=(finding,), crash=crash)
+
+
 def met_limit(limit: str, what: str) -> Verdict:
     flag = "--install-timeout" if limit == "time" else f"--max-{limit}"
     hint = f"{flag} raises it" + (", unless the cache's disk is full" if limit == "disk" else "")
@@ -145,6 +152,14 @@ class Attempt:
     command: str
     supplied: tuple[str, ...]  # what the room added to the project as given, in words that hold no value
     verdict: Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Exercise:
+    unit: str  # what was tried, in the plural: routes, commands, tools, pages
+    total: int
+    reached: int  # those that got past the parser or the router
+    errors: int = 0  # those that failed on made-up input, which is no finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -185,6 +200,9 @@ class Observation:
     log: Path | None = None
     seconds: tuple[tuple[str, float], ...] = ()
     attempts: tuple[Attempt, ...] = ()
+    supplied: tuple[str, ...] = ()  # to the deciding attempt
+    depth: Depth | None = None
+    exercise: Exercise | None = None
     repair: Repair | None = None
     tests: SuiteRun | None = None
     further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer

@@ -103,7 +103,7 @@ def _note_file(calls: Syscalls, path: str, writes: bool, error: str) -> None:
         _keep_latest(calls.written, path)
     elif error == "ENOENT" and not writes:
         _keep_latest(calls.absent, path)
-    elif error in ("EROFS", "EACCES") and writes:
+    elif error in ("EROFS", "EACCES", "ENOENT") and writes:
         _keep_latest(calls.refused_writes, path)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -79,6 +80,17 @@ def content(root: Path, relative: str) -> bytes | None:
         return path.read_bytes() if fits else None
     except OSError:
         return None
+
+
+def write(root: Path, relative: str, data: bytes) -> None:
+    """Does nothing where foreign code has left a link or a folder in the way."""
+    path = root / relative
+    if is_plain(root, os.path.dirname(relative)):
+        with suppress(OSError):
+            mode = path.lstat().st_mode & 0o111 if os.path.lexists(path) else 0
+            path.unlink(missing_ok=True)
+            path.write_bytes(data)
+            path.chmod(0o644 | mode)
 
 
 def events(root: Path, relative: str) -> Iterator[tuple[str, ...]]:

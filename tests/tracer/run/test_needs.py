@@ -93,7 +93,7 @@ GOES_ON = {
 
 
 def run(tmp_path, name, source):
-    return audit("run", write_project(tmp_path, {**MANIFESTS[name], name: source}))
+    return audit("run", write_project(tmp_path, {**MANIFESTS[name], name: source}), "--as-given")
 
 
 @pytest.mark.parametrize("case", STOPS)

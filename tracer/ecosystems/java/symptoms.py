@@ -136,6 +136,6 @@ def _boot_report(said: Sequence[str]) -> str:
 
 def _unset_inputs(words: Sequence[str], lines: Sequence[str]) -> Iterator[Need]:
     if unset := _UNSET.search("\n".join(words)):
-        yield Need("variable", unset[1] or "spring.datasource.url", "crash")
+        yield Need("variable", unset[1] or "SPRING_DATASOURCE_URL", "crash")
     if any(_NO_ARGUMENT.search(line) and ".main(" in following for line, following in pairwise(lines)):
         yield Need("arguments", shown_by="crash")

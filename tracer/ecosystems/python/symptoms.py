@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from depgap.static.model.records import Location
+from depgap.static.text import text_or_nothing
 from depgap.tracer.compare.missing import DeclaredPackages
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Symptoms
@@ -21,6 +22,8 @@ _REMOVED_API = re.compile(
     r"module '[\w.]+' has no attribute|unexpected keyword argument|missing \d+ required|was removed in"
 )
 _ABSENT_NAME = re.compile(r"cannot import name|has no attribute|No module named|unexpected keyword argument")
+_SETTINGS_CLASS = re.compile(r"/pydantic_settings/|pydantic/(v1/)?env_settings")
+_VARIABLE_PREFIX = re.compile(r"env_prefix\s*=\s*['\"](\w+)")
 _ABSENT_PROGRAM = re.compile(r"No such file or directory: '([\w.+-]+)'")
 _ABSENT_PACKAGED_FILE = re.compile(rf"No such file or directory: '{VENV}/")
 
@@ -114,6 +117,12 @@ def _shown_by_crash(
     program = _ABSENT_PROGRAM.search(headline)
     if raised.kind == "KeyError" and (innermost == "<frozen os>" or innermost.endswith("/os.py")):
         yield Need("variable", raised.message[0].strip("'"), "crash", location)
+    elif raised.kind == "ValidationError" and any(_SETTINGS_CLASS.search(file) for file, _ in raised.frames):
+        # It reads all variables at once, and lists the fields that got no valid value.
+        source = text_or_nothing(modules.analysis.project.tree.root, location.path) if location else ""
+        prefix = "".join(_VARIABLE_PREFIX.findall(source)[:1])
+        for name in filter(str.isidentifier, (line.replace(".", "__") for line in raised.message[1:])):
+            yield Need("variable", (prefix + name).upper(), "crash")
     elif raised.kind in ("IndexError", "ValueError") and any("argv" in line for line in raised.source):
         yield Need("arguments", "", "crash", location)
     elif (module := module_named_by(headline)) and "." not in module and modules.is_standard(module):

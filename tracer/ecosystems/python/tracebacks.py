@@ -10,7 +10,7 @@ _HEADER = re.compile(r"Traceback \(most recent call last\)")
 _FRAME = re.compile(r'\s+File "(.+?)", line (\d{1,9})|│ (/\S+):(\d{1,9}) in ')
 _EXCEPTION = re.compile(r"([A-Za-z_][\w.]*(?:<locals>[\w.]*)?)(?::\s?(.*))?$")
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
-_MOST_MESSAGE_LINES = 30
+_MOST_MESSAGE_LINES = 150
 
 
 @dataclass(slots=True)

@@ -1,0 +1,85 @@
+"""Decides what the next attempt gets, and what an attempt that got it proves."""
+
+import re
+from dataclasses import replace
+
+from depgap.tracer.ecosystems.plugin import Program, Run
+from depgap.tracer.run.exercise.faults import is_dependency_fault
+from depgap.tracer.run.source_ties import SourceTies
+from depgap.tracer.run.supply import files, made_up, variables
+from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
+from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
+
+# No value leads to these. `handlers[name]()` with a made-up name, on the other hand, "is not a function".
+_PLAIN_BUGS = ("SyntaxError", "IndentationError", "TabError", "NameError", "ReferenceError")
+
+
+def from_caller(program: Program, entry: Entry) -> Provisions:
+    """A build has the network, so it gets the caller's secrets only when the caller says so."""
+    request = program.job.request
+    given = request.variables if entry.purpose != "build" or request.variables_in_build else ()
+    return Provisions({name: Variable(value, FROM_CALLER) for name, value in given})
+
+
+def next_provisions(program: Program, run: Run, given: Provisions) -> Provisions | None:
+    """None when nothing more can be supplied."""
+    crash = run.verdict.crash
+    wants_own_file = crash is not None and crash.is_fault and not crash.in_dependency
+    if program.job.request.as_given or run.verdict.outcome == "missing-system":
+        return None
+    more = given
+    if run.verdict.outcome not in PASSED:
+        more = files.with_examples(program, run, more)
+    if not (is_dependency_fault(run.verdict) or wants_own_file):
+        more = variables.with_variables(program, run, more)
+        more = files.with_folders(run, more)
+    return None if more == given else more
+
+
+def without_false_blame(program: Program, run: Run, before: Run, given: Provisions) -> Verdict:
+    """A failure that a guess may have caused is undecided. `before` is the attempt that lacked the last of `given`."""
+    verdict = run.verdict
+    crash = verdict.crash
+    if not given.is_guessed:
+        return verdict
+    if _comes_from_a_made_up_value(run, given):
+        pass
+    elif is_dependency_fault(verdict) or (crash and crash.is_fault and crash.kind in _PLAIN_BUGS):
+        return verdict
+    elif crash and _is_unchanged(program, crash, before, given):
+        # The retry has tested the guess, and the need was not the reason.
+        return (
+            verdict
+            if verdict.outcome == "code-error" or not _only_by_output(verdict)
+            else failed_by_itself(crash.headline, crash)
+        )
+    elif verdict.outcome != "code-error":
+        return verdict
+    cause = f"with stand-in settings it stops: {verdict.cause}"
+    return replace(undecided("needs-input", cause, "give the real ones with --set or --set-file"), crash=crash)
+
+
+def _comes_from_a_made_up_value(run: Run, given: Provisions) -> bool:
+    """As when a module is imported by a made-up name, or a made-up URL selects a driver."""
+    absent = run.verdict.missing_packages
+    if not given.made_up or run.verdict.outcome not in ("missing-dependency", "missing-system", "code-error"):
+        return False
+    has_made_up_url = any(made_up.is_database_url(value) for value in given.made_up.values())
+    is_driver = any(one.wanted_by and made_up.DATABASE_DRIVER.search(one.package) for one in absent)
+    return made_up.WORD in run.verdict.cause or (has_made_up_url and is_driver)
+
+
+def _is_unchanged(program: Program, crash: Crash, before: Run, given: Provisions) -> bool:
+    """A check that refuses a stand-in as it refused an absent value does not count."""
+    earlier = before.verdict.crash
+    if earlier is None or (earlier.signature, earlier.location) != (crash.signature, crash.location):
+        return False
+    if any(re.search(rf"(?i)\b{re.escape(name)}\b", crash.headline) for name in given.variables):
+        return False
+    ties = SourceTies(program.job.project)
+    is_guarded = any(need.location and ties.is_in_guard(need.location, crash) for need in before.verdict.needs)
+    return not is_guarded and not (crash.in_dependency and before.verdict.needs)
+
+
+def _only_by_output(verdict: Verdict) -> bool:
+    return bool(verdict.needs) and all((need.kind, need.shown_by) == ("variable", "output") for need in verdict.needs)
