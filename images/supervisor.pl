@@ -1,6 +1,7 @@
 # Process 1 of every room. It is Perl because Debian's base has no other language that can make a system call.
 #
-# stdin   the orders. After the first "usage" report, commands, one to a line: "send ID PORT HEX" and "close ID".
+# stdin   the orders. After the first "usage" report, commands, one to a line: "send ID PORT HEX" and "close ID",
+#         and for the step's stdin "type HEX" and "eof".
 #         Its end means that depgap is done or dead, and the room ends with this process.
 # stdout  the step's stdout and stderr.
 # stderr  reports, one to a line: "ready", "usage NAME=VALUE ...", "exited STATUS", and for each connection
@@ -9,10 +10,11 @@ use strict;
 
 my ($PIDFD_OPEN, $SET_DUMPABLE, $NO_HANG, $NOT_FOUND) = (434, 4, 1, 2);
 my ($TICK_SECONDS, $PATIENCE_SECONDS) = (0.1, 600);
-my ($SET_SECCOMP, $FILTER_MODE) = (22, 2);
+my ($SET_SECCOMP, $FILTER_MODE, $SET_FLAGS, $NO_BLOCK) = (22, 2, 4, 2048);
 my ($prctl, $filter) = (shift, pack 'H*', shift);
 my %listening;    # by port: the address that it is bound to, as /proc writes it
 my %connections;  # by ID
+my ($typed, $keyboard);  # the two ends of the step's stdin, if it has one
 
 sub report { syswrite STDERR, "@_\n" or exit 1 }
 
@@ -40,7 +42,7 @@ sub orders {
 
 sub become {
     my ($environment, $argv) = @_;
-    open STDIN, '<', '/dev/null';
+    $typed ? open(STDIN, '<&', $typed) : open(STDIN, '<', '/dev/null');
     open STDERR, '>&', \*STDOUT;
     if (open my $score, '>', '/proc/self/oom_score_adj') { print $score 1000 }
     $SIG{$_} = 'DEFAULT' for qw(HUP INT QUIT PIPE TERM);
@@ -61,6 +63,10 @@ sub usage {
         my $status = slurp("$process/status");
         $tasks += sum($status =~ /^Threads:\s+(\d+)/m);
         $running++ if $status =~ /^State:\s+[RDt]/m;
+        # A JVM works in other threads than its first. Only a dialogue is worth the cost of looking at each.
+        if ($keyboard && opendir my $threads, "$process/task") {
+            $running += grep { /^\d/ && slurp("$process/task/$_/stat") =~ /\) [RDt] [^)]*$/ } readdir $threads;
+        }
         $kilobytes += sum($status =~ /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/mg);
         opendir my $descriptors, "$process/fd" or next;
         for (readdir $descriptors) {
@@ -111,14 +117,21 @@ sub obey {
         $socket && defined send($socket, pack('H*', $hex), Socket::MSG_NOSIGNAL()) ? report('sent', $id) : hang_up($id);
     }
     hang_up($id) if $command eq 'close';
+    local $SIG{PIPE} = 'IGNORE';
+    syswrite $keyboard, pack('H*', $id) if $command eq 'type' && $keyboard;
+    undef $keyboard if $command eq 'eof';
 }
 
 syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
     or die "cannot filter system calls: $!\n";
 report 'ready';
-my ($cwd, $memory_limit, $whose_ports, $variables, @argv) = orders();
+my ($cwd, $memory_limit, $whose_ports, $has_input, $variables, @argv) = orders();
 my @environment = splice @argv, 0, $variables;
 chdir $cwd or die "cannot enter $cwd: $!\n";
+if ($has_input) {
+    pipe $typed, $keyboard or die "pipe: $!\n";
+    fcntl $keyboard, $SET_FLAGS, $NO_BLOCK;  # a step that reads nothing must not stall this process
+}
 
 # The step has the same user. It may start only once it cannot trace this process or open its pipes.
 pipe my $wait, my $release or die "pipe: $!\n";
@@ -130,6 +143,7 @@ if (!$step) {
 }
 syscall(0 + $prctl, $SET_DUMPABLE, 0, 0, 0, 0) == 0 or die "prctl: $!\n";
 close $release;
+undef $typed;
 
 my $tick = $whose_ports eq 'none' ? $TICK_SECONDS : $TICK_SECONDS / 2;  # a server's audit waits for these looks
 my $step_exit = syscall($PIDFD_OPEN, $step, 0);  # on a kernel without it, the next tick sees the exit

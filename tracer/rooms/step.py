@@ -16,7 +16,7 @@ RoomName = Literal["bubblewrap", "docker"]
 Network = Literal["host", "outbound", "loopback"]
 
 Limit = Literal["time", "memory", "processes", "disk", "output"]
-Ending = Literal["exited", "listening"] | Limit
+Ending = Literal["exited", "listening", "stopped"] | Limit  # stopped: by its dialogue
 
 Progress = Callable[[str], None]
 
@@ -93,6 +93,26 @@ class RunningStep(Protocol):
         """Whether `until` came true. The end of the step ends the wait too."""
 
 
+class Console(Protocol):
+    """A step's stdin and output, as its dialogue sees them. Nothing here changes except during `wait`."""
+
+    unread: bytearray  # the latest output, unmasked. The dialogue removes what it has read.
+
+    @property
+    def is_over(self) -> bool:
+        """The step has ended, listens, or is out of time."""
+
+    @property
+    def idle_seconds(self) -> float:
+        """How long no process in the room has been seen at work, counted from the last `type` at most."""
+
+    def type(self, data: bytes) -> None:
+        """Write at most MOST_SENT_BYTES to its stdin."""
+
+    def wait(self, seconds: float, until: Callable[[], bool]) -> bool:
+        """Whether `until` came true. `is_over` ends the wait too."""
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     argv: tuple[str, ...]
@@ -107,6 +127,9 @@ class Step:
     stop_when_listening: bool = False
     # Called once it listens, before it is stopped. It has `limits.seconds` anew.
     client: Callable[[RunningStep], None] | None = None
+    # Called at the start. If it returns True the step is stopped; otherwise it runs on, with stdin at its end.
+    dialogue: Callable[[Console], bool] | None = None
+    terminal: bool = False  # its standard streams are a pseudo-terminal, on which the dialogue types
     ignored_ports: tuple[int, ...] = ()  # of servers in the room that are not the step's own
     allowed_hosts: tuple[str, ...] = ()  # names, addresses and ranges that an outbound step reaches though private
     redactor: Redactor = field(default_factory=Redactor)  # for the log and the output
@@ -131,7 +154,7 @@ class Room(Protocol):
     def name(self) -> RoomName: ...
 
     def execute(self, step: Step) -> StepResult:
-        """Run one step with stdin at its end. Nothing that the step started outlives this call."""
+        """Run one step. Only a dialogue gives it input. Nothing that the step started outlives this call."""
 
     def system_root(self, system_packages: tuple[str, ...] = ()) -> Path:
         """A folder with the image's `var/lib/dpkg`, for `debian.owners`. It may hold nothing else."""

@@ -1,6 +1,7 @@
 """The host's side of `images/supervisor.pl`: gives it the step, keeps the log, and decides how the step ends."""
 
 import os
+import shlex
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from depgap.tracer.rooms.step import (
     MOST_RECEIVED_BYTES,
     MOST_SENT_BYTES,
     Connection,
+    Console,
     Ending,
     Limits,
     Mount,
@@ -70,7 +72,9 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
         when_ready()
         line.send(orders)
         began = time.monotonic()
-        watch.follow(line, step.limits.seconds, lambda: watch.ending is not None)
+        if step.dialogue:
+            _Console(watch, line, step.limits.seconds).hold(step.dialogue)
+        watch.follow(line, began + step.limits.seconds - time.monotonic(), lambda: watch.ending is not None)
         ports = watch.ports if watch.ending == "listening" else ()
         if ports and step.client:
             step.client(_Relay(watch, line, step.limits.seconds))
@@ -98,10 +102,16 @@ def _orders(step: Step) -> bytes:
     """They go by stdin so that no credential shows in a process list or in the engine's records."""
     variables = [f"{name}={value}" for name, value in step_setup.environment(step).items()]
     whose_ports = "none" if not step.stop_when_listening else "own" if step.network == "host" else "all"
-    fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, str(len(variables)), *variables, *step.argv]
+    fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, "1" if step.dialogue else "", str(len(variables))]
+    fields += [*variables, *(_on_terminal(step.argv) if step.terminal else step.argv)]
     if not step.argv or any("\0" in field for field in fields):
         raise RoomError("a step needs a command, with no NUL character in it or in its variables")
     return b"".join(os.fsencode(field) + b"\0" for field in [str(len(fields)), *fields])
+
+
+def _on_terminal(argv: tuple[str, ...]) -> tuple[str, ...]:
+    """util-linux's `script` is in every Debian. The terminal is wide, so that no line of a traceback is folded."""
+    return ("script", "--quiet", "--return", "-c", f"stty cols 250 rows 50; exec {shlex.join(argv)}", "/dev/null")
 
 
 class _Watch:
@@ -112,6 +122,7 @@ class _Watch:
         self.status: int | None = None
         self.ended_early: Ending | None = None
         self.connections: dict[int, Connection] = {}  # the open ones
+        self.unread: bytearray | None = None  # during a dialogue
         self.last_busy = 0.0
         self.last_usage = 0.0
         self._listening_since: dict[int, float] = {}
@@ -142,6 +153,9 @@ class _Watch:
             self.gone = received is None
             for stream, data in received or ():
                 if stream == "output":
+                    if self.unread is not None:
+                        self.unread += data
+                        del self.unread[:-MOST_RECEIVED_BYTES]
                     masked, self._unwritten = self._redactor.split(self._unwritten + data)
                     self._keep(masked)
                 else:
@@ -215,22 +229,60 @@ class _Watch:
         return "listening" if any(now - since >= enough for since in self._listening_since.values()) else None
 
 
-class _Relay:
-    """A `RunningStep`. The supervisor makes the connections, so the room needs no way in from the host."""
+class _Channel:
+    """Commands to the supervisor of a running step."""
 
     def __init__(self, watch: _Watch, line: Streams, seconds: float) -> None:
         self._watch = watch
         self._line = line
         self._deadline = time.monotonic() + seconds
-        self._opened = 0
-
-    @property
-    def ports(self) -> tuple[int, ...]:
-        return () if self._is_over() else self._watch.ports
 
     @property
     def idle_seconds(self) -> float:
         return max(self._watch.last_usage - self._watch.last_busy, 0)
+
+    def _command(self, text: str) -> None:
+        with suppress(OSError):  # the step has just ended, and the room with it
+            self._line.send(f"{text}\n".encode())
+
+
+class _Console(_Channel):
+    unread: bytearray
+
+    def hold(self, dialogue: Callable[[Console], bool]) -> None:
+        watch = self._watch
+        watch.last_busy = time.monotonic()
+        self.unread = watch.unread = bytearray()
+        # The supervisor takes commands only after its first report.
+        if self.wait(START_SECONDS, lambda: watch.last_usage > 0):
+            if dialogue(self):
+                watch.ending = watch.ending or "stopped"
+            elif not self.is_over:
+                self._command("eof")
+        watch.unread = None
+
+    @property
+    def is_over(self) -> bool:
+        return self._watch.gone or self._watch.ending is not None or time.monotonic() >= self._deadline
+
+    def type(self, data: bytes) -> None:
+        self._watch.last_busy = time.monotonic()
+        if len(data) <= MOST_SENT_BYTES:
+            self._command(f"type {data.hex()}")
+
+    def wait(self, seconds: float, until: Callable[[], bool]) -> bool:
+        self._watch.follow(self._line, min(seconds, self._deadline - time.monotonic()), lambda: until() or self.is_over)
+        return until()
+
+
+class _Relay(_Channel):
+    """A `RunningStep`. The supervisor makes the connections, so the room needs no way in from the host."""
+
+    _opened = 0
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return () if self._is_over() else self._watch.ports
 
     @property
     def log_bytes(self) -> int:
@@ -263,7 +315,3 @@ class _Relay:
 
     def _is_over(self) -> bool:
         return self._watch.gone or self._watch.ended_early is not None or time.monotonic() >= self._deadline
-
-    def _command(self, text: str) -> None:
-        with suppress(OSError):  # the step has just ended, and the room with it
-            self._line.send(f"{text}\n".encode())
