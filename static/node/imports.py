@@ -201,6 +201,8 @@ class NodeImports:
             return True
         if name in self._manifest.names:
             return False
+        if not self._layout.project.manifests and self._local.is_beside(specifier, file):
+            return True
         if name in tools.HOST_MODULES or specifier.partition("/")[0] in tools.HOST_MODULES:
             return True
         if self._local.is_alias(specifier, file) or any(name == above.name for above in self._outer_packages):

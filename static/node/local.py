@@ -9,8 +9,10 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
+from depgap.static.node.known import is_well_known
 from depgap.static.node.manifest import Manifest, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
+from depgap.static.node.specifiers import package_of
 from depgap.static.text import MEGABYTE, text_or_nothing
 from depgap.static.unlisted import leaves_tree, real_path
 
@@ -122,6 +124,16 @@ class Local:
         """Whether it would be found by a resolver that also searches the project's source folders."""
         roots = (".", "src", "app", "lib", "source")
         return any(self.file_at(paths.join(self._project.path, root, specifier.lstrip("@"))) for root in roots)
+
+    def is_beside(self, specifier: str, file: str) -> bool:
+        """Whether it names a file in the importer's folder or one above, where runtimes other than Node look first."""
+        for folder in paths.ancestors(file):
+            path = paths.join(folder, specifier)
+            found = self.file_at(path) if paths.is_within(folder, self._project.path) else None
+            # `config/express.js` is no reason to take `require("express")` for the project's own.
+            if found and found != file and (found == path or not is_well_known(package_of(specifier) or "")):
+                return True
+        return False
 
     def has_stylesheet(self, specifier: str) -> bool:
         return _style_stem(specifier) in self._style_stems

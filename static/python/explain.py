@@ -54,6 +54,7 @@ class Explainer:
         self._search_above_the_tree(names)
 
         active = self.imported | self.mentions.keys() | self.doubts.keys()
+        active |= dict(loaded_unseen(names, {}, self.catalog, {})).keys()  # these need no host, and may be one
         needs = [Requirement(claim.name, claim.extras) for claim in self.declared.claims if claim.name in active]
         hosts = self.catalog.closure([*needs, *map(Requirement, sorted(self.imported))])
         for name, reason in loaded_unseen(sorted(names), hosts, self.catalog, running):

@@ -94,6 +94,11 @@ PLUGINS = (
         r"langchain-(?:azure-ai|cohere|deepseek|fireworks|google-vertexai|huggingface|ibm|mistralai|together|xai)",
         "init_chat_model imports the provider that a model's name selects",
     ),
+    Plugin(
+        "",
+        r"pyinstaller|auto-py-to-exe|nuitka|cx-freeze|py2exe|py2app|pyarmor|briefcase|buildozer",
+        "a bundler is run by hand, and has to be installed beside the packages that it bundles",
+    ),
     Plugin("pyinstaller", r"pefile|macholib", "it requires them on Windows and macOS"),
     Plugin("apprise", r"paho-mqtt|gntp|pgpy|cryptography|slixmpp", "the scheme of a notification URL selects it"),
     Plugin("yt-dlp", r"yt-dlp-.+|.*ytdlp.*|curl-cffi", "it scans yt_dlp_plugins and tries its optional imports"),

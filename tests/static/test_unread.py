@@ -306,3 +306,16 @@ def test_meson_among_a_c_projects_tools_is_no_back_end(tmp_path):
 def test_a_front_end_that_needs_a_build_is_judged_despite_its_page(tmp_path):
     site = {"site/public/index.html": "", "site/src/index.js": 'import { h } from "preact";\n'}
     assert verdict(write_project(tmp_path, under("api", RIGHT["python"]) | site)) == (1, ["preact"])
+
+
+def test_code_without_a_manifest_may_name_its_own_files_without_a_dot(tmp_path):
+    app = {
+        "app.js": "App({});\n",
+        "lib/view.js": "require('marked.js'); require('text/trim-all'); require('text/pad.js'); require('koa');\n",
+        "lib/marked.js": "",
+        "lib/koa.js": "",
+        "lib/text/trim-all.js": "",
+        "text/pad.js": "",
+    }
+    write_project(tmp_path, RIGHT["python"] | under("mini", app))
+    assert verdict(tmp_path) == (1, ["koa"])

@@ -217,3 +217,9 @@ def test_installed_metadata_shows_what_acts_without_an_import(record, entry_poin
     environment = write_project(tmp_path / "site-packages", files)
     root = write_project(tmp_path / "app", {"requirements.txt": "python-hostlib\nextra\n", "main.py": "import hostlib"})
     assert checked(root, "--env", environment)["phantom"] == (["extra"] if is_phantom else [])
+
+
+def test_a_bundler_and_what_it_requires_are_not_phantom(tmp_path):
+    frozen = ["altgraph", "macholib", "pefile", "pyinstaller", "pyinstaller-hooks-contrib", "pywin32-ctypes"]
+    write_project(tmp_path, {"requirements.txt": "\n".join([*frozen, "tqdm"]), "main.py": ""})
+    assert verdicts(tmp_path) == (["tqdm"], frozen)
