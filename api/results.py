@@ -14,7 +14,7 @@ from depgap.tracer.report.document import SCHEMA
 from depgap.tracer.report.lines import plain
 from depgap.tracer.report.placed import Placed, place
 from depgap.tracer.report.text import report_lines
-from depgap.tracer.trace.observation import Outcome
+from depgap.tracer.trace.observation import Depth, Outcome
 
 if TYPE_CHECKING:
     from depgap.tracer.fix.evidence import Evidence
@@ -39,6 +39,7 @@ class ProjectReport:
     loaded: frozenset[str] | None
     metrics: Metrics
     findings: tuple[Finding, ...]
+    depth: Depth | None
 
     @classmethod
     def of(cls, audit: Audit) -> "ProjectReport":
@@ -57,6 +58,7 @@ class ProjectReport:
             None if not seen or seen.runtime is None else frozenset(load.name for load in seen.runtime),
             audit.metrics,
             audit.findings,
+            seen.depth if seen else None,
         )
 
 
