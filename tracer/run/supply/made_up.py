@@ -4,8 +4,8 @@ import base64
 import re
 
 from depgap.static.model.project import Analysis
+from depgap.tracer.run.exercise.values import WORD as WORD
 
-WORD = "standin"  # is in every value that can hold a word, so that an error which quotes one is recognised
 DATABASE_DRIVER = re.compile(r"psycopg|pg8000|asyncpg|aiopg|postgres|^pg$|mysql|mariadb|sqlite|mongo|motor")
 
 _LOGIN = f"{WORD}:{WORD}"
