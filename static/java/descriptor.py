@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
+from depgap.static.knowledge.tables import Records
+from depgap.static.model.descriptor import Backport, Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.model.project import Tree
 
 # Where a folder has several, the first is the build.
@@ -58,10 +59,7 @@ DESCRIPTOR = Descriptor(
     normalise=normalise,
     package_url=_package_url,
     vouches_for=lambda name, guessed: not guessed,  # its table holds well-known artifacts only
-    backports={
-        "org.threeten:threetenbp": ("java.time", (8,)),
-        "net.sourceforge.streamsupport:streamsupport": ("java.util.stream", (8,)),
-    },
+    backports=Records("java/packages", "backports", Backport),
     runner="depgap.tracer.ecosystems.java.plugin",
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.java.registry", "callers_registries"),

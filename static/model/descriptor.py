@@ -22,6 +22,11 @@ class Words(NamedTuple):
     stopped: str = "run"
 
 
+class Backport(NamedTuple):
+    standard: str  # what replaces the package in the standard library
+    since: str  # the version of the language
+
+
 class Toolchain(NamedTuple):
     package: str  # on conda-forge
     default: str  # the version for a project that asks for none
@@ -60,8 +65,7 @@ class Descriptor:
     package_url: Callable[[str, Sequence[str]], PackageUrl | None] = lambda name, manifests: None
     # Whether a name may be installed although nobody asked for it. The flag says that the name is a guess.
     vouches_for: Callable[[str, bool], bool] = lambda name, guessed: False
-    # By package: what replaces it in the standard library, and since when.
-    backports: Mapping[str, tuple[str, Version]] = field(default_factory=dict)
+    backports: Mapping[str, Backport] = field(default_factory=dict)  # by package
     nests_versions: bool = False  # an install may hold several versions of one package
     builds_with_debian: bool = False  # the compilers and -dev packages that a project lists are not for its run
 

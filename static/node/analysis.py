@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from depgap.static import paths
 from depgap.static.inline import inline_ignores
+from depgap.static.knowledge.plugins import PluginRow, find_host
+from depgap.static.knowledge.tables import Names, Rows
 from depgap.static.model.findings import Finding, unreadable_source
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Mention, in_order
 from depgap.static.node.catalog import NodeCatalog
-from depgap.static.node.companions import PICKED_UP
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import Search
@@ -19,14 +20,13 @@ from depgap.static.node.outside import ExternalCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, NodeSources, is_source
 from depgap.static.node.specifiers import BUILT_INS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
-from depgap.static.node.tools import words
 from depgap.static.node.unseen import unseen_use
 from depgap.static.node.versions import node_version
 from depgap.static.node.workspace import manager_of
 from depgap.static.text import text_or_nothing
 
-# Their packages are real stand-ins for Node's modules in a browser.
-_POLYFILLS = words("assert buffer events path process punycode querystring stream string_decoder url util")
+_POLYFILLS = Names("node/packages", "polyfills")
+_PLUGINS = Rows("node/plugins", "plugins", PluginRow)
 
 
 def read_project(project: Project, seen: RuntimeFacts) -> Analysis:
@@ -40,7 +40,7 @@ def read_project(project: Project, seen: RuntimeFacts) -> Analysis:
     imports.add_seen(seen.imports)
 
     mentions = [mention for mention in imports.mentions if mention.package in manifest.names]
-    # A peer states what the package works with, and an inherited claim is judged where it stands.
+    # A peer states what the package works with, and an inherited claim is judged in the manifest that makes it.
     stated = [claim for claim in manifest.claims if claim.group == "peerDependencies"]
     mentions += [Mention(claim.name, "setting", claim.location) for claim in (*stated, *imports.inherited.values())]
     imported = {site.package for site in imports.found if site.package}
@@ -84,7 +84,7 @@ def read_project(project: Project, seen: RuntimeFacts) -> Analysis:
 
 
 def _in_adopted_files(layout: Layout, outside: ExternalCode, catalog: NodeCatalog, idle: set[str]) -> list[Mention]:
-    """Reads the project again with those files, and keeps only their use of packages."""
+    """Reads the project again with its excluded, linked and shared files, and keeps only their use of packages."""
     if not idle or not outside.adopted:
         return []
     project = layout.project
@@ -158,10 +158,8 @@ def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
     own = re.escape(paths.name_of(own_name))
     if own and re.search(rf"(^|[@/]){own}[-/](plugin|theme|addon|extension|adapter|preset|contrib)s?-", name):
         return "named as one of this project's plug-ins, which it may find by that prefix"
-    for row in PICKED_UP:
-        if (hosts := used.intersection(row.hosts.split())) and paths.matches(name, tuple(row.names.split())):
-            return f"{min(hosts)} {row.reason}"
-    return None
+    found = find_host(_PLUGINS, name, used)
+    return " ".join(found) if found else None
 
 
 def _unreadable(layout: Layout, sources: NodeSources) -> Iterator[Finding]:

@@ -7,12 +7,18 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.records import Package, Requirement
-from depgap.static.node import companions, tools
+from depgap.static.node import tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import bun_packages
 from depgap.static.node.specifiers import subject_of_types
+
+_PEERS = Lookup("node/packages", "peers")
+_BACKENDS = Lookup("node/packages", "backends")
+_BRINGS = Lookup("node/packages", "brings")
+_LOADED_BY_PREFIX = Lookup("node/packages", "loaded-by-prefix")
 
 
 class NodeCatalog:
@@ -30,7 +36,7 @@ class NodeCatalog:
             return package_from(name, member.data, "project")
         if known := self._locked.get(name) or self._locked_by_bun.get(name):
             return known
-        brings = companions.BRINGS.get(name)
+        brings = _BRINGS.get(name)
         return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
 
     @cached_property
@@ -66,16 +72,16 @@ class NodeCatalog:
         for host in self.declared:
             if subject := subject_of_types(host):
                 serves[host].add(subject)
-            for prefix, loaders in companions.LOADED_BY_PREFIX.items():
+            for prefix, loaders in _LOADED_BY_PREFIX.items():
                 if host.startswith(prefix):
                     serves[host].update(self.declared.intersection(loaders))
         for name, hosts in serves.items():
-            backends = sorted({*packages[name].backends, *companions.BACKENDS.get(name, ())})
+            backends = sorted({*packages[name].backends, *_BACKENDS.get(name, ())})
             packages[name] = replace(packages[name], serves=tuple(sorted(hosts - {name})), backends=tuple(backends))
         return packages
 
     def _peers(self, host: str, deep: bool) -> set[str]:
-        own = {need.name for need in self.get(host).extras.get(PEERS, ())}.union(companions.PEERS.get(host, ()))
+        own = {need.name for need in self.get(host).extras.get(PEERS, ())}.union(_PEERS.get(host, ()))
         if not deep:
             return own
         if self._installed:
@@ -84,7 +90,7 @@ class NodeCatalog:
         return own | self._layout.project.tree.remembered(key, lambda: self._unmet_peers(host))
 
     def _unmet_peers(self, host: str) -> set[str]:
-        """Those of the package and of its dependencies, unless it meets them itself."""
+        """The peers of a package and of its dependencies, except those that it installs itself."""
         wanted: set[str] = set()
         met: set[str] = set()
         for package in self.closure([host]).values():

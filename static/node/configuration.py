@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.project import Tree
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
@@ -21,28 +22,12 @@ _BY_SHAPE = re.compile(
     rf"|\.?(webpack|rollup|jest|vitest|karma|mocha)\.[\w.-]*{_DATA}|\.?([\w-]+)\.{_DATA}",
     re.IGNORECASE,
 )
-_BY_PLAIN_NAME = tools.words("""
-    angular nest-cli nodemon serverless biome turbo lerna typedoc nx project netlify vercel tslint gatsby-node eleventy
-    release-it wrangler codegen ormconfig cypress jasmine lefthook oxlintrc dprint api-extractor ember-cli-build
-""")
-_BY_FOLDER = {".storybook": "storybook", ".changeset": "changeset", ".vitepress": "vitepress", ".vuepress": "vuepress"}
-_TOOL_NAMES = {
-    "eslintConfig": "eslint",
-    "nodemonConfig": "nodemon",
-    "jsconfig": "tsconfig",
-    "lintstaged": "lint-staged",
-    "remarkConfig": "remark",
-    "_mocha": "mocha",
-}
-# They list packages in order to leave them alone.
-_ABOUT_PACKAGES = tools.words("knip depcheck renovate ncu npm yarn nvm syncpack cspell depgap dependabot")
-_MANIFEST_FIELDS = tools.words("""
-    name version description keywords homepage bugs license author contributors maintainers funding files exports main
-    module type types typings bin man directories repository scripts dependencies devDependencies peerDependencies
-    peerDependenciesMeta optionalDependencies bundleDependencies bundledDependencies dependenciesMeta overrides
-    resolutions engines devEngines os cpu private publishConfig workspaces packageManager pnpm volta sideEffects
-    typesVersions trustedDependencies allowScripts imports catalog catalogs
-""")
+_BY_PLAIN_NAME = Names("node/settings", "plain-files")
+_BY_FOLDER = Lookup("node/settings", "folders")
+_ALIASES = Lookup("node/settings", "aliases")
+_ABOUT_PACKAGES = Names("node/settings", "about-packages")
+_MANIFEST_FIELDS = Names("node/settings", "manifest-fields")
+_STARTS_OTHERS = Names("node/commands", "starts-others")
 _SHARED_SETTINGS = re.compile(r"(?:@[^/]+/)?(?:(eslint|stylelint|prettier|commitlint)-config|(babel|jest)-preset)\b")
 _NAMES_ITS_SETTINGS = ("config", "opts")
 
@@ -57,7 +42,7 @@ class Configuration:
 def _tool_of(file: str, project_folder: str) -> str | None:
     folder = paths.parent(file)
     if paths.name_of(folder) in _BY_FOLDER:
-        return _BY_FOLDER[paths.name_of(folder)] if file.endswith((*SCRIPTS, ".json")) else None
+        return _BY_FOLDER[paths.name_of(folder)][0] if file.endswith((*SCRIPTS, ".json")) else None
     name = paths.name_of(file)
     is_at_top = folder == project_folder or paths.name_of(folder) == ".config"
     if not (is_at_top or name.startswith((".", "webpack.", "mocha.")) or "conf" in name):
@@ -70,11 +55,15 @@ def _tool_of(file: str, project_folder: str) -> str | None:
     # Further down, a name such as db.config.js is the program's own code.
     if match.lastindex == 2 and not (is_at_top or tool in tools.PROVIDERS):
         return None
-    return _TOOL_NAMES.get(tool, tool)
+    return _usual_name(tool)
+
+
+def _usual_name(tool: str) -> str:
+    return _ALIASES.get(tool, (tool,))[0]
 
 
 def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
-    """The tool of each of these files that holds one's settings."""
+    """The files that hold a tool's settings, each with that tool."""
     found = {file: tool for file in files if (tool := _tool_of(file, manifest.folder))}
     for call, _ in _tools_called(manifest):
         spelled_out = ["--config" if word == "-c" else word for word in call.arguments]
@@ -82,7 +71,7 @@ def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
             if value.keys[0] in _NAMES_ITS_SETTINGS and paths.holds(
                 files, file := paths.join(manifest.folder, value.text)
             ):
-                found[file] = _TOOL_NAMES.get(call.program, call.program)
+                found[file] = _usual_name(call.program)
     if shared := _SHARED_SETTINGS.match(manifest.name):
         for file in files:
             if file.endswith(SCRIPTS) and not non_production_kinds(paths.parent(paths.relative(file, manifest.folder))):
@@ -102,10 +91,10 @@ def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, st
     for value in values_in_json(manifest.text) if sections else ():
         if value.keys and value.keys[0] in sections:
             sections[value.keys[0]].append(value._replace(keys=value.keys[1:]))
-    found += [Configuration(_TOOL_NAMES.get(key, key), manifest.path, tuple(own)) for key, own in sections.items()]
+    found += [Configuration(_usual_name(key), manifest.path, tuple(own)) for key, own in sections.items()]
     for call, line in _tools_called(manifest):
         if not is_about_packages(call.program):
-            # What it preloads is read with the scripts.
+            # Preloaded modules are left out, because `NodeImports.add_scripts` records them.
             flags = (
                 value for value in values_in_flags(call.arguments, line) if f"--{value.keys[0]}" not in PRELOAD_FLAGS
             )
@@ -116,7 +105,7 @@ def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, st
 def _tools_called(manifest: Manifest) -> Iterator[tuple[Call, int]]:
     for name, line in manifest.scripts.items():
         for call in calls_in(line) if " -" in line else ():
-            if call.program in tools.PROVIDERS and call.program not in tools.WRAPPERS | tools.LAUNCHERS | tools.RUNNERS:
+            if call.program in tools.PROVIDERS and call.program not in _STARTS_OTHERS:
                 yield call, manifest.locate("scripts", name).line
 
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
+from depgap.static.knowledge.tables import Records
+from depgap.static.model.descriptor import Backport, Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.model.project import Tree
 from depgap.static.text import text_or_nothing
 
@@ -81,16 +82,7 @@ DESCRIPTOR = Descriptor(
     program=r"\b(?:app|server)\.listen\(",
     package_url=_package_url,
     vouches_for=lambda name, guessed: _is_well_known(name),
-    backports={
-        "@ungap/structured-clone": ("structuredClone", (17,)),
-        "abort-controller": ("AbortController", (16,)),
-        "cross-fetch": ("fetch", (18,)),
-        "es6-promise": ("Promise", (4,)),
-        "isomorphic-fetch": ("fetch", (18,)),
-        "node-fetch": ("fetch", (18,)),
-        "object-assign": ("Object.assign", (4,)),
-        "util.promisify": ("util.promisify", (8,)),
-    },
+    backports=Records("node/packages", "backports", Backport),
     nests_versions=True,
     runner="depgap.tracer.ecosystems.node.plugin",
     toolchain=RUNTIME,

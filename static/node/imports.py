@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Lookup, Names, matches
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
@@ -18,17 +19,11 @@ from depgap.static.node.source.sites import Site
 from depgap.static.node.sources import TYPESCRIPT, NodeSources
 from depgap.static.node.specifiers import is_built_in, package_of, types_package
 
-_VIEW_ENGINES = tools.words("ejs pug jade hbs twig eta hjs vash squirrelly")
+_VIEW_ENGINES = Names("node/packages", "view-engines")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-# Modules that a framework makes up, when the framework is declared.
-_VIRTUAL = {
-    "@docusaurus/core": re.compile(r"@docusaurus/([A-Z]|use|router|constants|isInternalUrl|renderRoutes)"),
-    "next": re.compile(r"(server|client)-only$|styled-jsx"),
-    "ember-source": re.compile(r"ember$|rsvp$|@glimmer/"),
-    "unocss": re.compile(r"uno\.css$"),
-    "@sveltejs/kit": re.compile(r"@sapper/"),
-    "gatsby": re.compile(r"@reach/router$"),
-}
+_VIRTUAL = Lookup("node/packages", "virtual-modules")
+_HOST_MODULES = Names("node/packages", "host-modules")
+_RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
 
 
 class NodeImports:
@@ -152,7 +147,7 @@ class NodeImports:
             is_declared = name in self._available
             if not is_declared and not self._shipped.answers_for(file):
                 return
-            if is_declared and (name == "electron" or self._shipped.is_built_in(file) or site.form == "style"):
+            if is_declared and (name in _RUN_TIME_HOSTS or self._shipped.is_built_in(file) or site.form == "style"):
                 shipped = False
             if guard == "none" and (shipped or not is_declared) and self._is_dropped(specifier, file):
                 guard = "typing"
@@ -203,11 +198,11 @@ class NodeImports:
             return False
         if not self._layout.project.manifests and self._local.is_beside(specifier, file):
             return True
-        if name in tools.HOST_MODULES or specifier.partition("/")[0] in tools.HOST_MODULES:
+        if name in _HOST_MODULES or specifier.partition("/")[0] in _HOST_MODULES:
             return True
         if self._local.is_alias(specifier, file) or any(name == above.name for above in self._outer_packages):
             return True
-        if any(host in self._available and virtual.match(specifier) for host, virtual in _VIRTUAL.items()):
+        if any(host in self._available and matches(specifier, virtual) for host, virtual in _VIRTUAL.items()):
             return True
         if any(star_of(pattern, specifier) is not None for pattern in self._mapped_by_pages):
             return True

@@ -1,4 +1,4 @@
-"""Where the project names a declared package that it does not import. Each search is only for those still idle."""
+"""Where the project names a declared package that it does not import. A search skips those already seen in use."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,8 +8,9 @@ from itertools import chain, islice
 
 from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands, names_folder
+from depgap.static.knowledge.selections import Selections
 from depgap.static.model.records import Location, Mention, MentionKind
-from depgap.static.node import companions, tools
+from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
 from depgap.static.node.layout import Layout, is_sample
@@ -41,11 +42,8 @@ _PREFIX = re.compile(rb"""(?:['"`]|/\^)([\w@][\w/.-]{2,80}[-/])(?:['"`*]|\$\{|[/
 _SEARCHES = re.compile(rb"ependencies|node_modules|(?i:plug-?in)")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
 _MOST_MATCHES = 200  # of one name in one file; finding each one's token walks its siblings
-_TOOL_PACKAGES = tools.rows("""
-    tsconfig: typescript; babel: @babel/core; tailwind: tailwindcss; release: semantic-release; swc: @swc/core
-    angular: @angular/cli; nest-cli: @nestjs/cli; drizzle: drizzle-kit; uno: unocss; capacitor: @capacitor/cli
-    gitHooks: yorkie
-""")
+_BY_SETTINGS_FILE = Selections("node/selects", "settings-file")
+_BY_SUFFIX = Selections("node/selects", "suffix")
 
 
 class Search:
@@ -92,13 +90,15 @@ class Search:
             yield from (Mention(name, "command", place) for name in names)
 
     def _compilers(self) -> Iterator[Mention]:
-        by_suffix = _by_suffix(self._project.files)
+        in_blocks: list[Mention] = []
         for file in self._layout.shipped.files:
             if file.endswith(COMPONENTS) and not self._idle.isdisjoint(("sass", "less", "stylus", "pug", "typescript")):
                 for language in _BLOCK_LANGUAGE.findall(text_or_nothing(self._project.tree.root, file)):
-                    by_suffix.setdefault(f".{language}", file)
+                    in_blocks += [
+                        Mention(name, "compile", Location(file)) for name in _BY_SUFFIX.packages(f".{language}")
+                    ]
                     yield Mention(language, "compile", Location(file))
-        yield from _compiled_with(by_suffix)
+        yield from (*_compiled_with(self._project.files), *in_blocks)
         here = Location(self._layout.manifest.path)
         options = self._layout.local.compiler(self._project.path).options
         if options.get("importHelpers"):  # perhaps in a tsconfig that this one extends
@@ -125,7 +125,7 @@ class Search:
     def _in_configurations(self, configurations: Sequence[Configuration]) -> Iterator[Mention]:
         for configuration in configurations:
             tool = configuration.tool
-            own = (*_TOOL_PACKAGES.get(tool, ()), *self._commands.get(tool, ()))
+            own = (*_BY_SETTINGS_FILE.packages(tool), *self._commands.get(tool, ()))
             yield from (Mention(name, "setting", Location(configuration.path)) for name in own)
             yield from self._in_configuration(configuration)
 
@@ -164,7 +164,7 @@ class Search:
             if self._idle - manifest.names:
                 files = own_files(self._project, manifest)
                 settings = read_configurations(self._project.tree, manifest, find_tool_files(manifest, files))
-                found = chain(_compiled_with(_by_suffix(files)), self._in_configurations(settings))
+                found = chain(_compiled_with(files), self._in_configurations(settings))
                 yield from (mention for mention in found if mention.package not in manifest.names)
 
     def _settings_of_the_root(self) -> Iterator[Mention]:
@@ -270,12 +270,5 @@ class Search:
                     yield Mention(match[2] or match[3], kind, place)
 
 
-def _by_suffix(files: Sequence[str]) -> dict[str, str]:
-    """The first file with each suffix."""
-    return {"." + file.rpartition(".")[2]: file for file in reversed(files)}
-
-
-def _compiled_with(by_suffix: dict[str, str]) -> Iterator[Mention]:
-    for suffix, names in companions.COMPILED_WITH.items():
-        if suffix in by_suffix:
-            yield from (Mention(name, "compile", Location(by_suffix[suffix])) for name in names)
+def _compiled_with(files: Sequence[str]) -> list[Mention]:
+    return [Mention(name, "compile", Location(file)) for name, file in _BY_SUFFIX.for_files(files)]

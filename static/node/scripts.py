@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from depgap.static.formats.procfile import read_procfile
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.node import tools
@@ -11,7 +12,7 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.shell import Call, calls_in
 
 START_SCRIPTS = ("start", "start:prod", "start:production")
-_SERVES_IN_PRODUCTION = {"next": "start", "nuxt": "start"}
+_DEVELOPMENT_ONLY = Names("node/commands", "development-only")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +43,9 @@ def is_build_name(script: str) -> bool:
 
 def is_front_end(call: Call) -> bool:
     """Whether it builds a front end or serves one for development."""
-    return call.program in tools.FRONT_ENDS and call.arguments[:1] != (_SERVES_IN_PRODUCTION.get(call.program),)
+    return call.program in tools.FRONT_ENDS and call.arguments[:1] != (tools.FRONT_ENDS[call.program].serve,)
 
 
 def is_for_development(call: Call) -> bool:
     """A start script may use such a program, and production would still not need it."""
-    helpers = ("tsc", "nest", "babel", "rimraf", "concurrently", "run-p", "run-s", "npm-run-all", "live-server")
-    return is_front_end(call) or any(
-        call.program in group for group in (tools.LAUNCHERS, tools.BUNDLERS, tools.HOSTS, helpers)
-    )
+    return is_front_end(call) or call.program in _DEVELOPMENT_ONLY

@@ -7,18 +7,19 @@ from itertools import pairwise
 
 from depgap.static import paths
 from depgap.static.formats.shell import split_commands
-from depgap.static.node import tools
+from depgap.static.knowledge.tables import Names
 from depgap.static.node.specifiers import is_built_in, package_of
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PRELOAD_FLAGS = ("-r", "--require", "--import", "--loader", "--experimental-loader")
 
 _ASSIGNMENT = re.compile(r"\w+=")
-_KEYWORDS = tools.words("if then else elif do while ! {")
-_TAKES_VALUE = tools.words(
-    "-e -f -c -p -v --package --env-file --reporter --filter -F -C --dir --prefix --cwd -w --workspace"
-)
-_PRELOADERS = tools.LAUNCHERS | {"node", "mocha", "_mocha", "tape", "NODE_OPTIONS"}
+_KEYWORDS = {"if", "then", "else", "elif", "do", "while", "!", "{"}
+_TAKES_VALUE = Names("node/commands", "options-with-values")
+_PRELOADERS = Names("node/commands", "preloaders")
+_WRAPPERS = Names("node/commands", "wrappers")
+_RUNNERS = Names("node/commands", "runners")
+_SCRIPT_RUNNERS = Names("node/commands", "script-runners")
 _DEEPEST = 6
 
 
@@ -72,13 +73,13 @@ def _calls(command: Sequence[str], fetched: bool, depth: int) -> Iterator[Call]:
             yield from _calls((program, *inner[2:]), fetched, depth + 1)
         elif program != "npm":  # they run a package's command when no script has the name
             yield from _calls(inner[inner[:1] == ("run",) :], True, depth + 1)
-    elif program in tools.WRAPPERS:
+    elif program in _WRAPPERS:
         inner = rest[rest.index("--") + 1 :] if "--" in rest and program.startswith("dotenv") else _after_options(rest)
         yield from calls_in(inner[0], depth + 1) if len(inner) == 1 else _calls(inner, False, depth + 1)
-    elif program in tools.RUNNERS:
+    elif program in _RUNNERS:
         for argument in rest:
             yield from calls_in(re.sub(r"^(npm|pnpm|yarn):", "npm run ", argument), depth + 1)
-    elif program in ("run-s", "run-p", "npm-run-all"):
+    elif program in _SCRIPT_RUNNERS:
         yield from (Call("npm", ("run", name)) for name in rest if not name.startswith("-"))
     else:
         flags = ("-c",) if program in ("sh", "bash") else ("--exec", "--onSuccess", "-x")

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.local import Local
@@ -30,7 +31,11 @@ _TOOLING_SCRIPT = re.compile(
     r"|prepare|prepublishOnly"
 )
 _ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
-_RUNS_FILES = tools.LAUNCHERS | {"node", "bun", "zx", "electron"}
+_RUNS_FILES = Names("node/commands", "runs-files")
+_BUNDLING_APIS = Names("node/commands", "bundling-apis")
+_WORKSPACE_BUNDLERS = Names("node/commands", "workspace-bundlers")
+_ALWAYS_BUNDLES = Names("node/commands", "always-bundles")
+_TEST_LIBRARIES = Names("node/packages", "test-libraries")
 
 
 class ShippedScripts:
@@ -59,7 +64,9 @@ class ShippedScripts:
         reached = self._reach(file for file in named if file)
 
         unreached = self._all - reached
-        self.borrowed = {file for file in unreached if self._is_borrowed(file)}  # only what it uses counts
+        self.borrowed = {
+            file for file in unreached if self._is_borrowed(file)
+        }  # vendored or built: proves use, needs nothing
         self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
         ordinary = {file for file in unreached - self.borrowed if not self._is_aside(file)}
         tooling = self._tooling(spread=bool(reached))
@@ -108,15 +115,14 @@ class ShippedScripts:
         ]
         if self._workspace.root is not self._manifest and "build" not in self._manifest.scripts:
             calls += calls_in(self._workspace.root.scripts.get("build", ""))
-            calls += [Call(name) for name in self._workspace.root.names & {"rollup", "rolldown", "tsdown"}]
+            calls += [Call(name) for name in self._workspace.root.names & _WORKSPACE_BUNDLERS]
         found = {call.program for call in calls if _bundles(call)}
-        found |= {"next" for call in calls if call.program == "next"}
         # A build script of the project's own, which calls a bundler's API.
         builders = [script for script in self._scripts if is_build_name(script.name)]
         files = [file for script in builders for file in map(self._local.file_at, self._paths_run_by(script)) if file]
         files += [file for file in self._tool_files if "file." in file]
         imported = {package_of(site.specifier) for file in self._reach(files) for site in self._sources[file].sites}
-        return found | {name for name in imported if name and (name in tools.BUNDLERS or name == "vite")}
+        return found | {name for name in imported if name and name in _BUNDLING_APIS}
 
     @cached_property
     def _run_as_written(self) -> set[str]:
@@ -188,7 +194,7 @@ class ShippedScripts:
         return self._edges[file]
 
     def _reach(self, roots: Iterable[str], known: Set[str] = frozenset()) -> set[str]:
-        """With `known`, whose imports are not followed again."""
+        """The roots, all that they import, and `known`, whose imports are not followed again."""
         starts = (file for file in roots if file in self._all)
         return {*known, *reachable(starts, lambda file: () if file in known else self._imports(file))}
 
@@ -198,9 +204,9 @@ def _bundles(call: Call) -> bool:
         return call.arguments[:1] == ("build",)
     if call.program == "esbuild":
         return "--bundle" in call.arguments and "--packages=external" not in call.arguments
-    return call.program in tools.BUNDLERS or is_front_end(call)
+    return call.program in tools.BUNDLERS or call.program in _ALWAYS_BUNDLES or is_front_end(call)
 
 
 def _is_for_tests(specifier: str) -> bool:
     names = (package_of(specifier), specifier.partition("/")[0])
-    return specifier == "node:test" or not tools.TEST_LIBRARIES.isdisjoint(names)
+    return specifier == "node:test" or not _TEST_LIBRARIES.isdisjoint(names)

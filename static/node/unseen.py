@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Pattern, Rows
 from depgap.static.model.records import Guard
 from depgap.static.node.layout import Layout
 from depgap.static.node.outside import ExternalCode
@@ -17,15 +18,7 @@ _DATA = re.compile(
     r"(^|/)node_modules/|[?!]|\.(json5?|node|wasm|html|md|txt|csv|xml|ya?ml|toml|g(raph)?ql|sql)$"
     r"|\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|pdf|glb)$"
 )
-# Absent files that say nothing new. Any other generator's output may import a package that nothing else does.
-_OUTPUTS = {
-    r"(^|/)(dist|build|out|\.\w[^/]*)(/|$)|\.(s?css|less)$": "built from source that is here",
-    r"(^|/)(\+types|\$types)(/|$)": "React Router and SvelteKit write only types there",
-    r"generated/prisma|prisma/generated": "Prisma's client imports only Prisma",
-    r"(^|/)_generated/": "Convex's bindings import only Convex",
-    r"routeTree\.gen": "TanStack's route tree imports only the router and the routes",
-}
-_OUTPUT = re.compile("|".join(_OUTPUTS))
+_OUTPUTS = Rows("node/packages", "generated-files", Pattern)
 _MOST_DOUBTFUL = 50
 
 
@@ -64,7 +57,7 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
         (file, site)
         for file, site in unresolved
         if file in running and local.is_path(site.specifier, file) and site.form == "import"
-        if site.guard == "none" and not _OUTPUT.search(site.specifier)
+        if site.guard == "none" and not any(re.search(row.pattern, site.specifier) for row in _OUTPUTS)
         if not local.source_of(paths.join(paths.parent(file), site.specifier))
     ]
     for file, site in absent[:_MOST_DOUBTFUL]:
@@ -74,7 +67,7 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
 
 
 def _guards(scan: Scan, site: Site) -> set[Guard]:
-    """Of each place where the import is code. The scan does not ask, since a path names no package."""
+    """The guard at each place where this import is code. The scan finds guards only for imports of packages."""
     from depgap.static.node.source.guards import confirmed
 
     quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())

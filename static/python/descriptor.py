@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from depgap.static.model.descriptor import Descriptor, PackageUrl, Toolchain, Words, lazy
+from depgap.static.knowledge.tables import Records
+from depgap.static.model.descriptor import Backport, Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.manifests.find import find_manifests, folder_of
 from depgap.static.python.manifests.requirement import normalise
@@ -30,31 +31,7 @@ DESCRIPTOR = Descriptor(
     fold=lambda name: re.sub(r"[-_.]+", "-", name).lower(),
     package_url=_package_url,
     vouches_for=lambda name, guessed: _is_well_known(name),
-    # One that has its module's own name never loads, so it is phantom and is not listed here.
-    backports={
-        "async-timeout": ("asyncio.timeout", (3, 11)),
-        "backports-cached-property": ("functools.cached_property", (3, 8)),
-        "backports-functools-lru-cache": ("functools.lru_cache", (3, 2)),
-        "backports-shutil-which": ("shutil.which", (3, 3)),
-        "backports-strenum": ("enum.StrEnum", (3, 11)),
-        "backports-zoneinfo": ("zoneinfo", (3, 9)),
-        "backports-zstd": ("compression.zstd", (3, 14)),
-        "exceptiongroup": ("ExceptionGroup", (3, 11)),
-        "funcsigs": ("inspect.signature", (3, 3)),
-        "importlib-metadata": ("importlib.metadata", (3, 10)),  # provisional in 3.8 and 3.9
-        "importlib-resources": ("importlib.resources.files", (3, 9)),
-        "mock": ("unittest.mock", (3, 3)),
-        "monotonic": ("time.monotonic", (3, 3)),
-        "ordereddict": ("collections.OrderedDict", (3, 1)),
-        "pathlib2": ("pathlib", (3, 4)),
-        "pickle5": ("pickle protocol 5", (3, 8)),
-        "scandir": ("os.scandir", (3, 5)),
-        "singledispatch": ("functools.singledispatch", (3, 4)),
-        "subprocess32": ("subprocess", (3, 2)),
-        "taskgroup": ("asyncio.TaskGroup", (3, 11)),
-        "tomli": ("tomllib", (3, 11)),
-        "unittest2": ("unittest", (3, 5)),
-    },
+    backports=Records("python/packages", "backports", Backport),
     runner="depgap.tracer.ecosystems.python.plugin",
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.python.index", "callers_registries"),

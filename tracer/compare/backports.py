@@ -12,15 +12,17 @@ from depgap.static.model.registry import descriptor_of
 def find_backports(analysis: Analysis) -> Iterator[Finding]:
     descriptor = descriptor_of(analysis.project.ecosystem)
     known, words = descriptor.backports, descriptor.words
-    claims = {c.name: c for c in reversed(analysis.claims) if c.name in known and c.scope in ("runtime", "extra")}
+    imported = {site.package for site in analysis.imports}
+    # One that is not imported is either phantom or the pin of another package.
+    claims = {c.name: c for c in reversed(analysis.claims) if c.name in imported and c.scope in ("runtime", "extra")}
     for name, claim in claims.items():
-        standard, since = known[name]
-        sites = [site.location for site in analysis.imports if site.package == name]
-        # One that is not imported is either phantom or the pin of another package.
-        if sites and _oldest(analysis) >= since:
-            language = f"{words.runtime or words.language} {'.'.join(map(str, since))}"
-            message = f"the standard library has {standard} since {language}, and the project supports nothing older"
-            hint = f"use {standard} and remove {name}"
+        if (row := known.get(name)) and _oldest(analysis) >= tuple(map(int, row.since.split("."))):
+            language = f"{words.runtime or words.language} {row.since}"
+            message = (
+                f"the standard library has {row.standard} since {language}, and the project supports nothing older"
+            )
+            sites = [site.location for site in analysis.imports if site.package == name]
+            hint = f"use {row.standard} and remove {name}"
             yield Finding(BACKPORT, "note", message, name, tuple(dict.fromkeys((claim.location, *sites))), hint)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import Finding
 from depgap.static.model.records import Location
 from depgap.static.node import tools
@@ -23,7 +24,7 @@ from depgap.tracer.trace.observation import Entry
 
 _CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
 _FOLDERS = (".", "src", "server", "source")
-_PACKAGERS = ("docker", "docker-compose", "podman", "electron-builder", "eas", "pkg")  # nothing runs what they make
+_PACKAGERS = Names("node/commands", "packagers")
 _ENDINGS = ("", ".js", ".ts", ".json", "/index.js", "/index.ts")
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
@@ -58,7 +59,7 @@ class Entries:
         if first.builds:
             return " && ".join(first.builds)
         if first.front_end and first.front_end != "parcel":
-            return " ".join(tools.FRONT_ENDS[first.front_end])
+            return tools.FRONT_ENDS[first.front_end].build
         return "npm run compile" if "compile" in self._manifest.scripts and not first.line else None
 
     def _absent_builder(self) -> Finding | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from depgap.static.formats.shell import split_commands
+from depgap.static.knowledge.tables import Names
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.scripts import is_build_name, is_for_development, is_front_end
@@ -13,10 +14,11 @@ from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import TYPESCRIPT
 
 _ASSIGNMENT = re.compile(r"\w+=")
-_NOT_THE_PROGRAM = tools.words("""
-    -w --watch -i --ignore -e --ext -d --delay --config --signal -s --name -n --env --instances -P --project --tsconfig
-    -O --compiler-options --ignore-watch --env-file
-""")
+_NOT_THE_PROGRAM = Names("node/commands", "launcher-options-with-values")
+_WATCHERS = Names("node/commands", "watchers")
+_TYPESCRIPT_LAUNCHERS = Names("node/commands", "typescript-launchers")
+_HOSTS = Names("node/commands", "hosts")
+_COMPILERS = Names("node/commands", "compilers")
 _SUBCOMMANDS = ("watch", "start")
 _COMPILES_ON_LOAD = re.compile(r"ts-node|tsx\b|tsconfig-paths|@swc-node|esbuild-register")
 _DEEPEST = 5
@@ -47,7 +49,7 @@ def as_production(line: str, manifest: Manifest, keeps_launcher: bool = False) -
             continue
         if server := next((call for call in calls if is_front_end(call)), None):
             start.front_end = server.program
-        start.host = start.host or next((call.program for call in calls if call.program in tools.HOSTS), None)
+        start.host = start.host or next((call.program for call in calls if call.program in _HOSTS), None)
         if len(commands) == 1 and not re.search(r"[$`<>*]", part):
             plain = _without_launcher(commands[0], manifest, start, keeps_launcher)
             part = part if plain == commands[0] else _joined(plain)
@@ -74,9 +76,8 @@ def _parts(line: str, manifest: Manifest, depth: int) -> Iterator[str]:
 
 
 def _compiles(call: Call) -> bool:
-    is_compiler = call.program in ("tsc", "babel", "swc", "rimraf", "tsc-alias", "tsup", "esbuild", "rollup")
     builds = call.program in (*tools.FRONT_ENDS, "nest") and call.arguments[:1] == ("build",)
-    return (is_compiler or builds) and not {"-w", "--watch"}.intersection(call.arguments)
+    return (call.program in _COMPILERS or builds) and not {"-w", "--watch"}.intersection(call.arguments)
 
 
 def _without_launcher(command: list[str], manifest: Manifest, start: Start, keeps_launcher: bool) -> list[str]:
@@ -87,26 +88,26 @@ def _without_launcher(command: list[str], manifest: Manifest, start: Start, keep
     program, arguments = rest[0], rest[1:]
     if program == "node":  # unlike a watcher's, its --watch takes no value
         arguments = [word for word in arguments if word != "--watch"]
-    if program in tools.WATCHERS:
+    if program in _WATCHERS:
         if flag := next((word for word in arguments if word in ("--exec", "-x")), None):
             position = arguments.index(flag)
             inner = [word for part in split_commands(" ".join(arguments[position + 1 :])) for word in part]
             named = _program_and_arguments(arguments[:position])[1]
             return _without_launcher([*prefix, *inner, *named], manifest, start, keeps_launcher) if inner else command
-    elif program not in ("node", *tools.TYPESCRIPT_LAUNCHERS):
+    elif program not in ("node", *_TYPESCRIPT_LAUNCHERS):
         return command
 
     flags, target = _program_and_arguments(arguments)
-    target = target or ([manifest.string("main") or "index.js"] if program in tools.WATCHERS else [])
+    target = target or ([manifest.string("main") or "index.js"] if program in _WATCHERS else [])
     if not target or re.search(r"ecosystem|\.(json|ya?ml)$", target[0]):
         return command
     compilers = [flag for flag in flags if _COMPILES_ON_LOAD.search(flag)]
     if program == "node" and not compilers:
         return [word for word in command if word != "--watch"]
-    if program in tools.TYPESCRIPT_LAUNCHERS or compilers or target[0].endswith(TYPESCRIPT):
+    if program in _TYPESCRIPT_LAUNCHERS or compilers or target[0].endswith(TYPESCRIPT):
         is_installed = program in manifest.strings("dependencies") and program in ("ts-node", "tsx")
         if keeps_launcher or (is_installed and "watch" not in arguments):
-            return [*prefix, "ts-node", *flags, *target] if program in tools.WATCHERS else command
+            return [*prefix, "ts-node", *flags, *target] if program in _WATCHERS else command
         start.needs_tsx = True
         return [*prefix, "tsx", *(flag for flag in flags if flag not in compilers), *target]
     return [*prefix, "node", *flags, *target]
