@@ -7,6 +7,7 @@ from depgap.static.graph import reachable
 from depgap.static.model.records import Package, Requirement
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
+from depgap.static.python.providers import STAND_INS
 
 
 class PythonCatalog:
@@ -27,8 +28,8 @@ class PythonCatalog:
                 package = _overlaid(package, better)
             if name in self._modules:
                 package = replace(package or Package(name, "project"), modules=self._modules[name])
-            if name == "setuptools" and package and package.modules:  # its start-up hook stands in for distutils
-                package = replace(package, modules=(*package.modules, "distutils"))
+            if package and package.modules and name in STAND_INS:
+                package = replace(package, modules=(*package.modules, *STAND_INS[name]))
             if subject := stub_subject(name):
                 package = package or Package(name, "table", modules=(), requires=())
                 package = replace(package, serves=package.serves or (subject,))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.project import ParallelMap, RuntimeFacts
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention
 from depgap.static.python import stdlib
@@ -17,7 +18,8 @@ from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import RawImport, SourceFile
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
-_WORTH_SPREADING = 500_000  # characters of source to parse
+_KERNELS = Lookup("python/packages", "kernels")
+_WORTH_SPREADING = 500_000  # characters of source to parse, above which several processes share the work
 
 # An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
 _Standing = tuple[Guard | Literal["standard"], bool]
@@ -109,7 +111,7 @@ class PythonImports:
                 yield _Site(file, source, raw, module, answer, in_source)
 
     def _is_beside_the_point(self, file: str, answer: ResolvedModule) -> bool:
-        """A build's own tools, the workspace's, and the made-up names in test inputs and templates."""
+        """Whether an import needs no declaration: a build's or workspace's tool, or a made-up name in test data."""
         if answer.origin == "missing" and answer.package in self._workspace_tools and file not in self._shipped:
             return True
         if self._shipped.is_build_file(file):
@@ -178,7 +180,7 @@ class PythonImports:
 
     def _is_host(self, package: str | None, file: str, source: SourceFile, raw: RawImport) -> bool:
         """A plug-in's code is only ever run by its host, so the host is there when that code imports it."""
-        if package == "ipython" and file.endswith(".ipynb"):  # the kernel that runs it
+        if any(map(file.endswith, _KERNELS.keys_with(package or ""))):
             return True
         modules = [module for host, module in self._plugins if host == package]
         return any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from depgap.static.dotted import prefixes
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.records import Package
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.stdlib import is_python_2_only
 
+STAND_INS = Lookup("python/packages", "stand-in-modules")
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 
 
@@ -17,9 +19,9 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
     """The distribution's name, and whether that is only a guess."""
     if found := ModuleMap(installed).providers(module):
         return found[0], False
-    if module.partition(".")[0] == "distutils":  # since Python 3.12
-        return "setuptools", False
-    if is_python_2_only(top := module.partition(".")[0]):
+    if stand_ins := STAND_INS.keys_with(top := module.partition(".")[0]):
+        return stand_ins[0], False
+    if is_python_2_only(top):
         return normalise(top).strip("-"), False
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.

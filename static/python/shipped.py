@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from depgap.static import paths
 from depgap.static.formats.procfile import read_procfile
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
@@ -19,6 +20,8 @@ _EXAMPLE_FILE = re.compile(r"(?:examples?|demo)(?:[_-].*)?|.*[_-](?:examples?|de
 _BUILD_FILE = re.compile(
     r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
 )
+_BUILD_MODULES = Names("python/packages", "build-modules")
+_TASK_MODULES = Lookup("python/packages", "task-modules")
 _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
 # A function such as pkg.test() leads into the tests, and a vendored tree keeps paths that its host never takes.
@@ -111,11 +114,9 @@ class ShippedModules:
         source = self._sources[file]
         imported = {raw.module.partition(".")[0] for raw in source.imports} if source else set()
         if stem in ("setup", "build") or stem.endswith("_build"):
-            return bool(imported & {"setuptools", "distutils", "Cython", "hatchling", "cffi"}) or (
-                not in_package and _BUILD_FILE.fullmatch(stem) is not None
-            )
+            return bool(imported & _BUILD_MODULES) or (not in_package and _BUILD_FILE.fullmatch(stem) is not None)
         return not in_package and (
-            _BUILD_FILE.fullmatch(stem) is not None or (stem == "tasks" and "invoke" in imported)
+            _BUILD_FILE.fullmatch(stem) is not None or not imported.isdisjoint(_TASK_MODULES.get(stem, ()))
         )
 
     def _folder_aside(self, folder: str) -> NonProductionKind | None:

@@ -6,11 +6,14 @@ from typing import Literal
 
 import stdlibs
 
+from depgap.static.knowledge.tables import Names
+
 Version = tuple[int, int]
 
 _KNOWN: tuple[Version, ...] = tuple(
     sorted((int(version[0]), int(version[2:])) for version in stdlibs.KNOWN_VERSIONS if version not in ("2", "3"))
 )
+_REUSED_NAMES = Names("python/packages", "reused-names")
 _OLDEST_ASSUMED = (3, 8)  # for a project that names no version
 _NOT_IN_A_FILE = frozenset({"__main__", "__mp_main__", "__future__", "_typeshed", "sitecustomize", "usercustomize"})
 
@@ -47,8 +50,8 @@ def was_ever_standard(top: str) -> bool:
 
 
 def is_python_2_only(top: str) -> bool:
-    """Python 3 renamed or dropped it. `panel`, once a module for IRIX, is now the name of a package."""
-    return top != "panel" and top in modules_of((2, 7)) and top not in stdlibs.stdlib_module_names("3")
+    """Python 3 renamed or dropped it."""
+    return top in modules_of((2, 7)) and top not in stdlibs.stdlib_module_names("3") and top not in _REUSED_NAMES
 
 
 @cache

@@ -2,16 +2,31 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.knowledge.plugins import PluginRow, find_host
+from depgap.static.knowledge.tables import Names, Pattern, Rows
 from depgap.static.model.records import Location, Package
-from depgap.static.python import loaders
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.source.scan import SourceFile
 from depgap.static.shipping import non_production_kinds
+
+
+class Unpickler(NamedTuple):
+    reason: str
+    pattern: str  # of the call
+    module: str = ""  # that the file must import
+
+
+_UNPICKLERS = Rows("python/loaders", "unpicklers", Unpickler)
+_NEVER_PICKLED = Names("python/loaders", "never-pickled")
+_ENTRY_POINT_CALLS = Rows("python/loaders", "entry-point-calls", Pattern)
+_PLUGINS = Rows("python/plugins", "plugins", PluginRow)
+_PLUGIN_WORDS = Names("python/plugins", "plugin-words")
 
 
 def loaded_unseen(
@@ -28,7 +43,7 @@ def loaded_unseen(
             yield name, reason
         elif finder:
             yield name, f"{finder} loads the plug-ins that are installed, and it may be one"
-        elif unpickles and not any(re.fullmatch(names, name) for names, _ in loaders.NEVER_PICKLED):
+        elif unpickles and name not in _NEVER_PICKLED:
             yield name, f"{unpickles} loads saved objects or code, which may import it"
 
 
@@ -36,14 +51,14 @@ def _unpickling(sources: Mapping[str, SourceFile]) -> Iterator[Location]:
     for path, source in sources.items():
         # The modules, and the names that they are imported under: `from sklearn.externals import joblib`.
         imported = {word for raw in source.imports for word in (*raw.module.split("."), *raw.names)}
-        for row in loaders.UNPICKLERS:
+        for row in _UNPICKLERS:
             if not row.module or row.module in imported:
                 yield from _calls(row, path, source)
 
 
-def _calls(row: loaders.Unpickler, path: str, source: SourceFile) -> Iterator[Location]:
+def _calls(row: Unpickler, path: str, source: SourceFile) -> Iterator[Location]:
     text = source.text
-    for found in re.finditer(row.call, text):
+    for found in re.finditer(row.pattern, text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
         is_round_trip = _reads_back(row.module, found[0], text)
         is_only_weights = before.endswith("load_state_dict(")
@@ -65,7 +80,7 @@ def _reads_back(module: str, call: str, text: str) -> bool:
     return call == "load(" and f"{module}.dump(" in text and bool(read) and read <= written and is_fixed
 
 
-def _is_called_on(row: loaders.Unpickler, call: str, before: str, source: SourceFile) -> bool:
+def _is_called_on(row: Unpickler, call: str, before: str, source: SourceFile) -> bool:
     """`json.load` in a file that imports pickle is no unpickling."""
     if not re.fullmatch(r"(?:loads?|open|decode)\(", call):
         return True
@@ -76,8 +91,8 @@ def _is_called_on(row: loaders.Unpickler, call: str, before: str, source: Source
 
 def _entry_point_calls(sources: Mapping[str, SourceFile]) -> Iterator[tuple[Location, str]]:
     for path, source in sources.items():
-        for call, _ in loaders.ENTRY_POINT_CALLS:
-            if found := re.search(call, source.text):
+        for row in _ENTRY_POINT_CALLS:
+            if found := re.search(row.pattern, source.text):
                 yield Location(path, source.text.count("\n", 0, found.start()) + 1), source.text
 
 
@@ -95,11 +110,8 @@ def _as_plugin(package: Package, hosts: Mapping[str, Package]) -> Iterator[str]:
     name = package.name
     if package.start_up_file:
         yield f"Python runs its {package.start_up_file} at every start"
-    for row in loaders.PLUGINS:
-        if re.fullmatch(row.names, name):
-            if not row.hosts:
-                yield row.reason
-            yield from (f"{host} may load it: {row.reason}" for host in sorted(hosts) if re.fullmatch(row.hosts, host))
+    if found := find_host(_PLUGINS, name, hosts):
+        yield f"{found[0]} may load it: {found[1]}" if found[0] else found[1]
 
     modules = {module: host for host in sorted(hosts) if host != name for module in hosts[host].modules or ()}
     for module in package.modules or ():
@@ -107,7 +119,7 @@ def _as_plugin(package: Package, hosts: Mapping[str, Package]) -> Iterator[str]:
         for other, host in modules.items() if namespace else ():
             if f"{namespace}.".startswith((f"{other}.", f"{other}_", f"{other}ext.", f"{other}contrib.")):
                 yield f"it installs into {namespace}, where {host} may look for plug-ins"
-        if not loaders.PLUGIN_WORDS.isdisjoint(re.split(r"[._]", namespace)):
+        if not _PLUGIN_WORDS.isdisjoint(re.split(r"[._]", namespace)):
             yield f"it installs into {namespace}, a namespace for plug-ins"
 
     first_words = {re.split(r"[-._]", word.lower())[0] for word in (*hosts.keys() - {name}, *modules)}
@@ -118,7 +130,7 @@ def _as_plugin(package: Package, hosts: Mapping[str, Package]) -> Iterator[str]:
         if host in first_words or not (is_own or table.is_well_known(host) or host == normalise(name)):
             yield f"it has an entry point in {group}, through which another package may load it"
 
-    if not loaders.PLUGIN_WORDS.isdisjoint(name.split("-")):
+    if not _PLUGIN_WORDS.isdisjoint(name.split("-")):
         for host in sorted(hosts.keys() - {name}):
             if f"-{host}-" in f"-{name}-" or host.replace("-", "") in name.split("-"):
                 yield f"it is named as a plug-in of {host}"

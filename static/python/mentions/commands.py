@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from depgap.static.command_files import is_script
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Location
 from depgap.static.python.mentions.index import MentionIndex
 
@@ -12,12 +13,11 @@ _COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|s
 _INSTALLS = re.compile(
     r"\b(?:pip[\dx.]*|uv|poetry|pdm|pipenv|conda|mamba|apt|apt-get|apk|brew|npm)\b.*\b(?:install|add)\b"
 )
-_LAUNCHER = re.compile(
-    r"RUN|CMD|ENTRYPOINT|exec|env|sudo|nohup|time|xargs|call|then|do|else|if|sh|bash|uv|poetry|pdm|pipenv|hatch|rye"
-    r"|conda|pixi|run|tini|dumb-init|xvfb-run|timeout|nice|\d+\w?|-.*|\w+=.*|\$.*|\{.*|!"
-)
-_NOT_RUNNING = frozenset({"echo", "printf", "FROM", "COPY", "ADD", "LABEL", "rem", "REM", "mkdir", "cd", "rm", "cp"})
-_NAMES_A_PLUGIN = frozenset({"-k", "--worker-class", "-P", "--pool", "-p", "--loop", "--http", "--ws", "--scheduler"})
+# A number, an option, an assignment or a variable before the program.
+_NOT_A_PROGRAM = re.compile(r"\d+\w?|-.*|\w+=.*|\$.*|\{.*|!")
+_LAUNCHERS = Names("python/commands", "launchers")
+_NOT_RUNNING = Names("python/commands", "runs-nothing")
+_NAMES_A_PLUGIN = Names("python/commands", "module-options")
 
 
 def runs_things(file_name: str) -> bool:
@@ -66,7 +66,7 @@ def search_words(wanted: MentionIndex, words: Sequence[str], at: Location) -> No
             if name in _NOT_RUNNING:
                 return
             wanted.note(wanted.by_command(name) or wanted.by_command(name.lstrip("-")), "command", at)
-            if not _LAUNCHER.fullmatch(name) and not _LAUNCHER.fullmatch(word):
+            if not (name in _LAUNCHERS or _NOT_A_PROGRAM.fullmatch(name) or _NOT_A_PROGRAM.fullmatch(word)):
                 program = name
         elif before in ("import", "--"):
             wanted.note(wanted.by_module(word) or wanted.by_command(word), "command", at)

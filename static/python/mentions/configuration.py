@@ -3,6 +3,7 @@
 import re
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Names
 from depgap.static.lines import LineCounter
 from depgap.static.model.records import Location
 from depgap.static.python.mentions.drivers import selected_modules
@@ -11,11 +12,7 @@ from depgap.static.python.mentions.index import MentionIndex
 _CONFIGURATION = re.compile(
     r".*\.(?:json|json5|jsonc|ya?ml|toml|ini|cfg|conf|env|properties|zcml)|\.env\..*|\.\w+rc|\.flake8"
 )
-# These list packages for some tool to install or to pass over, which is no use of them.
-_LISTS_PACKAGES = re.compile(
-    r".*lock.*|depgap.*|\.pre-commit-config\.ya?ml|dependabot\.ya?ml|renovate\.json5?|\.?mypy\.ini|meta\.yaml"
-    r"|\.?ruff\.toml|\.isort\.cfg|pyrightconfig\.json|package\.json|.*\.(?:cdx|spdx)\.json|s?bom\.json|pixi\.toml"
-)
+_LISTS_PACKAGES = Names("python/commands", "lists-packages")
 _SECTION = re.compile(r"^\[+(?:tool[.:])?([\w-]+)", re.M)
 _TOOL_TABLE = re.compile(r"^\[+tool\.([\w-]+)", re.M)
 _VALUE = re.compile(r"""(?:^|["'=:\[,-])\s*([A-Za-z_][\w.-]*)(?::[\w.]+)?(?=\s*(?:$|["',\]:(]))""")
@@ -24,7 +21,7 @@ _CYTHON_IMPORT = re.compile(r"^[ \t]*(?:from|c?import)\s+([\w.]+)", re.M)
 
 def is_configuration(file_name: str) -> bool:
     name = file_name.lower()
-    return _CONFIGURATION.fullmatch(name) is not None and _LISTS_PACKAGES.fullmatch(name) is None
+    return _CONFIGURATION.fullmatch(name) is not None and name not in _LISTS_PACKAGES
 
 
 def search_file_name(wanted: MentionIndex, path: str) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from depgap.static.dotted import prefixes
+from depgap.static.knowledge.selections import Selection
 from depgap.static.model.records import Location, Mention, MentionKind
 from depgap.static.python.catalog import PythonCatalog
-from depgap.static.python.loaders import Feature
 from depgap.static.python.manifests.requirement import normalise
 
 
@@ -15,7 +15,7 @@ class MentionIndex:
     def __init__(self, names: Iterable[str], catalog: PythonCatalog, found: dict[str, Mention]) -> None:
         self.names = frozenset(names)
         self.found = found
-        self.features: Sequence[Feature] = ()
+        self.features: Sequence[Selection] = ()  # the patterns in code that select any of `names`
         self._by_module: dict[str, list[str]] = {}
         self._by_command: dict[str, list[str]] = {}
         for name in sorted(self.names):
@@ -47,7 +47,7 @@ class MentionIndex:
 
     def note_features(self, path: str, text: str) -> None:
         for row in self.features:
-            if found := re.search(row.text, text):
+            if found := re.search(row.pattern, text):
                 at = Location(path, text.count("\n", 0, found.start()) + 1)
                 self.note(self.names.intersection(row.packages), "setting", at)
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.command_files import files_above
+from depgap.static.knowledge.selections import Selection, Selections
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project, Tree
 from depgap.static.model.records import Claim, Location, Mention, Requirement
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.declared import Declarations
-from depgap.static.python.loaders import FEATURES, Feature
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
-from depgap.static.python.mentions.drivers import BEHIND_STANDARD_MODULE
 from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.mentions.source_strings import search_source
 from depgap.static.python.shipped import ShippedModules
@@ -22,8 +22,11 @@ from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
-_RUN_NOTEBOOKS = ("jupyter", "jupyterlab", "notebook", "ipykernel", "ipython")
-_HOLD_TASK_TABLES = ("pipfile", "pixi.toml", "poe_tasks.toml", "mise.toml", ".mise.toml")
+_BY_CODE = Selections("python/selects", "code")
+_BY_IMPORT = Selections("python/selects", "import")
+_BY_SUFFIX = Selections("python/selects", "suffix")
+_BY_FILE_NAME = Selections("python/selects", "file-name")
+_HOLD_TASK_TABLES = Names("python/commands", "task-files")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
@@ -70,7 +73,7 @@ def find_mentions(
 def search_code(
     wanted: MentionIndex, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]
 ) -> None:
-    """For files that are not the project's own."""
+    """Searches files that are not the project's own, but may run with its packages."""
     _search_kinds_of_source(wanted, sources)
     for path in files:
         if path not in sources:
@@ -103,10 +106,10 @@ def _shared_text(tree: Tree, path: str) -> str:
     return tree.remembered(("starter", path), lambda: text_or_nothing(tree.root, path, LARGEST_SEARCHED))
 
 
-def _features(wanted: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Feature]:
-    rows = [row for row in FEATURES if not wanted.names.isdisjoint(row.packages)]
+def _features(wanted: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Selection]:
+    rows = _BY_CODE.selecting(wanted.names)
     present = catalog.closure(Requirement(claim.name, claim.extras) for claim in declared.claims) if rows else {}
-    return [row for row in rows if not row.hosts or not present.keys().isdisjoint(row.hosts)]
+    return [row for row in rows if row.holds_beside(present)]
 
 
 def _search_declarations(
@@ -127,16 +130,18 @@ def _search_declarations(
 
 
 def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFile | None]) -> None:
-    """A notebook needs something to run it, and so does a test."""
-    standard = {module for module, names in BEHIND_STANDARD_MODULE.items() if wanted.names.intersection(names)}
+    """Use that a file's suffix, its name or its import of a standard module shows."""
+    for name, path in _BY_SUFFIX.for_files(list(sources)):
+        wanted.note(wanted.names & {name}, "command", Location(path))
+    by_name = _BY_FILE_NAME.selecting(wanted.names)
+    standard = {module for row in _BY_IMPORT.selecting(wanted.names) for module in row.keys}
     for path, source in sources.items():
-        if path.endswith(".ipynb"):
-            wanted.note(wanted.names.intersection(_RUN_NOTEBOOKS), "command", Location(path))
-        elif "pytest" in wanted.names and paths.name_of(path).startswith(("test_", "conftest.")):
-            wanted.note(["pytest"], "command", Location(path))
+        for row in by_name:
+            if re.search(row.pattern, paths.name_of(path)):
+                wanted.note(wanted.names.intersection(row.packages), "command", Location(path))
         for raw in source.imports if source and standard else ():
             if raw.module in standard:
-                names = wanted.names.intersection(BEHIND_STANDARD_MODULE[raw.module])
+                names = wanted.names.intersection(_BY_IMPORT.packages(raw.module))
                 wanted.note(names, "plugin", Location(path, raw.line))
 
 

@@ -1,15 +1,23 @@
 """Finds packages in the string literals of Python source."""
 
 import re
+from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Rows
 from depgap.static.model.records import Location
-from depgap.static.python.loaders import RUNS_COMMANDS
 from depgap.static.python.mentions.commands import search_command, search_words
 from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.source.scan import SourceFile
 
+
+class ProcessApi(NamedTuple):
+    reason: str
+    text: str  # in a file that uses it
+
+
+_PROCESS_APIS = Rows("python/commands", "starts-commands", ProcessApi)
 _SETTINGS_FILE = re.compile(r"(?:.*_)?(?:settings|config|conf|celeryconfig)(?:_.*)?|gunicorn.*")
 _DOTTED = re.compile(r"(\w+(?:\.\w+)*)(?::[\w.]+)?")
 _STARTS_PROCESS = re.compile(
@@ -39,7 +47,7 @@ def search_source(wanted: MentionIndex, path: str, source: SourceFile, *, shippe
     is_settings = "INSTALLED_APPS" in text or any(
         map(_SETTINGS_FILE.fullmatch, (stem, paths.name_of(paths.parent(path))))
     )
-    starts_processes = any(sign in text for sign, _ in RUNS_COMMANDS)
+    starts_processes = any(api.text in text for api in _PROCESS_APIS)
     lines = ["", *text.split("\n"), ""]
     before = ""
     for value, number in source.strings():

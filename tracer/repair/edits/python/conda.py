@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
 from depgap.static.python.manifests.requirement import normalise
@@ -15,12 +16,7 @@ from depgap.tracer.repair.edits.python.listing import ListEntry, Listing, NewEnt
 from depgap.tracer.repair.edits.python.strings import StringListing
 from depgap.tracer.repair.edits.yaml_editor import layout_of
 
-# The usual channels have these under their names on the Python index. Any other name may be absent there, or be
-# something else, so it goes to pip.
-_ON_EVERY_CHANNEL = re.compile(
-    r"numpy|scipy|pandas|matplotlib|seaborn|scikit-(learn|image)|statsmodels|sympy|numba|networkx|h5py|xarray|pyarrow"
-    r"|pillow|plotly|bokeh|nltk|lxml|openpyxl|sqlalchemy|requests|pyyaml|jinja2|click|tqdm|flask|beautifulsoup4|pytest"
-)
+_ON_EVERY_CHANNEL = Names("python/packages", "on-every-conda-channel")  # the rest go to pip
 
 
 def conda_listings(document: Document, manifest: PythonManifest) -> Iterator[Listing]:
@@ -44,7 +40,7 @@ class _CondaListing(Listing):
         self.pip.takes_additions = False  # they come through `add`
 
     def add(self, wanted: NewEntry) -> None:
-        if not _ON_EVERY_CHANNEL.fullmatch(normalise(wanted.name)) or wanted.extras or wanted.marker or wanted.source:
+        if normalise(wanted.name) not in _ON_EVERY_CHANNEL or wanted.extras or wanted.marker or wanted.source:
             if wanted.spec is None and not self.pip.bounds():
                 is_bounded = bound_like(self.bounds(), wanted.version)
                 wanted = replace(wanted, spec=re.sub(r"^=(?!=).*", f"=={wanted.version}", is_bounded))
