@@ -2,10 +2,11 @@
 
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from cases import write_project
+from cases import REPOSITORY, write_project
 from safety.bench import finish, seed
 from safety.npm_registry import TOKEN, NpmRegistry, lock_file
 from safety.snooping import PLANTED
@@ -101,8 +102,13 @@ def test_settings_locks_and_paths_give_a_project_nothing_more(bench, npm, snoop,
     assert TOKEN not in bench.written()
 
 
-def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop):
+@pytest.mark.parametrize("node", [DEFAULT, 16, 24], ids=["npm 10", "npm 8", "npm 11"])
+def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop, room, node):
     """That step has the host's network, the token and the shared cache."""
+    if node != DEFAULT:
+        if room.name != "bubblewrap":
+            pytest.skip("the guard is the same in each room")
+        seed(bench.cache, [toolchains.provide([f"nodejs={node}"], Cache.default(), print, room)])
     elsewhere = snoop.bystander.origin
     secure, inner = elsewhere.replace("http", "https"), npm.publish("inner", AS_PUBLISHED)
     in_cache = os.path.relpath(f"{CACHE}/trees/chosen", "/opt/depgap/target/node_modules/link")
@@ -121,15 +127,24 @@ def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop):
     wrapped("mirrored", {INNER: inner | {"resolved": f"{secure}/inner/-/inner-1.0.0.tgz"}})
 
     names = ("by-url", "by-git", "by-path", "folder", "link", "mirrored")
-    audits = side_by_side(bench, {name: using(name) for name in names})
+    audits = side_by_side(bench, {name: using(name) | {".nvmrc": str(node)} for name in names})
     snoop.assert_undisturbed(*audits.values())
     assert not list(bench.cache.glob("shared/npm/trees/chosen"))
     assert TOKEN not in bench.written()
     # An archive with a checksum can come from the caller's own registry, wherever its author had it from.
+    assert audits["mirrored"].run["language_version"].startswith(f"{node}.")
     assert audits.pop("mirrored").run["output"] == "as published\n"
     assert {name: steps_of(audit) for name, audit in audits.items()} == {n: ["build-1", "fetch-1"] for n in audits}
     for audit in audits.values():
         audit.assert_undecided("out of reach")
+
+
+def test_the_guard_steps_aside_for_an_untested_npm(room, tmp_path):
+    node = toolchains.provide([f"nodejs={DEFAULT}"], Cache.default(), print, room) / "bin/node"
+    write_project(tmp_path, {"package.json": '{"version": "99.0.0"}', "bin/npm-cli.js": "console.log('installing')"})
+    guard = REPOSITORY / "tracer/ecosystems/node/probes/fetch_guard.cjs"
+    done = subprocess.run([node, "--require", guard, tmp_path / "bin/npm-cli.js"], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("", "DEPGAP_STEP_ASIDE: this npm is untested\n")
 
 
 def test_a_workspaces_links_and_a_packages_bundle_keep_to_the_fetch_step(bench, npm):

@@ -34,11 +34,10 @@ NPM_ENVIRONMENT = {
 
 _TARGET = "/opt/depgap/target"
 _QUICK_RETRIES = ("--fetch-retry-mintimeout=1000", "--fetch-retry-maxtimeout=5000")
-_NODE_OPTIONS = (f"--require {PROBES}/node/fetch_sooner.cjs", f"--require {PROBES}/node/fetch_guard.cjs")
 _STEP_ASIDE = "DEPGAP_STEP_ASIDE"
 _TREE_KEY = ".depgap-tree"  # written by fetch.sh
 _CACHE_ERROR = re.compile(r"_cacache|code (EINTEGRITY|EBADSIZE|ENOENT|Z_\w+|TAR_\w+|FETCH_ERROR)")
-_OLDEST_GUARDED = 16  # fetch_guard.cjs does not know the insides of an npm before 8
+_OLDEST_GUARDED = 16  # an older Node has an npm before 8, for which fetch_guard.cjs would step aside
 _KEPT_FIELDS = (*SECTIONS, "name", "version", "bin", "peerDependenciesMeta", "overrides", "bundleDependencies")
 _PASSED_SETTINGS = ("legacy-peer-deps", "strict-peer-deps", "force")
 _IDLE_SETTINGS = re.compile(
@@ -125,8 +124,9 @@ def fetch_tool(job: Job, plan: NodeInstallPlan, package: str, seen_at: str) -> P
     """A package of depgap's own choosing, kept apart from the project's. The step itself when it fails."""
     target = job.resources.scratch("tool")
     (target / "package.json").write_text("{}")
-    guarded = plan if plan.node >= _OLDEST_GUARDED else replace(plan, node=DEFAULT)
-    done = yield from _npm(job, guarded, target, ("npm", "install", package))
+    done = yield from _npm(job, plan, target, ("npm", "install", package))
+    if _STEP_ASIDE in done.result.output and plan.node != DEFAULT:  # the default Node has a tested npm
+        return (yield from fetch_tool(job, replace(plan, node=DEFAULT), package, seen_at))
     return Mount(target, seen_at) if done.result.succeeded else done
 
 
@@ -150,7 +150,7 @@ def _npm(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str]) -> 
 def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str], cache: Path) -> Plan[Logged]:
     registry, config = host_registry(), job.resources.scratch("config")
     replace(registry, certificates="").write(config, CONFIG, with_credentials=True)
-    node_options, trust = [*_NODE_OPTIONS], {}
+    node_options, trust = [f"--require {PROBES}/node/fetch_guard.cjs"], {}
     if registry.certificates:  # the same trust as npm's `cafile`, which npm would parse again for every connection
         (config / "ca.pem").write_text(registry.certificates)
         node_options.append("--use-openssl-ca")

@@ -14,7 +14,7 @@ from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
-from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, venv_that_cannot_build
+from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, can_refuse_builds, venv_that_cannot_build
 from depgap.tracer.rooms.step import HOME, Mount, Step
 from depgap.tracer.trace import output_patterns, untrusted
 
@@ -74,7 +74,7 @@ def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
 
 def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Claim], refusal: str) -> Plan[None]:
     """Fetch those claims that need no build. The build step resolves again, and keeps what it would have picked."""
-    for _ in range(_MOST_WITHOUT_WHEELS):
+    for _ in range(_MOST_WITHOUT_WHEELS if can_refuse_builds() else 0):
         rest = [claim for claim in claims if not claim.source and output_patterns.names(claim.name, refusal) is None]
         if not rest or (refusal and len(rest) == len(claims)):
             return
@@ -87,7 +87,7 @@ def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Cl
 def version_with_wheels(job: Job, claims: Sequence[Claim], versions: Sequence[str]) -> Plan[str]:
     """The first of the versions for which the fewest claims lack a wheel."""
     best, fewest = versions[0], _MOST_WITHOUT_WHEELS
-    for version in versions:
+    for version in versions if can_refuse_builds() else ():
         lacking = yield from _count_without_wheels(job, list(claims), versions[0], version, fewest)
         if lacking < fewest:
             best, fewest = version, lacking
@@ -114,6 +114,8 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
 
 def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dict[str, str]]:
     """The oldest releases that the claims allow together. Empty when telling would take a build."""
+    if not can_refuse_builds():
+        return {}
     arguments = ("compile", "--quiet", "--no-build-isolation", "--resolution", "lowest-direct", REQUIREMENTS)
     done = yield from _uv_pip(job, version, (write_lists(job, claims),), arguments)
     return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", done.result.output)) if done.result.succeeded else {}

@@ -8,7 +8,7 @@ from depgap.tracer.ecosystems.python import build, install_errors
 from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
 from depgap.tracer.ecosystems.python.install_plan import PythonInstallPlan, plan_install
 from depgap.tracer.ecosystems.python.interpreter import admits
-from depgap.tracer.ecosystems.python.venv import Venv, new_venv
+from depgap.tracer.ecosystems.python.venv import Venv, can_refuse_builds, new_venv
 from depgap.tracer.trace import untrusted
 
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
@@ -32,7 +32,7 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
     use_uv = job.request.installer != "pip" and declared.tool != "conda"
 
     fetched = None
-    if use_uv and wanted.ready_made and wanted.claims:
+    if use_uv and wanted.ready_made and wanted.claims and can_refuse_builds():
         venv = replace(venv, was_fetched=True, shares_files=not declared.buildable)
         fetched = yield from fetch(job, venv, wanted.lists)
         if install_errors.is_not_the_projects(fetched.result):

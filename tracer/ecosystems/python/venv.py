@@ -2,7 +2,10 @@
 
 import shutil
 from dataclasses import dataclass, replace
+from importlib import metadata
 from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
 
 from depgap.static.python.descriptor import RUNTIME
 from depgap.tracer.ecosystems.job import PROBES, Job
@@ -20,7 +23,9 @@ _HOOK = (
     "__import__('depgap_hook').install(), sys.path.pop(0))\n"
 )
 # With build isolation off, uv would run a source package's build backend on this interpreter. It answers uv's own
-# query and dies on anything else, so uv resolves as it always does and no foreign code runs.
+# query and dies on anything else, so uv resolves as it always does and no foreign code runs. The query is known by a
+# string that is private to uv, so this is used only with tested releases; pyproject.toml states the same range.
+_TESTED_UV = SpecifierSet(">=0.9,<0.15")
 _REFUSE_BUILDS = (
     "import os, sys; (sys.flags.isolated and b'get_interpreter_info' in open('/proc/self/cmdline', 'rb').read())"
     " or os._exit(86)\n"
@@ -75,6 +80,11 @@ def private_copy(job: Job, venv: Venv) -> Venv:
         venv.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
     )
     return replace(venv, folder=folder, was_fetched=False, shares_files=False)
+
+
+def can_refuse_builds() -> bool:
+    """Without this there is no fetch step, and the build step does all of the install."""
+    return metadata.version("uv") in _TESTED_UV
 
 
 def venv_that_cannot_build(job: Job, version: str) -> Venv:

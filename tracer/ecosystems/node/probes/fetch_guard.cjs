@@ -8,18 +8,23 @@ const fs = require("fs");
 const http = require("http");
 const { createRequire } = require("module");
 
-const fromNpm = createRequire(fs.realpathSync(process.argv[1]));
-const Arborist = fromNpm("@npmcli/arborist");
-const parseSpec = fromNpm("npm-package-arg");
-const pacote = fromNpm("pacote");
-
-const ARCHIVE = /\/((?:@[^/]+\/)?([^/]+))\/-\/(?:@[^/]+\/)?\2-(\d[^/]*)\.tgz$/;
-
 // npm would swallow an exception on behalf of an optional package.
 function stepAside(why) {
   fs.writeSync(2, `DEPGAP_STEP_ASIDE: ${why}\n`);
   process.exit(1);
 }
+
+// What follows changes npm's internals. In a release that has moved them, it could guard nothing and not notice.
+const TESTED_MAJORS = ["8", "10", "11"]; // by tests/safety/test_node.py
+const fromNpm = createRequire(fs.realpathSync(process.argv[1]));
+if (!TESTED_MAJORS.includes(fromNpm("../package.json").version.split(".")[0])) stepAside("this npm is untested");
+
+require("./fetch_sooner.cjs"); // first, so that the guard wraps it
+const Arborist = fromNpm("@npmcli/arborist");
+const parseSpec = fromNpm("npm-package-arg");
+const pacote = fromNpm("pacote");
+
+const ARCHIVE = /\/((?:@[^/]+\/)?([^/]+))\/-\/(?:@[^/]+\/)?\2-(\d[^/]*)\.tgz$/;
 
 // Programs.
 
@@ -95,7 +100,7 @@ if (process.argv.includes("--prefer-online")) {
   Object.defineProperty(CachePolicy.prototype, "mustRevalidate", { value: true });
 }
 
-// It also goes on without an optional package that it could not get. Such a tree is neither judged nor kept.
+// It also goes on without an optional package that it could not get. Such a tree is neither audited nor kept.
 
 function isOutage({ statusCode, syscall, name, code }) {
   if (statusCode) return statusCode >= 500 || statusCode === 408 || statusCode === 429;

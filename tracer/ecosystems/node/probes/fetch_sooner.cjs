@@ -1,4 +1,4 @@
-// Preloaded into npm before the guard. npm resolves as it always does, but waits less for the registry.
+// Loaded by fetch_guard.cjs. npm resolves as it always does, but waits less for the registry: see docs/benchmarks.md.
 "use strict";
 
 const fs = require("fs");
