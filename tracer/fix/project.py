@@ -66,6 +66,10 @@ def fell_short(after: Verification, before: Verification) -> str:
     told = outcome_with_cause(new)
     if after.observation.installed is None:
         return f"the patched manifest was not installed: {told}"
+    known = {attempt.verdict.outcome for attempt in before.observation.gone_past} | {old.outcome}
+    for attempt in after.observation.gone_past:
+        if attempt.verdict.outcome not in known:
+            return f"`{attempt.command}` ends as {outcome_with_cause(attempt.verdict)}"
     if "incomplete" in (new.outcome, old.outcome):
         # With no entry point, the install and the sweep are all that can be verified.
         return (

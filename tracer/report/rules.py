@@ -96,6 +96,12 @@ DESCRIPTIONS = {
         "A Debian package stood in for a declared one, so the run may have used another version than the manifest's.",
         "Nothing needs to change. Bear the version in mind when reading the outcome.",
     ),
+    "DG308": Description(
+        "note",
+        "Skipped download",
+        "An install script downloads something from outside the registries, and the audit went on without it.",
+        "Nothing needs to change. Wherever the project is installed, that host has to be in reach.",
+    ),
     "DG401": Description(
         "warning",
         "Unreadable file",

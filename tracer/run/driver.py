@@ -25,7 +25,8 @@ def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]
     """The reading comes back with what the room has added to it."""
     attempts: list[Attempt] = []
     installation = yield from ecosystem.install(job)
-    if installation.program and installation.after_build:
+    while installation.program and installation.after_build:
+        attempts.clear()
         built, _ = yield from Scenario(installation.program, attempts).play()
         assert built is not None
         installation = yield from installation.after_build(built)
@@ -33,7 +34,7 @@ def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]
     if installation.program:
         attempts.clear()
         analysis, observation = yield from _run(installation, Scenario(installation.program, attempts))
-    return analysis, replace(observation, attempts=tuple(attempts))
+    return analysis, replace(observation, attempts=(*observation.gone_past, *attempts))
 
 
 def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Analysis, Observation]]:

@@ -14,6 +14,7 @@ from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Step
 from depgap.tracer.run.command_secrets import command_secrets
+from depgap.tracer.run.telemetry import NO_TELEMETRY
 from depgap.tracer.trace.observation import Observation, Verdict
 
 _INDEX_OPTION = re.compile(rf"(?:index[-_]url|find-links|(?<!\S)-[if])[\s=\"'\[]+({URL})")
@@ -36,7 +37,8 @@ class Safeguards:
 
     def on_step(self, step: Step) -> Step:
         defaults = map(_host_of, _default_registries()) if step.network == "outbound" else ()
-        return replace(step, redactor=self.redactor, allowed_hosts=(*self.allowed_hosts, *defaults))
+        hosts, environment = (*self.allowed_hosts, *defaults), {**NO_TELEMETRY, **step.environment}
+        return replace(step, redactor=self.redactor, allowed_hosts=hosts, environment=environment)
 
     def on_observation(self, observation: Observation) -> Observation:
         """Its output is masked already. Commands, and names that come from the trace, are not."""

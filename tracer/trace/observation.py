@@ -206,3 +206,8 @@ class Observation:
     repair: Repair | None = None
     tests: SuiteRun | None = None
     further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer
+    gone_past: tuple[Attempt, ...] = ()  # failures of the install or the build that did not stop the audit
+
+    def going_past(self, command: str, failure: Verdict) -> "Observation":
+        verdict = self.verdict.with_findings(*failure.findings)
+        return replace(self, verdict=verdict, gone_past=(*self.gone_past, Attempt(command, (), failure)))

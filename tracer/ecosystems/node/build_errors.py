@@ -1,6 +1,7 @@
 """The verdict on a project's build script."""
 
 import re
+from collections.abc import Sequence
 
 from depgap.static.model.records import Location
 from depgap.tracer.ecosystems import install_failures
@@ -13,6 +14,14 @@ from depgap.tracer.trace.hook_log import HookLog
 from depgap.tracer.trace.observation import UNDECIDED, Verdict
 
 _PLACE_IN_OUTPUT = re.compile(r"([\w./@-]+\.\w+)[(:](\d{1,7})[,:]\d")
+_TYPE_ERROR = re.compile(r"(?m)\bTS\d{4,5}: |^Type error: |svelte-check found [1-9]|error.{0,12}\bts\(\d+\)")
+_SYNTAX_OR_SETTINGS = re.compile(r"\bTS(1(00[2359]|10[89]|12[678]|13[4-6]|16[01]|43[45])|5\d{3}|6053|1700[28]|18003): ")
+
+
+def fails_on_types(lines: Sequence[str]) -> bool:
+    """TypeScript's other errors are about syntax or its own settings, and leave nothing to run."""
+    text = "\n".join(lines)
+    return bool(_TYPE_ERROR.search(text)) and not _SYNTAX_OR_SETTINGS.search(text)
 
 
 def explain(built: Run, owners: NodeOwners) -> Verdict:
@@ -31,8 +40,12 @@ def explain(built: Run, owners: NodeOwners) -> Verdict:
             missing_packages,
         )
     is_compile_error = any(re.search(r"error TS\d+|Failed to compile|error during build", line) for line in lines)
+    if any(need.kind == "unavailable" for need in verdict.needs):
+        return verdict
     if verdict.outcome in ("missing-system", *UNDECIDED) and not is_compile_error:
         return verdict
+    if install_errors.is_out_of_reach(lines) and not fails_on_types(lines):  # a compiler may fetch fonts
+        return install_errors.not_the_projects(result, "the build") or verdict
     complaint = install_errors.complaint(lines)
     folder = f"{COPY}/{built.analysis.project.path}".removesuffix("/.")
     named_places = ((file.removeprefix("./"), int(line)) for file, line in _PLACE_IN_OUTPUT.findall(complaint))

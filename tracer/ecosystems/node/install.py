@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from depgap.static import paths
@@ -11,11 +11,12 @@ from depgap.static.logins import without_login
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.node import downloads, install_errors
 from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount, Step
-from depgap.tracer.trace import untrusted
+from depgap.tracer.trace import output_patterns, untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
 MANAGER = "/opt/depgap/manager"
@@ -36,7 +37,6 @@ MANAGER_ENVIRONMENT = {
     "HUSKY": "0",
     "YARN_IGNORE_PATH": "1",
     "YARN_NODE_LINKER": "node-modules",  # under Plug'n'Play, packages stay in archives and no load can be attributed
-    "YARN_ENABLE_TELEMETRY": "0",
     "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",
     "YARN_ENABLE_INLINE_BUILDS": "1",
 }
@@ -51,6 +51,7 @@ class Installer:
     cache: Path
     config: Path
     tools: tuple[Mount, ...] = ()
+    failed_downloads: dict[str, str] = field(default_factory=dict)  # each package's complaint; its scripts are skipped
 
     @property
     def folders(self) -> list[str]:
@@ -77,6 +78,8 @@ class Installer:
             environment={
                 **NPM_ENVIRONMENT,
                 **MANAGER_ENVIRONMENT,
+                **downloads.switches(job.request),
+                **({"npm_config_script_shell": f"{CONFIG}/shell"} if self.failed_downloads else {}),
                 **({"YARN_NPM_REGISTRY_SERVER": registry} if registry else {}),
                 "PATH": f"{MANAGER}/node_modules/.bin:{TOOLCHAIN}/bin:{SYSTEM_PATH}",
                 "CI": "true",
@@ -96,6 +99,13 @@ class Installer:
         done = yield from logged(step)
         if not compilers and done.result.status and _WANTS_COMPILERS.search(done.result.output):
             return (yield from self.take(argv, True, folder))
+        name = None if job.request.as_given else install_errors.failed_download(done.result, job.analysis.claims)
+        if name and name not in self.failed_downloads:
+            self.failed_downloads[name] = install_errors.complaint(output_patterns.output_lines(done.result.output))
+            job.progress(f"going on without the install script of {name}, whose download failed")
+            (self.config / "shell").write_text(downloads.script_shell(self.failed_downloads))
+            (self.config / "shell").chmod(0o755)
+            return (yield from self.take(argv, compilers, folder))
         return done
 
 

@@ -6,12 +6,12 @@ from urllib.parse import unquote
 
 from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Location
+from depgap.static.model.records import Claim, Location
 from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
-from depgap.tracer.trace.observation import Verdict, met_limit
+from depgap.tracer.trace.observation import PROJECT, Verdict, met_limit
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
 _OBSTACLES = {
@@ -22,6 +22,7 @@ _OBSTACLES = {
     install_failures.OUT_OF_REACH: (
         r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b|code E(5\d\d|429)"
         r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|socket hang up|Failed to download"
+        r"|TypeError: fetch failed|Failed to fetch .* from Google Fonts"
         r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)|trouble with your network"
         r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
     ),
@@ -47,6 +48,9 @@ _FAILED_SCRIPT = re.compile(
     rf"|{_NAME}@\S+ couldn't be built",
     re.MULTILINE,
 )
+_FAILED_OWN_SCRIPT = re.compile(
+    r"(?m)^[>$] (?:\S+@\S* )?(?:(?:pre|post)?install|prepare)\b|Command failed with exit code"
+)
 _PREFIX = re.compile(r"^(npm (error|ERR!)|error|➤ YN\d+:)\s*")
 _BOILERPLATE = re.compile(
     r"complete log|[Ll]og files|^(npm )?warn|^code |^command failed|^gyp (info|ERR! (System|cwd|not))"
@@ -56,9 +60,8 @@ _BOILERPLATE = re.compile(
 def not_the_projects(result: StepResult, what: str = "the install") -> Verdict | None:
     if result.ending != "exited":
         return met_limit(result.ending, what)
-    lines = [line for line in output_patterns.output_lines(result.output) if not re.match(r"(?i)\W*(npm )?warn", line)]
-    # A package that could not download its binary went on to compile it, and that is what failed.
-    if any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines):
+    lines = _errors_in(result)
+    if _fails_to_compile(lines):
         return None
     return install_failures.infrastructure_error(lines, _OBSTACLES, lambda line, _: _PREFIX.sub("", line))
 
@@ -77,6 +80,39 @@ def explain(result: StepResult, analysis: Analysis) -> Verdict:
         return _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", analysis)
     linked = [claim.name for claim in analysis.claims if claim.source and claim.source.lstrip("./") in text]
     return _blame(linked[:1], complaint(lines), analysis)
+
+
+def is_peer_conflict(result: StepResult) -> bool:
+    return result.ending == "exited" and bool(re.search(r"code ERESOLVE|ERR_PNPM_PEER_DEP_ISSUES", result.output))
+
+
+def failed_download(result: StepResult, claims: Sequence[Claim]) -> str | None:
+    """The package, or PROJECT, whose install script failed because a host is out of reach."""
+    lines = _errors_in(result)
+    text = "\n".join(lines)
+    if result.ending != "exited" or result.succeeded or _fails_to_compile(lines) or not is_out_of_reach(lines):
+        return None
+    if match := _FAILED_SCRIPT.search(text):
+        return match[match.lastindex or 0]
+    for claim in claims:  # a linked package's script runs in its own folder
+        if claim.source and re.search(rf"(?m)path /\S*/{re.escape(claim.source.rpartition('/')[2])}$", text):
+            return claim.name
+    return PROJECT if _FAILED_OWN_SCRIPT.search(text) else None
+
+
+def is_out_of_reach(lines: Sequence[str]) -> bool:
+    cause = install_failures.OUT_OF_REACH
+    sign = re.compile(f"{_OBSTACLES[cause]}|{install_failures.INFRASTRUCTURE_ERRORS[cause]}")
+    return bool(output_patterns.first(sign, lines))
+
+
+def _errors_in(result: StepResult) -> list[str]:
+    return [line for line in output_patterns.output_lines(result.output) if not re.match(r"(?i)\W*(npm )?warn", line)]
+
+
+def _fails_to_compile(lines: Sequence[str]) -> bool:
+    """A package that could not download its binary went on to compile it, and that is what failed."""
+    return any(re.search(r"\.(cc?|cpp|h):\d+:\d+: (fatal )?error", line) for line in lines)
 
 
 def without_version(result: StepResult) -> str | None:

@@ -26,6 +26,7 @@ class NodeInstallPlan:
     npm_options: tuple[str, ...] = ()  # these steer resolution, as --before=DATE does
     is_varied: bool = False  # the lock is set aside, and npm installs
     is_rewritten: bool = False  # the manifest is not as the project has it
+    ignores_peers: bool = False  # a peer's range may be broken
 
     @property
     def toolchain(self) -> tuple[str, ...]:
@@ -94,7 +95,8 @@ class NodeInstallPlan:
         if self.manager == "npm":
             return ("npm", "install", *self._npm_scope, "--include=dev" if self.with_dev else "--omit=dev")
         if self.manager == "pnpm":
-            return ("pnpm", "install", "--no-frozen-lockfile", *(() if self.with_dev else ("--prod",)))
+            lenient = ("--no-strict-peer-dependencies",) if self.ignores_peers else ()
+            return ("pnpm", "install", "--no-frozen-lockfile", *lenient, *(() if self.with_dev else ("--prod",)))
         if self._is_berry:
             return ("yarn", "install") if self.with_dev else ("yarn", "workspaces", "focus", "--all", "--production")
         return ("yarn", "install", "--non-interactive", "--ignore-engines", f"--production={not self.with_dev}".lower())
@@ -119,7 +121,9 @@ class NodeInstallPlan:
 
     @property
     def _npm_scope(self) -> tuple[str, ...]:
+        # --legacy-peer-deps would leave out every peer, and the run would then lack them.
+        options = (*self.npm_options, *(("--force",) if self.ignores_peers else ()))
         if self.layout.manifest not in self.layout.workspace.members:
-            return self.npm_options
+            return options
         chosen = (f"--workspace=./{paths.relative(member.folder, self.root.folder)}" for member in self.members)
-        return (*chosen, "--include-workspace-root", *self.npm_options)
+        return (*chosen, "--include-workspace-root", *options)

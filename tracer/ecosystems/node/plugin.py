@@ -44,7 +44,14 @@ def install(job: Job) -> Plan[Installation]:
     if is_varied and not variation.can_vary(plan):
         cause = f"--as-of and --lowest go through npm, which cannot install this {plan.manager} workspace"
         return Installation(job.analysis, replace(known, verdict=undecided("incomplete", cause)))
-    done = yield from (_install_varied if is_varied else install_manifest)(job, plan)
+    install_as_asked = _install_varied if is_varied else install_manifest
+    done = yield from install_as_asked(job, plan)
+    if done.failure and not job.request.as_given and install_errors.is_peer_conflict(done.failure.result):
+        job.progress("a peer's range is broken, so installing in spite of it")
+        forced = yield from install_as_asked(job, replace(plan, ignores_peers=True))
+        if not forced.failure:
+            conflict = install_errors.explain(done.failure.result, job.analysis)
+            known, done = known.going_past(f"{plan.manager} install", conflict), forced
     installer = done.installer
     installation = Installation(job.analysis, replace(known, installer=installer.plan.manager))
     if done.failure:
@@ -53,13 +60,20 @@ def install(job: Job) -> Plan[Installation]:
         return installation.stopped(_own_script_failed(job, failure), failure)
 
     program = NodeProgram(job, installer, NodeOwners(job.project, job.copy, installer.folders), ())
+    notes = (download.finding(job.analysis.claims) for download in program.lacking_downloads)
+    known = installation.observation
+    installation = replace(installation, observation=replace(known, verdict=known.verdict.with_findings(*notes)))
     chosen, _ = entries.choose_in(job.copy)
     if not (line := entries.build) or (chosen is None and job.request.for_tests):
         return (yield from _ready_to_run(installation, program, entries))
     line = re.sub("^npm run ", f"{installer.plan.manager} run ", line)
     build = Entry(("sh", "-c", line), "the project is judged by its build", line, purpose="build")
     builder = replace(program, candidates=(build,), hook_only=not _is_only_built(chosen, installer))
-    return replace(installation, program=builder, after_build=partial(_after_build, installation, program, entries))
+    return _building(installation, builder, entries)
+
+
+def _building(installation: Installation, builder: NodeProgram, entries: Entries) -> Installation:
+    return replace(installation, program=builder, after_build=partial(_after_build, installation, builder, entries))
 
 
 def _install_varied(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
@@ -82,8 +96,16 @@ def _keeps_dev(job: Job) -> bool:
     return bool(job.request.groups) or job.request.for_tests
 
 
-def _after_build(installation: Installation, program: NodeProgram, entries: Entries, built: Run) -> Plan[Installation]:
+def _after_build(installation: Installation, builder: NodeProgram, entries: Entries, built: Run) -> Plan[Installation]:
+    program = replace(builder, hook_only=False, ignores_types=False)
     verdict = build_errors.explain(built, program.owners)
+    known = installation.observation
+    if builder.ignores_types and verdict.outcome != "ok" and not verdict.missing_packages:
+        verdict = replace(known.gone_past[-1].verdict, findings=())  # which are in the observation already
+    elif verdict.outcome == "build-failed" and _may_ignore_types(program.job, built):
+        program.job.progress("the type check fails, so building without it")
+        installation = replace(installation, observation=known.going_past(built.entry.shown, verdict))
+        return _building(installation, replace(builder, ignores_types=True), entries)
     chosen, warnings = entries.choose_in(program.job.copy)
     if verdict.outcome != "ok" or _is_only_built(chosen, program.installer):
         seen = replace(built, verdict=verdict.with_findings(*warnings)).added_to(installation.observation)
@@ -91,6 +113,10 @@ def _after_build(installation: Installation, program: NodeProgram, entries: Entr
         return Installation(built.analysis, seen)
     inputs = tuple(load.name for load in built.runtime or () if load.counts_as_use)
     return (yield from _ready_to_run(installation, replace(program, build_inputs=inputs), entries))
+
+
+def _may_ignore_types(job: Job, built: Run) -> bool:
+    return not job.request.as_given and build_errors.fails_on_types(built.launch.lines)
 
 
 def _ready_to_run(installation: Installation, program: NodeProgram, entries: Entries) -> Plan[Installation]:

@@ -11,6 +11,7 @@ from depgap.static.model.records import Import, Location, Mention
 from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
 from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
+from depgap.tracer.ecosystems.node import downloads
 from depgap.tracer.ecosystems.node.entry import loader
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
 from depgap.tracer.ecosystems.node.owners import NodeOwners
@@ -22,6 +23,7 @@ from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, T
 
 # The report shows only the last lines, and these would crowd the error out of them.
 _NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
+_IGNORE_TYPES = f"{PROBES}/node/ignore_types.cjs"
 _HOOK_ENVIRONMENT = {
     "NODE_OPTIONS": f"--require {PROBES}/node/hook.cjs",
     "DEPGAP_HOOK_LOG": f"{TRACE}/hook",
@@ -37,6 +39,7 @@ class NodeProgram(Program):
     candidates: Sequence[Entry | Finding]
     in_production: bool = False
     hook_only: bool = False  # enough for a build that a run follows
+    ignores_types: bool = False  # a build that goes on past its type check
     build_inputs: tuple[str, ...] = ()  # in use, though they are no part of the runtime layer
 
     logs_lookups = True
@@ -50,6 +53,7 @@ class NodeProgram(Program):
         tracers = ("hook",) if self.hook_only else tracers
         environment = {
             **MANAGER_ENVIRONMENT,
+            **downloads.switches(self.job.request),
             **({"NODE_ENV": "production"} if self.in_production else {}),
             **(_HOOK_ENVIRONMENT if "hook" in tracers else {}),
             "PATH": self.installer.search_path,
@@ -59,6 +63,8 @@ class NodeProgram(Program):
             "npm_package_name": plan.layout.manifest.name.replace("\0", ""),
             "npm_package_version": plan.layout.manifest.string("version").replace("\0", ""),
         }
+        if self.ignores_types:
+            environment["NODE_OPTIONS"] = f"{environment.get('NODE_OPTIONS', '')} --require {_IGNORE_TYPES}"
         return Stage(tracers, self.job.system_packages, plan.toolchain, self.installer.tools, environment)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
@@ -81,7 +87,30 @@ class NodeProgram(Program):
         return replace(analysis, mentions=(*analysis.mentions, *inputs))
 
     def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
-        return Examiner(analysis, self.owners).examine(launch)
+        symptoms = Examiner(analysis, self.owners).examine(launch)
+        absent = tuple(filter(self._is_declarable, symptoms.missing_packages))
+        if launch.failed and not absent and self.lacking_downloads:
+            loaded = {load.name for load in self.owners.runtime(launch.hook, launch.syscalls)}
+            for download in self.lacking_downloads:
+                if download.explains("\n".join(launch.lines[-80:]), symptoms.crash, loaded):
+                    need = Need("unavailable", f"it failed without a download: {download.shown}")
+                    return Symptoms(symptoms.words, symptoms.crash, needs=(need,))
+        return replace(symptoms, missing_packages=absent)
+
+    @property
+    def lacking_downloads(self) -> list[downloads.Download]:
+        installed = {package.name for package in self.owners.packages}
+        skipped = [
+            replace(download, packages=names)
+            for download in downloads.skipped_by(self.job.request)
+            if (names := tuple(name for name in download.packages if name in installed))
+        ]
+        failed = self.installer.failed_downloads.items()
+        return [*skipped, *(downloads.Download((name,), f"a file ({complaint})") for name, complaint in failed)]
+
+    def _is_declarable(self, absent: MissingPackage) -> bool:
+        """The script that was skipped may have been what installs it."""
+        return absent.wanted_by not in self.installer.failed_downloads
 
     def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
         claimed = {claim.name for claim in analysis.claims}
@@ -103,7 +132,8 @@ class NodeProgram(Program):
     def explain_import(
         self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
     ) -> MissingPackage | None:
-        return next(Examiner(analysis, self.owners).named_by(failure.text, launch.hook, site.location), None)
+        named = Examiner(analysis, self.owners).named_by(failure.text, launch.hook, site.location)
+        return next(filter(self._is_declarable, named), None)
 
     def for_report(self, output: str) -> str:
         return _NODES_OWN_LINES.sub("", output)
