@@ -14,11 +14,13 @@ from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
 from depgap.static.inline import inline_ignores
+from depgap.static.knowledge.selections import Selections
 from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, unreadable_source
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Location, Mention, in_order
 from depgap.static.text import text_or_nothing
 
+_BY_SUFFIX = Selections("cpp/selects", "suffix")
 _UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
 
 
@@ -90,10 +92,8 @@ def _mentions(
     for package in built.used:
         yield from (Mention(name, "compile", manifest) for name in providers.claims_of(package))
     yield from (Mention(name, "compile", manifest) for name in built.brought_headers.values() if name)
-    # The code that uses the library is generated from these.
-    for schema in [file for file in project.files if file.endswith(".proto")][:1]:
-        names = (name for package in ("libprotobuf-dev", "libgrpc++-dev") for name in providers.claims_of(package))
-        yield from (Mention(name, "compile", Location(schema)) for name in names)
+    for package, file in _BY_SUFFIX.for_files(project.files):
+        yield from (Mention(name, "compile", Location(file)) for name in providers.claims_of(package))
     for library, location in sources.library_strings.items():
         for package in development.with_library(library[3:-3]):
             yield from (Mention(name, "string", location) for name in providers.claims_of(package))

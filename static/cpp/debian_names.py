@@ -2,72 +2,32 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
 from depgap.static.cpp.wants import Want
 from depgap.static.debian import contents, development
 from depgap.static.debian.cmake_names import FINDABLE
 from depgap.static.debian.development import TOOLCHAIN
+from depgap.static.knowledge.tables import Lookup, Names, Records
 
 # Each offer is one library: its package, then any that come with it.
 Offer = tuple[str, ...]
 
-_BY_LOWER_NAME = {name.lower(): findable.packages for name, findable in FINDABLE.items()}
-_WITH_THE_COMPILER = {"threads", "openmp", "pkgconfig", "iconv", "intl", "backtrace", "unixcommands", "filesystem"}
-TOOLS = {
-    **{name: name for name in ("bison", "doxygen", "gettext", "git", "perl", "ruby", "swig", "wget", "python3")},
-    "flex": "flex",
-    "python": "python3",
-    "pythoninterp": "python3",
-    "ecm": "extra-cmake-modules",
-}
-# Conan's, vcpkg's and upstream names that none of the usual spellings finds.
-_ALIASES = {
-    "abseil": "libabsl-dev",
-    "bzip2": "libbz2-dev",
-    "cpp-httplib": "libcpp-httplib-dev",
-    "eigen": "libeigen3-dev",
-    "glfw": "libglfw3-dev",
-    "glib": "libglib2.0-dev",
-    "googletest": "libgtest-dev",
-    "grpc": "libgrpc++-dev",
-    "gtk": "libgtk-4-dev",
-    "gtk3": "libgtk-3-dev",
-    "json": "nlohmann-json3-dev",
-    "libjpeg-turbo": "libjpeg-dev",
-    "libmysql": "libmariadb-dev-compat",
-    "libmysqlclient": "libmariadb-dev-compat",
-    "libusb": "libusb-1.0-0-dev",
-    "libuuid": "uuid-dev",
-    "ms-gsl": "libmsgsl-dev",
-    "onetbb": "libtbb-dev",
-    "opencv4": "libopencv-dev",
-    "qt": "qt6-base-dev",
-    "qtbase": "qt6-base-dev",
-    "sdl": "libsdl2-dev",
-    "xz_utils": "liblzma-dev",
-    "zeromq": "libzmq3-dev",
-}
-# Where the two managers do not call a library what Debian's name suggests: (Conan, vcpkg).
-_MANAGED_NAMES = {
-    "libbz2-dev": ("bzip2", "bzip2"),
-    "libcurl4-openssl-dev": ("libcurl", "curl"),
-    "libeigen3-dev": ("eigen", "eigen3"),
-    "libjpeg-dev": ("libjpeg", "libjpeg-turbo"),
-    "liblzma-dev": ("xz_utils", "liblzma"),
-    "libpng-dev": ("libpng", "libpng"),
-    "libpq-dev": ("libpq", "libpq"),
-    "libxml2-dev": ("libxml2", "libxml2"),
-    "nlohmann-json3-dev": ("nlohmann_json", "nlohmann-json"),
-}
-_SAME_IN_BOTH = (
-    *("benchmark", "boost", "catch2", "cereal", "cli11", "cxxopts", "doctest", "expat", "fmt", "freetype", "glew"),
-    *("glm", "gtest", "jsoncpp", "opencv", "openssl", "protobuf", "pugixml", "spdlog", "sqlite3", "tinyxml2"),
-    *("yaml-cpp", "zlib"),
-)
+
+class ManagedName(NamedTuple):
+    conan: str
+    vcpkg: str
+
+
+TOOLS = Lookup("cpp/packages", "tools")
+_WITH_THE_COMPILER = Names("cpp/packages", "with-the-compiler")
+_ALIASES = Lookup("cpp/packages", "aliases")
+_MANAGED_NAMES = Records("cpp/packages", "managed-names", ManagedName)
 
 
 def offers(want: Want) -> list[Offer]:
-    """The rivals that would each meet it, the best known first. Empty when Debian has none."""
+    """The libraries that would each meet the request, the best known first. Empty when Debian has none."""
     return next((found for name in (want.name, *want.alternatives) if (found := _offers(want, name))), [])
 
 
@@ -80,9 +40,12 @@ def component_packages(want: Want) -> Iterator[str]:
 
 def managed_name(package: str, manager: str) -> str | None:
     """What Conan or vcpkg calls a well-known Debian package."""
-    if package in _MANAGED_NAMES:
-        return _MANAGED_NAMES[package][manager == "vcpkg"]
-    return next((name for name in _SAME_IN_BOTH if _BY_LOWER_NAME[name][0] == package), None)
+    return _MANAGED_NAMES[package][manager == "vcpkg"] if package in _MANAGED_NAMES else None
+
+
+@cache
+def _findable_in_lower_case() -> dict[str, Offer]:
+    return {name.lower(): findable.packages for name, findable in FINDABLE.items()}
 
 
 def _offers(want: Want, name: str) -> list[Offer]:
@@ -105,8 +68,8 @@ def _found_by_cmake(name: str, components: tuple[str, ...]) -> list[Offer]:
     if name == "pythonlibs" or (name in ("python", "python3") and "Development" in " ".join(components)):
         return [("libpython3-dev", "python3-dev")]
     if name in TOOLS:
-        return [(TOOLS[name],)]
-    if packages := _BY_LOWER_NAME.get(name):
+        return [TOOLS[name]]
+    if packages := _findable_in_lower_case().get(name):
         known = development.lookup(packages[0])
         rivals = development.with_library(known.link_name) if known and known.link_name else ()
         return [packages, *((rival,) for rival in rivals if rival != packages[0])]
@@ -118,10 +81,10 @@ def _by_upstream_name(name: str) -> list[Offer]:
     bare = name.removeprefix("lib")
     spellings = dict.fromkeys((name, name.replace("-", "_"), name.replace("_", "-"), bare))
     if name in _ALIASES:
-        return [(_ALIASES[name],)]
+        return [_ALIASES[name]]
     for spelling in spellings:
-        if spelling in _BY_LOWER_NAME:
-            return [_BY_LOWER_NAME[spelling]]
+        if packages := _findable_in_lower_case().get(spelling):
+            return [packages]
     for spelling in spellings:
         named = (development.usual_name(package) for package in (f"lib{spelling}-dev", f"{spelling}-dev"))
         found = development.with_cmake_config(spelling) or tuple(filter(development.lookup, named))

@@ -11,8 +11,9 @@ from depgap.static.cpp.cmake.evaluate import read_cmake
 from depgap.static.cpp.descriptor import CMAKE, MAKEFILES
 from depgap.static.cpp.make.evaluate import read_makefiles
 from depgap.static.cpp.wants import TESTS, Build, Reach, Want
-from depgap.static.debian.declared import BUILD_TOOL, is_development, listed_packages
+from depgap.static.debian.declared import BUILD_TOOLS, is_development, listed_packages
 from depgap.static.debian.development import TOOLCHAIN
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
 from depgap.static.model.records import Claim
@@ -25,10 +26,8 @@ _LIST_READERS = {
     "conanfile.py": package_lists.conanfile_py,
     "vcpkg.json": package_lists.vcpkg_json,
 }
-_TEST_FRAMEWORK = re.compile(
-    r"(lib)?(g(oogle)?(test|mock)|catch2?|doctest|benchmark|cmocka|cppunit|criterion|check)(-dev)?"
-)
-_COMPILERS_OWN = re.compile(r"lib(c6?|stdc\+\+.*|gcc.*|c\+\+.*|omp.*)-dev|linux-(libc-dev|headers.*)|musl-dev|dpkg-dev")
+_TEST_FRAMEWORKS = Names("cpp/packages", "test-frameworks")
+_COMPILERS_HEADERS = Names("debian/packages", "compilers-headers")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,18 +79,18 @@ def declared(project: Project, switched_on: Collection[str] = (), learned: Seque
 
 
 def _switched(want: Want, switched_on: Collection[str], by_cmake: bool) -> Want:
-    """CMake's own options have already had their effect."""
+    """Activates a dependency whose feature or group is switched on. Reading CMake has done so for its options."""
     is_asked = want.reach.group in switched_on or (want.reach.scope == "dev" and TESTS in switched_on)
     is_ours = want.kind in MANAGERS or not by_cmake
     return replace(want, reach=replace(want.reach, active=True)) if is_asked and is_ours else want
 
 
 def _listed(project: Project) -> Iterator[Want]:
-    """Other listed packages are there for the run, and are not judged."""
+    """The listed Debian packages that the build uses. The others are for the run, and are not judged."""
     for listed in listed_packages(project):
-        if BUILD_TOOL.fullmatch(listed.name):
+        if listed.name in BUILD_TOOLS:
             yield Want("debian", listed.name, listed.location, Reach(scope="build"))
-        elif is_development(listed.name) and not _COMPILERS_OWN.fullmatch(listed.name):
+        elif is_development(listed.name) and listed.name not in _COMPILERS_HEADERS:
             yield Want("debian", listed.name, listed.location)
 
 
@@ -140,11 +139,11 @@ def _is_worth_naming(want: Want, suppliers: Iterable[Want]) -> bool:
 
 def _claim(name: str, want: Want, offer: tuple[str, ...]) -> Claim:
     scope = want.reach.scope
-    if offer and want.kind == "find_package" and offer[0] in debian_names.TOOLS.values():
+    if offer and want.kind == "find_package" and debian_names.TOOLS.keys_with(offer[0]):
         scope = "build"
     elif scope == "runtime" and not want.required and not offer and want.kind == "find_package":
         scope = "extra"
-    elif scope == "runtime" and any(_TEST_FRAMEWORK.fullmatch(word) for word in (name, *offer[:1])):
+    elif scope == "runtime" and not _TEST_FRAMEWORKS.isdisjoint((name, *offer[:1])):
         scope = "dev"
     exact = want.spec.startswith("==") or (want.kind in ("conan", "fetch") and bool(re.match(r"v?\d", want.spec)))
     return Claim(name, scope, want.location, want.spec, want.reach.group, source=want.source, exact=exact)

@@ -1,6 +1,5 @@
 """Which package provides a header, preferring what the project declares."""
 
-import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -9,28 +8,12 @@ from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.debian import development
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.records import Package, Requirement
 
-# Where well-known libraries keep headers that are included without that folder's name.
-_USUAL_FOLDERS = (
-    *("libxml2", "eigen3", "opencv4", "glib-2.0", "gtk-3.0", "freetype2", "jsoncpp", "postgresql", "SDL2", "lua5.4"),
-    *("cairo", "pango-1.0", "gdk-pixbuf-2.0", "dbus-1.0", "libusb-1.0", "gstreamer-1.0", "harfbuzz", "libdrm", "opus"),
-    *("mariadb", "hdf5/serial", "python3.13", "wx-3.2", "gtkmm-3.0", "fuse3", "libnl3", "libsoup-3.0", "json-glib-1.0"),
-    *("qt6", "qt6/QtCore", "qt6/QtGui", "qt6/QtWidgets", "qt6/QtNetwork", "qt6/QtSql"),
-)
-# Separate source packages that upstream documents as parts of one interface.
-_GTK = ("libglib2.0-dev", "libcairo2-dev", "libpango1.0-dev", "libgdk-pixbuf-2.0-dev", "libatk1.0-dev")
-_PARTS = {
-    **dict.fromkeys(("libgtk2.0-dev", "libgtk-3-dev", "libgtk-4-dev"), _GTK),
-    **dict.fromkeys(("libglut-dev", "libglew-dev"), ("libgl-dev", "libglu1-mesa-dev")),
-    "libgstreamer1.0-dev": ("libglib2.0-dev",),
-    "libx11-dev": ("x11proto-dev",),
-    "ocl-icd-opencl-dev": ("opencl-c-headers", "opencl-clhpp-headers"),
-}
-# Linked for their effect, loaded through another library's header, or called through prototypes written by hand.
-_USED_WITHOUT_HEADERS = re.compile(
-    r"lib(gl|egl|opengl|x11|(open)?blas|lapack|jemalloc|google-perftools|mimalloc|tbb|unwind|dw|bsd|fl|systemd|udev)-dev"
-)
+_USUAL_FOLDERS = Names("cpp/packages", "include-folders")
+_PARTS = Lookup("cpp/packages", "parts")
+_USED_WITHOUT_HEADERS = Names("cpp/packages", "used-without-headers")
 
 
 @cache
@@ -120,7 +103,7 @@ class Providers:
         known = list(filter(None, map(development.lookup, sorted(set().union(*map(family, debian))))))
         needs = {self.name_of(need) for package in known for need in package.needs} - {name}
         has_headers = any(package.has_headers for package in known)
-        judgeable = has_headers and not any(_USED_WITHOUT_HEADERS.fullmatch(package) for package in debian)
+        judgeable = has_headers and _USED_WITHOUT_HEADERS.isdisjoint(debian)
         modules = tuple(sorted(debian)) if judgeable else None
         return Package(name, "table", modules=modules, requires=tuple(map(Requirement, sorted(needs))))
 

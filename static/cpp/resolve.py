@@ -10,13 +10,10 @@ from depgap.static.cpp.includes import Include
 from depgap.static.cpp.providers import Providers, guessed_name
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.records import Guard, Import, Location, Mention, Origin
 
-OTHER_PLATFORM = re.compile(
-    r"(?i)(win(dows|sock2?|base|user|def|error|inet|http|crypt)\w*|conio|io|direct|process|tchar|dos|ws2\w+|shlobj|shellapi"
-    r"|psapi|strsafe|objbase|commctrl|intrin|crtdbg|stdafx|pch|mmsystem|d3d\w+|tlhelp32|iphlpapi|TargetConditionals|libproc|Arduino|util|libutil)\.h"
-    r"|(?-i:mach|mach-o|machine|sys|android|avr|OpenGL|GLUT|Core[A-Z]\w+|Cocoa|CommonCrypto|Security|Foundation|IOKit|emscripten)/.*"
-)
+OTHER_PLATFORM = Patterns("cpp/packages", "other-platforms")
 _GENERATED = re.compile(
     r"(?i)(.*/)?(.*(config|version|export|\.pb|\.tab|_generated|-protocol)\.h\w*|ui_.*|moc_.*|.*\.moc)"
 )
@@ -73,7 +70,7 @@ class HeaderResolver:
         if owner and (seen or not (quoted and is_made and "/" not in header)):
             self.undeclared[name := providers.name_of(owner)] = owner
             return "missing", [name], False
-        if OTHER_PLATFORM.fullmatch(header):
+        if OTHER_PLATFORM.search(header):
             return "stdlib", [], False
         return ("local", [], False) if quoted or is_made else ("missing", [guessed_name(header)], True)
 

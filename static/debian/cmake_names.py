@@ -4,93 +4,15 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from depgap.static.debian import development
+from depgap.static.knowledge.tables import Records, Strings
 
 
 class Findable(NamedTuple):
-    packages: tuple[str, ...]  # the first is its name; the others come with it
+    packages: Strings  # the first is its name; the others come with it
     link: str  # what target_link_libraries takes
 
 
-def _findable(rows: str) -> dict[str, Findable]:
-    cells = (row.split() for row in rows.strip().splitlines())
-    return {name: Findable(tuple(packages), link.replace(",", " ")) for name, link, *packages in cells}
-
-
-# CMake's own find modules, which no file list shows, and the targets of well-known package files.
-# Each row has the name for find_package, the targets, and the packages.
-FINDABLE = _findable("""
-ALSA ALSA::ALSA libasound2-dev
-Armadillo ${ARMADILLO_LIBRARIES} libarmadillo-dev
-benchmark benchmark::benchmark libbenchmark-dev
-BLAS BLAS::BLAS libblas-dev
-Boost Boost::headers libboost-dev
-Bullet ${BULLET_LIBRARIES} libbullet-dev
-BZip2 BZip2::BZip2 libbz2-dev
-Catch2 Catch2::Catch2WithMain libcatch2-dev
-cereal cereal::cereal libcereal-dev
-CLI11 CLI11::CLI11 libcli11-dev
-Cups Cups::Cups libcups2-dev
-CURL CURL::libcurl libcurl4-openssl-dev
-Curses ${CURSES_LIBRARIES} libncurses-dev
-cxxopts cxxopts::cxxopts libcxxopts-dev
-doctest doctest::doctest doctest-dev
-Eigen3 Eigen3::Eigen libeigen3-dev
-EXPAT EXPAT::EXPAT libexpat1-dev
-FLTK ${FLTK_LIBRARIES} libfltk1.3-dev libgl-dev
-fmt fmt::fmt libfmt-dev
-Fontconfig Fontconfig::Fontconfig libfontconfig-dev
-Freetype Freetype::Freetype libfreetype-dev
-GDAL GDAL::GDAL libgdal-dev
-GIF GIF::GIF libgif-dev
-GLEW GLEW::GLEW libglew-dev
-glfw3 glfw libglfw3-dev
-glm glm::glm libglm-dev
-GLUT GLUT::GLUT libglut-dev
-GnuTLS GnuTLS::GnuTLS libgnutls28-dev
-GSL GSL::gsl libgsl-dev
-GTest GTest::gtest_main libgtest-dev libgmock-dev
-GTK2 ${GTK2_LIBRARIES} libgtk2.0-dev
-HDF5 HDF5::HDF5 libhdf5-dev
-ICU ICU::uc libicu-dev
-JPEG JPEG::JPEG libjpeg-dev
-jsoncpp JsonCpp::JsonCpp libjsoncpp-dev
-LAPACK LAPACK::LAPACK liblapack-dev
-LibArchive LibArchive::LibArchive libarchive-dev
-Libinput Libinput::Libinput libinput-dev
-LibLZMA LibLZMA::LibLZMA liblzma-dev
-LibXml2 LibXml2::LibXml2 libxml2-dev
-LibXslt LibXslt::LibXslt libxslt1-dev
-Lua ${LUA_LIBRARIES} liblua5.4-dev
-Lua51 ${LUA_LIBRARIES} liblua5.1-0-dev
-Motif ${MOTIF_LIBRARIES} libmotif-dev
-MPI MPI::MPI_C libopenmpi-dev
-nlohmann_json nlohmann_json::nlohmann_json nlohmann-json3-dev
-ODBC ODBC::ODBC unixodbc-dev
-OpenAL OpenAL::OpenAL libopenal-dev
-OpenCL OpenCL::OpenCL ocl-icd-opencl-dev opencl-c-headers opencl-clhpp-headers
-OpenCV ${OpenCV_LIBS} libopencv-dev
-OpenGL OpenGL::GL libgl-dev libglu1-mesa-dev libopengl-dev
-OpenSSL OpenSSL::SSL,OpenSSL::Crypto libssl-dev
-PhysFS ${PHYSFS_LIBRARY} libphysfs-dev
-PNG PNG::PNG libpng-dev
-PostgreSQL PostgreSQL::PostgreSQL libpq-dev
-Protobuf protobuf::libprotobuf libprotobuf-dev protobuf-compiler
-pugixml pugixml::pugixml libpugixml-dev
-SDL SDL::SDL libsdl1.2-dev
-SDL2 SDL2::SDL2 libsdl2-dev
-spdlog spdlog::spdlog libspdlog-dev
-SQLite3 SQLite::SQLite3 libsqlite3-dev
-TBB TBB::tbb libtbb-dev
-TCL ${TCL_LIBRARY} tcl-dev
-TIFF TIFF::TIFF libtiff-dev
-tinyxml2 tinyxml2::tinyxml2 libtinyxml2-dev
-Vulkan Vulkan::Vulkan libvulkan-dev
-wxWidgets ${wxWidgets_LIBRARIES} libwxgtk3.2-dev
-X11 X11::X11 libx11-dev libxext-dev
-XercesC XercesC::XercesC libxerces-c-dev
-yaml-cpp yaml-cpp::yaml-cpp libyaml-cpp-dev
-ZLIB ZLIB::ZLIB zlib1g-dev
-""")
+FINDABLE = Records("debian/cmake", "findable", Findable)  # by the name for find_package
 
 
 @dataclass(frozen=True, slots=True)

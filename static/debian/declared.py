@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptor_of
@@ -15,14 +16,8 @@ _DOCKERFILES = ("Dockerfile", "Containerfile")
 _INSTALL = re.compile(r"\bapt(?:-get)?\s+(?:-\S+\s+(?:\S+=\S+\s+)?)*install\b((?:\\\n|[^\n;&|>])*)")
 _WORD = re.compile(r"(?:-[ot]\s+)?[^\s\\]+")
 _PACKAGE = re.compile(r"([a-z0-9][a-z0-9+.-]+)(?::\w+)?(?:[=/]\S+)?")
-# The room brings the language and its packages itself; Debian's would hide what the manifest lacks.
-_TOOLCHAIN = re.compile(
-    r"(lib)?python.*|pip|pipx|virtualenv|nodejs|npm|yarn.*|node-.*|maven|gradle|default-j(dk|re).*|openjdk-.*"
-)
-BUILD_TOOL = re.compile(
-    r"build-essential|(gcc|g\+\+|clang|lld|llvm|binutils|gfortran)(-.+)?|c?make|ninja-build|meson|pkg-config|pkgconf|ccache"
-    r"|auto(conf|make)|libtool|bison|flex|nasm|yasm|gdb|valgrind|doxygen|cppcheck|lcov|gcovr|.+-compiler(-.+)?"
-)
+_TOOLCHAINS = Names("debian/packages", "language-toolchains")
+BUILD_TOOLS = Names("debian/packages", "build-tools")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +35,7 @@ def system_claims(project: Project) -> list[SystemClaim]:
     claims = listed_packages(project)
     if not descriptor_of(project.ecosystem).builds_with_debian:
         return claims
-    return [claim for claim in claims if not is_development(claim.name) and not BUILD_TOOL.fullmatch(claim.name)]
+    return [claim for claim in claims if not is_development(claim.name) and claim.name not in BUILD_TOOLS]
 
 
 def listed_packages(project: Project) -> list[SystemClaim]:
@@ -52,9 +47,7 @@ def listed_packages(project: Project) -> list[SystemClaim]:
         if paths.holds(project.tree.files, path):
             text = read_text(project.tree.root, path)
             found = _listed(text) if name in _LISTS else _installed_by_dockerfile(text)
-            claims += [
-                SystemClaim(name, Location(path, line)) for name, line in found if not _TOOLCHAIN.fullmatch(name)
-            ]
+            claims += [SystemClaim(name, Location(path, line)) for name, line in found if name not in _TOOLCHAINS]
     return claims
 
 

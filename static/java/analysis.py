@@ -9,7 +9,7 @@ from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import catalog, closure, is_starter
 from depgap.static.java.descriptor import normalise
 from depgap.static.java.imports import RUN_SETTLES, JavaImports, named_classes
-from depgap.static.java.mentions import LOMBOK_LOGGERS, find_mentions
+from depgap.static.java.mentions import BY_IMPORT, find_mentions
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver
@@ -79,7 +79,7 @@ def _is_known(package: Package | None) -> bool:
 
 
 def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
-    """With the version that the build already uses, if it has the artifact by luck."""
+    """How to declare each missing artifact, at the version that the build already gets through another one."""
     for name in {site.package for site in imports if site.package and site.origin == "missing"}:
         if own.boot and name not in packages and (starter := table.starter_for(name)):
             yield name, f"add {starter}, which brings {name}, to {own.manifest}"
@@ -111,5 +111,6 @@ def _named_in(
     family: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver, sought: Set[str]
 ) -> Iterator[Mention]:
     for name, location, answer in named_classes(family, files, resolver):
-        providers = (*answer.providers, *resolver.resolve(LOMBOK_LOGGERS.get(name, name)).providers)
+        selected = (one for other in BY_IMPORT.modules(name) for one in resolver.resolve(other).providers)
+        providers = (*answer.providers, *selected)
         yield from (Mention(one, "compile", location) for one in providers if one in sought)

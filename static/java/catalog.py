@@ -1,6 +1,5 @@
 """What is known about each artifact: from the build if there was one, else from a sibling module or the table."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -10,15 +9,17 @@ from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.module import API, COMPILE_ONLY
 from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.knowledge.tables import Lookup, Patterns
 from depgap.static.model.records import Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi")
-_STARTER = re.compile(r".*:.*\bstarter\b|io\.quarkus:quarkus-")
+_STARTERS = Patterns("java/packages", "starters")
+_LOADED_BY_NAME = Lookup("java/packages", "loaded-by-name")
 
 
 def is_starter(name: str) -> bool:
     """Declared for what it brings in, by its makers' convention, whether or not it has code of its own."""
-    return bool(_STARTER.match(name))
+    return _STARTERS.search(name)
 
 
 def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, None]:
@@ -47,12 +48,13 @@ def _describe(name: str, family: MultiModuleBuild, built: JavaBuildFacts | None)
     known = None
     if name in family.namesakes:
         known = _sibling(name, family)
-    elif "spring-boot-starter" in name and name not in table.artifacts():
-        known = Package(name, "table", serves=("org.springframework.boot:spring-boot",))
-    elif artifact := table.artifacts().get(name):
-        requires = None if artifact.requires is None else tuple(map(Requirement, artifact.requires))
+    elif artifact := table.ARTIFACTS.get(name):
+        needs = table.requires(name)
+        requires = None if needs is None else tuple(map(Requirement, needs))
         modules = tuple(dict.fromkeys(prefix.strip("~.*") for prefix in artifact.provides))
-        known = Package(name, "table", modules=modules, requires=requires, serves=artifact.serves)
+        known = Package(name, "table", modules=modules, requires=requires, serves=table.coordinates(artifact.serves))
+    elif hosts := next((hosts for text, hosts in _LOADED_BY_NAME.items() if text in name), None):
+        known = Package(name, "table", serves=hosts)
     if built and (installed := built.packages.get(name)):
         if known is None:
             return installed

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
 from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import, Package
+
+_USUAL_HOSTS = Names("java/packages", "usual-hosts")
 
 
 def sole_suppliers(
@@ -33,13 +36,13 @@ def from_the_build(family: MultiModuleBuild, idle: Iterable[str]) -> Iterator[tu
 def from_the_table(idle: Iterable[str], in_use: Iterable[str], imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
     """Before a build, only the table can tell what may be found at run time."""
     hosts = [name for name in in_use if table.has_trait(name, "host")]
-    host = min(hosts, key=lambda name: "spring-core" not in name, default=None)  # the likeliest, where there are many
+    host = min(hosts, key=lambda name: name not in _USUAL_HOSTS, default=None)
     uses_sql = any(site.module.startswith(("java.sql", "javax.sql")) for site in imports)
     for name in idle:
-        artifact = table.artifacts().get(name)
+        artifact = table.ARTIFACTS.get(name)
         if artifact is None or "util" in artifact.traits:
             continue
-        if artifact.is_driver and (uses_sql or host):
+        if (uses_sql or host) and table.DRIVERS.selecting([name]):
             yield name, "a JDBC driver, which a URL picks at run time"
         elif "found" in artifact.traits:
             yield name, "it is found at run time without being named"

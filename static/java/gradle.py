@@ -10,6 +10,7 @@ from depgap.static.java.gradle_settings import accessed_project, project_name, r
 from depgap.static.java.module import Module, claim, major_version
 from depgap.static.java.variables import expand
 from depgap.static.java.version_catalog import read_catalogs
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.text import read_text, text_or_nothing
@@ -25,7 +26,7 @@ _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)[
 _FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
 _FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
 _FOR_TESTS = re.compile(r"\w+(Implementation|Api|Compile|Runtime)(Only)?|developmentOnly|testAndDevelopmentOnly")
-_DECLARING_PLUGIN = re.compile(r"lombok|javafx|android|micronaut|intellij|compose|java-gradle-plugin|kotlin-dsl")
+_DECLARING_PLUGIN = Patterns("java/builds", "declaring-plugins")
 _CONTROL = re.compile(r"(if|else|for|def|val|var)\b")
 _NO_CLAIM = re.compile(r"(enforcedP|p)latform\b|gradleApi|localGroovy|gradleTestKit|sourceSets\b")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.mentions import LOMBOK_LOGGERS
+from depgap.static.java.mentions import BY_IMPORT
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver, ResolvedClass
 from depgap.static.java.source import package_of
@@ -29,7 +29,7 @@ class JavaImports:
         for name, location, answer in named_classes(family, family.sources(family.own), resolver):
             self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
-            if logger := LOMBOK_LOGGERS.get(name):
+            for logger in BY_IMPORT.modules(name):
                 self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]
 
     def findings(self) -> Iterator[Finding]:

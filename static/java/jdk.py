@@ -1,23 +1,17 @@
 """Which packages the JDK itself has."""
 
-import re
 
+from depgap.static.dotted import prefixes
 from depgap.static.java.descriptor import RUNTIME
+from depgap.static.knowledge.tables import Names
 
 DEFAULT = int(RUNTIME.default)
 _LONG_TERM = (8, 11, 17, 21, 25)
 
-_ALWAYS = re.compile(
-    r"(java|jdk|sun|netscape\.javascript|org\.w3c\.dom|org\.xml\.sax|org\.ietf\.jgss"
-    r"|com\.sun\.(java|jdi|management|net|nio|security|source|tools|jarsigner|jndi|org\.apache|rowset|crypto)"
-    r"|javax\.(accessibility|annotation\.processing|crypto|imageio|lang\.model|management|naming|net|print|rmi|script"
-    r"|security\.(auth(?!\.message)|cert|sasl)|smartcardio|sound|sql|swing|tools|transaction\.xa"
-    r"|xml(?!\.(bind|ws|soap|rpc))))(\.|$)"
-)
-_UNTIL_8 = re.compile(
-    r"(org\.omg|javax\.(activation|jws|xml\.(bind|ws|soap)|annotation\.(Generated|PostConstruct|PreDestroy|Resources?))"
-    r"|javax\.annotation$|com\.sun\.xml\.internal)(\.|$)"
-)
+_ALWAYS = Names("java/jdk", "always")
+_EXCEPTED = Names("java/jdk", "excepted")
+_PARTLY_UNTIL_8 = Names("java/jdk", "partly-until-8")
+_UNTIL_8 = Names("java/jdk", "until-8")
 
 
 def release_for(level: int | None) -> int:
@@ -27,4 +21,7 @@ def release_for(level: int | None) -> int:
 
 
 def has(name: str, release: int) -> bool:
-    return bool(_ALWAYS.match(name) or (release == 8 and _UNTIL_8.match(name)))
+    parts = list(prefixes(name))
+    if release == 8 and (name in _PARTLY_UNTIL_8 or not _UNTIL_8.isdisjoint(parts)):
+        return True
+    return not _ALWAYS.isdisjoint(parts) and _EXCEPTED.isdisjoint(parts)

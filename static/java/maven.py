@@ -10,17 +10,13 @@ from depgap.static.formats.xml_file import Element
 from depgap.static.java.module import Module, claim, major_version, names_tests
 from depgap.static.java.poms import Pom, Poms
 from depgap.static.java.variables import expand
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim, Location, Scope
 
 _PROPERTY = re.compile(r"\$\{([^${}]+)\}")
-# Published parents that only manage versions and plug-ins.
-_PARENTS_WITHOUT_DEPENDENCIES = re.compile(
-    r"org\.springframework\.boot:spring-boot-(starter-parent|dependencies)|org\.sonatype\.oss:oss-parent"
-    r"|org\.springframework\.cloud:spring-cloud-starter-parent|org\.apache:apache|org\.apache\.commons:commons-parent"
-    r"|org\.jboss:jboss-parent|org\.eclipse\.ee4j:project|io\.micronaut(\.platform)?:micronaut-parent"
-)
+_PARENTS_WITHOUT_DEPENDENCIES = Names("java/builds", "parents-without-dependencies")
 _JAVA_PROPERTIES = ("maven.compiler.release", "maven.compiler.target", "maven.compiler.source", "java.version")
 _MAIN_PROPERTIES = ("start-class", "exec.mainClass", "mainClass", "main.class")
 
@@ -53,7 +49,7 @@ class _Model:
         unread = [(one.location, f"{one.name} names an unknown property") for one in claims if "${" in one.name]
         outermost = self._lineage[-1]
         for parent in outermost.xml.all("parent"):
-            if not _PARENTS_WITHOUT_DEPENDENCIES.fullmatch(name := self._name(parent)):
+            if (name := self._name(parent)) not in _PARENTS_WITHOUT_DEPENDENCIES:
                 unread.append((Location(outermost.path, parent.line), f"the parent {name} is not in this folder"))
         folders = [*self._all("build/sourceDirectory"), *self._settings("source", "build-helper", "kotlin")]
         mains = (*map(self._look_up, _MAIN_PROPERTIES), *self._settings("mainClass", ""))

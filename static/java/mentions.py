@@ -10,6 +10,7 @@ from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver
+from depgap.static.knowledge.selections import Selections
 from depgap.static.model.records import Location, Mention, MentionKind
 
 _CONFIGURATION = (
@@ -24,13 +25,7 @@ _JAR = re.compile(r"(?<![\w.-])([\w.-]{1,80}?)(?:-[\d$*][\w.${}*-]{0,40})?\.jar\
 _IN_A_PAGE = ("webjars/", "{T(", "statics[", "?new")
 _WEBJAR = re.compile(r"webjars/([\w.-]+)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
-# These Lombok annotations write a logger of that library into the class.
-LOMBOK_LOGGERS = {
-    "lombok.extern.slf4j.Slf4j": "org.slf4j.Logger",
-    "lombok.extern.log4j.Log4j2": "org.apache.logging.log4j.Logger",
-    "lombok.extern.log4j.Log4j": "org.apache.log4j.Logger",
-    "lombok.extern.apachecommons.CommonsLog": "org.apache.commons.logging.Log",
-}
+BY_IMPORT = Selections("java/selects", "import")  # as Lombok's @Slf4j selects a logger
 
 
 def find_mentions(

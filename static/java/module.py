@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.records import Claim, Location, Scope
 
 # A claim's `group` is its Maven scope or Gradle configuration. These do not reach a module's dependents.
@@ -12,7 +13,7 @@ COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "provided
 # What a Gradle project declares as `api` is meant for those that depend on it, like an extra that they all ask for.
 API = "api"
 
-_GENERATOR = re.compile(r"proto|grpc|openapi|swagger|jaxb|xjc|jaxws|cxf|wsdl|avro|antlr|javacc|jooq|thrift|gen(erat|$)")
+_GENERATOR = Patterns("java/builds", "generators")
 
 
 @dataclass(frozen=True, slots=True, eq=False)  # each is read once, so identity will do

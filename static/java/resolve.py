@@ -11,12 +11,12 @@ from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import package_of
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
-_BUNDLE = re.compile(r".*(-all|-bundle|-uber|-shaded|-platform|ee-api|ee-web-api|:selenium-java)$")
-# Under Spring Boot 3 these no longer have the javax packages.
-_MOVED_TO_JAKARTA = re.compile(r"jakarta\.|org\.apache\.tomcat|com\.sun\.mail:jakarta")
+_BUNDLES = Names("java/packages", "bundles")
+_MOVED_TO_JAKARTA = Names("java/packages", "moved-to-jakarta")
 _MAKER = re.compile(
     r"(?:(?:com|io|org)\.(?:github|gitlab|apache|eclipse|google)\.|[a-z]{2,3}\.(?:(?:co|com|ac|org)\.)?)?\w*"
 )
@@ -53,7 +53,7 @@ class ClassResolver:
         self.resolve = cache(self._resolve)
 
     def for_shipped_code(self, name: str) -> ResolvedClass:
-        """What the tests bring in by luck is of no use there, so the usual provider is the one to declare."""
+        """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
         answer = self.resolve(name)
         provider = next(iter(answer.providers), None)
         if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
@@ -106,7 +106,7 @@ class ClassResolver:
     def _known_providers(self, name: str) -> list[str]:
         known = table.providers(name)
         if name.startswith("javax.") and (self._family.own.boot or 0) >= 3:
-            return [provider for provider in known if not _MOVED_TO_JAKARTA.match(provider)]
+            return [provider for provider in known if provider not in _MOVED_TO_JAKARTA]
         if name.startswith("javax.") and self._family.own.boot == 2:
             return sorted(known, key=lambda provider: not provider.startswith("jakarta."))  # the ones that it manages
         return known
@@ -120,7 +120,7 @@ class ClassResolver:
         return ResolvedClass((ranked[0], *(one for one in ranked[1:] if one in self._claimed)))
 
     def _may_be_own(self, name: str) -> bool:
-        """Generated source lies beside the written source."""
+        """Whether it may be a class that the build generates, since those share the project's packages."""
         return maker_of(name) in self._makers or name.startswith(_OTHER_LANGUAGES) or not name[:1].islower()
 
     def _unknown_supplier(self, name: str, is_known: bool) -> str | None:
@@ -133,7 +133,7 @@ class ClassResolver:
             return None
         for one in sorted(self._supplied, key=lambda one: -_likeness(one, name)):
             is_opaque = one not in self._packages or self._packages[one].requires is None
-            if is_opaque and (not is_known or is_starter(one) or _BUNDLE.match(one) or _likeness(one, name) >= _WEAK):
+            if is_opaque and (not is_known or is_starter(one) or one in _BUNDLES or _likeness(one, name) >= _WEAK):
                 return one
         # The table does not have every small library beneath a starter.
         return None if is_known else next(filter(is_starter, self._claimed), None)

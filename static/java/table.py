@@ -1,62 +1,55 @@
-"""The bundled table of well-known artifacts. The format is described at the top of artifacts/libraries.txt."""
+"""The bundled table of well-known artifacts."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from typing import NamedTuple
 
 from depgap.static.dotted import prefixes
 from depgap.static.graph import reachable
 from depgap.static.java.source import package_of
+from depgap.static.knowledge.selections import Selections
+from depgap.static.knowledge.tables import Records, Strings
 
-_FOLDER = Path(__file__).with_name("artifacts")
+DRIVERS = Selections("java/selects", "url")
 _JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
 
 
-@dataclass(frozen=True, slots=True)
-class Artifact:
-    name: str
+class Artifact(NamedTuple):
     version: str  # one to suggest
-    provides: tuple[str, ...]  # packages or classes, with all beneath them; none for a starter
-    requires: tuple[str, ...] | None
-    serves: tuple[str, ...]
-    traits: frozenset[str]
+    # Packages or classes, with all beneath them; none for a starter. `a.b.*` is that package alone, and `~` marks
+    # a second choice.
+    provides: Strings = ()
+    requires: Strings = ()  # coordinates, or the ids of other rows; `?` when unknown
+    serves: Strings = ()  # it is in use when one of these is
+    # util: only code that names it can use it. host: it picks up other libraries from the class path.
+    # found: it is found at run time without being named. switched: a JVM flag turns it on, so no run rules it out.
+    traits: Strings = ()
 
-    @property
-    def is_driver(self) -> bool:
-        return any(trait.startswith("jdbc:") for trait in self.traits)
+
+ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
+
+
+def coordinates(names: Strings) -> Strings:
+    """Spells out the artifact ids in a row."""
+    return tuple(name if ":" in name else _by_id()[name] for name in names)
+
+
+def requires(name: str) -> Strings | None:
+    listed = ARTIFACTS[name].requires if name in ARTIFACTS else ("?",)
+    return None if "?" in listed else coordinates(listed)
 
 
 @cache
-def artifacts() -> dict[str, Artifact]:
-    lines = [line for file in sorted(_FOLDER.glob("*.txt")) for line in file.read_text(encoding="utf-8").splitlines()]
-    rows = [[cell.split() for cell in f"{line}|||".split("|")] for line in lines if line and line[0] != "#"]
-    full_names = {row[0][0].partition(":")[2]: row[0][0] for row in reversed(rows)}
-
-    def full(names: list[str]) -> tuple[str, ...]:
-        return tuple(name if ":" in name else full_names[name] for name in names)
-
-    return {
-        name: Artifact(
-            name,
-            version,
-            tuple(provides),
-            None if requires == ["?"] else full(requires),
-            full([trait[1:] for trait in traits if trait[0] == "@"]),
-            frozenset(traits),
-        )
-        for (name, version), provides, requires, traits, *_ in rows
-    }
+def _by_id() -> dict[str, str]:
+    return {name.partition(":")[2]: name for name in reversed(list(ARTIFACTS))}
 
 
 @cache
 def _by_prefix() -> dict[str, list[str]]:
     index: dict[str, list[str]] = {}
-    for artifact in artifacts().values():
-        for prefix in (*artifact.provides, *(trait for trait in artifact.traits if trait.startswith("jdbc:"))):
-            index.setdefault(prefix.lstrip("~"), []).append(artifact.name)
-    for prefix, names in index.items():
-        names.sort(key=lambda name: f"~{prefix}" in artifacts()[name].provides)
+    listed = [(prefix, name) for name, artifact in ARTIFACTS.items() for prefix in artifact.provides]
+    for prefix, name in sorted(listed, key=lambda pair: pair[0].startswith("~")):
+        index.setdefault(prefix.lstrip("~"), []).append(name)
     return index
 
 
@@ -69,15 +62,15 @@ def providers(name: str) -> list[str]:
 
 def drivers(text: str) -> list[str]:
     """The artifacts that serve the JDBC URLs in a text."""
-    return [name for scheme in _JDBC_URL.findall(text) for name in _by_prefix().get(f"jdbc:{scheme}", ())]
+    return [name for scheme in _JDBC_URL.findall(text) for name in DRIVERS.packages(scheme)]
 
 
 def has_trait(name: str, trait: str) -> bool:
-    return name in artifacts() and trait in artifacts()[name].traits
+    return name in ARTIFACTS and trait in ARTIFACTS[name].traits
 
 
 def suggested_version(name: str) -> str | None:
-    return artifacts()[name].version if name in artifacts() else None
+    return ARTIFACTS[name].version if name in ARTIFACTS else None
 
 
 def starter_for(name: str) -> str | None:
@@ -85,12 +78,8 @@ def starter_for(name: str) -> str | None:
     if not name.startswith(("org.springframework", "jakarta.")):
         return None
     starters = {
-        one: reachable(_requires(one), _requires)
-        for one in artifacts()
+        one: reachable([one], lambda other: requires(other) or ())
+        for one in ARTIFACTS
         if ":spring-boot-starter" in one and not one.endswith("-test")
     }
     return min((one for one in starters if name in starters[one]), key=lambda one: len(starters[one]), default=None)
-
-
-def _requires(name: str) -> tuple[str, ...]:
-    return (artifacts()[name].requires or ()) if name in artifacts() else ()

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.java import table
@@ -12,40 +11,14 @@ from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.module import COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import without_comments
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.records import Claim, Location, Package
 from depgap.static.unlisted import leaves_tree
 
-
-class _Sign(NamedTuple):
-    pattern: str  # in code without its comments
-    reason: str
-
-
-# They can load any class on the class path. A name that is a literal or a constant is judged where it is spelled.
-_LOADS_ANYTHING = [
-    _Sign(r"ObjectInputStream\s*\(", "what is deserialised at {} may hold its classes"),
-    _Sign(r"XMLDecoder\s*\(|\.fromXML\s*\(|\.readClassAndObject\s*\(", "what is decoded at {} may name its classes"),
-    _Sign(r"DefaultTyping\s*\(|Id\.(MINIMAL_)?CLASS\b", "the JSON that {} allows may name its classes"),
-    _Sign(
-        r"""(Class\.forName|\.loadClass)\s*\(\s*(?![A-Z_\d\s]+[,)]|"[^"$]*"\s*[,)]|[\w.]+\.class\b|\s)""",
-        "may hold the class whose name is computed at {}",
-    ),
-]
-_LOADS_SERVICES = [_Sign(r"ServiceLoader\s*\.\s*load", "may provide the service that is looked up at {}")]
-_SCANS = [
-    _Sign(
-        r"Scan\s*\(|\.scan\s*\(|@SpringBootApplication|ApplicationContext\s*\(|Reflections\s*\(|ClassGraph\s*\(",
-        "the scan at {} may find its classes",
-    )
-]
-# A framework finds classes with these annotations by scanning the class path.
-_IS_FOUND = [
-    _Sign(
-        r"@(\w+\.)*(Component|Service|Repository|(Rest)?Controller(Advice)?|(Auto)?Configuration|Aspect|Entity|Mapper"
-        r"|Named|Singleton|\w+Scoped|Stateless|Path|Provider|Web(Servlet|Filter|Listener)|AutoService)\b",
-        "a scan of the class path may find the class at {}",
-    )
-]
+_LOADS_ANYTHING = Patterns("java/loaders", "loads-anything")
+_LOADS_SERVICES = Patterns("java/loaders", "loads-services")
+_SCANS = Patterns("java/loaders", "scans")
+_IS_FOUND = Patterns("java/loaders", "found-by-scan")
 _PACKAGE = re.compile(r"(?<![\w.])[a-z]\w*(?:\.[a-z]\w*)+")
 
 
@@ -110,7 +83,7 @@ def _in_sibling(family: MultiModuleBuild, claim: Claim, packages: Mapping[str, P
 
 
 def _scanned_packages(family: MultiModuleBuild, files: Sequence[str]) -> tuple[str, ...]:
-    """Each with a closing dot: those of the classes that start a scan, and those that they name."""
+    """The packages of the classes that start a scan, and those that they name, each with a closing dot."""
     found = []
     for file in files:
         if _first(family, [file], _SCANS):
@@ -119,14 +92,14 @@ def _scanned_packages(family: MultiModuleBuild, files: Sequence[str]) -> tuple[s
     return tuple(f"{package}." for package in found)
 
 
-def _first(family: MultiModuleBuild, files: Sequence[str], signs: Sequence[_Sign]) -> str | None:
+def _first(family: MultiModuleBuild, files: Sequence[str], signs: Patterns) -> str | None:
     for file in files:
-        if reason := family.tree.remembered((file, *signs), partial(_sign_in, family, file, signs)):
+        if reason := family.tree.remembered((file, signs.name), partial(_sign_in, family, file, signs)):
             return reason
     return None
 
 
-def _sign_in(family: MultiModuleBuild, file: str, signs: Sequence[_Sign]) -> str | None:
+def _sign_in(family: MultiModuleBuild, file: str, signs: Patterns) -> str | None:
     text = family.text(file)
     for sign in signs:
         # Taking the comments out is slow, so only a file that seems to match pays for it.

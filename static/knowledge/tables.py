@@ -3,6 +3,7 @@
 Declaring a table costs nothing: it is parsed, apart from the rest of its file, when it is first used.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
@@ -14,8 +15,6 @@ _Row = TypeVar("_Row")
 
 
 class Pattern(NamedTuple):
-    """The row of a table of regular expressions."""
-
     reason: str
     pattern: str
 
@@ -127,6 +126,20 @@ class Rows(Table, Iterable[_Row]):
             shared = {field: value for field, value in group.items() if field != "rows"}
             rows += [_typed(self._record, shared | row) for row in group.get("rows", [{}])]
         return rows
+
+
+class Patterns(Rows[Pattern]):
+    """Regular expressions, for what a glob cannot say."""
+
+    def __init__(self, file: str, name: str) -> None:
+        super().__init__(file, name, Pattern)
+
+    def search(self, text: str) -> bool:
+        return self._any.search(text) is not None
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        return re.compile("|".join(row.pattern for row in self))
 
 
 def matches(name: str, globs: Sequence[str]) -> bool:

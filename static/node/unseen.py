@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from depgap.static import paths
-from depgap.static.knowledge.tables import Pattern, Rows
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.records import Guard
 from depgap.static.node.layout import Layout
 from depgap.static.node.outside import ExternalCode
@@ -18,7 +18,7 @@ _DATA = re.compile(
     r"(^|/)node_modules/|[?!]|\.(json5?|node|wasm|html|md|txt|csv|xml|ya?ml|toml|g(raph)?ql|sql)$"
     r"|\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|pdf|glb)$"
 )
-_OUTPUTS = Rows("node/packages", "generated-files", Pattern)
+_OUTPUTS = Patterns("node/packages", "generated-files")
 _MOST_DOUBTFUL = 50
 
 
@@ -57,7 +57,7 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
         (file, site)
         for file, site in unresolved
         if file in running and local.is_path(site.specifier, file) and site.form == "import"
-        if site.guard == "none" and not any(re.search(row.pattern, site.specifier) for row in _OUTPUTS)
+        if site.guard == "none" and not _OUTPUTS.search(site.specifier)
         if not local.source_of(paths.join(paths.parent(file), site.specifier))
     ]
     for file, site in absent[:_MOST_DOUBTFUL]:

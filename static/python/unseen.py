@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.knowledge.plugins import PluginRow, find_host
-from depgap.static.knowledge.tables import Names, Pattern, Rows
+from depgap.static.knowledge.tables import Names, Patterns, Rows
 from depgap.static.model.records import Location, Package
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.manifests.entry_points import host_of
@@ -24,7 +24,7 @@ class Unpickler(NamedTuple):
 
 _UNPICKLERS = Rows("python/loaders", "unpicklers", Unpickler)
 _NEVER_PICKLED = Names("python/loaders", "never-pickled")
-_ENTRY_POINT_CALLS = Rows("python/loaders", "entry-point-calls", Pattern)
+_ENTRY_POINT_CALLS = Patterns("python/loaders", "entry-point-calls")
 _PLUGINS = Rows("python/plugins", "plugins", PluginRow)
 _PLUGIN_WORDS = Names("python/plugins", "plugin-words")
 

@@ -14,7 +14,9 @@ from depgap.static.knowledge.tables import Lookup, Names, Table, matches
 from depgap.static.model.registry import descriptors
 
 ROOT = Path(__file__).parents[2]
-DECLARATION = re.compile(r'(?:(\w+) = )?(?:Names|Lookup|Records|Rows|Selections)\(\s*"([\w/-]+)",\s*"([\w-]+)"')
+DECLARATION = re.compile(
+    r'(?:(\w+) = )?(?:Names|Lookup|Records|Rows|Patterns|Selections)\(\s*"([\w/-]+)",\s*"([\w-]+)"'
+)
 SOURCES = {
     path: path.read_text(encoding="utf-8")
     for top in ("static", "tracer", "scripts")

@@ -46,5 +46,5 @@ def test_the_usual_provider(name, provider):
 
 
 def test_the_table_claims_nothing_that_a_jdk_has():
-    prefixes = [prefix.strip("~.*") for artifact in table.artifacts().values() for prefix in artifact.provides]
+    prefixes = [prefix.strip("~.*") for artifact in table.ARTIFACTS.values() for prefix in artifact.provides]
     assert [prefix for prefix in prefixes if jdk.has(prefix, 17)] == []

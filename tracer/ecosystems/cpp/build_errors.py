@@ -129,7 +129,7 @@ class BuildFailure:
             return undecided("incomplete", f"{header} belongs to {suppliers[0]}, which the room could not get")
         if owner:
             return _lacking(MissingPackage(providers.name_of(owner), header, location))
-        if OTHER_PLATFORM.fullmatch(header):
+        if OTHER_PLATFORM.search(header):
             return undecided("incomplete", f"{header} belongs to another operating system, and rooms are Linux")
         if any(f"<{header}>" in text for text in self.lines):
             return _lacking(MissingPackage(guessed_name(header), header, location, guessed=True))

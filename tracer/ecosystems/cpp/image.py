@@ -7,19 +7,16 @@ from pathlib import Path
 
 from depgap.static.debian.declared import is_development
 from depgap.static.debian.development import TOOLCHAIN, lookup, usual_name
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Package, Requirement
 from depgap.tracer.rooms.debian import owners
 
-# The standard library, which no project declares.
-_COMPILERS_OWN = re.compile(
-    r"libc6(-dev)?|libc-(dev-)?bin|linux-libc-dev|libcrypt(1|-dev)|rpcsvc-proto|gcc-\d+-base"
-    r"|lib(gcc|stdc\+\+|clang-common).*|lib(gomp|atomic|quadmath|itm|[alt]san|ubsan|hwasan)\d+"
-)
+_COMPILERS_OWN = Names("debian/packages", "compilers-own")
 _SHARED_LIBRARY = re.compile(r"(?m)^/(usr/)?lib/.*/lib[^/]*\.so(\.[\d.]+)?$")
 
 
 def is_compilers_own(package: str) -> bool:
-    return bool(_COMPILERS_OWN.fullmatch(package))
+    return package in _COMPILERS_OWN
 
 
 class Image:

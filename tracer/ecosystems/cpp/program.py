@@ -9,7 +9,7 @@ from depgap.static.cpp.analysis import sources_of
 from depgap.static.cpp.built import NativeBuildFacts
 from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.providers import Providers
-from depgap.static.debian.declared import BUILD_TOOL
+from depgap.static.debian.declared import BUILD_TOOLS
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
@@ -77,7 +77,7 @@ class NativeProgram(Program):
         )
 
     def explain_program(self, need: Need, analysis: Analysis) -> Need:
-        if BUILD_TOOL.fullmatch(need.name) or need.name in ("ctest", "cc", "c++"):
+        if need.name in BUILD_TOOLS or need.name in ("ctest", "cc", "c++"):
             return Need("unavailable", f"it wants {need.name}, and build tools stay out of the run")
         return need
 

@@ -5,19 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from depgap.static.java import jdk, table
 from depgap.static.java.catalog import closure, is_starter
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems.java import jars
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
 
 _SERVICES = "META-INF/services/"
-_REGISTRATION = re.compile(
-    r"META-INF/(spring\.factories|spring/.*|web-fragment\.xml|beans\.xml|.*\.tld|micronaut/.*|resources/.*"
-    r"|quarkus-extension\.properties|.*Log4j2Plugins\.dat)"
-)
+_REGISTRATIONS = Names("java/loaders", "registrations")
 _BINDER = "org.slf4j.impl.StaticLoggerBinder"
 _PROCESSOR = "javax.annotation.processing.Processor"
-# What code names when it uses the JDK's side of a service, where that is not the service's own package.
-_CLIENTS = {"java.sql.Driver": ("java.sql.Connection", "java.sql.Driver", "javax.sql")}
+_CLIENTS = Lookup("java/loaders", "service-clients")
 
 
 def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) -> dict[str, str]:
@@ -61,7 +58,7 @@ def _ways_in(
         held = installed.contents[part]
         if _BINDER in held.classes and "org.slf4j:slf4j-api" in kept:
             yield "a binding that SLF4J finds"
-        if registration := next(filter(_REGISTRATION.fullmatch, held.resources), None):
+        if registration := next((file for file in held.resources if file in _REGISTRATIONS), None):
             yield f"a framework may find it by its {'/'.join(registration.split('/')[:2])}"
         if not held.classes and any(not file.startswith("META-INF/") for file in held.resources):
             yield "it holds files and no code, and a run does not show which are read"

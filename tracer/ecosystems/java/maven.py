@@ -8,6 +8,7 @@ from dataclasses import replace
 from depgap.static import paths
 from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.knowledge.tables import Names
 from depgap.tracer.ecosystems.java import repository
 from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SETTINGS, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
@@ -16,11 +17,7 @@ from depgap.tracer.trace import untrusted
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 _GRAPH = ".depgap-graph"
-# Checks of style, licences and the machine say nothing about dependencies, and some need a git history.
-_SKIPPED = (
-    "maven.test", "checkstyle", "pmd", "spotbugs", "spotless.check", "spotless.apply", "rat", "license", "enforcer",
-    "jacoco", "maven.javadoc", "source", "gpg", "maven.gitcommitid", "maven.buildNumber", "dependency-check", "docker",
-)  # fmt: skip
+_SKIPPED = Names("java/builds", "skipped-plugins")
 _ENTRY = re.compile(
     r"([ |+\\-]*)\(?([\w.-]+):([\w.-]+):([\w-]+):(?:([\w.-]+):)??([\w.+-]+):(compile|runtime|provided|system|test)\b"
 )

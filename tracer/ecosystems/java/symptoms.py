@@ -8,6 +8,7 @@ from itertools import pairwise
 from depgap.static.java import jdk, table
 from depgap.static.java.resolve import coined_name, maker_of
 from depgap.static.java.source import package_of
+from depgap.static.knowledge.selections import Selections
 from depgap.static.model.findings import DEV_ONLY, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
@@ -23,15 +24,7 @@ _ABSENT_CLASS = re.compile(
     r"|(?:Cannot|Failed to) load driver class:? ([\w.]+)|Unable to load class (?:named )?\[([\w.]+)\]"
 )
 _BARE_CLASS = re.compile(r".*\b(?:[Ee]rror|[Ff]ailed|not found)\b.*: ((?:[a-z]\w*\.){2,}[A-Z]\w*)$")
-# The words with which a standard API says that it found no implementation, and a class of the usual one.
-_NO_PROVIDER = {
-    r"NoProviderFoundException|no (Jakarta )?Bean Validation provider could be found": "org.hibernate.validator.Any",
-    r"Unable to initialize 'jakarta\.el\.ExpressionFactory'": "jakarta.el.ExpressionFactory",
-    r"Unable to initialize 'javax\.el\.ExpressionFactory'": "javax.el.ExpressionFactory",
-    r"Implementation of (JAXB-API|Jakarta XML Binding-API) has not been found": "org.glassfish.jaxb.Any",
-    r"No Persistence provider for": "org.hibernate.Any",
-    r"Unable to find an implementation for (interface )?io\.jsonwebtoken\.io": "io.jsonwebtoken.jackson.Any",
-}
+_BY_ERROR = Selections("java/selects", "error")
 _FAULT = re.compile(r"NoSuch(Method|Field)Error|AbstractMethodError|IncompatibleClassChangeError|ClassVersionError")
 _UNSET = re.compile(r"Could not resolve placeholder '([^']+)'|Failed to configure a DataSource: '(url)'")
 _NO_ARGUMENT = re.compile(r"ArrayIndexOutOfBoundsException: (Index 0 out of bounds for length 0|0$)")
@@ -90,8 +83,8 @@ def _lacks(words: Sequence[str], place: Location | None, context: RunContext) ->
     for name in (name.replace("/", ".").partition("$")[0] for name in named):
         if absent := _lack_of(name, place, context):
             yield absent
-    for sign, name in _NO_PROVIDER.items():
-        if re.search(sign, text) and context.on_class_path.isdisjoint(known := table.providers(name)):
+    for name in (name for row in _BY_ERROR.matching(text) for name in row.modules):
+        if context.on_class_path.isdisjoint(known := table.providers(name)):
             yield MissingPackage(known[0], package_of(name), place, wanted_by="an API without its implementation")
 
 

@@ -9,6 +9,7 @@ from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.poms import Poms
 from depgap.static.java.table import suggested_version
 from depgap.static.java.versions import fitting_version
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim, Package
 from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
@@ -18,13 +19,7 @@ from depgap.tracer.repair.edits.editor import Editor
 from depgap.tracer.repair.edits.layouts import place
 
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
-# Spring Boot's parent and BOM give the versions of these groups.
-_MANAGED_BY_BOOT = frozenset(
-    {"org.springframework", "org.springframework.boot", "org.springframework.data", "org.springframework.security"}
-    | {"com.fasterxml.jackson.core", "com.fasterxml.jackson.datatype", "com.fasterxml.jackson.dataformat"}
-    | {"org.projectlombok", "org.slf4j", "org.junit.jupiter", "org.mockito", "org.assertj", "com.h2database"}
-    | {"org.postgresql", "com.google.code.gson", "jakarta.validation", "jakarta.persistence", "jakarta.servlet"}
-)
+_MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
 
 
 def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
