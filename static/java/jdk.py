@@ -1,6 +1,5 @@
 """Which packages the JDK itself has."""
 
-
 from depgap.static.dotted import prefixes
 from depgap.static.java.descriptor import RUNTIME
 from depgap.static.knowledge.tables import Names

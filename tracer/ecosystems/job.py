@@ -20,6 +20,7 @@ T = TypeVar("T")
 Plan = Generator[Step, StepResult, T]
 
 COPY = "/project"
+INPUTS = "/inputs"
 PROBES = "/opt/depgap/probes"
 TRACE = "/trace"
 

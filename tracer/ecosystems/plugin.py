@@ -71,9 +71,14 @@ class Run:
     @property
     def depth(self) -> Depth | None:
         entry, verdict = self.entry, self.verdict
-        if self.exercise and self.exercise.reached:
+        is_up = self.launch.result.ending in ("listening", "stopped")
+        if self.exercise and self.exercise.reached > (0 if is_up else self.exercise.errors):
             return "exercised"
-        if self.launch.result.ending == "listening" or any(need.kind == "arguments" for need in verdict.needs):
+        if (
+            verdict.outcome == "serving"
+            or self.launch.result.ending == "listening"
+            or any(need.kind == "arguments" for need in verdict.needs)
+        ):
             return "started"
         if verdict.outcome not in PASSED:
             return None
@@ -106,6 +111,8 @@ class Program(ABC):
     full_tracers: tuple[Tracer, ...] = ("hook", "strace")  # those that together leave nothing unseen
     logs_lookups = False  # its hook reports unset variables, absent files and reads of stdin
     sweep_command: tuple[str, ...] = ()  # imports the modules named after it, and logs those that fail
+    declares_subcommands: re.Pattern[str] | None = None  # in the source of an entry point
+    mcp_server_modules: tuple[str, ...] = ()  # how the names of the modules that serve MCP begin
 
     @abstractmethod
     def entries(self) -> Iterable[Entry | Finding]:
@@ -144,6 +151,10 @@ class Program(ABC):
 
     def meeting(self, needs: Sequence[Need], launch: Launch) -> "Program | None":
         """The same program in a room that meets a need which only the room's own economies caused."""
+        return None
+
+    def pages(self, run: Run) -> Entry | None:
+        """A command that executes the pages of this server, if it leaves that to a browser."""
         return None
 
     def sweeps(self, site: Import) -> bool:

@@ -57,6 +57,8 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
         return Verdict("missing-system", findings[0].message, (), findings, absent)
     if result.ending == "listening":
         return Verdict("serving", f"listens on port {', '.join(map(str, result.ports))}")
+    if result.ending == "stopped":
+        return Verdict("ok")
     if result.ending not in ("exited", "time"):
         return met_limit(result.ending, "the run")
     if needs := find_needs(program, entry, launch, symptoms):

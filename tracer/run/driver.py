@@ -9,6 +9,7 @@ from depgap.tracer.compare.missing import DeclaredPackages
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Ecosystem, Installation, Program, Run
 from depgap.tracer.run.diagnosis import diagnose
+from depgap.tracer.run.exercise import commands, parts
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.launch import launch
 from depgap.tracer.run.supply import planner
@@ -81,17 +82,33 @@ class Scenario:
         run = yield from self._supply(entry)
         # A shell would not pass the flag on.
         takes_flags = entry.purpose == "run" and not entry.given and entry.argv[0] not in ("sh", "bash")
-        wants_arguments = any(need.kind == "arguments" for need in run.verdict.needs)
-        if takes_flags and wants_arguments and not self.program.job.request.as_given:
-            with_help = replace(entry, argv=(*entry.argv, "--help"), shown=f"{entry.shown} --help", shallow=True)
-            second = self._record((yield from self.attempt(with_help, run)))
-            if second.verdict.outcome == "ok" or is_dependency_fault(second.verdict):
-                return second
+        if takes_flags and not self.program.job.request.as_given:
+            run = yield from self._try_commands(run)
+        may_visit = run.verdict.outcome == "serving" and self.program.job.request.may_make_up
+        if may_visit and (pages := self.program.pages(run)):
+            run = parts.with_pages(run, (yield from self._exercise(pages, run)))
         return run
 
-    def _supply(self, entry: Entry) -> Plan[Run]:
+    def _try_commands(self, run: Run) -> Plan[Run]:
+        may_make_up, wants_arguments = self.program.job.request.may_make_up, commands.wants_arguments(run)
+        if not wants_arguments and not (may_make_up and commands.has_more_commands(self.program, run)):
+            return run
+        helped = yield from self.attempt(replace(commands.with_words(run.entry, ["--help"]), shallow=True), run)
+        if wants_arguments and is_dependency_fault(self._record(helped).verdict):
+            return helped
+        base = helped if wants_arguments and helped.verdict.outcome == "ok" else run
+        return (yield from commands.Commands(self._exercise, run, helped).exercise(base)) if may_make_up else base
+
+    def _exercise(self, entry: Entry, earlier: Run) -> Plan[Run]:
+        """Its needs are met too, but these are no attempts at the entry point."""
+        recorded = len(self.attempts)
+        run = yield from self._supply(entry, earlier)
+        del self.attempts[recorded:]
+        return run
+
+    def _supply(self, entry: Entry, earlier: Run | None = None) -> Plan[Run]:
         """Attempts it again for as long as the room can meet what it lacks."""
-        run = self._record((yield from self.attempt(entry)))
+        run = self._record((yield from self.attempt(entry, earlier)))
         for _ in range(_MOST_RETRIES):
             before, had = run, self.provisions
             if not (more := planner.next_provisions(self.program, run, had)):
@@ -125,7 +142,7 @@ class Scenario:
         if better := program.meeting(verdict.needs, launched):
             self.program = better
             return (yield from self.attempt(entry, earlier))
-        return Run(entry, launched, verdict, analysis, runtime, imports, supplied)
+        return parts.with_parts(program, Run(entry, launched, verdict, analysis, runtime, imports, supplied))
 
     def _record(self, run: Run) -> Run:
         self.attempts.append(Attempt(run.entry.shown, run.supplied, run.verdict))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from depgap.tracer.ecosystems.job import TRACE, Plan
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.run.conversation import Conversation
 from depgap.tracer.run.supply.files import put_in_place
 from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.trace import strace, untrusted
@@ -29,7 +30,7 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
     argv = strace.untraced(entry.argv)
     if "strace" in stage.tracers:
         argv = strace.traced(entry.argv, f"{TRACE}/strace", with_lookups=not program.logs_lookups)
-    result = yield Step(
+    step = Step(
         argv=argv,
         network="outbound" if request.network or purpose == "build" else "loopback",
         limits=limits.get(purpose, request.install_limits),
@@ -47,6 +48,9 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
         toolchain=stage.toolchain,
         stop_when_listening=purpose == "run",
     )
+    talk = Conversation(program, entry, provisions)
+    result = yield talk.added_to(step)
+    result = replace(result, output=talk.without_codes(result.output))
     if stage.noise:
         result = replace(result, output=stage.noise.sub("", result.output))
     expected = 0 if purpose == "build" else job.project.settings.exit_status
@@ -63,4 +67,5 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
         strace.read_syscalls(untrusted.lines(trace, "strace"), job.cwd),
         read_hook_log(untrusted.events(trace, "hook")),
         f"ptrace is refused here; {unseen or 'nothing was traced'}" if refused else unseen,
+        talk.transcript(trace),
     )

@@ -94,6 +94,8 @@ class _Ending:
     def terminal(self) -> list[Need]:
         """A filter that reads nothing and ends has done its work. A program whose question went unanswered has not."""
         launch, crash = self.launch, self.symptoms.crash
+        if launch.transcript:  # it had its input
+            return []
         has_read = bool(launch.hook.stdin) or launch.syscalls.read_stdin
         line = output_patterns.first(output_patterns.STDIN, self.symptoms.words) or ""
         has_asked = "prompt" in launch.hook.stdin or (

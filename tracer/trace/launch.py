@@ -1,6 +1,6 @@
 """One traced step: how it ended, what it printed, and what the tracers saw."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,19 @@ _NOT_DEPENDENCIES = {"sh", "env", "ldconfig", "ld", "objdump", "uname"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
+@dataclass(slots=True)
+class Transcript:
+    """What a step was given to do while it ran: answers to take, tools to call, pages or cells to execute."""
+
+    unit: str = ""  # as in `Exercise`; empty for answers
+    total: int = 0
+    reached: int = 0
+    failed: int = 0
+    errors: list[str] = field(default_factory=list)  # the words of each failure
+    serves: str = ""  # the protocol that it answered on stdio
+    was_cut_off: bool = False  # it took its answers, and was then stopped or given the end of input
+
+
 @dataclass(frozen=True)
 class Launch:
     result: StepResult
@@ -26,6 +39,7 @@ class Launch:
     syscalls: Syscalls
     hook: HookLog
     unseen: str = ""
+    transcript: Transcript | None = None
 
     @cached_property
     def lines(self) -> list[str]:

@@ -50,6 +50,8 @@ class Entry:
     shallow: bool = False  # it shows that the code loads, not that it does its work
     library: bool = False  # it has no program, so loading it is all that can be run
     purpose: Purpose = "run"
+    inputs: tuple[tuple[str, bytes], ...] = ()  # files that it is given, by their paths under INPUTS
+    seconds: float = 0  # a shorter time limit than the run's
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[ -/]*[@-~]")
+_TERMINAL_CODES = re.compile(r"\x1b(\[[0-9;?]*[ -/]*[@-~]|[=>78]|\(B)")
 _LONGEST_LINE = 1000
 SHORT_OUTPUT = 25
 
@@ -37,6 +37,7 @@ DEVICE = _any_of(
 OTHER_RELEASE = _any_of(r"(not (available|supported)|unsupported|no support).{0,40}\bDebian\b")
 PRIVILEGE = _any_of(r"operation not permitted|must be run as root|requires? root|root privileges|read-only file system")
 USAGE = re.compile(r"\W*usage\b\s*(:|$)", re.IGNORECASE)
+_HELP_OPTION = re.compile(r"\s+(-h, +)?--help  ")  # yargs lists it, under no line of usage
 ARGUMENTS = _any_of(
     r"arguments? (is|are) required|missing (required )?(argument|option|command|operand)|not enough (non-option )?arg",
     r"(please|must) (specify|provide|supply|pass|give)",
@@ -67,8 +68,12 @@ FILE = _any_of(
 )
 
 
+def without_codes(output: str) -> str:
+    return _TERMINAL_CODES.sub("", output).replace("\r\n", "\n")
+
+
 def output_lines(output: str) -> list[str]:
-    lines = _TERMINAL_CODES.sub("", output).splitlines()
+    lines = without_codes(output).splitlines()
     return [line[:_LONGEST_LINE].rstrip() for line in lines if line.strip()]
 
 
@@ -91,7 +96,8 @@ def complaints(lines: Sequence[str]) -> list[str]:
 
 def shows_usage(lines: Sequence[str]) -> bool:
     """Usage text in place of work, as opposed to a hint after it."""
-    return any(USAGE.match(line) for line in (lines if len(lines) <= SHORT_OUTPUT else lines[:8]))
+    first_lines = lines if len(lines) <= SHORT_OUTPUT else lines[:8]
+    return any(map(USAGE.match, first_lines)) or any(map(_HELP_OPTION.match, lines[:100]))
 
 
 def names(word: str, text: str) -> int | None:

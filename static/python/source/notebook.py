@@ -23,6 +23,7 @@ _ESCAPED = re.compile(
 class Notebook(NamedTuple):
     text: str
     commands: tuple[tuple[str, int], ...]
+    cells: tuple[int, ...]  # the line of the text on which each begins
 
 
 def read_notebook(document: str) -> Notebook:
@@ -36,13 +37,15 @@ def read_notebook(document: str) -> Notebook:
 
     lines: list[str] = []
     commands: list[tuple[str, int]] = []
+    starts: list[int] = []
     for source, first_line in sources:
         # A cell saved on one line needs more lines than the file gives it, and pushes the next one down.
         lines += [""] * (first_line - 1 - len(lines))
+        starts.append(len(lines) + 1)
         python, cell_commands = _translate(source)
         commands += [(command, len(lines) + 1 + offset) for command, offset in cell_commands]
         lines += python.split("\n")
-    return Notebook("\n".join([*lines, ""]), tuple(commands))
+    return Notebook("\n".join([*lines, ""]), tuple(commands), tuple(starts))
 
 
 def _is_python(metadata: dict[str, Any]) -> bool:

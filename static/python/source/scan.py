@@ -163,7 +163,7 @@ def scan_file(path: Path | str) -> SourceFile:
     document = _read(path, MAX_NOTEBOOK_MIB)
     try:
         # Editors create a new notebook as an empty file.
-        return SourceFile(*read_notebook(document)) if document.strip() else SourceFile("")
+        return SourceFile(*read_notebook(document)[:2]) if document.strip() else SourceFile("")
     except (ValueError, RecursionError) as error:
         raise Unreadable(f"not a notebook: {error}") from None
 

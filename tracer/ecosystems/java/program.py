@@ -26,6 +26,8 @@ class JavaProgram(Program):
     candidates: Sequence[Entry | Finding] = ()
     scopes: tuple[str, ...] = ("runtime",)  # of the artifacts on its class path
 
+    mcp_server_modules = ("io.modelcontextprotocol.server.",)
+
     def entries(self) -> Iterable[Entry | Finding]:
         return self.candidates
 

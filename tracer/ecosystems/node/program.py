@@ -44,6 +44,8 @@ class NodeProgram(Program):
 
     logs_lookups = True
     sweep_command = loader("sweep")
+    declares_subcommands = re.compile(r"""\.command\(\s*['"`{](?s:.*)\.(parse(Async)?\(|argv\b)""")
+    mcp_server_modules = ("@modelcontextprotocol/", "fastmcp.", "mcp-framework.")
 
     def entries(self) -> Iterable[Entry | Finding]:
         return self.candidates

@@ -12,7 +12,7 @@ from depgap.static.model.records import Location, Package
 from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems import start_files
 from depgap.tracer.ecosystems.job import COPY, PROBES, Job
-from depgap.tracer.ecosystems.python import apps
+from depgap.tracer.ecosystems.python import apps, notebooks, streamlit_apps
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import PYTHON
 from depgap.tracer.trace.observation import Entry
@@ -43,8 +43,11 @@ def candidates(
     yield from _console_scripts(declared, sources, own)
     yield from _main_modules(sources, own)
     yield from _app(sources, installed, own)
+    yield from streamlit_apps.entries(sources, next(_conventional(sources, own), None))
     yield from _scripts(sources, own)
+    yield from notebooks.entries(sources, () if own else job.analysis.shipped_files)
     yield from _library(sources, own)
+    yield from notebooks.entries(sources, job.project.files)
 
 
 def _given(job: Job, sources: ProjectFiles) -> Entry:

@@ -1,5 +1,6 @@
 """An installed Python project, as the driver sees it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +11,8 @@ from depgap.static.model.records import Import, Location
 from depgap.static.python.declared import Declarations
 from depgap.static.python.names import table
 from depgap.tracer.ecosystems.job import Job, Plan
-from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
-from depgap.tracer.ecosystems.python import symptoms
+from depgap.tracer.ecosystems.plugin import Imports, Program, Run, Stage, Symptoms
+from depgap.tracer.ecosystems.python import streamlit_apps, symptoms
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES, candidates
 from depgap.tracer.ecosystems.python.environment import Environment
@@ -32,6 +33,8 @@ class PythonProgram(Program):
 
     logs_lookups = True
     sweep_command = (*IMPORT_MODULES, "sweep")
+    declares_subcommands = re.compile(r"\.add_subparsers\(|\binvoke_without_command\b")
+    mcp_server_modules = ("mcp.", "fastmcp.")
 
     def entries(self) -> Iterable[Entry | Finding]:
         names = {package.name for package in self.installed.packages}
@@ -76,6 +79,9 @@ class PythonProgram(Program):
             return None
         self.job.progress("it writes to its environment, so it gets a copy of its own")
         return replace(self, installed=replace(self.installed, venv=private_copy(self.job, venv)))
+
+    def pages(self, run: Run) -> Entry | None:
+        return streamlit_apps.pages(ProjectFiles(self.job.analysis), run)
 
     def sweeps(self, site: Import) -> bool:
         return any(package.name == site.package for package in self.installed.packages)

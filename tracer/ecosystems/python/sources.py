@@ -69,7 +69,8 @@ class ProjectFiles:
     @cached_property
     def imported_names(self) -> set[str]:
         """The local top-level names that shipped code imports."""
-        return {name for path in self.shipped for name in self._imported_by.get(path, ())}
+        importers = (*self.shipped, *(path for path in self._imported_by if path.endswith(".ipynb")))
+        return {name for path in importers for name in self._imported_by.get(path, ())}
 
     @cached_property
     def _imported_by(self) -> dict[str, set[str]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.source_ties import SourceTies
-from depgap.tracer.run.supply import files, made_up, variables
+from depgap.tracer.run.supply import files, made_up, terminal, variables
 from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
 from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
 
@@ -33,6 +33,7 @@ def next_provisions(program: Program, run: Run, given: Provisions) -> Provisions
     if not (is_dependency_fault(run.verdict) or wants_own_file):
         more = variables.with_variables(program, run, more)
         more = files.with_folders(run, more)
+        more = terminal.with_terminal(program, run, more)
     return None if more == given else more
 
 

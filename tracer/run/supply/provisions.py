@@ -20,6 +20,7 @@ class Provisions:
     variables: Mapping[str, Variable] = field(default_factory=dict, repr=False)
     files: Mapping[str, str] = field(default_factory=dict)  # the example to copy, by its target in the tree
     folders: tuple[str, ...] = ()  # empty and writable, by their paths in the room
+    terminal: bool = False
 
     @property
     def environment(self) -> dict[str, str]:
@@ -42,3 +43,4 @@ class Provisions:
             yield f"{what} ({source})" if source in (MADE_UP, FROM_CALLER) else f"{what} from {source}"
         yield from (f"{target} from {example}" for target, example in self.files.items())
         yield from (f"the folder {folder}" for folder in self.folders)
+        yield from ["a terminal with made-up answers"] * self.terminal

@@ -145,6 +145,8 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
         _quietly(_record_ask, name, fromlist)
     if name == "ctypes.util" or (name == "ctypes" and "ctypes.util" in sys.modules):
         _quietly(_watch_library_search, sys.modules["ctypes.util"])
+    if name.startswith(("argparse", "click", "typer")):
+        _quietly(_watch_parsers)
     return module
 
 
@@ -181,6 +183,17 @@ def _watch_library_search(module: Any) -> None:
 
     if search.__module__ != __name__:
         module.find_library = find_library
+
+
+def _watch_parsers() -> None:
+    if sys.argv[-1] == "--help":
+        if "depgap_parsers" not in sys.modules:
+            sys.path.append(os.path.dirname(__file__))
+            try:
+                _real_import("depgap_parsers")
+            finally:
+                sys.path.pop()
+        sys.modules["depgap_parsers"].watch()
 
 
 class _LastFinder:
