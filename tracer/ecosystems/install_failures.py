@@ -1,11 +1,13 @@
 """The verdicts on an install or a build that failed. Each ecosystem brings its own tools' words."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from depgap.static.logins import WITHHELD_URL
-from depgap.static.model.findings import BUILD_FAILED, Finding
-from depgap.static.model.records import Location
+from depgap.static.model.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.model.project import Analysis
+from depgap.static.model.records import Claim, Location
+from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Verdict, undecided
 
@@ -44,3 +46,17 @@ def install_failed(findings: Sequence[Finding]) -> Verdict:
     first = findings[0]
     cause = f"{first.package} cannot be installed" if first.package else first.message
     return Verdict("install-failed", cause, findings=tuple(findings))
+
+
+def blame(names: Iterable[str], reason: str, analysis: Analysis, claims: Sequence[Claim] | None = None) -> Verdict:
+    """Each package is reported at the line that declares it, or else at that of the package which brings it in."""
+    claims = analysis.claims if claims is None else claims
+    roots, manifest = brought_in(needs_of(claims), analysis.packages), (Location(analysis.project.manifests[0]),)
+    findings = []
+    for name in dict.fromkeys(names):
+        direct = [claim.location for claim in claims if claim.name == name]
+        through = [claim.location for claim in claims if claim.name == roots.get(name)]
+        locations = tuple(dict.fromkeys(direct or through)) or manifest
+        message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
+        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
+    return install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, manifest)])

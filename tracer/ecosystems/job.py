@@ -1,6 +1,6 @@
 """What an ecosystem is given. It plans steps and interprets their results; it never starts a process."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from importlib import import_module
@@ -10,7 +10,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.registry import descriptor_of
-from depgap.tracer.rooms.step import Limits, Mount, Step, StepResult
+from depgap.tracer.rooms.step import Limits, Mount, Network, Step, StepResult
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.observation import Tracer
 
@@ -23,6 +23,7 @@ COPY = "/project"
 INPUTS = "/inputs"
 PROBES = "/opt/depgap/probes"
 TRACE = "/trace"
+_NO_VARIABLES: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,12 +68,8 @@ class Logged:
     log: Path
 
     def whole_output(self) -> str:
-        """The result holds only its end."""
+        """From the log, since the result keeps only the end of the output."""
         return "".join(untrusted.lines(self.log.parent, self.log.name))
-
-
-def logged(step: Step) -> Plan[Logged]:
-    return Logged((yield step), step.log)
 
 
 def no_steps(result: T) -> Plan[T]:
@@ -130,6 +127,23 @@ class Job:
     @property
     def command(self) -> tuple[str, ...]:
         return self.request.command or self.project.settings.command
+
+    def step(
+        self,
+        label: str,
+        argv: Sequence[str],
+        network: Network,
+        *,
+        cwd: str = "/",
+        mounts: Sequence[Mount] = (),
+        environment: Mapping[str, str] = _NO_VARIABLES,
+        toolchain: tuple[str, ...] = (),
+        system_packages: tuple[str, ...] = (),
+    ) -> Plan[Logged]:
+        """A step of the install, which sees only what is given here. `label` names its log."""
+        limits, log = self.request.install_limits, self.resources.log(label)
+        step = Step(tuple(argv), network, limits, log, cwd, tuple(mounts), environment, system_packages, toolchain)
+        return Logged((yield step), log)
 
 
 @runtime_checkable

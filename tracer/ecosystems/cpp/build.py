@@ -10,8 +10,8 @@ from depgap.static import paths
 from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.descriptor import SOURCES
 from depgap.tracer.ecosystems.cpp.evidence import BuildTrace, read_evidence
-from depgap.tracer.ecosystems.job import PROBES, TRACE, Job, Logged, Plan, logged
-from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.ecosystems.job import PROBES, TRACE, Job, Logged, Plan
+from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 
 # One list for CMake and Make alike, so that projects share images.
@@ -49,17 +49,14 @@ def build(job: Job, declared: CppDeclarations, packages: tuple[str, ...]) -> Pla
 
     def step(label: str, argv: Sequence[str], environment: Mapping[str, str], foreign: bool = True) -> Plan[Logged]:
         mounts = (Mount(trace, TRACE, writable=True), Mount(taps, _TAPS), job.probes)
-        return logged(
-            Step(
-                argv=tuple(argv),
-                network="outbound" if foreign and may_download(declared) else "loopback",
-                limits=job.request.install_limits,
-                log=job.resources.log(label),
-                cwd=job.cwd,
-                mounts=(job.copy_mount, *mounts, *job.history),
-                environment={"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **environment},
-                system_packages=packages,
-            )
+        return job.step(
+            label,
+            argv,
+            "outbound" if foreign and may_download(declared) else "loopback",
+            cwd=job.cwd,
+            mounts=(job.copy_mount, *mounts, *job.history),
+            environment={"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", **environment},
+            system_packages=packages,
         )
 
     if declared.tool == "cmake":

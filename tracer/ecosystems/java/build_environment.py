@@ -6,8 +6,8 @@ from pathlib import Path
 
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.java.repository import shared_repository
-from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
-from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import untrusted
 
 PRIVATE = "/opt/depgap/private"
@@ -53,18 +53,15 @@ class BuildEnvironment:
 
     def build(self, argv: Sequence[str], cwd: str, environment: Mapping[str, str]) -> Plan[Logged]:
         job = self.job
-        return logged(
-            Step(
-                argv=tuple(argv),
-                network="outbound",
-                limits=job.request.install_limits,
-                log=job.resources.log("build"),
-                cwd=cwd,
-                mounts=(job.copy_mount, job.probes, *self.mounts(building=True)),
-                environment={**self.environment("-XX:+UseSerialGC", online=True), **environment},
-                system_packages=job.system_packages,
-                toolchain=self.toolchain,
-            )
+        return job.step(
+            "build",
+            argv,
+            "outbound",
+            cwd=cwd,
+            mounts=(job.copy_mount, job.probes, *self.mounts(building=True)),
+            environment={**self.environment("-XX:+UseSerialGC", online=True), **environment},
+            system_packages=job.system_packages,
+            toolchain=self.toolchain,
         )
 
     def on_host(self, path: str) -> Path | None:

@@ -18,7 +18,7 @@ from depgap.static.logins import WITHHELD_URL
 from depgap.tracer.cache import integrity, inventory
 from depgap.tracer.ecosystems.java import registry
 from depgap.tracer.ecosystems.job import Job, Plan
-from depgap.tracer.rooms.step import Mount, RoomError, Step
+from depgap.tracer.rooms.step import Mount, RoomError
 from depgap.tracer.trace import untrusted
 
 _CHECKSUMS = "/checksums"
@@ -79,11 +79,10 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
     requests = (f'url = "{base}/{path}.sha1"\noutput = "{number}"\n' for number, path in enumerate(new))
     (answers / "requests").write_text("".join(requests))
     limits = ("--max-time", "30", "--max-filesize", "4096", "--parallel", "--parallel-max", "16")
-    yield Step(
-        argv=("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
-        network="host",
-        limits=job.request.install_limits,
-        log=job.resources.log("fetch"),
+    yield from job.step(
+        "fetch",
+        ("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
+        "host",
         cwd=_CHECKSUMS,
         mounts=(Mount(answers, _CHECKSUMS, writable=True),),
         toolchain=("curl",),

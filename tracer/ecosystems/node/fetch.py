@@ -13,12 +13,12 @@ from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, st
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.cache import integrity
-from depgap.tracer.ecosystems.job import PROBES, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.job import PROBES, Job, Logged, Plan
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.rooms.redactor import Redactor
-from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 
 CONFIG = "/opt/depgap/npm"
@@ -155,11 +155,10 @@ def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequenc
         (config / "ca.pem").write_text(registry.certificates)
         node_options.append("--use-openssl-ca")
         trust = {"SSL_CERT_FILE": f"{CONFIG}/ca.pem", "SSL_CERT_DIR": CONFIG, "NODE_EXTRA_CA_CERTS": ""}
-    step = Step(
-        argv=("sh", f"{PROBES}/node/fetch.sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
-        network="host",
-        limits=job.request.install_limits,
-        log=job.resources.log("fetch"),
+    step = job.step(
+        "fetch",
+        ("sh", f"{PROBES}/node/fetch.sh", *argv, "--ignore-scripts", "--logs-max=0", *_QUICK_RETRIES),
+        "host",
         cwd=_TARGET,
         mounts=(
             Mount(target, _TARGET, writable=True),
@@ -179,7 +178,7 @@ def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequenc
         toolchain=plan.toolchain,
     )
     try:
-        done = yield from logged(step)
+        done = yield from step
     finally:
         (config / "npmrc").unlink(missing_ok=True)
     # npm records each archive's URL, with any token in it, in files that builds and runs see.

@@ -10,12 +10,12 @@ from depgap.static import paths
 from depgap.static.logins import without_login
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
-from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.node import downloads, install_errors
 from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount, Step
+from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
 from depgap.tracer.trace import output_patterns, untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
@@ -68,11 +68,10 @@ class Installer:
     def take(self, argv: Sequence[str], compilers: bool = False, folder: str | None = None) -> Plan[Logged]:
         """The image with compilers takes a while to make, so a step goes without it unless it is known to be needed."""
         job, registry = self.job, host_registry().public.get("registry")
-        step = Step(
-            argv=tuple(argv),
-            network="outbound",
-            limits=job.request.install_limits,
-            log=job.resources.log("build"),
+        done = yield from job.step(
+            "build",
+            argv,
+            "outbound",
             cwd=paths.join(COPY, folder) if folder else self.plan.cwd,
             mounts=(job.copy_mount, Mount(self.cache, CACHE, True), Mount(self.config, CONFIG), *self.tools),
             environment={
@@ -96,7 +95,6 @@ class Installer:
             system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
             toolchain=self.plan.toolchain,
         )
-        done = yield from logged(step)
         if not compilers and done.result.status and _WANTS_COMPILERS.search(done.result.output):
             return (yield from self.take(argv, True, folder))
         name = None if job.request.as_given else install_errors.failed_download(done.result, job.analysis.claims)

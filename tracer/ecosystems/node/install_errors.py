@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
-from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Claim, Location
-from depgap.tracer.compare.graph import brought_in, needs_of
+from depgap.static.model.records import Claim
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
@@ -129,13 +128,6 @@ def complaint(lines: Sequence[str]) -> str:
 
 
 def _blame(names: Sequence[str], reason: str, analysis: Analysis) -> Verdict:
-    roots = brought_in(needs_of(analysis.claims), analysis.packages)
-    whole = (Location(analysis.project.manifests[0]),)
-    findings = []
-    for name in dict.fromkeys(names):
-        direct = [c.location for c in analysis.claims if c.name == name or c.spec.startswith(f"npm:{name}@")]
-        through = [claim.location for claim in analysis.claims if claim.name == roots.get(name)]
-        locations = tuple(direct or through) or whole
-        message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
-        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    return install_failures.install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, whole)])
+    """A line such as `"alias": "npm:NAME@1"` declares NAME too."""
+    aliases = [replace(c, name=name) for c in analysis.claims for name in names if c.spec.startswith(f"npm:{name}@")]
+    return install_failures.blame(names, reason, analysis, (*analysis.claims, *aliases))

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from depgap.static.python.declared import Declarations
-from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, UV_ENVIRONMENT, as_of_environment, uv_mount
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.venv import PYTHON, VENV, Venv
-from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 
 Installer = Literal["uv", "pip"]
 
@@ -89,11 +89,10 @@ def _build(
     environment: Mapping[str, str] | None = None,
 ) -> Plan[Logged]:
     cache = Mount(job.resources.scratch("cache"), _CACHE, writable=True)
-    step = Step(
-        argv=tuple(argv),
-        network="outbound",
-        limits=job.request.install_limits,
-        log=job.resources.log("build"),
+    return job.step(
+        "build",
+        argv,
+        "outbound",
         cwd=job.cwd,
         mounts=(job.copy_mount, venv.mount(), uv_mount(), cache, *job.history, *mounts),
         environment={
@@ -109,4 +108,3 @@ def _build(
         system_packages=tuple(sorted({*job.system_packages, *tools})),
         toolchain=(*venv.toolchain, *toolchain),
     )
-    return (yield from logged(step))

@@ -13,7 +13,7 @@ from depgap.tracer.ecosystems.job import PROBES, Job, Plan
 from depgap.tracer.ecosystems.python.owners import source_of
 from depgap.tracer.ecosystems.python.probes.compile_sources import header, stored_name
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
-from depgap.tracer.rooms.step import TOOLCHAIN, Mount, Step
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace.untrusted import is_plain
 
 _STORE = "/opt/depgap/bytecode"
@@ -40,11 +40,10 @@ def keep_bytecode(job: Job, venv: Venv, loaded: Iterable[str], owners: Mapping[s
     if new:
         lists = job.resources.scratch("lists")
         (lists / "sources").write_text("\n".join(new), encoding="utf-8")
-        yield Step(
+        yield from job.step(
+            "bytecode",
             (f"{TOOLCHAIN}/bin/python", "-I", f"{PROBES}/python/compile_sources.py", f"{_LIST}/sources", _STORE),
             "loopback",
-            job.request.install_limits,
-            job.resources.log("bytecode"),
             mounts=(venv.mount(writable=False), Mount(store, _STORE, writable=True), Mount(lists, _LIST), job.probes),
             toolchain=venv.toolchain,
         )

@@ -9,13 +9,13 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from depgap.static.model.records import Claim
-from depgap.tracer.ecosystems.job import Job, Logged, Plan, logged
+from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index, netrc_file
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, can_refuse_builds, venv_that_cannot_build
-from depgap.tracer.rooms.step import HOME, Mount, Step
+from depgap.tracer.rooms.step import HOME, Mount
 from depgap.tracer.trace import output_patterns, untrusted
 
 UV = "/opt/depgap/uv"
@@ -124,11 +124,10 @@ def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dic
 def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[str]) -> Plan[Logged]:
     index, netrc = host_index(), netrc_file()
     interpreter = venv_that_cannot_build(job, version)
-    step = Step(
-        argv=("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP)) for call in calls)),
-        network="host",
-        limits=job.request.install_limits,
-        log=job.resources.log("fetch"),
+    return job.step(
+        "fetch",
+        ("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP)) for call in calls)),
+        "host",
         cwd=HOME,
         mounts=(
             uv_mount(),
@@ -146,4 +145,3 @@ def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[st
         },
         toolchain=interpreter.toolchain,
     )
-    return (yield from logged(step))

@@ -6,10 +6,8 @@ from collections.abc import Sequence
 from packaging.utils import canonicalize_name
 
 from depgap.static.logins import tokens_in
-from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
-from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.python.index import host_index
@@ -135,13 +133,4 @@ def _build_reason(lines: Sequence[str]) -> str:
 
 
 def _blame(names: Sequence[str], reason: str, claims: Sequence[Claim], analysis: Analysis) -> Verdict:
-    roots = brought_in(needs_of(claims), analysis.packages)
-    findings = []
-    for name in dict.fromkeys(map(canonicalize_name, names)):
-        direct = [claim.location for claim in claims if claim.name == name]
-        through = [claim.location for claim in claims if claim.name == roots.get(name)]
-        locations = tuple(dict.fromkeys(direct or through)) or (Location(analysis.project.manifests[0]),)
-        message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
-        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
-    findings = findings or [Finding(UNINSTALLABLE, "error", reason, None, (Location(analysis.project.manifests[0]),))]
-    return install_failures.install_failed(findings)
+    return install_failures.blame(map(canonicalize_name, names), reason, analysis, claims)
