@@ -3,9 +3,10 @@
 import os
 
 import pytest
-from cases import write_project
+from cases import REPOSITORY, write_project
 
 from depgap.static.discover import discover
+from depgap.static.model.registry import ECOSYSTEMS
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import RoomError
@@ -23,6 +24,14 @@ def room_name(request):
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
         give_up(f"{error.message}: {error.remedy}")
     return request.param
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    """Registers the ecosystem of tests/toy, here and in the processes that the test starts."""
+    monkeypatch.setitem(ECOSYSTEMS, "toy", "toy.descriptor")
+    folders = [f"{REPOSITORY}/tests/toy/site", f"{REPOSITORY}/tests"]
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(folders), prepend=os.pathsep)
 
 
 @pytest.fixture
