@@ -17,7 +17,8 @@ from typing import Any
 _MOST_MENUS, _MOST_ENTRIES, _MOST_BUTTONS = 2, 8, 6
 _PAGE_SECONDS = 30
 
-streamlit: Any = importlib.import_module("streamlit")
+# The audited project brings it.
+streamlit: Any = importlib.import_module("streamlit")  # depgap: ignore[DG101]
 declared: list[Any] = []  # the pages that the script gave to st.navigation
 chosen: list[int] = []  # the one among them to show
 
@@ -80,7 +81,7 @@ def click_around(name: str, app: Any) -> None:
 
 
 def open_page(script: str, page: str | int) -> Any:
-    client = importlib.import_module("streamlit.testing.v1").AppTest
+    client = importlib.import_module("streamlit.testing.v1").AppTest  # depgap: ignore[DG101]
     chosen[:] = [page] if isinstance(page, int) else []
     app = client.from_file(script, default_timeout=_PAGE_SECONDS)
     if isinstance(page, str) and page != script:
