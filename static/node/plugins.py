@@ -19,6 +19,10 @@ class ToolSettings(NamedTuple):
     maps: Strings = ()  # those that are a map whose values are modules
     also: Strings = ()  # other tools that read the same file
     embeds: Strings = ()  # `section=tool`, for a section that holds another tool's settings
+    markers: Strings = ()  # `marker=prefix`, for a value such as `plugin:react/recommended`
+    repeats_in: Strings = ()  # the two keys beneath which the same settings may stand again
+    imports_in: Strings = ()  # a file with this in its name imports its plug-ins, and its strings only refer to them
+    section_is_module: bool = False  # its section of package.json may be just the name of shared settings
     top_level_only: bool = False  # deeper settings of the same names are the options of something else
     in_options: bool = False  # the settings count beneath `rules` and `options` too
     scoped_as_written: bool = False  # a scoped name is tried without the prefix first
@@ -39,8 +43,7 @@ _PLUG_IN_NAME = re.compile(
 def asked_for(configuration: Configuration) -> Iterator[tuple[SettingValue, list[str]]]:
     """Each value that names a module, with the packages that it may mean, the likeliest first."""
     tool, own = configuration.tool, _TOOLS.get(configuration.tool, ToolSettings())
-    # ESLint's flat configuration imports its plug-ins, and its strings name what it has imported.
-    names_modules = own.modules and "eslint.config." not in configuration.path
+    names_modules = own.modules and not any(part in configuration.path for part in own.imports_in)
     for value in configuration.values:
         for setting in dict.fromkeys(".".join(value.keys[-depth:]) for depth in (1, 2) if not value.is_key):
             if needed := _BY_SETTING.packages(f"{setting}={value.text}", (tool, *own.also)):
@@ -53,7 +56,12 @@ def asked_for(configuration: Configuration) -> Iterator[tuple[SettingValue, list
             meanings = _meanings(owner, prefixes[setting], value.text)
             if meanings and all(re.search(pattern, meanings[0]) for pattern in _VALUE_PATTERNS.get(setting, ())):
                 yield value, meanings
-        elif tool == "prettier" and not value.keys and not value.is_key and configuration.path.endswith("package.json"):
+        elif (
+            own.section_is_module
+            and not value.keys
+            and not value.is_key
+            and configuration.path.endswith("package.json")
+        ):
             yield from ((value, [name]) for name in [package_of(value.text)] if name)
 
 
@@ -71,7 +79,7 @@ def _owner_and_setting(tool: str, value: SettingValue) -> tuple[str, str]:
 
 def _setting(tool: str, value: SettingValue) -> str | None:
     names, own = value.names, _TOOLS[tool]
-    if tool == "prettier" and names[:2] == ("overrides", "options"):
+    if names[:2] == own.repeats_in:
         names = names[2:]
     if not names or ({"()", "options", "rules", "settings"}.intersection(names) and not own.in_options):
         return None
@@ -89,8 +97,9 @@ def _setting(tool: str, value: SettingValue) -> str | None:
 
 def _meanings(tool: str, prefix: str, text: str) -> list[str]:
     own = _TOOLS[tool]
-    if tool == "eslint" and text.startswith("plugin:"):
-        prefix, text = "eslint-plugin", text.removeprefix("plugin:").rpartition("/")[0]
+    marker = text[: text.find(":") + 1]
+    if marked := _pairs(own.markers).get(marker):
+        prefix, text = marked, text.removeprefix(marker).rpartition("/")[0]
     elif text.startswith("module:"):
         prefix, text = "", text.removeprefix("module:")
     elif own.names_a_member:

@@ -5,7 +5,6 @@ import re
 from depgap.static import paths
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
-from depgap.static.node.source import embedded
 from depgap.static.node.source.scan import scan_script
 from depgap.static.node.source.sites import Scan
 from depgap.static.text import read_text
@@ -56,6 +55,10 @@ class NodeSources(dict[str, Scan]):
 def scan_file(file: str, text: bytes) -> Scan:
     if text.startswith(b"G") and b"\0" in text[:1000]:  # an MPEG stream, whose suffix is .ts too
         return Scan()
+    if file.endswith(SCRIPTS) or not file.endswith(SUFFIXES):
+        return scan_script(text, "typescript" if file.endswith((".ts", ".mts", ".cts")) else "tsx")
+    from depgap.static.node.source import embedded  # its patterns are slow to compile
+
     if file.endswith((*COMPONENTS, ".html")):
         return embedded.scan_component(text, is_page=file.endswith(".html"))
     if file.endswith(STYLES):
@@ -64,9 +67,7 @@ def scan_file(file: str, text: bytes) -> Scan:
         return embedded.scan_mdx(text)
     if file.endswith((".graphql", ".gql")):
         return embedded.scan_graphql(text)
-    if file.endswith(".coffee"):
-        return embedded.scan_coffee(text)
-    return scan_script(text, "typescript" if file.endswith((".ts", ".mts", ".cts")) else "tsx")
+    return embedded.scan_coffee(text)
 
 
 def is_generated(file: str, scan: Scan) -> bool:

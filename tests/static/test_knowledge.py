@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import tomli
 
+from depgap.static.java import table as java_table
 from depgap.static.knowledge.plugins import PluginRow, find_host
 from depgap.static.knowledge.selections import Selections
 from depgap.static.knowledge.tables import Lookup, Names, Table, matches
@@ -62,6 +63,14 @@ def test_every_row_fits_its_shape_and_no_key_is_repeated():
             assert all(group.keys() <= {"reason", "names", "includes"} for group in table.groups), table.name
         for row in rows:
             re.compile(getattr(row, "pattern", ""))
+
+
+def test_every_artifact_that_a_row_names_by_its_id_has_a_row():
+    for name, artifact in java_table.ARTIFACTS.items():
+        assert all(
+            ":" in other for other in (*java_table.coordinates(artifact.serves), *(java_table.requires(name) or ()))
+        )
+    assert {name for row in java_table.DRIVERS for name in row.packages} <= java_table.ARTIFACTS.keys()
 
 
 def test_a_look_up_that_misses_parses_nothing():

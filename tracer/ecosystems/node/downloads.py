@@ -4,20 +4,20 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from depgap.static.knowledge.tables import Rows, Strings
 from depgap.static.model.findings import SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.records import Claim
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.trace.observation import PROJECT, Crash
 
-_NOWHERE = "http://127.0.0.1:9"  # a closed port on the room's own loopback
-
 
 @dataclass(frozen=True, slots=True)
 class Download:
-    packages: tuple[str, ...]  # PROJECT stands for the project's own scripts
+    packages: Strings  # PROJECT stands for the project's own scripts
     what: str
     switches: Mapping[str, str] = field(default_factory=dict)  # the package's own, which skip it
     missed: str = ""  # a pattern for the words with which it fails without it, where those are known
+    reason: str = ""
 
     @property
     def shown(self) -> str:
@@ -39,53 +39,11 @@ class Download:
         return not is_own_fault and any(name == PROJECT or name in loaded for name in self.packages)
 
 
-KNOWN = (
-    Download(
-        ("puppeteer",),
-        "a browser",
-        {"PUPPETEER_SKIP_DOWNLOAD": "1", "PUPPETEER_SKIP_CHROMIUM_DOWNLOAD": "1"},
-        r"Could not find (Chrom|Firefox|expected browser)|Failed to launch (the browser|chrome)|not downloaded",
-    ),
-    Download(
-        ("playwright", "playwright-chromium", "playwright-firefox", "playwright-webkit"),
-        "a browser",
-        # `playwright install` pays no heed to the first.
-        {"PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD": "1", "PLAYWRIGHT_DOWNLOAD_HOST": _NOWHERE},
-        r"Executable doesn't exist at|playwright install|Failed to install browsers",
-    ),
-    Download(("cypress",), "its test runner", {"CYPRESS_INSTALL_BINARY": "0"}, r"Cypress (binary|executable|is inst)"),
-    Download(
-        ("electron",),
-        "its program",
-        {"ELECTRON_SKIP_BINARY_DOWNLOAD": "1", "ELECTRON_MIRROR": f"{_NOWHERE}/"},
-        r"Electron failed to install|127\.0\.0\.1:9\b",
-    ),
-    Download(
-        ("@prisma/client", "prisma"),
-        "its engines",
-        # Prisma downloads no engine whose variable names a file, and generates the client without one.
-        {
-            "PRISMA_QUERY_ENGINE_LIBRARY": "/bin/true",
-            "PRISMA_QUERY_ENGINE_BINARY": "/bin/true",
-            "PRISMA_SCHEMA_ENGINE_BINARY": "/bin/true",
-            "PRISMA_ENGINES_MIRROR": _NOWHERE,
-        },
-        r"PrismaClientInitializationError|(?i:(query|schema|migration)[ _-]engine)|/bin/true|127\.0\.0\.1:9\b"
-        r"|did not initialize yet|\.prisma/client",
-    ),
-    Download(("chromedriver",), "its program", {"CHROMEDRIVER_SKIP_DOWNLOAD": "true"}, r"(?i)chromedriver.*ENOENT"),
-    Download(("@sentry/cli",), "its program", {"SENTRYCLI_SKIP_DOWNLOAD": "1"}, r"sentry-cli.*(ENOENT|not found)"),
-    Download(
-        ("mongodb-memory-server",),
-        "a MongoDB server",
-        {"MONGOMS_DISABLE_POSTINSTALL": "1", "MONGOMS_RUNTIME_DOWNLOAD": "false"},
-        r"MongoBinary|MongoMemory",
-    ),
-)
+KNOWN = Rows("node/downloads", "downloads", Download)
 
 
 def skipped_by(request: Request) -> tuple[Download, ...]:
-    return () if request.network else KNOWN
+    return () if request.network else tuple(KNOWN)
 
 
 def switches(request: Request) -> dict[str, str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
 from depgap.static.node.known import is_well_known
@@ -30,9 +31,7 @@ _ALWAYS_A_FAULT = re.compile(
 )
 _ABOUT_AN_ABSENT_VALUE = re.compile(r"(?i)undefined|\brequire[sd]\b|missing|must (be|have)|provided|empty|invalid")
 _REFUSED_OPTION = re.compile(r"(?i)(unknown|bad) option:? \W?--?(?!help)\w")
-_DOWNLOADED_BROWSER = re.compile(
-    r"Could not find (Chrom|expected browser)|Executable doesn't exist at|playwright install"
-)
+_NO_BROWSER = Patterns("node/downloads", "no-browser")
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,7 +90,7 @@ class Examiner:
             return replace(symptoms, crash=Crash("", line, is_fault=True))
         if failed and not missing_packages and (skipped := self._skipped_by_the_installer(hook, "\n".join(said[-60:]))):
             return replace(symptoms, needs=(Need("unavailable", skipped),))
-        if line := output_patterns.first(_DOWNLOADED_BROWSER, words):
+        if line := next(filter(_NO_BROWSER.search, words), "").strip():
             need = Need("unavailable", f"it needs a browser that it downloads: {line}", "output")
             return replace(symptoms, needs=(need,))
         if not thrown or not failed:

@@ -4,31 +4,29 @@ import posixpath
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from depgap.static.knowledge.tables import Lookup, Names, Records, Strings
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 
-_ASGI = ("FastAPI", "Starlette", "Litestar", "Quart", "ASGIApp", "get_asgi_application")
-_WSGI = ("Flask", "Bottle", "get_wsgi_application")
-_APP = re.compile(rf"^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*({'|'.join((*_ASGI, *_WSGI))})\(", re.MULTILINE)
+_APP = r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*({constructors})\("
 _MADE_APP = re.compile(r"^(app|application)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*(?:create|make|get|build)_app\w*\(", re.M)
 _FACTORY = re.compile(r"^def (create_app)\((?:\)|[^,)=]+=)", re.MULTILINE)
 _STARTS_ITSELF = re.compile(r"^(?:\w+\.)*(?:run|serve|serve_forever)\(", re.MULTILINE)
 _LIKELY_NAMES = ("main", "app", "asgi", "wsgi", "server", "run", "api", "application", "__init__")
 _DEEPEST = 3
 
-_SERVERS = {
-    True: {
-        "uvicorn": ("uvicorn", "{target}"),
-        "hypercorn": ("hypercorn", "{target}"),
-        "daphne": ("daphne", "{target}"),
-        "granian": ("granian", "--interface", "asgi", "{target}"),
-    },
-    False: {
-        "gunicorn": ("gunicorn", "{target}"),
-        "waitress": ("waitress-serve", "--listen=127.0.0.1:8000", "{target}"),
-        "flask": ("env", "FLASK_APP={target}", "flask", "run"),
-    },
-}
+
+class AppServer(NamedTuple):
+    interface: str
+    command: Strings
+    factory: Strings = ()  # without such a flag, it takes `module:create_app()`
+
+
+_SERVERS = Records("python/apps", "servers", AppServer)
+_CONSTRUCTORS = Lookup("python/apps", "constructors")
+_FRAMEWORKS = Names("python/apps", "frameworks")
+_ASGI_FRAMEWORKS = Names("python/apps", "asgi-frameworks")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +43,13 @@ class App:
 
 def find_app(sources: ProjectFiles) -> App | None:
     packages = {site.package for site in sources.analysis.imports if site.shipped}
-    is_asgi = bool(packages & {"fastapi", "starlette", "litestar", "quart"})
-    if not is_asgi and not packages & {"flask", "bottle", "django", "python-socketio"}:
+    is_asgi = not _ASGI_FRAMEWORKS.isdisjoint(packages)
+    if _FRAMEWORKS.isdisjoint(packages):
         return None
     paths = sorted((path for path in sources.shipped if path.count("/") <= _DEEPEST), key=_likelihood)
     for path in paths:
-        if match := _APP.search(sources.text(path)):
-            return App(path, match[1], match[2] in _ASGI)
+        if match := re.search(_APP.format(constructors="|".join(_CONSTRUCTORS)), sources.text(path)):
+            return App(path, match[1], "ASGI" in _CONSTRUCTORS[match[2]])
         if match := _MADE_APP.search(sources.text(path)):
             return App(path, match[1], is_asgi)
     return next((App(path, "create_app", is_asgi, True) for path in paths if _FACTORY.search(sources.text(path))), None)
@@ -62,16 +60,12 @@ def starts_itself(app: App, sources: ProjectFiles) -> bool:
 
 
 def server_command(app: App, module: str, installed: Collection[str]) -> tuple[str, ...] | None:
-    server = next((name for name in _SERVERS[app.is_asgi] if name in installed), None)
+    server = next((row for name, row in _SERVERS.items() if row.interface == app.kind and name in installed), None)
     if server is None:
         return None
-    target, flags = f"{module}:{app.name}", []
-    if app.is_factory:
-        if flag := {"uvicorn": "--factory", "granian": "--factory", "waitress": "--call"}.get(server):
-            flags = [flag]
-        else:
-            target += "()"
-    *head, last = (part.format(target=target) for part in _SERVERS[app.is_asgi][server])
+    flags = server.factory if app.is_factory else ()
+    target = f"{module}:{app.name}{'()' if app.is_factory and not flags else ''}"
+    *head, last = (part.format(target=target) for part in server.command)
     return (*head, *flags, last)
 
 
