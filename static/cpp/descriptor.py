@@ -58,6 +58,6 @@ DESCRIPTOR = Descriptor(
     vouches_for=lambda name, guessed: not guessed,  # any other name is Debian's
     builds_with_debian=True,
     runner="depgap.tracer.ecosystems.cpp.plugin",
-    editor="depgap.tracer.repair.edits.cmake.plan",
+    editor="depgap.static.cpp.edits.plan",
     options=frozenset({"test", "extra", "group", "trace strace"}),
 )

@@ -64,6 +64,6 @@ DESCRIPTOR = Descriptor(
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.java.registry", "callers_registries"),
     sample_purl="pkg:maven/a/a@1",
-    editor="depgap.tracer.repair.edits.maven",
+    editor="depgap.static.java.edits",
     options=frozenset({"lowest", "extra", "trace hook"}),
 )

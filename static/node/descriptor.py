@@ -88,7 +88,7 @@ DESCRIPTOR = Descriptor(
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.node.registry", "callers_registries"),
     sample_purl="pkg:npm/a@1",
-    editor="depgap.tracer.repair.edits.node.plan",
+    editor="depgap.static.node.edits.plan",
     empty_manifest=(MANIFEST, b'{\n  "private": true\n}\n'),
     options=frozenset({"as-of", "lowest", "test", "group", "trace hook", "trace strace", "lock"}),
 )

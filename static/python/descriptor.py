@@ -36,7 +36,7 @@ DESCRIPTOR = Descriptor(
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.python.index", "callers_registries"),
     sample_purl="pkg:pypi/a@1",
-    editor="depgap.tracer.repair.edits.python.plan",
+    editor="depgap.static.python.manifests.edits.plan",
     empty_manifest=("requirements.txt", b""),
     options=frozenset({"as-of", "lowest", "test", "extra", "group", "installer", "trace hook", "trace strace", "lock"}),
 )

@@ -2,8 +2,8 @@
 
 import re
 
-from depgap.tracer.repair.changes import Add, CannotEdit, Remove
-from depgap.tracer.repair.edits.editor import Editor
+from depgap.static.editor import Editor
+from depgap.static.model.changes import Add, CannotEdit, Remove
 
 
 def _edit(analysis, documents, change):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
-from depgap.tracer.repair.changes import Cap, Change
+from depgap.static.model.changes import Cap, Change
 from depgap.tracer.repair.verifier import PatchVerifier, Verification
 from depgap.tracer.trace import output_patterns
 

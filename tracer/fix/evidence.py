@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from depgap.static.model.changes import Add, Change, Remove
 from depgap.tracer.compare.audit import Audit
-from depgap.tracer.repair.changes import Add, Change, Remove
 from depgap.tracer.repair.remedies import describe
 from depgap.tracer.trace.observation import PASSED, Observation, Verdict
 

@@ -15,7 +15,7 @@ from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE, Audit, exit_c
 from depgap.tracer.compare.layers import Policy, compare_layers
 from depgap.tracer.fix.project import Fix, fix_project
 from depgap.tracer.fix.watch import Watch
-from depgap.tracer.repair.edits.apply import empty_manifests
+from depgap.tracer.repair.apply import empty_manifests
 from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
 from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
 from depgap.tracer.run import workspace

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.editor import editor_of
 from depgap.static.model.project import Project
-from depgap.tracer.repair.edits.editor import editor_of
 
 
 @dataclass(frozen=True, slots=True)

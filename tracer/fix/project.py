@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.fix import drift
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for, outcome_with_cause, reason_in
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
 from depgap.tracer.repair import versions
-from depgap.tracer.repair.changes import Add, AddSystem, CannotEdit, Change, Remove
 from depgap.tracer.repair.remedies import SkippedFix, describe, for_all_missing
 from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
 from depgap.tracer.repair.working import MOST_STEPS

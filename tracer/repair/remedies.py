@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static.debian import contents
+from depgap.static.model.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.undeclarable import why_not_to_declare
-from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
 from depgap.tracer.trace.observation import MissingPackage
 
 _SAMPLE_FOLDER = re.compile(r"(test.*[-_/]data|testdata|fixtures?)([-_][\w-]*)?/")

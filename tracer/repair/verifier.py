@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from depgap.static.discover import read, reload_settings
+from depgap.static.model.changes import CannotEdit, Change
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.layers import compare_layers
-from depgap.tracer.repair.changes import CannotEdit, Change
-from depgap.tracer.repair.edits.apply import edit
+from depgap.tracer.repair.apply import edit
 from depgap.tracer.run import workspace
 from depgap.tracer.run.auditor import Auditor
 from depgap.tracer.trace.observation import Load, Observation, Verdict

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from depgap.static.editor import editor_of
+from depgap.static.model.changes import Add, Change
 from depgap.static.model.project import Analysis
-from depgap.tracer.repair.changes import Add, Change
-from depgap.tracer.repair.edits.editor import editor_of
 from depgap.tracer.repair.verifier import PatchVerifier, Verification
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from depgap.static.model.changes import AddSystem, CannotEdit, Change
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.ecosystems.job import CannotLock
-from depgap.tracer.repair.changes import AddSystem, CannotEdit, Change
 from depgap.tracer.repair.remedies import SkippedFix, describe, for_what_stopped
 from depgap.tracer.repair.verifier import PatchVerifier, Verification
 from depgap.tracer.repair.versions import attempt_at_fitting_versions

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from depgap.static.discover import discover, read
-from depgap.tracer.repair.edits.apply import edit
+from depgap.tracer.repair.apply import edit
 
 _MARKED = re.compile(r"«(.*?)→(.*?)»", re.DOTALL)
 

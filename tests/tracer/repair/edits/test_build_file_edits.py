@@ -2,7 +2,7 @@
 
 import pytest
 
-from depgap.tracer.repair.changes import Add, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, CannotEdit, Cap, Remove
 
 IO, ZLIB = Add("commons-io:commons-io", version="2.1"), "zlib1g-dev"
 IO_TAGS = "<groupId>commons-io</groupId><artifactId>commons-io</artifactId>"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
 
 MS, CAP = Add("ms", version="2.1.3"), Cap("ms", "2.1.0")
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from depgap.static.debian.cmake_names import declaration_of
 from depgap.static.debian.declared import system_claims
+from depgap.static.model.changes import Add, AddExtra, AddSystem, Cap, Remove
 from depgap.static.model.records import Location
-from depgap.tracer.repair.changes import Add, AddExtra, AddSystem, Cap, Remove
 
 PYTHON = ["click", "flask", "flask-cors", "numpy", "pyyaml", "tqdm"]
 NODE = ["@hapi/boom", "chalk", "lodash", "lodash.get", "ms", "zod"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from depgap.tracer.repair.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
 
 YAML, PYTEST = Add("pyyaml", version="6.0.2"), Add("pytest", "dev", "8.1.0")
 PROJECT, POETRY = '[project]\nname = "x"\n', '[tool.poetry]\nname = "x"\n[tool.poetry.dependencies]\npython = "^3.10"\n'

@@ -3,9 +3,9 @@
 import pytest
 
 from depgap.static.discover import discover
+from depgap.static.model.changes import AddSystem, CannotEdit
 from depgap.static.walk import walk
-from depgap.tracer.repair.changes import AddSystem, CannotEdit
-from depgap.tracer.repair.edits.apply import empty_manifests
+from depgap.tracer.repair.apply import empty_manifests
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,37 @@
+"""What `fix` asks of an ecosystem. The module that its descriptor names holds one as `EDITOR`."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from importlib import import_module
+
+from depgap.static.formats.document import Documents
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.project import Analysis, Project
+from depgap.static.model.records import Package
+from depgap.static.model.registry import descriptor_of
+
+
+def _at_known_version(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+    """Enough where there is one version of each package, so that the resolver keeps a family together."""
+    return replace(change, version=packages[change.name].version if change.name in packages else None)
+
+
+@dataclass(frozen=True, slots=True)
+class Editor:
+    edit: Callable[[Analysis, Documents, Add | AddExtra | Remove | Cap], None]
+    # An addition as it is first tried, given the packages that are locked or installed.
+    for_trial: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
+    # An addition as it is written for good, once its `version` is the one that worked.
+    for_good: Callable[[Add, Analysis], Add] = lambda change, analysis: change
+    is_managed_from_outside: Callable[[Project], bool] = lambda project: False  # a parent may give it versions
+    lock_names: str = ""  # a pattern for the names of lock files, also those that depgap cannot refresh
+    other_locks: Callable[[Project], Iterable[str]] = lambda project: ()  # under another name or in another folder
+    locked_versions: Callable[[str, str], Iterable[tuple[str, str]]] = lambda path, text: ()  # names and versions
+
+
+def editor_of(project: Project) -> Editor:
+    module = descriptor_of(project.ecosystem).editor
+    if module is None:
+        raise CannotEdit(f"depgap does not edit {project.manifests[0]}")
+    editor: Editor = import_module(module).EDITOR
+    return editor
