@@ -92,6 +92,9 @@ class Resources(Protocol):
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         """Where the toolchain that steps see lies on this machine."""
 
+    def server(self, name: str, specs: tuple[str, ...]) -> Path:
+        """Where a database server lies on this machine."""
+
     def system_root(self, system_packages: tuple[str, ...]) -> Path:
         """A folder with the package database of the image that has these Debian packages."""
 

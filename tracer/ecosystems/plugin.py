@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
@@ -86,10 +86,12 @@ class Run:
             return "started"
         return "imported" if entry.shallow else "exercised"
 
+    notes: tuple[Finding, ...] = ()  # on what the room could not give it
+
     def added_to(self, known: Observation) -> Observation:
         return replace(
             known,
-            verdict=self.verdict.with_findings(*known.verdict.findings),
+            verdict=self.verdict.with_findings(*self.notes, *known.verdict.findings),
             entry=self.entry,
             exit_status=self.launch.result.status,
             runtime=self.runtime,
@@ -102,6 +104,13 @@ class Run:
             depth=self.depth,
             exercise=self.exercise,
         )
+
+
+class Migration(NamedTuple):
+    """The project's own way to give an empty database its tables."""
+
+    entry: Entry
+    prepare: "Callable[[], Plan[Program]] | None" = None  # gives the program with the tools that only this needs
 
 
 class Program(ABC):
@@ -155,6 +164,10 @@ class Program(ABC):
 
     def pages(self, run: Run) -> Entry | None:
         """A command that executes the pages of this server, if it leaves that to a browser."""
+        return None
+
+    def migration(self) -> Migration | None:
+        """None also where the program migrates as it starts, as with Flyway and Liquibase."""
         return None
 
     def sweeps(self, site: Import) -> bool:

@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import cgroups, host, slirp, step_setup, toolchains
+from depgap.tracer.rooms import cgroups, fence, host, slirp, step_setup, toolchains
 from depgap.tracer.rooms.derive import Images
 from depgap.tracer.rooms.roots import Roots
 from depgap.tracer.rooms.step import SYSTEM_PATH, Mount, Progress, RoomError, RoomName, Step, StepResult
@@ -65,6 +65,8 @@ class BubblewrapRoom:
                 cgroups.enter(groups, supervisor)
                 if step.network == "outbound":
                     stack.enter_context(slirp.connected(supervisor, step.allowed_hosts))
+                if addresses := fence.own_addresses(step):
+                    slirp.configure(supervisor, ["-c", *addresses], "give the room an address")
 
             return supervise(step, mounts, line, when_ready)
 

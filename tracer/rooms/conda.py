@@ -1,7 +1,7 @@
 """Installs conda-forge specs with py-rattler. `toolchains` runs this as a program.
 
 A process of its own can be stopped at any point, which rattler's threads cannot.
-Arguments: the prefix, the download cache, the most bytes to download, then the specs.
+Arguments: the prefix, its path in a room, the download cache, the most bytes to download, then the specs.
 After a failure, the last line of output is JSON.
 """
 
@@ -18,7 +18,7 @@ from rattler import exceptions
 
 from depgap.tracer.cache.inventory import sha256_of
 from depgap.tracer.rooms import recipe
-from depgap.tracer.rooms.step import TOOLCHAIN, NoSuchPackage
+from depgap.tracer.rooms.step import NoSuchPackage
 
 _CHANNEL = "conda-forge"
 _REQUEST_SECONDS = 900
@@ -65,7 +65,7 @@ def _is_intact(package: Path) -> bool:
     return True
 
 
-async def _install(prefix: Path, downloads: Path, most_bytes: int, specs: list[str]) -> None:
+async def _install(prefix: Path, target: str, downloads: Path, most_bytes: int, specs: list[str]) -> None:
     parsed = [_parsed(spec) for spec in specs]
     client = rattler.Client.default_client(timeout=_REQUEST_SECONDS)
     gateway = rattler.Gateway(cache_dir=downloads / "repodata", client=client)
@@ -92,7 +92,7 @@ async def _install(prefix: Path, downloads: Path, most_bytes: int, specs: list[s
     await rattler.install(
         records,
         target_prefix=prefix,
-        alternative_target_prefix=TOOLCHAIN,
+        alternative_target_prefix=target,
         cache_dir=downloads / "packages",
         client=client,
         execute_link_scripts=False,
@@ -101,10 +101,10 @@ async def _install(prefix: Path, downloads: Path, most_bytes: int, specs: list[s
 
 
 def main() -> None:
-    prefix, downloads, most_bytes, *specs = sys.argv[1:]
+    prefix, target, downloads, most_bytes, *specs = sys.argv[1:]
     failure = None
     try:
-        asyncio.run(_install(Path(prefix), Path(downloads), int(most_bytes), specs))
+        asyncio.run(_install(Path(prefix), target, Path(downloads), int(most_bytes), specs))
     except NoSuchPackage as error:
         failure = {"message": error.message, "names": error.names}
     except Exception as error:  # rattler's errors share no base class

@@ -44,7 +44,8 @@ class DockerRoom:
 
     def execute(self, step: Step) -> StepResult:
         image = image_id(self.system_root(step.system_packages))
-        fence_image = image_id(self.system_root(_FENCE_PACKAGES)) if step.network == "outbound" else None
+        is_configured = step.network == "outbound" or fence.own_addresses(step)
+        fence_image = image_id(self.system_root(_FENCE_PACKAGES)) if is_configured else None
         toolchain = toolchains.provide(step.toolchain, self._cache, self._progress, self) if step.toolchain else None
         resolver = {"host": host.resolver(), "outbound": None, "loopback": ""}[step.network]
         # Podman drops all its configured limits when a request names one.
@@ -103,17 +104,23 @@ class DockerRoom:
 
 def _fence(api: "APIClient", image: str | None, room: str, step: Step) -> None:
     """Set the rules from a second container in the room's network, so that the room never holds the capability."""
-    if image is None:
-        return
+    if image and step.network == "outbound":
+        script = (recipe.FILES / "fence.sh").read_text()
+        arguments = [script, "sh", *fence.arguments(step.allowed_hosts)]
+        _configure(api, image, room, arguments, "block private addresses in the room")
+    if image and (addresses := fence.own_addresses(step)):
+        _configure(api, image, room, addresses, "give the room an address")
+
+
+def _configure(api: "APIClient", image: str, room: str, shell_arguments: Sequence[str], what: str) -> None:
     access = api.create_host_config(
         network_mode=f"container:{room}", cap_drop=["ALL"], cap_add=["NET_ADMIN"], userns_mode="host", auto_remove=True
     )
-    script = (recipe.FILES / "fence.sh").read_text() + "echo fenced"
-    argv = ["sh", "-c", script, "sh", *fence.arguments(step.allowed_hosts)]
+    argv = ["sh", "-c", f"{shell_arguments[0]}\necho configured", *shell_arguments[1:]]
     with container_of(api, image, argv, host_config=access) as helper, attached(api, helper) as line:
         api.start(helper)
         said = b""
         while received := line.receive(START_SECONDS):
             said += b"".join(data for _, data in received)
-    if b"fenced" not in said.split():
-        raise RoomError(f"could not block private addresses in the room: {said.decode(errors='replace').strip()}")
+    if b"configured" not in said.split():
+        raise RoomError(f"could not {what}: {said.decode(errors='replace').strip()}")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from depgap.static.model.errors import InputError
+from depgap.tracer.rooms.step import Step
 
 _CLOSED = (
     *("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"),  # RFC 1918
@@ -33,6 +34,13 @@ def arguments(allowed_hosts: Sequence[str]) -> list[str]:
     with ThreadPoolExecutor() as pool:
         allowed = [one for ranges in pool.map(_ranges_of, allowed_hosts) for one in ranges]
     return [" ".join(dict.fromkeys(filter(None, ranges))) for ranges in ((*_CLOSED, *own), allowed)]
+
+
+def own_addresses(step: Step) -> list[str]:
+    """The arguments of `sh -c` that give a room's loopback the literal addresses among its hosts, if it has any."""
+    addresses = [found for host in step.hosts if (found := _range(host)) and not host.startswith("127.")]
+    script = 'for address; do ip address add "$address" dev lo || exit; done'
+    return [script, "sh", *addresses] if addresses and step.network != "host" else []
 
 
 def _ranges_of(host: str) -> list[str | None]:

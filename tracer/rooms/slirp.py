@@ -34,15 +34,21 @@ def check() -> None:
 @contextmanager
 def connected(pid: int, allowed_hosts: Sequence[str]) -> Iterator[None]:
     """Give the network namespace of `pid` a way out."""
+    with _namespaces(pid) as (owner, network), _slirp(owner, network):
+        script = str(recipe.FILES / "fence.sh")
+        configure(pid, [script, *fence.arguments(allowed_hosts), NAME_SERVER], "block private addresses in the room")
+        yield
+
+
+@contextmanager
+def _namespaces(pid: int) -> Iterator[tuple[int, int]]:
     with ExitStack() as cleanup:
         network = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
         cleanup.callback(os.close, network)
         # The room's processes are one user namespace further in than the one that owns their network.
         owner = fcntl.ioctl(network, _NS_GET_USERNS)
         cleanup.callback(os.close, owner)
-        cleanup.enter_context(_slirp(owner, network))
-        _fence(owner, network, allowed_hosts)
-        yield
+        yield owner, network
 
 
 @contextmanager
@@ -74,21 +80,23 @@ def _slirp(owner: int, network: int) -> Iterator[None]:
                 process.kill()
 
 
-def _fence(owner: int, network: int, allowed_hosts: Sequence[str]) -> None:
-    argv = ["nsenter", "--preserve-credentials", f"--user=/proc/self/fd/{owner}", f"--net=/proc/self/fd/{network}"]
-    try:
-        subprocess.run(
-            [*argv, "sh", str(recipe.FILES / "fence.sh"), *fence.arguments(allowed_hosts), NAME_SERVER],
-            env={"PATH": _search_path()},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            pass_fds=(owner, network),
-            timeout=_READY_SECONDS,
-            check=True,
-        )
-    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
-        raise RoomError(f"could not block private addresses in the room: {error.stderr!s}".strip()) from error
+def configure(pid: int, shell_arguments: Sequence[str], what: str) -> None:
+    """Run a shell in the network namespace of `pid`, with the capability that the room lacks."""
+    with _namespaces(pid) as (owner, network):
+        entering = ["--preserve-credentials", f"--user=/proc/self/fd/{owner}", f"--net=/proc/self/fd/{network}"]
+        try:
+            subprocess.run(
+                ["nsenter", *entering, "sh", *shell_arguments],
+                env={"PATH": _search_path()},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                pass_fds=(owner, network),
+                timeout=_READY_SECONDS,
+                check=True,
+            )
+        except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+            raise RoomError(f"could not {what}: {error.stderr!s}".strip()) from error
 
 
 def _search_path() -> str:

@@ -131,6 +131,7 @@ class Step:
     dialogue: Callable[[Console], bool] | None = None
     terminal: bool = False  # its standard streams are a pseudo-terminal, on which the dialogue types
     ignored_ports: tuple[int, ...] = ()  # of servers in the room that are not the step's own
+    hosts: tuple[str, ...] = ()  # names and IPv4 addresses that lead to the room's own loopback
     allowed_hosts: tuple[str, ...] = ()  # names, addresses and ranges that an outbound step reaches though private
     redactor: Redactor = field(default_factory=Redactor)  # for the log and the output
 

@@ -46,12 +46,13 @@ def _files(step: Step, user: tuple[int, int], resolver: str | None) -> dict[str,
     uid, gid = user
     users = {0: "root", 65534: "nobody"} | ({uid: "room"} if uid else {})
     groups = {0: "root", 65534: "nogroup"} | ({gid: "room"} if gid else {})
+    others = "".join(f"127.0.0.1 {name}\n" for name in step.hosts) + host.known_hosts(step.network)
     files = {
         SUPERVISOR: (recipe.FILES / "supervisor.pl").read_text(),
         "/etc/passwd": "".join(f"{name}:x:{n}:{gid if n == uid else n}::{HOME}:/bin/sh\n" for n, name in users.items()),
         "/etc/group": "".join(f"{name}:x:{n}:\n" for n, name in groups.items()),
         "/etc/hostname": f"{HOSTNAME}\n",
-        "/etc/hosts": f"127.0.0.1 localhost\n127.0.1.1 {HOSTNAME}\n::1 localhost\n{host.known_hosts(step.network)}",
+        "/etc/hosts": f"127.0.0.1 localhost\n127.0.1.1 {HOSTNAME}\n::1 localhost\n{others}",
     }
     if resolver is not None:
         files["/etc/resolv.conf"] = resolver

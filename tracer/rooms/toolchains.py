@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from depgap.static.logins import mask_logins
@@ -38,7 +38,7 @@ def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room) 
 
     def build(prefix: Path) -> None:
         progress(f"installing {', '.join(wanted)} from conda-forge (once)")
-        _install(wanted, prefix, cache)
+        install(wanted, prefix, TOOLCHAIN, cache)
         if libraries := [path.parent for path in prefix.glob("lib/python3.*/os.py") if not path.parent.is_symlink()]:
             _compile(prefix, libraries[0], cache, room)
 
@@ -48,10 +48,11 @@ def provide(specs: Iterable[str], cache: Cache, progress: Progress, room: Room) 
     return renewed(cache, "toolchains", key, ", ".join(wanted), max_age, build, progress)
 
 
-def _install(specs: list[str], prefix: Path, cache: Cache) -> None:
+def install(specs: Sequence[str], prefix: Path, target: str, cache: Cache) -> None:
+    """`target` is the path that the prefix has in a room."""
     if unusable := tuple(spec for spec in specs if not spec or "\0" in spec):
         raise NoSuchPackage(f"{unusable[0]!r} is not a conda spec", unusable)
-    arguments = (prefix, cache.folder("conda"), MOST_ADDED_BYTES, *specs)
+    arguments = (prefix, target, cache.folder("conda"), MOST_ADDED_BYTES, *specs)
     argv = [sys.executable, "-m", "depgap.tracer.rooms.conda", *map(str, arguments)]
     # `-m` imports from the working folder, so that must be an empty one and never the project.
     job = run_tethered("installing the toolchain", argv, cwd=prefix)

@@ -21,7 +21,7 @@ from depgap.tracer.compare.layers import Policy, compare_layers, with_difference
 from depgap.tracer.ecosystems.job import CannotLock, Job, Locker, Plan, Request, T
 from depgap.tracer.ecosystems.options import notes_on_options, require_essential_options
 from depgap.tracer.ecosystems.plugin import Ecosystem
-from depgap.tracer.rooms import toolchains
+from depgap.tracer.rooms import servers, toolchains
 from depgap.tracer.rooms.cache_gc import with_intact_cache
 from depgap.tracer.rooms.choose import open_room
 from depgap.tracer.rooms.step import NoSuchPackage, Room, RoomName, Step
@@ -168,6 +168,9 @@ class _Session:
 
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         return toolchains.provide(specs, self.auditor.cache, self.auditor.progress, self.auditor.room)
+
+    def server(self, name: str, specs: tuple[str, ...]) -> Path:
+        return servers.provide(name, specs, self.auditor.cache, self.auditor.progress, self.auditor.room)
 
     def system_root(self, system_packages: tuple[str, ...]) -> Path:
         return self.auditor.room.system_root(system_packages)

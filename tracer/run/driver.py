@@ -12,8 +12,10 @@ from depgap.tracer.run.diagnosis import diagnose
 from depgap.tracer.run.exercise import commands, parts
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.launch import launch
+from depgap.tracer.run.migrator import Migrator
 from depgap.tracer.run.supply import planner
 from depgap.tracer.run.supply.provisions import Provisions
+from depgap.tracer.run.supply.service_steps import ServiceError, without_service
 from depgap.tracer.run.sweep import sweep
 from depgap.tracer.run.workspace.snapshot import Snapshot
 from depgap.tracer.trace.observation import PASSED, Attempt, Entry, Load, Observation, undecided
@@ -62,6 +64,7 @@ class Scenario:
     attempts: list[Attempt] = field(default_factory=list)
     provisions: Provisions = field(default_factory=Provisions)
     snapshot: Snapshot | None = None
+    migrator: Migrator = field(default_factory=Migrator)
 
     def play(self) -> Plan[tuple[Run | None, list[Finding]]]:
         """The deciding run, and the warnings about entry points. One that needs an optional feature is passed over."""
@@ -114,7 +117,11 @@ class Scenario:
             if not (more := planner.next_provisions(self.program, run, had)):
                 break
             self.provisions = more
-            run = yield from self.attempt(entry, before)
+            try:
+                run = yield from self.attempt(entry, before)
+            except ServiceError as error:
+                self.provisions = had
+                return without_service(before, error)
             run = self._record(replace(run, verdict=planner.without_false_blame(self.program, run, before, more)))
             is_setback = before.verdict.outcome in PASSED and run.verdict.outcome not in PASSED
             if is_setback and not is_dependency_fault(run.verdict):
@@ -131,18 +138,23 @@ class Scenario:
             self.snapshot.restore()
         elif not job.request.as_given:
             self.snapshot = Snapshot(job.copy, job.project.tree.root)
-        launched = yield from launch(program, entry, self.provisions)
+        provisions, migrated = yield from self.migrator.migrate(program, self.provisions)
+        if migrated and migrated.verdict.outcome != "ok":
+            loads = (load for one in (earlier, migrated) if one for load in one.runtime or ())
+            return replace(migrated, entry=entry, runtime=merge_loads(loads), supplied=supplied)
+        launched = yield from launch(program, entry, provisions)
         runtime, imports = (yield from program.loads(launched)), program.imports(launched)
-        if earlier:
-            runtime = None if runtime is None else merge_loads((*(earlier.runtime or ()), *runtime))
-            imports = tuple(dict.fromkeys((*earlier.imports, *imports)))
+        for other in filter(None, (earlier, migrated)):
+            runtime = None if runtime is None else merge_loads((*(other.runtime or ()), *runtime))
+            imports = tuple(dict.fromkeys((*other.imports, *imports)))
         analysis = program.read(entry, imports, runtime or ())
         verdict = diagnose(program, entry, launched, analysis)
         # The room's own economies are never the project's fault, so such an attempt does not count.
         if better := program.meeting(verdict.needs, launched):
             self.program = better
             return (yield from self.attempt(entry, earlier))
-        return parts.with_parts(program, Run(entry, launched, verdict, analysis, runtime, imports, supplied))
+        run = Run(entry, launched, verdict, analysis, runtime, imports, supplied, notes=tuple(self.migrator.notes))
+        return parts.with_parts(program, run)
 
     def _record(self, run: Run) -> Run:
         self.attempts.append(Attempt(run.entry.shown, run.supplied, run.verdict))

@@ -9,12 +9,14 @@ from depgap.tracer.rooms.step import Mount, Step
 from depgap.tracer.run.conversation import Conversation
 from depgap.tracer.run.supply.files import put_in_place
 from depgap.tracer.run.supply.provisions import Provisions
+from depgap.tracer.run.supply.service_steps import as_served, take_with_services
 from depgap.tracer.trace import strace, untrusted
 from depgap.tracer.trace.hook_log import read_hook_log
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Entry
 
 _SWEEP_SECONDS = 120
+_MIGRATION_SECONDS = 180
 _UNSEEN = {
     "hook": "the hook alone cannot see native programs, the files that they open, or children that skip the hook",
     "strace": "strace alone cannot see failed imports, who asked for a package, or the use of one already loaded",
@@ -24,15 +26,18 @@ _UNSEEN = {
 def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launch]:
     job, purpose = program.job, entry.purpose
     request = job.request
-    stage = program.stage(("hook",) if purpose == "sweep" else request.tracers)
+    stage = program.stage(("hook",) if purpose in ("sweep", "migrate") else request.tracers)
     limits = {"run": request.limits, "sweep": replace(request.limits, seconds=_SWEEP_SECONDS)}
+    limits["migrate"] = replace(request.limits, seconds=max(request.limits.seconds, _MIGRATION_SECONDS))
+    # Migrations must never reach a real database.
+    has_network = purpose == "build" or (request.network and purpose != "migrate")
     trace, log = job.resources.scratch("trace"), job.resources.log("run" if purpose == "test" else purpose)
     argv = strace.untraced(entry.argv)
     if "strace" in stage.tracers:
         argv = strace.traced(entry.argv, f"{TRACE}/strace", with_lookups=not program.logs_lookups)
     step = Step(
         argv=argv,
-        network="outbound" if request.network or purpose == "build" else "loopback",
+        network="outbound" if has_network else "loopback",
         limits=limits.get(purpose, request.install_limits),
         log=log,
         cwd=job.cwd,
@@ -49,16 +54,16 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
         stop_when_listening=purpose == "run",
     )
     talk = Conversation(program, entry, provisions)
-    result = yield talk.added_to(step)
+    result = yield from take_with_services(job, talk.added_to(step), provisions)
     result = replace(result, output=talk.without_codes(result.output))
     if stage.noise:
         result = replace(result, output=stage.noise.sub("", result.output))
-    expected = 0 if purpose == "build" else job.project.settings.exit_status
+    expected = 0 if purpose in ("build", "migrate") else job.project.settings.exit_status
 
     refused = "strace" in stage.tracers and not os.path.lexists(trace / "strace")
     worked = tuple(tracer for tracer in stage.tracers if not (refused and tracer == "strace"))
     unseen = _UNSEEN[worked[0]] if len(worked) == 1 and worked != program.full_tracers else ""
-    return Launch(
+    launched = Launch(
         result,
         result.ending == "exited" and result.status != expected,
         log,
@@ -69,3 +74,4 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
         f"ptrace is refused here; {unseen or 'nothing was traced'}" if refused else unseen,
         talk.transcript(trace),
     )
+    return as_served(job, launched, provisions)

@@ -1,5 +1,6 @@
 """One traced step: how it ended, what it printed, and what the tracers saw."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,7 @@ class Launch:
     hook: HookLog
     unseen: str = ""
     transcript: Transcript | None = None
+    lacking_tables: Mapping[str, str] = field(default_factory=dict)  # by server: a database where a query missed one
 
     @cached_property
     def lines(self) -> list[str]:

@@ -30,7 +30,7 @@ UNDECIDED: tuple[Outcome, ...] = ("needs-input", "needs-service", "timeout", "in
 NeedKind = Literal[
     "arguments", "variable", "file", "terminal", "service", "display", "library", "program", "folder", "unavailable"
 ]
-Purpose = Literal["run", "build", "test", "sweep"]
+Purpose = Literal["run", "build", "test", "sweep", "migrate"]
 
 Depth = Literal["imported", "started", "exercised"]
 Tracer = Literal["hook", "strace"]

@@ -33,6 +33,8 @@ class Syscalls:
     executed: set[str] = field(default_factory=set)
     not_executed: set[str] = field(default_factory=set)  # base names; most are harmless walks along PATH
     unreached: dict[tuple[str, int], None] = field(default_factory=dict)  # in order
+    absent_sockets: set[str] = field(default_factory=set)  # the paths of Unix sockets where nothing listened
+    bound: set[int] = field(default_factory=set)
     looked_up_names: bool = False
     absent: dict[str, None] = field(default_factory=dict)  # looked for in vain; this and the next two keep the latest
     refused_writes: dict[str, None] = field(default_factory=dict)
@@ -54,7 +56,6 @@ def untraced(argv: Sequence[str]) -> tuple[str, ...]:
 
 def read_syscalls(lines: Iterable[str], cwd: str = "/") -> Syscalls:
     calls = Syscalls()
-    bound: set[int] = set()
     pending: dict[tuple[str, int], None] = {}
     budget = Budget()
     for line in lines:
@@ -78,10 +79,12 @@ def read_syscalls(lines: Iterable[str], cwd: str = "/") -> Syscalls:
                     budget.add(calls.executed, program)
                 elif len(calls.not_executed) < MOST_CLUES:
                     budget.add(calls.not_executed, posixpath.basename(program))
+        elif name == "connect" and failed and (path := _STRING.match(arguments.partition("sun_path=")[2])):
+            budget.add(calls.absent_sockets, path[1])
         elif address := _ADDRESS.match(arguments.partition("port=htons(")[2]):
             host, port = address[2].removeprefix("::ffff:"), int(address[1])  # a JVM dials IPv4 through IPv6
             if name == "bind":
-                bound.add(port)
+                calls.bound.add(port)
             elif port == _DNS:
                 calls.looked_up_names = True
             elif len(pending) + len(calls.unreached) >= MOST_CLUES:
@@ -91,7 +94,7 @@ def read_syscalls(lines: Iterable[str], cwd: str = "/") -> Syscalls:
             elif failed and port:
                 calls.unreached[host, port] = None
     # strace does not see how a non-blocking connect ends.
-    calls.unreached.update(dict.fromkeys(address for address in pending if address[1] not in bound))
+    calls.unreached.update(dict.fromkeys(address for address in pending if address[1] not in calls.bound))
     calls.not_executed -= {posixpath.basename(program) for program in calls.executed}
     return calls
 

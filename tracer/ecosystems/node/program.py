@@ -14,9 +14,10 @@ from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_step
 from depgap.tracer.ecosystems.node import downloads
 from depgap.tracer.ecosystems.node.entry import loader
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
+from depgap.tracer.ecosystems.node.migrations import find_migration, with_dev_packages
 from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.node.symptoms import Examiner
-from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
+from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, Symptoms
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, Tracer
@@ -124,6 +125,14 @@ class NodeProgram(Program):
         return MissingPackage(
             names[0], names[0], need.location or next(places, Location(analysis.project.manifests[0]))
         )
+
+    def migration(self) -> Migration | None:
+        def with_dev() -> Plan[Program]:
+            return replace(self, installer=(yield from with_dev_packages(self.installer)))
+
+        lacks_dev = not all(map(self.owners.has, self.installer.plan.layout.manifest.strings("devDependencies")))
+        entry = find_migration(self.installer)
+        return Migration(entry, with_dev if lacks_dev else None) if entry else None
 
     def sweeps(self, site: Import) -> bool:
         package, file = site.package or "", site.location.path

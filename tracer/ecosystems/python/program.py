@@ -11,11 +11,12 @@ from depgap.static.model.records import Import, Location
 from depgap.static.python.declared import Declarations
 from depgap.static.python.names import table
 from depgap.tracer.ecosystems.job import Job, Plan
-from depgap.tracer.ecosystems.plugin import Imports, Program, Run, Stage, Symptoms
+from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Run, Stage, Symptoms
 from depgap.tracer.ecosystems.python import streamlit_apps, symptoms
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES, candidates
 from depgap.tracer.ecosystems.python.environment import Environment
+from depgap.tracer.ecosystems.python.migrations import find_migration
 from depgap.tracer.ecosystems.python.missing_modules import MissingModules, module_named_by
 from depgap.tracer.ecosystems.python.runtime import runtime_layer
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
@@ -82,6 +83,9 @@ class PythonProgram(Program):
 
     def pages(self, run: Run) -> Entry | None:
         return streamlit_apps.pages(ProjectFiles(self.job.analysis), run)
+
+    def migration(self) -> Migration | None:
+        return find_migration(ProjectFiles(self.job.analysis), {package.name for package in self.installed.packages})
 
     def sweeps(self, site: Import) -> bool:
         return any(package.name == site.package for package in self.installed.packages)

@@ -69,4 +69,5 @@ def put_in_place(job: Job, provisions: Provisions) -> tuple[Mount, ...]:
             kept += [f"{name}={one.value}" for name, one in provisions.variables.items() if one.source != FROM_CALLER]
             content = "\n".join([*kept, ""]).encode()
         untrusted.write(job.copy, target, content)
-    return tuple(Mount(job.resources.scratch("folder"), folder, writable=True) for folder in provisions.folders)
+    folders = (*provisions.folders, *(["/tmp"] if provisions.migration else []))  # a SQLite file may lie there
+    return tuple(Mount(provisions.folder(job, folder), folder, writable=True) for folder in folders)

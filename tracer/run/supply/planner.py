@@ -6,12 +6,17 @@ from dataclasses import replace
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.source_ties import SourceTies
-from depgap.tracer.run.supply import files, made_up, terminal, variables
+from depgap.tracer.run.supply import files, made_up, migrations, services, terminal, variables
 from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
 from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
 
 # No value leads to these. `handlers[name]()` with a made-up name, on the other hand, "is not a function".
 _PLAIN_BUGS = ("SyntaxError", "IndentationError", "TabError", "NameError", "ReferenceError")
+# A program that hides a refused connection behind an empty result fails in the same way on an empty database.
+_LACKS_DATA = re.compile(
+    r"(?i)(Index|Key|Lookup|ZeroDivision|Assertion)Error|StopIteration|None|null|undefined|NoSuchElement|OutOfBounds"
+    r"|empty|not found|not exist|\bno \w|connect|data|\bdb\b|sql|postgres|mongo|redis"
+)
 
 
 def from_caller(program: Program, entry: Entry) -> Provisions:
@@ -34,6 +39,7 @@ def next_provisions(program: Program, run: Run, given: Provisions) -> Provisions
         more = variables.with_variables(program, run, more)
         more = files.with_folders(run, more)
         more = terminal.with_terminal(program, run, more)
+        more = migrations.with_migrations(program, run, services.with_services(program, run, more))
     return None if more == given else more
 
 
@@ -41,7 +47,7 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
     """A failure that a guess may have caused is undecided. `before` is the attempt that lacked the last of `given`."""
     verdict = run.verdict
     crash = verdict.crash
-    if not given.is_guessed:
+    if not (given.is_guessed or given.has_empty_database):
         return verdict
     if _comes_from_a_made_up_value(run, given):
         pass
@@ -56,6 +62,8 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
         )
     elif verdict.outcome != "code-error":
         return verdict
+    if not given.is_guessed:
+        return replace(undecided("needs-service", f"with an empty database it stops: {verdict.cause}"), crash=crash)
     cause = f"with stand-in settings it stops: {verdict.cause}"
     return replace(undecided("needs-input", cause, "give the real ones with --set or --set-file"), crash=crash)
 
@@ -76,6 +84,8 @@ def _is_unchanged(program: Program, crash: Crash, before: Run, given: Provisions
     if earlier is None or (earlier.signature, earlier.location) != (crash.signature, crash.location):
         return False
     if any(re.search(rf"(?i)\b{re.escape(name)}\b", crash.headline) for name in given.variables):
+        return False
+    if given.has_empty_database and before.verdict.outcome != "code-error" and _LACKS_DATA.search(crash.headline):
         return False
     ties = SourceTies(program.job.project)
     is_guarded = any(need.location and ties.is_in_guard(need.location, crash) for need in before.verdict.needs)

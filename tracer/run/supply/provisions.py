@@ -3,7 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
+
+from depgap.tracer.ecosystems.job import Job
+from depgap.tracer.ecosystems.plugin import Migration
+from depgap.tracer.run.supply.servers import Server
 
 MADE_UP = "made up"
 FROM_CALLER = "given"
@@ -15,12 +20,44 @@ class Variable(NamedTuple):
     source: str  # FROM_CALLER, MADE_UP, or the project's file that has it
 
 
+class SqlFiles(NamedTuple):
+    files: tuple[str, ...]  # in the tree
+    database: str
+    user: str
+
+    @property
+    def shown(self) -> str:
+        return self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """An empty database server on the room's loopback."""
+
+    server: Server
+    specs: tuple[str, ...]
+    addresses: tuple[tuple[str, int], ...] = ()  # the hosts and ports that the project uses
+    sockets: tuple[str, ...] = ()
+    sql: SqlFiles | None = None  # loaded before the project's migrations
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys((self.server.ports[0], *(port for _, port in self.addresses))))
+
+    def describe(self) -> str:
+        places = [*(f"{host}:{port}" for host, port in self.addresses), *self.sockets]
+        return f"{self.server.title} at {' and '.join(places[:2])}" + (f" with {self.sql.shown}" if self.sql else "")
+
+
 @dataclass(frozen=True, slots=True)
 class Provisions:
     variables: Mapping[str, Variable] = field(default_factory=dict, repr=False)
     files: Mapping[str, str] = field(default_factory=dict)  # the example to copy, by its target in the tree
     folders: tuple[str, ...] = ()  # empty and writable, by their paths in the room
     terminal: bool = False
+    services: tuple[Service, ...] = ()
+    migration: Migration | None = None
+    state: Path | None = None  # set for an attempt of several steps, which then share their writable folders
 
     @property
     def environment(self) -> dict[str, str]:
@@ -31,9 +68,19 @@ class Provisions:
         return {name: variable.value for name, variable in self.variables.items() if variable.source == MADE_UP}
 
     @property
+    def has_empty_database(self) -> bool:
+        return bool(self.services or self.migration)
+
+    @property
     def is_guessed(self) -> bool:
         """Whether any of it may differ from what the program really gets, as an example's placeholder does."""
         return bool(self.files) or any(variable.source != FROM_CALLER for variable in self.variables.values())
+
+    def folder(self, job: Job, name: str) -> Path:
+        if self.state is None:
+            return job.resources.scratch("folder")
+        (folder := self.state / name.replace("/", "+")).mkdir(exist_ok=True)
+        return folder
 
     def describe(self) -> Iterator[str]:
         """Names and sources, never values."""
@@ -44,3 +91,6 @@ class Provisions:
         yield from (f"{target} from {example}" for target, example in self.files.items())
         yield from (f"the folder {folder}" for folder in self.folders)
         yield from ["a terminal with made-up answers"] * self.terminal
+        yield from (service.describe() for service in self.services)
+        if self.migration:
+            yield f"its migrations ({self.migration.entry.shown})"
