@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.memo import per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import MEGABYTE, text_or_nothing
 
@@ -39,7 +39,7 @@ def holds_commands(file: str) -> bool:
 def files_above(project: Project) -> Iterator[str]:
     """The files in the tree, outside a project's folder, that may start it."""
     for folder in paths.ancestors(project.path):
-        for path in project.tree.remembered(("starters", folder), partial(_in_or_beside, project.tree, folder)):
+        for path in _in_or_beside(project.tree, folder):
             owner = paths.nearest_above(path, project.neighbours)
             if owner is None or (owner != project.path and paths.is_within(project.path, owner)):
                 yield path
@@ -68,10 +68,14 @@ def commands_above(project: Project) -> Iterator[str]:
     tree = project.tree
     folder = (tree.root / project.path).name
     for file in (*files_above(project), *files_above_the_tree(tree.root)):
-        if holds_commands(file):
-            text = tree.remembered(("commands", file), partial(text_or_nothing, tree.root, file, MEGABYTE))
-            if names_folder(text, folder):
-                yield file
+        if holds_commands(file) and names_folder(shared_text(tree, file, MEGABYTE), folder):
+            yield file
+
+
+@per_tree
+def shared_text(tree: Tree, file: str, limit: int) -> str:
+    """The text of a file that every project beneath it searches."""
+    return text_or_nothing(tree.root, file, limit)
 
 
 def names_folder(text: str, folder: str) -> bool:
@@ -79,6 +83,7 @@ def names_folder(text: str, folder: str) -> bool:
     return name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None
 
 
+@per_tree
 def _in_or_beside(tree: Tree, folder: str) -> list[str]:
     found = []
     for path in paths.beneath(tree.files, folder):

@@ -7,18 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.loose import loose_projects, unjudged_finding, with_borrowed_claims
 from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
 from depgap.static.model.findings import Finding, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
+from depgap.static.no_manifest import projects_without_manifest, unjudged_finding, with_borrowed_claims
+from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.settings import read_settings
-from depgap.static.shipping import non_production_kinds
-from depgap.static.unread import with_unlisted
-from depgap.static.unsupported import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
+from depgap.static.shipping import kinds_above, non_production_kinds
+from depgap.static.skipped_paths import with_skipped_paths
 from depgap.static.walk import walk
 
-_NOTHING_SEEN = RuntimeFacts()
+_NO_FACTS = RuntimeFacts()
 
 
 def discover(path: Path, manifest: Path | None = None) -> list[Project]:
@@ -37,16 +37,16 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
     if manifest is not None:
         _require(manifest)
         chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))
-        return [with_unlisted(chosen)]
-    return [with_unlisted(project) for project in _all_projects(tree, path)]
+        return [with_skipped_paths(chosen)]
+    return [with_skipped_paths(project) for project in _all_projects(tree, path)]
 
 
-def read(project: Project, seen: RuntimeFacts = _NOTHING_SEEN) -> Analysis:
+def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
     # Reading makes many records and syntax trees but no cycles, and looking for them costs a quarter of the time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
-        analysis = descriptor_of(project.ecosystem).read(project, seen)
+        analysis = descriptor_of(project.ecosystem).read(project, facts)
         if project.importers and any(site.origin == "missing" for site in analysis.imports):
             return with_borrowed_claims(analysis, [read(importer) for importer in project.importers])
         return analysis
@@ -132,7 +132,7 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
     unread: list[Finding] = []
     for ecosystem, sources in loose.items():
         sources = [file for file in sources if file not in placed]
-        found = loose_projects(tree, ecosystem, sources, declaring, hosts, settings[ecosystem].__getitem__)
+        found = projects_without_manifest(tree, ecosystem, sources, declaring, hosts, settings[ecosystem].__getitem__)
         judged = {file for project in found for file in project.files}
         unread += unjudged_finding(ecosystem, [file for file in sources if file not in judged])
         projects += found
@@ -155,16 +155,16 @@ def _shipped_source(projects: Sequence[Project]) -> Iterator[str]:
     for project in projects:
         suffixes = descriptor_of(project.ecosystem).suffixes
         for file in project.files if project.shipped else ():
-            if file.endswith(suffixes) and not non_production_kinds(paths.parent(paths.relative(file, project.path))):
+            if file.endswith(suffixes) and not kinds_above(file, project.path):
                 yield file
 
 
 def _with_products(projects: list[Project], hosts: set[str], unsupported: list[Unsupported]) -> list[Project]:
-    """A name such as `dev` sets a folder aside from a product. Where there is none, the folder holds the product."""
+    """A name such as `dev` marks a folder as not shipped. If the tree ships nothing else, that folder is shipped."""
     if all(project.shipped for project in projects):
         return projects
     has_product = any(_shipped_source(projects)) or any(one.sources for one in unsupported)
-    # With no product, the folders that are likeliest to hold it.
+    # Where nothing is shipped, the kind of folder that most likely holds the product.
     kinds = {
         kind
         for project in projects

@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from depgap.static import paths
+
 NonProductionKind = Literal["tests", "docs", "examples", "helpers", "build", "data", "vendored"]
 
 _NAMES: dict[NonProductionKind, str] = {
@@ -16,7 +18,7 @@ _NAMES: dict[NonProductionKind, str] = {
     "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
 }
-_ASIDE = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))
+_KINDS = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))
 
 
 @lru_cache(maxsize=4096)
@@ -24,10 +26,21 @@ def non_production_kind(folder_name: str) -> NonProductionKind | None:
     """Why a folder of this name is not shipped, or None when it is."""
     if folder_name.startswith("."):
         return "helpers" if folder_name.strip(".") else None
-    found = _ASIDE.fullmatch(folder_name.lower().replace("-", "_").strip("_"))
+    found = _KINDS.fullmatch(folder_name.lower().replace("-", "_").strip("_"))
     return next((kind for kind in _NAMES if found and found[kind]), None)
 
 
-def non_production_kinds(folder: str) -> list[NonProductionKind]:
+@lru_cache(maxsize=4096)
+def non_production_kinds(folder: str) -> tuple[NonProductionKind, ...]:
     """The reasons along a folder's path, outermost first. Empty for a shipped folder."""
-    return [kind for name in folder.split("/") if (kind := non_production_kind(name))]
+    return tuple(kind for name in folder.split("/") if (kind := non_production_kind(name)))
+
+
+def kinds_above(file: str, top: str = ".") -> tuple[NonProductionKind, ...]:
+    """The same for the folders between `top` and a file."""
+    return non_production_kinds(paths.parent(paths.relative(file, top)))
+
+
+def is_foreign(file: str, top: str = ".") -> bool:
+    """Whether it lies among fixtures, templates or somebody else's code."""
+    return not {"data", "vendored"}.isdisjoint(kinds_above(file, top))

@@ -8,13 +8,14 @@ from bisect import bisect_right
 from collections.abc import Mapping
 from pathlib import Path
 
+from depgap.static.memo import per_instance
+
 _BLOCK_BYTES = 32_768
 
 
 class SortedStore:
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._blocks: dict[int, bytes] = {}
         with path.open("rb") as file:
             index = file.readline()
         self._start = len(index)
@@ -32,13 +33,12 @@ class SortedStore:
         start = block.find(b"\n%s\t" % key.encode())
         return None if start < 0 else block[start + len(key) + 2 : block.index(b"\n", start + 1)].decode()
 
+    @per_instance
     def _block(self, number: int) -> bytes:
-        if number not in self._blocks:
-            start, end = int(self._offsets[number]), int(self._offsets[number + 1])
-            with self._path.open("rb") as file:
-                file.seek(self._start + start)
-                self._blocks[number] = zlib.decompress(file.read(end - start))
-        return self._blocks[number]
+        start, end = int(self._offsets[number]), int(self._offsets[number + 1])
+        with self._path.open("rb") as file:
+            file.seek(self._start + start)
+            return zlib.decompress(file.read(end - start))
 
 
 def write_store(path: Path, records: Mapping[str, str]) -> None:

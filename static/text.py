@@ -22,13 +22,14 @@ def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     # A manifest can name any file, and what it names reaches the report and the room.
     if paths.is_private(os.path.relpath(os.path.realpath(root / path), root)):
         raise InputError(f"{path} may hold secrets, so it is not read as a manifest", "Give the list another name.")
-    return _read(root, path, limit)
+    return read_listed(root, path, limit)
 
 
-def _read(root: Path, path: str, limit: int) -> str:
-    file = root / path
+def read_listed(root: Path, path: str, limit: int) -> str:
+    """For a path that the walk listed, and so has already checked. Resolving it again takes longer than reading."""
+    file = os.path.join(root, path)
     try:
-        status = file.stat()
+        status = os.stat(file)
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"{path} is not a regular file", "Put the file itself there.")
         if status.st_size > limit:
@@ -36,7 +37,8 @@ def _read(root: Path, path: str, limit: int) -> str:
                 f"{path} is too large: {status.st_size / MEGABYTE:.1f} MB, and the limit is {limit // MEGABYTE} MB",
                 "If it is not what its name suggests, rename it or list it under `exclude` in the settings.",
             )
-        return decode(file.read_bytes())
+        with open(file, "rb", buffering=0) as opened:
+            return decode(opened.read())
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}", "Check the path and its permissions.") from error
 
@@ -50,7 +52,7 @@ def decode(data: bytes) -> str:
 def text_or_nothing(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     """For files that are only searched for hints, where one that cannot be read simply holds none."""
     try:
-        text = _read(root, path, limit)
+        text = read_listed(root, path, limit)
     except InputError:
         return ""
     return "" if _REPORT.match(text) else text

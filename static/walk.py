@@ -10,7 +10,7 @@ import rignore
 
 from depgap.static import paths
 from depgap.static.git_index import EntryKind, index_entries, repository_of
-from depgap.static.model.project import Tree, Unlisted
+from depgap.static.model.project import SkippedPath, Tree
 from depgap.static.text import text_or_nothing
 
 _NEVER_ENTERED = frozenset(
@@ -25,9 +25,9 @@ def walk(root: Path) -> Tree:
     """The tracked files, and the untracked ones that are not ignored. `root` must be resolved."""
     index = index_entries(root)
     tracked = index or {}
-    listed, unlisted = _unignored(root, in_git=bool(tracked) or _is_new_in_repository(root))
+    listed, skipped = _unignored(root, in_git=bool(tracked) or _is_new_in_repository(root))
     if index is None:
-        unlisted.append(Unlisted(".", "git's index cannot be read, so tracked files may be absent"))
+        skipped.append(SkippedPath(".", "git's index cannot be read, so tracked files may be absent"))
     found = {path for path in listed if not paths.is_private(path)}
     environments = tuple(
         f"{path}/" for path in set(map(paths.parent, found)) - {"."} if _is_environment(f"{root}/{path}")
@@ -39,11 +39,13 @@ def walk(root: Path) -> Tree:
         try:
             mode = os.lstat(f"{root}/{path}").st_mode
         except PermissionError:
-            unlisted.append(Unlisted(paths.parent(path), "Permission denied"))
+            skipped.append(SkippedPath(paths.parent(path), "Permission denied"))
             continue
         except OSError:  # tracked, and either deleted or never checked out
             if (kind := tracked.get(path)) in ("sparse file", "sparse folder"):
-                unlisted.append(Unlisted(path, "a sparse checkout leaves it out", kind == "sparse folder", is_own=True))
+                skipped.append(
+                    SkippedPath(path, "a sparse checkout leaves it out", kind == "sparse folder", is_own=True)
+                )
             continue
         if stat.S_ISREG(mode):
             files.append(path)
@@ -56,27 +58,27 @@ def walk(root: Path) -> Tree:
                 folder_links.append(path)
             else:
                 unfollowed.append(path)
-    unlisted += _absent_submodules(root, tracked, files)
-    unlisted += _behind_links(root, unfollowed)
-    return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed), tuple(sorted(set(unlisted))))
+    skipped += _absent_submodules(root, tracked, files)
+    skipped += _behind_links(root, unfollowed)
+    return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed), tuple(sorted(set(skipped))))
 
 
-def _absent_submodules(root: Path, tracked: Mapping[str, EntryKind], files: list[str]) -> Iterator[Unlisted]:
+def _absent_submodules(root: Path, tracked: Mapping[str, EntryKind], files: list[str]) -> Iterator[SkippedPath]:
     folders = [path for path, kind in tracked.items() if kind == "submodule"]
     if not tracked:  # an archive of a repository still says where they belong
         folders = re.findall(r"(?m)^\s*path *= *(.*\S)", text_or_nothing(root, ".gitmodules"))
     for folder in folders:
         if _is_reachable(root, folder) and not paths.beneath(files, folder):
-            yield Unlisted(folder, "a submodule that is not checked out")
+            yield SkippedPath(folder, "a submodule that is not checked out")
 
 
-def _behind_links(root: Path, links: list[str]) -> Iterator[Unlisted]:
+def _behind_links(root: Path, links: list[str]) -> Iterator[SkippedPath]:
     for link in links:
         if not _is_environment(f"{root}/{link}"):
             may_be_folder = os.path.isdir(root / link) or not (
                 os.path.exists(root / link) or "." in paths.name_of(link)
             )
-            yield Unlisted(link, "a link that dangles, loops or leaves the audited folder", may_be_folder)
+            yield SkippedPath(link, "a link that dangles, loops or leaves the audited folder", may_be_folder)
 
 
 def _is_new_in_repository(root: Path) -> bool:
@@ -96,7 +98,7 @@ def _is_new_in_repository(root: Path) -> bool:
     return True
 
 
-def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[Unlisted]]:
+def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[SkippedPath]]:
     """The files and folders, and what kept the walk from listing others."""
     # A source distribution was released whole, generated files that its .gitignore names included.
     released = not in_git and os.path.isfile(root / "PKG-INFO")
@@ -115,18 +117,18 @@ def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[Unlisted]]:
     )
     prefix = str(root).rstrip("/") + "/"
     found: list[str] = []
-    unlisted: list[Unlisted] = []
+    skipped: list[SkippedPath] = []
     while True:  # the walker carries on after an error
         try:
             found.extend(str(entry)[len(prefix) :] for entry in walker)
         except ValueError:
-            unlisted.append(Unlisted(".", "a file's name is not UTF-8"))
+            skipped.append(SkippedPath(".", "a file's name is not UTF-8"))
         except OSError as error:
             folder = str(error).partition(": IO error")[0]
             reason = str(error).rpartition(": ")[2].partition(" (os error")[0]
-            unlisted.append(Unlisted(folder.removeprefix(prefix) if folder.startswith(prefix) else ".", reason))
+            skipped.append(SkippedPath(folder.removeprefix(prefix) if folder.startswith(prefix) else ".", reason))
         else:
-            return [path for path in found if path], unlisted
+            return [path for path in found if path], skipped
 
 
 def _is_environment(folder: str) -> bool:

@@ -6,25 +6,22 @@ from depgap.static import paths
 from depgap.static.cpp.built import NativeBuildFacts
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations
 from depgap.static.cpp.declared import declared as read_declared
-from depgap.static.cpp.descriptor import normalise
-from depgap.static.cpp.outside import ExternalSources
+from depgap.static.cpp.other_code import OtherCppCode
 from depgap.static.cpp.providers import Providers
 from depgap.static.cpp.resolve import HeaderResolver
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
-from depgap.static.inline import inline_ignores
 from depgap.static.knowledge.selections import Selections
-from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, unreadable_source
+from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Location, Mention, in_order
-from depgap.static.text import text_or_nothing
 
 _BY_SUFFIX = Selections("cpp/selects", "suffix")
 _UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
 
 
-def read_project(project: Project, seen: RuntimeFacts) -> Analysis:
+def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     return analysis_of(project, read_declared(project))
 
 
@@ -37,13 +34,11 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
     imports = [resolver.site(file, include, shipped) for file, found in sources.includes.items() for include in found]
 
     mentions = [*resolver.mentions, *_mentions(project, sources, providers, built)]
-    outside = ExternalSources(project, declared, sources)
-    mentions += outside.mentions(HeaderResolver(declared, sources, providers, built))
-    unseen = outside.unseen_use()
+    other = OtherCppCode(project, declared, sources)
+    mentions += other.mentions(HeaderResolver(declared, sources, providers, built))
+    doubt = next(other.doubts(), None)
     remark = "linked, so it is loaded at every start, yet nothing includes or calls it"
-    texts = declared.build.texts
-    listings = {claim.location.path for claim in declared.claims} - texts.keys()
-    texts = texts | {path: text_or_nothing(project.tree.root, path) for path in sorted(listings)}
+    manifests = (*declared.build.texts, *sorted({claim.location.path for claim in declared.claims}))
     return Analysis(
         project,
         declared.claims,
@@ -51,9 +46,9 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
         in_order(mentions),
         providers.packages(resolver.undeclared),
         tuple(_unread(project, declared, sources)),
-        (*sources.ignores, *(ignore for path in texts for ignore in inline_ignores(path, texts[path], normalise))),
-        {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not unseen},
-        doubts={claim.name: unseen for claim in declared.claims if unseen},
+        sources.ignores(project, sources.includes, manifests),
+        {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not doubt},
+        doubts={claim.name: doubt for claim in declared.claims if doubt},
         claims_complete=declared.build.complete,
         hints={
             **{site.package: _UNKNOWN_HEADER.format(site.module) for site in imports if site.package and site.guessed},
@@ -100,9 +95,7 @@ def _mentions(
 
 
 def _unread(project: Project, declared: CppDeclarations, sources: CppSources) -> Iterator[Finding]:
-    for file, reason in sources.faults.items():
-        if paths.holds(project.files, file):
-            yield unreadable_source(file, reason, shipped=not sources.is_aside(file), lacking="includes")
+    yield from sources.findings(project.files, lambda file: not sources.is_non_production(file), "includes")
     if not declared.build.complete:
         message = "the build files loop or nest too deeply to be read to the end"
         yield Finding(

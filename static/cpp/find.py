@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from depgap.static import paths
 from depgap.static.cpp.descriptor import CMAKE, MAIN, MAKEFILES, MANIFESTS, PACKAGE_LISTS, SOURCES
 from depgap.static.model.project import Tree
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HOSTS = ("setup.py", "PKG-INFO", "binding.gyp", "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml", "go.mod")
@@ -112,7 +112,7 @@ def _serves_another_language(tree: Tree, folder: str, manifests: Sequence[str], 
         return True
     if any(paths.holds(tree.files, paths.join(above, "__init__.py")) for above in paths.upwards(folder)):
         return True
-    sources = [file for file in code if file.endswith(SOURCES) and not non_production_kinds(paths.parent(file))]
+    sources = [file for file in code if file.endswith(SOURCES) and not kinds_above(file)]
     return not any(re.search(MAIN, text_or_nothing(tree.root, file)) for file in sources[:_MOST_SEARCHED])
 
 
@@ -123,6 +123,6 @@ def _hosts_in(tree: Tree, folder: str) -> Iterator[str]:
             code = (
                 paths.relative(file, folder) for file in paths.beneath(tree.files, folder) if file.endswith(endings)
             )
-            shipped = (file for file in code if file != "conanfile.py" and not non_production_kinds(paths.parent(file)))
+            shipped = (file for file in code if file != "conanfile.py" and not kinds_above(file))
             if not endings or re.search(_NATIVE_BUILD, text) or any(shipped):
                 yield text

@@ -38,7 +38,7 @@ def conanfile_py(path: str, text: str) -> Iterator[Want]:
         module = parse_python(text)
     except SyntaxError as error:
         at = Location(path, error.lineno or 0)
-        raise InputError(f"{at}: not valid Python", "Mend the file; Conan would refuse it.") from error
+        raise InputError(f"{at}: not valid Python", "Fix the file; Conan would refuse it.") from error
     conditional = {id(node) for test in ast.walk(module) if isinstance(test, ast.If) for node in ast.walk(test)}
     for node in ast.walk(module):
         if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
@@ -61,7 +61,7 @@ def _conan(reference: re.Match[str], location: Location, reach: Reach) -> Want:
 
 
 def vcpkg_json(path: str, text: str) -> Iterator[Want]:
-    manifest = parse_json(path, text, "Mend the file.")
+    manifest = parse_json(path, text, "Fix the file.")
     features = _field(path, manifest, "features", dict)
     by_default = [_name(path, entry) for entry in _field(path, manifest, "default-features", list)]
     outline = json_outline(text)

@@ -17,7 +17,7 @@ _USED_WITHOUT_HEADERS = Names("cpp/packages", "used-without-headers")
 
 
 @cache
-def family(package: str) -> frozenset[str]:
+def members_of(package: str) -> frozenset[str]:
     """The packages that declaring this one amounts to."""
     return frozenset(reachable([package], _parts))
 
@@ -45,7 +45,7 @@ class Providers:
             name, want = dependency.claim.name, dependency.want
             for package in dependency.debian:
                 self._direct.setdefault(package, []).append(name)
-                for member in family(package):
+                for member in members_of(package):
                     self._through.setdefault(member, []).append(name)
             if not dependency.debian or name not in dependency.debian:
                 words = (name, *debian_names.source_words(want))
@@ -100,7 +100,7 @@ class Providers:
         return {name: self._package(name, packages) for name, packages in sorted(members.items())}
 
     def _package(self, name: str, debian: set[str]) -> Package:
-        known = list(filter(None, map(development.lookup, sorted(set().union(*map(family, debian))))))
+        known = list(filter(None, map(development.lookup, sorted(set().union(*map(members_of, debian))))))
         needs = {self.name_of(need) for package in known for need in package.needs} - {name}
         has_headers = any(package.has_headers for package in known)
         judgeable = has_headers and _USED_WITHOUT_HEADERS.isdisjoint(debian)

@@ -11,6 +11,7 @@ from depgap.static.cpp.providers import Providers, guessed_name
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.knowledge.tables import Patterns
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard, Import, Location, Mention, Origin
 
 OTHER_PLATFORM = Patterns("cpp/packages", "other-platforms")
@@ -26,11 +27,10 @@ class HeaderResolver:
         self._sources, self._providers, self._compiled = sources, providers, built.compiled
         self._name = squeezed(declared.build.name)
         self._words = set(re.findall(r"[\w+.-]+", " ".join(declared.build.texts.values())))
-        self._asked: dict[tuple[str, bool, bool], tuple[Origin, list[str], bool]] = {}
-        self._seen: dict[str, list[tuple[str, str | None, bool]]] = {}
+        self._opened: dict[str, list[tuple[str, str | None, bool]]] = {}  # by file name: path, owner, from Debian
         for headers, in_debian in ((built.brought_headers, False), (built.debian_headers, True)):
             for path, owner in sorted(headers.items(), key=lambda item: (len(item[0]), item[0])):
-                self._seen.setdefault(paths.name_of(path), []).append((path, owner, in_debian))
+                self._opened.setdefault(paths.name_of(path), []).append((path, owner, in_debian))
         self.mentions: list[Mention] = []
         self.undeclared: dict[str, str] = {}
 
@@ -38,42 +38,38 @@ class HeaderResolver:
         location, own = Location(file, include.line), self._sources.own_files(file, include)
         if own and (include.quoted or self._compiled.intersection(own)):
             return Import(include.header, location, "local", shipped=file in shipped)
-        if (key := (include.header, include.quoted, bool(own))) not in self._asked:
-            self._asked[key] = self._resolve(*key)
-        origin, names, guessed = self._asked[key]
+        origin, names, guessed = self._resolve(include.header, include.quoted, bool(own))
         self.mentions += [Mention(name, "compile", location) for name in names[origin != "local" :]]
         # A file that no default build reads, such as a library's optional adapter, needs nothing until it is used.
-        is_read = shipped.get(file, self._sources.is_aside(file) and not self._sources.is_vendored(file))
+        is_read = shipped.get(file, self._sources.is_non_production(file) and not self._sources.is_vendored(file))
         is_noise = guessed and file not in shipped
         guard: Guard = "none" if include.reached and is_read and not is_noise else "fallback"
         package = names[0] if origin in ("declared", "missing") else None
         return Import(include.header, location, origin, package, guard, file in shipped, guessed)
 
+    @per_instance
     def _resolve(self, header: str, quoted: bool, is_own: bool) -> tuple[Origin, list[str], bool]:
         """The origin, the claims or package that it may come from, and whether the name is a guess."""
         providers = self._providers
-        seen = next((found for found in self._seen.get(paths.name_of(header), ()) if _is_at(found[0], header)), None)
-        if seen and not seen[2]:
-            return ("declared", [seen[1]], False) if seen[1] else ("local", [], False)
-        owner = seen[1] if seen else providers.owner(header, quoted)
+        namesakes = self._opened.get(paths.name_of(header), ())
+        opened = next((found for found in namesakes if found[0].endswith(f"/{header}")), None)
+        if opened and not opened[2]:
+            return ("declared", [opened[1]], False) if opened[1] else ("local", [], False)
+        owner = opened[1] if opened else providers.owner(header, quoted)
         if owner == development.TOOLCHAIN:
             return "stdlib", [], False
         claims = providers.claims_of(owner) if owner else []
         alike = providers.named_like(header)
-        if is_own and not seen:
+        if is_own and not opened:
             return "local", claims, False  # a bundled copy, which the declared library may stand in for
-        if claims or (alike and not seen):
+        if claims or (alike and not opened):
             return "declared", sorted(claims, key=lambda name: name not in alike) or alike, False
-        if not seen and "/" in header and squeezed(header.partition("/")[0]) == self._name:
+        if not opened and "/" in header and squeezed(header.partition("/")[0]) == self._name:
             return "local", [], False  # generated, even if Debian packages this very project
         is_made = paths.name_of(header) in self._words or _GENERATED.fullmatch(header)
-        if owner and (seen or not (quoted and is_made and "/" not in header)):
+        if owner and (opened or not (quoted and is_made and "/" not in header)):
             self.undeclared[name := providers.name_of(owner)] = owner
             return "missing", [name], False
         if OTHER_PLATFORM.search(header):
             return "stdlib", [], False
         return ("local", [], False) if quoted or is_made else ("missing", [guessed_name(header)], True)
-
-
-def _is_at(path: str, header: str) -> bool:
-    return path.endswith(f"/{header}")

@@ -4,17 +4,16 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 
 from depgap.static import paths
-from depgap.static.cpp.descriptor import HEADERS, SOURCES, normalise
+from depgap.static.cpp.descriptor import HEADERS, SOURCES
 from depgap.static.cpp.includes import Include, scan
 from depgap.static.cpp.logic import Truth
 from depgap.static.graph import reachable
-from depgap.static.inline import inline_ignores
 from depgap.static.lines import LineCounter
-from depgap.static.model.errors import InputError
-from depgap.static.model.project import Ignore, Project
+from depgap.static.model.project import Project
 from depgap.static.model.records import Location
-from depgap.static.shipping import non_production_kinds
-from depgap.static.text import MEGABYTE, read_text
+from depgap.static.shipping import kinds_above, non_production_kinds
+from depgap.static.source_cache import SourceCache
+from depgap.static.text import MEGABYTE
 
 _GRAMMARS = (".y", ".yy", ".l", ".ll", ".cu", ".cuh", ".m", ".mm", ".h.in", ".hpp.in")
 CODE = SOURCES + HEADERS + _GRAMMARS
@@ -30,50 +29,27 @@ _COMPUTED = (
 _LARGEST = 30 * MEGABYTE
 
 
-class CppSources:
+class CppSources(SourceCache[list[Include]]):
     def __init__(self, project: Project, defines: Collection[str]) -> None:
+        super().__init__(project.tree, self._includes_in, _LARGEST)
         self._project, self._defines = project, defines
-        self.includes: dict[str, list[Include]] = {}
-        self.faults: dict[str, str] = {}
-        self.ignores: list[Ignore] = []
         self.library_strings: dict[str, Location] = {}  # as dlopen would be given them
         self.computed: list[Location] = []  # where a header's or a library's name is not spelled out
-        self._foreign: dict[str, list[Include]] = {}
         self._by_name: dict[str, list[str]] = {}
         for file in project.tree.files:
             self._by_name.setdefault(paths.name_of(file).removesuffix(".in").removesuffix(".cmake"), []).append(file)
-        for file in project.files:
-            if file.endswith(CODE):
-                self._read(file)
+        own = {file: self[file] for file in project.files if file.endswith(CODE)}
+        self.includes = {file: own[file] for file in own if file not in self.faults}  # of the project's own files
 
-    def includes_of(self, file: str) -> list[Include]:
-        """Of any file in the tree. One that is not the project's own gets no findings."""
-        if file in self.includes:
-            return self.includes[file]
-        if file not in self._foreign:
-            self._foreign[file] = list(scan(self._text(file), self._defines))
-        return self._foreign[file]
-
-    def _read(self, file: str) -> None:
-        text = self._text(file)
-        if file not in self.faults:
-            self.includes[file] = list(scan(text, self._defines))
-            self.ignores += inline_ignores(file, text, normalise)
-
-    def _text(self, file: str) -> str:
-        """Notes on the way what the file may load."""
-        try:
-            text = read_text(self._project.tree.root, file, _LARGEST)
-        except InputError as error:
-            self.faults[file] = error.message
-            return ""
+    def _includes_in(self, file: str, text: str) -> list[Include]:
+        """Also notes what the file may load at run time."""
         lines = LineCounter(text)
         for pattern in _COMPUTED:
-            if not self.is_aside(file) and (found := pattern.search(text)):
+            if not self.is_non_production(file) and (found := pattern.search(text)):
                 self.computed.append(Location(file, lines.at(found.start())))
         for string in _LIBRARY_STRING.finditer(text) if "dlopen" in text or '.so"' in text else ():
             self.library_strings.setdefault(string[1], Location(file, lines.at(string.start())))
-        return text
+        return list(scan(text, self._defines))
 
     def own_files(self, includer: str, include: Include) -> list[str]:
         """The project's files that an include may name. Its include path is not known, so any folder will do."""
@@ -84,31 +60,31 @@ class CppSources:
         named = self._by_name.get(paths.name_of(include.header), ())
         return [file for file in named if f"/{file}".removesuffix(".in").endswith(tail) and file != includer]
 
-    def is_aside(self, file: str) -> bool:
+    def is_non_production(self, file: str) -> bool:
         if paths.matches(file, self._project.settings.shipped):
             return False
-        kinds = non_production_kinds(paths.parent(paths.relative(file, self._project.path)))
-        return bool(kinds) or bool(_TEST_FILE.fullmatch(paths.name_of(file)))
+        return bool(kinds_above(file, self._project.path) or _TEST_FILE.fullmatch(paths.name_of(file)))
 
     def is_vendored(self, file: str) -> bool:
         folder = paths.parent(paths.relative(file, self._project.path))
-        return "vendored" in non_production_kinds(folder) or bool(
-            re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder)
-        )
+        is_copy = re.search(r"(?i)(^|/)(external|deps|contrib)(/|$)", folder)
+        return bool(is_copy) or "vendored" in non_production_kinds(folder)
 
     def shipped(self, in_build: Mapping[str, Truth], compiled: Collection[str]) -> dict[str, bool]:
         """The shipped files, each with whether a default build surely reads it. `compiled` is what a build did."""
         named = {file: active for file, active in in_build.items() if file in self.includes}
         known = [file for file in compiled if file in self.includes]
         built = known + [file for file, active in named.items() if active and file.endswith(SOURCES)]
-        roots = [file for file in built if not self.is_aside(file)]
+        roots = [file for file in built if not self.is_non_production(file)]
         if not roots:
-            roots = [file for file in self.includes if not self.is_aside(file) and named.get(file) is not False]
+            roots = [
+                file for file in self.includes if not self.is_non_production(file) and named.get(file) is not False
+            ]
             roots = [file for file in roots if file.endswith(SOURCES)] or roots
         if not roots:
             # With nothing else, even test.c is the program.
             roots = [file for file in built if paths.parent(file) == self._project.path]
-        optional = [file for file in named if not self.is_aside(file)]
+        optional = [file for file in named if not self.is_non_production(file)]
         perhaps = reachable([*roots, *optional], self._perhaps_included)
         return dict.fromkeys(perhaps, False) | dict.fromkeys(reachable(roots, self._surely_included), True)
 
@@ -120,6 +96,6 @@ class CppSources:
         for include in self.includes.get(file, ()):
             targets = self.own_files(file, include) if include.reached else []
             if len(targets) > 1:
-                targets = [target for target in targets if not self.is_aside(target)]
+                targets = [target for target in targets if not self.is_non_production(target)]
             if len(targets) == 1:
                 yield targets[0]

@@ -34,8 +34,8 @@ class Reach:
 
     def within(self, folder: str) -> "Reach":
         """`folder` is relative to the project."""
-        aside = next((kind for kind in non_production_kinds(folder) if kind in ("tests", "docs", "examples")), None)
-        return replace(self, scope="dev", group=self.group or aside) if aside else self
+        kind = next((one for one in non_production_kinds(folder) if one in ("tests", "docs", "examples")), None)
+        return replace(self, scope="dev", group=self.group or kind) if kind else self
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,7 +55,7 @@ def parse_xml(text: str, path: str) -> Element:
         return tag.end() if (tag := _TAG.match(text, start)) else start
 
     def refuse(reason: str, line: int) -> InputError:
-        return InputError(f"{path}:{line} does not parse: {reason}", "Mend the XML there.")
+        return InputError(f"{path}:{line} does not parse: {reason}", "Fix the XML there.")
 
     def start(tag: str, _: object) -> None:
         if len(stack) > _DEEPEST:

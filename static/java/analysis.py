@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from depgap.static import paths
-from depgap.static.inline import inline_ignores
-from depgap.static.java import doubts, table, unseen
+from depgap.static.java import doubts, table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import catalog, closure, is_starter
-from depgap.static.java.descriptor import normalise
 from depgap.static.java.imports import RUN_SETTLES, JavaImports, named_classes
 from depgap.static.java.mentions import BY_IMPORT, find_mentions
 from depgap.static.java.module import Module
@@ -21,13 +19,13 @@ from depgap.static.model.records import Import, Location, Mention, Package, in_o
 
 def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: Set[str] = frozenset()) -> Analysis:
     """`loaded` are the artifacts whose classes a run loaded."""
-    family = MultiModuleBuild(project)
-    own = family.own
+    build = MultiModuleBuild(project)
+    own = build.own
     claims = (*own.claims, *(built.inherited if built else ()))
     claimed = [claim.name for claim in claims]
-    packages = catalog(family, claimed, built)
-    resolver = ClassResolver(family, claims, packages, built)
-    imports = JavaImports(family, resolver, claims, built)
+    packages = catalog(build, claimed, built)
+    resolver = ClassResolver(build, claims, packages, built)
+    imports = JavaImports(build, resolver, claims, built)
 
     # What a module inherits is judged where it is declared, against every module that inherits it.
     mentions = [Mention(c.name, "setting", c.location) for c in claims if c.location.path != own.manifest]
@@ -39,26 +37,24 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     used = {site.package for site in imports.found if site.package} | {one.package for one in mentions}
     supplied = closure(claimed, packages).keys()
     if not used.issuperset(claimed):
-        mentions += find_mentions(family, own, resolver, supplied - used)
-        unlisted = sorted(set(family.all_sources(own)).difference(family.sources(own)))
-        mentions += _named_in(family, unlisted, resolver, supplied - used)
-        mentions += _by_relatives(family, resolver, supplied - used)
+        mentions += find_mentions(build, own, resolver, supplied - used)
+        mentions += _named_in(build, build.extra_sources(own), resolver, supplied - used)
+        mentions += _in_dependents(build, resolver, supplied - used)
     used |= {one.package for one in mentions if one.kind != "string"} | loaded
     idle = [name for name in claimed if name not in used]
 
     unbuilt = [name for name in idle if not (built and built.compiled and name in built.classes)]
     reasons = {
         **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
-        **dict(doubts.from_the_build(family, unbuilt if not family.children and not family.dependents else idle)),
+        **dict(doubts.from_the_build(build, unbuilt if not build.children and not build.dependents else idle)),
         **(built.doubts if built else {}),
         **dict(doubts.sole_suppliers(claims, idle, used, packages)),
     }
     # Only what would be phantom is worth another pass through the source.
     suspects = [c for c in claims if c.name in idle and c.name not in reasons and _is_known(packages.get(c.name))]
-    reasons.update(unseen.doubts(family, suspects, packages, unbuilt))
+    reasons.update(doubts.from_the_source(build, suspects, packages, unbuilt))
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), RUN_SETTLES) for where, why in unread]
-    commented = dict.fromkeys([own.manifest, *(file for file in family.sources(own) if family.scan(file).has_ignores)])
     return Analysis(
         project,
         claims,
@@ -66,7 +62,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         in_order(mentions),
         dict(sorted(packages.items())),
         (*noted, *imports.findings()),
-        tuple(ignore for file in commented for ignore in inline_ignores(file, family.text(file), normalise)),
+        build.scans.ignores(project, build.sources(own), [own.manifest]),
         hints=dict(_hints(own, imports.found, packages)),
         doubts=reasons,
         claims_complete=not unread,
@@ -91,26 +87,26 @@ def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Packag
 
 
 def _managed_relative(name: str, own: Module, packages: Mapping[str, Package]) -> str | None:
-    """An artifact of the same family whose version comes from a parent or a BOM outside the tree."""
+    """An artifact that is released with it, and whose version comes from a parent or a BOM outside the tree."""
     versionless = [claim.name for claim in own.claims if not claim.spec and not claim.source]
     starters = [other for other in versionless if is_starter(other)]
     managed = (*versionless, *closure(starters, packages))
     return next((other for other in managed if released_together(name, other)), None)
 
 
-def _by_relatives(family: MultiModuleBuild, resolver: ClassResolver, sought: Set[str]) -> Iterator[Mention]:
+def _in_dependents(build: MultiModuleBuild, resolver: ClassResolver, sought: Set[str]) -> Iterator[Mention]:
     """Use in the modules that inherit this one's claims, or that get them only by depending on it."""
-    for module in (*family.children, *family.dependents):
+    for module in (*build.children, *build.dependents):
         declared = {claim.name for claim in module.claims if paths.parent(claim.location.path) == module.folder}
         wanted = sought - declared
-        yield from _named_in(family, family.all_sources(module), resolver, wanted)
-        yield from find_mentions(family, module, resolver, wanted)
+        yield from _named_in(build, build.all_sources(module), resolver, wanted)
+        yield from find_mentions(build, module, resolver, wanted)
 
 
 def _named_in(
-    family: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver, sought: Set[str]
+    build: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver, sought: Set[str]
 ) -> Iterator[Mention]:
-    for name, location, answer in named_classes(family, files, resolver):
+    for name, location, answer in named_classes(build, files, resolver):
         selected = (one for other in BY_IMPORT.modules(name) for one in resolver.resolve(other).providers)
         providers = (*answer.providers, *selected)
         yield from (Mention(one, "compile", location) for one in providers if one in sought)

@@ -27,8 +27,8 @@ def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, 
     return reachable(roots, lambda name: _required(packages.get(name)))
 
 
-def catalog(family: MultiModuleBuild, claimed: Iterable[str], built: JavaBuildFacts | None) -> dict[str, Package]:
-    describe = cache(lambda name: _describe(name, family, built))
+def catalog(build: MultiModuleBuild, claimed: Iterable[str], built: JavaBuildFacts | None) -> dict[str, Package]:
+    describe = cache(lambda name: _describe(name, build, built))
     names = reachable(claimed, lambda name: _required(describe(name)))
     packages = {name: package for name in names if (package := describe(name))}
     # A starter stands for everything beneath it, and not just for its first level.
@@ -44,10 +44,10 @@ def _required(package: Package | None) -> list[str]:
     return [need.name for need in package.requires or ()] if package else []
 
 
-def _describe(name: str, family: MultiModuleBuild, built: JavaBuildFacts | None) -> Package | None:
+def _describe(name: str, build: MultiModuleBuild, built: JavaBuildFacts | None) -> Package | None:
     known = None
-    if name in family.namesakes:
-        known = _sibling(name, family)
+    if name in build.namesakes:
+        known = _sibling(name, build)
     elif artifact := table.ARTIFACTS.get(name):
         needs = table.requires(name)
         requires = None if needs is None else tuple(map(Requirement, needs))
@@ -60,15 +60,15 @@ def _describe(name: str, family: MultiModuleBuild, built: JavaBuildFacts | None)
             return installed
         held = known.modules if installed.modules is None else installed.modules
         return replace(installed, serves=known.serves, extras=known.extras, modules=held)
-    if known is None and (named := family.project.settings.modules.get(name)):
+    if known is None and (named := build.project.settings.modules.get(name)):
         return Package(name, "project", modules=named)
     return known
 
 
-def _sibling(name: str, family: MultiModuleBuild) -> Package:
-    modules = family.namesakes[name]
+def _sibling(name: str, build: MultiModuleBuild) -> Package:
+    modules = build.namesakes[name]
     claims = [claim for module in modules for claim in module.claims]
-    held = tuple(sorted({family.scan(file).package for module in modules for file in family.sources(module)}))
+    held = tuple(sorted({build.scan(file).package for module in modules for file in build.sources(module)}))
     is_opaque = any(module.generator for module in modules) or not (held or claims)
     passed_on = tuple(
         Requirement(one.name) for one in claims if one.scope == "runtime" and one.group not in COMPILE_ONLY

@@ -51,7 +51,7 @@ DESCRIPTOR = Descriptor(
     suffixes=SUFFIXES,
     find_manifests=find_manifests,
     folder_of=folder_of,
-    read=lambda project, seen: _read_module(project),
+    read=lambda project, facts: _read_module(project),
     # Loose Groovy is a script for Jenkins or Gradle, which bring its class path.
     standalone=lambda tree, folder, files: [file for file in files if not file.endswith(".groovy")],
     other_builds=("build.sbt", "build.mill", "build.sc", "build.xml", "ivy.xml"),

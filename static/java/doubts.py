@@ -1,14 +1,27 @@
 """Why removing an artifact that nothing names could still break the build or the start."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from functools import partial
+from typing import NamedTuple
 
+from depgap.static import paths
+from depgap.static.extra_files import leaves_tree
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
+from depgap.static.java.descriptor import SUFFIXES
+from depgap.static.java.module import COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.knowledge.tables import Names
-from depgap.static.model.records import Claim, Import, Package
+from depgap.static.java.source import without_comments
+from depgap.static.knowledge.tables import Names, Patterns
+from depgap.static.model.records import Claim, Import, Location, Package
 
 _USUAL_HOSTS = Names("java/packages", "usual-hosts")
+_LOADS_ANYTHING = Patterns("java/loaders", "loads-anything")
+_LOADS_SERVICES = Patterns("java/loaders", "loads-services")
+_SCANS = Patterns("java/loaders", "scans")
+_IS_FOUND = Patterns("java/loaders", "found-by-scan")
+_PACKAGE = re.compile(r"(?<![\w.])[a-z]\w*(?:\.[a-z]\w*)+")
 
 
 def sole_suppliers(
@@ -22,10 +35,10 @@ def sole_suppliers(
             yield name, f"not used itself, but it brings in {needed}, which is; declare that before removing it"
 
 
-def from_the_build(family: MultiModuleBuild, idle: Iterable[str]) -> Iterator[tuple[str, str]]:
+def from_the_build(build: MultiModuleBuild, idle: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Code that this audit does not see may use it."""
-    users = [*family.children, *family.dependents]
-    generator = next(filter(None, (module.generator for module in (family.own, *family.children))), None)
+    users = [*build.children, *build.dependents]
+    generator = next(filter(None, (module.generator for module in (build.own, *build.children))), None)
     for name in idle:
         if generator:
             yield name, f"the source that {generator} generates may use it"
@@ -48,3 +61,88 @@ def from_the_table(idle: Iterable[str], in_use: Iterable[str], imports: Sequence
             yield name, "it is found at run time without being named"
         elif host:
             yield name, f"{host} may pick it up from the class path"
+
+
+def from_the_source(
+    build: MultiModuleBuild, idle: Sequence[Claim], packages: Mapping[str, Package], unbuilt: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """Unread source, and code that finds classes at run time. `unbuilt` are those whose jars no build has shown."""
+    if not idle:
+        return
+    users = [build.own, *build.children]
+    shipped = [file for module in users for file in _for_run_time(build, module)]
+    unread = next((reason for module in users for reason in _unread(build, module)), None)
+    anything, service, scan = (
+        _first(build, shipped, patterns) for patterns in (_LOADS_ANYTHING, _LOADS_SERVICES, _SCANS)
+    )
+    if build.siblings and not build.children and not build.all_sources(build.own):
+        unread = unread or "a module with no source gathers it, as for a distribution or a report"
+    scanned = _scanned_packages(build, shipped) if scan else ()
+    for claim in idle:
+        name = claim.name
+        reasons = [unread]
+        if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
+            reasons += [*_in_sibling(build, claim, packages), anything]
+            if not table.has_trait(name, "util") and name not in build.namesakes:
+                held = (packages[name].modules or ()) if name in packages else ()
+                reasons.append(scan if any(f"{package}.".startswith(scanned) for package in held) else None)
+                reasons.append(service if name in unbuilt else None)
+        if reason := next(filter(None, reasons), None):
+            yield name, reason
+
+
+def _for_run_time(build: MultiModuleBuild, module: Module) -> list[str]:
+    """The shipped source, and what an exclusion or a link keeps out of that."""
+    tests = paths.join(module.folder, "src/test")
+    return [*build.shipped(module), *(file for file in build.extra_sources(module) if not paths.is_within(file, tests))]
+
+
+def _unread(build: MultiModuleBuild, module: Module) -> Iterator[str]:
+    yield from build.scans.doubts(build.all_sources(module))
+    for folder in module.other_folders:
+        if leaves_tree(build.tree, folder):
+            yield f"the build takes in {folder}, which is outside the audited folder and may use it"
+        elif "$" in folder and not re.search("(?i)build|generated|target", folder):
+            yield f"the build takes in {folder}, whose place is computed and which may use it"
+
+
+def _in_sibling(build: MultiModuleBuild, claim: Claim, packages: Mapping[str, Package]) -> Iterator[str | None]:
+    """What another module of the build adds to a program that names none of its classes."""
+    if claim.name not in build.namesakes:
+        return
+    if claim.group in ("runtime", "runtimeOnly"):
+        yield "a module that is declared for run time alone, where it is found without being named"
+    for name in closure([claim.name], packages):
+        for module in build.namesakes.get(name, ()):
+            yield _first(build, _for_run_time(build, module), _IS_FOUND)
+            for file in build.all_files(module):
+                if "src/main/" in file and "src/main/java/" not in file and not file.endswith(SUFFIXES):
+                    yield f"it puts {file} on the class path"
+        if name not in build.namesakes and not table.has_trait(name, "util"):
+            yield f"it brings in {name}, which may be found at run time"
+
+
+def _scanned_packages(build: MultiModuleBuild, files: Sequence[str]) -> tuple[str, ...]:
+    """The packages of the classes that start a scan, and those that they name, each with a closing dot."""
+    found = []
+    for file in files:
+        if _first(build, [file], _SCANS):
+            scanned = build.scan(file)
+            found += [scanned.package, *(name for text, _ in scanned.strings for name in _PACKAGE.findall(text))]
+    return tuple(f"{package}." for package in found)
+
+
+def _first(build: MultiModuleBuild, files: Sequence[str], patterns: Patterns) -> str | None:
+    for file in files:
+        if reason := build.tree.remembered((file, patterns.name), partial(_reason_in, build, file, patterns)):
+            return reason
+    return None
+
+
+def _reason_in(build: MultiModuleBuild, file: str, patterns: Patterns) -> str | None:
+    text = build.text(file)
+    for row in patterns:
+        # Taking the comments out is slow, so only a file that seems to match pays for it.
+        if re.search(row.pattern, text) and (found := re.search(row.pattern, without_comments(text))):
+            return row.reason.format(Location(file, found.string.count("\n", 0, found.start()) + 1))
+    return None

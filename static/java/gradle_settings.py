@@ -3,6 +3,7 @@
 import re
 
 from depgap.static import paths
+from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
 from depgap.static.text import text_or_nothing
 
@@ -20,14 +21,11 @@ def root_manifest(tree: Tree, manifest: str) -> str:
     return settings or manifest
 
 
+@per_tree
 def source_holders(tree: Tree, root: str) -> list[str]:
     """The folders beneath a root manifest that are laid out as a subproject."""
-
-    def find() -> list[str]:
-        files = paths.beneath(tree.files, paths.parent(root))
-        return sorted({file.partition("/src/main/")[0] for file in files if "/src/main/" in file})
-
-    return tree.remembered(("gradle folders", root), find)
+    files = paths.beneath(tree.files, paths.parent(root))
+    return sorted({file.partition("/src/main/")[0] for file in files if "/src/main/" in file})
 
 
 def project_name(path: str) -> str:
@@ -37,11 +35,11 @@ def project_name(path: str) -> str:
 
 def accessed_project(tree: Tree, root: str, accessor: str) -> str:
     """`projects.shopCore` stands for shop-core, shop_core or shopCore, whichever the settings include."""
-
-    def spellings() -> dict[str, str]:
-        included = re.findall(r"""["':]([\w-]+)(?=["':])""", text_or_nothing(tree.root, root))
-        return {re.sub(r"[-_]", "", name).lower(): name for name in included}
-
     word = accessor.rpartition(".")[2]
-    included = tree.remembered(("gradle names", root), spellings).get(word.lower())
-    return project_name(included or re.sub(r"([A-Z])", r"-\1", word).lower())
+    return project_name(_spellings(tree, root).get(word.lower()) or re.sub(r"([A-Z])", r"-\1", word).lower())
+
+
+@per_tree
+def _spellings(tree: Tree, root: str) -> dict[str, str]:
+    included = re.findall(r"""["':]([\w-]+)(?=["':])""", text_or_nothing(tree.root, root))
+    return {re.sub(r"[-_]", "", name).lower(): name for name in included}

@@ -8,7 +8,7 @@ from depgap.static.java.mentions import BY_IMPORT
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver, ResolvedClass
 from depgap.static.java.source import package_of
-from depgap.static.model.findings import ABSENT, UNKNOWN_CLAIMS, Finding, unreadable_source
+from depgap.static.model.findings import ABSENT, UNKNOWN_CLAIMS, Finding
 from depgap.static.model.records import Claim, Import, Location, Mention, Origin
 
 RUN_SETTLES = "`depgap run` reads the real class path"
@@ -18,15 +18,15 @@ class JavaImports:
     """The places where the module's own source names a class."""
 
     def __init__(
-        self, family: MultiModuleBuild, resolver: ClassResolver, claims: Sequence[Claim], built: JavaBuildFacts | None
+        self, build: MultiModuleBuild, resolver: ClassResolver, claims: Sequence[Claim], built: JavaBuildFacts | None
     ) -> None:
         self.found: list[Import] = []
         self.mentions: list[Mention] = []
-        self._family, self._claims, self._built = family, claims, built
+        self._build, self._claims, self._built = build, claims, built
         self._claimed = {claim.name for claim in claims}
-        self._shipped = set(family.shipped(family.own))
+        self._shipped = set(build.shipped(build.own))
         self._unsettled: dict[str, dict[str, Location]] = {}
-        for name, location, answer in named_classes(family, family.sources(family.own), resolver):
+        for name, location, answer in named_classes(build, build.sources(build.own), resolver):
             self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
             for logger in BY_IMPORT.modules(name):
@@ -41,14 +41,12 @@ class JavaImports:
             yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(packages.values()), hint)
         for claim in self._claims:
             # In Maven a direct declaration decides the scope, whatever else brings the artifact in.
-            if claim.group == "runtime" and claim.scope == "runtime" and self._family.own.tool == "maven":
+            if claim.group == "runtime" and claim.scope == "runtime" and self._build.own.tool == "maven":
                 places = tuple(site.location for site in self.found if site.package == claim.name and site.shipped)
                 if places:
                     message = f"declared with runtime scope ({claim.location}), so the compiler does not see it"
                     yield Finding(ABSENT, "error", message, claim.name, places, f"remove the scope of {claim.name}")
-        for file in sorted(self._shipped):
-            if fault := self._family.scan(file).fault:
-                yield unreadable_source(file, fault, shipped=True)
+        yield from self._build.scans.findings(sorted(self._shipped), lambda file: True)
 
     def _add(self, name: str, location: Location, answer: ResolvedClass) -> None:
         shipped = location.path in self._shipped
@@ -66,10 +64,10 @@ class JavaImports:
 
 
 def named_classes(
-    family: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver
+    build: MultiModuleBuild, files: Sequence[str], resolver: ClassResolver
 ) -> Iterator[tuple[str, Location, ResolvedClass]]:
     for file in files:
-        scanned = family.scan(file)
+        scanned = build.scan(file)
         for name, line in scanned.imports:
             yield name, Location(file, line), resolver.resolve(name)
         for name, line in scanned.qualified:

@@ -29,10 +29,10 @@ BY_IMPORT = Selections("java/selects", "import")  # as Lombok's @Slf4j selects a
 
 
 def find_mentions(
-    family: MultiModuleBuild, module: Module, resolver: ClassResolver, sought: Set[str]
+    build: MultiModuleBuild, module: Module, resolver: ClassResolver, sought: Set[str]
 ) -> Iterator[Mention]:
     webjars = [name for name in sought if name.startswith("org.webjars")]
-    for location, text in _texts(family, module):
+    for location, text in _texts(build, module):
         named = table.drivers(text)
         named += [name for artifact in _WEBJAR.findall(text) for name in webjars if name.endswith(f":{artifact}")]
         for name in _CLASS.findall(text):
@@ -43,12 +43,12 @@ def find_mentions(
         # As an agent or on a class path that a command spells out.
         for jar in _JAR.findall(text) if ".jar" in text else ():
             yield from (Mention(name, "string", location) for name in sought if name.endswith(f":{jar}"))
-    by_package = {family.scan(file).package: file for file in family.all_sources(module)}
+    by_package = {build.scan(file).package: file for file in build.all_sources(module)}
     for name in sorted(sought):
-        if file := _user_in_its_package(family, module, name, by_package):
+        if file := _user_in_its_package(build, module, name, by_package):
             yield Mention(name, "compile", Location(file))
-    for file in family.all_sources(module):
-        for required, line in family.scan(file).modules:
+    for file in build.all_sources(module):
+        for required, line in build.scan(file).modules:
             # A module's name is usually its main package, and the compiler insists on every one.
             for name in sought:
                 if name in resolver.resolve(required).providers or required.split(".")[-1] in name:
@@ -56,25 +56,25 @@ def find_mentions(
 
 
 def _user_in_its_package(
-    family: MultiModuleBuild, module: Module, name: str, by_package: Mapping[str, str]
+    build: MultiModuleBuild, module: Module, name: str, by_package: Mapping[str, str]
 ) -> str | None:
     """Code needs no import for a class in its own package, wherever that class comes from."""
-    if name not in family.siblings:
+    if name not in build.siblings:
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
-    parts = (one.rpartition(".") for sibling in family.namesakes[name] for one in family.classes(sibling))
+    parts = (one.rpartition(".") for sibling in build.namesakes[name] for one in build.classes(sibling))
     classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}
-    files = family.all_sources(module) if classes else ()
-    return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", family.text(file)))), None)
+    files = build.all_sources(module) if classes else ()
+    return next((file for file in files if not classes.isdisjoint(re.findall(r"\w+", build.text(file)))), None)
 
 
-def _texts(family: MultiModuleBuild, module: Module) -> Iterator[tuple[Location, str]]:
-    for file in (*family.all_files(module), *(commands_above(family.project) if module is family.own else ())):
+def _texts(build: MultiModuleBuild, module: Module) -> Iterator[tuple[Location, str]]:
+    for file in (*build.all_files(module), *(commands_above(build.project) if module is build.own else ())):
         if file.endswith(SUFFIXES):
-            yield from ((Location(file, line), text) for text, line in family.scan(file).strings)
+            yield from ((Location(file, line), text) for text, line in build.scan(file).strings)
         elif "META-INF/services/" in file:
-            yield Location(file), f"{paths.name_of(file)} {family.text(file)}"
+            yield Location(file), f"{paths.name_of(file)} {build.text(file)}"
         elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest or holds_commands(file):
-            text, is_page = family.text(file), file.endswith(_PAGES)
+            text, is_page = build.text(file), file.endswith(_PAGES)
             if is_page and not any(mark in text for mark in _IN_A_PAGE):
                 continue
             text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)

@@ -5,24 +5,26 @@ from contextlib import suppress
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.extra_files import linked_files, real_path
 from depgap.static.graph import reachable
 from depgap.static.java import source
 from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
 from depgap.static.java.module import Module, names_tests
+from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
-from depgap.static.unlisted import linked_files, real_path
 
 _OUTPUT = ("target/", "build/", "out/", "bin/", "buildSrc/", "build-logic/", ".mvn/", ".gradle/")
 
 
+@per_tree
 def module_of(tree: Tree, manifest: str) -> Module:
     if manifest.endswith((".gradle", ".kts")):
         from depgap.static.java.gradle import read_gradle as read
     else:
         from depgap.static.java.maven import read_pom as read
-    return tree.remembered(("java module", manifest), lambda: read(tree, manifest))
+    return read(tree, manifest)
 
 
 def _without_build(project: Project) -> Module:
@@ -36,6 +38,7 @@ class MultiModuleBuild:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.tree = project.tree
+        self.scans = source.java_sources(self.tree)
         self.own = module_of(self.tree, project.manifests[0]) if project.manifests else _without_build(project)
 
     @cached_property
@@ -105,6 +108,9 @@ class MultiModuleBuild:
     def all_sources(self, module: Module) -> list[str]:
         return [file for file in self.all_files(module) if file.endswith(SUFFIXES)]
 
+    def extra_sources(self, module: Module) -> list[str]:
+        return sorted(set(self.all_sources(module)).difference(self.sources(module)))
+
     def shipped(self, module: Module) -> list[str]:
         """What the build compiles for run time. With nothing there, the source that lies loose in the module."""
         sources = self.sources(module)
@@ -122,7 +128,7 @@ class MultiModuleBuild:
         return sorted({*(usual or ([] if self.children else loose)), *named})
 
     def scan(self, file: str) -> source.Source:
-        return self.tree.remembered(("java source", file), lambda: source.scan_file(self.tree.root, file))
+        return self.scans[file]
 
     def text(self, file: str) -> str:
         return text_or_nothing(self.tree.root, file)

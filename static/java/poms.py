@@ -6,6 +6,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.formats.xml_file import Element, parse_xml
+from depgap.static.memo import per_instance
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.text import read_text
@@ -24,19 +25,17 @@ class Pom:
 class Poms:
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
-        self._loaded: dict[str, Pom] = {}
+
+    @per_instance
+    def load(self, path: str) -> Pom:
+        xml = parse_xml(read_text(self._tree.root, path), path)
+        if xml.tag != "project":
+            raise InputError(f"{path} is not a pom: its root is <{xml.tag}>", "A pom's root is <project>.")
+        return Pom(path, xml)
 
     @classmethod
     def of(cls, tree: Tree) -> "Poms":
         return tree.remembered("java poms", lambda: cls(tree))
-
-    def load(self, path: str) -> Pom:
-        if path not in self._loaded:
-            xml = parse_xml(read_text(self._tree.root, path), path)
-            if xml.tag != "project":
-                raise InputError(f"{path} is not a pom: its root is <{xml.tag}>", "A pom's root is <project>.")
-            self._loaded[path] = Pom(path, xml)
-        return self._loaded[path]
 
     def named(self, name: str) -> Pom | None:
         return self._by_name.get(name)

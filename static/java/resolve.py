@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
@@ -12,6 +12,7 @@ from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import package_of
 from depgap.static.knowledge.tables import Names
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
@@ -35,22 +36,23 @@ class ResolvedClass:
 class ClassResolver:
     def __init__(
         self,
-        family: MultiModuleBuild,
+        build: MultiModuleBuild,
         claims: Sequence[Claim],
         packages: Mapping[str, Package],
         built: JavaBuildFacts | None,
     ) -> None:
-        self._family, self._built, self._packages = family, built, packages
+        self._build, self._built, self._packages = build, built, packages
         self._claimed = dict.fromkeys(claim.name for claim in claims)
         self._supplied = closure(self._claimed, packages)
         self._for_runtime = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
-        self._release = built.release if built else jdk.release_for(family.own.java)
-        self._own = family.classes(family.own)
+        self._release = built.release if built else jdk.release_for(build.own.java)
+        self._own = build.classes(build.own)
         self._makers = set(map(maker_of, self._own))
         self._jars = built.classes if built else {}
         processors = {claim.name for claim in claims} - {claim.name for claim in claims if claim.scope != "build"}
-        self._strangers = [name for name in self._supplied if self._is_stranger(name) and name not in processors]
-        self.resolve = cache(self._resolve)
+        self._unknown_artifacts = [
+            name for name in self._supplied if self._has_unknown_classes(name) and name not in processors
+        ]
 
     def for_shipped_code(self, name: str) -> ResolvedClass:
         """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
@@ -61,7 +63,8 @@ class ClassResolver:
         known = self._known_providers(name)
         return ResolvedClass((known[0],)) if known else answer
 
-    def _resolve(self, name: str) -> ResolvedClass:
+    @per_instance
+    def resolve(self, name: str) -> ResolvedClass:
         package = package_of(name)
         top_class = ".".join(name.split(".")[: package.count(".") + 2])
         if top_class in self._own:
@@ -74,11 +77,11 @@ class ClassResolver:
         if in_jars:
             return self._choose(in_jars)
         for key in (top_class, package):
-            if owners := self._family.siblings_with(key):
+            if owners := self._build.siblings_with(key):
                 return self._choose(owners)
             if package in self._own:
                 return ResolvedClass()
-        if named := [one for one, modules in self._family.project.settings.modules.items() if _holds(modules, name)]:
+        if named := [one for one, modules in self._build.project.settings.modules.items() if _holds(modules, name)]:
             return self._choose(named)
         if any(provider in self._supplied for provider in known if provider not in self._jars):
             answer = self._choose(known)
@@ -88,7 +91,7 @@ class ClassResolver:
 
     def _infer(self, name: str, known: list[str]) -> ResolvedClass:
         """For a name that no declared artifact is known to have."""
-        score, likeliest = max(((_likeness(one, name), one) for one in self._strangers), default=(0, ""))
+        score, likeliest = max(((_likeness(one, name), one) for one in self._unknown_artifacts), default=(0, ""))
         if likeliest in self._claimed and score >= (_STRONG if known else _WEAK):
             return ResolvedClass((likeliest,), guessed=True)
         if any(provider in self._supplied for provider in known):
@@ -105,9 +108,9 @@ class ClassResolver:
 
     def _known_providers(self, name: str) -> list[str]:
         known = table.providers(name)
-        if name.startswith("javax.") and (self._family.own.boot or 0) >= 3:
+        if name.startswith("javax.") and (self._build.own.boot or 0) >= 3:
             return [provider for provider in known if provider not in _MOVED_TO_JAKARTA]
-        if name.startswith("javax.") and self._family.own.boot == 2:
+        if name.startswith("javax.") and self._build.own.boot == 2:
             return sorted(known, key=lambda provider: not provider.startswith("jakarta."))  # the ones that it manages
         return known
 
@@ -124,7 +127,7 @@ class ClassResolver:
         return maker_of(name) in self._makers or name.startswith(_OTHER_LANGUAGES) or not name[:1].islower()
 
     def _unknown_supplier(self, name: str, is_known: bool) -> str | None:
-        own = self._family.own
+        own = self._build.own
         if own.local_jars:
             return "a jar that the build names by its path"
         if own.generator and not is_known:
@@ -138,7 +141,7 @@ class ClassResolver:
         # The table does not have every small library beneath a starter.
         return None if is_known else next(filter(is_starter, self._claimed), None)
 
-    def _is_stranger(self, name: str) -> bool:
+    def _has_unknown_classes(self, name: str) -> bool:
         return name not in self._packages or self._packages[name].modules is None
 
 

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
-from depgap.static.inline import MARK
 from depgap.static.lines import LineCounter
-from depgap.static.model.errors import InputError
-from depgap.static.text import read_text
+from depgap.static.memo import per_tree
+from depgap.static.model.project import Tree
+from depgap.static.source_cache import SourceCache
 
 _NOT_CODE = re.compile(
     r'''//[^\n]*|/\*.*?(?:\*/|\Z)|"""(?:\\.|[^\\])*?(?:"""|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?''',
@@ -29,15 +28,11 @@ class Source:
     strings: tuple[tuple[str, int], ...] = ()
     has_main: bool = False
     starts_boot: bool = False
-    has_ignores: bool = False
-    fault: str | None = None  # why the file could not be read
 
 
-def scan_file(root: Path, file: str) -> Source:
-    try:
-        return scan(read_text(root, file), file.endswith("module-info.java"))
-    except InputError as error:
-        return Source(fault=error.message)
+@per_tree
+def java_sources(tree: Tree) -> SourceCache[Source]:
+    return SourceCache(tree, lambda file, text: scan(text, file.endswith("module-info.java")))
 
 
 def scan(text: str, is_module_info: bool = False) -> Source:
@@ -68,7 +63,6 @@ def scan(text: str, is_module_info: bool = False) -> Source:
         strings=tuple(strings),
         has_main="main" in code and bool(_MAIN.search(code)),
         starts_boot="@SpringBootApplication" in code,
-        has_ignores=MARK in text,
     )
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 
 _SUFFIX = ".versions.toml"
 
 
+@per_tree
 def read_catalogs(tree: Tree, root_folder: str) -> dict[str, list[str]]:
     """What each accessor, such as `libs.jackson.core`, stands for: coordinates, a version or a plug-in's id."""
     accessors: dict[str, list[str]] = {}
@@ -20,7 +22,7 @@ def read_catalogs(tree: Tree, root_folder: str) -> dict[str, list[str]]:
             try:
                 entries = _entries(TomlFile.read(tree.root, path).data)
             except (AttributeError, TypeError, KeyError) as error:
-                raise InputError(f"{path} is not a version catalog: {error}", "Mend the file.") from error
+                raise InputError(f"{path} is not a version catalog: {error}", "Fix the file.") from error
             catalog = paths.name_of(path).removesuffix(_SUFFIX)
             accessors |= {f"{catalog}.{_dotted(alias)}": values for alias, values in entries.items()}
     return accessors

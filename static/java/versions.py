@@ -12,9 +12,9 @@ def fitting_version(name: str, claims: Iterable[Claim], packages: Mapping[str, P
     present |= {package.name: package.version for package in packages.values() if package.version}
     if name in present:
         return present[name]
-    family = [other for other in present if released_together(name, other)]
-    family.sort(key=lambda other: other.partition(":")[0] != name.partition(":")[0])
-    return present[family[0]] if family else None
+    related = [other for other in present if released_together(name, other)]
+    related.sort(key=lambda other: other.partition(":")[0] != name.partition(":")[0])
+    return present[related[0]] if related else None
 
 
 def released_together(one: str, other: str) -> bool:

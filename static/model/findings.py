@@ -54,7 +54,7 @@ class Finding:
 
 def unreadable_source(file: str, reason: str, *, shipped: bool, lacking: str = "imports") -> Finding:
     message = f"its {lacking} are unknown: {reason}"
-    hint = "mend the file, or list it under `exclude` in the settings"
+    hint = "fix the file, or list it under `exclude` in the settings"
     return Finding(
         UNREADABLE, "warning" if shipped else "note", message, None, (Location(file),), hint, makes_incomplete=shipped
     )

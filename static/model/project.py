@@ -41,7 +41,7 @@ class Settings:
     allowed: tuple[str, ...] | None = None  # globs of the packages that it may depend on; None allows all
 
 
-class Unlisted(NamedTuple):
+class SkippedPath(NamedTuple):
     """A place that may hold source, and that the walk could not look into."""
 
     path: str  # "." when it could be anywhere
@@ -58,7 +58,7 @@ class Tree:
     files: tuple[str, ...]
     folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
     unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
-    unlisted: tuple[Unlisted, ...] = ()
+    skipped: tuple[SkippedPath, ...] = ()
     # Work that its projects share. Not an argument, so a tree made from this one by `replace` starts with none.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 

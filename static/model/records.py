@@ -49,7 +49,7 @@ class Import:
 
     module: str
     location: Location
-    origin: Origin  # `declared` in any scope; the join decides whether that scope is enough
+    origin: Origin  # `declared` in any scope; the comparison decides whether that scope is enough
     package: str | None = None  # the provider; None for the standard library and local code
     guard: Guard = "none"
     shipped: bool = True

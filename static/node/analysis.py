@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.inline import inline_ignores
 from depgap.static.knowledge.plugins import PluginRow, find_host
 from depgap.static.knowledge.tables import Names, Rows
+from depgap.static.ignore_comments import ignores_in
 from depgap.static.model.findings import Finding, unreadable_source
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Mention, in_order
@@ -74,7 +74,7 @@ def read_project(project: Project, seen: RuntimeFacts) -> Analysis:
             *_unreadable(layout, sources),
             *(lock_findings(layout.lock, manifest, layout.workspace) if layout.lock else ()),
         ),
-        tuple(found for f in commented for found in inline_ignores(f, text_or_nothing(project.tree.root, f), str)),
+        tuple(found for f in commented for found in ignores_in(f, text_or_nothing(project.tree.root, f), str)),
         remarks,
         {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden},
         flat=False,

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.extra_files import leaves_tree, real_path
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
 from depgap.static.node.known import is_well_known
@@ -14,7 +15,6 @@ from depgap.static.node.manifest import Manifest, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import MEGABYTE, text_or_nothing
-from depgap.static.unlisted import leaves_tree, real_path
 
 _ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
 _TRIES = ("", *_ENDINGS, *(f"/index{ending}" for ending in _ENDINGS))

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Set
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.extra_files import extra_files
 from depgap.static.graph import reachable
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout, is_sample
 from depgap.static.node.neighbours import first_imports, manifests_beneath, own_files
 from depgap.static.node.sources import SUFFIXES, NodeSources, is_source
 from depgap.static.node.specifiers import package_of
-from depgap.static.unlisted import excluded_files, linked_files
 
 
 class ExternalCode:
@@ -60,7 +60,7 @@ class ExternalCode:
 
     @cached_property
     def _unlisted(self) -> list[str]:
-        return [*excluded_files(self._project), *linked_files(self._tree, self._project.path)]
+        return extra_files(self._project)
 
     @cached_property
     def _reached(self) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from depgap.static.graph import reachable
-from depgap.static.model.records import Package, Requirement
+from depgap.static.model.records import Claim, Package, Requirement
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import STAND_INS
@@ -36,9 +36,10 @@ class PythonCatalog:
             self._known[name] = package
         return self._known[name]
 
-    def closure(self, roots: Iterable[Requirement]) -> dict[str, Package]:
+    def closure(self, roots: Iterable[Requirement | Claim]) -> dict[str, Package]:
         """The known ones among the roots and all that they bring in, nearest first."""
-        return {need.name: package for need in reachable(roots, self._brings) if (package := self.get(need.name))}
+        needs = (Requirement(root.name, root.extras) for root in roots)
+        return {need.name: package for need in reachable(needs, self._brings) if (package := self.get(need.name))}
 
     def _brings(self, need: Requirement) -> list[Requirement]:
         if (package := self.get(need.name)) is None:

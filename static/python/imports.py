@@ -1,20 +1,21 @@
 """Turns what the scanner found into imports that know their provider, their guard and whether they are shipped."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.project import ParallelMap, RuntimeFacts
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention
+from depgap.static.memo import per_instance
+from depgap.static.model.project import ParallelMap
+from depgap.static.model.records import Guard, Import, Location, Mention
 from depgap.static.python import stdlib
-from depgap.static.python.declared import Declarations
-from depgap.static.python.local import LocalModules
+from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
-from depgap.static.python.resolve import STDLIB, ModuleResolver, ResolvedModule
-from depgap.static.python.shipped import ShippedModules
+from depgap.static.python.resolve import STDLIB, ResolvedModule
 from depgap.static.python.source.scan import RawImport, SourceFile
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
@@ -22,7 +23,7 @@ _KERNELS = Lookup("python/packages", "kernels")
 _WORTH_SPREADING = 500_000  # characters of source to parse, above which several processes share the work
 
 # An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
-_Standing = tuple[Guard | Literal["standard"], bool]
+_Reach = tuple[Guard | Literal["standard"], bool]
 
 
 class _Site(NamedTuple):
@@ -35,26 +36,12 @@ class _Site(NamedTuple):
 
 
 class PythonImports:
-    def __init__(
-        self,
-        declared: Declarations,
-        claims: Sequence[Claim],
-        sources: Mapping[str, SourceFile | None],
-        local: LocalModules,
-        resolver: ModuleResolver,
-        shipped: ShippedModules,
-        versions: tuple[stdlib.Version, ...],
-        seen: RuntimeFacts,
-    ) -> None:
-        self._seen = seen
-        self._sources = sources
-        self._local = local
-        self._imported_files: dict[str, list[str]] = {}
-        self._listed: set[str] = set()  # the standard and local modules that have a site
-        self._settled: dict[str, set[str]] = defaultdict(set)  # by folder, those known to be such there
-        self._resolver = resolver
-        self._shipped = shipped
-        self._versions = versions
+    def __init__(self, context: PythonContext) -> None:
+        self._facts, self._versions, self._sources = context.facts, context.versions, context.sources.own
+        self._local, self._resolver, self._shipped = context.local, context.resolver, context.shipped
+        self._listed: set[str] = set()  # the standard and local modules that already have a site
+        self._settled: dict[str, set[str]] = defaultdict(set)  # by folder: the modules known to be standard or local
+        declared, claims = context.declared, context.declared.claims
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
         # An extra meets an import whatever guards it, and finding a guard means parsing the file.
         self._always_met |= {claim.name for claim in claims if claim.scope == "extra"}
@@ -63,15 +50,16 @@ class PythonImports:
         self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
         self.found: list[Import] = []
         self.twins: dict[str, Mention] = {}  # declared packages that provide a module credited to another
+        self._find()
 
-    def find(self) -> None:
-        sites = [site for file, source in self._sources.items() if source for site in self._in_source(file, source)]
-        if self._seen.imports:
+    def _find(self) -> None:
+        sites = [site for file, source in self._sources.items() for site in self._in_source(file, source)]
+        if self._facts.imports:
             sites += self._only_in_the_run(sites)
-        standings = self._standings(sites)
+        reaches = self._reaches(sites)
         for number, site in enumerate(sites):
             answer, at = site.answer, Location(site.file, site.raw.line)
-            guard, shipped = standings.get(number) or ("none", site.file in self._shipped)
+            guard, shipped = reaches.get(number) or ("none", site.file in self._shipped)
             if guard == "standard":
                 answer, guard = STDLIB, "none"
             self.found.append(
@@ -88,9 +76,9 @@ class PythonImports:
                 continue
             answer = self._resolver.by_top_level(raw.module.partition(".")[0], folder)
             if answer and answer.package is None:
-                if self._seen.every_site or raw.module not in self._listed:
+                if self._facts.every_site or raw.module not in self._listed:
                     yield _Site(file, source, raw, raw.module, answer, True)
-                if not self._seen.every_site:
+                if not self._facts.every_site:
                     self._listed.add(raw.module)
                     settled.add(raw.module)
             else:
@@ -99,7 +87,7 @@ class PythonImports:
     def _only_in_the_run(self, sites: list[_Site]) -> list[_Site]:
         known = {(site.module.partition(".")[0], Location(site.file, site.raw.line)) for site in sites}
         found: list[_Site] = []
-        for module, at in sorted(set(self._seen.imports)):
+        for module, at in sorted(set(self._facts.imports)):
             if (module.partition(".")[0], at) not in known:
                 raw = RawImport(module, (), at.line, True)
                 found += self._sites(at.path, self._sources.get(at.path) or SourceFile(""), raw, in_source=False)
@@ -107,10 +95,10 @@ class PythonImports:
 
     def _sites(self, file: str, source: SourceFile, raw: RawImport, *, in_source: bool) -> Iterator[_Site]:
         for module, answer in self._resolver.answers(raw.module, raw.names, file, source):
-            if answer.package is None or not self._is_beside_the_point(file, answer):
+            if answer.package is None or not self._needs_no_claim(file, answer):
                 yield _Site(file, source, raw, module, answer, in_source)
 
-    def _is_beside_the_point(self, file: str, answer: ResolvedModule) -> bool:
+    def _needs_no_claim(self, file: str, answer: ResolvedModule) -> bool:
         """Whether an import needs no declaration: a build's or workspace's tool, or a made-up name in test data."""
         if answer.origin == "missing" and answer.package in self._workspace_tools and file not in self._shipped:
             return True
@@ -120,23 +108,23 @@ class PythonImports:
             answer.origin == "missing" and self._shipped.is_data(file) and not table.is_well_known(answer.package or "")
         )
 
-    def _standings(self, sites: list[_Site]) -> dict[int, _Standing]:
-        """For the sites whose surroundings matter, by number. Finding those means parsing the file."""
+    def _reaches(self, sites: list[_Site]) -> dict[int, _Reach]:
+        """By index, for the sites where a guard could change a finding. Finding a guard means parsing the file."""
         by_file: dict[str, list[int]] = {}
         for number, site in enumerate(sites):
-            if site.answer.package and (self._seen.all_guards or self._could_be_a_finding(site)):
+            if site.answer.package and (self._facts.all_guards or self._could_be_a_finding(site)):
                 by_file.setdefault(site.file, []).append(number)
         groups = sorted(by_file.values(), key=lambda numbers: len(sites[numbers[0]].source.text))
         is_much = sum(len(sites[numbers[0]].source.text) for numbers in groups) > _WORTH_SPREADING
-        run: ParallelMap = self._seen.spread if is_much else map
-        found = run(lambda numbers: [(number, self._standing(sites[number])) for number in numbers], groups)
-        return {number: standing for group in found for number, standing in group}
+        run: ParallelMap = self._facts.spread if is_much else map
+        found = run(lambda numbers: [(number, self._reach(sites[number])) for number in numbers], groups)
+        return {number: reach for group in found for number, reach in group}
 
     def _could_be_a_finding(self, site: _Site) -> bool:
         is_met = site.answer.package in self._always_met
         return not is_met and (site.file in self._shipped or site.answer.origin == "missing")
 
-    def _standing(self, site: _Site) -> _Standing:
+    def _reach(self, site: _Site) -> _Reach:
         file, source, raw, module, answer, in_source = site
         guard, shipped = self._guard(source, raw, file), file in self._shipped
         if not self._could_be_a_finding(site):
@@ -150,7 +138,7 @@ class PythonImports:
         if not source.imports:
             return "none"
         guard = source.guard(raw, self._versions)
-        if guard == "none" and file in self._shipped and (lenders := self._lenders(source, raw, file)):
+        if guard == "none" and file in self._shipped and (lenders := self._flag_sources(source, raw, file)):
             guard = source.guard(raw, self._versions, lenders)
         if guard not in ("none", "raises"):
             return guard
@@ -165,18 +153,18 @@ class PythonImports:
                 return "fallback"
         return guard
 
-    def _lenders(self, source: SourceFile, raw: RawImport, file: str) -> list[SourceFile]:
+    def _flag_sources(self, source: SourceFile, raw: RawImport, file: str) -> list[SourceFile]:
         """The local modules that this file imports and that try the same import, so that they may set its flag."""
         if source.is_plain(raw):
             return []
-        if file not in self._imported_files:
-            found = (
-                self._local.files_behind(raw.module, raw.names, paths.parent(file)) for raw in source.with_relative
-            )
-            self._imported_files[file] = sorted({path for files in found for path in files} - {file})
         root = raw.module.partition(".")[0]
-        others = filter(None, map(self._sources.get, self._imported_files[file]))
+        others = filter(None, map(self._sources.get, self._imported_files(file, source)))
         return [other for other in others if other.may_probe(root)]
+
+    @per_instance
+    def _imported_files(self, file: str, source: SourceFile) -> list[str]:
+        found = (self._local.files_behind(raw.module, raw.names, paths.parent(file)) for raw in source.with_relative)
+        return sorted({path for files in found for path in files} - {file})
 
     def _is_host(self, package: str | None, file: str, source: SourceFile, raw: RawImport) -> bool:
         """A plug-in's code is only ever run by its host, so the host is there when that code imports it."""

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from depgap.static import paths
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
 
@@ -43,7 +44,6 @@ class LocalModules:
         self._layout = declared.layout
         self._own_name = (declared.name or "").replace("-", "_")
         self._roots = (project.path, *declared.layout.roots)
-        self._roots_by_folder: dict[str, tuple[str, ...]] = {}
         self._index = project.tree.remembered("python modules", lambda: _Index(project.tree.files))
 
     def is_package(self, folder: str) -> bool:
@@ -126,12 +126,9 @@ class LocalModules:
         prefix = "" if root == "." else root + "/"
         return [modules[prefix + stem] for stem in stems if prefix + stem in modules]
 
+    @per_instance
     def _sure_roots(self, folder: str) -> tuple[str, ...]:
-        if folder not in self._roots_by_folder:
-            self._roots_by_folder[folder] = self._find_sure_roots(folder)
-        return self._roots_by_folder[folder]
-
-    def _find_sure_roots(self, folder: str) -> tuple[str, ...]:
+        """The folders that are certainly on the import path of a file in this folder."""
         outermost = folder
         while outermost != "." and self.is_package(outermost):
             outermost = paths.parent(outermost)

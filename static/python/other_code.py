@@ -9,18 +9,14 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.command_files import folders_above_the_tree
+from depgap.static.extra_files import extra_files
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Project
-from depgap.static.python.declared import Declarations
-from depgap.static.python.local import LocalModules
+from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.names import table
-from depgap.static.python.resolve import ModuleResolver
-from depgap.static.python.shipped import ShippedModules
-from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
-from depgap.static.shipping import non_production_kinds
-from depgap.static.unlisted import excluded_files, linked_files
+from depgap.static.python.source.scan import RawImport, SourceFile
+from depgap.static.shipping import kinds_above, non_production_kinds
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
 _QUOTED_PATH = re.compile(r"""["'](?:\.\./|\./)*(\w+)[./"':]""")
@@ -37,31 +33,19 @@ class Code:
 
 
 class OtherCode:
-    def __init__(
-        self,
-        project: Project,
-        declared: Declarations,
-        local: LocalModules,
-        resolver: ModuleResolver,
-        own: Mapping[str, SourceFile | None],
-        shipped: ShippedModules,
-    ) -> None:
-        self._project, self._tree = project, project.tree
-        self._declared = declared
-        self._local = local
-        self._resolver = resolver
-        self._own = {path: source for path, source in own.items() if source}
-        self._shipped = {path for path in self._own if path in shipped}
-        self._path_dependencies = {claim.name for claim in declared.claims if claim.source}
-        self._met = set(own)
+    def __init__(self, context: PythonContext) -> None:
+        self._project, self._tree, self._declared = context.project, context.project.tree, context.declared
+        self._local, self._resolver, self._sources = context.local, context.resolver, context.sources
+        self._own = context.sources.own
+        self._shipped = {path for path in self._own if path in context.shipped}
+        self._path_dependencies = {claim.name for claim in self._declared.claims if claim.source}
+        self._met = set(self._own)
         self._followed: set[tuple[str, tuple[str, ...], str]] = set()
         self.unread: str | None = None  # why some code that the project imports could not be read
 
     def find(self) -> Iterator[Code]:
         """The code that surely runs with the project comes first."""
-        certain = self._gather(
-            Code(files=[*excluded_files(self._project), *linked_files(self._tree, self._project.path)]), self._own
-        )
+        certain = self._gather(Code(files=extra_files(self._project)), self._own)
         yield certain
         if self._project.script or not self._by_owner:
             return
@@ -80,15 +64,12 @@ class OtherCode:
             if path in self._met:
                 continue
             self._met.add(path)
-            is_certain = not code.doubt and not non_production_kinds(paths.parent(path))
-            try:
-                code.sources[path] = scan_file(f"{self._tree.root}/{path}")
-            except Unreadable:
-                if is_certain:
-                    self.unread = f"{path} cannot be read, and may import it"
-                continue
+            is_certain = not code.doubt and not kinds_above(path)
+            code.sources[path] = self._sources[path]
+            if is_certain and path in self._sources.faults:
+                self.unread = f"{path} cannot be read, and may import it"
             pending += self._imported_by(path, code.sources[path], is_certain=is_certain)
-        if code.self_supplied:  # it answers for only some packages, so other code may have to be read for the rest
+        if code.self_supplied:  # these files say nothing of those packages, so a later group may need them again
             self._met -= code.sources.keys()
             self._followed.clear()
         return code
@@ -102,7 +83,7 @@ class OtherCode:
             self._followed.add(key)
             files = self._local.files_behind(raw.module, raw.names, folder)
             if not files and not self._is_from_the_index(raw, path, source):
-                files = self._local.files_anywhere(raw.module, raw.names) or self._unlisted(raw, folder)
+                files = self._local.files_anywhere(raw.module, raw.names) or self._ignored_by_git(raw, folder)
                 if not files and is_certain and not self.unread and self._leaves_the_tree(raw, folder):
                     self.unread = f"{path}:{raw.line} imports code that is not in the audited folder, and may use it"
             yield from (file for file in files if file.endswith(SOURCE_SUFFIXES))
@@ -115,7 +96,7 @@ class OtherCode:
             return answer.package not in self._path_dependencies
         return not answer.guessed and table.is_well_known(answer.package or "")
 
-    def _unlisted(self, raw: RawImport, folder: str) -> list[str]:
+    def _ignored_by_git(self, raw: RawImport, folder: str) -> list[str]:
         """The files behind an import that git ignores, such as generated code."""
         dotted = raw.module.lstrip(".")
         level = len(raw.module) - len(dotted)
@@ -160,23 +141,19 @@ class OtherCode:
                 yield from others.intersection((f"{stem}.py", *paths.beneath(self._tree.files, stem)))
 
     def _without_a_manifest(self) -> Iterator[str]:
-        """Such code runs with the only list there is. Among several lists, a program may run with any."""
-        lists = [
-            key for key, manifests in self._project.neighbours.items() if manifests and not non_production_kinds(key)
-        ]
+        """Where the tree has one manifest, all such code may run with it. Where it has several, programs may."""
+        neighbours = self._project.neighbours
+        lists = [key for key in neighbours if neighbours[key] and not non_production_kinds(key)]
         for path in self._by_owner.get(None, ()):
             if lists == [self._project.path] or self._is_program(path):
                 yield path
 
     def _is_program(self, path: str) -> bool:
-        if path.endswith(".ipynb") or paths.name_of(path).startswith("test_") or paths.parent(path) == ".":
-            return True
-        with suppress(Unreadable):
-            return "__main__" in scan_file(f"{self._tree.root}/{path}").text
-        return False
+        is_one_by_path = path.endswith(".ipynb") or paths.name_of(path).startswith("test_") or paths.parent(path) == "."
+        return is_one_by_path or "__main__" in self._sources[path].text
 
     def _subproject(self, folder: str) -> Code | None:
-        """A list also serves a folder beneath it if it has no code of its own, or holds most of that folder's list."""
+        """A nested project may run with this one's packages: if this one has no code, or declares most of its needs."""
         manifests = self._project.neighbours[folder]
         is_sample = bool(non_production_kinds(paths.relative(folder, self._project.path)))
         if folder in manifests or (is_sample and self._declared.buildable):

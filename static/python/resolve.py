@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.dotted import prefixes
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
-from depgap.static.model.records import SCOPES, Claim, Origin, Package, Requirement
+from depgap.static.model.records import SCOPES, Claim, Origin, Package
 from depgap.static.python import stdlib
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.local import LocalModules
@@ -48,11 +49,6 @@ class ModuleResolver:
         self._names = dict.fromkeys(claim.name for claim in self._claims)
         self._for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._declared = ModuleMap(package for name in self._names if (package := catalog.get(name)))
-        self._standard: dict[str, ResolvedModule | None] = {}
-        self._by_top_level: dict[tuple[str, str], ResolvedModule | None] = {}
-        self._third_party: dict[str, ResolvedModule] = {}
-        self._surely_local: dict[tuple[str, str], bool] = {}
-        self._namespaces: dict[str, bool] = {}
         self.shadows: dict[str, str] = {}  # declared packages, and the local file that is imported in their place
 
     def answers(
@@ -67,22 +63,16 @@ class ModuleResolver:
         else:
             yield module, self._answer(module, names, file, source)
 
+    @per_instance
     def by_top_level(self, top: str, folder: str) -> ResolvedModule | None:
         """The answer where the first name settles it, as it does for most imports."""
-        key = (top, folder)
-        if key not in self._by_top_level:
-            standard = self.standard(top)
-            is_local = not standard and not self._is_namespace(top) and self._is_surely_local(top, folder)
-            self._by_top_level[key] = LOCAL if is_local else standard
-        return self._by_top_level[key]
+        standard = self.standard(top)
+        is_local = not standard and not self._is_namespace(top) and self._is_surely_local(top, folder)
+        return LOCAL if is_local else standard
 
+    @per_instance
     def standard(self, top: str) -> ResolvedModule | None:
         """For a module of the standard library; the answer is a package where a backport is declared."""
-        if top not in self._standard:
-            self._standard[top] = self._find_standard(top)
-        return self._standard[top]
-
-    def _find_standard(self, top: str) -> ResolvedModule | None:
         presence = stdlib.presence(top, self._versions)
         if presence == "never":
             return None
@@ -94,38 +84,29 @@ class ModuleResolver:
                 return ResolvedModule("declared", claim.name)
         return STDLIB
 
+    @per_instance
     def _is_namespace(self, module: str) -> bool:
-        if module not in self._namespaces:
-            self._namespaces[module] = table.is_namespace(module) or (
-                not self._declared.providers(module) and bool(self._declared.members(module))
-            )
-        return self._namespaces[module]
+        return table.is_namespace(module) or bool(
+            not self._declared.providers(module) and self._declared.members(module)
+        )
 
+    @per_instance
     def _is_surely_local(self, module: str, folder: str, *, shared: bool = False) -> bool:
-        key = (module, folder)
-        if key not in self._surely_local:
-            file = self._local.surely(module, folder, shared=shared)
-            self._surely_local[key] = file is not None
-            if file:
-                self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
-        return self._surely_local[key]
+        if file := self._local.surely(module, folder, shared=shared):
+            self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
+        return file is not None
 
     def _answer(self, module: str, names: tuple[str, ...], file: str, source: SourceFile) -> ResolvedModule:
         top, folder = module.partition(".")[0], paths.parent(file)
         members = [module, *(f"{module}.{name}" for name in names)]
         if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
             return LOCAL
-        if module not in self._third_party:
-            self._third_party[module] = self._provider(module)
-        answer = self._third_party[module]
+        answer = self._provider(module)
         # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
         is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
         if answer.origin == "declared":
-            if (
-                is_stray
-                and self._local.has_any(top)
-                and self._local.nearby(module, file, well_known=True, edits_path=False)
-            ):
+            has_namesake = is_stray and self._local.has_any(top)
+            if has_namesake and self._local.nearby(module, file, well_known=True, edits_path=False):
                 return LOCAL
             # `from acme import plugin` may reach into a second distribution that installs beneath the first.
             deeper = (name for member in members[1:] for name in self._declared.providers(member))
@@ -154,6 +135,7 @@ class ModuleResolver:
             package is None or package.modules is None or (package.known_from != "installed" and bool(package.modules))
         )
 
+    @per_instance
     def _provider(self, module: str) -> ResolvedModule:
         if found := self._declared_providers(module) or (self._is_namespace(module) and self._declared.members(module)):
             return ResolvedModule("declared", found[0], twins=tuple(found[1:]))
@@ -181,9 +163,7 @@ class ModuleResolver:
 
     @cached_property
     def _brought_in(self) -> ModuleMap:
-        return ModuleMap(
-            self._catalog.closure(Requirement(claim.name, claim.extras) for claim in self._claims).values()
-        )
+        return ModuleMap(self._catalog.closure(self._claims).values())
 
     @cached_property
     def _neighbours(self) -> tuple[ModuleMap, dict[str, str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from depgap.static import paths
 from depgap.static.formats.procfile import read_procfile
 from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
@@ -36,7 +37,7 @@ class ShippedModules:
         project: Project,
         declared: Declarations,
         local: LocalModules,
-        sources: Mapping[str, SourceFile | None],
+        sources: Mapping[str, SourceFile],
         entry_files: Iterable[str],
     ) -> None:
         self._project = project
@@ -44,31 +45,30 @@ class ShippedModules:
         self._local = local
         self._sources = sources
         self._partly: set[str] = set()  # test support and vendored modules, of which only the top level is needed
-        self._by_folder: dict[str, NonProductionKind | None] = {}
         is_application = paths.join(project.path, "manage.py") in sources
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
 
         self.entries = {*entry_files, *self._entry_points()}
-        self._asides = {
+        self._not_shipped = {
             file: kind
             for file in sources
             if file not in self.entries
             and not paths.matches(file, project.settings.shipped)
-            and (kind := self._aside(file))
+            and (kind := self._kind_of(file))
         }
-        if len(self._asides) == len(sources) and not declared.buildable:
+        if len(self._not_shipped) == len(sources) and not declared.buildable:
             self._ship_scripts()
         self._follow_imports()
 
     def __contains__(self, file: str) -> bool:
-        return self._project.shipped and file not in self._asides
+        return self._project.shipped and file not in self._not_shipped
 
     def is_build_file(self, file: str) -> bool:
-        return self._asides.get(file) == "build"
+        return self._not_shipped.get(file) == "build"
 
     def is_data(self, file: str) -> bool:
         """Whether it is a template or an input of the tests, which nothing imports."""
-        kind = self._asides.get(file)
+        kind = self._not_shipped.get(file)
         return kind == "data" or (kind == "tests" and not _TEST_INPUTS.isdisjoint(file.split("/")))
 
     def reaches(self, file: str, source: SourceFile, raw: RawImport) -> bool:
@@ -83,12 +83,11 @@ class ShippedModules:
         in_package = self._local.is_package(paths.parent(file))
         return self._only_contents and in_package and file not in self.entries and stem not in _APPLICATION_FILES
 
-    def _aside(self, file: str) -> NonProductionKind | None:
+    def _kind_of(self, file: str) -> NonProductionKind | None:
+        """Why the file is not shipped, going by names and the build's layout."""
         folder, stem = paths.parent(file), paths.name_of(file).rpartition(".")[0] or paths.name_of(file)
         layout = self._declared.layout
-        if folder not in self._by_folder:
-            self._by_folder[folder] = self._folder_aside(folder)
-        if kind := self._by_folder[folder]:
+        if kind := self._kind_of_folder(folder):
             return kind
         if normalise(stem) == self._declared.name:
             return None
@@ -111,16 +110,16 @@ class ShippedModules:
         return file in self._declared.layout.contents or paths.parent(file) == self._project.path
 
     def _is_build_script(self, file: str, stem: str, in_package: bool) -> bool:
-        source = self._sources[file]
-        imported = {raw.module.partition(".")[0] for raw in source.imports} if source else set()
+        imported = {raw.module.partition(".")[0] for raw in self._sources[file].imports}
         if stem in ("setup", "build") or stem.endswith("_build"):
             return bool(imported & _BUILD_MODULES) or (not in_package and _BUILD_FILE.fullmatch(stem) is not None)
         return not in_package and (
             _BUILD_FILE.fullmatch(stem) is not None or not imported.isdisjoint(_TASK_MODULES.get(stem, ()))
         )
 
-    def _folder_aside(self, folder: str) -> NonProductionKind | None:
-        """The reason of the outermost folder that has one."""
+    @per_instance
+    def _kind_of_folder(self, folder: str) -> NonProductionKind | None:
+        """Why the folder is not shipped, going by the outermost part of its path that gives a reason."""
         contents = self._declared.layout.contents
         inside = False
         for part in reversed(paths.upwards(folder)):
@@ -132,12 +131,9 @@ class ShippedModules:
             is_package = self._local.is_package(part)
             if inside and is_package and kind in ("helpers", "build"):
                 kind = None  # pkg.tools and pkg.build are features
-            elif (
-                inside
-                and not kind
-                and (name == "resources" or (not is_package and name in ("data", "static", "assets")))
-            ) or (inside and not kind and not name.isidentifier()):
-                kind = "data"
+            elif inside and not kind:
+                is_data = name == "resources" or (not is_package and name in ("data", "static", "assets"))
+                kind = "data" if is_data or not name.isidentifier() else None
             if kind:
                 return kind
             inside = inside or is_package or part in contents
@@ -164,25 +160,24 @@ class ShippedModules:
 
     def _ship_scripts(self) -> None:
         """Where there is nothing but scripts, they are the product, whatever they are called."""
-        for file, kind in list(self._asides.items()):
+        for file, kind in list(self._not_shipped.items()):
             at_top = paths.parent(file) == self._project.path and not file.endswith("conftest.py")
             is_script = kind == "helpers" and not paths.relative(file, self._project.path).startswith(".")
             if is_script or (at_top and (kind == "examples" or (kind == "tests" and len(self._sources) == 1))):
-                del self._asides[file]
+                del self._not_shipped[file]
 
     def _follow_imports(self) -> None:
-        names = {_own_name(file) for file in self._asides}
-        pending = [file for file in self._sources if file not in self._asides] if names else []
+        names = {_own_name(file) for file in self._not_shipped}
+        pending = [file for file in self._sources if file not in self._not_shipped] if names else []
         while pending:
             file = pending.pop()
-            if (source := self._sources[file]) is None:
-                continue
+            source = self._sources[file]
             for raw in source.with_relative:
                 if names.isdisjoint(raw.module.split(".")) and names.isdisjoint(raw.names):
                     continue
                 for target in self._local.files_behind(raw.module, raw.names, paths.parent(file)):
-                    if target in self._asides and _pulls_in(source, raw, self._asides[target]):
-                        if self._asides.pop(target) in _LAZY_PATHS_NOT_TAKEN:
+                    if target in self._not_shipped and _pulls_in(source, raw, self._not_shipped[target]):
+                        if self._not_shipped.pop(target) in _LAZY_PATHS_NOT_TAKEN:
                             self._partly.add(target)
                         pending.append(target)
 

@@ -2,55 +2,47 @@
 
 import io
 import re
-from collections.abc import Iterator
 
 from depgap.static import paths
-from depgap.static.inline import MARK, inline_ignores
-from depgap.static.model.project import Ignore, ParallelMap, Project
+from depgap.static.ignore_comments import MARK
+from depgap.static.model.project import ParallelMap, Project
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
-from depgap.static.python.manifests.requirement import normalise
-from depgap.static.python.source.scan import RawImport, SourceFile, Unreadable, scan_file
+from depgap.static.python.source.scan import RawImport, SourceFile, scan_file
+from depgap.static.source_cache import SourceCache
 
 _SHEBANG = re.compile(rb"#![^\n]*python")
 _WORTH_SPREADING = 3_000_000  # characters; skimming these takes as long as two forks
 
 
-class PythonSources:
+class PythonSources(SourceCache[SourceFile]):
     def __init__(self, project: Project, local: LocalModules, spread: ParallelMap) -> None:
-        self._root = project.tree.root
-        self.files: dict[str, SourceFile | None] = {}  # None for one that cannot be read
-        self.faults: dict[str, str] = {}
+        super().__init__(project.tree, lambda file, text: SourceFile(text))
+        self.own: dict[str, SourceFile] = {}  # the project's files; the cache also gets those of other code
         pending = [path for path in project.files if path.endswith(SOURCE_SUFFIXES) or self._is_program(path)]
         for path in pending:
-            if path in self.files:
-                continue
-            source = self._scan(path)
-            if project.script and source:  # its manifest also answers for the modules that it imports
-                found = (local.files_behind(raw.module, raw.names, paths.parent(path)) for raw in source.with_relative)
-                pending += [file for files in found for file in files if file.endswith(".py")]
+            if path not in self.own:
+                self.own[path] = source = self[path]
+                # A script's manifest also answers for the modules that it imports.
+                for raw in source.with_relative if project.script else ():
+                    found = local.files_behind(raw.module, raw.names, paths.parent(path))
+                    pending += [file for file in found if file.endswith(".py")]
         self._skim_in_bulk(spread)
         for path in project.tree.unfollowed:
             owner = paths.nearest_above(path, project.neighbours)
             is_ours = owner == project.path and not project.script and not paths.matches(path, project.settings.exclude)
             if is_ours and path.endswith(SOURCE_SUFFIXES):
-                self.files[path] = None
+                self[path] = self.own[path] = SourceFile("")
                 self.faults[path] = "a link that dangles, loops or leaves the audited folder"
 
-    def ignores(self) -> Iterator[Ignore]:
-        for path, source in self.files.items():
-            if source and MARK in source.text:
-                yield from inline_ignores(path, _without_strings(source.text), normalise)
-
-    def _scan(self, path: str) -> SourceFile | None:
-        try:
-            self.files[path] = scan_file(f"{self._root}/{path}")
-        except Unreadable as error:
-            self.files[path], self.faults[path] = None, error.reason
-        return self.files[path]
+    def load(self, file: str) -> SourceFile:
+        source = scan_file(f"{self.root}/{file}")
+        if MARK in source.text:
+            self.commented[file] = _without_strings(source.text)
+        return source
 
     def _skim_in_bulk(self, spread: ParallelMap) -> None:
-        sources = sorted(filter(None, self.files.values()), key=lambda source: len(source.text))
+        sources = sorted(self.own.values(), key=lambda source: len(source.text))
         if sum(len(source.text) for source in sources) > _WORTH_SPREADING:
             found = spread(lambda source: list(map(tuple, source.imports)), sources)
             for source, rows in zip(sources, found, strict=True):
@@ -61,7 +53,7 @@ class PythonSources:
         if "." in paths.name_of(path):
             return False
         try:
-            with open(f"{self._root}/{path}", "rb") as file:
+            with open(f"{self.root}/{path}", "rb") as file:
                 return _SHEBANG.match(file.read(200)) is not None
         except OSError:
             return False

@@ -4,7 +4,7 @@ import pytest
 from cases import write_project
 
 from depgap.static.discover import discover
-from depgap.static.inline import inline_ignores
+from depgap.static.ignore_comments import ignores_in
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Ignore
 from depgap.static.model.records import Location
@@ -59,7 +59,7 @@ def test_settings_in_two_files_are_refused(tmp_path):
 
 def test_comments_in_any_language():
     text = "a // depgap: ignore[DG101, Left, right]\n# depgap: ignore\nb # depgap: ignored\n"
-    assert [(one.package, one.code, one.line) for one in inline_ignores("f", text, str.lower)] == [
+    assert [(one.package, one.code, one.line) for one in ignores_in("f", text, str.lower)] == [
         ("left", "DG101", 1),
         ("right", "DG101", 1),
         (None, None, 3),

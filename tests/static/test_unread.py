@@ -262,7 +262,7 @@ def test_a_split_index_knows_what_is_tracked(tmp_path):
     git(tmp_path, "rm", "--cached", *names[3:150])
     git(tmp_path, "add", "--force", "gen/new.py")
     tree = walk(tmp_path)
-    assert (tree.files, tree.unlisted) == ((".gitignore", *names[:3], *names[150:], "gen/new.py"), ())
+    assert (tree.files, tree.skipped) == ((".gitignore", *names[:3], *names[150:], "gen/new.py"), ())
 
 
 def test_the_repositorys_gitignore_applies_where_nothing_is_tracked_yet(tmp_path):

@@ -76,7 +76,7 @@ def test_a_name_that_cannot_be_listed_costs_only_that_file(tmp_path):
     write_project(tmp_path, dict.fromkeys(["a.py", os.fsdecode(b"caf\xe9.py"), "z.py"], ""))
     tree = walk(tmp_path)
     assert tree.files == ("a.py", "z.py")
-    assert [gap.reason for gap in tree.unlisted] == ["a file's name is not UTF-8"]
+    assert [gap.reason for gap in tree.skipped] == ["a file's name is not UTF-8"]
 
 
 def test_an_environment_made_in_the_root_itself(tmp_path):

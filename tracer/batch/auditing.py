@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.loose import sample_of_loose
 from depgap.static.model.errors import DepgapError, InputError, NoManifest, UnsupportedManifest
 from depgap.static.model.project import Project
+from depgap.static.no_manifest import sample_without_manifest
 from depgap.static.walk import walk
 from depgap.tracer.audit.static_audit import check
 from depgap.tracer.batch.git import GitError, Remote, check_out
@@ -91,7 +91,7 @@ def _audit_folder(folder: Path, terms: Terms, progress: Progress) -> list[Result
         source, static_gap = sources.get(_key(audit), ("", None))
         counted = audit.analysis.project.shipped or audit is audits[0]
         result = result_of(project_document(audit), part_of(audit), source, static_gap, counted)
-        results.append(replace(result, row=replace(result.row, loose=sample_of_loose(audit.analysis.project))))
+        results.append(replace(result, row=replace(result.row, loose=sample_without_manifest(audit.analysis.project))))
     return results
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from depgap.static.model.registry import descriptors
+from depgap.static.other_languages import is_unsupported_manifest
 from depgap.static.shipping import non_production_kinds
-from depgap.static.unsupported import is_unsupported_manifest
 
 _NEVER_PROJECTS = ("node_modules", "__pycache__", "site-packages")
 _DEEPEST = 32

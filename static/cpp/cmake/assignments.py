@@ -65,10 +65,10 @@ class Assignments:
         """The audit builds for production: no tests or documentation, unless the caller asks for them."""
         if name in frame.variables:
             return
-        is_for_tests = _builds_aside(name) and "test" in name.lower()
+        is_for_tests = _is_for_development(name) and "test" in name.lower()
         if name.lower() in self._switched_on or (is_for_tests and TESTS in self._switched_on):
             self._build.switches[name], default = True, "ON"
-        elif _builds_aside(name) and conditions.is_true(default):
+        elif _is_for_development(name) and conditions.is_true(default):
             self._build.switches[name], default = False, "OFF"
         frame.variables.assign_text(name, default)
 
@@ -110,5 +110,5 @@ def _parse_arguments(words: Sequence[Word], frame: Frame) -> None:
             frame.variables.pop(f"{prefix}_{keyword}", None)
 
 
-def _builds_aside(option: str) -> bool:
+def _is_for_development(option: str) -> bool:
     return bool(FOR_DEVELOPMENT.search(option)) and not re.search(r"(?i)disable|skip|(^|_)no_|without|check", option)

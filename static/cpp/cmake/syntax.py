@@ -92,4 +92,4 @@ def commands_in(path: str, text: str) -> Iterator[Command]:
 
 
 def _broken(path: str, line: int, why: str) -> InputError:
-    return InputError(f"{path}:{line}: not valid CMake: {why}", "Mend the file; CMake would refuse it too.")
+    return InputError(f"{path}:{line}: not valid CMake: {why}", "Fix the file; CMake would refuse it too.")

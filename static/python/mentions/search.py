@@ -9,16 +9,19 @@ from depgap.static.knowledge.selections import Selection, Selections
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project, Tree
 from depgap.static.model.records import Claim, Location, Mention, Requirement
+from depgap.static.command_files import files_above, shared_text
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim, Location, Mention
 from depgap.static.python.catalog import PythonCatalog
+from depgap.static.python.context import PythonContext
 from depgap.static.python.declared import Declarations
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
 from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.mentions.source_strings import search_source
-from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 LARGEST_SEARCHED = MEGABYTE // 4  # anything larger is data
@@ -30,25 +33,20 @@ _HOLD_TASK_TABLES = Names("python/commands", "task-files")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
-def find_mentions(
-    project: Project,
-    declared: Declarations,
-    idle: Sequence[Claim],
-    catalog: PythonCatalog,
-    sources: Mapping[str, SourceFile | None],
-    shipped: ShippedModules,
-) -> dict[str, Mention]:
+def find_mentions(context: PythonContext, idle: Sequence[Claim]) -> dict[str, Mention]:
     """The best evidence for each of the `idle` claims that has any."""
+    project, declared, catalog = context.project, context.declared, context.catalog
+    sources, shipped = context.sources.own, context.shipped
     found: dict[str, Mention] = {}
     wanted = MentionIndex((claim.name for claim in idle), catalog, found)
     wanted.features = _features(wanted, declared, catalog)
-    _search_declarations(wanted, project, declared, idle, has_code=any(file in shipped for file in sources))
+    _search_declarations(wanted, context, idle)
     _search_kinds_of_source(wanted, sources)
     for path in project.files:
         if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
             _search_file(wanted, project, path, is_manifest=path in declared.sources)
     for path in files_above(project):  # as a compose file at the top of a monorepo starts its members
-        search_starter(wanted, path, _shared_text(project.tree, path))
+        search_file_above(wanted, path, shared_text(project.tree, path, LARGEST_SEARCHED))
 
     def unproven(claims: Iterator[Claim]) -> MentionIndex:
         names = (claim.name for claim in claims if claim.name not in found or found[claim.name].kind == "string")
@@ -58,7 +56,7 @@ def find_mentions(
     # The other scopes matter only under --strict and can be many, so they get one quick pass.
     others = unproven(claim for claim in idle if claim.name not in for_runtime.names)
     for path, source in sources.items():
-        if source is None or (path in declared.sources and path != project.script):
+        if path in declared.sources and path != project.script:
             continue
         wanted.note_features(path, source.text)
         if for_runtime.names:
@@ -83,7 +81,7 @@ def search_code(
             search_source(wanted, path, source, shipped=True)
 
 
-def search_starter(wanted: MentionIndex, path: str, text: str) -> None:
+def search_file_above(wanted: MentionIndex, path: str, text: str) -> None:
     """A file above the project also speaks of other projects, so only its commands and URLs count."""
     name = paths.name_of(path)
     configuration.search_urls(wanted, path, text)
@@ -102,19 +100,15 @@ def _search_commands(wanted: MentionIndex, path: str, text: str, *, any_key: boo
         commands.search_script(wanted, path, text, any_key=any_key)
 
 
-def _shared_text(tree: Tree, path: str) -> str:
-    return tree.remembered(("starter", path), lambda: text_or_nothing(tree.root, path, LARGEST_SEARCHED))
-
-
 def _features(wanted: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Selection]:
     rows = _BY_CODE.selecting(wanted.names)
-    present = catalog.closure(Requirement(claim.name, claim.extras) for claim in declared.claims) if rows else {}
+    present = catalog.closure(declared.claims) if rows else {}
     return [row for row in rows if row.holds_beside(present)]
 
 
-def _search_declarations(
-    wanted: MentionIndex, project: Project, declared: Declarations, idle: Sequence[Claim], *, has_code: bool
-) -> None:
+def _search_declarations(wanted: MentionIndex, context: PythonContext, idle: Sequence[Claim]) -> None:
+    project, declared = context.project, context.declared
+    has_code = any(file in context.shipped for file in context.sources.own)
     at = Location(project.manifests[0])
     for script in declared.scripts:
         wanted.note(wanted.by_module(script.target.partition(":")[0]), "command", script.location)
@@ -129,7 +123,7 @@ def _search_declarations(
             wanted.note([claim.name], "string", claim.location)  # that file's own project may need it
 
 
-def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFile | None]) -> None:
+def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFile]) -> None:
     """Use that a file's suffix, its name or its import of a standard module shows."""
     for name, path in _BY_SUFFIX.for_files(list(sources)):
         wanted.note(wanted.names & {name}, "command", Location(path))
@@ -139,7 +133,7 @@ def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFi
         for row in by_name:
             if re.search(row.pattern, paths.name_of(path)):
                 wanted.note(wanted.names.intersection(row.packages), "command", Location(path))
-        for raw in source.imports if source and standard else ():
+        for raw in source.imports if standard else ():
             if raw.module in standard:
                 names = wanted.names.intersection(_BY_IMPORT.packages(raw.module))
                 wanted.note(names, "plugin", Location(path, raw.line))
@@ -154,7 +148,7 @@ def _search_file(wanted: MentionIndex, project: Project, path: str, *, is_manife
     is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
     if not (is_script or is_settings or is_cython or "." not in name or name in _HOLD_TASK_TABLES):
         return
-    kinds = non_production_kinds(paths.parent(paths.relative(path, project.path)))
+    kinds = kinds_above(path, project.path)
     if not is_script and {"tests", "data", "vendored"} & set(kinds):
         return
 

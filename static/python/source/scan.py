@@ -9,6 +9,7 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from depgap.static.model.errors import InputError
 from depgap.static.model.records import Guard
 from depgap.static.python.source.skim import RawImport, relative_imports, skim
 from depgap.static.text import decode
@@ -16,20 +17,12 @@ from depgap.static.text import decode
 if TYPE_CHECKING:
     from depgap.static.python.source.guards import Guards
 
-__all__ = ["RawImport", "SourceFile", "Unreadable", "scan_file"]
+__all__ = ["RawImport", "SourceFile", "scan_file"]
 
 MAX_SOURCE_MIB = 64
 MAX_NOTEBOOK_MIB = 512  # outputs hold images
 _CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*coding[:=]")
 _SNIFFED = 8000  # as much as git looks at to tell a binary file
-
-
-class Unreadable(Exception):
-    """A file whose imports cannot be known."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
 
 
 class SourceFile:
@@ -165,23 +158,23 @@ def scan_file(path: Path | str) -> SourceFile:
         # Editors create a new notebook as an empty file.
         return SourceFile(*read_notebook(document)[:2]) if document.strip() else SourceFile("")
     except (ValueError, RecursionError) as error:
-        raise Unreadable(f"not a notebook: {error}") from None
+        raise InputError(f"not a notebook: {error}") from None
 
 
 def _read(path: Path | str, limit_mib: int) -> str:
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable("not a regular file")
+            raise InputError("not a regular file")
         if status.st_size > limit_mib << 20:
-            raise Unreadable(f"larger than {limit_mib} MiB")
+            raise InputError(f"larger than {limit_mib} MiB")
         with open(path, "rb", buffering=0) as file:
             data = file.read()
         text = decode_source(data) if _CODING.match(data) else decode(data)
         if "\0" in text[:_SNIFFED]:
-            raise Unreadable("cannot be decoded: it is not text")
+            raise InputError("cannot be decoded: it is not text")
         return text
     except OSError as error:
-        raise Unreadable(error.strerror or str(error)) from None
+        raise InputError(error.strerror or str(error)) from None
     except (SyntaxError, UnicodeError, LookupError) as error:
-        raise Unreadable(f"cannot be decoded: {error}") from None
+        raise InputError(f"cannot be decoded: {error}") from None

@@ -4,8 +4,9 @@ import posixpath
 import re
 from functools import cached_property
 
+from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis
-from depgap.static.python.source.scan import Unreadable, scan_file
+from depgap.static.python.source.scan import scan_file
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
 _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
@@ -30,7 +31,7 @@ class ProjectFiles:
         if path not in self._texts:
             try:
                 self._texts[path] = scan_file(self.project.tree.root / self.in_tree(path)).text
-            except Unreadable:
+            except InputError:
                 self._texts[path] = ""
         return self._texts[path]
 

@@ -3,8 +3,9 @@ import os
 
 import pytest
 
+from depgap.static.model.errors import InputError
 from depgap.static.python.source import scan
-from depgap.static.python.source.scan import SourceFile, Unreadable, scan_file
+from depgap.static.python.source.scan import SourceFile, scan_file
 
 
 def scanned(tmp_path, name, content):
@@ -57,7 +58,7 @@ def test_coding_cookie(tmp_path):
     ],
 )
 def test_unreadable(tmp_path, name, content, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InputError, match=reason):
         scanned(tmp_path, name, content)
 
 
@@ -65,13 +66,13 @@ def test_too_large(tmp_path):
     path = tmp_path / "a.py"
     path.touch()
     os.truncate(path, (scan.MAX_SOURCE_MIB << 20) + 1)
-    with pytest.raises(Unreadable, match="larger than 64 MiB"):
+    with pytest.raises(InputError, match="larger than 64 MiB"):
         scan_file(path)
 
 
 def test_a_pipe_is_never_opened(tmp_path):
     os.mkfifo(tmp_path / "a.py")
-    with pytest.raises(Unreadable, match="not a regular file"):
+    with pytest.raises(InputError, match="not a regular file"):
         scan_file(tmp_path / "a.py")
 
 

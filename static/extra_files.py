@@ -1,4 +1,4 @@
-"""Files that get no findings in a project, and whose use of its packages counts all the same."""
+"""Excluded and linked files. They get no findings in a project, but a package that they import is in use."""
 
 import os
 
@@ -6,7 +6,11 @@ from depgap.static import paths
 from depgap.static.model.project import Project, Tree
 
 
-def excluded_files(project: Project) -> list[str]:
+def extra_files(project: Project) -> list[str]:
+    return [*_excluded(project), *linked_files(project.tree, project.path)]
+
+
+def _excluded(project: Project) -> list[str]:
     if project.script or not project.settings.exclude:
         return []
     return [

@@ -9,7 +9,7 @@ from depgap.static.model.findings import NOT_JUDGED, Finding
 from depgap.static.model.project import Analysis, Project, Settings, Tree
 from depgap.static.model.records import Claim, Location
 from depgap.static.model.registry import descriptor_of
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import is_foreign, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HELPER_FILE = r"(?i)(?:.*[._-])?(?:tests?|spec|mock|bench|benchmark|example|demo|conftest)(?:[._-].*)?\.\w+|\..*"
@@ -20,7 +20,7 @@ _MOST_SEARCHED = 200
 _MOST_PLACES = 20
 
 
-def loose_projects(
+def projects_without_manifest(
     tree: Tree,
     ecosystem: str,
     files: Sequence[str],
@@ -57,7 +57,7 @@ def loose_projects(
 
 
 def unjudged_finding(ecosystem: str, files: Sequence[str]) -> Iterator[Finding]:
-    own = [file for file in files if {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(file)))]
+    own = [file for file in files if not is_foreign(file)]
     if own:
         language = descriptor_of(ecosystem).words.language
         counted = f"{len(own)} {language} files have" if len(own) > 1 else f"1 {language} file has"
@@ -67,7 +67,7 @@ def unjudged_finding(ecosystem: str, files: Sequence[str]) -> Iterator[Finding]:
         yield Finding(NOT_JUDGED, "note", message, None, tuple(map(Location, one_per_folder[:_MOST_PLACES])), hint)
 
 
-def sample_of_loose(project: Project) -> list[str]:
+def sample_without_manifest(project: Project) -> list[str]:
     """Some of the files with no manifest that the project's report covers."""
     named = [place.path for finding in project.unread if finding.rule is NOT_JUDGED for place in finding.locations]
     suffixes = descriptor_of(project.ecosystem).suffixes

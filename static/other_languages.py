@@ -11,7 +11,7 @@ from depgap.static.model.findings import NOT_JUDGED, Finding
 from depgap.static.model.project import Project, Tree
 from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptors
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import is_foreign, kinds_above
 from depgap.static.text import text_or_nothing
 
 # By language: its manifests and its source files. A manifest that starts with a dot is a suffix.
@@ -57,10 +57,7 @@ def find_unsupported(
     """`loose` is the source of supported languages that no project has."""
     builds = [*_ANY_LANGUAGE, *(name for descriptor in descriptors().values() for name in descriptor.other_builds)]
     endings = (*builds, *(ending for row in _LANGUAGES.values() for ending in " ".join(row).split()))
-    candidates = [file for file in files if file.endswith(endings)]
-    candidates = [
-        file for file in candidates if {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(file)))
-    ]
+    candidates = [file for file in files if file.endswith(endings) and not is_foreign(file)]
     if not candidates:
         return []
     found = []
@@ -121,7 +118,7 @@ def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _shipped(files: Sequence[str]) -> list[str]:
-    return [file for file in files if not non_production_kinds(paths.parent(file))]
+    return [file for file in files if not kinds_above(file)]
 
 
 def _is_back_end(build: str, projects: Sequence[Project]) -> bool:

@@ -11,7 +11,7 @@ MARK = "depgap:"
 _COMMENT = re.compile(r"(?:#|//|/\*|<!--)\s*depgap:\s*ignore(?![\w-])(?:\s*\[([^\]]*)\])?")
 
 
-def inline_ignores(path: str, text: str, normalise: Normalise) -> Iterator[Ignore]:
+def ignores_in(path: str, text: str, normalise: Normalise) -> Iterator[Ignore]:
     """A comment covers its own line, or the next one when it stands alone."""
     if MARK not in text:
         return

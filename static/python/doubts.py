@@ -13,7 +13,7 @@ from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.source.scan import SourceFile
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import kinds_above
 
 
 class Unpickler(NamedTuple):
@@ -33,7 +33,7 @@ def loaded_unseen(
     idle: Collection[str], hosts: Mapping[str, Package], catalog: PythonCatalog, sources: Mapping[str, SourceFile]
 ) -> Iterator[tuple[str, str]]:
     """Each such package with the reason. `hosts` are the packages that may be in use."""
-    code = {path: source for path, source in sources.items() if "tests" not in non_production_kinds(paths.parent(path))}
+    code = {path: source for path, source in sources.items() if "tests" not in kinds_above(path)}
     unpickles = next(_unpickling(code), None)
     finders = list(_entry_point_calls(code))
     for name in idle:

@@ -8,10 +8,10 @@ from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.resolve import HeaderResolver
 from depgap.static.cpp.sources import CODE, CppSources
+from depgap.static.extra_files import extra_files, leaves_tree, real_path
 from depgap.static.graph import reachable
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location, Mention
-from depgap.static.unlisted import excluded_files, leaves_tree, linked_files, real_path
 
 _UPWARD_PATH = re.compile(r"(?<!\.)(?:\.\./)+[\w*%][\w.*%/+-]*")
 # A line about source, as opposed to where the output or a prebuilt library lies.
@@ -19,34 +19,30 @@ _TAKES_CODE = re.compile(r"(?i:subdirectory|include|vpath|src|sources\b)|-[IC] ?
 _FINDS_SOURCES = re.compile(r"(shell|`)\s*find\b")
 
 
-class ExternalSources:
+class OtherCppCode:
     def __init__(self, project: Project, declared: CppDeclarations, sources: CppSources) -> None:
         self._project, self._tree, self._build, self._sources = project, project.tree, declared.build, sources
         self._upward = list(self._upward_paths())
-        unlisted = [*excluded_files(project), *linked_files(self._tree, project.path), *self._named_by_the_build()]
-        roots = [*sources.includes, *(file for file in unlisted if file.endswith(CODE))]
+        others = [*extra_files(project), *self._named_by_the_build()]
+        roots = [*sources.includes, *(file for file in others if file.endswith(CODE))]
         self._files = list(reachable(roots, self._included_by)) if declared.claims else []
 
     def mentions(self, resolver: HeaderResolver) -> Iterator[Mention]:
         for file in self._files:
-            for include in () if file in self._sources.includes else self._sources.includes_of(file):
+            for include in () if file in self._sources.includes else self._sources[file]:
                 site = resolver.site(file, include, {})
                 if site.package and site.origin == "declared":
                     yield Mention(site.package, "compile", site.location)
         yield from resolver.mentions
 
-    def unseen_use(self) -> str | None:
+    def doubts(self) -> Iterator[str]:
         """Why any library may be in use."""
-        return next(self._reasons(), None)
-
-    def _reasons(self) -> Iterator[str]:
-        for file in self._sources.faults:
-            yield f"{file} cannot be read, and may use it"
+        yield from self._sources.doubts(self._sources.faults)
         for place, path in self._upward:
             if leaves_tree(self._tree, path):
                 yield f"{place} takes in {path}, which is outside the audited folder and may use it"
         for file in self._files:
-            for include in self._sources.includes_of(file):
+            for include in self._sources[file]:
                 path = paths.join(paths.parent(file), include.header)
                 if include.quoted and leaves_tree(self._tree, path) and not self._sources.own_files(file, include):
                     yield f"{file}:{include.line} includes {include.header}, which is outside the audited folder"
@@ -54,7 +50,7 @@ class ExternalSources:
             yield f"may be the computed name at {place}"
 
     def _included_by(self, file: str) -> Iterator[str]:
-        for include in self._sources.includes_of(file):
+        for include in self._sources[file]:
             targets = self._sources.own_files(file, include)
             # A neighbouring project may have a header of the same name.
             yield from [target for target in targets if paths.is_within(target, self._project.path)] or targets
