@@ -66,10 +66,11 @@ def holds(sorted_paths: Sequence[str], path: str) -> bool:
 
 
 def beneath(sorted_paths: Sequence[str], folder: str) -> Sequence[str]:
-    if folder == ".":
-        return sorted_paths
-    # "0" is the character after "/".
-    return sorted_paths[bisect_left(sorted_paths, folder + "/") : bisect_left(sorted_paths, folder + "0")]
+    return sorted_paths if folder == "." else starting_with(sorted_paths, folder + "/")
+
+
+def starting_with(sorted_paths: Sequence[str], prefix: str) -> Sequence[str]:
+    return sorted_paths[bisect_left(sorted_paths, prefix) : bisect_left(sorted_paths, prefix + "\U0010ffff")]
 
 
 def matches(path: str, globs: tuple[str, ...]) -> bool:

@@ -10,12 +10,8 @@ _LONGEST_VALUE = 32_768  # a few lines of `A=$A$A` would otherwise fill the memo
 
 def split_commands(line: str) -> Iterator[list[str]]:
     """The words of each simple command, without their quotes."""
-    lexer = shlex.shlex(line.replace("\\\n", " ").replace("\n", ";"), posix=True, punctuation_chars=";&|()")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        tokens = list(lexer)
-    except ValueError:
-        tokens = line.split()
+    line = line.replace("\\\n", " ").replace("\n", ";")
+    tokens = _quoted_tokens(line) if re.search(r"""["'\\]""", line) else re.findall(r"[;&|()]+|[^;&|() \t\r]+", line)
     command: list[str] = []
     for token in (*tokens, ";"):
         if token.strip(";&|()"):
@@ -23,6 +19,16 @@ def split_commands(line: str) -> Iterator[list[str]]:
         elif command:
             yield command
             command = []
+
+
+def _quoted_tokens(line: str) -> list[str]:
+    """shlex reads one character at a time, which only quotes and escapes call for."""
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    try:
+        return list(lexer)
+    except ValueError:
+        return line.split()
 
 
 def quoted_words(line: str, escape: str = "\\") -> list[str]:

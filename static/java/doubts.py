@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
-from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree

@@ -52,14 +52,6 @@ class Finding:
     baselined: bool = False  # a baseline accepts it, which has made it a note
 
 
-def unreadable_source(file: str, reason: str, *, shipped: bool, lacking: str = "imports") -> Finding:
-    message = f"its {lacking} are unknown: {reason}"
-    hint = "fix the file, or list it under `exclude` in the settings"
-    return Finding(
-        UNREADABLE, "warning" if shipped else "note", message, None, (Location(file),), hint, makes_incomplete=shipped
-    )
-
-
 def unreadable_manifest(path: str, error: InputError, severity: Severity) -> Finding:
     """For a file that the audit can do without, such as a development list, a lock file or a test's manifest."""
     return Finding(UNREADABLE, severity, error.message, None, (Location(path),), error.remedy)

@@ -8,6 +8,7 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.knowledge.tables import Lookup
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Package, Requirement
 from depgap.static.node import tools
 from depgap.static.node.installed import PEERS, package_from
@@ -25,10 +26,12 @@ class NodeCatalog:
     def __init__(self, layout: Layout, installed: Sequence[Package]) -> None:
         self._layout = layout
         self._locked = layout.lock.packages if layout.lock else {}
+        self._locked_by_bun = bun_packages(layout.project.tree, layout.workspace.root.folder)
         self._installed = {package.name: package for package in installed}
         self._members = {member.name: member for member in layout.workspace.members}
         self.declared = layout.manifest.names
 
+    @per_instance
     def get(self, name: str) -> Package:
         if known := self._installed.get(name):
             return known
@@ -38,10 +41,6 @@ class NodeCatalog:
             return known
         brings = _BRINGS.get(name)
         return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
-
-    @cached_property
-    def _locked_by_bun(self) -> dict[str, Package]:
-        return bun_packages(self._layout.project.tree, self._layout.workspace.root)
 
     def knows_peers(self, name: str) -> bool:
         origin, lock = self.get(name).known_from, self._layout.lock

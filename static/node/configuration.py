@@ -12,7 +12,7 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.setting_values import SettingValue, values_in_file, values_in_flags, values_in_json
 from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _DATA = r"(?:jsonc?|json5|ya?ml|toml|[cm]?[jt]s|coffee|opts)"
@@ -74,7 +74,7 @@ def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
                 found[file] = _usual_name(call.program)
     if shared := _SHARED_SETTINGS.match(manifest.name):
         for file in files:
-            if file.endswith(SCRIPTS) and not non_production_kinds(paths.parent(paths.relative(file, manifest.folder))):
+            if file.endswith(SCRIPTS) and not kinds_above(file, manifest.folder):
                 found.setdefault(file, shared[1] or shared[2])
     return found
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup, Names, matches
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
@@ -16,7 +17,7 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
 from depgap.static.node.scripts import is_for_development
 from depgap.static.node.source.sites import Site
-from depgap.static.node.sources import TYPESCRIPT, NodeSources
+from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of, types_package
 
 _VIEW_ENGINES = Names("node/packages", "view-engines")
@@ -30,7 +31,7 @@ class NodeImports:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
         self._manifest, self._local, self._shipped = layout.manifest, layout.local, layout.shipped
-        self._sources = NodeSources.of(layout.project.tree)
+        self._sources = layout.sources
         self._for_runtime = {claim.name for claim in self._manifest.claims if claim.scope != "dev"}
         self._above = {claim.name: claim for above in layout.workspace.above[::-1] for claim in above.claims[::-1]}
         self._available = self._manifest.names.union(self._above)
@@ -39,7 +40,6 @@ class NodeImports:
         self.stems: list[tuple[str, Location]] = []  # how computed names start
         self.built_in: set[str] = set()  # what shipped code imports, and a build takes into its output
         self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
-        self._erased: dict[str, set[str]] = {}
 
     def add_source(self, file: str) -> None:
         for site in self._sources[file].sites:
@@ -49,10 +49,10 @@ class NodeImports:
                 for specifier in self._specifiers(site, file):
                     self._add(specifier, site, file)
 
-    def add_seen(self, seen: Sequence[tuple[str, Location]]) -> None:
+    def add_from_run(self, asked: Sequence[tuple[str, Location]]) -> None:
         """What a run asked for by a name that the source does not show."""
         written = {(site.package, site.location.path) for site in self.found}
-        for specifier, place in seen:
+        for specifier, place in asked:
             name = package_of(specifier)
             if not name or (name, place.path) in written or is_built_in(specifier):
                 continue
@@ -179,14 +179,14 @@ class NodeImports:
         return types if types in self._available or is_well_known(types) else name
 
     def _is_dropped(self, specifier: str, file: str) -> bool:
-        if not file.endswith(TYPESCRIPT):
-            return False
+        return file.endswith(TYPESCRIPT) and specifier in self._erased(file)
+
+    @per_instance
+    def _erased(self, file: str) -> set[str]:
         from depgap.static.node.source.erasure import erased_imports
 
-        if file not in self._erased:
-            is_kept = self._local.compiler(paths.parent(file)).options.get("verbatimModuleSyntax")
-            self._erased[file] = set() if is_kept else erased_imports(self._sources[file])
-        return specifier in self._erased[file]
+        is_kept = self._local.compiler(paths.parent(file)).options.get("verbatimModuleSyntax")
+        return set() if is_kept else erased_imports(self._sources[file])
 
     def _is_own(self, specifier: str, name: str, file: str) -> bool:
         """Whether something other than an installed package answers for this name."""

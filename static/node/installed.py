@@ -57,14 +57,6 @@ def installed_copies(root: Path, folders: Sequence[str]) -> Iterator[tuple[str, 
                     queue.append(nested)
 
 
-def read_installed(root: Path, folders: Sequence[str] = (".",)) -> tuple[Package, ...]:
-    found: dict[str, Package] = {}
-    for name, _, facts in installed_copies(root, folders):
-        if name not in found:
-            found[name] = package_from(name, facts, "installed")
-    return tuple(found[name] for name in sorted(found))
-
-
 def _entries(top: str, modules: str) -> Iterator[str]:
     for name in _listing(top, modules):
         if name.startswith("@"):

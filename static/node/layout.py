@@ -11,8 +11,11 @@ from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
 from depgap.static.node.scripts import Script, read_scripts
 from depgap.static.node.shipped import ShippedScripts
+from depgap.static.node.source.sites import Scan
+from depgap.static.node.sources import node_sources
 from depgap.static.node.workspace import Workspace, workspace_of
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import is_foreign
+from depgap.static.source_cache import SourceCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,10 @@ class Layout:
     shipped: ShippedScripts
 
     @property
+    def sources(self) -> SourceCache[Scan]:
+        return node_sources(self.project.tree)
+
+    @property
     def is_installed_by_others(self) -> bool:
         """Whether it is a published package, as opposed to an application that is started where it lies."""
         return self.manifest.is_published and not any(script.starts for script in self.scripts)
@@ -38,14 +45,9 @@ def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     workspace = workspace_of(project, manifest)
     scripts = read_scripts(project, manifest)
     found = find_tool_files(manifest, project.files)
-    tool_files = {file: tool for file, tool in found.items() if not is_sample(file, project)}
+    tool_files = {file: tool for file, tool in found.items() if not is_foreign(file, project.path)}
     configurations = read_configurations(project.tree, manifest, tool_files)
     local = Local(project, manifest, configurations)
     shipped = ShippedScripts(project, workspace, manifest, scripts, local, tool_files, entry_files)
     lock = lock_of(project.tree, workspace.root)
     return Layout(project, manifest, workspace, lock, scripts, configurations, local, shipped)
-
-
-def is_sample(file: str, project: Project) -> bool:
-    """Whether it lies among fixtures, templates or somebody else's code."""
-    return not {"data", "vendored"}.isdisjoint(non_production_kinds(paths.parent(paths.relative(file, project.path))))

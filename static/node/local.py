@@ -8,13 +8,14 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree, real_path
+from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
 from depgap.static.node.known import is_well_known
-from depgap.static.node.manifest import Manifest, strings_in, table
+from depgap.static.node.manifest import Manifest, read_json5, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import package_of
-from depgap.static.text import MEGABYTE, text_or_nothing
+from depgap.static.text import MEGABYTE
 
 _ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
 _TRIES = ("", *_ENDINGS, *(f"/index{ending}" for ending in _ENDINGS))
@@ -38,17 +39,17 @@ class Local:
     def __init__(self, project: Project, manifest: Manifest, configurations: Sequence[Configuration]) -> None:
         self._project, self._tree = project, project.tree
         self._manifest, self._configurations = manifest, configurations
-        self._files = self._tree.remembered("node files", lambda: frozenset(project.tree.files))
-        self._tsconfigs = self._tree.remembered("tsconfig files", lambda: _tsconfigs(project.tree))
         self._compilers = self._tree.remembered("tsconfig options", dict[str, Compiler])
-        self._resolved: dict[tuple[str, str], str | None] = {}
 
+    @per_instance
     def file_at(self, path: str) -> str | None:
         """The file that an import of this path would load. TypeScript's imports name the compiled file."""
         path = real_path(self._tree, path) if self._tree.folder_links else path
         for stem in dict.fromkeys((path, _COMPILED.sub("", path))):
-            for ending in _TRIES:
-                if (file := (stem + ending).removeprefix("./")) in self._files:
+            # Most paths that are tried begin no file's path, which one search shows.
+            nearby = paths.starting_with(self._tree.files, stem) if stem != "." else self._tree.files
+            for ending in _TRIES if nearby else ():
+                if paths.holds(nearby, file := (stem + ending).removeprefix("./")):
                     return file
         return None
 
@@ -64,11 +65,11 @@ class Local:
         return next(filter(None, (self.file_at(paths.join(folder, r, tail)) for tail in tails for r in roots)), None)
 
     def resolve(self, specifier: str, file: str) -> str | None:
-        key = specifier, paths.parent(file)
-        if key not in self._resolved:
-            places = self._places(specifier.partition("?")[0], key[1])
-            self._resolved[key] = next(filter(None, map(self.file_at, places)), None)
-        return self._resolved[key]
+        return self._resolve(specifier, paths.parent(file))
+
+    @per_instance
+    def _resolve(self, specifier: str, folder: str) -> str | None:
+        return next(filter(None, map(self.file_at, self._places(specifier.partition("?")[0], folder))), None)
 
     def is_path(self, specifier: str, file: str) -> bool:
         """Whether it surely names a file: it is relative, or starts with an alias that tsconfig gives the source."""
@@ -156,9 +157,9 @@ class Local:
 
     def compiler(self, folder: str) -> Compiler:
         if folder not in self._compilers:
-            if folder in self._tsconfigs:
+            if files := _tsconfigs(self._tree).get(folder):
                 self._compilers[folder] = compiler = Compiler()
-                for file in self._tsconfigs[folder]:
+                for file in files:
                     self._add(compiler, file, set())
             else:
                 self._compilers[folder] = Compiler() if folder == "." else self.compiler(paths.parent(folder))
@@ -168,7 +169,7 @@ class Local:
         if file in visited or len(visited) > _DEEPEST_EXTENDS:
             return
         visited.add(file)
-        folder, data = paths.parent(file), _read_tsconfig(self._tree, file)
+        folder, data = paths.parent(file), read_json5(self._tree, file, MEGABYTE)
         options = table(data.get("compilerOptions"))
         compiler.options = options | compiler.options
         bases = [paths.join(folder, base) for base in strings_in(options.get("baseUrl"))]
@@ -194,18 +195,10 @@ def _style_stem(path: str) -> str:
     return paths.name_of(path).lstrip("_").partition(".")[0]
 
 
+@per_tree
 def _tsconfigs(tree: Tree) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for file in sorted((file for file in tree.files if "sconfig" in file), key=len):
         if _TSCONFIG.fullmatch(paths.name_of(file)):
             found.setdefault(paths.parent(file), []).append(file)
     return found
-
-
-def _read_tsconfig(tree: Tree, file: str) -> dict[str, Any]:
-    import pyjson5
-
-    try:
-        return table(pyjson5.decode(text_or_nothing(tree.root, file, MEGABYTE)))
-    except pyjson5.Json5Exception:
-        return {}

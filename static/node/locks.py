@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from depgap.static import paths
+from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Package
 from depgap.static.node.installed import package_from
-from depgap.static.node.manifest import SECTIONS, Manifest, strings_in, table
-from depgap.static.text import LOCK_LIMIT, read_text, text_or_nothing
+from depgap.static.node.manifest import SECTIONS, Manifest, read_json5, strings_in, table
+from depgap.static.text import LOCK_LIMIT, read_text
 
 Manager = Literal["npm", "pnpm", "yarn"]
 
@@ -51,31 +52,21 @@ def lock_of(tree: Tree, root: Manifest) -> Lock | None:
     if not present:
         return None
     name = min(present, key=lambda name: not root.string("packageManager").startswith(f"{LOCK_FILES[name]}@"))
-    path = paths.join(root.folder, name)
-    return tree.remembered(("node lock", path), lambda: _read_lock(tree, path))
+    return _read_lock(tree, paths.join(root.folder, name))
 
 
-def bun_packages(tree: Tree, root: Manifest) -> dict[str, Package]:
+@per_tree
+def bun_packages(tree: Tree, folder: str) -> dict[str, Package]:
     """What bun.lock says of each package. It has no part in an install, so it is no `Lock`."""
-    path = paths.join(root.folder, "bun.lock")
-
-    def read() -> dict[str, Package]:
-        import pyjson5
-
-        try:
-            entries = table(table(pyjson5.decode(text_or_nothing(tree.root, path, LOCK_LIMIT))).get("packages"))
-        except pyjson5.Json5Exception:
-            return {}
-        found = {}
-        for name, entry in entries.items():
-            for facts in filter(table, entry if isinstance(entry, list) else ()):
-                optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
-                found[name] = package_from(name, {**facts, "peerDependenciesMeta": optional}, "lock")
-        return found
-
-    return tree.remembered(("node lock", path), read) if paths.holds(tree.files, path) else {}
+    found = {}
+    for name, entry in table(read_json5(tree, paths.join(folder, "bun.lock"), LOCK_LIMIT).get("packages")).items():
+        for facts in filter(table, entry if isinstance(entry, list) else ()):
+            optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
+            found[name] = package_from(name, {**facts, "peerDependenciesMeta": optional}, "lock")
+    return found
 
 
+@per_tree
 def _read_lock(tree: Tree, path: str) -> Lock:
     try:
         return parse_lock(path, read_text(tree.root, path, LOCK_LIMIT))

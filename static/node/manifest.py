@@ -10,10 +10,11 @@ from depgap.static import paths
 from depgap.static.formats.json_file import json_outline, parse_json
 from depgap.static.formats.outline import Outline
 from depgap.static.logins import without_login
+from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim, Location, Scope
-from depgap.static.text import read_text
+from depgap.static.text import read_text, text_or_nothing
 
 SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
 
@@ -32,6 +33,18 @@ def strings_in(value: object, depth: int = 8) -> Iterator[str]:
     elif depth and isinstance(value, dict | list):
         for member in value.values() if isinstance(value, dict) else value:
             yield from strings_in(member, depth - 1)
+
+
+def read_json5(tree: Tree, file: str, limit: int) -> dict[str, Any]:
+    """JSON with comments and trailing commas. Empty for a file that is absent or does not parse."""
+    if not paths.holds(tree.files, file):
+        return {}
+    import pyjson5
+
+    try:
+        return table(pyjson5.decode(text_or_nothing(tree.root, file, limit)))
+    except pyjson5.Json5Exception:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -109,8 +122,9 @@ def is_from_registry(spec: str) -> bool:
     return not re.search(r"[:/\\]|^\.|\.(tgz|tar|tar\.gz)$", version, re.IGNORECASE)
 
 
+@per_tree
 def read_manifest(tree: Tree, path: str) -> Manifest:
-    return tree.remembered(("package.json", path), lambda: parse_manifest(path, read_text(tree.root, path)))
+    return parse_manifest(path, read_text(tree.root, path))
 
 
 def manifest_or_empty(tree: Tree, path: str) -> Manifest:

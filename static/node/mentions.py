@@ -13,14 +13,15 @@ from depgap.static.model.records import Location, Mention, MentionKind
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
-from depgap.static.node.layout import Layout, is_sample
+from depgap.static.node.layout import Layout
 from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import strings_in
-from depgap.static.node.neighbours import manifests_beneath, own_files, undeclared_imports
+from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
 from depgap.static.node.shell import calls_in
-from depgap.static.node.sources import COMPONENTS, STYLES, NodeSources
+from depgap.static.node.sources import COMPONENTS, STYLES
 from depgap.static.node.specifiers import package_of
+from depgap.static.shipping import is_foreign
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
@@ -49,7 +50,7 @@ _BY_SUFFIX = Selections("node/selects", "suffix")
 class Search:
     def __init__(self, layout: Layout, catalog: NodeCatalog, idle: set[str]) -> None:
         self._layout, self._catalog, self._project = layout, catalog, layout.project
-        self._sources = NodeSources.of(layout.project.tree)
+        self._sources = layout.sources
         self._idle = set(idle)
 
     def mentions(self) -> list[Mention]:
@@ -241,7 +242,7 @@ class Search:
                 continue
             if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
                 continue
-            if is_sample(file, self._project) and not file.endswith(_MARKUP):
+            if is_foreign(file, self._project.path) and not file.endswith(_MARKUP):
                 continue
             text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
             if 'ependencies":' in text:  # a manifest, or a copy of one

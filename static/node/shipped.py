@@ -7,24 +7,26 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.knowledge.tables import Names
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.local import Local
 from depgap.static.node.manifest import Manifest, strings_in
 from depgap.static.node.scripts import Script, is_build_name, is_front_end
 from depgap.static.node.shell import Call, calls_in
-from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, NodeSources, is_generated, is_source
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
-from depgap.static.shipping import non_production_kinds
+from depgap.static.shipping import is_foreign, non_production_kinds
 
-_ASIDE_FILE = re.compile(
+_NON_PRODUCTION_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
     r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.(setup|test|spec)\..+",
     re.IGNORECASE,
 )
-_ASIDE_FOLDER = re.compile(r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage)(/|$)")
-_NOT_THE_PROJECTS = {"data", "vendored"}
+_NON_PRODUCTION_FOLDER = re.compile(
+    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage)(/|$)"
+)
 _OUTPUT_FOLDER = re.compile(r"(^|/)(dist|coverage|\.(yarn|next|nuxt|output|svelte-kit|cache)|bower_components)(/|$)")
 _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
@@ -51,8 +53,7 @@ class ShippedScripts:
     ) -> None:
         self._project, self._workspace, self._manifest = project, workspace, manifest
         self._scripts, self._local, self._tool_files = scripts, local, list(tool_files)
-        self._sources = NodeSources.of(project.tree)
-        self._edges: dict[str, list[str]] = {}
+        self._sources = node_sources(project.tree)
 
         self._started = [path for script in scripts if script.starts for path in self._paths_run_by(script)]
         self._started += [*entry_files, *(paths.join(project.path, path) for path in manifest.commands.values())]
@@ -68,7 +69,7 @@ class ShippedScripts:
             file for file in unreached if self._is_borrowed(file)
         }  # vendored or built: proves use, needs nothing
         self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
-        ordinary = {file for file in unreached - self.borrowed if not self._is_aside(file)}
+        ordinary = {file for file in unreached - self.borrowed if not self._is_non_production(file)}
         tooling = self._tooling(spread=bool(reached))
         chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
         self._shipped = reached | self._reach([*(ordinary - tooling), *chosen], reached)
@@ -169,29 +170,30 @@ class ShippedScripts:
         return not self._is_output(file) or file.endswith(".d.ts")
 
     def _is_borrowed(self, file: str) -> bool:
-        return not _NOT_THE_PROJECTS.isdisjoint(
-            non_production_kinds(paths.parent(self._inside(file)))
-        ) or self._is_built(file)
+        return is_foreign(file, self._project.path) or self._is_built(file)
 
     def _is_built(self, file: str) -> bool:
         return self._is_output(file) or is_generated(file, self._sources[file])
 
-    def _is_aside(self, file: str) -> bool:
+    def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)
         folder = paths.parent(inside)
-        if non_production_kinds(folder) or _ASIDE_FOLDER.search(folder) or _ASIDE_FILE.fullmatch(paths.name_of(file)):
+        if (
+            non_production_kinds(folder)
+            or _NON_PRODUCTION_FOLDER.search(folder)
+            or _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file))
+        ):
             return True
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):
             return file.endswith((".js", ".cjs", ".mjs"))
         return any(_is_for_tests(site.specifier) for site in self._sources[file].sites)
 
+    @per_instance
     def _imports(self, file: str) -> list[str]:
-        if file not in self._edges:
-            sites = (site for site in self._sources[file].sites if not site.development)
-            targets = (self._local.resolve(site.specifier, file) for site in sites)
-            self._edges[file] = [target for target in targets if target in self._all and target]
-        return self._edges[file]
+        sites = (site for site in self._sources[file].sites if not site.development)
+        targets = (self._local.resolve(site.specifier, file) for site in sites)
+        return [target for target in targets if target in self._all and target]
 
     def _reach(self, roots: Iterable[str], known: Set[str] = frozenset()) -> set[str]:
         """The roots, all that they import, and `known`, whose imports are not followed again."""

@@ -3,11 +3,11 @@
 import re
 
 from depgap.static import paths
-from depgap.static.model.errors import InputError
+from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
 from depgap.static.node.source.scan import scan_script
 from depgap.static.node.source.sites import Scan
-from depgap.static.text import read_text
+from depgap.static.source_cache import SourceCache
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
@@ -31,25 +31,9 @@ def is_source(tree: Tree, file: str) -> bool:
         return False
 
 
-class NodeSources(dict[str, Scan]):
-    def __init__(self, tree: Tree) -> None:
-        self._root = tree.root
-        self.faults: dict[str, str] = {}
-        self.commented: set[str] = set()  # the files that may hold an ignore comment
-
-    @classmethod
-    def of(cls, tree: Tree) -> "NodeSources":
-        return tree.remembered(cls, lambda: cls(tree))
-
-    def __missing__(self, file: str) -> Scan:
-        try:
-            text = read_text(self._root, file).encode()
-        except InputError as error:
-            self.faults[file], text = error.message, b""
-        if b"depgap:" in text:
-            self.commented.add(file)
-        self[file] = scan_file(file, text)
-        return self[file]
+@per_tree
+def node_sources(tree: Tree) -> SourceCache[Scan]:
+    return SourceCache(tree, lambda file, text: scan_file(file, text.encode()))
 
 
 def scan_file(file: str, text: bytes) -> Scan:

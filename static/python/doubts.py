@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from depgap.static import paths
 from depgap.static.knowledge.plugins import PluginRow, find_host
 from depgap.static.knowledge.tables import Names, Patterns, Rows
 from depgap.static.model.records import Location, Package

@@ -6,8 +6,6 @@ from typing import Literal, NamedTuple
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup
-from depgap.static.model.project import ParallelMap, RuntimeFacts
-from depgap.static.model.records import Claim, Guard, Import, Location, Mention
 from depgap.static.memo import per_instance
 from depgap.static.model.project import ParallelMap
 from depgap.static.model.records import Guard, Import, Location, Mention

@@ -46,6 +46,7 @@ def test_a_wheel(tmp_path):
             backends=("lxml",),
             serves=("pytest",),
             commands=("acme", "go"),
+            entry_point_groups=("pytest11",),
         ),
     )
     assert read_environment(tmp_path / SITE) == read_environment(tmp_path)

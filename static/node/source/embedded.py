@@ -35,9 +35,9 @@ def scan_component(markup: bytes, is_page: bool = False) -> Scan:
         if source := _SOURCE_ATTRIBUTE.search(attributes):
             path = source[1].decode(errors="replace")
             local = path if not is_page or path.startswith((".", "/")) else f"./{path}"
-            extra.sites.append(Site(local, lines.at(start), form="style"))
+            extra.certain.append(Site(local, lines.at(start), form="style"))
         if tag == b"style":
-            extra.sites += _style_sites(markup[start:end], lines.at(start) - 1)
+            extra.certain += _style_sites(markup[start:end], lines.at(start) - 1)
         elif b"importmap" in attributes:
             names = (name.decode(errors="replace") for name in _MAPPED_NAME.findall(markup, start, end))
             extra.provides += (f"{name}*" if name.endswith("/") else name for name in names)
@@ -49,7 +49,7 @@ def scan_component(markup: bytes, is_page: bool = False) -> Scan:
         pieces += [b"\n" * markup.count(b"\n", position, start), markup[start:end], b";"]
         position = end
     scan = scan_script(b"".join(pieces), "typescript" if re.search(rb"""lang=['"]ts['"]""", markup) else "tsx")
-    scan.sites += extra.sites
+    scan.certain += extra.certain
     scan.provides += extra.provides
     return scan
 
@@ -70,7 +70,7 @@ def _blocks(markup: bytes) -> Iterator[tuple[bytes, bytes, int, int]]:
 
 
 def scan_stylesheet(text: bytes) -> Scan:
-    return Scan(sites=list(_style_sites(text, 0)))
+    return Scan(certain=list(_style_sites(text, 0)))
 
 
 def _style_sites(text: bytes, lines_before: int) -> Iterator[Site]:
@@ -99,4 +99,4 @@ def scan_coffee(text: bytes) -> Scan:
 def _by_line(text: bytes, *patterns: re.Pattern[bytes]) -> Scan:
     lines = LineCounter(text)
     matches = sorted((match for pattern in patterns for match in pattern.finditer(text)), key=lambda m: m.start(1))
-    return Scan(sites=[Site(match[1].decode(errors="replace"), lines.at(match.start(1))) for match in matches])
+    return Scan(certain=[Site(match[1].decode(errors="replace"), lines.at(match.start(1))) for match in matches])

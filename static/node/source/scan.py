@@ -49,24 +49,25 @@ def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> S
     position = 0
     while (trivia := _TRIVIA.match(code, position)) and (statement := _OPENING.match(code, trivia.end())):
         guard: Guard = "typing" if is_type_clause(statement["clause"] or b"") else "none"
-        scan.sites.append(Site(_text(statement["name"]), lines.at(statement.start("name")), guard))
+        scan.certain.append(Site(_text(statement["name"]), lines.at(statement.start("name")), guard))
         position = statement.end()
 
     doubtful = []
     for match in sorted(_candidates(code, position), key=re.Match.start):
         name, line = _text(match["name"]), lines.at(match.start("name"))
         if is_built_in(name) or not (package_of(name) or "!" in name or _SCOPE.fullmatch(name)):
-            scan.sites.append(Site(name, line))
+            scan.certain.append(Site(name, line))
         else:
-            doubtful.append((match, _site(match, name, line)))
+            doubtful.append((match.start(), _site(match, name, line)))
     if doubtful:
         from depgap.static.node.source.guards import confirmed
 
-        scan.sites += confirmed(scan, [(match.start(), site) for match, site in doubtful])
+        scan.candidates = [site for _, site in doubtful]
+        scan.confirm = lambda: confirmed(Scan(code, grammar), doubtful)
 
     for mark, pattern, guard, form in _IN_COMMENTS:
         if mark in code:
-            scan.sites += [Site(_text(m[1]), lines.at(m.start(1)), guard, form) for m in pattern.finditer(code)]
+            scan.certain += [Site(_text(m[1]), lines.at(m.start(1)), guard, form) for m in pattern.finditer(code)]
     scan.provides += map(_text, _AMBIENT.findall(code))
     scan.engines += map(_text, _OWN_ENGINE.findall(code))
     return scan

@@ -1,7 +1,9 @@
 """The records of a scan: each place where a script names a module."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from depgap.static.model.records import Guard
@@ -21,13 +23,24 @@ class Site(NamedTuple):
     development: bool = False  # reached only when NODE_ENV or a like flag says so
 
 
-@dataclass(slots=True)
+@dataclass
 class Scan:
     code: bytes = b""
     grammar: Literal["typescript", "tsx"] = "tsx"
-    sites: list[Site] = field(default_factory=list)
+    certain: list[Site] = field(default_factory=list)
+    candidates: list[Site] = field(default_factory=list)  # these may stand in a comment or a string
+    confirm: Callable[[], list[Site]] = list  # parses the code, and returns the candidates that are real
     provides: list[str] = field(default_factory=list)  # by `declare module` or an import map
     engines: list[str] = field(default_factory=list)  # the view engines that it registers itself
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return self.certain + self.confirm()
+
+    def sites_if(self, matters: Callable[[str], object]) -> list[Site]:
+        """The sites whose specifier matters. The code is parsed only if a candidate's does."""
+        needs_parsing = any(matters(site.specifier) for site in self.candidates)
+        return [site for site in (self.sites if needs_parsing else self.certain) if matters(site.specifier)]
 
 
 def is_type_clause(clause: bytes) -> bool:

@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.command_files import files_above
+from depgap.static.command_files import files_above, shared_text
 from depgap.static.knowledge.selections import Selection, Selections
 from depgap.static.knowledge.tables import Names
-from depgap.static.model.project import Project, Tree
-from depgap.static.model.records import Claim, Location, Mention, Requirement
-from depgap.static.command_files import files_above, shared_text
 from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Location, Mention
 from depgap.static.python.catalog import PythonCatalog

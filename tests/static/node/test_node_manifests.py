@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from depgap.static.discover import discover, read
 from depgap.static.model.errors import InputError
-from depgap.static.node.installed import read_installed
+from depgap.static.node.installed import installed_copies
 from depgap.static.node.known import is_well_known
 from depgap.static.node.locks import LOCK_FILES, parse_lock
 from depgap.static.node.manifest import parse_manifest
@@ -129,7 +129,7 @@ def test_installed_packages_are_not_read_through_a_link_that_leaves(tmp_path):
     write_project(tmp_path, {"outside/package.json": '{"version": "1"}', "p/node_modules/a/package.json": '{"a": 1}'})
     (tmp_path / "p/node_modules/b").symlink_to(tmp_path / "outside")
     (tmp_path / "p/node_modules/a/node_modules").symlink_to("..")
-    assert [package.name for package in read_installed(tmp_path / "p")] == ["a"]
+    assert {name for name, _, _ in installed_copies(tmp_path / "p", ["."])} == {"a"}
 
 
 def test_well_known_names():

@@ -9,7 +9,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
 from depgap.static.node.known import is_well_known
 from depgap.static.node.layout import layout_of
-from depgap.static.node.sources import NodeSources
+from depgap.static.node.sources import node_sources
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.plugin import Symptoms
@@ -182,7 +182,7 @@ class Examiner:
             return not output_patterns.KEY.search(thrown.headline)
         if not location or not _ABOUT_AN_ABSENT_VALUE.search(thrown.headline):
             return False
-        lines = NodeSources.of(self._reading.project.tree)[location.path].code.decode(errors="replace").split("\n")
+        lines = node_sources(self._reading.project.tree)[location.path].code.decode(errors="replace").split("\n")
         statement = lines[max(location.line - 1, 0) : location.line + (0 if "Cannot read" in thrown.headline else 6)]
         used = set(re.findall(r"[\w$]+", "\n".join(statement[:6])[:2000]))
         assignments = (re.match(r"\s*(?:const|let|var)\s([^=]+)=", line) for line in lines[: location.line])

@@ -1,0 +1,131 @@
+"""Why a package that nothing imports may be in use all the same."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from depgap.static import paths
+from depgap.static.knowledge.plugins import PluginRow, find_host
+from depgap.static.knowledge.tables import Patterns, Rows
+from depgap.static.model.records import Guard
+from depgap.static.node.catalog import NodeCatalog
+from depgap.static.node.imports import NodeImports
+from depgap.static.node.layout import Layout
+from depgap.static.node.other_code import OtherNodeCode
+from depgap.static.node.source.computed import computed_import
+from depgap.static.node.source.sites import Scan, Site
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
+from depgap.static.node.specifiers import subject_of_types
+from depgap.static.shipping import kinds_above
+
+# Data imports nothing.
+_DATA = re.compile(
+    r"(^|/)node_modules/|[?!]|\.(json5?|node|wasm|html|md|txt|csv|xml|ya?ml|toml|g(raph)?ql|sql)$"
+    r"|\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|pdf|glb)$"
+)
+_OUTPUTS = Patterns("node/packages", "generated-files")
+_PLUGINS = Rows("node/plugins", "plugins", PluginRow)
+_MOST_DOUBTFUL = 50
+
+
+def find_doubts(
+    layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, imports: NodeImports, idle: set[str], used: set[str]
+) -> Iterator[tuple[str, str]]:
+    """Each of the `idle` packages that could be in use all the same, with the reason."""
+    for_runtime = idle.intersection(layout.manifest.strings("dependencies"))
+    hoisted = other.imported_by_members(for_runtime)
+    beneath = {
+        need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
+    }
+    elsewhere = dict(other.doubts(idle))
+    members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
+    about_all = _doubt_about_all(layout, other)
+    for name in sorted(idle):
+        subject = subject_of_types(name)
+        if name in layout.manifest.strings("optionalDependencies"):
+            yield name, "an optional dependency, which another package may load where it installs"
+        elif place := next((place for stem, place in imports.stems if name.startswith(stem)), None):
+            yield name, f"may be the computed name at {place}"
+        elif name in hoisted:
+            yield name, f"imported at {hoisted[name]}, which does not declare it and may find this copy"
+        elif name in elsewhere:
+            yield name, elsewhere[name]
+        elif name in members:
+            yield name, "a member of this workspace, which the root lists to link it and its commands"
+        elif reason := _picked_up(name, used, layout.manifest.name):
+            yield name, reason
+        elif name in for_runtime and name in beneath:
+            yield name, f"required by {beneath[name]}, which the build takes in"
+        elif subject and subject not in layout.manifest.names:
+            yield name, "types that the compiler includes without an import"
+        elif host := catalog.likely_host(name, used):
+            yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
+        elif about_all:
+            yield name, about_all
+
+
+def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
+    own = re.escape(paths.name_of(own_name))
+    if own and re.search(rf"(^|[@/]){own}[-/](plugin|theme|addon|extension|adapter|preset|contrib)s?-", name):
+        return "named as one of this project's plug-ins, which it may find by that prefix"
+    found = find_host(_PLUGINS, name, used)
+    return " ".join(found) if found else None
+
+
+def _doubt_about_all(layout: Layout, other: OtherNodeCode) -> str | None:
+    """Source that is absent or cannot be read, or an import whose name is computed."""
+    if layout.shipped.lacks_its_source:
+        return "the source that would import it is not here"
+    sources = layout.sources
+    files = [file for file in other.loaders if not is_generated(file, sources[file]) or file in layout.shipped]
+    if unreadable := next(sources.doubts(file for file in files if not file.endswith(".html")), None):
+        return unreadable
+    running = [file for file in files if file.endswith((*SCRIPTS, *COMPONENTS)) and _runs(file, layout)]
+    return _absent(layout, files, set(running)) or _computed(layout, running)
+
+
+def _runs(file: str, layout: Layout) -> bool:
+    """Whether it is part of a product, as opposed to a test, a tool or a bundle."""
+    if paths.holds(layout.project.files, file):
+        return file in layout.shipped and file not in layout.shipped.borrowed
+    return not kinds_above(file, layout.project.path)
+
+
+def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | None:
+    sources, local = layout.sources, layout.local
+    unresolved = [
+        (file, site)
+        for file in files
+        for site in sources[file].sites
+        if not local.resolve(site.specifier, file) and not _DATA.search(site.specifier)
+    ]
+    leaving = [(file, site) for file, site in unresolved if local.leaves_tree(site.specifier, file)]
+    for file, site in leaving[:_MOST_DOUBTFUL]:
+        if file.endswith(STYLES) or _guards(sources[file], site):
+            return f"{file}:{site.line} imports {site.specifier}, which is outside the audited folder and may use it"
+    absent = [
+        (file, site)
+        for file, site in unresolved
+        if file in running and local.is_path(site.specifier, file) and site.form == "import"
+        if site.guard == "none" and not _OUTPUTS.search(site.specifier)
+        if not local.source_of(paths.join(paths.parent(file), site.specifier))
+    ]
+    for file, site in absent[:_MOST_DOUBTFUL]:
+        if "none" in _guards(sources[file], site):
+            return f"{file}:{site.line} imports {site.specifier}, which is not here and may use it"
+    return None
+
+
+def _guards(scan: Scan, site: Site) -> set[Guard]:
+    """The guard at each place where this import is code. The scan finds guards only for imports of packages."""
+    from depgap.static.node.source.guards import confirmed
+
+    quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
+    found = confirmed(scan, [(match.start(), site) for match in re.finditer(quoted, scan.code)][:_MOST_DOUBTFUL])
+    return {one.guard for one in found}
+
+
+def _computed(layout: Layout, files: Sequence[str]) -> str | None:
+    for file in files:
+        if line := computed_import(layout.sources[file]):
+            return f"may be the computed name at {file}:{line}"
+    return None
