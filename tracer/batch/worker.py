@@ -1,4 +1,4 @@
-"""A process that audits one target after another, so that an audit which crashes or hangs takes only itself down."""
+"""A process that does one task after another, so that a task can crash, hang or be stopped on its own."""
 
 import os
 import signal
@@ -7,11 +7,10 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 
-from depgap.tracer.batch.results import Result, unaudited
-from depgap.tracer.batch.targets import Target
 from depgap.tracer.rooms import interrupts
 from depgap.tracer.rooms.step import Progress
 
@@ -33,34 +32,15 @@ class Worker:
                 start_new_session=True,
             )
         self.line = Connection(ours.detach())
-        self.deadline = self._seconds = 0.0
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def give(self, target: Target) -> None:
-        self._seconds = target.terms.seconds
-        self.deadline = time.monotonic() + self._seconds
-        with suppress(OSError):  # `take` finds it dead
-            self.line.send(target)
-
-    def take(self, progress: Progress) -> list[Result] | None:
-        """The results, if the audit is over. This does not wait for it."""
-        try:
-            while self.line.poll():
-                message: str | list[Result] = self.line.recv()
-                if not isinstance(message, str):
-                    return message
-                progress(message)
-        except (EOFError, OSError):
-            status = self.stop()
-            how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-            return [unaudited("incomplete", f"the process that audited it died: {how}")]
-        if time.monotonic() < self.deadline:
-            return None
-        self.stop()
-        return [unaudited("incomplete", f"the audit took more than {self._seconds:g} s (--project-timeout)")]
+    def give(self, task: Callable[[Progress], object]) -> None:
+        """The task is pickled. `line` then brings its progress as strings, and last its result, which is no string."""
+        with suppress(OSError):  # the reader of `line` finds it dead
+            self.line.send(task)
 
     def hang_up(self) -> None:
         assert self._process.stdin
@@ -77,8 +57,6 @@ class Worker:
 
 
 def serve(descriptor: int) -> None:
-    from depgap.tracer.batch.auditing import audit_target
-
     os.set_inheritable(descriptor, False)
     line = Connection(descriptor)
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
@@ -86,7 +64,7 @@ def serve(descriptor: int) -> None:
         threading.Thread(target=_await_hang_up, daemon=True).start()
         try:
             while not was_interrupted():
-                line.send(audit_target(line.recv(), line.send))
+                line.send(line.recv()(line.send))
         finally:
             interrupts.ignore()
 
