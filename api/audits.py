@@ -55,16 +55,6 @@ class Room:
             if not 0 < getattr(self, limit) < math.inf:
                 raise InputError(f"{limit} must be above 0")
 
-    @property
-    def _hosts(self) -> tuple[str, ...]:
-        from depgap.tracer.rooms.fence import checked_host
-
-        return tuple(map(checked_host, _words("allow_hosts", self.allow_hosts)))
-
-    @property
-    def _limits(self) -> Limits:
-        return Limits(self.timeout, self.max_memory, self.max_processes, self.max_disk, self.max_output)
-
 
 _USUAL_ROOM = Room()
 
@@ -104,19 +94,9 @@ def run(
 ) -> Report:
     """Check, then install only the manifest in a clean room and trace the entry point, or `command`."""
     accepted = _read(baseline)
-    request = Request(
-        _words("command", command),
-        room._limits,
-        room.install_timeout,
-        room.network,
-        extras=_words("extras", extras),
-        groups=_words("groups", groups),
-        as_of=as_of,
-        lowest=lowest,
-        repair=repair,
-        test=test,
-    )
-    runner = _runner(room, request, _policy(gate, strict, allow))
+    extras, groups = _words("extras", extras), _words("groups", groups)
+    request = Request(extras=extras, groups=groups, as_of=as_of, lowest=lowest, repair=repair, test=test)
+    runner = _runner(room, command, _policy(gate, strict, allow), request)
     return _report(runner.audit_all(Path(path), _path(manifest)), accepted)
 
 
@@ -133,20 +113,24 @@ def fix(
     """Find a manifest patch and try it in a fresh room. The folder is written only with `write`."""
     from depgap.tracer.fix.folder import fix_folder
 
-    request = Request(_words("command", command), room._limits, room.install_timeout, room.network)
-    runner = _runner(room, request, _policy(None, False, allow))
+    runner = _runner(room, command, _policy(None, False, allow))
     return FixReport.of(fix_folder(runner, Path(path), _path(manifest), lock=lock, write=write))
 
 
-def _runner(room: Room, request: Request, policy: Policy) -> "Runner":
+def _runner(room: Room, command: Sequence[str], policy: Policy, request: Request = _USUAL) -> "Runner":
     from depgap.tracer.audit.full_audit import Runner
     from depgap.tracer.cache import Cache
+    from depgap.tracer.rooms.fence import checked_host
     from depgap.tracer.run.supply.callers import callers_variables
 
     files = room.variable_files
     request = replace(
         request,
-        allowed_hosts=room._hosts,
+        command=_words("command", command),
+        limits=Limits(room.timeout, room.max_memory, room.max_processes, room.max_disk, room.max_output),
+        install_seconds=room.install_timeout,
+        network=room.network,
+        allowed_hosts=tuple(map(checked_host, _words("allow_hosts", room.allow_hosts))),
         as_given=room.as_given,
         exercise=room.exercise,
         variables=callers_variables(room.variables, [files] if isinstance(files, str | os.PathLike) else files),

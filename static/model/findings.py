@@ -1,12 +1,13 @@
 """Findings and their stable codes. Each code has a section in docs/findings.md."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.records import Location
 
 Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 
 
 class Rule(NamedTuple):

@@ -19,6 +19,7 @@ from depgap.tracer.batch.results import Result, result_of, unaudited
 from depgap.tracer.batch.search import main_language
 from depgap.tracer.batch.targets import Target, Terms
 from depgap.tracer.cache import Cache
+from depgap.tracer.cache.inventory import sha256_of
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.report.document import project_document
 from depgap.tracer.rooms.step import Progress
@@ -102,9 +103,8 @@ def _key(audit: Audit) -> tuple[str, str]:
 def _digest(project: Project) -> str:
     digest = hashlib.sha256()
     for path in sorted({*project.files, *project.manifests}):
-        content = hashlib.sha256()
-        with suppress(OSError), open(project.tree.root / path, "rb") as file:
-            while block := file.read(1 << 20):
-                content.update(block)
-        digest.update(os.fsencode(path) + b"\0" + content.digest())
+        content = hashlib.sha256().digest()  # of a file that cannot be read
+        with suppress(OSError):
+            content = sha256_of(project.tree.root / path)
+        digest.update(os.fsencode(path) + b"\0" + content)
     return digest.hexdigest()[:32]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from depgap.static import paths
+from depgap.static.grouping import grouped
 from depgap.static.model.registry import descriptors
 from depgap.tracer.batch.results import INCONCLUSIVE, ResultRow, versions_of
 
@@ -36,9 +37,7 @@ class Change:
 
 
 def changes_of(rows: Iterable[ResultRow], earlier: Iterable[ResultRow], removed: Iterable[str] = ()) -> list[Change]:
-    by_target: dict[str, list[ResultRow]] = {}
-    for row in sorted(earlier, key=lambda row: -row.run):
-        by_target.setdefault(row.target, []).append(row)
+    by_target = grouped(sorted(earlier, key=lambda row: -row.run), lambda row: row.target)
     found = [Change("removed", name) for name in removed]
     parts: set[tuple[str, str, str]] = set()
     loose: dict[str, list[str]] = {}
@@ -69,10 +68,8 @@ def moves(before: Set[str], after: Set[str]) -> Iterator[Move]:
 
 
 def _by_name(pins: Set[str]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for name, _, version in (pin.partition(" ") for pin in sorted(pins)):
-        found[name] = f"{found[name]}, {version}" if name in found else version
-    return found
+    copies = grouped(sorted(pins), lambda pin: pin.partition(" ")[0])
+    return {name: ", ".join(pin.partition(" ")[2] for pin in same) for name, same in copies.items()}
 
 
 def _is_same_project(old: ResultRow, new: ResultRow) -> bool:

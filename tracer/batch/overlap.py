@@ -1,11 +1,12 @@
 """How far several attempts at one task agree on what to declare."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
+from depgap.static.grouping import grouped
 from depgap.tracer.batch.results import ResultRow
 from depgap.tracer.batch.study import mean_of, share
 
@@ -50,9 +51,7 @@ class Solution(NamedTuple):
 def attempts_of(rows: Iterable[ResultRow], roles: Roles) -> list[Solution]:
     """The parts of one target are one attempt. One whose manifest was not read has no set to compare."""
     known = (row for row in rows if row.claimed is not None and roles.task in row.labels)
-    parts: dict[tuple[int, str, str], list[ResultRow]] = {}
-    for row in known:
-        parts.setdefault((row.run, row.target, row.ecosystem), []).append(row)
+    parts = grouped(known, lambda row: (row.run, row.target, row.ecosystem))
     return [
         Solution(
             (members[0].label(roles.task), ecosystem),
@@ -67,11 +66,11 @@ def attempts_of(rows: Iterable[ResultRow], roles: Roles) -> list[Solution]:
 
 def overlaps(attempts: Sequence[Solution]) -> list[Overlap]:
     agents = sorted({attempt.agent for attempt in attempts})
-    repeats = [cell for cell in _cells(attempts, lambda one: (one.task, one.agent)) if len(cell) > 1]
+    repeats = [cell for cell in grouped(attempts, lambda one: (one.task, one.agent)).values() if len(cell) > 1]
     found = [_overlap("trials", (), repeats)]
     if len(agents) > 1:
         found += [_overlap("trials", [name], [cell for cell in repeats if cell[0].agent == name]) for name in agents]
-    rivals = _cells(attempts, lambda one: (one.task, one.trial))
+    rivals = grouped(attempts, lambda one: (one.task, one.trial)).values()
     pairs = combinations(agents, 2) if 2 < len(agents) <= _MOST_AGENTS_IN_PAIRS else ()
     for chosen in ((), *pairs):
         cells = ([one for one in cell if not chosen or one.agent in chosen] for cell in rivals)
@@ -82,8 +81,8 @@ def overlaps(attempts: Sequence[Solution]) -> list[Overlap]:
 def unnecessary(attempts: Sequence[Solution]) -> list[Unnecessary]:
     needless = {attempt.task for attempt in attempts if attempt.solved and not attempt.claimed}
     relevant = [attempt for attempt in attempts if attempt.task in needless]
-    by_agent = sorted(_cells(relevant, lambda one: one.agent), key=lambda cell: cell[0].agent)
-    groups = [(None, relevant), *((cell[0].agent, cell) for cell in by_agent if len(by_agent) > 1)]
+    by_agent = grouped(relevant, lambda one: one.agent)
+    groups = [(None, relevant), *((agent, by_agent[agent]) for agent in sorted(by_agent) if len(by_agent) > 1)]
     return [_unnecessary(agent, members) for agent, members in groups if attempts]
 
 
@@ -91,13 +90,6 @@ def _unnecessary(agent: str | None, attempts: Sequence[Solution]) -> Unnecessary
     declaring = sum(bool(attempt.claimed) for attempt in attempts)
     tasks = len({attempt.task for attempt in attempts})
     return Unnecessary(agent, tasks, len(attempts), declaring, share(declaring, len(attempts)))
-
-
-def _cells(attempts: Iterable[Solution], key: Callable[[Solution], Hashable]) -> list[list[Solution]]:
-    cells: dict[Hashable, list[Solution]] = {}
-    for attempt in attempts:
-        cells.setdefault(key(attempt), []).append(attempt)
-    return list(cells.values())
 
 
 def _overlap(across: str, agents: Sequence[str], cells: Sequence[Sequence[Solution]]) -> Overlap:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from depgap.static.git_index import repository_of
 from depgap.static.model.errors import InputError
 from depgap.static.text import text_or_nothing
 from depgap.tracer.batch.git import Remote, remote_of
@@ -29,7 +30,7 @@ def place_of(source: Path | Remote, store: Path) -> Place:
         return Place(f"{source.name}//{source.folder}")
     path = Path(os.path.realpath(source))
     from_store = os.path.relpath(path, store.resolve().parent)
-    top = next((folder for folder in (path, *path.parents) if os.path.exists(folder / ".git")), None)
+    top = repository_of(path)
     if top is None:
         return Place(str(path), from_store)
     # git itself is not asked: it refuses another user's checkout, and would obey the project's settings.

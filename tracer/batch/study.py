@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 
+from depgap.static.grouping import grouped
 from depgap.tracer.batch.results import STANDINGS, ResultRow
 from depgap.tracer.compare.metrics import Metrics
 
@@ -47,9 +48,7 @@ class Group:
 
 
 def groups_of(rows: Iterable[ResultRow], by: Sequence[str]) -> list[Group]:
-    members: dict[tuple[str, ...], list[ResultRow]] = {}
-    for row in rows:
-        members.setdefault(tuple(map(row.label, by)), []).append(row)
+    members = grouped(rows, lambda row: tuple(map(row.label, by)))
     return [group_of(members[key], dict(zip(by, key, strict=True))) for key in sorted(members)]
 
 

@@ -55,7 +55,6 @@ def forget(folder: Path, paths: list[str]) -> None:
 
 
 def sha256_of(path: Path) -> bytes:
-    """For a package that brings its own list of hashes."""
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while block := file.read(1 << 18):

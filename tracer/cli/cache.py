@@ -4,10 +4,11 @@ import argparse
 import time
 from collections.abc import Iterator, Sequence
 
+from depgap.static.grouping import grouped
 from depgap.tracer.cache import Cache
 from depgap.tracer.cache.pruning import CacheItem, Tally, size_of
 from depgap.tracer.cli.options import size
-from depgap.tracer.cli.output import write_lines
+from depgap.tracer.cli.output import write
 from depgap.tracer.compare.audit import CLEAN
 from depgap.tracer.report.lines import Line
 from depgap.tracer.rooms import cache_gc
@@ -37,14 +38,12 @@ def execute(options: argparse.Namespace) -> int:
         busy = "; the rest is in use, or the logs of the last day" if aim else "; the rest is in use"
         notes = [((f"freed {shown(before - size_of(items))}{busy if size_of(items) > aim else ''}", "bold"),)]
     heading = ((str(cache.root), "bold"), (f"  {shown(size_of(items))} of {shown(most)}", ""))
-    write_lines([*notes, heading, *_rows(items, options.verbose)])
+    write([*notes, heading, *_rows(items, options.verbose)])
     return CLEAN
 
 
 def _rows(items: Sequence[CacheItem], verbose: bool) -> Iterator[Line]:
-    groups: dict[str, list[CacheItem]] = {}
-    for item in items:
-        groups.setdefault(f"shared/{item.label}" if item.kind == "shared" else item.kind, []).append(item)
+    groups = grouped(items, lambda item: f"shared/{item.label}" if item.kind == "shared" else item.kind)
     tally, width = Tally(), max(map(len, groups), default=0)
     for name, members in sorted(groups.items()):
         sizes = [tally.add(item) for item in members]

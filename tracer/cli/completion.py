@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 
 from depgap.tracer.cli.main import COMMANDS
-from depgap.tracer.cli.output import write_text
+from depgap.tracer.cli.output import write
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,5 +29,5 @@ def execute(options: argparse.Namespace) -> int:
         for action in command._actions:
             if action.metavar in ("PATH", "FILE", "PATH | URL", "OLD", "NEW"):
                 action.complete = shtab.FILE  # type: ignore[attr-defined]
-    write_text(shtab.complete(parser, options.shell) + "\n")
+    write(shtab.complete(parser, options.shell) + "\n")
     return 0

@@ -1,7 +1,7 @@
 """`depgap diff`"""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 from depgap.static.model.errors import InputError
@@ -13,7 +13,7 @@ from depgap.tracer.batch.sides import revision_of, side_of, stored_sides
 from depgap.tracer.batch.store import open_store
 from depgap.tracer.batch.targets import Terms
 from depgap.tracer.cli.options import add_policy_options, policy_of
-from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_outputs, write_text
+from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, progress, write_outputs
 from depgap.tracer.cli.room_options import add_room_options, request_of
 from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE
 
@@ -54,13 +54,13 @@ def execute(options: argparse.Namespace) -> int:
             raise InputError(f"neither side has a project named {options.project}")
     comparisons = compare(old, new)
     told = (comparisons, old_name, new_name)
-    own: dict[str, Callable[[Path | None], None]] = {
-        "text": lambda file: write_lines(differences.lines(*told), file),
-        "markdown": lambda file: write_text(markdown(differences.tables(*told)), file),
-        "json": lambda file: write_text(differences.render_json(*told), file),
-        "csv": lambda file: write_text(differences.render_csv(comparisons), file),
+    own: Renderers = {
+        "text": lambda: differences.lines(*told),
+        "markdown": lambda: markdown(differences.tables(*told)),
+        "json": lambda: differences.render_json(*told),
+        "csv": lambda: differences.render_csv(comparisons),
     }
-    write_outputs(outputs, own, list)
+    write_outputs(outputs, own)
     if any(comparison.new_problems for comparison in comparisons):
         return FAILED
     return INCOMPLETE if any(document["outcome"] == "incomplete" for document in new.values()) else CLEAN

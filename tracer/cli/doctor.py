@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.cli.output import progress, write_lines
+from depgap.tracer.cli.output import progress, write
 from depgap.tracer.compare.audit import CLEAN, INCOMPLETE
 from depgap.tracer.report.lines import Line
 from depgap.tracer.rooms.choose import Probe, diagnose, open_room
@@ -21,7 +21,7 @@ def execute(options: argparse.Namespace) -> int:
         verdict, code = (f"`depgap run` will use {open_room(None, cache, progress).name}", "bold green"), CLEAN
     except RoomError:
         verdict, code = ("`depgap run` has no room to use; `depgap check` needs none", "bold red"), INCOMPLETE
-    write_lines([(verdict,), *_rows(diagnose()), ((f"  cache: {cache.root}", "dim"),)])
+    write([(verdict,), *_rows(diagnose()), ((f"  cache: {cache.root}", "dim"),)])
     return code
 
 

@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from depgap.tracer.cli.options import add_project_options
-from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write_lines, write_text
+from depgap.tracer.cli.output import add_output_options, outputs_of, progress, write
 from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.report.document import SCHEMA, project_document
@@ -38,11 +38,11 @@ def execute(options: argparse.Namespace) -> int:
     if output.format == "json":
         projects = [fix_document(fix) for fix in patch.fixes] + [project_document(one) for one in patch.unrun]
         report = {"schema": SCHEMA, "projects": projects, "diff": diff, "written": options.write and bool(diff)}
-        write_text(json_text(report), options.output)
+        write(json_text(report), options.output)
     elif options.output is None and sys.stdout.isatty():
-        write_lines(styled_diff(diff))
+        write(styled_diff(diff))
     else:
-        write_text(diff, options.output)
+        write(diff, options.output)
     for line in (line for fix in patch.fixes for line in summary(fix)):
         progress(line)
     for line in out_of_reach(patch.unrun, patch.fixes):

@@ -27,6 +27,9 @@ _SUFFIXES = {
 }
 
 
+Renderers = Mapping[str, Callable[[], str | Iterable[Line]]]  # by format
+
+
 class Output(NamedTuple):
     format: str
     file: Path | None  # None stands for stdout
@@ -65,24 +68,20 @@ def outputs_of(options: argparse.Namespace, store: Path | None = None) -> list[O
 
 def write_outputs(
     outputs: Sequence[Output],
-    own: Mapping[str, Callable[[Path | None], None]],
-    projects: "Callable[[], Sequence[Placed]]",
+    own: Renderers,
+    projects: "Callable[[], Sequence[Placed]]" = list,
 ) -> None:
-    """`own` writes the command's own formats. Files come first, since the reader of stdout may go away."""
+    """`own` renders the command's own formats. Files come first, since the reader of stdout may go away."""
     projects = cache(projects)
     for name, file in sorted(outputs, key=lambda output: output.file is None):
-        if name in own:
-            own[name](file)
-        else:
-            write_text(render(name, projects()), file)
+        report = own[name]() if name in own else render(name, projects())
+        write(report, file)
 
 
-def write_lines(lines: Iterable[Line], output: Path | None = None) -> None:
+def write(report: str | Iterable[Line], output: Path | None = None) -> None:
+    """Lines are coloured on a terminal. Text is written as it is."""
     in_colour = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    write_text(coloured(lines) if in_colour else plain(lines), output)
-
-
-def write_text(text: str, output: Path | None = None) -> None:
+    text = report if isinstance(report, str) else coloured(report) if in_colour else plain(report)
     content = text.encode(errors="surrogateescape")  # a patch holds the bytes of its file, whatever they are
     if output is None:
         sys.stdout.buffer.write(content)

@@ -2,7 +2,6 @@
 
 import argparse
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from depgap.tracer.batch.formats import data, page, sections, tables
@@ -11,7 +10,7 @@ from depgap.tracer.batch.store import Store, open_store
 from depgap.tracer.batch.summary import Question, exit_code, placed_projects, summarise
 from depgap.tracer.batch.targets import LABEL_NAME
 from depgap.tracer.cli.options import count
-from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_outputs, write_text
+from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, write_outputs
 from depgap.tracer.report.formats import FORMATS
 
 
@@ -71,16 +70,12 @@ def execute(options: argparse.Namespace) -> int:
 
 def write_summary(store: Store, question: Question, options: argparse.Namespace) -> int:
     outputs, summary = outputs_of(options, options.store), summarise(store, question)
-
-    def as_text(file: Path | None) -> None:
-        write_lines(tables.terminal_lines(sections.all_tables(summary, options.verbose)), file)
-
-    own: dict[str, Callable[[Path | None], None]] = {
-        "text": as_text,
-        "markdown": lambda file: write_text(tables.markdown(sections.all_tables(summary, options.verbose)), file),
-        "json": lambda file: write_text(data.render_json(summary), file),
-        "csv": lambda file: write_text(data.render_csv(summary), file),
-        "html": lambda file: write_text(page.render_page(summary, store.packed), file),
+    own: Renderers = {
+        "text": lambda: tables.terminal_lines(sections.all_tables(summary, options.verbose)),
+        "markdown": lambda: tables.markdown(sections.all_tables(summary, options.verbose)),
+        "json": lambda: data.render_json(summary),
+        "csv": lambda: data.render_csv(summary),
+        "html": lambda: page.render_page(summary, store.packed),
     }
     write_outputs(outputs, own, lambda: placed_projects(store, summary))
     return exit_code(summary, options.fail_on)

@@ -2,7 +2,7 @@
 
 import argparse
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,19 +10,12 @@ from typing import TYPE_CHECKING
 from depgap.static.logins import MASK
 from depgap.static.model.errors import InputError
 from depgap.tracer.cli.options import policy_of
-from depgap.tracer.cli.output import (
-    add_output_options,
-    output_path,
-    outputs_of,
-    progress,
-    write_lines,
-    write_outputs,
-    write_text,
-)
+from depgap.tracer.cli.output import add_output_options, output_path, outputs_of, progress, write_outputs
 from depgap.tracer.compare.audit import Audit, exit_code_of
 from depgap.tracer.compare.baseline import FILE_NAME, Baseline
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.report.formats import FORMATS
+from depgap.tracer.report.lines import Line
 
 if TYPE_CHECKING:
     from depgap.tracer.report.placed import Placed
@@ -78,15 +71,15 @@ def _as_typed(options: argparse.Namespace) -> str:
 
 
 def _write_reports(audits: Sequence[Audit], options: argparse.Namespace) -> None:
-    def as_text(file: Path | None) -> None:
+    def as_text() -> Iterable[Line]:
         from depgap.tracer.report.text import report_lines
 
-        write_lines(report_lines(audits, options.verbose, _as_typed(options)), file)
+        return report_lines(audits, options.verbose, _as_typed(options))
 
-    def as_json(file: Path | None) -> None:
+    def as_json() -> str:
         from depgap.tracer.report.document import render_json
 
-        write_text(render_json(audits), file)
+        return render_json(audits)
 
     def projects() -> "list[Placed]":
         from depgap.tracer.report.placed import place

@@ -5,7 +5,7 @@ import argparse
 from depgap.static.model.errors import InputError
 from depgap.tracer.audit.static_audit import check
 from depgap.tracer.cli.options import add_project_options, policy_of
-from depgap.tracer.cli.output import add_output_options, outputs_of, write_lines, write_text
+from depgap.tracer.cli.output import add_output_options, outputs_of, write
 from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.report.lines import json_text
 from depgap.tracer.report.why import explain, packages_named, why_lines
@@ -39,12 +39,7 @@ def execute(options: argparse.Namespace) -> int:
             f"nothing here declares, imports or is known to require a package named {options.name}",
             "check the spelling" + ("" if options.run else "; --run also sees what is really installed"),
         )
-    if output.format == "json":
-        answers = [
-            {"package": name, "path": audit.analysis.project.path, **explain(name, audit)} for name, audit in found
-        ]
-        write_text(json_text(answers), options.output)
-    else:
-        lines = (line for package, audit in found for line in why_lines(package, audit, options.verbose))
-        write_lines(lines, options.output)
+    answers = [{"package": name, "path": audit.analysis.project.path, **explain(name, audit)} for name, audit in found]
+    lines = (line for package, audit in found for line in why_lines(package, audit, options.verbose))
+    write(json_text(answers) if output.format == "json" else lines, options.output)
     return 0

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from depgap.static.grouping import grouped
 from depgap.static.model.findings import NOT_ALLOWED, Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Location
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.words import words_for
 
@@ -37,14 +37,10 @@ def with_allow_lists(
 def _outside(allowed: Sequence[str] | None, analysis: Analysis) -> Iterator[Finding]:
     if allowed is None:
         return
-    declared: dict[str, list[Location]] = {}
-    for claim in analysis.claims:
-        if claim.scope in ("runtime", "extra"):
-            declared.setdefault(claim.name, []).append(claim.location)
-    used: dict[str, list[Location]] = {}
-    for site in analysis.imports:
-        if site.package and site.shipped and (site.package in declared or site.guard not in ("fallback", "typing")):
-            used.setdefault(site.package, []).append(site.location)
+    declared = grouped((one for one in analysis.claims if one.scope in ("runtime", "extra")), lambda one: one.name)
+    shipped = (site for site in analysis.imports if site.package and site.shipped)
+    needed = (site for site in shipped if site.package in declared or site.guard not in ("fallback", "typing"))
+    used = grouped(needed, lambda site: site.package or "")
 
     fold = descriptor_of(analysis.project.ecosystem).fold
     patterns = [fold(pattern) for pattern in allowed]
@@ -53,7 +49,7 @@ def _outside(allowed: Sequence[str] | None, analysis: Analysis) -> Iterator[Find
             continue
         how = " and ".join(["declared"] * (name in declared) + [words_for(analysis).named] * (name in used))
         why = "not on the allow-list" if allowed else "only the standard library is allowed"
-        places = tuple(dict.fromkeys((*declared.get(name, ()), *used.get(name, ()))))
+        places = tuple(dict.fromkeys(one.location for by_name in (declared, used) for one in by_name.get(name, ())))
         yield Finding(NOT_ALLOWED, "error", f"{how}; {why}", name, places, _hint(name, allowed))
 
 

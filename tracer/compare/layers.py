@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from depgap.static.model.findings import UNREADABLE, Finding
+from depgap.static.grouping import grouped
+from depgap.static.model.findings import SEVERITIES, UNREADABLE, Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.compare.allowed import with_allow_lists
 from depgap.tracer.compare.audit import Audit, Difference
@@ -13,8 +14,6 @@ from depgap.tracer.compare.metrics import measure
 from depgap.tracer.compare.missing import DeclaredPackages, find_missing
 from depgap.tracer.compare.unused import find_unused
 from depgap.tracer.trace.observation import PROJECT, Observation
-
-_SEVERITIES = ("error", "warning", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,12 +127,9 @@ def _suspects(audit: Audit) -> set[str]:
 
 def _merge(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for each package, worded by its gravest place, which is listed first."""
-    groups: dict[tuple[str, str | None], list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault((finding.rule.kind, finding.package), []).append(finding)
     merged = []
-    for group in groups.values():
-        group.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+    for group in grouped(findings, lambda finding: (finding.rule.kind, finding.package)).values():
+        group.sort(key=lambda finding: SEVERITIES.index(finding.severity))
         locations = dict.fromkeys(location for finding in group for location in finding.locations)
         merged.append(replace(group[0], locations=tuple(locations)))
     return merged
@@ -151,5 +147,5 @@ def _at_most_warning(finding: Finding) -> Finding:
 
 def _in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(
-        sorted(findings, key=lambda f: (_SEVERITIES.index(f.severity), f.rule.kind, f.package or "", f.locations))
+        sorted(findings, key=lambda f: (SEVERITIES.index(f.severity), f.rule.kind, f.package or "", f.locations))
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 
+from depgap.static.grouping import grouped
 from depgap.static.model.findings import PHANTOM, UNCONFIRMED, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Requirement
@@ -12,10 +13,7 @@ from depgap.tracer.trace.observation import Load
 
 def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[tuple[Finding, bool]]:
     """Each finding, and whether it is about a run-time claim. The others count only under --strict."""
-    by_name: dict[str, list[Claim]] = {}
-    for claim in analysis.claims:
-        if claim.scope != "build":
-            by_name.setdefault(claim.name, []).append(claim)
+    by_name = grouped((claim for claim in analysis.claims if claim.scope != "build"), lambda claim: claim.name)
     seeds = _directly_used(analysis, runtime or ())
     # A development tool's requirement is no reason to ship a package. Its peer has to be declared, so that is one.
     shipping = {claim.name for claim in analysis.claims if claim.scope in ("runtime", "extra")}
@@ -68,11 +66,9 @@ class _Use:
 
     def __init__(self, analysis: Analysis) -> None:
         self._packages, self._flat = analysis.packages, analysis.flat
-        self._needs: dict[str, list[Requirement]] = {}
+        self._needs = grouped(needs_of(analysis.claims), lambda need: need.name)
         self._standing_for: dict[str, list[str]] = {}
         self._serving: dict[str, list[str]] = {}
-        for need in needs_of(analysis.claims):
-            self._needs.setdefault(need.name, []).append(need)
         for name in self._needs:
             for part in stood_for([Requirement(name)], self._packages):
                 self._standing_for.setdefault(part, []).append(name)

@@ -17,8 +17,7 @@ from depgap.tracer.fix.project import Fix, fix_project
 from depgap.tracer.fix.watch import Watch
 from depgap.tracer.repair.apply import empty_manifests
 from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
-from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
-from depgap.tracer.run import workspace
+from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification, scratch_copy
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +58,7 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
     with runner.cache.scratch() as scratch:
         tree, found, created = _find(path, manifest)
         root, watch = tree.root, Watch(tree)
-        projects = _snapshot(runner, tree, found, created, scratch.resolve())
+        projects = _snapshot(runner, tree, found, created, scratch)
         analyses = [read(project, RuntimeFacts(all_guards=True)) for project in projects]
         fixes, unrun, files = [], [], dict(created)
         for analysis, auditor in zip(analyses, runner.runners_for(analyses), strict=True):
@@ -117,10 +116,7 @@ def _new_manifest(project: Project) -> dict[str, bytes]:
 
 def _snapshot(runner: Runner, tree: Tree, projects: list[Project], created: Files, scratch: Path) -> list[Project]:
     """The projects in a copy, so that every trial starts from the same files."""
-    root = scratch / (tree.root.name or "project")
-    root.mkdir()
-    workspace.copy_tree(tree, root, runner.request.limits.disk_bytes)
+    copy = scratch_copy(runner, tree, scratch)
     for name, content in created.items():
-        (root / name).write_bytes(content)
-    copy = replace(tree, root=root)
-    return [replace(project, tree=copy) for project in projects] or discover(root)
+        (copy.root / name).write_bytes(content)
+    return [replace(project, tree=copy) for project in projects] or discover(copy.root)

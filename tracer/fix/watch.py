@@ -1,6 +1,5 @@
 """Notices that the user's folder changed while a patch was being checked."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from depgap.static.model.errors import DepgapError
 from depgap.static.model.project import Tree
 from depgap.static.walk import walk
+from depgap.tracer.cache.inventory import sha256_of
 
 # What a running program or an editor writes. Any other file may name a package.
 _NEVER_SOURCE = (".log", ".db", ".sqlite", ".sqlite3", "-journal", "-wal", "-shm", ".swp", "~", ".patch", ".diff")
@@ -30,20 +30,15 @@ class Watch:
 def _digests(root: Path, files: Iterable[str]) -> dict[str, bytes]:
     digests = {}
     for path in files:
-        if path.endswith(_NEVER_SOURCE):
-            continue
-        with suppress(OSError), open(root / path, "rb") as file:
-            if not _is_own_output(file.fileno()):
-                digest = hashlib.sha256()
-                while block := file.read(1 << 20):
-                    digest.update(block)
-                digests[path] = digest.digest()
+        with suppress(OSError):
+            if not path.endswith(_NEVER_SOURCE) and not _is_own_output(os.stat(root / path)):
+                digests[path] = sha256_of(root / path)
     return digests
 
 
-def _is_own_output(descriptor: int) -> bool:
+def _is_own_output(file: os.stat_result) -> bool:
     """The caller may have sent the progress messages to a file in the project."""
     try:
-        return any(os.path.sameopenfile(descriptor, stream) for stream in (1, 2))
+        return any(os.path.samestat(file, os.fstat(stream)) for stream in (1, 2))
     except OSError:  # a closed stream
         return False

@@ -8,7 +8,7 @@ from pathlib import Path
 from depgap.static.discover import read, reload_settings
 from depgap.static.model.changes import CannotEdit, Change
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Analysis, Project
+from depgap.static.model.project import Analysis, Project, Tree
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.layers import compare_layers
 from depgap.tracer.repair.apply import edit
@@ -80,15 +80,19 @@ class PatchVerifier:
     @contextmanager
     def _edited(self, changes: Sequence[Change]) -> Iterator["_EditedCopy"]:
         with self.auditor.cache.scratch() as scratch:
-            tree = self.project.tree
-            root = (scratch / (self.origin.name or "project")).resolve()
-            root.mkdir(exist_ok=True)
-            workspace.copy_tree(tree, root, self.auditor.request.limits.disk_bytes)
-            draft = _EditedCopy(replace(self.project, tree=replace(tree, root=root)))
+            tree = scratch_copy(self.auditor, self.project.tree, scratch)
+            draft = _EditedCopy(replace(self.project, tree=tree))
             draft.put(self.base)
             for change in changes:
                 draft.put(edit(draft.analysis(), change))
             yield draft
+
+
+def scratch_copy(auditor: Auditor, tree: Tree, scratch: Path) -> Tree:
+    """In a folder of the same name, since reports and some builds name the project after it."""
+    (root := scratch.resolve() / (tree.root.name or "project")).mkdir()
+    workspace.copy_tree(tree, root, auditor.request.limits.disk_bytes)
+    return replace(tree, root=root)
 
 
 @dataclass(slots=True)

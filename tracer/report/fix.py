@@ -1,9 +1,9 @@
 """What `fix` did and left, beside its diff."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
+from depgap.static.grouping import grouped
 from depgap.static.model.findings import NOT_JUDGED
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.fix.evidence import Evidence, outcome_with_cause
@@ -78,10 +78,7 @@ def _summary(fix: Fix) -> Iterator[str]:
 
 def _with_evidence(changes: Sequence[Evidence], label: Callable[[Evidence], str]) -> Iterator[str]:
     """Changes that share a check stand under one heading."""
-    groups = defaultdict(list)
-    for evidence in changes:
-        groups[f"{label(evidence)}: {evidence.check}"].append(evidence)
-    for heading, group in groups.items():
+    for heading, group in grouped(changes, lambda one: f"{label(one)}: {one.check}").items():
         yield heading
         yield from (f"  {evidence.change} ({evidence.reason})" for evidence in group)
 

@@ -1,12 +1,12 @@
 """A project's document with its place in its repository, and what the formats read off the two."""
 
-import os
 import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from depgap.static.git_index import repository_of
 from depgap.static.model import findings
 from depgap.static.model.records import Location
 from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE, Audit
@@ -22,7 +22,6 @@ _RULE_OF_FAILURE = {
     "missing-system": findings.MISSING_SYSTEM,
     "code-error": findings.CODE_ERROR,
 }
-_SEVERITIES = ("error", "warning", "note")
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +95,11 @@ def unaudited(name: str, cause: str, failed: bool, folder: str = ".") -> Placed:
 
 def folder_in_repository(root: Path) -> str:
     """Outside git, as in a checkout made from an archive, the working folder stands for the repository."""
-    tops = [folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")]
-    top = tops[0] if tops else Path.cwd()
+    top = repository_of(root) or Path.cwd()
     return root.relative_to(top).as_posix() if root.is_relative_to(top) else "."
 
 
 def gravest_first(projects: Sequence[Placed]) -> list[PackageRow]:
     """Readers cut long lists short, so errors must come first."""
     rows = [PackageRow(project, finding) for project in projects for finding in project.findings]
-    return sorted(rows, key=lambda row: _SEVERITIES.index(row.finding["severity"]))
+    return sorted(rows, key=lambda row: findings.SEVERITIES.index(row.finding["severity"]))

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from depgap.tracer.cli.output import write_text
+from depgap.tracer.cli.output import write
 from depgap.tracer.repair.patch import FileChange, diff_lines
 
 
@@ -11,6 +11,6 @@ from depgap.tracer.repair.patch import FileChange, diff_lines
 def test_git_applies_the_patch_of_a_file_with_a_mark_a_legacy_byte_or_no_last_line_end(old, tmp_path):
     (tmp_path / "requirements.txt").write_bytes(old)
     change = FileChange("requirements.txt", old, old + b"\nidna\n")
-    write_text("".join(diff_lines(change)), tmp_path / "fix.patch")
+    write("".join(diff_lines(change)), tmp_path / "fix.patch")
     subprocess.run(["git", "apply", "fix.patch"], cwd=tmp_path, check=True, timeout=60)
     assert (tmp_path / "requirements.txt").read_bytes() == change.new
