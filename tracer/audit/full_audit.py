@@ -56,7 +56,8 @@ class Runner(Auditor):
             return observation
         # What only the test runner loads says nothing about the project.
         claims = needs_of(claim for claim in analysis.claims if claim.scope == "runtime")
-        ours = {PROJECT, *(need.name for need in claims), *brought_in(claims, analysis.packages)} - {"pytest"}
+        ours = {PROJECT, *(need.name for need in claims), *brought_in(claims, analysis.packages)}
+        ours -= set(suite.entry.argv if suite.entry else ())
         use = [load for load in suite.runtime or () if ours.intersection(load.asked_by) or "exec" in load.how]
         tests = SuiteRun(suite.entry.shown if suite.entry else "", suite.verdict.outcome, suite.verdict.cause)
         return replace(observation, tests=tests, further_use=(*observation.further_use, *use))

@@ -168,6 +168,8 @@ def _library(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     else:
         tops = [name for path, (_, name) in modules.items() if path.endswith("/__init__.py") and "." not in name]
         roots = sorted({f"{COPY}/{sources.in_tree(root)}" for root, name in modules.values() if name in tops})
+        # Their imports may start from the project's folder, through a package that has no __init__.py.
+        roots.append(f"{COPY}/{sources.in_tree('.')}")
         names = [name for _, name in modules.values() if name.partition(".")[0] in tops]
     public_tops = [top for top in tops if _is_public(top)] or tops
     if public_tops:
