@@ -1,12 +1,17 @@
 """The verdict on one project."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis, Ignore
 from depgap.tracer.compare.metrics import Metrics
-from depgap.tracer.trace.observation import PASSED, UNDECIDED, Observation
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import Observation
 
 CLEAN, FAILED, INCOMPLETE = 0, 1, 3
 
@@ -40,8 +45,8 @@ class Audit:
         failing = ("error", "warning") if self.strict else ("error",)
         if any(finding.severity in failing for finding in self.findings):
             return FAILED
-        if self.observation and self.observation.verdict.outcome not in PASSED:
-            return INCOMPLETE if self.observation.verdict.outcome in UNDECIDED else FAILED
+        if self.observation and not self.observation.verdict.passed:
+            return INCOMPLETE if self.observation.verdict.is_undecided else FAILED
         return INCOMPLETE if any(finding.makes_incomplete for finding in self.findings) else CLEAN
 
 

@@ -17,7 +17,6 @@ from depgap.static.model.findings import NOT_ALLOWED, Finding
 from depgap.static.text import read_text
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.layers import Policy
-from depgap.tracer.trace.observation import PASSED
 
 FILE_NAME = "depgap-baseline.json"
 VERSION = 1
@@ -132,7 +131,7 @@ class Baseline:
 
 def _stopped_the_run(finding: Finding, audit: Audit) -> bool:
     """A failed run is never accepted: it hides whatever lies beyond the failure."""
-    if audit.observation is None or (verdict := audit.observation.verdict).outcome in PASSED:
+    if audit.observation is None or (verdict := audit.observation.verdict).passed:
         return False
     lacking = {absent.package for absent in verdict.missing_packages}
     return (finding.severity == "error" and finding in verdict.findings) or finding.package in lacking

@@ -1,7 +1,10 @@
 """Joins the layers into an audit. Pure: the same records give the same audit."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from depgap.static.grouping import grouped
 from depgap.static.model.findings import SEVERITIES, UNREADABLE, Finding
@@ -13,7 +16,9 @@ from depgap.tracer.compare.ignores import Silencer, stale_findings
 from depgap.tracer.compare.metrics import measure
 from depgap.tracer.compare.missing import DeclaredPackages, find_missing
 from depgap.tracer.compare.unused import find_unused
-from depgap.tracer.trace.observation import PROJECT, Observation
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import Observation
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +104,7 @@ def with_difference(observed: Audit, static: Audit) -> Audit:
     if observation is None or observation.runtime is None:
         return observed
     witnessed = {absent.package for absent in observation.verdict.missing_packages if not absent.in_sweep}
-    witnessed |= {load.name for load in observation.runtime if PROJECT in load.asked_by}
+    witnessed |= {load.name for load in observation.runtime if load.is_direct}
     now, before = set(observed.packages("missing")), set(static.packages("missing"))
     difference = Difference(
         source_only=tuple(sorted((now & before) - witnessed)),

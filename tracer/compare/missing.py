@@ -1,7 +1,10 @@
 """Needed and not declared."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
 from depgap.static.model.project import Analysis
@@ -9,7 +12,9 @@ from depgap.static.model.records import Claim, Import, Scope
 from depgap.tracer.compare.graph import brought_in, needs_of, stood_for
 from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.compare.words import words_for
-from depgap.tracer.trace.observation import MissingPackage
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import MissingPackage
 
 _WHY_ONLY_A_WARNING = {
     "raises": "behind a guard that raises or exits",

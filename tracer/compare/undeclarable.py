@@ -1,10 +1,15 @@
 """Absent modules that a new declaration in the project's manifest is not the fix for."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from depgap.static.model.project import Analysis, Project
 from depgap.static.text import text_or_nothing
-from depgap.tracer.trace.observation import MissingPackage
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import MissingPackage
 
 _DEVELOPMENT_EXTRA = re.compile(r"dev|test|doc|lint|typing|bench|coverage")
 _SOURCE_OR_SETTINGS = re.compile(r"\.(py|[cm]?[jt]sx?|json|ya?ml|toml|ini|cfg|conf)$")

@@ -1,6 +1,9 @@
 """Declared with no evidence of use: phantom, or unconfirmed where deleting it could still break something."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence, Set
+from typing import TYPE_CHECKING
 
 from depgap.static.grouping import grouped
 from depgap.static.model.findings import PHANTOM, UNCONFIRMED, Finding
@@ -8,7 +11,9 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Requirement
 from depgap.tracer.compare.graph import brought_in, needs_of, stood_for
 from depgap.tracer.compare.words import words_for
-from depgap.tracer.trace.observation import Load
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import Load
 
 
 def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[tuple[Finding, bool]]:

@@ -1,13 +1,18 @@
 """The terminal report: the verdict, then the findings, then what to do."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Project
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.report.lines import Line, Span, last_lines, left_out, some
-from depgap.tracer.trace.observation import PASSED, UNDECIDED, Exercise, Observation, Outcome
+
+if TYPE_CHECKING:
+    from depgap.tracer.trace.observation import Exercise, Observation, Outcome
 
 _OUTCOMES: dict[Outcome, str] = {
     "ok": "ok",
@@ -66,7 +71,7 @@ def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
     if known:
         yield ((f"  {len(known)} in the baseline{'' if verbose else ' (--verbose lists them)'}", "dim"),)
         yield from _findings(known if verbose else (), verbose)
-    if audit.observation and audit.observation.verdict.outcome not in PASSED:
+    if audit.observation and not audit.observation.verdict.passed:
         yield from _failure(audit.observation, repeat)
     hints = list(dict.fromkeys(f.hint for f in audit.findings if f.hint and (verbose or _is_urgent(f, audit))))
     if hints:
@@ -85,9 +90,9 @@ def _headline(audit: Audit) -> Line:
     version = observation and observation.language_version
     spans = [(name, "bold"), (f"  {project.ecosystem}{f' {version}' if version else ''}  ", ""), _manifest_word(audit)]
     if observation:
-        outcome = observation.verdict.outcome
-        colour = "green" if outcome in PASSED else "yellow" if outcome in UNDECIDED else "red"
-        spans += [("  run: ", ""), (_OUTCOMES[outcome], f"bold {colour}")]
+        verdict = observation.verdict
+        colour = "green" if verdict.passed else "yellow" if verdict.is_undecided else "red"
+        spans += [("  run: ", ""), (_OUTCOMES[verdict.outcome], f"bold {colour}")]
     return spans
 
 

@@ -62,6 +62,10 @@ class Load:
     counts_as_use: bool = True  # False for a nested copy of a package that is also declared
     declared_as: str | None = None  # the claim whose run-time half it is, as zlib1g is of zlib1g-dev
 
+    @property
+    def is_direct(self) -> bool:
+        return PROJECT in self.asked_by
+
 
 @dataclass(frozen=True, slots=True)
 class MissingPackage:
@@ -121,6 +125,14 @@ class Verdict:
     findings: tuple[Finding, ...] = ()
     needs: tuple[Need, ...] = ()
     crash: Crash | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome in PASSED
+
+    @property
+    def is_undecided(self) -> bool:
+        return self.outcome in UNDECIDED
 
     def with_findings(self, *findings: Finding) -> "Verdict":
         return replace(self, findings=(*self.findings, *findings))
