@@ -5,7 +5,7 @@ import re
 from depgap.static import paths
 from depgap.static.debian.declared import system_claims
 from depgap.static.formats.document import Document, Documents
-from depgap.static.formats.layouts import Rows, place
+from depgap.static.formats.layouts import RowLayout, place
 from depgap.static.formats.spans import Span
 from depgap.static.formats.toml_editor import TomlEditor, quoted
 from depgap.static.model.changes import CannotEdit
@@ -51,4 +51,4 @@ def _add_to_list(document: Document, name: str) -> None:
     lines = list(re.finditer(r"(?m)^[ \t]*([^\s#]+)", document.text))
     names = [re.split(r"[=/:]", line[1])[0] for line in lines]
     if name not in names:  # the reader passes over the toolchain's packages
-        Rows(document, [Span(*line.span(1)) for line in lines]).insert(place(names, name), name)
+        RowLayout(document, [Span(*line.span(1)) for line in lines]).insert(place(names, name), name)

@@ -41,7 +41,7 @@ def place(names: Sequence[str], new: str, *orders: Callable[[str], Any]) -> int:
 
 
 @dataclass(frozen=True)
-class Rows(ListLayout):
+class RowLayout(ListLayout):
     """An item on each line, or on several."""
 
     document: Document

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from depgap.static.formats.document import Document
-from depgap.static.formats.layouts import Commas, ListLayout, Rows, Unwritten
+from depgap.static.formats.layouts import Commas, ListLayout, RowLayout, Unwritten
 from depgap.static.formats.outline import Keys, Outline
 from depgap.static.formats.toml_file import TomlFile
 
@@ -54,7 +54,7 @@ class TomlEditor:
     def layout(self, holder: Outline) -> ListLayout:
         spans = [one.with_key for one in holder.written]
         if holder.kind == "header":
-            return Rows(self.document, spans, holder.span.end, self.margin)
+            return RowLayout(self.document, spans, holder.span.end, self.margin)
         indent = self._indent() if holder.kind == "array" else None
         return Commas(self.document, self.toml.text, holder.span, spans, indent)
 

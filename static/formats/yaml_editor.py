@@ -3,7 +3,7 @@
 import yaml
 
 from depgap.static.formats.document import Document
-from depgap.static.formats.layouts import Commas, ListLayout, Rows
+from depgap.static.formats.layouts import Commas, ListLayout, RowLayout
 from depgap.static.formats.spans import Span
 from depgap.static.formats.yaml_file import line_of, span_of
 from depgap.static.model.changes import CannotEdit
@@ -22,4 +22,4 @@ def layout_of(document: Document, pair: tuple[yaml.Node, yaml.Node], bullet: str
         raise CannotEdit(f"{document.path}:{line_of(key)}: `{key.value}` is not written out in its place")
     if isinstance(value, yaml.CollectionNode) and value.flow_style:
         return Commas(document, document.text, span_of(value), spans, indent=None)
-    return Rows(document, spans, key.end_mark.index, " " * (key.start_mark.column + 2) + bullet)
+    return RowLayout(document, spans, key.end_mark.index, " " * (key.start_mark.column + 2) + bullet)

@@ -39,8 +39,8 @@ def _usable_cores() -> int:
 
 def _start(function: Callable[[Any], Any], items: Sequence[Any], children: ExitStack) -> BinaryIO | None:
     try:
-        analysis, writing = os.pipe()
-        pipe = children.enter_context(os.fdopen(analysis, "rb"))
+        reading, writing = os.pipe()
+        pipe = children.enter_context(os.fdopen(reading, "rb"))
         with os.fdopen(writing, "wb") as output:
             if (child := os.fork()) == 0:
                 try:

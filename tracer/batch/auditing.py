@@ -17,7 +17,7 @@ from depgap.tracer.audit.static_audit import check
 from depgap.tracer.batch.git import GitError, Remote, check_out
 from depgap.tracer.batch.results import Result, result_of, unaudited
 from depgap.tracer.batch.search import main_language
-from depgap.tracer.batch.targets import Target, Terms
+from depgap.tracer.batch.targets import AuditOptions, Target
 from depgap.tracer.cache import Cache
 from depgap.tracer.cache.inventory import sha256_of
 from depgap.tracer.compare.audit import Audit
@@ -31,12 +31,12 @@ def audit_target(target: Target, progress: Progress) -> list[Result]:
         with files_of(target.source) as (folder, commit):
             results = _audit_folder(folder, target.terms, progress)
     except Exception as error:
-        results = [gave_up(error)]
+        results = [result_of_error(error)]
     seconds = round(time.monotonic() - began, 2)
     return [replace(result, row=replace(result.row, commit=commit, seconds=seconds)) for result in results]
 
 
-def gave_up(error: Exception) -> Result:
+def result_of_error(error: Exception) -> Result:
     if isinstance(error, DepgapError):
         return unaudited("incomplete", error.message)
     if os.environ.get("DEPGAP_DEBUG"):
@@ -61,7 +61,7 @@ def files_of(source: Path | Remote) -> Iterator[tuple[Path, str | None]]:
         yield folder, commit
 
 
-def audits_of(folder: Path, terms: Terms, progress: Progress) -> list[Audit]:
+def audits_of(folder: Path, terms: AuditOptions, progress: Progress) -> list[Audit]:
     manifest = folder / terms.manifest if terms.manifest else None
     if terms.request is None:
         return check(folder, terms.policy, manifest, all_guards=True)
@@ -74,7 +74,7 @@ def part_of(audit: Audit) -> str:
     return audit.analysis.project.script or audit.analysis.project.path
 
 
-def _audit_folder(folder: Path, terms: Terms, progress: Progress) -> list[Result]:
+def _audit_folder(folder: Path, terms: AuditOptions, progress: Progress) -> list[Result]:
     try:
         static = audits_of(folder, replace(terms, request=None), progress)
         # Before the run, so that a file which changes meanwhile does not pass for the one that was audited.

@@ -13,10 +13,10 @@ from typing import Any
 
 from depgap.static.model.errors import DepgapError, InputError
 from depgap.tracer.batch import parcel
-from depgap.tracer.batch.auditing import files_of, gave_up
-from depgap.tracer.batch.pool import Finished, audit_here
+from depgap.tracer.batch.auditing import files_of, result_of_error
+from depgap.tracer.batch.pool import Finished, audit_locally
 from depgap.tracer.batch.results import Result, unaudited
-from depgap.tracer.batch.targets import Target, Terms
+from depgap.tracer.batch.targets import AuditOptions, Target
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms.step import Progress
 
@@ -47,7 +47,7 @@ def connected(address: str) -> Iterator[Any]:
         client.close()
 
 
-def audit_there(client: Any, targets: Iterable[Target], jobs: int | None, progress: Progress) -> Finished:
+def audit_on_cluster(client: Any, targets: Iterable[Target], jobs: int | None, progress: Progress) -> Finished:
     """Dask gives a lost worker's tasks to another; each target has one future, and so one result."""
     waiting = deque(targets)
     sent: dict[Any, tuple[Target, str | None]] = {}
@@ -65,7 +65,7 @@ def audit_there(client: Any, targets: Iterable[Target], jobs: int | None, progre
                 with files_of(target.source) as (folder, commit):
                     packed = parcel.pack(folder)
             except Exception as error:
-                yield target, [gave_up(error)]
+                yield target, [result_of_error(error)]
                 continue
             with warnings.catch_warnings():
                 # Dask would have the parcel scattered, but scattered data dies with its worker.
@@ -84,7 +84,7 @@ def audit_there(client: Any, targets: Iterable[Target], jobs: int | None, progre
 class _Opaque:
     """Dask takes apart the dataclasses and tuples among a task's arguments."""
 
-    def __init__(self, files: parcel.Parcel, terms: Terms) -> None:
+    def __init__(self, files: parcel.Parcel, terms: AuditOptions) -> None:
         self.files, self.terms = files, terms
 
 
@@ -93,10 +93,10 @@ def audit_parcel(task: _Opaque) -> list[Result]:
     try:
         with Cache.default().scratch() as scratch:
             folder: Path = parcel.unpack(task.files, scratch)
-            with closing(audit_here([Target(folder.name, folder, task.terms)], 1, lambda *_: None)) as finished:
+            with closing(audit_locally([Target(folder.name, folder, task.terms)], 1, lambda *_: None)) as finished:
                 return next(finished)[1]
     except Exception as error:
-        return [gave_up(error)]
+        return [result_of_error(error)]
 
 
 def _results(future: Any) -> list[Result]:
@@ -107,7 +107,7 @@ def _results(future: Any) -> list[Result]:
     except Exception as error:
         if future.status != "error":
             raise DepgapError("the scheduler has gone, or has cancelled the batch", _RESUME) from None
-        return [gave_up(error)]
+        return [result_of_error(error)]
     return results
 
 

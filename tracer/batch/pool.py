@@ -15,7 +15,7 @@ from depgap.tracer.batch.worker import Worker
 Finished = Generator[tuple[Target, list[Result]], None, None]
 
 
-def audit_here(targets: Iterable[Target], jobs: int, progress: Callable[[Target, str], None]) -> Finished:
+def audit_locally(targets: Iterable[Target], jobs: int, progress: Callable[[Target, str], None]) -> Finished:
     """Yields each target once, as it finishes. Closing the generator stops the audits that are under way."""
     waiting = deque(targets)
     busy: dict[Worker, tuple[Target, float]] = {}  # with the deadline
@@ -31,7 +31,7 @@ def audit_here(targets: Iterable[Target], jobs: int, progress: Callable[[Target,
                 busy[worker] = target, time.monotonic() + target.terms.seconds
                 worker.give(partial(audit_target, target))
             left = min(deadline for _, deadline in busy.values()) - time.monotonic()
-            wait([worker.line for worker in busy], min(max(left, 0), 3600))
+            wait([worker.connection for worker in busy], min(max(left, 0), 3600))
             for worker, (target, deadline) in list(busy.items()):
                 if (results := _results(worker, target, deadline, progress)) is not None:
                     del busy[worker]
@@ -49,8 +49,8 @@ def _results(
 ) -> list[Result] | None:
     """None while the audit is under way. This does not wait for it."""
     try:
-        while worker.line.poll():
-            message: str | list[Result] = worker.line.recv()
+        while worker.connection.poll():
+            message: str | list[Result] = worker.connection.recv()
             if not isinstance(message, str):
                 return message
             progress(target, message)

@@ -130,7 +130,7 @@ def problems_of(document: Document) -> list[str]:
     return [*crashed, *sorted(named.difference(crashed))]
 
 
-def glossed(problem: str) -> str:
+def with_definition(problem: str) -> str:
     """npm users say "phantom" for the opposite."""
     return re.sub(r"^phantom\b", "phantom (declared, unused)", problem)
 

@@ -10,7 +10,7 @@ from depgap.tracer.batch.comparison import NOTHING, Side, compare
 from depgap.tracer.batch.git import Remote, commit_of, git
 from depgap.tracer.batch.results import BAD_INPUT, ResultRow, unpack
 from depgap.tracer.batch.store import BatchRun, Store
-from depgap.tracer.batch.targets import Terms
+from depgap.tracer.batch.targets import AuditOptions
 from depgap.tracer.compare.audit import FAILED
 from depgap.tracer.report.document import SCHEMA, Document, project_document
 from depgap.tracer.rooms.step import Progress
@@ -25,11 +25,11 @@ def revision_of(project: Path, revision: str) -> Remote | None:
     return Remote(Path(top).as_uri(), revision, commit, inside or ".")
 
 
-def side_of(source: Path | Remote, terms: Terms, progress: Progress) -> Side:
+def side_of(source: Path | Remote, terms: AuditOptions, progress: Progress) -> Side:
     return _reported(source) if isinstance(source, Path) and source.is_file() else _audited(source, terms, progress)
 
 
-def _audited(source: Path | Remote, terms: Terms, progress: Progress) -> Side:
+def _audited(source: Path | Remote, terms: AuditOptions, progress: Progress) -> Side:
     """A manifest that is absent or does not parse is a problem of that side, which the other may have mended."""
     with files_of(source if isinstance(source, Path) else replace(source, folder=".")) as (folder, _):
         project = folder if isinstance(source, Path) else folder / source.folder

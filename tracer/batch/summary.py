@@ -19,7 +19,7 @@ _BUILT_IN = ("ecosystem", "outcome", "run")
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ReportQuery:
     run: int | None = None
     since: int | None = None
     all_runs: bool = False  # the figures pool every run up to this one
@@ -41,34 +41,34 @@ class Summary:
     rows: Sequence[ResultRow]
 
 
-def summarise(store: Store, question: Question) -> Summary:
-    run = store.run(question.run)
+def summarise(store: Store, query: ReportQuery) -> Summary:
+    run = store.run(query.run)
     # A static run and a full one see different things, so neither is the other's past.
     alike = [one for one in store.runs() if one.static == run.static and one.id <= run.id]
-    previous = _previous(store, alike, question.since)
+    previous = _previous(store, alike, query.since)
 
     current = store.rows(run)
-    rows = [*(row for one in alike[:-1] if question.all_runs for row in store.rows(one)), *current]
-    require_labels((row.labels for row in rows), [*question.where, *(name for names in question.by for name in names)])
+    rows = [*(row for one in alike[:-1] if query.all_runs for row in store.rows(one)), *current]
+    require_labels((row.labels for row in rows), [*query.where, *(name for names in query.by for name in names)])
     earlier = store.earlier_rows(run, previous.id) if previous else []
     removed = store.folders(previous).keys() - store.folders(run).keys() if previous else set()
     changes = changes_of(current, earlier, removed)
-    if question.where:
-        rows = [row for row in rows if _is_wanted(row, question.where)]
+    if query.where:
+        rows = [row for row in rows if _is_wanted(row, query.where)]
         kept = {row.name for row in rows}
         changes = [change for change in changes if change.project in kept]
 
     mixed = len({row.ecosystem for row in rows} - {""}) > 1
-    attempts = attempts_of(rows, question.roles)
+    attempts = attempts_of(rows, query.roles)
     return Summary(
         run,
         previous,
         changes,
         group_of(rows, {}),
-        [groups_of(rows, names) for names in question.by or [("ecosystem",)] * mixed if rows],
+        [groups_of(rows, names) for names in query.by or [("ecosystem",)] * mixed if rows],
         overlaps(attempts),
         unnecessary(attempts),
-        [(one, _outcomes(store, one, question.where)) for one in alike[-TREND_RUNS:]],
+        [(one, _outcomes(store, one, query.where)) for one in alike[-TREND_RUNS:]],
         rows,
     )
 
@@ -102,8 +102,8 @@ def exit_code(summary: Summary, fail_on: str) -> int:
         return FAILED
     unsettled = any(c.kind == "undecided" or (c.kind, c.after) == ("added", "incomplete") for c in summary.changes)
     # A job that can audit nothing must not turn green on its second night.
-    makes_incomplete = bool(rows) and all(row.outcome == "incomplete" for row in rows)
-    return INCOMPLETE if unsettled or makes_incomplete or any(row.outcome == "pending" for row in rows) else CLEAN
+    all_incomplete = bool(rows) and all(row.outcome == "incomplete" for row in rows)
+    return INCOMPLETE if unsettled or all_incomplete or any(row.outcome == "pending" for row in rows) else CLEAN
 
 
 def _previous(store: Store, alike: Sequence[BatchRun], since: int | None) -> BatchRun | None:

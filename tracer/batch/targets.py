@@ -17,7 +17,7 @@ LABEL_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class AuditOptions:
     """How to audit. All of it is the caller's: the command line and the list file."""
 
     request: Request | None = None  # None asks for the static pass alone
@@ -36,7 +36,7 @@ class Terms:
 class Target:
     name: str  # ties its results together from run to run, once `Store.identify` has settled it
     source: Path | Remote
-    terms: Terms
+    terms: AuditOptions
     labels: Mapping[str, str] = field(default_factory=dict)
     named: bool = False  # by the caller, so the name alone says which project it is
 

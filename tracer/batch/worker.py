@@ -31,16 +31,16 @@ class Worker:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
-        self.line = Connection(ours.detach())
+        self.connection = Connection(ours.detach())
 
     @property
     def alive(self) -> bool:
         return self._process.poll() is None
 
     def give(self, task: Callable[[Progress], object]) -> None:
-        """The task is pickled. `line` then brings its progress as strings, and last its result, which is no string."""
-        with suppress(OSError):  # the reader of `line` finds it dead
-            self.line.send(task)
+        """The task is pickled. `connection` then brings progress as strings, and last a result of another type."""
+        with suppress(OSError):  # the reader of `connection` finds it dead
+            self.connection.send(task)
 
     def hang_up(self) -> None:
         assert self._process.stdin
@@ -48,7 +48,7 @@ class Worker:
 
     def stop(self) -> int:
         self.hang_up()
-        self.line.close()
+        self.connection.close()
         try:
             return self._process.wait(CLEAN_UP_SECONDS)
         except subprocess.TimeoutExpired:
@@ -58,13 +58,13 @@ class Worker:
 
 def serve(descriptor: int) -> None:
     os.set_inheritable(descriptor, False)
-    line = Connection(descriptor)
+    connection = Connection(descriptor)
     with suppress(KeyboardInterrupt, EOFError, ConnectionError):
         was_interrupted = interrupts.catch()
         threading.Thread(target=_await_hang_up, daemon=True).start()
         try:
             while not was_interrupted():
-                line.send(line.recv()(line.send))
+                connection.send(connection.recv()(connection.send))
         finally:
             interrupts.ignore()
 

@@ -8,9 +8,9 @@ from contextlib import ExitStack, closing
 from importlib.metadata import version
 from pathlib import Path
 
-from depgap.tracer.batch.pool import Finished, audit_here
+from depgap.tracer.batch.pool import Finished, audit_locally
 from depgap.tracer.batch.store import BatchRun, Store, open_store
-from depgap.tracer.batch.summary import Question, require_labels
+from depgap.tracer.batch.summary import ReportQuery, require_labels
 from depgap.tracer.batch.targets import Target
 from depgap.tracer.cli import report
 from depgap.tracer.cli.batch_targets import add_project_settings, add_target_options, targets_of
@@ -58,15 +58,15 @@ def execute(options: argparse.Namespace) -> int:
             run, rest = store.begin(targets, version("depgap"), options.static), targets
             progress(f"run {run.id}: {len(rest)} to audit")
         if options.scheduler:
-            finished = cluster.audit_there(client, rest, options.jobs, progress)
+            finished = cluster.audit_on_cluster(client, rest, options.jobs, progress)
         else:
             jobs = options.jobs or min(os.cpu_count() or 1, 8)
-            finished = audit_here(rest, jobs, _tell if options.verbose else lambda *_: None)
-        _keep(store, run, stack.enter_context(closing(finished)), len(targets) - len(rest), len(targets))
-        return report.write_summary(store, Question(run.id, by=groupings), options)
+            finished = audit_locally(rest, jobs, _show_progress if options.verbose else lambda *_: None)
+        _store_results(store, run, stack.enter_context(closing(finished)), len(targets) - len(rest), len(targets))
+        return report.write_summary(store, ReportQuery(run.id, by=groupings), options)
 
 
-def _keep(store: Store, run: BatchRun, finished: Finished, done_before: int, total: int) -> None:
+def _store_results(store: Store, run: BatchRun, finished: Finished, done_before: int, total: int) -> None:
     began, done = time.monotonic(), done_before
     try:
         for target, results in finished:
@@ -81,7 +81,7 @@ def _keep(store: Store, run: BatchRun, finished: Finished, done_before: int, tot
         raise
 
 
-def _tell(target: Target, message: str) -> None:
+def _show_progress(target: Target, message: str) -> None:
     progress(f"{target.name}: {message}")
 
 

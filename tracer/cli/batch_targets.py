@@ -12,7 +12,7 @@ from depgap.static.model.errors import InputError
 from depgap.tracer.batch.git import remote_of
 from depgap.tracer.batch.list_file import ListedProject, read_list
 from depgap.tracer.batch.search import named_folders
-from depgap.tracer.batch.targets import Target, Terms, label_pattern
+from depgap.tracer.batch.targets import AuditOptions, Target, label_pattern
 from depgap.tracer.cli.options import add_policy_options, count, policy_of, seconds
 from depgap.tracer.cli.output import progress
 from depgap.tracer.cli.report import label
@@ -40,7 +40,7 @@ def add_project_settings(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--project-timeout",
         type=seconds,
-        default=Terms().seconds,
+        default=AuditOptions().seconds,
         metavar="SECONDS",
         help="for one whole audit (default: %(default)g)",
     )
@@ -93,11 +93,11 @@ def _entries(options: argparse.Namespace) -> Iterator[ListedProject]:
         yield from read_list(file)
 
 
-def _terms(entry: ListedProject, options: argparse.Namespace) -> Terms:
+def _terms(entry: ListedProject, options: argparse.Namespace) -> AuditOptions:
     if entry.settings:
         options = _SettingsParser(entry.name).over(options, entry)
     request = None if options.static else request_of(options)
-    return Terms(request, policy_of(options), options.room, options.manifest, options.project_timeout)
+    return AuditOptions(request, policy_of(options), options.room, options.manifest, options.project_timeout)
 
 
 class _SettingsParser(argparse.ArgumentParser):

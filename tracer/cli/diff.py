@@ -11,7 +11,7 @@ from depgap.tracer.batch.formats.tables import markdown
 from depgap.tracer.batch.git import Remote
 from depgap.tracer.batch.sides import revision_of, side_of, stored_sides
 from depgap.tracer.batch.store import open_store
-from depgap.tracer.batch.targets import Terms
+from depgap.tracer.batch.targets import AuditOptions
 from depgap.tracer.cli.options import add_policy_options, policy_of
 from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, progress, write_outputs
 from depgap.tracer.cli.room_options import add_room_options, request_of
@@ -75,7 +75,7 @@ def _sides(options: argparse.Namespace) -> Iterable[tuple[str, Side]]:
     if not options.path.is_dir():
         raise InputError(f"no such folder: {options.path}", "Check --path.")
     request = request_of(options) if options.run or options.command else None
-    terms = Terms(request, policy_of(options), options.room, options.manifest)
+    terms = AuditOptions(request, policy_of(options), options.room, options.manifest)
     old, new = options.old or "HEAD", options.new
     if new is None and ".." in old and "..." not in old and not Path(old).exists():
         old, new = (name or "HEAD" for name in old.split("..", 1))

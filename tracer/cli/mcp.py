@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from depgap.static.model.errors import InputError
-from depgap.tracer.cli.mcp_server.task import Bounds
+from depgap.tracer.cli.mcp_server.task import ServerOptions
 from depgap.tracer.cli.options import add_policy_options, policy_of
 from depgap.tracer.cli.room_options import add_room_options, request_of
 from depgap.tracer.rooms import interrupts
@@ -46,5 +46,7 @@ def execute(options: argparse.Namespace) -> int:
     from depgap.tracer.cli.mcp_server.server import build_server
 
     interrupts.release()  # the event loop has its own way to stop
-    build_server(Bounds(options.path.resolve(), policy_of(options), request_of(options), options.room)).run("stdio")
+    build_server(ServerOptions(options.path.resolve(), policy_of(options), request_of(options), options.room)).run(
+        "stdio"
+    )
     return 0

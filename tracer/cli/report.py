@@ -7,7 +7,7 @@ from pathlib import Path
 from depgap.tracer.batch.formats import data, page, sections, tables
 from depgap.tracer.batch.overlap import Roles
 from depgap.tracer.batch.store import Store, open_store
-from depgap.tracer.batch.summary import Question, exit_code, placed_projects, summarise
+from depgap.tracer.batch.summary import ReportQuery, exit_code, placed_projects, summarise
 from depgap.tracer.batch.targets import LABEL_NAME
 from depgap.tracer.cli.options import count
 from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, write_outputs
@@ -63,13 +63,13 @@ def groupings_of(options: argparse.Namespace) -> list[list[str]]:
 
 def execute(options: argparse.Namespace) -> int:
     roles = Roles(options.task_label, options.agent_label, options.trial_label)
-    question = Question(options.run, options.since, options.all_runs, groupings_of(options), dict(options.where), roles)
+    query = ReportQuery(options.run, options.since, options.all_runs, groupings_of(options), dict(options.where), roles)
     with open_store(options.store) as store:
-        return write_summary(store, question, options)
+        return write_summary(store, query, options)
 
 
-def write_summary(store: Store, question: Question, options: argparse.Namespace) -> int:
-    outputs, summary = outputs_of(options, options.store), summarise(store, question)
+def write_summary(store: Store, query: ReportQuery, options: argparse.Namespace) -> int:
+    outputs, summary = outputs_of(options, options.store), summarise(store, query)
     own: Renderers = {
         "text": lambda: tables.terminal_lines(sections.all_tables(summary, options.verbose)),
         "markdown": lambda: tables.markdown(sections.all_tables(summary, options.verbose)),

@@ -43,8 +43,8 @@ class DeclaredPackages:
         self.runtime = stood_for(runtime, packages)
         self.features = stood_for(features, packages) | brought_in(features, packages).keys()
         self.anywhere = stood_for(needs_of(analysis.claims), packages)
-        self.by_luck = brought_in(runtime, packages)
-        self.by_luck_in_development = brought_in(needs_of(analysis.claims), packages)
+        self.transitive = brought_in(runtime, packages)
+        self.transitive_in_development = brought_in(needs_of(analysis.claims), packages)
         self.stubbed = {subject for name in self.anywhere if name in packages for subject in packages[name].serves}
         self.other_claims = {claim.name: claim for claim in reversed(claimed("extra", "dev", "build"))}
 
@@ -59,7 +59,7 @@ class DeclaredPackages:
 def find_missing(analysis: Analysis, missing_packages: Sequence[MissingPackage]) -> Iterator[MissingImport]:
     declared = DeclaredPackages(analysis)
     for absent in missing_packages:
-        yield MissingImport(_from_lack(absent, declared, analysis), shipped=True)
+        yield MissingImport(_from_run(absent, declared, analysis), shipped=True)
     imported = {site.package for site in analysis.imports}
     unknown_providers = sorted(
         claim.name
@@ -106,7 +106,7 @@ def _from_import(
     return Finding(rule, severity, "; ".join(parts) or words_for(analysis).named, package, (site.location,), hint)
 
 
-def _from_lack(absent: MissingPackage, declared: DeclaredPackages, analysis: Analysis) -> Finding:
+def _from_run(absent: MissingPackage, declared: DeclaredPackages, analysis: Analysis) -> Finding:
     rule, explanation = _reason(absent.package, True, declared)
     parts = []
     if absent.wanted_by:
@@ -137,7 +137,7 @@ def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Ru
             return ABSENT, f"declared only in the extra {claim.group} ({claim.location})"
         purpose = "development" if claim.scope == "dev" else "the build"
         return DEV_ONLY, f"declared only for {purpose} ({claim.location})"
-    if root := (declared.by_luck if shipped else declared.by_luck_in_development).get(package):
+    if root := (declared.transitive if shipped else declared.transitive_in_development).get(package):
         return TRANSITIVE, f"works only because {root} installs it"
     return ABSENT, ""
 

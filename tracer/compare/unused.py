@@ -40,8 +40,8 @@ def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[
 
     for name, claims in idle.items():
         for_runtime = analysis.project.shipped and any(claim.scope == "runtime" for claim in claims)
-        judged = [claim for claim in claims if claim.scope == "runtime"] if for_runtime else claims
-        for claim in judged:
+        reported = [claim for claim in claims if claim.scope == "runtime"] if for_runtime else claims
+        for claim in reported:
             if name in doubts:
                 yield Finding(UNCONFIRMED, "note", doubts[name], name, (claim.location,)), for_runtime
             else:

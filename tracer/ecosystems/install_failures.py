@@ -27,13 +27,13 @@ _HINTS = {OUT_OF_REACH: "if it has a private address, --allow-host lets a build 
 
 
 def infrastructure_error(
-    lines: Sequence[str], own_signs: Mapping[str, str], quote: Callable[[str, str], str] = lambda line, _: line
+    lines: Sequence[str], own_patterns: Mapping[str, str], quote: Callable[[str, str], str] = lambda line, _: line
 ) -> Verdict | None:
-    """What stopped it through no fault of the project's. `quote` shortens the line in which a sign was found."""
-    for cause in INFRASTRUCTURE_ERRORS | dict(own_signs):
-        sign = "|".join(known[cause] for known in (INFRASTRUCTURE_ERRORS, own_signs) if cause in known)
-        if line := output_patterns.first(re.compile(sign), lines):
-            return undecided("incomplete", f"{cause}: {quote(line, sign)}", _HINTS.get(cause, ""))
+    """What stopped it through no fault of the project's. `quote` shortens the line in which a pattern was found."""
+    for cause in INFRASTRUCTURE_ERRORS | dict(own_patterns):
+        pattern = "|".join(known[cause] for known in (INFRASTRUCTURE_ERRORS, own_patterns) if cause in known)
+        if line := output_patterns.first(re.compile(pattern), lines):
+            return undecided("incomplete", f"{cause}: {quote(line, pattern)}", _HINTS.get(cause, ""))
     return None
 
 

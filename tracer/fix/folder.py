@@ -14,7 +14,7 @@ from depgap.tracer.audit.full_audit import Runner
 from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE, Audit, exit_code_of
 from depgap.tracer.compare.layers import Policy, compare_layers
 from depgap.tracer.fix.project import Fix, fix_project
-from depgap.tracer.fix.watch import Watch
+from depgap.tracer.fix.watch import ChangeDetector
 from depgap.tracer.repair.apply import empty_manifests
 from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
 from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification, scratch_copy
@@ -52,12 +52,12 @@ def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool,
     return replace(patch, written=write)
 
 
-def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tuple[Patch, Watch]:
+def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tuple[Patch, ChangeDetector]:
     # A gate tolerates faults, and these are to be mended.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
         tree, found, created = _find(path, manifest)
-        root, watch = tree.root, Watch(tree)
+        root, watch = tree.root, ChangeDetector(tree)
         projects = _snapshot(runner, tree, found, created, scratch)
         analyses = [read(project, RuntimeFacts(all_guards=True)) for project in projects]
         fixes, unrun, files = [], [], dict(created)

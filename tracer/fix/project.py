@@ -50,7 +50,7 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool) -> Fi
         )
         if can_look_back and drift.may_be_drift(draft.verification):
             draft.bound_the_breaking_release()
-        if doubt := draft.changes and fell_short(draft.verification, before):
+        if doubt := draft.changes and why_unverified(draft.verification, before):
             return draft.unverified(before, doubt)
         draft.remove_phantoms(before)
         if doubt := draft.settle(lock) or draft.without_effect():
@@ -60,7 +60,7 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool) -> Fi
     return draft.finished(before)
 
 
-def fell_short(after: Verification, before: Verification) -> str:
+def why_unverified(after: Verification, before: Verification) -> str:
     """Why `after` does not verify a patch, if it does not."""
     new, old = after.verdict, before.verdict
     told = outcome_with_cause(new)
@@ -132,7 +132,7 @@ class _Draft:
             absent.package for absent in verification.verdict.missing_packages if absent.package not in was_absent
         ]
         self.reasons |= {describe(one): reason_in(audit, one.name) for one in removals}
-        doubt = fell_short(verification, self.verification) or _other_entry(verification, self.verification)
+        doubt = why_unverified(verification, self.verification) or _other_entry(verification, self.verification)
         if doubt := doubt or (f"{newly_missing[0]} is then missing" if newly_missing else ""):
             self.left |= {one.name: SkippedFix(one.name, f"its removal is not verified: {doubt}") for one in removals}
         elif confirms_removal(verification.observation):
@@ -167,7 +167,7 @@ class _Draft:
             bounded = [held[one.name] if one.name in slipped else one for one in bounded]
             verification = self._attempt(bounded, lock)
         self.changes, self.verification = bounded, verification
-        return fell_short(verification, earlier)
+        return why_unverified(verification, earlier)
 
     def without_effect(self) -> str:
         """Getting as far as before is no proof of a change that did not do what it was for."""

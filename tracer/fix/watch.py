@@ -14,7 +14,7 @@ from depgap.tracer.cache.inventory import sha256_of
 _NEVER_SOURCE = (".log", ".db", ".sqlite", ".sqlite3", "-journal", "-wal", "-shm", ".swp", "~", ".patch", ".diff")
 
 
-class Watch:
+class ChangeDetector:
     def __init__(self, tree: Tree) -> None:
         self._root = tree.root
         self._digests = _digests(tree.root, tree.files)

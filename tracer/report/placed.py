@@ -60,7 +60,7 @@ class Placed:
         return [self.locate(place) for place in finding["locations"] or [{"path": manifest, "line": None}]]
 
 
-class PackageRow(NamedTuple):
+class PlacedFinding(NamedTuple):
     project: Placed
     finding: Document
 
@@ -99,7 +99,7 @@ def folder_in_repository(root: Path) -> str:
     return root.relative_to(top).as_posix() if root.is_relative_to(top) else "."
 
 
-def gravest_first(projects: Sequence[Placed]) -> list[PackageRow]:
+def gravest_first(projects: Sequence[Placed]) -> list[PlacedFinding]:
     """Readers cut long lists short, so errors must come first."""
-    rows = [PackageRow(project, finding) for project in projects for finding in project.findings]
+    rows = [PlacedFinding(project, finding) for project in projects for finding in project.findings]
     return sorted(rows, key=lambda row: findings.SEVERITIES.index(row.finding["severity"]))

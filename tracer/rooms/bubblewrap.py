@@ -53,7 +53,7 @@ class BubblewrapRoom:
         name_server = slirp.NAME_SERVER if step.network == "outbound" else None
         resolver = "" if step.network == "loopback" else host.resolver(name_server)
         with ExitStack() as stack:
-            mounts = stack.enter_context(step_setup.furnished(step, self._cache, toolchain, _USER, resolver))
+            mounts = stack.enter_context(step_setup.prepared_mounts(step, self._cache, toolchain, _USER, resolver))
             groups = stack.enter_context(cgroups.capped(step.limits.memory_bytes, task_cap(step.limits)))
             counters = [Mount(group, target) for target, group in groups.items()]
             options = _isolation() + ([] if step.network == "host" else ["--unshare-net"])

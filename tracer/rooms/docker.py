@@ -52,7 +52,7 @@ class DockerRoom:
         argv = ["/usr/bin/prlimit", "--core=0", *supervisor_argv(as_root=self._user[0] == 0)]
         try:
             with (
-                step_setup.furnished(step, self._cache, toolchain, self._user, resolver) as mounts,
+                step_setup.prepared_mounts(step, self._cache, toolchain, self._user, resolver) as mounts,
                 self._engine.client() as api,
                 container_of(api, image, argv, **self._settings(api, step, mounts)) as container,
                 attached(api, container) as line,

@@ -19,7 +19,7 @@ _PRIVATE_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", HOME)
 
 
 @contextmanager
-def furnished(
+def prepared_mounts(
     step: Step, cache: Cache, toolchain: Path | None, user: tuple[int, int], resolver: str | None
 ) -> Iterator[tuple[Mount, ...]]:
     """Every mount of the step, parents first. With no `resolver`, /etc/resolv.conf is left to the engine."""

@@ -9,7 +9,7 @@ from yaml import Node
 from depgap.static import paths
 from depgap.static.formats.document import Document, Documents
 from depgap.static.formats.json_editor import JsonEditor
-from depgap.static.formats.layouts import Rows, place
+from depgap.static.formats.layouts import RowLayout, place
 from depgap.static.formats.yaml_editor import layout_of
 from depgap.static.formats.yaml_file import member, parse_yaml, span_of
 from depgap.static.model.project import Tree
@@ -62,7 +62,7 @@ def _in_yaml(document: Document, name: str, below: str) -> None:
     else:
         layout = layout_of(document, found, "")
         names = [str(key.value) for key, _ in found[1].value or ()]
-        key = name if isinstance(layout, Rows) and name[0].isalpha() else json.dumps(name)
+        key = name if isinstance(layout, RowLayout) and name[0].isalpha() else json.dumps(name)
         layout.insert(place(names, name), f'{key}: "<{below}"')
     _overrides_in(document)  # raises if the edit broke the file
 

@@ -10,8 +10,8 @@ from processes import eventually
 
 from depgap.tracer.batch.results import STANDINGS, result_of
 from depgap.tracer.batch.store import open_store
-from depgap.tracer.batch.summary import Question, summarise
-from depgap.tracer.batch.targets import Target, Terms
+from depgap.tracer.batch.summary import ReportQuery, summarise
+from depgap.tracer.batch.targets import AuditOptions, Target
 
 RIGHT = {"requirements.txt": "requests\n", "main.py": "import requests\n"}
 WRONG = {"requirements.txt": "requests\n", "main.py": "import requests, yaml\n"}
@@ -96,7 +96,7 @@ def document(outcome="ok", claimed=("flask",), installed=None, missing=(), loade
 def record(store, documents, source="same"):
     """Add a run. A name such as a/t/1 gives the labels agent, task and trial; None leaves a target pending."""
     targets = [
-        Target(name, Path(), Terms(), dict(zip(("agent", "task", "trial"), name.split("/"), strict=False)))
+        Target(name, Path(), AuditOptions(), dict(zip(("agent", "task", "trial"), name.split("/"), strict=False)))
         for name in documents
     ]
     with open_store(store, write=True) as opened:
@@ -108,7 +108,7 @@ def record(store, documents, source="same"):
 
 def summary_of(store, **question):
     with open_store(store) as opened:
-        return summarise(opened, Question(**question))
+        return summarise(opened, ReportQuery(**question))
 
 
 def outcomes_of(store):

@@ -15,7 +15,7 @@ from depgap.static.model.errors import InputError
 from depgap.tracer.batch.git import remote_of
 from depgap.tracer.batch.search import named_folders
 from depgap.tracer.batch.store import open_store
-from depgap.tracer.batch.targets import Target, Terms
+from depgap.tracer.batch.targets import AuditOptions, Target
 
 
 def identify(store, *targets):
@@ -24,7 +24,7 @@ def identify(store, *targets):
 
 
 def names(store, *roots):
-    return identify(store, *(Target(name, folder, Terms()) for name, folder in named_folders(roots)))
+    return identify(store, *(Target(name, folder, AuditOptions()) for name, folder in named_folders(roots)))
 
 
 def projects(root, *folders):
@@ -54,10 +54,10 @@ def test_namesakes_get_histories_of_their_own(tmp_path, store):
 
 def test_a_url_is_neither_a_folder_nor_a_part_of_another_repository(tmp_path, store):
     [folder] = projects(tmp_path, "example.org/o/r")
-    assert identify(store, Target("example.org/o/r", folder, Terms())) == ["example.org/o/r"]
+    assert identify(store, Target("example.org/o/r", folder, AuditOptions())) == ["example.org/o/r"]
     web, ssh = map(remote_of, ("https://example.org/o/r.git", "git@example.org:o/r"))
     for remote in (web, ssh):
-        assert identify(store, Target(remote.name, remote, Terms())) == ["example.org/o/r (2)"]
+        assert identify(store, Target(remote.name, remote, AuditOptions())) == ["example.org/o/r (2)"]
 
 
 def test_a_new_checkout_of_a_repository_continues_its_history(tmp_path, store):
@@ -106,8 +106,8 @@ def test_a_given_name_follows_a_project_but_takes_no_living_projects_history(tmp
     one, two = projects(tmp_path, "one/api", "two/api")
     assert names(store, one) == ["api"]
     with pytest.raises(InputError, match="knows"):
-        identify(store, Target("api", two, Terms(), named=True))
-    assert [identify(store, Target("shop", at, Terms(), named=True)) for at in (one, two)] == [["shop"]] * 2
+        identify(store, Target("api", two, AuditOptions(), named=True))
+    assert [identify(store, Target("shop", at, AuditOptions(), named=True)) for at in (one, two)] == [["shop"]] * 2
 
 
 def test_two_lists_may_use_the_same_relative_path(tmp_path, store):

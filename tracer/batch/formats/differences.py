@@ -6,8 +6,8 @@ from itertools import groupby
 
 from depgap.tracer.batch.comparison import ComparedItem, Comparison
 from depgap.tracer.batch.formats.data import SCHEMA
-from depgap.tracer.batch.formats.tables import Table, spreadsheet
-from depgap.tracer.batch.results import glossed
+from depgap.tracer.batch.formats.tables import ReportTable, spreadsheet
+from depgap.tracer.batch.results import with_definition
 from depgap.tracer.report.lines import Line, json_text
 
 _MARKS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
@@ -31,11 +31,11 @@ def lines(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Lin
                 yield ((f"    {mark} {_name(item):<{width}}", colour), (f"  {_detail(item)}", ""))
 
 
-def tables(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[Table]:
-    yield Table(_title(comparisons, old, new))
+def tables(comparisons: Sequence[Comparison], old: str, new: str) -> Iterator[ReportTable]:
+    yield ReportTable(_title(comparisons, old, new))
     for one in comparisons:
         rows = [(item.topic, item.change, _name(item), _detail(item)) for item in one.items]
-        yield Table(
+        yield ReportTable(
             f"{_project(one)} ({one.ecosystem}): {_verdict(one)[0]}", ("what", "change", "name", "detail"), rows
         )
 
@@ -74,7 +74,7 @@ def _project(one: Comparison) -> str:
 
 
 def _name(item: ComparedItem) -> str:
-    return glossed(item.name) if item.topic == "finding" else item.name
+    return with_definition(item.name) if item.topic == "finding" else item.name
 
 
 def _detail(item: ComparedItem) -> str:

@@ -7,7 +7,7 @@ from importlib.resources import files
 from string import Template
 
 from depgap.tracer.batch.formats import data, sections
-from depgap.tracer.batch.formats.tables import Table
+from depgap.tracer.batch.formats.tables import ReportTable
 from depgap.tracer.batch.results import STANDINGS, ResultRow
 from depgap.tracer.batch.summary import Summary
 
@@ -41,7 +41,7 @@ def _project(row: ResultRow, packed: bytes | None) -> dict[str, object]:
     return {**data.row_document(row), "why": why, "packed": base64.b64encode(packed or b"").decode()}
 
 
-def _table(table: Table) -> dict[str, object]:
+def _table(table: ReportTable) -> dict[str, object]:
     return {"table": table, "figures": table.figure_columns()}
 
 

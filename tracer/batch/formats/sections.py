@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from depgap.tracer.batch.changes import Change
-from depgap.tracer.batch.formats.tables import Table
-from depgap.tracer.batch.results import STANDINGS, ResultRow, glossed
+from depgap.tracer.batch.formats.tables import ReportTable
+from depgap.tracer.batch.results import STANDINGS, ResultRow, with_definition
 from depgap.tracer.batch.study import METRICS, SIZES, Group
 from depgap.tracer.batch.summary import Summary
 from depgap.tracer.report.lines import left_out, printable, some
@@ -27,7 +27,7 @@ _MOST_NAMES = 4
 _CAUSE_WIDTH = 100
 
 
-def all_tables(summary: Summary, verbose: bool) -> Iterator[Table]:
+def all_tables(summary: Summary, verbose: bool) -> Iterator[ReportTable]:
     most = None if verbose else _MOST_ROWS
     yield heading(summary)
     yield from change_tables(summary, most)
@@ -36,7 +36,7 @@ def all_tables(summary: Summary, verbose: bool) -> Iterator[Table]:
     yield from study_tables(summary)
 
 
-def heading(summary: Summary) -> Table:
+def heading(summary: Summary) -> ReportTable:
     run, total = summary.run, summary.overall.total
     title = f"Run {run.id}: {total} project{'s' * (total != 1)}{', static' * run.static}, {_when(run.started)}"
     notes = [] if summary.previous else ["There is no earlier run of this kind to compare with."]
@@ -46,29 +46,31 @@ def heading(summary: Summary) -> Table:
         notes.append(f"The figures pool {len(pooled)} runs.")
     if pending := summary.overall.outcomes.get("pending"):
         notes.append(f"Unfinished: {pending} not audited yet. The same batch with --resume does the rest.")
-    return Table(title, note=" ".join(notes))
+    return ReportTable(title, note=" ".join(notes))
 
 
-def change_tables(summary: Summary, most: int | None) -> Iterator[Table]:
+def change_tables(summary: Summary, most: int | None) -> Iterator[ReportTable]:
     if summary.previous is None:
         return
     if not summary.changes:
-        yield Table(f"No change since run {summary.previous.id}, {_when(summary.previous.started)}")
+        yield ReportTable(f"No change since run {summary.previous.id}, {_when(summary.previous.started)}")
     for kind, members in groupby(summary.changes, key=lambda change: change.kind):
         title, colour = _CHANGES[kind]
         changes = list(members)
         rows = [(c.project, _transition(c), _what_changed(c, summary.previous.id, most)) for c in changes[:most]]
         title = f"{title} since run {summary.previous.id}: {len(changes)}"
-        yield Table(title, ("project", "outcome", "what changed"), rows, left_out(len(changes) - len(rows)), colour)
+        yield ReportTable(
+            title, ("project", "outcome", "what changed"), rows, left_out(len(changes) - len(rows)), colour
+        )
 
 
-def study_tables(summary: Summary) -> Iterator[Table]:
+def study_tables(summary: Summary) -> Iterator[ReportTable]:
     for groups in summary.groupings or [[]]:
         by = " and ".join(groups[0].labels) if groups else ""
         yield from (table for table in _grouping([*groups, summary.overall], by) if table.rows)
     yield from _commonest(summary.rows)
     if summary.overlaps:
-        yield Table(
+        yield ReportTable(
             "Overlap of the claimed sets",
             ("across", "agents", "comparisons", "Jaccard", "unanimous", "disjoint"),
             [
@@ -78,7 +80,7 @@ def study_tables(summary: Summary) -> Iterator[Table]:
             ],
         )
     if summary.overlaps or any(one.runs > one.tasks for one in summary.unnecessary):
-        yield Table(
+        yield ReportTable(
             "Unnecessary packages, on tasks that some run solved with none",
             ("agent", "tasks", "runs", "declaring", "rate"),
             [
@@ -110,20 +112,20 @@ def _what_changed(change: Change, previous: int, most: int | None) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _counts(group: Group) -> Table:
+def _counts(group: Group) -> ReportTable:
     counts = [*group.outcomes.items(), ("total", group.total)]
     rows = [(name, STANDINGS.get(name, ""), str(n), _share(n / (group.total or 1))) for name, n in counts]
-    return Table("Outcomes", ("outcome", "counts as", "projects", "share"), rows)
+    return ReportTable("Outcomes", ("outcome", "counts as", "projects", "share"), rows)
 
 
-def _attention(rows: Sequence[ResultRow], most: int | None) -> Iterator[Table]:
+def _attention(rows: Sequence[ResultRow], most: int | None) -> Iterator[ReportTable]:
     failing = sorted((row for row in rows if row.problems), key=lambda row: row.outcome == "no-manifest")
     unsettled = [row for row in rows if row.standing == "undecided" and not row.problems]
     for title, members, colour in (("With problems", failing, "red"), ("Undecided", unsettled, "yellow")):
         if members:
             shown = [(row.name, row.outcome, why(row.outcome, row.cause, row.problems, most)) for row in members[:most]]
             note = left_out(len(members) - len(shown))
-            yield Table(f"{title}: {len(members)}", ("project", "outcome", "why"), shown, note, colour)
+            yield ReportTable(f"{title}: {len(members)}", ("project", "outcome", "why"), shown, note, colour)
 
 
 def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _MOST_ROWS) -> str:
@@ -137,15 +139,15 @@ def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _M
 def _worded(problems: Sequence[str], most: int | None) -> str:
     kinds = groupby((problem.partition(" ") for problem in problems), key=lambda words: words[0])
     named = ((kind, [words[2] for words in same]) for kind, same in kinds)
-    return "; ".join(f"{glossed(kind)} {some(names, most and _MOST_NAMES)}".strip() for kind, names in named)
+    return "; ".join(f"{with_definition(kind)} {some(names, most and _MOST_NAMES)}".strip() for kind, names in named)
 
 
-def _grouping(groups: Sequence[Group], by: str) -> Iterator[Table]:
+def _grouping(groups: Sequence[Group], by: str) -> Iterator[ReportTable]:
     named = [(" / ".join(group.labels.values()) or "all", group) for group in groups]
     overall, suffix = groups[-1], f" by {by}" if by else ""
     ran = not _OF_A_RUN.isdisjoint(overall.outcomes)
     if ran:
-        yield Table(
+        yield ReportTable(
             f"Executable reliability{suffix}",
             (by, "projects", "passed", "failed", "reliability", "95% interval", "undecided", "not run"),
             [(name, *_reliability(group)) for name, group in named],
@@ -154,12 +156,12 @@ def _grouping(groups: Sequence[Group], by: str) -> Iterator[Table]:
     causes = [name for name in overall.outcomes if not ran or STANDINGS.get(name) == "failed"]
     if by and causes:
         rows = [(name, *(str(group.outcomes.get(cause, 0)) for cause in causes)) for name, group in named]
-        yield Table(f"{'Causes of failure' if ran else 'Outcomes'}{suffix}", (by, *causes), rows)
+        yield ReportTable(f"{'Causes of failure' if ran else 'Outcomes'}{suffix}", (by, *causes), rows)
     for title, names in (("Mean layers and gap", (*SIZES, *METRICS[:2])), ("Mean metrics", METRICS[2:])):
         if known := [name for name in names if overall.means[name].n]:
             rows = [(name, *(_mean(group, metric) for metric in known)) for name, group in named]
-            yield Table(f"{title}{suffix}", (by, *(name.replace("_", " ") for name in known)), rows)
-    yield Table(
+            yield ReportTable(f"{title}{suffix}", (by, *(name.replace("_", " ") for name in known)), rows)
+    yield ReportTable(
         f"Static gap against observed gap{suffix}",
         (by, "ran", "static", "observed", "source only", "run only", "agreeing"),
         [
@@ -177,11 +179,11 @@ def _reliability(group: Group) -> tuple[str, ...]:
     return (*counts, _share(group.reliability), interval, str(group.undecided), str(group.not_run))
 
 
-def _commonest(rows: Sequence[ResultRow]) -> Iterator[Table]:
+def _commonest(rows: Sequence[ResultRow]) -> Iterator[ReportTable]:
     counts = Counter((problem, row.ecosystem) for row in rows for problem in row.problems if " " in problem)
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
-    if repeated := [(glossed(problem), ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
-        yield Table("Commonest problems", ("problem", "ecosystem", "projects"), repeated)
+    if repeated := [(with_definition(problem), ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
+        yield ReportTable("Commonest problems", ("problem", "ecosystem", "projects"), repeated)
 
 
 def _mean(group: Group, metric: str) -> str:

@@ -16,7 +16,7 @@ _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uf
 
 
 @dataclass(frozen=True, slots=True)
-class Table:
+class ReportTable:
     title: str
     head: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
@@ -27,7 +27,7 @@ class Table:
         return [all(_FIGURE.fullmatch(row[index]) for row in self.rows) for index in range(len(self.head))]
 
 
-def terminal_lines(tables: Iterable[Table]) -> Iterator[Line]:
+def terminal_lines(tables: Iterable[ReportTable]) -> Iterator[Line]:
     for number, table in enumerate(tables):
         if number:
             yield ()
@@ -44,7 +44,7 @@ def terminal_lines(tables: Iterable[Table]) -> Iterator[Line]:
             yield ((f"  {table.note}", "dim"),)
 
 
-def markdown(tables: Iterable[Table]) -> str:
+def markdown(tables: Iterable[ReportTable]) -> str:
     blocks = []
     for number, table in enumerate(tables):
         blocks.append(f"{'###' if number else '##'} {gfm.prose(table.title)}")

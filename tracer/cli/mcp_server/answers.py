@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from depgap.tracer.compare.audit import Audit, exit_code_of
 from depgap.tracer.report.lines import last_lines, printable
-from depgap.tracer.report.placed import VERDICTS, PackageRow, Placed, gravest_first, place
+from depgap.tracer.report.placed import VERDICTS, Placed, PlacedFinding, gravest_first, place
 from depgap.tracer.report.placed import Verdict as Status
 from depgap.tracer.report.rules import describe
 from depgap.tracer.trace.observation import PASSED
@@ -98,7 +98,7 @@ def _placed(audits: Sequence[Audit], folder: str) -> list[Placed]:
     return [Placed(project.document, project.name, folder) for project in place(audits)]
 
 
-def _problem(row: PackageRow) -> Problem:
+def _problem(row: PlacedFinding) -> Problem:
     project, finding = row
     description = describe(finding["code"])
     return Problem(

@@ -15,7 +15,7 @@ from pydantic import Field
 from depgap.static.model.errors import DepgapError, InputError
 from depgap.tracer.batch.worker import Worker
 from depgap.tracer.cli.mcp_server.answers import CheckVerdict, FixVerdict, RunVerdict
-from depgap.tracer.cli.mcp_server.task import Bounds, Task
+from depgap.tracer.cli.mcp_server.task import ServerOptions, Task
 from depgap.tracer.cli.mcp_server.tools import perform
 from depgap.tracer.report.lines import printable
 
@@ -31,7 +31,7 @@ Command = Annotated[list[str] | None, Field(description='Such as ["python", "app
 Write = Annotated[bool, Field(description="Apply the patch to the files.")]
 
 
-def build_server(bounds: Bounds) -> MCPServer[Any]:
+def build_server(bounds: ServerOptions) -> MCPServer[Any]:
     server: MCPServer[Any] = MCPServer(
         "depgap", instructions=_INSTRUCTIONS, version=metadata.version("depgap"), log_level="WARNING"
     )
@@ -79,8 +79,8 @@ async def _delegate(task: Task, context: Context) -> Any:
     try:
         worker.give(partial(perform, task))
         for step in count(1):
-            await anyio.wait_readable(worker.line)
-            if not isinstance(answer := worker.line.recv(), str):
+            await anyio.wait_readable(worker.connection)
+            if not isinstance(answer := worker.connection.recv(), str):
                 break
             await context.report_progress(step, message=printable(answer))
     except (EOFError, ConnectionError):

@@ -12,7 +12,7 @@ from depgap.tracer.rooms.step import RoomName
 
 
 @dataclass(frozen=True, slots=True)
-class Bounds:
+class ServerOptions:
     """From the command line. No argument of a tool reaches these."""
 
     folder: Path  # resolved
@@ -33,7 +33,7 @@ class Bounds:
 @dataclass(frozen=True, slots=True)
 class Task:
     tool: Literal["check", "run", "fix"]
-    bounds: Bounds
+    bounds: ServerOptions
     project: Path
     manifest: Path | None
     command: tuple[str, ...] = ()

@@ -50,7 +50,7 @@ class BuildFailure:
     installed: Collection[str]  # the Debian packages in the build's image
     configured: bool = True
 
-    def lesson(self) -> Want | None:
+    def undetected_want(self) -> Want | None:
         """Something that the build asks for and Debian has, which reading its files did not show."""
         for want in self._not_found():
             offer = next(iter(debian_names.offers(want)), ())
@@ -77,7 +77,7 @@ class BuildFailure:
             finding = system.finding_for(Need("program", programs[0], "output", Location(self.project.manifests[0])))
             return Verdict("missing-system", finding.message, findings=(finding,))
         if absent := self._unlinked(messages):
-            return _lacking(replace(absent, module=absent.package), absent.module)
+            return _missing_dependency(replace(absent, module=absent.package), absent.module)
         if line := output_patterns.first(_TOO_OLD, messages):
             return undecided("incomplete", f"the room's Debian does not have the version that it asks for: {line}")
         for want in self._not_found():
@@ -128,11 +128,11 @@ class BuildFailure:
                 return self._failed(line, f"link this target to {suppliers[0]}, which has {header}")
             return undecided("incomplete", f"{header} belongs to {suppliers[0]}, which the room could not get")
         if owner:
-            return _lacking(MissingPackage(providers.name_of(owner), header, location))
+            return _missing_dependency(MissingPackage(providers.name_of(owner), header, location))
         if OTHER_PLATFORM.search(header):
             return undecided("incomplete", f"{header} belongs to another operating system, and rooms are Linux")
         if any(f"<{header}>" in text for text in self.lines):
-            return _lacking(MissingPackage(guessed_name(header), header, location, guessed=True))
+            return _missing_dependency(MissingPackage(guessed_name(header), header, location, guessed=True))
         return self._failed(line)
 
     def _unlinked(self, messages: Sequence[str]) -> MissingPackage | None:
@@ -176,7 +176,7 @@ class BuildFailure:
         return Location(path, int(place[2])) if path else None
 
 
-def _lacking(absent: MissingPackage, what: str = "") -> Verdict:
+def _missing_dependency(absent: MissingPackage, what: str = "") -> Verdict:
     return Verdict(
         "missing-dependency",
         f"the build needs {what or absent.module}, and nothing declares {absent.package}",

@@ -17,7 +17,7 @@ from depgap.tracer.ecosystems.plugin import Installation
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Observation, Verdict, met_limit, undecided
 
-_MOST_LESSONS = 4
+_MOST_RETRIES = 4
 _MOST_LOG_LINES = 200_000
 
 
@@ -27,16 +27,16 @@ def install(job: Job) -> Plan[Installation]:
     learned: list[Want] = []
     while True:
         stated = declared(job.project, switched_on, learned)
-        if hindrance := _hindrance(stated):
-            return Installation(job.analysis, Observation(undecided("incomplete", hindrance)))
+        if cause := _why_unbuildable(stated):
+            return Installation(job.analysis, Observation(undecided("incomplete", cause)))
         build_env = build_image(job, stated)
         job.progress(f"building {job.project.manifests[0]} with {', '.join(build_env.claimed) or 'the compiler alone'}")
         made = yield from build(job, stated, build_env.packages)
         failure = _failure(job, stated, build_env, made)
-        lesson = failure and failure.lesson()
-        if not lesson or lesson in learned or len(learned) == _MOST_LESSONS:
+        want = failure and failure.undetected_want()
+        if not want or want in learned or len(learned) == _MOST_RETRIES:
             break
-        learned.append(lesson)
+        learned.append(want)
 
     built = as_built(made.evidence, job.project, stated, build_env.image, build_env.claimed)
     version = build_env.image.versions.get("g++", "").rpartition(":")[2].partition("-")[0]
@@ -57,7 +57,7 @@ def install(job: Job) -> Plan[Installation]:
     return Installation(analysis, known, NativeProgram(job, stated, build_env, made.evidence, built, analysis))
 
 
-def _hindrance(stated: CppDeclarations) -> str:
+def _why_unbuildable(stated: CppDeclarations) -> str:
     if stated.tool is None:
         return "it has no CMakeLists.txt or Makefile, and rooms build with nothing else"
     for dependency in stated.dependencies:

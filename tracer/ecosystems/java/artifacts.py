@@ -30,7 +30,7 @@ class Artifacts:
 
 
 def read_artifacts(
-    build_env: BuildEnvironment, family: MultiModuleBuild, graph: Graph, log: Iterable[str], compiled: bool
+    build_env: BuildEnvironment, modules: MultiModuleBuild, graph: Graph, log: Iterable[str], compiled: bool
 ) -> Artifacts:
     files = {name: list(filter(None, map(build_env.on_host, node.files))) for name, node in graph.nodes.items()}
     contents = {
@@ -51,16 +51,16 @@ def read_artifacts(
         packages,
         {name: held.classes for name, held in contents.items()},
         build_env.release,
-        _inherited(family, graph),
+        _inherited(modules, graph),
         compiled,
         compiled_against={name for name, node in graph.nodes.items() if read.intersection(node.files)},
     )
     return Artifacts(graph, files, contents, built)
 
 
-def _inherited(family: MultiModuleBuild, graph: Graph) -> tuple[Claim, ...]:
+def _inherited(modules: MultiModuleBuild, graph: Graph) -> tuple[Claim, ...]:
     """Direct dependencies that come from a published parent, a plug-in or a computed line."""
-    own = family.own
+    own = modules.own
     place = own.unread[0][0] if own.unread else Location(own.manifest)
     shown = {claim.name for claim in own.claims if claim.scope != "extra"}
     return tuple(

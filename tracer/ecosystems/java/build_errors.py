@@ -15,7 +15,7 @@ from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import MissingPackage, Verdict, met_limit
 
-_OBSTACLES = {
+_INFRASTRUCTURE_ERRORS = {
     "the build ran out of memory": r"OutOfMemoryError",
     install_failures.NO_CREDENTIAL: (
         r"(status code:?|status:) 40[137]\b|\b40[13] (Unauthorized|Forbidden)|uthentication failed"
@@ -61,11 +61,11 @@ def explain(result: StepResult, log: Sequence[str], analysis: Analysis, graph: G
     errors = list(dict.fromkeys(_compiler_errors(lines)))
     if not errors:
         evidence = [*lines, *_unread_version_lists(log, lines)]
-        if verdict := install_failures.infrastructure_error(evidence, _OBSTACLES, _from_the_point):
+        if verdict := install_failures.infrastructure_error(evidence, _INFRASTRUCTURE_ERRORS, _from_the_point):
             return verdict
         if findings := tuple(_unresolved(lines, analysis)):
             return install_failures.install_failed(findings)
-    if missing_packages := tuple(dict.fromkeys(_lacks(errors, lines, analysis, graph))):
+    if missing_packages := tuple(dict.fromkeys(_missing_packages(errors, lines, analysis, graph))):
         return Verdict(
             "missing-dependency", f"it does not compile without {missing_packages[0].package}", missing_packages
         )
@@ -88,7 +88,7 @@ def _compiler_errors(lines: Sequence[str]) -> Iterator[tuple[Location, str]]:
             yield Location(error[1], int(error[2])), f"{error[3]}: {symbol[1]}" if symbol else error[3]
 
 
-def _lacks(
+def _missing_packages(
     errors: Sequence[tuple[Location, str]], lines: Sequence[str], analysis: Analysis, graph: Graph
 ) -> Iterator[MissingPackage]:
     visible = {name for name, node in graph.nodes.items() if node.for_compiler}
@@ -107,8 +107,8 @@ def _lacks(
 
 def _unresolved(lines: Sequence[str], analysis: Analysis) -> Iterator[Finding]:
     reasons: dict[str, str] = {}
-    for sign, reason in _UNRESOLVED.items():
-        for found in re.finditer(sign, "\n".join(lines)):
+    for pattern, reason in _UNRESOLVED.items():
+        for found in re.finditer(pattern, "\n".join(lines)):
             reasons.setdefault(found[found.lastindex or 0], reason)
     manifest = Location(analysis.project.manifests[0])
     if line := output_patterns.first(re.compile("Non-resolvable (parent|import)"), lines):
@@ -133,6 +133,6 @@ def _complaint(lines: Sequence[str]) -> str:
     return next(iter(errors), "".join(lines[-1:]) or "see the log")
 
 
-def _from_the_point(line: str, sign: str) -> str:
-    found = re.search(sign, line)
+def _from_the_point(line: str, pattern: str) -> str:
+    found = re.search(pattern, line)
     return line[found.start() :] if found else line

@@ -17,17 +17,19 @@ _NEWEST_JDK = {5: 11, 6: 11, 7: 17, 8: 21}  # that each major version runs on
 _USUAL = 8
 
 
-def toolchain(family: MultiModuleBuild, release: int) -> tuple[str, ...]:
-    wrapper = paths.join(paths.parent(family.own.root), _WRAPPER)
-    named = re.search(r"gradle-(\d{1,2})\.", family.text(wrapper)) if paths.holds(family.tree.files, wrapper) else None
+def toolchain(modules: MultiModuleBuild, release: int) -> tuple[str, ...]:
+    wrapper = paths.join(paths.parent(modules.own.root), _WRAPPER)
+    named = (
+        re.search(r"gradle-(\d{1,2})\.", modules.text(wrapper)) if paths.holds(modules.tree.files, wrapper) else None
+    )
     major = max(int(named[1]), min(_NEWEST_JDK)) if named else _USUAL
     while release > _NEWEST_JDK.get(major, release):
         major += 1
     return RUNTIME.spec(release), f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
 
 
-def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
-    own, central = family.own, registry.central().url
+def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+    own, central = modules.own, registry.central().url
     folder = paths.join(COPY, own.folder)
     argv = [
         *("gradle", "--no-daemon", "--console=plain", "--init-script", f"{PROBES}/java/init.gradle"),
@@ -48,7 +50,7 @@ def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool)
     return done, _graph(untrusted.events(build_env.private, f"graph-{build_env.release}"))
 
 
-def own_part(family: MultiModuleBuild, lines: Iterable[str]) -> Iterable[str]:
+def own_part(modules: MultiModuleBuild, lines: Iterable[str]) -> Iterable[str]:
     """The init script makes only this module's compiler verbose."""
     return lines
 

@@ -25,12 +25,12 @@ _SECTION = re.compile(r"\[INFO\] --- .* @ (\S+) ---")
 _RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
 
 
-def toolchain(family: MultiModuleBuild, release: int) -> tuple[str, ...]:
+def toolchain(modules: MultiModuleBuild, release: int) -> tuple[str, ...]:
     return RUNTIME.spec(release), "maven=3.9"
 
 
-def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
-    own, root = family.own, paths.parent(family.own.root)
+def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
+    own, root = modules.own, paths.parent(modules.own.root)
     selection = (
         ["--projects", posixpath.relpath(f"/{own.manifest}", f"/{root}"), "--also-make"]
         if own.root != own.manifest
@@ -54,7 +54,7 @@ def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool)
             "--file",
             f"{COPY}/{own.root}",
             *selection,
-            *(["--also-make-dependents"] if family.children and selection else []),
+            *(["--also-make-dependents"] if modules.children and selection else []),
         ),
         *profiles,
         *(f"-D{name}={value}" for name, value in properties.items()),
@@ -64,25 +64,25 @@ def build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool)
     ]
     done = yield from build_env.build(argv, paths.join(COPY, root), {})
     yield from repository.share(build_env.job, build_env.private, repository.maven_downloads(build_env.private))
-    return done, _graph(build_env, family)
+    return done, _graph(build_env, modules)
 
 
-def own_part(family: MultiModuleBuild, lines: Iterable[str]) -> Iterator[str]:
+def own_part(modules: MultiModuleBuild, lines: Iterable[str]) -> Iterator[str]:
     """The lines of the log that are about this module, and not about those that are built for it."""
     is_own = True
     for line in lines:
-        if family.siblings and not family.children and (section := _SECTION.match(line)):
-            is_own = section[1] == family.own.name.partition(":")[2]
+        if modules.siblings and not modules.children and (section := _SECTION.match(line)):
+            is_own = section[1] == modules.own.name.partition(":")[2]
         if is_own:
             yield line
 
 
-def _graph(build_env: BuildEnvironment, family: MultiModuleBuild) -> Graph:
+def _graph(build_env: BuildEnvironment, modules: MultiModuleBuild) -> Graph:
     """`collect` gives the winning versions and scopes. The verbose `tree` adds every edge, also to duplicates."""
-    graph = Graph(outputs=[paths.join(COPY, family.own.folder, family.own.output)])
-    system_jars = {claim.name: paths.join(COPY, claim.source) for claim in family.own.claims if claim.source}
+    graph = Graph(outputs=[paths.join(COPY, modules.own.folder, modules.own.output)])
+    system_jars = {claim.name: paths.join(COPY, claim.source) for claim in modules.own.claims if claim.source}
     above: list[str] = [""]
-    for line in untrusted.lines(build_env.job.copy, paths.join(family.own.folder, _GRAPH)):
+    for line in untrusted.lines(build_env.job.copy, paths.join(modules.own.folder, _GRAPH)):
         graph.is_resolved = True
         if not (entry := _ENTRY.match(line)):
             continue
@@ -95,21 +95,21 @@ def _graph(build_env: BuildEnvironment, family: MultiModuleBuild) -> Graph:
             continue
         node = graph.add(name, version, scope)
         node.has_no_jar = kind == "pom"
-        if sibling := family.siblings.get(name):
+        if sibling := modules.siblings.get(name):
             node.files = [paths.join(COPY, sibling.folder, sibling.output)]
         elif name in system_jars:
             node.files = [system_jars[name]]
         elif jar := _stored(build_env, name, version, f"-{classifier}.jar" if classifier else ".jar"):
             node.files.append(jar)
-    _link_relocated(build_env, family, graph)
+    _link_relocated(build_env, modules, graph)
     return graph
 
 
-def _link_relocated(build_env: BuildEnvironment, family: MultiModuleBuild, graph: Graph) -> None:
+def _link_relocated(build_env: BuildEnvironment, modules: MultiModuleBuild, graph: Graph) -> None:
     """Maven shows a moved artifact under its new name only. The old one then stands for it, like a starter."""
     direct = graph.edges.get("", {})
-    unclaimed = direct.keys() - {claim.name for claim in family.own.claims}
-    for claim in family.own.claims:
+    unclaimed = direct.keys() - {claim.name for claim in modules.own.claims}
+    for claim in modules.own.claims:
         for target in sorted(unclaimed & graph.nodes.keys()) if claim.name not in graph.nodes else ():
             node = graph.nodes[target]
             pom = _stored(build_env, claim.name, claim.spec or node.version, ".pom")

@@ -37,24 +37,24 @@ class _BuildResult:
 def install(job: Job) -> Plan[Installation]:
     if refusal := _cannot_try(job):
         return Installation(job.analysis, Observation(refusal))
-    family, command = MultiModuleBuild(job.project), entry.from_command(job)
-    build = yield from _build_on_a_fitting_jdk(job, family, packaged=command is not None)
+    modules, command = MultiModuleBuild(job.project), entry.from_command(job)
+    build = yield from _build_on_a_fitting_jdk(job, modules, packaged=command is not None)
     if build.installed is None:
         return Installation(build.analysis, build.observation)
     program = JavaProgram(job, build.build_env, build.installed, build.analysis)
     if build.outcome != "ok":
         return Installation(program.read(None, (), ()), build.observation)
 
-    found = [command] if command else list(entry.from_classes(build.build_env, family, build.installed.graph))
+    found = [command] if command else list(entry.from_classes(build.build_env, modules, build.installed.graph))
     if start := next((one for one in found if isinstance(one, Entry)), None):
         # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.
         has_provided = start.shallow or (
-            family.own.tool == "maven" and "spring-boot-maven-plugin" in family.own.plugins
+            modules.own.tool == "maven" and "spring-boot-maven-plugin" in modules.own.plugins
         )
         scopes = ("runtime", "provided") if has_provided else ("runtime",)
         return Installation(build.analysis, build.observation, replace(program, candidates=found, scopes=scopes))
     verdict = Verdict("ok", "it builds, and has no code of its own to run")
-    if not family.children and not family.dependents:
+    if not modules.children and not modules.dependents:
         verdict = undecided("incomplete", "the build compiled no class", "put the source under src/main/java")
     verdict = verdict.with_findings(*(one for one in found if isinstance(one, Finding)))
     return Installation(program.read(None, (), ()), build.observation).stopped(verdict)
@@ -71,48 +71,48 @@ def _cannot_try(job: Job) -> Verdict | None:
     return None
 
 
-def _build_on_a_fitting_jdk(job: Job, family: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
+def _build_on_a_fitting_jdk(job: Job, modules: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
     """A language level is not quite a JDK: much that is set to Java 8 has only ever been built on a later one."""
-    tool = maven if family.own.tool == "maven" else gradle
-    levels = [module.java for module in (family.own, *family.siblings.values()) if module.java]
+    tool = maven if modules.own.tool == "maven" else gradle
+    levels = [module.java for module in (modules.own, *modules.siblings.values()) if module.java]
     release = jdk.release_for(max(levels, default=None))
-    build_env = BuildEnvironment.open(job, release, tool.toolchain(family, release))
-    first = yield from _build(build_env, family, packaged)
+    build_env = BuildEnvironment.open(job, release, tool.toolchain(modules, release))
+    first = yield from _build(build_env, modules, packaged)
     if first.outcome != "build-failed" or release >= jdk.DEFAULT:
         return first
-    later = replace(build_env, release=jdk.DEFAULT, toolchain=tool.toolchain(family, jdk.DEFAULT))
-    second = yield from _build(later, family, packaged)
+    later = replace(build_env, release=jdk.DEFAULT, toolchain=tool.toolchain(modules, jdk.DEFAULT))
+    second = yield from _build(later, modules, packaged)
     if second.outcome != "ok":
         return first
     message = (
         f"it asks for Java {release} and builds only on a later JDK; on {release}, {first.observation.verdict.cause}"
     )
     warning = Finding(
-        BUILD_FAILED, "warning", message, None, (Location(family.own.manifest),), "raise the Java version"
+        BUILD_FAILED, "warning", message, None, (Location(modules.own.manifest),), "raise the Java version"
     )
     return replace(second, observation=replace(second.observation, verdict=Verdict("ok", findings=(warning,))))
 
 
-def _build(build_env: BuildEnvironment, family: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
-    job, tool = build_env.job, maven if family.own.tool == "maven" else gradle
-    job.progress(f"building {family.own.manifest} on Java {build_env.release}")
-    done, graph = yield from tool.build(build_env, family, packaged)
+def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
+    job, tool = build_env.job, maven if modules.own.tool == "maven" else gradle
+    job.progress(f"building {modules.own.manifest} on Java {build_env.release}")
+    done, graph = yield from tool.build(build_env, modules, packaged)
     log = output_patterns.output_lines(done.whole_output())
     succeeded = done.result.succeeded
     installed = (
-        read_artifacts(build_env, family, graph, tool.own_part(family, log), succeeded) if graph.is_resolved else None
+        read_artifacts(build_env, modules, graph, tool.own_part(modules, log), succeeded) if graph.is_resolved else None
     )
     analysis = read_module(job.project, installed.built) if installed else job.analysis
 
     verdict = Verdict("ok") if succeeded else build_errors.explain(done.result, log, analysis, graph)
-    if succeeded and not installed and family.shipped(family.own):
+    if succeeded and not installed and modules.shipped(modules.own):
         verdict = undecided("incomplete", "the build's own settings kept it from writing the dependency graph")
     if verdict.outcome in ("install-failed", "incomplete"):
         installed, analysis = None, job.analysis
     observation = Observation(
         verdict,
         language_version=str(build_env.release),
-        installer=family.own.tool,
+        installer=modules.own.tool,
         installed=installed.layer if installed else None,
         output="" if succeeded else _gist(log),
         log=done.log,

@@ -101,8 +101,8 @@ def _copy_if_genuine(source: Path, shared: Path, path: str, checksum: str) -> No
     digest = hashlib.sha1()
     with tempfile.TemporaryDirectory(dir=shared.parent) as folder:
         copy = Path(folder, "file")
-        with source.open("rb") as analysis, copy.open("wb") as writing:
-            while (chunk := analysis.read(1 << 20)) and writing.tell() < 1 << 30:
+        with source.open("rb") as reading, copy.open("wb") as writing:
+            while (chunk := reading.read(1 << 20)) and writing.tell() < 1 << 30:
                 digest.update(chunk)
                 writing.write(chunk)
         if digest.hexdigest() == checksum:

@@ -13,7 +13,7 @@ from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import PROJECT, Verdict, met_limit
 
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
-_OBSTACLES = {
+_INFRASTRUCTURE_ERRORS = {
     install_failures.NO_CREDENTIAL: (
         r"code (E40[13]|ENEEDAUTH)|ERR_PNPM_FETCH_40[13]|\b40[13] \(?(Unauthorized|Forbidden)|YN0041"
         r"|Failed to replace env in config"
@@ -62,7 +62,7 @@ def not_the_projects(result: StepResult, what: str = "the install") -> Verdict |
     lines = _errors_in(result)
     if _fails_to_compile(lines):
         return None
-    return install_failures.infrastructure_error(lines, _OBSTACLES, lambda line, _: _PREFIX.sub("", line))
+    return install_failures.infrastructure_error(lines, _INFRASTRUCTURE_ERRORS, lambda line, _: _PREFIX.sub("", line))
 
 
 def explain(result: StepResult, analysis: Analysis) -> Verdict:
@@ -70,8 +70,8 @@ def explain(result: StepResult, analysis: Analysis) -> Verdict:
         return verdict
     lines = output_patterns.output_lines(re.sub(r"(?i)%2f|%40", lambda code: unquote(code[0]), result.output))
     text = "\n".join(lines)
-    for sign, reason in _REASONS:
-        if match := next(filter(None, map(sign.search, lines)), None):
+    for pattern, reason in _REASONS:
+        if match := next(filter(None, map(pattern.search, lines)), None):
             return _blame([match[match.lastindex or 0]], reason, analysis)
     if match := _CONFLICT.search(text):
         return _blame([match[3], match[2]], f"conflicting versions: {match[1]}", analysis)
@@ -101,8 +101,8 @@ def failed_download(result: StepResult, claims: Sequence[Claim]) -> str | None:
 
 def is_out_of_reach(lines: Sequence[str]) -> bool:
     cause = install_failures.OUT_OF_REACH
-    sign = re.compile(f"{_OBSTACLES[cause]}|{install_failures.INFRASTRUCTURE_ERRORS[cause]}")
-    return bool(output_patterns.first(sign, lines))
+    pattern = re.compile(f"{_INFRASTRUCTURE_ERRORS[cause]}|{install_failures.INFRASTRUCTURE_ERRORS[cause]}")
+    return bool(output_patterns.first(pattern, lines))
 
 
 def _errors_in(result: StepResult) -> list[str]:

@@ -17,7 +17,7 @@ from depgap.tracer.trace.observation import Verdict, met_limit, undecided
 
 _NAME = r"([A-Za-z0-9][\w.-]*)"
 _UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
-_OBSTACLES = {
+_INFRASTRUCTURE_ERRORS = {
     install_failures.NO_CREDENTIAL: (
         r"\b40[13]\b.{0,20}(Unauthorized|Forbidden|Error)|HTTP error 40[13]|lack of valid authentication"
         r"|User for \S+:|No input was expected"
@@ -54,11 +54,11 @@ def is_not_the_projects(result: StepResult) -> bool:
     """Whether the fetch step met something that no other installer would get past."""
     if result.ending != "exited":
         return True
-    stoppers = (
-        _OBSTACLES[install_failures.OUT_OF_REACH],
+    fatal = (
+        _INFRASTRUCTURE_ERRORS[install_failures.OUT_OF_REACH],
         install_failures.INFRASTRUCTURE_ERRORS[install_failures.DISK_FULL],
     )
-    return not result.succeeded and any(re.search(sign, result.output) for sign in stoppers)
+    return not result.succeeded and any(re.search(pattern, result.output) for pattern in fatal)
 
 
 def found_no_version(result: StepResult) -> bool:
@@ -82,7 +82,7 @@ def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: 
     if result.ending != "exited":
         return met_limit(result.ending, "the install")
     lines = output_patterns.output_lines(result.output)
-    if verdict := install_failures.infrastructure_error(lines, _OBSTACLES):
+    if verdict := install_failures.infrastructure_error(lines, _INFRASTRUCTURE_ERRORS):
         return verdict
     if any(map(tokens_in, host_index().extra_urls)) and (line := output_patterns.first(_NOT_ON_THE_INDEX, lines)):
         return undecided("incomplete", f"{install_failures.NO_CREDENTIAL}, the token in an extra index's URL: {line}")

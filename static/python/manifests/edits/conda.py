@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static.formats.document import Document
-from depgap.static.formats.layouts import Commas, Rows, Unwritten
+from depgap.static.formats.layouts import Commas, RowLayout, Unwritten
 from depgap.static.formats.yaml_editor import layout_of
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.changes import CannotEdit
@@ -29,7 +29,7 @@ class _CondaListing(Listing):
     def __init__(self, document: Document, listed: DependencyList, *pip_sections: DependencyList) -> None:
         super().__init__(document, listed)
         self._layout = layout_of(document, listed.node, "- ")
-        self._is_block = isinstance(self._layout, Rows)
+        self._is_block = isinstance(self._layout, RowLayout)
         self._ahead_of_pip = int(pip_sections[0].keys[0]) if pip_sections else len(self.items)
         self.entries = [self._entry(index, item.claim) for index, item in enumerate(self.items) if item.claim]
         pip = pip_sections[-1] if pip_sections else listed._replace(notation="pip", items=[], node=None)
@@ -89,7 +89,7 @@ class _PipSection(StringListing):
     def remove(self, entry: ListEntry) -> None:
         """The section goes with its last entry, since conda expects a list there."""
         super().remove(entry)
-        if isinstance(self._layout, Rows) and len(self.items) == 1:
+        if isinstance(self._layout, RowLayout) and len(self.items) == 1:
             self.document.remove_lines(self._layout.below or 0, self._layout.below or 0)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from depgap.static.formats.document import Document
-from depgap.static.formats.layouts import Rows, Unwritten
+from depgap.static.formats.layouts import RowLayout, Unwritten
 from depgap.static.python.manifests.edits.listing import Listing
 from depgap.static.python.manifests.edits.strings import StringListing
 from depgap.static.python.manifests.manifest import DependencyList, PythonManifest
@@ -42,7 +42,7 @@ def setup_cfg_listings(document: Document, manifest: PythonManifest) -> Iterator
 
 
 @dataclass(frozen=True)
-class _IniValue(Rows):
+class _IniValue(RowLayout):
     """An item may share its line with the key, or with other items."""
 
     def insert(self, index: int, text: str, comment: str = "") -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.formats.document import Documents
-from depgap.static.formats.layouts import Rows
+from depgap.static.formats.layouts import RowLayout
 from depgap.static.model.changes import CannotEdit
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import SCOPES, Scope
@@ -106,7 +106,7 @@ class Survey:
         manifest = parse_manifest(self._project.tree.root, path, document.legible, kind, self._scope_of(path), folder)
         if kind == "requirements":
             listed = manifest.lists[0]
-            yield StringListing(document, listed, Rows(document, [item.span for item in listed.items or ()]))
+            yield StringListing(document, listed, RowLayout(document, [item.span for item in listed.items or ()]))
         elif kind == "setup.cfg":
             yield from setup_cfg_listings(document, manifest)
         elif kind == "conda":

@@ -1,6 +1,6 @@
 """A list that is a TOML table with a key for each package, as Poetry and Pipenv have."""
 
-from depgap.static.formats.layouts import Rows
+from depgap.static.formats.layouts import RowLayout
 from depgap.static.formats.toml_editor import TomlEditor, quoted
 from depgap.static.model.changes import CannotEdit
 from depgap.static.model.records import Claim
@@ -58,7 +58,7 @@ class TableListing(Listing):
         # A package that has a header of its own comes after all the pairs.
         index = max((pairs.index(one) for one in value.walk() if one in pairs), default=len(pairs) - 1)
         is_row = self._table and self._table.kind == "header" and value.holder
-        comment = Rows(self.document, [value.span]).comment(0) if is_row else ""
+        comment = RowLayout(self.document, [value.span]).comment(0) if is_row else ""
         bound = None if claim.source else item.text
         return ListEntry(claim, index, keys[-1], self.notation, self._editor.source(keys), bound, comment, item.keys)
 

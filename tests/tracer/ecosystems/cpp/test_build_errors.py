@@ -57,6 +57,6 @@ def test_another_version_in_place_of_conans_is_not_the_projects_fault(failure_of
 
 def test_the_build_can_teach_a_claim_that_reading_missed(failure_of):
     output = f"-- Could NOT find GIF (missing: GIF_LIBRARY)\n{CMAKE_ERROR}Could NOT find PNG (missing: PNG_LIBRARY)"
-    assert failure_of(output).lesson().name == "PNG"
-    assert failure_of(output, installed={"libpng-dev"}).lesson() is None
-    assert failure_of("make: clang++: No such file or directory").lesson().name == "clang"
+    assert failure_of(output).undetected_want().name == "PNG"
+    assert failure_of(output, installed={"libpng-dev"}).undetected_want() is None
+    assert failure_of("make: clang++: No such file or directory").undetected_want().name == "clang"

@@ -10,7 +10,7 @@ import pytest
 from cases import write_project
 
 from depgap.tracer.ecosystems.java import registry, repository
-from depgap.tracer.ecosystems.job import Request
+from depgap.tracer.ecosystems.job import Job, Request
 
 GENUINE = "the registry's bytes"
 SETTINGS = """<settings>
@@ -34,7 +34,7 @@ def share(tmp_path, private):
         log=lambda _: tmp_path / "log",
         toolchain=lambda _: None,
     )
-    job = SimpleNamespace(resources=resources, request=Request())
+    job = Job(None, Request(), tmp_path, (), resources, print)
     asked = []
     for step in repository.share(job, private, repository.maven_downloads(private)):
         (answers,) = (mount.source for mount in step.mounts)
