@@ -15,7 +15,7 @@ use Socket qw(:DEFAULT IPPROTO_TCP TCP_NODELAY);
 my ($PREFIXES, $STATE) = ('/opt/depgap/servers', '/run/depgap/servers');
 my ($START_SECONDS, $HANDSHAKE_READS, $NO_HANG) = (60, 6, 1);
 my ($SSL_REQUEST, $GSS_REQUEST) = (80877103, 80877104);    # PostgreSQL's
-my ($WITH_DATABASE, $WITH_SSL) = (0x8, 0x800);             # MySQL's capability flags
+my ($WITH_DATABASE, $WITH_SSL, $WITH_PLUGIN, $WITH_ATTRIBUTES) = (0x8, 0x800, 0x80000, 0x100000);    # MySQL's capability flags
 my (%places, @hosts, %passwords, $name, $bin, $data, $socket, $database_in_use);
 
 my @MYSQL = qw(--no-defaults --user=root --innodb-redo-log-capacity=8M --innodb-buffer-pool-size=64M --skip-log-bin
@@ -170,7 +170,7 @@ sub mysql_packet {
 
 sub send_mysql { syswrite $_[0], pack('V', $_[1] << 24 | length $_[2]) . $_[2] }
 
-# Without grant tables, the server's answer to any login is a single packet.
+# Whoever the client says it is, the relay logs in as root, who has no password.
 sub greet_mysql {
     my ($client, $number) = (shift, 2);
     my $server = dial($socket) or hang_up();
@@ -180,13 +180,13 @@ sub greet_mysql {
         ($client, $number) = (decrypted($client), 3);
         $login = mysql_packet($client);
     }
-    my ($flags, undef, undef, $database) = unpack 'v x30 Z* C/a Z*', $login;
-    substr($login, 0, 2) = pack 'v', $flags & ~$WITH_SSL;
-    $database_in_use = $flags & $WITH_DATABASE ? $database : '';
-    $database =~ s/`/``/g;
-    my @create = ("$bin/mysql", '--no-defaults', '-S', $socket, '-e', "CREATE DATABASE IF NOT EXISTS `$database`");
-    once($database, sub { system @create }) if length $database_in_use;
-    send_mysql($server, 1, $login);
+    my ($flags, $settings, undef, $proof, $rest) = unpack 'V a28 Z* C/a a*', $login;
+    $database_in_use = $flags & $WITH_DATABASE && $rest =~ s/^([^\0]*)\0// ? $1 : '';
+    my $create = 'CREATE DATABASE IF NOT EXISTS `' . $database_in_use =~ s/`/``/gr . '`';
+    once($create, sub { system "$bin/mysql", qw(--no-defaults -uroot -S), $socket, '-e', $create }) if length $database_in_use;
+    $flags = $flags & ~($WITH_SSL | $WITH_ATTRIBUTES) | $WITH_DATABASE | $WITH_PLUGIN;
+    send_mysql($server, 1, pack 'V a28 Z* x Z* Z*', $flags, $settings, 'root', $database_in_use, 'caching_sha2_password');
+    send_mysql($client, $number++, "\1\3") if length($proof) == 32;    # that plugin's "the password is right"
     send_mysql($client, $number, mysql_packet($server));
     return $client, $server;
 }

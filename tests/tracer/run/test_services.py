@@ -1,0 +1,72 @@
+"""A run gets the database that it asks for, with its tables, and an empty one is never held against it."""
+
+import pytest
+from cases import audit, write_project
+
+room = pytest.mark.room
+
+
+def run(tmp_path, files, *flags):
+    return audit("run", write_project(tmp_path / "app", files), *flags)
+
+
+def python_project(requirement, source, **others):
+    return {"requirements.txt": requirement, "main.py": source, **others}
+
+
+@room
+def test_postgresql_answers_under_the_compose_name_with_tls_and_its_init_script(room_name, tmp_path):
+    source = """\
+import psycopg2
+with psycopg2.connect(host="ledger", user="clerk", password="x", dbname="books", sslmode="verify-full") as db:
+    (rows := db.cursor()).execute("create extension vector; select count(*) from shelves")
+    assert rows.fetchone() == (0,)
+psycopg2.connect("postgresql://other:y@10.8.0.4:5544/archive")
+psycopg2.connect(dbname="by_socket")
+"""
+    compose = """\
+services:
+  ledger:
+    image: pgvector/pgvector:pg17
+    environment: {POSTGRES_DB: books, POSTGRES_USER: clerk}
+    volumes: ["./setup:/docker-entrypoint-initdb.d:ro"]
+"""
+    files = python_project("psycopg2-binary", source) | {"compose.yaml": compose, "setup/1.sql": "create table shelves ();"}
+    project = run(tmp_path, files, "--room", room_name)
+    assert project["outcome"] == "ok"
+    assert project["run"]["supplied"] == ["PostgreSQL at ledger:5432 and 10.8.0.4:5544 with setup/1.sql"]
+
+
+@room
+@pytest.mark.parametrize(
+    ("requirement", "source", "supplied"),
+    [
+        (
+            "pymysql",
+            "import pymysql\n"
+            "for tls in (None, {'check_hostname': False}):\n"
+            "    db = pymysql.connect(host='sql', user='u', password='p', database='shop', ssl=tls, ssl_disabled=not tls)\n"
+            "    db.cursor().execute('select * from orders')\n",
+            "MySQL at sql:3306 with db/tables.sql",
+        ),
+        (
+            "redis",
+            "import redis\n"
+            "assert redis.Redis('::1', password='p').incr('n') == 1\n"
+            "assert redis.from_url('rediss://u:p@localhost?protocol=3').incr('n') == 2\n",
+            "Redis at localhost:6379",
+        ),
+        (
+            "pymongo",
+            "import pymongo\n"
+            "client = pymongo.MongoClient('mongodb://ann:p%40ss@store/notes', serverSelectionTimeoutMS=2000)\n"
+            "client.notes.all.insert_one({})\n",
+            "MongoDB at store:27017",
+        ),
+    ],
+    ids=["mysql", "redis", "mongodb"],
+)
+def test_each_server_takes_the_projects_own_login(requirement, source, supplied, tmp_path):
+    files = python_project(requirement, source) | {"db/tables.sql": "CREATE TABLE orders (id int) ENGINE=InnoDB;"}
+    project = run(tmp_path, files)
+    assert (project["outcome"], project["run"]["supplied"]) == ("ok", [supplied])
