@@ -99,15 +99,28 @@ def test_with_no_entry_point_the_run_is_incomplete_and_keeps_its_warnings(drive)
 
 def test_a_program_that_wants_arguments_is_asked_for_its_help(drive):
     files = {"shelf.txt": "greet\nshout", "main.toy": ""}
-    audit, steps = drive(files, INSTALLED, Reply(2, USAGE, loads="greet"), Reply(0, USAGE, loads="shout"))
+    replies = (INSTALLED, Reply(2, USAGE, loads="greet"), Reply(0, USAGE, loads="shout"))
+    audit, steps = drive(files, *replies, network=True)  # with a network, no arguments are made up
     assert attempts_of(audit) == [("main.toy", "needs-input"), ("main.toy --help", "ok")]
     assert (steps[-1].argv[-1], audit.observation.entry.shallow) == ("--help", True)
     assert [load.name for load in audit.observation.runtime] == ["greet", "shout"]
 
 
 def test_help_that_fails_too_leaves_the_first_verdict(drive):
-    audit, _ = drive({"main.toy": ""}, INSTALLED, Reply(2, USAGE), Reply(1, "it broke"))
+    audit, _ = drive({"main.toy": ""}, INSTALLED, Reply(2, USAGE), Reply(1, "it broke"), network=True)
     assert (audit.observation.entry.shown, audit.observation.verdict.outcome) == ("main.toy", "needs-input")
+
+
+def test_after_its_help_it_is_exercised_with_made_up_arguments_which_is_no_attempt(drive):
+    audit, steps = drive({"main.toy": ""}, INSTALLED, Reply(2, USAGE), Reply(0, USAGE), Reply())
+    assert steps[-1].argv[-2] == "main.toy" != steps[-1].argv[-1]
+    assert attempts_of(audit) == [("main.toy", "needs-input"), ("main.toy --help", "ok")]
+    assert (audit.observation.verdict.outcome, audit.observation.depth) == ("ok", "exercised")
+
+
+def test_as_given_there_is_one_attempt(drive):
+    audit, _ = drive({"main.toy": ""}, INSTALLED, Reply(2, USAGE), as_given=True)
+    assert attempts_of(audit) == [("main.toy", "needs-input")]
 
 
 def test_a_given_command_gets_no_further_argument(drive):
