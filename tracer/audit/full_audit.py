@@ -64,6 +64,6 @@ class Runner(Auditor):
 
 
 def _has_code(analysis: Analysis) -> bool:
-    """A workspace's root may only gather its members."""
+    """False for a workspace's root that only lists its members, and so has nothing to run."""
     claims = any(claim.scope == "runtime" for claim in analysis.claims)
     return claims or bool(analysis.project.settings.command) or any(site.shipped for site in analysis.imports)

@@ -1,4 +1,4 @@
-"""The static audit: discover, read, join."""
+"""The static audit: discover the projects, read each, and compare its layers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace

@@ -26,13 +26,13 @@ class Change:
     kind: str
     project: str
     ecosystem: str = ""
-    since: int | None = None  # the run that it is held against
+    since: int | None = None  # the run that it is compared with
     before: str | None = None
     after: str | None = None
     new_problems: Sequence[str] = ()
     gone_problems: Sequence[str] = ()
     same_source: bool = False
-    moved: Sequence[Move] = ()  # only with the same source, where they are the suspects
+    moved: Sequence[Move] = ()  # only when the source is unchanged, so that they may be the cause
     cause: str = ""
 
 
@@ -90,7 +90,7 @@ def _lost_manifest(old: ResultRow, loose: Sequence[str]) -> bool:
 
 
 def _change(row: ResultRow, past: Sequence[ResultRow]) -> Change | None:
-    """`past` is newest first. A night that decided nothing neither hides an old problem nor makes it new."""
+    """`past` is newest first. An inconclusive run neither hides an old problem nor makes it look new."""
     if not past:
         return Change("added", row.name, row.ecosystem, after=row.outcome, new_problems=row.problems, cause=row.cause)
     old = next((one for one in past if one.outcome not in INCONCLUSIVE), past[0])

@@ -17,7 +17,7 @@ GIT_SECONDS = 900
 _URL = re.compile(r"(?P<scheme>https?|ssh|git|file)://(?:(?P<login>[^/]*)@)?(?P<host>[^/]*)(?P<path>.*)", re.S)
 _SCP_LIKE = re.compile(r"\w[\w.-]*@(?P<host>\w[\w.-]*):(?P<path>[^@]*)")
 _SETTINGS = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "gc.auto=0", "maintenance.auto=false")
-# Set when depgap is called from a git hook; they would aim every command at the caller's own repository.
+# Set when depgap is called from a git hook; they would point every command at the caller's own repository.
 _AIMING = re.compile(r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|(ALTERNATE_)?OBJECT_DIRECTOR\w+)")
 _HELPER = """!f() { printf 'username=%s\\npassword=%s\\n' "$DEPGAP_GIT_USER" "$DEPGAP_GIT_PASSWORD"; }; f"""
 

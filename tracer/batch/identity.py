@@ -57,7 +57,7 @@ def _candidates(
     recency = {name: number for number, name in enumerate(known)}
     found = []
     for number, (target, place) in enumerate(zip(targets, places, strict=True)):
-        # Most have not moved, and that spares comparing them with every namesake.
+        # Most have not moved, so the same path is tried before every project of the same name.
         for keys in ([place.path], _keys(target.name, place)):
             near = {name for key in keys for name in by_key[key]}
             ranked = [(rank, number, name) for name in near if (rank := _rank(target, place, name, known[name]))]
@@ -93,7 +93,7 @@ def _rank(target: Target, new: Place, name: str, old: Place) -> Rank | None:
     if _marks(old) & _marks(new):
         side_by_side = old.branch and new.branch and old.branch != new.branch and os.path.exists(old.path)
         return (_SAME_REPOSITORY, shared) if old.folder == new.folder and not side_by_side else None
-    # Nothing else tells a move from a namesake, so all of the old path that differs must have gone.
+    # With no repository to go by, it has moved only if the part of the old path that differs no longer exists.
     if shared >= max(_shared_ending(target.name, new.path), 1) and not old.remote and not new.remote:
         return None if os.path.exists(Path(*Path(old.path).parts[:-shared])) else (_MOVED, shared)
     return None

@@ -49,7 +49,7 @@ class Solution(NamedTuple):
 
 
 def attempts_of(rows: Iterable[ResultRow], roles: Roles) -> list[Solution]:
-    """The parts of one target are one attempt. One whose manifest was not read has no set to compare."""
+    """The parts of one target are one attempt. A project whose manifest was not read is left out."""
     known = (row for row in rows if row.claimed is not None and roles.task in row.labels)
     parts = grouped(known, lambda row: (row.run, row.target, row.ecosystem))
     return [

@@ -23,7 +23,7 @@ class Parcel:
     name: str
     files: tuple[tuple[str, int, bytes], ...]  # path, mode and compressed content
     links: tuple[tuple[str, str], ...]
-    audited: tuple[str, ...]  # the files that an audit sees at home
+    audited: tuple[str, ...]  # the files that an audit sees on the sending machine
 
 
 def pack(folder: Path) -> Parcel:
@@ -68,7 +68,7 @@ def unpack(parcel: Parcel, parent: Path) -> Path:
         (root / path).symlink_to(destination)
     has_committed_secret = not (root / ".git").exists() and any(is_secret(root, path) for path in parcel.audited)
     if has_committed_secret or walk(root.resolve()).files != parcel.audited:
-        # Some are seen at home, or given to a room, only because git tracks them.
+        # Some files are audited, or copied into a room, only because git tracks them.
         start_repository(root)
         git(root, "add", "--force", "--all")
     return root

@@ -14,7 +14,7 @@ from depgap.tracer.report.lines import printable
 
 Standing = Literal["passed", "failed", "undecided", "not run"]
 
-# The outcomes of a run, then those of a project that was only read, then those of one that was not even that.
+# The outcomes of a run, then those of a static audit, then those of a target that was not audited.
 STANDINGS: dict[str, Standing] = {
     "ok": "passed",
     "serving": "passed",
@@ -33,7 +33,7 @@ STANDINGS: dict[str, Standing] = {
     "no-manifest": "not run",
     "pending": "not run",
 }
-INCONCLUSIVE = ("incomplete", "timeout", "pending")  # these may say more about the night than about the project
+INCONCLUSIVE = ("incomplete", "timeout", "pending")  # the machine or the network may be the cause
 BAD_INPUT = 2
 
 _CHECKED = {CLEAN: "check-passed", FAILED: "check-failed", INCOMPLETE: "incomplete"}
@@ -124,14 +124,14 @@ def problems_of(document: Document) -> list[str]:
         return []
     crashed = [document["outcome"]] if STANDINGS.get(document["outcome"]) == "failed" else []
     failing = [finding for finding in document["findings"] if finding["severity"] == "error"]
-    if not failing and not crashed:  # so it is strict
+    if not failing and not crashed:  # only --strict fails a project without an error
         failing = [finding for finding in document["findings"] if finding["severity"] == "warning"]
     named = {f"{finding['kind']} {finding['package'] or ''}".strip() for finding in failing}
     return [*crashed, *sorted(named.difference(crashed))]
 
 
 def with_definition(problem: str) -> str:
-    """npm users say "phantom" for the opposite."""
+    """Spells out "phantom", which npm users take to mean the opposite: used and not declared."""
     return re.sub(r"^phantom\b", "phantom (declared, unused)", problem)
 
 

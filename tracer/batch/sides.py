@@ -30,7 +30,7 @@ def side_of(source: Path | Remote, terms: AuditOptions, progress: Progress) -> S
 
 
 def _audited(source: Path | Remote, terms: AuditOptions, progress: Progress) -> Side:
-    """A manifest that is absent or does not parse is a problem of that side, which the other may have mended."""
+    """A manifest that is absent or does not parse is a problem of that side, which the other may have fixed."""
     with files_of(source if isinstance(source, Path) else replace(source, folder=".")) as (folder, _):
         project = folder if isinstance(source, Path) else folder / source.folder
         if not project.is_dir() or not project.resolve().is_relative_to(folder.resolve()):

@@ -43,7 +43,7 @@ class Summary:
 
 def summarise(store: Store, query: ReportQuery) -> Summary:
     run = store.run(query.run)
-    # A static run and a full one see different things, so neither is the other's past.
+    # A static run and a full one see different things, so they are never compared.
     alike = [one for one in store.runs() if one.static == run.static and one.id <= run.id]
     previous = _previous(store, alike, query.since)
 
@@ -101,7 +101,7 @@ def exit_code(summary: Summary, fail_on: str) -> int:
     if any(change.new_problems for change in summary.changes):
         return FAILED
     unsettled = any(c.kind == "undecided" or (c.kind, c.after) == ("added", "incomplete") for c in summary.changes)
-    # A job that can audit nothing must not turn green on its second night.
+    # Where no project could be audited, nothing is new on the second run either, and that must not pass.
     all_incomplete = bool(rows) and all(row.outcome == "incomplete" for row in rows)
     return INCOMPLETE if unsettled or all_incomplete or any(row.outcome == "pending" for row in rows) else CLEAN
 

@@ -52,7 +52,7 @@ class Cache:
     def entry(self, kind: str, key: str, build: Callable[[Path], None], label: str = "", not_before: float = 0) -> Path:
         """The folder for `key`, which `build` fills the first time. Any text can be a key.
 
-        One built before `not_before` gets a successor beside it, since other audits may be using it.
+        One built before `not_before` is built again in a new folder, since other audits may be using the old one.
         """
         if not (folder := self.find(kind, key, not_before)):
             from filelock import FileLock

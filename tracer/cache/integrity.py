@@ -78,5 +78,5 @@ def recheck() -> bool:
 
 
 def _announce_repair(shared: Path) -> None:
-    """A concurrent audit may have used the damaged files, and will not find them when it checks."""
+    """Tells concurrent audits to start again: they may have used the damaged files, which will now be gone."""
     (shared.parent / _STAMP).write_bytes(os.urandom(8))

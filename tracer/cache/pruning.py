@@ -20,7 +20,7 @@ class CacheItem:
     kind: str  # "shared", "logs", or the kind of an entry
     label: str
     last_use: float
-    spent: bool  # half-built, or an entry that has a successor
+    spent: bool  # half-built, or replaced by a newer build
     own_bytes: int
     linked_bytes: dict[Inode, int] = field(repr=False)  # files that other items may have too
 
@@ -83,7 +83,7 @@ def sweep(cache: Cache) -> None:
     for scratch in _folders(cache.root / "scratch"):
         remove_unless_held(scratch)
     for shared in _folders(cache.root / "shared"):
-        # A visitor is named after its audit's scratch folder.
+        # The fetch step moves a virtual environment here to fill it, under the name of its audit's scratch folder.
         for visitor in shared.glob("visitors/*"):
             with suppress(OSError):
                 if not (cache.root / "scratch" / visitor.name.partition(".")[0]).exists():

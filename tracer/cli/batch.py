@@ -86,7 +86,7 @@ def _show_progress(target: Target, message: str) -> None:
 
 
 def _require_rooms(targets: Sequence[Target]) -> None:
-    """One message now is better than the same one in every row."""
+    """Fails before the batch starts where there is no room, rather than once for every project."""
     from depgap.tracer.cache import Cache
     from depgap.tracer.rooms.choose import open_room
 

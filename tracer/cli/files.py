@@ -52,7 +52,7 @@ def _replace(target: Path, content: bytes, old: os.stat_result | None) -> None:
 
 
 def _overwrite(path: Path, content: bytes, old_size: int) -> None:
-    """For a file that is mounted by itself, or in a read-only folder. The part that needs new space goes first."""
+    """For a file that is mounted by itself, or in a read-only folder. It grows first, so a full disk loses nothing."""
     with path.open("r+b") as file:
         try:
             extra = content[old_size:]

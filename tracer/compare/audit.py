@@ -18,7 +18,7 @@ CLEAN, FAILED, INCOMPLETE = 0, 1, 3
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """Where the static gap and the observed one part."""
+    """How the findings of a run differ from those of the source alone."""
 
     source_only: tuple[str, ...]  # missing by the source; the run did not get there
     run_only: tuple[str, ...]  # missing by the run; the source does not show it

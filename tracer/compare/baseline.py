@@ -61,7 +61,7 @@ class Baseline:
     def found_in(cls, folder: Path, policy: Policy, above: Path | None = None) -> "Baseline":
         """The nearest one from `folder` up to `above`, or else an empty one.
 
-        It is the project's own word, so it cannot excuse what the caller's allow-list refuses.
+        The project wrote it, so it cannot excuse what the caller's allow-list refuses.
         """
         folders = [found for found in (folder, *folder.parents) if found.is_relative_to(above or folder)]
         files = (found / FILE_NAME for found in folders)

@@ -28,7 +28,7 @@ def brought_in(roots: Iterable[Requirement], packages: Mapping[str, Package]) ->
 
 
 def stood_for(roots: Iterable[Requirement], packages: Mapping[str, Package]) -> set[str]:
-    """The roots and what naming them amounts to: a metapackage's contents, the members of a requested extra."""
+    """The roots and what they count as declaring: a metapackage's contents, and the members of a requested extra."""
 
     def contents(need: Requirement) -> Iterator[Requirement]:
         if package := packages.get(need.name):

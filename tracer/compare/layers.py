@@ -1,4 +1,4 @@
-"""Joins the layers into an audit. Pure: the same records give the same audit."""
+"""Compares the layers, which gives an audit. Pure: the same records give the same audit."""
 
 from __future__ import annotations
 
@@ -99,7 +99,7 @@ def _doubting_unread(analysis: Analysis) -> Analysis:
 
 
 def with_difference(observed: Audit, static: Audit) -> Audit:
-    """`observed`, saying where it parts from the audit of the source alone."""
+    """`observed`, with how it differs from the audit of the source alone."""
     observation = observed.observation
     if observation is None or observation.runtime is None:
         return observed

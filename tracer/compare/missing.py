@@ -113,7 +113,7 @@ def _from_run(absent: MissingPackage, declared: DeclaredPackages, analysis: Anal
         parts.append(f"{absent.wanted_by} needs it")
     elif absent.module.lower().replace("_", "-") != absent.package:
         parts.append(f"{words_for(analysis).named} as {absent.module}")
-    # A package that was absent from the room did not come in by luck, whatever the table says.
+    # A package that was absent from the room is no transitive dependency, whatever the bundled table says.
     if rule is TRANSITIVE:
         rule = ABSENT
     elif explanation:

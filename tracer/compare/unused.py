@@ -20,7 +20,7 @@ def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[
     """Each finding, and whether it is about a run-time claim. The others count only under --strict."""
     by_name = grouped((claim for claim in analysis.claims if claim.scope != "build"), lambda claim: claim.name)
     seeds = _directly_used(analysis, runtime or ())
-    # A development tool's requirement is no reason to ship a package. Its peer has to be declared, so that is one.
+    # A development tool's requirement is no reason to ship a package. Being its npm peer is a reason to declare it.
     shipping = {claim.name for claim in analysis.claims if claim.scope in ("runtime", "extra")}
     for_users = (
         shipping | brought_in(needs_of(c for c in analysis.claims if c.name in shipping), analysis.packages).keys()
@@ -67,7 +67,7 @@ def _directly_used(analysis: Analysis, runtime: Sequence[Load]) -> set[str]:
 
 
 class _Use:
-    """How use spreads among the claims. Indexed once, since it is asked again for each unconfirmed package."""
+    """Which claims are in use because others are. Indexed once, since it is asked for each unconfirmed package."""
 
     def __init__(self, analysis: Analysis) -> None:
         self._packages, self._flat = analysis.packages, analysis.flat
@@ -96,7 +96,7 @@ class _Use:
 def _doubts(
     idle: dict[str, list[Claim]], used: set[str], analysis: Analysis, use: _Use, tools: Set[str] = frozenset()
 ) -> dict[str, str]:
-    """`tools` are the development packages in use. Their requirements come with them, and their backends do not."""
+    """Why each unused claim may be needed after all. `tools` are the development packages in use."""
     packages = analysis.packages
     strings = {mention.package: mention.location for mention in reversed(analysis.mentions)}
     claimed = {claim.name for claim in analysis.claims}

@@ -14,7 +14,7 @@ from depgap.tracer.trace.observation import Entry
 
 _NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
 _START_SCRIPTS = ("start.sh", "run.sh")
-# A script that prepares the machine would be judged on that, and not on the project.
+# A script that prepares the machine would fail on that in a room, and say nothing of the project.
 _SETS_UP = re.compile(r"\b(install|venv|virtualenv|activate|docker|sudo|conda|poetry|pipenv|uv|nvm|npm ci|\$1|\$@)")
 
 

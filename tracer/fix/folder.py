@@ -53,7 +53,7 @@ def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool,
 
 
 def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tuple[Patch, ChangeDetector]:
-    # A gate tolerates faults, and these are to be mended.
+    # A gate would turn missing packages into warnings, and those are to be fixed too.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
         tree, found, created = _find(path, manifest)
@@ -115,7 +115,7 @@ def _new_manifest(project: Project) -> dict[str, bytes]:
 
 
 def _snapshot(runner: Runner, tree: Tree, projects: list[Project], created: Files, scratch: Path) -> list[Project]:
-    """The projects in a copy, so that every trial starts from the same files."""
+    """The projects in a copy, so that every verification starts from the same files."""
     copy = scratch_copy(runner, tree, scratch)
     for name, content in created.items():
         (copy.root / name).write_bytes(content)

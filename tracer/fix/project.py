@@ -119,7 +119,7 @@ class _Draft:
                     return
 
     def remove_phantoms(self, before: Verification) -> None:
-        """The evidence is that of the run that got furthest. The next run is only a check on it."""
+        """Tries without the packages that are phantom both before and after the additions."""
         audit = self.verification.audit
         phantoms = [f.package for f in audit.findings if f.rule.kind == "phantom" and f.severity == "error"]
         names = [name for name in before.audit.packages("phantom") if name in phantoms]
@@ -142,7 +142,7 @@ class _Draft:
             self.suggestions += self._evidence(removals, verification)
 
     def settle(self, lock: bool) -> str:
-        """Write the versions that worked as bounds, and try those very bytes."""
+        """Writes the versions that worked as bounds, and runs the final files. Returns why that failed, if it did."""
         worked = self.verification.versions
         for_development = [change for change in self.changes if isinstance(change, Add) and change.scope == "dev"]
         if for_development:
@@ -170,7 +170,7 @@ class _Draft:
         return why_unverified(verification, earlier)
 
     def without_effect(self) -> str:
-        """Getting as far as before is no proof of a change that did not do what it was for."""
+        """Names a change whose finding remains. A run that gets as far as before does not verify such a change."""
         still = {Add: self.verification.audit.packages("missing"), Remove: self.verification.audit.packages("phantom")}
         idle = [change for change in self.changes if change.name in still.get(type(change), ())]
         return f"{idle[0].name} is still reported afterwards" if idle else ""

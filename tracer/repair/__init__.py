@@ -1,1 +1,1 @@
-"""From finding to fix: the working layer, verified patches and version drift."""
+"""What `--repair` and `fix` share: choosing a change for a finding, and trying it on a copy."""

@@ -44,7 +44,7 @@ class PatchVerifier:
     project: Project  # in the user's folder, or in a copy of it
     origin: Path
     base: Files = field(default_factory=dict)  # changes that are already settled
-    known_use: tuple[Load, ...] = ()  # shown by the tests, which are not run again for each trial
+    known_use: tuple[Load, ...] = ()  # shown by the tests, which are not run again for each change
 
     def edited_files(self, changes: Sequence[Change]) -> Files:
         """Raises `CannotEdit` unless these changes can be made."""

@@ -1,4 +1,4 @@
-"""The version at which a package is added: the one that is installed, or else that of its family."""
+"""The version at which a package is added: the one that is installed, or else that of a related package."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from depgap.tracer.repair.verifier import PatchVerifier, Verification
 def attempt_at_fitting_versions(
     verifier: PatchVerifier, current: Verification, settled: Sequence[Change], new: Sequence[Change]
 ) -> tuple[list[Change], Verification]:
-    """The new changes with their versions, and the trial of them on top of the settled ones."""
+    """The new changes with their versions, and the result of trying them on top of the settled ones."""
     chosen = [_with_version(change, current) if isinstance(change, Add) else change for change in new]
     if any(isinstance(change, Add) for change in new) and editor_of(verifier.project).is_managed_from_outside(
         verifier.project
@@ -28,7 +28,7 @@ def attempt_at_fitting_versions(
 
 
 def with_bound(change: Add, analysis: Analysis, versions: Mapping[str, str]) -> Add:
-    """The change as it is written for good, given the versions that worked."""
+    """The change as it goes into the patch, given the versions that worked."""
     return editor_of(analysis.project).for_good(
         replace(change, version=versions.get(change.name, change.version)), analysis
     )

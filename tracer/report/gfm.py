@@ -1,4 +1,4 @@
-"""The pieces of GitHub-flavoured Markdown that hold a project's words, which stay text in each."""
+"""Prose, code and tables in GitHub-flavoured Markdown, in which a project's text cannot become markup."""
 
 import re
 from collections.abc import Iterable, Sequence

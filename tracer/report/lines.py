@@ -1,4 +1,4 @@
-"""Text cut down to printable lines, plain or coloured. Whatever a project wrote stays text in both."""
+"""Printable lines, plain or coloured, in which a project's text cannot control a terminal or a CI runner."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""A project's document with its place in its repository, and what the formats read off the two."""
+"""A project's JSON document with its folder in the repository, which the other formats are rendered from."""
 
 import posixpath
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The room seam: a step goes in and a result comes out. A room knows no ecosystem."""
+"""The interface of a room: a step goes in and a result comes out. A room knows no ecosystem."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""One pass over one project: its plan is driven through a room, and the evidence is joined."""
+"""One pass over one project: its plan is driven through a room, and the layers are compared."""
 
 import tempfile
 from collections import Counter
@@ -45,7 +45,7 @@ class Auditor:
         return open_room(self.room_name, self.cache, self.progress)
 
     def audit_once(self, analysis: Analysis, origin: Path | None = None) -> Audit:
-        """`origin` is the user's folder, when the reading is of an edited copy."""
+        """`origin` is the user's folder, when the analysis is of an edited copy."""
         static = compare_layers(analysis, self.policy)
 
         def observe() -> tuple[Analysis, Observation]:

@@ -25,7 +25,7 @@ _MOST_RETRIES = 10
 
 
 def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]]:
-    """The reading comes back with what the room has added to it."""
+    """The analysis comes back with what the room has added to it."""
     attempts: list[Attempt] = []
     installation = yield from ecosystem.install(job)
     while installation.program and installation.after_build:

@@ -129,7 +129,7 @@ def _attention(rows: Sequence[ResultRow], most: int | None) -> Iterator[ReportTa
 
 
 def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _MOST_ROWS) -> str:
-    """The problems, after the cause when they do not explain the outcome."""
+    """Lists the problems. The cause comes first, unless the problems already explain the outcome."""
     named = [problem for problem in problems if problem != outcome]
     explained = outcome == "missing-dependency" or outcome not in problems
     told = "" if named and explained else printable(cause, most and _CAUSE_WIDTH)

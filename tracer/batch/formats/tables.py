@@ -11,7 +11,7 @@ from depgap.tracer.report.lines import Line, printable, without_commands
 
 _WIDEST_PADDING = 60
 _FIGURE = re.compile(r"[-\d.%/ ]*")
-# Where the semicolon is the separator, a cell begins after one, quoted or not.
+# Some locales split CSV at semicolons, quoted or not, so a formula can also begin after one.
 _BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 

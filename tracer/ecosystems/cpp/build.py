@@ -62,7 +62,7 @@ def build(job: Job, declared: CppDeclarations, packages: tuple[str, ...]) -> Pla
     if declared.tool == "cmake":
         folder = build_folder(job)
         switches = [f"-D{name}={'ON' if on else 'OFF'}" for name, on in sorted(declared.build.switches.items())]
-        # Not tapped: CMake's own trial compiles open headers and libraries that the project may never use.
+        # Without the wrappers: CMake's own trial compiles open headers and libraries that the project may never use.
         argv = ["cmake", "--fresh", "--no-warn-unused-cli", "-Wno-dev", "-S", ".", "-B", folder, *switches]
         configured = yield from step("configure", argv, {})
         if not configured.result.succeeded:
@@ -78,7 +78,7 @@ def build(job: Job, declared: CppDeclarations, packages: tuple[str, ...]) -> Pla
 
 
 def _taps(job: Job) -> Path:
-    """Copies, since an installer may have dropped the script's permission to run."""
+    """Wrappers that log what the compiler and linker read. They are copied, since pip may drop the execute bit."""
     folder = job.resources.scratch("taps")
     script = (job.probes.source / "tap.sh").read_bytes()
     for tool in ("cc1", "cc1plus", "collect2"):

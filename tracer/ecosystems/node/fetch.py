@@ -49,7 +49,7 @@ _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
 
 def ready_made(plan: NodeInstallPlan) -> dict[str, Any] | None:
-    """The files for the fast path, by their path from the workspace's root. None when it must step aside."""
+    """The files for the fast path, by their path from the workspace's root. None when the build step must install."""
     if plan.manager != "npm" or plan.node < _OLDEST_GUARDED:
         return None
     settings = parse_npmrc(plan.root_file(".npmrc"))
@@ -121,7 +121,7 @@ def fetch(job: Job, plan: NodeInstallPlan, files: dict[str, Any]) -> Plan[Logged
 
 
 def fetch_tool(job: Job, plan: NodeInstallPlan, package: str, seen_at: str) -> Plan[Mount | Logged]:
-    """A package of depgap's own choosing, kept apart from the project's. The step itself when it fails."""
+    """A package of depgap's own choosing, kept apart from the project's. Returns the failed step if there is one."""
     target = job.resources.scratch("tool")
     (target / "package.json").write_text("{}")
     done = yield from _npm(job, plan, target, ("npm", "install", package))

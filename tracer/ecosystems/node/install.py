@@ -137,7 +137,7 @@ def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
 
 
 def with_manager(installer: Installer) -> Plan[Installer | Logged]:
-    """The step itself, when the package manager cannot be fetched."""
+    """The installer with pnpm or Yarn mounted, or the failed step when that cannot be fetched."""
     if not (package := installer.plan.manager_package):
         return installer
     tool = yield from fetch_tool(installer.job, installer.plan, package, MANAGER)
@@ -167,7 +167,7 @@ def install(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
 
 
 def _lost_download(installer: Installer, done: Logged) -> str | None:
-    """Installers go on without an optional package that a failing registry withholds. Such a tree is not judged."""
+    """Installers go on without an optional package that a failing registry withholds. Such a tree is not audited."""
     failing: dict[str, bool] = {}
     folder = "npm/_logs"  # npm says so only there
     logs = untrusted.names(installer.cache / folder, 100) if untrusted.is_plain(installer.cache, folder) else []

@@ -48,7 +48,7 @@ def as_of_environment(job: Job) -> dict[str, str]:
 
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     """Succeeds only when the versions that uv would pick anyway all come as wheels."""
-    # Hard links cannot cross mounts, so the environment visits the cache's folder while it is filled.
+    # Hard links cannot cross mounts, so the environment is moved into the cache's folder while it is filled.
     visitors = job.resources.shared("uv") / _VISITORS
     visitors.mkdir(exist_ok=True)
     visit = venv.folder.rename(visitors / f"{venv.folder.parent.name}.{venv.folder.name}")

@@ -1,4 +1,4 @@
-"""Installing the manifest: the fast path first, then uv with builds, then pip, whose result stands."""
+"""Installing the manifest: the fast path first, then uv with builds, then pip, which has the last word."""
 
 from dataclasses import dataclass, replace
 
