@@ -31,7 +31,10 @@ services:
     environment: {POSTGRES_DB: books, POSTGRES_USER: clerk}
     volumes: ["./setup:/docker-entrypoint-initdb.d:ro"]
 """
-    files = python_project("psycopg2-binary", source) | {"compose.yaml": compose, "setup/1.sql": "create table shelves ();"}
+    files = python_project("psycopg2-binary", source) | {
+        "compose.yaml": compose,
+        "setup/1.sql": "create table shelves ();",
+    }
     project = run(tmp_path, files, "--room", room_name)
     assert project["outcome"] == "ok"
     assert project["run"]["supplied"] == ["PostgreSQL at ledger:5432 and 10.8.0.4:5544 with setup/1.sql"]
