@@ -63,8 +63,8 @@ sub usage {
         my $status = slurp("$process/status");
         $tasks += sum($status =~ /^Threads:\s+(\d+)/m);
         $running++ if $status =~ /^State:\s+[RDt]/m;
-        # A JVM works in other threads than its first. Only a dialogue is worth the cost of looking at each.
-        if ($keyboard && opendir my $threads, "$process/task") {
+        # A JVM works in other threads than its first. Only a dialogue or a request is worth the cost of looking at each.
+        if (($keyboard || %connections) && opendir my $threads, "$process/task") {
             $running += grep { /^\d/ && slurp("$process/task/$_/stat") =~ /\) [RDt] [^)]*$/ } readdir $threads;
         }
         $kilobytes += sum($status =~ /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/mg);

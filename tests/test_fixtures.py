@@ -53,6 +53,8 @@ def holds(key, wanted, projects, status):
         return {name for project in projects for name in project[key]} == set(wanted)
     if key in ("gap", "coverage"):
         return first["metrics"][key] == wanted
+    if key in ("depth", "exercise"):
+        return first["run"][key] == wanted
     if key in ("cause", "entry"):
         return wanted in json.dumps(first["run"][key])
     if key in ("source_only", "run_only", "cleared"):

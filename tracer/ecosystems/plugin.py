@@ -10,8 +10,9 @@ from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Import, Location
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
+from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.rooms.step import Mount
-from depgap.tracer.trace.hook_log import Ask, FailedImport
+from depgap.tracer.trace.hook_log import Ask, FailedImport, RequestError
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import (
     PASSED,
@@ -169,6 +170,18 @@ class Program(ABC):
     def migration(self) -> Migration | None:
         """None also where the program migrates as it starts, as with Flyway and Liquibase."""
         return None
+
+    def routes(self, live: Sequence[LiveRoute]) -> Iterable[Route]:
+        """Of a server: those that its hook listed, or else those that its source shows."""
+        return ()
+
+    def request_errors(self, launch: Launch, sent_at: Sequence[float]) -> Sequence[RequestError]:
+        """What the requests met, in order. `sent_at` is the time of each, by its number."""
+        return launch.hook.raised
+
+    def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
+        """Whether an installed package lacks a name or a file that the source asks for, whatever the input was."""
+        return False
 
     def sweeps(self, site: Import) -> bool:
         """Whether the sweep can import what this site does."""

@@ -38,23 +38,32 @@ _WORDING: dict[NeedKind, tuple[Outcome, str, str]] = {
 
 
 def diagnose(program: Program, entry: Entry, launch: Launch, analysis: Analysis) -> Verdict:
-    symptoms = _with_absent_system(program, launch, analysis, program.examine(launch, analysis))
+    symptoms = symptoms_of(program, launch, analysis)
     return replace(_verdict(program, entry, launch, symptoms), crash=symptoms.crash)
 
 
-def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verdict:
-    result, request = launch.result, program.job.request
+def symptoms_of(program: Program, launch: Launch, analysis: Analysis) -> Symptoms:
+    return _with_absent_system(program, launch, analysis, program.examine(launch, analysis))
+
+
+def absence_in(symptoms: Symptoms, failed: bool) -> Verdict | None:
+    """The verdict on a package, library or program that is not there."""
     absent = tuple(need for need in symptoms.needs if need.kind in ("library", "program"))
     findings = tuple({finding.package: finding for finding in map(system.finding_for, absent)}.values())
     if symptoms.withheld:
         cause = f"{symptoms.withheld[0].package} is not in the room"
         return Verdict("missing-dependency", cause, findings=symptoms.withheld)
     if symptoms.missing_packages:
-        swallowed = "" if launch.failed else "; the program went on without doing that part"
+        swallowed = "" if failed else "; the program went on without doing that part"
         cause = f"{symptoms.missing_packages[0].package} is not in the room{swallowed}"
         return Verdict("missing-dependency", cause, symptoms.missing_packages, findings, absent)
-    if findings:
-        return Verdict("missing-system", findings[0].message, (), findings, absent)
+    return Verdict("missing-system", findings[0].message, (), findings, absent) if findings else None
+
+
+def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms) -> Verdict:
+    result, request = launch.result, program.job.request
+    if absence := absence_in(symptoms, launch.failed):
+        return absence
     if result.ending == "listening":
         return Verdict("serving", f"listens on port {', '.join(map(str, result.ports))}")
     if result.ending == "stopped":

@@ -11,6 +11,8 @@ from depgap.tracer.ecosystems.plugin import Ecosystem, Installation, Program, Ru
 from depgap.tracer.run.diagnosis import diagnose
 from depgap.tracer.run.exercise import commands, parts
 from depgap.tracer.run.exercise.faults import is_dependency_fault
+from depgap.tracer.run.exercise.http.client import HttpClient
+from depgap.tracer.run.exercise.http.verdict import before_requests, with_requests
 from depgap.tracer.run.launch import launch
 from depgap.tracer.run.migrator import Migrator
 from depgap.tracer.run.supply import planner
@@ -142,7 +144,8 @@ class Scenario:
         if migrated and migrated.verdict.outcome != "ok":
             loads = (load for one in (earlier, migrated) if one for load in one.runtime or ())
             return replace(migrated, entry=entry, runtime=merge_loads(loads), supplied=supplied)
-        launched = yield from launch(program, entry, provisions)
+        client = HttpClient(program)
+        launched = before_requests((yield from launch(program, entry, provisions, client)), client)
         runtime, imports = (yield from program.loads(launched)), program.imports(launched)
         for other in filter(None, (earlier, migrated)):
             runtime = None if runtime is None else merge_loads((*(other.runtime or ()), *runtime))
@@ -154,7 +157,7 @@ class Scenario:
             self.program = better
             return (yield from self.attempt(entry, earlier))
         run = Run(entry, launched, verdict, analysis, runtime, imports, supplied, notes=tuple(self.migrator.notes))
-        return parts.with_parts(program, run)
+        return with_requests(program, parts.with_parts(program, run), client)
 
     def _record(self, run: Run) -> Run:
         self.attempts.append(Attempt(run.entry.shown, run.supplied, run.verdict))

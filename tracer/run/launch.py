@@ -1,11 +1,12 @@
 """The traced step: one command in the room, under the tracers that were asked for."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 
 from depgap.tracer.ecosystems.job import TRACE, Plan
 from depgap.tracer.ecosystems.plugin import Program
-from depgap.tracer.rooms.step import Mount, Step
+from depgap.tracer.rooms.step import Mount, RunningStep, Step
 from depgap.tracer.run.conversation import Conversation
 from depgap.tracer.run.supply.files import put_in_place
 from depgap.tracer.run.supply.provisions import Provisions
@@ -23,7 +24,9 @@ _UNSEEN = {
 }
 
 
-def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launch]:
+def launch(
+    program: Program, entry: Entry, provisions: Provisions, client: Callable[[RunningStep], None] | None = None
+) -> Plan[Launch]:
     job, purpose = program.job, entry.purpose
     request = job.request
     stage = program.stage(("hook",) if purpose in ("sweep", "migrate") else request.tracers)
@@ -52,6 +55,7 @@ def launch(program: Program, entry: Entry, provisions: Provisions) -> Plan[Launc
         system_packages=stage.system_packages,
         toolchain=stage.toolchain,
         stop_when_listening=purpose == "run",
+        client=client if request.may_make_up else None,
     )
     talk = Conversation(program, entry, provisions)
     result = yield from take_with_services(job, talk.added_to(step), provisions)

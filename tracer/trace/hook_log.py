@@ -14,6 +14,7 @@ unset     NAME ASKER FILE LINE          ASKER read a variable that is not set, u
 absent    PATH ASKER FILE LINE          the same for a file that is not there
 notty     stdin ASKER FILE LINE         the same for asking whether stdin is a terminal
 stdin     read|prompt                   stdin was read, or a person was asked for an answer
+raised    REQUEST FATE MESSAGE TEXT     the request of that number met an error, which the language would print as TEXT
 """
 
 from collections.abc import Iterable
@@ -47,6 +48,13 @@ class FailedLookup(NamedTuple):
     line: int
 
 
+class RequestError(NamedTuple):
+    request: int
+    fate: str  # "uncaught" by the project, "caught" along with any other, or "expected" by code that goes on
+    message: str  # its beginning, by which an answer that quotes it is known
+    text: str
+
+
 @dataclass(slots=True)
 class HookLog:
     files: dict[str, set[str]] = field(default_factory=lambda: {"load": set(), "startup": set(), "data": set()})
@@ -61,6 +69,7 @@ class HookLog:
     absent_files: list[FailedLookup] = field(default_factory=list)
     terminal_queries: list[FailedLookup] = field(default_factory=list)
     stdin: set[str] = field(default_factory=set)
+    raised: list[RequestError] = field(default_factory=list)
 
 
 def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
@@ -88,8 +97,10 @@ def read_hook_log(events: Iterable[tuple[str, ...]]) -> HookLog:
                 lookups[kind].append(FailedLookup(name, asker, file, _number(line)))
             case ("stdin", "read" | "prompt" as how):
                 log.stdin.add(how)
+            case ("raised", request, fate, message, text):
+                log.raised.append(RequestError(_number(request), fate, message, text))
     # What stopped the program is among the last.
-    bounded: list[list[Any]] = [log.failures, log.endpoints, log.unreached, *lookups.values()]
+    bounded: list[list[Any]] = [log.failures, log.endpoints, log.unreached, log.raised, *lookups.values()]
     for clues in bounded:
         del clues[:-MOST_CLUES]
     log.misses = dict(list(log.misses.items())[-MOST_CLUES:])

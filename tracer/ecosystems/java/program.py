@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from depgap.static.java.analysis import read_module
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.compare.unused import find_unused
-from depgap.tracer.ecosystems.java import backends, class_log
+from depgap.tracer.ecosystems.java import backends, class_log, exception_log
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
 from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
+from depgap.tracer.ecosystems.java.routes import find_routes
 from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT, RunContext, examine
 from depgap.tracer.ecosystems.job import Job, Plan, no_steps
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
+from depgap.tracer.ecosystems.routes import LiveRoute, Route
+from depgap.tracer.trace.hook_log import RequestError
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import Entry, Load, Tracer
+from depgap.tracer.trace.observation import Crash, Entry, Load, Tracer
+from depgap.tracer.trace.untrusted import MOST_CLUES
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,10 @@ class JavaProgram(Program):
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
         build_env = self.build_env
-        environment = build_env.environment(*class_log.options(build_env.release), online=self.job.request.network)
+        options = class_log.options(build_env.release)
+        if self.job.request.may_make_up and "org.springframework:spring-web" in self.installed.graph.nodes:
+            options += exception_log.options(build_env.release)
+        environment = build_env.environment(*options, online=self.job.request.network)
         environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))
         # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
         tracers = ("hook", "strace") if "strace" in tracers else ("hook",)
@@ -54,6 +62,15 @@ class JavaProgram(Program):
         doubts = backends.find_doubts(self.installed, self.analysis, suspects) if suspects else {}
         built = replace(self.installed.built, doubts=doubts)
         return read_module(self.job.project, built, {load.name for load in runtime})
+
+    def routes(self, live: Sequence[LiveRoute]) -> Iterable[Route]:
+        return find_routes(self.job.project, self.installed.graph.nodes.keys())
+
+    def request_errors(self, launch: Launch, sent_at: Sequence[float]) -> Sequence[RequestError]:
+        return list(islice(exception_log.request_errors(launch.trace, self.job.project.files, sent_at), MOST_CLUES))
+
+    def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
+        return crash.is_fault
 
     def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
         on_class_path = {name for name, node in self.installed.graph.nodes.items() if node.scope in self.scopes}

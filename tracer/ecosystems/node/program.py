@@ -12,15 +12,19 @@ from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
 from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
 from depgap.tracer.ecosystems.node import downloads
+from depgap.tracer.ecosystems.node.absent_api import lacks_api
 from depgap.tracer.ecosystems.node.entry import loader
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
 from depgap.tracer.ecosystems.node.migrations import find_migration, with_dev_packages
 from depgap.tracer.ecosystems.node.owners import NodeOwners
-from depgap.tracer.ecosystems.node.symptoms import Examiner
+from depgap.tracer.ecosystems.node.routes import find_routes
+from depgap.tracer.ecosystems.node.symptoms import Examiner, last_crash
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, Symptoms
+from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, Tracer
+from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Tracer
+from depgap.tracer.trace.output_patterns import output_lines
 
 # The report shows only the last lines, and these would crowd the error out of them.
 _NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
@@ -133,6 +137,13 @@ class NodeProgram(Program):
         lacks_dev = not all(map(self.owners.has, self.installer.plan.layout.manifest.strings("devDependencies")))
         entry = find_migration(self.installer)
         return Migration(entry, with_dev if lacks_dev else None) if entry else None
+
+    def routes(self, live: Sequence[LiveRoute]) -> Iterable[Route]:
+        return find_routes(live, self.job.analysis)
+
+    def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
+        thrown = last_crash(output_lines(error))
+        return thrown is not None and lacks_api(thrown, self.owners, self.job.copy)
 
     def sweeps(self, site: Import) -> bool:
         package, file = site.package or "", site.location.path

@@ -152,7 +152,7 @@ class Examiner:
         if sites:
             return MissingPackage(name, specifier, min(sites, key=lambda site: not site.shipped).location)
         # The source takes it for an alias or a file of the project's own, so no package would mend it.
-        return MissingPackage(name, specifier, location) if self._is_package(name) else None
+        return MissingPackage(name, specifier, location or place) if self._is_package(name) else None
 
     def _skipped_by_the_installer(self, hook: HookLog, last_output: str) -> str:
         for miss in reversed(hook.failures):

@@ -13,17 +13,21 @@ from depgap.static.python.names import table
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Run, Stage, Symptoms
 from depgap.tracer.ecosystems.python import streamlit_apps, symptoms
+from depgap.tracer.ecosystems.python.absent_api import lacks_api
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES, candidates
 from depgap.tracer.ecosystems.python.environment import Environment
 from depgap.tracer.ecosystems.python.migrations import find_migration
 from depgap.tracer.ecosystems.python.missing_modules import MissingModules, module_named_by
+from depgap.tracer.ecosystems.python.routes import find_routes
 from depgap.tracer.ecosystems.python.runtime import runtime_layer
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import VENV, private_copy, set_hook
+from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import Entry, Load, MissingPackage, Need, Tracer
+from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Tracer
+from depgap.tracer.trace.output_patterns import output_lines
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,12 @@ class PythonProgram(Program):
 
     def migration(self) -> Migration | None:
         return find_migration(ProjectFiles(self.job.analysis), {package.name for package in self.installed.packages})
+
+    def routes(self, live: Sequence[LiveRoute]) -> Iterable[Route]:
+        return find_routes(live, ProjectFiles(self.job.analysis))
+
+    def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
+        return lacks_api(output_lines(error), self._lacks(analysis))
 
     def sweeps(self, site: Import) -> bool:
         return any(package.name == site.package for package in self.installed.packages)

@@ -9,7 +9,6 @@ from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.diagnosis import diagnose
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.exercise.values import is_made_up
-from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.observation import Exercise, Verdict, undecided
 
 _MOST_ERRORS = 50
@@ -40,15 +39,13 @@ def combined(faults: Sequence[Verdict]) -> Verdict:
 
 def with_parts(program: Program, run: Run) -> Run:
     """Each part's error is read as if it had ended the program."""
-    launch, transcript = run.launch, run.launch.transcript
+    transcript = run.launch.transcript
     if not transcript:
         return run
     faults = []
     for text in transcript.errors[:_MOST_ERRORS]:
-        # What the program swallowed is in the verdict already, and would be found again in each part.
-        alone = replace(launch, result=replace(launch.result, ending="exited", status=1, output=text), failed=True)
-        alone = replace(alone, hook=replace(launch.hook, failures=_named_in(text, run)))
-        if is_blamed(replace(run, launch=alone), verdict := diagnose(program, run.entry, alone, run.analysis)):
+        alone = as_crashed(run, text)
+        if is_blamed(alone, verdict := diagnose(program, run.entry, alone.launch, run.analysis)):
             faults.append(verdict)
     if transcript.unit:
         errors = max(transcript.failed - len(faults), 0)
@@ -64,8 +61,14 @@ def with_pages(server: Run, pages: Run) -> Run:
     return replace(pages, entry=server.entry, launch=server.launch, verdict=server.verdict)
 
 
-def _named_in(text: str, run: Run) -> list[FailedImport]:
-    return [failure for failure in run.launch.hook.failures if failure.module.partition(".")[0] in text]
+def as_crashed(run: Run, error: str) -> Run:
+    """As if this error alone had ended it. What the program swallowed is in the verdict already."""
+    launch = run.launch
+    failures = [failure for failure in launch.hook.failures if failure.module.partition(".")[0] in error]
+    result = replace(launch.result, ending="exited", status=1, output=error)
+    return replace(
+        run, launch=replace(launch, result=result, failed=True, hook=replace(launch.hook, failures=failures))
+    )
 
 
 def _without_blame(run: Run) -> Verdict:

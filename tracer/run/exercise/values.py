@@ -174,5 +174,7 @@ class _Plainest(Random):
 
     def choice(self, seq: Sequence[T]) -> T:  # type: ignore[override]
         characters = sorted(str(one) for one in seq if isinstance(one, str))
-        plain = [one for one in characters if one.islower()] or [one for one in characters if one.isalnum()]
+        plain = [one for one in characters if one.islower()] or [
+            one for one in characters if one.isalnum() and one != "0"
+        ]
         return next(one for one in seq if one == (plain or characters)[0]) if characters else seq[0]

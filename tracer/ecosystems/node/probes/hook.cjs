@@ -214,6 +214,10 @@ function watchStdin() {
   Object.defineProperty(process, "stdin", { get: watched, configurable: true, enumerable: true });
 }
 
+function watchRequests() {
+  require("./http.cjs")(log);
+}
+
 function isPackageManager() {
   return /^\/opt\/(toolchain|depgap\/manager)\//.test(process.argv[1] || "");
 }
@@ -221,7 +225,8 @@ function isPackageManager() {
 module.exports = { noteImport, noteFailedImport };
 
 if (LOG && PROJECT && !isPackageManager()) {
-  for (const watch of [watchRequire, watchLookUps, watchImport, watchConnections, watchVariables, watchFiles, watchStdin]) {
+  const watches = [watchRequests, watchRequire, watchLookUps, watchImport, watchConnections, watchVariables, watchFiles, watchStdin];
+  for (const watch of watches) {
     try {
       watch();
     } catch (ignored) {}

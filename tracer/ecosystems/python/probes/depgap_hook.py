@@ -21,6 +21,7 @@ _STANDARD = os.path.dirname(os.__file__) + "/"
 _INSTALLED = "/site-packages/"
 _LONGEST_TEXT = 2000
 _DEEPEST_CALLER = 30
+_WEB_FRAMEWORKS = ("flask", "quart", "starlette", "django.core.handlers.")
 
 _written: set[tuple[object, ...]] = set()
 _held: tuple[int, tuple[int, ...]] | None = None  # the log's descriptor, with its inode and device
@@ -147,6 +148,8 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
         _quietly(_watch_library_search, sys.modules["ctypes.util"])
     if name.startswith(("argparse", "click", "typer")):
         _quietly(_watch_parsers)
+    if watched and name.startswith(_WEB_FRAMEWORKS):
+        _quietly(_watch_requests)
     return module
 
 
@@ -185,15 +188,24 @@ def _watch_library_search(module: Any) -> None:
         module.find_library = find_library
 
 
+def _probe(name: str) -> Any:
+    """A module that lies beside this one."""
+    if name not in sys.modules:
+        sys.path.append(os.path.dirname(__file__))
+        try:
+            _real_import(name)
+        finally:
+            sys.path.pop()
+    return sys.modules[name]
+
+
 def _watch_parsers() -> None:
     if sys.argv[-1] == "--help":
-        if "depgap_parsers" not in sys.modules:
-            sys.path.append(os.path.dirname(__file__))
-            try:
-                _real_import("depgap_parsers")
-            finally:
-                sys.path.pop()
-        sys.modules["depgap_parsers"].watch()
+        _probe("depgap_parsers").watch()
+
+
+def _watch_requests() -> None:
+    _probe("depgap_http").watch(_log)
 
 
 class _LastFinder:

@@ -1,0 +1,61 @@
+"""Whether an error shows that an installed package lacks what the source asks of it, whatever the input was."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from depgap.tracer.ecosystems.python.missing_modules import MissingModules
+from depgap.tracer.ecosystems.python.sources import ProjectFiles
+from depgap.tracer.ecosystems.python.tracebacks import last_chain
+from depgap.tracer.ecosystems.python.venv import VENV
+from depgap.tracer.trace.observation import PROJECT
+
+_ABSENT_FROM_MODULE = re.compile(
+    r"cannot import name '(?P<name>\w+)' from '(?P<module>[\w.]+)'"
+    r"|No module named '(?P<parent>\w+)[\w.]*\.(?P<child>\w+)'"
+    r"|module '(?P<holder>[\w.]+)' has no attribute '(?P<attribute>\w+)'"
+)
+_REMOVED = re.compile(r"`[\w.]+\.(\w+)` was removed in")
+_KEYWORD = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")
+_ABSENT_FILE = re.compile(
+    rf"No such file or directory: '{VENV}/.*/site-packages(/[^']+)'|Template\w*(?:Found|Exist): (\S+)"
+)
+
+
+def lacks_api(lines: Sequence[str], modules: MissingModules) -> bool:
+    """The name has to stand in the line that failed, since `getattr` and `**fields` take theirs from a request."""
+    chain = last_chain(lines)
+    if not chain or not chain[-1].frames:
+        return False
+    raised, owners = chain[-1], modules.owners
+    headline, code = raised.lines[0], "\n".join(raised.source)
+    own = [(file, place) for file, line in raised.frames if (place := owners.locate(file, line))]
+    files = ProjectFiles(modules.analysis)
+    if own:
+        text = files.text(posixpath.relpath(own[-1][1].path, files.project.path)).split("\n")
+        code += "\n".join(text[own[-1][1].line - 1 : own[-1][1].line + 5])
+    if found := _ABSENT_FROM_MODULE.search(headline):
+        top = (found["module"] or found["parent"] or found["holder"]).partition(".")[0]
+        name = found["name"] or found["child"] or found["attribute"]
+        return _is_installed(top, modules) and bool(re.search(rf"\b{name}\b", code))
+    if found := _REMOVED.search(headline):
+        return f".{found[1]}" in code
+    if found := _KEYWORD.search(headline):
+        return bool(re.search(rf"\b{found[2]}\s*=", code)) and not _is_defined(found[1], files)
+    # Only the built package can lack a file that the source has.
+    if (found := _ABSENT_FILE.search(headline)) and own and own[-1][0].startswith(f"{VENV}/"):
+        return any(f"/{file}".endswith(found[1] or f"/{found[2]}") for file in files.files)
+    return False
+
+
+def _is_installed(top: str, modules: MissingModules) -> bool:
+    marks = (f"/site-packages/{top}/", f"/site-packages/{top}.")
+    holders = (path for path in modules.owners.installed if marks[0] in path or marks[1] in path)
+    return modules.owners.of(next(holders, "")) not in (None, PROJECT)
+
+
+def _is_defined(function: str, files: ProjectFiles) -> bool:
+    """By the project. The message does not say whose function it is."""
+    name = function.removesuffix(".__init__").rpartition(".")[2]
+    defined = re.compile(rf"(?:def|class) {re.escape(name)}\b")
+    return any(defined.search(files.text(path)) for path in files.shipped)

@@ -1,0 +1,1 @@
+"""Requests each route of a server that listens in the room."""
