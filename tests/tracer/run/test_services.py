@@ -48,7 +48,8 @@ services:
             "pymysql",
             "import pymysql\n"
             "for tls in (None, {'check_hostname': False}):\n"
-            "    db = pymysql.connect(host='sql', user='u', password='p', database='shop', ssl=tls, ssl_disabled=not tls)\n"
+            "    db = pymysql.connect(host='sql', user='u', password='p', database='shop',"
+            " ssl=tls, ssl_disabled=not tls)\n"
             "    db.cursor().execute('select * from orders')\n",
             "MySQL at sql:3306 with db/tables.sql",
         ),
