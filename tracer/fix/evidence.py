@@ -18,7 +18,9 @@ class Evidence:
 
 def is_shallow(observation: Observation) -> bool:
     """Whether a passing run only started the program. For a library, the build and the import are the whole run."""
-    entry = observation.entry
+    entry, exercise = observation.entry, observation.exercise
+    if exercise and exercise.reached <= exercise.errors:  # they would fail alike with and without a package
+        return True
     return entry is None or not (observation.depth == "exercised" or entry.library)
 
 

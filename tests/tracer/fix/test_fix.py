@@ -163,6 +163,14 @@ def test_a_removal_is_only_suggested_unless_a_run_did_real_work(main, passes, tm
     assert (removed["change"], removed["verified"]) == ("remove cycler", False)
 
 
+def test_a_server_loses_a_package_once_it_has_answered_without_it(tmp_path):
+    root = write_project(
+        tmp_path, {"requirements.txt": "cycler\n", "main.py": SERVER.replace("BaseHTTP", "SimpleHTTP")}
+    )
+    code, report = fix(root)
+    assert (code, report["changes"]) == (0, ["remove cycler"])
+
+
 def test_a_library_loses_a_package_once_it_builds_and_imports_without_it(tmp_path):
     manifest = '{"name": "tidy", "exports": "./lib/tidy.js", "dependencies": {"is-odd": "^3.0.1"}}\n'
     root = write_project(tmp_path, {"package.json": manifest, "lib/tidy.js": "module.exports = 1;\n"})

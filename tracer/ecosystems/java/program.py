@@ -1,5 +1,6 @@
 """A built Java project, as the driver sees it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -20,6 +21,9 @@ from depgap.tracer.trace.hook_log import RequestError
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Crash, Entry, Load, Tracer
 from depgap.tracer.trace.untrusted import MOST_CLUES
+
+# As Logback marks them. The report shows only the last lines, and these would crowd the error out of them.
+_LIBRARY_FRAMES = re.compile(r"^\s+at \S+ ~?\[(?:\S+\.jar|na):.*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,9 @@ class JavaProgram(Program):
 
     def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
         return crash.is_fault
+
+    def for_report(self, output: str) -> str:
+        return _LIBRARY_FRAMES.sub("", output)
 
     def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
         on_class_path = {name for name, node in self.installed.graph.nodes.items() if node.scope in self.scopes}

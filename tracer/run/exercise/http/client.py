@@ -58,7 +58,7 @@ class Exchange:
     def was_turned_away(self) -> bool:
         if self.answer and self.status // 100 == 3:
             return bool(_SIGNS_IN.search(self.answer.header("location"))) and not _SIGNS_UP.search(self.route.path)
-        return self.status in (400, 401, 403, 405, 415, 422, 429) or (self.status == 404 and self.route.guessed)
+        return self.status in (400, 401, 403, 405, 415, 422, 429, 501) or (self.status == 404 and self.route.guessed)
 
 
 class HttpClient:

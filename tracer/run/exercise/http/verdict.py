@@ -99,7 +99,7 @@ def _counted(client: HttpClient, faulty: set[str]) -> Exercise | None:
     asked = [exchange for exchange in client.exchanges if str(exchange.route) in known or not client.routes]
     if not any(exchange.answer for exchange in client.exchanges):
         return None
-    failed = {str(one.route) for one in asked if one.status >= 500 or one.was_dropped}
+    failed = {str(one.route) for one in asked if one.was_dropped or (one.status >= 500 and one.status != 501)}
     reached = failed | {str(one.route) for one in asked if one.route.method and one.answer and not one.was_turned_away}
     return Exercise("routes", len(client.routes | reached) or 1, len(reached), len(failed - faulty))
 
