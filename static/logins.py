@@ -11,8 +11,8 @@ WITHHELD_URL = "https://localhost:9/token-withheld"
 URL = r"\b[a-z][a-z+]{1,15}://[^\s\"'<>]+"
 # The end of the name of an option, variable, header or property that holds a credential.
 SECRET_NAME = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pat|key|auth|dsn)|credentials?|cookie"
-    r"|authorization|(?:api|access|secret|private|signing|license|auth)key)"
+    r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pat|key|auth|dsn|jwt|sig|creds)|credentials?|cookie"
+    r"|bearer|signature|authorization|(?:api|access|secret|private|signing|license|auth)key)"
 )
 
 _IN_A_URL = re.compile(r"(?<=://)([^/]*)@")  # a password may hold an `@` itself

@@ -42,8 +42,12 @@ def test_credential_files_and_global_excludes_stay_out(tmp_path, in_git):
         commit(root, {})
     names = ".envrc deploy/prod.env .env-staging .pypirc .netrc .git-credentials .aws/credentials .docker/config.json"
     names += " .streamlit/secrets.toml credentials.json tls/site.key release.jks main.tfstate a.mine notes/private/b"
+    names += " aws_credentials gcp-credentials.json keys/api-key.txt .vault_pass .github_token ops_accessKeys.csv"
+    names += " serviceAccountKey.json .pypirc.bak secrets.yml~ .dvc/config.local bot.session id_rsa"
     keys = {"id_ed25519": KEY.format(HUSH), "tls/both.pem": KEY.format(HUSH), "gcp.json": json.dumps(KEY.format(HUSH))}
     kept = dict.fromkeys([".env.example", "sample.env", "tls/ca.pem", "secrets.py", ".flaskenv", "uv.lock"], "")
+    kept |= dict.fromkeys(["en/auth.json", "tokens.json", "special_tokens_map.json", "id_rsa.pub", "reset_password.txt"], "")
+    keys["auth.json"] = json.dumps({"http-basic": HUSH})
     write_project(root, dict.fromkeys(names.split(), HUSH) | keys | kept)
     assert copied(root).keys() == {*APP, *kept}
 
@@ -68,6 +72,8 @@ def test_a_worker_gets_what_a_room_would(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "public"),
     [
+        (".npmrc.bak", "force\n//a.example/:_authToken={0}\n", "force\n"),
+        (".flaskenv", "FLASK_APP=shop\nSECRET_KEY={0}\n", "FLASK_APP=shop\nSECRET_KEY=\n"),
         (
             ".npmrc",
             "@a:registry=https://me:{0}@a.example/\n//a.example/:_authToken={0}\n_auth = {0}\n; {0}\nforce\n",

@@ -46,6 +46,8 @@ def logs_of(audit):
         "app 'https://hooks.example/send?to=me&access_token={}'",
         "app https://hooks.example/services/{}",
         "sh -c 'prepare && app --secret {}'",
+        "app --jwt={}",
+        "app https://blobs.example/a?sv=1&sig={}",
         "app ghp_{0}{0}",
         "app {0}{0}",
     ],
