@@ -8,7 +8,7 @@ from depgap.tracer.cli.output import add_output_options, outputs_of, progress, w
 from depgap.tracer.cli.room_options import add_room_options, runner_of
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.report.document import SCHEMA, project_document
-from depgap.tracer.report.fix import fix_document, out_of_reach, styled_diff, summary
+from depgap.tracer.report.fix import diff_without_commands, fix_document, out_of_reach, styled_diff, summary
 from depgap.tracer.report.lines import json_text
 
 
@@ -42,7 +42,7 @@ def execute(options: argparse.Namespace) -> int:
     elif options.output is None and sys.stdout.isatty():
         write(styled_diff(diff))
     else:
-        write(diff, options.output)
+        write(diff_without_commands(patch.files), options.output)
     for line in (line for fix in patch.fixes for line in summary(fix)):
         progress(line)
     for line in out_of_reach(patch.unrun, patch.fixes):

@@ -1,9 +1,14 @@
 """Showing changed files as a diff, and putting them in the user's folder."""
 
+import base64
 import difflib
+import hashlib
 import os
+import re
 import shutil
+import string
 import tempfile
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +16,8 @@ from pathlib import Path
 import webencodings
 
 from depgap.static.model.errors import DepgapError
+
+_LENGTHS = string.ascii_uppercase + string.ascii_lowercase  # in a binary patch, of a line of 1 to 52 bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +32,36 @@ def file_changes(originals: Path, files: Mapping[str, bytes]) -> list[FileChange
     return [change for change in changes if change.old != change.new]
 
 
-def diff_lines(change: FileChange) -> Iterator[str]:
+def diff_lines(change: FileChange, context: int = 3) -> Iterator[str]:
     """In the form that `git apply` and `patch -p1` take."""
-    before = "/dev/null" if change.old is None else f"a/{change.path}"
-    lines = list(difflib.unified_diff(_lines(change.old or b""), _lines(change.new), before, f"b/{change.path}"))
-    for line in lines or [f"diff --git a/{change.path} b/{change.path}\n", "new file mode 100644\n"]:
+    old, new = _names(change.path)
+    before = "/dev/null" if change.old is None else old
+    lines = list(difflib.unified_diff(_lines(change.old or b""), _lines(change.new), before, new, n=context))
+    for line in lines or [f"diff --git {old} {new}\n", "new file mode 100644\n"]:
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def binary_diff_lines(change: FileChange) -> Iterator[str]:
+    """Git's binary form, which shows none of the file's text."""
+    yield "diff --git {} {}\n".format(*_names(change.path))
+    if change.old is None:
+        yield "new file mode 100644\n"
+    yield f"index {_blob_id(change.old)}..{_blob_id(change.new)}\nGIT binary patch\nliteral {len(change.new)}\n"
+    packed = zlib.compress(change.new)
+    for start in range(0, len(packed), len(_LENGTHS)):
+        piece = packed[start : start + len(_LENGTHS)]
+        yield f"{_LENGTHS[len(piece) - 1]}{base64.b85encode(piece, pad=True).decode()}\n"
+    yield "\n"
+
+
+def _names(path: str) -> tuple[str, str]:
+    """Quoted as git does where a name could start a line or a CI runner's command."""
+    escaped = re.sub(r'[\x00-\x1f"\\]|#(?=#)', lambda found: f"\\{ord(found[0]):03o}", path)
+    return (f"a/{path}", f"b/{path}") if escaped == path else (f'"a/{escaped}"', f'"b/{escaped}"')
+
+
+def _blob_id(content: bytes | None) -> str:
+    return "0" * 40 if content is None else hashlib.sha1(b"blob %d\0%b" % (len(content), content)).hexdigest()
 
 
 def write_changes(root: Path, changes: list[FileChange]) -> None:

@@ -8,8 +8,9 @@ from depgap.static.model.findings import NOT_JUDGED
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.fix.evidence import Evidence, outcome_with_cause
 from depgap.tracer.fix.project import Fix
+from depgap.tracer.repair.patch import FileChange, binary_diff_lines, diff_lines
 from depgap.tracer.report.document import Document, finding_document, project_document
-from depgap.tracer.report.lines import Line
+from depgap.tracer.report.lines import Line, without_commands
 from depgap.tracer.report.rules import sentence
 
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -81,6 +82,16 @@ def _with_evidence(changes: Sequence[Evidence], label: Callable[[Evidence], str]
     for heading, group in grouped(changes, lambda one: f"{label(one)}: {one.check}").items():
         yield heading
         yield from (f"  {evidence.change} ({evidence.reason})" for evidence in group)
+
+
+def diff_without_commands(changes: Sequence[FileChange]) -> str:
+    """An escaped line would not apply, so a CI runner's command is kept out: by less context, or else by encoding."""
+    parts = []
+    for change in changes:
+        forms = ("".join(diff_lines(change, context)) for context in (3, 2, 1))
+        safe = (form for form in forms if without_commands(seen := form.replace("\r", "\n")) == seen)
+        parts.append(next(safe, None) or "".join(binary_diff_lines(change)))
+    return "".join(parts)
 
 
 def styled_diff(diff: str) -> Iterator[Line]:
