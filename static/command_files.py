@@ -39,7 +39,7 @@ def holds_commands(file: str) -> bool:
 def files_above(project: Project) -> Iterator[str]:
     """The files in the tree, outside a project's folder, that may start it."""
     for folder in paths.ancestors(project.path):
-        for path in _in_or_beside(project.tree, folder):
+        for path in _command_files_in(project.tree, folder):
             owner = paths.nearest_above(path, project.neighbours)
             if owner is None or (owner != project.path and paths.is_within(project.path, owner)):
                 yield path
@@ -84,7 +84,8 @@ def names_folder(text: str, folder: str) -> bool:
 
 
 @per_tree
-def _in_or_beside(tree: Tree, folder: str) -> list[str]:
+def _command_files_in(tree: Tree, folder: str) -> list[str]:
+    """The files that may hold commands, directly in the folder or in one of its deployment folders."""
     found = []
     for path in paths.beneath(tree.files, folder):
         first, _, rest = paths.relative(path, folder).partition("/")

@@ -11,7 +11,7 @@ from depgap.static.model.errors import InputError, NoManifest, UnsupportedManife
 from depgap.static.model.findings import Finding, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
-from depgap.static.no_manifest import projects_without_manifest, unjudged_finding, with_borrowed_claims
+from depgap.static.no_manifest import projects_without_manifest, unjudged_finding, with_importers_claims
 from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.settings import read_settings
 from depgap.static.shipping import kinds_above, non_production_kinds
@@ -42,13 +42,13 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
 
 
 def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
-    # Reading makes many records and syntax trees but no cycles, and looking for them costs a quarter of the time.
+    # A reader makes many objects that live to its end, and searching them for cycles costs a quarter of its time.
     was_collecting = gc.isenabled()
     gc.disable()
     try:
         analysis = descriptor_of(project.ecosystem).read(project, facts)
         if project.importers and any(site.origin == "missing" for site in analysis.imports):
-            return with_borrowed_claims(analysis, [read(importer) for importer in project.importers])
+            return with_importers_claims(analysis, [read(importer) for importer in project.importers])
         return analysis
     except InputError as error:
         if project.shipped:
@@ -119,7 +119,7 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
     folders = (*(each["."] for each in settings.values()), *(project.settings for project in projects))
     excluded = tuple({glob: None for each in folders for glob in each.exclude})
     files = [file for file in tree.files if not paths.matches(file, excluded)] if excluded else tree.files
-    loose = {ecosystem: _loose_source(files, ecosystem, projects) for ecosystem in ECOSYSTEMS}
+    loose = {ecosystem: _without_manifest(files, ecosystem, projects) for ecosystem in ECOSYSTEMS}
     unsupported = find_unsupported(tree, files, projects, [file for each in loose.values() for file in each])
     placed = {file for one in unsupported for file in one.sources}
     if not projects:
@@ -144,7 +144,7 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
     return [replace(projects[0], unread=tuple(unread)), *projects[1:]]
 
 
-def _loose_source(files: Sequence[str], ecosystem: str, projects: Sequence[Project]) -> list[str]:
+def _without_manifest(files: Sequence[str], ecosystem: str, projects: Sequence[Project]) -> list[str]:
     keys = {project.script or project.path for project in projects if project.ecosystem == ecosystem}
     suffixes = descriptor_of(ecosystem).suffixes
     sources = [] if "." in keys else [file for file in files if file.endswith(suffixes)]

@@ -1,4 +1,4 @@
-"""Source that no manifest of its ecosystem answers for: an application to judge, shared code, or a helper to name."""
+"""Source with no manifest of its ecosystem above it. Applications and shared code become projects; the rest, a note."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -68,13 +68,13 @@ def unjudged_finding(ecosystem: str, files: Sequence[str]) -> Iterator[Finding]:
 
 
 def sample_without_manifest(project: Project) -> list[str]:
-    """Some of the files with no manifest that the project's report covers."""
+    """Some of the files without a manifest that this project's report names or judges."""
     named = [place.path for finding in project.unread if finding.rule is NOT_JUDGED for place in finding.locations]
     suffixes = descriptor_of(project.ecosystem).suffixes
     return named if project.manifests else [*named, *[file for file in project.files if file.endswith(suffixes)][:1]]
 
 
-def with_borrowed_claims(analysis: Analysis, importers: Sequence[Analysis]) -> Analysis:
+def with_importers_claims(analysis: Analysis, importers: Sequence[Analysis]) -> Analysis:
     """Shared code runs with the packages of the projects that import it, so their claims answer for its imports."""
     providers: dict[str, Claim] = {}
     for importer in importers:
@@ -100,7 +100,7 @@ def with_borrowed_claims(analysis: Analysis, importers: Sequence[Analysis]) -> A
 
 
 def _by_home(files: Sequence[str], hosts: Collection[str], settings: Callable[[str], Settings]) -> dict[str, list[str]]:
-    """The shipped files, each under the outermost folder that holds it and no manifest."""
+    """Groups the shipped files by the outermost folder above each that holds no manifest at any depth."""
     taken = {folder for host in hosts for folder in paths.upwards(host)}
     groups: dict[str, list[str]] = {}
     for file in files:
@@ -120,7 +120,7 @@ def _by_home(files: Sequence[str], hosts: Collection[str], settings: Callable[[s
 
 
 def _is_application(tree: Tree, ecosystem: str, home: str, files: Sequence[str], projects: Sequence[Project]) -> bool:
-    """As opposed to a few helper scripts in another language's project."""
+    """Whether the files are a program, as opposed to a few helper scripts in another language's project."""
     if re.fullmatch(_APPLICATION_FOLDER, paths.name_of(home)):
         return True
     at_top = (file for file in files if paths.parent(file) in (home, paths.join(home, "src")))

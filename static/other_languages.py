@@ -82,7 +82,10 @@ def find_unsupported(
 
 
 def is_mainly(tree: Tree, unsupported: Sequence[Unsupported], others: Sequence[str]) -> bool:
-    """Files and bytes count alike, so that neither one generated file nor many stubs decide it."""
+    """Whether most of the code is unsupported.
+
+    Files and bytes count alike, so that neither one generated file nor many stubs decide it.
+    """
     unread = [file for one in unsupported for file in one.sources]
     if not unread:
         return False
@@ -111,7 +114,7 @@ def unsupported_findings(unsupported: Sequence[Unsupported], mainly: bool) -> It
 
 
 def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
-    """The outermost first."""
+    """The files with one of these names or suffixes, the outermost first."""
     suffixes = tuple(name for name in names if name.startswith("."))
     found = (file for file in files if paths.name_of(file) in names or file.endswith(suffixes))
     return sorted(found, key=lambda file: file.count("/"))
@@ -131,7 +134,7 @@ def _is_back_end(build: str, projects: Sequence[Project]) -> bool:
 
 
 def _size(tree: Tree, files: Sequence[str]) -> int:
-    size = len(files)  # never nothing
+    size = len(files)  # never zero, since the caller divides by it
     for file in files:
         with suppress(OSError):
             size += os.path.getsize(f"{tree.root}/{file}")

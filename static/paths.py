@@ -78,6 +78,15 @@ def matches(path: str, globs: tuple[str, ...]) -> bool:
     return bool(globs) and _compiled(globs).match(path) is not None
 
 
+def wildcard_part(pattern: str, text: str, wildcard: str = "*") -> str | None:
+    """What the pattern's one wildcard stands for in the text; None when the pattern does not match."""
+    head, found, tail = pattern.partition(wildcard)
+    if not found:
+        return "" if pattern == text else None
+    fits = text.startswith(head) and text[len(head) :].endswith(tail)
+    return text[len(head) : len(text) - len(tail)] if fits else None
+
+
 @lru_cache
 def _compiled(globs: tuple[str, ...]) -> re.Pattern[str]:
     patterns = (

@@ -55,5 +55,6 @@ class SourceCache(dict[str, _Scan]):
     def doubts(self, files: Iterable[str]) -> Iterator[str]:
         """Why these files leave any package in doubt."""
         for file in files:
-            if self[file] is not None and file in self.faults:
+            _ = self[file]  # a fault shows only once the file has been tried
+            if file in self.faults:
                 yield f"{file} cannot be read, and may use it"

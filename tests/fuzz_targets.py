@@ -12,7 +12,7 @@ from pathlib import Path
 from cases import load_cases, write_project
 
 from depgap.static.model.errors import InputError
-from depgap.static.node.source import syntax
+from depgap.static.node.scanner import syntax
 from depgap.tracer.audit.static_audit import check
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems import system

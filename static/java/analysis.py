@@ -41,17 +41,17 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         mentions += _named_in(build, build.extra_sources(own), resolver, supplied - used)
         mentions += _in_dependents(build, resolver, supplied - used)
     used |= {one.package for one in mentions if one.kind != "string"} | loaded
-    idle = [name for name in claimed if name not in used]
+    unused = [name for name in claimed if name not in used]
 
-    unbuilt = [name for name in idle if not (built and built.compiled and name in built.classes)]
+    unbuilt = [name for name in unused if not (built and built.compiled and name in built.classes)]
     reasons = {
         **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
-        **dict(doubts.from_the_build(build, unbuilt if not build.children and not build.dependents else idle)),
+        **dict(doubts.from_the_build(build, unbuilt if not build.children and not build.dependents else unused)),
         **(built.doubts if built else {}),
-        **dict(doubts.sole_suppliers(claims, idle, used, packages)),
+        **dict(doubts.sole_suppliers(claims, unused, used, packages)),
     }
     # Only what would be phantom is worth another pass through the source.
-    suspects = [c for c in claims if c.name in idle and c.name not in reasons and _is_known(packages.get(c.name))]
+    suspects = [c for c in claims if c.name in unused and c.name not in reasons and _is_known(packages.get(c.name))]
     reasons.update(doubts.from_the_source(build, suspects, packages, unbuilt))
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), RUN_SETTLES) for where, why in unread]

@@ -24,33 +24,35 @@ _PACKAGE = re.compile(r"(?<![\w.])[a-z]\w*(?:\.[a-z]\w*)+")
 
 
 def sole_suppliers(
-    claims: Sequence[Claim], idle: Iterable[str], used: Set[str], packages: Mapping[str, Package]
+    claims: Sequence[Claim], unused: Iterable[str], used: Set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
     """Unused themselves, but what they bring in is used, and comes with nothing else that is."""
     starters = {name for name, package in packages.items() if package.modules == ()}
     kept = closure((c.name for c in claims if c.name in used | starters and c.scope != "dev"), packages)
-    for name in idle:
+    for name in unused:
         if needed := next((one for one in closure([name], packages) if one in used and one not in kept), None):
             yield name, f"not used itself, but it brings in {needed}, which is; declare that before removing it"
 
 
-def from_the_build(build: MultiModuleBuild, idle: Iterable[str]) -> Iterator[tuple[str, str]]:
+def from_the_build(build: MultiModuleBuild, unused: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Code that this audit does not see may use it."""
     users = [*build.children, *build.dependents]
     generator = next(filter(None, (module.generator for module in (build.own, *build.children))), None)
-    for name in idle:
+    for name in unused:
         if generator:
             yield name, f"the source that {generator} generates may use it"
         elif users and not table.has_trait(name, "util"):
             yield name, f"{users[0].name} gets it from here, and may find it at run time"
 
 
-def from_the_table(idle: Iterable[str], in_use: Iterable[str], imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
+def from_the_table(
+    unused: Iterable[str], in_use: Iterable[str], imports: Sequence[Import]
+) -> Iterator[tuple[str, str]]:
     """Before a build, only the table can tell what may be found at run time."""
     hosts = [name for name in in_use if table.has_trait(name, "host")]
     host = min(hosts, key=lambda name: name not in _USUAL_HOSTS, default=None)
     uses_sql = any(site.module.startswith(("java.sql", "javax.sql")) for site in imports)
-    for name in idle:
+    for name in unused:
         artifact = table.ARTIFACTS.get(name)
         if artifact is None or "util" in artifact.traits:
             continue
@@ -63,10 +65,10 @@ def from_the_table(idle: Iterable[str], in_use: Iterable[str], imports: Sequence
 
 
 def from_the_source(
-    build: MultiModuleBuild, idle: Sequence[Claim], packages: Mapping[str, Package], unbuilt: Collection[str]
+    build: MultiModuleBuild, unused: Sequence[Claim], packages: Mapping[str, Package], unbuilt: Collection[str]
 ) -> Iterator[tuple[str, str]]:
     """Unread source, and code that finds classes at run time. `unbuilt` are those whose jars no build has shown."""
-    if not idle:
+    if not unused:
         return
     users = [build.own, *build.children]
     shipped = [file for module in users for file in _for_run_time(build, module)]
@@ -77,7 +79,7 @@ def from_the_source(
     if build.siblings and not build.children and not build.all_sources(build.own):
         unread = unread or "a module with no source gathers it, as for a distribution or a report"
     scanned = _scanned_packages(build, shipped) if scan else ()
-    for claim in idle:
+    for claim in unused:
         name = claim.name
         reasons = [unread]
         if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
@@ -143,5 +145,5 @@ def _reason_in(build: MultiModuleBuild, file: str, patterns: Patterns) -> str | 
     for row in patterns:
         # Taking the comments out is slow, so only a file that seems to match pays for it.
         if re.search(row.pattern, text) and (found := re.search(row.pattern, without_comments(text))):
-            return row.reason.format(Location(file, found.string.count("\n", 0, found.start()) + 1))
+            return row.reason.format(Location.in_text(file, found.string, found.start()))
     return None

@@ -42,7 +42,7 @@ class Settings:
 
 
 class SkippedPath(NamedTuple):
-    """A place that may hold source, and that the walk could not look into."""
+    """A path that may hold source, and that the walk could not read or enter."""
 
     path: str  # "." when it could be anywhere
     reason: str
@@ -85,7 +85,7 @@ class Project:
     script: str | None = None  # the file, when the project is one script that carries its own manifest
     neighbours: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # every project's manifests, by folder
     importers: "tuple[Project, ...]" = ()  # of shared code with no manifest: the projects that declare for it
-    unread: tuple[Finding, ...] = ()  # what no reader was given; the first project has those of the whole tree
+    unread: tuple[Finding, ...] = ()  # about code that no reader got; the first project has those of the whole tree
     doubt: str = ""  # why any of its packages may be in use although nothing shows it
 
 
@@ -100,7 +100,7 @@ class RuntimeFacts:
     language_version: str | None = None
     all_guards: bool = False  # find every third-party import's guard, and not only where it can change a verdict
     every_site: bool = True  # False keeps one import of each standard or local module, which is all a verdict needs
-    spread: ParallelMap = field(default=map, compare=False)
+    parallel_map: ParallelMap = field(default=map, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

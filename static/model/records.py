@@ -24,6 +24,11 @@ class Location:
     path: str  # POSIX, relative to the audited folder
     line: int = 0  # 0 stands for the whole file
 
+    @classmethod
+    def in_text(cls, path: str, text: str | bytes, offset: int) -> "Location":
+        before = text.count("\n", 0, offset) if isinstance(text, str) else text.count(b"\n", 0, offset)
+        return cls(path, before + 1)
+
     def __str__(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
 

@@ -9,7 +9,7 @@ from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.doubts import find_doubts
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout, layout_of
-from depgap.static.node.mentions import Search
+from depgap.static.node.mentions import MentionSearch
 from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
 from depgap.static.node.specifiers import BUILT_INS, subject_of_types
@@ -36,25 +36,25 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     mentions += [Mention(claim.name, "setting", claim.location) for claim in (*stated, *imports.inherited.values())]
     imported = {site.package for site in imports.found if site.package}
     used = imported | {mention.package for mention in mentions}
-    idle = {name for name in manifest.names - used if subject_of_types(name) not in used}
-    remarks, doubts = _about_built_ins(layout, idle)
+    unused = {name for name in manifest.names - used if subject_of_types(name) not in used}
+    remarks, doubts = _about_built_ins(layout, unused)
     other = OtherNodeCode(layout)
-    mentions += Search(layout, catalog, idle - remarks.keys()).mentions()
+    mentions += MentionSearch(layout, catalog, unused - remarks.keys()).mentions()
     used |= {mention.package for mention in mentions if mention.kind != "string"}
-    mentions += _in_adopted_files(layout, other, catalog, idle - used - remarks.keys())
+    mentions += _in_other_code(layout, other, catalog, unused - used - remarks.keys())
     used |= {mention.package for mention in mentions if mention.kind != "string"}
-    idle -= used
+    unused -= used
 
     loaded = {site.package for site in imports.found if site.package and site.guard != "typing"}
-    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), loaded, idle)
+    packages = catalog.with_relations(catalog.closure([*manifest.names, *imports.inherited, *imported]), loaded, unused)
     for name in imports.inherited:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
-    if unexplained := idle - remarks.keys():
+    if unexplained := unused - remarks.keys():
         doubts.update(find_doubts(layout, other, catalog, imports, unexplained, used & manifest.names))
     overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
     claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
-    judged = (file for file in scripts if file not in layout.shipped.borrowed)
+    judged = (file for file in scripts if file not in layout.shipped.foreign)
     return Analysis(
         project,
         (*claims, *imports.inherited.values()),
@@ -74,19 +74,19 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     )
 
 
-def _in_adopted_files(layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, idle: set[str]) -> list[Mention]:
+def _in_other_code(layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, unused: set[str]) -> list[Mention]:
     """Reads the project again with its excluded, linked and shared files, and keeps only their use of packages."""
-    if not idle or not other.adopted:
+    if not unused or not other.counted:
         return []
     project = layout.project
-    wider = layout_of(replace(project, files=tuple(sorted((*project.files, *other.adopted)))))
+    wider = layout_of(replace(project, files=tuple(sorted((*project.files, *other.counted)))))
     imports = NodeImports(wider, catalog)
-    for file in other.adopted:
+    for file in other.counted:
         if is_source(project.tree, file):
             imports.add_source(file)
-    imported = {site.package: site.location for site in imports.found if site.package in idle and site.package}
+    imported = {site.package: site.location for site in imports.found if site.package in unused and site.package}
     found = [Mention(name, "compile", place) for name, place in imported.items()]
-    return found + Search(wider, catalog, idle - imported.keys()).mentions()
+    return found + MentionSearch(wider, catalog, unused - imported.keys()).mentions()
 
 
 def _overridden(layout: Layout) -> set[str]:
@@ -97,13 +97,13 @@ def _overridden(layout: Layout) -> set[str]:
     return twice if is_npms else set()
 
 
-def _about_built_ins(layout: Layout, idle: set[str]) -> tuple[dict[str, str], dict[str, str]]:
+def _about_built_ins(layout: Layout, unused: set[str]) -> tuple[dict[str, str], dict[str, str]]:
     """The remarks and the doubts on packages that have the name of one of Node's modules."""
     manifest = layout.manifest
     is_library = layout.is_installed_by_others and not manifest.commands
     for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers
-    polyfills = idle & _POLYFILLS if for_browsers else set()
-    shadowed = (idle & BUILT_INS) - polyfills
+    polyfills = unused & _POLYFILLS if for_browsers else set()
+    shadowed = (unused & BUILT_INS) - polyfills
     return (
         {name: f"{name} is built into Node, whose own module is always loaded first" for name in shadowed},
         dict.fromkeys(polyfills, "Node has its own, but a build for the browser may take this one"),

@@ -62,11 +62,11 @@ class NodeCatalog:
         names += [name for name in sorted(among) if name.endswith(f"/{command}") and not name.startswith("@types/")]
         return [name for name in dict.fromkeys(names) if name in among]
 
-    def with_relations(self, packages: dict[str, Package], loaded: set[str], idle: set[str]) -> dict[str, Package]:
+    def with_relations(self, packages: dict[str, Package], loaded: set[str], unused: set[str]) -> dict[str, Package]:
         """The packages, with whom each declared one serves and which backends it has."""
         serves: dict[str, set[str]] = {name: set() for name in self.declared}
         for host in self.declared | loaded:
-            for peer in self._peers(host, deep=bool(idle)) & serves.keys():
+            for peer in self._peers(host, deep=bool(unused)) & serves.keys():
                 serves[peer].add(host)
         for host in self.declared:
             if subject := subject_of_types(host):

@@ -24,7 +24,7 @@ _NEEDS_NODE = (
 
 RUNTIME = Toolchain("nodejs", "22")
 
-_is_well_known = lazy("depgap.static.node.known", "is_well_known")
+_is_well_known = lazy("depgap.static.node.well_known", "is_well_known")
 
 
 def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:

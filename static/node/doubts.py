@@ -11,8 +11,8 @@ from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
 from depgap.static.node.other_code import OtherNodeCode
-from depgap.static.node.source.computed import computed_import
-from depgap.static.node.source.sites import Scan, Site
+from depgap.static.node.scanner.computed import computed_import
+from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import subject_of_types
 from depgap.static.shipping import kinds_above
@@ -28,18 +28,18 @@ _MOST_DOUBTFUL = 50
 
 
 def find_doubts(
-    layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, imports: NodeImports, idle: set[str], used: set[str]
+    layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, imports: NodeImports, unused: set[str], used: set[str]
 ) -> Iterator[tuple[str, str]]:
-    """Each of the `idle` packages that could be in use all the same, with the reason."""
-    for_runtime = idle.intersection(layout.manifest.strings("dependencies"))
+    """Each of the `unused` packages that could be in use all the same, with the reason."""
+    for_runtime = unused.intersection(layout.manifest.strings("dependencies"))
     hoisted = other.imported_by_members(for_runtime)
     beneath = {
         need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
     }
-    elsewhere = dict(other.doubts(idle))
+    elsewhere = dict(other.doubts(unused))
     members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
     about_all = _doubt_about_all(layout, other)
-    for name in sorted(idle):
+    for name in sorted(unused):
         subject = subject_of_types(name)
         if name in layout.manifest.strings("optionalDependencies"):
             yield name, "an optional dependency, which another package may load where it installs"
@@ -86,7 +86,7 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode) -> str | None:
 def _runs(file: str, layout: Layout) -> bool:
     """Whether it is part of a product, as opposed to a test, a tool or a bundle."""
     if paths.holds(layout.project.files, file):
-        return file in layout.shipped and file not in layout.shipped.borrowed
+        return file in layout.shipped and file not in layout.shipped.foreign
     return not kinds_above(file, layout.project.path)
 
 
@@ -117,7 +117,7 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
 
 def _guards(scan: Scan, site: Site) -> set[Guard]:
     """The guard at each place where this import is code. The scan finds guards only for imports of packages."""
-    from depgap.static.node.source.guards import confirmed
+    from depgap.static.node.scanner.guards import confirmed
 
     quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
     found = confirmed(scan, [(match.start(), site) for match in re.finditer(quoted, scan.code)][:_MOST_DOUBTFUL])

@@ -10,15 +10,14 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
-from depgap.static.node.known import is_well_known
 from depgap.static.node.layout import Layout
-from depgap.static.node.local import star_of
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
+from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import is_for_development
-from depgap.static.node.source.sites import Site
 from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of, types_package
+from depgap.static.node.well_known import is_well_known
 
 _VIEW_ENGINES = Names("node/packages", "view-engines")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
@@ -183,7 +182,7 @@ class NodeImports:
 
     @per_instance
     def _erased(self, file: str) -> set[str]:
-        from depgap.static.node.source.erasure import erased_imports
+        from depgap.static.node.scanner.erasure import erased_imports
 
         is_kept = self._local.compiler(paths.parent(file)).options.get("verbatimModuleSyntax")
         return set() if is_kept else erased_imports(self._sources[file])
@@ -204,11 +203,11 @@ class NodeImports:
             return True
         if any(host in self._available and matches(specifier, virtual) for host, virtual in _VIRTUAL.items()):
             return True
-        if any(star_of(pattern, specifier) is not None for pattern in self._mapped_by_pages):
+        if any(paths.wildcard_part(pattern, specifier) is not None for pattern in self._mapped_by_pages):
             return True
         if is_well_known(name) and not (self._shipped.bundlers and specifier != name):
             return False
-        is_ambient = any(star_of(pattern, specifier) is not None for pattern in self._ambient)
+        is_ambient = any(paths.wildcard_part(pattern, specifier) is not None for pattern in self._ambient)
         return self._local.has_top_level(specifier) or (is_ambient and not is_well_known(name))
 
     @cached_property

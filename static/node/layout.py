@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from depgap.static import paths
 from depgap.static.model.project import Project
 from depgap.static.node.configuration import Configuration, find_tool_files, read_configurations
-from depgap.static.node.local import Local
+from depgap.static.node.local import LocalFiles
 from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
+from depgap.static.node.scanner.sites import Scan
 from depgap.static.node.scripts import Script, read_scripts
 from depgap.static.node.shipped import ShippedScripts
-from depgap.static.node.source.sites import Scan
 from depgap.static.node.sources import node_sources
 from depgap.static.node.workspace import Workspace, workspace_of
 from depgap.static.shipping import is_foreign
@@ -26,7 +26,7 @@ class Layout:
     lock: Lock | None
     scripts: list[Script]
     configurations: list[Configuration]
-    local: Local
+    local: LocalFiles
     shipped: ShippedScripts
 
     @property
@@ -47,7 +47,7 @@ def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     found = find_tool_files(manifest, project.files)
     tool_files = {file: tool for file, tool in found.items() if not is_foreign(file, project.path)}
     configurations = read_configurations(project.tree, manifest, tool_files)
-    local = Local(project, manifest, configurations)
+    local = LocalFiles(project, manifest, configurations)
     shipped = ShippedScripts(project, workspace, manifest, scripts, local, tool_files, entry_files)
     lock = lock_of(project.tree, workspace.root)
     return Layout(project, manifest, workspace, lock, scripts, configurations, local, shipped)

@@ -11,10 +11,10 @@ from depgap.static.extra_files import leaves_tree, real_path
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
-from depgap.static.node.known import is_well_known
 from depgap.static.node.manifest import Manifest, read_json5, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import package_of
+from depgap.static.node.well_known import is_well_known
 from depgap.static.text import MEGABYTE
 
 _ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
@@ -35,7 +35,7 @@ class Compiler:
     options: dict[str, Any] = field(default_factory=dict)
 
 
-class Local:
+class LocalFiles:
     def __init__(self, project: Project, manifest: Manifest, configurations: Sequence[Configuration]) -> None:
         self._project, self._tree = project, project.tree
         self._manifest, self._configurations = manifest, configurations
@@ -91,7 +91,7 @@ class Local:
             yield from (paths.join(own, target) for target in self.subpath_targets(specifier))
         compiler = self.compiler(folder)
         for pattern, targets in compiler.aliases:
-            if (star := star_of(pattern, specifier)) is not None:
+            if (star := paths.wildcard_part(pattern, specifier)) is not None:
                 yield from (paths.join(target.replace("*", star)) for target in targets)
         yield from (paths.join(base, specifier) for base in compiler.bases)
         if specifier.startswith(("@/", "~/", "/")):
@@ -100,7 +100,7 @@ class Local:
     def subpath_targets(self, specifier: str) -> Iterator[str]:
         """What package.json's `imports` maps it to: paths or packages."""
         for pattern, targets in table(self._manifest.data.get("imports")).items():
-            if (star := star_of(pattern, specifier)) is not None:
+            if (star := paths.wildcard_part(pattern, specifier)) is not None:
                 yield from (target.replace("*", star) for target in strings_in(targets))
 
     def package_targets(self, specifier: str, file: str) -> list[str]:
@@ -108,7 +108,7 @@ class Local:
         return [
             target.replace("*", star).rpartition("node_modules/")[2]
             for pattern, targets in self.compiler(paths.parent(file)).aliases
-            if not pattern.startswith("*") and (star := star_of(pattern, specifier)) is not None
+            if not pattern.startswith("*") and (star := paths.wildcard_part(pattern, specifier)) is not None
             for target in targets[:1]
             if "node_modules/" in target and "@types/" not in target
         ]
@@ -117,7 +117,7 @@ class Local:
         """Whether a setting redirects it, even to a file that is not there until the build."""
         for pattern, targets in self.compiler(paths.parent(file)).aliases:
             is_specific = not pattern.startswith("*") and not any("node_modules" in target for target in targets)
-            if is_specific and star_of(pattern, specifier) is not None:
+            if is_specific and paths.wildcard_part(pattern, specifier) is not None:
                 return True
         return any(f"{specifier}/".startswith(f"{alias}/") for alias in self._bundler_aliases)
 
@@ -180,15 +180,6 @@ class Local:
         base = (*bases, *compiler.bases, folder)[0]
         for pattern, targets in table(options.get("paths")).items():
             compiler.aliases.append((pattern, [paths.join(base, target) for target in strings_in(targets)]))
-
-
-def star_of(pattern: str, specifier: str) -> str | None:
-    """What the pattern's `*` stands for; None when it does not match."""
-    head, star, tail = pattern.partition("*")
-    if not star:
-        return "" if pattern == specifier else None
-    matches = specifier.startswith(head) and specifier.endswith(tail) and len(specifier) >= len(head + tail)
-    return specifier[len(head) : len(specifier) - len(tail)] if matches else None
 
 
 def _style_stem(path: str) -> str:

@@ -47,27 +47,27 @@ _BY_SETTINGS_FILE = Selections("node/selects", "settings-file")
 _BY_SUFFIX = Selections("node/selects", "suffix")
 
 
-class Search:
-    def __init__(self, layout: Layout, catalog: NodeCatalog, idle: set[str]) -> None:
+class MentionSearch:
+    def __init__(self, layout: Layout, catalog: NodeCatalog, unused: set[str]) -> None:
         self._layout, self._catalog, self._project = layout, catalog, layout.project
         self._sources = layout.sources
-        self._idle = set(idle)
+        self._unused = set(unused)
 
     def mentions(self) -> list[Mention]:
         found: dict[tuple[str, bool], Mention] = {}
         searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
         for search in (*searches, self._settings_of_the_root, self._prefixes):
-            for mention in search() if self._idle else ():
-                if mention.package in self._idle:
+            for mention in search() if self._unused else ():
+                if mention.package in self._unused:
                     found.setdefault((mention.package, mention.kind == "string"), mention)
                     if mention.kind != "string":
-                        self._idle.remove(mention.package)
+                        self._unused.remove(mention.package)
         return list(found.values())
 
     @cached_property
     def _commands(self) -> dict[str, list[str]]:
-        """The idle packages that each word on a command line may stand for."""
-        among = frozenset(self._idle)
+        """The unused packages that each word on a command line may stand for."""
+        among = frozenset(self._unused)
         words = {word for word, providers in tools.PROVIDERS.items() if not among.isdisjoint(providers)}
         for name in among:
             guesses = (name, paths.name_of(name), name.removesuffix("-cli"), name.removesuffix("/cli").lstrip("@"))
@@ -93,7 +93,9 @@ class Search:
     def _compilers(self) -> Iterator[Mention]:
         in_blocks: list[Mention] = []
         for file in self._layout.shipped.files:
-            if file.endswith(COMPONENTS) and not self._idle.isdisjoint(("sass", "less", "stylus", "pug", "typescript")):
+            if file.endswith(COMPONENTS) and not self._unused.isdisjoint(
+                ("sass", "less", "stylus", "pug", "typescript")
+            ):
                 for language in _BLOCK_LANGUAGE.findall(text_or_nothing(self._project.tree.root, file)):
                     in_blocks += [
                         Mention(name, "compile", Location(file)) for name in _BY_SUFFIX.packages(f".{language}")
@@ -131,22 +133,22 @@ class Search:
             yield from self._in_configuration(configuration)
 
     def _short_names(self, tool: str) -> list[tuple[str, str]]:
-        """How this tool lets its idle plug-ins be called."""
-        return [(short, name) for name in self._idle if tool in name and (short := short_name(name))]
+        """How this tool lets its unused plug-ins be called."""
+        return [(short, name) for name in self._unused if tool in name and (short := short_name(name))]
 
     def _in_configuration(self, configuration: Configuration) -> Iterator[Mention]:
         family = configuration.tool.partition("-")[0]
         short_names = self._short_names(family)
         if family == "webpack":
             short_names += self._short_names("babel")
-            short_names += [(name.removesuffix("-loader"), name) for name in self._idle if name.endswith("-loader")]
+            short_names += [(name.removesuffix("-loader"), name) for name in self._unused if name.endswith("-loader")]
         for value in configuration.values:
             place, text = Location(configuration.path, value.line), value.text
             if names := [name for short, name in short_names if short in re.split(r"[:/!?]", text.lower())]:
                 yield from (Mention(name, "plugin", place) for name in names)
             name = package_of(text.removeprefix("<rootDir>").rpartition("node_modules/")[2].partition(":")[0])
             is_weak = any(map(_LEAVES_ALONE.search, value.keys)) or (family == "eslint" and "rules" in value.keys)
-            if name in self._idle and name:
+            if name in self._unused and name:
                 yield Mention(name, "string" if is_weak else "plugin", place)
             elif not value.is_key and not is_weak and len(text) < 500:
                 yield from self._in_command(text, place, with_arguments=False)
@@ -159,10 +161,10 @@ class Search:
                 found = self._in_command(line, manifest.locate("scripts", name))
                 yield from (mention for mention in found if mention.package not in manifest.names)
         for manifest in nested:
-            imported = undeclared_imports(self._project, manifest, self._idle)
+            imported = undeclared_imports(self._project, manifest, self._unused)
             yield from (Mention(name, "compile", place) for name, place in imported.items())
         for manifest in nested:
-            if self._idle - manifest.names:
+            if self._unused - manifest.names:
                 files = own_files(self._project, manifest)
                 settings = read_configurations(self._project.tree, manifest, find_tool_files(manifest, files))
                 found = chain(_compiled_with(files), self._in_configurations(settings))
@@ -182,12 +184,12 @@ class Search:
                 yield replace(mention, kind="string")
 
     def _code(self) -> Iterator[Mention]:
-        wanted = {name: name.encode() for name in sorted(self._idle)}
+        wanted = {name: name.encode() for name in sorted(self._unused)}
         for file in self._layout.shipped.files:
             code = self._sources[file].code
             if any(library in code for library in _PROCESS_LIBRARIES):
                 for call in _STARTS_A_PROCESS.finditer(code):
-                    place = Location(file, code.count(b"\n", 0, call.start()) + 1)
+                    place = Location.in_text(file, code, call.start())
                     yield from self._in_call(call[1].decode(errors="replace"), place)
             for name in [name for name, spelled in wanted.items() if spelled in code]:
                 if mention := self._string_in(file, name):
@@ -203,7 +205,7 @@ class Search:
 
     def _prefixes(self) -> Iterator[Mention]:
         """Code that looks its plug-ins up holds the start of their names."""
-        starts = {name: name.encode() for name in sorted(self._idle & self._for_runtime)}
+        starts = {name: name.encode() for name in sorted(self._unused & self._for_runtime)}
         firsts = {found[0] for name in starts.values() if (found := re.match(rb"[^/-]+[/-]", name))}
         shipped = self._layout.shipped
         for file in shipped.files:
@@ -212,7 +214,7 @@ class Search:
                 for match in _PREFIX.finditer(code):
                     for name in [name for name, spelled in starts.items() if spelled.startswith(match[1])]:
                         del starts[name]
-                        yield Mention(name, "string", Location(file, code.count(b"\n", 0, match.start()) + 1))
+                        yield Mention(name, "string", Location.in_text(file, code, match.start()))
 
     @cached_property
     def _for_runtime(self) -> set[str]:
@@ -224,21 +226,21 @@ class Search:
             before = scan.code[max(match.start() - 30, 0) : match.start()]
             is_path = re.search(rb"""node_modules(/|['"], *['"])$|(target: *|loadNpmTasks\()['"]$""", before)
             if is_path or before.endswith((b"'", b'"', b"`")):
-                from depgap.static.node.source.syntax import parse, token_at
+                from depgap.static.node.scanner.syntax import parse, token_at
 
                 root = parse(scan.code, scan.grammar)
                 kind = token_at(root, match.start()).type
                 # In a file that does not parse, a string may be taken for something else.
                 if kind == "string_fragment" or (root.has_error and kind != "comment"):
-                    line = scan.code.count(b"\n", 0, match.start()) + 1
-                    return Mention(name, "setting" if is_path else "string", Location(file, line))
+                    place = Location.in_text(file, scan.code, match.start())
+                    return Mention(name, "setting" if is_path else "string", place)
         return None
 
     def _other_files(self) -> Iterator[Mention]:
         for file in (*self._project.files, *commands_above(self._project)):
             name = paths.name_of(file)
             runs_commands = holds_commands(file)
-            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_MARKUP))) or not self._idle:
+            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_MARKUP))) or not self._unused:
                 continue
             if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
                 continue
@@ -247,7 +249,7 @@ class Search:
             text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
             if 'ependencies":' in text:  # a manifest, or a copy of one
                 continue
-            words = self._commands if runs_commands else self._idle
+            words = self._commands if runs_commands else self._unused
             if present := [word for word in words if word in text]:
                 for mention in self._in_text(file, text, present, runs_commands):
                     # What lies outside the audited folder can raise a doubt, and proves no use.

@@ -25,7 +25,7 @@ class OtherNodeCode:
         self._members = {member.name: member for member in layout.workspace.members}
 
     @cached_property
-    def adopted(self) -> list[str]:
+    def counted(self) -> list[str]:
         """The files whose imports count as use: excluded, linked, and imported ones that no other project owns."""
         shared = (file for file in self._reached if self._is_shared(file))
         return sorted({*self._extra, *shared}.difference(self._project.files))
@@ -36,15 +36,15 @@ class OtherNodeCode:
         nested = (file for manifest in manifests_beneath(self._project) for file in own_files(self._project, manifest))
         return sorted({*self._reached, *(file for file in nested if file.endswith(SUFFIXES))})
 
-    def doubts(self, idle: Set[str]) -> Iterator[tuple[str, str]]:
-        for name, place in first_imports(self._tree, self._reached, idle).items():
+    def doubts(self, unused: Set[str]) -> Iterator[tuple[str, str]]:
+        for name, place in first_imports(self._tree, self._reached, unused).items():
             yield name, f"imported at {place}, which this project's code loads"
         for manifest in manifests_beneath(self._project):
             # Installing a workspace installs its members' lists too. Any other list may be left uninstalled.
             if manifest.name not in self._members:
-                for name, place in first_imports(self._tree, own_files(self._project, manifest), idle).items():
+                for name, place in first_imports(self._tree, own_files(self._project, manifest), unused).items():
                     yield name, f"imported at {place}, which finds this copy unless {manifest.path} is installed too"
-        yield from self._in_shared_code(idle)
+        yield from self._in_shared_code(unused)
 
     def imported_by_members(self, wanted: Set[str]) -> dict[str, Location]:
         """npm and Yarn hoist each member's packages to where all the others find them."""
@@ -55,7 +55,7 @@ class OtherNodeCode:
                     found = undeclared_imports(self._project, member, wanted) | found
         return found
 
-    def _in_shared_code(self, idle: Set[str]) -> Iterator[tuple[str, str]]:
+    def _in_shared_code(self, unused: Set[str]) -> Iterator[tuple[str, str]]:
         """An alias, a copy in a Dockerfile or a computed path can take in code that no import leads to."""
         if self._project.path == "." or not self._project.shipped:
             return
@@ -63,7 +63,7 @@ class OtherNodeCode:
             file for file in self._source_files if self._is_shared(file) and not is_foreign(file, self._project.path)
         ]
         shared = [file for file in shared if not paths.is_within(file, self._project.path)]
-        undeclared = set(idle).difference(*(manifest.names for manifest in self._layout.workspace.above))
+        undeclared = set(unused).difference(*(manifest.names for manifest in self._layout.workspace.above))
         if not first_imports(self._tree, shared, undeclared):
             return
         of_others = reachable((file for file in self._source_files if not self._is_shared(file)), self._imported_by)

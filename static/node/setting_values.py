@@ -51,7 +51,7 @@ def values_in_json(text: str) -> Iterator[SettingValue]:
 
 
 def _values_in_script(text: str) -> Iterator[SettingValue]:
-    from depgap.static.node.source.syntax import parse, text_of
+    from depgap.static.node.scanner.syntax import parse, text_of
 
     stack = [(parse(text.encode(), "typescript"), tuple[str, ...]())]
     for _ in range(_MOST_NODES):

@@ -1,4 +1,4 @@
-"""Which files are shipped, and which of those a bundler builds in."""
+"""Which files are shipped, and which of those a bundler takes into its output."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -10,7 +10,7 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
-from depgap.static.node.local import Local
+from depgap.static.node.local import LocalFiles
 from depgap.static.node.manifest import Manifest, strings_in
 from depgap.static.node.scripts import Script, is_build_name, is_front_end
 from depgap.static.node.shell import Call, calls_in
@@ -47,7 +47,7 @@ class ShippedScripts:
         workspace: Workspace,
         manifest: Manifest,
         scripts: Sequence[Script],
-        local: Local,
+        local: LocalFiles,
         tool_files: Iterable[str],
         entry_files: Sequence[str] = (),
     ) -> None:
@@ -65,27 +65,27 @@ class ShippedScripts:
         reached = self._reach(file for file in named if file)
 
         unreached = self._all - reached
-        self.borrowed = {
-            file for file in unreached if self._is_borrowed(file)
+        self.foreign = {
+            file for file in unreached if self._is_foreign(file)
         }  # vendored or built: proves use, needs nothing
         self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
-        ordinary = {file for file in unreached - self.borrowed if not self._is_non_production(file)}
-        tooling = self._tooling(spread=bool(reached))
+        ordinary = {file for file in unreached - self.foreign if not self._is_non_production(file)}
+        tooling = self._tooling(follow_imports=bool(reached))
         chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
         self._shipped = reached | self._reach([*(ordinary - tooling), *chosen], reached)
-        self.borrowed -= set(chosen)
+        self.foreign -= set(chosen)
 
     def __contains__(self, file: str) -> bool:
         return file in self._shipped
 
     def answers_for(self, file: str) -> bool:
         """Whether the manifest must declare what it imports. Users' compilers read a committed build's declarations."""
-        return file not in self.borrowed or (file.endswith(".d.ts") and self._inside(file).startswith("dist/"))
+        return file not in self.foreign or (file.endswith(".d.ts") and self._inside(file).startswith("dist/"))
 
     @property
     def lacks_its_source(self) -> bool:
         """Whether it was built from, or starts, code that is not here, as in a Python package's source archive."""
-        if any(file.endswith((*SCRIPTS, *COMPONENTS)) and file not in self.borrowed for file in self._shipped):
+        if any(file.endswith((*SCRIPTS, *COMPONENTS)) and file not in self.foreign for file in self._shipped):
             return False
         if any(file.endswith((".js", ".mjs", ".cjs")) for file in self._all - self._shipped if self._is_built(file)):
             return True
@@ -147,7 +147,7 @@ class ShippedScripts:
                 if not word.startswith("-") and flag not in ("--watch", "-w", "--ignore", "--config", "--project"):
                     yield paths.join(self._project.path, word)
 
-    def _tooling(self, spread: bool) -> set[str]:
+    def _tooling(self, follow_imports: bool) -> set[str]:
         """What only a tool or a development script runs. With no known entry point, it may import the product."""
         files = list(self._tool_files)
         tests: list[str | None] = []
@@ -157,7 +157,7 @@ class ShippedScripts:
                 files += filter(None, run)
             elif script.name.startswith("test"):
                 tests += run
-        return {*(self._reach(files) if spread else files), *filter(None, tests)}
+        return {*(self._reach(files) if follow_imports else files), *filter(None, tests)}
 
     def _inside(self, file: str) -> str:
         return paths.relative(file, self._project.path)
@@ -169,7 +169,7 @@ class ShippedScripts:
         """A committed build repeats the source, but its declarations show which types a user needs."""
         return not self._is_output(file) or file.endswith(".d.ts")
 
-    def _is_borrowed(self, file: str) -> bool:
+    def _is_foreign(self, file: str) -> bool:
         return is_foreign(file, self._project.path) or self._is_built(file)
 
     def _is_built(self, file: str) -> bool:

@@ -5,8 +5,8 @@ import re
 from depgap.static import paths
 from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
-from depgap.static.node.source.scan import scan_script
-from depgap.static.node.source.sites import Scan
+from depgap.static.node.scanner.scan import scan_script
+from depgap.static.node.scanner.sites import Scan
 from depgap.static.source_cache import SourceCache
 
 TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
@@ -41,7 +41,7 @@ def scan_file(file: str, text: bytes) -> Scan:
         return Scan()
     if file.endswith(SCRIPTS) or not file.endswith(SUFFIXES):
         return scan_script(text, "typescript" if file.endswith((".ts", ".mts", ".cts")) else "tsx")
-    from depgap.static.node.source import embedded  # its patterns are slow to compile
+    from depgap.static.node.scanner import embedded  # its patterns are slow to compile
 
     if file.endswith((*COMPONENTS, ".html")):
         return embedded.scan_component(text, is_page=file.endswith(".html"))

@@ -24,8 +24,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     packages = catalog.closure([*claims, *map(Requirement, sorted(imported))])
     for name in (packages.keys() & stated.opaque) - imported:
         packages[name] = replace(packages[name], modules=None)
-    idle = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
-    remarks = dict(_remarks(context, idle, imports.found))
+    unused = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
+    remarks = dict(_remarks(context, unused, imports.found))
     mentions: list[Mention] = list(imports.twins.values())
     ignores = sources.ignores(
         project, sources.own, [path for path in stated.sources if paths.holds(project.tree.files, path)]
@@ -33,19 +33,19 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     # Only --strict judges the other scopes, and only an ignore can tell what it would find.
     every_scope = facts.every_site or project.settings.strict or ignores or project.settings.ignores
     doubts: dict[str, str] = {}
-    if idle and (every_scope or _any_unexplained(claims, imported, catalog)):
-        from depgap.static.python.explain import Explainer
+    if unused and (every_scope or _any_unexplained(claims, imported, catalog)):
+        from depgap.static.python.indirect_use import IndirectUse
 
-        sought = [claim for claim in idle if claim.name not in remarks and claim.name not in imports.twins]
+        sought = [claim for claim in unused if claim.name not in remarks and claim.name not in imports.twins]
         if not every_scope:
-            sought = _relevant_to_run_time(sought, idle, catalog)
+            sought = _relevant_to_run_time(sought, unused, catalog)
         hidden = remarks.keys() & context.resolver.shadows.keys()
-        explainer = Explainer(context, imported)
-        explainer.explain(sought)
-        for name in explainer.used_despite_a_namesake(hidden) if hidden else ():
+        indirect = IndirectUse(context, imported)
+        indirect.search(sought)
+        for name in indirect.used_despite_a_namesake(hidden) if hidden else ():
             del remarks[name]
-        mentions += explainer.mentions.values()
-        doubts = explainer.doubts
+        mentions += indirect.mentions.values()
+        doubts = indirect.doubts
 
     return Analysis(
         project,
@@ -78,9 +78,9 @@ def _any_unexplained(claims: Sequence[Claim], imported: set[str], catalog: Pytho
     return any(claim.name not in imported and claim.name not in pinned for claim in runtime)
 
 
-def _relevant_to_run_time(sought: list[Claim], idle: list[Claim], catalog: PythonCatalog) -> list[Claim]:
-    """The idle run-time claims, and the others whose use could explain one."""
-    names = {claim.name for claim in idle if claim.scope == "runtime"}
+def _relevant_to_run_time(sought: list[Claim], unused: list[Claim], catalog: PythonCatalog) -> list[Claim]:
+    """The unused run-time claims, and the others whose use could explain one."""
+    names = {claim.name for claim in unused if claim.scope == "runtime"}
     related = {subject for name in names if (package := catalog.get(name)) for subject in package.serves} | names
 
     def may_explain(claim: Claim) -> bool:
@@ -92,10 +92,10 @@ def _relevant_to_run_time(sought: list[Claim], idle: list[Claim], catalog: Pytho
     return [claim for claim in sought if claim.name in names or (claim.scope != "runtime" and may_explain(claim))]
 
 
-def _remarks(context: PythonContext, idle: list[Claim], imports: list[Import]) -> Iterator[tuple[str, str]]:
+def _remarks(context: PythonContext, unused: list[Claim], imports: list[Import]) -> Iterator[tuple[str, str]]:
     """Why a declared package can never load."""
-    spelled = {normalise(site.module) for site in imports if site.origin == "stdlib"} if idle else set()
-    for claim in idle:
+    spelled = {normalise(site.module) for site in imports if site.origin == "stdlib"} if unused else set()
+    for claim in unused:
         package = context.catalog.get(claim.name)
         modules = (package and package.modules) or (claim.name.replace("-", "_"),)
         is_shadowed = all(context.resolver.standard(module.partition(".")[0]) is STDLIB for module in modules)

@@ -23,7 +23,7 @@ class PythonContext:
         self.pinned_version = None if stated.buildable and stated.requires_python else stated.python_version
         self.versions = stdlib.supported_versions(stated.requires_python, facts.language_version or self.pinned_version)
         self.local = LocalModules(project, stated)
-        self.sources = PythonSources(project, self.local, facts.spread)
+        self.sources = PythonSources(project, self.local, facts.parallel_map)
         self.shipped = ShippedModules(project, stated, self.local, self.sources.own, facts.entry_files)
         installed = [package for package in facts.installed if package.name != stated.name]
         self.catalog = PythonCatalog(stated.packages, installed, project.settings.modules)

@@ -11,7 +11,7 @@ from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import kinds_above
 
 
@@ -28,14 +28,14 @@ _PLUGINS = Rows("python/plugins", "plugins", PluginRow)
 _PLUGIN_WORDS = Names("python/plugins", "plugin-words")
 
 
-def loaded_unseen(
-    idle: Collection[str], hosts: Mapping[str, Package], catalog: PythonCatalog, sources: Mapping[str, SourceFile]
+def loaded_without_import(
+    unused: Collection[str], hosts: Mapping[str, Package], catalog: PythonCatalog, sources: Mapping[str, SourceFile]
 ) -> Iterator[tuple[str, str]]:
     """Each such package with the reason. `hosts` are the packages that may be in use."""
     code = {path: source for path, source in sources.items() if "tests" not in kinds_above(path)}
     unpickles = next(_unpickling(code), None)
     finders = list(_entry_point_calls(code))
-    for name in idle:
+    for name in unused:
         package = catalog.get(name) or Package(name, "table")
         finder = next((at for at, text in finders if _may_answer(package, text)), None)
         if reason := next(_as_plugin(package, hosts), None):
@@ -66,7 +66,7 @@ def _calls(row: Unpickler, path: str, source: SourceFile) -> Iterator[Location]:
             and not (is_round_trip or is_only_weights)
             and _is_called_on(row, found[0], before, source)
         ):
-            yield Location(path, text.count("\n", 0, found.start()) + 1)
+            yield Location.in_text(path, text, found.start())
 
 
 def _reads_back(module: str, call: str, text: str) -> bool:
@@ -92,7 +92,7 @@ def _entry_point_calls(sources: Mapping[str, SourceFile]) -> Iterator[tuple[Loca
     for path, source in sources.items():
         for row in _ENTRY_POINT_CALLS:
             if found := re.search(row.pattern, source.text):
-                yield Location(path, source.text.count("\n", 0, found.start()) + 1), source.text
+                yield Location.in_text(path, source.text, found.start()), source.text
 
 
 def _may_answer(package: Package, text: str) -> bool:

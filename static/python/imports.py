@@ -14,11 +14,11 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, ResolvedModule
-from depgap.static.python.source.scan import RawImport, SourceFile
+from depgap.static.python.scanner.scan import RawImport, SourceFile
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
 _KERNELS = Lookup("python/packages", "kernels")
-_WORTH_SPREADING = 500_000  # characters of source to parse, above which several processes share the work
+_WORTH_FORKING = 500_000  # characters of source to parse, above which several processes share the work
 
 # An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
 _Reach = tuple[Guard | Literal["standard"], bool]
@@ -113,8 +113,8 @@ class PythonImports:
             if site.answer.package and (self._facts.all_guards or self._could_be_a_finding(site)):
                 by_file.setdefault(site.file, []).append(number)
         groups = sorted(by_file.values(), key=lambda numbers: len(sites[numbers[0]].source.text))
-        is_much = sum(len(sites[numbers[0]].source.text) for numbers in groups) > _WORTH_SPREADING
-        run: ParallelMap = self._facts.spread if is_much else map
+        is_much = sum(len(sites[numbers[0]].source.text) for numbers in groups) > _WORTH_FORKING
+        run: ParallelMap = self._facts.parallel_map if is_much else map
         found = run(lambda numbers: [(number, self._reach(sites[number])) for number in numbers], groups)
         return {number: reach for group in found for number, reach in group}
 
@@ -136,8 +136,8 @@ class PythonImports:
         if not source.imports:
             return "none"
         guard = source.guard(raw, self._versions)
-        if guard == "none" and file in self._shipped and (lenders := self._flag_sources(source, raw, file)):
-            guard = source.guard(raw, self._versions, lenders)
+        if guard == "none" and file in self._shipped and (flag_sources := self._flag_sources(source, raw, file)):
+            guard = source.guard(raw, self._versions, flag_sources)
         if guard not in ("none", "raises"):
             return guard
         # The import in a handler is only reached when the first choice is absent.

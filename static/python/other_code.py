@@ -15,7 +15,7 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.names import table
-from depgap.static.python.source.scan import RawImport, SourceFile
+from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.shipping import kinds_above, non_production_kinds
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
@@ -23,7 +23,7 @@ _QUOTED_PATH = re.compile(r"""["'](?:\.\./|\./)*(\w+)[./"':]""")
 
 
 @dataclass(slots=True)
-class Code:
+class CodeGroup:
     """Some files, with all that they import from the tree."""
 
     doubt: str = ""  # why they may not run with this project's packages; empty when they do
@@ -32,7 +32,7 @@ class Code:
     self_supplied: frozenset[str] = frozenset()  # packages that it gets from a list of its own
 
 
-class OtherCode:
+class OtherPythonCode:
     def __init__(self, context: PythonContext) -> None:
         self._project, self._tree, self._declared = context.project, context.project.tree, context.declared
         self._local, self._resolver, self._sources = context.local, context.resolver, context.sources
@@ -43,20 +43,20 @@ class OtherCode:
         self._followed: set[tuple[str, tuple[str, ...], str]] = set()
         self.unread: str | None = None  # why some code that the project imports could not be read
 
-    def find(self) -> Iterator[Code]:
+    def find(self) -> Iterator[CodeGroup]:
         """The code that surely runs with the project comes first."""
-        certain = self._gather(Code(files=extra_files(self._project)), self._own)
+        certain = self._gather(CodeGroup(files=extra_files(self._project)), self._own)
         yield certain
         if self._project.script or not self._by_owner:
             return
         named = sorted({*self._named_by_strings({**self._own, **certain.sources})})
-        yield self._gather(Code("which the project may load by name", named))
-        yield self._gather(Code("which has no manifest of its own", list(self._without_a_manifest())))
+        yield self._gather(CodeGroup("which the project may load by name", named))
+        yield self._gather(CodeGroup("which has no manifest of its own", list(self._without_a_manifest())))
         for folder in sorted(self._by_owner.keys() - {None, self._project.path}, key=str):
             if folder and paths.is_within(folder, self._project.path) and (code := self._subproject(folder)):
                 yield self._gather(code)
 
-    def _gather(self, code: Code, importers: Mapping[str, SourceFile] | None = None) -> Code:
+    def _gather(self, code: CodeGroup, importers: Mapping[str, SourceFile] | None = None) -> CodeGroup:
         pending = [path for path in code.files if path.endswith(SOURCE_SUFFIXES)]
         for path, source in (importers or {}).items():
             pending += self._imported_by(path, source, is_certain=path in self._shipped)
@@ -152,7 +152,7 @@ class OtherCode:
         is_one_by_path = path.endswith(".ipynb") or paths.name_of(path).startswith("test_") or paths.parent(path) == "."
         return is_one_by_path or "__main__" in self._sources[path].text
 
-    def _subproject(self, folder: str) -> Code | None:
+    def _subproject(self, folder: str) -> CodeGroup | None:
         """A nested project may run with this one's packages: if this one has no code, or declares most of its needs."""
         manifests = self._project.neighbours[folder]
         is_sample = bool(non_production_kinds(paths.relative(folder, self._project.path)))
@@ -166,7 +166,7 @@ class OtherCode:
         ours = {claim.name for claim in self._declared.claims}
         is_served = not self._shipped or 2 * len(theirs & ours) > len(theirs)
         doubt = "which has a list of its own, but may run with this one"
-        return Code(doubt, list(files), self_supplied=frozenset(() if is_served else theirs))
+        return CodeGroup(doubt, list(files), self_supplied=frozenset(() if is_served else theirs))
 
     def _owner(self, path: str) -> str | None:
         """The project whose manifests answer for a file."""

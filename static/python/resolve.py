@@ -16,7 +16,7 @@ from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import non_production_kinds
 
 

@@ -11,7 +11,7 @@ from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.python.source.scan import RawImport, SourceFile
+from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.shipping import NonProductionKind, non_production_kind
 from depgap.static.text import text_or_nothing
 

@@ -8,15 +8,15 @@ from depgap.static.ignore_comments import MARK
 from depgap.static.model.project import ParallelMap, Project
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
-from depgap.static.python.source.scan import RawImport, SourceFile, scan_file
+from depgap.static.python.scanner.scan import RawImport, SourceFile, scan_file
 from depgap.static.source_cache import SourceCache
 
 _SHEBANG = re.compile(rb"#![^\n]*python")
-_WORTH_SPREADING = 3_000_000  # characters; skimming these takes as long as two forks
+_WORTH_FORKING = 3_000_000  # characters; skimming these takes as long as two forks
 
 
 class PythonSources(SourceCache[SourceFile]):
-    def __init__(self, project: Project, local: LocalModules, spread: ParallelMap) -> None:
+    def __init__(self, project: Project, local: LocalModules, parallel_map: ParallelMap) -> None:
         super().__init__(project.tree, lambda file, text: SourceFile(text))
         self.own: dict[str, SourceFile] = {}  # the project's files; the cache also gets those of other code
         pending = [path for path in project.files if path.endswith(SOURCE_SUFFIXES) or self._is_program(path)]
@@ -27,7 +27,7 @@ class PythonSources(SourceCache[SourceFile]):
                 for raw in source.with_relative if project.script else ():
                     found = local.files_behind(raw.module, raw.names, paths.parent(path))
                     pending += [file for file in found if file.endswith(".py")]
-        self._skim_in_bulk(spread)
+        self._skim_in_bulk(parallel_map)
         for path in project.tree.unfollowed:
             owner = paths.nearest_above(path, project.neighbours)
             is_ours = owner == project.path and not project.script and not paths.matches(path, project.settings.exclude)
@@ -41,10 +41,10 @@ class PythonSources(SourceCache[SourceFile]):
             self.commented[file] = _without_strings(source.text)
         return source
 
-    def _skim_in_bulk(self, spread: ParallelMap) -> None:
+    def _skim_in_bulk(self, parallel_map: ParallelMap) -> None:
         sources = sorted(self.own.values(), key=lambda source: len(source.text))
-        if sum(len(source.text) for source in sources) > _WORTH_SPREADING:
-            found = spread(lambda source: list(map(tuple, source.imports)), sources)
+        if sum(len(source.text) for source in sources) > _WORTH_FORKING:
+            found = parallel_map(lambda source: list(map(tuple, source.imports)), sources)
             for source, rows in zip(sources, found, strict=True):
                 if "imports" not in vars(source):
                     source.imports = tuple(map(RawImport._make, rows))

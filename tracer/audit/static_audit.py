@@ -20,7 +20,7 @@ def check(
     path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None, all_guards: bool = False
 ) -> list[Audit]:
     projects = discover(path, manifest)
-    plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, spread=_spread)
+    plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, parallel_map=_parallel_map)
     installed = _installed_in(environment, projects) if environment else {}
 
     def audit(project: Project) -> Audit:
@@ -48,14 +48,14 @@ def _side_by_side(audit: Callable[[Project], Audit], projects: Sequence[Project]
         return pickle.dumps(replace(done, analysis=replace(done.analysis, project=cast(Project, None))))
 
     by_size = sorted(range(len(projects)), key=lambda number: -len(projects[number].files))
-    audits = dict(zip(by_size, map(pickle.loads, _spread(packed, by_size)), strict=True))
+    audits = dict(zip(by_size, map(pickle.loads, _parallel_map(packed, by_size)), strict=True))
     return [
         replace(audits[number], analysis=replace(audits[number].analysis, project=project))
         for number, project in enumerate(projects)
     ]
 
 
-def _spread(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
+def _parallel_map(function: Callable[[Any], Any], items: Sequence[Any]) -> list[Any]:
     from depgap.tracer.audit.parallel import parallel_map  # only a large tree pays for the import
 
     return parallel_map(function, items)

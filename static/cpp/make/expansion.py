@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Sequence
 
+from depgap.static.paths import wildcard_part
+
 UNKNOWN = "\ufffc"  # stands for text that only running make would give
 
 _BUILT_IN = {"CC": "cc", "CXX": "g++", "MAKE": "make", "PKG_CONFIG": "pkg-config", "RM": "rm -f", "AR": "ar"}
@@ -110,7 +112,11 @@ def _text_function(name: str, first: str, second: str, third: str) -> str:
         return first if first in second else ""
     if name in ("filter", "filter-out"):
         patterns = first.split()[:200]
-        kept = (w for w in second.split() if any(_stem(p, w) is not None for p in patterns) == (name == "filter"))
+        kept = (
+            w
+            for w in second.split()
+            if any(wildcard_part(p, w, "%") is not None for p in patterns) == (name == "filter")
+        )
         return " ".join(kept)
     if name == "notdir":
         return " ".join(word.rpartition("/")[2] for word in first.split())
@@ -121,16 +127,8 @@ def _text_function(name: str, first: str, second: str, third: str) -> str:
     return "" if name in ("info", "warning", "error") else UNKNOWN
 
 
-def _stem(pattern: str, word: str) -> str | None:
-    before, percent, after = pattern.partition("%")
-    if not percent:
-        return "" if word == pattern else None
-    fits = word.startswith(before) and word[len(before) :].endswith(after)
-    return word[len(before) : len(word) - len(after)] if fits else None
-
-
 def _patsubst(pattern: str, replacement: str, text: str) -> str:
-    stems = ((word, _stem(pattern, word)) for word in text.split())
+    stems = ((word, wildcard_part(pattern, word, "%")) for word in text.split())
     return " ".join(word if stem is None else replacement[:200].replace("%", stem, 1) for word, stem in stems)
 
 

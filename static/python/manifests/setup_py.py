@@ -54,7 +54,7 @@ def _parse(path: str, text: str) -> ast.Module:
     try:
         return parse_python(text)
     except SyntaxError as error:
-        from depgap.static.python.source.recover import recover
+        from depgap.static.python.scanner.recover import recover
 
         # It may be written for an older or a newer Python. That is no fault as long as the call itself can be read.
         module = recover(text)

@@ -25,7 +25,7 @@ def runs_things(file_name: str) -> bool:
     return is_script(file_name) or is_taskfile or file_name in ("package.json", "tox.ini")
 
 
-def search_script(wanted: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
+def search_script(index: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
     """Every line is taken for a command. Unless `any_key`, the value of a key counts only if the key says so."""
     text = re.sub(r"\\\n((?:.*\\\n)*.*)", lambda found: " " + _joined(found[1]), text)
     skipped_below = None
@@ -41,37 +41,37 @@ def search_script(wanted: MentionIndex, path: str, text: str, *, any_key: bool) 
             commands_below = indent if _COMMAND_KEY.fullmatch(key[1]) else None
         if key and not any_key and not _COMMAND_KEY.fullmatch(key[1]):
             skipped_below = indent if not bare[key.end() :] else None  # a list of something else, such as `deps`
-        elif (any_key or commands_below is not None) and wanted.may_be_in(bare):
-            search_command(wanted, bare[key.end() :] if key else bare, Location(path, number))
+        elif (any_key or commands_below is not None) and index.may_be_in(bare):
+            search_command(index, bare[key.end() :] if key else bare, Location(path, number))
             if key and any_key:
-                search_command(wanted, bare, Location(path, number))
+                search_command(index, bare, Location(path, number))
 
 
-def search_command(wanted: MentionIndex, line: str, at: Location) -> None:
+def search_command(index: MentionIndex, line: str, at: Location) -> None:
     for segment in re.split(r"&&|[;|`]|\$\((?!\w+\))", line):
         if not _INSTALLS.search(segment):
-            search_words(wanted, re.findall(r"""[^\s"',\[\]]+""", segment), at)
+            search_words(index, re.findall(r"""[^\s"',\[\]]+""", segment), at)
 
 
-def search_words(wanted: MentionIndex, words: Sequence[str], at: Location) -> None:
+def search_words(index: MentionIndex, words: Sequence[str], at: Location) -> None:
     program = None
     for before, word in zip(("", *words), words, strict=False):
         name = word.lstrip("@(").rpartition("/")[2].removesuffix(".exe")
         option, _, value = word.partition("=")
         if before == "-m" or (word.startswith("-m") and len(word) > 2):
-            wanted.note(wanted.by_module(word.removeprefix("-m")), "command", at)
+            index.note(index.by_module(word.removeprefix("-m")), "command", at)
         elif before in _NAMES_A_PLUGIN or option in _NAMES_A_PLUGIN:
-            wanted.note(wanted.by_module((value or word).partition(":")[0]), "setting", at)
+            index.note(index.by_module((value or word).partition(":")[0]), "setting", at)
         elif program is None:
             if name in _NOT_RUNNING:
                 return
-            wanted.note(wanted.by_command(name) or wanted.by_command(name.lstrip("-")), "command", at)
+            index.note(index.by_command(name) or index.by_command(name.lstrip("-")), "command", at)
             if not (name in _LAUNCHERS or _NOT_A_PROGRAM.fullmatch(name) or _NOT_A_PROGRAM.fullmatch(word)):
                 program = name
         elif before in ("import", "--"):
-            wanted.note(wanted.by_module(word) or wanted.by_command(word), "command", at)
+            index.note(index.by_module(word) or index.by_command(word), "command", at)
         else:  # the program may be a wrapper that runs its argument
-            wanted.note(wanted.by_command(word) or wanted.by_word(value or word), "string", at)
+            index.note(index.by_command(word) or index.by_word(value or word), "string", at)
 
 
 def _joined(continuation: str) -> str:

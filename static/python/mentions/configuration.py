@@ -24,45 +24,45 @@ def is_configuration(file_name: str) -> bool:
     return _CONFIGURATION.fullmatch(name) is not None and name not in _LISTS_PACKAGES
 
 
-def search_file_name(wanted: MentionIndex, path: str) -> None:
+def search_file_name(index: MentionIndex, path: str) -> None:
     """mkdocs.yml, alembic.ini, gunicorn.conf.py and .flake8 each configure the command that they are named after."""
     stem = re.sub(r"(?:rc|[-_]config)$", "", paths.name_of(path).lstrip(".").partition(".")[0])
-    wanted.note(wanted.by_command(stem), "setting", Location(path))
+    index.note(index.by_command(stem), "setting", Location(path))
 
 
-def search_tool_tables(wanted: MentionIndex, path: str, text: str) -> None:
+def search_tool_tables(index: MentionIndex, path: str, text: str) -> None:
     lines = LineCounter(text)
     for found in (_TOOL_TABLE if path.endswith(".toml") else _SECTION).finditer(text):
-        if packages := wanted.by_word(found[1]):
-            wanted.note(packages, "setting", Location(path, lines.at(found.start())))
+        if packages := index.by_word(found[1]):
+            index.note(packages, "setting", Location(path, lines.at(found.start())))
 
 
-def search_urls(wanted: MentionIndex, path: str, text: str) -> None:
+def search_urls(index: MentionIndex, path: str, text: str) -> None:
     for number, line in enumerate(text.split("\n") if "://" in text else (), 1):
         if not line.lstrip().startswith(("#", ";")):
             for module in selected_modules(line):
-                wanted.note(wanted.by_module(module), "setting", Location(path, number))
+                index.note(index.by_module(module), "setting", Location(path, number))
 
 
-def search_values(wanted: MentionIndex, path: str, text: str) -> None:
+def search_values(index: MentionIndex, path: str, text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
-        if not wanted.may_be_in(line) or line.lstrip().startswith(("#", ";", "//")):
+        if not index.may_be_in(line) or line.lstrip().startswith(("#", ";", "//")):
             continue
         line = line.partition(" #")[0].strip()
         for found in _VALUE.finditer(line):
             word, at = found[1], Location(path, number)
             if re.search(r"\w\s+\w", line[: found.start() + 1].rpartition('"')[2].rpartition(":")[2]):
                 continue  # the end of a sentence
-            if packages := wanted.by_word(word):
-                wanted.note(packages, "string", at)
+            if packages := index.by_word(word):
+                index.note(packages, "string", at)
             elif "." in word and (word.rpartition(".")[2][:1].isupper() or ":" in found[0][1:]):
-                wanted.note(wanted.by_module(word), "setting", at)
+                index.note(index.by_module(word), "setting", at)
             elif word.count(".") > 1 or re.fullmatch(r"\w+\.\w{5,}", word):
-                wanted.note(wanted.by_module(word), "string", at)
+                index.note(index.by_module(word), "string", at)
 
 
-def search_cython(wanted: MentionIndex, path: str, text: str) -> None:
+def search_cython(index: MentionIndex, path: str, text: str) -> None:
     lines = LineCounter(text)
     for found in _CYTHON_IMPORT.finditer(text):
-        if packages := wanted.by_module(found[1]):
-            wanted.note(packages, "compile", Location(path, lines.at(found.start(1))))
+        if packages := index.by_module(found[1]):
+            index.note(packages, "compile", Location(path, lines.at(found.start(1))))

@@ -48,7 +48,7 @@ class MentionIndex:
     def note_features(self, path: str, text: str) -> None:
         for row in self.features:
             if found := re.search(row.pattern, text):
-                at = Location(path, text.count("\n", 0, found.start()) + 1)
+                at = Location.in_text(path, text, found.start())
                 self.note(self.names.intersection(row.packages), "setting", at)
 
     @cached_property

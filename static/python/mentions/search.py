@@ -17,7 +17,7 @@ from depgap.static.python.manifests.file_names import format_of, home_folder
 from depgap.static.python.mentions import commands, configuration
 from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.mentions.source_strings import search_source
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing
 
@@ -30,32 +30,32 @@ _HOLD_TASK_TABLES = Names("python/commands", "task-files")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
-def find_mentions(context: PythonContext, idle: Sequence[Claim]) -> dict[str, Mention]:
-    """The best evidence for each of the `idle` claims that has any."""
+def find_mentions(context: PythonContext, unused: Sequence[Claim]) -> dict[str, Mention]:
+    """The best evidence for each of the `unused` claims that has any."""
     project, declared, catalog = context.project, context.declared, context.catalog
     sources, shipped = context.sources.own, context.shipped
     found: dict[str, Mention] = {}
-    wanted = MentionIndex((claim.name for claim in idle), catalog, found)
-    wanted.features = _features(wanted, declared, catalog)
-    _search_declarations(wanted, context, idle)
-    _search_kinds_of_source(wanted, sources)
+    index = MentionIndex((claim.name for claim in unused), catalog, found)
+    index.features = _features(index, declared, catalog)
+    _search_declarations(index, context, unused)
+    _search_kinds_of_source(index, sources)
     for path in project.files:
         if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
-            _search_file(wanted, project, path, is_manifest=path in declared.sources)
+            _search_file(index, project, path, is_manifest=path in declared.sources)
     for path in files_above(project):  # as a compose file at the top of a monorepo starts its members
-        search_file_above(wanted, path, shared_text(project.tree, path, LARGEST_SEARCHED))
+        search_file_above(index, path, shared_text(project.tree, path, LARGEST_SEARCHED))
 
     def unproven(claims: Iterator[Claim]) -> MentionIndex:
         names = (claim.name for claim in claims if claim.name not in found or found[claim.name].kind == "string")
         return MentionIndex(names, catalog, found)
 
-    for_runtime = unproven(claim for claim in idle if claim.scope == "runtime")
+    for_runtime = unproven(claim for claim in unused if claim.scope == "runtime")
     # The other scopes matter only under --strict and can be many, so they get one quick pass.
-    others = unproven(claim for claim in idle if claim.name not in for_runtime.names)
+    others = unproven(claim for claim in unused if claim.name not in for_runtime.names)
     for path, source in sources.items():
         if path in declared.sources and path != project.script:
             continue
-        wanted.note_features(path, source.text)
+        index.note_features(path, source.text)
         if for_runtime.names:
             search_source(for_runtime, path, source, shipped=path in shipped)
         if others.names and (shipped.is_build_file(path) or paths.name_of(path) in ("conf.py", "conftest.py")):
@@ -65,83 +65,81 @@ def find_mentions(context: PythonContext, idle: Sequence[Claim]) -> dict[str, Me
     return found
 
 
-def search_code(
-    wanted: MentionIndex, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]
-) -> None:
+def search_code(index: MentionIndex, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]) -> None:
     """Searches files that are not the project's own, but may run with its packages."""
-    _search_kinds_of_source(wanted, sources)
+    _search_kinds_of_source(index, sources)
     for path in files:
         if path not in sources:
-            _search_file(wanted, project, path, is_manifest=format_of(path) is not None)
+            _search_file(index, project, path, is_manifest=format_of(path) is not None)
     for path, source in sources.items():
         if paths.name_of(path) != "setup.py":
-            search_source(wanted, path, source, shipped=True)
+            search_source(index, path, source, shipped=True)
 
 
-def search_file_above(wanted: MentionIndex, path: str, text: str) -> None:
+def search_file_above(index: MentionIndex, path: str, text: str) -> None:
     """A file above the project also speaks of other projects, so only its commands and URLs count."""
     name = paths.name_of(path)
-    configuration.search_urls(wanted, path, text)
+    configuration.search_urls(index, path, text)
     if name == "pyproject.toml":
-        commands.search_script(wanted, path, _task_tables(text), any_key=True)
+        commands.search_script(index, path, _task_tables(text), any_key=True)
     else:
-        _search_commands(wanted, path, text, any_key=commands.runs_things(name) and name != "tox.ini")
+        _search_commands(index, path, text, any_key=commands.runs_things(name) and name != "tox.ini")
 
 
-def _search_commands(wanted: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
+def _search_commands(index: MentionIndex, path: str, text: str, *, any_key: bool) -> None:
     if paths.name_of(path) == "package.json":  # its other keys are the names of npm packages
         scripts = re.search(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*', text)
         text = "\n" * text.count("\n", 0, scripts.start()) + scripts[0] if scripts else ""
-    wanted.note_features(path, text)
-    if wanted.may_be_in(text):
-        commands.search_script(wanted, path, text, any_key=any_key)
+    index.note_features(path, text)
+    if index.may_be_in(text):
+        commands.search_script(index, path, text, any_key=any_key)
 
 
-def _features(wanted: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Selection]:
-    rows = _BY_CODE.selecting(wanted.names)
+def _features(index: MentionIndex, declared: Declarations, catalog: PythonCatalog) -> list[Selection]:
+    rows = _BY_CODE.selecting(index.names)
     present = catalog.closure(declared.claims) if rows else {}
     return [row for row in rows if row.holds_beside(present)]
 
 
-def _search_declarations(wanted: MentionIndex, context: PythonContext, idle: Sequence[Claim]) -> None:
+def _search_declarations(index: MentionIndex, context: PythonContext, unused: Sequence[Claim]) -> None:
     project, declared = context.project, context.declared
     has_code = any(file in context.shipped for file in context.sources.own)
     at = Location(project.manifests[0])
     for script in declared.scripts:
-        wanted.note(wanted.by_module(script.target.partition(":")[0]), "command", script.location)
+        index.note(index.by_module(script.target.partition(":")[0]), "command", script.location)
     for group, module in declared.plugins:
-        wanted.note([*wanted.by_word(host_of(group)), *wanted.by_module(module)], "plugin", at)
-    commands.search_words(wanted, project.settings.command, at)
-    for claim in idle:
+        index.note([*index.by_word(host_of(group)), *index.by_module(module)], "plugin", at)
+    commands.search_words(index, project.settings.command, at)
+    for claim in unused:
         home = home_folder(claim.location.path)
         if not has_code and (declared.name or claim.source in project.neighbours):
-            wanted.note([claim.name], "setting", claim.location)  # a metapackage: its list is what it ships
+            index.note([claim.name], "setting", claim.location)  # a metapackage: its list is what it ships
         elif home != project.path and home in project.neighbours:
-            wanted.note([claim.name], "string", claim.location)  # that file's own project may need it
+            index.note([claim.name], "string", claim.location)  # that file's own project may need it
 
 
-def _search_kinds_of_source(wanted: MentionIndex, sources: Mapping[str, SourceFile]) -> None:
+def _search_kinds_of_source(index: MentionIndex, sources: Mapping[str, SourceFile]) -> None:
     """Use that a file's suffix, its name or its import of a standard module shows."""
     for name, path in _BY_SUFFIX.for_files(list(sources)):
-        wanted.note(wanted.names & {name}, "command", Location(path))
-    by_name = _BY_FILE_NAME.selecting(wanted.names)
-    standard = {module for row in _BY_IMPORT.selecting(wanted.names) for module in row.keys}
+        index.note(index.names & {name}, "command", Location(path))
+    by_name = _BY_FILE_NAME.selecting(index.names)
+    standard = {module for row in _BY_IMPORT.selecting(index.names) for module in row.keys}
     for path, source in sources.items():
         for row in by_name:
             if re.search(row.pattern, paths.name_of(path)):
-                wanted.note(wanted.names.intersection(row.packages), "command", Location(path))
+                index.note(index.names.intersection(row.packages), "command", Location(path))
         for raw in source.imports if standard else ():
             if raw.module in standard:
-                names = wanted.names.intersection(_BY_IMPORT.packages(raw.module))
-                wanted.note(names, "plugin", Location(path, raw.line))
+                names = index.names.intersection(_BY_IMPORT.packages(raw.module))
+                index.note(names, "plugin", Location(path, raw.line))
 
 
-def _search_file(wanted: MentionIndex, project: Project, path: str, *, is_manifest: bool) -> None:
+def _search_file(index: MentionIndex, project: Project, path: str, *, is_manifest: bool) -> None:
     name = paths.name_of(path)
     is_script = commands.runs_things(name)
     is_settings = configuration.is_configuration(name) or name == ".pre-commit-config.yaml"
     if paths.parent(path) == project.path and (is_settings or name.endswith(".py")):
-        configuration.search_file_name(wanted, path)
+        configuration.search_file_name(index, path)
     is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
     if not (is_script or is_settings or is_cython or "." not in name or name in _HOLD_TASK_TABLES):
         return
@@ -151,31 +149,31 @@ def _search_file(wanted: MentionIndex, project: Project, path: str, *, is_manife
 
     text = text_or_nothing(project.tree.root, path, LARGEST_SEARCHED)
     if is_cython:
-        configuration.search_cython(wanted, path, text)
+        configuration.search_cython(index, path, text)
     elif is_script or text.startswith("#!"):
-        configuration.search_urls(wanted, path, text)
+        configuration.search_urls(index, path, text)
         if name == "tox.ini":
-            configuration.search_tool_tables(wanted, path, text)
-        _search_commands(wanted, path, text, any_key=name != "tox.ini")
+            configuration.search_tool_tables(index, path, text)
+        _search_commands(index, path, text, any_key=name != "tox.ini")
     elif is_settings and (is_manifest or format_of(path) in ("pyproject", "setup.cfg")):
-        configuration.search_tool_tables(wanted, path, text)
-        _search_commands(wanted, path, _task_tables(text), any_key=True)
+        configuration.search_tool_tables(index, path, text)
+        _search_commands(index, path, _task_tables(text), any_key=True)
     elif name.lower() in _HOLD_TASK_TABLES:
-        _search_commands(wanted, path, _task_tables(text), any_key=True)
+        _search_commands(index, path, _task_tables(text), any_key=True)
     elif is_settings:
-        configuration.search_urls(wanted, path, text)
-        wanted.note_features(path, text)
-        if wanted.may_be_in(text):
-            _search_settings(wanted, path, text)
+        configuration.search_urls(index, path, text)
+        index.note_features(path, text)
+        if index.may_be_in(text):
+            _search_settings(index, path, text)
 
 
-def _search_settings(wanted: MentionIndex, path: str, text: str) -> None:
+def _search_settings(index: MentionIndex, path: str, text: str) -> None:
     name = paths.name_of(path)
     if not name.endswith(".json"):
-        commands.search_script(wanted, path, text, any_key=False)
+        commands.search_script(index, path, text, any_key=False)
     # In a pipeline's definition, the other values are the names of jobs, images and things to install.
     if not re.search(r"^(?:jobs|stages|services|repos|pipelines|dependencies):", text, re.M):
-        configuration.search_values(wanted, path, text)
+        configuration.search_values(index, path, text)
 
 
 def _task_tables(text: str) -> str:
@@ -188,8 +186,8 @@ def _task_tables(text: str) -> str:
     return "\n".join(lines)
 
 
-def _search_quoted(wanted: MentionIndex, path: str, text: str) -> None:
+def _search_quoted(index: MentionIndex, path: str, text: str) -> None:
     for quote in "\"'":
-        for word in sorted(wanted.words.intersection(text.split(quote))):
+        for word in sorted(index.words.intersection(text.split(quote))):
             line = text.count("\n", 0, max(text.find(quote + word + quote), 0)) + 1
-            wanted.note(wanted.by_word(word), "string", Location(path, line))
+            index.note(index.by_word(word), "string", Location(path, line))

@@ -9,7 +9,7 @@ from depgap.static.model.records import Location
 from depgap.static.python.mentions.commands import search_command, search_words
 from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.index import MentionIndex
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.scanner.scan import SourceFile
 
 
 class ProcessApi(NamedTuple):
@@ -36,12 +36,12 @@ _FILE_SUFFIXES = frozenset(
 )
 
 
-def search_source(wanted: MentionIndex, path: str, source: SourceFile, *, shipped: bool) -> None:
+def search_source(index: MentionIndex, path: str, source: SourceFile, *, shipped: bool) -> None:
     for command, number in source.commands:
         # `%load_ext name` loads a module, as `-m` does.
-        search_command(wanted, re.sub(r"^(?:re)?load_ext\s+", "python -m ", command), Location(path, number))
+        search_command(index, re.sub(r"^(?:re)?load_ext\s+", "python -m ", command), Location(path, number))
     text = source.text
-    if not wanted.may_be_in(text) and not any(map(wanted.by_module, selected_modules(text))):
+    if not index.may_be_in(text) and not any(map(index.by_module, selected_modules(text))):
         return
     stem = paths.name_of(path).rpartition(".")[0]
     is_settings = "INSTALLED_APPS" in text or any(
@@ -53,19 +53,19 @@ def search_source(wanted: MentionIndex, path: str, source: SourceFile, *, shippe
     for value, number in source.strings():
         at = Location(path, number)
         for module in selected_modules(value):
-            wanted.note(wanted.by_module(module), "setting", at)
-        if wanted.may_be_in(value):
+            index.note(index.by_module(module), "setting", at)
+        if index.may_be_in(value):
             context = _with_opening_lines(lines, number)
             if before == "-m":
-                search_words(wanted, ["-m", value], at)
+                search_words(index, ["-m", value], at)
             elif _RUNS_MODULE.search(value) or (starts_processes and _is_command(value, context)):
-                search_command(wanted, value, at)
+                search_command(index, value, at)
             elif starts_processes and (line := _COMMAND_LINE.match(value)):  # it may reach a call through a helper
-                wanted.note(wanted.by_command(line[1]), "string", at)
-            _search_value(wanted, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
+                index.note(index.by_command(line[1]), "string", at)
+            _search_value(index, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
             # Shipped code may hand such text to an interpreter. In tests it is only sample input.
             for found in _CODE.finditer(value) if shipped else ():
-                wanted.note(wanted.by_module(found[1] or found[2]), "string", at)
+                index.note(index.by_module(found[1] or found[2]), "string", at)
         before = value
 
 
@@ -84,13 +84,13 @@ def _is_command(value: str, context: str) -> bool:
     return bool(started or is_named)
 
 
-def _search_value(wanted: MentionIndex, value: str, at: Location, selects: bool) -> None:
-    if packages := wanted.by_word(value):
-        wanted.note(packages, "setting" if selects else "string", at)
+def _search_value(index: MentionIndex, value: str, at: Location, selects: bool) -> None:
+    if packages := index.by_word(value):
+        index.note(packages, "setting" if selects else "string", at)
     elif (dotted := _DOTTED.fullmatch(value)) and value.rpartition(".")[2] not in _FILE_SUFFIXES:
         names_object = ":" in value or value.rpartition(".")[2][:1].isupper()
-        wanted.note(wanted.by_module(dotted[1]), "setting" if selects or names_object else "string", at)
-    elif selects and (packages := wanted.by_word(value.partition("-")[0])):  # "lxml-xml"
-        wanted.note(packages, "string", at)
+        index.note(index.by_module(dotted[1]), "setting" if selects or names_object else "string", at)
+    elif selects and (packages := index.by_word(value.partition("-")[0])):  # "lxml-xml"
+        index.note(packages, "string", at)
     else:
-        wanted.note(wanted.by_command(value), "string", at)
+        index.note(index.by_command(value), "string", at)

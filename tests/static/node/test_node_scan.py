@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from depgap.static.node.source.erasure import erased_imports
+from depgap.static.node.scanner.erasure import erased_imports
 from depgap.static.node.sources import scan_file
 from depgap.static.node.specifiers import package_of
 

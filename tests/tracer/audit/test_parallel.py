@@ -52,8 +52,8 @@ assert set(parallel_map(lambda _: os.getpid(), range(8))) == {os.getpid()}
 
 
 def test_a_spread_reading_is_the_serial_one(three_cores, monkeypatch, tmp_path):
-    monkeypatch.setattr(imports, "_WORTH_SPREADING", 0)
-    monkeypatch.setattr(sources, "_WORTH_SPREADING", 0)
+    monkeypatch.setattr(imports, "_WORTH_FORKING", 0)
+    monkeypatch.setattr(sources, "_WORTH_FORKING", 0)
     (tmp_path / "requirements.txt").write_text("idna\n")
     for number, module in enumerate(["six", "toml", "cPickle", "yaml", "rich"]):
         guarded = f"try:\n    import {module}\nexcept ImportError:\n    {'raise' if number % 2 else 'pass'}\n"
@@ -61,4 +61,4 @@ def test_a_spread_reading_is_the_serial_one(three_cores, monkeypatch, tmp_path):
     (project,) = discover(tmp_path)
     serial = read(project)
     assert {site.guard for site in serial.imports} == {"none", "raises", "fallback"}
-    assert read(project, RuntimeFacts(spread=parallel.parallel_map)) == serial
+    assert read(project, RuntimeFacts(parallel_map=parallel.parallel_map)) == serial

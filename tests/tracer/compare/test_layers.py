@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from depgap.static.model.findings import unreadable_source
+from depgap.static.model.findings import UNREADABLE, Finding
 from depgap.static.model.project import Analysis, Ignore, Project, Settings, Tree
 from depgap.static.model.records import Claim, Import, Location, Mention, Package, Requirement
 from depgap.tracer.compare.layers import Policy, compare_layers, with_difference, with_stale_ignores
@@ -86,7 +86,10 @@ def test_claims_against_source(records, expected):
 
 
 def test_unread_source_leaves_no_phantom_and_makes_the_audit_incomplete():
-    partly_read = analysis(claim("a"), findings=(unreadable_source("big.toy", "too large", shipped=True),))
+    partly_read = analysis(
+        claim("a"),
+        findings=(Finding(UNREADABLE, "warning", "too large", None, (Location("big.toy"),), makes_incomplete=True),),
+    )
     assert findings(partly_read) == ["note DG202 a"]
     assert compare_layers(partly_read, Policy()).exit_code == 3
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
-from depgap.static.node.known import is_well_known
 from depgap.static.node.layout import layout_of
 from depgap.static.node.sources import node_sources
 from depgap.static.node.specifiers import is_built_in, package_of
+from depgap.static.node.well_known import is_well_known
 from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.plugin import Symptoms
 from depgap.tracer.trace import output_patterns

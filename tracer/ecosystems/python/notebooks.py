@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from depgap.static.python.source.notebook import read_notebook
+from depgap.static.python.scanner.notebook import read_notebook
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, INPUTS, PROBES
 from depgap.tracer.ecosystems.python.sources import ProjectFiles

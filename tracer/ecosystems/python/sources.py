@@ -6,7 +6,7 @@ from functools import cached_property
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis
-from depgap.static.python.source.scan import scan_file
+from depgap.static.python.scanner.scan import scan_file
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
 _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)

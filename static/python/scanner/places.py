@@ -4,8 +4,8 @@ import ast
 from bisect import bisect_left
 from typing import NamedTuple
 
-from depgap.static.python.source.handlers import import_handler, imported_modules
-from depgap.static.python.source.trees import blocks, is_try
+from depgap.static.python.scanner.handlers import import_handler, imported_modules
+from depgap.static.python.scanner.trees import blocks, is_try
 
 
 class PathStep(NamedTuple):

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from depgap.static.model.records import Guard
 from depgap.static.python import stdlib
-from depgap.static.python.source.conditions import Conditions, Versions, strongest
-from depgap.static.python.source.flags import Flags
-from depgap.static.python.source.handlers import (
+from depgap.static.python.scanner.conditions import Conditions, Versions, strongest
+from depgap.static.python.scanner.flags import Flags
+from depgap.static.python.scanner.handlers import (
     Endings,
     does_work,
     first_string,
@@ -20,9 +20,9 @@ from depgap.static.python.source.handlers import (
     only_reports,
     suppresses_import_error,
 )
-from depgap.static.python.source.places import PathStep, is_main_block, path_to, replaced_modules, returned_early
-from depgap.static.python.source.skim import RawImport
-from depgap.static.python.source.trees import FUNCTIONS, is_try, last_name, parse_around
+from depgap.static.python.scanner.places import PathStep, is_main_block, path_to, replaced_modules, returned_early
+from depgap.static.python.scanner.skim import RawImport
+from depgap.static.python.scanner.trees import FUNCTIONS, is_try, last_name, parse_around
 
 _ANY_PYTHON_3: Versions = tuple((3, minor) for minor in range(6, 20))
 _MAIN_FUNCTIONS = frozenset({"main", "_main", "amain", "async_main", "cli"})
@@ -58,16 +58,16 @@ class Guards:
         else:
             self._lines = {root: frozenset(lines) for root, lines in by_root.items()}
 
-    def guard(self, raw: RawImport, versions: Versions, lenders: Sequence["Guards"]) -> Guard:
+    def guard(self, raw: RawImport, versions: Versions, flag_sources: Sequence["Guards"]) -> Guard:
         try:
             parsed, path = self._locate(raw)
-            is_conditional = lenders and any(
+            is_conditional = flag_sources and any(
                 isinstance(one, ast.If) for step in path for one in step.block[: step.at + 1]
             )
-            for lender in lenders if is_conditional else ():
-                flags = parsed.flags.borrowing(lender._parsed(raw).flags, _root(raw.module))
+            for other in flag_sources if is_conditional else ():
+                flags = parsed.flags.with_those_of(other._parsed(raw).flags, _root(raw.module))
                 parsed = parsed._replace(flags=flags, earlier={})
-            return _Judge(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
+            return _GuardFinder(parsed, path, raw, versions or _ANY_PYTHON_3).guard()
         except RecursionError:  # a generated expression, too deep to be a guard
             return "none"
 
@@ -89,7 +89,7 @@ class Guards:
         return _parse(self, wanted if wanted.issuperset(lines) else wanted.union(lines))
 
 
-class _Judge:
+class _GuardFinder:
     def __init__(self, parsed: _Parsed, path: list[PathStep], raw: RawImport, versions: Versions) -> None:
         self._flags = parsed.flags
         self._endings = parsed.endings

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.source.lexer import closed_string_end, line_end, logical_line_end
+from depgap.static.python.scanner.lexer import closed_string_end, line_end, logical_line_end
 
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "python", "python3", "pypy"})
 _SHELL_CELL_MAGICS = frozenset({"bash", "sh", "shell", "script", "system", "sx", "cmd", "!"})

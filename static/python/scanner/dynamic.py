@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.source.lexer import skip_to
+from depgap.static.python.scanner.lexer import skip_to
 
 # Each function, and the modules that offer it. Projects have their own functions of these names, with other meanings.
 _OWNERS = {"import_module": "importlib", "__import__": "importlib|builtins|__builtin__", "importorskip": "pytest"}

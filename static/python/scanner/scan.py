@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.records import Guard
-from depgap.static.python.source.skim import RawImport, relative_imports, skim
+from depgap.static.python.scanner.skim import RawImport, relative_imports, skim
 from depgap.static.text import decode
 
 if TYPE_CHECKING:
-    from depgap.static.python.source.guards import Guards
+    from depgap.static.python.scanner.guards import Guards
 
 __all__ = ["RawImport", "SourceFile", "scan_file"]
 
@@ -57,15 +57,15 @@ class SourceFile:
         return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()
 
     def guard(
-        self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), lenders: Sequence["SourceFile"] = ()
+        self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), flag_sources: Sequence["SourceFile"] = ()
     ) -> Guard:
         """What stands between the import and a crash.
 
-        `versions` are the supported Pythons; by default, 3.6 and up. The flags that `lenders` set count as its own.
+        `versions` are the supported Pythons; by default, 3.6 and up. Flags set in `flag_sources` count as its own.
         """
         if self._is_skipped_without(raw):
             return "fallback"
-        others = [lender._guards for lender in lenders]
+        others = [other._guards for other in flag_sources]
         guard = "none" if self.is_plain(raw) else self._guards.guard(raw, versions, others)
         return "typing" if self._is_stub and guard != "fallback" else guard
 
@@ -128,13 +128,13 @@ class SourceFile:
 
     @cached_property
     def _guards(self) -> "Guards":
-        from depgap.static.python.source.guards import Guards
+        from depgap.static.python.scanner.guards import Guards
 
         return Guards(self.text, self.imports, self.is_plain)
 
     @cached_property
     def _strings(self) -> list[tuple[str, int]]:
-        from depgap.static.python.source.strings import string_literals
+        from depgap.static.python.scanner.strings import string_literals
 
         return string_literals(self.text)
 
@@ -151,7 +151,7 @@ def scan_file(path: Path | str) -> SourceFile:
     if suffix != ".ipynb":
         return SourceFile(_read(path, MAX_SOURCE_MIB), is_stub=suffix == ".pyi")
 
-    from depgap.static.python.source.notebook import read_notebook
+    from depgap.static.python.scanner.notebook import read_notebook
 
     document = _read(path, MAX_NOTEBOOK_MIB)
     try:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from depgap.static.node.source.sites import Scan, is_type_clause
-from depgap.static.node.source.syntax import parse, text_of
+from depgap.static.node.scanner.sites import Scan, is_type_clause
+from depgap.static.node.scanner.syntax import parse, text_of
 
 _TYPE_PLACES = {"nested_type_identifier", "type_query", "implements_clause", "type_annotation", "type_arguments"}
 

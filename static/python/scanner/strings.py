@@ -3,7 +3,7 @@
 import re
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.source.lexer import closed_string_end, line_end, string_prefix
+from depgap.static.python.scanner.lexer import closed_string_end, line_end, string_prefix
 
 _OPENER = re.compile(r"""["']|#.*""")
 _ESCAPE = re.compile(

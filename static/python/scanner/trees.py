@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.source.lexer import skip_to
+from depgap.static.python.scanner.lexer import skip_to
 from depgap.static.python_syntax import try_parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -16,7 +16,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _REST = r".*(?:\n+(?:(?![ \t]*[#\n])\1[]} \t)].*|[ \t]*#.*|[ \t]+(?=\n)))*"
 _FUNCTION = re.compile(rf"\n([ \t]*)(?:@{_REST}\n\1)*(?:async +)?def +\w{_REST}")
 # A function with one of these may probe for a module, set a flag or end the program on a guard's behalf.
-_TELLING_WORDS = (
+_RELEVANT_WORDS = (
     "ImportError",
     "ModuleNotFoundError",
     "find_spec",
@@ -35,7 +35,7 @@ def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
     tree = try_parse(_pruned(_without_tail(text, lines[-1]) if lines else text, lines)) or try_parse(text)
     if tree:
         return tree
-    from depgap.static.python.source.recover import recover
+    from depgap.static.python.scanner.recover import recover
 
     return recover(text)
 
@@ -44,7 +44,7 @@ def _without_tail(text: str, last_line: int) -> str:
     """Up to the next top-level definition. A cut inside a string leaves a text that does not parse."""
     *_, rest = text.split("\n", last_line - 1)
     definition = _TOP_DEFINITION.search(text, len(text) - len(rest))
-    if not definition or any(text.find(word, definition.start()) >= 0 for word in _TELLING_WORDS):
+    if not definition or any(text.find(word, definition.start()) >= 0 for word in _RELEVANT_WORDS):
         return text
     return text[: definition.start() + 1]
 
@@ -67,7 +67,7 @@ def _pruned(text: str, lines: Sequence[int]) -> str:
         next_wanted = bisect_left(lines, line + 1)
         is_wanted = next_wanted < len(lines) and lines[next_wanted] <= line + length
         is_wanted = is_wanted or ("def __init__" in body and _REFUSAL.search(body) is not None)
-        if not is_wanted and not any(map(body.__contains__, _TELLING_WORDS)):
+        if not is_wanted and not any(map(body.__contains__, _RELEVANT_WORDS)):
             between = text[copied:start]
             is_next_in_block = indent == function[1] and not between.strip()
             kept += (between, "\n" if is_next_in_block else f"\n{function[1]}pass", "\n" * (length - 1))

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from depgap.static.python.source.trees import FUNCTIONS, last_name, statements
+from depgap.static.python.scanner.trees import FUNCTIONS, last_name, statements
 
 # How a block ends: it runs on, it leaves the function or loop, or it stops the program or its caller.
 Ending = Literal["continues", "leaves", "stops"]

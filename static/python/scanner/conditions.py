@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from depgap.static.model.records import Guard
-from depgap.static.python.source.flags import Flags
-from depgap.static.python.source.trees import last_name
+from depgap.static.python.scanner.flags import Flags
+from depgap.static.python.scanner.trees import last_name
 
 Versions = tuple[tuple[int, int], ...]
 

@@ -7,7 +7,7 @@ import ast
 import re
 from dataclasses import dataclass, field
 
-from depgap.static.python.source.lexer import is_formatted, logical_line_end, string_end, string_prefix
+from depgap.static.python.scanner.lexer import is_formatted, logical_line_end, string_end, string_prefix
 from depgap.static.python_syntax import try_parse
 
 _KEYWORD = re.compile(r"(?:async\s+)?(if|elif|else|try|except|finally|with|for|while|def|class|match|case)\b\*?")

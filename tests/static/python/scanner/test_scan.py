@@ -4,8 +4,8 @@ import os
 import pytest
 
 from depgap.static.model.errors import InputError
-from depgap.static.python.source import scan
-from depgap.static.python.source.scan import SourceFile, scan_file
+from depgap.static.python.scanner import scan
+from depgap.static.python.scanner.scan import SourceFile, scan_file
 
 
 def scanned(tmp_path, name, content):

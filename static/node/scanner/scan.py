@@ -10,7 +10,7 @@ from typing import Literal
 
 from depgap.static.lines import LineCounter
 from depgap.static.model.records import Guard
-from depgap.static.node.source.sites import Form, Scan, Site, is_type_clause
+from depgap.static.node.scanner.sites import Form, Scan, Site, is_type_clause
 from depgap.static.node.specifiers import is_built_in, package_of
 
 _GAP = rb"(?:\s|/\*[^*]{0,200}\*/|//[^\n]{0,200}\n){0,200}"
@@ -60,7 +60,7 @@ def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> S
         else:
             doubtful.append((match.start(), _site(match, name, line)))
     if doubtful:
-        from depgap.static.node.source.guards import confirmed
+        from depgap.static.node.scanner.guards import confirmed
 
         scan.candidates = [site for _, site in doubtful]
         scan.confirm = lambda: confirmed(Scan(code, grammar), doubtful)

@@ -6,33 +6,33 @@ from depgap.static import paths
 from depgap.static.command_files import files_above_the_tree, names_folder
 from depgap.static.model.records import Claim, Location, Mention, Requirement
 from depgap.static.python.context import PythonContext
-from depgap.static.python.doubts import loaded_unseen
+from depgap.static.python.doubts import loaded_without_import
 from depgap.static.python.mentions import search
 from depgap.static.python.mentions.index import MentionIndex
-from depgap.static.python.other_code import Code, OtherCode
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.other_code import CodeGroup, OtherPythonCode
+from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.text import text_or_nothing
 
 
-class Explainer:
+class IndirectUse:
     def __init__(self, context: PythonContext, imported: set[str]) -> None:
         self._context, self._imported = context, imported
         self._claims, self._catalog = context.declared.claims, context.catalog
         self.mentions: dict[str, Mention] = {}  # the best evidence for each package that has any
         self.doubts: dict[str, str] = {}  # by package: why it may be used all the same
 
-    def explain(self, idle: Sequence[Claim]) -> None:
+    def search(self, unused: Sequence[Claim]) -> None:
         in_use = [claim for claim in self._claims if claim.scope == "runtime" and claim.name in self._imported]
         pinned = self._catalog.closure(in_use).keys()
-        idle = [claim for claim in idle if claim.name not in pinned]
-        if not idle:
+        unused = [claim for claim in unused if claim.name not in pinned]
+        if not unused:
             return
-        self.mentions = search.find_mentions(self._context, idle)
-        names = self._without_use({claim.name for claim in idle})
+        self.mentions = search.find_mentions(self._context, unused)
+        names = self._without_use({claim.name for claim in unused})
         if not names:
             return
         running = dict(self._context.sources.own)
-        other = OtherCode(self._context)
+        other = OtherPythonCode(self._context)
         for code in other.find():
             self._search_other_code(code, self._without_use(names) - code.self_supplied)
             running |= {} if code.self_supplied else code.sources
@@ -40,10 +40,10 @@ class Explainer:
         self._search_above_the_tree(names)
 
         active = self._imported | self.mentions.keys() | self.doubts.keys()
-        active |= dict(loaded_unseen(names, {}, self._catalog, {})).keys()  # these need no host, and may be one
+        active |= dict(loaded_without_import(names, {}, self._catalog, {})).keys()  # these need no host, and may be one
         needs = [claim for claim in self._claims if claim.name in active]
         hosts = self._catalog.closure([*needs, *map(Requirement, sorted(self._imported))])
-        for name, reason in loaded_unseen(sorted(names), hosts, self._catalog, running):
+        for name, reason in loaded_without_import(sorted(names), hosts, self._catalog, running):
             self.doubts.setdefault(name, reason)
         if other.unread:
             self.doubts = dict.fromkeys(names, other.unread) | self.doubts
@@ -53,8 +53,8 @@ class Explainer:
 
         A command does not start in the project's folder, so it imports the package, and so does the code that it runs.
         """
-        idle = [claim for claim in self._claims if claim.name in names]
-        found = search.find_mentions(self._context, idle)
+        unused = [claim for claim in self._claims if claim.name in names]
+        found = search.find_mentions(self._context, unused)
         uses = {name: mention for name, mention in found.items() if mention.kind == "command"}
         for name in names - uses.keys():
             if at := next(self._imports_beyond(self._context.resolver.shadows[name]), None):
@@ -79,15 +79,15 @@ class Explainer:
     def _without_use(self, names: set[str]) -> set[str]:
         return {name for name in names if name not in self.mentions or self.mentions[name].kind == "string"}
 
-    def _search_other_code(self, code: Code, names: set[str]) -> None:
+    def _search_other_code(self, code: CodeGroup, names: set[str]) -> None:
         if not names or not (code.files or code.sources):
             return
-        wanted = MentionIndex(names, self._catalog, {} if code.doubt else self.mentions)
+        index = MentionIndex(names, self._catalog, {} if code.doubt else self.mentions)
         for path, source in code.sources.items():
             for name, at in self._imports(path, source):
-                wanted.note(names.intersection([name]), "shared import", at)
-        search.search_code(wanted, self._context.project, code.files, code.sources)
-        for name, mention in wanted.found.items() if code.doubt else ():
+                index.note(names.intersection([name]), "shared import", at)
+        search.search_code(index, self._context.project, code.files, code.sources)
+        for name, mention in index.found.items() if code.doubt else ():
             verb = "named" if mention.kind == "string" else "used"
             self.doubts.setdefault(name, f"{verb} at {mention.location}, {code.doubt}")
 
@@ -106,9 +106,9 @@ class Explainer:
 
     def _search_above_the_tree(self, names: set[str]) -> None:
         root = self._context.project.tree.root
-        wanted = MentionIndex(names, self._catalog, {})
+        index = MentionIndex(names, self._catalog, {})
         for path in files_above_the_tree(root) if names else ():
             if names_folder(text := text_or_nothing(root, path, search.LARGEST_SEARCHED), root.name):
-                search.search_file_above(wanted, path, text)
-        for name, mention in wanted.found.items():
+                search.search_file_above(index, path, text)
+        for name, mention in index.found.items():
             self.doubts.setdefault(name, f"named at {mention.location}, outside the audited folder")

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from depgap.static.model.records import Guard
-from depgap.static.node.source.sites import Scan, Site, is_type_clause
-from depgap.static.node.source.syntax import lineage, parse, text_of, token_at
+from depgap.static.node.scanner.sites import Scan, Site, is_type_clause
+from depgap.static.node.scanner.syntax import lineage, parse, text_of, token_at
 from depgap.static.node.specifiers import package_of
 
 _NOT_CODE = {"string_fragment", "string", "template_string", "regex_pattern", "jsx_text", "hash_bang_line"}
@@ -33,7 +33,7 @@ _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
 def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
     """The candidates that are code, each with its guard. The offset is that of the keyword or function name."""
     root = parse(scan.code, scan.grammar)
-    found = [pair for offset, site in candidates for pair in _judged(scan.code, token_at(root, offset), offset, site)]
+    found = [pair for offset, site in candidates for pair in _confirm(scan.code, token_at(root, offset), offset, site)]
     # Having looked for a package, a file goes on to use it behind the flag that it set.
     probed = {package_of(site.specifier) for site, _ in found if site.guard == "fallback"}
     return [
@@ -42,7 +42,7 @@ def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
     ]
 
 
-def _judged(code: bytes, token: Node, offset: int, site: Site) -> Iterator[tuple[Site, bool]]:
+def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[tuple[Site, bool]]:
     if token.type == "comment":
         before = code[max(token.start_byte, offset - 200) : offset]
         is_documentation = code.startswith(b"/**", token.start_byte)

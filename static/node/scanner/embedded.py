@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from depgap.static.lines import LineCounter
-from depgap.static.node.source.scan import scan_script
-from depgap.static.node.source.sites import Scan, Site
+from depgap.static.node.scanner.scan import scan_script
+from depgap.static.node.scanner.sites import Scan, Site
 
 _OPENER = re.compile(rb"""<!--|<(script|style)\b((?:"[^"]{0,500}"|'[^']{0,500}'|[^<>"']){0,2000})>""", re.IGNORECASE)
 _FRONT_MATTER = re.compile(rb"\s*---\n(.*?)\n---", re.DOTALL)

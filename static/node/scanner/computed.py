@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from depgap.static.node.source.sites import Scan
+from depgap.static.node.scanner.sites import Scan
 
 _CALLS = [
     re.compile(start + rb"""\(\s*(?:/\*[^*]{0,200}\*/\s*)?(?=[A-Za-z_$(]|`\$\{)""")
@@ -21,7 +21,7 @@ def computed_import(scan: Scan) -> int | None:
     """The line of one that is not plainly of a file."""
     for pattern in _CALLS:
         for match in islice(pattern.finditer(scan.code), _MOST_CALLS):
-            from depgap.static.node.source.syntax import parse, text_of, token_at
+            from depgap.static.node.scanner.syntax import parse, text_of, token_at
 
             token = token_at(parse(scan.code, scan.grammar), match.end() - 1)
             while token.parent and token.start_byte > match.start():

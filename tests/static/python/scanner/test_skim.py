@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from depgap.static.python.source.skim import RawImport, skim
+from depgap.static.python.scanner.skim import RawImport, skim
 
 
 def imports_by_ast(text):

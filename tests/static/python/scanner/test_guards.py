@@ -2,7 +2,7 @@
 
 import pytest
 
-from depgap.static.python.source.scan import SourceFile
+from depgap.static.python.scanner.scan import SourceFile
 
 SUPPORTED = ((3, 10), (3, 11), (3, 12))
 FLAG = "try:\n import other\n HAS_OTHER = True\nexcept ImportError:\n other = None\n HAS_OTHER = False\n"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.source.lexer import NAME_CHARACTER, skip_to
+from depgap.static.python.scanner.lexer import NAME_CHARACTER, skip_to
 
 
 class RawImport(NamedTuple):
@@ -38,7 +38,7 @@ def skim(text: str) -> list[RawImport]:
     """The absolute imports, in order of line. `text` has "\\n" line ends."""
     found = _statements(text)
     if "import_module" in text or "__import__" in text or "importorskip" in text:
-        from depgap.static.python.source.dynamic import literal_calls
+        from depgap.static.python.scanner.dynamic import literal_calls
 
         found += [
             RawImport(call.module, (), call.line, True, call.function == "importorskip") for call in literal_calls(text)

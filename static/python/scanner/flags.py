@@ -5,14 +5,14 @@ import re
 from copy import copy
 from typing import NamedTuple
 
-from depgap.static.python.source.handlers import (
+from depgap.static.python.scanner.handlers import (
     first_string,
     import_handler,
     imported_modules,
     is_broad,
     suppresses_import_error,
 )
-from depgap.static.python.source.trees import FUNCTIONS, is_try, last_name, statements
+from depgap.static.python.scanner.trees import FUNCTIONS, is_try, last_name, statements
 
 _PROBES = re.compile(
     r"find_spec|find_loader|find_module|import_module|import_optional\w*|(?:try|optional|safe|maybe)_import\w*"
@@ -35,7 +35,7 @@ class Flags:
         self.values: dict[str, list[ast.expr]] = {}  # everything that is assigned to each name
         self.aliases: dict[str, str] = {}  # the original of each name bound by `from ... import ... as`
         self._flags: dict[str, Flag] = {}
-        self._lent: frozenset[str] = frozenset()
+        self._from_others: frozenset[str] = frozenset()
         self._imported: set[str] = set()
         everything = list(statements(tree.body, into_functions=True))
         for statement in everything:
@@ -60,21 +60,21 @@ class Flags:
                 if flag := self.read(value):
                     self._flags.setdefault(name, flag)
 
-    def borrowing(self, lender: "Flags", module: str) -> "Flags":
+    def with_those_of(self, other: "Flags", module: str) -> "Flags":
         """These flags, and those that another file sets for `module`."""
         both = copy(self)
-        lent = {name: flag for name, flag in lender._flags.items() if module in flag.modules}
-        lent |= {alias: lent[name] for alias, name in self.aliases.items() if name in lent}
-        both._lent = self._lent.union(lent)
-        both._flags = {name: flag for name, flag in lent.items() if name not in self.values} | self._flags
+        theirs = {name: flag for name, flag in other._flags.items() if module in flag.modules}
+        theirs |= {alias: theirs[name] for alias, name in self.aliases.items() if name in theirs}
+        both._from_others = self._from_others.union(theirs)
+        both._flags = {name: flag for name, flag in theirs.items() if name not in self.values} | self._flags
         return both
 
     def _is_foreign_attribute(self, node: ast.expr) -> bool:
-        """`options.yaml` has nothing to do with a flag named `yaml`, but `compat.yaml` may be one that is lent."""
+        """`options.yaml` has nothing to do with a flag named `yaml`, but `compat.yaml` may be another file's."""
         if not isinstance(node, ast.Attribute) or node.attr.isupper():
             return False
         owner = last_name(node.value)
-        return owner not in ("self", "cls") and not (node.attr in self._lent and owner in self._imported)
+        return owner not in ("self", "cls") and not (node.attr in self._from_others and owner in self._imported)
 
     def _learn_guard(self, present: list[ast.stmt], absent: list[ast.stmt]) -> None:
         modules = frozenset(module.partition(".")[0] for module in imported_modules(present))
