@@ -7,10 +7,11 @@ from depgap.tracer.ecosystems.job import INPUTS
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Mount, Step
 from depgap.tracer.run.exercise import mcp_client, samples
+from depgap.tracer.run.exercise.values import is_made_up
 from depgap.tracer.run.supply import terminal
 from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.trace import output_patterns, untrusted
-from depgap.tracer.trace.launch import Transcript
+from depgap.tracer.trace.launch import Launch, Transcript
 from depgap.tracer.trace.observation import Entry
 
 
@@ -43,7 +44,16 @@ class Conversation:
             return mcp_client.MESSAGE.sub("", output)
         return output_patterns.without_codes(output) if self._on_terminal else output
 
-    def transcript(self, trace: Path) -> Transcript | None:
+    def recorded_in(self, launch: Launch) -> Launch:
+        """Without the program's tries to import a name that was made up for it."""
+        transcript = self._completed(launch.trace)
+        words = frozenset((*self._entry.made_up, *self._transcript.answers))
+        if not transcript and not words:
+            return launch
+        failures = [one for one in launch.hook.failures if not is_made_up(one.module) and one.module not in words]
+        return replace(launch, hook=replace(launch.hook, failures=failures), transcript=transcript, made_up=words)
+
+    def _completed(self, trace: Path) -> Transcript | None:
         """A probe that executes pages or cells logs `found UNIT NAME`, `began NAME` and `failed NAME ERROR`."""
         transcript = self._transcript
         errors: dict[str, str] = {}
@@ -55,6 +65,6 @@ class Conversation:
                     transcript.reached += 1
                 case ("failed", name, error) if len(errors) < untrusted.MOST_CLUES:
                     errors.setdefault(error, name)
-        transcript.errors += errors
+        transcript.errors |= dict.fromkeys(errors, "")
         transcript.failed += len(set(errors.values()))
         return transcript if self._on_terminal or transcript.serves or transcript.unit else None

@@ -68,6 +68,9 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
         return Verdict("serving", f"listens on port {', '.join(map(str, result.ports))}")
     if result.ending == "stopped":
         return Verdict("ok")
+    # A loop that takes no notice of the end of input prints its question without end.
+    if result.ending == "output" and not launch.transcript and (launch.hook.stdin or launch.syscalls.read_stdin):
+        return _waiting([Need("terminal")], request.network)
     if result.ending not in ("exited", "time"):
         return met_limit(result.ending, "the run")
     if needs := find_needs(program, entry, launch, symptoms):

@@ -102,7 +102,9 @@ class Scenario:
         if wants_arguments and is_dependency_fault(self._record(helped).verdict):
             return helped
         base = helped if wants_arguments and helped.verdict.outcome == "ok" else run
-        return (yield from commands.Commands(self._exercise, run, helped).exercise(base)) if may_make_up else base
+        if not may_make_up:
+            return base
+        return (yield from commands.Commands(self.program, self._exercise, run, helped).exercise(base))
 
     def _exercise(self, entry: Entry, earlier: Run) -> Plan[Run]:
         """Its needs are met too, but these are no attempts at the entry point."""

@@ -76,6 +76,5 @@ def launch(
         strace.read_syscalls(untrusted.lines(trace, "strace"), job.cwd),
         read_hook_log(untrusted.events(trace, "hook")),
         f"ptrace is refused here; {unseen or 'nothing was traced'}" if refused else unseen,
-        talk.transcript(trace),
     )
-    return as_served(job, launched, provisions)
+    return as_served(job, talk.recorded_in(launched), provisions)

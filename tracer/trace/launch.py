@@ -25,7 +25,8 @@ class Transcript:
     total: int = 0
     reached: int = 0
     failed: int = 0
-    errors: list[str] = field(default_factory=list)  # the words of each failure
+    errors: dict[str, str] = field(default_factory=dict)  # the name of the part, by the words of each failure
+    answers: set[str] = field(default_factory=set)  # those that the program did not offer
     serves: str = ""  # the protocol that it answered on stdio
     was_cut_off: bool = False  # it took its answers, and was then stopped or given the end of input
 
@@ -41,6 +42,7 @@ class Launch:
     hook: HookLog
     unseen: str = ""
     transcript: Transcript | None = None
+    made_up: frozenset[str] = frozenset()  # the arguments and answers that it was given, and had not offered
     lacking_tables: Mapping[str, str] = field(default_factory=dict)  # by server: a database where a query missed one
 
     @cached_property

@@ -51,6 +51,7 @@ class Entry:
     library: bool = False  # it has no program, so loading it is all that can be run
     purpose: Purpose = "run"
     inputs: tuple[tuple[str, bytes], ...] = ()  # files that it is given, by their paths under INPUTS
+    made_up: tuple[str, ...] = ()  # those of its arguments that the program did not offer
     seconds: float = 0  # a shorter time limit than the run's
 
 

@@ -37,7 +37,7 @@ DEVICE = _any_of(
 OTHER_RELEASE = _any_of(r"(not (available|supported)|unsupported|no support).{0,40}\bDebian\b")
 PRIVILEGE = _any_of(r"operation not permitted|must be run as root|requires? root|root privileges|read-only file system")
 USAGE = re.compile(r"\W*usage\b\s*(:|$)", re.IGNORECASE)
-_HELP_OPTION = re.compile(r"\s+(-h, +)?--help  ")  # yargs lists it, under no line of usage
+_HELP_OPTION = re.compile(r"\s+(-\w, +)?--help  .*\[boolean\]")  # yargs prints no line of usage
 ARGUMENTS = _any_of(
     r"arguments? (is|are) required|missing (required )?(argument|option|command|operand)|not enough (non-option )?arg",
     r"(please|must) (specify|provide|supply|pass|give)",
@@ -47,6 +47,7 @@ ARGUMENTS = _any_of(
 STDIN = _any_of(
     r"EOFError|EOF when reading|(?-i:Aborted[!.]$|^Abort$)|No line found|NoSuchElementException|ERR_USE_AFTER_CLOSE",
     r"not a (tty|terminal)|inappropriate ioctl for device|setupterm|cbreak\(\) returned ERR",
+    r"invoke .java\.io\.Console\.|\bno console\b",
 )
 PROMPT = re.compile(r"[:?>] ?\Z")  # a question that waits on its own line
 _SECRET = r"(api[ _-]?key|access[ _-]?key|token\b|secret|credentials?\b|password|env(ironment)? var|\.env\b)"

@@ -11,6 +11,7 @@ from depgap.static.python.scanner.lexer import closed_string_end, line_end, logi
 _PYTHON_CELL_MAGICS = frozenset({"time", "timeit", "capture", "prun", "debug", "memit", "python", "python3", "pypy"})
 _SHELL_CELL_MAGICS = frozenset({"bash", "sh", "shell", "script", "system", "sx", "cmd", "!"})
 _IPYTHON_EXTENSIONS = frozenset({"autoreload", "storemagic"})
+_WRITES_MODULE = re.compile(r"(?:write)?file +(?:-\S+ +)?(\w+)\.py\s*$")
 _ESCAPED = re.compile(
     r"(?P<indent>[ \t]*)(?:"
     r"(?:[\w.,()\[\] ]+=[ \t]*)?(?:!!?(?!=)|(?P<magic>%))(?P<command>(?:.*\\\n)*.*)"
@@ -45,7 +46,11 @@ def read_notebook(document: str) -> Notebook:
         python, cell_commands = _translate(source)
         commands += [(command, len(lines) + 1 + offset) for command, offset in cell_commands]
         lines += python.split("\n")
-    return Notebook("\n".join([*lines, ""]), tuple(commands), tuple(starts))
+    text = "\n".join([*lines, ""])
+    # A module that one of its cells writes is the notebook's own.
+    for written in filter(None, (_WRITES_MODULE.match(command) for command, _ in commands)):
+        text = re.sub(rf"(?m)^([ \t]*)(?:from|import) {written[1]}\b[^(\n]*$", r"\1pass", text)
+    return Notebook(text, tuple(commands), tuple(starts))
 
 
 def _is_python(metadata: dict[str, Any]) -> bool:

@@ -10,7 +10,7 @@ from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.job import Plan
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.exercise import samples
-from depgap.tracer.run.exercise.parts import combined, is_blamed
+from depgap.tracer.run.exercise.parts import fault_of, with_faults
 from depgap.tracer.run.exercise.usage import HelpText, Parameter, Usage, does_work, from_parser
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.observation import PASSED, Entry, Exercise
@@ -51,6 +51,7 @@ def with_words(entry: Entry, words: Sequence[str]) -> Entry:
 
 @dataclass
 class Commands:
+    program: Program
     attempt: Attempter
     plain: Run  # without arguments
     helped: Run  # with --help
@@ -58,6 +59,9 @@ class Commands:
 
     def __post_init__(self) -> None:
         self._latest = self.helped  # it holds what all runs so far have loaded
+        self._offered: set[str] = set()
+        self._runs: list[Run] = []
+        self._total = 0
 
     def exercise(self, base: Run) -> Plan[Run]:
         """`base` is what stands when no command works."""
@@ -65,18 +69,17 @@ class Commands:
         listed = [] if usages else self._root_help().subcommands()
         if not usages and not listed:
             usages = self._root_help().usages()
-        self._runs: list[Run] = []
-        self._total = 0
         if usages or listed:
             yield from self._run_all(usages, listed, ())
         elif wants_arguments(self.plain):
             yield from self._run_one([[_value(Parameter(name)) for name in names] for names in _GUESSES])
 
-        faults = [run for run in self._runs if is_blamed(run)]
+        judged = [(run, fault_of(self.program, run)) for run in self._runs]
+        faults = [(fault, run.launch.result.output) for run, fault in judged if fault]
         passed = [run for run in self._runs if run.verdict.outcome in PASSED]
-        errors = [run for run in self._runs if run.verdict.outcome not in (*PASSED, "timeout") and not is_blamed(run)]
+        errors = [run for run, fault in judged if not fault and run.verdict.outcome not in (*PASSED, "timeout")]
         if faults:
-            base = replace(faults[0], verdict=combined([run.verdict for run in faults]))
+            base = with_faults(next(run for run, fault in judged if fault), faults)
         elif passed and (base.entry.shallow or base.verdict.outcome not in PASSED):
             base = passed[0]
         exercise = Exercise("commands", self._total, len(self._runs), len(errors)) if self._total else None
@@ -91,8 +94,9 @@ class Commands:
         return helped if helped.subcommands() or helped.usages() else HelpText(self.plain.launch.lines)
 
     def _run_all(self, usages: Sequence[Usage], listed: Sequence[Usage], path: tuple[str, ...]) -> Plan[None]:
-        calls = [call for usage in usages for call in _calls(usage, is_root=not path)]
-        for call in sorted(calls, key=lambda call: bool(_GOES_LAST.search(" ".join(call[0])))):
+        self._offered.update(word for usage in (*usages, *listed) for one in usage for word in one.choices)
+        planned = [call for usage in usages for call in calls(usage, is_root=not path)]
+        for call in sorted(planned, key=lambda call: bool(_GOES_LAST.search(" ".join(call[0])))):
             yield from self._run_one([[*path, *words] for words in call])
         for name, *parameters in sorted(
             filter(does_work, listed), key=lambda one: bool(_GOES_LAST.search(one[0].name))
@@ -124,12 +128,13 @@ class Commands:
         seconds = COMMAND_SECONDS + 2 * self.helped.launch.result.seconds
         entry = with_words(self.plain.entry, words)
         reason = f"{entry.reason}, with made-up arguments"
-        entry = replace(entry, reason=reason, shallow=False, inputs=samples.files(), seconds=seconds)
+        made_up = tuple(word for word in words if word not in self._offered)
+        entry = replace(entry, reason=reason, shallow=False, inputs=samples.files(), made_up=made_up, seconds=seconds)
         self._latest = yield from self.attempt(entry, self._latest)
         return self._latest
 
 
-def _calls(usage: Usage, is_root: bool) -> Iterator[list[list[str]]]:
+def calls(usage: Usage, is_root: bool) -> Iterator[list[list[str]]]:
     """For each choice of a positional, the words to try: what is required, and then more."""
     optional = [one for one in usage if not one.required and does_work((one,))]
     required = [one for one in usage if one.required or (one in optional and not one.flag)]

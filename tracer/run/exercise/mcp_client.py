@@ -72,7 +72,7 @@ class McpClient:
             if error or result.get("isError") or output_patterns.COMPLAINT.search(text[:80]):
                 logged = MESSAGE.sub("", console.unread[-_LONGEST_ERROR:].decode(errors="replace"))
                 transcript.failed += 1
-                transcript.errors.append(f"{logged}\n{text}")
+                transcript.errors[f"{logged}\n{text}"] = f"the tool {str(tool.get('name'))[:60]!r}"
 
     def _list_tools(self, console: Console) -> list[dict[str, Any]]:
         tools: list[dict[str, Any]] = []

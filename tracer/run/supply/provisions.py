@@ -90,7 +90,7 @@ class Provisions:
             yield f"{what} ({source})" if source in (MADE_UP, FROM_CALLER) else f"{what} from {source}"
         yield from (f"{target} from {example}" for target, example in self.files.items())
         yield from (f"the folder {folder}" for folder in self.folders)
-        yield from ["a terminal with made-up answers"] * self.terminal
+        yield from ["made-up answers on a terminal"] * self.terminal
         yield from (service.describe() for service in self.services)
         if self.migration:
             yield f"its migrations ({self.migration.entry.shown})"

@@ -60,6 +60,7 @@ class Answers:
                 break
             if keys is None:
                 keys = _SECOND_TRIES[repeats - 1] if repeats and prompt else _free_answer(prompt)
+                self.transcript.answers.add(keys)
             previous = prompt
             console.type(f"{keys}{_ENTER}".encode())
         self.transcript.was_cut_off = True
@@ -79,7 +80,7 @@ class Answers:
             else:
                 screen = _lines(console)
         if any(map(output_patterns.COMPLAINT.search, screen or ())):
-            self.transcript.errors.append("\n".join((screen or [])[:-1]))
+            self.transcript.errors["\n".join((screen or [])[:-1])] = ""
         console.unread.clear()
         return screen
 

@@ -52,19 +52,28 @@ def _argparse_usages(parser: Any, depth: int = 0) -> Iterator[Usage]:
             yield [*own, *(described(group[min(choice, len(group) - 1)], True) for group in exclusive)]
 
 
+def _click_type(parameter: Any, context: Any) -> tuple[str, Any]:
+    """Its name, and the values that it allows. Newer releases of Typer describe types in their own way."""
+    described = getattr(parameter, "type_descriptor", None)
+    rules = described.parameter_info if described else parameter.type
+    kind = described.item_type.__name__ if described else rules.name
+    choices = getattr(described or rules, "choices", None)
+    if choices and hasattr(rules, "normalize_choice"):
+        choices = [rules.normalize_choice(choice, context) for choice in choices]
+    if lowest := getattr(rules, "min", None):
+        choices = [lowest + getattr(rules, "min_open", 0)]
+    return kind if getattr(rules, "file_okay", True) else "directory", choices
+
+
 def _click_usages(command: Any, context: Any, depth: int = 0) -> Iterator[Usage]:
     own = []
     for one in command.params:
         has_default = one.default not in (None, False) and "UNSET" not in repr(one.default)
         asks = bool(getattr(one, "prompt", None))
         if one.required or asks or (not has_default and not one.is_eager):
-            kind = one.type.name if getattr(one.type, "file_okay", True) else "directory"
+            kind, choices = _click_type(one, context)
             flag = max(one.opts, key=len) if one.param_type_name == "option" else ""
             count = 0 if getattr(one, "is_flag", False) or getattr(one, "count", False) else one.nargs
-            lowest, choices = getattr(one.type, "min", None), getattr(one.type, "choices", None)
-            if choices and hasattr(one.type, "normalize_choice"):
-                choices = [one.type.normalize_choice(choice, context) for choice in choices]
-            choices = [lowest + getattr(one.type, "min_open", 0)] if lowest else choices
             own.append(_parameter(one.name, flag, kind, one.required or asks, count, getattr(one, "help", ""), choices))
     if not hasattr(command, "list_commands") or depth >= _DEEPEST:
         yield own
@@ -81,8 +90,9 @@ def _describe_before(owner: Any, method: str, usages: Callable[..., Iterator[Usa
 
     def watched(*arguments: Any, **options: Any) -> Any:
         try:
+            described = list(usages(*arguments))  # all or nothing, since the help text can stand in
             with open("/trace/parser", "w") as log:
-                for number, usage in enumerate(usages(*arguments)):
+                for number, usage in enumerate(described):
                     for position, parameter in enumerate(usage):
                         log.write(f"[{','.join(quoted(str(field)) for field in (number, position, *parameter))}]\n")
         except Exception:

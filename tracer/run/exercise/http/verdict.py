@@ -1,26 +1,19 @@
 """What the requests to a server showed. Of their errors, only a fault of its dependencies counts."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from depgap.tracer.ecosystems.plugin import Program, Run
-from depgap.tracer.run.diagnosis import absence_in, symptoms_of
 from depgap.tracer.run.exercise.http.client import Exchange, HttpClient
-from depgap.tracer.run.exercise.parts import as_crashed, combined, is_blamed
+from depgap.tracer.run.exercise.parts import fault_in, with_faults
 from depgap.tracer.run.exercise.values import is_made_up
 from depgap.tracer.trace.hook_log import RequestError
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import PASSED, Exercise, Verdict, failed_by_itself, shortened
+from depgap.tracer.trace.observation import PASSED, UNDECIDED, Exercise, Verdict, shortened
 
 _LONGEST_OUTPUT = 64 * 1024
 _MOST_ERRORS = 200
-# "Missing encoding" is about a request, although a library has just looked for a package of that name.
-_ABOUT_A_PACKAGE = re.compile(
-    r"(?im)^(?=\S).*(install|import|module|package|librar|dependenc|class|driver|provider|implementation|not found)"
-)
-_WORST_FIRST = ("missing-dependency", "missing-system", "code-error")
 
 
 def before_requests(launch: Launch, client: HttpClient) -> Launch:
@@ -38,11 +31,8 @@ def with_requests(program: Program, run: Run, client: HttpClient) -> Run:
     faults = list(_faults(program, run, client.exchanges))
     run = replace(run, exercise=_counted(client, {route for route, _, _ in faults}))
     if faults:
-        faults.sort(key=lambda fault: _WORST_FIRST.index(fault[2].outcome))
-        verdicts = [verdict for _, _, verdict in faults] + [run.verdict] * (run.verdict.outcome in _WORST_FIRST)
-        verdict = combined(sorted(verdicts, key=lambda verdict: _WORST_FIRST.index(verdict.outcome)))
-        launch = replace(run.launch, result=replace(run.launch.result, output=faults[0][1]))
-        return replace(run, launch=launch, verdict=verdict)
+        at_start = [(run.verdict, run.launch.result.output)] * (run.verdict.outcome not in PASSED + UNDECIDED)
+        return with_faults(run, [*((verdict, error) for _, error, verdict in faults), *at_start])
     if run.launch.result.ended_early and run.verdict.outcome in PASSED:
         cause = shortened(f"{run.verdict.cause}, and stopped after {client.exchanges[-1].route}")
         return replace(run, verdict=replace(run.verdict, cause=cause))
@@ -58,7 +48,7 @@ def _faults(program: Program, run: Run, exchanges: Sequence[Exchange]) -> Iterat
         own = [error for error in raised if error.request == exchange.number]
         for error in _errors(exchange, own, run.launch.log, log_end):
             if error not in examined and len(examined) < _MOST_ERRORS:
-                examined[error] = _fault_in(program, as_crashed(run, error), f"{exchange.route} failed")
+                examined[error] = fault_in(program, run, error, str(exchange.route))
             if fault := examined.get(error):
                 yield str(exchange.route), error, fault
                 break
@@ -80,17 +70,6 @@ def _errors(exchange: Exchange, raised: Sequence[RequestError], log: Path, log_e
             yield from (error.text for error in raised if error.message and error.message in answer.text)
         if has_failed:
             yield answer.text
-
-
-def _fault_in(program: Program, run: Run, where: str) -> Verdict | None:
-    """The ecosystem reads the error as it would a crash, and is then held to what no request could have caused."""
-    error, symptoms = run.launch.result.output, symptoms_of(program, run.launch, run.analysis)
-    if absence := absence_in(symptoms, failed=True):
-        counts = is_blamed(run, absence) and (not absence.missing_packages or _ABOUT_A_PACKAGE.search(error))
-        return replace(absence, cause=shortened(f"{where}: {absence.cause}")) if counts else None
-    if (crash := symptoms.crash) and program.lacks_api(error, crash, run.analysis):
-        return failed_by_itself(f"{where}: {crash.headline}", replace(crash, is_fault=True, in_dependency=True))
-    return None
 
 
 def _counted(client: HttpClient, faulty: set[str]) -> Exercise | None:
