@@ -14,12 +14,14 @@ from depgap.static.formats.shell import expand, quoted_words
 _ESCAPE_DIRECTIVE = re.compile(r"(?i)(?:[ \t]*#[ \t]*(?:syntax|check)[ \t]*=.*\n)*[ \t]*#[ \t]*escape[ \t]*=[ \t]*`")
 _HEAD = re.compile(r"\s*(\S*)\s*(?:--\S+\s+)*")  # the keyword and its flags
 _HEREDOC = re.compile(r"\d*<<(-?)([^<]+)")
+_MOST_STEPS = 500
 
 
 class Instruction(NamedTuple):
     keyword: str  # in upper case
     text: str  # what follows its flags, with continued lines joined, and then its heredocs on lines of their own
     starts: tuple[tuple[int, int], ...]  # the offset in `text` and the number of each of its lines
+    flags: tuple[str, ...] = ()
 
     def line_at(self, offset: int = 0) -> int:
         return self.starts[bisect_right(self.starts, offset, key=lambda start: start[0]) - 1][1]
@@ -31,6 +33,12 @@ class Instruction(NamedTuple):
             if isinstance(words, list) and all(isinstance(word, str) for word in words):
                 return tuple(words)
         return (*shell, self.text)
+
+
+class Copied(NamedTuple):
+    stage: str  # that it comes from; empty for the build's context
+    source: str
+    target: str  # absolute, and with a closing slash where it is known to be a folder
 
 
 class BuildStage(NamedTuple):
@@ -45,6 +53,8 @@ class BuildStage(NamedTuple):
     entrypoint: tuple[str, ...] = ()
     cmd: tuple[str, ...] = ()  # a container runs `entrypoint + cmd`
     command_line: int = 0  # of the last CMD or ENTRYPOINT
+    copies: tuple[Copied, ...] = ()
+    runs: tuple[str, ...] = ()
 
 
 def instructions_in(text: str) -> Iterator[Instruction]:
@@ -68,7 +78,8 @@ def instructions_in(text: str) -> Iterator[Instruction]:
         for number, piece in pieces:
             starts.append((offset, number))
             offset += len(piece)
-        yield Instruction(keyword, "".join(piece for _, piece in pieces)[head.end() :], tuple(starts))
+        whole = "".join(piece for _, piece in pieces)
+        yield Instruction(keyword, whole[head.end() :], tuple(starts), tuple(head[0].split()[1:]))
 
 
 def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStage]:
@@ -103,6 +114,15 @@ def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStag
             case "WORKDIR":
                 folder = posixpath.join(stage.workdir, expand(instruction.text, variables, escape))
                 stage = stage._replace(workdir=posixpath.normpath(folder))
+            case "COPY" | "ADD" if len(words) > 1 and len(stage.copies) < _MOST_STEPS:
+                named = instruction.argv(()) if instruction.text.startswith("[") else words
+                *sources, target = [expand(word, variables, escape) for word in named[:_MOST_STEPS]] or [""]
+                origin = "".join(flag[7:].lower() for flag in instruction.flags if flag.startswith("--from="))
+                slash = "/" if len(sources) > 1 or target.endswith(("/", "/.")) or target == "." else ""
+                target = posixpath.normpath(posixpath.join(stage.workdir, target)).rstrip("/") + slash or "/"
+                stage = stage._replace(copies=(*stage.copies, *(Copied(origin, one, target) for one in sources)))
+            case "RUN" if len(stage.runs) < _MOST_STEPS:
+                stage = stage._replace(runs=(*stage.runs, instruction.text))
             case "SHELL":
                 stage = stage._replace(shell=instruction.argv(()))
             case "CMD":

@@ -65,6 +65,7 @@ class _Model:
             source_folders=tuple(self._path(folder) for folder in folders if not names_tests(folder)),
             other_folders=tuple(map(self._path, (*folders, *self._other_folders()))),
             output=(*self._all("build/outputDirectory"), self._expand("${project.build.directory}/classes"))[0],
+            packaging=self._expand(self._own.xml.value("packaging") or ""),
             main_class=next((name for main in mains if "$" not in (name := self._expand(main or "$"))), None),
             java=self._java(),
             boot=self._boot(),

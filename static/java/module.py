@@ -29,6 +29,7 @@ class Module:
     source_folders: tuple[str, ...] = ()  # besides src/main
     other_folders: tuple[str, ...] = ()  # every folder of source or resources that the build names, the tests' too
     output: str = "target/classes"  # from its folder; Gradle is asked instead
+    packaging: str = ""  # as a pom gives it
     main_class: str | None = None
     java: int | None = None
     boot: int | None = None  # Spring Boot's major version

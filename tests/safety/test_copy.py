@@ -46,7 +46,9 @@ def test_credential_files_and_global_excludes_stay_out(tmp_path, in_git):
     names += " serviceAccountKey.json .pypirc.bak secrets.yml~ .dvc/config.local bot.session id_rsa"
     keys = {"id_ed25519": KEY.format(HUSH), "tls/both.pem": KEY.format(HUSH), "gcp.json": json.dumps(KEY.format(HUSH))}
     kept = dict.fromkeys([".env.example", "sample.env", "tls/ca.pem", "secrets.py", ".flaskenv", "uv.lock"], "")
-    kept |= dict.fromkeys(["en/auth.json", "tokens.json", "special_tokens_map.json", "id_rsa.pub", "reset_password.txt"], "")
+    kept |= dict.fromkeys(
+        ["en/auth.json", "tokens.json", "special_tokens_map.json", "id_rsa.pub", "reset_password.txt"], ""
+    )
     keys["auth.json"] = json.dumps({"http-basic": HUSH})
     write_project(root, dict.fromkeys(names.split(), HUSH) | keys | kept)
     assert copied(root).keys() == {*APP, *kept}

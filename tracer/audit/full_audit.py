@@ -1,15 +1,21 @@
 """The full audit of every project in a folder, with the further passes that the caller asked for."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.discover import discover, read
 from depgap.static.model.project import Analysis, RuntimeFacts
+from depgap.static.model.registry import descriptor_of
+from depgap.static.shipping import non_production_kinds
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.compare.layers import compare_layers, with_difference
 from depgap.tracer.run.auditor import Auditor
 from depgap.tracer.trace.observation import PROJECT, Observation, SuiteRun, Verdict
+
+_SETTINGS_FILE = re.compile(r"(^|/)(\.|(setup|conftest|noxfile|__init__)\.)|\.(config|d)\.\w+$")
 
 
 @dataclass(frozen=True)
@@ -20,10 +26,13 @@ class Runner(Auditor):
         if not any(runners):
             unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))
             return [compare_layers(one, self.policy, unrun if one is analyses[0] else None) for one in analyses]
-        return [
+        audits = [
             runner.audit(analysis) if runner else compare_layers(analysis, self.policy)
             for analysis, runner in zip(analyses, runners, strict=True)
         ]
+        if not any(audit.observation and audit.observation.entry for audit in audits):
+            return audits
+        return [compare_layers(one.analysis, self.policy) if _has_nothing_to_start(one) else one for one in audits]
 
     def runners_for(self, analyses: list[Analysis]) -> list["Runner | None"]:
         """None for a project that is only read. A given command belongs to the first; others find their own."""
@@ -66,4 +75,18 @@ class Runner(Auditor):
 def _has_code(analysis: Analysis) -> bool:
     """False for a workspace's root that only lists its members, and so has nothing to run."""
     claims = any(claim.scope == "runtime" for claim in analysis.claims)
-    return claims or bool(analysis.project.settings.command) or any(site.shipped for site in analysis.imports)
+    if claims or analysis.project.settings.command or any(site.shipped for site in analysis.imports):
+        return True
+    # A program may import nothing at all.
+    project, suffixes = analysis.project, descriptor_of(analysis.project.ecosystem).suffixes
+    sources = (paths.relative(file, project.path) for file in project.files if file.endswith(suffixes))
+    return any(not _SETTINGS_FILE.search(file) and not non_production_kinds(paths.parent(file)) for file in sources)
+
+
+def _has_nothing_to_start(audit: Audit) -> bool:
+    """Beside projects that ran, one that only gathers them or holds their settings lacks no entry point."""
+    seen = audit.observation
+    if seen is None or seen.entry or seen.installed is None or seen.verdict.outcome != "incomplete":
+        return False
+    has_fault = any(finding.severity != "note" for finding in seen.verdict.findings)
+    return not has_fault and not any(site.shipped for site in audit.analysis.imports)

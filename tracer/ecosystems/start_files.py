@@ -10,6 +10,7 @@ from depgap.static.model.findings import ENTRY_POINT, Finding
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.text import text_or_nothing
+from depgap.tracer.ecosystems.containers import is_started_by_container
 from depgap.tracer.trace.observation import Entry
 
 _NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
@@ -33,7 +34,8 @@ def start_commands(project: Project) -> Iterator[StartCommand]:
         yield StartCommand(("bash", "-c", command), command, command, f"the Procfile's {name}", location)
     for name in _START_SCRIPTS:
         path = posixpath.normpath(posixpath.join(project.path, name))
-        if path in project.files and not _SETS_UP.search(text := text_or_nothing(project.tree.root, path)):
+        text = text_or_nothing(project.tree.root, path) if path in project.files else ""
+        if text and not _SETS_UP.search(text) and not is_started_by_container(project, name):
             code = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(("#", "echo")))
             yield StartCommand(("bash", name), code, f"bash {name}", "the start script", Location(path))
 

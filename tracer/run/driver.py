@@ -13,6 +13,7 @@ from depgap.tracer.run.exercise import commands, parts
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.exercise.http.client import HttpClient
 from depgap.tracer.run.exercise.http.verdict import before_requests, with_requests
+from depgap.tracer.run.image_failures import without_image
 from depgap.tracer.run.launch import launch
 from depgap.tracer.run.migrator import Migrator
 from depgap.tracer.run.supply import planner
@@ -71,12 +72,19 @@ class Scenario:
     def play(self) -> Plan[tuple[Run | None, list[Finding]]]:
         """The deciding run, and the warnings about entry points. One that needs an optional feature is passed over."""
         passed_over: list[Run] = []
+        failures: set[str] = set()
         warnings: list[Finding] = []
         for entry in self.program.entries():
             if isinstance(entry, Finding):
                 warnings.append(entry)
             elif len(passed_over) < _MOST_ENTRY_POINTS or entry.shallow:
                 run = yield from self._try_entry(entry)
+                if excused := without_image(run):
+                    failures.add(run.verdict.cause)
+                    passed_over.append(excused)
+                    continue
+                if run.verdict.cause in failures:  # the same program, started in another way
+                    break
                 if not _needs_an_extra(run):
                     return run, warnings
                 passed_over.append(run)

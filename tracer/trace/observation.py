@@ -41,6 +41,15 @@ PROJECT = "(project)"  # stands among package names for the project's own code
 
 
 @dataclass(frozen=True, slots=True)
+class ImageContents:
+    """What a container has and a room lacks."""
+
+    made: frozenset[str] = frozenset()  # the names of files and folders that its build makes
+    installed: frozenset[str] = frozenset()  # the words of its RUN instructions
+    is_partial: bool = False  # steps before the command, or some of its arguments, were left out
+
+
+@dataclass(frozen=True, slots=True)
 class Entry:
     argv: tuple[str, ...]
     reason: str
@@ -53,6 +62,7 @@ class Entry:
     inputs: tuple[tuple[str, bytes], ...] = ()  # files that it is given, by their paths under INPUTS
     made_up: tuple[str, ...] = ()  # those of its arguments that the program did not offer
     seconds: float = 0  # a shorter time limit than the run's
+    image: ImageContents | None = None  # for the command of a Dockerfile or a compose file
 
 
 @dataclass(frozen=True, slots=True)

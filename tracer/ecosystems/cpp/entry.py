@@ -10,6 +10,7 @@ from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.model.findings import Finding
 from depgap.static.shipping import non_production_kinds
 from depgap.tracer.ecosystems import start_files
+from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.cpp.build import build_folder
 from depgap.tracer.ecosystems.cpp.evidence import Binary
 from depgap.tracer.ecosystems.job import Job
@@ -32,6 +33,10 @@ def candidates(job: Job, declared: CppDeclarations, binaries: Sequence[Binary]) 
     for command in start_files.start_commands(job.project):
         if not _BUILDS.search(command.text):
             yield start_files.as_entry(command, job.project)
+    for started in container_commands(job.project, job.copy):
+        if named := [path for path in programs if paths.name_of(path) == started.program and not _is_aside(path)]:
+            yield started.entry(job.project, (f"./{named[0]}",), started.process.argv[1:], job.project.path)
+            break
     recipe = declared.build.run_recipe
     if recipe and posixpath.normpath(recipe.split()[0]) in programs:
         yield Entry(("sh", "-c", recipe), "the Makefile's run target", recipe)

@@ -12,6 +12,7 @@ from depgap.tracer.trace import untrusted
 
 PRIVATE = "/opt/depgap/private"
 SHARED = "/opt/depgap/shared"
+TOOLS = "/opt/depgap/tools"  # the shared repository again, for the jars that depgap itself brings
 SETTINGS = "/opt/depgap/settings"
 # Builds and starts are short, so the optimising compiler and a parallel collector only slow them down.
 QUICK_START = "-XX:TieredStopAtLevel=1"

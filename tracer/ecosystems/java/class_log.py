@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 
 from depgap.static.model.project import Analysis
+from depgap.tracer.ecosystems.java.build_environment import TOOLS
 from depgap.tracer.ecosystems.job import TRACE
 from depgap.tracer.rooms.step import TOOLCHAIN
 from depgap.tracer.trace import untrusted
@@ -35,7 +36,7 @@ def loaded_artifacts(lines: Iterable[str], classes: Mapping[str, Set[str]], file
     loaded: set[str] = set()
     unplaced: set[str] = set()
     for line in lines:
-        if (load := _LOAD.match(line)) and TOOLCHAIN not in load[2]:
+        if (load := _LOAD.match(line)) and TOOLCHAIN not in load[2] and TOOLS not in load[2]:
             if owner := files.get(load[2].rstrip("]").rpartition(":")[2].rstrip("/")):
                 loaded.add(owner)
             elif ".jar" in load[2] or ".war" in load[2]:

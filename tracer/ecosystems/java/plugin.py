@@ -9,7 +9,7 @@ from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.findings import BUILD_FAILED, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
-from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven
+from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven, servlet
 from depgap.tracer.ecosystems.java.artifacts import Artifacts, read_artifacts
 from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
 from depgap.tracer.ecosystems.java.program import JavaProgram
@@ -38,13 +38,17 @@ def install(job: Job) -> Plan[Installation]:
     if refusal := _cannot_try(job):
         return Installation(job.analysis, Observation(refusal))
     modules, command = MultiModuleBuild(job.project), entry.from_command(job)
-    build = yield from _build_on_a_fitting_jdk(job, modules, packaged=command is not None)
+    is_war = not command and not job.command and servlet.is_served(modules)
+    build = yield from _build_on_a_fitting_jdk(job, modules, packaged=command is not None or is_war)
     if build.installed is None:
         return Installation(build.analysis, build.observation)
     program = JavaProgram(job, build.build_env, build.installed, build.analysis)
     if build.outcome != "ok":
         return Installation(program.read(None, (), ()), build.observation)
 
+    if is_war and (served := (yield from servlet.serving(build.build_env, build.installed, build.analysis))):
+        program = replace(program, candidates=[served], scopes=("runtime", "provided"))
+        return Installation(build.analysis, build.observation, program)
     found = [command] if command else list(entry.from_classes(build.build_env, modules, build.installed.graph))
     if start := next((one for one in found if isinstance(one, Entry)), None):
         # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.

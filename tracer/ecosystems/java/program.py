@@ -11,12 +11,13 @@ from depgap.static.model.project import Analysis
 from depgap.tracer.compare.unused import find_unused
 from depgap.tracer.ecosystems.java import backends, class_log, exception_log
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
-from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
+from depgap.tracer.ecosystems.java.build_environment import TOOLS, BuildEnvironment
 from depgap.tracer.ecosystems.java.routes import find_routes
 from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT, RunContext, examine
 from depgap.tracer.ecosystems.job import Job, Plan, no_steps
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
+from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace.hook_log import RequestError
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Crash, Entry, Load, Tracer
@@ -49,7 +50,7 @@ class JavaProgram(Program):
         environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))
         # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
         tracers = ("hook", "strace") if "strace" in tracers else ("hook",)
-        mounts = build_env.mounts(building=False)
+        mounts = (*build_env.mounts(building=False), Mount(build_env.shared, TOOLS))
         return Stage(tracers, self.job.system_packages, build_env.toolchain, mounts, environment, ANNOUNCEMENT)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:

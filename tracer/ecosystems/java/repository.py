@@ -9,7 +9,7 @@ import hashlib
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -21,7 +21,7 @@ from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.rooms.step import Mount, RoomError
 from depgap.tracer.trace import untrusted
 
-_CHECKSUMS = "/checksums"
+_DOWNLOADS = "/downloads"
 _MOST_FILES = 5000
 _DEEPEST = 16
 _RELEASE = re.compile(r"(?:\w[\w.-]*/)+?(\w[\w.-]*)/(\w[\w.+-]*)/\1-\2[\w.-]*\.(?:jar|pom|module)", re.ASCII)
@@ -68,25 +68,8 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
     shared = shared_repository(job)
     releases = (path for path in downloads if len(path) < 500 and _RELEASE.fullmatch(path) and "SNAPSHOT" not in path)
     new = list(islice((path for path in releases if not os.path.exists(shared / path)), _MOST_FILES))
-    if not new or registry.central().url == WITHHELD_URL:
+    if not (answers := (yield from _download(job, [f"{path}.sha1" for path in new], 4096))):
         return
-    try:
-        job.resources.toolchain(("curl",))
-        base = registry.central().url or registry.default_address(job.resources.toolchain(("maven=3.9", "openjdk=17")))
-    except RoomError:
-        return
-    answers = job.resources.scratch("checksums")
-    requests = (f'url = "{base}/{path}.sha1"\noutput = "{number}"\n' for number, path in enumerate(new))
-    (answers / "requests").write_text("".join(requests))
-    limits = ("--max-time", "30", "--max-filesize", "4096", "--parallel", "--parallel-max", "16")
-    yield from job.step(
-        "fetch",
-        ("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
-        "host",
-        cwd=_CHECKSUMS,
-        mounts=(Mount(answers, _CHECKSUMS, writable=True),),
-        toolchain=("curl",),
-    )
     for number, path in enumerate(new):
         checksum = next(untrusted.lines(answers, str(number)), "")[:40].lower()
         source = private / downloads[path]
@@ -94,6 +77,39 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
             if checksum and untrusted.is_plain(private, downloads[path]) and source.is_file():
                 _copy_if_genuine(source, shared, path, checksum)
     inventory.record(shared, _SUFFIXES)
+
+
+def fetch(job: Job, files: Sequence[str]) -> Plan[bool]:
+    """Brings releases of depgap's own choosing into the shared repository. Whether they are all there."""
+    shared = shared_repository(job)
+    new = [path for path in files if not (shared / path).exists()]
+    if folder := (yield from _download(job, new, 50_000_000)):
+        yield from share(job, folder, {path: str(number) for number, path in enumerate(new)})
+    return all((shared / path).exists() for path in files)
+
+
+def _download(job: Job, files: Sequence[str], most_bytes: int) -> Plan[Path | None]:
+    """A folder that has each file of the caller's registry under its position in the list."""
+    if not files or registry.central().url == WITHHELD_URL:
+        return None
+    try:
+        job.resources.toolchain(("curl",))
+        base = registry.central().url or registry.default_address(job.resources.toolchain(("maven=3.9", "openjdk=17")))
+    except RoomError:
+        return None
+    answers = job.resources.scratch("downloads")
+    requests = (f'url = "{base}/{path}"\noutput = "{number}"\n' for number, path in enumerate(files))
+    (answers / "requests").write_text("".join(requests))
+    limits = ("--max-time", "30", "--max-filesize", str(most_bytes), "--parallel", "--parallel-max", "16")
+    yield from job.step(
+        "fetch",
+        ("curl", "--no-progress-meter", "--fail", "--location", *limits, "--config", "requests"),
+        "host",
+        cwd=_DOWNLOADS,
+        mounts=(Mount(answers, _DOWNLOADS, writable=True),),
+        toolchain=("curl",),
+    )
+    return answers
 
 
 def _copy_if_genuine(source: Path, shared: Path, path: str, checksum: str) -> None:

@@ -28,6 +28,7 @@ _BY_ERROR = Selections("java/selects", "error")
 _FAULT = re.compile(r"NoSuch(Method|Field)Error|AbstractMethodError|IncompatibleClassChangeError|ClassVersionError")
 _UNSET = re.compile(r"Could not resolve placeholder '([^']+)'|Failed to configure a DataSource: '(url)'")
 _NO_ARGUMENT = re.compile(r"ArrayIndexOutOfBoundsException: (Index 0 out of bounds for length 0|0$)")
+_NOT_BOUND = re.compile(r"javax\.naming\.(?:NameNotFound|NoInitialContext|Naming)Exception: (.*)")
 _NO_PROGRAM = re.compile(r'Cannot run program "([^"]+)".*error=2,')
 ANNOUNCEMENT = re.compile(r"Picked up JAVA_TOOL_OPTIONS:.*\n?")
 
@@ -130,5 +131,7 @@ def _boot_report(said: Sequence[str]) -> str:
 def _unset_inputs(words: Sequence[str], lines: Sequence[str]) -> Iterator[Need]:
     if unset := _UNSET.search("\n".join(words)):
         yield Need("variable", unset[1] or "SPRING_DATASOURCE_URL", "crash")
+    if named := _NOT_BOUND.search("\n".join(lines[-300:])):
+        yield Need("unavailable", f"it wants a resource that its container is to provide: {named[1]}", "crash")
     if any(_NO_ARGUMENT.search(line) and ".main(" in following for line, following in pairwise(lines)):
         yield Need("arguments", shown_by="crash")

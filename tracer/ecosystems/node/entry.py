@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
@@ -14,8 +15,9 @@ from depgap.static.node import tools
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import strings_in, table
 from depgap.static.node.scripts import is_front_end
-from depgap.static.node.shell import calls_in
-from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
+from depgap.static.node.shell import MANAGERS, Call, calls_in
+from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
+from depgap.tracer.ecosystems.containers import ContainerCommand
 from depgap.tracer.ecosystems.job import PROBES
 from depgap.tracer.ecosystems.node.start import Start, as_production
 from depgap.tracer.ecosystems.start_files import StartCommand, absent_file, as_entry, start_commands
@@ -26,6 +28,13 @@ _CONVENTIONAL = ("server", "app", "index", "main", "bot", "cli")
 _FOLDERS = (".", "src", "server", "source")
 _PACKAGERS = Names("node/commands", "packagers")
 _ENDINGS = ("", ".js", ".ts", ".json", "/index.js", "/index.ts")
+_USES_THE_PAGE = re.compile(
+    rb"\bdocument\.(getElement|querySelector|body|createElement|addEventListener)|\bwindow\.(addEventListener|onload)"
+    rb"|customElements\.define|\.\$?mount\(['\"]#"
+)
+_RUNS_IN_NODE = re.compile(
+    rb"puppeteer|playwright|jsdom|\.listen\(|process\.argv|['\"](node:|fs['\"])|typeof (document|window)"
+)
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
 
@@ -42,7 +51,14 @@ class Candidate:
 
 
 class Entries:
-    def __init__(self, layout: Layout, command: Sequence[str], for_tests: bool = False) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        command: Sequence[str],
+        for_tests: bool = False,
+        contained: Iterable[ContainerCommand] = (),
+    ) -> None:
+        self._contained = contained
         self._layout, self._manifest, self._folder = layout, layout.manifest, layout.project.path
         self._keeps_launcher = bool(layout.local.compiler(self._folder).options.get("emitDecoratorMetadata"))
         self._candidates: Sequence[Candidate | Finding] = (
@@ -52,7 +68,8 @@ class Entries:
     @property
     def build(self) -> str | None:
         """The command line that builds the project."""
-        first = next((one.start for one in self._candidates if isinstance(one, Candidate)), Start())
+        starts = (one.start for one in self._candidates if isinstance(one, Candidate) and not one.entry.image)
+        first = next(starts, Start())
         programs = {call.program for call in calls_in(self._manifest.scripts.get("build", ""))}
         if programs and programs.isdisjoint(_PACKAGERS) and not self._absent_builder():
             return "npm run build"
@@ -79,14 +96,25 @@ class Entries:
 
     def choose_in(self, copy: Path) -> tuple[Candidate | None, list[Finding]]:
         """Among the files that the install and the build have left in the room's copy."""
-        return self._choose(lambda path: any(untrusted.is_file(copy, path + ending) for ending in _ENDINGS))
+        return self._choose(partial(_is_in, copy))
 
-    def _choose(self, exists: Callable[[str], bool]) -> tuple[Candidate | None, list[Finding]]:
+    def fallback_in(self, copy: Path) -> list[Entry]:
+        """For a container's command that turns out to need its image. It has to do with the same install."""
+        found, _ = self._choose(partial(_is_in, copy), with_containers=False)
+        start = found.start if found else Start()
+        is_plain = not (start.front_end or start.host or start.needs_dev or start.needs_tsx)
+        return [found.entry] if found and is_plain else []
+
+    def _choose(
+        self, exists: Callable[[str], bool], with_containers: bool = True
+    ) -> tuple[Candidate | None, list[Finding]]:
         """The first whose files are there, and a warning for each start script that was passed over."""
         warnings: list[Finding] = []
         for candidate in self._candidates:
             if isinstance(candidate, Finding):
                 warnings.append(candidate)
+                continue
+            if candidate.entry.image and not with_containers:
                 continue
             absent = [name for name in candidate.start.files if not exists(paths.join(self._folder, name))]
             if not absent or candidate.entry.given:
@@ -115,6 +143,7 @@ class Entries:
         for command in others:
             if command.location.line:
                 yield self._from_line(command.text, command.reason, command.location)
+        yield from filter(None, map(self._from_container, self._contained))
         for name in ("start:prod", "start:production", "start"):
             yield from self._from_script(name)
         for command in others:
@@ -142,9 +171,49 @@ class Entries:
     def _is_built_front_end(self) -> bool:
         calls = [call for name in ("build", "dev") for call in calls_in(self._manifest.scripts.get(name, ""))]
         has_page = any(file.endswith(".html") for file in self._layout.project.files)
-        return "build" in self._manifest.scripts and any(
-            is_front_end(call) and (has_page or call.program != "webpack") for call in calls
-        )
+        if "build" not in self._manifest.scripts:
+            return False
+        if any(is_front_end(call) and (has_page or call.program != "webpack") for call in calls):
+            return True
+        # Any other tool may build one too. What would be started then is written for a browser.
+        others = (*self._from_path(self._main, ""), *self._conventional(_CONVENTIONAL))
+        files = [file for one in others for file in one.entry.files] or self._layout.shipped.unimported()
+        sources = node_sources(self._layout.project.tree)
+        return any(_is_for_a_browser(sources[file].code) for file in files[:1])
+
+    def _from_container(self, command: ContainerCommand) -> Candidate | None:
+        """A command for development, or for another member of the workspace, is left to the other rules."""
+        project, (_, *arguments) = self._layout.project, command.process.argv
+        call = Call(command.program, tuple(arguments))
+        if command.program in MANAGERS and call.script in self._manifest.scripts:
+            is_whole = arguments[-1] == call.script and len(arguments) <= 2
+            if (
+                not is_whole
+                or self._folder not in command.folders[:1]
+                or not re.search("start|serve|prod", arguments[-1])
+            ):
+                return None
+            found = next(self._from_script(arguments[-1]), None)
+            entry = command.entry(project, (), (), self._folder)
+        else:
+            is_known = command.program in ("node", *tools.LAUNCHERS)
+            named = as_production(shlex.join((command.program, *arguments)), self._manifest).files if is_known else ()
+            if not named or not (file := next(filter(self._is_own, command.sources_of(named[0])), None)):
+                return None
+            folder = next((one for one in command.folders if paths.is_within(file, one)), self._folder)
+            position = arguments.index(named[0]) if named[0] in arguments else len(arguments)
+            head = (command.program, *arguments[:position])
+            found = self._from_line(shlex.join((*head, paths.relative(file, self._folder))), command.reason)
+            launch = as_production(shlex.join((*head, paths.relative(file, folder))), self._manifest)
+            entry = command.entry(project, shlex.split(launch.line), arguments[position + 1 :], folder)
+            found = replace(found, entry=replace(entry, files=found.entry.files))
+        if not found or found.start.needs_dev or found.start.front_end or found.start.host:
+            return None
+        return replace(found, entry=replace(found.entry, reason=command.reason, image=entry.image), location=None)
+
+    def _is_own(self, file: str) -> bool:
+        is_here = paths.nearest_above(file, {self._folder, *self._layout.project.neighbours}) == self._folder
+        return is_here and not paths.is_hidden(file.removeprefix(self._folder + "/")) and "node_modules/" not in file
 
     def _from_script(self, name: str) -> Iterator[Candidate]:
         scripts = self._manifest.scripts
@@ -203,6 +272,14 @@ class Entries:
             shown = f"import {', '.join(modules[:3])}"
             entry = Entry((*loader("all"), *modules), "a library", shown, shallow=True, library=True)
             yield Candidate(entry, Start(files=tuple(public.values())[:1]))
+
+
+def _is_in(copy: Path, path: str) -> bool:
+    return any(untrusted.is_file(copy, path + ending) for ending in _ENDINGS)
+
+
+def _is_for_a_browser(code: bytes) -> bool:
+    return bool(_USES_THE_PAGE.search(code)) and not _RUNS_IN_NODE.search(code)
 
 
 def _target(conditions: object) -> str:

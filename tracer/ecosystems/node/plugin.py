@@ -7,6 +7,7 @@ from functools import partial
 from depgap.static.model.records import Location
 from depgap.static.node.layout import layout_of
 from depgap.tracer.ecosystems import install_failures
+from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.node import build_errors, install_errors, toolchain, variation
 from depgap.tracer.ecosystems.node.entry import Candidate, Entries
@@ -34,7 +35,7 @@ def install(job: Job) -> Plan[Installation]:
             f"the project asks for Node {job.analysis.language_version}, and rooms have {toolchain.OLDEST} and later"
         )
         return Installation(job.analysis, Observation(undecided("incomplete", cause)))
-    entries = Entries(layout, job.command, job.request.for_tests)
+    entries = Entries(layout, job.command, job.request.for_tests, container_commands(job.project, job.copy))
     plan = plan_install(job, NodeInstallPlan(layout, major, with_dev=False), entries)
     version = _exact_version(job, plan)
     known = Observation(Verdict("ok"), language_version=version, installer=plan.manager)
@@ -137,7 +138,9 @@ def _ready_to_run(installation: Installation, program: NodeProgram, entries: Ent
         if isinstance(tool, Logged):
             return installation.stopped(_own_step_failed(tool, "fetching tsx"), tool)
         installer = replace(installer, tools=(*installer.tools, tool))
-    candidates = (*warnings, *([chosen.entry] if chosen else ()))
+    candidates = [*warnings, *([chosen.entry] if chosen else ())]
+    if chosen and chosen.entry.image:
+        candidates += (entry for entry in entries.fallback_in(job.copy) if entry.argv != chosen.entry.argv)
     program = replace(program, installer=installer, owners=owners, candidates=candidates, in_production=in_production)
     return Installation(job.analysis, replace(installation.observation, installed=owners.packages), program)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from depgap.static.knowledge.tables import Lookup, Names, Records, Strings
+from depgap.static.model.records import Package
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 
 _APP = r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:\w+\.)*({constructors})\("
@@ -39,6 +40,15 @@ class App:
     @property
     def kind(self) -> str:
         return "ASGI" if self.is_asgi else "WSGI"
+
+
+def find_manage_py(sources: ProjectFiles, own: Package | None) -> str | None:
+    """A library's site for trying it out lies outside the package that it builds."""
+    nested = [path for path in sources.shipped if path.endswith("/manage.py") and path.count("/") <= _DEEPEST]
+    if own and own.modules:
+        nested = [path for path in nested if path.partition("/")[0] in ("src", *own.modules)]
+    found = ("manage.py", *sorted(nested, key=lambda path: (path.count("/"), path)))
+    return next((path for path in found if path in sources.files and "django" in sources.text(path)), None)
 
 
 def find_app(sources: ProjectFiles) -> App | None:

@@ -5,14 +5,16 @@ import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from depgap.static.model.findings import ENTRY_POINT, Finding
 from depgap.static.model.records import Location, Package
 from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems import start_files
+from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import COPY, PROBES, Job
 from depgap.tracer.ecosystems.python import apps, notebooks, streamlit_apps
+from depgap.tracer.ecosystems.python.container_entry import from_container
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import PYTHON
 from depgap.tracer.trace.observation import Entry
@@ -40,6 +42,8 @@ def candidates(
         yield _script(sources, posixpath.basename(script), "the script that carries the manifest")
         return
     yield from _start_commands(job, sources)
+    found = (from_container(one, job.project, installed, own) for one in container_commands(job.project, job.copy))
+    yield from islice(filter(None, found), 1)
     yield from _console_scripts(declared, sources, own)
     yield from _main_modules(sources, own)
     yield from _app(sources, installed, own)
@@ -110,9 +114,15 @@ def _main_modules(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]
 
 
 def _app(sources: ProjectFiles, installed: Collection[str], own: Package | None) -> Iterator[Entry | Finding]:
-    if "manage.py" in sources.files and "django" in sources.text("manage.py"):
+    if manage := apps.find_manage_py(sources, own):
         argv: tuple[str, ...] = ("python", "manage.py", "runserver", "--noreload")
-        yield Entry(argv, "a Django project", shlex.join(argv), (sources.in_tree("manage.py"),))
+        shown = shlex.join(argv)
+        if folder := posixpath.dirname(manage):
+            argv, shown = (
+                ("env", "-C", f"{COPY}/{sources.in_tree(folder)}", *argv),
+                f"cd {shlex.quote(folder)} && {shown}",
+            )
+        yield Entry(argv, "a Django project", shown, (sources.in_tree(manage),))
         return
     app = apps.find_app(sources)
     if app is None or (own and app.is_factory and not set(installed) & {"flask", "uvicorn"}):

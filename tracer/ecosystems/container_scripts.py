@@ -1,0 +1,122 @@
+"""The commands that a container ends up running, behind its wrappers and entrypoint scripts. None of these is run."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from depgap.static import paths
+from depgap.static.formats.shell import fill_in, split_commands
+
+_SHELLS = ("sh", "bash", "ash", "dash")
+# The words that come before another command, and how many of its own each takes besides options.
+_WRAPPERS = {
+    **dict.fromkeys(("exec", "env", "nohup", "time", "tini", "dumb-init", "catatonit", "setpriv", "xvfb-run"), 0),
+    **dict.fromkeys(("gosu", "su-exec", "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "pixi", "rye"), 1),
+}
+_TAKES_VALUE = ("-n", "--name", "--env-file", "--extra", "--group", "--python", "--package", "--with", "--project")
+_WAITS = re.compile(r"wait[-_.]|wait$|dockerize")
+_KEYWORDS = ("then", "else", "do", "{", "!")
+_INERT = re.compile(
+    r"echo|printf|set|sleep|wait|trap|exit|return|shift|true|chown|umask|if|elif|fi|case|esac|while|until|done|[}:]|\[\[?"
+)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_UNKNOWABLE = re.compile(r"\$\(\([^()]*\)\)|\$\([^()]*\)|`[^`]*`")
+_NOT_A_WORD = re.compile(r"(?:^|\s)#.*|\s[\d&]?>>?&?\s*\S+|\|\s*tee\b[^;&]*")  # comments and redirections
+_DEEPEST = 6
+_MOST_LINES = 1000
+_MOST_ENDINGS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    argv: tuple[str, ...]  # a word that is empty came from a variable that nothing sets
+    workdir: str
+    environment: dict[str, str]
+    is_prepared: bool = False  # other commands come before it
+
+
+def final_processes(process: Process, read: Callable[[str, str], str], depth: int = 0) -> Iterator[Process]:
+    """`read` gives the text of a script, from its name and the working folder, if the project has it."""
+    argv, environment = list(process.argv), dict(process.environment)
+    while argv and (_ASSIGNMENT.match(argv[0]) or paths.name_of(argv[0]) in _WRAPPERS):
+        first = argv.pop(0)
+        if _ASSIGNMENT.match(first):
+            environment[first.partition("=")[0]] = first.partition("=")[2]
+        else:
+            argv = _after_options(_after_options(argv)[_WRAPPERS[paths.name_of(first)] :])
+    if not argv or depth > _DEEPEST:
+        return
+    process = replace(process, argv=tuple(argv), environment=environment)
+    name = paths.name_of(argv[0])
+    if name in _SHELLS and (rest := _after_options(argv[1:])):
+        if any(re.fullmatch(r"-\w*c\w*", flag) for flag in argv[1 : -len(rest)]):
+            inner = _endings(rest[0], rest[2:], process)
+        else:
+            inner = [replace(process, argv=tuple(rest))]
+    elif _WAITS.search(name):  # the command follows a host or two, with or without `--`
+        inner = [replace(process, argv=tuple(argv[start:])) for start in range(1, min(len(argv), 8))]
+        yield from inner
+        inner = [one for one in inner if one.argv[0].endswith((*_SHELLS, *_WRAPPERS))][:1]
+    elif (text := read(argv[0], process.workdir)) and (name.endswith(".sh") or re.match(r"#!.*sh\b", text)):
+        inner = _endings(text, argv[1:], process)
+    elif name.endswith(".sh") or "entrypoint" in name:  # the base image's, which hands over to its arguments
+        inner = [replace(process, argv=tuple(argv[1:]), is_prepared=True)]
+    else:
+        yield process
+        return
+    for one in inner:
+        yield from final_processes(one, read, depth + 1)
+
+
+def _after_options(words: Sequence[str]) -> list[str]:
+    position = 0
+    while position < len(words) and words[position].startswith("-"):
+        position += 2 if words[position] in _TAKES_VALUE else 1
+    return list(words[position:])
+
+
+def _endings(script: str, arguments: Sequence[str], caller: Process) -> list[Process]:
+    """What it hands over to with `exec` in any branch, its last command, and what it leaves in the background."""
+    variables = {**caller.environment, **{str(number): word for number, word in enumerate(arguments, 1)}}
+    workdir, is_prepared = caller.workdir, caller.is_prepared
+    handed_over: list[Process] = []
+    background: list[Process] = []
+    last: list[Process] = []
+    functions = re.findall(r"(?m)^(\w+) ?\(\)", script)
+    for line in script.replace("\\\n", " ").split("\n")[:_MOST_LINES]:
+        line = _NOT_A_WORD.sub("", _UNKNOWABLE.sub("$_", _UNKNOWABLE.sub("$_", line[:4000]))).strip()
+        outer_workdir = workdir
+        for words in split_commands(line):
+            argv = _filled_in(words[words[0] in _KEYWORDS :], variables, arguments)
+            if argv[1:] and argv[0] in functions:  # it may run its arguments
+                argv = argv[1:]
+            if not argv or _INERT.fullmatch(argv[0]):
+                continue
+            if argv[0] == "cd":
+                workdir = posixpath.normpath(posixpath.join(workdir, "".join(argv[1:2])))
+            elif all(map(_ASSIGNMENT.match, pairs := argv[argv[0] == "export" :])):
+                variables |= dict(pair.split("=", 1) for pair in pairs)
+                is_prepared |= argv[0] == "export"
+            else:
+                last = [Process(argv, workdir, dict(variables), is_prepared)]
+                if argv[0] == "exec":
+                    handed_over += last
+                is_prepared |= not _WAITS.search(argv[0])
+        if line.endswith("&"):
+            background += last
+        if line.startswith("("):
+            workdir = outer_workdir
+    return [*handed_over, *(one for one in last if one not in handed_over), *background][:_MOST_ENDINGS]
+
+
+def _filled_in(words: Sequence[str], variables: dict[str, str], arguments: Sequence[str]) -> tuple[str, ...]:
+    filled: list[str] = []
+    for word in words:
+        if word in ("$@", "${@}", "$*"):
+            filled += arguments
+        elif word.startswith("$"):  # it may hold several options
+            filled += fill_in(word, variables).split() or [""]
+        else:
+            filled.append(fill_in(word, variables))
+    return tuple(filled[:200])
