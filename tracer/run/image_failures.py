@@ -32,8 +32,11 @@ def _lacking(run: Run) -> str:
     absent += [need.name for need in verdict.needs if need.kind == "program"]
     if name := next((name for name in absent if name in image.installed | image.made), None):
         return f"{name}, which only its image has"
+    crash = verdict.crash
+    if crash and crash.in_dependency and run.entry.files and not (crash.location or run.imports):
+        return "its image to start its server"  # none of the project's code has run, and old servers need old runtimes
     wanted = [need.name for need in verdict.needs[:1] if need.kind in ("file", "folder")]
-    is_fault = is_dependency_fault(verdict) or (verdict.crash is not None and verdict.crash.is_fault)
+    is_fault = is_dependency_fault(verdict) or (crash is not None and crash.is_fault)
     if is_fault or not (wanted or verdict.outcome == "code-error"):
         return ""
     for path in wanted or (_PATH.findall(verdict.cause) if _ABOUT_A_FILE.search(verdict.cause) else ()):

@@ -1,8 +1,10 @@
 """What install scripts download from outside the registries, and how an audit does without it."""
 
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from depgap.static.knowledge.tables import Rows, Strings
 from depgap.static.model.findings import SKIPPED_DOWNLOAD, Finding
@@ -17,6 +19,7 @@ class Download:
     what: str
     switches: Mapping[str, str] = field(default_factory=dict)  # the package's own, which skip it
     missed: str = ""  # a pattern for the words with which it fails without it, where those are known
+    complaint: str = ""  # of the script that tried
     reason: str = ""
 
     @property
@@ -26,6 +29,7 @@ class Download:
     def finding(self, claims: Sequence[Claim]) -> Finding:
         own = [claim for claim in claims if claim.name == self.packages[0]][:1]
         message = f"{self.shown} from outside the registries, and the audit went on without that"
+        message += f": {self.complaint}" if self.complaint else ""
         hint = "--network lets it download" if self.switches else ""
         return Finding(SKIPPED_DOWNLOAD, "note", message, None, tuple(claim.location for claim in own), hint)
 
@@ -50,9 +54,17 @@ def switches(request: Request) -> dict[str, str]:
     return {name: value for download in skipped_by(request) for name, value in download.switches.items()}
 
 
-def script_shell(skipped: Collection[str]) -> str:
-    """A shell for npm, pnpm and Yarn 1 that passes over the install scripts of these packages."""
-    packages = "".join(f"{name}:*|*/node_modules/{name}) exit;; " for name in skipped if name != PROJECT)
+def skip_scripts(skipped: Collection[str], folder: Path, seen_at: str) -> dict[str, str]:
+    """Writes a shell that passes over these packages' install scripts. Returns the variables that put it to use."""
+    packages = "".join(
+        f"{name}:*|*/node_modules/{name}) exit;; " for name in map(shlex.quote, set(skipped) - {PROJECT})
+    )
     own = "*/node_modules/*) ;; *) exit;; " if PROJECT in skipped else ""
     folders = f'case "$npm_package_name:$PWD" in {packages}{own}esac'
-    return f'#!/bin/sh\ncase "$npm_lifecycle_event" in *install|prepare) {folders};; esac\nexec sh "$@"\n'
+    script = f'#!/bin/sh\ncase "$npm_lifecycle_event" in *install|prepare) {folders};; esac\nexec sh "$@"\n'
+    (folder / "shell").write_text(script)
+    (folder / "shell").chmod(0o755)
+    # Yarn takes no other shell, so there each Node program asks that one whether it is to run.
+    is_wanted = f"require('child_process').execFileSync('{seen_at}/shell', ['-c', 'echo']).length"
+    (folder / "ask.cjs").write_text(f"if (!{is_wanted}) process.exit()\n")
+    return {"npm_config_script_shell": f"{seen_at}/shell", "NODE_OPTIONS": f"--require {seen_at}/ask.cjs"}

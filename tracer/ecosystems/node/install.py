@@ -78,7 +78,7 @@ class Installer:
                 **NPM_ENVIRONMENT,
                 **MANAGER_ENVIRONMENT,
                 **downloads.switches(job.request),
-                **({"npm_config_script_shell": f"{CONFIG}/shell"} if self.failed_downloads else {}),
+                **(downloads.skip_scripts(self.failed_downloads, self.config, CONFIG) if self.failed_downloads else {}),
                 **({"YARN_NPM_REGISTRY_SERVER": registry} if registry else {}),
                 "PATH": f"{MANAGER}/node_modules/.bin:{TOOLCHAIN}/bin:{SYSTEM_PATH}",
                 "CI": "true",
@@ -101,8 +101,6 @@ class Installer:
         if name and name not in self.failed_downloads:
             self.failed_downloads[name] = install_errors.complaint(output_patterns.output_lines(done.result.output))
             job.progress(f"going on without the install script of {name}, whose download failed")
-            (self.config / "shell").write_text(downloads.script_shell(self.failed_downloads))
-            (self.config / "shell").chmod(0o755)
             return (yield from self.take(argv, compilers, folder))
         return done
 

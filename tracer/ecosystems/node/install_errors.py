@@ -21,7 +21,7 @@ _INFRASTRUCTURE_ERRORS = {
     install_failures.OUT_OF_REACH: (
         r"\bE(AI_AGAIN|NOTFOUND|CONNREFUSED|CONNRESET|TIMEDOUT|NETUNREACH|HOSTUNREACH|IDLETIMEOUT)\b|code E(5\d\d|429)"
         r"|ERR_PNPM_FETCH_(5\d\d|429)|ERR_SOCKET_TIMEOUT|FETCH_ERROR|socket hang up|Failed to download"
-        r"|TypeError: fetch failed|Failed to fetch .* from Google Fonts"
+        r"|fetch failed|Failed to fetch .* from Google Fonts"
         r"|\b(5\d\d|429) \(?(Internal|Bad Gateway|Service|Gateway|Too Many)|trouble with your network"
         r"|SELF_SIGNED_CERT|UNABLE_TO_\w+_(CERT|LEAF)"
     ),

@@ -113,7 +113,7 @@ class NodeProgram(Program):
             if (names := tuple(name for name in download.packages if name in installed))
         ]
         failed = self.installer.failed_downloads.items()
-        return [*skipped, *(downloads.Download((name,), f"a file ({complaint})") for name, complaint in failed)]
+        return [*skipped, *(downloads.Download((name,), "a file", complaint=complaint) for name, complaint in failed)]
 
     def _is_declarable(self, absent: MissingPackage) -> bool:
         """The script that was skipped may have been what installs it."""

@@ -20,7 +20,7 @@ _SECRETS = re.compile(
     r"(?:^|/)(?:\.(?:ssh|gnupg|aws|azure|kube|envs|secrets)/.*"
     r"|\.env(?:rc)?(?:[-_.][^/]*)?|[^/]+\.env|env\.(?:local|prod|production|staging)|\.dev\.vars"
     r"|\.?tokens|\.?secrets\.sh|\.[^/]*[-_](?:key|pass)|[^/]*(?:accessKeys|rootkey)\.csv|token\.pickle"
-    # A settings or text file, or one with no suffix, whose name ends in what it holds: `aws_credentials`, `api-key.txt`.
+    # A settings or text file, or one with no suffix, named after what it holds: `aws_credentials`, `api-key.txt`.
     r"|(?:[^/]*[-_.])?(?:secrets?|creds|credentials?|token|vault[-_]pass|(?:api|secret|deploy)[-_]?keys?)"
     r"(?:(?:\.\w+)?\.(?:json|ya?ml|toml|ini|txt|properties|csv))?"
     r"|(?:client_secret|[^/]*service[-_]?account|[^/]*firebase-adminsdk)[^/]*\.json|(?:kaggle|local\.settings)\.json"

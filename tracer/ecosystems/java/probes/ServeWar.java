@@ -1,7 +1,7 @@
 import java.nio.file.Files;
 import org.apache.catalina.Container;
-import org.apache.catalina.Context;
 import org.apache.catalina.Wrapper;
+import org.apache.catalina.core.StandardContext;
 import org.apache.catalina.startup.Tomcat;
 import org.apache.tomcat.util.scan.StandardJarScanner;
 
@@ -14,7 +14,11 @@ public class ServeWar {
         tomcat.setSilent(true);
         tomcat.enableNaming();
         tomcat.getHost().getAppBaseFile().mkdirs();
-        Context context = tomcat.addWebapp("", arguments[0]);
+        StandardContext context = (StandardContext) tomcat.addWebapp("", arguments[0]);
+        // Its warnings about these would be the last lines of a failed start.
+        context.setClearReferencesObjectStreamClassCaches(false);
+        context.setClearReferencesRmiTargets(false);
+        context.setClearReferencesThreadLocals(false);
         ((StandardJarScanner) context.getJarScanner()).setScanClassPath(false);
         try {
             tomcat.start();
