@@ -9,7 +9,7 @@ from pathlib import Path
 from depgap.static import paths
 from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
 from depgap.static.model.findings import Finding, unreadable_manifest
-from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, Tree
+from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, SkippedPath, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
 from depgap.static.no_manifest import projects_without_manifest, unjudged_finding, with_importers_claims
 from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
@@ -21,8 +21,11 @@ from depgap.static.walk import walk
 _NO_FACTS = RuntimeFacts()
 
 
-def discover(path: Path, manifest: Path | None = None) -> list[Project]:
-    """The root project first. `path` is a folder, a manifest, or a script that carries its own manifest."""
+def discover(path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = ()) -> list[Project]:
+    """The root project first. `path` is a folder, a manifest, or a script that carries its own manifest.
+
+    `skipped` is what the folder lacks, when it is a copy from another machine.
+    """
     _require(path)
     if path.is_dir():
         root = path.resolve()
@@ -34,6 +37,7 @@ def discover(path: Path, manifest: Path | None = None) -> list[Project]:
         raise InputError(f"{path} is a file, and --manifest names another", "Give the project's folder as PATH.")
 
     tree = walk(root)
+    tree = replace(tree, skipped=tuple(sorted({*tree.skipped, *skipped})))
     if manifest is not None:
         _require(manifest)
         chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))

@@ -1,12 +1,13 @@
 """The full audit of every project in a folder, with the further passes that the caller asked for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.discover import discover, read
-from depgap.static.model.project import Analysis, RuntimeFacts
+from depgap.static.model.project import Analysis, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import descriptor_of
 from depgap.static.shipping import non_production_kinds
 from depgap.tracer.compare.audit import Audit
@@ -20,8 +21,8 @@ _SETTINGS_FILE = re.compile(r"(^|/)(\.|(setup|conftest|noxfile|__init__)\.)|\.(c
 
 @dataclass(frozen=True)
 class Runner(Auditor):
-    def audit_all(self, path: Path, manifest: Path | None = None) -> list[Audit]:
-        analyses = [read(project, RuntimeFacts(all_guards=True)) for project in discover(path, manifest)]
+    def audit_all(self, path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = ()) -> list[Audit]:
+        analyses = [read(project, RuntimeFacts(all_guards=True)) for project in discover(path, manifest, skipped)]
         runners = self.runners_for(analyses)
         if not any(runners):
             unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from depgap.static.discover import discover, read
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Project, RuntimeFacts
+from depgap.static.model.project import Project, RuntimeFacts, SkippedPath
 from depgap.static.model.records import Package
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.audit import Audit
@@ -17,9 +17,14 @@ _LARGE_PROJECT = 500  # files
 
 
 def check(
-    path: Path, policy: Policy, manifest: Path | None = None, environment: Path | None = None, all_guards: bool = False
+    path: Path,
+    policy: Policy,
+    manifest: Path | None = None,
+    environment: Path | None = None,
+    all_guards: bool = False,
+    skipped: Sequence[SkippedPath] = (),
 ) -> list[Audit]:
-    projects = discover(path, manifest)
+    projects = discover(path, manifest, skipped)
     plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, parallel_map=_parallel_map)
     installed = _installed_in(environment, projects) if environment else {}
 

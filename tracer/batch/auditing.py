@@ -9,8 +9,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.model.errors import DepgapError, InputError, NoManifest, UnsupportedManifest
 from depgap.static.model.project import Project
+from depgap.static.model.registry import descriptor_of
 from depgap.static.no_manifest import sample_without_manifest
 from depgap.static.walk import walk
 from depgap.tracer.audit.static_audit import check
@@ -23,6 +25,8 @@ from depgap.tracer.cache.inventory import sha256_of
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.report.document import project_document
 from depgap.tracer.rooms.step import Progress
+
+_FOLDER_DEPTH = 3  # deep enough for a nested project, without storing a large tree's every folder each night
 
 
 def audit_target(target: Target, progress: Progress) -> list[Result]:
@@ -64,10 +68,11 @@ def files_of(source: Path | Remote) -> Iterator[tuple[Path, str | None]]:
 def audits_of(folder: Path, terms: AuditOptions, progress: Progress) -> list[Audit]:
     manifest = folder / terms.manifest if terms.manifest else None
     if terms.request is None:
-        return check(folder, terms.policy, manifest, all_guards=True)
+        return check(folder, terms.policy, manifest, all_guards=True, skipped=terms.skipped)
     from depgap.tracer.audit.full_audit import Runner
 
-    return Runner(terms.request, terms.policy, terms.room, Cache.default(), progress).audit_all(folder, manifest)
+    runner = Runner(terms.request, terms.policy, terms.room, Cache.default(), progress, terms.withheld)
+    return runner.audit_all(folder, manifest, terms.skipped)
 
 
 def part_of(audit: Audit) -> str:
@@ -92,8 +97,17 @@ def _audit_folder(folder: Path, terms: AuditOptions, progress: Progress) -> list
         source, static_gap = sources.get(_key(audit), ("", None))
         counted = audit.analysis.project.shipped or audit is audits[0]
         result = result_of(project_document(audit), part_of(audit), source, static_gap, counted)
-        results.append(replace(result, row=replace(result.row, loose=sample_without_manifest(audit.analysis.project))))
+        project = audit.analysis.project
+        row = replace(result.row, loose=sample_without_manifest(project), folders=_source_folders(project))
+        results.append(replace(result, row=row))
     return results
+
+
+def _source_folders(project: Project) -> list[str]:
+    suffixes = descriptor_of(project.ecosystem).suffixes
+    folders = {paths.parent(file) for file in project.files if file.endswith(suffixes)}
+    depth = project.path.count("/") + 1 + _FOLDER_DEPTH
+    return sorted({"/".join(folder.split("/")[:depth]) for folder in folders})
 
 
 def _key(audit: Audit) -> tuple[str, str]:

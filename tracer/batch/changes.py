@@ -41,7 +41,9 @@ def changes_of(rows: Iterable[ResultRow], earlier: Iterable[ResultRow], removed:
     found = [Change("removed", name) for name in removed]
     parts: set[tuple[str, str, str]] = set()
     loose: dict[str, list[str]] = {}
+    folders: dict[tuple[str, str], list[str]] = {}
     for row in rows:
+        folders.setdefault((row.target, row.ecosystem), []).extend(row.folders)
         loose.setdefault(row.target, []).extend(row.loose)
         past = [old for old in by_target.get(row.target, ()) if _is_same_project(old, row)]
         parts.update((old.target, old.part, old.ecosystem) for old in past)
@@ -51,9 +53,10 @@ def changes_of(rows: Iterable[ResultRow], earlier: Iterable[ResultRow], removed:
         latest = (old for old in history if old.run == history[0].run)
         for old in (old for old in latest if (old.target, old.part, old.ecosystem) not in parts):
             lost = Change("broken", old.name, old.ecosystem, old.run, old.outcome, "no-manifest", ["no-manifest"])
-            found.append(
-                lost if _lost_manifest(old, loose.get(old.target, ())) else Change("removed", old.name, old.ecosystem)
+            is_lost = _lost_manifest(old, loose.get(old.target, ())) or _was_taken_over(
+                old, folders.get((old.target, old.ecosystem), ())
             )
+            found.append(lost if is_lost else Change("removed", old.name, old.ecosystem))
     return sorted(found, key=lambda change: (KINDS.index(change.kind), change.project))
 
 
@@ -87,6 +90,12 @@ def _lost_manifest(old: ResultRow, loose: Sequence[str]) -> bool:
         for files in (loose, old.loose)
     )
     return now and not before
+
+
+def _was_taken_over(old: ResultRow, folders: Sequence[str]) -> bool:
+    """Whether the folders of a project that has gone are still there, and now belong to a project around it."""
+    own = [folder for folder in folders if paths.is_within(folder, old.part)]
+    return any(paths.is_within(before, now) for now in own for before in old.folders)
 
 
 def _change(row: ResultRow, past: Sequence[ResultRow]) -> Change | None:

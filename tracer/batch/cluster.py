@@ -93,7 +93,8 @@ def audit_parcel(task: _Opaque) -> list[Result]:
     try:
         with Cache.default().scratch() as scratch:
             folder: Path = parcel.unpack(task.files, scratch)
-            with closing(audit_locally([Target(folder.name, folder, task.terms)], 1, lambda *_: None)) as finished:
+            terms = replace(task.terms, skipped=task.files.skipped, withheld=task.files.withheld)
+            with closing(audit_locally([Target(folder.name, folder, terms)], 1, lambda *_: None)) as finished:
                 return next(finished)[1]
     except Exception as error:
         return [result_of_error(error)]

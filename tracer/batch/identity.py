@@ -7,7 +7,7 @@ from itertools import count, groupby
 from pathlib import Path, PurePosixPath
 
 from depgap.static.model.errors import InputError
-from depgap.tracer.batch.places import Place
+from depgap.tracer.batch.places import Place, place_of
 from depgap.tracer.batch.targets import Target
 from depgap.tracer.report.lines import printable
 
@@ -91,12 +91,16 @@ def _rank(target: Target, new: Place, name: str, old: Place) -> Rank | None:
     if old.from_store == new.from_store:
         return _MOVED_WITH_STORE, shared
     if _marks(old) & _marks(new):
-        side_by_side = old.branch and new.branch and old.branch != new.branch and os.path.exists(old.path)
-        return (_SAME_REPOSITORY, shared) if old.folder == new.folder and not side_by_side else None
+        # Two checkouts that exist together may hold different work, whatever their branches are called.
+        return (_SAME_REPOSITORY, shared) if old.folder == new.folder and not _is_still_there(old) else None
     # With no repository to go by, it has moved only if the part of the old path that differs no longer exists.
     if shared >= max(_shared_ending(target.name, new.path), 1) and not old.remote and not new.remote:
         return None if os.path.exists(Path(*Path(old.path).parts[:-shared])) else (_MOVED, shared)
     return None
+
+
+def _is_still_there(old: Place) -> bool:
+    return os.path.exists(old.path) and bool(_marks(old) & _marks(place_of(Path(old.path), Path())))
 
 
 def _rank_by_name(target: Target, new: Place, name: str, folder: str) -> Rank | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from depgap.static.discover import discover
 from depgap.static.model.errors import DepgapError, InputError
+from depgap.static.model.project import SkippedPath
 from depgap.static.walk import walk
 from depgap.tracer.batch.git import git, start_repository
 from depgap.tracer.cache import Cache
@@ -24,6 +25,8 @@ class Parcel:
     files: tuple[tuple[str, int, bytes], ...]  # path, mode and compressed content
     links: tuple[tuple[str, str], ...]
     audited: tuple[str, ...]  # the files that an audit sees on the sending machine
+    skipped: tuple[SkippedPath, ...]  # source that the sender lacks, or keeps back
+    withheld: Withheld
 
 
 def pack(folder: Path) -> Parcel:
@@ -53,7 +56,8 @@ def pack(folder: Path) -> Parcel:
             (path, file.stat().st_mode & 0o777, zlib.compress(file.read_bytes() if public is None else public, 1))
             for path, file, public in contents
         )
-    return Parcel(tree.root.name, files, tuple(links), tree.files)
+    unsent = (SkippedPath(path, "git ignores it, so no worker gets it", False) for path in withheld.ignored)
+    return Parcel(tree.root.name, files, tuple(links), tree.files, (*tree.skipped, *unsent), withheld)
 
 
 def unpack(parcel: Parcel, parent: Path) -> Path:

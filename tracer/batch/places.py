@@ -21,7 +21,6 @@ class Place:
     remote: str = ""  # its repository's origin, without a scheme or a login
     top: str = ""  # the real path of that repository
     first_commit: str = ""  # the first that this copy of the repository had checked out
-    branch: str = ""
     folder: str = ""  # within the repository. It is all that a version 1 store recorded.
 
 
@@ -39,12 +38,9 @@ def place_of(source: Path | Remote, store: Path) -> Place:
         own = top / _text(own).removeprefix("gitdir:").strip()
     common = own / _text(own / "commondir").strip()
     first = re.match(r"0+ ([0-9a-f]+) ", _text(common / "logs/HEAD"))
-    branch = re.match(r"ref: refs/heads/(.+)", _text(own / "HEAD"))
     folder = path.relative_to(top).as_posix()
     remote = _remote(top, common)
-    return Place(
-        str(path), from_store, remote, str(top), first[1] if first else "", branch[1] if branch else "", folder
-    )
+    return Place(str(path), from_store, remote, str(top), first[1] if first else "", folder)
 
 
 def _remote(top: Path, git: Path) -> str:

@@ -61,6 +61,7 @@ class ResultRow:
     phantom: Sequence[str] = ()
     figures: Mapping[str, Any] = field(default_factory=dict)  # the metrics and the sizes of the layers, less nulls
     loose: Sequence[str] = ()  # some of the source files that have no manifest
+    folders: Sequence[str] = ()  # those that hold its source, down to a few levels
 
     @property
     def name(self) -> str:

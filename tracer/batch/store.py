@@ -19,7 +19,7 @@ from depgap.tracer.report.document import SCHEMA, Document
 from depgap.tracer.report.lines import printable
 
 _LOCK_SECONDS = 120
-_FACTS = ("problems", "claimed", "missing", "phantom", "figures", "loose")
+_FACTS = ("problems", "claimed", "missing", "phantom", "figures", "loose", "folders")
 _COLUMNS = """t.run, t.name, t.labels, git_commit, document, part, ecosystem, outcome, exit, cause, seconds, source,
     versions, facts"""
 _WITH_RESULTS = "results r ON r.run = t.run AND r.target = t.name AND counted"

@@ -7,11 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from depgap.static.model.errors import InputError
+from depgap.static.model.project import SkippedPath
 from depgap.tracer.batch.git import Remote
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.report.placed import folder_in_repository
 from depgap.tracer.rooms.step import RoomName
+from depgap.tracer.run.workspace.withheld import Withheld
 
 LABEL_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 
@@ -25,6 +27,9 @@ class AuditOptions:
     room: RoomName | None = None
     manifest: str | None = None  # relative to the project's folder
     seconds: float = 3600  # for the whole audit
+    # What the folder lacks, when it was sent to a cluster's worker.
+    skipped: tuple[SkippedPath, ...] = ()
+    withheld: Withheld | None = None
 
     @property
     def digest(self) -> str:

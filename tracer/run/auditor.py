@@ -39,6 +39,7 @@ class Auditor:
     room_name: RoomName | None
     cache: Cache
     progress: Callable[[str], None]
+    withheld_by_sender: Withheld | None = None  # on a cluster's worker
 
     @cached_property
     def room(self) -> Room:
@@ -89,6 +90,8 @@ class Auditor:
         project, copy = analysis.project, session.scratch("copy")
         origin = origin or project.tree.root
         session.withheld = workspace.copy_for_room(project, origin, copy, self.request.limits.disk_bytes)
+        if self.withheld_by_sender:
+            session.withheld = session.withheld.after(self.withheld_by_sender)
         packages, refused = self._obtainable(system_claims(project))
         history = workspace.lend_history(project, origin, copy, session.scratch("git"), session.withheld)
         return Job(analysis, self.request, copy, packages, session, session.progress, history), refused
@@ -97,7 +100,7 @@ class Auditor:
         room = self.room
         job, refused = self._job(analysis, session, origin)
         analysis, observation = session.drive(driver.observe(job, _ecosystem(analysis)))
-        observation = session.withheld.excuse(session.safeguards.on_observation(observation), analysis.project.tree)
+        observation = session.withheld.excuse(session.safeguards.on_observation(observation), analysis.project)
 
         verdict = observation.verdict
         if refused and verdict.outcome == "missing-system":

@@ -138,6 +138,16 @@ def test_a_project_that_loses_its_manifest_is_a_new_problem(tmp_path, store, pro
     assert depgap(*arguments).returncode == 0
 
 
+@pytest.mark.parametrize(("deleted", "code"), [(["requirements.txt"], 1), (["requirements.txt", "job.py"], 0)])
+def test_losing_a_manifest_is_a_problem_although_the_project_around_takes_over(tmp_path, store, deleted, code):
+    root = write_project(tmp_path / "site", RIGHT | {"jobs/requirements.txt": "", "jobs/job.py": ""})
+    arguments = ("batch", root, "--static", "--store", store, "--fail-on", "new")
+    assert depgap(*arguments).returncode == 0
+    for name in deleted:
+        (root / "jobs" / name).unlink()
+    assert depgap(*arguments).returncode == code
+
+
 def test_a_project_in_an_unsupported_language_is_a_row_that_does_not_pass(tmp_path, store):
     tree = write_tree(tmp_path / "tree", {"api": RIGHT, "agent": {"go.mod": "", "main.go": ""}})
     done = depgap("batch", tree, "--static", "--store", store, "--format", "json")

@@ -16,7 +16,9 @@ from in_process import call
 from processes import eventually
 
 from depgap.static.walk import walk
-from depgap.tracer.batch import parcel
+from depgap.tracer.batch import cluster, parcel
+from depgap.tracer.batch.targets import AuditOptions
+from depgap.tracer.ecosystems.job import Request
 
 DASK = str(Path(sys.executable).with_name("dask"))
 
@@ -99,6 +101,21 @@ def test_a_tracked_file_that_is_ignored_arrives_without_the_history(tmp_path):
     commit(tmp_path / "app", {**RIGHT, ".gitignore": "*.py\n"})
     (tmp_path / "there").mkdir()
     assert "main.py" in walk(parcel.unpack(parcel.pack(tmp_path / "app"), tmp_path / "there")).files
+
+
+def test_a_worker_knows_what_a_sparse_checkout_left_out(tmp_path):
+    commit(home := tmp_path / "app", {"requirements.txt": "idna\n", "main.py": "", "jobs/mail.py": "import idna\n"})
+    git(home, "sparse-checkout", "set", "--cone", "docs")
+    [result] = cluster.audit_parcel(cluster._Opaque(parcel.pack(home), AuditOptions()))
+    assert (list(result.row.phantom), result.row.exit) == ([], 3)
+
+
+@pytest.mark.room
+def test_a_worker_does_not_blame_a_project_for_a_credential_that_was_not_sent(tmp_path):
+    program = "import os\nint(1 if os.path.exists('prod.env') else None)\n"
+    home = write_project(tmp_path / "app", {"requirements.txt": "", "main.py": program, "prod.env": ""})
+    [result] = cluster.audit_parcel(cluster._Opaque(parcel.pack(home), AuditOptions(Request())))
+    assert (result.row.outcome, "prod.env" in result.row.cause) == ("incomplete", True)
 
 
 def test_without_dask_the_extra_is_named(tmp_path, store, monkeypatch):

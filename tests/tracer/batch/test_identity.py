@@ -31,9 +31,9 @@ def projects(root, *folders):
     return [write_project(root / folder, RIGHT) for folder in folders]
 
 
-def checkout(folder, origin, branch="main"):
+def checkout(folder, origin):
     config = f'[core]\n\tbare = false\n[remote "origin"]\n\turl = {origin}\n'
-    return write_project(folder, {**RIGHT, ".git/config": config, ".git/HEAD": f"ref: refs/heads/{branch}\n"})
+    return write_project(folder, {**RIGHT, ".git/config": config, ".git/HEAD": "ref: refs/heads/main\n"})
 
 
 def test_a_name_stays_whatever_joins_the_batch_and_wherever_it_is_run_from(tmp_path, store, monkeypatch):
@@ -64,6 +64,7 @@ def test_a_new_checkout_of_a_repository_continues_its_history(tmp_path, store):
     origins = ("https://ci:hush@example.org/o/r.git", "git@example.org:o/r", "ssh://git@example.org:22/o/r.git")
     for night, origin in enumerate(origins):
         assert names(store, checkout(tmp_path / f"build-{night}", origin)) == ["build-0"]
+        shutil.rmtree(tmp_path / f"build-{night}")
     assert b"hush" not in store.read_bytes()
 
 
@@ -71,10 +72,17 @@ def test_real_clones_continue_and_each_folder_of_them_is_a_project(tmp_path, sto
     commit(tmp_path / "source", {f"{team}/api/{name}": text for team in "ab" for name, text in RIGHT.items()})
     assert names(store, tmp_path / "source/a/api") == ["api"]
     git(tmp_path, "clone", "--depth=1", (tmp_path / "source").as_uri(), "night")
+    shutil.rmtree(tmp_path / "source/a")
     assert names(store, tmp_path / "night/b/api") == ["b/api"]
     assert names(store, tmp_path / "night/a/api") == ["api"]
     git(tmp_path / "night", "worktree", "add", "--detach", "../later")
+    shutil.rmtree(tmp_path / "night/b")
     assert names(store, tmp_path / "later/b/api") == ["b/api"]
+
+
+def test_two_clones_that_never_meet_in_a_batch_have_histories_of_their_own(tmp_path, store):
+    one, two = (checkout(tmp_path / team / "api", "https://example.org/o/template") for team in ("one", "two"))
+    assert [names(store, folder) for folder in (one, two, one)] == [["api"], ["two/api"], ["api"]]
 
 
 def test_two_repositories_that_take_turns_in_one_folder_stay_apart(tmp_path, store):
@@ -88,9 +96,9 @@ def test_clones_that_lie_side_by_side_stay_apart_when_they_move(tmp_path, store)
         for agent in "ab":
             checkout(tmp_path / night / agent / "task", origin)
     assert names(store, tmp_path / "1") == ["a/task", "b/task"]
+    shutil.rmtree(tmp_path / "1")
     assert names(store, tmp_path / "2/b/task") == ["b/task"]
     assert names(store, tmp_path / "2") == ["a/task", "b/task"]
-    assert names(store, checkout(tmp_path / "stable", origin, "stable")) == ["stable"]
 
 
 def test_a_tree_without_git_may_move_or_be_copied_with_its_store(tmp_path, store):

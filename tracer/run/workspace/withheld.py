@@ -10,7 +10,7 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.git_index import repository_of
-from depgap.static.model.project import Tree
+from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.install_failures import NO_CREDENTIAL
 from depgap.tracer.run.workspace import credential_files
@@ -23,6 +23,7 @@ _MODULE = (".py", ".js", ".cjs", ".mjs", ".ts", ".tsx", ".jsx", ".java", ".kt")
 _MAY_READ_FILES = (*_MODULE, ".c", ".cc", ".cpp", ".sh", ".gradle", ".kts", ".properties", "package.json", "Procfile")
 _NO_FILE_WOULD_HELP = re.compile(r"\b(Syntax|Indentation|Name|Reference|Import)Error\b")
 _WANTS_GIT = re.compile(r"unable to detect version|fatal: not a git repository")
+_CLIMBS = re.compile(r"(?<![\w./])(?:\.\./)+\w(?:[\w./-]*\w)?")
 # npm's own registry answers 404 for a private package.
 _REFUSED = re.compile(r"\bE?40[13]\b|\bE?404\b.*@[\w.-]+(/|%2[fF])")
 
@@ -32,7 +33,7 @@ class Withheld:
     credentials: tuple[str, ...]
     ignored: tuple[str, ...]
     rewritten: Mapping[str, bytes]  # installers' settings, without their credentials
-    is_in_repository: bool
+    origin: Path
 
     @classmethod
     def of(cls, tree: Tree, origin: Path, manifests: Container[str]) -> "Withheld":
@@ -54,7 +55,12 @@ class Withheld:
             text = text_or_nothing(tree.root, path)
             if (public := credential_files.without_credentials(path, text)) != text:
                 rewritten[os.path.relpath((tree.root / path).resolve(), tree.root.resolve())] = public.encode()
-        return cls(tuple(sorted(credentials)), tuple(sorted(ignored)), rewritten, repository_of(origin) is not None)
+        return cls(tuple(sorted(credentials)), tuple(sorted(ignored)), rewritten, origin)
+
+    def after(self, earlier: "Withheld") -> "Withheld":
+        """With what was taken out before the files came to this machine."""
+        credentials, ignored = (*earlier.credentials, *self.credentials), (*earlier.ignored, *self.ignored)
+        return Withheld(credentials, ignored, {**earlier.rewritten, **self.rewritten}, self.origin)
 
     @property
     def paths(self) -> frozenset[str]:
@@ -64,7 +70,7 @@ class Withheld:
         left_out = {*self.credentials, *self.ignored}
         return replace(tree, files=tuple(path for path in tree.files if path not in left_out))
 
-    def excuse(self, observation: Observation, tree: Tree) -> Observation:
+    def excuse(self, observation: Observation, project: Project) -> Observation:
         """A failure that the copy may have caused is not the project's."""
         verdict = observation.verdict
         wants_a_file = any(need.kind == "file" for need in verdict.needs)
@@ -74,7 +80,7 @@ class Withheld:
         path = next((path for path in (*self.credentials, *self.ignored) if _names(said, path)), None)
         if not path and verdict.outcome in ("code-error", "build-failed") and not _NO_FILE_WOULD_HELP.search(said):
             # A loader of settings passes over an absent file, and the program fails later in other words.
-            path = self._credentials_in_use(tree)
+            path = self._credentials_in_use(project.tree)
         if path:
             cause = f"it may need {path}, which a room is not given: {verdict.cause}"
             hint = "a room gets no file that git ignores, and no credential that is not committed"
@@ -82,10 +88,19 @@ class Withheld:
         if self.rewritten and verdict.outcome in ("install-failed", "build-failed") and _REFUSED.search(said):
             cause = f"{NO_CREDENTIAL}, from {min(self.rewritten)}: {verdict.cause}"
             return replace(observation, verdict=undecided("incomplete", cause))
-        if self.is_in_repository and verdict.outcome == "build-failed" and _WANTS_GIT.search(said):
+        if verdict.outcome == "build-failed" and _WANTS_GIT.search(said) and repository_of(self.origin):
             cause = f"the build wants the git repository, which the room lacks: {verdict.cause}"
             return replace(observation, verdict=undecided("incomplete", cause, "audit the top of a plain clone"))
+        if path := next((path for path in _CLIMBS.findall(said) if self._lies_outside(project.path, path)), None):
+            cause = f"it needs {path}, which is outside the audited folder: {verdict.cause}"
+            return replace(observation, verdict=undecided("incomplete", cause, "audit a folder that holds both"))
         return observation
+
+    def _lies_outside(self, folder: str, path: str) -> bool:
+        """Whether the user has that file or module, beyond what is copied."""
+        target = os.path.normpath(self.origin / folder / path)
+        is_inside = Path(target).is_relative_to(self.origin)
+        return not is_inside and any(os.path.exists(target + suffix) for suffix in ("", *_MODULE))
 
     def _credentials_in_use(self, tree: Tree) -> str | None:
         for source in tree.files if self.credentials else ():
