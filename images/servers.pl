@@ -270,6 +270,7 @@ sub serve {
 
 # Leaves the server and its relay to process 1, so that the command has no children that it did not start.
 sub start {
+    open STDIN,  '<',  '/dev/null';
     open STDOUT, '>>', "$STATE/$name/log";
     open STDERR, '>&', \*STDOUT;
     chdir '/';

@@ -129,6 +129,7 @@ class Step:
     client: Callable[[RunningStep], None] | None = None
     # Called at the start. If it returns True the step is stopped; otherwise it runs on, with stdin at its end.
     dialogue: Callable[[Console], bool] | None = None
+    is_stuck: Callable[[], bool] = lambda: False  # asked often; once true, the step ends as if its time were up
     terminal: bool = False  # its standard streams are a pseudo-terminal, on which the dialogue types
     ignored_ports: tuple[int, ...] = ()  # of servers in the room that are not the step's own
     hosts: tuple[str, ...] = ()  # names and IPv4 addresses that lead to the room's own loopback

@@ -74,7 +74,8 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
         began = time.monotonic()
         if step.dialogue:
             _Console(watch, line, step.limits.seconds).hold(step.dialogue)
-        watch.follow(line, began + step.limits.seconds - time.monotonic(), lambda: watch.ending is not None)
+        left = began + step.limits.seconds - time.monotonic()
+        watch.follow(line, left, lambda: watch.ending is not None or step.is_stuck())
         ports = watch.ports if watch.ending == "listening" else ()
         if ports and step.client:
             step.client(_Relay(watch, line, step.limits.seconds))

@@ -10,6 +10,7 @@ from depgap.tracer.rooms.step import Mount, RunningStep, Step
 from depgap.tracer.run.conversation import Conversation
 from depgap.tracer.run.supply.files import put_in_place
 from depgap.tracer.run.supply.provisions import Provisions
+from depgap.tracer.run.supply.retrying import Retrying
 from depgap.tracer.run.supply.service_steps import as_served, take_with_services
 from depgap.tracer.trace import strace, untrusted
 from depgap.tracer.trace.hook_log import read_hook_log
@@ -57,6 +58,8 @@ def launch(
         stop_when_listening=purpose == "run",
         client=client if request.may_make_up else None,
     )
+    if purpose == "run" and request.may_make_up and not has_network:
+        step = replace(step, is_stuck=Retrying(trace, provisions))
     talk = Conversation(program, entry, provisions)
     result = yield from take_with_services(job, talk.added_to(step), provisions)
     result = replace(result, output=talk.without_codes(result.output))

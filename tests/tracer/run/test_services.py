@@ -74,3 +74,15 @@ def test_each_server_takes_the_projects_own_login(requirement, source, supplied,
     files = python_project(requirement, source) | {"db/tables.sql": "CREATE TABLE orders (id int) ENGINE=InnoDB;"}
     project = run(tmp_path, files)
     assert (project["outcome"], project["run"]["supplied"]) == ("ok", [supplied])
+
+
+@room
+def test_postgresql_for_a_java_program_whose_look_up_no_hook_sees(tmp_path):
+    pom = """<project><modelVersion>4.0.0</modelVersion><groupId>t</groupId><artifactId>t</artifactId><version>1</version>
+<properties><maven.compiler.release>17</maven.compiler.release></properties>
+<dependencies><dependency><groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.4</version>
+</dependency></dependencies></project>"""
+    source = """public class Main { public static void main(String[] arguments) throws Exception {
+    java.sql.DriverManager.getConnection("jdbc:postgresql://till:6001/sales", "u", "p").close(); } }"""
+    project = run(tmp_path, {"pom.xml": pom, "src/main/java/Main.java": source})
+    assert (project["outcome"], project["run"]["supplied"]) == ("ok", ["PostgreSQL at till:6001"])
