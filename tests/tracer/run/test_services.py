@@ -86,3 +86,72 @@ def test_postgresql_for_a_java_program_whose_look_up_no_hook_sees(tmp_path):
     java.sql.DriverManager.getConnection("jdbc:postgresql://till:6001/sales", "u", "p").close(); } }"""
     project = run(tmp_path, {"pom.xml": pom, "src/main/java/Main.java": source})
     assert (project["outcome"], project["run"]["supplied"]) == ("ok", ["PostgreSQL at till:6001"])
+
+
+@room
+def test_a_server_that_connects_for_a_request_gets_its_database_and_migrations(tmp_path):
+    source = """\
+import flask, sqlalchemy
+app = flask.Flask(__name__)
+engine = sqlalchemy.create_engine("postgresql+psycopg2://web:pw@localhost/site")
+@app.get("/notes")
+def notes():
+    with engine.connect() as db:
+        return __import__("ya" + "ml").dump(db.execute(sqlalchemy.text("select * from notes")).all())
+"""
+    environment = """\
+from alembic import context
+from main import engine
+with engine.begin() as db:
+    context.configure(connection=db)
+    context.run_migrations()
+"""
+    files = python_project("flask\nalembic\nsqlalchemy\npsycopg2-binary", source) | {
+        "alembic.ini": "[alembic]\nscript_location = history\n",
+        "history/env.py": environment,
+        "history/versions/one.py": "from alembic import op\nrevision, down_revision = 'one', None\n"
+        "def upgrade():\n    op.execute('create table notes ()')\n",
+    }
+    project = run(tmp_path, files)
+    assert (project["outcome"], project["missing"]) == ("missing-dependency", ["pyyaml"])
+
+
+@room
+@pytest.mark.parametrize(
+    ("migration", "outcome"), [("throw new Error('no')", "ok"), ("require('left' + '-pad')", "missing-dependency")]
+)
+def test_a_failed_migration_counts_only_for_a_fault_of_its_dependencies(migration, outcome, tmp_path):
+    files = {
+        "package.json": '{"scripts": {"start": "node main.js", "db:migrate": "node tables.js"}}',
+        "main.js": "require('net').connect(5432, 'localhost').end()",
+        "tables.js": migration,
+    }
+    project = run(tmp_path, files)
+    assert project["outcome"] == outcome
+    assert ("DG307" in [finding["code"] for finding in project["findings"]]) == (outcome == "ok")
+
+
+CACHED = """\
+import socket
+try:
+    cache = socket.create_connection(("localhost", 6379))
+except OSError:
+    pass
+cache.sendall(b"KEYS *\\r\\n")
+"""
+
+
+@room
+@pytest.mark.parametrize(
+    ("source", "flags", "outcome"),
+    [
+        (CACHED, [], "ok"),
+        (CACHED + "cache.recv(99).split()[2]", [], "needs-service"),
+        (CACHED + "print(totl)", [], "code-error"),
+        ("import socket, time\nwhile socket.socket().connect_ex(('127.0.0.1', 6379)):\n    time.sleep(0.5)", [], "ok"),
+        ("import socket\nsocket.create_connection(('localhost', 6379))", ["--as-given"], "needs-service"),
+    ],
+    ids=["hides-the-refusal", "wants-data", "has-a-bug", "waits", "as-given"],
+)
+def test_neither_an_absent_database_nor_an_empty_one_is_the_projects_fault(source, flags, outcome, tmp_path):
+    assert run(tmp_path, python_project("", source), *flags)["outcome"] == outcome

@@ -8,6 +8,7 @@ from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.source_ties import SourceTies
 from depgap.tracer.run.supply import files, made_up, migrations, services, terminal, variables
 from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
+from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
 
 # No value leads to these. `handlers[name]()` with a made-up name, on the other hand, "is not a function".
@@ -17,6 +18,7 @@ _LACKS_DATA = re.compile(
     r"(?i)(Index|Key|Lookup|ZeroDivision|Assertion)Error|StopIteration|None|null|undefined|NoSuchElement|OutOfBounds"
     r"|empty|not found|not exist|\bno \w|connect|data|\bdb\b|sql|postgres|mongo|redis"
 )
+_ABSENT_TABLE = re.compile(r"""relation \S+ does not exist|Table \S+ doesn't exist|no such table""")
 
 
 def from_caller(program: Program, entry: Entry) -> Provisions:
@@ -39,6 +41,8 @@ def next_provisions(program: Program, run: Run, given: Provisions) -> Provisions
         more = variables.with_variables(program, run, more)
         more = files.with_folders(run, more)
         more = terminal.with_terminal(program, run, more)
+    # A name is often undefined because the `try` that sets it could not connect.
+    if not is_dependency_fault(run.verdict):
         more = migrations.with_migrations(program, run, services.with_services(program, run, more))
     return None if more == given else more
 
@@ -49,7 +53,8 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
     crash = verdict.crash
     if not (given.is_guessed or given.has_empty_database):
         return verdict
-    if _comes_from_a_made_up_value(run, given):
+    lacks_table = _lacks_a_table(run) if given.has_empty_database else None
+    if _comes_from_a_made_up_value(run, given) or lacks_table:
         pass
     elif is_dependency_fault(verdict) or (crash and crash.is_fault and crash.kind in _PLAIN_BUGS):
         return verdict
@@ -62,10 +67,20 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
         )
     elif verdict.outcome != "code-error":
         return verdict
-    if not given.is_guessed:
-        return replace(undecided("needs-service", f"with an empty database it stops: {verdict.cause}"), crash=crash)
+    if lacks_table or not given.is_guessed:
+        cause = f"with an empty database it stops: {lacks_table or verdict.cause}"
+        return replace(undecided("needs-service", cause), crash=crash)
     cause = f"with stand-in settings it stops: {verdict.cause}"
     return replace(undecided("needs-input", cause, "give the real ones with --set or --set-file"), crash=crash)
+
+
+def _lacks_a_table(run: Run) -> str | None:
+    """The line in which a failed program says so."""
+    verdict = run.verdict
+    is_explained = any(need.shown_by != "output" for need in verdict.needs) or is_dependency_fault(verdict)
+    if is_explained or verdict.outcome not in ("code-error", "needs-input"):
+        return None
+    return output_patterns.first(_ABSENT_TABLE, run.launch.lines[::-1])
 
 
 def _comes_from_a_made_up_value(run: Run, given: Provisions) -> bool:
