@@ -102,6 +102,12 @@ DESCRIPTIONS = {
         "An install script downloads something from outside the registries, and the audit went on without it.",
         "Nothing needs to change. Wherever the project is installed, that host has to be in reach.",
     ),
+    "DG309": Description(
+        "note",
+        "Database not ready",
+        "The room's database could not be had or did not get all its tables, and the run went on without that.",
+        "Nothing needs to change, unless the same migration fails on a new database of yours.",
+    ),
     "DG401": Description(
         "warning",
         "Unreadable file",

@@ -73,6 +73,8 @@ class DockerRoom:
         from docker import types
 
         memory = max(step.limits.memory_bytes, _LEAST_MEMORY) if self._engine.caps_memory else None
+        # Before version 26, Docker leaves out ::1, where a client may look for the room's servers.
+        wants_ipv6 = step.ignored_ports and step.network != "host" and os.path.exists("/proc/net/if_inet6")
         return {
             "user": "{}:{}".format(*self._user),
             "hostname": step_setup.HOSTNAME,
@@ -80,6 +82,7 @@ class DockerRoom:
             "host_config": api.create_host_config(
                 mounts=[types.Mount(m.target, str(m.source), type="bind", read_only=not m.writable) for m in mounts],
                 network_mode=_NETWORK_MODES[step.network],
+                sysctls={"net.ipv6.conf.lo.disable_ipv6": "0"} if wants_ipv6 else None,
                 mem_limit=memory,
                 memswap_limit=memory,
                 pids_limit=task_cap(step.limits) if self._engine.caps_tasks else None,

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from depgap.static.model.findings import STAND_IN, Finding
+from depgap.static.model.findings import DATABASE_NOT_READY, Finding
 from depgap.tracer.cache.removal import remove_tree
 from depgap.tracer.ecosystems.job import COPY, Job, Plan
 from depgap.tracer.ecosystems.plugin import Program, Run
@@ -71,7 +71,9 @@ def _is_fault_of_dependency(verdict: Verdict) -> bool:
 
 
 def _note(message: str) -> Finding:
-    return Finding(STAND_IN, "note", shortened(message), hint="the run went on, and its database may lack tables")
+    return Finding(
+        DATABASE_NOT_READY, "note", shortened(message), hint="the run went on, and its database may lack tables"
+    )
 
 
 def _load(job: Job, service: Service, sql: SqlFiles, provisions: Provisions) -> Plan[str | None]:

@@ -128,7 +128,7 @@ def test_a_failed_migration_counts_only_for_a_fault_of_its_dependencies(migratio
     }
     project = run(tmp_path, files)
     assert project["outcome"] == outcome
-    assert ("DG307" in [finding["code"] for finding in project["findings"]]) == (outcome == "ok")
+    assert ("DG309" in [finding["code"] for finding in project["findings"]]) == (outcome == "ok")
 
 
 CACHED = """\

@@ -26,6 +26,9 @@ from depgap.tracer.trace.untrusted import MOST_CLUES
 # As Logback marks them. The report shows only the last lines, and these would crowd the error out of them.
 _LIBRARY_FRAMES = re.compile(r"^\s+at \S+ ~?\[(?:\S+\.jar|na):.*\n", re.MULTILINE)
 
+# As in a packaged application. Spring's development tools start it in a thread, where a failure ends with status 0.
+_NO_RESTARTS = "-Dspring.devtools.restart.enabled=false"
+
 
 @dataclass(frozen=True)
 class JavaProgram(Program):

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from depgap.static.model.errors import DepgapError
-from depgap.static.model.findings import STAND_IN, Finding
+from depgap.static.model.findings import DATABASE_NOT_READY, Finding
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Run
 from depgap.tracer.rooms.servers import PERL, PREFIXES, SCRIPT, STATE
@@ -83,7 +83,9 @@ def as_served(job: Job, launch: Launch, provisions: Provisions) -> Launch:
 def without_service(run: Run, error: ServiceError) -> Run:
     """A program that did without the server has still passed."""
     if run.verdict.outcome in PASSED:
-        return replace(run, notes=(*run.notes, Finding(STAND_IN, "note", shortened(error.message), hint=error.remedy)))
+        return replace(
+            run, notes=(*run.notes, Finding(DATABASE_NOT_READY, "note", shortened(error.message), hint=error.remedy))
+        )
     return replace(run, verdict=undecided("needs-service", error.message, error.remedy))
 
 
