@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
 from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
@@ -81,7 +82,7 @@ def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
 
 def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, str]) -> list[Configuration]:
     found = [
-        Configuration(tool, file, tuple(values_in_file(file, text_or_nothing(tree.root, file, MEGABYTE))))
+        Configuration(tool, file, _values_in(tree, file))
         for file, tool in tool_files.items()
         if not is_about_packages(tool)
     ]
@@ -100,6 +101,12 @@ def read_configurations(tree: Tree, manifest: Manifest, tool_files: dict[str, st
             )
             found.append(Configuration(call.program, manifest.path, tuple(flags)))
     return found
+
+
+@per_tree
+def _values_in(tree: Tree, file: str) -> tuple[SettingValue, ...]:
+    """A workspace's root and its members each read the other's settings."""
+    return tuple(values_in_file(file, text_or_nothing(tree.root, file, MEGABYTE)))
 
 
 def _tools_called(manifest: Manifest) -> Iterator[tuple[Call, int]]:

@@ -1,12 +1,14 @@
 """The imports that TypeScript drops from its output, because their names are used only as types."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from depgap.static.node.scanner.sites import Scan, is_type_clause
 from depgap.static.node.scanner.syntax import parse, text_of
+from depgap.static.node.specifiers import package_of
 
 _TYPE_PLACES = {"nested_type_identifier", "type_query", "implements_clause", "type_annotation", "type_arguments"}
 
@@ -17,8 +19,8 @@ def erased_imports(scan: Scan) -> set[str]:
     for statement in root.children:
         if source := statement.child_by_field_name("source"):
             statements.setdefault(text_of(source)[1:-1].decode(errors="replace"), []).append(statement)
-    as_types, as_values = _names_used(root)
-    bound = {specifier: _names_bound(own) for specifier, own in statements.items()}
+    bound = {specifier: _names_bound(own) for specifier, own in statements.items() if package_of(specifier)}
+    as_types, as_values = _names_used(root, scan.code, set().union(*bound.values()))
     return {specifier for specifier, names in bound.items() if names & as_types and not names & as_values}
 
 
@@ -35,8 +37,9 @@ def _names_bound(statements: Sequence[Node]) -> set[bytes]:
     return names
 
 
-def _names_used(root: Node) -> tuple[set[bytes], set[bytes]]:
-    """As types, and as values."""
+def _names_used(root: Node, code: bytes, names: set[bytes]) -> tuple[set[bytes], set[bytes]]:
+    """As types, and as values. Only the parts of the tree whose text holds one of `names` are visited."""
+    offsets = [word.start() for word in re.finditer(rb"[\w$]+", code) if word[0] in names]
     as_types: set[bytes] = set()
     as_values: set[bytes] = set()
     stack = [(node, False) for node in root.named_children if node.type != "import_statement"]
@@ -45,7 +48,7 @@ def _names_used(root: Node) -> tuple[set[bytes], set[bytes]]:
         kind = node.type
         if kind in ("type_identifier", "identifier", "shorthand_property_identifier"):
             (as_types if in_type or kind == "type_identifier" else as_values).add(text_of(node))
-        else:
+        elif bisect_left(offsets, node.start_byte) < bisect_left(offsets, node.end_byte):
             in_type = in_type or kind in _TYPE_PLACES
             stack += [(child, in_type) for child in node.named_children]
     return as_types, as_values
