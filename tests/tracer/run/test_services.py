@@ -78,7 +78,8 @@ def test_each_server_takes_the_projects_own_login(requirement, source, supplied,
 
 @room
 def test_postgresql_for_a_java_program_whose_look_up_no_hook_sees(tmp_path):
-    pom = """<project><modelVersion>4.0.0</modelVersion><groupId>t</groupId><artifactId>t</artifactId><version>1</version>
+    pom = """<project><modelVersion>4.0.0</modelVersion>
+<groupId>t</groupId><artifactId>t</artifactId><version>1</version>
 <properties><maven.compiler.release>17</maven.compiler.release></properties>
 <dependencies><dependency><groupId>org.postgresql</groupId><artifactId>postgresql</artifactId><version>42.7.4</version>
 </dependency></dependencies></project>"""

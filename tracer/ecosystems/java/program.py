@@ -46,7 +46,7 @@ class JavaProgram(Program):
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
         build_env = self.build_env
-        options = class_log.options(build_env.release)
+        options = (*class_log.options(build_env.release), _NO_RESTARTS)
         if self.job.request.may_make_up and "org.springframework:spring-web" in self.installed.graph.nodes:
             options += exception_log.options(build_env.release)
         environment = build_env.environment(*options, online=self.job.request.network)
