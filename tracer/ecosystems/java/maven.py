@@ -12,12 +12,16 @@ from depgap.static.knowledge.tables import Names
 from depgap.tracer.ecosystems.java import repository
 from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SETTINGS, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
-from depgap.tracer.ecosystems.job import COPY, Logged, Plan
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.trace import untrusted
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 _GRAPH = ".depgap-graph"
 _SKIPPED = Names("java/builds", "skipped-plugins")
+_FRONT_END_GOALS = (
+    "installnodenpm", "installnodepnpm", "installnodecorepack", "installyarn", "installbun", "npm", "npx", "pnpm",
+    "corepack", "yarn", "bun", "bower", "grunt", "gulp", "webpack", "karma", "ember", "jspm",
+)  # fmt: skip
 _ENTRY = re.compile(
     r"([ |+\\-]*)\(?([\w.-]+):([\w.-]+):([\w-]+):(?:([\w.-]+):)??([\w.+-]+):(compile|runtime|provided|system|test)\b"
 )
@@ -27,6 +31,12 @@ _RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
 
 def toolchain(modules: MultiModuleBuild, release: int) -> tuple[str, ...]:
     return RUNTIME.spec(release), "maven=3.9"
+
+
+def skips_front_end(job: Job, modules: MultiModuleBuild) -> bool:
+    """The plug-in that builds one downloads Node from outside the registries."""
+    plugins = (plugin for module in (modules.own, *modules.siblings.values()) for plugin in module.plugins)
+    return not job.request.network and "frontend-maven-plugin" in plugins
 
 
 def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
@@ -46,6 +56,7 @@ def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool
         "outputFile": _GRAPH,
         "appendOutput": "true",
         "verbose": "true",
+        **{f"skip.{goal}": "true" for goal in _FRONT_END_GOALS if skips_front_end(build_env.job, modules)},
         **{f"{name}.skip": "true" for name in _SKIPPED},
     }
     argv = [

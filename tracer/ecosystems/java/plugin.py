@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from depgap.static.java import jdk
 from depgap.static.java.analysis import read_module
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.model.findings import BUILD_FAILED, Finding
+from depgap.static.model.findings import BUILD_FAILED, SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
 from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven, servlet
@@ -111,6 +111,8 @@ def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: boo
     verdict = Verdict("ok") if succeeded else build_errors.explain(done.result, log, analysis, graph)
     if succeeded and not installed and modules.shipped(modules.own):
         verdict = undecided("incomplete", "the build's own settings kept it from writing the dependency graph")
+    if maven.skips_front_end(job, modules):
+        verdict = _without_front_end(verdict, log, modules)
     if verdict.outcome in ("install-failed", "incomplete"):
         installed, analysis = None, job.analysis
     observation = Observation(
@@ -122,6 +124,15 @@ def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: boo
         log=done.log,
     )
     return _BuildResult(build_env, installed, analysis, observation)
+
+
+def _without_front_end(verdict: Verdict, log: list[str], modules: MultiModuleBuild) -> Verdict:
+    """A later plug-in may copy what that would have built."""
+    if verdict.outcome == "build-failed" and not any("COMPILATION ERROR" in line for line in log):
+        verdict = undecided("incomplete", f"it failed without its front end: {verdict.cause}")
+    message = "frontend-maven-plugin downloads Node from outside the registries, and the audit went on without that"
+    place, hint = Location(modules.own.manifest), "--network lets it download"
+    return verdict.with_findings(Finding(SKIPPED_DOWNLOAD, "note", message, None, (place,), hint))
 
 
 def _gist(log: list[str]) -> str:

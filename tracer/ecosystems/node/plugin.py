@@ -101,14 +101,18 @@ def _after_build(installation: Installation, builder: NodeProgram, entries: Entr
     program = replace(builder, hook_only=False, ignores_types=False)
     verdict = build_errors.explain(built, program.owners)
     known = installation.observation
-    if builder.ignores_types and verdict.outcome != "ok" and not verdict.missing_packages:
-        verdict = replace(known.gone_past[-1].verdict, findings=())  # which are in the observation already
-    elif verdict.outcome == "build-failed" and _may_ignore_types(program.job, built):
-        program.job.progress("the type check fails, so building without it")
-        installation = replace(installation, observation=known.going_past(built.entry.shown, verdict))
-        return _building(installation, replace(builder, ignores_types=True), entries)
     chosen, warnings = entries.choose_in(program.job.copy)
-    if verdict.outcome != "ok" or _is_only_built(chosen, program.installer):
+    ends_here = verdict.outcome != "ok" or _is_only_built(chosen, program.installer)
+    if builder.ignores_types and ends_here and not verdict.missing_packages:
+        # The first build is the one to mend. Its findings are in the observation already.
+        failure = replace(known.gone_past[-1].verdict, findings=known.verdict.findings)
+        seen = replace(known, verdict=failure, runtime=built.runtime, installed=program.owners.packages)
+        return Installation(built.analysis, seen)
+    if verdict.outcome == "build-failed" and _may_ignore_types(program.job, built):
+        program.job.progress("the type check fails, so building without it")
+        seen = replace(built.added_to(known), verdict=known.verdict, depth=None).going_past(built.entry.shown, verdict)
+        return _building(replace(installation, observation=seen), replace(builder, ignores_types=True), entries)
+    if ends_here:
         seen = replace(built, verdict=verdict.with_findings(*warnings)).added_to(installation.observation)
         seen = replace(seen, installed=program.owners.packages, output=program.for_report(seen.output))
         return Installation(built.analysis, seen)
