@@ -13,7 +13,7 @@ from depgap.tracer.run.exercise import samples
 from depgap.tracer.run.exercise.parts import fault_of, with_faults
 from depgap.tracer.run.exercise.usage import HelpText, Parameter, Usage, does_work, from_parser
 from depgap.tracer.trace import untrusted
-from depgap.tracer.trace.observation import PASSED, Entry, Exercise
+from depgap.tracer.trace.observation import PASSED, Entry, Exercise, shortened
 
 MOST_COMMANDS = 20
 BUDGET_SECONDS = 45  # no command is started after this
@@ -69,9 +69,8 @@ class Commands:
         listed = [] if usages else self._root_help().subcommands()
         if not usages and not listed:
             usages = self._root_help().usages()
-        if usages or listed:
-            yield from self._run_all(usages, listed, ())
-        elif wants_arguments(self.plain):
+        yield from self._run_all(usages, listed, ())
+        if not self._total and wants_arguments(self.plain):
             yield from self._run_one([[_value(Parameter(name)) for name in names] for names in _GUESSES])
 
         judged = [(run, fault_of(self.program, run)) for run in self._runs]
@@ -82,6 +81,9 @@ class Commands:
             base = with_faults(next(run for run, fault in judged if fault), faults)
         elif passed and (base.entry.shallow or base.verdict.outcome not in PASSED):
             base = passed[0]
+        elif errors and base.verdict.outcome not in PASSED:
+            cause = f"it wants arguments, and with made-up ones: {errors[0].verdict.cause}"
+            base = replace(base, verdict=replace(base.verdict, cause=shortened(cause)))
         exercise = Exercise("commands", self._total, len(self._runs), len(errors)) if self._total else None
         latest = self._latest
         return replace(
@@ -137,8 +139,10 @@ class Commands:
 def calls(usage: Usage, is_root: bool) -> Iterator[list[list[str]]]:
     """For each choice of a positional, the words to try: what is required, and then more."""
     optional = [one for one in usage if not one.required and does_work((one,))]
-    required = [one for one in usage if one.required or (one in optional and not one.flag)]
-    with_values = [one for one in usage if one in required or (one in optional and one.count)]
+    with_values = [one for one in usage if one.required or (one in optional and one.count)]
+    # Optional positionals are given only where it would otherwise have nothing to work on.
+    has_input = any(one.required and not one.flag and not one.choices for one in usage)
+    required = [one for one in with_values if one.required or not (one.flag or has_input)]
     if is_root and not required:
         # Nothing is required and yet it wanted something, so each option may be a command of its own.
         for option in optional:

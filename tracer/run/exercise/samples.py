@@ -15,7 +15,7 @@ FOLDER = f"{INPUTS}/{WORD}"
 _PROSE = "A made-up sentence. Another one follows it.\n"
 _TEXTS = {
     "txt": _PROSE,
-    "csv": "id,name,date,value\n" + "".join(f"{n},{WORD}{n},2024-01-{n:02},{n * n}\n" for n in range(1, 13)),
+    "csv": "id,name,date,value,text\n" + "".join(f"{n},{WORD}{n},2024-01-{n:02},{n * n},words\n" for n in range(1, 13)),
     "json": f'[{{"id": 1, "name": "{WORD}", "value": 2}}]\n',
     "md": f"# Title\n\n{_PROSE}",
     "html": f"<html><body><p>{_PROSE}</p></body></html>\n",

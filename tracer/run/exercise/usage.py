@@ -104,7 +104,7 @@ class HelpText:
                 first, following = line[usage.end() :].strip(), self._lines[number + 1 :]
                 synopses = [first] if first else []
                 for more in takewhile(lambda more: _indent(more) and not _HEADING.match(more), following):
-                    words = more.strip().removeprefix("or: ").strip()
+                    words = re.sub(r"^[\w ]{1,30}: +", "", more.strip())  # a label, or "or:"
                     if not synopses or words.split()[0] == synopses[0].split()[0]:
                         synopses.append(words)
                     elif len(synopses) == 1 and _indent(more) > len(usage[0]) and "  " not in words:

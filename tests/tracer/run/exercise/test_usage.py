@@ -39,7 +39,8 @@ Usage: shelf export [-hV] -t=<title> [-c=<copies>]
         (COMMANDER, ["epub standin", "mobi standin"]),
         (YARGS, ["http://standin.invalid/ --pages 2"]),
         (PICOCLI, [f"-t standin {FILE}.csv"]),
-        ("Usage: ./shrink <image> <output.png> [WIDTH]", [f"{FILE}.png /inputs/standin.png 1"]),
+        ("Usage: ./shrink <image> <output.png> [WIDTH]", [f"{FILE}.png /inputs/standin.png"]),
+        ("Usage:\n  Hide: node a.js hide <text>\n  Show: node a.js show", ["hide standin", "show"]),
         ("usage: java -jar a.jar {pack,unpack} DIR", ["pack /inputs/standin", "unpack /inputs/standin"]),
         (
             "Usage:\n  python a.py lock FILE  - Lock it\n  python a.py help\n  python a.py list",
