@@ -58,6 +58,7 @@ class Limits:
     processes: int = 2048
     disk_bytes: int = 20 * GIB
     output_bytes: int = 64 * 1024**2
+    idle_seconds: float = float("inf")  # its time is also up when no process has been seen at work for this long
 
 
 @dataclass(slots=True)

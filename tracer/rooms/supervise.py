@@ -71,7 +71,7 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
             raise StartFailure(watch.complaint() or "it did not answer")
         when_ready()
         line.send(orders)
-        began = time.monotonic()
+        began = watch.last_busy = time.monotonic()
         if step.dialogue:
             _Console(watch, line, step.limits.seconds).hold(step.dialogue)
         left = began + step.limits.seconds - time.monotonic()
@@ -195,7 +195,8 @@ class _Watch:
                 ports = [value for name, value in pairs if name == "port" and value not in self._ignored_ports]
                 self._end(self._limit_met(dict(pairs)))
                 serving = self._serving(ports, dict(pairs)["running"])
-                self.ending = self.ending or serving
+                has_idled = self.last_usage - self.last_busy > self._limits.idle_seconds
+                self.ending = self.ending or serving or ("time" if has_idled else None)
             case ["exited", status]:
                 self.status = int(status)
                 # Even after exit 0, since a full disk may have cut the trace short.
@@ -252,7 +253,6 @@ class _Console(_Channel):
 
     def hold(self, dialogue: Callable[[Console], bool]) -> None:
         watch = self._watch
-        watch.last_busy = time.monotonic()
         self.unread = watch.unread = bytearray()
         # The supervisor takes commands only after its first report.
         if self.wait(START_SECONDS, lambda: watch.last_usage > 0):

@@ -34,9 +34,8 @@ class Conversation:
                 (folder / path).parent.mkdir(exist_ok=True)
                 (folder / path).write_bytes(content)
             step = replace(step, mounts=(*step.mounts, Mount(folder, INPUTS, writable=True)))
-        if entry.seconds:
-            step = replace(step, limits=replace(step.limits, seconds=min(entry.seconds, step.limits.seconds)))
-        return step
+        seconds = min(entry.seconds, step.limits.seconds)
+        return replace(step, limits=replace(step.limits, seconds=seconds, idle_seconds=entry.idle_seconds))
 
     def without_codes(self, output: str) -> str:
         """Without what a terminal or an MCP client would have consumed."""

@@ -116,9 +116,10 @@ class Scenario:
 
     def _exercise(self, entry: Entry, earlier: Run) -> Plan[Run]:
         """Its needs are met too, but these are no attempts at the entry point."""
-        recorded = len(self.attempts)
+        recorded, terminal = len(self.attempts), self.provisions.terminal
         run = yield from self._supply(entry, earlier)
         del self.attempts[recorded:]
+        self.provisions = replace(self.provisions, terminal=terminal)  # the next may speak a protocol on stdio
         return run
 
     def _supply(self, entry: Entry, earlier: Run | None = None) -> Plan[Run]:

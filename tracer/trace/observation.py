@@ -61,7 +61,8 @@ class Entry:
     purpose: Purpose = "run"
     inputs: tuple[tuple[str, bytes], ...] = ()  # files that it is given, by their paths under INPUTS
     made_up: tuple[str, ...] = ()  # those of its arguments that the program did not offer
-    seconds: float = 0  # a shorter time limit than the run's
+    seconds: float = float("inf")  # a shorter time limit than the run's
+    idle_seconds: float = float("inf")  # and one on doing nothing
     image: ImageContents | None = None  # for the command of a Dockerfile or a compose file
 
 

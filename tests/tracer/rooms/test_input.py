@@ -2,6 +2,8 @@
 
 import pytest
 
+from depgap.tracer.rooms.step import Limits
+
 pytestmark = pytest.mark.room
 
 
@@ -25,3 +27,7 @@ def test_a_dialogue_stops_the_step_or_ends_its_input(run, stops, ending):
         return stops
 
     assert run("cat", dialogue=dialogue).ending == ending
+
+
+def test_a_step_that_does_nothing_is_out_of_time_at_its_idle_limit(run):
+    assert run("sleep 60", limits=Limits(120, idle_seconds=0.3)).ending == "time"

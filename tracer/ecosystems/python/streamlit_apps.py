@@ -13,6 +13,7 @@ from depgap.tracer.trace.observation import Entry
 PAGES_SECONDS = 45
 
 _USUAL_NAMES = ("streamlit_app", "app", "main", "home", "dashboard")
+_SERVER = re.compile(r"/streamlit/web/(__pycache__/)?bootstrap\.")
 _IS_FIRST_PAGE = re.compile(r"\b(set_page_config|navigation)\(")
 # Otherwise it asks for an email address, sends statistics and looks up the machine's outside address.
 _QUIET = ("--server.headless=true", "--browser.gatherUsageStats=false", "--server.address=127.0.0.1")
@@ -28,7 +29,7 @@ def entries(sources: ProjectFiles, other_script: str | None) -> Iterator[Entry]:
 
 def pages(sources: ProjectFiles, run: Run) -> Entry | None:
     """Executes the pages of the server that this run started, by whichever command."""
-    if not any(file.endswith("/streamlit/web/bootstrap.py") for file in run.launch.hook.files["load"]):
+    if not any(map(_SERVER.search, run.launch.hook.files["load"] | run.launch.syscalls.read)):
         return None
     named = [posixpath.relpath(file, sources.project.path) for file in run.entry.files if file.endswith(".py")]
     script = named[0] if named and "streamlit" in run.entry.shown else _main_script(sources)

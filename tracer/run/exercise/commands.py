@@ -17,7 +17,8 @@ from depgap.tracer.trace.observation import PASSED, Entry, Exercise, shortened
 
 MOST_COMMANDS = 20
 BUDGET_SECONDS = 45  # no command is started after this
-COMMAND_SECONDS = 5  # on top of twice the time that the program took to start
+COMMAND_SECONDS = 25
+IDLE_SECONDS = 2  # on top of twice the time that the program took to start, since a JVM at work may look idle
 
 HELP_FLAGS = ("--help", "-h")
 _DEEPEST = 3
@@ -127,11 +128,12 @@ class Commands:
         return self._total <= MOST_COMMANDS and time.monotonic() < self._deadline
 
     def _attempt(self, words: Sequence[str]) -> Plan[Run]:
-        seconds = COMMAND_SECONDS + 2 * self.helped.launch.result.seconds
         entry = with_words(self.plain.entry, words)
         reason = f"{entry.reason}, with made-up arguments"
         made_up = tuple(word for word in words if word not in self._offered)
-        entry = replace(entry, reason=reason, shallow=False, inputs=samples.files(), made_up=made_up, seconds=seconds)
+        entry = replace(entry, reason=reason, shallow=False, inputs=samples.files(), made_up=made_up)
+        idle_seconds = IDLE_SECONDS + 2 * self.helped.launch.result.seconds
+        entry = replace(entry, seconds=COMMAND_SECONDS, idle_seconds=idle_seconds)
         self._latest = yield from self.attempt(entry, self._latest)
         return self._latest
 
