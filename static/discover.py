@@ -11,7 +11,12 @@ from depgap.static.model.errors import InputError, NoManifest, UnsupportedManife
 from depgap.static.model.findings import Finding, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, SkippedPath, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
-from depgap.static.no_manifest import projects_without_manifest, unjudged_finding, with_importers_claims
+from depgap.static.no_manifest import (
+    has_application_file,
+    projects_without_manifest,
+    unjudged_finding,
+    with_importers_claims,
+)
 from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.settings import read_settings
 from depgap.static.shipping import kinds_above, non_production_kinds
@@ -184,9 +189,11 @@ def _with_products(projects: list[Project], hosts: set[str], unsupported: list[U
         if not has_product:
             return reasons[0] == likeliest
         # One of several, such as tools/importer beside services/api, unless it lies inside another project.
-        is_peer = paths.nearest_above(project.path, hosts) is None and not non_production_kinds(
-            paths.name_of(project.path)
+        # A list directly in tools/ is for its scripts, unless an application lies there.
+        is_for_scripts = non_production_kinds(paths.name_of(project.path)) and not has_application_file(
+            project.path, project.files
         )
+        is_peer = paths.nearest_above(project.path, hosts) is None and not is_for_scripts
         return reasons[0] == "helpers" and is_peer
 
     return [one if one.shipped or not is_product(one) else replace(one, shipped=True) for one in projects]

@@ -9,12 +9,13 @@ from depgap.static.model.findings import NOT_JUDGED, Finding
 from depgap.static.model.project import Analysis, Project, Settings, Tree
 from depgap.static.model.records import Claim, Location
 from depgap.static.model.registry import descriptor_of
-from depgap.static.shipping import is_foreign, non_production_kinds
+from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HELPER_FILE = r"(?i)(?:.*[._-])?(?:tests?|spec|mock|bench|benchmark|example|demo|conftest)(?:[._-].*)?\.\w+|\..*"
 _HELPER_FOLDER = r"(?i)(?:^|/)_?(?:scratch|te?mp|old|archived?|legacy|backups?|experiments?|notebooks?)(?:/|$)"
 _APPLICATION_FOLDER = r"(?i)(?:.*[_-])?(?:back[_-]?end|front[_-]?end|server|client|api|service|worker|bot)"
+_END_FOLDER = r"(?i)(?:^|/)(?:back|front)[_-]?end/"  # at any depth
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "server", "manage", "wsgi", "asgi"})
 _MOST_SEARCHED = 200
 _MOST_PLACES = 20
@@ -123,8 +124,7 @@ def _is_application(tree: Tree, ecosystem: str, home: str, files: Sequence[str],
     """Whether the files are a program, as opposed to a few helper scripts in another language's project."""
     if re.fullmatch(_APPLICATION_FOLDER, paths.name_of(home)):
         return True
-    at_top = (file for file in files if paths.parent(file) in (home, paths.join(home, "src")))
-    if any(paths.name_of(file).partition(".")[0] in _APPLICATION_FILES for file in at_top):
+    if has_application_file(home, files) or any(re.search(_END_FOLDER, file) for file in files):
         return True
     if any(paths.matches(file, project.settings.shipped) for project in projects for file in files):
         return True
@@ -132,9 +132,24 @@ def _is_application(tree: Tree, ecosystem: str, home: str, files: Sequence[str],
     if len(files) > 2 * others + 2:
         return True
     program = descriptor_of(ecosystem).program
-    return bool(program) and any(
-        re.search(program, text_or_nothing(tree.root, file)) for file in files[:_MOST_SEARCHED]
-    )
+    if program and any(re.search(program, text_or_nothing(tree.root, file)) for file in files[:_MOST_SEARCHED]):
+        return True
+    return any(_starts(project, ecosystem, files[:_MOST_SEARCHED]) for project in projects if project.shipped)
+
+
+def has_application_file(home: str, files: Sequence[str]) -> bool:
+    at_top = (file for file in files if paths.parent(file) in (home, paths.join(home, "src")))
+    return any(paths.name_of(file).partition(".")[0].lower() in _APPLICATION_FILES for file in at_top)
+
+
+def _starts(project: Project, ecosystem: str, files: Sequence[str]) -> bool:
+    """Whether the project's own code hands one of the files to that ecosystem's interpreter."""
+    words, suffixes = descriptor_of(ecosystem).words, descriptor_of(project.ecosystem).suffixes
+    interpreter = rf"""["'`]{re.escape((words.runtime or words.language).lower())}3?["'` ]"""
+    named = rf"""["'`/ ](?:{"|".join(re.escape(paths.name_of(file)) for file in files)})["'`\s]"""
+    shipped = [file for file in project.files if file.endswith(suffixes) and not kinds_above(file, project.path)]
+    texts = (text_or_nothing(project.tree.root, file) for file in shipped[:_MOST_SEARCHED])
+    return any(re.search(interpreter, text) and re.search(named, text) for text in texts)
 
 
 def _refers_to(project: Project, home: str, files: Sequence[str]) -> bool:

@@ -36,7 +36,15 @@ _LANGUAGES = {
     "Zig": ("build.zig", ".zig"),
     "Crystal": ("shard.yml", ".cr"),
     "Elm": ("elm.json", ".elm"),
+    "Gleam": ("gleam.toml", ".gleam"),
+    "Racket": ("info.rkt", ".rkt"),
+    "Ada": ("alire.toml .gpr", ".adb"),
+    "D": ("dub.json dub.sdl", ".d"),
+    "Fortran": ("fpm.toml", ".f90"),
+    "Solidity": ("foundry.toml", ".sol"),
 }
+# Without their own manifest, such files are a part of another ecosystem's build.
+_NEED_A_MANIFEST = ("D", "Fortran", "Solidity")
 _ANY_LANGUAGE = ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "BUILD.bazel", ".buckconfig", "pants.toml")
 
 
@@ -62,8 +70,10 @@ def find_unsupported(
         return []
     found = []
     for language, (manifests, suffixes) in _LANGUAGES.items():
-        sources = _shipped([file for file in candidates if file.endswith(tuple(suffixes.split()))])
-        found.append(Unsupported(language, _named(candidates, manifests.split()), sources))
+        named = _named(candidates, manifests.split())
+        if named or language not in _NEED_A_MANIFEST:
+            sources = [file for file in candidates if file.endswith(tuple(suffixes.split()))]
+            found.append(Unsupported(language, named, _shipped(sources, named)))
     for descriptor in descriptors().values():
         named = _named(candidates, descriptor.other_builds)
         folders = {paths.parent(file) for file in (*named, *_named(candidates, _ANY_LANGUAGE))}
@@ -75,7 +85,7 @@ def find_unsupported(
             own = paths.beneath(sources, folder)
             built += descriptor.standalone(tree, folder, own) if is_nested else own
         named += _named(candidates, _ANY_LANGUAGE) if built else []
-        found.append(Unsupported(descriptor.words.language, named, _shipped(built)))
+        found.append(Unsupported(descriptor.words.language, named, _shipped(built, named)))
     all_named = {file for one in found for file in one.manifests}
     found.append(Unsupported("", [file for file in _named(candidates, _ANY_LANGUAGE) if file not in all_named], []))
     return [one for one in found if one.manifests or one.sources]
@@ -120,8 +130,11 @@ def _named(files: Sequence[str], names: Sequence[str]) -> list[str]:
     return sorted(found, key=lambda file: file.count("/"))
 
 
-def _shipped(files: Sequence[str]) -> list[str]:
-    return [file for file in files if not kinds_above(file)]
+def _shipped(files: Sequence[str], manifests: Sequence[str]) -> list[str]:
+    """A project such as dev/agent counts, whatever the name of the folder above it says."""
+    homes = {paths.parent(file) for file in manifests if kinds_above(file) == ("helpers",)}
+    homes = {home for home in homes if not paths.is_hidden(home)}
+    return [file for file in files if not kinds_above(file, paths.nearest_above(file, homes) or ".")]
 
 
 def _is_back_end(build: str, projects: Sequence[Project]) -> bool:

@@ -26,7 +26,7 @@ DESCRIPTOR = Descriptor(
     folder_of=folder_of,
     read=lazy("depgap.static.python.analysis", "read_project"),
     read_environment=lazy("depgap.static.python.environment", "read_environment"),
-    program=r"(?m)^(?:app|application)\b[\w :]*= *[\w.]+\(",
+    program=r"(?m)^(?:app|application)\b[\w :]*= *[\w.]+\(|^import (?:streamlit|gradio)\b|^def \w*handler\(event\b",
     normalise=normalise,
     fold=lambda name: re.sub(r"[-_.]+", "-", name).lower(),
     package_url=_package_url,

@@ -130,6 +130,7 @@ def test_a_helper_passes_and_is_named(tmp_path, host, helper):
         ("dev/shop", {}, 1),
         ("examples/shop", {}, 1),
         ("tools/shop", under("site", RIGHT["node"]), 1),
+        ("dev", under("site", RIGHT["node"]), 1),
         ("tools/shop", RIGHT["node"], 0),
         ("examples/shop", under("site", RIGHT["node"]), 0),
         (".github/shop", under("site", RIGHT["node"]), 0),
@@ -152,11 +153,13 @@ def test_a_folders_name_sets_a_project_aside_only_from_a_product(tmp_path, folde
         ("MODULE.bazel", "main.cc"),
         ("build.sbt", "src/Main.scala"),
         ("deno.json", "main.ts"),
+        ("fpm.toml", "src/solve.f90"),
+        ("dev/agent/go.mod", "dev/agent/main.go"),
     ],
 )
 def test_a_project_that_is_mainly_unsupported_never_passes(tmp_path, manifest, source):
     write_project(tmp_path, {manifest: "", source: "// code\n" * 50})
-    with pytest.raises(UnsupportedManifest, match=f"{manifest} is not supported"):
+    with pytest.raises(UnsupportedManifest, match=f"{os.path.basename(manifest)} is not supported"):
         check(tmp_path, Policy())
     write_project(tmp_path, RIGHT["python"])
     assert verdict(tmp_path) == (3, [])
@@ -306,6 +309,21 @@ def test_meson_among_a_c_projects_tools_is_no_back_end(tmp_path):
 def test_a_front_end_that_needs_a_build_is_judged_despite_its_page(tmp_path):
     site = {"site/public/index.html": "", "site/src/index.js": 'import { h } from "preact";\n'}
     assert verdict(write_project(tmp_path, under("api", RIGHT["python"]) | site)) == (1, ["preact"])
+
+
+@pytest.mark.parametrize(
+    ("host", "files", "package"),
+    [
+        ("python", {"shop/frontend/menu.js": 'import { html } from "lit";\n'}, "lit"),
+        ("python", {"ui/src/App.vue": '<script>import ky from "ky";</script>\n'}, "ky"),
+        ("python", {"ui/pages/home.tsx": 'import Link from "next/link";\n'}, "next"),
+        ("node", {"charts.py": "import streamlit\n"}, "streamlit"),
+        ("node", {"thumbs/resize.py": "import PIL\ndef handler(event, context): ...\n"}, "pillow"),
+        ("node", {"index.js": "spawn('python3', ['score.py']);\n", "score.py": "import numpy\n"}, "numpy"),
+    ],
+)
+def test_a_front_end_a_function_and_a_started_script_are_judged(tmp_path, host, files, package):
+    assert verdict(write_project(tmp_path, RIGHT[host] | files)) == (1, [package])
 
 
 def test_code_without_a_manifest_may_name_its_own_files_without_a_dot(tmp_path):
