@@ -12,7 +12,8 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 
 _SCRIPT = re.compile(
     r"procfile.*|(?:.*\.)?(?:docker|container)file(?:\..*)?|(?:gnu)?makefile|\.?justfile|jenkinsfile|crontab"
-    r"|earthfile|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|just|service)"
+    r"|earthfile|\.replit|.*\.(?:sh|bash|zsh|bat|cmd|ps1|mk|just|service|rake|smk)|sconstruct|sconscript"
+    r"|(?:rake|jake|snake)file(?:\.\w+)?|package-scripts\.js|(?:tasks|noxfile|fabfile|dodo)\.py"
 )
 _SETTINGS_WITH_COMMANDS = re.compile(
     r"(?:^|/)(?:\.husky/[\w-]+|\.(?:github|circleci)/.*\.ya?ml|\.vscode/tasks\.json|supervisord?\.conf"

@@ -18,14 +18,14 @@ from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import strings_in
 from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
-from depgap.static.node.shell import calls_in
+from depgap.static.node.shell import PRELOAD_FLAGS, calls_in
 from depgap.static.node.sources import COMPONENTS, STYLES
 from depgap.static.node.specifiers import package_of
 from depgap.static.shipping import is_foreign
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
-_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".res", ".cljs")
+_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".res", ".cljs", ".sol")
 _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
 _MARKUP = (*_TEMPLATES, *COMPONENTS, *STYLES, ".liquid", ".handlebars", ".mustache", ".mdx")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
@@ -39,6 +39,8 @@ _STARTS_A_PROCESS = re.compile(
 # What stands before a program in a task runner's line: `$(NPX) x`, `{{.BIN}}/x` or `$RUN x`.
 _VARIABLE_RUNNER = re.compile(r"(^|[;&|])[\s@+-]*(\$[({][^(){}]*[)}]|\$\w+|\{\{[^{}]*\}\})[/ ]")
 _BEFORE_A_COMMAND = re.compile(r"""^\s*(- )?("?\w+"? ?[:=]|RUN|CMD|ENTRYPOINT)?\s*[@+-]*|[\[\]"',]""")
+_QUOTED_COMMAND = re.compile(r"""[(\[:] ?['"]([^'"]+ [^'"]+)['"]""")  # in a task that is written as code
+_PRELOAD = re.compile(rf"""(?<![\w-])(?:{"|".join(PRELOAD_FLAGS)})[ =,'"]+([\w@][\w@/.-]*)""")
 _PREFIX = re.compile(rb"""(?:['"`]|/\^)([\w@][\w/.-]{2,80}[-/])(?:['"`*]|\$\{|[/(.\[])""")
 _SEARCHES = re.compile(rb"ependencies|node_modules|(?i:plug-?in)")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
@@ -266,7 +268,10 @@ class MentionSearch:
             place = Location(file, number)
             if runs_commands:
                 command = _VARIABLE_RUNNER.sub(r"\1 npx ", _BEFORE_A_COMMAND.sub(" ", line[:2000]))
-                yield from self._in_command(command, place, with_arguments=False)
+                for one in (command, *_QUOTED_COMMAND.findall(line[:2000])):
+                    yield from self._in_command(one, place, with_arguments=False)
+                for preloaded in _PRELOAD.findall(line) if "node" in line.lower() else ():
+                    yield Mention(package_of(preloaded) or "", "command", place)
             for match in pattern.finditer(line):
                 kind: MentionKind = "setting" if match[1] else "string"
                 if match[1] or takes_names or (file.endswith(STYLES) and match[0].endswith("/")):

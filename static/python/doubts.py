@@ -57,12 +57,16 @@ def _unpickling(sources: Mapping[str, SourceFile]) -> Iterator[Location]:
 
 def _calls(row: Unpickler, path: str, source: SourceFile) -> Iterator[Location]:
     text = source.text
+    # The function may be renamed, or handed to another, as in `map(joblib.load, paths)`.
+    indirect = rf"\b{row.module}\.loads?\s*[,)]|from {row.module} import [^\n]*\bloads? as "
+    if row.module and re.search(row.pattern, "load(") and (found := re.search(indirect, text)):
+        yield Location.in_text(path, text, found.start())
     for found in re.finditer(row.pattern, text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
         is_round_trip = _reads_back(row.module, found[0], text)
         is_only_weights = before.endswith("load_state_dict(")
         if (
-            "#" not in before
+            not re.search(r"(?:^|\s)#", before)
             and not (is_round_trip or is_only_weights)
             and _is_called_on(row, found[0], before, source)
         ):

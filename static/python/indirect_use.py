@@ -45,6 +45,10 @@ class IndirectUse:
         hosts = self._catalog.closure([*needs, *map(Requirement, sorted(self._imported))])
         for name, reason in loaded_without_import(sorted(names), hosts, self._catalog, running):
             self.doubts.setdefault(name, reason)
+        # A tool that is only run can use nothing through the project's imports, so it finds its plug-ins itself.
+        for tool in sorted(self.mentions.keys() - self._imported):
+            for name in (name for name in names if name.startswith(f"{tool}-")):
+                self.doubts.setdefault(name, f"it is named as a plug-in of {tool}")
         if other.unread:
             self.doubts = dict.fromkeys(names, other.unread) | self.doubts
 

@@ -11,6 +11,7 @@ from depgap.static import paths
 from depgap.static.command_files import folders_above_the_tree
 from depgap.static.extra_files import extra_files
 from depgap.static.model.errors import InputError
+from depgap.static.model.records import Claim
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
@@ -19,6 +20,11 @@ from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.shipping import kinds_above, non_production_kinds
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
+_PATH_EDIT = re.compile(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)(.*)")
+_PATH_WORDS = frozenset(
+    {"__file__", "os", "path", "pathlib", "Path", "str", "join", "abspath", "realpath", "resolve", "absolute"}
+    | {"dirname", "pardir", "parent", "parents", "getcwd", "cwd"}
+)
 _QUOTED_PATH = re.compile(r"""["'](?:\.\./|\./)*(\w+)[./"':]""")
 
 
@@ -55,6 +61,8 @@ class OtherPythonCode:
         for folder in sorted(self._by_owner.keys() - {None, self._project.path}, key=str):
             if folder and paths.is_within(folder, self._project.path) and (code := self._subproject(folder)):
                 yield self._gather(code)
+            elif folder and self._shares_a_list(folder):
+                yield self._gather(CodeGroup("which installs the same list", self._by_owner[folder]))
 
     def _gather(self, code: CodeGroup, importers: Mapping[str, SourceFile] | None = None) -> CodeGroup:
         pending = [path for path in code.files if path.endswith(SOURCE_SUFFIXES)]
@@ -119,7 +127,7 @@ class OtherPythonCode:
             return False
         # PYTHONPATH or an image's COPY can bring in the code around the folder, with no sign in the source.
         around = (above / top for above in folders_above_the_tree(self._tree.root) if above / top != self._tree.root)
-        return self._extends_import_path or any(
+        return self._imports_from_outside or any(
             os.path.isfile(f"{stem}.py") or next(stem.glob("*.py"), None) for stem in around
         )
 
@@ -159,14 +167,26 @@ class OtherPythonCode:
         if folder in manifests or (is_sample and self._declared.buildable):
             return None
         files = tuple(path for path in paths.beneath(self._tree.files, folder) if self._owner(path) == folder)
-        theirs: set[str] = set()
-        with suppress(InputError):  # its own audit reports that
-            inner = declared_by(replace(self._project, path=folder, manifests=manifests, files=files, chosen=False))
-            theirs = {claim.name for claim in inner.claims if claim.scope == "runtime"}
+        theirs = {claim.name for claim in self._claims_of(folder, files) if claim.scope == "runtime"}
         ours = {claim.name for claim in self._declared.claims}
         is_served = not self._shipped or 2 * len(theirs & ours) > len(theirs)
         doubt = "which has a list of its own, but may run with this one"
         return CodeGroup(doubt, list(files), self_supplied=frozenset(() if is_served else theirs))
+
+    def _shares_a_list(self, folder: str) -> bool:
+        """Whether that project includes a file from outside this one's folder that this one includes too."""
+        lists = {claim.location.path for claim in self._declared.claims}
+        shared = {path for path in lists if not paths.is_within(path, self._project.path)}
+        theirs = self._claims_of(folder, tuple(self._by_owner[folder])) if shared else ()
+        return any(claim.location.path in shared for claim in theirs)
+
+    def _claims_of(self, folder: str, files: tuple[str, ...]) -> tuple[Claim, ...]:
+        manifests = self._project.neighbours[folder]
+        script = folder if folder in manifests else None
+        other = replace(self._project, path=folder, manifests=manifests, files=files, chosen=False, script=script)
+        with suppress(InputError):  # its own audit reports that
+            return declared_by(other).claims
+        return ()
 
     def _owner(self, path: str) -> str | None:
         """The project whose manifests answer for a file."""
@@ -183,5 +203,23 @@ class OtherPythonCode:
         return found
 
     @cached_property
-    def _extends_import_path(self) -> bool:
-        return any(self._own[path].extends_import_path for path in self._shipped)
+    def _imports_from_outside(self) -> bool:
+        edits = (path for path in self._shipped if self._own[path].extends_import_path)
+        return any(_may_add_outside_folder(path, self._own[path].text) for path in edits)
+
+
+def _may_add_outside_folder(path: str, text: str) -> bool:
+    """False where each edit of `sys.path` plainly names a folder of the tree."""
+    for argument in _PATH_EDIT.findall(text):
+        for name in set(re.findall(r"(?<![\w.'\"])\w+", argument)):
+            if len(values := re.findall(rf"(?m)^\s*{name} *= *(.+)", text)) == 1:
+                argument = re.sub(rf"\b{name}\b", values[0].replace("\\", "/"), argument)
+        levels = len(re.findall(r"\.\.|pardir|dirname|\.parent\b", argument))
+        levels += sum(int(number) + 1 for number in re.findall(r"parents\[(\d+)\]", argument))
+        most = len(paths.ancestors(path)) if "__file__" in argument else 0
+        names = set(re.findall(r"[A-Za-z_]\w*", re.sub(r"""(["']).*?\1|#.*""", "", argument)))
+        is_absolute = re.search(r"""(?:^|[(,\[]) *["'](?:[/~]|\w:)""", argument)
+        is_continued = argument.count("(") >= argument.count(")")
+        if levels > most or is_absolute or is_continued or not names <= _PATH_WORDS:
+            return True
+    return False

@@ -66,8 +66,12 @@ def search_words(index: MentionIndex, words: Sequence[str], at: Location) -> Non
             if name in _NOT_RUNNING:
                 return
             index.note(index.by_command(name) or index.by_command(name.lstrip("-")), "command", at)
+            # The table lacks many commands, and a package often begins them with its name: `newrelic-admin`.
+            index.note(index.by_command(re.split("[-_]", name)[0]), "string", at)
             if not (name in _LAUNCHERS or _NOT_A_PROGRAM.fullmatch(name) or _NOT_A_PROGRAM.fullmatch(word)):
                 program = name
+        elif before == program and (packages := index.by_command(f"{program}-{word}")):  # `jupyter lab`
+            index.note(packages, "command", at)
         elif before in ("import", "--"):
             index.note(index.by_module(word) or index.by_command(word), "command", at)
         else:  # the program may be a wrapper that runs its argument

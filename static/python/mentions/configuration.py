@@ -16,7 +16,7 @@ _LISTS_PACKAGES = Names("python/commands", "lists-packages")
 _SECTION = re.compile(r"^\[+(?:tool[.:])?([\w-]+)", re.M)
 _TOOL_TABLE = re.compile(r"^\[+tool\.([\w-]+)", re.M)
 _VALUE = re.compile(r"""(?:^|["'=:\[,-])\s*([A-Za-z_][\w.-]*)(?::[\w.]+)?(?=\s*(?:$|["',\]:(]))""")
-_CYTHON_IMPORT = re.compile(r"^[ \t]*(?:from|c?import)\s+([\w.]+)", re.M)
+_IMPORT = re.compile(r"^[ \t]*(?:<%!?[ \t]*)?(?:from|c?import)\s+([\w.]+)", re.M)
 
 
 def is_configuration(file_name: str) -> bool:
@@ -61,8 +61,8 @@ def search_values(index: MentionIndex, path: str, text: str) -> None:
                 index.note(index.by_module(word), "string", at)
 
 
-def search_cython(index: MentionIndex, path: str, text: str) -> None:
+def search_imports(index: MentionIndex, path: str, text: str) -> None:
     lines = LineCounter(text)
-    for found in _CYTHON_IMPORT.finditer(text):
+    for found in _IMPORT.finditer(text):
         if packages := index.by_module(found[1]):
             index.note(packages, "compile", Location(path, lines.at(found.start(1))))

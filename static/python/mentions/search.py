@@ -27,6 +27,7 @@ _BY_IMPORT = Selections("python/selects", "import")
 _BY_SUFFIX = Selections("python/selects", "suffix")
 _BY_FILE_NAME = Selections("python/selects", "file-name")
 _HOLD_TASK_TABLES = Names("python/commands", "task-files")
+_HOLD_PYTHON = Names("python/commands", "holds-python")
 _TASK_TABLE = re.compile(r"scripts|tasks|tox|taskipy|poe\b|pytest")
 
 
@@ -38,7 +39,7 @@ def find_mentions(context: PythonContext, unused: Sequence[Claim]) -> dict[str, 
     index = MentionIndex((claim.name for claim in unused), catalog, found)
     index.features = _features(index, declared, catalog)
     _search_declarations(index, context, unused)
-    _search_kinds_of_source(index, sources)
+    _search_kinds_of_source(index, project.files, sources)
     for path in project.files:
         if path not in sources or path.endswith((".conf.py", "_conf.py", "_config.py")):
             _search_file(index, project, path, is_manifest=path in declared.sources)
@@ -67,7 +68,7 @@ def find_mentions(context: PythonContext, unused: Sequence[Claim]) -> dict[str, 
 
 def search_code(index: MentionIndex, project: Project, files: Sequence[str], sources: Mapping[str, SourceFile]) -> None:
     """Searches files that are not the project's own, but may run with its packages."""
-    _search_kinds_of_source(index, sources)
+    _search_kinds_of_source(index, [*files, *sources], sources)
     for path in files:
         if path not in sources:
             _search_file(index, project, path, is_manifest=format_of(path) is not None)
@@ -118,16 +119,15 @@ def _search_declarations(index: MentionIndex, context: PythonContext, unused: Se
             index.note([claim.name], "string", claim.location)  # that file's own project may need it
 
 
-def _search_kinds_of_source(index: MentionIndex, sources: Mapping[str, SourceFile]) -> None:
+def _search_kinds_of_source(index: MentionIndex, files: Sequence[str], sources: Mapping[str, SourceFile]) -> None:
     """Use that a file's suffix, its name or its import of a standard module shows."""
-    for name, path in _BY_SUFFIX.for_files(list(sources)):
+    for name, path in _BY_SUFFIX.for_files(files):
         index.note(index.names & {name}, "command", Location(path))
-    by_name = _BY_FILE_NAME.selecting(index.names)
+    for row in _BY_FILE_NAME.selecting(index.names):
+        if file := next((file for file in files if re.search(row.pattern, paths.name_of(file))), None):
+            index.note(index.names.intersection(row.packages), "command", Location(file))
     standard = {module for row in _BY_IMPORT.selecting(index.names) for module in row.keys}
     for path, source in sources.items():
-        for row in by_name:
-            if re.search(row.pattern, paths.name_of(path)):
-                index.note(index.names.intersection(row.packages), "command", Location(path))
         for raw in source.imports if standard else ():
             if raw.module in standard:
                 names = index.names.intersection(_BY_IMPORT.packages(raw.module))
@@ -140,17 +140,17 @@ def _search_file(index: MentionIndex, project: Project, path: str, *, is_manifes
     is_settings = configuration.is_configuration(name) or name == ".pre-commit-config.yaml"
     if paths.parent(path) == project.path and (is_settings or name.endswith(".py")):
         configuration.search_file_name(index, path)
-    is_cython = name.endswith((".pyx", ".pxd", ".pxi"))
-    if not (is_script or is_settings or is_cython or "." not in name or name in _HOLD_TASK_TABLES):
+    holds_python = name.lower() in _HOLD_PYTHON
+    if not (is_script or is_settings or holds_python or "." not in name or name in _HOLD_TASK_TABLES):
         return
     kinds = kinds_above(path, project.path)
     if not is_script and {"tests", "data", "vendored"} & set(kinds):
         return
 
     text = text_or_nothing(project.tree.root, path, LARGEST_SEARCHED)
-    if is_cython:
-        configuration.search_cython(index, path, text)
-    elif is_script or text.startswith("#!"):
+    if holds_python:
+        configuration.search_imports(index, path, text)
+    if is_script or text.startswith("#!"):
         configuration.search_urls(index, path, text)
         if name == "tox.ini":
             configuration.search_tool_tables(index, path, text)

@@ -97,6 +97,10 @@ def test_an_import_from_outside_the_audited_folder_leaves_all_in_doubt(source, t
         "import pickle as pk\npk.load(file)",
         "from joblib import load\nload(path)",
         "import dill\ndill.loads(blob)",
+        "from joblib import load as read\nread(path)",
+        "import joblib\nmodels = list(map(joblib.load, paths))",
+        "import joblib\nmodels = {'#1': joblib.load(path)}",
+        "import yaml\nyaml.load(file, Loader=yaml.Loader)",
         "import shelve\nshelve.open(path)",
         "import pickle\npickle.dump(1, open(path, 'wb'))\npickle.load(open(path, 'rb'))",
         "import pandas\npandas.read_pickle(path)",
@@ -129,6 +133,11 @@ def test_a_checkpoint_of_weights_needs_no_package(call, is_phantom, tmp_path):
         {"fabfile.py": "from fabric import task\n@task\ndef lint(c):\n    c.sudo('yamllint .')\n"},
         {"noxfile.py": "import nox\n@nox.session\ndef lint(session):\n    session.run('yamllint', '.')\n"},
         {"dodo.py": "def task_lint():\n    return {'actions': ['yamllint .']}\n"},
+        {"tasks/lint.py": "def lint(c):\n    c.run('yamllint .')\n"},
+        {"../tasks.py": "def lint(c):\n    c.run('cd api && yamllint .')\n"},
+        {"Rakefile": 'task :lint do\n  sh "yamllint ."\nend\n'},
+        {"Snakefile": "rule lint:\n    shell: 'yamllint .'\n"},
+        {"run.sh": "yamllint-daemon start\n"},
         {"tox.ini": "[testenv]\ncommands =\n    yamllint .\n"},
         {"tox.toml": '[env_run_base]\ncommands = [["yamllint", "."]]\n'},
         {"justfile": "lint:\n    @yamllint .\n"},
@@ -183,11 +192,55 @@ def test_a_folder_named_after_a_tool_does_not_replace_it(files, tmp_path):
         ("starlette uvicorn wsproto", "import starlette\nWebSocketRoute('/feed', feed)", ["uvicorn"]),
         ("sqlalchemy aiomysql cryptography", "import sqlalchemy", ["aiomysql", "cryptography"]),
         ("protobuf", "import orders_pb2", []),
+        ("gymnasium ale-py", "import gymnasium", ["ale-py"]),
     ],
 )
 def test_plug_ins_and_backends_are_kept(declared, source, unconfirmed, tmp_path):
     write_project(tmp_path, {"requirements.txt": "\n".join(["tqdm", *declared.split()]), "main.py": source})
     assert verdicts(tmp_path) == (["tqdm"], unconfirmed)
+
+
+@pytest.mark.parametrize(
+    ("declared", "files", "phantom"),
+    [
+        ("mopidy mopidy-mpd", {"run.sh": "mopidy\n"}, []),
+        ("flask flask-cors", {"run.sh": "flask run\n", "main.py": "import flask\n"}, ["flask-cors"]),
+        ("jupyterlab", {"run.sh": "jupyter lab\n"}, []),
+        ("humanize", {"site.wsgi": USES}, []),
+        ("humanize", {"page.mako": "<%! import humanize %>\n"}, []),
+        ("snakemake humanize", {"Snakefile": USES}, []),
+    ],
+)
+def test_a_tool_keeps_its_plug_ins_and_what_its_files_import(declared, files, phantom, tmp_path):
+    write_project(tmp_path, ALONE | {"requirements.txt": "\n".join(["tqdm", *declared.split()])} | files)
+    assert verdicts(tmp_path)[0] == [*phantom, "tqdm"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_inside"),
+    [
+        ("'lib'", True),
+        ("os.path.dirname(__file__)", True),
+        ("HERE", True),
+        ("str(Path(__file__).resolve().parents[1])", True),
+        ("str(Path(__file__).resolve().parents[2])", False),
+        ("os.path.join(HERE, '..', '..')", False),
+        ("'../lib'", False),
+        ("'/opt/lib'", False),
+        ("os.environ['LIB']", False),
+        ("\n    folder\n", False),
+    ],
+)
+def test_only_a_search_path_that_may_leave_the_tree_hides_a_phantom(folder, is_inside, tmp_path):
+    source = f"HERE = os.path.dirname(__file__)\nsys.path.insert(0, {folder})\nimport shop_settings\n"
+    write_project(tmp_path, ALONE | {"jobs/mail.py": source})
+    assert verdicts(tmp_path)[0] == (["humanize", "tqdm"] if is_inside else [])
+
+
+def test_a_list_that_two_projects_include_keeps_what_either_needs(tmp_path):
+    including = {f"{folder}/requirements.txt": "-r ../requirements.txt\n" for folder in ("api", "web")}
+    write_project(tmp_path, SERVICES | including | {"requirements.txt": "tqdm\nhumanize\n", "web/app.py": USES})
+    assert verdicts(tmp_path) == (["tqdm"], ["humanize"])
 
 
 def test_the_backend_of_a_development_tool_in_use_is_unconfirmed(tmp_path):
