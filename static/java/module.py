@@ -40,6 +40,10 @@ class Module:
         return paths.parent(self.manifest)
 
     @property
+    def is_war(self) -> bool:
+        return self.packaging == "war" or "war" in self.plugins
+
+    @property
     def generator(self) -> str | None:
         """A plug-in that writes source during the build."""
         return next(filter(_GENERATOR.search, self.plugins), None)

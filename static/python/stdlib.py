@@ -51,7 +51,7 @@ def was_ever_standard(top: str) -> bool:
 
 def is_python_2_only(top: str) -> bool:
     """Python 3 renamed or dropped it."""
-    return top in modules_of((2, 7)) and top not in stdlibs.stdlib_module_names("3") and top not in _REUSED_NAMES
+    return top in modules_of((2, 7)) and top not in modules_of((3, 4)) and top not in _REUSED_NAMES
 
 
 @cache

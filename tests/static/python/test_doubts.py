@@ -205,6 +205,8 @@ def test_plug_ins_and_backends_are_kept(declared, source, unconfirmed, tmp_path)
     [
         ("mopidy mopidy-mpd", {"run.sh": "mopidy\n"}, []),
         ("flask flask-cors", {"run.sh": "flask run\n", "main.py": "import flask\n"}, ["flask-cors"]),
+        ("flask cryptography", {"run.sh": "flask run --cert=adhoc\n"}, []),
+        ("celery celery-redbeat", {"run.sh": "celery beat -S redbeat.Scheduler\n", "main.py": "import celery\n"}, []),
         ("jupyterlab", {"run.sh": "jupyter lab\n"}, []),
         ("humanize", {"site.wsgi": USES}, []),
         ("humanize", {"page.mako": "<%! import humanize %>\n"}, []),
@@ -270,6 +272,11 @@ def test_installed_metadata_shows_what_acts_without_an_import(record, entry_poin
     environment = write_project(tmp_path / "site-packages", files)
     root = write_project(tmp_path / "app", {"requirements.txt": "python-hostlib\nextra\n", "main.py": "import hostlib"})
     assert checked(root, "--env", environment)["phantom"] == (["extra"] if is_phantom else [])
+
+
+def test_a_module_that_python_3_0_kept_as_a_stub_is_no_package_to_add(tmp_path):
+    (finding,) = checked(write_project(tmp_path, {"requirements.txt": "", "main.py": "import md5\n"}))["findings"]
+    assert "a module of Python 2" in finding["hint"]
 
 
 def test_a_bundler_and_what_it_requires_are_not_phantom(tmp_path):

@@ -76,7 +76,10 @@ def from_classes(build_env: BuildEnvironment, modules: MultiModuleBuild, graph: 
     elif compiled:
         (build_env.settings / "classes").write_text("\n".join(compiled), encoding="utf-8", errors="replace")
         argv = ("sh", "-c", _LOAD_ALL, f"{SETTINGS}/classes")
-        yield Entry(argv, "a library, with no main class", "load every class", shallow=True, library=True)
+        # A WAR is an application, so loading its classes says little about what it needs.
+        is_war = modules.own.is_war
+        reason = "a WAR that no server here can run" if is_war else "a library, with no main class"
+        yield Entry(argv, reason, "load every class", shallow=True, library=not is_war)
 
 
 def _from_containers(job: Job, modules: MultiModuleBuild, compiled: Sequence[str]) -> Iterator[Entry]:

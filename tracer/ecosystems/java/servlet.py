@@ -23,9 +23,8 @@ _SERVE = f'javac -proc:none -cp "$1" -d /tmp {PROBES}/java/ServeWar.java && exec
 def is_served(modules: MultiModuleBuild) -> bool:
     """A Spring Boot application brings its own container."""
     own = modules.own
-    is_war = own.packaging == "war" or "war" in own.plugins
     provided = (claim.name for claim in own.claims if re.match("provided|compileOnly", claim.group or ""))
-    if not is_war or any(map(_BEYOND_SERVLETS.search, provided)):
+    if not own.is_war or any(map(_BEYOND_SERVLETS.search, provided)):
         return False
     return not any(modules.scan(file).starts_boot and modules.scan(file).has_main for file in modules.shipped(own))
 

@@ -1,14 +1,18 @@
 """What the words of a failed build or run come to."""
 
+from types import SimpleNamespace
+
 import pytest
 from cases import write_project
 
 from depgap.static.java.analysis import read_module
 from depgap.static.java.built import JavaBuildFacts
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.project import Project, Settings
 from depgap.static.walk import walk
 from depgap.tracer.ecosystems.java import build_errors, class_log
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
+from depgap.tracer.ecosystems.java.entry import from_classes
 from depgap.tracer.ecosystems.java.graph import Graph
 from depgap.tracer.ecosystems.java.symptoms import RunContext, examine
 from depgap.tracer.rooms.step import StepResult
@@ -22,6 +26,17 @@ UNCAUGHT = 'Exception in thread "main" '
 def analysis(tmp_path):
     tree = walk(write_project(tmp_path, {"pom.xml": "<project/>", APP: "package shop;\nimport okhttp3.Call;\n"}))
     return read_module(Project(tree, ".", "java", ("pom.xml",), tree.files, Settings()))
+
+
+@pytest.mark.parametrize(("packaging", "is_library"), [("jar", True), ("war", False)])
+def test_a_war_whose_classes_are_only_loaded_is_no_library(tmp_path, packaging, is_library):
+    files = {"pom.xml": f"<project><packaging>{packaging}</packaging></project>", "out/shop/Cart.class": ""}
+    tree = walk(write_project(tmp_path, files))
+    project = Project(tree, ".", "java", ("pom.xml",), tree.files, Settings())
+    job = SimpleNamespace(command=(), project=project, copy=tmp_path)
+    build = SimpleNamespace(on_host=tmp_path.joinpath, settings=tmp_path, job=job)
+    [entry] = from_classes(build, MultiModuleBuild(project), SimpleNamespace(outputs=["out"]))
+    assert (entry.shallow, entry.library) == (True, is_library)
 
 
 @pytest.mark.parametrize(
