@@ -61,6 +61,9 @@ def text_for(name: str, kind: str = "", description: str = "") -> str | None:
         return "8000" if "port" in name.split() else "1" if number[0] != "int" else "2"
     if "date" in kind:
         return "2024-01-15"
+    # Only where it is offered, since a URL chooses a driver.
+    if "sqlite" in description and re.search(r"\b(ur[li]|dsn|connection)\b", name):
+        return f"sqlite:///{INPUTS}/{WORD}.db"
     is_path = bool(re.search("path|file|dir", kind))
     by_words = next((value for pattern, value in _BY_WORDS if re.search(pattern, name)), None)
     if not (is_path or _IS_FILE.search(name) or _IS_FOLDER.search(name)):
@@ -79,7 +82,7 @@ def text_for(name: str, kind: str = "", description: str = "") -> str | None:
         return f"{INPUTS}/{WORD}.{suffix}"
     if is_path or _IS_FILE.search(name) or _FORMAT.fullmatch(name) or re.search(r"\b(file|path)", description):
         return f"{FOLDER}/{WORD}.{suffix}"
-    return None
+    return next((value for pattern, value in _BY_WORDS if re.search(pattern, description)), None)
 
 
 @cache

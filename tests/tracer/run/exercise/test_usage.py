@@ -41,6 +41,7 @@ Usage: shelf export [-hV] -t=<title> [-c=<copies>]
         (PICOCLI, [f"-t standin {FILE}.csv"]),
         ("Usage: ./shrink <image> <output.png> [WIDTH]", [f"{FILE}.png /inputs/standin.png"]),
         ("Usage:\n  Hide: node a.js hide <text>\n  Show: node a.js show", ["hide standin", "show"]),
+        ("Usage: a <uri> <peer>\n  uri  SQLite or other\n  peer  its host", ["sqlite:////inputs/standin.db localhost"]),
         ("usage: java -jar a.jar {pack,unpack} DIR", ["pack /inputs/standin", "unpack /inputs/standin"]),
         (
             "Usage:\n  python a.py lock FILE  - Lock it\n  python a.py help\n  python a.py list",
