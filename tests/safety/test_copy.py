@@ -110,7 +110,7 @@ def test_an_installers_settings_go_in_without_their_credentials(tmp_path, name, 
     [
         ({"main.py": "import local_settings", "local_settings.py": ""}, "incomplete"),
         ({"main.py": "import os\nint(1 if os.path.exists('prod.env') else None)", "prod.env": ""}, "incomplete"),
-        ({"main.py": "raise RuntimeError('cannot load ../lib/sizes')", "../lib/sizes.py": ""}, "incomplete"),
+        ({"main.py": "raise RuntimeError('cannot load ../lib/sizes.o')", "../lib/sizes.c": ""}, "incomplete"),
         ({"main.py": "int(None)", "prod.env": ""}, "code-error"),
     ],
 )

@@ -97,10 +97,11 @@ class Withheld:
         return observation
 
     def _lies_outside(self, folder: str, path: str) -> bool:
-        """Whether the user has that file or module, beyond what is copied."""
+        """Whether the user has that file, or the source of that module or object, beyond what is copied."""
         target = os.path.normpath(self.origin / folder / path)
         is_inside = Path(target).is_relative_to(self.origin)
-        return not is_inside and any(os.path.exists(target + suffix) for suffix in ("", *_MODULE))
+        sources = (target.removesuffix(".o") + suffix for suffix in (*_MODULE, ".c", ".cc", ".cpp"))
+        return not is_inside and any(map(os.path.exists, (target, *sources)))
 
     def _credentials_in_use(self, tree: Tree) -> str | None:
         for source in tree.files if self.credentials else ():
