@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from depgap.static.model.findings import DATABASE_NOT_READY, Finding
+from depgap.static.model.project import Analysis
 from depgap.tracer.cache.removal import remove_tree
 from depgap.tracer.ecosystems.job import COPY, Job, Plan
 from depgap.tracer.ecosystems.plugin import Program, Run
@@ -18,6 +19,8 @@ from depgap.tracer.run.supply.provisions import Provisions, Service, SqlFiles
 from depgap.tracer.run.supply.service_steps import take_with_services
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Verdict, shortened
+
+_NO_SUCH_COMMAND = 127
 
 
 @dataclass
@@ -50,7 +53,11 @@ class Migrator:
         runtime = yield from program.loads(launched)
         analysis = program.read(None, (), runtime or ())
         verdict = diagnose(program, entry, launched, analysis)
-        if launched.failed and _is_fault_of_dependency(verdict):
+        if (
+            launched.failed
+            and launched.result.status != _NO_SUCH_COMMAND
+            and _is_fault_of_dependency(verdict, analysis)
+        ):
             verdict = replace(verdict, cause=shortened(f"{entry.shown} fails: {verdict.cause}"))
         else:
             if not launched.result.succeeded:
@@ -59,12 +66,17 @@ class Migrator:
         return provisions, Run(entry, launched, verdict, analysis, runtime, ())
 
 
-def _is_fault_of_dependency(verdict: Verdict) -> bool:
-    """Migrations are often run from a developer's machine, so a program or a module of its own may well be absent."""
+def _is_fault_of_dependency(verdict: Verdict, analysis: Analysis) -> bool:
+    """Migrations are often run from a developer's machine, with its programs, packages and import path."""
     if verdict.outcome == "missing-system":
         return all(need.kind == "library" for need in verdict.needs)
     if verdict.outcome == "missing-dependency":
-        return bool(verdict.missing_packages)
+        declared = {claim.name for claim in analysis.claims}
+        own = {part for file in analysis.project.files for part in file.rpartition(".")[0].split("/")}
+        absent = verdict.missing_packages
+        return bool(absent) and all(
+            one.package not in declared and not (one.guessed and one.module in own) for one in absent
+        )
     return is_dependency_fault(verdict) and not re.search(
         rf"{COPY}/(?!node_modules)|module named|find module", verdict.cause
     )

@@ -1,13 +1,26 @@
 """A run gets the database that it asks for, with its tables, and an empty one is never held against it."""
 
+from types import SimpleNamespace
+
 import pytest
 from cases import audit, write_project
+
+from depgap import api
+from depgap.static.discover import discover, read
+from depgap.tracer.rooms import servers
+from depgap.tracer.run.supply.servers import MONGODB, MYSQL, POSTGRESQL, REDIS
+from depgap.tracer.run.supply.service_settings import ServiceSettings
 
 room = pytest.mark.room
 
 
 def run(tmp_path, files, *flags):
     return audit("run", write_project(tmp_path / "app", files), *flags)
+
+
+def settings_of(tmp_path, files):
+    analysis = read(discover(write_project(tmp_path, files))[0])
+    return ServiceSettings(SimpleNamespace(analysis=analysis, project=analysis.project, copy=tmp_path), {})
 
 
 def python_project(requirement, source, **others):
@@ -156,3 +169,42 @@ cache.sendall(b"KEYS *\\r\\n")
 )
 def test_neither_an_absent_database_nor_an_empty_one_is_the_projects_fault(source, flags, outcome, tmp_path):
     assert run(tmp_path, python_project("", source), *flags)["outcome"] == outcome
+
+
+@room
+def test_a_server_that_cannot_be_had_leaves_the_run_undecided(tmp_path, monkeypatch):
+    root = write_project(tmp_path / "app", python_project("", CACHED))
+    assert api.run(root, room=api.Room(as_given=True)).projects[0].outcome == "code-error"  # and Python is cached
+    monkeypatch.setattr(servers, "_REVISION", "not cached")
+    monkeypatch.setenv("DEPGAP_CONDA_CHANNEL", (tmp_path / "empty").as_uri())
+    [project] = api.run(root).projects
+    assert project.outcome == "needs-service"
+    assert "the room cannot have Redis" in project.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("files", "server"),
+    [
+        ({"db.py": "pool = connect(database='shop', port=7001)"}, MYSQL),
+        ({"main.py": "REDIS_PORT = int(os.getenv('REDIS_PORT', 7001))"}, REDIS),
+        ({"compose.yml": "services:\n  store:\n    image: mongo:7\n    ports: ['7001:27017']"}, MONGODB),
+        ({"main.py": "DB_PORT = 3306\nBROKER_PORT = 7001"}, None),
+        ({"main.py": "# see the database\nget('http://localhost:7001/')"}, None),
+    ],
+)
+def test_an_unusual_port_is_a_databases_only_where_a_setting_says_so(files, server, tmp_path):
+    assert settings_of(tmp_path, {"requirements.txt": "pymysql", **files}).server_at(7001) is server
+
+
+@pytest.mark.parametrize(
+    ("source", "server"),
+    [
+        ('redisConnect("store", 6379)', REDIS),
+        ('mysql_real_connect(db, "store", "u", "p", "shop", 0, NULL, 0)', MYSQL),
+        ('PQconnectdb("host=store dbname=shop")', POSTGRESQL),
+        ('#define SMTP_HOST "store"', None),
+    ],
+)
+def test_the_source_names_the_host_of_a_look_up_that_no_hook_sees(source, server, tmp_path):
+    settings = settings_of(tmp_path, {"main.c": f"#include <libpq-fe.h>\n{source}", "Makefile": "app: main.c"})
+    assert [(one.server, one.host) for one in settings.addresses] == ([(server, "store")] if server else [])

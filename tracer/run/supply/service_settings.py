@@ -25,6 +25,12 @@ _ANY_DATABASE = re.compile(r"(?i)database|datasource|(?<![a-z])db|sequelize|knex
 _PASSWORD = re.compile(
     r"""(?i)pass(?:word|wd)?\b['"]?\s{0,9}(?:[=:,]|\|\||\?\?)\s{0,9}['"]?([^\s'",;()]+)(?![\w.]*\()"""
 )
+# A host that is given apart from a URL: in a setting, in libpq's string of settings, or as an argument before the port.
+_HOST = re.compile(
+    r"""(?i)(?<![\w.])([\w.]{0,60})host(?:=|['"]?\s{0,9}[=:]?\s{0,9}['"])([a-z][\w.-]{0,252})"""
+    r"""|(mysql)_real_connect\([^,]{1,99},\s{0,9}"([\w.-]{1,253})"""
+)
+_HOST_AND_PORT = re.compile(r"""['"]([\w.-]{1,253})['"],\s{0,9}(\d{4,5})\b""")
 _MOST_FILES = 1500
 _NEARBY = 300
 
@@ -48,6 +54,7 @@ class ServiceSettings:
     def given(self) -> list[Address]:
         """Those that the program's variables point at."""
         found = [address for value in self._variables.values() for address in _addresses_in(value)]
+        found += [address for pair in self._variables.items() for address in self._hosts_in("=".join(pair))]
         values = set(self._variables.values())
         return found + [
             Address(server, one.name, server.ports[0]) for server, one in self.containers if one.name in values
@@ -57,6 +64,7 @@ class ServiceSettings:
     def addresses(self) -> list[Address]:
         found = [Address(server, one.name, server.ports[0]) for server, one in self.containers]
         found += [address for text in self.texts.values() for address in _addresses_in(text)]
+        found += [address for text in self.texts.values() for address in self._hosts_in(text)]
         return list(dict.fromkeys((*self.given, *found)))
 
     @cached_property
@@ -81,8 +89,7 @@ class ServiceSettings:
         setting = re.compile(rf"(?i)(?<![\w.])([\w.]{{0,60}})port\b[^\n\d]{{1,60}}{port}\b")
         for text in (*map("=".join, self._variables.items()), *self.texts.values()):
             for found in setting.finditer(text) if str(port) in text else ():
-                about = found[0] if found[1] else text[max(found.start() - _NEARBY, 0) : found.end()]
-                if named := named_in(about) or (self._declared_database() if _ANY_DATABASE.search(about) else None):
+                if named := self._meant_by(found, text):
                     return named
         return None
 
@@ -95,6 +102,18 @@ class ServiceSettings:
         for about in ("MONGO", "DB|DATABASE"):
             yield from (("", value) for name, value in self._variables.items() if re.search(f"({about}).*PASS", name))
         yield from (("", found[1]) for text in texts if (found := _PASSWORD.search(text)))
+
+    def _hosts_in(self, text: str) -> Iterator[Address]:
+        for found in _HOST.finditer(text) if re.search("host|Host|HOST|mysql_real", text) else ():
+            if server := self._meant_by(found, text):
+                yield Address(server, found[2] or found[4], server.ports[0])
+        for host, port in _HOST_AND_PORT.findall(text):
+            yield from (Address(server, host, int(port)) for server in SERVERS if int(port) in server.ports)
+
+    def _meant_by(self, setting: re.Match[str], text: str) -> Server | None:
+        """By the start of the setting's name, or by what precedes a bare `host` or `port`."""
+        about = setting[0] if setting[1] else text[max(setting.start() - _NEARBY, 0) : setting.end()]
+        return named_in(about) or (self._declared_database() if _ANY_DATABASE.search(about) else None)
 
     def _declared_database(self) -> Server | None:
         names = [claim.name for claim in self._job.analysis.claims]
@@ -110,4 +129,5 @@ def _server_of_image(image: str) -> Server | None:
 def _addresses_in(text: str) -> Iterator[Address]:
     for url in _URL.finditer(text) if "://" in text else ():
         server = next(server for server in SERVERS if re.fullmatch(server.scheme, url[1]))
-        yield Address(server, url[4] or "localhost", int(url[5] or server.ports[0]))
+        if "+srv:" not in url[0]:  # its host is only where the real ones are listed
+            yield Address(server, url[4] or "localhost", int(url[5] or server.ports[0]))

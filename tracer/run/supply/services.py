@@ -94,9 +94,11 @@ def _not_resolved(launch: Launch, settings: ServiceSettings) -> Iterator[Address
         return
     remote = [address for address in settings.addresses if address.host not in _THE_ROOM]
     is_unexplained = launch.syscalls.looked_up_names and all(host in _THE_ROOM for host, _ in launch.unreached)
+    # It says that a look-up failed, and not of what.
+    is_unnamed = not hosts and output_patterns.first(output_patterns.NETWORK, complaints)
     for address in remote:
         is_quoted = re.search(rf"""['" ]{re.escape(address.host)}(['"/]|:\d)""", said)
-        if address.host in hosts or is_quoted or (is_unexplained and address in settings.given):
+        if address.host in hosts or is_quoted or (is_unexplained and (is_unnamed or address in settings.given)):
             yield address
     for number, line in enumerate(complaints):
         found = _UNKNOWN_HOST.search(line)
