@@ -12,6 +12,7 @@ METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 FILE = {"type": "string", "format": "binary"}
 
 _QUOTED = r"""['"`]([\w-]{1,60})['"`]"""
+_DEFAULT = r"""\)? (?:\|\||\?\?|or) (?:\d|['"][^'"]|\[|\{)"""
 _OPEN_ENDED = re.compile(r"\[\^|\.[*+]|(\[-?)?\\w")
 _NAMED_IN_SOURCE = re.compile(
     r"""(?<![Hh]ttp|xios)\.(?:add_)?(get|post|put|patch|delete|route|all)\(\s*['"`](/[^'"`\s$]{0,200})['"`]"""
@@ -72,7 +73,7 @@ def fields_read(source: str, holder: str, attributes: bool = False) -> dict[str,
     ways = [rf"\[{_QUOTED}\]", rf"\.get(?:list)?\({_QUOTED}(?:, (?:''|\"\"|None))?\)"]
     if attributes:
         ways.append(r"\??\.(\w{1,60})\b(?![(\w])")
-    reads = re.findall(rf"(?:{holder})(?:{'|'.join(ways)})(?!\)? (?:\|\||\?\?|or) [\d'\"]\w)", source)
+    reads = re.findall(rf"(?:{holder})(?:{'|'.join(ways)})(?!{_DEFAULT})", source)
     names = ["".join(groups) for groups in reads]
     for listed in re.findall(rf"\{{([^{{}}]{{1,500}})\}} = (?:await )?(?:{holder})", source):
         names += [found[1] for one in listed.split(",") if (found := re.fullmatch(r"\s*(\w+)\s*(:[^=]*)?", one))]

@@ -14,7 +14,7 @@ from depgap.tracer.ecosystems.routes import Route
 _ARGUMENTS = r"""(?:\s*\((?:"(?:\\.|[^"\\\n])*"|[^()"])*\))?"""
 _MAPPING = re.compile(rf"@(Get|Post|Put|Patch|Delete|Request)Mapping\b({_ARGUMENTS})")
 _TYPE_DECLARED = re.compile(r"(?<![.\w])(?:class|interface|record|enum) (\w+)")
-_TYPE = r"[\w.]+(?:<[\w.<>?, ]{1,100}>)?(?:\[\])?"
+_TYPE = r"[\w.]+(?:<[\w.<>?,@ ]{1,100}>)?(?:\[\])?"
 _ANNOTATED = re.compile(
     rf"((?:@\w+\b{_ARGUMENTS}\s*){{0,10}})(?:\b(?:private|protected|public|final) )*"
     rf"(?:\b(?:va[lr] )?(\w+): ({_TYPE})|\b({_TYPE}) (\w+)(?=\s*[,;)=]))"
@@ -39,13 +39,17 @@ def find_routes(project: Project, artifacts: Set[str]) -> Iterator[Route]:
     settings = (file for file in shipped if re.fullmatch(r"application\.(properties|ya?ml)", paths.name_of(file)))
     context = _CONTEXT_PATH.search("\n".join(text_or_nothing(root, file) for file in settings))
     base = context[1].rstrip("/") if context else ""
-    types = {found[1]: source[found.start() :] for source in sources for found in _TYPE_DECLARED.finditer(source)}
+    types = {
+        found[1]: source[found.start() : found.end() + _LONGEST_HANDLER]
+        for source in sources
+        for found in _TYPE_DECLARED.finditer(source)
+    }
     if any(name.startswith("org.springdoc:") for name in artifacts):
         yield Route("GET", f"{base}/v3/api-docs", guessed=True)
     if base:
         yield Route("GET", f"{base}/", guessed=True)
     for source in sources:
-        if "@FeignClient" not in source:
+        if "@FeignClient" not in source and "@interface" not in source:
             yield from _controller(source, base, types)
 
 
@@ -79,7 +83,10 @@ def _route(method: str, path: str, handler: str, types: Mapping[str, str]) -> Ro
             is_file = routes.FILE in (schema, schema.get("items"))
             places["RequestPart" if is_file else bound[1]][renamed[1] if renamed else name] = schema
         elif not bound and re.search(r"@(Valid|ModelAttribute)", annotations):
-            form |= schema.get("properties", {})
+            fields = schema.get("properties", {}).items()
+            form |= {key: one for key, one in fields if one.get("type") not in ("object", "array")}
+        elif not bound and routes.FILE in (schema, schema.get("items")):
+            places["RequestPart"][name] = schema
     parts, query, headers, uploads = places.values()
     if body is None and (uploads or form):
         return Route(
@@ -95,8 +102,8 @@ def _declarations(code: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _schema(kind: str, annotations: str, types: Mapping[str, str], depth: int) -> dict[str, Any]:
-    if listed := re.fullmatch(r"(?:List|Set|Collection)<(.+)>|(.+)\[\]", kind):
-        return {"type": "array", "items": _schema(listed[1] or listed[2], "", types, depth)}
+    if listed := re.fullmatch(r"(?:List|Set|Collection)<(?:@\w+ )*(.+)>|(.+)\[\]", kind):
+        return {"type": "array", "items": _schema(listed[1] or listed[2], kind, types, depth)}
     kind = kind.rpartition(".")[2]
     for pattern, schema in _SCALARS:
         if re.fullmatch(pattern, kind):
@@ -106,14 +113,16 @@ def _schema(kind: str, annotations: str, types: Mapping[str, str], depth: int) -
         return {"const": constant[1]}
     if not declared or depth > 1:
         return {}
-    # The fields come before the first method, and a record's before its body.
-    members = re.split(r"\)\s*(?:implements [^{]{1,200})?\{", declared[:_LONGEST_HANDLER], maxsplit=1)[0]
+    parent = re.match(r"class \w+ extends (\w+)", declared)
+    fields = dict(_schema(parent[1], "", types, depth + 1).get("properties", {})) if parent else {}
+    # The fields come before the first method, and a record's before its body. One with a default is left alone.
+    members = re.split(r"\)\s*(?:implements [^{]{1,200})?\{", declared, maxsplit=1)[0]
     members = re.sub(r"\bstatic [^;]{0,300};|public \w[^;(@]{0,100}\([^()]*$", "", members) + ")"
-    fields = {name: _schema(of, marks, types, depth + 1) for marks, of, name in _declarations(members) if name != "id"}
-    return {
-        "type": "object",
-        "properties": {name: one for name, one in fields.items() if one and one.get("items") != {}},
-    }
+    for marks, of, name in _declarations(members):
+        field = _schema(of, marks, types, depth + 1)
+        if name != "id" and field and field.get("items") != {} and not re.search(rf"[\w>] {name} = ", members):
+            fields[name] = field
+    return {"type": "object", "properties": fields, "required": list(fields)}
 
 
 def _constraints(annotations: str) -> dict[str, Any]:

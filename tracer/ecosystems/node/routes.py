@@ -10,7 +10,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems import routes
-from depgap.tracer.ecosystems.routes import METHODS, LiveRoute, Route
+from depgap.tracer.ecosystems.routes import METHODS, LiveRoute, Media, Route
 
 _LARGEST_SOURCE = 200_000
 _NOT_THE_SERVER = re.compile(r"(^|/)(tests?|__tests__|public|static|client|frontend|examples?)/|\.(test|spec|min)\.")
@@ -21,6 +21,7 @@ _QUERY = r"\b(?:req|request|ctx)\.query|searchParams"
 _BODY = r"\b(?:req|request)\.(?:body|json\(\))"
 _FORM = r"\b(?:req|request)\.formData\(\)"
 _TAKES_FILES = re.compile(r"\b(?:req|request|ctx)\.files?\b|multerMiddleware")
+_OBJECT_ID = {"const": "0" * 23 + "1"}
 _UPLOAD_FIELD = r"""\.(?:single|array)\(['"](\w+)"""
 
 
@@ -35,10 +36,15 @@ def find_routes(live: Sequence[LiveRoute], analysis: Analysis) -> Iterator[Route
     whole = "\n".join(sources.values())
     listed = [*live, *(_next_routes(sources) if any(claim.name == "next" for claim in analysis.claims) else ())]
     any_fields = routes.fields_read("\n".join(line for line in whole.split("\n") if ".body" in line), _BODY, True)
+    takes_only_forms = "urlencoded(" in whole and not re.search(r"(express|[Pp]arser)\.json\(", whole)
+    media: Media = "form" if takes_only_forms else "json"
+    has_object_ids = any(claim.name in ("mongoose", "mongodb") for claim in analysis.claims)
     for found in listed or routes.named_in(sources.values()):
         path, parts = _template(found.path)
+        if has_object_ids:
+            parts = {name: one or (_OBJECT_ID if name.lower().endswith("id") else {}) for name, one in parts.items()}
         for method in [found.method] if found.method else routes.methods_named(found.source):
-            route = Route(method, path, parts, guessed=not listed)
+            route = Route(method, path, parts, media=media, guessed=not listed)
             yield _with_fields(route, found, any_fields, whole)
 
 
@@ -84,5 +90,4 @@ def _with_fields(route: Route, found: LiveRoute, any_fields: dict[str, Any], who
         )
         named = beside_path or re.search(_UPLOAD_FIELD, whole) or re.search(r"\.files\??\.(\w+)", source)
         return routes.with_body(route, fields, "multipart", [named[1] if named else "file"])
-    takes_only_forms = "urlencoded(" in whole and not re.search(r"(express|[Pp]arser)\.json\(", whole)
-    return routes.with_body(route, fields, "form" if takes_only_forms else "json")
+    return routes.with_body(route, fields, route.media)

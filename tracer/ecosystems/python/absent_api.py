@@ -41,7 +41,8 @@ def lacks_api(lines: Sequence[str], modules: MissingModules) -> bool:
     if found := _REMOVED.search(headline):
         return f".{found[1]}" in code
     if found := _KEYWORD.search(headline):
-        return bool(re.search(rf"\b{found[2]}\s*=", code)) and not _is_defined(found[1], files)
+        is_standard = any(map(modules.is_standard, re.findall(r"(?<![\w.])(\w+)\.[\w.]+\(", "".join(raised.source))))
+        return bool(re.search(rf"\b{found[2]}\s*=", code)) and not is_standard and not _is_defined(found[1], files)
     # Only the built package can lack a file that the source has.
     if (found := _ABSENT_FILE.search(headline)) and own and own[-1][0].startswith(f"{VENV}/"):
         return any(f"/{file}".endswith(found[1] or f"/{found[2]}") for file in files.files)

@@ -6,6 +6,8 @@ const Module = require("module");
 
 const ROUTER = "application/x-depgap-routes";
 const METHODS = ["get", "post", "put", "patch", "delete"];
+const IS_AN_ANSWER = /^(InternalServerError|Http(Exception|Error))/;
+const OWN_FRAME = new RegExp(`(\\n +at |imported from |Require stack:\\n- )(?!.*/node_modules/).*${process.env.DEPGAP_PROJECT}`);
 const mounts = new Map(); // Express keeps no path for what `use` mounts, so: by router or app, [path, handler] pairs
 const expressApps = new Set();
 const koaRouters = new Set();
@@ -148,10 +150,13 @@ function onUncaught(error) {
   note("uncaught", error.stack);
 }
 
-// An error is taken for the cause of an answer only when the answer follows in the same turn of the event loop.
-function onError(text) {
+// An error is taken for the cause of an answer only when the project's code led to it, and the answer follows in the
+// same turn of the event loop. One that is thrown in order to answer says nothing of its own.
+function onError(text, isOwn) {
   const request = latest;
+  if (request.response.headersSent || IS_AN_ANSWER.test(text)) return;
   note("expected", text);
+  if (!isOwn && !OWN_FRAME.test(text)) return;
   request.error = text;
   setImmediate(() => request.error === text && (request.error = ""));
 }
@@ -176,7 +181,7 @@ function watchErrors() {
 // Such an error is passed to a listener, and never thrown.
 function watchChildren() {
   before(require("child_process").ChildProcess.prototype, "emit", (event, error) => {
-    if (event === "error") onError(error.stack);
+    if (event === "error") onError(error.stack, true);
   });
 }
 

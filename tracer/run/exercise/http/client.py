@@ -57,7 +57,8 @@ class Exchange:
     @property
     def was_turned_away(self) -> bool:
         if self.answer and self.status // 100 == 3:
-            return bool(_SIGNS_IN.search(self.answer.header("location"))) and not _SIGNS_UP.search(self.route.path)
+            is_about_accounts = any(words.search(self.route.path) for words in (_SIGNS_UP, _SIGNS_IN, _ENDS_IT))
+            return bool(_SIGNS_IN.search(self.answer.header("location"))) and not is_about_accounts
         return self.status in (400, 401, 403, 405, 415, 422, 429, 501) or (self.status == 404 and self.route.guessed)
 
 

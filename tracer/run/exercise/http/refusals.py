@@ -25,16 +25,17 @@ _UNWANTED = re.compile(r"not allowed(?! to be)|should not exist")
 _NO_FILE = re.compile(r"(?i)\bno (file|image)s?\b")
 _TYPES: tuple[tuple[str, dict[str, Any]], ...] = (
     (r"\bemail\b", {"format": "email"}),
-    (r"\buuid\b", {"format": "uuid"}),
+    (r"\b[ug]uid\b", {"format": "uuid"}),
     (r"\bur[li]\b", {"format": "uri"}),
     (r"\bdate\b|iso ?8601", {"format": "date-time"}),
-    (r"(be an?|be|expected|valid) (positive )?(number|integer|int)\b|not be less than", {"type": "integer"}),
+    (r"(be an?|be|expected|valid) (positive )?(number|integer|int)\b|not be less than|\bnumeric", {"type": "integer"}),
     (r"(be an?|be|expected|valid) bool", {"type": "boolean"}),
     (r"(be an?|be|expected|valid) (array|list)", {"type": "array"}),
     (r"(be an?|be|expected|type) object", {"type": "object"}),
     (r"(be an?|be|expected|valid) string", {"type": "string"}),
 )
 _CHOICES = re.compile(r"""one of(?: the following values)?:? \[?['"]?([\w-]+)""")
+_LEAST = re.compile(r"(?:not be less than|greater than or equal to|at least|>=) ?(\d{1,9})$")
 _LEAST_LENGTH = re.compile(r"(?:at least|or equal to|>=) ?(\d{1,3}) char")
 
 
@@ -44,6 +45,12 @@ def corrected(route: Route, answer: Answer) -> Route | None:
         return replace(route, media="form")
     if answer.status not in (400, 422):
         return None
+    complaints = list(_complaints(answer))[:_MOST_FIELDS]
+    # A refusal that names no field, and names a type, is about the path.
+    about_parts = complaints or [(name, answer.text[:200]) for name in route.parts]
+    parts = {name: schema for name, complaint in about_parts if name in route.parts and (schema := _schema(complaint))}
+    if (parts := {**route.parts, **parts}) != route.parts:
+        return replace(route, parts=parts)
     body = resolved(route.body, route.document)
     if route.method != "GET" and body.get("type") == "array":
         return None
@@ -51,7 +58,7 @@ def corrected(route: Route, answer: Answer) -> Route | None:
     if isinstance(required := body.get("required"), list) and required:
         known = {name: schema for name, schema in known.items() if name in required}
     fields = dict(known)
-    for name, complaint in list(_complaints(answer))[:_MOST_FIELDS]:
+    for name, complaint in complaints:
         if _UNWANTED.search(complaint):
             fields.pop(name, None)
         elif name.lower() not in _NO_FIELDS and name not in route.parts:
@@ -88,4 +95,6 @@ def _schema(complaint: str) -> dict[str, Any]:
     schema = next((dict(schema) for pattern, schema in _TYPES if re.search(pattern, complaint, re.IGNORECASE)), {})
     if least := _LEAST_LENGTH.search(complaint):
         schema |= {"type": "string", "minLength": int(least[1])}
+    elif least := _LEAST.search(complaint):
+        schema |= {"type": "integer", "minimum": int(least[1])}
     return schema
