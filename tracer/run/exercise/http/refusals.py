@@ -47,7 +47,8 @@ def corrected(route: Route, answer: Answer) -> Route | None:
         return None
     complaints = list(_complaints(answer))[:_MOST_FIELDS]
     # A refusal that names no field, and names a type, is about the path.
-    about_parts = complaints or [(name, answer.text[:200]) for name in route.parts]
+    kind = re.search(r"(?i)\b(uuid|numeric)\b", answer.text)
+    about_parts = complaints or [(name, kind[1]) for name in route.parts if kind]
     parts = {name: schema for name, complaint in about_parts if name in route.parts and (schema := _schema(complaint))}
     if (parts := {**route.parts, **parts}) != route.parts:
         return replace(route, parts=parts)
@@ -85,8 +86,10 @@ def _complaints(answer: Answer) -> Iterator[tuple[str, str]]:
     for line in () if records else answer.text.splitlines()[:100]:
         for sentence in re.split(r"[.;] ", line[:500]):
             if found := _SENTENCE.search(sentence):
-                for name in re.findall(r"\w+", found[found.lastindex or 0]):
-                    yield name[0].lower() + name[1:] if not name.isupper() else name.lower(), sentence
+                names = re.findall(r"\w+", found[found.lastindex or 0])
+                for name in names:
+                    field = name.lower() if name.isupper() else name[0].lower() + name[1:]
+                    yield field, sentence if len(names) == 1 else ""
 
 
 def _schema(complaint: str) -> dict[str, Any]:

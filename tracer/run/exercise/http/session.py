@@ -16,18 +16,21 @@ _HIDDEN_TOKEN = re.compile(rb'name="(\w{0,20}csrf\w{0,20})"[^<>]{0,100}? value="
 class Session:
     cookies: dict[str, str] = field(default_factory=dict)
     token: str = ""
+    scheme: str = "Bearer"
     hidden: dict[str, str] = field(default_factory=dict)  # the token against forgery that its forms carry
     ids: dict[str, str] = field(default_factory=dict)  # of what it has made, by the path that made it
 
     def headers(self) -> dict[str, str]:
         cookies = "; ".join(f"{name}={value}" for name, value in list(self.cookies.items())[:_MOST_COOKIES])
-        headers = {"Cookie": cookies, "Authorization": self.token and f"Bearer {self.token}"}
+        headers = {"Cookie": cookies, "Authorization": self.token and f"{self.scheme} {self.token}"}
         return {name: value for name, value in headers.items() if value}
 
     def learn(self, route: Route, answer: Answer) -> None:
         for name, value in answer.headers:
             if name == "set-cookie" and (cookie := _COOKIE.match(value)):
                 self.cookies[cookie[1]] = cookie[2]
+        if answer.header("www-authenticate") in ("Token", "JWT"):
+            self.scheme = answer.header("www-authenticate")
         if hidden := _HIDDEN_TOKEN.search(answer.body):
             self.hidden = {hidden[1].decode(): hidden[2].decode()}
         if route.method == "POST" and answer.status < 300:
