@@ -50,6 +50,11 @@ def examine(launch: Launch, modules: MissingModules) -> Symptoms:
         found += filter(None, [lack_of_failure(failure, hook, modules, place)])
         libraries = system.absent_libraries([failure.text], hook.absent_libraries)
         needs += [Need("library", name, location=place) for name in libraries]
+    # An error that offers a choice of packages may name one that is installed, and lacks its shared library.
+    for failure in hook.failures if chain and not found else ():
+        if output_patterns.names(failure.module, "\n".join(last)) is not None:
+            libraries = system.absent_libraries(failure.text.splitlines(), hook.absent_libraries)
+            needs += [Need("library", name, location=location) for name in libraries]
     if not found and not needs:
         trust_text = launch.failed or "hook" not in launch.tracers
         found += filter(None, [_from_words(last, hook, modules, location, trust_text)])
