@@ -13,6 +13,7 @@ FILE = {"type": "string", "format": "binary"}
 
 _QUOTED = r"""['"`]([\w-]{1,60})['"`]"""
 _DEFAULT = r"""\)? (?:\|\||\?\?|or) (?:\d|['"][^'"]|\[|\{)"""
+_KIND_OF_FILE = re.compile(r"(?i)(?<![a-z])(csv|pdf|xlsx|excel|image|png|jpe?g|audio|wav|txt)(?![a-z])")
 _OPEN_ENDED = re.compile(r"\[\^|\.[*+]|(\[-?)?\\w")
 _NAMED_IN_SOURCE = re.compile(
     r"""(?<![Hh]ttp|xios)\.(?:add_)?(get|post|put|patch|delete|route|all)\(\s*['"`](/[^'"`\s$]{0,200})['"`]"""
@@ -29,6 +30,7 @@ class Route:
     headers: Schemas = field(default_factory=dict)
     body: Any = None  # a JSON schema
     media: Media = "json"
+    upload: str = ""  # a word for the kind of file that it takes
     document: Any = None  # what a `$ref` in these schemas points into
     guessed: bool = False  # the server may well not have it
 
@@ -88,8 +90,9 @@ def _type_by_use(name: str, source: str) -> dict[str, str]:
     return {}
 
 
-def with_body(route: Route, fields: Schemas, media: Media, files: Iterable[str] = ()) -> Route:
-    uploads = dict.fromkeys(files, FILE)
+def with_body(route: Route, source: str, fields: Schemas, media: Media, files: Iterable[str] = ()) -> Route:
+    uploads, kind = dict.fromkeys(files, FILE), _KIND_OF_FILE.search(source)
+    route = replace(route, upload=kind[1] if kind else "")
     if route.method == "GET" or not (fields or uploads):
         return replace(route, media=media)
     return replace(route, body={"properties": {**fields, **uploads}}, media="multipart" if uploads else media)

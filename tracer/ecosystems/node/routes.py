@@ -80,7 +80,7 @@ def _with_fields(route: Route, found: LiveRoute, any_fields: dict[str, Any], who
     route = replace(route, query=routes.fields_read(source, _QUERY, True))
     if form := routes.fields_read(source, _FORM):
         uploads = [name for name in form if re.search("(?i)file|image|photo", name)]
-        return routes.with_body(route, form, "multipart", uploads)
+        return routes.with_body(route, source, form, "multipart", uploads)
     fields = routes.fields_read(source, _BODY, True)
     if not re.search(r"\b(req|request|ctx)\.", source):  # a wrapper hides the handler
         fields = any_fields
@@ -89,5 +89,5 @@ def _with_fields(route: Route, found: LiveRoute, any_fields: dict[str, Any], who
             rf"""{re.escape(found.path.rpartition("/")[2])}['"`],[^;]{{0,200}}?{_UPLOAD_FIELD}""", whole
         )
         named = beside_path or re.search(_UPLOAD_FIELD, whole) or re.search(r"\.files\??\.(\w+)", source)
-        return routes.with_body(route, fields, "multipart", [named[1] if named else "file"])
-    return routes.with_body(route, fields, route.media)
+        return routes.with_body(route, source, fields, "multipart", [named[1] if named else "file"])
+    return routes.with_body(route, source, fields, route.media)

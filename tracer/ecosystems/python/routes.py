@@ -54,4 +54,4 @@ def _with_fields(route: Route, found: LiveRoute) -> Route:
     fields = {**routes.fields_read(source, _FORM), **routes.fields_read(source, _JSON)}
     fields |= {name: {} for name in found.fields if name not in fields}
     is_form = re.search(f"{_FORM}|Form\\(", source) or (found.fields and not re.search(_JSON, source))
-    return routes.with_body(route, fields, "form" if is_form else "json", routes.fields_read(source, _FILES))
+    return routes.with_body(route, source, fields, "form" if is_form else "json", routes.fields_read(source, _FILES))

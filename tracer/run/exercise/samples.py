@@ -73,8 +73,7 @@ def text_for(name: str, kind: str = "", description: str = "") -> str | None:
         if by_words:
             return by_words
     said = f"{name} {kind} {description}"
-    found = _FORMAT.search(said)
-    suffix = _OTHER_NAMES.get(found[1], found[1]) if found else "txt"
+    suffix = [*suffixes_named(said), "txt"][0]
     is_output = bool(_IS_OUTPUT.search(name)) or description.startswith("output")
     if _IS_FOLDER.search(f"{name} {kind}") or (_IS_FOLDER.search(said) and "file" not in f"{name} {description[:30]}"):
         return INPUTS if is_output else FOLDER
@@ -83,6 +82,15 @@ def text_for(name: str, kind: str = "", description: str = "") -> str | None:
     if is_path or _IS_FILE.search(name) or _FORMAT.fullmatch(name) or re.search(r"\b(file|path)", description):
         return f"{FOLDER}/{WORD}.{suffix}"
     return next((value for pattern, value in _BY_WORDS if re.search(pattern, description)), None)
+
+
+def suffixes_named(text: str) -> list[str]:
+    """Of the files that the text speaks of."""
+    return [_OTHER_NAMES.get(word, word) for word in _FORMAT.findall(text)]
+
+
+def content_of(suffix: str) -> bytes:
+    return dict(files())[f"{WORD}/{WORD}.{suffix}"]
 
 
 @cache

@@ -95,6 +95,15 @@ def test_a_refused_request_is_sent_again_with_the_fields_that_were_named(refusal
     assert visit(Server(answer), "POST /people")[-1].status == 200
 
 
+def test_an_upload_is_sent_again_as_the_kind_of_file_that_was_asked_for():
+    def answer(line, head, body):
+        if b'filename="standin.pdf"\r\nContent-Type: application/pdf\r\n\r\n%PDF' in body:
+            return reply(201)
+        return reply(400, "Unsupported type .csv, use .pdf" if b"filename=" in body else "No file uploaded")
+
+    assert visit(Server(answer), "POST /papers")[-1].status == 201
+
+
 def test_a_document_that_a_route_serves_gives_the_other_routes():
     size = {"name": "size", "in": "query", "required": True, "schema": {"enum": ["big"]}}
     document = {

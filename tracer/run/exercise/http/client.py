@@ -203,6 +203,7 @@ def _merged(known: Iterable[Route], described: Iterable[Route]) -> list[Route]:
         key = route.method, re.sub(r"\{[^{}]*\}", "{}", route.path)
         if earlier := routes.get(key):
             route = replace(route, query=route.query or earlier.query, headers={**earlier.headers, **route.headers})
+            route = replace(route, upload=earlier.upload or route.upload)
             route = route if route.body else replace(route, body=earlier.body, media=earlier.media)
         routes[key] = route
     return list(routes.values())

@@ -1,6 +1,5 @@
 """A request as bytes, and an answer out of bytes. Whatever a server says is untrusted."""
 
-import base64
 import html
 import io
 import json
@@ -8,29 +7,19 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from mimetypes import MimeTypes
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from depgap.tracer.ecosystems.routes import Route
+from depgap.tracer.run.exercise import samples
 from depgap.tracer.run.exercise.values import WORD, resolved, value_for
 from depgap.tracer.trace.untrusted import storable
 
 _BOUNDARY = f"{WORD}-boundary"
+_ANY_FILE = "application/octet-stream"
 _LONGEST_TEXT = 16 * 1024
 _HEADER = re.compile(r"[\w-]{1,80}: [ -~]{0,8000}", re.ASCII)
-_PICTURE = base64.b64decode(
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4//8/AAX+Av4N70a4AAAAAElFTkSuQmCC"
-)
-_DOCUMENT = (
-    b"%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[]/Count 0>>endobj\n"
-    b"trailer<</Root 1 0 R>>\n%%EOF\n"
-)
-# By the names of the field and of the route: the file's suffix, its type and its content.
-_UPLOADS = (
-    (r"image|img|photo|picture|avatar|thumb|logo|resize|ocr|predict|detect", "png", "image/png", _PICTURE),
-    (r"pdf|resume", "pdf", "application/pdf", _DOCUMENT),
-    (r"", "csv", "text/csv", f"id,name\n1,{WORD}\n".encode()),
-)
 
 
 @dataclass(frozen=True)
@@ -118,6 +107,11 @@ def request(route: Route, target: str, headers: Mapping[str, str], hidden: Mappi
     return "\r\n".join((f"{route.method} {target} HTTP/1.1", *lines, "", "")).encode() + body
 
 
+def upload_suffix(route: Route, field: str = "") -> str:
+    words = re.sub(r"[\W_]", " ", f"{route.upload} {field} {route.path}".lower())
+    return [*samples.suffixes_named(re.sub("avatar|thumb|logo", "image", words)), "csv"][0]
+
+
 def _body(route: Route, hidden: Mapping[str, str]) -> tuple[str, bytes]:
     value = value_for(route.body or {"type": "object"}, "", route.document)
     if route.media == "json":
@@ -129,8 +123,8 @@ def _body(route: Route, hidden: Mapping[str, str]) -> tuple[str, bytes]:
     for name, text in fields:
         head, content = f'Content-Disposition: form-data; name="{quote(name)}"', text.encode()
         if _is_file(schemas.get(name), route.document):
-            names = f"{name} {route.path}".lower()
-            _, suffix, content_type, content = next(upload for upload in _UPLOADS if re.search(upload[0], names))
+            suffix = upload_suffix(route, name)
+            content, content_type = samples.content_of(suffix), MimeTypes().guess_type(f"a.{suffix}")[0] or _ANY_FILE
             head += f'; filename="{WORD}.{suffix}"\r\nContent-Type: {content_type}'
         body += f"--{_BOUNDARY}\r\n{head}\r\n\r\n".encode() + content + b"\r\n"
     return f"multipart/form-data; boundary={_BOUNDARY}", body + f"--{_BOUNDARY}--\r\n".encode()

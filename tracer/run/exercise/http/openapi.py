@@ -35,7 +35,7 @@ def _route(method: str, path: str, parameters: list[Any], operation: Mapping[str
     if places["formData"]:
         body, media = {"properties": places["formData"]}, "multipart"
     body = next(iter(places["body"].values()), body)
-    return Route(method, path, places["path"], places["query"], places["header"], body, media, document)
+    return Route(method, path, places["path"], places["query"], places["header"], body, media, document=document)
 
 
 def _body(content: Mapping[str, Any]) -> tuple[Any, Media]:

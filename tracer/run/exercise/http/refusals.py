@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from depgap.tracer.ecosystems.routes import FILE, Route
-from depgap.tracer.run.exercise.http.messages import Answer, pairs
+from depgap.tracer.run.exercise.http.messages import Answer, pairs, upload_suffix
+from depgap.tracer.run.exercise.samples import suffixes_named
 from depgap.tracer.run.exercise.values import resolved
 
 _MOST_FIELDS = 40
@@ -43,6 +44,10 @@ def corrected(route: Route, answer: Answer) -> Route | None:
     """None when the answer teaches nothing new."""
     if answer.status == 415 and route.media == "json":
         return replace(route, media="form")
+    if route.media == "multipart" and answer.status in (400, 415, 422):
+        others = [one for one in suffixes_named(answer.text[:300].lower()) if one != upload_suffix(route)]
+        if others:
+            return replace(route, upload=others[0])
     if answer.status not in (400, 422):
         return None
     complaints = list(_complaints(answer))[:_MOST_FIELDS]
