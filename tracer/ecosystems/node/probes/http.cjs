@@ -15,6 +15,7 @@ const fastifyRoutes = [];
 let fastifyChannel; // it is collected unless it is held
 let log;
 let latest; // the request that was last sent
+let thrownThisTurn = "";
 
 function quietly(work) {
   try {
@@ -141,9 +142,9 @@ function describeSchema({ url, schema }, method, paths) {
   paths[path] = Object.assign({}, paths[path], { [method]: { parameters, requestBody: body } });
 }
 
-function note(fate, text) {
+function note(fate, text, number = latest.number) {
   const message = text.split("\n")[0].replace(/^\w*Error( \[\w+\])?: /, "");
-  log("raised", latest.number, fate, message.slice(0, 80), text.slice(0, 4000));
+  log("raised", number, fate, message.slice(0, 80), text.slice(0, 4000));
 }
 
 function onUncaught(error) {
@@ -153,12 +154,11 @@ function onUncaught(error) {
 // An error is taken for the cause of an answer only when the project's code led to it, and the answer follows in the
 // same turn of the event loop. One that is thrown in order to answer says nothing of its own.
 function onError(text, isOwn) {
-  const request = latest;
-  if (request.response.headersSent || IS_AN_ANSWER.test(text)) return;
-  note("expected", text);
+  if (IS_AN_ANSWER.test(text)) return;
+  if (!latest.response.headersSent) note("expected", text);
   if (!isOwn && !OWN_FRAME.test(text)) return;
-  request.error = text;
-  setImmediate(() => request.error === text && (request.error = ""));
+  thrownThisTurn = text;
+  setImmediate(() => thrownThisTurn === text && (thrownThisTurn = ""));
 }
 
 // Only the debugger sees an error that the project's own code catches.
@@ -178,10 +178,15 @@ function watchErrors() {
   session.post("Debugger.setPauseOnExceptions", { state: "all" });
 }
 
-// Such an error is passed to a listener, and never thrown.
+// An absent program is told to a listener or a callback, and never thrown. A shell exits with 127 over one.
 function watchChildren() {
-  before(require("child_process").ChildProcess.prototype, "emit", (event, error) => {
-    if (event === "error") onError(error.stack, true);
+  const complaints = new WeakMap();
+  before(require("child_process").ChildProcess.prototype, "emit", function (event, detail) {
+    if (event === "error") onError(detail.stack, true);
+    if (event === "close" && detail === 127) onError(complaints.get(this), true);
+    if (event === "spawn" && this.stderr.listenerCount("data")) {
+      this.stderr.on("data", (data) => complaints.set(this, ((complaints.get(this) || "") + data).slice(-500)));
+    }
   });
 }
 
@@ -197,8 +202,12 @@ function outliveErrors() {
 function begin(number, response) {
   if (!latest) [watchErrors, watchChildren, outliveErrors].forEach(quietly);
   Error.stackTraceLimit = Math.max(Error.stackTraceLimit, 30); // a failed import is far from the project's line
-  const request = (latest = { number, response, error: "" });
-  before(response, "writeHead", () => request === latest && request.error && note("caught", request.error));
+  latest = { number, response };
+  thrownThisTurn = "";
+  before(response, "writeHead", () => {
+    if (thrownThisTurn) note("caught", thrownThisTurn, number);
+    thrownThisTurn = "";
+  });
 }
 
 function watchServers() {
