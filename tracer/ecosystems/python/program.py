@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from depgap.static.discover import read
 from depgap.static.model.findings import CODE_ERROR, Finding
@@ -60,7 +61,9 @@ class PythonProgram(Program):
         return self.installed.owners.locate(file, line)
 
     def imports(self, launch: Launch) -> Imports:
-        return self.asked_by_project((*launch.hook.asks, *launch.hook.failures))
+        # A template is compiled under its own name, to code that imports its engine.
+        asks = [ask for ask in launch.hook.asks if PurePosixPath(ask.asker).suffix in ("", ".py", ".pyw", ".ipynb")]
+        return self.asked_by_project((*asks, *launch.hook.failures))
 
     def read(self, entry: Entry | None, imports: Imports, runtime: Sequence[Load]) -> Analysis:
         seen = replace(self.installed.seen, imports=imports, entry_files=entry.files if entry else ())
