@@ -1,12 +1,13 @@
 """One traced step: how it ended, what it printed, and what the tracers saw."""
 
+from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from depgap.tracer.rooms.step import StepResult
-from depgap.tracer.trace import output_patterns
+from depgap.tracer.trace import output_patterns, untrusted
 from depgap.tracer.trace.hook_log import HookLog
 from depgap.tracer.trace.observation import SystemUse, Tracer
 from depgap.tracer.trace.strace import Syscalls
@@ -48,6 +49,11 @@ class Launch:
     @cached_property
     def lines(self) -> list[str]:
         return output_patterns.output_lines(self.result.output)
+
+    @cached_property
+    def logged_lines(self) -> list[str]:
+        """The log's last lines. Unlike `lines`, they include what a server printed under made-up requests."""
+        return output_patterns.output_lines("".join(deque(untrusted.lines(self.log.parent, self.log.name), 2000)))
 
     @property
     def system(self) -> tuple[SystemUse, ...]:

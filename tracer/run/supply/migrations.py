@@ -97,4 +97,4 @@ def _has_empty_sqlite(job: Job, launched: Launch) -> bool:
     opened = (path.removeprefix(f"{COPY}/") for path in launched.syscalls.written if _SQLITE_FILE.search(path))
     if any(untrusted.is_file(job.copy, path) and not (job.copy / path).stat().st_size for path in opened):
         return True
-    return bool(_NO_SQLITE_TABLES.search(launched.result.output))
+    return any(map(_NO_SQLITE_TABLES.search, launched.logged_lines))

@@ -87,7 +87,7 @@ def _server_at(host: str, port: int, settings: ServiceSettings) -> Server | None
 
 def _not_resolved(launch: Launch, settings: ServiceSettings) -> Iterator[Address]:
     """A look-up shows no port. If the guess is wrong, the next attempt's refused connection has the right one."""
-    complaints = output_patterns.complaints(launch.lines)
+    complaints = output_patterns.complaints(launch.logged_lines)
     said = "\n".join(complaints)
     hosts = {host for host, port in launch.unreached if not port} | set(_UNKNOWN_HOST.findall(said))
     if not (hosts or said or settings.given):
