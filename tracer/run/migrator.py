@@ -46,10 +46,12 @@ class Migrator:
         if provisions.migration is None:
             return provisions, None
         entry, prepare = provisions.migration
-        if prepare:
-            program = self._program = self._program or (yield from prepare())
+        program = self._program or program
         program.job.progress(f"migrating with {entry.shown}")
         launched = yield from launch(program, entry, provisions)
+        if launched.failed and prepare and not self._program:  # that takes another install, which many do without
+            program = self._program = yield from prepare()
+            launched = yield from launch(program, entry, provisions)
         runtime = yield from program.loads(launched)
         analysis = program.read(None, (), runtime or ())
         verdict = diagnose(program, entry, launched, analysis)
