@@ -14,6 +14,11 @@ SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|(?<![a-z])(?:pass|pwd?|pat|key|auth|dsn|jwt|sig|creds)|credentials?|cookie"
     r"|bearer|signature|authorization|(?:api|access|secret|private|signing|license|auth)key)"
 )
+# The prefixes that issuers put on tokens so that scanners find them, and a JSON web token.
+ISSUED_TOKEN = (
+    r"\b(?:(?:gh[pousr]|github_pat|hf|npm|gsk|[sr]k_live|[sr]k_test)_|(?:sk|glpat|xox[a-z]|pypi)-|AKIA|AIza|eyJ)"
+    r"(?=[\w.-]*[A-Z\d])[\w.-]{16,}"
+)
 
 _IN_A_URL = re.compile(r"(?<=://)([^/]*)@")  # a password may hold an `@` itself
 _IN_A_TEXT = re.compile(r"(?<=://)[^/\s\"\\]+@")

@@ -12,6 +12,8 @@ from depgap.tracer.batch import parcel
 from depgap.tracer.run import workspace
 from depgap.tracer.run.workspace import history
 from depgap.tracer.run.workspace.credential_files import without_credentials
+from depgap.tracer.run.workspace.withheld import Withheld
+from depgap.tracer.trace.observation import Observation, Verdict
 
 HUSH = "hush-9f3k"
 KEY = "-----BEGIN EC PRIVATE KEY-----\n{}\n-----END EC PRIVATE KEY-----\n"
@@ -52,6 +54,58 @@ def test_credential_files_and_global_excludes_stay_out(tmp_path, in_git):
     keys["auth.json"] = json.dumps({"http-basic": HUSH})
     write_project(root, dict.fromkeys(names.split(), HUSH) | keys | kept)
     assert copied(root).keys() == {*APP, *kept}
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_file_with_an_ordinary_name_stays_out_only_if_it_holds_a_secret(tmp_path, in_git):
+    root = write_project(tmp_path / "app", APP)
+    published = {"demo/secrets.py": "PASSWORD = 'demo'\n"} if in_git else {}
+    if in_git:
+        commit(root, published)
+    held = {
+        "secrets.py": "WIFI = 'opensesame'\n",
+        "env.sh": "export DB_PASSWORD=opensesame\n",
+        "setenv.sh": "export DATABASE_URL=postgres://me:opensesame@db/shop\n",
+        "openai_key.txt": HUSH,
+        "notes.txt": f"mine is ghp_{HUSH * 3}",
+        "apiKeys.js": f"export const mapsKey = 1, API_KEY = '{HUSH}';\n",
+        "local_settings.py": f"SECRET_KEY = '{HUSH}'\n",
+        "keys.json": json.dumps({"maps_key": HUSH}),
+        "secrets.h": '#define WIFI "opensesame"\n',
+    }
+    new = {
+        "shop/secrets.py": "import os\nAPI_KEY = os.environ['API_KEY']\n",
+        "shop/credentials.py": "PASSWORD_KEY = 'password'\ndef load(): ...\n",
+        "shop/keys.py": "UP_KEY = 'arrow-up'\n",
+        "shop/settings.py": f"SECRET_KEY = '{HUSH}'\n",
+        "shop/env.sh": 'export PORT=80\nexport TOKEN="$1"\n',
+        "shop/keys.json": '{"key": "Enter"}',
+        "answer_key.txt": "1 a\n2 c\n",
+    }
+    assert copied(write_project(root, held | new)).keys() == {*APP, *published, *new}
+
+
+def test_a_worker_does_not_take_a_withheld_module_for_a_package(tmp_path):
+    root = write_project(tmp_path / "app", APP | {"main.py": "import creds", "creds.py": f"KEY = '{HUSH}'"})
+    (tmp_path / "worker").mkdir()
+    there = parcel.unpack(parcel.pack(root), tmp_path / "worker")
+    assert files_in(there)["creds.py"] == b""
+
+
+@pytest.mark.parametrize(
+    ("source", "said", "outcome"),
+    [
+        ("from secrets import *", "NameError: name 'KEY' is not defined", "incomplete"),
+        ("import secrets", "AttributeError: module 'secrets' has no attribute 'KEY'", "incomplete"),
+        ("try:\n    from secrets import KEY\nexcept ImportError:\n    KEY = None", "TypeError: None", "incomplete"),
+        ("print(KEY)", "NameError: name 'KEY' is not defined", "code-error"),
+    ],
+)
+def test_a_crash_for_want_of_a_withheld_module_is_undecided(tmp_path, source, said, outcome):
+    (project,) = discover(write_project(tmp_path / "app", APP | {"main.py": source, "secrets.py": "KEY = 'a'"}))
+    withheld = Withheld.of(project.tree, project.tree.root, project.manifests)
+    crash = Observation(verdict=Verdict("code-error", said))
+    assert withheld.excuse(crash, project).verdict.outcome == outcome
 
 
 def test_what_is_committed_goes_in_unless_it_is_a_login_or_a_changed_secret(tmp_path):

@@ -63,6 +63,25 @@ def test_a_command_without_secrets_is_shown_as_it_is():
     assert command_secrets(shlex.split("python -u main.py --max-tokens 4096 --no-auth serve --monkey=business")) == {}
 
 
+@pytest.mark.parametrize("token", ["hunter2", "xK9f-2", "p@ss!"])
+@pytest.mark.parametrize(
+    "given", ["--token-value {}", "--api-key-2={}", "--token-prod {}", "API_KEY_2={}", "-p {}", "-t {}", "-t={}"]
+)
+def test_a_short_token_is_masked_wherever_it_is_repeated(given, token):
+    argv = ["app", *given.format(token).split()]
+    assert token not in Redactor(phrases=command_secrets(argv)).text(f"{shlex.join(argv)}: refused {token}")
+
+
+def test_ports_numbers_paths_and_words_are_no_tokens():
+    values = (
+        "8080 127.0.0.1:80:80/tcp 0.5 30s 1e-3 out/run1 ./a9Z test_*.py no:cacheprovider shop:v1.2 es2020 Books $PORT"
+    )
+    argv = [word for value in values.split() for word in ("-p", value, "-t", value)]
+    argv += shlex.split("-t 'say 2 things!' --token-file keys/a1.txt --auth-mode basic --token-limit 9 -pthread -p80")
+    assert command_secrets(argv) == {}
+    assert "xK9f" in command_secrets(["mysql", "-pxK9f"])
+
+
 def test_a_password_that_is_a_common_word_is_masked_only_where_it_is_given():
     redactor = Redactor(phrases=command_secrets(["app", "--password", "mysql"]))
     assert redactor.text("app --password mysql: No module named 'mysql'").endswith(" ****: No module named 'mysql'")

@@ -13,7 +13,7 @@ from depgap.static.walk import walk
 from depgap.tracer.batch.git import git, start_repository
 from depgap.tracer.cache import Cache
 from depgap.tracer.run.workspace import history
-from depgap.tracer.run.workspace.credential_files import is_secret
+from depgap.tracer.run.workspace.credential_files import is_secret, is_source
 from depgap.tracer.run.workspace.withheld import Withheld
 
 MOST_BYTES = 512 * 1024**2  # a parcel passes through the scheduler's memory
@@ -57,7 +57,12 @@ def pack(folder: Path) -> Parcel:
             for path, file, public in contents
         )
     unsent = (SkippedPath(path, "git ignores it, so no worker gets it", False) for path in withheld.ignored)
-    return Parcel(tree.root.name, files, tuple(links), tree.files, (*tree.skipped, *unsent), withheld)
+    # An empty module takes the place of one with secrets, or its name would be taken for a missing package's.
+    emptied = list(filter(is_source, withheld.credentials))
+    files += tuple((path, 0o644, zlib.compress(b"")) for path in emptied)
+    unread = (SkippedPath(path, "it holds a credential, so no worker gets it", False) for path in emptied)
+    audited = tuple(sorted((*tree.files, *emptied)))
+    return Parcel(tree.root.name, files, tuple(links), audited, (*tree.skipped, *unsent, *unread), withheld)
 
 
 def unpack(parcel: Parcel, parent: Path) -> Path:

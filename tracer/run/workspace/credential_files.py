@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.logins import SECRET_NAME, URL, public_url, without_login
+from depgap.static.logins import ISSUED_TOKEN, SECRET_NAME, URL, login_of, public_url, reads_as_name, without_login
 from depgap.static.text import text_or_nothing
 
 # A person's logins to tools. No project needs them in order to run, so they stay out even when committed.
@@ -30,7 +30,18 @@ _SECRETS = re.compile(
     r"|[^/]+\.(?:key|p12|pkcs12|pfx|jks|keystore|keytab|ppk|kdbx|kubeconfig|session|tfvars(?:\.json)?|tfstate))$",
     re.IGNORECASE,
 )
-_PUBLIC = re.compile(r"example|sample|template|tmpl|default|\.dist$|trust|public|\.pub$|\.[cm]?[jt]s$|\.py$", re.I)
+_PUBLIC = re.compile(r"example|sample|template|tmpl|default|\.dist$|trust|public|\.pub$", re.I)
+_SOURCE = re.compile(r"\.(?:[cm]?[jt]s|py|java|kt|h|hpp|rb|php)$")
+# Ordinary code and data have such names too, so what the file holds decides.
+_SUGGESTIVE = re.compile(
+    r"(?:^|[-_.]|api|set|(?-i:(?<=[a-z])(?=[A-Z])))"
+    r"(?:secret|cred|credential|key|token|passw(?:or)?d|env|envvar|vars|export|private|local)s?\d*(?:[-_.]|$)",
+    re.IGNORECASE,
+)
+_ONLY_FOR_SECRETS = re.compile(r"(?i)(?:.*[-_.])?(?:secrets?|creds|credentials|passwords|api[-_]?keys?)\.\w+")
+_HAS_LOGIC = re.compile(r"\b(?:def|class|function|return)\b|=>")
+_LITERAL = re.compile(r"""(?:[=:]|#define \w+)\s*["'][^"'\n]""")
+_NAMED_VALUE = rf"(?i){SECRET_NAME}(?:_?\d+)?[\"']?(?:: str)?(?:[ \t]*[=:][ \t]*| (?=\"))"
 # Source is not searched for keys: a library that reads them holds the same words.
 _KEY_SUFFIXES = ("", ".key", ".pem", ".crt", ".p8", ".asc", ".json", ".txt", ".priv", ".ovpn", ".bak")
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[\w+/]")
@@ -59,12 +70,44 @@ def is_login(path: str) -> bool:
 def is_secret(root: Path, path: str) -> bool:
     """Whether it holds a program's own secrets or a private key. A committed one is part of what people get."""
     name = paths.name_of(path)
-    if _has_name(_SECRETS, path) and not _PUBLIC.search(name):
-        return True
+    if not _PUBLIC.search(name):
+        if _has_name(_SECRETS, path) and not re.search(r"\.(?:[cm]?[jt]s|py)$", name):
+            return True
+        if _holds_a_secret(root, path):
+            return True
     if name in ("auth.json", "auth.toml", "NuGet.Config", "nuget.config"):  # the first is often a page's translations
         return _HOLDS_A_LOGIN.search(text_or_nothing(root, path, _LARGEST_KEY_FILE)) is not None
     may_be_key = os.path.splitext(name)[1] in _KEY_SUFFIXES
     return may_be_key and _PRIVATE_KEY.search(text_or_nothing(root, path, _LARGEST_KEY_FILE)) is not None
+
+
+def is_source(path: str) -> bool:
+    return _SOURCE.search(path) is not None
+
+
+def _holds_a_secret(root: Path, path: str) -> bool:
+    """For `secrets.py`, `env.sh` or `openai_key.txt`. Code that only reads its secrets from elsewhere holds none."""
+    name = _COPY_SUFFIX.sub("", paths.name_of(path)) or paths.name_of(path)
+    is_suggestive = _SUGGESTIVE.search(name) and not re.search(r"(?i)^test_|[._](?:test|spec)\.", name)
+    if is_installer_settings(path) or not (is_suggestive or name.endswith(".txt")):
+        return False
+    text = text_or_nothing(root, path, _LARGEST_KEY_FILE)
+    has_token = re.search(ISSUED_TOKEN, text) is not None
+    if has_token or not is_suggestive:
+        return has_token
+    if is_source(name):
+        if _ONLY_FOR_SECRETS.fullmatch(name) and not _HAS_LOGIC.search(text):
+            return _LITERAL.search(text) is not None
+        values = re.findall(rf"""{_NAMED_VALUE}["']([^\s"'{{}}()\[\]\\]{{8,}})["']""", text)
+        return any(re.search(r"\d", value) and not reads_as_name(value.replace("/", "-").lower()) for value in values)
+    if len(text.split()) == 1 and re.search(r"(?i)(?:key|token|secret|password)\d*(?:\.txt)?$", name):
+        return True
+    if any(re.fullmatch(r".*:[^$]+", login_of(url)) for url in re.findall(URL, text)):
+        return True
+    # In data, `key` and `token` are also the names of ordinary fields.
+    values = re.findall(rf"""{_NAMED_VALUE}["']?([^\s"'$`{{\[<][^\s"',]*)""", text)
+    is_script = name.endswith((".sh", ".bash", ".zsh", ".fish", ".bat", ".cmd", ".ps1"))
+    return any(is_script or (len(value) >= 8 and not reads_as_name(value)) for value in values)
 
 
 def is_installer_settings(path: str) -> bool:

@@ -21,7 +21,8 @@ from depgap.tracer.trace.observation import PASSED, UNDECIDED, Observation, unde
 _LOCK_FILE = re.compile(r"(\.lock|lock\.(json|yaml|toml)|shrinkwrap\.json)$")
 _MODULE = (".py", ".js", ".cjs", ".mjs", ".ts", ".tsx", ".jsx", ".java", ".kt")
 _MAY_READ_FILES = (*_MODULE, ".c", ".cc", ".cpp", ".sh", ".gradle", ".kts", ".properties", "package.json", "Procfile")
-_NO_FILE_WOULD_HELP = re.compile(r"\b(Syntax|Indentation|Name|Reference|Import)Error\b")
+_NO_FILE_WOULD_HELP = re.compile(r"\b(Syntax|Indentation)Error\b")
+_ONLY_SOURCE_WOULD_HELP = re.compile(r"\b(Name|Reference|Import)Error\b")
 _WANTS_GIT = re.compile(r"unable to detect version|fatal: not a git repository")
 _CLIMBS = re.compile(r"(?<![\w./])(?:\.\./)+\w(?:[\w./-]*\w)?")
 # npm's own registry answers 404 for a private package.
@@ -80,7 +81,7 @@ class Withheld:
         path = next((path for path in (*self.credentials, *self.ignored) if _names(said, path)), None)
         if not path and verdict.outcome in ("code-error", "build-failed") and not _NO_FILE_WOULD_HELP.search(said):
             # A loader of settings passes over an absent file, and the program fails later in other words.
-            path = self._credentials_in_use(project.tree)
+            path = self._credentials_in_use(project.tree, only_source=bool(_ONLY_SOURCE_WOULD_HELP.search(said)))
         if path:
             cause = f"it may need {path}, which a room is not given: {verdict.cause}"
             hint = "a room gets no file that git ignores, and no credential that is not committed"
@@ -103,10 +104,11 @@ class Withheld:
         sources = (target.removesuffix(".o") + suffix for suffix in (*_MODULE, ".c", ".cc", ".cpp"))
         return not is_inside and any(map(os.path.exists, (target, *sources)))
 
-    def _credentials_in_use(self, tree: Tree) -> str | None:
-        for source in tree.files if self.credentials else ():
+    def _credentials_in_use(self, tree: Tree, *, only_source: bool) -> str | None:
+        wanted = [path for path in self.credentials if not only_source or credential_files.is_source(path)]
+        for source in self.rest_of(tree).files if wanted else ():
             text = text_or_nothing(tree.root, source) if source.endswith(_MAY_READ_FILES) else ""
-            if path := next((path for path in self.credentials if _names(text, path)), None):
+            if path := next((path for path in wanted if _names(text, path) or _imports(text, path)), None):
                 return path
         return None
 
@@ -120,6 +122,16 @@ def _names(text: str, path: str) -> bool:
     as_file = rf"(?<![\w.-]){re.escape(name)}" if "." in name else rf"(?:/|: ['\"]){re.escape(name)}"
     as_module = rf"|(?:named|module|name|resolve) ['\"](?:\S*[./])?{re.escape(stem)}['\"]|class {re.escape(stem)}\b"
     return re.search(rf"{as_file}(?![\w-]|\.\w){as_module if suffix in _MODULE else ''}", text) is not None
+
+
+def _imports(text: str, path: str) -> bool:
+    stem, suffix = os.path.splitext(paths.name_of(path))
+    if suffix not in _MODULE or stem not in text:
+        return False
+    word = rf"\b{re.escape(stem)}\b"
+    # A class of the same package needs no import.
+    pattern = word if suffix in (".java", ".kt") else rf"\b(?:import|from|require)\b[^\n]{{0,200}}{word}"
+    return re.search(pattern, text) is not None
 
 
 def _globally_ignored(origin: Path, files: Sequence[str]) -> set[str]:
