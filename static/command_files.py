@@ -20,6 +20,7 @@ _SETTINGS_WITH_COMMANDS = re.compile(
     r"|(?:[Tt]askfile(?:\.\w+)?|[^/]*compose[^/]*|\.?mise|render|railway|fly|nixpacks|cloudbuild|buildspec"
     r"|\.gitlab-ci|\.travis|\.pre-commit-config)\.(?:ya?ml|toml)|railway\.json)$"
 )
+EDITOR_TASKS = (".vscode/tasks.json", ".vscode/launch.json")
 _DEPLOYMENT_FOLDERS = frozenset(
     {".github", ".circleci", ".devcontainer", "bin", "ci", "compose", "deploy", "deployment", "deployments", "docker"}
     | {"infra", "k8s", "kubernetes", "ops", "scripts", "systemd"}
@@ -62,6 +63,7 @@ def files_above_the_tree(root: Path) -> Iterator[str]:
         except OSError:
             return
         yield from ("../" * level + name for name in names if _may_hold_commands(name))
+        yield from ("../" * level + name for name in EDITOR_TASKS if os.path.isfile(folder / name))
 
 
 def commands_above(project: Project) -> Iterator[str]:
@@ -90,7 +92,8 @@ def _command_files_in(tree: Tree, folder: str) -> list[str]:
     found = []
     for path in paths.beneath(tree.files, folder):
         first, _, rest = paths.relative(path, folder).partition("/")
-        if (not rest or first in _DEPLOYMENT_FOLDERS) and _may_hold_commands(paths.name_of(path)):
+        is_near = not rest or first in _DEPLOYMENT_FOLDERS
+        if (is_near and _may_hold_commands(paths.name_of(path))) or f"{first}/{rest}" in EDITOR_TASKS:
             found.append(path)
     return found
 

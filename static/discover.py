@@ -19,7 +19,7 @@ from depgap.static.no_manifest import (
 )
 from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
 from depgap.static.settings import read_settings
-from depgap.static.shipping import kinds_above, non_production_kinds
+from depgap.static.shipping import kinds_above, may_be_product, non_production_kinds
 from depgap.static.skipped_paths import with_skipped_paths
 from depgap.static.walk import walk
 
@@ -146,6 +146,8 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
         unread += unjudged_finding(ecosystem, [file for file in sources if file not in judged])
         projects += found
     projects = _with_products(projects, hosts, unsupported)
+    if not _has_product(files, projects, unsupported):
+        projects = [replace(project, has_only_helpers=True) for project in projects]
     if unsupported:
         mainly = is_mainly(tree, unsupported, list(_shipped_source(projects)))
         unread += unsupported_findings(unsupported, mainly)
@@ -168,6 +170,14 @@ def _shipped_source(projects: Sequence[Project]) -> Iterator[str]:
                 yield file
 
 
+def _has_product(files: Sequence[str], projects: Sequence[Project], unsupported: Sequence[Unsupported]) -> bool:
+    suffixes = tuple(suffix for descriptor in descriptors().values() for suffix in descriptor.suffixes)
+    homes = {project.path for project in projects if project.shipped}
+    return any(one.sources for one in unsupported) or any(
+        may_be_product(file, paths.nearest_above(file, homes) or ".") for file in files if file.endswith(suffixes)
+    )
+
+
 def _with_products(projects: list[Project], hosts: set[str], unsupported: list[Unsupported]) -> list[Project]:
     """A name such as `dev` marks a folder as not shipped. If the tree ships nothing else, that folder is shipped."""
     if all(project.shipped for project in projects):
@@ -180,11 +190,13 @@ def _with_products(projects: list[Project], hosts: set[str], unsupported: list[U
         for kind in non_production_kinds(project.path)[:1]
         if not paths.is_hidden(project.path)
     }
-    likeliest = next((kind for kind in ("helpers", "examples", "tests", "docs") if kind in kinds), None)
+    likeliest = next((kind for kind in ("helpers", "examples", "build", "tests", "docs") if kind in kinds), None)
 
     def is_product(project: Project) -> bool:
         reasons = non_production_kinds(project.path)
-        if paths.is_hidden(project.path) or len(set(reasons)) > 1:
+        if paths.is_hidden(project.path) or (
+            len(set(reasons)) > 1 and (has_product or {*reasons} != {"build", "helpers"})
+        ):
             return False
         if not has_product:
             return reasons[0] == likeliest

@@ -14,6 +14,7 @@ from depgap.static.model.registry import descriptors
 from depgap.static.shipping import is_foreign, kinds_above
 from depgap.static.text import text_or_nothing
 
+_OBJECTIVE_C = "Objective-C or MATLAB"  # they share a suffix
 # By language: its manifests and its source files. A manifest that starts with a dot is a suffix.
 _LANGUAGES = {
     "Go": ("go.mod", ".go"),
@@ -22,6 +23,7 @@ _LANGUAGES = {
     "PHP": ("composer.json", ".php"),
     ".NET": (".csproj .fsproj .vbproj packages.config", ".cs .fs .vb .razor .cshtml"),
     "Swift": ("Package.swift Podfile", ".swift"),
+    _OBJECTIVE_C: ("", ".m .mm"),
     "Dart": ("pubspec.yaml", ".dart"),
     "Elixir": ("mix.exs", ".ex"),
     "Erlang": ("rebar.config", ".erl"),
@@ -46,6 +48,10 @@ _LANGUAGES = {
 # Without their own manifest, such files are a part of another ecosystem's build.
 _NEED_A_MANIFEST = ("D", "Fortran", "Solidity")
 _ANY_LANGUAGE = ("MODULE.bazel", "WORKSPACE", "WORKSPACE.bazel", "BUILD.bazel", ".buckconfig", "pants.toml")
+_HAS_NATIVE_PART = (
+    r'gyp|node-addon|cmake-js|scikit.build|mesonpy|ext.modules|"(?:react-native|expo|cordova|@capacitor/core)"'
+)
+_QMAKE = r"(?m)^\s*(?:SOURCES|HEADERS|SUBDIRS|TEMPLATE|TARGET|QT|CONFIG)\s*[-+*]?=|^\s*include\("
 
 
 class Unsupported(NamedTuple):
@@ -56,7 +62,8 @@ class Unsupported(NamedTuple):
 
 def is_unsupported_manifest(name: str) -> bool:
     names = [*_ANY_LANGUAGE, *(one for manifests, _ in _LANGUAGES.values() for one in manifests.split())]
-    return bool(_named([name], [*names, *(one for each in descriptors().values() for one in each.other_builds)]))
+    names += (one for each in descriptors().values() for one in each.other_builds)
+    return bool(_named([name], names)) and not name.endswith(".pro")  # only its text tells qmake's from ProGuard's
 
 
 def find_unsupported(
@@ -66,6 +73,9 @@ def find_unsupported(
     builds = [*_ANY_LANGUAGE, *(name for descriptor in descriptors().values() for name in descriptor.other_builds)]
     endings = (*builds, *(ending for row in _LANGUAGES.values() for ending in " ".join(row).split()))
     candidates = [file for file in files if file.endswith(endings) and not is_foreign(file)]
+    candidates = [
+        file for file in candidates if not file.endswith(".pro") or re.search(_QMAKE, text_or_nothing(tree.root, file))
+    ]
     if not candidates:
         return []
     found = []
@@ -73,6 +83,9 @@ def find_unsupported(
         named = _named(candidates, manifests.split())
         if named or language not in _NEED_A_MANIFEST:
             sources = [file for file in candidates if file.endswith(tuple(suffixes.split()))]
+            if sources and language == _OBJECTIVE_C:
+                hosts = {project.path for project in projects if _builds_native_code(project)}
+                sources = [file for file in sources if paths.nearest_above(file, hosts) is None]
             found.append(Unsupported(language, named, _shipped(sources, named)))
     for descriptor in descriptors().values():
         named = _named(candidates, descriptor.other_builds)
@@ -135,6 +148,14 @@ def _shipped(files: Sequence[str], manifests: Sequence[str]) -> list[str]:
     homes = {paths.parent(file) for file in manifests if kinds_above(file) == ("helpers",)}
     homes = {home for home in homes if not paths.is_hidden(home)}
     return [file for file in files if not kinds_above(file, paths.nearest_above(file, homes) or ".")]
+
+
+def _builds_native_code(project: Project) -> bool:
+    """Whether it reads C, and so Objective-C too, or has a native extension or a mobile app's shell."""
+    texts = (text_or_nothing(project.tree.root, manifest) for manifest in project.manifests)
+    reads_c = ".c" in descriptors()[project.ecosystem].suffixes
+    has_addon = paths.holds(project.files, paths.join(project.path, "binding.gyp"))
+    return reads_c or has_addon or any(re.search(_HAS_NATIVE_PART, text) for text in texts)
 
 
 def _is_back_end(build: str, projects: Sequence[Project]) -> bool:

@@ -20,6 +20,10 @@ _NAMES: dict[NonProductionKind, str] = {
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))
 
+_TOOL_FILE = (
+    r"\..*|.*\.(?:config|conf)\.\w+|(?i:gulpfile|gruntfile|dangerfile)\.\w+|(?:setup|conftest|noxfile|conanfile)\.py"
+)
+
 
 @lru_cache(maxsize=4096)
 def non_production_kind(folder_name: str) -> NonProductionKind | None:
@@ -44,3 +48,8 @@ def kinds_above(file: str, top: str = ".") -> tuple[NonProductionKind, ...]:
 def is_foreign(file: str, top: str = ".") -> bool:
     """Whether it lies among fixtures, templates or somebody else's code."""
     return not {"data", "vendored"}.isdisjoint(kinds_above(file, top))
+
+
+def may_be_product(file: str, top: str = ".") -> bool:
+    """Whether neither its folder nor its name, such as eslint.config.js, sets a source file aside."""
+    return not kinds_above(file, top) and not re.fullmatch(_TOOL_FILE, paths.name_of(file))

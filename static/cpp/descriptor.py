@@ -50,7 +50,7 @@ DESCRIPTOR = Descriptor(
     standalone=lazy("depgap.static.cpp.find", "standalone"),
     other_builds=(
         *("meson.build", "configure.ac", "SConstruct", "xmake.lua", "premake5.lua", "BUILD.gn", "platformio.ini"),
-        *(".vcxproj", ".ino"),
+        *(".vcxproj", ".ino", ".pro"),
     ),
     program=MAIN,
     normalise=normalise,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from depgap.static import paths
 from depgap.static.cpp.descriptor import CMAKE, MAIN, MAKEFILES, MANIFESTS, PACKAGE_LISTS, SOURCES
 from depgap.static.model.project import Tree
-from depgap.static.shipping import kinds_above, non_production_kinds
+from depgap.static.shipping import kinds_above, may_be_product, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HOSTS = ("setup.py", "PKG-INFO", "binding.gyp", "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml", "go.mod")
@@ -33,7 +33,8 @@ def projects_among(tree: Tree, candidates: Sequence[str], code: Sequence[str]) -
     found: dict[str, tuple[str, ...]] = {}
     for folder in sorted({paths.parent(file) for file in candidates}, key=lambda folder: (folder != ".", folder)):
         own_code = paths.beneath(code, folder)
-        if not own_code or {"vendored", "build", "data"}.intersection(non_production_kinds(folder)):
+        passed_over = {"vendored", "data"} if len(own_code) == len(code) else {"vendored", "data", "build"}
+        if not own_code or passed_over.intersection(non_production_kinds(folder)):
             continue
         outer = paths.nearest_above(folder, found)
         if outer is not None and _is_part(tree, folder, outer, found[outer]):
@@ -123,6 +124,5 @@ def _hosts_in(tree: Tree, folder: str) -> Iterator[str]:
             code = (
                 paths.relative(file, folder) for file in paths.beneath(tree.files, folder) if file.endswith(endings)
             )
-            shipped = (file for file in code if file != "conanfile.py" and not kinds_above(file))
-            if not endings or re.search(_NATIVE_BUILD, text) or any(shipped):
+            if not endings or re.search(_NATIVE_BUILD, text) or any(map(may_be_product, code)):
                 yield text

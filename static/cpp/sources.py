@@ -84,6 +84,8 @@ class CppSources(SourceCache[list[Include]]):
         if not roots:
             # With nothing else, even test.c is the program.
             roots = [file for file in built if paths.parent(file) == self._project.path]
+        if not roots and self._project.has_only_helpers:
+            roots = [file for file in built if set(kinds_above(file, self._project.path)) == {"helpers"}]
         optional = [file for file in named if not self.is_non_production(file)]
         perhaps = reachable([*roots, *optional], self._perhaps_included)
         return dict.fromkeys(perhaps, False) | dict.fromkeys(reachable(roots, self._surely_included), True)

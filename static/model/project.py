@@ -81,6 +81,7 @@ class Project:
     files: tuple[str, ...]  # without those of nested projects of the same ecosystem
     settings: Settings
     shipped: bool = True  # False beneath tests, docs or examples, where nothing is an error
+    has_only_helpers: bool = False  # the tree has no product outside folders such as dev/, so their code may be it
     chosen: bool = False  # the user named the manifest, so it is the claim for run time whatever it is called
     script: str | None = None  # the file, when the project is one script that carries its own manifest
     neighbours: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # every project's manifests, by folder

@@ -10,11 +10,13 @@ from depgap.static.model.records import Guard
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
+from depgap.static.node.manifest import manifest_or_empty
 from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.scanner.computed import computed_import
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import subject_of_types
+from depgap.static.node.workspace import lerna_members
 from depgap.static.shipping import kinds_above
 
 # Data imports nothing.
@@ -38,6 +40,8 @@ def find_doubts(
     }
     elsewhere = dict(other.doubts(unused))
     members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
+    members.update(member.name for member in lerna_members(layout.project, layout.manifest))
+    with_commands = set(_linked_with_commands(layout))
     about_all = _doubt_about_all(layout, other)
     for name in sorted(unused):
         subject = subject_of_types(name)
@@ -51,6 +55,8 @@ def find_doubts(
             yield name, elsewhere[name]
         elif name in members:
             yield name, "a member of this workspace, which the root lists to link it and its commands"
+        elif name in with_commands:
+            yield name, "a package of this tree, which may be listed to link its commands"
         elif reason := _picked_up(name, used, layout.manifest.name):
             yield name, reason
         elif name in for_runtime and name in beneath:
@@ -61,6 +67,15 @@ def find_doubts(
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
         elif about_all:
             yield name, about_all
+
+
+def _linked_with_commands(layout: Layout) -> Iterator[str]:
+    project = layout.project
+    for claim in layout.manifest.claims:
+        for path in project.neighbours.get(claim.source or "", ()):
+            linked = manifest_or_empty(project.tree, path)
+            if linked.commands or "bin" in linked.strings("directories"):
+                yield claim.name
 
 
 def _picked_up(name: str, used: set[str], own_name: str) -> str | None:

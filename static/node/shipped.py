@@ -17,7 +17,7 @@ from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
-from depgap.static.shipping import is_foreign, non_production_kinds
+from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
 
 _NON_PRODUCTION_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
@@ -74,6 +74,8 @@ class ShippedScripts:
         chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
         self._shipped = reached | self._reach([*(ordinary - tooling), *chosen], reached)
         self.foreign -= set(chosen)
+        if project.has_only_helpers and not self.lacks_its_source:
+            self._shipped = self._reach(filter(self._is_program, unreached - self.foreign - tooling), self._shipped)
 
     def __contains__(self, file: str) -> bool:
         return file in self._shipped
@@ -174,6 +176,17 @@ class ShippedScripts:
 
     def _is_built(self, file: str) -> bool:
         return self._is_output(file) or is_generated(file, self._sources[file])
+
+    def _is_program(self, file: str) -> bool:
+        """Whether only a folder such as dev/ sets it aside. A script that needs a dev dependency is a tool."""
+        inside = self._inside(file)
+        if set(kinds_above(inside)) != {"helpers"} or paths.is_hidden(inside):
+            return False
+        if _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file)):
+            return False
+        for_development = self._manifest.strings("devDependencies")
+        specifiers = (site.specifier for one in self._reach([file]) for site in self._sources[one].sites)
+        return not any(_is_for_tests(one) or package_of(one) in for_development for one in specifiers)
 
     def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)

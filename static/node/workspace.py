@@ -7,8 +7,8 @@ from functools import lru_cache
 from depgap.static import paths
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.locks import LOCK_FILES, Manager, lock_of
-from depgap.static.node.manifest import Manifest, manifest_or_empty, strings_in, table
-from depgap.static.text import text_or_nothing
+from depgap.static.node.manifest import Manifest, manifest_or_empty, read_json5, strings_in, table
+from depgap.static.text import MEGABYTE, text_or_nothing
 
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
@@ -48,18 +48,27 @@ def manager_of(tree: Tree, workspace: Workspace) -> Manager:
     return "pnpm" if has_pnpm_settings or any(spec.startswith(("workspace:", "link:")) for spec in specs) else "npm"
 
 
-def _members(project: Project, root: Manifest) -> tuple[Manifest, ...]:
-    def find() -> tuple[Manifest, ...]:
-        globs = _globs(project.tree, root)
-        return tuple(
-            manifest_or_empty(project.tree, manifests[0])
-            for folder, manifests in (sorted(project.neighbours.items()) if globs else ())
-            if folder != root.folder
-            and paths.is_within(folder, root.folder)
-            and _is_listed(paths.relative(folder, root.folder), globs)
-        )
+def lerna_members(project: Project, root: Manifest) -> tuple[Manifest, ...]:
+    """Lerna links these itself. They are no part of the workspace that the package manager installs."""
+    if not paths.holds(project.tree.files, path := paths.join(root.folder, "lerna.json")):
+        return ()
+    globs = list(strings_in(read_json5(project.tree, path, MEGABYTE).get("packages")))
+    return _listed(project, root, globs or ["packages/*"])
 
-    return project.tree.remembered(("node members", root.path), find)
+
+def _members(project: Project, root: Manifest) -> tuple[Manifest, ...]:
+    tree = project.tree
+    return tree.remembered(("node members", root.path), lambda: _listed(project, root, _globs(tree, root)))
+
+
+def _listed(project: Project, root: Manifest, globs: list[str]) -> tuple[Manifest, ...]:
+    return tuple(
+        manifest_or_empty(project.tree, manifests[0])
+        for folder, manifests in (sorted(project.neighbours.items()) if globs else ())
+        if folder != root.folder
+        and paths.is_within(folder, root.folder)
+        and _is_listed(paths.relative(folder, root.folder), globs)
+    )
 
 
 def _globs(tree: Tree, root: Manifest) -> list[str]:

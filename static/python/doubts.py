@@ -33,7 +33,8 @@ def loaded_without_import(
 ) -> Iterator[tuple[str, str]]:
     """Each such package with the reason. `hosts` are the packages that may be in use."""
     code = {path: source for path, source in sources.items() if "tests" not in kinds_above(path)}
-    unpickles = next(_unpickling(code), None)
+    tests = {path: source for path, source in sources.items() if path not in code and not _tests_saving(source.text)}
+    unpickles = next(_unpickling(code | tests), None)
     finders = list(_entry_point_calls(code))
     for name in unused:
         package = catalog.get(name) or Package(name, "table")
@@ -44,6 +45,14 @@ def loaded_without_import(
             yield name, f"{finder} loads the plug-ins that are installed, and it may be one"
         elif unpickles and name not in _NEVER_PICKLED:
             yield name, f"{unpickles} loads saved objects or code, which may import it"
+
+
+def _tests_saving(text: str) -> bool:
+    """A test that saves objects and reads no stored file loads only what it made."""
+    saves = re.search(
+        r"(?:ickle|joblib|dill)\.dumps?\(|(?:torch|np|numpy)\.savez?\(|to_pickle\(|(?:save|log)_model\(", text
+    )
+    return bool(saves) and not re.search(r"""__file__|["'/](?:fixtures|\w*data|resources|tests?)/|datadir""", text)
 
 
 def _unpickling(sources: Mapping[str, SourceFile]) -> Iterator[Location]:

@@ -56,7 +56,14 @@ class ShippedModules:
             and not paths.matches(file, project.settings.shipped)
             and (kind := self._kind_of(file))
         }
-        if len(self._not_shipped) == len(sources) and not declared.buildable:
+        is_empty = len(self._not_shipped) == len(sources)
+        has_program = is_empty and any(
+            kind == "helpers" and _own_name(file) in _APPLICATION_FILES for file, kind in self._not_shipped.items()
+        )
+        # A package with no module of its own ships its list, whatever scripts lie beside it.
+        self.may_be_metapackage = is_empty and declared.buildable and not has_program
+        has_tools = any(claim.scope == "dev" for claim in declared.claims)
+        if is_empty and (not declared.buildable or (project.has_only_helpers and (has_program or not has_tools))):
             self._ship_scripts()
         self._follow_imports()
 

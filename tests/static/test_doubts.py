@@ -149,6 +149,25 @@ def test_workspace_root_may_list_a_member(tmp_path):
     assert verdicts(tmp_path, files) == ({"left-pad"}, {"core"})
 
 
+@pytest.mark.parametrize(
+    ("verdict", "spec", "fields", "lerna"),
+    [
+        ("unconfirmed", "*", {}, "{}"),
+        ("unconfirmed", "*", {}, '{"packages": ["packages/c*"]}'),
+        ("phantom", "*", {}, '{"packages": ["libs/*"]}'),
+        ("unconfirmed", "file:packages/core", {"bin": {"shop": "cli.js"}}, None),
+        ("phantom", "file:packages/core", {}, None),
+    ],
+)
+def test_root_may_list_a_member_of_lerna_or_a_folder_with_commands(verdict, spec, fields, lerna, tmp_path):
+    files = {
+        "package.json": package(dependencies={"core": spec, "left-pad": "*"}),
+        "packages/core/package.json": package(name="core", **fields),
+    }
+    files |= {"lerna.json": lerna} if lerna else {}
+    assert verdicts(tmp_path, files) == expected(verdict, "core", "left-pad")
+
+
 def test_buns_lock_file_gives_the_peers(tmp_path):
     files = {
         "package.json": package("icons", "slugify", "left-pad"),

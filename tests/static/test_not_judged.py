@@ -129,6 +129,9 @@ def test_a_helper_passes_and_is_named(tmp_path, host, helper):
     [
         ("dev/shop", {}, 1),
         ("examples/shop", {}, 1),
+        ("build", {}, 1),
+        ("build/tools/shop", {}, 1),
+        ("build/shop", under("site", RIGHT["node"]), 0),
         ("tools/shop", under("site", RIGHT["node"]), 1),
         ("dev", under("site", RIGHT["node"]), 1),
         ("tools/shop", RIGHT["node"], 0),
@@ -164,6 +167,52 @@ def test_a_project_that_is_mainly_unsupported_never_passes(tmp_path, manifest, s
     write_project(tmp_path, RIGHT["python"])
     assert verdict(tmp_path) == (3, [])
     assert [finding.locations[0].path for finding in findings(tmp_path, "not-judged")] == [manifest]
+
+
+PACKAGE = '[build-system]\nrequires = ["hatchling"]\nbuild-backend = "hatchling.build"\n[project]\nname = "shop"\n'
+MANIFESTS = {
+    "python": {"pyproject.toml": PACKAGE},
+    "node": {"package.json": '{"name": "site", "main": "index.js"}', "eslint.config.js": ""},
+    "java": {"pom.xml": RIGHT["java"]["pom.xml"]},
+    "cpp": {"CMakeLists.txt": "project(t)\nadd_executable(t dev/main.c)\n"},
+}
+
+
+@pytest.mark.parametrize("place", [".", "build/shop"])
+@pytest.mark.parametrize("ecosystem", PROGRAMS)
+def test_code_in_dev_is_the_product_where_there_is_no_other(tmp_path, ecosystem, place):
+    name, source, package = PROGRAMS[ecosystem]
+    write_project(tmp_path, under(place, MANIFESTS[ecosystem] | {f"dev/{name}": source}))
+    assert verdict(tmp_path) == (1, [package])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"package.json": '{"devDependencies": {"koa": "2"}}', "scripts/check.js": "require('koa');"},
+        {"package.json": "{}", "dev/check.js": "require('koa');"} | RIGHT["python"],
+        {"pyproject.toml": PACKAGE + 'dependencies = ["click"]\n', "scripts/release.py": "import os\n"},
+    ],
+    ids=["tool", "other product", "metapackage"],
+)
+def test_a_helper_is_not_taken_for_the_product(tmp_path, files):
+    assert verdict(write_project(tmp_path, files))[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"App/Clock.m": "@implementation Clock\n@end\n", "App/Clock.h": ""}, 3),
+        ({"clock.pro": "TEMPLATE = lib\n", "clock.cpp": "int tick;\n" * 9}, 3),
+        ({"src/clock.pro": "SOURCES += clock.cpp\n", "src/clock.cpp": "int tick;\n" * 9}, 3),
+        ({"binding.gyp": "{}", "src/clock.mm": "int tick;\n" * 9}, 0),
+        ({"proguard-rules.pro": "-keep class Clock\n"}, 0),
+    ],
+)
+def test_objective_c_and_qmake_do_not_pass_on_a_tooling_manifest(tmp_path, files, code):
+    write_project(tmp_path, {"package.json": '{"private": true}', "commitlint.config.js": ""} | files)
+    assert verdict(tmp_path) == (code, [])
+    assert not any("proguard" in finding.message for finding in findings(tmp_path, "not-judged"))
 
 
 def test_a_small_unsupported_part_is_named_and_passes(tmp_path):

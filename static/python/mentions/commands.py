@@ -47,6 +47,26 @@ def search_script(index: MentionIndex, path: str, text: str, *, any_key: bool) -
                 search_command(index, bare, Location(path, number))
 
 
+def search_editor_tasks(index: MentionIndex, path: str, text: str) -> None:
+    """VS Code's tasks.json and launch.json, where a command and its arguments stand apart."""
+    import pyjson5
+
+    try:
+        values = [pyjson5.decode(text)]
+    except pyjson5.Json5Exception:
+        return
+    for value in values:  # the list grows
+        if isinstance(value, list):
+            values += value
+        elif isinstance(value, dict):
+            values += value.values()
+            start = ["python", "-m", value["module"]] if "module" in value else [value.get("command", "")]
+            parts = (*start, *(value["args"] if isinstance(value.get("args"), list) else ()))
+            words = [str(part.get("value", "") if isinstance(part, dict) else part) for part in parts]
+            at = Location.in_text(path, text, max(text.find(f'"{start[-1]}"'), 0))
+            search_command(index, " ".join(words), at)
+
+
 def search_command(index: MentionIndex, line: str, at: Location) -> None:
     for segment in re.split(r"&&|[;|`]|\$\((?!\w+\))", line):
         if not _INSTALLS.search(segment):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.command_files import files_above, shared_text
+from depgap.static.command_files import EDITOR_TASKS, files_above, shared_text
 from depgap.static.knowledge.selections import Selection, Selections
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
@@ -92,7 +92,11 @@ def _search_commands(index: MentionIndex, path: str, text: str, *, any_key: bool
         scripts = re.search(r'"scripts"\s*:\s*\{(?:[^"}]|"(?:[^"\\]|\\.)*")*', text)
         text = "\n" * text.count("\n", 0, scripts.start()) + scripts[0] if scripts else ""
     index.note_features(path, text)
-    if index.may_be_in(text):
+    if not index.may_be_in(text):
+        return
+    if path.endswith(EDITOR_TASKS):
+        commands.search_editor_tasks(index, path, text)
+    else:
         commands.search_script(index, path, text, any_key=any_key)
 
 
@@ -104,7 +108,7 @@ def _features(index: MentionIndex, declared: Declarations, catalog: PythonCatalo
 
 def _search_declarations(index: MentionIndex, context: PythonContext, unused: Sequence[Claim]) -> None:
     project, declared = context.project, context.declared
-    has_code = any(file in context.shipped for file in context.sources.own)
+    has_code = not context.shipped.may_be_metapackage and any(file in context.shipped for file in context.sources.own)
     at = Location(project.manifests[0])
     for script in declared.scripts:
         index.note(index.by_module(script.target.partition(":")[0]), "command", script.location)
@@ -169,7 +173,9 @@ def _search_file(index: MentionIndex, project: Project, path: str, *, is_manifes
 
 def _search_settings(index: MentionIndex, path: str, text: str) -> None:
     name = paths.name_of(path)
-    if not name.endswith(".json"):
+    if path.endswith(EDITOR_TASKS):
+        commands.search_editor_tasks(index, path, text)
+    elif not name.endswith(".json"):
         commands.search_script(index, path, text, any_key=False)
     # In a pipeline's definition, the other values are the names of jobs, images and things to install.
     if not re.search(r"^(?:jobs|stages|services|repos|pipelines|dependencies):", text, re.M):

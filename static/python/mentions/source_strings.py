@@ -43,6 +43,7 @@ def search_source(index: MentionIndex, path: str, source: SourceFile, *, shipped
     text = source.text
     if not index.may_be_in(text) and not any(map(index.by_module, selected_modules(text))):
         return
+    _search_command_objects(index, path, source)
     stem = paths.name_of(path).rpartition(".")[0]
     is_settings = "INSTALLED_APPS" in text or any(
         map(_SETTINGS_FILE.fullmatch, (stem, paths.name_of(paths.parent(path))))
@@ -67,6 +68,23 @@ def search_source(index: MentionIndex, path: str, source: SourceFile, *, shipped
             for found in _CODE.finditer(value) if shipped else ():
                 index.note(index.by_module(found[1] or found[2]), "string", at)
         before = value
+
+
+def _search_command_objects(index: MentionIndex, path: str, source: SourceFile) -> None:
+    """sh and plumbum make a function of any command: `sh.black()`, `from plumbum.cmd import black`."""
+    imports = [raw for raw in source.imports if raw.module.partition(".")[0] in ("sh", "plumbum")]
+    if not imports:
+        return
+    text = source.text
+    named = [(name, Location(path, raw.line)) for raw in imports if raw.module != "plumbum" for name in raw.names]
+    renamed = re.findall(r"\b(?:sh|cmd|local) as (\w+)", text) + re.findall(r"\b(\w+) = sh(?:\.bake)?\(", text)
+    makers = "|".join(("sh", "cmd", "local", "Command", *renamed))
+    for found in re.finditer(rf"""#.*|\b(?:{makers})(?:(?:\.Command|\.get)?[(\[]\s*["']([\w./-]+)|\.([\w.]+))""", text):
+        if name := found[1] or re.sub(r"^(?:cmd|contrib)\.", "", found[2] or "").replace(".", " "):
+            named.append((name, Location.in_text(path, text, found.start())))
+    for name, at in named:
+        for spelling in (name, name.replace("_", "-")):
+            search_words(index, spelling.split(), at)
 
 
 def _with_opening_lines(lines: list[str], number: int) -> str:

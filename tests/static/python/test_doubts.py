@@ -68,7 +68,8 @@ def test_code_that_may_run_with_the_list_leaves_a_doubt(files, tmp_path):
         ALONE | {"main.py": "import json, pickle\njson.load(file)\npickle.dump(1, file)\n# pickle.load(file)\n"},
         ALONE | {"main.py": "import pickle\npickle.loads(pickle.dumps(1))\n"},
         ALONE | {"main.py": "import pickle\npickle.dump(1, open(CACHE, 'wb'))\npickle.load(open(CACHE, 'rb'))\n"},
-        ALONE | {"tests/test_copy.py": "import pickle\npickle.load(file)\n"},
+        ALONE | {"tests/test_copy.py": "import pickle\npickle.dump(1, file)\npickle.load(file)\n"},
+        ALONE | {"main.py": "import sh\n# sh.humanize()\nsh.ls(flush.humanize)\n"},
         ALONE | {"main.py": "from importlib.metadata import entry_points\nentry_points(group='shop.themes')\n"},
     ],
 )
@@ -137,6 +138,15 @@ def test_a_checkpoint_of_weights_needs_no_package(call, is_phantom, tmp_path):
         {"../tasks.py": "def lint(c):\n    c.run('cd api && yamllint .')\n"},
         {"Rakefile": 'task :lint do\n  sh "yamllint ."\nend\n'},
         {"Snakefile": "rule lint:\n    shell: 'yamllint .'\n"},
+        {"lint.py": "import sh\nsh.yamllint('.')\n"},
+        {"lint.py": "import sh as shell\nshell.uv.run.yamllint('.')\n"},
+        {"lint.py": "from sh import yamllint\n"},
+        {"lint.py": "import sh\nsh.Command('yamllint')('.')\n"},
+        {"lint.py": "from plumbum.cmd import yamllint\n"},
+        {"lint.py": "from plumbum import local\nlocal.cmd.yamllint('.')\n"},
+        {".vscode/tasks.json": '// lint\n{"tasks": [{"label": "a", "command": "yamllint ."},]}'},
+        {".vscode/tasks.json": '{"tasks": [{"linux": {"args": ["run", "yamllint", "."], "command": "uv"}}]}'},
+        {"../.vscode/tasks.json": '{"tasks": [{"command": "cd api && yamllint ."}]}'},
         {"run.sh": "yamllint-daemon start\n"},
         {"tox.ini": "[testenv]\ncommands =\n    yamllint .\n"},
         {"tox.toml": '[env_run_base]\ncommands = [["yamllint", "."]]\n'},
@@ -283,3 +293,18 @@ def test_a_bundler_and_what_it_requires_are_not_phantom(tmp_path):
     frozen = ["altgraph", "macholib", "pefile", "pyinstaller", "pyinstaller-hooks-contrib", "pywin32-ctypes"]
     write_project(tmp_path, {"requirements.txt": "\n".join([*frozen, "tqdm"]), "main.py": ""})
     assert verdicts(tmp_path) == (["tqdm"], frozen)
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("tests/test_model.py", "import pickle\npickle.load(file)\n"),
+        ("tests/test_model.py", "import pickle\npickle.dump(1, a)\npickle.load(open('tests/old.pkl', 'rb'))\n"),
+        ("scripts/score.py", "import joblib\njoblib.load(path)\n"),
+        ("scripts/test_score.py", "import joblib\njoblib.load(path)\n"),
+        ("benchmarks/score.py", "import pandas\npandas.read_pickle(path)\n"),
+    ],
+)
+def test_a_test_or_script_that_loads_saved_objects_leaves_a_doubt(name, source, tmp_path):
+    write_project(tmp_path, {"requirements.txt": "tqdm\nsortedcontainers\n", "main.py": "", name: source})
+    assert verdicts(tmp_path) == (["tqdm"], ["sortedcontainers"])
