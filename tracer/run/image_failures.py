@@ -33,7 +33,9 @@ def _lacking(run: Run) -> str:
     if name := next((name for name in absent if name in image.installed | image.made), None):
         return f"{name}, which only its image has"
     crash = verdict.crash
-    if crash and crash.in_dependency and run.entry.files and not (crash.location or run.imports):
+    # Two installed packages that do not fit together would not in the image either.
+    names_a_package = crash is not None and any(f"({folder}/" in crash.headline for folder in _ROOMS_OWN[:2])
+    if crash and crash.in_dependency and run.entry.files and not (crash.location or run.imports or names_a_package):
         return "its image to start its server"  # none of the project's code has run, and old servers need old runtimes
     wanted = [need.name for need in verdict.needs[:1] if need.kind in ("file", "folder")]
     is_fault = is_dependency_fault(verdict) or (crash is not None and crash.is_fault)
