@@ -93,6 +93,12 @@ class _Use:
                 return used
 
 
+def _own_parts(name: str, analysis: Analysis) -> set[str]:
+    """What it requires under its own name, as a project does that has been split into `name-core` and the like."""
+    requires = analysis.packages[name].requires if name in analysis.packages else None
+    return {required.name for required in requires or () if required.name.startswith(f"{name}-")}
+
+
 def _doubts(
     idle: dict[str, list[Claim]], used: set[str], analysis: Analysis, use: _Use, tools: Set[str] = frozenset()
 ) -> dict[str, str]:
@@ -116,6 +122,8 @@ def _doubts(
             (hosts[part] for part in sorted(stood_for([Requirement(name)], packages)) if part in hosts), None
         ):
             doubts[name] = f"an optional backend of {host}"
+        elif parts := sorted(_own_parts(name, analysis) & used - claimed):
+            doubts[name] = f"it brings in its own part {parts[0]}, which is in use"
         elif name in analysis.doubts:
             doubts[name] = analysis.doubts[name]
         elif name in strings:

@@ -137,7 +137,8 @@ class Scenario:
                 return without_service(before, error)
             run = self._record(replace(run, verdict=planner.without_false_blame(self.program, run, before, more)))
             is_setback = before.verdict.outcome in PASSED and run.verdict.outcome not in PASSED
-            if is_setback and not is_dependency_fault(run.verdict):
+            # It ran as given, and settings that are written for another machine may count on that one's libraries.
+            if is_setback and (run.verdict.outcome == "missing-system" or not is_dependency_fault(run.verdict)):
                 self.provisions = had
                 return before
         return run

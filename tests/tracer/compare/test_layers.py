@@ -56,6 +56,10 @@ CASES = {
         [claim("a"), package("a", "b"), use("a"), use("b")],
         ["error DG102 b"],
     ),
+    "a package that brings in its own imported part is not phantom": (
+        [claim("a"), package("a", "a-core"), use("a-core")],
+        ["error DG102 a-core", "note DG202 a"],
+    ),
     "a development package is not enough for shipped code": ([claim("a", "dev"), use("a")], ["error DG103 a"]),
     "a development package is enough for tests": ([claim("a", "dev"), use("a", shipped=False)], []),
     "an extra is enough for shipped code": ([claim("a", "extra"), use("a")], []),

@@ -109,8 +109,8 @@ def _may_want_variables(program: Program, run: Run) -> bool:
     if any(need.kind == "file" and paths.name_of(need.name).startswith(".env") for need in needs):
         return True
     if run.verdict.outcome in PASSED:
-        has_complained = bool(output_patterns.complaints(launch.lines[-30:]))
-        return launch.result.ending == "listening" and has_complained and bool(_read_by_project(program, run))
+        has_erred = bool((run.exercise and run.exercise.errors) or output_patterns.complaints(launch.lines[-30:]))
+        return launch.result.ending == "listening" and has_erred and bool(_read_by_project(program, run))
     return run.verdict.outcome in ("code-error", "needs-service") and (
         not program.logs_lookups
         or bool(_read_by_project(program, run))
@@ -124,20 +124,18 @@ def _read_by_project(program: Program, run: Run) -> set[str]:
 
 
 def _named_by(program: Program, run: Run, known: set[str]) -> set[str]:
-    """The variables that the attempt wanted. Where none is tied to its ending, those that sound essential."""
+    """The variables that the attempt wanted. Where none is tied to its ending, those that it cannot do without."""
     needs = [need for need in run.verdict.needs if need.kind == "variable"]
     names = {need.name for need in needs if need.name}
     read = _read_by_project(program, run)
     if needs or run.verdict.outcome == "code-error":
-        spoken = set(
-            _NAME_IN_OUTPUT.findall(
-                "\n".join(run.launch.lines[-12:] if not run.verdict.crash else [run.verdict.crash.headline])
-            )
-        )
+        closing = run.verdict.crash.headline if run.verdict.crash else "\n".join(run.launch.lines[-12:])
+        spoken = set(_NAME_IN_OUTPUT.findall(closing))
         names |= spoken if needs and not names else spoken & (known | read)
     if names or run.verdict.outcome == "needs-service":
         return names
-    return set(filter(is_essential, read | known if needs else read))
+    required = read.intersection(_required_by_source(program.job.project))
+    return required.union(filter(is_essential, read | known if needs else read))
 
 
 def _required_by_source(project: Project) -> Iterator[str]:
