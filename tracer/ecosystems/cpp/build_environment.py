@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.tracer.ecosystems.cpp.build import COMPILER
-from depgap.tracer.ecosystems.cpp.image import Image
+from depgap.tracer.ecosystems.cpp.image import DebianImage
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.rooms.step import NoSuchPackage
 
@@ -20,7 +20,7 @@ class BuildImage:
 
     packages: tuple[str, ...]
     claimed: tuple[str, ...]  # those of them that meet a claim on a library
-    image: Image
+    image: DebianImage
     refused: tuple[Finding, ...]
 
 
@@ -37,7 +37,7 @@ def build_image(job: Job, stated: CppDeclarations) -> BuildImage:
     while True:
         packages = tuple(sorted({*COMPILER, *names, *job.system_packages}))
         try:
-            image = Image(job.resources.system_root(packages))
+            image = DebianImage(job.resources.system_root(packages))
             break
         except NoSuchPackage as error:
             if not (unknown := names.intersection(error.names)):

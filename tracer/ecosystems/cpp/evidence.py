@@ -12,7 +12,7 @@ from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.model.project import Project
 from depgap.static.paths import holds
-from depgap.tracer.ecosystems.cpp.image import Image
+from depgap.tracer.ecosystems.cpp.image import DebianImage
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.trace import untrusted
 
@@ -75,7 +75,7 @@ def _binaries(lines: Iterable[str]) -> Iterator[Binary]:
 
 
 def as_built(
-    evidence: BuildTrace, project: Project, declared: CppDeclarations, image: Image, claimed: Iterable[str]
+    evidence: BuildTrace, project: Project, declared: CppDeclarations, image: DebianImage, claimed: Iterable[str]
 ) -> NativeBuildFacts:
     """`claimed` are the Debian packages that were installed for the claims."""
     inside = {path for path in evidence.read if path.startswith(f"{COPY}/")}

@@ -19,7 +19,7 @@ def is_compilers_own(package: str) -> bool:
     return package in _COMPILERS_OWN
 
 
-class Image:
+class DebianImage:
     def __init__(self, root: Path) -> None:
         self._root = root
         self.versions: dict[str, str] = {}

@@ -10,7 +10,7 @@ from depgap.tracer.ecosystems.cpp.build import BuildResult, build
 from depgap.tracer.ecosystems.cpp.build_environment import BuildImage, build_image
 from depgap.tracer.ecosystems.cpp.build_errors import BuildFailure
 from depgap.tracer.ecosystems.cpp.evidence import as_built
-from depgap.tracer.ecosystems.cpp.image import Image
+from depgap.tracer.ecosystems.cpp.image import DebianImage
 from depgap.tracer.ecosystems.cpp.program import NativeProgram
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Installation
@@ -74,7 +74,7 @@ def _failure(job: Job, stated: CppDeclarations, build_env: BuildImage, made: Bui
     return BuildFailure(lines, job.project, stated, {*build_env.image.versions, *build_env.packages}, made.configured)
 
 
-def _stand_ins(stated: CppDeclarations, image: Image) -> Iterator[Finding]:
+def _stand_ins(stated: CppDeclarations, image: DebianImage) -> Iterator[Finding]:
     for dependency in stated.dependencies:
         claim, manager = dependency.claim, MANAGERS.get(dependency.want.kind)
         if manager and dependency.from_debian and dependency.debian and (real := image.real(dependency.debian[0])):

@@ -16,7 +16,7 @@ from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems.cpp.build_environment import BuildImage
 from depgap.tracer.ecosystems.cpp.entry import candidates, test_suite
 from depgap.tracer.ecosystems.cpp.evidence import BuildTrace
-from depgap.tracer.ecosystems.cpp.image import Image, is_compilers_own
+from depgap.tracer.ecosystems.cpp.image import DebianImage, is_compilers_own
 from depgap.tracer.ecosystems.cpp.symptoms import examine
 from depgap.tracer.ecosystems.job import Job, Plan, no_steps
 from depgap.tracer.ecosystems.plugin import Imports, Program, Stage, Symptoms
@@ -52,7 +52,7 @@ class NativeProgram(Program):
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...] | None]:
         if self.job.request.for_tests or not launch.tracers:
             return no_steps(None)
-        image, providers = Image(self.job.resources.system_root(self._packages)), Providers(self.stated)
+        image, providers = DebianImage(self.job.resources.system_root(self._packages)), Providers(self.stated)
         uses = {use.path: "import" if use.kind == "library" else "exec" for use in launch.system}
         how: dict[str, set[str]] = {}
         for path, package in image.owners(uses).items():
@@ -103,5 +103,5 @@ class NativeProgram(Program):
     @cached_property
     def _packages(self) -> tuple[str, ...]:
         extra = {*self._libraries, *(name for name in self._linked if name in self._offered or is_compilers_own(name))}
-        base = Image(self.job.resources.system_root(()))
+        base = DebianImage(self.job.resources.system_root(()))
         return tuple(sorted({*self.job.system_packages, *(extra - base.versions.keys()), *self.development_packages}))
