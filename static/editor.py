@@ -20,7 +20,7 @@ def _at_known_version(change: Add, analysis: Analysis, packages: Mapping[str, Pa
 class Editor:
     edit: Callable[[Analysis, Documents, Add | AddExtra | Remove | Cap], None]
     # An addition as it is first tried, given the packages that are locked or installed.
-    for_trial: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
+    to_verify: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
     # An addition as it is written for good, once its `version` is the one that worked.
     for_good: Callable[[Add, Analysis], Add] = lambda change, analysis: change
     is_managed_from_outside: Callable[[Project], bool] = lambda project: False  # a parent may give it versions

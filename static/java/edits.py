@@ -154,13 +154,13 @@ def _is_managed_from_outside(project: Project) -> bool:
     return bool(lineage[-1].xml.all("parent")) or any(scope.text == "import" for scope in scopes)
 
 
-def _for_trial(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+def _to_verify(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
     return replace(change, version=fitting_version(change.name, analysis.claims, packages))
 
 
 EDITOR = Editor(
     edit,
-    for_trial=_for_trial,
+    to_verify=_to_verify,
     is_managed_from_outside=_is_managed_from_outside,
     lock_names=r"lockfile\.json|dependencies-lock\.json",
 )

@@ -41,4 +41,4 @@ def held_exactly(change: Change) -> bool:
 def _with_version(change: Add, current: Verification) -> Add:
     analysis = current.audit.analysis
     installed = {package.name: package for package in current.observation.installed or ()}
-    return editor_of(analysis.project).for_trial(change, analysis, {**analysis.packages, **installed})
+    return editor_of(analysis.project).to_verify(change, analysis, {**analysis.packages, **installed})

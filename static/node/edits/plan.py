@@ -12,7 +12,7 @@ from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
 from depgap.static.model.project import Analysis, Project, Tree
 from depgap.static.node.edits.overrides import override
 from depgap.static.node.edits.ranges import range_like, with_ceiling
-from depgap.static.node.edits.versions import for_good, for_trial
+from depgap.static.node.edits.versions import for_good, to_verify
 from depgap.static.node.layout import layout_of
 from depgap.static.node.locks import LOCK_FILES, parse_lock
 from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
@@ -79,7 +79,7 @@ def _workspace_locks(project: Project) -> list[str]:
 _LOCKS = (*LOCK_FILES, "bun.lock", "bun.lockb", "deno.lock")
 EDITOR = Editor(
     edit,
-    for_trial=for_trial,
+    to_verify=to_verify,
     for_good=for_good,
     lock_names="|".join(map(re.escape, _LOCKS)),
     other_locks=_workspace_locks,

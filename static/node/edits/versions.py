@@ -21,7 +21,7 @@ _SAME_VERSION = Rows("node/packages", "same-version", Family)
 _SAME_MAJOR = Rows("node/packages", "same-major", Family)
 
 
-def for_trial(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+def to_verify(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
     """npm would take the newest release, and nest the one that the project has been using."""
     name, ranges = change.name, _ranges(analysis)
     versions = {name: package.version for name, package in packages.items() if package.version}

@@ -53,7 +53,9 @@ def examine(lines: Sequence[str], failed: bool, listening: bool, context: RunCon
             line for line in said[-3:] if "No suitable driver" in line and not output_patterns.NON_FATAL.search(line)
         ]
     place = _own_frame(lines, context.analysis)
-    missing_packages = list({absent.package: absent for absent in _lacks(words, place, context)}.values())[-1:]
+    missing_packages = list({absent.package: absent for absent in _missing_artifacts(words, place, context)}.values())[
+        -1:
+    ]
     withheld = [
         claim for absent in missing_packages for claim in context.analysis.claims if claim.name == absent.package
     ]
@@ -72,7 +74,7 @@ def examine(lines: Sequence[str], failed: bool, listening: bool, context: RunCon
     return Symptoms(words, crash, () if findings else tuple(missing_packages), tuple(needs), tuple(findings))
 
 
-def _lacks(words: Sequence[str], place: Location | None, context: RunContext) -> Iterator[MissingPackage]:
+def _missing_artifacts(words: Sequence[str], place: Location | None, context: RunContext) -> Iterator[MissingPackage]:
     text = "\n".join(words)
     for line in words:
         drivers = table.drivers(line) if re.search("No suitable driver|Failed to get driver instance", line) else []
@@ -82,14 +84,14 @@ def _lacks(words: Sequence[str], place: Location | None, context: RunContext) ->
     # A handler that prints only the message of a ClassNotFoundException leaves the bare name.
     named += [found[1] for line in words if (found := _BARE_CLASS.match(line)) and table.providers(found[1])]
     for name in (name.replace("/", ".").partition("$")[0] for name in named):
-        if absent := _lack_of(name, place, context):
+        if absent := _provider_of(name, place, context):
             yield absent
     for name in (name for row in _BY_ERROR.matching(text) for name in row.modules):
         if context.on_class_path.isdisjoint(known := table.providers(name)):
             yield MissingPackage(known[0], package_of(name), place, wanted_by="an API without its implementation")
 
 
-def _lack_of(name: str, place: Location | None, context: RunContext) -> MissingPackage | None:
+def _provider_of(name: str, place: Location | None, context: RunContext) -> MissingPackage | None:
     """None when no further artifact would help: the class is the project's, or its library is there without it."""
     classes = context.installed.built.classes
     holders = [artifact for artifact, held in classes.items() if name in held]

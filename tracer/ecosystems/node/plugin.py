@@ -104,7 +104,7 @@ def _after_build(installation: Installation, builder: NodeProgram, entries: Entr
     chosen, warnings = entries.choose_in(program.job.copy)
     ends_here = verdict.outcome != "ok" or _is_only_built(chosen, program.installer)
     if builder.ignores_types and ends_here and not verdict.missing_packages:
-        # The first build is the one to mend. Its findings are in the observation already.
+        # The first build is the one to fix. Its findings are in the observation already.
         failure = replace(known.gone_past[-1].verdict, findings=known.verdict.findings)
         seen = replace(known, verdict=failure, runtime=built.runtime, installed=program.owners.packages)
         return Installation(built.analysis, seen)

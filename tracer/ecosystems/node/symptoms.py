@@ -58,7 +58,7 @@ def last_crash(lines: Sequence[str]) -> Thrown | None:
 
 class Examiner:
     def __init__(self, analysis: Analysis, owners: NodeOwners) -> None:
-        self._reading, self._owners = analysis, owners
+        self._analysis, self._owners = analysis, owners
         self._sites = {(site.package, site.location.path): site for site in reversed(analysis.imports)}
         self._plain = {(s.package, s.location.path): s for s in reversed(analysis.imports) if s.guard == "none"}
 
@@ -106,14 +106,14 @@ class Examiner:
         """The absent packages that an error points to."""
         for match in _NOT_FOUND.finditer(text):
             asker = match[2] or next((miss.asker for miss in reversed(hook.failures) if miss.module == match[1]), "")
-            if missing := self._lack(match[1], asker, location):
+            if missing := self._missing(match[1], asker, location):
                 yield missing
         # A library that loads a driver says so in its own words.
         complaints = "\n".join(line for line in text.split("\n") if re.search(r"(?i)install|missing|requires", line))
         for miss in reversed(hook.failures) if complaints else ():
             name = package_of(miss.module)
             if name and _holds_name(name, complaints):
-                yield from filter(None, [self._lack(miss.module, miss.asker, location)])
+                yield from filter(None, [self._missing(miss.module, miss.asker, location)])
                 return
 
     def _looked_up_in_vain(self, crash: Thrown, hook: HookLog, location: Location | None) -> Iterator[MissingPackage]:
@@ -123,18 +123,18 @@ class Examiner:
         if self._owners.of(thrower) not in (None, PROJECT):
             for request in sorted(quoted.intersection(hook.misses)):
                 if (name := package_of(request)) and self._is_package(name) and not self._owners.has(name):
-                    yield from filter(None, [self._lack(request, thrower, location)])
+                    yield from filter(None, [self._missing(request, thrower, location)])
 
     def _swallowed(self, hook: HookLog) -> Iterator[MissingPackage]:
         """The project's imports that failed with no fallback of their own, whoever caught the error later."""
-        optional = {c.name for c in self._reading.claims if c.scope == "extra" or c.group == "optionalDependencies"}
+        optional = {c.name for c in self._analysis.claims if c.scope == "extra" or c.group == "optionalDependencies"}
         for miss in hook.failures:
             place, name = self._owners.locate(miss.asker, miss.line), package_of(miss.module)
             site = self._plain.get((name, place.path)) if place else None
             if site and site.shipped and site.in_source and name not in optional:
-                yield from filter(None, [self._lack(miss.module, miss.asker, place)])
+                yield from filter(None, [self._missing(miss.module, miss.asker, place)])
 
-    def _lack(self, specifier: str, asker: str, location: Location | None) -> MissingPackage | None:
+    def _missing(self, specifier: str, asker: str, location: Location | None) -> MissingPackage | None:
         name = package_of(specifier)
         if not name or is_built_in(specifier) or specifier.startswith((".", "/")):
             return None
@@ -151,7 +151,7 @@ class Examiner:
             return MissingPackage(name, specifier, location, wanted_by=owner)
         if sites:
             return MissingPackage(name, specifier, min(sites, key=lambda site: not site.shipped).location)
-        # The source takes it for an alias or a file of the project's own, so no package would mend it.
+        # The source takes it for an alias or a file of the project's own, so no package would help.
         return MissingPackage(name, specifier, location or place) if self._is_package(name) else None
 
     def _skipped_by_the_installer(self, hook: HookLog, last_output: str) -> str:
@@ -170,11 +170,11 @@ class Examiner:
         package = next((package for package in self._owners.packages if package.name == owner), None)
         if not package or name not in package.backends or all(need.name != name for need in package.requires or ()):
             return False
-        lock = layout_of(self._reading.project).lock
+        lock = layout_of(self._analysis.project).lock
         return not (lock and lock.packages) or name in lock.packages
 
     def _is_package(self, name: str) -> bool:
-        return is_well_known(name) or any(claim.name == name for claim in self._reading.claims)
+        return is_well_known(name) or any(claim.name == name for claim in self._analysis.claims)
 
     def _wants_arguments(self, thrown: Thrown, location: Location | None) -> bool:
         """An absent argument is `undefined`, which fails only where it is used."""
@@ -182,7 +182,7 @@ class Examiner:
             return not output_patterns.KEY.search(thrown.headline)
         if not location or not _ABOUT_AN_ABSENT_VALUE.search(thrown.headline):
             return False
-        lines = node_sources(self._reading.project.tree)[location.path].code.decode(errors="replace").split("\n")
+        lines = node_sources(self._analysis.project.tree)[location.path].code.decode(errors="replace").split("\n")
         statement = lines[max(location.line - 1, 0) : location.line + (0 if "Cannot read" in thrown.headline else 6)]
         used = set(re.findall(r"[\w$]+", "\n".join(statement[:6])[:2000]))
         assignments = (re.match(r"\s*(?:const|let|var)\s([^=]+)=", line) for line in lines[: location.line])

@@ -70,7 +70,7 @@ class PythonProgram(Program):
         return read(self.job.project, seen)
 
     def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
-        return symptoms.examine(launch, self._lacks(analysis))
+        return symptoms.examine(launch, self._missing_modules(analysis))
 
     def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
         """A well-known package may install it, as with a server named in a Procfile."""
@@ -98,7 +98,7 @@ class PythonProgram(Program):
         return find_routes(live, ProjectFiles(self.job.analysis))
 
     def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
-        return lacks_api(output_lines(error), self._lacks(analysis))
+        return lacks_api(output_lines(error), self._missing_modules(analysis))
 
     def sweeps(self, site: Import) -> bool:
         return any(package.name == site.package for package in self.installed.packages)
@@ -111,7 +111,7 @@ class PythonProgram(Program):
             # Only a warning: the project may choose between versions in a way that the source does not show.
             message = f"the installed {site.package} has no module {absent}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
-        return symptoms.lack_of_failure(failure, launch.hook, self._lacks(analysis), site.location)
+        return symptoms.package_behind(failure, launch.hook, self._missing_modules(analysis), site.location)
 
-    def _lacks(self, analysis: Analysis) -> MissingModules:
+    def _missing_modules(self, analysis: Analysis) -> MissingModules:
         return MissingModules(analysis, self.installed.packages, self.installed.owners, self.installed.venv.version)

@@ -47,7 +47,7 @@ def examine(launch: Launch, modules: MissingModules) -> Symptoms:
     found = list(_from_crash(chain, modules, location))
     needs: list[Need] = []
     for failure, place in _unguarded(hook.failures, modules):
-        found += filter(None, [lack_of_failure(failure, hook, modules, place)])
+        found += filter(None, [package_behind(failure, hook, modules, place)])
         libraries = system.absent_libraries([failure.text], hook.absent_libraries)
         needs += [Need("library", name, location=place) for name in libraries]
     # An error that offers a choice of packages may name one that is installed, and lacks its shared library.
@@ -65,7 +65,7 @@ def examine(launch: Launch, modules: MissingModules) -> Symptoms:
     return Symptoms(words, _crash(chain[-1], location, words, modules), tuple(found), tuple(needs))
 
 
-def lack_of_failure(
+def package_behind(
     failure: FailedImport, hook: HookLog, modules: MissingModules, place: Location | None
 ) -> MissingPackage | None:
     if module := module_named_by(failure.text):

@@ -29,7 +29,7 @@ _DEVELOPMENT_NAMES = (r"dev|devel|develop|development", r"local", r"(unit)?tests
 
 class Survey:
     def __init__(self, analysis: Analysis, documents: Documents) -> None:
-        self._reading = analysis
+        self._analysis = analysis
         self._project = analysis.project
         self._documents = documents
         self._neighbours = Neighbours(analysis.project)
@@ -54,7 +54,7 @@ class Survey:
         return self._neighbours.named(entry.claim).name
 
     def for_runtime(self) -> Listing:
-        claimed = {claim.location.path for claim in self._reading.claims if claim.scope == "runtime"}
+        claimed = {claim.location.path for claim in self._analysis.claims if claim.scope == "runtime"}
         listings = [one for one in self.listings() if one.scope == "runtime" and one.takes_additions]
         if self._is_left_to_pixi(claimed, listings):
             raise CannotEdit("the list for run time is in Pixi's tables, which depgap does not edit")
@@ -115,7 +115,7 @@ class Survey:
             yield from toml_listings(document, manifest, kind)
 
     def _scope_of(self, path: str) -> Scope:
-        scopes = {claim.scope for claim in self._reading.claims if claim.location.path == path}
+        scopes = {claim.scope for claim in self._analysis.claims if claim.location.path == path}
         by_name = "runtime" if self._project.chosen else scope_of_file(paths.relative(path, self._project.path))
         return next((scope for scope in SCOPES if scope in scopes), by_name)
 
