@@ -42,7 +42,7 @@ def find_doubts(
     members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
     members.update(member.name for member in lerna_members(layout.project, layout.manifest))
     with_commands = set(_linked_with_commands(layout))
-    about_all = _doubt_about_all(layout, other)
+    about_all = _doubt_about_all(layout, other, imports)
     for name in sorted(unused):
         subject = subject_of_types(name)
         if name in layout.manifest.strings("optionalDependencies"):
@@ -86,7 +86,7 @@ def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
     return " ".join(found) if found else None
 
 
-def _doubt_about_all(layout: Layout, other: OtherNodeCode) -> str | None:
+def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports) -> str | None:
     """Source that is absent or cannot be read, or an import whose name is computed."""
     if layout.shipped.lacks_its_source:
         return "the source that would import it is not here"
@@ -95,7 +95,9 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode) -> str | None:
     if unreadable := next(sources.doubts(file for file in files if not file.endswith(".html")), None):
         return unreadable
     running = [file for file in files if file.endswith((*SCRIPTS, *COMPONENTS)) and _runs(file, layout)]
-    return _absent(layout, files, set(running)) or _computed(layout, running)
+    # Where a run has shown which package a file computes, any other candidate would be named by some string.
+    settled = {site.location.path for site in imports.found if site.package and not site.in_source}
+    return _absent(layout, files, set(running)) or _computed(layout, [file for file in running if file not in settled])
 
 
 def _runs(file: str, layout: Layout) -> bool:
