@@ -145,7 +145,8 @@ def fix(root, *arguments):
 
 
 SERVER = "import http.server as h\nh.HTTPServer(('127.0.0.1', 8000), h.BaseHTTPRequestHandler).serve_forever()\n"
-COMMAND = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('file')\nparser.parse_args()\n"
+# No made-up argument gets it to work, so only its help passes.
+COMMAND = "import argparse\np = argparse.ArgumentParser()\np.add_argument('code')\nassert p.parse_args().code == 'x7'\n"
 
 
 @pytest.mark.parametrize(
