@@ -63,7 +63,7 @@ KEY = _any_of(
 )
 FILE = _any_of(
     r"FileNotFound|no such file or directory|\bENOENT\b|NoSuchFileException",
-    r"(could ?n[o']t|cannot|unable to) (open|read)",
+    r"(could ?n[o']t|cannot|unable to) (open|read(?! propert))",
     r"(file|folder|directory|path|image|\.\w{2,5}\b)\W.{0,80}(not found|does ?n[o']t exist)",
     r"\bno .{0,30}(files?|images?) found",
 )

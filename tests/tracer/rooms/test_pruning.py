@@ -102,7 +102,7 @@ def provide(cache, monkeypatch):
             if failure:
                 raise failure
 
-        monkeypatch.setattr(toolchains, "_install", install)
+        monkeypatch.setattr(toolchains, "install", install)
         with holds.scope():
             return toolchains.provide([spec], cache, print, room=None)
 

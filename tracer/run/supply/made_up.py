@@ -50,6 +50,7 @@ _BY_NAME = (
     (r"(^|_)PORT$", "8000"),
     (r"FERNET", base64.urlsafe_b64encode(_SECRET[:32].encode()).decode()),
     (r"(BOT|TELEGRAM).*TOKEN$", f"1234567890:{_SECRET[:35]}"),
+    (r"CRON", "0 0 * * *"),
     (r"ALGORITHM$", "HS256"),
     (r"LOG_?LEVEL$", "INFO"),
     (r"REGION$", "us-east-1"),

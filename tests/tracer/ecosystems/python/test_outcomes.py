@@ -88,6 +88,7 @@ def verdict_on(tmp_path):
             "display",
         ),
         (1, crash("ModuleNotFoundError: No module named 'winreg'"), "incomplete", "winreg"),
+        (1, "Cannot read properties of undefined\n", "code-error", "properties"),
         (1, "totals differ\n", "code-error", "totals differ"),
         (1, crash('RuntimeError: version 6 is not available for "Debian 13"'), "incomplete", "Debian"),
         (139, "", "code-error", "SIGSEGV"),
