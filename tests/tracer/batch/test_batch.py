@@ -70,7 +70,12 @@ def test_an_audit_that_hangs_is_undecided(tmp_path, store):
 def test_a_stopped_batch_keeps_what_finished_and_resumes(tmp_path, store, ending):
     tree = write_tree(tmp_path / "tree", {"a": RIGHT, "b": {**RIGHT, "hangs.py": ""}, "c": RIGHT})
     arguments = ["batch", str(tree), "--static", "--jobs", "1", "--store", str(store)]
-    with subprocess.Popen([DEPGAP, *arguments], env=with_accidents(tmp_path / "accidents")) as process:
+    with subprocess.Popen(
+        [DEPGAP, *arguments],
+        env=with_accidents(tmp_path / "accidents"),
+        # A test run in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         try:
             worker = psutil.Process(hanging_pid(tmp_path / "accidents"))
         finally:
