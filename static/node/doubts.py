@@ -12,7 +12,7 @@ from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import manifest_or_empty
 from depgap.static.node.other_code import OtherNodeCode
-from depgap.static.node.scanner.computed import computed_import
+from depgap.static.node.scanner.computed import computed_imports
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import subject_of_types
@@ -95,9 +95,8 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports)
     if unreadable := next(sources.doubts(file for file in files if not file.endswith(".html")), None):
         return unreadable
     running = [file for file in files if file.endswith((*SCRIPTS, *COMPONENTS)) and _runs(file, layout)]
-    # Where a run has shown which package a file computes, any other candidate would be named by some string.
-    settled = {site.location.path for site in imports.found if site.package and not site.in_source}
-    return _absent(layout, files, set(running)) or _computed(layout, [file for file in running if file not in settled])
+    resolved = {site.location.path for site in imports.found if site.package and not site.in_source}
+    return _absent(layout, files, set(running)) or _computed(layout, running, resolved)
 
 
 def _runs(file: str, layout: Layout) -> bool:
@@ -141,8 +140,10 @@ def _guards(scan: Scan, site: Site) -> set[Guard]:
     return {one.guard for one in found}
 
 
-def _computed(layout: Layout, files: Sequence[str]) -> str | None:
+def _computed(layout: Layout, files: Sequence[str], resolved: set[str]) -> str | None:
+    """A run settles a file's only computed import. Among several, the trace may not say which one it reached."""
     for file in files:
-        if line := computed_import(layout.sources[file]):
-            return f"may be the computed name at {file}:{line}"
+        lines = list(computed_imports(layout.sources[file]))
+        if len(lines) > 1 or (lines and file not in resolved):
+            return f"may be the computed name at {file}:{lines[0]}"
     return None

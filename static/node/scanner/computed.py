@@ -1,6 +1,7 @@
 """Imports whose whole name is computed, and so may be any package's."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from depgap.static.node.scanner.sites import Scan
@@ -17,8 +18,8 @@ _KNOWN = re.compile(
 _MOST_CALLS = 50
 
 
-def computed_import(scan: Scan) -> int | None:
-    """The line of one that is not plainly of a file."""
+def computed_imports(scan: Scan) -> Iterator[int]:
+    """The line of each that is not plainly of a file."""
     for pattern in _CALLS:
         for match in islice(pattern.finditer(scan.code), _MOST_CALLS):
             from depgap.static.node.scanner.syntax import parse, text_of, token_at
@@ -31,8 +32,7 @@ def computed_import(scan: Scan) -> int | None:
             if values and _may_be_a_package(
                 text_of(values[0]), scan.code[max(match.start() - 5000, 0) : match.start()]
             ):
-                return scan.code.count(b"\n", 0, match.start()) + 1
-    return None
+                yield scan.code.count(b"\n", 0, match.start()) + 1
 
 
 def _may_be_a_package(argument: bytes, code_before: bytes) -> bool:
