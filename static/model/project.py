@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from depgap.static.model.findings import Finding
-from depgap.static.model.records import Claim, Import, Location, Mention, Package
+from depgap.static.model.records import Claim, Implied, Import, Location, Mention, Package
 
 _Result = TypeVar("_Result")
 
@@ -122,3 +122,5 @@ class Analysis:
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it
     oldest_version: tuple[int, ...] = ()  # the oldest that it supports, where `language_version` does not show that
+    implied: tuple[Implied, ...] = ()
+    framework_api: Mapping[str, str] = field(default_factory=dict)  # by package: the declared one whose API it is

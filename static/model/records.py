@@ -13,7 +13,8 @@ Origin = Literal["stdlib", "local", "declared", "missing"]
 # raises: the handler raises or exits.
 # typing: only a type checker reads it.
 # branch: only some platforms or language versions reach it.
-Guard = Literal["none", "fallback", "raises", "typing", "branch"]
+# debug: only a debugging or development mode reaches it, so a development package is enough.
+Guard = Literal["none", "fallback", "raises", "typing", "branch", "debug"]
 
 # All but `string` are use. A bare string only makes the package unconfirmed.
 MentionKind = Literal["command", "plugin", "setting", "compile", "shared import", "string"]
@@ -60,6 +61,22 @@ class Import:
     shipped: bool = True
     guessed: bool = False  # nothing confirms that `package` provides `module`
     in_source: bool = True  # False when only a run showed it
+
+
+@dataclass(frozen=True, slots=True)
+class Implied:
+    """One place that needs a package with no import of it, such as a database URL or a call with an optional backend.
+
+    Read both ways: those of the packages that are declared are in use, and if none is installed the first is missing.
+    """
+
+    packages: tuple[str, ...]  # any one will do
+    location: Location
+    reason: str  # it appears in the finding: "pandas needs it for to_excel"
+    declare: str = ""  # what the hint names, where that is not the first package: "pydantic[email]"
+    guard: Guard = "none"  # as for an import; with `fallback` it is use, and never missing
+    shipped: bool = True
+    doubt: str = ""  # why the need is not certain, which makes it a warning
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ def _outside(allowed: Sequence[str] | None, analysis: Analysis) -> Iterator[Find
         return
     declared = grouped((one for one in analysis.claims if one.scope in ("runtime", "extra")), lambda one: one.name)
     shipped = (site for site in analysis.imports if site.package and site.shipped)
-    needed = (site for site in shipped if site.package in declared or site.guard not in ("fallback", "typing"))
+    needed = (site for site in shipped if site.package in declared or site.guard not in ("fallback", "typing", "debug"))
     used = grouped(needed, lambda site: site.package or "")
 
     fold = descriptor_of(analysis.project.ecosystem).fold

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Claim, Import, Scope
+from depgap.static.model.records import Claim, Implied, Import, Scope
 from depgap.tracer.compare.graph import brought_in, needs_of, stood_for
 from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.compare.words import words_for
@@ -20,7 +20,9 @@ _WHY_ONLY_A_WARNING = {
     "raises": "behind a guard that raises or exits",
     "typing": "for type checking only",
     "branch": "on some platforms or versions only",
+    "debug": "in a debugging mode only",
 }
+_FOR_DEVELOPMENT = ("typing", "debug")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,14 @@ class DeclaredPackages:
             return True
         if site.guard == "typing":
             return site.package in self.anywhere or site.package in self.stubbed
-        return not site.shipped and site.package in self.anywhere
+        return (not site.shipped or site.guard == "debug") and site.package in self.anywhere
+
+    def installs(self, need: Implied) -> bool:
+        """The project never names the package, so one that any dependency brings in is enough."""
+        present = [self.runtime, self.features, self.transitive]
+        if not need.shipped or need.guard in _FOR_DEVELOPMENT:
+            present += [self.anywhere, self.transitive_in_development]
+        return any(name in names for name in need.packages for names in present)
 
 
 def find_missing(analysis: Analysis, missing_packages: Sequence[MissingPackage]) -> Iterator[MissingImport]:
@@ -69,6 +78,9 @@ def find_missing(analysis: Analysis, missing_packages: Sequence[MissingPackage])
     for site in analysis.imports:
         if site.package and site.guard != "fallback" and not declared.meets(site):
             yield MissingImport(_from_import(site, site.package, declared, analysis, unknown_providers), site.shipped)
+    for need in analysis.implied:
+        if need.guard != "fallback" and analysis.claims_complete and not declared.installs(need):
+            yield MissingImport(_from_implied(need, declared, analysis), need.shipped)
 
 
 def _modules_unknown(claim: Claim, analysis: Analysis) -> bool:
@@ -89,21 +101,34 @@ def _from_import(
         parts.insert(0, f"{words_for(analysis).named} as {site.module}")
     if not site.in_source:
         parts.append("imported by a computed name")
-    severity: Severity = "error"
-    if not site.shipped:
-        severity = "warning"
-        parts.append("outside shipped code")
-    elif site.guard != "none":
-        severity = "warning"
-        parts.append(_WHY_ONLY_A_WARNING[site.guard])
+    excuse = _excuse(site)
+    if not excuse and rule is TRANSITIVE and package in analysis.framework_api:
+        excuse = f"{analysis.framework_api[package]} documents it as part of its API"
+    severity: Severity = "warning" if excuse else "error"
+    parts += [excuse] if excuse else []
     if site.guessed:
         parts.append("the package name is a guess")
         if unknown_providers:
             severity = "warning"
             parts.append(f"{unknown_providers[0]} may provide it")
-    for_runtime = site.shipped and site.guard != "typing"
+    for_runtime = site.shipped and site.guard not in _FOR_DEVELOPMENT
     hint = why_not_to_declare(package, analysis) or _hint(package, rule, for_runtime, analysis)
     return Finding(rule, severity, "; ".join(parts) or words_for(analysis).named, package, (site.location,), hint)
+
+
+def _from_implied(need: Implied, declared: DeclaredPackages, analysis: Analysis) -> Finding:
+    package = next((name for name in need.packages if name in declared.other_claims), need.packages[0])
+    rule, explanation = _reason(package, need.shipped, declared)
+    excuse = _excuse(need) or need.doubt
+    wanted = need.declare if need.declare and rule is ABSENT else package
+    hint = _hint(wanted, rule, need.shipped and need.guard not in _FOR_DEVELOPMENT, analysis)
+    message = "; ".join(filter(None, (need.reason, explanation, excuse)))
+    return Finding(rule, "warning" if excuse else "error", message, package, (need.location,), hint)
+
+
+def _excuse(site: Import | Implied) -> str:
+    """Why the place where a package is needed makes its absence only a warning."""
+    return _WHY_ONLY_A_WARNING.get(site.guard, "") if site.shipped else "outside shipped code"
 
 
 def _from_run(absent: MissingPackage, declared: DeclaredPackages, analysis: Analysis) -> Finding:

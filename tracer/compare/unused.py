@@ -59,9 +59,11 @@ def _phantom(claim: Claim, for_runtime: bool, analysis: Analysis, ran: bool) -> 
 def _directly_used(analysis: Analysis, runtime: Sequence[Load]) -> set[str]:
     # What a manifest imports is needed to build the project, which says nothing about running it.
     manifests = set(analysis.project.manifests) - {analysis.project.script}
+    claimed = stood_for(needs_of(analysis.claims), analysis.packages)
     return (
         {site.package for site in analysis.imports if site.package and site.location.path not in manifests}
         | {mention.package for mention in analysis.mentions if mention.kind != "string"}
+        | {name for need in analysis.implied for name in need.packages if name in claimed}
         | {load.declared_as or load.name for load in runtime if load.counts_as_use}
     )
 

@@ -71,7 +71,7 @@ def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | SkippedFix]]:
             sites = [site for site in analysis.imports if site.package == name and site.guard != "fallback"]
             if name in analysis.undeclarable:
                 yield name, SkippedFix(name, analysis.undeclarable[name])
-            elif any(site.shipped and site.guard != "typing" for site in sites):
+            elif any(site.shipped and site.guard not in ("typing", "debug") for site in sites):
                 yield name, SkippedFix(name, "only some paths or platforms need it, so its scope is yours to choose")
             elif sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
                 yield name, SkippedFix(name, "only sample files import it, which tests read and do not run")

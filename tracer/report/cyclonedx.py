@@ -134,7 +134,7 @@ def _version(found: _Evidence) -> str:
 def _scope(found: _Evidence) -> str:
     """What the shipped project asks for. It says nothing about use."""
     scopes = {claim["scope"] for claim in found.claims}
-    guards = {site["guard"] for site in found.sites if site["shipped"]} - {"typing"}
+    guards = {site["guard"] for site in found.sites if site["shipped"]} - {"typing", "debug"}
     if "runtime" in scopes or found.loads or (found.installed and not scopes):
         return "required"
     if "extra" in scopes or guards == {"fallback"}:

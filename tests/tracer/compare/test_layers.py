@@ -7,7 +7,7 @@ import pytest
 
 from depgap.static.model.findings import UNREADABLE, Finding
 from depgap.static.model.project import Analysis, Ignore, Project, Settings, Tree
-from depgap.static.model.records import Claim, Import, Location, Mention, Package, Requirement
+from depgap.static.model.records import Claim, Implied, Import, Location, Mention, Package, Requirement
 from depgap.tracer.compare.layers import Policy, compare_layers, with_difference, with_stale_ignores
 from depgap.tracer.trace.observation import PROJECT, Load, MissingPackage, Observation, Verdict, undecided
 
@@ -161,3 +161,42 @@ def test_the_layers_and_metrics_of_a_run():
 )
 def test_a_fault_outranks_an_undecided_run_in_the_exit_code(records, verdict, code):
     assert compare_layers(analysis(*records), Policy(), ran(verdict=verdict)).exit_code == code
+
+
+def implied(*packages, **fields):
+    return (Implied(packages, IN_SOURCE, "host needs it for export", **fields),)
+
+
+@pytest.mark.parametrize(
+    ("records", "needs", "expected"),
+    [
+        ([], implied("a", "b"), ["error DG101 a"]),
+        ([claim("b")], implied("a", "b"), []),
+        ([claim("c"), package("c", "b"), use("c")], implied("a", "b"), []),
+        ([claim("b", "dev")], implied("a", "b"), ["error DG103 b"]),
+        ([claim("a", "dev")], implied("a", shipped=False), []),
+        ([claim("a", "dev")], implied("a", guard="debug"), []),
+        ([claim("a", "extra")], implied("a"), []),
+        ([], implied("a", doubt="the environment may choose another"), ["warning DG101 a"]),
+        ([], implied("a", guard="fallback"), []),
+        ([claim("a")], implied("a", guard="fallback"), []),
+    ],
+)
+def test_a_need_without_an_import_is_read_both_ways(records, needs, expected):
+    assert findings(analysis(*records, implied=needs)) == expected
+
+
+def test_an_implied_need_gives_its_reason_and_what_to_declare():
+    (finding,) = compare_layers(analysis(implied=implied("a", declare="host[export]")), Policy()).findings
+    assert (finding.message, finding.hint) == ("host needs it for export", "add host[export] to shelf.txt")
+
+
+def test_the_api_of_a_declared_framework_fails_only_a_strict_audit():
+    of = analysis(claim("a"), package("a", "b"), use("a"), use("b"), framework_api={"b": "a"})
+    assert findings(of) == ["warning DG102 b"]
+    assert [compare_layers(of, Policy(strict=strict)).exit_code for strict in (False, True)] == [0, 1]
+
+
+def test_a_development_package_is_enough_in_a_debugging_mode():
+    assert findings(analysis(claim("a", "dev"), use("a", guard="debug"))) == []
+    assert findings(analysis(use("a", guard="debug"))) == ["warning DG101 a"]
