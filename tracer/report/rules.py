@@ -34,6 +34,13 @@ DESCRIPTIONS = {
         "Shipped code needs a package that is declared only for development or for the build.",
         "Move the package to the run-time dependencies.",
     ),
+    "DG104": Description(
+        "error",
+        "Removed standard module",
+        "The code imports a module that the standard library no longer has in a language version which the project "
+        "allows.",
+        "Move to the module's replacement, declare its backport for those versions, or narrow the range of versions.",
+    ),
     "DG201": Description(
         "error",
         "Phantom package (declared, unused)",
@@ -51,6 +58,19 @@ DESCRIPTIONS = {
         "Backport that the standard library has",
         "Every language version that the project supports already has what this declared package provides.",
         "Use the standard library and remove the package, unless the project needs a newer feature of the backport.",
+    ),
+    "DG204": Description(
+        "error",
+        "Wrong package",
+        "A declared package has the name of an imported module, and is not the package that the code is written for.",
+        "Declare the package that the message names in its place.",
+    ),
+    "DG205": Description(
+        "warning",
+        "Name close to a well-known one",
+        "A declared name is unknown, and is a slip of the keyboard away from a well-known package. Anyone can "
+        "register such a name.",
+        "Check the spelling before installing it. If the name is right, add an ignore.",
     ),
     "DG301": Description(
         "error",
@@ -108,6 +128,32 @@ DESCRIPTIONS = {
         "The room's database could not be had or did not get all its tables, and the run went on without that.",
         "Nothing needs to change, unless the same migration fails on a new database of yours.",
     ),
+    "DG310": Description(
+        "error",
+        "File left out of the package",
+        "The source uses a module or a data file that the built package lacks, so it works in the repository and not "
+        "for its users.",
+        "Add the file to what the build packages.",
+    ),
+    "DG311": Description(
+        "error",
+        "Extra that does not exist",
+        "A requirement asks for an extra that the installed package does not have. The install succeeds and brings "
+        "nothing for it.",
+        "Correct the extra's name, or remove it.",
+    ),
+    "DG312": Description(
+        "error",
+        "Packages that write the same files",
+        "Two installed packages write different contents to the same files, so whichever is installed last wins.",
+        "Keep one of the two.",
+    ),
+    "DG313": Description(
+        "error",
+        "Versions that do not work together",
+        "The install has two versions that are known not to work together, although their metadata allows it.",
+        "Bound one of the two, as the hint says.",
+    ),
     "DG401": Description(
         "warning",
         "Unreadable file",
@@ -145,6 +191,13 @@ DESCRIPTIONS = {
         "Unsupported option",
         "The project's ecosystem cannot honour an option that was given, so the run went without it.",
         "Nothing needs to change. Bear it in mind when reading the outcome.",
+    ),
+    "DG407": Description(
+        "warning",
+        "Manifests that disagree",
+        "The deployment installs one list of dependencies, and another manifest of the project declares something "
+        "else.",
+        "Bring the deployed list into line, or generate it from the other.",
     ),
     "DG501": Description(
         "error",

@@ -41,7 +41,19 @@ _HEADINGS = {
     "unsupported-option": "options not honoured",
     "not-allowed": "not allowed",
     "unused-ignore": "unused ignores",
+    "removed-module": "removed from the standard library",
+    "wrong-package": "wrong package",
+    "look-alike": "close to a well-known name",
+    "not-packaged": "left out of the package",
+    "unknown-extra": "extra that does not exist",
+    "shared-files": "packages that write the same files",
+    "incompatible": "versions that do not work together",
+    "manifests-disagree": "manifests that disagree",
 }
+_ABOUT_THE_MANIFEST = frozenset(
+    {"missing", "phantom", "uninstallable", "removed-module", "wrong-package", "look-alike", "not-packaged"}
+    | {"unknown-extra", "shared-files", "incompatible", "manifests-disagree"}
+)
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _ROWS = {"error": 12, "warning": 5, "note": 3}
 _OUTPUT_LINES = 8
@@ -97,7 +109,7 @@ def _headline(audit: Audit) -> Line:
 
 
 def _manifest_word(audit: Audit) -> Span:
-    about_manifest = [f for f in audit.findings if f.rule.kind in ("missing", "phantom", "uninstallable")]
+    about_manifest = [f for f in audit.findings if f.rule.kind in _ABOUT_THE_MANIFEST]
     if any(finding.severity == "error" for finding in about_manifest):
         return "manifest wrong" if audit.analysis.project.manifests else "manifest missing", "bold red"
     if any(finding.rule.kind == "not-allowed" and finding.severity == "error" for finding in audit.findings):
