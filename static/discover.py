@@ -3,7 +3,9 @@
 import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
@@ -18,6 +20,7 @@ from depgap.static.no_manifest import (
     with_importers_claims,
 )
 from depgap.static.other_languages import Unsupported, describe, find_unsupported, is_mainly, unsupported_findings
+from depgap.static.root_above import owner_above, root_above
 from depgap.static.settings import read_settings
 from depgap.static.shipping import kinds_above, may_be_product, non_production_kinds
 from depgap.static.skipped_paths import with_skipped_paths
@@ -48,6 +51,69 @@ def discover(path: Path, manifest: Path | None = None, skipped: Sequence[Skipped
         chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))
         return [with_skipped_paths(chosen)]
     return [with_skipped_paths(project) for project in _all_projects(tree, path)]
+
+
+def discover_in_context(
+    path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = (), ceiling: Path | None = None
+) -> list[Project]:
+    """The same projects, in a tree that starts at the root above them if they are built from one.
+
+    A folder with no manifest stands for the projects above that answer for its files. Neither lies above `ceiling`.
+    """
+    try:
+        projects = discover(path, manifest, skipped)
+    except NoManifest:
+        if owners := _owners(path.resolve(), ceiling):
+            return owners
+        raise
+    root = root_above(projects, ceiling)
+    return projects if root == projects[0].tree.root else _in_tree_of(root, projects)
+
+
+def _owners(folder: Path, ceiling: Path | None) -> list[Project]:
+    for above in owner_above(folder, ceiling):
+        with suppress(NoManifest, UnsupportedManifest):
+            projects = discover(above)
+            if (root := root_above(projects, ceiling)) != above:
+                projects = _in_tree_of(root, projects)
+            tree = replace(projects[0].tree, audited=folder.relative_to(root).as_posix())
+            if owners := [replace(one, tree=tree) for one in projects if _has_source_in(one, tree.audited)]:
+                return owners
+    return []
+
+
+def _has_source_in(project: Project, folder: str) -> bool:
+    suffixes = descriptor_of(project.ecosystem).suffixes
+    return bool(project.manifests) and any(file.endswith(suffixes) for file in paths.beneath(project.files, folder))
+
+
+def _in_tree_of(root: Path, projects: list[Project]) -> list[Project]:
+    """What is shipped and which settings hold is still decided from the audited folder down."""
+    from depgap.static.relocate import relocated
+
+    inner, outer = projects[0].tree, walk(root)
+    audited = inner.root.relative_to(root).as_posix()
+    move = partial(paths.join, audited)
+    # The root's repository may ignore the audited folder.
+    tree = replace(outer, files=tuple(sorted({*outer.files, *map(move, inner.files)})), audited=audited)
+    settings = {name: _SettingsByFolder(tree, name) for name in {project.ecosystem for project in projects}}
+    around = {name: descriptor_of(name).find_manifests(replace(tree, unfollowed=())) for name in settings}
+    neighbours: dict[str, dict[str, tuple[str, ...]]] = {}
+    for project in projects:
+        if project.neighbours and project.ecosystem not in neighbours:
+            outside = {key: one for key, one in around[project.ecosystem].items() if not paths.is_within(key, audited)}
+            inside = {move(key): tuple(map(move, one)) for key, one in project.neighbours.items()}
+            neighbours[project.ecosystem] = outside | inside
+
+    def placed(project: Project) -> Project:
+        return replace(
+            project,
+            settings=settings[project.ecosystem][project.path],
+            neighbours=neighbours.get(project.ecosystem, {}),
+            importers=tuple(map(placed, project.importers)),
+        )
+
+    return [placed(relocated(project, move, tree)) for project in projects]
 
 
 def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
@@ -97,7 +163,7 @@ class _SettingsByFolder(dict[str, Settings]):
         self._normalise = descriptor_of(ecosystem).normalise
 
     def __missing__(self, folder: str) -> Settings:
-        outer = Settings() if folder == "." else self[paths.parent(folder)]
+        outer = Settings() if folder in (".", self._tree.audited) else self[paths.parent(folder)]
         try:
             self[folder] = read_settings(self._tree, folder, outer, self._normalise)
         except InputError:

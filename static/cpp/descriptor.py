@@ -45,6 +45,7 @@ DESCRIPTOR = Descriptor(
     words=Words("C or C++", named="included", loaded="linked against", stopped="build"),
     suffixes=SOURCES + HEADERS,
     find_manifests=find_manifests,
+    build_files=("CMakeLists.txt",),
     folder_of=folder_of,
     read=lazy("depgap.static.cpp.analysis", "read_project"),
     standalone=lazy("depgap.static.cpp.find", "standalone"),

@@ -54,6 +54,9 @@ DESCRIPTOR = Descriptor(
     read=lambda project, facts: _read_module(project),
     # Loose Groovy is a script for Jenkins or Gradle, which bring its class path.
     standalone=lambda tree, folder, files: [file for file in files if not file.endswith(".groovy")],
+    root_files=("pom.xml", "settings.gradle.kts", "settings.gradle"),
+    root_of=lazy("depgap.static.java.build_root", "root_of"),
+    build_files=(*MANIFESTS, "settings.gradle.kts", "settings.gradle"),
     other_builds=("build.sbt", "build.mill", "build.sc", "build.xml", "ivy.xml"),
     program=r"\b(?:void|fun|def) main *\(",
     normalise=normalise,

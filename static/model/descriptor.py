@@ -56,6 +56,11 @@ class Descriptor:
     read_environment: Callable[[Path], tuple[Package, ...]] | None = None  # for `check --env`
     # Of a folder's files that have no manifest, those that could need one: not a browser's script, for instance.
     standalone: Callable[[Tree, str, Sequence[str]], Sequence[str]] = lambda tree, folder, files: files
+    # For a project that is audited by its own path: the names of the files above it that can list it as a member, and
+    # the folder of the outermost one that does, or else its own. Its tree holds only those files and its manifests.
+    root_files: tuple[str, ...] = ()
+    root_of: Callable[[Project], str] = lambda project: project.path
+    build_files: tuple[str, ...] = ()  # the usual manifests and build settings, which may name a path such as ../lib
     other_builds: tuple[str, ...] = ()  # manifests that it cannot read, by name or, with a leading dot, by suffix
     program: str = ""  # a pattern that only the source of an application matches, and no helper script
 

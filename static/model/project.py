@@ -59,6 +59,7 @@ class Tree:
     folder_links: tuple[str, ...] = ()  # links to other folders of the tree, which are not entered
     unfollowed: tuple[str, ...] = ()  # links that dangle, loop or leave the tree
     skipped: tuple[SkippedPath, ...] = ()
+    audited: str = "."  # the folder that the caller named, when the root is that of a workspace above it
     # Work that its projects share. Not an argument, so a tree made from this one by `replace` starts with none.
     memo: dict[Any, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 

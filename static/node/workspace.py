@@ -34,6 +34,12 @@ def workspace_of(project: Project, manifest: Manifest) -> Workspace:
     return Workspace(root, members, above)
 
 
+def root_of(project: Project) -> str:
+    workspace = workspace_of(project, manifest_or_empty(project.tree, project.manifests[0]))
+    is_member = any(member.folder == project.path for member in workspace.members)
+    return workspace.root.folder if is_member else project.path
+
+
 def manager_of(tree: Tree, workspace: Workspace) -> Manager:
     root = workspace.root
     named = root.string("packageManager").partition("@")[0]

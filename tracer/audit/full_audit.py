@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.discover import discover, read
+from depgap.static.discover import discover_in_context, read
 from depgap.static.model.project import Analysis, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import descriptor_of
 from depgap.static.shipping import non_production_kinds
+from depgap.tracer.audit.static_audit import from_audited_folder
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.compare.layers import compare_layers, with_difference
@@ -21,8 +22,14 @@ _SETTINGS_FILE = re.compile(r"(^|/)(\.|(setup|conftest|noxfile|__init__)\.)|\.(c
 
 @dataclass(frozen=True)
 class Runner(Auditor):
-    def audit_all(self, path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = ()) -> list[Audit]:
-        analyses = [read(project, RuntimeFacts(all_guards=True)) for project in discover(path, manifest, skipped)]
+    def audit_all(
+        self, path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = (), ceiling: Path | None = None
+    ) -> list[Audit]:
+        """Nothing above `ceiling` is read, in the search for a root above the path."""
+        projects = discover_in_context(path, manifest, skipped, ceiling)
+        return from_audited_folder(self._audit_each([read(one, RuntimeFacts(all_guards=True)) for one in projects]))
+
+    def _audit_each(self, analyses: list[Analysis]) -> list[Audit]:
         runners = self.runners_for(analyses)
         if not any(runners):
             unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from depgap.static.discover import discover, read
+from depgap.static.discover import discover_in_context, read
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Project, RuntimeFacts, SkippedPath
+from depgap.static.model.project import Project, RuntimeFacts, SkippedPath, Tree
 from depgap.static.model.records import Package
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.audit import Audit
@@ -23,8 +23,10 @@ def check(
     environment: Path | None = None,
     all_guards: bool = False,
     skipped: Sequence[SkippedPath] = (),
+    ceiling: Path | None = None,
 ) -> list[Audit]:
-    projects = discover(path, manifest, skipped)
+    """Nothing above `ceiling` is read, in the search for a root above the path."""
+    projects = discover_in_context(path, manifest, skipped, ceiling)
     plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, parallel_map=_parallel_map)
     installed = _installed_in(environment, projects) if environment else {}
 
@@ -33,8 +35,20 @@ def check(
 
     # With every site listed, sending an audit between processes costs more than it saves.
     if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
-        return with_stale_ignores(_side_by_side(audit, projects))
-    return with_stale_ignores([audit(project) for project in projects])
+        return from_audited_folder(with_stale_ignores(_side_by_side(audit, projects)))
+    return from_audited_folder(with_stale_ignores([audit(project) for project in projects]))
+
+
+def from_audited_folder(audits: list[Audit]) -> list[Audit]:
+    """Reports, baselines and stores name files from the folder that the caller gave, also when a root lies above it."""
+    tree = audits[0].analysis.project.tree
+    if tree.audited == ".":
+        return audits
+    from depgap.static.relocate import relocated, seen_from
+
+    move = seen_from(tree.audited)
+    audited = Tree(tree.root / tree.audited, tuple(sorted(map(move, tree.files))))
+    return [relocated(audit, move, audited) for audit in audits]
 
 
 def _installed_in(environment: Path, projects: Sequence[Project]) -> dict[str, tuple[Package, ...]]:

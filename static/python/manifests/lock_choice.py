@@ -1,6 +1,7 @@
 """Finds the lock file that goes with a project's manifests, and so the tool that installs it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from depgap.static import paths
 from depgap.static.model.errors import InputError
@@ -31,6 +32,21 @@ def choose_lock(
         if is_ours:
             return (own_tool, None, packages) if own_tool == "conda" else (tool, path, packages)
     return own_tool, None, []
+
+
+def workspace_root(project: Project) -> str:
+    """The folder of the uv workspace that lists the project, or else its own."""
+    from depgap.static.formats.toml_file import TomlFile
+
+    for folder in paths.ancestors(project.path):
+        if paths.holds(project.tree.files, path := paths.join(folder, "pyproject.toml")):
+            with suppress(InputError):
+                toml = TomlFile.read(project.tree.root, path)
+                members, excluded = (toml.strings("tool", "uv", "workspace", key) for key in ("members", "exclude"))
+                inside = paths.relative(project.path, folder)
+                if paths.matches(inside, tuple(members)) and not paths.matches(inside, tuple(excluded)):
+                    return folder
+    return project.path
 
 
 def _lock_files(project: Project, formats: set[str]) -> Iterator[tuple[Tool, str]]:

@@ -24,7 +24,8 @@ def _answer(task: Task, progress: Progress) -> answers.CheckVerdict:
     folder = task.project.relative_to(bounds.folder).as_posix()
     baseline = Baseline.found_in(task.project, bounds.policy, above=bounds.folder)
     if task.tool == "check":
-        return answers.verdict([*map(baseline.apply, check(task.project, bounds.policy, task.manifest))], folder)
+        audits = check(task.project, bounds.policy, task.manifest, ceiling=bounds.folder)
+        return answers.verdict([*map(baseline.apply, audits)], folder)
 
     from depgap.tracer.audit.full_audit import Runner
     from depgap.tracer.cache import Cache
@@ -33,5 +34,6 @@ def _answer(task: Task, progress: Progress) -> answers.CheckVerdict:
     request = replace(bounds.request, command=task.command)
     runner = Runner(request, bounds.policy, bounds.room_name, Cache.default(), progress)
     if task.tool == "run":
-        return answers.run_verdict([*map(baseline.apply, runner.audit_all(task.project, task.manifest))], folder)
+        audits = runner.audit_all(task.project, task.manifest, ceiling=bounds.folder)
+        return answers.run_verdict([*map(baseline.apply, audits)], folder)
     return answers.fix_verdict(fix_folder(runner, task.project, task.manifest, lock=False, write=task.write), folder)
