@@ -11,6 +11,9 @@ inputs:
   path:
     description: The project, relative to the workspace.
     default: .
+  since:
+    description: "With `check` or `run`, fail only on what is new since this git revision. Needs `fetch-depth: 0`."
+    default: ""
   args:
     description: Further arguments. Quotes group words, and nothing is expanded.
     default: ""
@@ -63,6 +66,7 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATH: ${{ inputs.path }}
+        INPUT_SINCE: ${{ inputs.since }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_ANNOTATIONS: ${{ inputs.annotations }}
         INPUT_SUMMARY: ${{ inputs.summary }}
@@ -74,6 +78,9 @@ runs:
         for file in "${files[@]}"; do
           words+=(--also "${file%%=*}=$reports/${file#*=}")
         done
+        if [[ -n $INPUT_SINCE ]]; then
+          words+=("--since=$INPUT_SINCE")
+        fi
         if [[ $INPUT_ANNOTATIONS == true ]]; then
           words+=(--also github=-)
         fi

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Literal
 
 from depgap.api.results import FixReport, Report
 from depgap.static.model.errors import InputError
+from depgap.static.model.registry import ecosystems_named
 from depgap.tracer.audit import static_audit
+from depgap.tracer.batch.since import AuditFolder, BranchPoint
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.baseline import Baseline
 from depgap.tracer.compare.layers import Policy
@@ -63,16 +65,19 @@ def check(
     path: StrPath = ".",
     *,
     manifest: StrPath | None = None,
+    ecosystems: Sequence[str] = (),
     gate: int | None = None,
     strict: bool = False,
     allow: Sequence[str] | None = None,
     baseline: StrPath | None = None,
+    since: str | None = None,
 ) -> Report:
     """Hold the manifest against the source. Runs nothing. `allow=[]` leaves only the standard library."""
-    accepted = _read(baseline)
-    return _report(
-        static_audit.check(Path(path), _policy(gate, strict, allow), _path(manifest), all_guards=True), accepted
-    )
+
+    def audit(path: Path, manifest: Path | None, policy: Policy) -> list[Audit]:
+        return static_audit.check(path, policy, manifest, all_guards=True)
+
+    return _report(audit, Path(path), _path(manifest), _policy(gate, strict, allow, ecosystems), baseline, since)
 
 
 def run(
@@ -81,10 +86,12 @@ def run(
     *,
     room: Room = _USUAL_ROOM,
     manifest: StrPath | None = None,
+    ecosystems: Sequence[str] = (),
     gate: int | None = None,
     strict: bool = False,
     allow: Sequence[str] | None = None,
     baseline: StrPath | None = None,
+    since: str | None = None,
     extras: Sequence[str] = (),
     groups: Sequence[str] = (),
     as_of: date | None = None,
@@ -93,11 +100,14 @@ def run(
     test: bool = False,
 ) -> Report:
     """Check, then install only the manifest in a clean room and trace the entry point, or `command`."""
-    accepted = _read(baseline)
     extras, groups = _words("extras", extras), _words("groups", groups)
     request = Request(extras=extras, groups=groups, as_of=as_of, lowest=lowest, repair=repair, test=test)
-    runner = _runner(room, command, _policy(gate, strict, allow), request)
-    return _report(runner.audit_all(Path(path), _path(manifest)), accepted)
+    runner = _runner(room, command, _policy(gate, strict, allow, ecosystems), request)
+
+    def audit(path: Path, manifest: Path | None, policy: Policy) -> list[Audit]:
+        return replace(runner, policy=policy).audit_all(path, manifest)
+
+    return _report(audit, Path(path), _path(manifest), runner.policy, baseline, since, runner.progress)
 
 
 def fix(
@@ -106,6 +116,7 @@ def fix(
     *,
     room: Room = _USUAL_ROOM,
     manifest: StrPath | None = None,
+    ecosystems: Sequence[str] = (),
     allow: Sequence[str] | None = None,
     lock: bool = False,
     write: bool = False,
@@ -113,7 +124,7 @@ def fix(
     """Find a manifest patch and try it in a fresh room. The folder is written only with `write`."""
     from depgap.tracer.fix.folder import fix_folder
 
-    runner = _runner(room, command, _policy(None, False, allow))
+    runner = _runner(room, command, _policy(None, False, allow, ecosystems))
     return FixReport.of(fix_folder(runner, Path(path), _path(manifest), lock=lock, write=write))
 
 
@@ -139,10 +150,11 @@ def _runner(room: Room, command: Sequence[str], policy: Policy, request: Request
     return Runner(request, policy, room.name, Cache.default(), room.progress or (lambda _: None))
 
 
-def _policy(gate: int | None, strict: bool, allow: Sequence[str] | None) -> Policy:
+def _policy(gate: int | None, strict: bool, allow: Sequence[str] | None, ecosystems: Sequence[str]) -> Policy:
     if gate is not None and gate < 0:
         raise InputError("gate must be 0 or more")
-    return Policy(gate, strict, None if allow is None else _words("allow", allow))
+    allowed = None if allow is None else _words("allow", allow)
+    return Policy(gate, strict, allowed, ecosystems_named(_words("ecosystems", ecosystems)))
 
 
 def _words(name: str, value: Sequence[str]) -> tuple[str, ...]:
@@ -155,9 +167,18 @@ def _path(path: StrPath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _read(baseline: StrPath | None) -> Baseline | None:
-    return None if baseline is None else Baseline.read(Path(baseline))
-
-
-def _report(audits: list[Audit], baseline: Baseline | None) -> Report:
-    return Report.of([baseline.apply(audit) for audit in audits] if baseline else audits)
+def _report(
+    audit: AuditFolder,
+    path: Path,
+    manifest: Path | None,
+    policy: Policy,
+    baseline: StrPath | None,
+    since: str | None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> Report:
+    accepted = None if baseline is None else Baseline.read(Path(baseline))
+    branch_point = None if since is None else BranchPoint.find(path, since)
+    audits = audit(path, manifest, policy)
+    if accepted:
+        audits = [accepted.apply(one) for one in audits]
+    return Report.of(branch_point.only_new(audits, audit, policy, progress) if branch_point else audits)

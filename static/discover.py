@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
+from depgap.static.model.errors import InputError, NoManifest, NothingSelected, UnsupportedManifest
 from depgap.static.model.findings import Finding, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, Settings, SkippedPath, Tree
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of, descriptors
@@ -29,10 +29,12 @@ from depgap.static.walk import walk
 _NO_FACTS = RuntimeFacts()
 
 
-def discover(path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = ()) -> list[Project]:
+def discover(
+    path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = (), ecosystems: Sequence[str] = ()
+) -> list[Project]:
     """The root project first. `path` is a folder, a manifest, or a script that carries its own manifest.
 
-    `skipped` is what the folder lacks, when it is a copy from another machine.
+    `skipped` is what the folder lacks, when it is a copy from another machine. `ecosystems` leaves out the others.
     """
     _require(path)
     if path.is_dir():
@@ -49,22 +51,26 @@ def discover(path: Path, manifest: Path | None = None, skipped: Sequence[Skipped
     if manifest is not None:
         _require(manifest)
         chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))
-        return [with_skipped_paths(chosen)]
-    return [with_skipped_paths(project) for project in _all_projects(tree, path)]
+        return [with_skipped_paths(project) for project in _selected([chosen], ecosystems, manifest)]
+    return [with_skipped_paths(project) for project in _all_projects(tree, path, ecosystems)]
 
 
 def discover_in_context(
-    path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = (), ceiling: Path | None = None
+    path: Path,
+    manifest: Path | None = None,
+    skipped: Sequence[SkippedPath] = (),
+    ceiling: Path | None = None,
+    ecosystems: Sequence[str] = (),
 ) -> list[Project]:
     """The same projects, in a tree that starts at the root above them if they are built from one.
 
     A folder with no manifest stands for the projects above that answer for its files. Neither lies above `ceiling`.
     """
     try:
-        projects = discover(path, manifest, skipped)
+        projects = discover(path, manifest, skipped, ecosystems)
     except NoManifest:
         if owners := _owners(path.resolve(), ceiling):
-            return owners
+            return _selected(owners, ecosystems, path)
         raise
     root = root_above(projects, ceiling)
     return projects if root == projects[0].tree.root else _in_tree_of(root, projects)
@@ -187,7 +193,7 @@ def _find_manifests(tree: Tree, ecosystem: str, settings: _SettingsByFolder) -> 
     }
 
 
-def _all_projects(tree: Tree, shown: Path) -> list[Project]:
+def _all_projects(tree: Tree, shown: Path, ecosystems: Sequence[str]) -> list[Project]:
     """Every source file ends up in a project, or in a finding that says it was not judged."""
     settings = {ecosystem: _SettingsByFolder(tree, ecosystem) for ecosystem in ECOSYSTEMS}
     projects = [project for ecosystem in ECOSYSTEMS for project in _projects(tree, ecosystem, settings[ecosystem])]
@@ -199,6 +205,8 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
     placed = {file for one in unsupported for file in one.sources}
     if not projects:
         others = [file for each in loose.values() for file in each if file not in placed]
+        if ecosystems and not any(loose[ecosystem] for ecosystem in ecosystems):
+            raise _nothing_selected(ecosystems, shown)
         raise _nothing_to_judge(tree, shown, unsupported, others)
 
     hosts = {project.path for project in projects if not project.script}
@@ -209,16 +217,30 @@ def _all_projects(tree: Tree, shown: Path) -> list[Project]:
         sources = [file for file in sources if file not in placed]
         found = projects_without_manifest(tree, ecosystem, sources, declaring, hosts, settings[ecosystem].__getitem__)
         judged = {file for project in found for file in project.files}
-        unread += unjudged_finding(ecosystem, [file for file in sources if file not in judged])
+        if not ecosystems or ecosystem in ecosystems:
+            unread += unjudged_finding(ecosystem, [file for file in sources if file not in judged])
         projects += found
     projects = _with_products(projects, hosts, unsupported)
     if not _has_product(files, projects, unsupported):
         projects = [replace(project, has_only_helpers=True) for project in projects]
-    if unsupported:
+    if unsupported and not ecosystems:
         mainly = is_mainly(tree, unsupported, list(_shipped_source(projects)))
         unread += unsupported_findings(unsupported, mainly)
+    # Only now, so that a project is the same whether or not its neighbours are audited.
+    projects = _selected(projects, ecosystems, shown)
     projects.sort(key=lambda one: (not one.shipped, not one.manifests, bool(one.script), one.path != ".", one.path))
     return [replace(projects[0], unread=tuple(unread)), *projects[1:]]
+
+
+def _selected(projects: list[Project], ecosystems: Sequence[str], shown: Path) -> list[Project]:
+    selected = [project for project in projects if not ecosystems or project.ecosystem in ecosystems]
+    if not selected:
+        raise _nothing_selected(ecosystems, shown)
+    return selected
+
+
+def _nothing_selected(ecosystems: Sequence[str], shown: Path) -> NothingSelected:
+    return NothingSelected(f"no {' or '.join(ecosystems)} project found in {shown}", "change or leave out --ecosystem")
 
 
 def _without_manifest(files: Sequence[str], ecosystem: str, projects: Sequence[Project]) -> list[str]:

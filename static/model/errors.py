@@ -24,3 +24,7 @@ class NoManifest(InputError):
 
 class UnsupportedManifest(InputError):
     """The folder is a project of a kind that depgap cannot read."""
+
+
+class NothingSelected(InputError):
+    """The folder has no project of the ecosystems that the caller asked for."""

@@ -24,6 +24,7 @@ DESCRIPTOR = Descriptor(
     suffixes=SOURCE_SUFFIXES,
     find_manifests=find_manifests,
     folder_of=folder_of,
+    source_manifests=("setup.py",),
     read=lazy("depgap.static.python.analysis", "read_project"),
     read_environment=lazy("depgap.static.python.environment", "read_environment"),
     root_files=("pyproject.toml",),

@@ -80,6 +80,15 @@ def test_an_incomplete_audit_fails_unless_told_not_to(fail, status, temp, tmp_pa
     assert (job.status, job.outputs["exit-code"]) == (status, "3")
 
 
+def test_since_fails_only_on_what_is_new(shop, temp):
+    for command in ("init -qb main", "add .", "-c user.name=test -c user.email=test@localhost commit -qm start"):
+        subprocess.run(["git", *command.split()], cwd=shop, check=True)
+    assert use_action(shop, temp, {"since": "main"}).status == 0
+    write_project(shop, {"new.py": "import yaml\n"})
+    job = use_action(shop, temp, {"since": "main"})
+    assert (job.status, job.log.count("::error ")) == (1, 1)
+
+
 def test_bad_input_leaves_no_report(shop, temp):
     job = use_action(shop, temp, {"path": "absent", "fail-on-incomplete": "false"})
     assert (job.status, job.outputs) == (2, {"exit-code": "2"})

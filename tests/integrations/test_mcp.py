@@ -51,10 +51,12 @@ async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(client
     call("check", served, "--write-baseline")
     passed = await answer(client, "check", path=str(shop), manifest="requirements.txt")
     assert tools == {
-        "check": {"path", "manifest"},
-        "run": {"path", "manifest", "command"},
-        "fix": {"path", "manifest", "command", "write"},
+        "check": {"path", "manifest", "ecosystems"},
+        "run": {"path", "manifest", "command", "ecosystems"},
+        "fix": {"path", "manifest", "command", "write", "ecosystems"},
     }
+    assert (await client.call_tool("check", {"path": "shop", "ecosystems": ["node"]})).is_error
+    assert (await answer(client, "check", path="shop", ecosystems=["python"]))["status"] == "passed"
     assert failed["status"] == "failed"
     assert [(problem["where"], problem["change"], problem["blocking"]) for problem in failed["problems"]] == [
         ("shop/main.py:1", "add idna to requirements.txt", True),

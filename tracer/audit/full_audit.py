@@ -26,7 +26,7 @@ class Runner(Auditor):
         self, path: Path, manifest: Path | None = None, skipped: Sequence[SkippedPath] = (), ceiling: Path | None = None
     ) -> list[Audit]:
         """Nothing above `ceiling` is read, in the search for a root above the path."""
-        projects = discover_in_context(path, manifest, skipped, ceiling)
+        projects = discover_in_context(path, manifest, skipped, ceiling, self.policy.ecosystems)
         return from_audited_folder(self._audit_each([read(one, RuntimeFacts(all_guards=True)) for one in projects]))
 
     def _audit_each(self, analyses: list[Analysis]) -> list[Audit]:

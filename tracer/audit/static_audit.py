@@ -26,17 +26,19 @@ def check(
     ceiling: Path | None = None,
 ) -> list[Audit]:
     """Nothing above `ceiling` is read, in the search for a root above the path."""
-    projects = discover_in_context(path, manifest, skipped, ceiling)
+    projects = discover_in_context(path, manifest, skipped, ceiling, policy.ecosystems)
     plain = RuntimeFacts(all_guards=all_guards, every_site=all_guards or policy.strict, parallel_map=_parallel_map)
     installed = _installed_in(environment, projects) if environment else {}
 
     def audit(project: Project) -> Audit:
         return compare_layers(read(project, replace(plain, installed=installed.get(project.ecosystem, ()))), policy)
 
+    # An ignore may be meant for an ecosystem that was left out.
+    finish = list if policy.ecosystems else with_stale_ignores
     # With every site listed, sending an audit between processes costs more than it saves.
     if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
-        return from_audited_folder(with_stale_ignores(_side_by_side(audit, projects)))
-    return from_audited_folder(with_stale_ignores([audit(project) for project in projects]))
+        return from_audited_folder(finish(_side_by_side(audit, projects)))
+    return from_audited_folder(finish([audit(project) for project in projects]))
 
 
 def from_audited_folder(audits: list[Audit]) -> list[Audit]:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.model.errors import DepgapError, InputError, NoManifest, UnsupportedManifest
+from depgap.static.model.errors import DepgapError, InputError, NoManifest, NothingSelected, UnsupportedManifest
 from depgap.static.model.project import Project
 from depgap.static.model.registry import descriptor_of
 from depgap.static.no_manifest import sample_without_manifest
@@ -85,6 +85,8 @@ def _audit_folder(folder: Path, terms: AuditOptions, progress: Progress) -> list
         # Before the run, so that a file which changes meanwhile does not pass for the one that was audited.
         sources = {_key(audit): (_digest(audit.analysis.project), audit.metrics.gap) for audit in static}
         audits = audits_of(folder, terms, progress) if terms.request else static
+    except NothingSelected:
+        return []
     except UnsupportedManifest as error:
         return [unaudited("incomplete", error.message)]
     except InputError as error:

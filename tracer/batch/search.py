@@ -51,6 +51,12 @@ def main_language(files: Iterable[str]) -> str:
     return counts.most_common(1)[0][0] if counts else ""
 
 
+def is_script(path: str) -> bool:
+    """Whether it is source code, and not one of the manifests that are written in the language itself."""
+    name = os.path.basename(path)
+    return any(name.endswith(one.suffixes) and name not in one.source_manifests for one in descriptors().values())
+
+
 def _search(folder: Path, levels_left: int) -> Iterator[Path]:
     files, children = _listing(folder)
     if _is_project(folder, files, children) or not levels_left or not os.access(folder, os.R_OK | os.X_OK):
@@ -72,9 +78,8 @@ def _language_of(file: str) -> str | None:
 
 
 def _is_manifest(name: str) -> bool:
-    if _language_of(name):  # any script could carry a manifest, so its name says nothing
-        return name == "setup.py"
-    return any(descriptor.folder_of(name) for descriptor in descriptors().values())
+    # Any script could carry a manifest, so its name says nothing.
+    return not is_script(name) and any(descriptor.folder_of(name) for descriptor in descriptors().values())
 
 
 def _listing(folder: Path) -> tuple[list[str], list[Path]]:

@@ -4,11 +4,12 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-from depgap.static.model.errors import InputError, NoManifest
+from depgap.static.model.errors import InputError, NoManifest, NothingSelected
 from depgap.tracer.batch.auditing import audits_of, files_of
 from depgap.tracer.batch.comparison import NOTHING, Side, compare
 from depgap.tracer.batch.git import Remote, commit_of, git
 from depgap.tracer.batch.results import BAD_INPUT, ResultRow, unpack
+from depgap.tracer.batch.search import is_script
 from depgap.tracer.batch.store import BatchRun, Store
 from depgap.tracer.batch.targets import AuditOptions
 from depgap.tracer.compare.audit import FAILED
@@ -37,6 +38,8 @@ def _audited(source: Path | Remote, terms: AuditOptions, progress: Progress) -> 
             return {}
         try:
             return _by_project([project_document(audit) for audit in audits_of(project, terms, progress)])
+        except NothingSelected:
+            return {}
         except NoManifest:
             return {(".", ""): _stand_in("no-manifest", "no manifest found")}
         except InputError as error:
@@ -85,7 +88,7 @@ def _stand_in(kind: str, message: str) -> Document:
 def _by_project(documents: list[Document]) -> Side:
     side = {}
     for document in documents:
-        scripts = [name for name in document["manifests"] if name.endswith((".py", ".pyw"))]
-        is_script = scripts == document["manifests"] != [] and not scripts[0].endswith("setup.py")
-        side[scripts[0] if is_script else document["path"], document["ecosystem"]] = document
+        manifests = document["manifests"]
+        name = manifests[0] if manifests and all(map(is_script, manifests)) else document["path"]
+        side[name, document["ecosystem"]] = document
     return side

@@ -23,6 +23,8 @@ _FACTS = ("problems", "claimed", "missing", "phantom", "figures", "loose", "fold
 _COLUMNS = """t.run, t.name, t.labels, git_commit, document, part, ecosystem, outcome, exit, cause, seconds, source,
     versions, facts"""
 _WITH_RESULTS = "results r ON r.run = t.run AND r.target = t.name AND counted"
+# A target that finished with no result had no project of the ecosystems that were asked for.
+_OF_RUN = f"targets t LEFT JOIN {_WITH_RESULTS} WHERE t.run = ? AND (t.finished IS NULL OR r.run IS NOT NULL)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,7 +129,7 @@ class Store:
 
     def rows(self, run: BatchRun) -> list[ResultRow]:
         """A target that the run has not reached is a `pending` row."""
-        query = f"SELECT {_COLUMNS} FROM targets t LEFT JOIN {_WITH_RESULTS} WHERE t.run = ? ORDER BY t.name, r.rowid"
+        query = f"SELECT {_COLUMNS} FROM {_OF_RUN} ORDER BY t.name, r.rowid"
         return list(map(_row, self.database.execute(query, (run.id,))))
 
     def earlier_rows(self, run: BatchRun, upto: int) -> list[ResultRow]:
@@ -151,7 +153,7 @@ class Store:
         """Labels as JSON, ecosystem, outcome and how many rows have them: a trend needs no more."""
         return self.database.execute(
             f"""SELECT labels, coalesce(ecosystem, ''), coalesce(outcome, 'pending'), count(*)
-            FROM targets t LEFT JOIN {_WITH_RESULTS} WHERE t.run = ? GROUP BY 1, 2, 3""",
+            FROM {_OF_RUN} GROUP BY 1, 2, 3""",
             (run.id,),
         )
 

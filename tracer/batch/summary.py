@@ -26,6 +26,12 @@ class ReportQuery:
     by: Sequence[Sequence[str]] = ()
     where: Mapping[str, str] = field(default_factory=dict)
     roles: Roles = field(default_factory=Roles)
+    ecosystems: Sequence[str] = ()
+
+    def wants(self, row: ResultRow) -> bool:
+        if self.ecosystems and row.ecosystem not in self.ecosystems:
+            return False
+        return all(row.label(name) == value for name, value in self.where.items())
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,7 @@ class Summary:
     unnecessary: Sequence[Unnecessary]
     trend: Sequence[tuple[BatchRun, Mapping[str, int]]]
     rows: Sequence[ResultRow]
+    query: ReportQuery
 
 
 def summarise(store: Store, query: ReportQuery) -> Summary:
@@ -53,10 +60,10 @@ def summarise(store: Store, query: ReportQuery) -> Summary:
     earlier = store.earlier_rows(run, previous.id) if previous else []
     removed = store.folders(previous).keys() - store.folders(run).keys() if previous else set()
     changes = changes_of(current, earlier, removed)
-    if query.where:
-        rows = [row for row in rows if _is_wanted(row, query.where)]
-        kept = {row.name for row in rows}
-        changes = [change for change in changes if change.project in kept]
+    if query.where or query.ecosystems:
+        rows = list(filter(query.wants, rows))
+        kept = {(row.name, row.ecosystem) for row in rows}
+        changes = [change for change in changes if (change.project, change.ecosystem) in kept]
 
     mixed = len({row.ecosystem for row in rows} - {""}) > 1
     attempts = attempts_of(rows, query.roles)
@@ -68,8 +75,9 @@ def summarise(store: Store, query: ReportQuery) -> Summary:
         [groups_of(rows, names) for names in query.by or [("ecosystem",)] * mixed if rows],
         overlaps(attempts),
         unnecessary(attempts),
-        [(one, _outcomes(store, one, query.where)) for one in alike[-TREND_RUNS:]],
+        [(one, _outcomes(store, one, query)) for one in alike[-TREND_RUNS:]],
         rows,
+        query,
     )
 
 
@@ -81,7 +89,7 @@ def placed_projects(store: Store, summary: Summary) -> list[Placed]:
     placed = [
         Placed(document, row.name, folders[row.target])
         for row, document in store.documents(summary.run)
-        if row.target in wanted
+        if row.target in wanted and summary.query.wants(row)
     ]
     placed += [
         unaudited(row.name, row.cause or "not audited yet", row.exit == BAD_INPUT, folders[row.target])
@@ -124,15 +132,9 @@ def require_labels(labels: Iterable[Mapping[str, str]], names: Sequence[str]) ->
             raise InputError(f"no project has the label `{name}`", f"The labels are {', '.join(sorted(known))}.")
 
 
-def _is_wanted(row: ResultRow, where: Mapping[str, str]) -> bool:
-    return all(row.label(name) == value for name, value in where.items())
-
-
-def _outcomes(store: Store, run: BatchRun, where: Mapping[str, str]) -> dict[str, int]:
+def _outcomes(store: Store, run: BatchRun, query: ReportQuery) -> dict[str, int]:
     counts: Counter[str] = Counter()
     for labels, ecosystem, outcome, number in store.outcomes(run):
-        if not where or _is_wanted(
-            ResultRow(run.id, "", json.loads(labels), ecosystem=ecosystem, outcome=outcome), where
-        ):
+        if query.wants(ResultRow(run.id, "", json.loads(labels), ecosystem=ecosystem, outcome=outcome)):
             counts[outcome] += number
     return in_order(counts)

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from importlib.metadata import version
 from pathlib import Path
 
+from depgap.static.model.errors import InputError
 from depgap.tracer.batch.pool import Finished, audit_locally
 from depgap.tracer.batch.store import BatchRun, Store, open_store
 from depgap.tracer.batch.summary import ReportQuery, require_labels
@@ -63,6 +64,8 @@ def execute(options: argparse.Namespace) -> int:
             jobs = options.jobs or min(os.cpu_count() or 1, 8)
             finished = audit_locally(rest, jobs, _show_progress if options.verbose else lambda *_: None)
         _store_results(store, run, stack.enter_context(closing(finished)), len(targets) - len(rest), len(targets))
+        if not store.rows(run):
+            raise InputError("no project is of the ecosystems asked for", "change or leave out --ecosystem")
         return report.write_summary(store, ReportQuery(run.id, by=groupings), options)
 
 
@@ -75,7 +78,9 @@ def _store_results(store: Store, run: BatchRun, finished: Finished, done_before:
             outcomes = ", ".join(dict.fromkeys(result.row.outcome for result in results if result.counted))
             minutes = round((time.monotonic() - began) / (done - done_before) * (total - done) / 60)
             left = f" (about {minutes} min left)" if minutes else ""
-            progress(f"[{done:>{len(str(total))}}/{total}] {target.name}: {outcomes}{left}")
+            progress(
+                f"[{done:>{len(str(total))}}/{total}] {target.name}: {outcomes or 'left out by --ecosystem'}{left}"
+            )
     except KeyboardInterrupt:
         progress(f"{done} of {total} are stored; the same command with --resume does the rest")
         raise

@@ -23,6 +23,7 @@ examples:
   depgap check services/api --strict
   depgap check --gate 3 --format json --output depgap.json
   depgap check --also sarif=depgap.sarif --also junit=depgap.xml
+  depgap check --since origin/main   only what this branch brought fails
   depgap check --write-baseline      from now on, only new findings fail
   depgap check --stdlib-only
 """
@@ -32,5 +33,5 @@ def execute(options: argparse.Namespace) -> int:
     gc.disable()  # the process ends after one pass, which makes many records and no cycles
     all_guards = any(output.format in _SHOW_GUARDS for output in outputs_of(options))
     return audit_and_report(
-        options, lambda policy: check(options.path, policy, options.manifest, options.env, all_guards)
+        options, lambda path, manifest, policy: check(path, policy, manifest, options.env, all_guards)
     )

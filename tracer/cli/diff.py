@@ -12,7 +12,7 @@ from depgap.tracer.batch.git import Remote
 from depgap.tracer.batch.sides import revision_of, side_of, stored_sides
 from depgap.tracer.batch.store import open_store
 from depgap.tracer.batch.targets import AuditOptions
-from depgap.tracer.cli.options import add_policy_options, policy_of
+from depgap.tracer.cli.options import add_policy_options, ecosystems_of, policy_of
 from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, progress, write_outputs
 from depgap.tracer.cli.room_options import add_room_options, request_of
 from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE
@@ -52,6 +52,10 @@ def execute(options: argparse.Namespace) -> int:
         old, new = ({key: one for key, one in side.items() if key[0] == options.project} for side in (old, new))
         if not old and not new:
             raise InputError(f"neither side has a project named {options.project}")
+    if wanted := ecosystems_of(options):  # a side that could not be read has no ecosystem, and stays
+        old, new = ({key: one for key, one in side.items() if key[1] in (*wanted, "")} for side in (old, new))
+        if not old and not new:
+            raise InputError(f"neither side has a {' or '.join(wanted)} project", "change or leave out --ecosystem")
     comparisons = compare(old, new)
     told = (comparisons, old_name, new_name)
     own: Renderers = {

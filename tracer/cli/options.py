@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from depgap.static.model.errors import InputError
+from depgap.static.model.registry import ECOSYSTEMS, ecosystems_named
 from depgap.static.text import read_text
 from depgap.tracer.compare.layers import Policy
 
@@ -21,7 +22,13 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
     add_policy_options(group)
 
 
+def add_ecosystem_option(group: "argparse._ActionsContainer") -> None:
+    told = f"only projects of these: {','.join(ECOSYSTEMS)}"
+    group.add_argument("--ecosystem", action="extend", type=_ecosystems, metavar="NAMES", help=told)
+
+
 def add_policy_options(group: "argparse._ActionsContainer") -> None:
+    add_ecosystem_option(group)
     group.add_argument("--gate", type=count, metavar="N", help="up to N missing packages are warnings")
     group.add_argument("--strict", action="store_true", help="warnings fail too; extras and dev groups are judged")
     group.add_argument(
@@ -38,7 +45,18 @@ def policy_of(options: argparse.Namespace) -> Policy:
     if stdlib_only and names:
         raise InputError("--stdlib-only contradicts the allow-list", "give one of the two")
     allowed = () if stdlib_only else names
-    return Policy(options.gate, options.strict, None if allowed is None else tuple(allowed))
+    return Policy(options.gate, options.strict, None if allowed is None else tuple(allowed), ecosystems_of(options))
+
+
+def ecosystems_of(options: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(sorted(set(getattr(options, "ecosystem", None) or ())))
+
+
+def _ecosystems(text: str) -> tuple[str, ...]:
+    try:
+        return ecosystems_named(name.strip() for name in text.split(","))
+    except InputError as error:
+        raise argparse.ArgumentTypeError(f"{error.message}; {error.remedy}") from None
 
 
 def _names(text: str) -> list[str]:

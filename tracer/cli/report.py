@@ -9,7 +9,7 @@ from depgap.tracer.batch.overlap import Roles
 from depgap.tracer.batch.store import Store, open_store
 from depgap.tracer.batch.summary import ReportQuery, exit_code, placed_projects, summarise
 from depgap.tracer.batch.targets import LABEL_NAME
-from depgap.tracer.cli.options import count
+from depgap.tracer.cli.options import add_ecosystem_option, count, ecosystems_of
 from depgap.tracer.cli.output import Renderers, add_output_options, outputs_of, write_outputs
 from depgap.tracer.report.formats import FORMATS
 
@@ -24,6 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     which.add_argument(
         "--where", type=label, action="append", default=[], metavar="LABEL=VALUE", help="only projects with this label"
     )
+    add_ecosystem_option(which)
     study = add_report_options(parser, fail_on="never")
     for role in Roles():
         told = f"the label that names the {role} in a study (default: {role})"
@@ -63,7 +64,15 @@ def groupings_of(options: argparse.Namespace) -> list[list[str]]:
 
 def execute(options: argparse.Namespace) -> int:
     roles = Roles(options.task_label, options.agent_label, options.trial_label)
-    query = ReportQuery(options.run, options.since, options.all_runs, groupings_of(options), dict(options.where), roles)
+    query = ReportQuery(
+        options.run,
+        options.since,
+        options.all_runs,
+        groupings_of(options),
+        dict(options.where),
+        roles,
+        ecosystems_of(options),
+    )
     with open_store(options.store) as store:
         return write_summary(store, query, options)
 

@@ -23,5 +23,5 @@ examples:
 
 def execute(options: argparse.Namespace) -> int:
     return audit_and_report(
-        options, lambda policy: replace(runner_of(options), policy=policy).audit_all(options.path, options.manifest)
+        options, lambda path, manifest, policy: replace(runner_of(options), policy=policy).audit_all(path, manifest)
     )

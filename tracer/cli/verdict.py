@@ -2,7 +2,7 @@
 
 import argparse
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,11 +18,13 @@ from depgap.tracer.report.formats import FORMATS
 from depgap.tracer.report.lines import Line
 
 if TYPE_CHECKING:
+    from depgap.tracer.batch.since import AuditFolder, BranchPoint
     from depgap.tracer.report.placed import Placed
 
 
 def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("baseline", f"Findings listed in {FILE_NAME} of the audited folder do not fail.")
+    group.add_argument("--since", metavar="REVISION", help="fail only on what is new since this git revision")
     group.add_argument("--write-baseline", action="store_true", help="accept the present findings")
     group.add_argument("--baseline", type=output_path, metavar="FILE", help="use this file instead")
     group.add_argument("--no-baseline", action="store_true", help="count every finding")
@@ -31,29 +33,42 @@ def add_verdict_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("-v", "--verbose", action="store_true", help="list every finding and every place")
 
 
-def audit_and_report(options: argparse.Namespace, audit_with: Callable[[Policy], list[Audit]]) -> int:
+def audit_and_report(options: argparse.Namespace, audit_folder: "AuditFolder") -> int:
     # Bad options are refused before the audit, which may take minutes.
     outputs_of(options)
     policy = policy_of(options)
     folder = options.path if options.path.is_dir() else options.path.parent
     file = options.baseline or folder / FILE_NAME
+    branch_point = _branch_point(options)
     baseline = _baseline(options, file, policy)
 
     if options.write_baseline:
         # A gate would record errors as warnings, and they would come back as new.
-        audits = audit_with(replace(policy, gate=0))
-        baseline = baseline.rewritten(audits)
+        audits = audit_folder(options.path, options.manifest, replace(policy, gate=0))
+        baseline = baseline.rewritten(audits, policy.ecosystems)
         _replace_whole(file.resolve(), baseline.text())
         progress(f"wrote {file}; findings accepted: {len(baseline.entries)}")
         if policy.allowed is not None and not options.baseline:
             progress(f"it excuses packages that are not allowed only when it is named: --baseline {file}")
     else:
-        audits = audit_with(policy)
+        audits = audit_folder(options.path, options.manifest, policy)
         if gone := baseline.no_longer_found(audits):
             progress(f"no longer found: {gone} of the baseline's findings; --write-baseline drops them")
     audits = [baseline.apply(audit) for audit in audits]
+    if branch_point:
+        audits = branch_point.only_new(audits, audit_folder, policy, progress)
     _write_reports(audits, options)
     return exit_code_of(audits)
+
+
+def _branch_point(options: argparse.Namespace) -> "BranchPoint | None":
+    if options.since is None:
+        return None
+    if options.write_baseline:
+        raise InputError("--since contradicts --write-baseline", "give one of the two")
+    from depgap.tracer.batch.since import BranchPoint
+
+    return BranchPoint.find(options.path, options.since)
 
 
 def _as_typed(options: argparse.Namespace) -> str:

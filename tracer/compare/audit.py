@@ -36,6 +36,8 @@ class Audit:
     bloat: tuple[str, ...] | None = None
     difference: Difference | None = None
     matched_ignores: frozenset[Ignore] = frozenset()
+    since: str = ""  # the git revision whose findings are accepted
+    failed_before: bool = False  # the run stopped in the same way at that revision
 
     def packages(self, kind: str) -> list[str]:
         return sorted({finding.package for finding in self.findings if finding.rule.kind == kind and finding.package})
@@ -45,7 +47,7 @@ class Audit:
         failing = ("error", "warning") if self.strict else ("error",)
         if any(finding.severity in failing for finding in self.findings):
             return FAILED
-        if self.observation and not self.observation.verdict.passed:
+        if self.observation and not self.observation.verdict.passed and not self.failed_before:
             return INCOMPLETE if self.observation.verdict.is_undecided else FAILED
         return INCOMPLETE if any(finding.makes_incomplete for finding in self.findings) else CLEAN
 

@@ -6,7 +6,7 @@ An entry names a code, a severity and a package or a file. It holds no line, so 
 import json
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -20,7 +20,7 @@ from depgap.tracer.compare.layers import Policy
 
 FILE_NAME = "depgap-baseline.json"
 VERSION = 1
-_REWRITE = "mend it, or delete it and run `depgap check --write-baseline`"
+_REWRITE = "fix it, or delete it and run `depgap check --write-baseline`"
 
 
 class BaselineEntry(NamedTuple):
@@ -81,24 +81,21 @@ class Baseline:
         ]
         return json.dumps({"baseline": VERSION, "projects": projects}, indent=2) + "\n"
 
-    def rewritten(self, audits: Sequence[Audit]) -> "Baseline":
-        """With the present findings of the audited folder. Entries for the rest of the repository stay."""
+    def rewritten(self, audits: Sequence[Audit], ecosystems: Sequence[str] = ()) -> "Baseline":
+        """With the present findings of the audited folder. Entries for the rest, and for other ecosystems, stay."""
         root = audits[0].analysis.project.tree.root
         if audits[0].analysis.project.chosen:
             kept = self.entries - self._for_projects(audits)
         else:
             kept = frozenset(e for e in self.entries if not (self.folder / e.project).resolve().is_relative_to(root))
+        kept |= {entry for entry in self.entries if ecosystems and entry.ecosystem not in ecosystems}
         return replace(self, entries=kept | {entry for audit in audits for _, entry in self._entries(audit)})
 
     def apply(self, audit: Audit) -> Audit:
         """Accepted findings become notes. One that was accepted as a warning and is now an error is new."""
         if not self.entries:
             return audit
-        accepted = {finding for finding, entry in self._entries(audit) if self._matches(entry)}
-        known = [
-            replace(f, severity="note", makes_incomplete=False, baselined=True) for f in audit.findings if f in accepted
-        ]
-        return replace(audit, findings=(*(finding for finding in audit.findings if finding not in accepted), *known))
+        return with_accepted(audit, {finding for finding, entry in self._entries(audit) if self._matches(entry)})
 
     def no_longer_found(self, audits: Sequence[Audit]) -> int:
         """`check` cannot see what only a run finds, so it does not count those entries."""
@@ -124,12 +121,19 @@ class Baseline:
     def _entries(self, audit: Audit, every: bool = False) -> Iterator[tuple[Finding, BaselineEntry]]:
         project = self._project(audit)
         for finding in audit.findings:
-            if every or (finding.severity != "note" and not _stopped_the_run(finding, audit)):
+            if every or (finding.severity != "note" and not stopped_the_run(finding, audit)):
                 place = self._relative(audit, finding.locations[0].path) if finding.locations else finding.message
                 yield finding, BaselineEntry(*project, finding.rule.code, finding.severity, finding.package or place)
 
 
-def _stopped_the_run(finding: Finding, audit: Audit) -> bool:
+def with_accepted(audit: Audit, accepted: Set[Finding]) -> Audit:
+    known = [
+        replace(f, severity="note", makes_incomplete=False, baselined=True) for f in audit.findings if f in accepted
+    ]
+    return replace(audit, findings=(*(finding for finding in audit.findings if finding not in accepted), *known))
+
+
+def stopped_the_run(finding: Finding, audit: Audit) -> bool:
     """A failed run is never accepted: it hides whatever lies beyond the failure."""
     if audit.observation is None or (verdict := audit.observation.verdict).passed:
         return False

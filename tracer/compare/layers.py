@@ -28,6 +28,7 @@ class Policy:
     gate: int | None = None
     strict: bool = False
     allowed: tuple[str, ...] | None = None  # globs of package names; an empty tuple leaves only the standard library
+    ecosystems: tuple[str, ...] = ()  # the only ones to audit; empty for all
 
 
 def compare_layers(analysis: Analysis, policy: Policy, observation: Observation | None = None) -> Audit:

@@ -56,7 +56,7 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
     # A gate would turn missing packages into warnings, and those are to be fixed too.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
-        tree, found, created = _find(path, manifest)
+        tree, found, created = _find(path, manifest, runner.policy.ecosystems)
         root, watch = tree.root, ChangeDetector(tree)
         projects = _snapshot(runner, tree, found, created, scratch)
         analyses = [read(project, RuntimeFacts(all_guards=True)) for project in projects]
@@ -83,13 +83,13 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
         return Patch(root, tuple(fixes), [*changes, *empty], failing), watch
 
 
-def _find(path: Path, manifest: Path | None) -> tuple[Tree, list[Project], Files]:
+def _find(path: Path, manifest: Path | None, ecosystems: tuple[str, ...]) -> tuple[Tree, list[Project], Files]:
     """The folder, its projects, and the empty manifests to start from for code that has none."""
     try:
-        projects = discover(path, manifest)
+        projects = discover(path, manifest, ecosystems=ecosystems)
     except NoManifest:
         tree = walk(path.resolve())
-        if not (created := empty_manifests(tree)):
+        if not (created := empty_manifests(tree, ecosystems)):
             raise
         return tree, [], created
     tree, created = projects[0].tree, {}

@@ -28,9 +28,9 @@ def edit(analysis: Analysis, change: Change) -> dict[str, bytes]:
     return documents.changed()
 
 
-def empty_manifests(tree: Tree) -> dict[str, bytes]:
+def empty_manifests(tree: Tree, ecosystems: tuple[str, ...] = ()) -> dict[str, bytes]:
     """Manifests that claim nothing, for a folder that has source and no manifest."""
-    editable = [descriptor for descriptor in descriptors().values() if descriptor.empty_manifest]
+    editable = [one for name, one in descriptors().items() if one.empty_manifest and name in (ecosystems or (name,))]
     code = [path for path in tree.files if any(path.endswith(descriptor.suffixes) for descriptor in editable)]
     shipped = [path for path in code if not non_production_kinds(paths.parent(path))] or code
     found: dict[str, bytes] = {}

@@ -29,6 +29,7 @@ def project_document(audit: Audit) -> Document:
         "manifests": list(analysis.project.manifests),
         "shipped": analysis.project.shipped,
         "strict": audit.strict,
+        "since": audit.since or None,
         "outcome": observation.verdict.outcome if observation else None,
         "exit": audit.exit_code,
         "layers": {

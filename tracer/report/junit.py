@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from depgap.tracer.compare.audit import FAILED
 from depgap.tracer.report.document import Document
 from depgap.tracer.report.lines import printable, without_commands
 from depgap.tracer.report.placed import Placed
@@ -37,7 +38,7 @@ def _cases(project: Placed) -> Iterator[Element]:
         if findings:
             _add_findings(case, project, findings)
         if subject == _RUN:
-            _add_run(case, document["outcome"], run)
+            _add_run(case, document["outcome"], run, failed=document["exit"] == FAILED)
         yield case
 
 
@@ -58,12 +59,12 @@ def _add_findings(case: Element, project: Placed, findings: list[Document]) -> N
         SubElement(case, "system-out").text = text
 
 
-def _add_run(case: Element, outcome: str, run: Document) -> None:
+def _add_run(case: Element, outcome: str, run: Document, failed: bool) -> None:
     case.set("time", f"{sum(run['seconds'].values()):.2f}")
     if outcome in PASSED:
         return
     if case.find("failure") is None and case.find("skipped") is None:
-        tag = "skipped" if outcome in UNDECIDED else "failure"
+        tag = "failure" if failed and outcome not in UNDECIDED else "skipped"
         case.insert(0, Element(tag, message=printable(f"{outcome}: {run['cause']}")))
     if run["output"]:
         SubElement(case, "system-err").text = "\n".join(map(printable, run["output"].splitlines()))

@@ -47,7 +47,8 @@ def _section(project: Placed) -> Iterator[str]:
     if len(new) > _MOST_ROWS:
         yield f"And {len(new) - _MOST_ROWS} more findings."
     if known := len(project.findings) - len(new):
-        yield f"Known findings in the baseline: {known}."
+        where = f"that {_code(document['since'])} has too" if document.get("since") else "in the baseline"
+        yield f"Known findings {where}: {known}."
     if run and document["outcome"] not in PASSED and (lines := last_lines(run["output"], _OUTPUT_LINES)):
         yield "<details><summary>The end of its output</summary>"
         # An indented block has no fence to break out of.

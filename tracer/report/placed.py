@@ -43,7 +43,7 @@ class Placed:
         """A gate or an ignore can leave a failed run without an error, and a report must still show why it failed."""
         found: list[Document] = self.document["findings"]
         rule = _RULE_OF_FAILURE.get(self.document["outcome"])
-        if rule is None or any(finding["severity"] == "error" for finding in found):
+        if rule is None or self.document["exit"] != FAILED or any(finding["severity"] == "error" for finding in found):
             return found
         cause = self.document["run"]["cause"] or self.document["outcome"]
         return [finding_document(findings.Finding(rule, "error", f"the run failed: {cause}")), *found]

@@ -81,7 +81,8 @@ def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
         yield ()
         yield from _findings([finding for finding in listed if not finding.baselined], verbose)
     if known:
-        yield ((f"  {len(known)} in the baseline{'' if verbose else ' (--verbose lists them)'}", "dim"),)
+        where = f"already in {audit.since}" if audit.since else "in the baseline"
+        yield ((f"  {len(known)} {where}{'' if verbose else ' (--verbose lists them)'}", "dim"),)
         yield from _findings(known if verbose else (), verbose)
     if audit.observation and not audit.observation.verdict.passed:
         yield from _failure(audit.observation, repeat)

@@ -13,6 +13,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from depgap.static.model.errors import DepgapError, InputError
+from depgap.static.model.registry import ECOSYSTEMS
 from depgap.tracer.batch.worker import Worker
 from depgap.tracer.cli.mcp_server.answers import CheckVerdict, FixVerdict, RunVerdict
 from depgap.tracer.cli.mcp_server.task import ServerOptions, Task
@@ -27,6 +28,7 @@ Where a package's name is called a guess, confirm it before declaring it: anyone
 
 Folder = Annotated[str, Field(description="The project's folder, relative to the server's.")]
 Manifest = Annotated[str | None, Field(description="Judge only this manifest, relative to `path`.")]
+Ecosystems = Annotated[list[str] | None, Field(description=f"Audit only these, of {', '.join(ECOSYSTEMS)}.")]
 Command = Annotated[list[str] | None, Field(description='Such as ["python", "app.py"]. Found by depgap if left out.')]
 Write = Annotated[bool, Field(description="Apply the patch to the files.")]
 
@@ -41,35 +43,48 @@ def build_server(bounds: ServerOptions) -> MCPServer[Any]:
         tool: Literal["check", "run", "fix"],
         path: str,
         manifest: str | None,
+        ecosystems: list[str] | None,
         command: list[str] | None = None,
         write: bool = False,
     ) -> Task:
         try:
             project = bounds.project(path)
-            return Task(tool, bounds, project, bounds.manifest(project, manifest), tuple(command or ()), write)
+            chosen = bounds.manifest(project, manifest)
+            return Task(tool, bounds.narrowed(ecosystems), project, chosen, tuple(command or ()), write)
         except InputError as error:
             raise _tool_error(error) from None
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False))
-    async def check(context: Context, path: Folder = ".", manifest: Manifest = None) -> CheckVerdict:
+    async def check(
+        context: Context, path: Folder = ".", manifest: Manifest = None, ecosystems: Ecosystems = None
+    ) -> CheckVerdict:
         """Hold the manifest against the source: missing, unused and forbidden packages. Quick, and runs nothing."""
-        return cast(CheckVerdict, await _delegate(task("check", path, manifest), context))
+        return cast(CheckVerdict, await _delegate(task("check", path, manifest, ecosystems), context))
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=not bounds.request.network))
     async def run(
-        context: Context, path: Folder = ".", manifest: Manifest = None, command: Command = None
+        context: Context,
+        path: Folder = ".",
+        manifest: Manifest = None,
+        command: Command = None,
+        ecosystems: Ecosystems = None,
     ) -> RunVerdict:
         """Check, then install only the manifest in a clean sandbox and run a copy of the project there."""
         async with one_room_at_a_time:
-            return cast(RunVerdict, await _delegate(task("run", path, manifest, command), context))
+            return cast(RunVerdict, await _delegate(task("run", path, manifest, ecosystems, command), context))
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=False, idempotent_hint=True))
     async def fix(
-        context: Context, path: Folder = ".", manifest: Manifest = None, command: Command = None, write: Write = False
+        context: Context,
+        path: Folder = ".",
+        manifest: Manifest = None,
+        command: Command = None,
+        write: Write = False,
+        ecosystems: Ecosystems = None,
     ) -> FixVerdict:
         """Find a patch to the manifest and try it in a clean sandbox. It adds only well-known packages."""
         async with one_room_at_a_time:
-            return cast(FixVerdict, await _delegate(task("fix", path, manifest, command, write), context))
+            return cast(FixVerdict, await _delegate(task("fix", path, manifest, ecosystems, command, write), context))
 
     return server
 

@@ -1,11 +1,12 @@
 """One call of a tool, and the bounds that whoever started the server has set."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from depgap.static.model.errors import InputError
+from depgap.static.model.registry import ecosystems_named
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.step import RoomName
@@ -13,12 +14,21 @@ from depgap.tracer.rooms.step import RoomName
 
 @dataclass(frozen=True, slots=True)
 class ServerOptions:
-    """From the command line. No argument of a tool reaches these."""
+    """From the command line. No argument of a tool widens these."""
 
     folder: Path  # resolved
     policy: Policy
     request: Request
     room_name: RoomName | None
+
+    def narrowed(self, names: list[str] | None) -> "ServerOptions":
+        """To some of the ecosystems that the server audits."""
+        if not names:
+            return self
+        ecosystems, served = ecosystems_named(names), self.policy.ecosystems
+        if served and not set(ecosystems) <= set(served):
+            raise InputError(f"this server audits only {', '.join(served)} projects")
+        return replace(self, policy=replace(self.policy, ecosystems=ecosystems))
 
     def project(self, path: str) -> Path:
         # Only a folder: a manifest's path can stand for the folder above it.
