@@ -79,6 +79,13 @@ class Cache:
                 return folder
         return None
 
+    def kept(self, kind: str, key: str, not_before: float) -> Path | None:
+        """As `find`, and it counts as a use."""
+        if folder := self.find(kind, key, not_before):
+            with suppress(OSError):
+                os.utime(marker(folder))
+        return folder
+
     def labels(self, kind: str) -> set[str]:
         return set(map(label_of, self._made("entries", kind).glob("*.done"))) - {""}
 

@@ -92,6 +92,15 @@ class Resources(Protocol):
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         """Where the toolchain that steps see lies on this machine."""
 
+    def releases(self, package: str) -> list[str]:
+        """The versions that a toolchain can have of a conda-forge package, oldest first."""
+
+    def kept(self, kind: str, key: str, max_age: float) -> Path | None:
+        """The folder that an audit has kept under this key, if it is intact. It must only be read."""
+
+    def keep(self, kind: str, key: str, label: str, folder: Path) -> Path:
+        """Moves a scratch folder's contents into the cache. `key` must hold every input that had a say in them."""
+
     def server(self, name: str, specs: tuple[str, ...]) -> Path:
         """Where a database server lies on this machine."""
 

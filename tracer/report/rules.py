@@ -112,8 +112,9 @@ DESCRIPTIONS = {
     ),
     "DG307": Description(
         "note",
-        "Dependency met from Debian",
-        "A Debian package stood in for a declared one, so the run may have used another version than the manifest's.",
+        "Stand-in",
+        "The room could not have a tool, a release or a package that the project names, so the nearest one took its "
+        "place.",
         "Nothing needs to change. Bear the version in mind when reading the outcome.",
     ),
     "DG308": Description(

@@ -32,7 +32,7 @@ _HEADINGS = {
     "phantom": "phantom (declared, unused)",
     "unconfirmed": "unconfirmed (no evidence of use; deleting it could break something)",
     "missing-system": "missing from the system",
-    "stand-in": "met from Debian",
+    "stand-in": "stand-in (the room has another version)",
     "stale-lock": "lock file disagrees with the manifest",
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",

@@ -2,6 +2,7 @@
 
 A process of its own can be stopped at any point, which rattler's threads cannot.
 Arguments: the prefix, its path in a room, the download cache, the most bytes to download, then the specs.
+Or, to list a package's releases: --releases, the download cache and its name.
 After a failure, the last line of output is JSON.
 """
 
@@ -65,11 +66,23 @@ def _is_intact(package: Path) -> bool:
     return True
 
 
-async def _install(prefix: Path, target: str, downloads: Path, most_bytes: int, specs: list[str]) -> None:
-    parsed = [_parsed(spec) for spec in specs]
+def _connect(downloads: Path) -> tuple[rattler.Client, rattler.Gateway, str]:
     client = rattler.Client.default_client(timeout=_REQUEST_SECONDS)
     gateway = rattler.Gateway(cache_dir=downloads / "repodata", client=client)
-    channel = os.environ.get("DEPGAP_CONDA_CHANNEL") or _CHANNEL
+    return client, gateway, os.environ.get("DEPGAP_CONDA_CHANNEL") or _CHANNEL
+
+
+async def _list_releases(downloads: Path, package: str) -> None:
+    _, gateway, channel = _connect(downloads)
+    platforms = [rattler.Platform.current(), rattler.Platform("noarch")]
+    found = await gateway.query([channel], platforms, [_parsed(package)], recursive=False)
+    versions = sorted({record.version for records in found for record in records})
+    print("\n", *versions, flush=True)
+
+
+async def _install(prefix: Path, target: str, downloads: Path, most_bytes: int, specs: list[str]) -> None:
+    parsed = [_parsed(spec) for spec in specs]
+    client, gateway, channel = _connect(downloads)
 
     async def solve(wanted: list[rattler.MatchSpec]) -> list[rattler.RepoDataRecord]:
         return await rattler.solve([channel], wanted, gateway=gateway, virtual_packages=_room_system())
@@ -101,10 +114,13 @@ async def _install(prefix: Path, target: str, downloads: Path, most_bytes: int, 
 
 
 def main() -> None:
-    prefix, target, downloads, most_bytes, *specs = sys.argv[1:]
     failure = None
     try:
-        asyncio.run(_install(Path(prefix), target, Path(downloads), int(most_bytes), specs))
+        match sys.argv[1:]:
+            case ["--releases", downloads, package]:
+                asyncio.run(_list_releases(Path(downloads), package))
+            case [prefix, target, downloads, most_bytes, *specs]:
+                asyncio.run(_install(Path(prefix), target, Path(downloads), int(most_bytes), specs))
     except NoSuchPackage as error:
         failure = {"message": error.message, "names": error.names}
     except Exception as error:  # rattler's errors share no base class

@@ -52,20 +52,36 @@ def install(specs: Sequence[str], prefix: Path, target: str, cache: Cache) -> No
     """`target` is the path that the prefix has in a room."""
     if unusable := tuple(spec for spec in specs if not spec or "\0" in spec):
         raise NoSuchPackage(f"{unusable[0]!r} is not a conda spec", unusable)
-    arguments = (prefix, target, cache.folder("conda"), MOST_ADDED_BYTES, *specs)
+    _ask_conda(f"install {', '.join(specs)}", prefix, prefix, target, cache.folder("conda"), MOST_ADDED_BYTES, *specs)
+
+
+def releases(package: str, cache: Cache, progress: Progress) -> list[str]:
+    """The versions that conda-forge has for this machine, oldest first."""
+
+    def build(folder: Path) -> None:
+        listed = _ask_conda(f"list the releases of {package}", folder, "--releases", cache.folder("conda"), package)
+        (folder / "releases").write_text(listed)
+
+    key, label = f"{package} {os.uname().machine}", f"the list of {package} releases"
+    folder = renewed(cache, "releases", key, label, ENVIRONMENT_MAX_AGE_SECONDS, build, progress)
+    return (folder / "releases").read_text().split()
+
+
+def _ask_conda(task: str, empty_folder: Path, *arguments: object) -> str:
+    """The last line of its output."""
     argv = [sys.executable, "-m", "depgap.tracer.rooms.conda", *map(str, arguments)]
     # `-m` imports from the working folder, so that must be an empty one and never the project.
-    job = run_tethered("installing the toolchain", argv, cwd=prefix)
-    if job.returncode == 0:
-        return
+    job = run_tethered("installing the toolchain", argv, cwd=empty_folder)
     last_line = job.stdout.strip().rpartition("\n")[2]
+    if job.returncode == 0:
+        return last_line
     failure = json.loads(last_line) if last_line.startswith('{"message"') else {}
     if failure.get("names"):
         raise NoSuchPackage(failure["message"], tuple(failure["names"]))
     # A conda channel may carry its token in its path.
     reason = re.sub(r"/t/[^/\s]+", "", mask_logins(" ".join(failure.get("message", last_line).split())))
     raise RoomError(
-        f"could not install {', '.join(specs)} from conda-forge: {reason}",
+        f"could not {task} from conda-forge: {reason}",
         "check the network and the cache's free space, or set DEPGAP_CONDA_CHANNEL to a mirror of conda-forge",
     )
 

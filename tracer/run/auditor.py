@@ -1,6 +1,7 @@
 """One pass over one project: its plan is driven through a room, and the layers are compared."""
 
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -171,6 +172,19 @@ class _Session:
 
     def toolchain(self, specs: tuple[str, ...]) -> Path:
         return toolchains.provide(specs, self.auditor.cache, self.auditor.progress, self.auditor.room)
+
+    def releases(self, package: str) -> list[str]:
+        return toolchains.releases(package, self.auditor.cache, self.auditor.progress)
+
+    def kept(self, kind: str, key: str, max_age: float) -> Path | None:
+        return self.auditor.cache.kept(kind, key, time.time() - max_age)
+
+    def keep(self, kind: str, key: str, label: str, folder: Path) -> Path:
+        def move(entry: Path) -> None:
+            for child in folder.iterdir():
+                child.rename(entry / child.name)
+
+        return self.auditor.cache.entry(kind, key, move, label, time.time() - 60)
 
     def server(self, name: str, specs: tuple[str, ...]) -> Path:
         return servers.provide(name, specs, self.auditor.cache, self.auditor.progress, self.auditor.room)

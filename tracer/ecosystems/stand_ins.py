@@ -1,0 +1,44 @@
+"""What takes the place of a tool, or of a release of it, that a room cannot have."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from depgap.static.model.findings import STAND_IN, Finding
+from depgap.static.model.records import Location
+from depgap.tracer.trace.observation import Verdict, undecided
+
+
+@dataclass(frozen=True, slots=True)
+class StandIn:
+    used: str  # such as "Gradle 8.11.1"
+    asked: str
+    location: Location | None = None  # where the project asks
+
+    @property
+    def note(self) -> Finding:
+        places = (self.location,) if self.location else ()
+        return Finding(STAND_IN, "note", f"{self.used} stands in for {self.asked}", None, places)
+
+    def excuse(self, failure: Verdict) -> Verdict:
+        """For a failure that the project's own choice might not have met."""
+        if failure.passed or failure.is_undecided:
+            return failure
+        detail = failure.findings[0].message if failure.findings else failure.cause
+        cause = failure.cause if detail in failure.cause else f"{failure.cause}: {detail}"
+        return undecided("incomplete", f"it fails with {self.used} in place of {self.asked}: {cause}")
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    """Of a release, for comparing: always three, and without a suffix such as -rc-1."""
+    plain = re.search(r"\d{1,9}(\.\d{1,9}){0,2}", version)
+    return (*(map(int, plain[0].split(".")) if plain else ()), 0, 0, 0)[:3]
+
+
+def nearest_first(asked: str, releases: Iterable[str]) -> list[str]:
+    """Those of its own major version, then the others. Each time the later ones lead, since they have its features."""
+    wanted = numbers(asked)
+    ordered = sorted(releases, key=numbers)
+    later = [release for release in ordered if numbers(release) >= wanted]
+    earlier = [release for release in reversed(ordered) if numbers(release) < wanted]
+    return sorted((*later, *earlier), key=lambda release: (release != asked, numbers(release)[0] != wanted[0]))
