@@ -78,8 +78,21 @@ class WorkingRange(NamedTuple):
     at_least: str = ""
 
 
+class FailedBuild(NamedTuple):
+    """A dependency did not build from source."""
+
+    debian_packages: tuple[str, ...] = ()  # those that it is known to need, and the project does not declare
+    below: str = ""  # its first release that is too new for Debian's library
+
+
+class Conflict(NamedTuple):
+    """Each of these packages could be installed without the others."""
+
+    packages: tuple[str, ...]
+
+
 # What `fix` needs to know of a finding, beyond its package.
-Detail = WrongName | WrongExtra | RemovedModule | NotDeployed | WorkingRange
+Detail = WrongName | WrongExtra | RemovedModule | NotDeployed | WorkingRange | FailedBuild | Conflict
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from depgap.static.logins import WITHHELD_URL
-from depgap.static.model.findings import BUILD_FAILED, UNINSTALLABLE, Finding
+from depgap.static.model.findings import BUILD_FAILED, UNINSTALLABLE, Conflict, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
 from depgap.tracer.compare.graph import brought_in, needs_of
@@ -48,6 +49,12 @@ def install_failed(findings: Sequence[Finding]) -> Verdict:
     return Verdict("install-failed", cause, findings=tuple(findings))
 
 
+def as_conflict(verdict: Verdict) -> Verdict:
+    """The packages that it blames only exclude each other."""
+    conflict = Conflict(tuple(finding.package for finding in verdict.findings if finding.package))
+    return replace(verdict, findings=tuple(replace(finding, detail=conflict) for finding in verdict.findings))
+
+
 def blame(names: Iterable[str], reason: str, analysis: Analysis, claims: Sequence[Claim] | None = None) -> Verdict:
     """Each package is reported at the line that declares it, or else at that of the package which brings it in."""
     claims = analysis.claims if claims is None else claims
@@ -58,5 +65,5 @@ def blame(names: Iterable[str], reason: str, analysis: Analysis, claims: Sequenc
         through = [claim.location for claim in claims if claim.name == roots.get(name)]
         locations = tuple(dict.fromkeys(direct or through)) or manifest
         message = "; ".join(filter(None, (reason, analysis.remarks.get(name))))
-        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"mend {locations[0]}"))
+        findings.append(Finding(UNINSTALLABLE, "error", message, name, locations, f"fix {locations[0]}"))
     return install_failed(findings or [Finding(UNINSTALLABLE, "error", reason, None, manifest)])

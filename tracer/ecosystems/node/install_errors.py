@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import unquote
 
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim
 from depgap.tracer.ecosystems import install_failures
+from depgap.tracer.ecosystems.source_builds import with_build_packages
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import PROJECT, Verdict, met_limit
 
+_BUILD_PACKAGES = Lookup("node/builds", "debian-build-packages")
 _NAME = r"((?:@[\w.-]+/)?[\w.-]+)"
 _INFRASTRUCTURE_ERRORS = {
     install_failures.NO_CREDENTIAL: (
@@ -74,9 +77,10 @@ def explain(result: StepResult, analysis: Analysis) -> Verdict:
         if match := next(filter(None, map(pattern.search, lines)), None):
             return _blame([match[match.lastindex or 0]], reason, analysis)
     if match := _CONFLICT.search(text):
-        return _blame([match[3], match[2]], f"conflicting versions: {match[1]}", analysis)
+        return install_failures.as_conflict(_blame([match[3], match[2]], f"conflicting versions: {match[1]}", analysis))
     if match := _FAILED_SCRIPT.search(text):
-        return _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", analysis)
+        verdict = _blame([match[match.lastindex or 0]], f"its install script fails: {complaint(lines)}", analysis)
+        return with_build_packages(verdict, lines, analysis.project, _BUILD_PACKAGES)
     linked = [claim.name for claim in analysis.claims if claim.source and claim.source.lstrip("./") in text]
     return _blame(linked[:1], complaint(lines), analysis)
 

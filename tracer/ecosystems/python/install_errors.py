@@ -5,16 +5,19 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.logins import tokens_in
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.source_builds import with_build_packages
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Verdict, met_limit, undecided
 
+_BUILD_PACKAGES = Lookup("python/builds", "debian-build-packages")
 _NAME = r"([A-Za-z0-9][\w.-]*)"
 _UNREAD_PAGE = r"Could not fetch URL \S+ (?!40[34] )"  # some indexes answer 403 for a name that they lack
 _INFRASTRUCTURE_ERRORS = {
@@ -95,7 +98,8 @@ def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: 
             return install_failures.build_failed(
                 f"the project does not build: {reason}", Location(analysis.project.manifests[0])
             )
-        return _blame([name], f"its build from source fails: {reason}", claims, analysis)
+        verdict = _blame([name], f"its build from source fails: {reason}", claims, analysis)
+        return with_build_packages(verdict, lines, analysis.project, _BUILD_PACKAGES)
     if match := _WRONG_PYTHON.search(text):
         return _blame([match[1]], f"needs another Python: {match[2]}", claims, analysis)
     if match := _NO_CANDIDATE.search(text):
@@ -106,7 +110,8 @@ def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: 
         detail = text[conflict.start() :].partition("To fix this")[0].partition("caused by:")[2] or text[-2000:]
         names = [claim.name for claim in claims if output_patterns.names(claim.name, detail) is not None]
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
-        return _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
+        verdict = _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
+        return install_failures.as_conflict(verdict)
     line = output_patterns.first(output_patterns.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
     closing = "\n".join(lines[-15:])
     return _blame(
