@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from depgap.static.grouping import grouped
-from depgap.static.model.findings import SEVERITIES, UNREADABLE, Finding
+from depgap.static.model.findings import SEVERITIES, UNREADABLE, Conflict, Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.compare.allowed import with_allow_lists
 from depgap.tracer.compare.audit import Audit, Difference
@@ -43,7 +43,10 @@ def compare_layers(analysis: Analysis, policy: Policy, observation: Observation 
     shortfalls = [
         shortfall for shortfall in find_missing(analysis, missing_packages) if silencer.keeps(shortfall.finding)
     ]
-    uninstallable = {finding.package for finding in from_run if finding.rule.kind == "uninstallable"}
+    # Removing an unused package is the way out of its conflict, so both are said of it.
+    uninstallable = {
+        f.package for f in from_run if f.rule.kind == "uninstallable" and not isinstance(f.detail, Conflict)
+    }
     unused = [
         finding
         for finding, for_runtime in find_unused(_doubting_unread(analysis), all_use)

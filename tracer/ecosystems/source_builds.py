@@ -1,7 +1,7 @@
 """The Debian packages that a dependency's failed build from source lacked."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def _owners(kind: str, name: str) -> Sequence[str]:
     if kind == "program":
         package = contents.package_of_program(name) if contents.names_a_program(name) else None
         return _PROGRAMS.get(name) or ([package] if package else [])
-    search = {
+    search: dict[str, Callable[[str], Sequence[str]]] = {
         "header": development.with_header,
         "library": development.with_library,
         "pkg-config": development.with_pkg_config,
