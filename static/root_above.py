@@ -15,6 +15,11 @@ from depgap.static.text import text_or_nothing
 # `../lib`, `file:../lib`, `${basedir}/../lib` or `".."`. Not `...`, and not a range such as `1..2`.
 _CLIMB = re.compile(r"""(?:(?<![\w./-])|(?<=[})]/))(?:\./)?(\.\.(?:/[\w.@-]+)*)(?![\w.])""")
 _COMMENT = re.compile(r"(?m)(?:^|\s)(?:#|//\s).*")
+VERSION_FROM_GIT = re.compile(
+    r"[-_.]scm\b|\bscm[-_]|[\"']scm[\"']|[-_]vcs\b|version(eer|ingit)|dunamai|dynamic-versioning|git[-_]version|\bpbr\b"
+    r"|git\W+describe|miniver",
+    re.IGNORECASE,
+)
 
 
 def root_above(projects: Sequence[Project], ceiling: Path | None) -> Path:
@@ -31,6 +36,8 @@ def root_above(projects: Sequence[Project], ceiling: Path | None) -> Path:
     files = [folder / manifest for project in projects if project.shipped for manifest in project.manifests]
     files += [file for one in (*needed, *{file.parent for file in files}) for file in _build_files(one)]
     named = set(_named_paths(files, folder, above[-1]))
+    if (top := repository_of(folder)) and top in above and any(VERSION_FROM_GIT.search(_text(file)) for file in files):
+        named.add(top)
     if named and _is_tracked(folder):
         needed |= named
     return Path(os.path.commonpath(needed))
@@ -78,7 +85,7 @@ def _named_paths(files: list[Path], folder: Path, top: Path) -> Iterator[Path]:
     """The folders between `top` and `folder` that those files name, or that the build files there name in turn."""
     seen = set(files)
     for file in files:  # the list grows
-        text = text_or_nothing(file.parent, file.name)
+        text = _text(file)
         for climb in _CLIMB.findall(_COMMENT.sub("", text)) if ".." in text else ():
             target = Path(os.path.normpath(file.parent / climb))
             if target.is_relative_to(top) and not target.is_relative_to(folder) and os.path.exists(target):
@@ -92,6 +99,10 @@ def _named_paths(files: list[Path], folder: Path, top: Path) -> Iterator[Path]:
 def _build_files(folder: Path) -> Iterator[Path]:
     names = (name for descriptor in descriptors().values() for name in descriptor.build_files)
     return filter(_is_plain_file, (folder / name for name in names))
+
+
+def _text(file: Path) -> str:
+    return text_or_nothing(file.parent, file.name)
 
 
 def _is_plain_file(path: Path) -> bool:

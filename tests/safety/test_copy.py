@@ -195,3 +195,37 @@ def test_the_history_holds_the_commits_and_tags_and_no_other_file(tmp_path, pack
     assert git(copy, "for-each-ref", "--format=%(refname)").split() == ["refs/heads/main", "refs/tags/v1.0"]
     git(copy, "archive", "--output", tmp_path / "whole.tar", "HEAD")
     assert files_in(root) == before
+
+
+def tagged(root, *options):
+    write_project(root, APP)
+    if subprocess.run(["git", "init", *options], cwd=root, capture_output=True).returncode:
+        pytest.skip(f"this git lacks {options}")
+    git(root, "add", ".")
+    git(root, "commit", "--message=first")
+    git(root, "tag", "--annotate", "--message=first", "v1.0")
+    return root
+
+
+@pytest.mark.parametrize("options", [(), ("--ref-format=reftable",)])
+@pytest.mark.parametrize("kind", ["clone", "work tree", "submodule"])
+def test_the_history_is_lent_from_any_kind_of_checkout(tmp_path, kind, options):
+    root = first = tagged(tmp_path / "first", *options)
+    if kind == "work tree":
+        git(first, "worktree", "add", root := tmp_path / "linked")
+        git(root, "commit", "--allow-empty", "--message=second")
+    elif kind == "submodule":
+        outer = tagged(tmp_path / "outer", *options)
+        git(outer, "-c", "protocol.file.allow=always", "submodule", "add", first, "inner")
+        root = outer / "inner"
+    copy = write_project(tmp_path / "copy", APP)
+    assert history.lend(root, copy, copy / ".git/objects", ())
+    assert git(copy, "describe", "--dirty") == git(root, "describe", "--dirty")
+
+
+def test_a_folder_cannot_borrow_the_history_of_another_repository(tmp_path):
+    private = tagged(tmp_path / "private")
+    git(private, "worktree", "add", tmp_path / "linked")
+    for number, target in enumerate((private / ".git", private / ".git/worktrees/linked")):
+        download = write_project(tmp_path / f"download-{number}", APP | {".git": f"gitdir: {target}\n"})
+        assert not history.lend(download, tmp_path / "copy", tmp_path / "copy/.git/objects", ())

@@ -100,3 +100,9 @@ def test_a_folder_without_a_manifest_stands_for_the_project_that_holds_it(tmp_pa
     lay_out(tmp_path, files, tracked=True)
     project = checked(tmp_path / "src")
     assert (project["path"], project["manifests"], project["missing"]) == ("..", ["../requirements.txt"], ["pyyaml"])
+
+
+def test_a_version_from_git_needs_the_whole_repository(tmp_path):
+    manifest = '[build-system]\nrequires = ["hatch-vcs"]\n[project]\nname = "a"\ndynamic = ["version"]\n'
+    lay_out(tmp_path, {"libs/a/pyproject.toml": manifest}, tracked=True)
+    assert root_for(tmp_path, "libs/a") == "."

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.model.project import Project, Tree
 from depgap.tracer.rooms.step import Mount, RoomError
 from depgap.tracer.run.workspace import history
@@ -51,7 +52,9 @@ def _copy_files(tree: Tree, target: Path, rewritten: Mapping[str, bytes]) -> Non
 
 def lend_history(project: Project, origin: Path, copy: Path, objects: Path, withheld: Withheld) -> tuple[Mount, ...]:
     """For a build that takes its version from git. `objects` is an empty folder."""
-    if not history.is_wanted(project, origin) or not history.lend(origin, copy, objects, withheld.paths):
+    top = history.top_of(project, origin)
+    hidden = {paths.relative(path, top) for path in withheld.paths if paths.is_within(path, top)}
+    if not history.is_wanted(project, origin) or not history.lend(origin / top, copy / top, objects, hidden):
         return ()
-    (copy / ".git/objects/info/alternates").write_text(f"{_OBJECTS}\n")
+    (copy / top / ".git/objects/info/alternates").write_text(f"{_OBJECTS}\n")
     return (Mount(objects, _OBJECTS),)

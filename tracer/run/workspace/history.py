@@ -8,19 +8,24 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
+from depgap.static import paths
 from depgap.static.model.project import Project
+from depgap.static.root_above import VERSION_FROM_GIT
 from depgap.static.text import text_or_nothing
 from depgap.tracer.run.workspace.host_git import ask, object_ids
 
-_VERSION_FROM_GIT = re.compile(
-    r"[-_.]scm\b|\bscm[-_]|[\"']scm[\"']|[-_]vcs\b|version(eer|ingit)|dunamai|dynamic-versioning|git[-_]version|\bpbr\b"
-    r"|git\W+describe|miniver",
-    re.IGNORECASE,
-)
-
 
 def is_wanted(project: Project, root: Path) -> bool:
-    return any(_VERSION_FROM_GIT.search(text_or_nothing(root, manifest)) for manifest in project.manifests)
+    """By the project, or by a package beside it that it may build."""
+    texts = [text_or_nothing(root, manifest) for manifest in project.manifests]
+    if any(re.search(r"\bworkspace\b|\bpath *=|\./", text) for text in texts):
+        texts += [text_or_nothing(root, path) for listed in project.neighbours.values() for path in listed]
+    return any(map(VERSION_FROM_GIT.search, texts))
+
+
+def top_of(project: Project, root: Path) -> str:
+    """The folder of the tree at which the project's own repository starts, which may be a submodule."""
+    return next((folder for folder in paths.upwards(project.path) if os.path.exists(root / folder / ".git")), ".")
 
 
 def lend(root: Path, copy: Path, objects: Path, withheld: Collection[str]) -> bool:
@@ -28,10 +33,11 @@ def lend(root: Path, copy: Path, objects: Path, withheld: Collection[str]) -> bo
 
     So no stash, other branch, deleted file or `withheld` path is lent. False when the repository cannot be read.
     """
-    source, target = root / ".git", copy / ".git"
-    if not all(path.is_dir() and not path.is_symlink() for path in (source, source / "objects")):
+    folders, target = _git_folders(root), copy / ".git"
+    if folders is None:
         return False
-    _copy_references(source, target)
+    own, source = folders
+    _copy_references(own, source, target)
     # git works on the copy, so the repository's own configuration is never read.
     variables = {"GIT_DIR": str(target), "GIT_OBJECT_DIRECTORY": str(source / "objects")}
     git = partial(ask, copy, GIT_CONFIG_GLOBAL=os.devnull, **variables)
@@ -60,25 +66,59 @@ def lend(root: Path, copy: Path, objects: Path, withheld: Collection[str]) -> bo
     return True
 
 
-def _copy_references(source: Path, target: Path) -> None:
+def _git_folders(root: Path) -> tuple[Path, Path] | None:
+    """The one with its HEAD and index, and the one with its objects and tags. They differ for a linked work tree."""
+    own = common = root / ".git"
+    if own.is_symlink():
+        return None
+    if own.is_file():
+        own = common = (root / text_or_nothing(root, ".git").removeprefix("gitdir:").strip()).resolve()
+        # A download can name any repository of the caller's, so that one must name this folder in turn.
+        if linked := text_or_nothing(own, "gitdir").strip():
+            common, work_tree = own.parent.parent, (own / linked).parent
+        else:
+            stated = ask(root, "config", "--file", str(own / "config"), "core.worktree")
+            work_tree = own / (stated or "").rstrip("\n")
+        if work_tree.resolve() != root.resolve():
+            return None
+    objects = common / "objects"
+    return (own, common) if objects.is_dir() and not objects.is_symlink() else None
+
+
+def _copy_references(own: Path, common: Path, target: Path) -> None:
     """Not `config`, which may hold a token, and not hooks, logs or other branches."""
     for folder in ("refs", "info", "objects/info"):
         (target / folder).mkdir(parents=True, exist_ok=True)
-    branch = text_or_nothing(source, "HEAD").removeprefix("ref:").strip()
-    tags = [Path(folder, name) for folder, _, names in os.walk(source / "refs/tags") for name in names]
-    names = ("HEAD", "packed-refs", "shallow", "index", *([branch] if branch.startswith("refs/heads/") else []))
-    for file in (*(source / name for name in names), *source.glob("sharedindex.*"), *tags):
-        if file.is_file() and file.resolve() == source.resolve() / file.relative_to(source):
-            (target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, target / file.relative_to(source))
+    _copy_plain([own / "HEAD", own / "index", *own.glob("sharedindex.*")], own, target)
+    tags = [Path(folder, name) for folder, _, names in os.walk(common / "refs/tags") for name in names]
+    _copy_plain([common / "packed-refs", common / "shallow", *tags], common, target)
+    if (common / "reftable").is_dir():
+        _unpack_reftable(own, target)
+    branch = text_or_nothing(target, "HEAD").removeprefix("ref:").strip()
+    _copy_plain([common / branch] if branch.startswith("refs/heads/") else [], common, target)
     if (packed := target / "packed-refs").exists():
         rows = re.findall(rb"(?m)^(\w+ (.*)\n(?:\^\w+\n)?)", packed.read_bytes())
         packed.write_bytes(
             b"".join(row for row, ref in rows if ref.startswith(b"refs/tags/") or ref == branch.encode())
         )
-    is_sha256 = re.search(r"(?i)objectformat\s*=\s*sha256", text_or_nothing(source, "config"))
+    is_sha256 = re.search(r"(?i)objectformat\s*=\s*sha256", text_or_nothing(common, "config"))
     extension = "1\n[extensions]\nobjectformat = sha256" if is_sha256 else "0"
     (target / "config").write_text(f"[core]\nbare = false\nrepositoryformatversion = {extension}\n")
+
+
+def _copy_plain(files: list[Path], source: Path, target: Path) -> None:
+    for file in files:
+        if file.is_file() and file.resolve() == source.resolve() / file.relative_to(source):
+            (target / file.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, target / file.relative_to(source))
+
+
+def _unpack_reftable(own: Path, target: Path) -> None:
+    """As plain files, which the room's git can read. If this machine's git cannot list them, no HEAD is left."""
+    git = partial(ask, target, GIT_DIR=str(own))
+    head = git("symbolic-ref", "--quiet", "HEAD")
+    (target / "HEAD").write_text(f"ref: {head}" if head else git("rev-parse", "HEAD") or "")
+    (target / "packed-refs").write_bytes(os.fsencode(git("for-each-ref", "--format=%(objectname) %(refname)") or ""))
 
 
 def _quoted(path: Path) -> str:
