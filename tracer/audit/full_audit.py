@@ -10,6 +10,7 @@ from depgap.static.discover import discover_in_context, read
 from depgap.static.model.project import Analysis, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import descriptor_of
 from depgap.static.shipping import non_production_kinds
+from depgap.tracer.audit.root_failures import with_root_failures_once
 from depgap.tracer.audit.static_audit import from_audited_folder
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.graph import brought_in, needs_of
@@ -38,6 +39,7 @@ class Runner(Auditor):
             runner.audit(analysis) if runner else compare_layers(analysis, self.policy)
             for analysis, runner in zip(analyses, runners, strict=True)
         ]
+        audits = with_root_failures_once(audits, self.policy)
         if not any(audit.observation and audit.observation.entry for audit in audits):
             return audits
         return [compare_layers(one.analysis, self.policy) if _has_nothing_to_start(one) else one for one in audits]
