@@ -13,6 +13,8 @@ from depgap.static.shipping import non_production_kinds
 
 def with_skipped_paths(project: Project) -> Project:
     """Skipped source may use any package, so no project that could import it has a phantom."""
+    if not project.tree.skipped:
+        return project
     suffixes = descriptor_of(project.ecosystem).suffixes
     folders = {project.path, *project.neighbours}
     own, shared = [], []

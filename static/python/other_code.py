@@ -150,7 +150,7 @@ class OtherPythonCode:
 
     def _without_a_manifest(self) -> Iterator[str]:
         """Where the tree has one manifest, all such code may run with it. Where it has several, programs may."""
-        neighbours = self._project.neighbours
+        neighbours = self._project.neighbours if None in self._by_owner else {}
         lists = [key for key in neighbours if neighbours[key] and not non_production_kinds(key)]
         for path in self._by_owner.get(None, ()):
             if lists == [self._project.path] or self._is_program(path):

@@ -154,7 +154,7 @@ class ModuleResolver:
         """A sibling in a monorepo must be declared like any package, but an example may import its own project."""
         if len(self._project.neighbours) < 2:
             return None
-        modules, folders = self._neighbours
+        modules, folders = self._project.tree.remembered("python neighbours' modules", self._neighbours)
         for name in modules.providers(module):
             if not self._project.shipped or paths.is_within(self._project.path, folders[name]):
                 return LOCAL
@@ -165,7 +165,6 @@ class ModuleResolver:
     def _brought_in(self) -> ModuleMap:
         return ModuleMap(self._catalog.closure(self._claims).values())
 
-    @cached_property
     def _neighbours(self) -> tuple[ModuleMap, dict[str, str]]:
         neighbours = Neighbours(self._project)
         folders = {name: folder for name, folder in neighbours.folders.items() if not non_production_kinds(folder)}

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 from depgap.static import paths
 from depgap.static.model.errors import InputError
@@ -38,9 +38,12 @@ class Neighbours:
             return None
         return self._tree.remembered(("python package", folder), partial(self._read, folder))
 
-    @cached_property
+    @property
     def folders(self) -> dict[str, str]:
         """Where each package of the tree is, by name. Fixtures and examples yield to shipped projects."""
+        return self._tree.remembered("python package folders", self._folders) if self._project.neighbours else {}
+
+    def _folders(self) -> dict[str, str]:
         others = sorted(self._project.neighbours, key=lambda folder: not non_production_kinds(folder))
         return {package.name: folder for folder in others if (package := self.at(folder))}
 

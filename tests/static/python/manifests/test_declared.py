@@ -184,3 +184,23 @@ def test_an_include_cannot_quote_an_outside_file(tmp_path):
     write_project(tmp_path, {"private": "not for quoting", "project/requirements.txt": "-r ../private"})
     with pytest.raises(InputError, match="outside the project"):
         declared(discover(tmp_path / "project")[0])
+
+
+def test_a_long_option_may_be_cut_short_while_it_fits_only_one(read):
+    found = read({"requirements.txt": "--extra-index=https://a.example\n--requirem base.list\n", "base.list": "six\n"})
+    assert (found.installer_options, found.claims[0].name) == (("--extra-index-url https://a.example",), "six")
+    with pytest.raises(InputError, match="--no"):
+        read({"requirements.txt": "--no\n"})
+
+
+def test_of_two_locks_the_manifests_own_tool_has_its_way(read):
+    found = read({"pyproject.toml": PROJECT + "[tool.poetry]\n", "uv.lock": "", "poetry.lock": ""})
+    assert (found.tool, found.lock_file) == ("poetry", "poetry.lock")
+
+
+def test_a_member_gets_only_its_own_part_of_the_workspaces_lock(tmp_path):
+    entries = {"ledger": '{ name = "click" }', "click": "", "other": '{ name = "six" }', "six": ""}
+    lock = "".join(f'[[package]]\nname = "{name}"\ndependencies = [{needs}]\n' for name, needs in entries.items())
+    files = {"pyproject.toml": '[tool.uv.workspace]\nmembers = ["*"]\n', "uv.lock": lock, "a/pyproject.toml": PROJECT}
+    found = declared(discover(write_project(tmp_path, files))[-1])
+    assert (found.lock_file, [package.name for package in found.packages]) == ("uv.lock", ["ledger", "click"])
