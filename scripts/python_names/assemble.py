@@ -19,9 +19,6 @@ WELL_KNOWN_RANK = 5000  # further down the ranking, being in Debian or in the co
 _UNRANKED = 10**6
 _NAMESAKE_ADVANTAGE = 10
 _MAX_PROVIDERS = 8
-_DEVELOPMENT = re.compile(
-    r"(?:pytest|flake8|sphinx|sphinxcontrib|mkdocs|pylint|types|tox|nose)(?:-.*)?|.*-(?:stubs|theme)"
-)
 _DEVELOPMENT_EXTRA = re.compile(r"(?:dev|test|doc|lint|typing|type|bench|build|coverage)\w*(?:-.*)?")
 
 
@@ -78,7 +75,7 @@ class _Assembly:
         optional = debian.optional.union(debian.requires or ()) & self._names
         optional.update(need.name for needs in extras.values() for need in needs)
         optional.difference_update(self._fixes.not_required.get(name, ()))
-        backends = {backend for backend in optional if not self._is_development(backend)}
+        backends = {backend for backend in optional if backend not in self._fixes.development}
         backends.update(self._fixes.backends.get(name, ()))
         backends -= {name, *(need.name for need in requires or ())}
         commands = self._fixes.commands.get(name) or sorted(debian.commands)
@@ -122,9 +119,6 @@ class _Assembly:
             for extra in sorted({*locked, *labelled})
             if not _DEVELOPMENT_EXTRA.fullmatch(extra)
         }
-
-    def _is_development(self, name: str) -> bool:
-        return name in self._fixes.development or bool(_DEVELOPMENT.fullmatch(name))
 
     def _serves(self, package: Package, providers: dict[str, list[str]]) -> tuple[str, ...]:
         name = package.name

@@ -19,7 +19,7 @@ class Corrections:
         self.hosts = frozenset(Names("python/names/modules", "hosts"))
         self.junk = frozenset(Names("python/names/modules", "junk"))
         self.look_alikes = frozenset(Names("python/names/modules", "look-alikes"))
-        self.development = frozenset(Names("python/names/uses", "development"))
+        self.development = Names("python/names/uses", "development")
         self.prefixes = _lists(Lookup("python/names/modules", "prefixes"))
         self.modules = _lists(Lookup("python/names/modules", "modules"))
         self.more_modules = _lists(Lookup("python/names/modules", "more-modules"))

@@ -61,6 +61,7 @@ class Import:
     shipped: bool = True
     guessed: bool = False  # nothing confirms that `package` provides `module`
     in_source: bool = True  # False when only a run showed it
+    in_core: bool = False  # the project cannot be imported or started without it, so an extra is not enough
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +100,7 @@ class Requirement:
 
     name: str
     extras: tuple[str, ...] = ()
+    incidental: bool = False  # a member of an extra that is not there to bring it, so asking for the extra is no claim
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,3 +118,4 @@ class Package:
     commands: tuple[str, ...] = ()
     entry_point_groups: tuple[str, ...] = ()  # under which it offers plug-ins
     start_up_file: str | None = None  # a file of its own that the interpreter runs unasked
+    markers: Mapping[str, str] = field(default_factory=dict)  # by requirement: the condition under which it holds

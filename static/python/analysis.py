@@ -7,6 +7,7 @@ from depgap.static import paths
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Claim, Import, Mention, Requirement, in_order
 from depgap.static.python import stdlib
+from depgap.static.python.brings import framework_api, with_incidental_members
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
@@ -24,6 +25,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     packages = catalog.closure([*claims, *map(Requirement, sorted(imported))])
     for name in (packages.keys() & stated.opaque) - imported:
         packages[name] = replace(packages[name], modules=None)
+    if any(claim.extras for claim in claims):
+        packages = {name: with_incidental_members(package) for name, package in packages.items()}
     unused = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
     remarks = dict(_remarks(context, unused, imports.found))
     mentions: list[Mention] = list(imports.twins.values())
@@ -62,6 +65,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],
+        framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
 
 

@@ -6,6 +6,7 @@ from depgap.static.model.findings import UNKNOWN_CLAIMS
 from depgap.static.model.project import Project, RuntimeFacts
 from depgap.static.model.records import Claim
 from depgap.static.python import stdlib
+from depgap.static.python.brings import where_markers_apply
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
@@ -26,6 +27,9 @@ class PythonContext:
         self.sources = PythonSources(project, self.local, facts.parallel_map)
         self.shipped = ShippedModules(project, stated, self.local, self.sources.own, facts.entry_files)
         installed = [package for package in facts.installed if package.name != stated.name]
+        if installed:
+            allowed = stdlib.supported_versions(stated.requires_python, self.pinned_version)
+            installed = where_markers_apply(installed, stated.claims, self.versions[-1], allowed)
         self.catalog = PythonCatalog(stated.packages, installed, project.settings.modules)
         self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
 

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from depgap.static.grouping import grouped
 from depgap.static.model.errors import InputError
 from depgap.static.model.records import Package
+from depgap.static.python.brings import optional_backends
 from depgap.static.python.catalog import stub_subject
 from depgap.static.python.manifests.core_metadata import egg_claims, fields, metadata_claims
 from depgap.static.python.manifests.entry_points import SCRIPT_GROUPS, host_of
@@ -78,6 +80,12 @@ class _Distribution:
     def package(self) -> Package:
         claims = metadata_claims("METADATA", self._metadata) or egg_claims("requires.txt", self._read("requires.txt"))
         groups = sorted({claim.group for claim in claims if claim.group})
+        required = [claim for claim in claims if not claim.group]
+        markers = {
+            name: " or ".join(f"({claim.marker})" for claim in lines)
+            for name, lines in grouped(required, lambda claim: claim.name).items()
+            if all(claim.marker for claim in lines)
+        }
         files, entry_points = self.files(), list(self._entry_points())
         offered = {group for group, _ in entry_points if group not in SCRIPT_GROUPS}
         hosts = set(map(host_of, offered)) - {"setuptools", self.name}
@@ -88,14 +96,14 @@ class _Distribution:
             "installed",
             self._field("Version"),
             self._modules(files),
-            # Markers are not evaluated: a pin for another platform is still a pin.
-            needs_of(claim for claim in claims if not claim.group),
+            needs_of(required),
             {group: needs_of(claim for claim in claims if claim.group == group) for group in groups},
-            tuple(sorted({claim.name for claim in claims if claim.scope == "extra"} - {self.name})),
+            tuple(sorted(optional_backends(claims) - {self.name})),
             tuple(sorted(hosts | ({subject} if subject else set()))),
             tuple(sorted({*programs, *(name for group, name in entry_points if group in SCRIPT_GROUPS)})),
             tuple(sorted(group for group in offered if host_of(group) not in _PACKAGING_TOOLS)),
             next(filter(_RUN_AT_START.fullmatch, files), None),
+            markers,
         )
 
     def _read(self, name: str) -> str:

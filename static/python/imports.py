@@ -11,6 +11,8 @@ from depgap.static.model.project import ParallelMap
 from depgap.static.model.records import Guard, Import, Location, Mention
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
+from depgap.static.python.core import CoreModules
+from depgap.static.python.debugging import is_for_debugging
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, ResolvedModule
@@ -41,8 +43,8 @@ class PythonImports:
         self._settled: dict[str, set[str]] = defaultdict(set)  # by folder: the modules known to be standard or local
         declared, claims = context.declared, context.declared.claims
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
-        # An extra meets an import whatever guards it, and finding a guard means parsing the file.
-        self._always_met |= {claim.name for claim in claims if claim.scope == "extra"}
+        self._in_extras = {claim.name for claim in claims if claim.scope == "extra"}
+        self._core = CoreModules(context)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
         self._workspace_tools = declared.workspace_tools
         self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
@@ -60,8 +62,11 @@ class PythonImports:
             guard, shipped = reaches.get(number) or ("none", site.file in self._shipped)
             if guard == "standard":
                 answer, guard = STDLIB, "none"
+            core = guard == "none" and bool(self._in_extras) and self._is_core(site)
             self.found.append(
-                Import(site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source)
+                Import(
+                    site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source, core
+                )
             )
             for twin in answer.twins:
                 self.twins.setdefault(twin, Mention(twin, "setting", at))
@@ -119,8 +124,16 @@ class PythonImports:
         return {number: reach for group in found for number, reach in group}
 
     def _could_be_a_finding(self, site: _Site) -> bool:
-        is_met = site.answer.package in self._always_met
+        # Outside the core an extra meets an import whatever guards it, and finding a guard means parsing the file.
+        package = site.answer.package
+        is_met = package in self._always_met or (package in self._in_extras and not self._is_core(site))
         return not is_met and (site.file in self._shipped or site.answer.origin == "missing")
+
+    def _is_core(self, site: _Site) -> bool:
+        package = site.answer.package
+        if package is None or package in self._always_met or not site.source.is_top_level(site.raw):
+            return False
+        return self._core.needs(site.file, package)
 
     def _reach(self, site: _Site) -> _Reach:
         file, source, raw, module, answer, in_source = site
@@ -130,7 +143,9 @@ class PythonImports:
         shipped = shipped and (not in_source or self._shipped.reaches(file, source, raw))
         if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
             return "standard", shipped
-        return "fallback" if shipped and self._is_host(answer.package, file, source, raw) else guard, shipped
+        if guard == "none" and shipped and is_for_debugging(file, source, raw):
+            guard = "debug"
+        return "fallback" if shipped and self._is_host(site) else guard, shipped
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:
         if not source.imports:
@@ -164,9 +179,11 @@ class PythonImports:
         found = (self._local.files_behind(raw.module, raw.names, paths.parent(file)) for raw in source.with_relative)
         return sorted({path for files in found for path in files} - {file})
 
-    def _is_host(self, package: str | None, file: str, source: SourceFile, raw: RawImport) -> bool:
-        """A plug-in's code is only ever run by its host, so the host is there when that code imports it."""
+    def _is_host(self, site: _Site) -> bool:
+        """A plug-in module that the core does not import is only ever run by its host, so the host is there."""
+        file, source, raw, package = site.file, site.source, site.raw, site.answer.package
         if any(map(file.endswith, _KERNELS.keys_with(package or ""))):
             return True
         modules = [module for host, module in self._plugins if host == package]
-        return any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)
+        is_plugin = any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)
+        return is_plugin and not self._is_core(site)

@@ -24,7 +24,7 @@ _BUILD_FILE = re.compile(
 _BUILD_MODULES = Names("python/packages", "build-modules")
 _TASK_MODULES = Lookup("python/packages", "task-modules")
 _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
-_APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
+APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
 # A function such as pkg.test() leads into the tests, and a vendored tree keeps paths that its host never takes.
 _LAZY_PATHS_NOT_TAKEN = ("tests", "vendored", "build")
 
@@ -58,7 +58,7 @@ class ShippedModules:
         }
         is_empty = len(self._not_shipped) == len(sources)
         has_program = is_empty and any(
-            kind == "helpers" and _own_name(file) in _APPLICATION_FILES for file, kind in self._not_shipped.items()
+            kind == "helpers" and _own_name(file) in APPLICATION_FILES for file, kind in self._not_shipped.items()
         )
         # A package with no module of its own ships its list, whatever scripts lie beside it.
         self.may_be_metapackage = is_empty and declared.buildable and not has_program
@@ -88,7 +88,7 @@ class ShippedModules:
         """Users import it and do not run it, which makes its `__main__` block a demonstration."""
         stem = paths.name_of(file).removesuffix(".py")
         in_package = self._local.is_package(paths.parent(file))
-        return self._only_contents and in_package and file not in self.entries and stem not in _APPLICATION_FILES
+        return self._only_contents and in_package and file not in self.entries and stem not in APPLICATION_FILES
 
     def _kind_of(self, file: str) -> NonProductionKind | None:
         """Why the file is not shipped, going by names and the build's layout."""
@@ -108,7 +108,7 @@ class ShippedModules:
         if paths.matches(file, layout.left_out) and not self._is_top_level(file):
             return "helpers"
         if self._only_contents and not any(paths.is_within(file, top) for top in layout.contents):
-            return None if folder == self._project.path and stem in _APPLICATION_FILES else "helpers"
+            return None if folder == self._project.path and stem in APPLICATION_FILES else "helpers"
         if self._only_contents and in_package and (file.endswith(".ipynb") or not re.fullmatch(r"\w+", stem)):
             return "data"  # nothing can import it
         return None

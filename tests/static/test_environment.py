@@ -47,6 +47,7 @@ def test_a_wheel(tmp_path):
             serves=("pytest",),
             commands=("acme", "go"),
             entry_point_groups=("pytest11",),
+            markers={"colorama": '(os_name == "nt")'},
         ),
     )
     assert read_environment(tmp_path / SITE) == read_environment(tmp_path)

@@ -28,13 +28,13 @@ def brought_in(roots: Iterable[Requirement], packages: Mapping[str, Package]) ->
 
 
 def stood_for(roots: Iterable[Requirement], packages: Mapping[str, Package]) -> set[str]:
-    """The roots and what they count as declaring: a metapackage's contents, and the members of a requested extra."""
+    """The roots and what they count as declaring: a metapackage's contents, and what a requested extra is for."""
 
     def contents(need: Requirement) -> Iterator[Requirement]:
         if package := packages.get(need.name):
             yield from (package.requires or ()) if package.modules == () else ()
             for extra in need.extras:
-                yield from package.extras.get(extra, ())
+                yield from (member for member in package.extras.get(extra, ()) if not member.incidental)
 
     return {need.name for need in reachable(roots, contents)}
 

@@ -46,12 +46,15 @@ class DeclaredPackages:
         self.features = stood_for(features, packages) | brought_in(features, packages).keys()
         self.anywhere = stood_for(needs_of(analysis.claims), packages)
         self.transitive = brought_in(runtime, packages)
+        for name, framework in analysis.framework_api.items():
+            if framework not in packages or packages[framework].requires is None:
+                self.transitive.setdefault(name, framework)
         self.transitive_in_development = brought_in(needs_of(analysis.claims), packages)
         self.stubbed = {subject for name in self.anywhere if name in packages for subject in packages[name].serves}
         self.other_claims = {claim.name: claim for claim in reversed(claimed("extra", "dev", "build"))}
 
     def meets(self, site: Import) -> bool:
-        if site.package in self.runtime or site.package in self.features:
+        if site.package in self.runtime or (site.package in self.features and not site.in_core):
             return True
         if site.guard == "typing":
             return site.package in self.anywhere or site.package in self.stubbed
@@ -99,10 +102,12 @@ def _from_import(
     parts = [explanation] if explanation else []
     if site.module.partition(".")[0].lower().replace("_", "-") != package:
         parts.insert(0, f"{words_for(analysis).named} as {site.module}")
+    if site.in_core and rule is ABSENT and package in declared.features:
+        parts.append("the core of the project needs it" + ("" if explanation else ", and only an extra brings it in"))
     if not site.in_source:
         parts.append("imported by a computed name")
     excuse = _excuse(site)
-    if not excuse and rule is TRANSITIVE and package in analysis.framework_api:
+    if not excuse and package in analysis.framework_api and package in declared.transitive:
         excuse = f"{analysis.framework_api[package]} documents it as part of its API"
     severity: Severity = "warning" if excuse else "error"
     parts += [excuse] if excuse else []
@@ -157,12 +162,13 @@ def _from_run(absent: MissingPackage, declared: DeclaredPackages, analysis: Anal
 
 
 def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Rule, str]:
-    if claim := declared.other_claims.get(package):
+    claim = declared.other_claims.get(package)
+    if claim and not (claim.scope == "extra" and package in declared.transitive):
         if claim.scope == "extra":
             return ABSENT, f"declared only in the extra {claim.group} ({claim.location})"
         purpose = "development" if claim.scope == "dev" else "the build"
         return DEV_ONLY, f"declared only for {purpose} ({claim.location})"
-    if root := (declared.transitive if shipped else declared.transitive_in_development).get(package):
+    if root := declared.transitive.get(package) or (not shipped and declared.transitive_in_development.get(package)):
         return TRANSITIVE, f"works only because {root} installs it"
     return ABSENT, ""
 

@@ -13,7 +13,7 @@ from depgap.static.python.scanner.trees import last_name
 Versions = tuple[tuple[int, int], ...]
 
 # From the guard that excuses an import least to the one that excuses it most.
-_STRENGTH: tuple[Guard, ...] = ("none", "raises", "branch", "typing", "fallback")
+_STRENGTH: tuple[Guard, ...] = ("none", "raises", "branch", "debug", "typing", "fallback")
 _UNKNOWN: Any = object()
 _MAX_INDIRECTION = 4
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
@@ -35,6 +35,12 @@ _PLATFORM_FLAG = re.compile(
     r"(?i)_*(?:(?:is|on)_?(?:platform_)?)?(?:win(?:32|64)?|(?:ms)?windows|linux|mac_?(?:os)?|osx|darwin|posix|unix|cygwin"
     r"|android|pypy|jython|cpython|ironpython|emscripten|pyodide|wasm)"
 )
+_DEBUG_FLAG = re.compile(
+    r"(?i)_*(?:[a-z]+_)*?(?<!no_)(?<!disable_)(?:debug(?:ger|ging|py)?|dev|development|testing)"
+    r"(?:_(?:mode|enabled|toolbar|env))*"
+)
+_DEBUG_STAGES = ("dev", "development", "local", "debug", "test", "testing")
+_STAGE = re.compile(r"(?i)env|stage|profile")
 _ENVIRONMENT = {
     "sys": {"platform", "version", "version_info", "hexversion", "implementation", "getwindowsversion"},
     "os": {"name", "uname"},
@@ -99,6 +105,8 @@ class Conditions:
             return min((self.guard(value, truth) for value in test.values), key=_STRENGTH.index)
         if flag := self._flags.read(test, self._module):
             return "fallback" if flag.when_present == truth else "branch"
+        if _debugging_when(test) == truth:
+            return "debug"
         return "branch" if self._mentions_environment(test, 0) else "none"
 
     def _mentions_environment(self, test: ast.expr, depth: int) -> bool:
@@ -183,6 +191,36 @@ class Conditions:
         if definition and any(isinstance(part, ast.Name) for part in ast.walk(definition)):
             return self._value(definition, interpreter, depth + 1)
         return _UNKNOWN
+
+
+def _debugging_when(test: ast.expr) -> bool | None:
+    """The truth that a test has in a debugging mode, where it asks about that: `settings.DEBUG`, `ENV != "dev"`."""
+    if not isinstance(test, ast.Compare):
+        return True if _DEBUG_FLAG.fullmatch(_setting_read(test)) else None
+    agrees = isinstance(test.ops[0], ast.Eq | ast.Is | ast.In)
+    subject, other = _setting_read(test.left), test.comparators[0]
+    if last_name(other) == "INSTALLED_APPS" and "debug" in subject:
+        return agrees
+    values = [str(node.value).lower() for node in ast.walk(other) if isinstance(node, ast.Constant)]
+    if _DEBUG_FLAG.fullmatch(subject) and {"true", "1"}.intersection(values):
+        return agrees
+    if not values or not _STAGE.search(subject):
+        return None
+    if all(value in _DEBUG_STAGES for value in values):
+        return agrees
+    return not agrees if "production" in values or "prod" in values else None
+
+
+def _setting_read(node: ast.expr) -> str:
+    """`DEBUG` for `settings.DEBUG`, `config["DEBUG"]` and `os.getenv("DEBUG", "").lower()`."""
+    if isinstance(node, ast.Subscript):
+        return _setting_read(node.slice)
+    if isinstance(node, ast.Call):
+        keys = [one for one in node.args if isinstance(one, ast.Constant)]
+        if last_name(node) in ("lower", "strip") and isinstance(node.func, ast.Attribute):
+            return _setting_read(node.func.value)
+        return _setting_read(keys[0]) if keys else last_name(node)
+    return str(node.value) if isinstance(node, ast.Constant) else last_name(node)
 
 
 def _reads_as_flag(name: str) -> bool:

@@ -69,7 +69,11 @@ def _asker() -> tuple[str, int]:
 
 def _during_startup() -> bool:
     """Whether `site` is still reading .pth files. It is the outermost code then, and it sets this flag last."""
-    return bool(getattr(sys.modules["site"].__spec__, "_initializing", False))
+    if not getattr(sys.modules["site"].__spec__, "_initializing", False):
+        return False
+    # It ends by importing sitecustomize, which may be the project's own code.
+    file = _file_of("sitecustomize")
+    return file is None or file.startswith(_STANDARD)
 
 
 def _record_ask(name: str, members: Any) -> None:
