@@ -88,4 +88,4 @@ def test_a_failed_run_shows_its_output_its_log_and_how_to_repeat_it():
     assert rows["repeat"] == f"depgap run {BROKEN}"
     with open(rows["log"]) as log:
         assert "depgap_hook" not in log.read()
-    assert len(report.splitlines()) <= 24
+    assert len(report.splitlines()) <= 26

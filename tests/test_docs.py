@@ -24,14 +24,15 @@ def commands(page):
 @pytest.mark.room
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_the_commands_give_the_status_and_the_output_shown(page, tmp_path):
-    shutil.copytree(REPOSITORY / "fixtures/examples", tmp_path / "fixtures/examples")
+    clone = tmp_path / "depgap"  # a report names a project with its repository
+    shutil.copytree(REPOSITORY / "fixtures/examples", clone / "fixtures/examples")
     for command in ("init -b main", "add .", "-c user.name=test -c user.email=test@localhost commit -m start"):
-        subprocess.run(["git", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+        subprocess.run(["git", *command.split()], cwd=clone, check=True, capture_output=True)
     environment = {**os.environ, "PATH": f"{Path(DEPGAP).parent}:{os.environ['PATH']}"}
     if page.name == "cache.md":  # it clears the cache, which the other tests are using
         environment["DEPGAP_CACHE_DIR"] = str(tmp_path / "cache")
     for command, status, shown in commands(page):
-        done = subprocess.run(["bash", "-c", command], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        done = subprocess.run(["bash", "-c", command], cwd=clone, env=environment, capture_output=True, text=True)
         assert done.returncode == int(status or 0), f"{command}\n{done.stdout}{done.stderr}"
         for line in shown.splitlines():
             assert VARIES.match(line) or line in done.stdout.splitlines(), f"{command}\n{done.stdout}"

@@ -20,7 +20,7 @@ def parse_ini(path: str, text: str) -> dict[str, dict[str, list[PlacedText]]]:
     except configparser.Error as error:
         at = Location(path, getattr(error, "lineno", None) or next(iter(getattr(error, "errors", ())), (0,))[0])
         cause = error.message.partition("\n")[0].rpartition("]: ")[2]
-        raise InputError(f"{at}: not a valid {paths.name_of(path)}: {cause}", "Mend that line.") from error
+        raise InputError(f"{at}: not a valid {paths.name_of(path)}: {cause}", "Fix that line.") from error
 
     def placed(line: str) -> PlacedText:
         content, _, index = line.rpartition(" ")

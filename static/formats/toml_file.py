@@ -23,7 +23,7 @@ class TomlFile:
         try:
             self.data: dict[str, Any] = tomli.loads(text)
         except tomli.TOMLDecodeError as error:
-            raise InputError(f"{path}:{error.lineno}: not valid TOML: {error.msg}", "Mend that line.") from error
+            raise InputError(f"{path}:{error.lineno}: not valid TOML: {error.msg}", "Fix that line.") from error
         except ValueError as error:  # a number with more digits than Python converts
             raise InputError(f"{path}: not valid TOML: a number is too long", "Put it in quotes.") from error
         except RecursionError as error:
@@ -57,7 +57,7 @@ class TomlFile:
         return values
 
     def wrong(self, keys: tuple[str, ...], expected: str) -> InputError:
-        return InputError(f"{self.locate(*keys)}: `{'.'.join(keys)}` must be {expected}", "Mend that value.")
+        return InputError(f"{self.locate(*keys)}: `{'.'.join(keys)}` must be {expected}", "Fix that value.")
 
     def locate(self, *keys: str) -> Location:
         return Location(self.path, self.place(*keys).line)

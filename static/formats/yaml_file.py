@@ -13,7 +13,7 @@ def parse_yaml(path: str, text: str) -> Node | None:
         node: Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
         at = Location(path, error.problem_mark.line + 1 if error.problem_mark else 0)
-        raise InputError(f"{at}: not valid YAML: {error.problem}", "Mend that line.") from error
+        raise InputError(f"{at}: not valid YAML: {error.problem}", "Fix that line.") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML", "Save it as UTF-8, without control characters.") from error
     return node

@@ -20,7 +20,7 @@ COMMANDS = {
     "batch": "audit many projects into a store: folders, trees, git URLs or a list",
     "report": "show what changed in a store, its counts and a study's figures",
     "diff": "compare two audits or two git revisions of a project",
-    "doctor": "show what works on this machine and how to mend the rest",
+    "doctor": "show what works on this machine and how to fix the rest",
     "cache": "show the cache's size, or prune it",
     "mcp": "serve check, run and fix to a coding agent over stdio",
     "completion": "print a tab-completion script for bash, zsh or fish",
@@ -32,7 +32,7 @@ examples:
   depgap check                      is the manifest here right?
   depgap run path/to/project        how far does it get on a machine that has nothing else?
   depgap run -- python app.py -v    the same, with a command of your own
-  depgap fix --write                mend the manifest, once a fresh room has tried the patch
+  depgap fix --write                fix the manifest, once a fresh room has tried the patch
   depgap why urllib3                who needs this package?
 
 exit codes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis, Ignore
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from depgap.tracer.trace.observation import Observation
 
 CLEAN, FAILED, INCOMPLETE = 0, 1, 3
+Status = Literal["failed", "incomplete", "passed"]
+VERDICTS: dict[int, Status] = {FAILED: "failed", INCOMPLETE: "incomplete", CLEAN: "passed"}  # the gravest first
 
 
 @dataclass(frozen=True, slots=True)

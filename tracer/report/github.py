@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from depgap.static.wording import some
 from depgap.tracer.report.document import Document
-from depgap.tracer.report.lines import printable, some
+from depgap.tracer.report.lines import printable
 from depgap.tracer.report.placed import Placed, gravest_first
 from depgap.tracer.report.rules import sentence
 

@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from depgap.tracer.compare.audit import FAILED
 from depgap.tracer.report.document import Document
-from depgap.tracer.report.lines import printable, without_commands
+from depgap.tracer.report.lines import as_shown, printable, without_commands
 from depgap.tracer.report.placed import Placed
 from depgap.tracer.report.rules import sentence
 from depgap.tracer.trace.observation import PASSED, UNDECIDED
@@ -67,7 +67,7 @@ def _add_run(case: Element, outcome: str, run: Document, failed: bool) -> None:
         tag = "failure" if failed and outcome not in UNDECIDED else "skipped"
         case.insert(0, Element(tag, message=printable(f"{outcome}: {run['cause']}")))
     if run["output"]:
-        SubElement(case, "system-err").text = "\n".join(map(printable, run["output"].splitlines()))
+        SubElement(case, "system-err").text = "\n".join(map(printable, as_shown(run["output"]).splitlines()))
 
 
 def _count(element: Element) -> None:

@@ -36,17 +36,19 @@ def json_text(value: object) -> str:
     return json_without_commands(json.dumps(value, indent=2)) + "\n"
 
 
-def some(names: Sequence[str], most: int | None) -> str:
-    shown = names[:most]
-    return ", ".join(shown) + (f" and {len(names) - len(shown)} more" if len(names) > len(shown) else "")
-
-
 def left_out(count: int) -> str:
     return f"and {count} more (--verbose lists them)" if count else ""
 
 
 def last_lines(output: str, most: int) -> list[str]:
-    return [line for line in output.splitlines() if line.strip()][-most:]
+    return [line for line in as_shown(output).splitlines() if line.strip()][-most:]
+
+
+def as_shown(output: str) -> str:
+    """A program's output without its colours and cursor movements."""
+    from depgap.tracer.trace.output_patterns import without_codes  # `check` has no output, and starts without it
+
+    return without_codes(output)
 
 
 def plain(lines: Iterable[Line]) -> str:

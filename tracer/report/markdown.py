@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from depgap.tracer.compare.audit import VERDICTS
 from depgap.tracer.report import gfm
 from depgap.tracer.report.document import Document
 from depgap.tracer.report.lines import last_lines, printable, without_commands
-from depgap.tracer.report.placed import VERDICTS, Placed
+from depgap.tracer.report.placed import Placed
 from depgap.tracer.report.rules import describe
 from depgap.tracer.trace.observation import PASSED
 

@@ -4,16 +4,13 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from depgap.static.git_index import repository_of
 from depgap.static.model import findings
 from depgap.static.model.records import Location
-from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE, Audit
+from depgap.tracer.compare.audit import FAILED, INCOMPLETE, VERDICTS, Audit
 from depgap.tracer.report.document import Document, finding_document, project_document
-
-Verdict = Literal["failed", "incomplete", "passed"]
-VERDICTS: dict[int, Verdict] = {FAILED: "failed", INCOMPLETE: "incomplete", CLEAN: "passed"}  # the gravest first
 
 _RULE_OF_FAILURE = {
     "install-failed": findings.UNINSTALLABLE,

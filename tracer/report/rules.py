@@ -95,7 +95,7 @@ DESCRIPTIONS = {
         "Crash in a clean room",
         "The project crashed for another reason than a missing package, such as an API that the installed version "
         "lacks.",
-        "Mend the code. If it used to work, `depgap fix` searches for the release that broke it.",
+        "Fix the code. If it used to work, `depgap fix` searches for the release that broke it.",
     ),
     "DG305": Description(
         "note",
@@ -108,7 +108,7 @@ DESCRIPTIONS = {
         "warning",
         "Broken entry point",
         "A start command names a file or a class that does not exist, or an app's server is not declared.",
-        "Mend the start command or declare the server.",
+        "Fix the start command or declare the server.",
     ),
     "DG307": Description(
         "note",
@@ -159,7 +159,7 @@ DESCRIPTIONS = {
         "warning",
         "Unreadable file",
         "A file could not be read or parsed, so what it imports or declares is unknown.",
-        "Mend the file, or list it under `exclude` in the settings.",
+        "Fix the file, or list it under `exclude` in the settings.",
     ),
     "DG402": Description(
         "warning",

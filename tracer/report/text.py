@@ -1,4 +1,4 @@
-"""The terminal report: the verdict, then the findings, then what to do."""
+"""The terminal report: the verdict, then what to do, then the evidence."""
 
 from __future__ import annotations
 
@@ -8,25 +8,17 @@ from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Project
-from depgap.tracer.compare.audit import Audit
-from depgap.tracer.report.lines import Line, Span, last_lines, left_out, some
+from depgap.static.wording import some
+from depgap.tracer.compare.audit import CLEAN, VERDICTS, Audit
+from depgap.tracer.compare.baseline import stopped_the_run
+from depgap.tracer.report.headline import OUTCOMES, headline
+from depgap.tracer.report.lines import Line, last_lines, left_out
+from depgap.tracer.report.names import folder_name
+from depgap.tracer.report.next_steps import next_steps, pressing
 
 if TYPE_CHECKING:
-    from depgap.tracer.trace.observation import Exercise, Observation, Outcome
+    from depgap.tracer.trace.observation import Exercise, Observation
 
-_OUTCOMES: dict[Outcome, str] = {
-    "ok": "ok",
-    "serving": "serving",
-    "install-failed": "the manifest does not install",
-    "build-failed": "the project does not build",
-    "missing-dependency": "failed on a missing package",
-    "missing-system": "failed on a missing system package",
-    "code-error": "crashed",
-    "needs-input": "undecided, needs input",
-    "needs-service": "undecided, needs a service",
-    "timeout": "undecided, timed out",
-    "incomplete": "incomplete",
-}
 _HEADINGS = {
     "missing": "missing (needed, not declared)",
     "phantom": "phantom (declared, unused)",
@@ -58,24 +50,56 @@ _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _ROWS = {"error": 12, "warning": 5, "note": 3}
 _OUTPUT_LINES = 8
 _OUTPUT_WIDTH = 200
-_HINTS = 4
+_STEPS = 3
 _NAMES = 4
 
 
 def report_lines(audits: Sequence[Audit], verbose: bool = False, repeat: str = "") -> Iterator[Line]:
-    """`repeat` is the command that ran this audit."""
-    shown = [audit for audit in audits if verbose or audit.analysis.project.shipped or audit.findings] or audits[:1]
-    for index, audit in enumerate(shown):
-        if index:
+    """The gravest project first. `repeat` is the command that ran this audit."""
+    shown = [audit for audit in audits if verbose or audit.analysis.project.shipped or audit.findings] or [audits[0]]
+    if len(shown) == 1:
+        yield from _project(shown[0], verbose, repeat)
+        return
+    shown.sort(key=lambda audit: (list(VERDICTS).index(audit.exit_code), not audit.findings))
+    yield _overview(shown)
+    quiet = [] if verbose else [audit for audit in shown if not audit.findings and not audit.observation]
+    for audit in shown:
+        if verbose or audit.findings or audit.observation:
             yield ()
-        yield from _project(audit, verbose, repeat)
+            yield from _project(audit, verbose, repeat)
+    if quiet:
+        yield ()
+        yield from map(headline, quiet)
+
+
+def _overview(audits: Sequence[Audit]) -> Line:
+    parts = []
+    for code, members in groupby(audits, key=lambda audit: audit.exit_code):
+        paths = [_short_name(audit.analysis.project) for audit in members]
+        parts.append(f"{len(paths)} {VERDICTS[code]}" + (f" ({some(paths, _NAMES)})" if code != CLEAN else ""))
+    name = folder_name(audits[0].analysis.project.tree.root)
+    return ((name, "bold"), (f"  {len(audits)} projects: {', '.join(parts)}", ""))
+
+
+def _short_name(project: Project) -> str:
+    return project.script or (f"{project.ecosystem} at the top" if project.path == "." else project.path)
 
 
 def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
-    yield _headline(audit)
+    observation = audit.observation
+    cause = observation.verdict.cause if observation else ""
+    of_cause = [finding for finding in audit.findings if finding.message == cause and not finding.package][:1]
+    yield headline(audit)
+    if of_cause:
+        place = f"{_place(of_cause[0])}  " if of_cause[0].locations else ""
+        yield _row("cause", f"{of_cause[0].rule.code}  {place}{cause}")
+    elif observation and cause and not observation.verdict.passed:
+        yield _row("cause", cause)
+    for number, step in enumerate(_steps(audit, verbose)):
+        yield _row("" if number else "next", step)
     yield from _facts(audit)
-    cause = audit.observation and audit.observation.verdict.cause
-    listed = [finding for finding in audit.findings if finding.package or finding.message != cause]
+
+    listed = [finding for finding in audit.findings if finding not in of_cause]
     known = [finding for finding in listed if finding.baselined]
     if listed:
         yield ()
@@ -84,44 +108,31 @@ def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
         where = f"already in {audit.since}" if audit.since else "in the baseline"
         yield ((f"  {len(known)} {where}{'' if verbose else ' (--verbose lists them)'}", "dim"),)
         yield from _findings(known if verbose else (), verbose)
-    if audit.observation and not audit.observation.verdict.passed:
-        yield from _failure(audit.observation, repeat)
-    hints = list(dict.fromkeys(f.hint for f in audit.findings if f.hint and (verbose or _is_urgent(f, audit))))
-    if hints:
-        yield ()
-        for hint in hints if verbose else hints[:_HINTS]:
-            yield (("  hint: ", "dim"), (hint, ""))
+    if observation and not observation.verdict.passed:
+        yield from _failure(observation, repeat)
 
 
-def _is_urgent(finding: Finding, audit: Audit) -> bool:
-    return finding.severity == "error" or finding.makes_incomplete or (audit.strict and finding.severity == "warning")
+def _steps(audit: Audit, verbose: bool) -> list[str]:
+    """For what decides the exit code, with what stopped the run first; failing that, for the warnings."""
+    findings = [finding for finding in audit.findings if not finding.baselined]
+    urgent = pressing(findings, audit.strict)
+    urgent.sort(key=lambda finding: not stopped_the_run(finding, audit))
+    if verbose:
+        return next_steps([*urgent, *(finding for finding in findings if finding.hint)], None)
+    steps = next_steps(urgent or [finding for finding in findings if finding.severity == "warning"])
+    if len(steps) > _STEPS + 1:
+        steps[_STEPS:] = [left_out(len(steps) - _STEPS)]
+    if audit.analysis.project.shipped and any(map(_can_be_patched, urgent)):
+        steps.append("`depgap fix` prints a patch and tries it in a fresh room")
+    if not steps and any(finding.rule.kind == "unconfirmed" for finding in findings):
+        ran_tests = audit.observation and audit.observation.tests
+        evidence = "" if ran_tests else f"; `depgap run{' --test' if audit.observation else ''}` may show them in use"
+        steps.append(f"nothing has to change: keep the unconfirmed packages unless you know better{evidence}")
+    return steps
 
 
-def _headline(audit: Audit) -> Line:
-    project, observation = audit.analysis.project, audit.observation
-    name = project.tree.root.name if project.path == "." else project.path
-    version = observation and observation.language_version
-    spans = [(name, "bold"), (f"  {project.ecosystem}{f' {version}' if version else ''}  ", ""), _manifest_word(audit)]
-    if observation:
-        verdict = observation.verdict
-        colour = "green" if verdict.passed else "yellow" if verdict.is_undecided else "red"
-        spans += [("  run: ", ""), (_OUTCOMES[verdict.outcome], f"bold {colour}")]
-    return spans
-
-
-def _manifest_word(audit: Audit) -> Span:
-    about_manifest = [f for f in audit.findings if f.rule.kind in _ABOUT_THE_MANIFEST]
-    if any(finding.severity == "error" for finding in about_manifest):
-        return "manifest wrong" if audit.analysis.project.manifests else "manifest missing", "bold red"
-    if any(finding.rule.kind == "not-allowed" and finding.severity == "error" for finding in audit.findings):
-        return "packages not allowed", "bold red"
-    if any(finding.makes_incomplete and finding.rule.kind != "undecided" for finding in audit.findings):
-        return "not fully read", "bold yellow"
-    if any(not finding.baselined for finding in about_manifest):
-        return "manifest has warnings", "bold red" if audit.strict else "bold yellow"
-    if any(finding.baselined for finding in audit.findings):
-        return "nothing new", "bold green"
-    return "manifest right" if audit.analysis.project.manifests else "nothing undeclared", "bold green"
+def _can_be_patched(finding: Finding) -> bool:
+    return finding.severity == "error" and (finding.rule.kind in ("missing", "phantom") or finding.detail is not None)
 
 
 def _row(label: str, text: str) -> Line:
@@ -137,18 +148,16 @@ def _facts(audit: Audit) -> Iterator[Line]:
             yield _row("entry", f"{entry.shown} ({entry.reason}{'; a shallow run' if entry.shallow else ''})")
         if observation.supplied:
             yield _row("supplied", "; ".join(observation.supplied))
-        if observation.depth:
-            yield _row("depth", ", ".join((observation.depth, *_exercised(observation.exercise))))
-        if cause := observation.verdict.cause:
-            places = [f.locations[0] for f in audit.findings if f.message == cause and f.locations and not f.package]
-            yield _row("cause", f"{places[0]}: {cause}" if places else cause)
+        ending = observation.verdict.cause if observation.verdict.passed else ""
+        if reach := [part for part in (observation.depth, ending, *_exercised(observation.exercise)) if part]:
+            yield _row("depth", ", ".join(reach))
         if observation.installed is not None:
             counts.append(f"{len(observation.installed)} installed")
         if observation.runtime is not None:
             counts.append(f"{len(observation.runtime)} loaded")
             counts.append(f"({len(audit.hidden or ())} hidden, {len(audit.bloat or ())} bloat)")
     else:
-        yield _row("manifest", ", ".join(analysis.project.manifests) or _in_place_of_manifest(analysis.project))
+        yield _row("manifest", some(analysis.project.manifests, _NAMES) or _in_place_of_manifest(analysis.project))
     yield _row("layers", "   ".join(counts))
 
     gap = [f"{audit.metrics.gap}, coverage {audit.metrics.coverage:.0%}"]
@@ -160,7 +169,8 @@ def _facts(audit: Audit) -> Iterator[Line]:
         ):
             if names:
                 gap.append(f"{label} {some(names, _NAMES)}")
-    yield _row("gap", "; ".join(gap))
+    if audit.metrics.gap or len(gap) > 1:
+        yield _row("gap", "; ".join(gap))
     if observation:
         yield from _further_runs(observation, audit.metrics.completeness_gap)
 
@@ -180,11 +190,11 @@ def _in_place_of_manifest(project: Project) -> str:
 def _further_runs(observation: Observation, completeness_gap: int | None) -> Iterator[Line]:
     if repair := observation.repair:
         for number, step in enumerate(repair.steps, 1):
-            result = _OUTCOMES[step.outcome] + (f" ({step.cause})" if step.cause else "")
+            result = OUTCOMES[step.outcome] + (f" ({step.cause})" if step.cause else "")
             yield _row("repair" if number == 1 else "", f"{number}. with {', '.join(step.added)}: {result}")
         yield _row("" if repair.steps else "repair", repair.gave_up or f"completeness gap {completeness_gap}")
     if tests := observation.tests:
-        result = _OUTCOMES[tests.outcome].replace("crashed", "failed") + (f" ({tests.cause})" if tests.cause else "")
+        result = OUTCOMES[tests.outcome].replace("crashed", "failed") + (f" ({tests.cause})" if tests.cause else "")
         yield _row("tests", f"{tests.command}: {result}" if tests.command else result)
     if observation.unseen:
         yield _row("unseen", observation.unseen)
@@ -195,7 +205,7 @@ def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
         group = list(members)
         shown = group if verbose else group[: _ROWS[severity]]
         suffix = "" if severity == "error" or kind in ("unconfirmed", "backport") else f": {severity}s"
-        yield ((f"  {_HEADINGS.get(kind, kind)}{suffix}", _COLOURS[severity]),)
+        yield ((f"  {_HEADINGS.get(kind, kind.replace('-', ' '))}{suffix}", _COLOURS[severity]),)
         name_width = max(len(finding.package or "") for finding in shown)
         place_width = max(len(_place(finding)) for finding in shown)
         for finding in shown:
@@ -209,7 +219,8 @@ def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
             if verbose:
                 yield from (((f"      also at {location}", "dim"),) for location in finding.locations[1:])
         if rest := group[len(shown) :]:
-            yield ((f"    {left_out(len(rest))}", "dim"),)
+            codes = ", ".join(dict.fromkeys(finding.rule.code for finding in rest))
+            yield ((f"    {codes}  {left_out(len(rest))}", "dim"),)
 
 
 def _place(finding: Finding) -> str:
@@ -224,7 +235,7 @@ def _failure(observation: Observation, repeat: str) -> Iterator[Line]:
     if tail or observation.log:
         yield ()
     for line in tail:
-        yield (("  | ", "dim"), (line[:_OUTPUT_WIDTH], ""))
+        yield (("  | ", "dim"), (line if len(line) <= _OUTPUT_WIDTH else f"{line[: _OUTPUT_WIDTH - 1]}…", ""))
     if observation.log:
         yield _row("log", str(observation.log))
         if repeat:

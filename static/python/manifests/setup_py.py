@@ -61,7 +61,7 @@ def _parse(path: str, text: str) -> ast.Module:
         if Values(module).setup_calls:
             return module
         at = Location(path, error.lineno or 0)
-        raise InputError(f"{at}: not valid Python: {error.msg}", "Mend that line.") from error
+        raise InputError(f"{at}: not valid Python: {error.msg}", "Fix that line.") from error
 
 
 def requirement_lists(arguments: dict[str, Value]) -> Iterator[tuple[str, Value, Scope, str | None, str]]:

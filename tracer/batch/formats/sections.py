@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from depgap.static.wording import some
 from depgap.tracer.batch.changes import Change
 from depgap.tracer.batch.formats.tables import ReportTable
 from depgap.tracer.batch.results import STANDINGS, ResultRow, with_definition
 from depgap.tracer.batch.study import METRICS, SIZES, Group
 from depgap.tracer.batch.summary import Summary
-from depgap.tracer.report.lines import left_out, printable, some
+from depgap.tracer.report.lines import left_out, printable
 
 _CHANGES = {
     "broken": ("Newly broken", "red"),

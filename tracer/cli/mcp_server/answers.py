@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, Field
 
-from depgap.tracer.compare.audit import Audit, exit_code_of
+from depgap.tracer.compare.audit import VERDICTS, Audit, Status, exit_code_of
 from depgap.tracer.report.lines import last_lines, printable
-from depgap.tracer.report.placed import VERDICTS, Placed, PlacedFinding, gravest_first, place
-from depgap.tracer.report.placed import Verdict as Status
+from depgap.tracer.report.placed import Placed, PlacedFinding, gravest_first, place
 from depgap.tracer.report.rules import describe
 from depgap.tracer.trace.observation import PASSED
 
@@ -25,7 +24,7 @@ _OUTPUT_LINES = 10
 
 class Problem(BaseModel):
     code: str
-    blocking: bool = Field(description="It must be mended before the project passes.")
+    blocking: bool = Field(description="It must be fixed before the project passes.")
     package: str | None
     where: str = Field(description="file:line, relative to the server's folder.")
     problem: str
@@ -44,7 +43,7 @@ class RunSummary(BaseModel):
 class CheckVerdict(BaseModel):
     status: Status = Field(description="incomplete: nothing wrong was found, but not everything could be judged.")
     problems: list[Problem]
-    more_problems: int = Field(description="Left out for length. Mend the listed ones and call again.")
+    more_problems: int = Field(description="Left out for length. Fix the listed ones and call again.")
 
 
 class RunVerdict(CheckVerdict):

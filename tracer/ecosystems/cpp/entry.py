@@ -9,6 +9,7 @@ from depgap.static import paths
 from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.model.findings import Finding
 from depgap.static.shipping import non_production_kinds
+from depgap.static.wording import some
 from depgap.tracer.ecosystems import start_files
 from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.cpp.build import build_folder
@@ -53,7 +54,7 @@ def candidates(job: Job, declared: CppDeclarations, binaries: Sequence[Binary]) 
         # The loader maps each one with all that it needs, and runs its constructors.
         script = 'for library; do LD_PRELOAD="$library" /bin/true || exit; done'
         argv = ("sh", "-c", script, "sh", *libraries[:_MOST_LIBRARIES])
-        shown = f"load {', '.join(map(paths.name_of, libraries[:3]))}"
+        shown = f"load {some(list(map(paths.name_of, libraries)), 3)}"
         yield Entry(argv, "a library", shown, shallow=True, library=True)
     else:
         yield Entry(("true",), "it builds no program of its own", "the build alone", shallow=True)

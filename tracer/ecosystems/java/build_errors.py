@@ -121,7 +121,7 @@ def _unresolved(lines: Sequence[str], analysis: Analysis) -> Iterator[Finding]:
         through = [claim for claim in analysis.claims if name in closure([claim.name], analysis.packages)]
         place = next((claim.location for claim in (*direct, *through)), manifest)
         version = table.suggested_version(name)
-        hint = f"mend {place}" + (f"; {name} has a version {version}" if version else "")
+        hint = f"fix {place}" + (f"; {name} has a version {version}" if version else "")
         yield Finding(UNINSTALLABLE, "error", reason, name, (place,), hint)
 
 

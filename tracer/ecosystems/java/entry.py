@@ -67,7 +67,7 @@ def from_classes(build_env: BuildEnvironment, modules: MultiModuleBuild, graph: 
             yield starting(named, "the main class that the build names")
             return
         message = f"the build names the main class {named}, which is not in the project"
-        yield Finding(ENTRY_POINT, "warning", message, None, (Location(modules.own.manifest),), "mend the name")
+        yield Finding(ENTRY_POINT, "warning", message, None, (Location(modules.own.manifest),), "fix the name")
     mains = sorted(_main_classes(modules, set(compiled)))
     if mains:
         is_plain, _, _, name = mains[0]

@@ -36,7 +36,7 @@ def explain(built: Run, owners: NodeOwners) -> Verdict:
     if missing_packages := tuple({absent.package: absent for absent in (*named, *verdict.missing_packages)}.values()):
         return Verdict(
             "missing-dependency",
-            f"the build needs {missing_packages[0].package}, which is not in the room",
+            f"the build needs {missing_packages[0].package}, which is not installed",
             missing_packages,
         )
     is_compile_error = any(re.search(r"error TS\d+|Failed to compile|error during build", line) for line in lines)

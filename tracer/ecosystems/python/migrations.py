@@ -14,7 +14,7 @@ _DEEPEST = 2
 
 
 def find_migration(sources: ProjectFiles, installed: Collection[str]) -> Migration | None:
-    """A tool that only developers install is not in the room, and that is no fault."""
+    """A tool that only developers install is not installed, and that is no fault."""
     if "django" in installed and (manage := _topmost(sources, "manage.py")):
         line = "python manage.py migrate --noinput"
         models = (file for file in sources.shipped if file.endswith("/models.py"))

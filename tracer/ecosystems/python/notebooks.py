@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from depgap.static.python.scanner.notebook import read_notebook
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.static.wording import some
 from depgap.tracer.ecosystems.job import COPY, INPUTS, PROBES
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import PYTHON
@@ -21,7 +22,7 @@ def entries(sources: ProjectFiles, files: Iterable[str]) -> Iterator[Entry]:
         yield Entry(
             (PYTHON, f"{PROBES}/python/run_notebooks.py", f"{INPUTS}/cells.json"),
             "a notebook" if len(paths) == 1 else f"{len(paths)} notebooks",
-            f"the cells of {', '.join(paths[:3])}{', ...' * (len(paths) > 3)}",
+            f"the cells of {some(paths, 3)}",
             tuple(paths),
             inputs=(("cells.json", json.dumps({f"{COPY}/{path}": cells[path] for path in paths}).encode()),),
         )
