@@ -8,7 +8,7 @@ from depgap.static.grouping import grouped
 from depgap.static.model.registry import descriptors
 from depgap.tracer.batch.results import INCONCLUSIVE, ResultRow, versions_of
 
-KINDS = ("broken", "worse", "mended", "moved", "undecided", "added", "removed")
+KINDS = ("broken", "worse", "mended", "running", "better", "moved", "undecided", "added", "removed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,9 +116,13 @@ def _change(row: ResultRow, past: Sequence[ResultRow]) -> Change | None:
     if new:
         kind = "worse" if known else "broken"
     elif gone and not row.problems:
-        kind = "mended"
+        kind = "mended"  # reports say "fixed"; this is the documented value in JSON
+    elif row.standing == "passed" and old.standing != "passed":
+        kind = "running"
     elif row.standing == "undecided" and past[0].standing != "undecided":
         kind = "undecided"
+    elif gone:
+        kind = "better"
     elif moved:
         kind = "moved"
     else:

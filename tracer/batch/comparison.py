@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from depgap.tracer.batch.advice import steps_of
 from depgap.tracer.batch.changes import moves
 from depgap.tracer.batch.results import problems_of
 from depgap.tracer.report.document import Document
@@ -39,6 +40,7 @@ class Comparison:
     new_problems: list[str]
     gone_problems: list[str]
     items: list[ComparedItem]
+    next_steps: list[str]  # for the findings that are new
 
 
 def compare(old: Side, new: Side) -> list[Comparison]:
@@ -52,8 +54,14 @@ def compare(old: Side, new: Side) -> list[Comparison]:
         gained, lost = [one for one in now if one not in was], [one for one in was if one not in now]
         items = list(_items(before, after))
         if items or gained or lost or change != "changed":
-            found.append(Comparison(*key, change, gained, lost, items))
+            found.append(Comparison(*key, change, gained, lost, items, _steps(before, after)))
     return found
+
+
+def _steps(old: Document, new: Document) -> list[str]:
+    known = {(one["code"], one["severity"], one["package"]) for one in old["findings"]}
+    added = (one for one in new["findings"] if (one["code"], one["severity"], one["package"]) not in known)
+    return steps_of((one for one in added if one["code"]), new.get("strict", False))
 
 
 def _aligned(side: Side, other: Side) -> Side:

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from depgap.static.logins import mask_logins
 from depgap.tracer.compare.audit import CLEAN, FAILED, INCOMPLETE
@@ -13,6 +13,9 @@ from depgap.tracer.report.document import Document
 from depgap.tracer.report.lines import printable
 
 Standing = Literal["passed", "failed", "undecided", "not run"]
+# What a reader has to do about a project. Each has exactly one, so the counts add up.
+State = Literal["with problems", "undecided", "fine", "not audited yet"]
+STATES: tuple[State, ...] = get_args(State)
 
 # The outcomes of a run, then those of a static audit, then those of a target that was not audited.
 STANDINGS: dict[str, Standing] = {
@@ -71,6 +74,12 @@ class ResultRow:
     def standing(self) -> Standing:
         return STANDINGS.get(self.outcome, "undecided")
 
+    @property
+    def state(self) -> State:
+        if self.outcome == "pending":
+            return "not audited yet"
+        return "with problems" if self.problems else "fine" if self.exit == CLEAN else "undecided"
+
     def label(self, name: str) -> str:
         built_in = {"ecosystem": self.ecosystem, "outcome": self.outcome, "run": str(self.run)}
         return self.labels.get(name) or built_in.get(name) or "(none)"
@@ -94,7 +103,10 @@ def result_of(document: Document, part: str, source: str, static_gap: int | None
     document = json.loads(text)
     layers, run, difference = document["layers"], document["run"], document["difference"] or {}
     claimed = sorted({claim["name"] for claim in layers["claimed"] if claim["scope"] == "runtime"})
-    errors = [finding["message"] for finding in document["findings"] if finding["severity"] != "note"]
+    unread = [finding["message"] for finding in document["findings"] if finding.get("incomplete")]
+    cause = run["cause"] if run else ""
+    if document["exit"] == INCOMPLETE and unread and STANDINGS.get(document["outcome"]) != "undecided":
+        cause = unread[0]
     figures = {
         **document["metrics"],
         "claimed": len(claimed),
@@ -108,7 +120,7 @@ def result_of(document: Document, part: str, source: str, static_gap: int | None
         ecosystem=document["ecosystem"],
         outcome=document["outcome"] or _CHECKED[document["exit"]],
         exit=document["exit"],
-        cause=_brief(run["cause"] if run else errors[0] if errors and document["exit"] == INCOMPLETE else ""),
+        cause=_brief(cause),
         source=source,
         versions=None if layers["installed"] is None else zlib.compress(json.dumps(installed).encode()),
         problems=problems_of(document),

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from depgap.static.git_index import repository_of
 from depgap.static.model.registry import descriptors
 from depgap.static.other_languages import is_unsupported_manifest
 from depgap.static.shipping import non_production_kinds
+from depgap.tracer.report.names import folder_name, is_generic
 
 _NEVER_PROJECTS = ("node_modules", "__pycache__", "site-packages")
 _DEEPEST = 32
@@ -44,6 +46,11 @@ def named_folders(roots: Sequence[Path], depth: int | None = None) -> list[tuple
             prefix = root.parts[-parts:] if len(absolute) > 1 or folder == root else ()
             named.setdefault(folder, Path(*prefix, folder.relative_to(root)).as_posix())
     return [(name, folder) for folder, name in named.items()]
+
+
+def telling_name(name: str, folder: Path) -> str:
+    """`shop/backend` for a bare `backend`, which could be anybody's."""
+    return folder_name(folder.resolve()) if is_generic(name) and repository_of(folder.resolve()) else name
 
 
 def main_language(files: Iterable[str]) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from depgap.static.model.errors import InputError
@@ -46,6 +46,12 @@ class Summary:
     trend: Sequence[tuple[BatchRun, Mapping[str, int]]]
     rows: Sequence[ResultRow]
     query: ReportQuery
+    packed: Callable[[ResultRow], bytes | None]  # a row's document, while the store is open
+
+    @property
+    def latest(self) -> list[ResultRow]:
+        """The run's own rows. With `all_runs`, `rows` has those of earlier runs too."""
+        return [row for row in self.rows if row.run == self.run.id]
 
 
 def summarise(store: Store, query: ReportQuery) -> Summary:
@@ -78,13 +84,14 @@ def summarise(store: Store, query: ReportQuery) -> Summary:
         [(one, _outcomes(store, one, query)) for one in alike[-TREND_RUNS:]],
         rows,
         query,
+        store.packed,
     )
 
 
 def placed_projects(store: Store, summary: Summary) -> list[Placed]:
     """The run's projects for the formats that every command shares. One without a document gets a stand-in."""
     folders = store.folders(summary.run)
-    rows = [row for row in summary.rows if row.run == summary.run.id]
+    rows = summary.latest
     wanted = {row.target for row in rows}
     placed = [
         Placed(document, row.name, folders[row.target])
@@ -102,7 +109,7 @@ def placed_projects(store: Store, summary: Summary) -> list[Placed]:
 def exit_code(summary: Summary, fail_on: str) -> int:
     if fail_on == "never":
         return CLEAN
-    rows = [row for row in summary.rows if row.run == summary.run.id]
+    rows = summary.latest
     if fail_on == "any":
         codes = {row.exit for row in rows}
         return FAILED if codes & {FAILED, BAD_INPUT} else max(codes, default=CLEAN)

@@ -11,7 +11,7 @@ from typing import NoReturn
 from depgap.static.model.errors import InputError
 from depgap.tracer.batch.git import remote_of
 from depgap.tracer.batch.list_file import ListedProject, read_list
-from depgap.tracer.batch.search import named_folders
+from depgap.tracer.batch.search import named_folders, telling_name
 from depgap.tracer.batch.targets import AuditOptions, Target, label_pattern
 from depgap.tracer.cli.options import add_policy_options, count, policy_of, seconds
 from depgap.tracer.cli.output import progress
@@ -88,7 +88,8 @@ def _entries(options: argparse.Namespace) -> Iterator[ListedProject]:
             raise InputError(f"{text} is a file", "Give a project's folder, or a list of projects with --list.")
         else:
             raise InputError(f"no such folder: {text}", "Check the path.")
-    yield from (ListedProject(name, folder) for name, folder in named_folders(folders, options.depth))
+    for name, folder in named_folders(folders, options.depth):
+        yield ListedProject(name if options.path_labels else telling_name(name, folder), folder)
     for file in options.list:
         yield from read_list(file)
 

@@ -33,7 +33,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_policy_options(group)
     group.add_argument("--run", action="store_true", help="install and run both sides in a clean room")
     add_room_options(parser)
-    add_output_options(parser.add_argument_group("output"), ("text", "json", "csv", "markdown"))
+    group = parser.add_argument_group("output")
+    add_output_options(group, ("text", "json", "csv", "markdown"))
+    group.add_argument("-v", "--verbose", action="store_true", help="list each layer in full")
     parser.epilog = """\
 examples:
   depgap diff                              the work tree against HEAD
@@ -59,8 +61,8 @@ def execute(options: argparse.Namespace) -> int:
     comparisons = compare(old, new)
     told = (comparisons, old_name, new_name)
     own: Renderers = {
-        "text": lambda: differences.lines(*told),
-        "markdown": lambda: markdown(differences.tables(*told)),
+        "text": lambda: differences.lines(*told, options.verbose),
+        "markdown": lambda: markdown(differences.tables(*told, options.verbose)),
         "json": lambda: differences.render_json(*told),
         "csv": lambda: differences.render_csv(comparisons),
     }

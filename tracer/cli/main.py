@@ -18,7 +18,7 @@ COMMANDS = {
     "fix": "print a manifest patch, with what a fresh room showed of it",
     "why": "show who declares, imports, requires and loads one package",
     "batch": "audit many projects into a store: folders, trees, git URLs or a list",
-    "report": "show what changed in a store, its counts and a study's figures",
+    "report": "show what changed in a store and what to do, or a study's figures",
     "diff": "compare two audits or two git revisions of a project",
     "doctor": "show what works on this machine and how to fix the rest",
     "cache": "show the cache's size, or prune it",

@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         study.add_argument(f"--{role}-label", default=role, metavar="LABEL", help=told)
     parser.epilog = """\
 examples:
-  depgap report --store nightly.db                       what changed, then the counts
+  depgap report --store nightly.db                       what changed, and what to do
   depgap report --store study.db --by agent,ecosystem    reliability and metrics for each pair
   depgap report --store study.db --output study.html     one page with charts
 """
@@ -39,7 +39,8 @@ examples:
 
 def add_report_options(parser: argparse.ArgumentParser, fail_on: str) -> "argparse._ArgumentGroup":
     group = parser.add_argument_group("report")
-    group.add_argument("--by", action="append", default=[], metavar="LABEL[,LABEL]", help="group the figures")
+    group.add_argument("--study", action="store_true", help="add reliability, metrics and overlap")
+    group.add_argument("--by", action="append", default=[], metavar="LABEL[,LABEL]", help="the same, for each group")
     group.add_argument(
         "--fail-on",
         choices=("any", "new", "never"),
@@ -79,12 +80,13 @@ def execute(options: argparse.Namespace) -> int:
 
 def write_summary(store: Store, query: ReportQuery, options: argparse.Namespace) -> int:
     outputs, summary = outputs_of(options, options.store), summarise(store, query)
+    study = options.study or bool(query.by) or query.all_runs
     own: Renderers = {
-        "text": lambda: tables.terminal_lines(sections.all_tables(summary, options.verbose)),
-        "markdown": lambda: tables.markdown(sections.all_tables(summary, options.verbose)),
+        "text": lambda: tables.terminal_lines(sections.all_tables(summary, options.verbose, study)),
+        "markdown": lambda: tables.markdown(sections.all_tables(summary, options.verbose, study)),
         "json": lambda: data.render_json(summary),
         "csv": lambda: data.render_csv(summary),
-        "html": lambda: page.render_page(summary, store.packed),
+        "html": lambda: page.render_page(summary),
     }
     write_outputs(outputs, own, lambda: placed_projects(store, summary))
     return exit_code(summary, options.fail_on)

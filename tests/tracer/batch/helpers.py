@@ -64,7 +64,7 @@ def document(outcome="ok", claimed=("flask",), installed=None, missing=(), loade
     loaded = list(installed) if loaded is None else loaded
     ran = outcome not in ("incomplete", "install-failed")
     claim = {"scope": "runtime", "group": None, "spec": "", "extras": [], "marker": None}
-    finding = {"code": "DG101", "kind": "missing", "reason": "absent", "severity": "error", "hint": ""}
+    finding = {"code": "DG101", "kind": "missing", "reason": "absent", "severity": "error"}
     packages = [
         {"name": name, "version": version, "requires": [] if index else list(installed)[1:]}
         for index, (name, version) in enumerate(installed.items())
@@ -86,7 +86,13 @@ def document(outcome="ok", claimed=("flask",), installed=None, missing=(), loade
         "difference": {"source_only": [], "run_only": list(missing), "cleared": []},
         "metrics": {"gap": len(missing), "inflation": len(installed) / len(claimed) if claimed and ran else None},
         "findings": [
-            {**finding, "package": name, "message": f"imported as {name}", "locations": [{"path": "a.py", "line": 4}]}
+            {
+                **finding,
+                "package": name,
+                "message": f"imported as {name}",
+                "locations": [{"path": "a.py", "line": 4}],
+                "hint": f"add {name} to requirements.txt",
+            }
             for name in missing
         ],
         "run": {"cause": cause, "output": output, "entry": None},

@@ -101,7 +101,7 @@ def test_only_what_is_new_fails(tmp_path, store):
     write_project(tree / "fine", WRONG)
     code, report, _ = call(*arguments)
     assert code == 1
-    assert report.splitlines()[2:5] == [
+    assert report.splitlines()[3:6] == [
         "Newly broken since run 2: 1",
         "  project  outcome                      what changed",
         "  fine     check-passed → check-failed  missing pyyaml",

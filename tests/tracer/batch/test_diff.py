@@ -30,12 +30,16 @@ def test_a_regenerated_manifest_is_shown_as_a_change(tmp_path, monkeypatch):
             ("claimed", "added", "six"),
         ],
     )
+    assert call("diff")[1].splitlines()[:2] == [
+        "HEAD → the work tree: 2 new problems",
+        "  next      add pyyaml to requirements.txt",
+    ]
     assert git(tmp_path, "status", "--short") == "M api/requirements.txt"
 
     commit(tmp_path, {})
     code, report, _ = call("diff", "main..HEAD~1")
     assert code == 0
-    assert "2 mended problems" in report
+    assert report.startswith("main → HEAD~1: no new problem, 2 fixed\n")
     assert "~ requests  >=2.32 → ==2.31" in report
     assert "| claimed | added | six | any version |" in call("diff", "HEAD~1", "--format", "markdown")[1]
     assert "claimed,added,six" in call("diff", "HEAD~1", "HEAD", "--format", "csv")[1]
@@ -65,6 +69,10 @@ def test_two_runs_of_a_store(store):
     changed = ("outcome", "changed", "run")
     expected = [changed, ("installed", "changed", "flask"), ("installed", "added", "blinker"), changed]
     assert (code, items(report)) == (1, expected)
+    folded, whole = (call("diff", "--store", store, *flags)[1] for flags in ([], ["-v"]))
+    assert folded.startswith("run 1 → run 2: 1 new problem, 1 run now undecided\n")
+    assert "  installed 1 changed (flask 2 → 3), 1 added (blinker)\n" in folded
+    assert "    + blinker  1\n" in whole
     assert call("diff", "--store", store, 1, 2, "--project", "b")[0] == 3
 
 

@@ -147,3 +147,9 @@ def test_resume_after_a_finished_run_audits_everything_again(tmp_path, store):
     assert call(*arguments)[0] == 0
     write_project(project, WRONG)
     assert (call(*arguments)[0], summary_of(store).run.id) == (1, 2)
+
+
+def test_a_folder_with_a_common_name_is_named_with_its_repository(tmp_path, store):
+    commit(tmp_path / "shop", {f"backend/{name}": text for name, text in RIGHT.items()})
+    call("batch", tmp_path / "shop/backend", "--static", "--store", store)
+    assert [row.name for row in summary_of(store).rows] == ["shop/backend"]

@@ -24,6 +24,10 @@ LACKING = document("missing-dependency", missing=["pyyaml"])
         ([CRASH, FINE], ["mended"], 0),
         ([CRASH, FINE, CRASH], ["broken"], 1),
         ([LACKING, document("needs-input")], ["mended"], 0),
+        ([document("code-error", missing=["six"]), document(missing=["six"])], ["running"], 0),
+        ([document("needs-input"), FINE], ["running"], 0),
+        ([document(missing=["six", "idna"]), document(missing=["six"])], ["better"], 0),
+        ([FINE, OUTAGE, FINE], [], 0),
         ([FINE, OUTAGE], ["undecided"], 3),
         ([CRASH, OUTAGE], ["undecided"], 3),
         ([CRASH, OUTAGE, CRASH], [], 0),
@@ -56,6 +60,22 @@ def test_the_package_that_moved_is_named_only_when_the_source_is_the_same(store)
     record(store, {"a": document("code-error", installed=old), "b": document(installed=old), "fresh": FINE}, "edited")
     assert summary_of(store).changes == []
     assert [change.kind for change in summary_of(store, since=1).changes] == ["broken", "added", "removed"]
+
+
+def test_the_summary_says_what_to_do_its_counts_agree_and_the_study_is_on_request(store):
+    record(store, {"old": CRASH, "new": FINE, "runs": FINE, "waits": document("needs-input"), "fine": FINE})
+    unfit = {"runs": document(missing=["six"]), "waits": document("needs-input", missing=["six"])}
+    record(store, {"old": CRASH, "new": LACKING, "fine": FINE, "out": OUTAGE, **unfit})
+    lines = call("report", "--store", store)[1].splitlines()
+    assert lines[0] == "Run 2, 6 projects: 4 with problems, 1 undecided, 1 fine"
+    assert "With problems: 4, of which 3 above" in lines
+    assert ["total", "4", "1", "1", "6"] in [line.split() for line in lines]
+    assert lines[lines.index("Newly broken since run 1: 3") + 3] == "    next: add pyyaml to requirements.txt"
+
+    shown = [call("report", "--store", store, *flags)[1] for flags in ([], ["--study"], ["--by", "agent"])]
+    assert ["Executable reliability" in report for report in shown] == [False, True, True]
+    assert '"reliability": 0.5' in call("report", "--store", store, "--format", "json")[1]
+    assert call("report", "--store", store, "--all-runs")[1].startswith(lines[0])
 
 
 def test_a_phantom_is_glossed_and_does_not_hide_why_the_run_crashed():

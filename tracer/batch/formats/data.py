@@ -67,6 +67,7 @@ def row_document(row: ResultRow) -> dict[str, Any]:
         "ecosystem": row.ecosystem or None,
         "outcome": row.outcome,
         "standing": row.standing,
+        "state": row.state,
         "exit": row.exit,
         "cause": row.cause,
         **{name: getattr(row, name) for name in _LISTS},

@@ -2,11 +2,10 @@
 
 import base64
 import hashlib
-from collections.abc import Callable
 from importlib.resources import files
 from string import Template
 
-from depgap.tracer.batch.formats import data, sections
+from depgap.tracer.batch.formats import data, figures, sections
 from depgap.tracer.batch.formats.tables import ReportTable
 from depgap.tracer.batch.results import STANDINGS, ResultRow
 from depgap.tracer.batch.summary import Summary
@@ -14,7 +13,7 @@ from depgap.tracer.batch.summary import Summary
 _SCRIPTS = ("elements.js", "charts.js", "graph.js", "project.js", "page.js")
 
 
-def render_page(summary: Summary, packed: Callable[[ResultRow], bytes | None]) -> str:
+def render_page(summary: Summary) -> str:
     """Documents go in as the store holds them, and the browser unpacks one when it is opened."""
     content = {
         "heading": sections.heading(summary),
@@ -22,9 +21,9 @@ def render_page(summary: Summary, packed: Callable[[ResultRow], bytes | None]) -
         "standings": STANDINGS,
         "by": [name for groups in summary.groupings[:1] for name in groups[0].labels],
         "changes": list(map(_table, sections.change_tables(summary, None))),
-        "study": list(map(_table, sections.study_tables(summary))),
+        "study": list(map(_table, figures.study_tables(summary))),
         "trend": data.trend_of(summary),
-        "projects": [_project(row, packed(row)) for row in summary.rows],
+        "projects": [_project(row, summary.packed(row)) for row in summary.rows],
     }
     style, script = _asset("page.css"), '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(

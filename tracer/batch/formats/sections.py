@@ -1,53 +1,72 @@
-"""A summary as tables, in the order that a reader wants them: what changed, the counts, then the study."""
+"""A summary as tables, in the order that a reader wants them: what changed, what to do, then the counts."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from depgap.static.wording import some
+from depgap.static.wording import counted, some
+from depgap.tracer.batch.advice import steps_for
 from depgap.tracer.batch.changes import Change
+from depgap.tracer.batch.formats.figures import study_tables
 from depgap.tracer.batch.formats.tables import ReportTable
-from depgap.tracer.batch.results import STANDINGS, ResultRow, with_definition
-from depgap.tracer.batch.study import METRICS, SIZES, Group
+from depgap.tracer.batch.results import STATES, ResultRow, with_definition
+from depgap.tracer.batch.study import in_order
 from depgap.tracer.batch.summary import Summary
 from depgap.tracer.report.lines import left_out, printable
 
 _CHANGES = {
     "broken": ("Newly broken", "red"),
     "worse": ("Still broken, with a new problem", "red"),
-    "mended": ("Newly mended", "green"),
+    "mended": ("Newly fixed", "green"),
+    "running": ("Newly running", "green"),
+    "better": ("With fewer problems", "green"),
     "moved": ("Same source, other versions", "yellow"),
     "undecided": ("Newly undecided", "yellow"),
     "added": ("New projects", ""),
     "removed": ("No longer audited", ""),
 }
-_COUNTS = ("gap", "completeness_gap", "inflation", "runtime_multiplier", "f1", *SIZES)
-_OF_A_RUN = {name for name, standing in STANDINGS.items() if standing != "not run"} - {"bad-manifest", "incomplete"}
+_NEED_NO_STEP = ("mended", "moved", "removed")
 _MOST_ROWS = 15
 _MOST_NAMES = 4
 _CAUSE_WIDTH = 100
 
 
-def all_tables(summary: Summary, verbose: bool) -> Iterator[ReportTable]:
+def all_tables(summary: Summary, verbose: bool, study: bool) -> Iterator[ReportTable]:
     most = None if verbose else _MOST_ROWS
     yield heading(summary)
     yield from change_tables(summary, most)
-    yield _counts(summary.overall)
-    yield from _attention([row for row in summary.rows if row.run == summary.run.id], most)
-    yield from study_tables(summary)
+    yield from _attention(summary, most)
+    yield _counts(summary.latest, "" if study else "--study adds reliability, metrics and overlap")
+    if study:
+        yield from study_tables(summary)
 
 
 def heading(summary: Summary) -> ReportTable:
-    run, total = summary.run, summary.overall.total
-    title = f"Run {run.id}: {total} project{'s' * (total != 1)}{', static' * run.static}, {_when(run.started)}"
-    notes = [] if summary.previous else ["There is no earlier run of this kind to compare with."]
-    if summary.previous and summary.previous.depgap != run.depgap:
+    run, rows = summary.run, summary.latest
+    states = Counter(row.state for row in rows)
+    counts = ", ".join(f"{states[state]} {state}" for state in STATES if states[state])
+    title = f"Run {run.id}, {counted(len(rows), 'project')}" + (f": {counts}" if counts else "")
+    notes = [f"{_when(run.started)}{'; source read, nothing run' * run.static}.", *scope_of(summary)]
+    if not summary.previous:
+        notes.append("There is no earlier run of this kind to compare with.")
+    elif summary.previous.depgap != run.depgap:
         notes.append(f"depgap went from {summary.previous.depgap} to {run.depgap}, which may explain a change.")
-    if len(pooled := {row.run for row in summary.rows}) > 1:
-        notes.append(f"The figures pool {len(pooled)} runs.")
-    if pending := summary.overall.outcomes.get("pending"):
-        notes.append(f"Unfinished: {pending} not audited yet. The same batch with --resume does the rest.")
+    if states["not audited yet"]:
+        notes.append("Unfinished: the same batch with --resume does the rest.")
     return ReportTable(title, note=" ".join(notes))
+
+
+def scope_of(summary: Summary) -> Iterator[str]:
+    """How the report differs from one on the whole run."""
+    query = summary.query
+    conditions = [f"{name}={value}" for name, value in query.where.items()]
+    if conditions:
+        yield f"Only projects with {' and '.join(conditions)} (--where)."
+    if query.ecosystems:
+        yield f"Only {' and '.join(query.ecosystems)} projects (--ecosystem)."
+    if query.all_runs:
+        runs = counted(len({row.run for row in summary.rows}), "run")
+        yield f"The figures pool {counted(len(summary.rows), 'result')} of {runs} (--all-runs)."
 
 
 def change_tables(summary: Summary, most: int | None) -> Iterator[ReportTable]:
@@ -55,40 +74,15 @@ def change_tables(summary: Summary, most: int | None) -> Iterator[ReportTable]:
         return
     if not summary.changes:
         yield ReportTable(f"No change since run {summary.previous.id}, {_when(summary.previous.started)}")
+    latest = {(row.name, row.ecosystem): row for row in summary.latest}
     for kind, members in groupby(summary.changes, key=lambda change: change.kind):
         title, colour = _CHANGES[kind]
         changes = list(members)
         rows = [(c.project, _transition(c), _what_changed(c, summary.previous.id, most)) for c in changes[:most]]
-        title = f"{title} since run {summary.previous.id}: {len(changes)}"
-        yield ReportTable(
-            title, ("project", "outcome", "what changed"), rows, left_out(len(changes) - len(rows)), colour
-        )
-
-
-def study_tables(summary: Summary) -> Iterator[ReportTable]:
-    for groups in summary.groupings or [[]]:
-        by = " and ".join(groups[0].labels) if groups else ""
-        yield from (table for table in _grouping([*groups, summary.overall], by) if table.rows)
-    yield from _commonest(summary.rows)
-    if summary.overlaps:
-        yield ReportTable(
-            "Overlap of the claimed sets",
-            ("across", "agents", "comparisons", "Jaccard", "unanimous", "disjoint"),
-            [
-                (o.across, ", ".join(o.agents) or "all", str(o.comparisons), _number(o.jaccard), *map(_share, shares))
-                for o in summary.overlaps
-                for shares in [(o.unanimous, o.disjoint)]
-            ],
-        )
-    if summary.overlaps or any(one.runs > one.tasks for one in summary.unnecessary):
-        yield ReportTable(
-            "Unnecessary packages, on tasks that some run solved with none",
-            ("agent", "tasks", "runs", "declaring", "rate"),
-            [
-                (one.agent or "all", str(one.tasks), str(one.runs), str(one.declaring), _share(one.rate))
-                for one in summary.unnecessary
-            ],
-        )
+        now = (None if kind in _NEED_NO_STEP else latest.get((c.project, c.ecosystem)) for c in changes[:most])
+        steps = [_next(row, summary, most) if row else "" for row in now]
+        title, note = f"{title} since run {summary.previous.id}: {len(changes)}", left_out(len(changes) - len(rows))
+        yield ReportTable(title, ("project", "outcome", "what changed"), rows, note, colour, steps)
 
 
 def _transition(change: Change) -> str:
@@ -98,7 +92,9 @@ def _transition(change: Change) -> str:
 def _what_changed(change: Change, previous: int, most: int | None) -> str:
     gone = [problem for problem in change.gone_problems if problem != change.before]
     parts = (
-        [] if change.kind in ("mended", "moved") else [why(change.after or "", change.cause, change.new_problems, most)]
+        []
+        if change.kind in ("mended", "running", "better", "moved")
+        else [why(change.after or "", change.cause, change.new_problems, most)]
     )
     if gone:
         parts.append(f"no longer {_worded(gone, most)}")
@@ -113,20 +109,41 @@ def _what_changed(change: Change, previous: int, most: int | None) -> str:
     return "; ".join(filter(None, parts))
 
 
-def _counts(group: Group) -> ReportTable:
-    counts = [*group.outcomes.items(), ("total", group.total)]
-    rows = [(name, STANDINGS.get(name, ""), str(n), _share(n / (group.total or 1))) for name, n in counts]
-    return ReportTable("Outcomes", ("outcome", "counts as", "projects", "share"), rows)
+def _counts(rows: Sequence[ResultRow], note: str) -> ReportTable:
+    """Its last row is the heading's counts. A project can run and still have a problem, such as an unused package."""
+    states = [state for state in STATES if any(row.state == state for row in rows)]
+
+    def line(name: str, members: Sequence[ResultRow]) -> tuple[str, ...]:
+        counts = Counter(row.state for row in members)
+        return name, *(str(counts[state]) for state in states), str(len(members))
+
+    outcomes = in_order(Counter(row.outcome for row in rows))
+    lines = [line(outcome, [row for row in rows if row.outcome == outcome]) for outcome in outcomes]
+    return ReportTable("Outcomes", ("outcome", *states, "total"), [*lines, line("total", rows)], note)
 
 
-def _attention(rows: Sequence[ResultRow], most: int | None) -> Iterator[ReportTable]:
-    failing = sorted((row for row in rows if row.problems), key=lambda row: row.outcome == "no-manifest")
-    unsettled = [row for row in rows if row.standing == "undecided" and not row.problems]
-    for title, members, colour in (("With problems", failing, "red"), ("Undecided", unsettled, "yellow")):
-        if members:
-            shown = [(row.name, row.outcome, why(row.outcome, row.cause, row.problems, most)) for row in members[:most]]
-            note = left_out(len(members) - len(shown))
-            yield ReportTable(f"{title}: {len(members)}", ("project", "outcome", "why"), shown, note, colour)
+def _attention(summary: Summary, most: int | None) -> Iterator[ReportTable]:
+    """Those that the changes have not listed, with the ones that do not run first."""
+    changes = summary.changes if summary.previous else ()
+    listed = {(change.project, change.ecosystem) for change in changes if change.kind not in _NEED_NO_STEP}
+    for state, colour in (("with problems", "red"), ("undecided", "yellow")):
+        members = [row for row in summary.latest if row.state == state]
+        rest = [row for row in members if (row.name, row.ecosystem) not in listed]
+        rest.sort(key=lambda row: (row.outcome == "no-manifest", row.standing != "failed", not row.missing))
+        if not rest:
+            continue
+        title = f"{state.capitalize()}: {len(members)}"
+        if len(rest) < len(members):
+            title += f", of which {len(members) - len(rest)} above"
+        shown = [(row.name, row.outcome, why(row.outcome, row.cause, row.problems, most)) for row in rest[:most]]
+        steps = [_next(row, summary, most) for row in rest[:most]]
+        yield ReportTable(title, ("project", "outcome", "why"), shown, left_out(len(rest) - len(shown)), colour, steps)
+
+
+def _next(row: ResultRow, summary: Summary, most: int | None) -> str:
+    steps = [] if row.state == "fine" else steps_for(row, summary.packed(row))
+    shown = steps[: most and 2]
+    return "; ".join(shown) + (f"; and {len(steps) - len(shown)} more" if len(shown) < len(steps) else "")
 
 
 def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _MOST_ROWS) -> str:
@@ -141,62 +158,6 @@ def _worded(problems: Sequence[str], most: int | None) -> str:
     kinds = groupby((problem.partition(" ") for problem in problems), key=lambda words: words[0])
     named = ((kind, [words[2] for words in same]) for kind, same in kinds)
     return "; ".join(f"{with_definition(kind)} {some(names, most and _MOST_NAMES)}".strip() for kind, names in named)
-
-
-def _grouping(groups: Sequence[Group], by: str) -> Iterator[ReportTable]:
-    named = [(" / ".join(group.labels.values()) or "all", group) for group in groups]
-    overall, suffix = groups[-1], f" by {by}" if by else ""
-    ran = not _OF_A_RUN.isdisjoint(overall.outcomes)
-    if ran:
-        yield ReportTable(
-            f"Executable reliability{suffix}",
-            (by, "projects", "passed", "failed", "reliability", "95% interval", "undecided", "not run"),
-            [(name, *_reliability(group)) for name, group in named],
-            "passed / (passed + failed), with its Wilson interval",
-        )
-    causes = [name for name in overall.outcomes if not ran or STANDINGS.get(name) == "failed"]
-    if by and causes:
-        rows = [(name, *(str(group.outcomes.get(cause, 0)) for cause in causes)) for name, group in named]
-        yield ReportTable(f"{'Causes of failure' if ran else 'Outcomes'}{suffix}", (by, *causes), rows)
-    for title, names in (("Mean layers and gap", (*SIZES, *METRICS[:2])), ("Mean metrics", METRICS[2:])):
-        if known := [name for name in names if overall.means[name].n]:
-            rows = [(name, *(_mean(group, metric) for metric in known)) for name, group in named]
-            yield ReportTable(f"{title}{suffix}", (by, *(name.replace("_", " ") for name in known)), rows)
-    yield ReportTable(
-        f"Static gap against observed gap{suffix}",
-        (by, "ran", "static", "observed", "source only", "run only", "agreeing"),
-        [
-            (name, *map(str, (g.projects, g.static, g.observed, g.source_only, g.run_only, g.agreeing)))
-            for name, group in named
-            if (g := group.gaps).projects
-        ],
-        "missing packages before and after the run, in the projects whose entry point ran",
-    )
-
-
-def _reliability(group: Group) -> tuple[str, ...]:
-    interval = " - ".join(map(_share, group.interval)) if group.interval else "-"
-    counts = map(str, (group.total, group.passed, group.failed))
-    return (*counts, _share(group.reliability), interval, str(group.undecided), str(group.not_run))
-
-
-def _commonest(rows: Sequence[ResultRow]) -> Iterator[ReportTable]:
-    counts = Counter((problem, row.ecosystem) for row in rows for problem in row.problems if " " in problem)
-    ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
-    if repeated := [(with_definition(problem), ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
-        yield ReportTable("Commonest problems", ("problem", "ecosystem", "projects"), repeated)
-
-
-def _mean(group: Group, metric: str) -> str:
-    return (_number if metric in _COUNTS else _share)(group.means[metric].mean)
-
-
-def _share(value: float | None) -> str:
-    return "-" if value is None else f"{value:.1%}"
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.2f}"
 
 
 def _when(moment: str) -> str:

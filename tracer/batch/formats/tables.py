@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from depgap.tracer.report import gfm
 from depgap.tracer.report.lines import Line, printable, without_commands
@@ -22,6 +22,13 @@ class ReportTable:
     rows: Sequence[Sequence[str]] = ()
     note: str = ""
     colour: str = ""
+    steps: Sequence[str] = ()  # what to do about each row
+
+    def with_steps_as_column(self) -> "ReportTable":
+        if not any(self.steps):
+            return self
+        rows = [(*row, step) for row, step in zip(self.rows, self.steps, strict=True)]
+        return replace(self, head=(*self.head, "next"), rows=rows, steps=())
 
     def figure_columns(self) -> list[bool]:
         return [all(_FIGURE.fullmatch(row[index]) for row in self.rows) for index in range(len(self.head))]
@@ -40,13 +47,15 @@ def terminal_lines(tables: Iterable[ReportTable]) -> Iterator[Line]:
                 cells = (c.rjust(w) if right else c.ljust(w) for c, (w, right) in zip(row, layout, strict=True))
                 if index or any(table.head):
                     yield (("  " + "  ".join(cells).rstrip(), "" if index else "dim"),)
+                if index and table.steps and table.steps[index - 1]:
+                    yield (("    next: ", "dim"), (table.steps[index - 1], ""))
         if table.note:
             yield ((f"  {table.note}", "dim"),)
 
 
 def markdown(tables: Iterable[ReportTable]) -> str:
     blocks = []
-    for number, table in enumerate(tables):
+    for number, table in enumerate(map(ReportTable.with_steps_as_column, tables)):
         blocks.append(f"{'###' if number else '##'} {gfm.prose(table.title)}")
         if table.rows:
             head, *body = (list(map(gfm.prose, row)) for row in (table.head, *table.rows))
