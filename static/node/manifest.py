@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.formats.json_file import json_outline, parse_json
+from depgap.static.formats.json_file import json_outline, parse_json, parse_jsonc
 from depgap.static.formats.outline import Outline
 from depgap.static.logins import without_login
 from depgap.static.memo import per_tree
@@ -39,12 +39,7 @@ def read_json5(tree: Tree, file: str, limit: int) -> dict[str, Any]:
     """JSON with comments and trailing commas. Empty for a file that is absent or does not parse."""
     if not paths.holds(tree.files, file):
         return {}
-    import pyjson5
-
-    try:
-        return table(pyjson5.decode(text_or_nothing(tree.root, file, limit)))
-    except pyjson5.Json5Exception:
-        return {}
+    return table(parse_jsonc(text_or_nothing(tree.root, file, limit)))
 
 
 @dataclass(frozen=True)

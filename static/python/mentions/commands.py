@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from depgap.static.command_files import is_script
+from depgap.static.formats.json_file import parse_jsonc
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Location
 from depgap.static.python.mentions.index import MentionIndex
@@ -49,12 +50,7 @@ def search_script(index: MentionIndex, path: str, text: str, *, any_key: bool) -
 
 def search_editor_tasks(index: MentionIndex, path: str, text: str) -> None:
     """VS Code's tasks.json and launch.json, where a command and its arguments stand apart."""
-    import pyjson5
-
-    try:
-        values = [pyjson5.decode(text)]
-    except pyjson5.Json5Exception:
-        return
+    values = [parse_jsonc(text)]
     for value in values:  # the list grows
         if isinstance(value, list):
             values += value
