@@ -24,7 +24,7 @@ inputs:
     description: Write the report to the job summary.
     default: "true"
   fail-on-incomplete:
-    description: Fail when nothing wrong was found but the audit is incomplete (exit 3), as when a run needs a service.
+    description: Fail when nothing wrong was found but the audit is incomplete (exit 3). A job in which nothing ran always fails.
     default: "true"
 
 outputs:
@@ -54,16 +54,20 @@ runs:
       shell: bash
       # Not in the workspace, where `python -m` would import the audited project's files.
       working-directory: ${{ runner.temp }}
+      env:
+        PROGRAMS: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
       run: |
-        if [[ ! -x $RUNNER_TEMP/depgap/bin/depgap ]]; then
+        folder=$RUNNER_TEMP/depgap/$PROGRAMS
+        if [[ ! -x $folder/depgap ]]; then
           python3 -m venv "$RUNNER_TEMP/depgap"
-          "$RUNNER_TEMP/depgap/bin/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+          "$folder/pip" install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
         fi
 
     - name: Audit
       id: audit
       shell: bash
       env:
+        PROGRAMS: ${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_SINCE: ${{ inputs.since }}
@@ -90,7 +94,7 @@ runs:
         done <"$reports/args"
 
         status=0
-        "$RUNNER_TEMP/depgap/bin/depgap" "${words[@]}" || status=$?
+        "$RUNNER_TEMP/depgap/$PROGRAMS/depgap" "${words[@]}" || status=$?
 
         echo "exit-code=$status" >>"$GITHUB_OUTPUT"
         for file in "${files[@]}"; do
@@ -104,5 +108,16 @@ runs:
         # depgap's own failure is exit 3 too, but leaves no report.
         if [[ $status == 3 && $INPUT_FAIL_ON_INCOMPLETE != true && -s $reports/depgap.json ]]; then
           status=0
+        fi
+        # A job in which no room worked has shown nothing, whatever it tolerates.
+        if [[ $status == 0 && -s $reports/depgap.json ]]; then
+          python3 -I - "$reports/depgap.json" <<'PYTHON' || status=3
+        import json, sys
+        with open(sys.argv[1], encoding="utf-8") as report:
+            tried = [project for project in json.load(report)["projects"] if project["outcome"]]
+        started = [one for one in tried if isinstance(one["run"], dict) and one["run"].get("attempts")]
+        if tried and not started and all(project["outcome"] == "incomplete" for project in tried):
+            sys.exit("::error::depgap could run nothing, so this job cannot pass. Its report gives the cause.")
+        PYTHON
         fi
         exit "$status"

@@ -15,7 +15,9 @@ jobs:
     timeout-minutes: 20
     permissions:
       contents: read
-      security-events: write # only for the last step
+      # Both are only for the last step. A private repository needs the first too.
+      actions: read
+      security-events: write
     steps:
       - uses: actions/checkout@v5
         with:
@@ -26,7 +28,7 @@ jobs:
         with:
           command: run
           args: --timeout 30
-          fail-on-incomplete: false # a project that wants a database is undecided, not wrong
+          fail-on-incomplete: false # a project that wants an outside API is undecided, not wrong
 
       - if: ${{ !cancelled() && steps.depgap.outputs.sarif }}
         uses: github/codeql-action/upload-sarif@v4

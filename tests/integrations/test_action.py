@@ -1,5 +1,6 @@
 """The composite action and the example workflows. Its steps are run here as GitHub's runner runs them."""
 
+import json
 import os
 import re
 import shutil
@@ -30,9 +31,10 @@ def temp(tmp_path):
 def use_action(workspace, temp, inputs, source=REPOSITORY):
     values = {f"inputs.{name}": inputs.get(name, spec["default"]) for name, spec in ACTION["inputs"].items()}
     values["runner.temp"] = str(temp)
+    values["runner.os == 'Windows' && 'Scripts' || 'bin'"] = "bin"
 
     def expanded(text):
-        return re.sub(r"\$\{\{ (\S+) \}\}", lambda found: expanded(values[found[1]]), str(text))
+        return re.sub(r"\$\{\{ (.+?) \}\}", lambda found: expanded(values[found[1]]), str(text))
 
     files = {name: temp / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
     for file in files.values():
@@ -87,6 +89,21 @@ def test_since_fails_only_on_what_is_new(shop, temp):
     write_project(shop, {"new.py": "import yaml\n"})
     job = use_action(shop, temp, {"since": "main"})
     assert (job.status, job.log.count("::error ")) == (1, 1)
+
+
+def test_a_job_in_which_nothing_ran_fails_even_where_incomplete_audits_pass(temp, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/absent.sock")
+    root = write_project(tmp_path / "fine", {"requirements.txt": "", "main.py": "print()\n"})
+    job = use_action(root, temp, {"command": "run", "args": "--room docker", "fail-on-incomplete": "false"})
+    assert job.status == 3
+    assert "::error::depgap could run nothing" in job.log
+
+
+def test_baselined_findings_become_no_alerts(shop, temp):
+    use_action(shop, temp, {"args": "--write-baseline"})
+    write_project(shop, {"new.py": "import yaml\n"})
+    [run] = json.loads(Path(use_action(shop, temp, {}).outputs["sarif"]).read_text())["runs"]
+    assert ["pyyaml" in result["message"]["text"] for result in run["results"]] == [True]
 
 
 def test_bad_input_leaves_no_report(shop, temp):

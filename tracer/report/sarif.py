@@ -21,7 +21,8 @@ _MOST_PLACES = 100
 
 
 def render(projects: Sequence[Placed]) -> str:
-    rows = gravest_first(projects)
+    # GitHub ignores `suppressions`, so an accepted finding would stay an open alert.
+    rows = [row for row in gravest_first(projects) if not row.finding["baselined"]]
     codes = sorted({*DESCRIPTIONS, *(row.finding["code"] for row in rows)})
     invocation: Document = {"executionSuccessful": True}
     if len(rows) > MOST_RESULTS:
@@ -71,8 +72,6 @@ def _result(project: Placed, finding: Document, rule_index: int) -> Document:
             {"id": number, **_location(other), "message": {"text": "Also here."}}
             for number, other in enumerate(others[:_MOST_PLACES], 1)
         ]
-    if finding["baselined"]:
-        result["suppressions"] = [{"kind": "external", "justification": "In depgap's baseline."}]
     return result
 
 
