@@ -50,7 +50,7 @@ def discover(
     tree = replace(tree, skipped=tuple(sorted({*tree.skipped, *skipped})))
     if manifest is not None:
         _require(manifest)
-        chosen = _chosen_project(tree, os.path.relpath(manifest.parent.resolve() / manifest.name, root))
+        chosen = _chosen_project(tree, paths.from_host(manifest.parent.resolve() / manifest.name, root))
         return [with_skipped_paths(project) for project in _selected([chosen], ecosystems, manifest)]
     return [with_skipped_paths(project) for project in _all_projects(tree, path, ecosystems)]
 

@@ -37,7 +37,7 @@ def real_path(tree: Tree, path: str) -> str:
     """Where the tree lists a path that may lead through a linked folder."""
     if not any(paths.is_within(path, link) for link in tree.folder_links):
         return path
-    return os.path.relpath(os.path.realpath(tree.root / path), tree.root)
+    return paths.from_host(os.path.realpath(tree.root / path), tree.root)
 
 
 def leaves_tree(tree: Tree, path: str) -> bool:

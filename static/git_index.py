@@ -12,13 +12,14 @@ from typing import Literal
 from depgap.static.text import text_or_nothing
 
 # sparse: a sparse checkout leaves it out. In a sparse index it may be a whole folder.
-EntryKind = Literal["file", "sparse file", "sparse folder", "submodule"]
+EntryKind = Literal["file", "link", "sparse file", "sparse folder", "submodule"]
 _Entry = tuple[str, EntryKind]
 
 _INDEX_LIMIT = 200_000_000
 _MODE_AT, _STAT_BYTES = 24, 40
 _EXTENDED_FLAG = _SKIP_WORKTREE_FLAG = 0x4000
-_FOLDER_MODE, _SUBMODULE_MODE = 0o040000, 0o160000
+_FOLDER_MODE = 0o040000
+_KINDS: dict[int, EntryKind] = {0o120000: "link", 0o160000: "submodule"}
 
 
 def repository_of(folder: Path) -> Path | None:
@@ -69,8 +70,8 @@ def _read(index: Path, hash_bytes: int) -> tuple[list[_Entry], bytes]:
         end = data.index(b"\0", at)
         name = shared + data[at:end]
         start = end + 1 if version == 4 else start + (end - start + 8) // 8 * 8
-        kind: EntryKind = "submodule" if mode == _SUBMODULE_MODE else "file"
-        if flags & _EXTENDED_FLAG and more_flags & _SKIP_WORKTREE_FLAG and kind == "file":
+        kind = _KINDS.get(mode, "file")
+        if flags & _EXTENDED_FLAG and more_flags & _SKIP_WORKTREE_FLAG and kind != "submodule":
             kind = "sparse folder" if mode == _FOLDER_MODE else "sparse file"
         entries.append((os.fsdecode(name).rstrip("/"), kind))
 

@@ -1,5 +1,6 @@
 """Tree paths as plain POSIX strings, with "." for the root. pathlib is too slow for every file of a large tree."""
 
+import os
 import posixpath
 import re
 from bisect import bisect_left
@@ -47,6 +48,19 @@ def is_within(path: str, folder: str) -> bool:
 
 def relative(path: str, folder: str) -> str:
     return path.removeprefix(folder + "/")
+
+
+def from_host(path: str | os.PathLike[str], root: str | os.PathLike[str]) -> str:
+    """A path of the host, relative to `root` and with forward slashes on Windows too. It may lead out of `root`."""
+    try:
+        return os.path.relpath(path, root).replace(os.sep, "/")
+    except ValueError:  # it is on another drive
+        return join("..", os.fspath(path).replace(os.sep, "/"))
+
+
+def is_file_as_spelled(folder: os.PathLike[str], name: str) -> bool:
+    """Windows and macOS would take `Yaml.py` for `yaml.py`, which Python does not."""
+    return os.path.isfile(os.path.join(folder, name)) and name in os.listdir(folder)
 
 
 def is_hidden(path: str) -> bool:

@@ -20,7 +20,7 @@ _REPORT = re.compile(r'\s*\{\s*(?:"schema":\s*\d+,(?s:.*)"projects":|"\$schema":
 
 def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     # A manifest can name any file, and what it names reaches the report and the room.
-    if paths.is_private(os.path.relpath(os.path.realpath(root / path), root)):
+    if paths.is_private(paths.from_host(os.path.realpath(root / path), root)):
         raise InputError(f"{path} may hold secrets, so it is not read as a manifest", "Give the list another name.")
     return read_listed(root, path, limit)
 

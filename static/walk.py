@@ -19,6 +19,7 @@ _NEVER_ENTERED = frozenset(
 )
 _ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta", "bin/activate_this.py")
 _ENVIRONMENT_FOLDERS = ("/bin", "/Scripts", "/include", "/share", "/pyvenv.cfg")  # after `python -m venv .`
+_LONGEST_TARGET = 4096
 
 
 def walk(root: Path) -> Tree:
@@ -47,7 +48,10 @@ def walk(root: Path) -> Tree:
                     SkippedPath(path, "a sparse checkout leaves it out", kind == "sparse folder", is_own=True)
                 )
             continue
-        if stat.S_ISREG(mode):
+        if tracked.get(path) == "link" and stat.S_ISREG(mode) and _holds_a_target(root, path):
+            reason = "git saved this link as a plain file, since core.symlinks is off"
+            skipped.append(SkippedPath(path, reason, not path.endswith((".md", ".rst"))))
+        elif stat.S_ISREG(mode):
             files.append(path)
         elif stat.S_ISLNK(mode):
             target = Path(os.path.realpath(root / path))
@@ -61,6 +65,12 @@ def walk(root: Path) -> Tree:
     skipped += _absent_submodules(root, tracked, files)
     skipped += _behind_links(root, unfollowed)
     return Tree(root, tuple(files), tuple(folder_links), tuple(unfollowed), tuple(sorted(set(skipped))))
+
+
+def _holds_a_target(root: Path, path: str) -> bool:
+    """Without the right to make links, as is usual on Windows, git writes a link's target into a file."""
+    target = text_or_nothing(root, path, _LONGEST_TARGET)
+    return target.isprintable() and target != "" and os.path.exists(root / paths.parent(path) / target)
 
 
 def _absent_submodules(root: Path, tracked: Mapping[str, EntryKind], files: list[str]) -> Iterator[SkippedPath]:
@@ -115,18 +125,18 @@ def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[SkippedPath
         overrides=[f"!{name}" for name in left_out],
         follow_links=False,
     )
-    prefix = str(root).rstrip("/") + "/"
+    prefix = os.path.join(root, "")
     found: list[str] = []
     skipped: list[SkippedPath] = []
     while True:  # the walker carries on after an error
         try:
-            found.extend(str(entry)[len(prefix) :] for entry in walker)
+            found.extend(str(entry)[len(prefix) :].replace(os.sep, "/") for entry in walker)
         except ValueError:
             skipped.append(SkippedPath(".", "a file's name is not UTF-8"))
         except OSError as error:
             folder = str(error).partition(": IO error")[0]
             reason = str(error).rpartition(": ")[2].partition(" (os error")[0]
-            skipped.append(SkippedPath(folder.removeprefix(prefix) if folder.startswith(prefix) else ".", reason))
+            skipped.append(SkippedPath(paths.from_host(folder, root) if folder.startswith(prefix) else ".", reason))
         else:
             return [path for path in found if path], skipped
 

@@ -75,7 +75,7 @@ def _listing(top: str, folder: str) -> list[str]:
 
 def _inside(top: str, path: str) -> str | None:
     real = os.path.realpath(f"{top}/{path}")
-    return real[len(top) + 1 :] if real.startswith(f"{top}/") else None
+    return real[len(top) + 1 :].replace(os.sep, "/") if real.startswith(top + os.sep) else None
 
 
 def _metadata(top: str, folder: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Tells which imports the project's own files answer."""
 
-import os
 import re
 from functools import cached_property
 from itertools import accumulate
@@ -91,14 +90,15 @@ class LocalModules:
             return True
         if well_known:
             return False
+        tree, roots = self._project.tree, (folder, *self._roots)
         return (
             any(not self.is_package(paths.parent(stem)) and self._is_ours(stem) for stem in elsewhere)
             or top.lower() == self._own_name
             or _GENERATED.fullmatch(top) is not None
             or top in self._extensions
             # Files that git ignores, and links to folders, are not in the tree.
-            or any(os.path.isfile(f"{self._project.tree.root}/{root}/{top}.py") for root in (folder, *self._roots))
-            or any(_beneath(root, top) in self._project.tree.folder_links for root in (folder, *self._roots))
+            or any(paths.is_file_as_spelled(tree.root / root, f"{top}.py") for root in roots)
+            or any(_beneath(root, top) in tree.folder_links for root in roots)
         )
 
     def files_behind(self, module: str, names: tuple[str, ...], folder: str) -> list[str]:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -96,6 +97,10 @@ class Cache:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A private folder on the cache's file system, so that hard links reach it."""
+        if sys.platform == "win32":  # it cannot lock a folder, and needs one only to check out a revision
+            with tempfile.TemporaryDirectory(prefix="depgap-") as name:
+                yield Path(name)
+            return
         parent = self._made("scratch")
         for left in parent.iterdir():
             remove_unless_held(left)

@@ -1,6 +1,5 @@
 """Who is using a folder of the cache. A hold is a lock on the folder itself, which the kernel drops with its holder."""
 
-import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -38,7 +37,7 @@ def hold(folder: Path) -> bool:
     locks = _CURRENT.get().locks
     if folder in locks and _is_still(locks[folder], folder):
         return True
-    if (descriptor := _lock(folder, fcntl.LOCK_SH)) is None:
+    if (descriptor := _lock(folder, shared=True)) is None:
         return False
     locks[folder] = descriptor
     return True
@@ -60,7 +59,7 @@ def checks() -> dict[Path, Callable[[bool], bool]]:
 
 def claim(folder: Path) -> int | None:
     """A lock that shuts out all others, to be closed by the caller. None when the folder is in use or gone."""
-    return _lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    return _lock(folder, shared=False)
 
 
 @contextmanager
@@ -73,13 +72,15 @@ def alone(folder: Path) -> Iterator[bool]:
             os.close(descriptor)
 
 
-def _lock(folder: Path, how: int) -> int | None:
+def _lock(folder: Path, shared: bool) -> int | None:
+    import fcntl  # Windows has none, and must get as far as being told that a room needs Linux
+
     try:
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     except FileNotFoundError:
         return None
     with suppress(BlockingIOError):
-        fcntl.flock(descriptor, how)
+        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX | fcntl.LOCK_NB)
         if _is_still(descriptor, folder):
             return descriptor
     os.close(descriptor)

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def _replace(target: Path, content: bytes, old: os.stat_result | None) -> None:
     partial = target.with_name(f".depgap-{os.urandom(8).hex()}")
     try:
         with partial.open("xb") as file:
-            if old:
+            if old and sys.platform != "win32":
                 with suppress(OSError):  # only root may give a file away
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
@@ -56,10 +57,12 @@ def _overwrite(path: Path, content: bytes, old_size: int) -> None:
     with path.open("r+b") as file:
         try:
             extra = content[old_size:]
-            if os.pwrite(file.fileno(), extra, old_size) < len(extra):
+            os.lseek(file.fileno(), old_size, os.SEEK_SET)
+            if os.write(file.fileno(), extra) < len(extra):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         except OSError:
             file.truncate(old_size)
             raise
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
         file.write(content)
         file.truncate()

@@ -4,14 +4,13 @@ An entry names a code, a severity and a package or a file. It holds no line, so 
 """
 
 import json
-import os
-import posixpath
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from depgap.static import paths
 from depgap.static.model.errors import InputError
 from depgap.static.model.findings import NOT_ALLOWED, Finding
 from depgap.static.text import read_text
@@ -116,7 +115,7 @@ class Baseline:
         return self._relative(audit, project.script or project.path), project.ecosystem
 
     def _relative(self, audit: Audit, path: str) -> str:
-        return posixpath.normpath(os.path.relpath(audit.analysis.project.tree.root / path, self.folder))
+        return paths.from_host(audit.analysis.project.tree.root / path, self.folder)
 
     def _entries(self, audit: Audit, every: bool = False) -> Iterator[tuple[Finding, BaselineEntry]]:
         project = self._project(audit)

@@ -8,6 +8,7 @@ from types import FrameType
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _RETRY_SECONDS = 0.01
+_HAS_ALARM = sys.platform != "win32"
 
 
 def catch() -> Callable[[], bool]:
@@ -22,7 +23,7 @@ def catch() -> Callable[[], bool]:
         raise KeyboardInterrupt
 
     def unraisable(event: "sys.UnraisableHookArgs") -> None:
-        if event.exc_type is KeyboardInterrupt:  # it came during a finaliser, where Python drops it
+        if event.exc_type is KeyboardInterrupt and _HAS_ALARM:  # it came during a finaliser, where Python drops it
             signal.signal(signal.SIGALRM, interrupt)
             signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
         elif os.environ.get("DEPGAP_DEBUG"):
@@ -42,5 +43,5 @@ def release() -> None:
 
 def ignore() -> None:
     """For the process's last moments, when nothing is left to catch the exception."""
-    for number in (*_SIGNALS, signal.SIGALRM):
+    for number in (*_SIGNALS, signal.SIGALRM) if _HAS_ALARM else _SIGNALS:
         signal.signal(number, signal.SIG_IGN)

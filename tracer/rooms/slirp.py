@@ -1,6 +1,5 @@
 """The outbound network of a bubblewrap room: slirp4netns, then the fence."""
 
-import fcntl
 import os
 import select
 import shutil
@@ -42,6 +41,8 @@ def connected(pid: int, allowed_hosts: Sequence[str]) -> Iterator[None]:
 
 @contextmanager
 def _namespaces(pid: int) -> Iterator[tuple[int, int]]:
+    import fcntl  # Windows has none
+
     with ExitStack() as cleanup:
         network = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
         cleanup.callback(os.close, network)
