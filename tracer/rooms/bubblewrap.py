@@ -6,9 +6,11 @@ import re
 import selectors
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -22,6 +24,7 @@ from depgap.tracer.rooms.supervise import DRAIN_SECONDS, StartFailure, Stream, s
 # Never root, even for a root caller: archive tools that see user 0 try to change owners, and fail.
 _USER = (1000, 1000)
 _PROBE_SECONDS = 30
+_TASKS_AROUND_A_STEP = 24  # the margin of `task_cap`, bwrap and slirp4netns
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty")
 
 
@@ -42,6 +45,7 @@ class BubblewrapRoom:
             slirp.check()
         root = self.system_root(step.system_packages)
         toolchain = toolchains.provide(step.toolchain, self._cache, self._progress, self) if step.toolchain else None
+        step = replace(step, limits=replace(step.limits, processes=min(step.limits.processes, most_tasks())))
         try:
             return self._execute(step, root, toolchain)
         except StartFailure as failure:
@@ -95,6 +99,25 @@ def counts_tasks_by_room() -> bool:
     return os.geteuid() != 0 and tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= (5, 14)
 
 
+def most_tasks() -> int:
+    """What the caller's hard limit leaves for a step. Under it, a step that wants more ends for that stated reason."""
+    import resource  # Windows has none
+
+    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    if hard == resource.RLIM_INFINITY or os.geteuid() == 0:
+        return sys.maxsize
+    return max(hard - _tasks_of_user() - _TASKS_AROUND_A_STEP, 1)
+
+
+def _tasks_of_user() -> int:
+    count = 0
+    for entry in os.scandir("/proc"):
+        with suppress(OSError):
+            if entry.name.isdigit() and entry.stat().st_uid == os.getuid():
+                count += len(os.listdir(f"{entry.path}/task"))
+    return count
+
+
 def _program() -> str:
     if program := shutil.which("bwrap"):
         return program
@@ -121,10 +144,12 @@ def _refusal(said: str) -> RoomError:
             f"profile bwrap {_program()} flags=(unconfined) {{ userns, }}' | sudo tee /etc/apparmor.d/bwrap "
             "&& sudo apparmor_parser --replace /etc/apparmor.d/bwrap"
         )
+    elif "Resource temporarily unavailable" in said:
+        remedy = "raise this user's limit on processes (`ulimit -u` shows it)"
     elif re.search(r"namespace|mount proc|make / slave|pivot_root", said):
         remedy = (
             "allow user namespaces (sysctl user.max_user_namespaces and kernel.unprivileged_userns_clone); "
-            "inside a container, start it with --privileged"
+            "a container needs the options that images/depgap.Dockerfile lists"
         )
     else:
         remedy = "`depgap doctor` checks this machine"

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from depgap.tracer.cache import Cache
-from depgap.tracer.rooms import bubblewrap, cgroups, debian, slirp
+from depgap.tracer.rooms import bubblewrap, cgroups, debian, host, keyring, recipe, slirp
 from depgap.tracer.rooms.bubblewrap import BubblewrapRoom
 from depgap.tracer.rooms.docker import DockerRoom
 from depgap.tracer.rooms.docker_engine import Engine
-from depgap.tracer.rooms.step import Progress, Room, RoomError, RoomName
+from depgap.tracer.rooms.step import Limits, Progress, Room, RoomError, RoomName
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +22,7 @@ class Probe:
 
 def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
     """With no name: bubblewrap, or Docker where bubblewrap cannot work."""
+    host.require_linux()
     if name == "bubblewrap":
         return BubblewrapRoom(cache, progress)
     if name == "docker":
@@ -30,6 +31,8 @@ def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
         room = BubblewrapRoom(cache, progress)
         if not debian.has_base(cache):
             debian.check()
+            if not keyring.is_current():
+                room.system_root()  # only building it shows whether old keys will do
     except RoomError as refusal:
         try:
             fallback = DockerRoom(cache, progress)
@@ -44,11 +47,14 @@ def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
 
 def diagnose() -> list[Probe]:
     """Downloads nothing and builds nothing."""
+    if not (system := _probe("system", _system, required=True)).works:
+        return [system]
     docker = _probe("Docker engine", _docker, required=False)
     required = not docker.works
     return [
         _probe("bubblewrap", _bubblewrap, required),
         _probe("mmdebstrap", _builder, required),
+        _probe("Debian's keys", _keys, required=False),
         _probe("build network", _network, required=False),
         docker,
         _probe("memory limit", _memory_limit, required=False),
@@ -63,6 +69,11 @@ def _probe(name: str, examine: Callable[[], str], required: bool) -> Probe:
         return Probe(name, False, error.message, error.remedy, required)
 
 
+def _system() -> str:
+    host.require_linux()
+    return "Linux"
+
+
 def _bubblewrap() -> str:
     bubblewrap.check()
     return f"version {'.'.join(map(str, bubblewrap.version()))} makes user, process and network namespaces"
@@ -70,7 +81,16 @@ def _bubblewrap() -> str:
 
 def _builder() -> str:
     debian.check()
-    return "installed, with Debian's keyring"
+    return "installed"
+
+
+def _keys() -> str:
+    if not keyring.is_current():
+        raise RoomError(
+            f"this machine has no key that signs Debian {recipe.SUITE}, the room's base",
+            f"install a newer {keyring.PACKAGE}; with an old one depgap tries to verify a newer one itself",
+        )
+    return f"they verify Debian {recipe.SUITE}"
 
 
 def _network() -> str:
@@ -92,6 +112,10 @@ def _memory_limit() -> str:
 
 
 def _process_limit() -> str:
+    if (most := bubblewrap.most_tasks()) < Limits(0).processes:
+        raise RoomError(
+            f"this user's hard limit leaves a run {most} processes and threads", "raise it (`ulimit -Hu` shows it)"
+        )
     if "pids" in cgroups.parents():
         return "a cgroup caps bubblewrap's processes"
     if bubblewrap.counts_tasks_by_room():

@@ -47,7 +47,9 @@ class DockerRoom:
         is_configured = step.network == "outbound" or fence.own_addresses(step)
         fence_image = image_id(self.system_root(_FENCE_PACKAGES)) if is_configured else None
         toolchain = toolchains.provide(step.toolchain, self._cache, self._progress, self) if step.toolchain else None
-        resolver = {"host": host.resolver(), "outbound": None, "loopback": ""}[step.network]
+        # A rootless engine's "host" is a network of its own, which cannot reach a name server on our loopback.
+        on_host = None if self._engine.rootless else host.resolver()
+        resolver = {"host": on_host, "outbound": None, "loopback": ""}[step.network]
         # Podman drops all its configured limits when a request names one.
         argv = ["/usr/bin/prlimit", "--core=0", *supervisor_argv(as_root=self._user[0] == 0)]
         try:

@@ -28,7 +28,7 @@ from depgap.tracer.rooms.step import Mount, Progress, RoomError
 KIND = "docker-images"
 REPOSITORY = "localhost/depgap-room"  # a name that no engine would look for in a public registry
 _RECORD = "image.json"
-_REGISTRY_SECONDS = 5
+_REGISTRY_SECONDS, _ONLY_REGISTRY_SECONDS = 5, 60
 _BUILD_SECONDS = 3600
 
 # The container stays for its snapshot, and ends with depgap's connection.
@@ -135,24 +135,44 @@ class DockerImages:
         renewing = self._cache.find(KIND, self.key(())) is not None
         if self._inspect(self._base) and not renewing:
             return True
+        try:
+            if not debian.has_base(self._cache):
+                debian.check()
+        except RoomError as lack:
+            self._require_base(lack)
+            return True
         silence = self._cache.folder("docker") / f"{_digest(self._base)}.unreachable"
         if time.time() - built_at(silence) > DAY:
             try:
-                self._pull()
-            except RoomError:
+                self._pull(_REGISTRY_SECONDS)
+            except RoomError as error:
+                self._progress(f"could not pull {self._base}: {error.message}")
                 silence.touch()
         return self._inspect(self._base) is not None
 
-    def _pull(self) -> None:
+    def _require_base(self, lack: RoomError) -> None:
+        """With no other way to a base, the registry is always asked, and has longer to answer."""
+        try:
+            self._pull(_ONLY_REGISTRY_SECONDS)
+        except RoomError as error:
+            if not self._inspect(self._base):
+                raise RoomError(
+                    f"could not pull {self._base}: {error.message}; and without it, {lack.message}",
+                    f"`docker pull {self._base}` after `docker login`, or name a copy in DEPGAP_BASE_IMAGE; "
+                    f"or {lack.remedy}",
+                ) from None
+
+    def _pull(self, seconds: int) -> None:
         from docker.errors import NotFound
 
         # A pull has no deadline, so a short question goes first. Podman does not know the question.
-        with self._engine.client(_REGISTRY_SECONDS) as api, suppress(NotFound):
+        with self._engine.client(seconds) as api, suppress(NotFound):
             api.inspect_distribution(self._base)  # type: ignore[no-untyped-call]
         self._progress(f"pulling {self._base} (once)")
         with self._engine.client(_BUILD_SECONDS) as api:
-            if any("error" in event for event in api.pull(self._base, stream=True, decode=True)):
-                raise RoomError(f"could not pull {self._base}")
+            for event in api.pull(self._base, stream=True, decode=True):
+                if "error" in event:
+                    raise RoomError(event["error"])
 
     def _build(self, name: str) -> None:
         self._progress(f"building {recipe.describe(())} on {self._base} (once)")

@@ -1,10 +1,11 @@
-"""The few settings of the host that a step with a network needs: trusted certificates, proxies and names."""
+"""What a room needs of the host: Linux and, for a step with a network, its certificates, proxies and names."""
 
 import os
 import re
+import sys
 from pathlib import Path
 
-from depgap.tracer.rooms.step import Network
+from depgap.tracer.rooms.step import Network, RoomError
 
 CA_BUNDLE = "/etc/ssl/certs/ca-certificates.crt"
 _CA_VARIABLES = (
@@ -18,6 +19,15 @@ _CA_VARIABLES = (
 _SYSTEM_BUNDLES = (CA_BUNDLE, "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem")
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
+
+
+def require_linux() -> None:
+    """An engine's virtual machine is not enough, since toolchains are installed on the host and mounted."""
+    if sys.platform != "linux":
+        system = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, sys.platform)
+        inside = "inside WSL 2, or " if sys.platform == "win32" else ""
+        remedy = f"run depgap {inside}in its container (images/depgap.Dockerfile); `depgap check` works here"
+        raise RoomError(f"a room needs Linux, and this is {system}", remedy)
 
 
 def certificates() -> str:

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -11,7 +13,7 @@ from depgap.tracer.rooms.docker import DockerRoom
 from depgap.tracer.rooms.docker_engine import Engine
 from depgap.tracer.rooms.docker_images import image_id
 from depgap.tracer.rooms.docker_pruning import remove_orphans
-from depgap.tracer.rooms.step import Limits, Step
+from depgap.tracer.rooms.step import Limits, RoomError, Step
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +45,27 @@ def test_where_the_engine_has_the_base_images_are_built_on_it(tmp_path, monkeypa
         remove_orphans(cache, [engine.address])
         with engine.client() as api:
             api.remove_image(base)
+
+
+def test_with_no_mmdebstrap_a_registry_that_refuses_is_named_every_time(tmp_path, monkeypatch):
+    class Refusing(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = b'{"errors": [{"code": "TOOMANYREQUESTS", "message": "the pull rate limit is reached"}]}'
+            self.send_response(200 if self.path == "/v2/" else 429)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(body)
+
+        do_HEAD = do_GET
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Refusing) as registry:
+        threading.Thread(target=registry.serve_forever, daemon=True).start()
+        monkeypatch.setenv("DEPGAP_BASE_IMAGE", f"127.0.0.1:{registry.server_port}/debian:slim")
+        monkeypatch.setenv("PATH", str(tmp_path))
+        for _ in range(2):
+            with pytest.raises(RoomError, match=r"could not pull .*rate limit.*needs mmdebstrap"):
+                DockerRoom(Cache(tmp_path / "cache"), print).system_root()
+        registry.shutdown()
 
 
 def test_a_tool_that_restores_owners_works(run):
