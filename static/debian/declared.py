@@ -13,8 +13,6 @@ from depgap.static.text import read_text
 
 _LISTS = ("apt.txt", "Aptfile")
 _DOCKERFILES = ("Dockerfile", "Containerfile")
-_INSTALL = re.compile(r"\bapt(?:-get)?\s+(?:-\S+\s+(?:\S+=\S+\s+)?)*install\b((?:\\\n|[^\n;&|>])*)")
-_WORD = re.compile(r"(?:-[ot]\s+)?[^\s\\]+")
 _PACKAGE = re.compile(r"([a-z0-9][a-z0-9+.-]+)(?::\w+)?(?:[=/]\S+)?")
 _TOOLCHAINS = Names("debian/packages", "language-toolchains")
 BUILD_TOOLS = Names("debian/packages", "build-tools")
@@ -24,6 +22,7 @@ BUILD_TOOLS = Names("debian/packages", "build-tools")
 class SystemClaim:
     name: str
     location: Location
+    for_builder: bool = False  # an earlier stage of a Dockerfile installs it, and the image lacks it
 
 
 def is_development(package: str) -> bool:
@@ -31,7 +30,7 @@ def is_development(package: str) -> bool:
 
 
 def system_claims(project: Project) -> list[SystemClaim]:
-    """What the run step has. A C or C++ project's compilers and -dev packages are for its build alone."""
+    """What the install has. A C or C++ project's compilers and -dev packages are for its build alone."""
     claims = listed_packages(project)
     if not descriptor_of(project.ecosystem).builds_with_debian:
         return claims
@@ -42,13 +41,31 @@ def listed_packages(project: Project) -> list[SystemClaim]:
     claims = [
         SystemClaim(name, Location((*project.manifests, project.path)[0])) for name in project.settings.system_packages
     ]
-    for name in (*_LISTS, *_DOCKERFILES):
-        path = paths.join(project.path, name)
-        if paths.holds(project.tree.files, path):
-            text = read_text(project.tree.root, path)
-            found = _listed(text) if name in _LISTS else _installed_by_dockerfile(text)
-            claims += [SystemClaim(name, Location(path, line)) for name, line in found if name not in _TOOLCHAINS]
-    return claims
+    for path in _present(project, _LISTS):
+        claims += [
+            SystemClaim(name, Location(path, line)) for name, line in _listed(read_text(project.tree.root, path))
+        ]
+    if any("erfile" in file for file in project.tree.files):
+        from depgap.static.debian.dockerfile import installed_by_dockerfiles
+
+        claims += [
+            SystemClaim(package[1], at, for_builder)
+            for word, at, for_builder in installed_by_dockerfiles(project, _present(project, _DOCKERFILES))
+            if (package := _PACKAGE.fullmatch(word))
+        ]
+    return [
+        claim for claim in claims if claim.name not in _TOOLCHAINS or claim.name in project.settings.system_packages
+    ]
+
+
+def only_for_builder(project: Project) -> set[str]:
+    """What only a Dockerfile's earlier stages have, so that the program runs without it."""
+    claims = system_claims(project)
+    return {claim.name for claim in claims} - {claim.name for claim in claims if not claim.for_builder}
+
+
+def _present(project: Project, names: tuple[str, ...]) -> list[str]:
+    return [path for name in names if paths.holds(project.tree.files, path := paths.join(project.path, name))]
 
 
 def _listed(text: str) -> Iterator[tuple[str, int]]:
@@ -56,15 +73,3 @@ def _listed(text: str) -> Iterator[tuple[str, int]]:
         for word in line.partition("#")[0].lower().split():
             if package := _PACKAGE.fullmatch(word):
                 yield package[1], number
-
-
-def _installed_by_dockerfile(text: str) -> Iterator[tuple[str, int]]:
-    from depgap.static.formats.dockerfile import instructions_in
-
-    for instruction in instructions_in(text):
-        # A heredoc keeps its comments. Spaces in their place keep the offsets true.
-        script = re.sub(r"(?m)^[ \t]*#.*\n", lambda comment: " " * len(comment[0]), instruction.text)
-        for command in _INSTALL.finditer(script):
-            for word in _WORD.finditer(script, *command.span(1)):
-                if package := _PACKAGE.fullmatch(word[0].strip("\"'")):
-                    yield package[1], instruction.line_at(word.start())

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from depgap.static.formats.shell import expand, quoted_words
+from depgap.static.formats.shell_script import ShellCommand, commands_in, unwrapped
 
 _ESCAPE_DIRECTIVE = re.compile(r"(?i)(?:[ \t]*#[ \t]*(?:syntax|check)[ \t]*=.*\n)*[ \t]*#[ \t]*escape[ \t]*=[ \t]*`")
 _HEAD = re.compile(r"\s*(\S*)\s*(?:--\S+\s+)*")  # the keyword and its flags
@@ -41,6 +42,34 @@ class Copied(NamedTuple):
     target: str  # absolute, and with a closing slash where it is known to be a folder
 
 
+class RunStep(NamedTuple):
+    instruction: Instruction
+    variables: Mapping[str, str]
+    workdir: str
+
+    def commands(self) -> Iterator[ShellCommand]:
+        instruction = self.instruction
+        words = instruction.argv(())
+        if words == (instruction.text,):
+            yield from commands_in(instruction.text, self.variables, self.workdir, instruction.line_at)
+        elif words:
+            lines = (instruction.line_at(max(instruction.text.find(f'"{word}"'), 0)) for word in words)
+            yield from unwrapped(ShellCommand(words, tuple(lines), self.variables, self.workdir))
+
+    @property
+    def mounts(self) -> list[Copied]:
+        """What `--mount=type=bind` lends it."""
+        found = []
+        for flag in self.instruction.flags:
+            fields = dict(re.findall(r"(\w+)=([^,]*)", flag.removeprefix("--mount=")))
+            if flag.startswith("--mount=") and fields.get("type", "bind") == "bind":
+                target = posixpath.join(self.workdir, fields.get("target") or fields.get("dst") or ".")
+                found.append(
+                    Copied(fields.get("from", "").lower(), fields.get("source") or fields.get("src") or ".", target)
+                )
+        return found
+
+
 class BuildStage(NamedTuple):
     """A stage as it stands at its end, with what it inherits from an earlier one."""
 
@@ -54,7 +83,12 @@ class BuildStage(NamedTuple):
     cmd: tuple[str, ...] = ()  # a container runs `entrypoint + cmd`
     command_line: int = 0  # of the last CMD or ENTRYPOINT
     copies: tuple[Copied, ...] = ()
-    runs: tuple[str, ...] = ()
+    steps: tuple[RunStep, ...] = ()
+    line: int = 0  # of the FROM that names `image`
+
+    @property
+    def runs(self) -> list[str]:
+        return [step.instruction.text for step in self.steps]
 
 
 def instructions_in(text: str) -> Iterator[Instruction]:
@@ -95,7 +129,9 @@ def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStag
             case "FROM" if words:
                 by_name[stage.name] = stage
                 image = expand(words[0], stages[0].arguments, escape)
-                base = by_name.get(image.lower()) or BuildStage(image, dict(image_environment), {})
+                base = by_name.get(image.lower()) or BuildStage(
+                    image, dict(image_environment), {}, line=instruction.line_at()
+                )
                 name = words[2].lower() if len(words) > 2 else ""
                 stage = base._replace(environment=dict(base.environment), arguments=dict(base.arguments), name=name)
                 stages.append(stage)
@@ -121,8 +157,8 @@ def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStag
                 slash = "/" if len(sources) > 1 or target.endswith(("/", "/.")) or target == "." else ""
                 target = posixpath.normpath(posixpath.join(stage.workdir, target)).rstrip("/") + slash or "/"
                 stage = stage._replace(copies=(*stage.copies, *(Copied(origin, one, target) for one in sources)))
-            case "RUN" if len(stage.runs) < _MOST_STEPS:
-                stage = stage._replace(runs=(*stage.runs, instruction.text))
+            case "RUN" if len(stage.steps) < _MOST_STEPS:
+                stage = stage._replace(steps=(*stage.steps, RunStep(instruction, dict(variables), stage.workdir)))
             case "SHELL":
                 stage = stage._replace(shell=instruction.argv(()))
             case "CMD":
@@ -132,7 +168,7 @@ def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStag
                 stage = stage._replace(entrypoint=instruction.argv(stage.shell), command_line=instruction.line_at())
                 stage = stage if has_own_cmd else stage._replace(cmd=())  # it cancels an inherited CMD
         stages[-1] = stage
-    return stages[1:]
+    return stages[1:] or [stage for stage in stages if stage.steps]
 
 
 def _escape_of(text: str) -> str:

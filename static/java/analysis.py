@@ -8,6 +8,7 @@ from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import catalog, closure, is_starter
 from depgap.static.java.imports import RUN_SETTLES, JavaImports, named_classes
 from depgap.static.java.mentions import BY_IMPORT, find_mentions
+from depgap.static.java.mistakes import with_mistakes
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver
@@ -55,7 +56,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     reasons.update(doubts.from_the_source(build, suspects, packages, unbuilt))
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), RUN_SETTLES) for where, why in unread]
-    return Analysis(
+    analysis = Analysis(
         project,
         claims,
         tuple(imports.found),
@@ -68,6 +69,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         claims_complete=not unread,
         language_version=str(own.java) if own.java else None,
     )
+    return with_mistakes(analysis, build)
 
 
 def _is_known(package: Package | None) -> bool:

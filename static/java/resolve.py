@@ -9,6 +9,7 @@ from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import closure, is_starter
+from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import package_of
 from depgap.static.knowledge.tables import Names
@@ -45,7 +46,7 @@ class ClassResolver:
         self._claimed = dict.fromkeys(claim.name for claim in claims)
         self._supplied = closure(self._claimed, packages)
         self._for_runtime = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
-        self._release = built.release if built else jdk.release_for(build.own.java)
+        self._release = built.release if built else jdk.release_for(level_to_run(build.project, build.own.java))
         self._own = build.classes(build.own)
         self._makers = set(map(maker_of, self._own))
         self._jars = built.classes if built else {}

@@ -120,6 +120,7 @@ class Analysis:
     doubts: Mapping[str, str] = field(default_factory=dict)  # by package: why removing it could break something
     shipped_files: tuple[str, ...] = ()  # its shipped source, where the search for an entry point needs that
     claims_complete: bool = True  # False when a manifest computes part of its list
+    deploys_development: Location | None = None  # where an application's image installs its dev dependencies too
     flat: bool = True  # one version of each package, so declaring a used package's requirement pins it
     language_version: str | None = None  # as the project asks for it
     oldest_version: tuple[int, ...] = ()  # the oldest that it supports, where `language_version` does not show that

@@ -12,6 +12,7 @@ from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
 from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.resolve import STDLIB
 
 
@@ -50,7 +51,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         mentions += indirect.mentions.values()
         doubts = indirect.doubts
 
-    return Analysis(
+    analysis = Analysis(
         project,
         claims,
         tuple(imports.found),
@@ -67,6 +68,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
+    return with_mistakes(context, analysis)
 
 
 def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:

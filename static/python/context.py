@@ -21,7 +21,8 @@ class PythonContext:
         self.project, self.facts = project, facts
         self.declared = stated = _with_built_claims(declared(project), facts.built_claims)
         # An application runs on the interpreter that it names, and a library on all that it allows.
-        self.pinned_version = None if stated.buildable and stated.requires_python else stated.python_version
+        is_library = stated.buildable and not stated.is_deployed_application
+        self.pinned_version = None if is_library and stated.requires_python else stated.python_version
         self.versions = stdlib.supported_versions(stated.requires_python, facts.language_version or self.pinned_version)
         self.local = LocalModules(project, stated)
         self.sources = PythonSources(project, self.local, facts.parallel_map)
@@ -32,6 +33,13 @@ class PythonContext:
             installed = where_markers_apply(installed, stated.claims, self.versions[-1], allowed)
         self.catalog = PythonCatalog(stated.packages, installed, project.settings.modules)
         self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
+        self.deployed = None
+        if stated.deployment:
+            from depgap.static.python.deployment import DeployedClaims
+
+            self.deployed = DeployedClaims(self, stated.deployment)
+            self.declared = stated = replace(stated, claims=self.deployed.claims)
+            self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
 
 
 def _with_built_claims(stated: Declarations, built: tuple[Claim, ...] | None) -> Declarations:

@@ -12,6 +12,7 @@ from depgap.static.model.project import Analysis
 from depgap.tracer.compare.allowed import with_allow_lists
 from depgap.tracer.compare.audit import Audit, Difference
 from depgap.tracer.compare.backports import find_backports
+from depgap.tracer.compare.deployed import as_deployed
 from depgap.tracer.compare.ignores import Silencer, stale_findings
 from depgap.tracer.compare.metrics import measure
 from depgap.tracer.compare.missing import DeclaredPackages, find_missing
@@ -52,7 +53,7 @@ def compare_layers(analysis: Analysis, policy: Policy, observation: Observation 
         for finding, for_runtime in find_unused(_doubting_unread(analysis), all_use)
         if silencer.keeps(finding) and (for_runtime or strict) and finding.package not in uninstallable
     ]
-    missing = _merge(shortfall.finding for shortfall in shortfalls)
+    missing = _merge(as_deployed(shortfall.finding, analysis) for shortfall in shortfalls)
     findings = [
         *_gate(missing, settings.gate if policy.gate is None else policy.gate),
         *_merge(unused),

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from depgap.static import paths
+from depgap.static import docker_image, paths
+from depgap.static.docker_image import NOT_PRODUCTION
 from depgap.static.formats import compose
-from depgap.static.formats.dockerfile import BuildStage, stages_in
+from depgap.static.formats.dockerfile import stages_in
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.container_scripts import Process, final_processes
@@ -17,14 +18,11 @@ from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.observation import Entry, ImageContents
 
-_DOCKERFILE = re.compile(r"(?i)([\w-]+\.)*(docker|container)file([.-](?!md$|dockerignore$)[\w.-]+)?")
-_NOT_PRODUCTION = re.compile(r"(?i)(?<![a-z])(dev|develop(ment)?|local|tests?|e2e|ci|debug|lint|docs)(?![a-z])")
 _CHORE = re.compile(
     r"(?<![a-z])(migrat\w*|seed|collectstatic|init_?db|healthcheck|pytest|unittest|tests?(?=/)|setup\.py)(?![a-z])"
 )
 _ROOMS_OWN = {"PORT": "8000"}
 _MOST_IMAGES = 12
-_MOST_PLACES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +33,10 @@ class Image:
 
     def in_tree(self, path: str) -> list[str]:
         """Where an absolute path of the image may come from. A build's output is not there yet."""
-        found = (paths.join(source, posixpath.relpath(path, at)) for at, source in self.places if _is_in(path, at))
-        return list(dict.fromkeys(found))
+        return docker_image.sources_of(self.places, path)
 
     def existing(self, path: str) -> str | None:
-        return next((found for found in self.in_tree(path) if _exists(self.tree, found)), None)
+        return next((found for found in self.in_tree(path) if docker_image.exists(self.tree, found)), None)
 
     def script(self, name: str, workdir: str) -> str:
         folders = (workdir,) if "/" in name else (workdir, "/usr/local/bin", "/usr/bin", "/bin")
@@ -62,7 +59,11 @@ class ContainerCommand:
     @property
     def folders(self) -> list[str]:
         """Those of the tree that its working folder may stand for."""
-        return [folder for folder in self.image.in_tree(self.process.workdir) if _exists(self.image.tree, folder)]
+        return [
+            folder
+            for folder in self.image.in_tree(self.process.workdir)
+            if docker_image.exists(self.image.tree, folder)
+        ]
 
     def sources_of(self, word: str) -> list[str]:
         return self.image.in_tree(paths.join(self.process.workdir, word))
@@ -104,15 +105,15 @@ def container_commands(project: Project, copy: Path) -> Iterator[ContainerComman
         service
         for service in compose.services_near(project, _ROOMS_OWN)
         if untrusted.is_file(copy, service.file) and not service.settings.get("profiles")
-        if (service.dockerfile or _volumes(service)) and not _NOT_PRODUCTION.search(service.name)
+        if (service.dockerfile or _volumes(service)) and not NOT_PRODUCTION.search(service.name)
     ]
     serving = [one for one in services if one.settings.get("ports") or one.settings.get("expose")]
     # Beside a server, the other services are its workers and chores.
     others = [one for one in services if not any(server.context == one.context for server in serving)]
-    first = [one for one in serving if not _NOT_PRODUCTION.search(paths.name_of(one.file))]
+    first = [one for one in serving if not NOT_PRODUCTION.search(paths.name_of(one.file))]
     starts: list[tuple[str | None, compose.ComposeService | None]] = [
-        *((one.dockerfile, one) for one in first if not _NOT_PRODUCTION.search(one.dockerfile or "")),
-        *((file, None) for file in _dockerfiles(project)),
+        *((one.dockerfile, one) for one in first if not NOT_PRODUCTION.search(one.dockerfile or "")),
+        *((file, None) for file in docker_image.dockerfiles(project)),
         *((one.dockerfile, one) for one in (*serving, *others)),
     ]
     for dockerfile, service in starts[:_MOST_IMAGES]:
@@ -122,23 +123,20 @@ def container_commands(project: Project, copy: Path) -> Iterator[ContainerComman
 
 def is_started_by_container(project: Project, script: str) -> bool:
     """Such a script is written for the image, so it is only read."""
-    texts = (text_or_nothing(project.tree.root, file) for file in _dockerfiles(project))
+    texts = (text_or_nothing(project.tree.root, file) for file in docker_image.dockerfiles(project))
     commands = ((*stage.entrypoint, *stage.cmd) for text in texts for stage in stages_in(text, {}))
     return any(re.search(rf"(?<![\w.-]){re.escape(script)}", word) for command in commands for word in command)
 
 
-def _dockerfiles(project: Project) -> list[str]:
-    folders = [paths.join(folder, inner) for folder in paths.upwards(project.path) for inner in (".", "docker")]
-    named = (file for file in project.tree.files if "erfile" in file and paths.parent(file) in folders)
-    files = [f for f in named if _DOCKERFILE.fullmatch(name := paths.name_of(f)) and not _NOT_PRODUCTION.search(name)]
-    return sorted(files, key=lambda file: (folders.index(paths.parent(file)), len(file)))
-
-
 def _commands(tree: Tree, dockerfile: str | None, service: compose.ComposeService | None) -> Iterator[ContainerCommand]:
     stages = stages_in(text_or_nothing(tree.root, dockerfile), {}) if dockerfile else []
-    stage = _final_stage(stages, service)
-    context = service.context if service and service.context else _context(tree, dockerfile or ".", stages)
-    places = [*(_volumes(service) if service else ()), *_places(tree, context, stages, stage)]
+    build = service.settings.get("build") if service else None
+    started = [stage for stage in stages if stage.cmd or stage.entrypoint] or stages
+    stage = docker_image.final_stage(started, str(build.get("target", "")).lower() if isinstance(build, dict) else "")
+    context = (
+        service.context if service and service.context else docker_image.context_of(tree, dockerfile or ".", stages)
+    )
+    places = [*(_volumes(service) if service else ()), *docker_image.places_of(tree, context, stages, stage)]
     made = [paths.name_of(copied.target.rstrip("/")) for copied in stage.copies if copied.stage]
     made += [paths.name_of(word.rstrip("/")) for run in stage.runs for word in _made_by(run)]
     installed = frozenset(word for run in stage.runs for word in re.findall(r"[\w.-]+", run))
@@ -158,49 +156,6 @@ def _commands(tree: Tree, dockerfile: str | None, service: compose.ComposeServic
             yield ContainerCommand(process, image, reason)
 
 
-def _final_stage(stages: Sequence[BuildStage], service: compose.ComposeService | None) -> BuildStage:
-    build = service.settings.get("build") if service else None
-    target = str(build.get("target", "")).lower() if isinstance(build, dict) else ""
-    stages = [stage for stage in stages if stage.cmd or stage.entrypoint] or stages
-    for_production = [stage for stage in stages if not _NOT_PRODUCTION.search(stage.name)]
-    named = [stage for stage in for_production if target and stage.name == target]
-    return (named or for_production or stages or [BuildStage("", {}, {})])[-1]
-
-
-def _context(tree: Tree, dockerfile: str, stages: Sequence[BuildStage]) -> str:
-    """The folder that it is built from: the nearest that has the most of what it copies."""
-    sources = {copied.source for stage in stages for copied in stage.copies if not copied.stage}
-    folders = [folder for folder in paths.ancestors(dockerfile) if paths.name_of(folder) != "docker"] or ["."]
-    folders.append(paths.parent(dockerfile))
-    return max(folders, key=lambda folder: sum(_exists(tree, paths.join(folder, source)) for source in sources))
-
-
-def _places(tree: Tree, context: str, stages: Sequence[BuildStage], final: BuildStage) -> list[tuple[str, str]]:
-    """A copy that keeps its name, as `COPY api/src ./src` does, also ties the two folders above it together."""
-    by_stage: dict[str, list[tuple[str, str]]] = {}
-    for number, stage in enumerate(stages):
-        exact: list[tuple[str, str]] = []
-        for earlier, source, target in reversed(stage.copies[:_MOST_PLACES]):
-            source = paths.join("/", source) if earlier else paths.join(context, source.lstrip("/"))
-            known = by_stage.get(earlier, []) if earlier else [(source, source)]
-            exact += [(paths.join(target, posixpath.relpath(at, source)), to) for at, to in known if _is_in(at, source)]
-            for found in Image(tree, tuple(known), ImageContents()).in_tree(source) if earlier else [source]:
-                is_file = paths.holds(tree.files, found) or "*" in found
-                if is_file and (target.endswith("/") or target == stage.workdir):
-                    exact = [place for place in exact if place != (paths.join(target), found)]
-                    exact.append((paths.join(target, paths.name_of(found)), found))
-                else:
-                    exact.append((paths.join(target), found))
-        places = sorted(dict.fromkeys(exact), key=lambda place: -len(place[0]))[:_MOST_PLACES]
-        for at, source in places:  # the list grows
-            if paths.name_of(at) == paths.name_of(source):
-                places.append((posixpath.dirname(at), paths.parent(source)))
-        by_stage[stage.name] = by_stage[str(number)] = list(dict.fromkeys(places))
-        if stage is final:
-            return by_stage[str(number)]
-    return []
-
-
 def _volumes(service: compose.ComposeService) -> list[tuple[str, str]]:
     listed = service.settings.get("volumes")
     mounts = (str(volume).split(":") for volume in (listed if isinstance(listed, list) else ()))
@@ -215,11 +170,3 @@ def _made_by(run: str) -> list[str]:
     return [
         word for words in re.findall(r"\b(?:mkdir|touch) ([^;&|]+)", run) for word in words.split() if word[0] != "-"
     ]
-
-
-def _is_in(path: str, folder: str) -> bool:
-    return folder == "/" or path == folder or path.startswith(f"{folder}/")
-
-
-def _exists(tree: Tree, path: str) -> bool:
-    return paths.holds(tree.files, path) or bool(paths.beneath(tree.files, path))

@@ -16,6 +16,7 @@ from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.neighbours import Neighbours
+from depgap.static.python.manifests.shipping import as_shipped, find_deployment
 from depgap.static.python.manifests.top_level import find_layout
 from depgap.static.text import text_or_nothing
 
@@ -27,6 +28,8 @@ _VERSION = r"(?m)^(?:c?python[-@ ]?|pypy)?([23]\.\d+)"
 def declared(project: Project) -> Declarations:
     findings: list[Finding] = []
     manifests = list(read_all(project, findings))
+    neighbours = Neighbours(project)
+    deployment = find_deployment(project, manifests, neighbours)
     unreadable = len(manifests) < sum(_scope(project, path) == "runtime" for path in project.manifests)
     metadata = [manifest for manifest in manifests if manifest.is_metadata]
     name = _first(manifest.name for manifest in metadata)
@@ -39,11 +42,16 @@ def declared(project: Project) -> Declarations:
     for_runtime = [] if metadata_rules else [one for one in stated if one.scope == "runtime"]
     claims = [claim for manifest in metadata for claim in manifest.claims]
     for manifest in stated:
-        claims += manifest.claims if manifest in for_runtime else (_aside(claim) for claim in manifest.claims)
+        if deployment and manifest.path in deployment.files:
+            claims += (
+                replace(claim, scope="runtime") if claim.scope == manifest.scope else claim for claim in manifest.claims
+            )
+        else:
+            claims += manifest.claims if manifest in for_runtime else (_aside(claim) for claim in manifest.claims)
+    claims += deployment.literal if deployment else ()
     unknown += [at for manifest in for_runtime for at in manifest.computed]
     findings += [_computed(at) for at in unknown[:1]]
 
-    neighbours = Neighbours(project)
     named = _distinct(neighbours.named(claim) for claim in claims if claim.source != project.path)
     own = [claim for claim in named if claim.name != name]
     layout = find_layout(project.tree, project.path, metadata, name)
@@ -56,7 +64,7 @@ def declared(project: Project) -> Declarations:
     for_pip = [claim for one in installed for claim in one.claims]
     for_pip += [claim for one in for_runtime for claim in one.pip_section]
 
-    return Declarations(
+    declarations = Declarations(
         claims=tuple(own),
         complete=not unknown and not unreadable,
         findings=tuple(findings),
@@ -82,7 +90,9 @@ def declared(project: Project) -> Declarations:
         constraints=tuple(claim for manifest in installed for claim in manifest.constraints),
         installer_options=tuple(dict.fromkeys(option for one in installed + for_runtime for option in one.options)),
         conda_specs=tuple(spec for manifest in for_runtime for spec in manifest.conda_specs),
+        deployment=deployment,
     )
+    return as_shipped(declarations, project)
 
 
 def _scope(project: Project, path: str) -> Scope:

@@ -8,7 +8,9 @@ from depgap.static.model.records import Scope
 from depgap.static.python.manifests.requirement import names_development
 from depgap.static.shipping import non_production_kinds
 
-Format = Literal["pyproject", "setup.cfg", "setup.py", "pipfile", "conda", "pixi", "script", "requirements"]
+Format = Literal[
+    "pyproject", "setup.cfg", "setup.py", "pipfile", "conda", "pixi", "script", "requirements", "dockerfile"
+]
 
 SOURCE_SUFFIXES = (".py", ".pyw", ".ipynb")
 METADATA_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
@@ -62,6 +64,8 @@ def format_of_chosen(path: str) -> Format:
     """For a file that is known to be a manifest, whatever its name."""
     by_suffix: dict[str, Format] = {"toml": "pyproject", "cfg": "setup.cfg", "yml": "conda", "yaml": "conda"}
     by_suffix |= {"py": "script", "pyw": "script"}
+    if paths.name_of(path) == "Dockerfile":
+        return "dockerfile"
     return format_of(path) or by_suffix.get(path.rpartition(".")[2].lower(), "requirements")
 
 

@@ -28,6 +28,7 @@ def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
     sources = [path for path in sources if path not in scripts]
 
     projects = _group(tree, by_folder, sources, has_scripts=bool(scripts))
+    projects |= _declared_in_dockerfiles(tree, projects, sources)
     if all(non_production_kinds(paths.parent(key) if key in scripts else key) for key in (*projects, *scripts)) and any(
         not non_production_kinds(paths.parent(path)) for path in sources
     ):
@@ -42,6 +43,18 @@ def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
 
 def folder_of(manifest: str) -> str | None:
     return home_folder(manifest) if format_of(manifest) or manifest.endswith((".py", ".pyw")) else None
+
+
+def _declared_in_dockerfiles(tree: Tree, projects: dict[str, list[str]], sources: list[str]) -> dict[str, list[str]]:
+    """For code that no other manifest answers for."""
+    if not any(path.endswith("Dockerfile") for path in tree.files):
+        return {}
+    orphans = [path for path in sources if paths.nearest_above(path, projects) is None]
+    if not orphans:
+        return {}
+    from depgap.static.python.manifests.deployed import literal_lists
+
+    return {folder: list(files) for folder, files in literal_lists(tree).items() if paths.beneath(orphans, folder)}
 
 
 def _is_packaged(manifests: list[str]) -> bool:

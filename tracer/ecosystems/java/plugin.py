@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from depgap.static.java import jdk
 from depgap.static.java.analysis import read_module
+from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.findings import BUILD_FAILED, SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.project import Analysis
@@ -79,7 +80,7 @@ def _build_on_a_fitting_jdk(job: Job, modules: MultiModuleBuild, packaged: bool)
     """A language level is not quite a JDK: much that is set to Java 8 has only ever been built on a later one."""
     tool = maven if modules.own.tool == "maven" else gradle
     levels = [module.java for module in (modules.own, *modules.siblings.values()) if module.java]
-    release = jdk.release_for(max(levels, default=None))
+    release = jdk.release_for(level_to_run(job.project, max(levels, default=None)))
     build_env = BuildEnvironment.open(job, release, tool.toolchain(modules, release))
     first = yield from _build(build_env, modules, packaged)
     if first.outcome != "build-failed" or release >= jdk.DEFAULT:

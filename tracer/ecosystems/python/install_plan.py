@@ -37,7 +37,11 @@ def plan_install(job: Job, declared: Declarations) -> PythonInstallPlan:
     lists = write_lists(job, claims, declared.constraints)
     if files and (claims or declared.installer_options):
         # The installer reads the project's own files, options and all; only what they lack is added.
-        arguments = (*files, *(("-c", CONSTRAINTS) if job.request.lowest else ()), *map(requirement_line, optional))
+        arguments = (
+            *files,
+            *(("-c", CONSTRAINTS) if job.request.lowest else ()),
+            *map(requirement_line, (*declared.beside_files, *optional)),
+        )
     else:
         arguments = ("-r", REQUIREMENTS, "-c", CONSTRAINTS) if claims else ()
     from_index = not any(claim.source for claim in (*claims, *declared.constraints))

@@ -9,6 +9,7 @@ from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Installation
 from depgap.tracer.ecosystems.python import install_errors, interpreter
+from depgap.tracer.ecosystems.python.deployed import as_deployed
 from depgap.tracer.ecosystems.python.environment import inspect_environment
 from depgap.tracer.ecosystems.python.install import install as install_manifest
 from depgap.tracer.ecosystems.python.program import PythonProgram
@@ -22,7 +23,8 @@ __all__ = ["install", "relock"]
 
 
 def install(job: Job) -> Plan[Installation]:
-    declared = as_requested(job, declared_by(job.project))
+    job, declared = as_deployed(job, declared_by(job.project))
+    declared = as_requested(job, declared)
     versions = interpreter.versions_for(declared, job.request.as_of)
     if not versions:
         asked = declared.python_version or declared.requires_python

@@ -22,7 +22,11 @@ def as_requested(job: Job, declared: Declarations) -> Declarations:
         if is_compiled:
             declared = replace(declared, requirement_files=(), requirement_lines=())
         return replace(declared, tool="pip", lock_file=None)
-    # The tests get the locked versions, where the lock has one for each platform.
+    return with_locked_versions(declared)
+
+
+def with_locked_versions(declared: Declarations) -> Declarations:
+    """For an install of more than the lock's tool would take, where the lock has one version for all platforms."""
     locked = [package for package in declared.packages if package.known_from == "lock" and package.version]
     counts, place = Counter(package.name for package in locked), Location(declared.lock_file or "")
     pins = (Claim(one.name, "runtime", place, f"=={one.version}") for one in locked if counts[one.name] == 1)

@@ -99,6 +99,8 @@ class Survey:
     def _listings_in(self, path: str) -> Iterator[Listing]:
         document = self._documents.open(path)
         kind = format_of_chosen(path) if path in self._manifests else "requirements"
+        if kind == "dockerfile":
+            return
         if kind == "setup.py":
             yield from setup_py_listings(document)
             return

@@ -1,0 +1,47 @@
+"""Claims that look right and are not: a misspelling, a bad pair of versions, or one that the image leaves out."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from depgap.static.knowledge.look_alikes import find_look_alikes
+from depgap.static.knowledge.tables import Rows
+from depgap.static.knowledge.version_pairs import VersionPair, find_incompatible
+from depgap.static.model.project import Analysis
+from depgap.static.node.catalog import NodeCatalog
+from depgap.static.node.layout import Layout
+from depgap.static.node.specifiers import BUILT_INS
+from depgap.static.node.well_known import is_well_known
+
+_PAIRS = Rows("node/mistakes", "version-pairs", VersionPair)
+
+
+def with_mistakes(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> Analysis:
+    if layout.project.shipped and any("erfile" in file for file in layout.project.tree.files):
+        from depgap.static.node.deployed import node_of_image, with_deployment
+
+        analysis = with_deployment(analysis, layout, catalog)
+        if not layout.is_installed_by_others:
+            analysis = replace(analysis, language_version=node_of_image(layout.project) or analysis.language_version)
+    members = {member.name for member in layout.workspace.members}
+    unknown = [
+        claim
+        for claim in layout.manifest.claims
+        if not (
+            is_well_known(claim.name)
+            or claim.name in members
+            or claim.name in BUILT_INS
+            or claim.spec.startswith("npm:")
+        )
+    ]
+    findings = (*find_look_alikes(unknown, _is_popular), *find_incompatible(analysis, _PAIRS))
+    return replace(analysis, findings=(*analysis.findings, *findings))
+
+
+def _is_popular(name: str) -> bool:
+    return name in _popular()
+
+
+@cache
+def _popular() -> frozenset[str]:
+    return frozenset(Path(__file__).with_name("well_known.txt").read_text(encoding="utf-8").split("\n")) - BUILT_INS
