@@ -10,6 +10,7 @@ from depgap.static.cpp.other_code import OtherCppCode
 from depgap.static.cpp.providers import Providers
 from depgap.static.cpp.resolve import HeaderResolver
 from depgap.static.cpp.sources import CppSources
+from depgap.static.cpp.unlisted import unlisted_libraries
 from depgap.static.debian import development
 from depgap.static.debian.cmake_names import declaration_of
 from depgap.static.knowledge.selections import Selections
@@ -38,6 +39,7 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
     mentions += other.mentions(HeaderResolver(declared, sources, providers, built))
     doubt = next(other.doubts(), None)
     remark = "linked, so it is loaded at every start, yet nothing includes or calls it"
+    unlisted = tuple(unlisted_libraries(declared, project.manifests[-1])) if declared.manager else ()
     manifests = (*declared.build.texts, *sorted({claim.location.path for claim in declared.claims}))
     return Analysis(
         project,
@@ -50,7 +52,9 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
         {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not doubt},
         doubts={claim.name: doubt for claim in declared.claims if doubt},
         claims_complete=declared.build.complete,
+        implied=unlisted,
         hints={
+            **{need.packages[0]: f"add {need.packages[0]} to {project.manifests[-1]}" for need in unlisted},
             **{site.package: _UNKNOWN_HEADER.format(site.module) for site in imports if site.package and site.guessed},
             **{name: _hint_for(project, declared, name, package) for name, package in resolver.undeclared.items()},
         },

@@ -30,7 +30,7 @@ def _parts(package: str) -> tuple[str, ...]:
     return (*parts, *known.parts, *(known.needs if is_metapackage else ()))
 
 
-def _installs(package: str) -> tuple[str, ...]:
+def installed_with(package: str) -> tuple[str, ...]:
     known = development.lookup(package)
     return (*known.parts, *known.needs) if known else ()
 
@@ -50,7 +50,7 @@ class Providers:
             if not dependency.debian or name not in dependency.debian:
                 words = (name, *debian_names.source_words(want))
                 self._words.setdefault(name, set()).update(map(squeezed, words))
-        self._installed = reachable(sorted(self._through), _installs)
+        self._installed = reachable(sorted(self._through), installed_with)
         roots = (development.lookup(package) for package in self._installed)
         self._folders = list(dict.fromkeys(folder for known in roots if known for folder in known.include_folders))
 

@@ -80,7 +80,9 @@ class CppSources(SourceCache[list[Include]]):
             roots = [
                 file for file in self.includes if not self.is_non_production(file) and named.get(file) is not False
             ]
-            roots = [file for file in roots if file.endswith(SOURCES)] or roots
+            # A source file that another includes is compiled only as a part of that one.
+            parts = {part for file in roots for part in self._perhaps_included(file)}
+            roots = [file for file in roots if file.endswith(SOURCES) and file not in parts] or roots
         if not roots:
             # With nothing else, even test.c is the program.
             roots = [file for file in built if paths.parent(file) == self._project.path]

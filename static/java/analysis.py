@@ -6,6 +6,8 @@ from depgap.static import paths
 from depgap.static.java import doubts, table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import catalog, closure, is_starter
+from depgap.static.java.framework_api import framework_api
+from depgap.static.java.implied import JavaProviders
 from depgap.static.java.imports import RUN_SETTLES, JavaImports, named_classes
 from depgap.static.java.mentions import BY_IMPORT, find_mentions
 from depgap.static.java.mistakes import with_mistakes
@@ -15,7 +17,7 @@ from depgap.static.java.resolve import ClassResolver
 from depgap.static.java.versions import fitting_version, released_together
 from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding
 from depgap.static.model.project import Analysis, Project
-from depgap.static.model.records import Import, Location, Mention, Package, in_order
+from depgap.static.model.records import Location, Mention, Package, in_order
 
 
 def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: Set[str] = frozenset()) -> Analysis:
@@ -35,7 +37,9 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         Mention(name, "compile", Location(own.manifest)) for name in sorted(built.compiled_against if built else ())
     ]
     mentions += imports.mentions
-    used = {site.package for site in imports.found if site.package} | {one.package for one in mentions}
+    implied = tuple(JavaProviders(build, claims, packages).needs())
+    imported = {site.package for site in imports.found if site.package}
+    used = imported | {one.package for one in mentions} | {name for need in implied for name in need.packages}
     supplied = closure(claimed, packages).keys()
     if not used.issuperset(claimed):
         mentions += find_mentions(build, own, resolver, supplied - used)
@@ -64,8 +68,10 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         dict(sorted(packages.items())),
         (*noted, *imports.findings()),
         build.scans.ignores(project, build.sources(own), [own.manifest]),
-        hints=dict(_hints(own, imports.found, packages)),
+        hints=dict(_hints(own, imported.union(need.packages[0] for need in implied).difference(claimed), packages)),
         doubts=reasons,
+        implied=implied,
+        framework_api=framework_api(build, claims, packages) if imported.difference(claimed) else {},
         claims_complete=not unread,
         language_version=str(own.java) if own.java else None,
     )
@@ -76,11 +82,13 @@ def _is_known(package: Package | None) -> bool:
     return package is not None and package.modules is not None
 
 
-def _hints(own: Module, imports: Sequence[Import], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
+def _hints(own: Module, missing: Set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
     """How to declare each missing artifact, at the version that the build already gets through another one."""
-    for name in {site.package for site in imports if site.package and site.origin == "missing"}:
+    for name in missing:
         if own.boot and name not in packages and (starter := table.starter_for(name)):
             yield name, f"add {starter}, which brings {name}, to {own.manifest}"
+        elif own.boot and name.partition(":")[0] in table.MANAGED_BY_BOOT:
+            yield name, f"add {name} to {own.manifest}, with no version, since Spring Boot manages it"
         elif relative := _managed_relative(name, own, packages):
             how = "with no version, since Spring Boot manages it" if own.boot else f"at the version of {relative}"
             yield name, f"add {name} to {own.manifest}, {how}"

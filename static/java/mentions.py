@@ -77,8 +77,12 @@ def _texts(build: MultiModuleBuild, module: Module) -> Iterator[tuple[Location, 
             text, is_page = build.text(file), file.endswith(_PAGES)
             if is_page and not any(mark in text for mark in _IN_A_PAGE):
                 continue
-            text = _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), text)
-            for number, line in enumerate(text.split("\n"), 1):
+            for number, line in enumerate(without_remarks(text).split("\n"), 1):
                 is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
                 if (not is_page or any(mark in line for mark in _IN_A_PAGE)) and not is_coordinate:
                     yield Location(file, number), line
+
+
+def without_remarks(settings: str) -> str:
+    """XML, YAML or properties without their comments, each line where it was."""
+    return _COMMENT.sub(lambda found: "\n" * found[0].count("\n"), settings)

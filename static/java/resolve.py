@@ -1,7 +1,7 @@
 """From the name of a class or package to the artifact that has it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -62,7 +62,8 @@ class ClassResolver:
         if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
             return answer
         known = self._known_providers(name)
-        return ResolvedClass((known[0],)) if known else answer
+        supplier = self._unknown_supplier(name, True, self._for_runtime)
+        return ResolvedClass((known[0],), may_come_with=supplier) if known else answer
 
     @per_instance
     def resolve(self, name: str) -> ResolvedClass:
@@ -105,7 +106,8 @@ class ClassResolver:
             if near := [jar for jar, classes in self._jars.items() if package in classes and not known]:
                 return self._choose(near)
         provider = known[0] if known else coined_name(name)
-        return ResolvedClass((provider,), guessed=not known, may_come_with=self._unknown_supplier(name, bool(known)))
+        supplier = self._unknown_supplier(name, bool(known), self._supplied)
+        return ResolvedClass((provider,), guessed=not known, may_come_with=supplier)
 
     def _known_providers(self, name: str) -> list[str]:
         known = table.providers(name)
@@ -127,7 +129,7 @@ class ClassResolver:
         """Whether it may be a class that the build generates, since those share the project's packages."""
         return maker_of(name) in self._makers or name.startswith(_OTHER_LANGUAGES) or not name[:1].islower()
 
-    def _unknown_supplier(self, name: str, is_known: bool) -> str | None:
+    def _unknown_supplier(self, name: str, is_known: bool, among: Iterable[str]) -> str | None:
         own = self._build.own
         if own.local_jars:
             return "a jar that the build names by its path"
@@ -135,7 +137,7 @@ class ClassResolver:
             return f"the source that {own.generator} generates"
         if self._built:
             return None
-        for one in sorted(self._supplied, key=lambda one: -_likeness(one, name)):
+        for one in sorted(among, key=lambda one: -_likeness(one, name)):
             is_opaque = one not in self._packages or self._packages[one].requires is None
             if is_opaque and (not is_known or is_starter(one) or one in _BUNDLES or _likeness(one, name) >= _WEAK):
                 return one

@@ -8,10 +8,11 @@ from depgap.static.dotted import prefixes
 from depgap.static.graph import reachable
 from depgap.static.java.source import package_of
 from depgap.static.knowledge.selections import Selections
-from depgap.static.knowledge.tables import Records, Strings
+from depgap.static.knowledge.tables import Names, Records, Strings
 
 DRIVERS = Selections("java/selects", "url")
-_JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
+MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
+JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
 
 
 class Artifact(NamedTuple):
@@ -62,7 +63,7 @@ def providers(name: str) -> list[str]:
 
 def drivers(text: str) -> list[str]:
     """The artifacts that serve the JDBC URLs in a text."""
-    return [name for scheme in _JDBC_URL.findall(text) for name in DRIVERS.packages(scheme)]
+    return [name for scheme in JDBC_URL.findall(text) for name in DRIVERS.packages(scheme)]
 
 
 def has_trait(name: str, trait: str) -> bool:

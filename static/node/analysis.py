@@ -2,22 +2,21 @@
 
 from dataclasses import replace
 
-from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Mention, in_order
+from depgap.static.node.build_needs import BuildNeeds
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.doubts import find_doubts
+from depgap.static.node.implied import find_implied
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import MentionSearch
 from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
-from depgap.static.node.specifiers import BUILT_INS, subject_of_types
+from depgap.static.node.specifiers import BUILT_INS, POLYFILLS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.node.versions import node_version
 from depgap.static.node.workspace import manager_of
-
-_POLYFILLS = Names("node/packages", "polyfills")
 
 
 def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
@@ -35,7 +34,9 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     stated = [claim for claim in manifest.claims if claim.group == "peerDependencies"]
     mentions += [Mention(claim.name, "setting", claim.location) for claim in (*stated, *imports.inherited.values())]
     imported = {site.package for site in imports.found if site.package}
-    used = imported | {mention.package for mention in mentions}
+    implied = find_implied(layout, catalog, imports)
+    for_build = list(BuildNeeds(layout, catalog).find(imports.found))
+    used = imported | {mention.package for mention in mentions} | {name for need in implied for name in need.packages}
     unused = {name for name in manifest.names - used if subject_of_types(name) not in used}
     remarks, doubts = _about_built_ins(layout, unused)
     other = OtherNodeCode(layout)
@@ -53,6 +54,10 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts.update(find_doubts(layout, other, catalog, imports, unexplained, used & manifest.names))
     overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
     claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
+    hints = {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden}
+    for name in {need.packages[0] for need in for_build} - {site.package for site in imports.found if site.shipped}:
+        if name not in manifest.names:
+            hints[name] = f"add {name} to devDependencies in {manifest.path}"
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
     judged = (file for file in scripts if file not in layout.shipped.foreign)
     return Analysis(
@@ -67,10 +72,12 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         ),
         layout.sources.ignores(project, layout.shipped.files),
         remarks,
-        {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden},
+        hints,
         flat=False,
         language_version=node_version(project, (manifest, layout.workspace.root)),
         doubts=doubts,
+        implied=(*implied, *for_build),
+        framework_api=catalog.framework_api(imported - manifest.names),
     )
 
 
@@ -102,7 +109,7 @@ def _about_built_ins(layout: Layout, unused: set[str]) -> tuple[dict[str, str], 
     manifest = layout.manifest
     is_library = layout.is_installed_by_others and not manifest.commands
     for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers
-    polyfills = unused & _POLYFILLS if for_browsers else set()
+    polyfills = unused & POLYFILLS if for_browsers else set()
     shadowed = (unused & BUILT_INS) - polyfills
     return (
         {name: f"{name} is built into Node, whose own module is always loaded first" for name in shadowed},

@@ -1,7 +1,7 @@
 """What is known about packages: from the room, else the lock file, else the workspace, else the bundled tables."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
@@ -15,10 +15,12 @@ from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import bun_packages
 from depgap.static.node.specifiers import subject_of_types
+from depgap.static.node.workspace import manager_of
 
 _PEERS = Lookup("node/packages", "peers")
 _BACKENDS = Lookup("node/packages", "backends")
 _BRINGS = Lookup("node/packages", "brings")
+_API = Lookup("node/packages", "api")
 _LOADED_BY_PREFIX = Lookup("node/packages", "loaded-by-prefix")
 
 
@@ -39,7 +41,7 @@ class NodeCatalog:
             return package_from(name, member.data, "project")
         if known := self._locked.get(name) or self._locked_by_bun.get(name):
             return known
-        brings = _BRINGS.get(name)
+        brings = (*_BRINGS.get(name, ()), *_API.get(name, ()))
         return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
 
     def knows_peers(self, name: str) -> bool:
@@ -54,6 +56,13 @@ class NodeCatalog:
     def brought_in(self) -> frozenset[str]:
         above = (name for manifest in self._layout.workspace.above for name in manifest.names)
         return frozenset(self.closure([*self.declared, *above]))
+
+    def framework_api(self, imported: Set[str]) -> dict[str, str]:
+        """Each of these that a declared package documents as its own API, with that package."""
+        found = {name: host for name in imported for host in _API.keys_with(name) if host in self.declared}
+        # pnpm lets a project import only what it declares.
+        is_hidden = found and manager_of(self._layout.project.tree, self._layout.workspace) == "pnpm"
+        return {} if is_hidden else found
 
     def providers(self, command: str, among: frozenset[str]) -> list[str]:
         """The packages whose command this is."""

@@ -16,7 +16,7 @@ from depgap.static.node.plugins import asked_for
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import is_for_development
 from depgap.static.node.sources import TYPESCRIPT
-from depgap.static.node.specifiers import is_built_in, package_of, types_package
+from depgap.static.node.specifiers import POLYFILLS, is_built_in, package_of, types_package
 from depgap.static.node.well_known import is_well_known
 
 _VIEW_ENGINES = Names("node/packages", "view-engines")
@@ -24,6 +24,7 @@ _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 _VIRTUAL = Lookup("node/packages", "virtual-modules")
 _HOST_MODULES = Names("node/packages", "host-modules")
 _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
+_OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
 class NodeImports:
@@ -126,7 +127,9 @@ class NodeImports:
         place, name = Location(file, site.line), package_of(specifier)
         shipped = file in self._shipped and not site.development
         # A bundler for the browser takes the package of that name in place of Node's module.
-        if is_built_in(specifier) and not (name in self._manifest.names and self._shipped.is_built_in(file)):
+        if is_built_in(specifier) and not (
+            name in self._manifest.names and name in POLYFILLS and self._shipped.is_built_in(file)
+        ):
             self.found.append(Import(specifier, place, "stdlib", shipped=shipped))
             return
         if name is None:
@@ -137,6 +140,11 @@ class NodeImports:
         guard: Guard = "typing" if file.endswith(_DECLARATIONS) else site.guard
         if site.form == "types":
             specifier = name = self._types_provider(name)
+        elif site.form == "doc" and name not in self._available and not self._is_type_checked(file):
+            self.mentions.append(Mention(types_package(name), "compile", place))
+            return
+        elif guard == "none" and _OTHER_PLATFORM.search(file):
+            guard = "branch"
         if name not in self._for_runtime:
             if shipped and guard != "typing" and self._shipped.is_built_in(file):
                 self.built_in.add(name)
@@ -146,9 +154,9 @@ class NodeImports:
             is_declared = name in self._available
             if not is_declared and not self._shipped.answers_for(file):
                 return
-            if is_declared and (name in _RUN_TIME_HOSTS or self._shipped.is_built_in(file) or site.form == "style"):
+            if is_declared and (name in _RUN_TIME_HOSTS or self._layout.has_dev_packages(file) or site.form == "style"):
                 shipped = False
-            if guard == "none" and (shipped or not is_declared) and self._is_dropped(specifier, file):
+            if guard == "none" and (shipped or not is_declared) and self.is_dropped(specifier, file):
                 guard = "typing"
             if guard == "typing" and not is_declared and not is_well_known(name):
                 name = self._types_provider(name)
@@ -177,7 +185,12 @@ class NodeImports:
             return name
         return types if types in self._available or is_well_known(types) else name
 
-    def _is_dropped(self, specifier: str, file: str) -> bool:
+    def _is_type_checked(self, file: str) -> bool:
+        """Whether the compiler reads its JSDoc comments."""
+        checks_all = self._local.compiler(paths.parent(file)).options.get("checkJs")
+        return not file.endswith(TYPESCRIPT) and bool(checks_all or b"@ts-check" in self._sources[file].code)
+
+    def is_dropped(self, specifier: str, file: str) -> bool:
         return file.endswith(TYPESCRIPT) and specifier in self._erased(file)
 
     @per_instance
@@ -192,6 +205,8 @@ class NodeImports:
         if name == self._manifest.name:
             return True
         if not specifier.startswith(".") and self._local.resolve(specifier, file):
+            return True
+        if self._local.is_built_later(specifier, file):
             return True
         if name in self._manifest.names:
             return False

@@ -38,6 +38,23 @@ class Layout:
         """Whether it is a published package, as opposed to an application that is started where it lies."""
         return self.manifest.is_published and not any(script.starts for script in self.scripts)
 
+    @property
+    def is_library(self) -> bool:
+        """As above, and plainly so: `npm init` gives any application a name and a version."""
+        fields = ("files", "exports", "publishConfig", "peerDependencies", "types", "typings")
+        return self.is_installed_by_others and any(field in self.manifest.data for field in fields)
+
+    def has_dev_packages(self, file: str) -> bool:
+        """Whether the development packages are installed whenever this file's imports are resolved."""
+        if self.shipped.is_built_in(file):
+            return True
+        name, others = self.manifest.name, (self.workspace.root, *self.workspace.members)
+        scopes = {
+            claim.scope for other in others if name in other.names for claim in other.claims if claim.name == name
+        }
+        # A private member that the others list only for development, such as their shared test settings.
+        return scopes == {"dev"} and not self.manifest.is_published and not any(one.starts for one in self.scripts)
+
 
 def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     path = (*project.manifests, paths.join(project.path, "package.json"))[0]

@@ -8,6 +8,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree, real_path
+from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
@@ -15,14 +16,22 @@ from depgap.static.node.manifest import Manifest, read_json5, strings_in, table
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.well_known import is_well_known
-from depgap.static.text import MEGABYTE
+from depgap.static.text import MEGABYTE, text_or_nothing
 
 _ENDINGS = (*SCRIPTS, ".d.ts", ".json", *COMPONENTS, ".coffee", *STYLES)
 _TRIES = ("", *_ENDINGS, *(f"/index{ending}" for ending in _ENDINGS))
 _COMPILED = re.compile(r"(\.d)?\.[cm]?[jt]sx?$")
 _TSCONFIG = re.compile(r"[tj]sconfig([.-][\w.-]+)?\.json")
 _OUTPUT_FOLDERS = re.compile(r"(?:(?:dist|build|out|lib|es|esm|cjs|output|compiled|types)/)+")
-_ALIAS_SETTINGS = ("alias", "aliases", "moduleNameMapper", "_moduleAliases", "extraNodeModules", "remotes")
+_ALIAS_SETTINGS = Names("node/settings", "alias-settings")
+# As in `alias.set("x", y).set(...)`, `alias["x"] = y`, `alias.x = y` and `alias = {x: y}`.
+_ALIAS_STATEMENT = re.compile(
+    r"""\balias(?:es)?((?:\s*\.set\((?:[^()]|\([^()]{0,200}\)){0,200}\))+"""
+    r"""|(?:\[[^\]]{1,80}\]|\.\w+) *=| *= *\{[^{}]{0,4000})"""
+)
+_ALIAS_NAME = re.compile(r"""(?:\.set\(\s*|^\[)['"]([^'"]+)|^\.(\w+) *=|[{,]\s*['"]?([\w@/$~.-]+)['"]?:""")
+_GENERATED = re.compile(r"(^|/)_*generated_*(/|$)")
+_PRISMA_OUTPUT = re.compile(r"""(?m)^\s*output\s*=\s*"([^"]+)""")
 _DEEPEST_EXTENDS = 8
 
 
@@ -121,6 +130,37 @@ class LocalFiles:
                 return True
         return any(f"{specifier}/".startswith(f"{alias}/") for alias in self._bundler_aliases)
 
+    def is_built_later(self, specifier: str, file: str) -> bool:
+        """Whether `baseUrl` leads it to a place of the project's own where a generator has yet to write."""
+        first = specifier.partition("/")[0]
+        for base in self.compiler(paths.parent(file)).bases if not specifier.startswith(".") else ():
+            place, folder = paths.join(base, specifier), paths.join(base, first)
+            if any(paths.is_within(place, output) for output in self._client_folders):
+                return True
+            if first in self._manifest.names or is_well_known(package_of(specifier) or ""):
+                continue
+            is_ignored = any(paths.is_within(place, ignored) for ignored in self._ignored if ignored != base)
+            if is_ignored or _GENERATED.search(specifier) or paths.beneath(self._tree.files, folder):
+                return True
+        return False
+
+    @cached_property
+    def _client_folders(self) -> list[str]:
+        return [
+            paths.join(paths.parent(schema), output)
+            for schema in self._project.files
+            if schema.endswith(".prisma")
+            for output in _PRISMA_OUTPUT.findall(text_or_nothing(self._tree.root, schema, MEGABYTE))
+        ]
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        """The plain paths in the project's .gitignore."""
+        folder = self._project.path
+        lines = text_or_nothing(self._tree.root, paths.join(folder, ".gitignore")).split("\n")
+        plain = (line.strip().rstrip("*").strip("/") for line in lines)
+        return [paths.join(folder, line) for line in plain if re.fullmatch(r"\w[\w./-]*", line)]
+
     def has_top_level(self, specifier: str) -> bool:
         """Whether it would be found by a resolver that also searches the project's source folders."""
         roots = (".", "src", "app", "lib", "source")
@@ -153,6 +193,10 @@ class LocalFiles:
             for setting in [(configuration.tool, *value.names)[-1]]
             if (setting in _ALIAS_SETTINGS if value.is_key else setting == "find")
         }
+        for path in {configuration.path for configuration in self._configurations}:
+            text = text_or_nothing(self._tree.root, path, MEGABYTE) if path.endswith(SCRIPTS) else ""
+            for statement in _ALIAS_STATEMENT.findall(text):
+                names.update(name.rstrip("$") for found in _ALIAS_NAME.findall(statement) for name in found)
         return (names | table(self._manifest.data.get("browser")).keys()) - {""}
 
     def compiler(self, folder: str) -> Compiler:

@@ -29,7 +29,8 @@ def read_scripts(project: Project, manifest: Manifest) -> list[Script]:
         Script(name, location, tuple(calls_in(command)), name != "release")
         for name, command, location in read_procfile(project)
     ]
-    starting = [*START_SCRIPTS, *(call.script for script in processes for call in script.calls if call.script)]
+    started = (call.script for script in processes if script.starts for call in script.calls)
+    starting = [*START_SCRIPTS, *filter(None, started)]
     for name in starting:  # the list grows
         asked = (call.script for call in calls.get(name, ()))
         starting += [other for other in asked if other and other not in starting and not is_build_name(other)]

@@ -21,11 +21,12 @@ from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
 
 _NON_PRODUCTION_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
-    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.(setup|test|spec)\..+",
+    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.(setup|test|spec)\..+"
+    r"|(jest|vitest|mocha|karma|playwright|global)[._-]?(setup|teardown)\..+|setup[._-]?(jest|vitest)\..+",
     re.IGNORECASE,
 )
 _NON_PRODUCTION_FOLDER = re.compile(
-    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage)(/|$)"
+    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage|[^/]+-e2e)(/|$)"
 )
 _OUTPUT_FOLDER = re.compile(r"(^|/)(dist|coverage|\.(yarn|next|nuxt|output|svelte-kit|cache)|bower_components)(/|$)")
 _TOOLING_SCRIPT = re.compile(
@@ -62,6 +63,11 @@ class ShippedScripts:
         named = {self._file_for(path) for path in (*self._started, *self._public)}
         self._all = {file for file in project.files if file in named and "." not in paths.name_of(file)}
         self._all.update(file for file in project.files if is_source(project.tree, file))
+        if not manifest.is_published:  # it exports helpers for its neighbours' tests, and for nobody else
+            helpers = (
+                self._file_for(path) for path in self._public if _NON_PRODUCTION_FILE.fullmatch(paths.name_of(path))
+            )
+            named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
 
         unreached = self._all - reached
@@ -159,7 +165,12 @@ class ShippedScripts:
                 files += filter(None, run)
             elif script.name.startswith("test"):
                 tests += run
-        return {*(self._reach(files) if follow_imports else files), *filter(None, tests)}
+        # A linter's rules, and what the program loads in development alone, never lead to an entry point.
+        followed = [file for file in files if follow_imports or "lint" in paths.name_of(file)]
+        for file in self._all:
+            sites = (site for site in self._sources[file].sites if site.development)
+            followed += filter(None, (self._local.resolve(site.specifier, file) for site in sites))
+        return {*files, *self._reach(followed), *filter(None, tests)}
 
     def _inside(self, file: str) -> str:
         return paths.relative(file, self._project.path)
@@ -172,7 +183,14 @@ class ShippedScripts:
         return not self._is_output(file) or file.endswith(".d.ts")
 
     def _is_foreign(self, file: str) -> bool:
-        return is_foreign(file, self._project.path) or self._is_built(file)
+        return is_foreign(file, self._project.path) or self._is_built(file) or file.startswith(self._deno_folders)
+
+    @cached_property
+    def _deno_folders(self) -> tuple[str, ...]:
+        """Deno runs the code there, and finds its packages without package.json."""
+        settings = (file for file in self._project.files if file.endswith(("/deno.json", "/deno.jsonc")))
+        folders = {*map(paths.parent, settings), paths.join(self._project.path, "supabase/functions")}
+        return tuple(f"{folder}/" for folder in folders - {self._project.path})
 
     def _is_built(self, file: str) -> bool:
         return self._is_output(file) or is_generated(file, self._sources[file])
@@ -188,14 +206,16 @@ class ShippedScripts:
         specifiers = (site.specifier for one in self._reach([file]) for site in self._sources[one].sites)
         return not any(_is_for_tests(one) or package_of(one) in for_development for one in specifiers)
 
+    def is_set_aside(self, file: str) -> bool:
+        """Whether its path alone shows that it is not shipped."""
+        folder = paths.parent(self._inside(file))
+        by_folder = non_production_kinds(folder) or _NON_PRODUCTION_FOLDER.search(folder)
+        return bool(by_folder or _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file)))
+
     def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)
         folder = paths.parent(inside)
-        if (
-            non_production_kinds(folder)
-            or _NON_PRODUCTION_FOLDER.search(folder)
-            or _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file))
-        ):
+        if self.is_set_aside(file):
             return True
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from depgap.static.knowledge.tables import Names
 
 BUILT_INS = Names("node/packages", "built-ins")
+POLYFILLS = Names("node/packages", "polyfills")
 
 _PACKAGE = re.compile(r"(@[A-Za-z0-9][\w.-]*/[\w-][\w.-]*|[A-Za-z0-9][\w.-]*)(?:$|[/?])", re.ASCII)
 

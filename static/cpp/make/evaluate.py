@@ -104,8 +104,10 @@ def _reached(makefile: Makefile) -> list[MakeRule]:
     queue = makefile.expander.expand("$(.DEFAULT_GOAL)").split() or goals[:1]
     queue += [target for target in by_target if "%" in target or re.fullmatch(r"(\.[a-z]+){1,2}", target)]
     found: dict[int, MakeRule] = {}
+    named = set(by_target)
     for target in queue:
-        for rule in by_target.pop(target, ()):
+        # A goal with no rule of its own gets the recipe of .DEFAULT.
+        for rule in by_target.pop(target if target in named else ".DEFAULT", ()):
             if id(rule) not in found:
                 found[id(rule)] = rule
                 queue += rule.prerequisites

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -11,8 +13,11 @@ from depgap.static.node.scanner.syntax import lineage, parse, text_of, token_at
 from depgap.static.node.specifiers import package_of
 
 _NOT_CODE = {"string_fragment", "string", "template_string", "regex_pattern", "jsx_text", "hash_bang_line"}
+_NOT_RUN = {"type_annotation", "object_type", "interface_body", "type_alias_declaration", "import_statement"}
 _FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "method_definition"}
 _CHOICES = {"if_statement": "condition", "ternary_expression": "condition", "binary_expression": "left"}
+_LABELS = {"switch_case": "value", "pair": "key"}
+_MOST_STATEMENTS = 30
 _STOPS = re.compile(rb"\bthrow\b|process\.(exit\(\s*[^0\s)]|exitCode\s*=|abort)|\breject\(")
 _EXPECTS_ABSENCE = re.compile(rb"MODULE_NOT_FOUND")
 _REPORTS = re.compile(rb"console\.error|\.(error|fatal)\(|\bnext\(|status\(5|\b(e|err|error)\.(message|stack)")
@@ -23,8 +28,9 @@ _PLATFORM = re.compile(
 )
 _DEVELOPMENT = re.compile(
     rb"""(?i)(?P<operator>[!=])==?\s*['"](?P<mode>prod|dev|test|local)\w*['"]"""
-    rb"|(?P<negated>!\s*)?(?:[\w.]{0,40}\.)?\b(?P<flag>is_?(?:dev|test)\w*|__DEV__|(?-i:DEV)|is_?prod\w*|(?-i:PROD)"
-    rb"|isPackaged|(?<=module\.)hot|vitest)\b"
+    rb"|(?P<negated>!\s*)?(?:[\w.]{0,40}\.)?\b(?P<flag>is_?(?:dev(?!ice)|test|debug)\w*|__DEV__|dev|debug"
+    rb"|(?:dev|debug)_?mode|is_?prod(?!uct\b|uct[^i])\w*|prod|production|isPackaged|(?<=module\.)hot|(?<=meta\.)hot|vitest)"
+    rb"\b(?!['\"(.-])"
 )
 _TYPE_MEMBER = re.compile(rb"import\s*\([^()]{0,300}\)\s*\.\s*(?!then\b|catch\b|finally\b)\w")
 _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
@@ -33,32 +39,56 @@ _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
 def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
     """The candidates that are code, each with its guard. The offset is that of the keyword or function name."""
     root = parse(scan.code, scan.grammar)
-    found = [pair for offset, site in candidates for pair in _confirm(scan.code, token_at(root, offset), offset, site)]
+    found = [one for offset, site in candidates for one in _confirm(scan.code, token_at(root, offset), offset, site)]
     # Having looked for a package, a file goes on to use it behind the flag that it set.
-    probed = {package_of(site.specifier) for site, _ in found if site.guard == "fallback"}
+    probed = {package_of(site.specifier) for site in found if site.guard == "fallback"} - {None}
     return [
-        site._replace(guard="fallback") if is_conditional and package_of(site.specifier) in probed else site
-        for site, is_conditional in found
+        site._replace(guard="fallback") if site.conditional and package_of(site.specifier) in probed else site
+        for site in found
     ]
 
 
-def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[tuple[Site, bool]]:
+def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[Site]:
     if token.type == "comment":
         before = code[max(token.start_byte, offset - 200) : offset]
         is_documentation = code.startswith(b"/**", token.start_byte)
         if is_documentation and code.startswith(b"import(", offset) and _DOC_TYPE.search(before):
-            yield site._replace(guard="typing"), False
+            yield site._replace(guard="typing", form="doc")
     elif token.type in _NOT_CODE:
         return
     elif code.startswith(b"from", offset):
         statement = token.parent
         if statement and statement.type in ("import_statement", "export_statement", "ERROR"):
             clause = re.split(rb"\b(?:import|export)\b", code[max(statement.start_byte, offset - 9000) : offset])[-1]
-            yield site._replace(guard="typing" if is_type_clause(clause) else "none"), False
+            yield site._replace(guard="typing" if is_type_clause(clause) else "none")
     elif _TYPE_MEMBER.match(code, offset) or (code.endswith(b"typeof ", 0, offset) and token.type == "import"):
-        yield site._replace(guard="typing"), False
+        yield site._replace(guard="typing")
     elif not _is_method_of_something_else(code, offset):
         yield _guarded(token, site)
+
+
+class Surroundings(NamedTuple):
+    guard: Guard
+    development: bool
+    is_conditional: bool
+    is_argument: bool  # it is handed to a call where it stands, and not kept for later
+    keys: list[str]  # of the objects around it
+
+
+def surroundings(scan: Scan, offset: int) -> Surroundings | None:
+    """Of code other than an import. None in a comment, a text or a type."""
+    token = token_at(parse(scan.code, scan.grammar), offset)
+    ancestors = [parent for parent, _ in lineage(token)]
+    kinds = [parent.type for parent in ancestors]
+    is_key = kinds[:2] == ["string", "pair"] and token.start_byte == offset == ancestors[1].start_byte + 1
+    if token.type == "comment" or (token.type in _NOT_CODE and not is_key) or _NOT_RUN.intersection(kinds):
+        return None
+    site = _guarded(token, Site("", 0))
+    keys = [text_of(one.child_by_field_name("key")).strip(b"'\"") for one in ancestors if one.type == "pair"]
+    is_argument = "arguments" in takewhile(lambda kind: kind != "statement_block", kinds) or token.type == "new"
+    return Surroundings(
+        site.guard, site.development, site.conditional, is_argument, [key.decode(errors="replace") for key in keys]
+    )
 
 
 def _is_method_of_something_else(code: bytes, offset: int) -> bool:
@@ -66,7 +96,7 @@ def _is_method_of_something_else(code: bytes, offset: int) -> bool:
     return is_method and not code.endswith((b"module.", b"window.", b"main.", b"..."), 0, offset)
 
 
-def _guarded(token: Node, site: Site) -> tuple[Site, bool]:
+def _guarded(token: Node, site: Site) -> Site:
     guard, development, is_conditional, in_function = site.guard, False, False, False
     # A `try` catches a failed import() only when it waits for it.
     is_promise = token.type == "import" and not text_of(token.parent).startswith(b"import.meta")
@@ -91,7 +121,26 @@ def _guarded(token: Node, site: Site) -> tuple[Site, bool]:
                 guard = _first(guard, "branch")
         elif kind == "switch_statement" and _PLATFORM.search(text_of(parent.child_by_field_name("value"))):
             guard = _first(guard, "branch")
-    return site._replace(guard=guard, development=development), is_conditional
+        elif kind in _LABELS and child != (label := parent.child_by_field_name(_LABELS[kind])):
+            is_conditional = is_conditional or kind == "switch_case"
+            development = development or text_of(label).strip(b"'\"") == b"development"
+        elif kind == "statement_block":
+            for condition in _early_exits(parent, child):
+                is_conditional = True
+                words = text_of(condition)[:500]
+                development = development or (b"&&" not in words and _means_development(words) is False)
+    return site._replace(guard=guard, development=development, conditional=is_conditional)
+
+
+def _early_exits(block: Node, statement: Node) -> Iterator[Node | None]:
+    """The conditions under which the block is left before it gets to the statement."""
+    for earlier in block.named_children[:_MOST_STATEMENTS]:
+        if earlier.start_byte >= statement.start_byte:
+            return
+        if earlier.type == "if_statement" and (body := earlier.child_by_field_name("consequence")):
+            last = body.named_children[-1] if body.type == "statement_block" and body.named_children else body
+            if last.type == "return_statement":
+                yield earlier.child_by_field_name("condition")
 
 
 def _first(inner: Guard, outer: Guard) -> Guard:

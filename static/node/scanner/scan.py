@@ -6,6 +6,7 @@ named further down, where it may stand in a comment, a string or a `try`.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal
 
 from depgap.static.lines import LineCounter
@@ -35,9 +36,10 @@ _OTHER_REQUIRE = re.compile(rb"\b(?:const|let|var)\s+([\w$]+)\s*=\s*(?:\w+\.)?cr
 _DIRECT_REQUIRE = re.compile(rb"createRequire\([^()]{0,80}\)(?:\.resolve)?\(\s*" + _LITERAL)
 _IN_COMMENTS: list[tuple[bytes, re.Pattern[bytes], Guard, Form]] = [
     (b"<reference", re.compile(rb"""(?m)^///\s*<reference\s+types=['"]([^'"\n]+)"""), "typing", "types"),
-    (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "import"),
+    (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "doc"),
     (b"@jsxImportSource", re.compile(rb"(?m)^\s*/?[*/]+\s*@jsxImportSource\s+([\w@/.-]+)"), "none", "import"),
 ]
+MODE_WORDS = re.compile(rb"NODE_ENV|DEV|[iI]s_?Dev|[iI]s_?Prod|['\"]development")
 _SCOPE = re.compile(r"@\w[\w.-]*/")
 _AMBIENT = re.compile(rb"""declare\s+module\s+['"]([^'"\n]+)""")
 _VIEW_ENGINE = re.compile(rb"""(?:set\(\s*['"`]view engine['"`]\s*,|setViewEngine\()\s*""" + _LITERAL)
@@ -52,10 +54,15 @@ def scan_script(code: bytes, grammar: Literal["typescript", "tsx"] = "tsx") -> S
         scan.certain.append(Site(_text(statement["name"]), lines.at(statement.start("name")), guard))
         position = statement.end()
 
+    scan.opening += scan.certain
+
     doubtful = []
+    tests_mode = cache(lambda: MODE_WORDS.search(code))
     for match in sorted(_candidates(code, position), key=re.Match.start):
         name, line = _text(match["name"]), lines.at(match.start("name"))
-        if is_built_in(name) or not (package_of(name) or "!" in name or _SCOPE.fullmatch(name)):
+        names_package = not is_built_in(name) and (package_of(name) or "!" in name or _SCOPE.fullmatch(name))
+        # A file of the project's own may be loaded in development alone.
+        if not (names_package or (name.startswith(".") and b"(" in match[0] and tests_mode())):
             scan.certain.append(Site(name, line))
         else:
             doubtful.append((match.start(), _site(match, name, line)))

@@ -12,7 +12,8 @@ _ONLY_TYPES = re.compile(rb"\s*(?:type(?:of)?\s*[{*]|type(?:of)?\s+\w|\{(?:\s*ty
 
 # import: code loads it. types: a `types` reference, which may mean a package under @types.
 # style: a stylesheet's import, where a bare name may be a file. engine: a view engine. stem: a computed name's start.
-Form = Literal["import", "types", "style", "engine", "stem"]
+# doc: a type in a JSDoc comment.
+Form = Literal["import", "types", "style", "engine", "stem", "doc"]
 
 
 class Site(NamedTuple):
@@ -21,6 +22,7 @@ class Site(NamedTuple):
     guard: Guard = "none"
     form: Form = "import"
     development: bool = False  # reached only when NODE_ENV or a like flag says so
+    conditional: bool = False  # under some condition, whatever that tests
 
 
 @dataclass
@@ -28,6 +30,9 @@ class Scan:
     code: bytes = b""
     grammar: Literal["typescript", "tsx"] = "tsx"
     certain: list[Site] = field(default_factory=list)
+    opening: list[Site] = field(
+        default_factory=list
+    )  # the certain ones that open the file, so that it always loads them
     candidates: list[Site] = field(default_factory=list)  # these may stand in a comment or a string
     confirm: Callable[[], list[Site]] = list  # parses the code, and returns the candidates that are real
     provides: list[str] = field(default_factory=list)  # by `declare module` or an import map

@@ -1,0 +1,45 @@
+"""Artifacts that come with a declared one as a part of its API, so that importing them is no luck."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from depgap.static.graph import reachable
+from depgap.static.java import table
+from depgap.static.java.catalog import closure, is_starter
+from depgap.static.java.module import API
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.resolve import maker_of
+from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.model.records import Claim, Package
+
+_API = Lookup("java/packages", "api")
+_UNRELATED = Names("java/packages", "unrelated-groups")
+
+
+def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> dict[str, str]:
+    """Each such artifact, with the one that documents it."""
+
+    def passed_on(name: str) -> list[str]:
+        """What another module of the build declares. Gradle hides all but `api` from the compiler."""
+        if name not in build.namesakes or name not in packages:
+            return []
+        package = packages[name]
+        needs = package.requires if build.own.tool == "maven" else package.extras.get(API)
+        return [need.name for need in needs or ()]
+
+    def exposed(name: str) -> Iterator[str]:
+        if name in build.namesakes:
+            yield from (other for other in passed_on(name) if other in build.namesakes)
+        elif is_starter(name):
+            yield from closure([name], packages)
+        elif name in packages:
+            yield from table.coordinates(_API.get(name, ()))
+            yield from (need.name for need in packages[name].requires or () if _are_siblings(name, need.name))
+
+    hosts = reachable((claim.name for claim in claims if claim.scope != "dev"), passed_on)
+    return {part: host for host in reversed(hosts) for part in reachable([host], exposed) if part != host}
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Parts of one library, as jackson-core is of jackson-databind."""
+    groups = one.partition(":")[0], other.partition(":")[0]
+    return maker_of(groups[0]) == maker_of(groups[1]) and not any(group in _UNRELATED for group in groups)

@@ -1,0 +1,136 @@
+"""Artifacts that a program needs at run time and never imports: JDBC drivers, and the implementations of an API."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from depgap.static import paths
+from depgap.static.java import table
+from depgap.static.java.catalog import closure, is_starter
+from depgap.static.java.mentions import without_remarks
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.resolve import maker_of
+from depgap.static.java.source import without_comments
+from depgap.static.knowledge.tables import Lookup, Names, Rows, Strings
+from depgap.static.model.records import Claim, Guard, Implied, Location, Package
+
+
+class ProviderRow(NamedTuple):
+    reason: str  # it appears in the finding, with the text that matched for `{}`
+    hosts: Strings  # it holds where one of these is on the class path
+    pattern: str
+    packages: Strings  # any one will do
+    files: Strings = ()  # the resources to search, by name; none for the source
+    unless: str = ""  # it does not hold in a file that matches this
+    words: Strings = ()  # an unknown artifact may bring it only if its name has one of these; none for any name
+    is_compiled: bool = False  # the compiler needs it, so a library does too
+
+
+_PROVIDERS = Rows("java/selects", "providers", ProviderRow)
+_NOT_DRIVERS = Names("java/packages", "not-drivers")
+_DRIVER_WORDS = Lookup("java/packages", "driver-words")
+_PLAIN_STARTERS = Names("java/packages", "plain-starters")
+_JDBC_USERS = Names("java/packages", "jdbc-users")
+_SETTINGS = re.compile(
+    r"(application|bootstrap)(-(?P<profile>[\w-]+))?\.(properties|ya?ml)|hibernate\.cfg\.xml|persistence\.xml"
+    r"|(?P<own>db|database|jdbc|config|hibernate|mybatis-config)\.(properties|xml)"
+)
+_DEVELOPMENT = re.compile(r"dev|test|local")
+_OVERRIDDEN = re.compile(r"profile|\$\{[\w.]+:jdbc")
+_CONNECTS = re.compile(r"\.(getConnection|setJdbcUrl|setUrl|url)\(")
+_COMPARES = re.compile(r"\.(startsWith|contains|equals\w*|replace\w*|matches)\(|\bcase\b|print|\blog")
+_DRIVER_CLASS = re.compile(
+    r"""(?i:driver[\w.-]*["']?\s*(?:[=:>]|value=)\s*|Class\.forName\(\s*)["']?([a-z][\w.]+\.\w*(?:Driver|JDBC))\b"""
+)
+
+
+class JavaProviders:
+    def __init__(self, build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> None:
+        self._build, self._packages = build, packages
+        self._supplied = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
+        self._sources = build.shipped(build.own)
+        resources = paths.join(build.own.folder, "src/main/resources")
+        self._resources = [file for file in build.files(build.own) if paths.is_within(file, resources)]
+
+    def needs(self) -> Iterator[Implied]:
+        if self._build.own.local_jars:
+            return
+        yield from self._providers()
+        found = list(self._drivers()) if self._is_program else []
+        has_another = bool(found and table.DRIVERS.selecting(self._supplied))
+        for need, is_chosen in found:
+            if not is_chosen and (has_another or len({one.packages for one, _ in found}) > 1):
+                need = replace(need, doubt="the project may use another database in its place")
+            yield need
+
+    @cached_property
+    def _is_program(self) -> bool:
+        """A library leaves the choice to its users, and a WAR may leave it to its server."""
+        scans = [self._build.scan(file) for file in self._sources]
+        is_started = any(scan.starts_boot for scan in scans) or (
+            any(scan.has_main for scan in scans) and not self._build.own.is_war
+        )
+        return is_started and not self._build.dependents
+
+    @cached_property
+    def _opaque(self) -> list[str]:
+        """The artifacts that the table cannot see through."""
+        siblings = {name for name in self._build.namesakes if name in self._packages}
+        known = {name for name in siblings if self._packages[name].requires is not None}
+        return [name for name in self._supplied if name not in known and table.requires(name) is None]
+
+    def _may_have(self, words: Strings) -> bool:
+        """Whether such an artifact may be or bring in what these words describe. With no words, any may."""
+        maker = maker_of(self._build.own.name)
+        for name in self._opaque:
+            is_named = name not in _NOT_DRIVERS and any(word in name for word in words)
+            is_broad = (is_starter(name) and name not in _PLAIN_STARTERS) or maker_of(name) == maker
+            if is_named or is_broad or not words:
+                return True
+        return False
+
+    def _providers(self) -> Iterator[Implied]:
+        for row in _PROVIDERS:
+            has_host = any(host in self._supplied for host in table.coordinates(row.hosts))
+            if has_host and (row.is_compiled or self._is_program) and not self._may_have(row.words):
+                resources = [file for file in self._resources if paths.name_of(file) in row.files]
+                yield from islice(self._matches(row, resources if row.files else self._sources), 1)
+
+    def _matches(self, row: ProviderRow, files: Sequence[str]) -> Iterator[Implied]:
+        for file in files:
+            if re.search(row.pattern, text := self._build.text(file)):
+                text = without_remarks(text) if row.files else without_comments(text)
+                if (found := re.search(row.pattern, text)) and not (row.unless and re.search(row.unless, text)):
+                    place = Location.in_text(file, text, found.start())
+                    yield Implied(table.coordinates(row.packages), place, row.reason.format(found[0].rstrip("(")))
+
+    def _drivers(self) -> Iterator[tuple[Implied, bool]]:
+        """Each with whether the program surely uses that setting."""
+        scans = {file: self._build.scan(file) for file in self._sources}
+        uses_jdbc = any(name in _JDBC_USERS for name in self._supplied) or any(
+            name.startswith("java.sql") for scan in scans.values() for name, _ in scan.imports
+        )
+        for file in self._resources if uses_jdbc else ():
+            if match := _SETTINGS.fullmatch(paths.name_of(file)):
+                text, profile = without_remarks(self._build.text(file)), match["profile"] or ""
+                is_chosen = not match["own"] and profile in ("", "prod", "production") and not _OVERRIDDEN.search(text)
+                guard: Guard = "debug" if _DEVELOPMENT.search(profile) else "none"
+                yield from ((need, is_chosen) for need in self._named_in(file, text, guard))
+        for file, scan in scans.items():
+            is_candidate = any("jdbc:" in text or "Driver" in text for text, _ in scan.strings)
+            if is_candidate and _CONNECTS.search(code := without_comments(self._build.text(file))):
+                yield from ((need, False) for need in self._named_in(file, code, "none"))
+
+    def _named_in(self, file: str, text: str, guard: Guard) -> Iterator[Implied]:
+        for number, line in enumerate(text.split("\n"), 1):
+            named = [(f"jdbc:{one}", table.DRIVERS.packages(one)) for one in table.JDBC_URL.findall(line)]
+            named += [(one, table.providers(one)) for one in _DRIVER_CLASS.findall(line[:500])]
+            for spelled, packages in named:
+                words = _DRIVER_WORDS.get(packages[0]) if packages else None
+                if words and not _COMPARES.search(line.partition(spelled)[0]) and not self._may_have(words):
+                    own: Guard = "debug" if line.lstrip().startswith(("%dev", "%test")) else guard
+                    reason = f"it is the JDBC driver that {spelled} needs"
+                    yield Implied(tuple(packages), Location(file, number), reason, guard=own)
