@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from depgap.static.model.findings import Finding, Rule
-from depgap.tracer.batch.results import ResultRow, unpack
+from depgap.tracer.batch.results import ResultRow
 from depgap.tracer.report.document import Document
 from depgap.tracer.report.next_steps import next_steps, pressing
 
@@ -14,10 +14,9 @@ _WITHOUT_DOCUMENT = {
 }
 
 
-def steps_for(row: ResultRow, packed: bytes | None) -> list[str]:
-    if packed is None:
+def steps_for(row: ResultRow, document: Document | None) -> list[str]:
+    if document is None:
         return [_WITHOUT_DOCUMENT[row.outcome]] if row.outcome in _WITHOUT_DOCUMENT else []
-    document = unpack(packed)
     findings = sorted(document["findings"], key=lambda finding: finding["message"] != row.cause)
     return steps_of(findings, document.get("strict", False))
 

@@ -15,6 +15,8 @@ from depgap.tracer.batch.targets import AuditOptions, Target
 
 RIGHT = {"requirements.txt": "requests\n", "main.py": "import requests\n"}
 WRONG = {"requirements.txt": "requests\n", "main.py": "import requests, yaml\n"}
+MARKUP = "</script><img src=x onerror=alert(1)>| [a](b) `**c**` @all \\| $script \x1b[2J\u202e"
+FORMULAS = ("=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "a;=1")
 
 _IDENTITY = {f"GIT_{who}_{what}": "a@example.org" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 

@@ -7,17 +7,17 @@ from depgap.tracer.batch.formats.tables import ReportTable
 from depgap.tracer.batch.results import STANDINGS, ResultRow, with_definition
 from depgap.tracer.batch.study import METRICS, SIZES, Group
 from depgap.tracer.batch.summary import Summary
+from depgap.tracer.report.lines import left_out
 
 _COUNTS = ("gap", "completeness_gap", "inflation", "runtime_multiplier", "f1", *SIZES)
 _OF_A_RUN = {name for name, standing in STANDINGS.items() if standing != "not run"} - {"bad-manifest", "incomplete"}
-_MOST_PROBLEMS = 10
 
 
-def study_tables(summary: Summary) -> Iterator[ReportTable]:
+def study_tables(summary: Summary, most: int | None) -> Iterator[ReportTable]:
     for groups in summary.groupings or [[]]:
         by = " and ".join(groups[0].labels) if groups else ""
         yield from (table for table in _grouping([*groups, summary.overall], by) if table.rows)
-    yield from _commonest(summary.rows)
+    yield from _commonest(summary.rows, most)
     if summary.overlaps:
         yield ReportTable(
             "Overlap of the claimed sets",
@@ -76,12 +76,12 @@ def _reliability(group: Group) -> tuple[str, ...]:
     return (*counts, _share(group.reliability), interval, str(group.undecided), str(group.not_run))
 
 
-def _commonest(rows: Sequence[ResultRow]) -> Iterator[ReportTable]:
+def _commonest(rows: Sequence[ResultRow], most: int | None) -> Iterator[ReportTable]:
     counts = Counter((problem, row.ecosystem) for row in rows for problem in row.problems if " " in problem)
     ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
     if repeated := [(with_definition(problem), ecosystem, str(n)) for (problem, ecosystem), n in ranked if n > 1]:
-        note = f"and {len(rest)} more" if (rest := repeated[_MOST_PROBLEMS:]) else ""
-        yield ReportTable("Commonest problems", ("problem", "ecosystem", "projects"), repeated[:_MOST_PROBLEMS], note)
+        note = left_out(len(repeated) - len(repeated[:most]))
+        yield ReportTable("Commonest problems", ("problem", "ecosystem", "projects"), repeated[:most], note)
 
 
 def _mean(group: Group, metric: str) -> str:

@@ -1,7 +1,7 @@
 """A summary as tables, in the order that a reader wants them: what changed, what to do, then the counts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from depgap.static.wording import counted, some
@@ -9,7 +9,7 @@ from depgap.tracer.batch.advice import steps_for
 from depgap.tracer.batch.changes import Change
 from depgap.tracer.batch.formats.figures import study_tables
 from depgap.tracer.batch.formats.tables import ReportTable
-from depgap.tracer.batch.results import STATES, ResultRow, with_definition
+from depgap.tracer.batch.results import STATES, ResultRow, unpack, with_definition
 from depgap.tracer.batch.study import in_order
 from depgap.tracer.batch.summary import Summary
 from depgap.tracer.report.lines import left_out, printable
@@ -33,20 +33,20 @@ _CAUSE_WIDTH = 100
 
 def all_tables(summary: Summary, verbose: bool, study: bool) -> Iterator[ReportTable]:
     most = None if verbose else _MOST_ROWS
-    yield heading(summary)
+    yield heading(summary, scope_of(summary))
     yield from change_tables(summary, most)
     yield from _attention(summary, most)
     yield _counts(summary.latest, "" if study else "--study adds reliability, metrics and overlap")
     if study:
-        yield from study_tables(summary)
+        yield from study_tables(summary, most)
 
 
-def heading(summary: Summary) -> ReportTable:
+def heading(summary: Summary, scope: Iterable[str] = ()) -> ReportTable:
     run, rows = summary.run, summary.latest
     states = Counter(row.state for row in rows)
     counts = ", ".join(f"{states[state]} {state}" for state in STATES if states[state])
     title = f"Run {run.id}, {counted(len(rows), 'project')}" + (f": {counts}" if counts else "")
-    notes = [f"{_when(run.started)}{'; source read, nothing run' * run.static}.", *scope_of(summary)]
+    notes = [f"{_when(run.started)}{'; source read, nothing run' * run.static}.", *scope]
     if not summary.previous:
         notes.append("There is no earlier run of this kind to compare with.")
     elif summary.previous.depgap != run.depgap:
@@ -141,7 +141,10 @@ def _attention(summary: Summary, most: int | None) -> Iterator[ReportTable]:
 
 
 def _next(row: ResultRow, summary: Summary, most: int | None) -> str:
-    steps = [] if row.state == "fine" else steps_for(row, summary.packed(row))
+    if row.state == "fine":
+        return ""
+    packed = summary.packed(row)
+    steps = steps_for(row, unpack(packed) if packed else None)
     shown = steps[: most and 2]
     return "; ".join(shown) + (f"; and {len(steps) - len(shown)} more" if len(shown) < len(steps) else "")
 

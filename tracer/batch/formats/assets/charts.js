@@ -2,40 +2,46 @@
 
 const LAYERS = { claimed: "claimed", installed: "installed", runtime: "loaded" };
 
-function outcomeBars(projects, groupOf, outcomes) {
+// Pairs of a group's name and its count of each outcome.
+function outcomeCounts(projects, groupOf) {
   const groups = new Map();
   for (const project of projects) {
     const name = groupOf(project);
-    if (!groups.has(name)) groups.set(name, []);
-    groups.get(name).push(project);
+    if (!groups.has(name)) groups.set(name, {});
+    groups.get(name)[project.outcome] = (groups.get(name)[project.outcome] ?? 0) + 1;
   }
-  return [...groups.keys()].sort(inOrder).map((name) => {
-    const members = groups.get(name);
-    const counts = outcomes.map((outcome) => [outcome, members.filter((one) => one.outcome === outcome).length]);
-    const present = counts.filter(([, count]) => count);
-    const parts = present.map(([outcome, count]) =>
-      html(
-        "i",
-        {
-          "data-outcome": outcome,
-          title: `${outcome}: ${count} (${percent(count / members.length)})`,
-          style: { flex: count },
-        },
-        count / members.length > 0.06 && count,
-      ),
-    );
+  return [...groups].sort(([one], [other]) => inOrder(one, other));
+}
+
+const totalOf = (counts) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+// A chart's values, for a reader who cannot point at it.
+function countsTable(title, groups, outcomes) {
+  const rows = groups.map(([name, counts]) => [name, ...outcomes.map((one) => counts[one] ?? 0), totalOf(counts)]);
+  const head = [title, ...outcomes, "total"];
+  return table(head, rows, { figures: head.map((_, index) => index > 0) });
+}
+
+function outcomeBars(groups, outcomes) {
+  return groups.map(([name, counts]) => {
+    const total = totalOf(counts);
+    const present = outcomes.filter((outcome) => counts[outcome]).map((outcome) => [outcome, counts[outcome]]);
+    const parts = present.map(([outcome, count]) => {
+      const title = `${outcome}: ${count} (${percent(count / total)})`;
+      return html("i", { "data-outcome": outcome, title, style: { flex: count } }, count / total > 0.06 && count);
+    });
     const spoken = present.map(([outcome, count]) => `${count} ${outcome}`).join(", ");
     return [
       html("span", { title: name }, name),
       html("div", { class: "stack", role: "img", "aria-label": spoken }, parts),
-      html("span", { class: "note figure" }, members.length),
+      html("span", { class: "note figure" }, total),
     ];
   });
 }
 
 function trendChart(trend) {
   const [width, height, left, top, bottom] = [560, 210, 40, 10, 176];
-  const most = Math.max(1, ...trend.map((run) => Object.values(run.outcomes).reduce((sum, n) => sum + n, 0)));
+  const most = Math.max(1, ...trend.map((run) => totalOf(run.outcomes)));
   const magnitude = 10 ** Math.max(0, Math.floor(Math.log10(most / 4)));
   const step = [1, 2, 5, 10].map((factor) => factor * magnitude).find((size) => most / size <= 5);
   const ticks = Array.from({ length: Math.ceil(most / step) + 1 }, (_, index) => index * step);

@@ -30,17 +30,43 @@ const badge = (outcome, text = outcome) => html("span", { class: "badge", "data-
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 
-function table(head, rows, figures = []) {
-  const row = (tag, cells) =>
-    html(
-      "tr",
-      {},
-      cells.map((cell, index) => html(tag, figures[index] ? { class: "figure" } : {}, cell)),
-    );
-  const body = html(
-    "tbody",
-    {},
-    rows.map((cells) => row("td", cells)),
-  );
-  return html("div", { class: "scroll" }, html("table", {}, html("thead", {}, row("th", head)), body));
+// A button that says how much is left out, and gives way to it. The focus stays where the reader was.
+function moreButton(words, reveal) {
+  function onclick() {
+    const holder = button.parentElement;
+    button.remove();
+    reveal();
+    holder.tabIndex = -1;
+    holder.focus({ preventScroll: true });
+  }
+  const button = html("button", { class: "more", onclick }, words);
+  return button;
+}
+
+function expandable(nodes, most) {
+  const list = html("div", {}, nodes.slice(0, most));
+  const rest = nodes.slice(most);
+  return fill(list, {}, [rest.length > 0 && moreButton(`and ${rest.length} more`, () => list.append(...rest))]);
+}
+
+function expandableText(text, most = 160) {
+  if (text.length <= most) return text;
+  const whole = () => (node.textContent = printable(text));
+  const node = html("span", {}, `${text.slice(0, most - 20)}… `, moreButton("show all", whole));
+  return node;
+}
+
+const nextSteps = (steps, most) =>
+  expandable(steps.map((step) => html("div", { class: "next" }, step)), most);
+
+// On a narrow screen, a `stacked` table puts each row's cells beneath one another.
+function table(head, rows, { figures = [], stacked = false, most = 12 } = {}) {
+  const cell = (tag, value, index) =>
+    html(tag, { class: figures[index] ? "figure" : "", "data-label": head[index] }, value);
+  const row = (tag, cells) => html("tr", {}, cells.map((value, index) => cell(tag, value, index)));
+  const body = html("tbody", {}, rows.slice(0, most).map((cells) => row("td", cells)));
+  const rest = rows.slice(most);
+  const whole = html("table", { class: stacked ? "stacked" : "" }, html("thead", {}, row("th", head)), body);
+  const reveal = () => fill(body, {}, rest.map((cells) => row("td", cells)));
+  return html("div", { class: "scroll" }, whole, rest.length > 0 && moreButton(`and ${rest.length} more`, reveal));
 }
