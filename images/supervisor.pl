@@ -55,10 +55,10 @@ sub become {
 }
 
 sub usage {
-    my ($memory_limit, $whose_ports) = @_;
+    my ($memory_limit, $whose_ports, @ignored_programs) = @_;
     opendir my $proc, '/proc' or die "/proc: $!\n";
     my @processes = map { "/proc/$_" } grep { /^\d+$/ && $_ != 1 } readdir $proc;
-    my ($tasks, $kilobytes, $running, %unlinked, %open) = (0, 0, 0);
+    my ($tasks, $kilobytes, $running, %unlinked, %open, %ignored) = (0, 0, 0);
     for my $process (@processes) {
         my $status = slurp("$process/status");
         $tasks += sum($status =~ /^Threads:\s+(\d+)/m);
@@ -69,9 +69,10 @@ sub usage {
         }
         $kilobytes += sum($status =~ /^(?:RssAnon|RssShmem|VmSwap):\s+(\d+)/mg);
         opendir my $descriptors, "$process/fd" or next;
+        my $is_ignored = grep { index(readlink("$process/exe") // '', "$_/") == 0 } @ignored_programs;
         for (readdir $descriptors) {
             my ($device, $inode, $links, $blocks) = (stat "$process/fd/$_")[0, 1, 3, 12] or next;
-            $open{$inode} = 1 if -S _;
+            ($is_ignored ? \%ignored : \%open)->{$inode} = 1 if -S _;
             $unlinked{"$device $inode"} = 512 * $blocks if -f _ && !$links;
         }
     }
@@ -79,7 +80,7 @@ sub usage {
     if (1024 * $kilobytes > $memory_limit) {
         $kilobytes = sum(map { slurp("$_/smaps_rollup") =~ /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/mg } @processes);
     }
-    %listening = map { hex $_->[1], $_->[0] } grep { $whose_ports eq 'all' || $open{ $_->[2] } }
+    %listening = map { hex $_->[1], $_->[0] } grep { $open{ $_->[2] } || $whose_ports eq 'all' && !$ignored{ $_->[2] } }
         map { /^\s*\d+: (\w+):(\w+) \S+ 0A (?:\S+\s+){5}(\d+)/ ? [$1, $2, $3] : () }
         map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' ? () : qw(tcp tcp6);
     my $events = join '', map { slurp("/sys/fs/cgroup/$_") } qw(memory.events memory/memory.oom_control);
@@ -125,7 +126,7 @@ sub obey {
 syscall(0 + $prctl, $SET_SECCOMP, $FILTER_MODE, pack('S x6 P', length($filter) / 8, $filter), 0, 0) == 0
     or die "cannot filter system calls: $!\n";
 report 'ready';
-my ($cwd, $memory_limit, $whose_ports, $has_input, $variables, @argv) = orders();
+my ($cwd, $memory_limit, $whose_ports, $ignored_programs, $has_input, $variables, @argv) = orders();
 my @environment = splice @argv, 0, $variables;
 chdir $cwd or die "cannot enter $cwd: $!\n";
 if ($has_input) {
@@ -167,7 +168,7 @@ while (1) {
     }
     next if $until_tick > 0 && !defined $status;
     $until_tick = $tick;
-    usage($memory_limit, $whose_ports);
+    usage($memory_limit, $whose_ports, split /:/, $ignored_programs);
     next if !defined $status;
     report 'exited', $status;
     exit 0;

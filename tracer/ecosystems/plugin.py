@@ -147,6 +147,10 @@ class Program(ABC):
         """Where a file that the hook names lies in the audited folder, if it is the project's."""
         return None
 
+    def is_own_code(self, file: str) -> bool:
+        """Whether a file that the hook names is the project's, or was built from it."""
+        return self.locate(file, 0) is not None
+
     def imports(self, launch: Launch) -> Imports:
         """The modules that the project's own code asked for."""
         return ()

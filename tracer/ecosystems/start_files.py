@@ -15,8 +15,11 @@ from depgap.tracer.trace.observation import Entry
 
 _NAMED_FILE = re.compile(r"(?<![\w./$=:*-])(?:\./)?([\w][\w./-]*\.(?:py|[cm]?[jt]s|sh))(?![\w/.])")
 _START_SCRIPTS = ("start.sh", "run.sh")
-# A script that prepares the machine would fail on that in a room, and say nothing of the project.
-_SETS_UP = re.compile(r"\b(install|venv|virtualenv|activate|docker|sudo|conda|poetry|pipenv|uv|nvm|npm ci|\$1|\$@)")
+# A script that prepares the machine would fail on that in a room, and say nothing of the project. One that
+# takes its command from its arguments starts nothing.
+_SETS_UP = re.compile(
+    r"\b(install|venv|virtualenv|activate|docker|sudo|conda|poetry|pipenv|uv|nvm|npm ci)|exec +\"?\$(@|\{@\})"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -130,9 +130,11 @@ class Step:
     client: Callable[[RunningStep], None] | None = None
     # Called at the start. If it returns True the step is stopped; otherwise it runs on, with stdin at its end.
     dialogue: Callable[[Console], bool] | None = None
-    is_stuck: Callable[[], bool] = lambda: False  # asked often; once true, the step ends as if its time were up
+    # Asked often, and told whether a process was last seen at work. Once true, the step ends as if its time were up.
+    has_run_enough: Callable[[bool], bool] = lambda is_busy: False
     terminal: bool = False  # its standard streams are a pseudo-terminal, on which the dialogue types
     ignored_ports: tuple[int, ...] = ()  # of servers in the room that are not the step's own
+    ignored_programs: tuple[str, ...] = ()  # folders of programs whose ports are not the step's own either
     hosts: tuple[str, ...] = ()  # names and IPv4 addresses that lead to the room's own loopback
     allowed_hosts: tuple[str, ...] = ()  # names, addresses and ranges that an outbound step reaches though private
     redactor: Redactor = field(default_factory=Redactor)  # for the log and the output

@@ -75,7 +75,9 @@ def supervise(step: Step, mounts: Iterable[Mount], line: Streams, when_ready: Ca
         if step.dialogue:
             _Console(watch, line, step.limits.seconds).hold(step.dialogue)
         left = began + step.limits.seconds - time.monotonic()
-        watch.follow(line, left, lambda: watch.ending is not None or step.is_stuck())
+        watch.follow(
+            line, left, lambda: watch.ending is not None or step.has_run_enough(watch.last_busy >= watch.last_usage)
+        )
         ports = watch.ports if watch.ending == "listening" else ()
         if ports and step.client:
             step.client(_Relay(watch, line, step.limits.seconds))
@@ -103,7 +105,8 @@ def _orders(step: Step) -> bytes:
     """They go by stdin so that no credential shows in a process list or in the engine's records."""
     variables = [f"{name}={value}" for name, value in step_setup.environment(step).items()]
     whose_ports = "none" if not step.stop_when_listening else "own" if step.network == "host" else "all"
-    fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, "1" if step.dialogue else "", str(len(variables))]
+    fields = [step.cwd, str(step.limits.memory_bytes), whose_ports, ":".join(step.ignored_programs)]
+    fields += ["1" if step.dialogue else "", str(len(variables))]
     fields += [*variables, *(_on_terminal(step.argv) if step.terminal else step.argv)]
     if not step.argv or any("\0" in field for field in fields):
         raise RoomError("a step needs a command, with no NUL character in it or in its variables")

@@ -76,12 +76,20 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
     if needs := find_needs(program, entry, launch, symptoms):
         return _waiting(needs, request.network)
     if result.ending == "time":
-        cause = f"still running after {request.limits.seconds:g} s, and not listening"
+        if launch.standing_work and not _ends_in_complaint(launch):
+            return Verdict("serving", f"stays up without listening, {launch.standing_work}")
+        seconds = min(request.limits.seconds, round(result.seconds) or request.limits.seconds)
+        cause = f"still running after {seconds:g} s, and not listening"
         return undecided("timeout", cause, "raise --timeout if it only needs longer")
     if not launch.failed:
         return Verdict("ok")
     crash = symptoms.crash
     return failed_by_itself(crash.headline if crash else _how_it_ended(result.status, symptoms.words), crash)
+
+
+def _ends_in_complaint(launch: Launch) -> bool:
+    """A reloader or a scheduler's thread stays up after the program has crashed. A stack's frames are indented."""
+    return bool(output_patterns.complaints([line for line in launch.lines if not line[0].isspace()][-5:]))
 
 
 def _with_absent_system(program: Program, launch: Launch, analysis: Analysis, symptoms: Symptoms) -> Symptoms:

@@ -9,6 +9,7 @@ from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Mount, RunningStep, Step
 from depgap.tracer.run.conversation import Conversation
 from depgap.tracer.run.supply.files import put_in_place
+from depgap.tracer.run.supply.programs import with_programs
 from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.run.supply.retrying import Retrying
 from depgap.tracer.run.supply.service_steps import as_served, take_with_services
@@ -16,6 +17,7 @@ from depgap.tracer.trace import strace, untrusted
 from depgap.tracer.trace.hook_log import read_hook_log
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Entry
+from depgap.tracer.trace.workers import WorkerWatch
 
 _SWEEP_SECONDS = 120
 _MIGRATION_SECONDS = 180
@@ -58,10 +60,12 @@ def launch(
         stop_when_listening=purpose == "run",
         client=client if request.may_make_up else None,
     )
-    if purpose == "run" and request.may_make_up and not has_network:
-        step = replace(step, is_stuck=Retrying(trace, provisions))
+    worker = WorkerWatch(trace, log)
+    if purpose == "run":
+        is_retrying, may_supply = Retrying(trace, provisions), request.may_make_up and not has_network
+        step = replace(step, has_run_enough=lambda is_busy: worker.look(is_busy) or (may_supply and is_retrying()))
     talk = Conversation(program, entry, provisions)
-    result = yield from take_with_services(job, talk.added_to(step), provisions)
+    result = yield from take_with_services(job, with_programs(job, talk.added_to(step), provisions), provisions)
     result = replace(result, output=talk.without_codes(result.output))
     if stage.noise:
         result = replace(result, output=stage.noise.sub("", result.output))
@@ -79,5 +83,6 @@ def launch(
         strace.read_syscalls(untrusted.lines(trace, "strace"), job.cwd),
         read_hook_log(untrusted.events(trace, "hook")),
         f"ptrace is refused here; {unseen or 'nothing was traced'}" if refused else unseen,
+        standing_work=worker.standing_work if result.ending == "time" else "",
     )
     return as_served(job, talk.recorded_in(launched), provisions)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.logins import URL, url_secrets, without_login
 from depgap.static.model.project import Project
 from depgap.static.model.registry import descriptors
@@ -14,10 +15,10 @@ from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.rooms.step import Step
 from depgap.tracer.run.command_secrets import command_secrets
-from depgap.tracer.run.telemetry import NO_TELEMETRY
 from depgap.tracer.trace.observation import Observation, Verdict
 
 _INDEX_OPTION = re.compile(rf"(?:index[-_]url|find-links|(?<!\S)-[if])[\s=\"'\[]+({URL})")
+_NO_TELEMETRY = Lookup("knowledge/telemetry", "switches")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,8 @@ class Safeguards:
 
     def on_step(self, step: Step) -> Step:
         defaults = map(_host_of, _default_registries()) if step.network == "outbound" else ()
-        hosts, environment = (*self.allowed_hosts, *defaults), {**NO_TELEMETRY, **step.environment}
+        switches = {name: value for name, (value,) in _NO_TELEMETRY.items()}
+        hosts, environment = (*self.allowed_hosts, *defaults), {**switches, **step.environment}
         return replace(step, redactor=self.redactor, allowed_hosts=hosts, environment=environment)
 
     def on_observation(self, observation: Observation) -> Observation:

@@ -45,6 +45,7 @@ class Launch:
     transcript: Transcript | None = None
     made_up: frozenset[str] = frozenset()  # the arguments and answers that it was given, and had not offered
     lacking_tables: Mapping[str, str] = field(default_factory=dict)  # by server: a database where a query missed one
+    standing_work: str = ""  # what kept it up until it was stopped, if it is a worker
 
     @cached_property
     def lines(self) -> list[str]:

@@ -10,7 +10,7 @@ from depgap.tracer.trace.untrusted import MOST_CLUES, Budget, storable
 # -D makes the program the step's own process, so a child that it leaves behind cannot hold the step open.
 # `status` makes strace print each call whole, even from several threads. `?` tolerates a call that Arm lacks.
 _STRACE = "strace -D -f --seccomp-bpf -qq -y -e signal=none -e status=successful,failed -e raw=read"
-_CALLS = "?open,openat,?openat2,?mkdir,mkdirat,execve,connect,bind"
+_CALLS = "?open,openat,?openat2,?mkdir,mkdirat,execve,connect,bind,inotify_add_watch"
 # Each traced call stops the program, and these are frequent, so they are traced only where no hook reports them.
 _LOOKUP_CALLS = "?stat,newfstatat,statx,?access,faccessat,read"
 _AS_PROGRAM = 'exec "$@"'
@@ -59,7 +59,7 @@ def read_syscalls(lines: Iterable[str], cwd: str = "/") -> Syscalls:
     pending: dict[tuple[str, int], None] = {}
     budget = Budget()
     for line in lines:
-        if not (call := _CALL.match(line)):
+        if not (call := _CALL.match(line)) or call[1] == "inotify_add_watch":  # only a live run is asked about those
             continue
         name, arguments, failed, rest = call[1], call[2], call[3].startswith("-"), call[4]
         if name == "read":

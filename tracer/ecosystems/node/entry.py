@@ -17,6 +17,7 @@ from depgap.static.node.manifest import strings_in, table
 from depgap.static.node.scripts import is_front_end
 from depgap.static.node.shell import MANAGERS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
+from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.containers import ContainerCommand
 from depgap.tracer.ecosystems.job import PROBES
 from depgap.tracer.ecosystems.node.start import Start, as_production
@@ -35,6 +36,8 @@ _USES_THE_PAGE = re.compile(
 _RUNS_IN_NODE = re.compile(
     rb"puppeteer|playwright|jsdom|\.listen\(|process\.argv|['\"](node:|fs['\"])|typeof (document|window)"
 )
+_PM2_SETTINGS = re.compile(r"\bpm2(?:-runtime)? (?:start )?([\w./-]+\.(?:json|ya?ml|config\.c?js))(?!\S)[^&;|]*")
+_PM2_SCRIPT = re.compile(r"""\bscript["']?\s*:\s*["']?([\w./-]+\.[cm]?[jt]s)\b""")
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
 
@@ -225,6 +228,8 @@ class Entries:
 
     def _from_line(self, line: str, reason: str, location: Location | None = None) -> Candidate:
         start = as_production(line, self._manifest, self._keeps_launcher)
+        if (plain := _PM2_SETTINGS.sub(self._first_app, start.line)) != start.line:
+            start = replace(as_production(plain, self._manifest, self._keeps_launcher), builds=start.builds)
         start.files = tuple(self._main if name in (".", "./") else name for name in start.files)
         if re.search(r"\bcd\s|\$", start.line):
             start.files = ()
@@ -235,6 +240,13 @@ class Entries:
         is_simple = not re.search(r"[&|;<>$`*()~\n]|^\w+=", start.line) and start.line.count('"') % 2 == 0
         argv = _words(start.line) if is_simple else None
         return Candidate(Entry(argv or ("sh", "-c", start.line), reason, start.line, files), start, location)
+
+    def _first_app(self, command: re.Match[str]) -> str:
+        """pm2 would restart a crashed app without end, and keep its error in a log of its own."""
+        project, file = self._layout.project, paths.join(self._folder, command[1])
+        text = text_or_nothing(project.tree.root, file) if file in project.tree.files else ""
+        script = _PM2_SCRIPT.search(text)
+        return f"node {script[1]}" if script and not re.search(r"\bcwd\b", text) else command[0]
 
     @property
     def _main(self) -> str:

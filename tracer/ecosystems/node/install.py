@@ -35,6 +35,7 @@ _GAVE_UP = re.compile(
 )
 MANAGER_ENVIRONMENT = {
     "HUSKY": "0",
+    "npm_config_use_node_version": " ",  # or pnpm would download a Node of its own. It ignores an empty value.
     "YARN_IGNORE_PATH": "1",
     "YARN_NODE_LINKER": "node-modules",  # under Plug'n'Play, packages stay in archives and no load can be attributed
     "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",

@@ -23,7 +23,7 @@ from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, 
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
-from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Tracer
+from depgap.tracer.trace.observation import PROJECT, Crash, Entry, Load, MissingPackage, Need, Tracer
 from depgap.tracer.trace.output_patterns import output_lines
 
 # The report shows only the last lines, and these would crowd the error out of them.
@@ -79,6 +79,9 @@ class NodeProgram(Program):
 
     def locate(self, file: str, line: int) -> Location | None:
         return self.owners.locate(file, line)
+
+    def is_own_code(self, file: str) -> bool:
+        return self.owners.of(file) == PROJECT
 
     def imports(self, launch: Launch) -> Imports:
         hook, output = launch.hook, launch.result.output

@@ -6,7 +6,7 @@ from dataclasses import replace
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.exercise.faults import is_dependency_fault
 from depgap.tracer.run.source_ties import SourceTies
-from depgap.tracer.run.supply import files, made_up, migrations, services, terminal, variables
+from depgap.tracer.run.supply import files, made_up, migrations, programs, services, terminal, variables
 from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
@@ -36,7 +36,7 @@ def next_provisions(program: Program, run: Run, given: Provisions) -> Provisions
         return None
     more = given
     if run.verdict.outcome not in PASSED:
-        more = files.with_examples(program, run, more)
+        more = programs.with_stand_ins(program, run, files.with_examples(program, run, more))
     if not (is_dependency_fault(run.verdict) or wants_own_file):
         more = variables.with_variables(program, run, more)
         more = files.with_folders(run, more)
@@ -70,6 +70,10 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
     if lacks_table or not given.is_guessed:
         cause = f"with an empty database it stops: {lacks_table or verdict.cause}"
         return replace(undecided("needs-service", cause), crash=crash)
+    if given.programs:
+        return replace(
+            undecided("incomplete", f"with {given.programs[0].title} it stops: {verdict.cause}"), crash=crash
+        )
     cause = f"with stand-in settings it stops: {verdict.cause}"
     return replace(undecided("needs-input", cause, "give the real ones with --set or --set-file"), crash=crash)
 
@@ -89,7 +93,7 @@ def _comes_from_a_made_up_value(run: Run, given: Provisions) -> bool:
     if not given.made_up or run.verdict.outcome not in ("missing-dependency", "missing-system", "code-error"):
         return False
     has_made_up_url = any(made_up.is_database_url(value) for value in given.made_up.values())
-    is_driver = any(one.wanted_by and made_up.DATABASE_DRIVER.search(one.package) for one in absent)
+    is_driver = any(one.wanted_by and made_up.is_database_driver(one.package) for one in absent)
     return made_up.WORD in run.verdict.cause or (has_made_up_url and is_driver)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from depgap.static.knowledge.tables import Strings
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.plugin import Migration
 from depgap.tracer.run.supply.servers import Server
@@ -28,6 +29,20 @@ class SqlFiles(NamedTuple):
     @property
     def shown(self) -> str:
         return self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else "")
+
+
+class StandIn(NamedTuple):
+    """A registry's build of a program that a package would download."""
+
+    reason: str
+    title: str
+    pattern: str  # for the words with which the package misses it
+    variable: str  # the package's own switch, which names the program to start
+    command: str
+    folder: str  # where the program's files lie in the room
+    debian: Strings = ()
+    server: str = ""  # or the database server that it is
+    switches: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +71,7 @@ class Provisions:
     folders: tuple[str, ...] = ()  # empty and writable, by their paths in the room
     terminal: bool = False
     services: tuple[Service, ...] = ()
+    programs: tuple[StandIn, ...] = ()
     migration: Migration | None = None
     state: Path | None = None  # set for an attempt of several steps, which then share their writable folders
 
@@ -74,7 +90,9 @@ class Provisions:
     @property
     def is_guessed(self) -> bool:
         """Whether any of it may differ from what the program really gets, as an example's placeholder does."""
-        return bool(self.files) or any(variable.source != FROM_CALLER for variable in self.variables.values())
+        return bool(self.files or self.programs) or any(
+            variable.source != FROM_CALLER for variable in self.variables.values()
+        )
 
     def folder(self, job: Job, name: str) -> Path:
         if self.state is None:
@@ -92,5 +110,6 @@ class Provisions:
         yield from (f"the folder {folder}" for folder in self.folders)
         yield from ["made-up answers on a terminal"] * self.terminal
         yield from (service.describe() for service in self.services)
+        yield from (program.title for program in self.programs)
         if self.migration:
             yield f"its migrations ({self.migration.entry.shown})"

@@ -1,18 +1,16 @@
 """Notices a program that keeps dialling a database, so that its attempt need not last until the time limit."""
 
-import os
 import re
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from depgap.tracer.run.supply.provisions import Provisions
 from depgap.tracer.run.supply.servers import SERVERS
+from depgap.tracer.trace.live_logs import LiveLogs
 
 _NAME_SERVER = 53
 _LOOK_SECONDS = 1
 _ENOUGH_LOOKS = 3  # that each find a new try
-_MOST_BYTES = 4 * 1024**2
 
 
 class Retrying:
@@ -21,7 +19,7 @@ class Retrying:
     def __init__(self, trace: Path, provisions: Provisions) -> None:
         served = {port for service in provisions.services for port in service.ports}
         self._ports = {server.ports[0] for server in SERVERS} - served
-        self._offsets = {trace / "strace": 0, trace / "hook": 0}
+        self._logs = LiveLogs(trace)
         self._is_database = False
         self._tries = 0
         self._next_look = time.monotonic() + _LOOK_SECONDS
@@ -29,7 +27,7 @@ class Retrying:
     def __call__(self) -> bool:
         if time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _LOOK_SECONDS
-            news = b"".join(map(self._news, self._offsets))
+            news = self._logs.news("strace") + self._logs.news("hook")
             self._ports -= set(map(int, re.findall(rb" bind\(.{0,200}?htons\((\d{1,5})\)", news)))
             dialled = set(map(int, re.findall(rb" connect\(.{0,200}?htons\((\d{1,5})\)", news)))
             # Only the hook knows the port that goes with a name which does not resolve.
@@ -37,12 +35,3 @@ class Retrying:
             self._is_database = self._is_database or bool(self._ports & (dialled | named))
             self._tries += self._is_database and bool(dialled & {*self._ports, _NAME_SERVER})
         return self._tries >= _ENOUGH_LOOKS
-
-    def _news(self, log: Path) -> bytes:
-        """The program is running, and can put a link or a pipe in the log's place."""
-        flags = os.O_NOFOLLOW | os.O_NONBLOCK
-        with suppress(OSError), open(log, "rb", opener=lambda path, mode: os.open(path, mode | flags)) as file:
-            news = os.pread(file.fileno(), _MOST_BYTES, self._offsets[log])
-            self._offsets[log] += len(news)
-            return news
-        return b""

@@ -119,8 +119,10 @@ def _may_want_variables(program: Program, run: Run) -> bool:
 
 
 def _read_by_project(program: Program, run: Run) -> set[str]:
-    lookups = run.launch.hook.unset_variables
-    return {one.name for one in lookups if one.asker == one.file and program.locate(one.file, one.line)}
+    """By its own code, or through a settings library if its examples name them."""
+    lookups, known = run.launch.hook.unset_variables, from_project(program.job)
+    own = (one for one in lookups if program.is_own_code(one.file))
+    return {one.name for one in own if one.asker == one.file or one.name in known}
 
 
 def _named_by(program: Program, run: Run, known: set[str]) -> set[str]:

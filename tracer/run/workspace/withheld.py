@@ -10,6 +10,7 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.git_index import repository_of
+from depgap.static.knowledge.tables import Patterns
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.install_failures import NO_CREDENTIAL
@@ -23,10 +24,9 @@ _MODULE = (".py", ".js", ".cjs", ".mjs", ".ts", ".tsx", ".jsx", ".java", ".kt")
 _MAY_READ_FILES = (*_MODULE, ".c", ".cc", ".cpp", ".sh", ".gradle", ".kts", ".properties", "package.json", "Procfile")
 _NO_FILE_WOULD_HELP = re.compile(r"\b(Syntax|Indentation)Error\b")
 _ONLY_SOURCE_WOULD_HELP = re.compile(r"\b(Name|Reference|Import)Error\b")
-_WANTS_GIT = re.compile(r"unable to detect version|fatal: not a git repository")
+_WANTS_GIT = Patterns("knowledge/output", "wants-git")
 _CLIMBS = re.compile(r"(?<![\w./])(?:\.\./)+\w(?:[\w./-]*\w)?")
-# npm's own registry answers 404 for a private package.
-_REFUSED = re.compile(r"\bE?40[13]\b|\bE?404\b.*@[\w.-]+(/|%2[fF])")
+_REFUSED = Patterns("knowledge/output", "refused")
 
 
 @dataclass(frozen=True, slots=True)

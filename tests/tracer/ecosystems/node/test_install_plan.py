@@ -66,6 +66,8 @@ def test_start_script_in_production(script, line, files):
         ({"main": "dist/a.js"}, {"src/a.ts": "", "src/b.ts": ""}, "tsx src/a.ts"),
         ({"main": "index.js"}, {"server.js": "", "seed.js": ""}, "node server.js"),
         ({}, {"job.js": "require('./part')", "part.js": "", "job.test.js": ""}, "node job.js"),
+        ({"scripts": {"start": "pm2 start a.json -s"}}, {"a.json": '{"script": "b.js"}', "b.js": ""}, "node b.js"),
+        ({}, {"start.sh": 'wait-for-db\nexec "$@"', "one.js": ""}, "node one.js"),
         ({}, {"one.js": "", "two.js": ""}, None),
     ],
 )

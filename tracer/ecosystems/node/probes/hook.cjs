@@ -115,6 +115,8 @@ function noteFailedImport(request, context, error) {
 }
 
 function watchImport() {
+  // The thread that runs another tool's loader, such as tsx's, fails on a synchronous hook.
+  if (require("worker_threads").isInternalThread) return;
   if (Module.registerHooks) {
     Module.registerHooks({
       resolve(request, context, next) {
