@@ -113,12 +113,18 @@ def _count_without_wheels(job: Job, claims: list[Claim], at_hand: str, version: 
 
 
 def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dict[str, str]]:
-    """The oldest releases that the claims allow together. Empty when telling would take a build."""
+    """The oldest releases that the claims allow together. Those that it would take a build to tell are left out."""
     if not can_refuse_builds():
         return {}
     arguments = ("compile", "--quiet", "--no-build-isolation", "--resolution", "lowest-direct", REQUIREMENTS)
     done = yield from _uv_pip(job, version, (write_lists(job, claims),), arguments)
-    return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", done.result.output)) if done.result.succeeded else {}
+    outputs = [done.result.output] if done.result.succeeded else []
+    # One source release spoils the whole answer, and a bound such as >=2.2 need not name a release that exists.
+    for claim in () if outputs else claims:
+        done = yield from _uv_pip(job, version, (write_lists(job, [claim]),), (*arguments, "--no-deps"))
+        if done.result.succeeded:
+            outputs.append(done.result.output)
+    return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", "\n".join(outputs)))
 
 
 def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[str]) -> Plan[Logged]:

@@ -144,3 +144,8 @@ def test_dates_and_lower_bounds_choose_the_versions(tmp_path):
     assert versions(audit("run", root, "--lowest")) == {"iniconfig": "1.1.1", "mdurl": newest["mdurl"]}
     for installer in ("uv", "pip"):
         assert versions(audit("run", root, "--as-of", "2024-06-01", "--installer", installer))["iniconfig"] == "2.0.0"
+
+
+def test_a_bound_that_names_no_release_is_met_by_the_next_even_beside_a_source_release(tmp_path):
+    root = write_project(tmp_path, {"requirements.txt": "tomli>=2.2\nwebencodings>=0.5\n", "main.py": "import tomli\n"})
+    assert versions(audit("run", root, "--lowest")) == {"tomli": "2.2.1", "webencodings": "0.5"}
