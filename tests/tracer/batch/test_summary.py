@@ -81,6 +81,7 @@ def test_the_summary_says_what_to_do_its_counts_agree_and_the_study_is_on_reques
 def test_a_phantom_is_glossed_and_does_not_hide_why_the_run_crashed():
     problems = ["code-error", "phantom flask", "phantom six"]
     assert why("code-error", "KeyError", problems) == "KeyError; phantom (declared, unused) flask, six"
+    assert why("needs-input", "it wants KEY", problems[1:]).startswith("it wants KEY; phantom")
 
 
 def test_a_second_copy_of_a_package_is_shown_beside_the_first():

@@ -48,7 +48,7 @@ def _grouping(groups: Sequence[Group], by: str) -> Iterator[ReportTable]:
             f"Executable reliability{suffix}",
             (by, "projects", "passed", "failed", "reliability", "95% interval", "undecided", "not run"),
             [(name, *_reliability(group)) for name, group in named],
-            "passed / (passed + failed), with its Wilson interval",
+            "of the runs alone, whatever their findings: passed / (passed + failed), with its Wilson interval",
         )
     causes = [name for name in overall.outcomes if not ran or STANDINGS.get(name) == "failed"]
     if by and causes:

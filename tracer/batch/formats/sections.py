@@ -9,7 +9,7 @@ from depgap.tracer.batch.advice import steps_for
 from depgap.tracer.batch.changes import Change
 from depgap.tracer.batch.formats.figures import study_tables
 from depgap.tracer.batch.formats.tables import ReportTable
-from depgap.tracer.batch.results import STATES, ResultRow, unpack, with_definition
+from depgap.tracer.batch.results import STANDINGS, STATES, ResultRow, unpack, with_definition
 from depgap.tracer.batch.study import in_order
 from depgap.tracer.batch.summary import Summary
 from depgap.tracer.report.lines import left_out, printable
@@ -152,7 +152,7 @@ def _next(row: ResultRow, summary: Summary, most: int | None) -> str:
 def why(outcome: str, cause: str, problems: Sequence[str], most: int | None = _MOST_ROWS) -> str:
     """Lists the problems. The cause comes first, unless the problems already explain the outcome."""
     named = [problem for problem in problems if problem != outcome]
-    explained = outcome == "missing-dependency" or outcome not in problems
+    explained = outcome == "missing-dependency" or (outcome not in problems and STANDINGS.get(outcome) != "undecided")
     told = "" if named and explained else printable(cause, most and _CAUSE_WIDTH)
     return "; ".join(filter(None, [told, _worded(named, most)]))
 

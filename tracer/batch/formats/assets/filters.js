@@ -65,7 +65,7 @@ function filterControls() {
   return [
     textBox("q", "search", { placeholder: "a name, or: missing flask" }),
     among("kind", "finding", distinct(projects.flatMap((one) => one.findings.map(([, kind]) => kind))), kindWords),
-    textBox("package", "package", { list: "packages", placeholder: "its exact name" }),
+    textBox("package", "package", { list: "packages", placeholder: "its name" }),
     html("datalist", { id: "packages" }, suggestions),
     among("state", "state", present(content.states, "state")),
     among("outcome", "outcome", outcomes),

@@ -14,7 +14,8 @@ function tableColumns() {
   );
   const label = (name) => ({ title: name, minor: name !== "run", value: (one) => labelOf(one, name) });
   const figure = (name, title, kind) => ({ title, kind, figure: true, minor: true, value: (one) => one.figures[name] });
-  const urgency = (one) => 2 * content.states.indexOf(one.state) + (one.outcome === "no-manifest");
+  const rankInState = (one) => (one.standing === "failed" ? 0 : one.outcome === "no-manifest" ? 2 : 1);
+  const urgency = (one) => 3 * content.states.indexOf(one.state) + rankInState(one);
   const why = (one) => [expandableText(one.why), one.next.length > 0 && nextSteps(one.next, 2)];
   const attempts = (one) => one.attempts > 1 && html("div", { class: "note" }, `${one.attempts} attempts`);
   return [
@@ -27,7 +28,7 @@ function tableColumns() {
       .filter(([layer]) => ran || layer === "claimed")
       .map(([layer, word]) => figure(layer, word, `badge ${layer}`)),
     ran && {
-      title: "layers (√ scale)",
+      title: "√ scale",
       minor: true,
       value: (one) => one.figures.inflation,
       cell: (one) => layerBars(one.figures, largest),

@@ -2,7 +2,7 @@
 
 const TERMINAL_CODES = /\x1b(\[[0-9;?]*[ -/]*[@-~]|[=>78]|\(B)/g;
 const DEPTH_MEANS = {
-  none: "it was not seen to start",
+  none: "none: the run ended before it was seen to work",
   imported: "imported: its modules load, and nothing more was tried",
   started: "started: it listens or shows its help, and did no work",
   exercised: "exercised: it did work or took requests",
