@@ -17,7 +17,8 @@ _WITHOUT_DOCUMENT = {
 def steps_for(row: ResultRow, document: Document | None) -> list[str]:
     if document is None:
         return [_WITHOUT_DOCUMENT[row.outcome]] if row.outcome in _WITHOUT_DOCUMENT else []
-    findings = sorted(document["findings"], key=lambda finding: finding["message"] != row.cause)
+    # What stopped the run comes first, and the DG3 codes are the run's.
+    findings = sorted(document["findings"], key=lambda one: (one["message"] != row.cause, one["code"][:3] != "DG3"))
     return steps_of(findings, document.get("strict", False))
 
 

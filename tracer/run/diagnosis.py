@@ -8,14 +8,13 @@ from depgap.static.model.project import Analysis
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.plugin import Program, Symptoms
 from depgap.tracer.run.needs import find_needs
+from depgap.tracer.run.waiting import waiting
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import (
     Entry,
     MissingPackage,
     Need,
-    NeedKind,
-    Outcome,
     Verdict,
     failed_by_itself,
     met_limit,
@@ -23,18 +22,6 @@ from depgap.tracer.trace.observation import (
 )
 
 _SIGNALS = {128 + number: number.name for number in signal.Signals}
-_GIVE_COMMAND = "give a full command after --, or set `command` in the project's depgap settings"
-# The outcome, what it wants where that has a name, and what it wants otherwise.
-_WORDING: dict[NeedKind, tuple[Outcome, str, str]] = {
-    "arguments": ("needs-input", "", "it wants arguments"),
-    "variable": ("needs-input", "it wants the environment variable {}", "it wants a key or a setting"),
-    "file": ("needs-input", "it wants the file {}", "it wants a file"),
-    "terminal": ("needs-input", "", "it wants a terminal or stdin"),
-    "service": ("needs-service", "it wants to reach {}", "it wants a network"),
-    "display": ("needs-service", "it wants {}", "it wants a display or a device"),
-    "folder": ("incomplete", "it wants to write to {}, which is read-only in the room", ""),
-    "unavailable": ("incomplete", "{}", ""),
-}
 
 
 def diagnose(program: Program, entry: Entry, launch: Launch, analysis: Analysis) -> Verdict:
@@ -51,11 +38,11 @@ def absence_in(symptoms: Symptoms, failed: bool) -> Verdict | None:
     absent = tuple(need for need in symptoms.needs if need.kind in ("library", "program"))
     findings = tuple({finding.package: finding for finding in map(system.finding_for, absent)}.values())
     if symptoms.withheld:
-        cause = f"{symptoms.withheld[0].package} is not in the room"
+        cause = f"{symptoms.withheld[0].package} is not installed"
         return Verdict("missing-dependency", cause, findings=symptoms.withheld)
     if symptoms.missing_packages:
         swallowed = "" if failed else "; the program went on without doing that part"
-        cause = f"{symptoms.missing_packages[0].package} is not in the room{swallowed}"
+        cause = f"{symptoms.missing_packages[0].package} is not installed{swallowed}"
         return Verdict("missing-dependency", cause, symptoms.missing_packages, findings, absent)
     return Verdict("missing-system", findings[0].message, (), findings, absent) if findings else None
 
@@ -70,11 +57,11 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
         return Verdict("ok")
     # A loop that takes no notice of the end of input prints its question without end.
     if result.ending == "output" and not launch.transcript and (launch.hook.stdin or launch.syscalls.read_stdin):
-        return _waiting([Need("terminal")], request.network)
+        return waiting([Need("terminal")], request)
     if result.ending not in ("exited", "time"):
         return met_limit(result.ending, "the run")
     if needs := find_needs(program, entry, launch, symptoms):
-        return _waiting(needs, request.network)
+        return waiting(needs, request)
     if result.ending == "time":
         if launch.standing_work and not _ends_in_complaint(launch):
             return Verdict("serving", f"stays up without listening, {launch.standing_work}")
@@ -115,23 +102,6 @@ def _with_absent_system(program: Program, launch: Launch, analysis: Analysis, sy
         missing_packages=tuple(missing_packages.values()),
         needs=tuple(n for n in explained if isinstance(n, Need)),
     )
-
-
-def _waiting(needs: Sequence[Need], has_network: bool) -> Verdict:
-    """The first need words the verdict."""
-    first = needs[0]
-    outcome, named, unnamed = _WORDING[first.kind]
-    names = [f"{need.name}:{need.port}" if need.port else need.name for need in needs if need.kind == first.kind]
-    if first.name:
-        cause = named.format(", ".join(list(dict.fromkeys(filter(None, names)))[:3]))
-    else:
-        cause = f"{unnamed}: {first.quote}" if first.quote else unnamed
-    hint = _GIVE_COMMAND if outcome == "needs-input" else ""
-    if first.kind == "variable":
-        hint = "give it with --set NAME=VALUE or --set-file FILE"
-    elif first.kind == "service":
-        hint = "--allow-host opens a private address" if has_network else "--network lets the run reach other hosts"
-    return replace(undecided(outcome, cause, hint), needs=tuple(needs))
 
 
 def _how_it_ended(status: int | None, words: Sequence[str]) -> str:

@@ -32,7 +32,7 @@ _CRASH_SHOWS: dict[str, NeedKind] = {
     **dict.fromkeys(("FileNotFoundError", "FileNotFoundException", "NoSuchFileException"), "file"),
     **dict.fromkeys(("EOFError", "ExitPromptError"), "terminal"),
 }
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
+SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 _MOST_SUSPECTS = 50
 
 
@@ -124,7 +124,7 @@ class _Ending:
         for path, place in self._absent.items():
             name = posixpath.basename(path)
             is_quoted = self._quoting(name) if "." in name else self._quoting(name, as_path=True)
-            is_credential = self.symptoms.crash and _SECRET_NAME.match(name.upper())
+            is_credential = self.symptoms.crash and SECRET_NAME.match(name.upper())
             if is_quoted or is_credential or self._is_tied(place or self._ties.place_of_literal(name)):
                 yield Need("file", path.removeprefix(f"{COPY}/"), location=place)
 
@@ -165,7 +165,7 @@ class _Ending:
         for lookup in self.launch.hook.unset_variables:
             if lookup.asker == lookup.file and (place := self._place(lookup)):
                 unset[lookup.name] = place
-            elif "_" in lookup.name or _SECRET_NAME.search(lookup.name):
+            elif "_" in lookup.name or SECRET_NAME.search(lookup.name):
                 unset.setdefault(lookup.name, None)
         return unset
 

@@ -5,13 +5,16 @@ from dataclasses import replace
 
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.run.exercise.faults import is_dependency_fault
+from depgap.tracer.run.needs import SECRET_NAME
 from depgap.tracer.run.source_ties import SourceTies
 from depgap.tracer.run.supply import files, made_up, migrations, programs, services, terminal, variables
 from depgap.tracer.run.supply.provisions import FROM_CALLER, Provisions, Variable
+from depgap.tracer.run.waiting import how_to_set
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import PASSED, Crash, Entry, Verdict, failed_by_itself, undecided
 
 # No value leads to these. `handlers[name]()` with a made-up name, on the other hand, "is not a function".
+_FILL_DATABASE = "give a command after -- that creates its tables and data, and then starts it"
 _PLAIN_BUGS = ("SyntaxError", "IndentationError", "TabError", "NameError", "ReferenceError")
 # A program that hides a refused connection behind an empty result fails in the same way on an empty database.
 _LACKS_DATA = re.compile(
@@ -69,13 +72,22 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
         return verdict
     if lacks_table or not given.is_guessed:
         cause = f"with an empty database it stops: {lacks_table or verdict.cause}"
-        return replace(undecided("needs-service", cause), crash=crash)
+        return replace(undecided("needs-service", cause, _FILL_DATABASE), crash=crash)
     if given.programs:
         return replace(
             undecided("incomplete", f"with {given.programs[0].title} it stops: {verdict.cause}"), crash=crash
         )
     cause = f"with stand-in settings it stops: {verdict.cause}"
-    return replace(undecided("needs-input", cause, "give the real ones with --set or --set-file"), crash=crash)
+    return replace(undecided("needs-input", cause, how_to_set(_likeliest_stand_ins(run, before, given))), crash=crash)
+
+
+def _likeliest_stand_ins(run: Run, before: Run, given: Provisions) -> list[str]:
+    """The variables that its last words name, or else all, with those that it had stopped for first."""
+    guessed = [name for name, variable in given.variables.items() if variable.source != FROM_CALLER]
+    said = "\n".join((run.verdict.cause, *run.launch.lines[-10:]))
+    lacked = {need.name for need in before.verdict.needs}
+    named = [name for name in guessed if "_" in name and re.search(rf"(?i)\b{re.escape(name)}\b", said)]
+    return named or sorted(guessed, key=lambda name: (name not in lacked, not SECRET_NAME.search(name)))
 
 
 def _lacks_a_table(run: Run) -> str | None:

@@ -108,7 +108,7 @@ def test_outcome(verdict_on, status, output, outcome, named):
 
 def test_a_refused_connection_excuses_a_later_crash_but_no_fault(verdict_on):
     refused = {"unreached": {("127.0.0.1", 5432): None}}
-    assert verdict_on(1, crash("KeyError: 'rows'"), **refused).cause == "it wants to reach 127.0.0.1:5432"
+    assert verdict_on(1, crash("KeyError: 'rows'"), **refused).cause == "it wants to reach PostgreSQL at 127.0.0.1:5432"
     assert verdict_on(1, crash("NameError: name 'rows' is not defined"), **refused).outcome == "code-error"
     assert verdict_on(None, "sending\n", **refused).outcome == "needs-service"
     assert verdict_on(0, "done\n", **refused).outcome == "ok"
