@@ -52,7 +52,9 @@ class Providers:
                 self._words.setdefault(name, set()).update(map(squeezed, words))
         self._installed = reachable(sorted(self._through), installed_with)
         roots = (development.lookup(package) for package in self._installed)
-        self._folders = list(dict.fromkeys(folder for known in roots if known for folder in known.include_folders))
+        folders = dict.fromkeys(folder for known in roots if known for folder in known.include_folders)
+        # json/json.h is in jsoncpp's folder, which builds add to the include path, although Boost's has a json too.
+        self._folders = sorted(folders, key=lambda folder: folder not in _USUAL_FOLDERS)
 
     def claims_of(self, package: str) -> list[str]:
         """The claims that a Debian package belongs to."""

@@ -38,6 +38,7 @@ _IN_COMMENTS: list[tuple[bytes, re.Pattern[bytes], Guard, Form]] = [
     (b"<reference", re.compile(rb"""(?m)^///\s*<reference\s+types=['"]([^'"\n]+)"""), "typing", "types"),
     (b"@import", re.compile(rb"""\*\s+@import\s[^'"@]{1,400}from\s*['"]([^'"\n]+)"""), "typing", "doc"),
     (b"@jsxImportSource", re.compile(rb"(?m)^\s*/?[*/]+\s*@jsxImportSource\s+([\w@/.-]+)"), "none", "import"),
+    (b"@vitest-environment", re.compile(rb"[*/] *@vitest-environment +(jsdom|happy-dom)\b"), "none", "import"),
 ]
 MODE_WORDS = re.compile(rb"NODE_ENV|DEV|[iI]s_?Dev|[iI]s_?Prod|['\"]development")
 _SCOPE = re.compile(r"@\w[\w.-]*/")
