@@ -12,6 +12,7 @@ from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.records import Claim, Package
 
 _API = Lookup("java/packages", "api")
+_USUAL_STARTERS = Names("java/packages", "usual-starters")
 _UNRELATED = Names("java/packages", "unrelated-groups")
 
 
@@ -31,6 +32,8 @@ def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Ma
             yield from (other for other in passed_on(name) if other in build.namesakes)
         elif is_starter(name):
             yield from closure([name], packages)
+            if "spring" in name and table.requires(name) is None:
+                yield from reachable(_USUAL_STARTERS, lambda one: table.requires(one) or ())
         elif name in packages:
             yield from table.coordinates(_API.get(name, ()))
             yield from (need.name for need in packages[name].requires or () if _are_siblings(name, need.name))

@@ -26,7 +26,7 @@ _NON_PRODUCTION_FILE = re.compile(
     re.IGNORECASE,
 )
 _NON_PRODUCTION_FOLDER = re.compile(
-    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage|[^/]+-e2e)(/|$)"
+    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage|[^/]+-e2e|step[_-]definitions)(/|$)"
 )
 _OUTPUT_FOLDER = re.compile(r"(^|/)(dist|coverage|\.(yarn|next|nuxt|output|svelte-kit|cache)|bower_components)(/|$)")
 _TOOLING_SCRIPT = re.compile(
