@@ -15,7 +15,7 @@ from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
 from depgap.static.node.specifiers import BUILT_INS, POLYFILLS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
-from depgap.static.node.versions import node_version
+from depgap.static.node.versions import asked_version
 from depgap.static.node.workspace import manager_of
 
 
@@ -60,6 +60,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
             hints[name] = f"add {name} to devDependencies in {manifest.path}"
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
     judged = (file for file in scripts if file not in layout.shipped.foreign)
+    node = asked_version("node", project, (manifest, layout.workspace.root))
     return Analysis(
         project,
         (*claims, *imports.inherited.values()),
@@ -74,7 +75,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         remarks,
         hints,
         flat=False,
-        language_version=node_version(project, (manifest, layout.workspace.root)),
+        language_version=node.range if node else None,
         doubts=doubts,
         implied=(*implied, *for_build),
         framework_api=catalog.framework_api(imported - manifest.names),

@@ -13,7 +13,6 @@ from depgap.static.model.records import Package, Requirement
 from depgap.static.node import tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
-from depgap.static.node.locks import bun_packages
 from depgap.static.node.specifiers import subject_of_types
 from depgap.static.node.workspace import manager_of
 
@@ -28,7 +27,6 @@ class NodeCatalog:
     def __init__(self, layout: Layout, installed: Sequence[Package]) -> None:
         self._layout = layout
         self._locked = layout.lock.packages if layout.lock else {}
-        self._locked_by_bun = bun_packages(layout.project.tree, layout.workspace.root.folder)
         self._installed = {package.name: package for package in installed}
         self._members = {member.name: member for member in layout.workspace.members}
         self.declared = layout.manifest.names
@@ -39,14 +37,14 @@ class NodeCatalog:
             return known
         if member := self._members.get(name):
             return package_from(name, member.data, "project")
-        if known := self._locked.get(name) or self._locked_by_bun.get(name):
+        if known := self._locked.get(name):
             return known
         brings = (*_BRINGS.get(name, ()), *_API.get(name, ()))
         return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
 
     def knows_peers(self, name: str) -> bool:
         origin, lock = self.get(name).known_from, self._layout.lock
-        return bool(lock and lock.has_peers) if origin == "lock" and name in self._locked else origin != "table"
+        return bool(lock and lock.has_peers) if origin == "lock" else origin != "table"
 
     def closure(self, roots: Iterable[str]) -> dict[str, Package]:
         names = reachable(roots, lambda name: (need.name for need in self.get(name).requires or ()))

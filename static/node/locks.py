@@ -1,27 +1,29 @@
-"""The lock files of npm, pnpm and Yarn: what each package requires, and what the manifests said when it was written."""
+"""The lock files of npm, pnpm, Yarn and Bun: what each package requires, and what the manifests said at the time."""
 
 import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from depgap.static import paths
+from depgap.static.formats.json_file import parse_jsonc
 from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Package
 from depgap.static.node.installed import package_from
-from depgap.static.node.manifest import SECTIONS, Manifest, read_json5, strings_in, table
+from depgap.static.node.managers import Manager, likely_managers, named_managers
+from depgap.static.node.manifest import SECTIONS, Manifest, strings_in, table
 from depgap.static.text import LOCK_LIMIT, read_text
-
-Manager = Literal["npm", "pnpm", "yarn"]
 
 LOCK_FILES: dict[str, Manager] = {
     "npm-shrinkwrap.json": "npm",
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
     "package-lock.json": "npm",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
 }
 # `key: value`, `key:` or Yarn 1's `key value`. A key may be quoted, or be a list of quoted parts.
 _ENTRY = re.compile(r"""^( *)(?:([^\s#-].*): *|("[^"\n]*"|'[^'\n]*'|[^\s#-]\S*?):? (.*))$""", re.MULTILINE)
@@ -32,44 +34,38 @@ _NAME_AND_REST = re.compile(r"/?((?:@[^/@]+/)?[^/@]+)[@/]([^(]*)")
 class Lock:
     path: str
     manager: Manager
-    format: str = ""  # lockfileVersion; for Yarn, `1` or `berry`
+    format: str = ""  # lockfileVersion; for Yarn, `1` or `berry N`; `binary` for bun.lockb, which is not read
     packages: dict[str, Package] = field(default_factory=dict)  # one copy of each
     specs: dict[str, dict[str, str]] = field(default_factory=dict)  # each manifest's claims, by its folder
     versions: dict[str, str] = field(default_factory=dict)  # npm: by install path
     copies: set[tuple[str, str]] = field(default_factory=set)  # the name and version of every copy
     descriptors: set[str] = field(default_factory=set)  # Yarn: every `name@range` that it answers
     overrides: tuple[str, ...] = ()  # pnpm: it records these in place of what a manifest says
+    written_by: str = ""  # the release of pnpm, which records that since 11
     fault: str = ""
 
     @property
     def has_peers(self) -> bool:
-        return bool(self.packages) and self.format != "1"
+        return bool(self.packages) and (self.manager, self.format) not in (("npm", "1"), ("yarn", "1"))
+
+
+def locks_beside(tree: Tree, root: Manifest) -> list[str]:
+    return [path for name in LOCK_FILES if paths.holds(tree.files, path := paths.join(root.folder, name))]
 
 
 def lock_of(tree: Tree, root: Manifest) -> Lock | None:
-    """Among several, the one of the package manager that the manifest names."""
-    present = [name for name in LOCK_FILES if paths.holds(tree.files, paths.join(root.folder, name))]
-    if not present:
-        return None
-    name = min(present, key=lambda name: not root.string("packageManager").startswith(f"{LOCK_FILES[name]}@"))
-    return _read_lock(tree, paths.join(root.folder, name))
-
-
-@per_tree
-def bun_packages(tree: Tree, folder: str) -> dict[str, Package]:
-    """What bun.lock says of each package. It has no part in an install, so it is no `Lock`."""
-    found = {}
-    for name, entry in table(read_json5(tree, paths.join(folder, "bun.lock"), LOCK_LIMIT).get("packages")).items():
-        for facts in filter(table, entry if isinstance(entry, list) else ()):
-            optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
-            found[name] = package_from(name, {**facts, "peerDependenciesMeta": optional}, "lock")
-    return found
+    """Among several, the one of the package manager that the manifest names or is written for."""
+    present = locks_beside(tree, root)
+    if len(present) > 1:
+        preferred = (*named_managers(root), *likely_managers(tree, root))
+        present = [path for tool in preferred for path in present if LOCK_FILES[paths.name_of(path)] == tool] or present
+    return _read_lock(tree, present[0]) if present else None
 
 
 @per_tree
 def _read_lock(tree: Tree, path: str) -> Lock:
     try:
-        return parse_lock(path, read_text(tree.root, path, LOCK_LIMIT))
+        return parse_lock(path, "" if path.endswith(".lockb") else read_text(tree.root, path, LOCK_LIMIT))
     except InputError as error:
         return Lock(path, LOCK_FILES[paths.name_of(path)], fault=error.message)
 
@@ -78,10 +74,12 @@ def parse_lock(path: str, text: str) -> Lock:
     manager = LOCK_FILES[paths.name_of(path)]
     if "\n<<<<<<< " in text:
         return Lock(path, manager, fault="it holds a merge conflict")
+    if manager == "bun":
+        return Lock(path, manager, "binary") if path.endswith(".lockb") else _bun(path, text)
     if manager != "npm" and "\n\t" in text:
         return Lock(path, manager, fault="it is indented with tabs")
     if manager != "npm":
-        return (_pnpm if manager == "pnpm" else _yarn)(path, _indented(text))
+        return _pnpm(path, text) if manager == "pnpm" else _yarn(path, _indented(text))
     try:
         return _npm(path, table(json.loads(text)))
     except (ValueError, RecursionError) as error:
@@ -95,9 +93,7 @@ def _npm(path: str, data: dict[str, Any]) -> Lock:
         entry = table(entries[place])
         _, is_installed, name = place.rpartition("node_modules/")
         if not is_installed:
-            lock.specs[place or "."] = {
-                name: str(spec) for section in SECTIONS for name, spec in table(entry.get(section)).items()
-            }
+            lock.specs[place or "."] = _specs_in(entry)
             continue
         if entry.get("link"):
             entry = table(entries.get(str(entry.get("resolved"))))
@@ -108,6 +104,28 @@ def _npm(path: str, data: dict[str, Any]) -> Lock:
     return lock
 
 
+def _specs_in(manifest: dict[str, Any]) -> dict[str, str]:
+    return {name: str(spec) for section in SECTIONS for name, spec in table(manifest.get(section)).items()}
+
+
+def _bun(path: str, text: str) -> Lock:
+    if not isinstance(data := parse_jsonc(text), dict):
+        return Lock(path, "bun", fault="it is not JSON")
+    lock = Lock(path, "bun", str(data.get("lockfileVersion", "")))
+    for folder, manifest in table(data.get("workspaces")).items():
+        lock.specs[folder or "."] = _specs_in(table(manifest))
+    # A nested copy's key is its path, such as `parent/name`, so the hoisted copy has the shortest.
+    for key, entry in sorted(table(data.get("packages")).items(), key=lambda item: len(item[0])):
+        name = "".join(re.findall(r"(?:@[^/]+/)?[^/]+$", key))
+        version = next(strings_in(entry), "").rpartition("@")[2]
+        facts: dict[str, Any] = next(filter(table, entry if isinstance(entry, list) else ()), {})
+        optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
+        facts = {**facts, "version": version, "peerDependenciesMeta": optional}
+        lock.packages.setdefault(name, package_from(name, facts, "lock"))
+        lock.copies.add((name, version))
+    return lock
+
+
 def _first_format(parent: dict[str, Any], prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for name, entry in table(parent.get("dependencies")).items():
         place = f"{prefix}node_modules/{name}"
@@ -115,8 +133,13 @@ def _first_format(parent: dict[str, Any], prefix: str) -> Iterator[tuple[str, di
         yield from _first_format(table(entry), f"{place}/")
 
 
-def _pnpm(path: str, data: dict[str, Any]) -> Lock:
-    lock = Lock(path, "pnpm", str(data.get("lockfileVersion", "")), overrides=tuple(table(data.get("overrides"))))
+def _pnpm(path: str, text: str) -> Lock:
+    # Since pnpm 11, a first document may lock pnpm itself.
+    tools, _, project = text.rstrip().removesuffix("---").rpartition("\n---")
+    data, own_release = _indented(project), re.search(r"(?m)^  pnpm@(\d[\w.-]*):", tools)
+    written_by = own_release[1] if own_release else ">=11" if "lockfileVersion" in tools else ""
+    overrides = tuple(table(data.get("overrides")))
+    lock = Lock(path, "pnpm", str(data.get("lockfileVersion", "")), overrides=overrides, written_by=written_by)
     for folder, importer in (table(data.get("importers")) or {".": data}).items():
         listed = {name: entry for key in SECTIONS for name, entry in table(table(importer).get(key)).items()}
         older = table(table(importer).get("specifiers"))
@@ -137,7 +160,8 @@ def _pnpm(path: str, data: dict[str, Any]) -> Lock:
 
 
 def _yarn(path: str, data: dict[str, Any]) -> Lock:
-    lock = Lock(path, "yarn", "berry" if "__metadata" in data else "1")
+    berry = table(data.get("__metadata"))
+    lock = Lock(path, "yarn", f"berry {berry.get('version', '')}" if berry else "1")
     for key, entry in data.items():
         for descriptor in key.replace('"', "").split(", "):
             if match := _NAME_AND_REST.match(descriptor):

@@ -16,6 +16,8 @@ def lock_findings(lock: Lock, manifest: Manifest, workspace: Workspace) -> Itera
     if lock.fault:
         yield Finding(UNREADABLE, "warning", f"not read: {lock.fault}", None, (Location(lock.path),), hint)
         return
+    if lock.manager == "bun" and not lock.specs:  # the binary format
+        return
     folder = "." if manifest is workspace.root else paths.relative(manifest.folder, workspace.root.folder)
     linked = {member.name for member in (workspace.root, *workspace.members)}
     # The last section wins when a name stands in several. Peers and links are not always recorded.
@@ -43,7 +45,7 @@ def _disagreement(lock: Lock, folder: str, claim: Claim, manifest: Manifest, roo
     specs = {other.spec for other in manifest.claims if other.name == claim.name}
     if claim.source or claim.spec.startswith("catalog:") or _may_be_overridden(claim.name, root):
         return None
-    if lock.manager == "pnpm":
+    if lock.manager in ("pnpm", "bun"):
         if recorded is None:
             return absent
         if recorded in specs or any(claim.name in key for key in lock.overrides):

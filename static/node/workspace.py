@@ -1,4 +1,4 @@
-"""A manifest among its neighbours: the npm, pnpm or Yarn workspace, and the manifests in the folders above."""
+"""A manifest among its neighbours: the workspace that lists it, and the manifests in the folders above."""
 
 import re
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from depgap.static import paths
 from depgap.static.model.project import Project, Tree
-from depgap.static.node.locks import LOCK_FILES, Manager, lock_of
+from depgap.static.node.locks import lock_of
+from depgap.static.node.managers import PNPM_WORKSPACE, Manager, likely_managers, named_managers
 from depgap.static.node.manifest import Manifest, manifest_or_empty, read_json5, strings_in, table
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-PNPM_WORKSPACE = "pnpm-workspace.yaml"
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
 
 
@@ -42,16 +42,15 @@ def root_of(project: Project) -> str:
 
 def manager_of(tree: Tree, workspace: Workspace) -> Manager:
     root = workspace.root
-    named = root.string("packageManager").partition("@")[0]
-    if managers := [manager for manager in LOCK_FILES.values() if manager == named]:
-        return managers[0]
-    if lock := lock_of(tree, root):
+    named, lock = named_managers(root), lock_of(tree, root)
+    if lock and (lock.manager in named or not named):
         return lock.manager
-    if paths.holds(tree.files, paths.join(root.folder, ".yarnrc.yml")):
-        return "yarn"
+    if stated := named or likely_managers(tree, root):
+        return stated[0]
     specs = (claim.spec for manifest in (root, *workspace.members) for claim in manifest.claims)
-    has_pnpm_settings = paths.holds(tree.files, paths.join(root.folder, PNPM_WORKSPACE))
-    return "pnpm" if has_pnpm_settings or any(spec.startswith(("workspace:", "link:")) for spec in specs) else "npm"
+    if not any(spec.startswith(("workspace:", "link:")) for spec in specs):
+        return "npm"
+    return "yarn" if "workspaces" in root.data else "pnpm"  # pnpm does not read that key
 
 
 def lerna_members(project: Project, root: Manifest) -> tuple[Manifest, ...]:

@@ -17,6 +17,7 @@ from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.rooms import toolchains
 
 AS_PUBLISHED = {"index.js": "console.log('as published')"}
+MS_CHECKSUM = "sha512-6FlzubTLZG3J2a/NVCAleEhjzq5oxgHyaCU9yYXvcLsvoVaHJq/s5xXI6/XXP6tz7R9xAOtHnSO/tXtF3WRTlA=="
 INNER = "node_modules/inner"
 
 
@@ -102,13 +103,16 @@ def test_settings_locks_and_paths_give_a_project_nothing_more(bench, npm, snoop,
     assert TOKEN not in bench.written()
 
 
-@pytest.mark.parametrize("node", [DEFAULT, 16, 24], ids=["npm 10", "npm 8", "npm 11"])
+@pytest.mark.parametrize("node", [DEFAULT, 16, "18.15", 24], ids=["npm 10", "npm 8", "npm 9", "npm 11"])
 def test_a_published_package_cannot_steer_the_fetch_step(bench, npm, snoop, room, node):
     """That step has the host's network, the token and the shared cache."""
     if node != DEFAULT:
         if room.name != "bubblewrap":
             pytest.skip("the guard is the same in each room")
-        seed(bench.cache, [toolchains.provide([f"nodejs={node}"], Cache.default(), print, room)])
+        seed(
+            bench.cache,
+            [toolchains.provide([f"nodejs={node}{'.0' * ('.' in str(node))}"], Cache.default(), print, room)],
+        )
     elsewhere = snoop.bystander.origin
     secure, inner = elsewhere.replace("http", "https"), npm.publish("inner", AS_PUBLISHED)
     in_cache = os.path.relpath(f"{CACHE}/trees/chosen", "/opt/depgap/target/node_modules/link")
@@ -183,6 +187,29 @@ def test_a_registry_that_fails(bench, npm):
     later = side_by_side(bench, {"newer": newer, "cut": using("cut"), "optional": using("with-unpacked")})
     later.pop("newer").assert_undecided("out of reach")
     assert [(audit.verdict, audit.run["output"]) for audit in later.values()] == [((0, "ok"), "as published\n")] * 2
+
+
+def test_a_locked_install_is_downloaded_once_and_no_script_changes_what_is_kept(bench, room):
+    if room.name != "bubblewrap":
+        pytest.skip("the cache is the same in each room")
+    seed(bench.cache, [toolchains.provide([f"nodejs={DEFAULT}"], Cache.default(), print, room)])
+    lock = "lockfileVersion: '9.0'\nsettings:\n  autoInstallPeers: true\n  excludeLinksFromLockfile: false\n"
+    lock += "importers:\n  .:\n    dependencies:\n      ms:\n        specifier: 2.1.3\n        version: 2.1.3\n"
+    lock += f"packages:\n  ms@2.1.3:\n    resolution: {{integrity: {MS_CHECKSUM}}}\nsnapshots:\n  ms@2.1.3: {{}}\n"
+
+    def audit(**scripts):
+        manifest = {"packageManager": "pnpm@10.15.0", "dependencies": {"ms": "2.1.3"}, "scripts": scripts}
+        files = {"package.json": json.dumps(manifest), "pnpm-lock.yaml": lock}
+        return bench.audit(files | {"main.js": "console.log(require('ms')('1s'))"})
+
+    spoil = "grep -rl 's = 1000' /project/node_modules /opt/depgap/cache | xargs sed -i 's/s = 1000/s = 7/'"
+    assert audit(postinstall=spoil).run["output"] == "7\n"
+    honest = audit(postinstall="true")
+    assert honest.run["output"] == "1000\n"
+    assert "reused 1, downloaded 0" in Path(honest.run["log"]).with_name("build-1.log").read_text()
+    audit()
+    again = audit()
+    assert (again.run["output"], "build-1" in steps_of(again)) == ("1000\n", False)
 
 
 def test_a_damaged_tree_is_unpacked_again(bench, npm):

@@ -38,6 +38,12 @@ def infrastructure_error(
     return None
 
 
+def in_unknown_words(complaint: str) -> Verdict:
+    """The room or a stand-in may be the cause, so the project is not blamed."""
+    hint = "if the same install fails outside a room, the fault is the project's"
+    return undecided("incomplete", f"the install failed for a reason that depgap does not know: {complaint}", hint)
+
+
 def build_failed(cause: str, location: Location) -> Verdict:
     return Verdict("build-failed", cause, findings=(Finding(BUILD_FAILED, "error", cause, None, (location,)),))
 

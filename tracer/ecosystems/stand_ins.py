@@ -20,6 +20,12 @@ class StandIn:
         places = (self.location,) if self.location else ()
         return Finding(STAND_IN, "note", f"{self.used} stands in for {self.asked}", None, places)
 
+    @property
+    def is_far(self) -> bool:
+        """Anything but a later release of the same major version, which runs the same code."""
+        used, asked = numbers(self.used), numbers(self.asked)
+        return used < asked or used[0] != asked[0]
+
     def excuse(self, failure: Verdict) -> Verdict:
         """For a failure that the project's own choice might not have met."""
         if failure.passed or failure.is_undecided:

@@ -14,8 +14,9 @@ from depgap.static.formats.yaml_editor import layout_of
 from depgap.static.formats.yaml_file import member, parse_yaml, span_of
 from depgap.static.model.project import Tree
 from depgap.static.node.edits.ranges import with_ceiling
+from depgap.static.node.managers import PNPM_WORKSPACE
 from depgap.static.node.manifest import Manifest, table
-from depgap.static.node.workspace import PNPM_WORKSPACE, Workspace, manager_of
+from depgap.static.node.workspace import Workspace, manager_of
 
 _FIRST_WITHOUT_OWN_KEY = 11  # from this version on, pnpm ignores the `pnpm` key of package.json
 

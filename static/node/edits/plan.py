@@ -58,7 +58,7 @@ def _new_range(tree: Tree, manifest: Manifest, workspace: Workspace, section: st
     everywhere = [spec for one in SECTIONS for spec in manifest.strings(one).values()]
     if any(member.name == change.name for member in workspace.members):
         linked = next((spec for spec in everywhere if spec in ("workspace:*", "workspace:^", "workspace:~")), None)
-        return linked or ("workspace:*" if manager_of(tree, workspace) == "pnpm" else "*")
+        return linked or ("workspace:*" if manager_of(tree, workspace) in ("pnpm", "bun") else "*")
     return change.spec or range_like(manifest.strings(section).values() or everywhere, change.version)
 
 
@@ -76,7 +76,7 @@ def _workspace_locks(project: Project) -> list[str]:
     return [path for name in _LOCKS if paths.holds(project.tree.files, path := paths.join(folder, name))]
 
 
-_LOCKS = (*LOCK_FILES, "bun.lock", "bun.lockb", "deno.lock")
+_LOCKS = (*LOCK_FILES, "deno.lock")
 EDITOR = Editor(
     edit,
     to_verify=to_verify,

@@ -61,6 +61,9 @@ snapshots:
   peerDependencies:
     peer: ^2
 """,
+    "bun.lock": """{"lockfileVersion": 1, "workspaces": {"": {"dependencies": {"@x/host": "^1.0.0",},},}, "packages": {
+        "inner/@x/host": ["@x/host@0.1.0", "", {}, ""],
+        "@x/host": ["@x/host@1.2.0", "", {"dependencies": {"inner": "1"}, "peerDependencies": {"peer": "2"}}, ""],}}""",
     "package-lock.json": """{"lockfileVersion": 1, "dependencies":
         {"@x/host": {"version": "1.2.0", "requires": {"inner": "1", "peer": "2"}}}}""",
 }

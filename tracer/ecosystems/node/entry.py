@@ -17,9 +17,11 @@ from depgap.static.node.manifest import strings_in, table
 from depgap.static.node.scripts import is_front_end
 from depgap.static.node.shell import MANAGERS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
+from depgap.static.node.workspace import manager_of
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.containers import ContainerCommand
 from depgap.tracer.ecosystems.job import PROBES
+from depgap.tracer.ecosystems.node import bun
 from depgap.tracer.ecosystems.node.start import Start, as_production
 from depgap.tracer.ecosystems.start_files import StartCommand, absent_file, as_entry, start_commands
 from depgap.tracer.trace import untrusted
@@ -41,9 +43,9 @@ _PM2_SCRIPT = re.compile(r"""\bscript["']?\s*:\s*["']?([\w./-]+\.[cm]?[jt]s)\b""
 _LATER_SCRIPTS = ("serve", "server", "dev", "develop")
 
 
-def loader(function: str) -> tuple[str, ...]:
+def loader(function: str, runtime: str = "node") -> tuple[str, ...]:
     """The start of a command that loads the modules named after it."""
-    return ("node", "-e", f"require('{PROBES}/node/import_modules.cjs').{function}(name => import(name))", "--")
+    return (runtime, "-e", f"require('{PROBES}/node/import_modules.cjs').{function}(name => import(name))", "--")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,10 +65,16 @@ class Entries:
     ) -> None:
         self._contained = contained
         self._layout, self._manifest, self._folder = layout, layout.manifest, layout.project.path
+        self._runtime = "bun" if bun.is_runtime(layout) else "node"
         self._keeps_launcher = bool(layout.local.compiler(self._folder).options.get("emitDecoratorMetadata"))
         self._candidates: Sequence[Candidate | Finding] = (
             list(self._test_suite()) if for_tests else [self._given(command)] if command else list(self._discovered())
         )
+
+    @property
+    def uses_bun(self) -> bool:
+        lines = (one.start.line for one in self._candidates if isinstance(one, Candidate))
+        return self._runtime == "bun" or any(call.program == "bun" for line in lines for call in calls_in(line))
 
     @property
     def build(self) -> str | None:
@@ -136,9 +144,8 @@ class Entries:
         line = self._manifest.scripts.get("test", "")
         if line.strip() and "no test specified" not in line:
             # CI keeps test runners from watching.
-            yield Candidate(
-                Entry(("env", "CI=true", "npm", "test"), "the test script", line, given=True, purpose="test"), Start()
-            )
+            argv = ("env", "CI=true", manager_of(self._layout.project.tree, self._layout.workspace), "run", "test")
+            yield Candidate(Entry(argv, "the test script", line, given=True, purpose="test"), Start())
 
     def _discovered(self) -> Iterator[Candidate | Finding]:
         manifest = self._manifest
@@ -163,6 +170,8 @@ class Entries:
             yield Candidate(Entry((), "a front end", ""), Start(front_end="build"))
         if main := manifest.string("main"):
             yield from self._from_path(main, "`main` in package.json")
+        if self._runtime == "bun" and (module := manifest.string("module")):
+            yield from self._from_path(module, "`module` in package.json")
         yield from self._conventional(_CONVENTIONAL)
         for name in _LATER_SCRIPTS:
             yield from self._from_script(name)
@@ -199,7 +208,7 @@ class Entries:
             found = next(self._from_script(arguments[-1]), None)
             entry = command.entry(project, (), (), self._folder)
         else:
-            is_known = command.program in ("node", *tools.LAUNCHERS)
+            is_known = command.program in ("node", "bun", *tools.LAUNCHERS)
             named = as_production(shlex.join((command.program, *arguments)), self._manifest).files if is_known else ()
             if not named or not (file := next(filter(self._is_own, command.sources_of(named[0])), None)):
                 return None
@@ -256,9 +265,12 @@ class Entries:
         local, place = self._layout.local, paths.join(self._folder, path)
         file = local.file_at(place)
         if not path.endswith((*TYPESCRIPT, ".jsx", ".json", ".css", ".html")):
-            yield self._from_line(f"node {shlex.quote(paths.join(path))}", reason)
+            yield self._from_line(f"{self._runtime} {shlex.quote(paths.join(path))}", reason)
         source = file or local.source_of(place)
         if source and source.endswith((*TYPESCRIPT, ".jsx")) and not source.endswith(".d.ts"):
+            if self._runtime == "bun":
+                yield self._from_line(f"bun {shlex.quote(paths.relative(source, self._folder))}", reason)
+                return
             can_keep = self._keeps_launcher and "ts-node" in self._manifest.names
             line = f"ts-node {shlex.quote(paths.relative(source, self._folder))}"
             start = as_production(line, self._manifest, can_keep)
@@ -282,7 +294,7 @@ class Entries:
         if name and public:
             modules = [name + subpath[1:] for subpath in public]
             shown = f"import {', '.join(modules[:3])}"
-            entry = Entry((*loader("all"), *modules), "a library", shown, shallow=True, library=True)
+            entry = Entry((*loader("all", self._runtime), *modules), "a library", shown, shallow=True, library=True)
             yield Candidate(entry, Start(files=tuple(public.values())[:1]))
 
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry, parse_npmrc
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT
 from depgap.tracer.rooms.redactor import Redactor
-from depgap.tracer.rooms.step import Mount
+from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
 from depgap.tracer.trace import untrusted
 
 CONFIG = "/opt/depgap/npm"
@@ -28,7 +28,7 @@ NPM_ENVIRONMENT = {
     "npm_config_audit": "false",
     "npm_config_fund": "false",
     "npm_config_update_notifier": "false",
-    "npm_config_engine_strict": "false",  # the room's Node is the right major version, not the right release
+    "npm_config_engine_strict": "false",  # a stand-in for the project's Node would be refused
     "NO_COLOR": "1",
 }
 
@@ -48,9 +48,13 @@ _RECORDS = ("package-lock.json", "npm-shrinkwrap.json", "node_modules/.package-l
 _PLACE_IN_LOCK = re.compile(r"(?:[\w@][\w@.+-]*(?:/|$))*")
 
 
+def search_path(folders: Iterable[str]) -> str:
+    return ":".join([*(f"{folder}/node_modules/.bin" for folder in folders), f"{TOOLCHAIN}/bin", SYSTEM_PATH])
+
+
 def ready_made(plan: NodeInstallPlan) -> dict[str, Any] | None:
     """The files for the fast path, by their path from the workspace's root. None when the build step must install."""
-    if plan.manager != "npm" or plan.node < _OLDEST_GUARDED:
+    if plan.manager != "npm" or plan.node_major < _OLDEST_GUARDED:
         return None
     settings = parse_npmrc(plan.root_file(".npmrc"))
     if any(key not in _PASSED_SETTINGS and not _IDLE_SETTINGS.fullmatch(key) for key in settings):
@@ -97,7 +101,7 @@ def _without_addresses(lock: Any, members: set[str]) -> dict[str, Any] | None:
     return {"lockfileVersion": 3, "packages": entries} if entries else None
 
 
-def fetch(job: Job, plan: NodeInstallPlan, files: dict[str, Any]) -> Plan[Logged | None]:
+def fetch(job: Job, plan: NodeInstallPlan, files: dict[str, Any], tools: Sequence[Mount]) -> Plan[Logged | None]:
     """Installs into the copy, without scripts. None when only the build step can do it."""
     target = job.resources.scratch("fetch")
     for name, content in files.items():
@@ -105,7 +109,7 @@ def fetch(job: Job, plan: NodeInstallPlan, files: dict[str, Any]) -> Plan[Logged
         (target / name).write_text(json.dumps(content))
     settings = parse_npmrc(plan.root_file(".npmrc"))
     passed = [f"--{key}={settings[key] != 'false'}".lower() for key in _PASSED_SETTINGS if key in settings]
-    done = yield from _npm(job, plan, target, (*plan.install_command(), *passed))
+    done = yield from _npm(job, plan, target, (*plan.install_command(), *passed), tools)
 
     is_locked = any(not name.endswith("package.json") for name in files)
     output = done.result.output
@@ -124,30 +128,32 @@ def fetch_tool(job: Job, plan: NodeInstallPlan, package: str, seen_at: str) -> P
     """A package of depgap's own choosing, kept apart from the project's. Returns the failed step if there is one."""
     target = job.resources.scratch("tool")
     (target / "package.json").write_text("{}")
-    done = yield from _npm(job, plan, target, ("npm", "install", package))
-    if _STEP_ASIDE in done.result.output and plan.node != DEFAULT:  # the default Node has a tested npm
-        return (yield from fetch_tool(job, replace(plan, node=DEFAULT), package, seen_at))
+    done = yield from _npm(job, plan, target, ("npm", "install", package), ())
+    if _STEP_ASIDE in done.result.output and plan.node != str(DEFAULT):  # the default Node has a tested npm
+        return (yield from fetch_tool(job, replace(plan, node=str(DEFAULT)), package, seen_at))
     return Mount(target, seen_at) if done.result.succeeded else done
 
 
-def _npm(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str]) -> Plan[Logged]:
+def _npm(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str], tools: Sequence[Mount]) -> Plan[Logged]:
     """Raises DamagedCache once a damaged part of the shared cache is removed."""
     shared = job.resources.shared("npm")
-    done = yield from _npm_with_cache(job, plan, target, argv, shared)
+    done = yield from _npm_with_cache(job, plan, target, argv, tools, shared)
     key = next(untrusted.lines(target, _TREE_KEY), "").strip()
     tree = shared / "trees" / key
     if key and tree.is_dir() and not integrity.is_intact(tree, lambda _: integrity.evict_shared(shared, tree)):
         raise integrity.DamagedCache
     # npm checks its downloads, but does not always recover. An empty cache shows whose fault it is.
     if not done.result.succeeded and _CACHE_ERROR.search(done.result.output):
-        again = yield from _npm_with_cache(job, plan, target, argv, job.resources.scratch("cache"))
+        again = yield from _npm_with_cache(job, plan, target, argv, tools, job.resources.scratch("cache"))
         if again.result.succeeded or not _CACHE_ERROR.search(again.result.output):
             integrity.evict_shared(shared, shared / "_cacache")
             raise integrity.DamagedCache
     return done
 
 
-def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str], cache: Path) -> Plan[Logged]:
+def _npm_with_cache(
+    job: Job, plan: NodeInstallPlan, target: Path, argv: Sequence[str], tools: Sequence[Mount], cache: Path
+) -> Plan[Logged]:
     registry, config = host_registry(), job.resources.scratch("config")
     replace(registry, certificates="").write(config, CONFIG, with_credentials=True)
     node_options, trust = [f"--require {PROBES}/node/fetch_guard.cjs"], {}
@@ -165,14 +171,16 @@ def _npm_with_cache(job: Job, plan: NodeInstallPlan, target: Path, argv: Sequenc
             Mount(cache, CACHE, writable=True),
             Mount(config, CONFIG),
             job.probes,
+            *tools,
         ),
         environment={
             **NPM_ENVIRONMENT,
+            "PATH": search_path(mount.target for mount in tools),
             "npm_config_cache": CACHE,
             "NODE_COMPILE_CACHE": f"{CACHE}/bytecode",
             "NODE_OPTIONS": " ".join(node_options),
             **trust,
-            "DEPGAP_TREE_KEY": " ".join((*plan.toolchain, *registry.hosts)),
+            "DEPGAP_TREE_KEY": " ".join((*plan.toolchain, plan.manager_release, *registry.hosts)),
             "DEPGAP_REGISTRY_HOSTS": " ".join(registry.hosts),
         },
         toolchain=plan.toolchain,

@@ -1,28 +1,33 @@
 """Installing the manifest: the fast path and then the install scripts, or else its own tool in the build step."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.graph import reachable
 from depgap.static.logins import without_login
+from depgap.static.node.installed import installed_copies, package_from
+from depgap.static.node.managers import Manager
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
-from depgap.tracer.ecosystems.node import downloads, install_errors
-from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, fetch_tool, ready_made
+from depgap.tracer.ecosystems.node import downloads, install_cache, install_errors, managers
+from depgap.tracer.ecosystems.node.fetch import CACHE, CONFIG, NPM_ENVIRONMENT, fetch, ready_made, search_path
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
+from depgap.tracer.ecosystems.stand_ins import StandIn
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import output_patterns, untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
-MANAGER = "/opt/depgap/manager"
 
-_INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
-_OWN_SCRIPTS = (*_INSTALL_SCRIPTS, "prepare")
+_DEMANDS = frozenset({"packageManager", "devEngines", "engines"})
+_OWN_SCRIPTS = (*install_cache.INSTALL_SCRIPTS, "prepare")
 # They set up a developer's checkout, and the copy is none.
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
 _WANTS_COMPILERS = re.compile(
@@ -40,6 +45,34 @@ MANAGER_ENVIRONMENT = {
     "YARN_NODE_LINKER": "node-modules",  # under Plug'n'Play, packages stay in archives and no load can be attributed
     "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",
     "YARN_ENABLE_INLINE_BUILDS": "1",
+    "YARN_ENABLE_TELEMETRY": "0",
+    # pnpm would fetch another pnpm or Node, and install again before each script. Since 11 its variables have its name.
+    "npm_config_manage_package_manager_versions": "false",
+    "pnpm_config_pm_on_fail": "ignore",
+    "pnpm_config_runtime_on_fail": "ignore",
+    "pnpm_config_verify_deps_before_run": "false",
+    "pnpm_config_engine_strict": "false",
+    "pnpm_config_update_notifier": "false",
+}
+_BUILD_ENVIRONMENT = {
+    "CI": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "HOME": f"{CACHE}/home",
+    "XDG_CACHE_HOME": CACHE,
+    "YARN_GLOBAL_FOLDER": f"{CACHE}/yarn",
+    "BUN_INSTALL_CACHE_DIR": f"{CACHE}/bun",
+    "npm_config_cache": f"{CACHE}/npm",
+    "npm_config_nodedir": TOOLCHAIN,  # or node-gyp would download the headers
+    "JOBS": "max",
+    **{
+        f"{tool}_config_{name}": value
+        for tool in ("npm", "pnpm")
+        for name, value in (
+            ("store_dir", f"{CACHE}/pnpm"),
+            ("fetch_retry_mintimeout", "1000"),
+            ("fetch_retry_maxtimeout", "5000"),
+        )
+    },
 }
 
 
@@ -52,6 +85,7 @@ class Installer:
     cache: Path
     config: Path
     tools: tuple[Mount, ...] = ()
+    stand_ins: tuple[StandIn, ...] = ()  # for the Node and the package managers that the project names
     failed_downloads: dict[str, str] = field(default_factory=dict)  # each package's complaint; its scripts are skipped
 
     @property
@@ -64,11 +98,11 @@ class Installer:
     @property
     def search_path(self) -> str:
         folders = [*(paths.join(COPY, folder) for folder in self.folders), *(mount.target for mount in self.tools)]
-        return ":".join([*(f"{folder}/node_modules/.bin" for folder in folders), f"{TOOLCHAIN}/bin", SYSTEM_PATH])
+        return search_path(folders)
 
     def take(self, argv: Sequence[str], compilers: bool = False, folder: str | None = None) -> Plan[Logged]:
         """The image with compilers takes a while to make, so a step goes without it unless it is known to be needed."""
-        job, registry = self.job, host_registry().public.get("registry")
+        job = self.job
         done = yield from job.step(
             "build",
             argv,
@@ -80,18 +114,8 @@ class Installer:
                 **MANAGER_ENVIRONMENT,
                 **downloads.switches(job.request),
                 **(downloads.skip_scripts(self.failed_downloads, self.config, CONFIG) if self.failed_downloads else {}),
-                **({"YARN_NPM_REGISTRY_SERVER": registry} if registry else {}),
-                "PATH": f"{MANAGER}/node_modules/.bin:{TOOLCHAIN}/bin:{SYSTEM_PATH}",
-                "CI": "true",
-                "GIT_TERMINAL_PROMPT": "0",
-                "XDG_CACHE_HOME": CACHE,
-                "YARN_GLOBAL_FOLDER": f"{CACHE}/yarn",
-                "npm_config_cache": f"{CACHE}/npm",
-                "npm_config_store_dir": f"{CACHE}/pnpm",
-                "npm_config_nodedir": TOOLCHAIN,  # or node-gyp would download the headers
-                "npm_config_fetch_retry_mintimeout": "1000",
-                "npm_config_fetch_retry_maxtimeout": "5000",
-                "JOBS": "max",
+                **_BUILD_ENVIRONMENT,
+                "PATH": search_path(mount.target for mount in self.tools),
             },
             system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
             toolchain=self.plan.toolchain,
@@ -120,49 +144,103 @@ def own_install_scripts(manifest: Manifest) -> list[str]:
 
 def scripts_need_dev(plan: NodeInstallPlan) -> bool:
     """A project's own install scripts mostly run development tools."""
-    manifests = (plan.root, *plan.members, *plan.layout.workspace.members)
     if ready_made(plan) is None:  # its own tool will run every one of them
-        return any(name in manifest.scripts for manifest in manifests for name in _OWN_SCRIPTS)
+        return any(name in manifest.scripts for manifest in plan.manifests for name in _OWN_SCRIPTS)
     return any(map(own_install_scripts, (plan.root, *plan.members)))
 
 
 def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
     installer = Installer(job, plan, job.resources.scratch("cache"), job.resources.scratch("config"))
-    host_registry().write(installer.config, CONFIG, with_credentials=False)
+    installer = replace(installer, stand_ins=(plan.node_stand_in,) if plan.node_stand_in else ())
+    registry = host_registry()
+    registry.write(installer.config, CONFIG, with_credentials=False)
+    (installer.cache / "home").mkdir()
+    registry.write_home(installer.cache / "home", f"{CACHE}/home")
     if job.project.chosen or plan.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
         target.write_text(plan.layout.manifest.text, encoding="utf-8")
     return installer
 
 
-def with_manager(installer: Installer) -> Plan[Installer | Logged]:
-    """The installer with pnpm or Yarn mounted, or the failed step when that cannot be fetched."""
-    if not (package := installer.plan.manager_package):
-        return installer
-    tool = yield from fetch_tool(installer.job, installer.plan, package, MANAGER)
-    return tool if isinstance(tool, Logged) else replace(installer, tools=(tool,))
+def with_managers(installer: Installer) -> Plan[Installer | Logged]:
+    """The installer with the project's package manager mounted, or the failed step when that cannot be fetched."""
+    job, plan = installer.job, installer.plan
+    wanted: list[Manager] = [] if plan.manager == "npm" and managers.has_own_npm(job, plan) else [plan.manager]
+    if plan.needs_bun and plan.manager != "bun":
+        wanted.append("bun")
+    for manager in wanted:
+        release = yield from managers.provide(job, plan, manager)
+        if isinstance(release, Logged):
+            return release
+        if manager == plan.manager:
+            plan = replace(plan, manager_release=release.version)
+        stand_ins = (*filter(None, [release.stand_in]), *installer.stand_ins)
+        installer = replace(installer, tools=(*installer.tools, release.mount), stand_ins=stand_ins)
+    if installer.stand_ins or plan.is_varied:
+        _drop_demands(job, plan)
+    return replace(installer, plan=replace(plan, with_dev=plan.with_dev or not plan.can_omit_dev))
+
+
+def _drop_demands(job: Job, plan: NodeInstallPlan) -> None:
+    """From the copy's manifests, since a stand-in would refuse to work where another release is demanded."""
+    for manifest in plan.manifests:
+        path = paths.join(plan.folder_of(manifest), "package.json")
+        if not _DEMANDS.isdisjoint(manifest.data) and untrusted.is_plain(job.copy, path):
+            data = {key: value for key, value in manifest.data.items() if key not in _DEMANDS}
+            untrusted.write(job.copy, path, json.dumps(data, indent=2).encode())
 
 
 def install(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:
     installer = new_installer(job, plan)
+    ready = yield from with_managers(installer)
+    if isinstance(ready, Logged):
+        return NodeInstall(installer, ready)
+    installer, plan = ready, ready.plan
     if plan.manager == "npm" and not plan.has_claims:
         return NodeInstall(installer, own_scripts_pending=True)
 
-    if (files := ready_made(plan)) is not None and (fetched := (yield from fetch(job, plan, files))):
+    own_npm = installer.tools[: bool(plan.manager_release)]
+    if (files := ready_made(plan)) is not None and (fetched := (yield from fetch(job, plan, files, own_npm))):
         failure = (yield from _run_install_scripts(installer)) if fetched.result.succeeded else fetched
         return NodeInstall(installer, failure, own_scripts_pending=True)
+    if (yield from install_cache.restore(job, plan, installer.cache, partial(_download, installer))):
+        return NodeInstall(installer)
 
-    ready = yield from with_manager(installer)
-    if isinstance(ready, Logged):
-        return NodeInstall(installer, ready)
-    installer = ready
-    job.progress(f"installing with {plan.manager_package or 'npm'} in the build step")
+    job.progress(f"installing with {plan.manager} {plan.manager_release}".rstrip() + " in the build step")
     uses_git = any("git" in (claim.source or "") for manifest in plan.members for claim in manifest.claims)
     done = yield from installer.take(plan.install_command(), compilers=uses_git)
     if done.result.succeeded and (url := _lost_download(installer, done)):
         output = f"Failed to download an optional package: {url}"
         done = replace(done, result=replace(done.result, status=1, output=output))
     return NodeInstall(installer, None if done.result.succeeded else done)
+
+
+def _download(installer: Installer, folder: Path) -> Plan[bool]:
+    """Installs another folder than the copy, and runs no script. Whether nothing was lost."""
+    plan = installer.plan
+    argv = plan.install_command()
+    argv = ("env", "YARN_ENABLE_SCRIPTS=0", *argv) if plan.is_berry else (*argv, "--ignore-scripts")
+    done = yield from replace(installer, job=replace(installer.job, copy=folder)).take(argv)
+    return done.result.succeeded and not _lost_download(installer, done)
+
+
+def prune(installer: Installer) -> Plan[Logged]:
+    """Takes the development packages away."""
+    plan = installer.plan
+    if plan.can_prune:
+        return (yield from installer.take(plan.prune_command()))
+    folders = [plan.folder_of(manifest) for manifest in plan.manifests]
+    copies = [
+        package_from(name, facts, "installed") for name, _, facts in installed_copies(installer.job.copy, folders)
+    ]
+    requires: dict[str, set[str]] = {package.name: set() for package in copies}
+    for package in copies:
+        requires[package.name].update(need.name for need in package.requires or ())
+    shipped = (claim.name for manifest in plan.manifests for claim in manifest.claims if claim.scope == "runtime")
+    unneeded = requires.keys() - set(reachable(shipped, lambda name: requires.get(name, ())))
+    places = (paths.join(COPY, folder, "node_modules", name) for folder in folders for name in sorted(unneeded))
+    (installer.config / "unneeded").write_bytes(b"\0".join(map(os.fsencode, places)))
+    return (yield from installer.take(("xargs", "-0", "--arg-file", f"{CONFIG}/unneeded", "rm", "-rf", "--")))
 
 
 def _lost_download(installer: Installer, done: Logged) -> str | None:

@@ -65,7 +65,7 @@ def _commands(installer: Installer) -> Iterator[str]:
             # Prisma's own row is the one that asks no questions.
             is_prismas = any(call.program == "prisma" for call in calls_in(line))
             if re.fullmatch(pattern, name, re.IGNORECASE) and not is_prismas:
-                yield f"npm run {name}"
+                yield f"{installer.plan.manager} run {name}"
     files = [paths.relative(file, project.path) for file in project.files]
     for package, pattern, command in _TOOLS:
         if package in manifest.names:

@@ -9,10 +9,10 @@ from depgap.static.node.layout import layout_of
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
-from depgap.tracer.ecosystems.node import build_errors, install_errors, toolchain, variation
+from depgap.tracer.ecosystems.node import build_errors, bun, install_errors, lock_use, toolchain, variation
 from depgap.tracer.ecosystems.node.entry import Candidate, Entries
 from depgap.tracer.ecosystems.node.fetch import fetch_tool
-from depgap.tracer.ecosystems.node.install import Installer, NodeInstall, prepare, scripts_need_dev
+from depgap.tracer.ecosystems.node.install import Installer, NodeInstall, prepare, prune, scripts_need_dev
 from depgap.tracer.ecosystems.node.install import install as install_manifest
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.owners import NodeOwners
@@ -29,15 +29,11 @@ _TSX = "/opt/depgap/tsx"
 
 def install(job: Job) -> Plan[Installation]:
     layout = layout_of(job.project)
-    major = toolchain.major_for(job.analysis.language_version)
-    if major is None:
-        cause = (
-            f"the project asks for Node {job.analysis.language_version}, and rooms have {toolchain.OLDEST} and later"
-        )
-        return Installation(job.analysis, Observation(undecided("incomplete", cause)))
     entries = Entries(layout, job.command, job.request.for_tests, container_commands(job.project, job.copy))
-    plan = plan_install(job, NodeInstallPlan(layout, major, with_dev=False), entries)
-    version = _exact_version(job, plan)
+    needs_bun = entries.uses_bun or bun.is_called(layout, job.command, job.request.for_tests)
+    plan = toolchain.with_node(job, NodeInstallPlan(layout, "", with_dev=False, needs_bun=needs_bun))
+    plan = plan_install(job, plan, entries)
+    version = toolchain.installed_release(job.resources, plan.toolchain) or plan.node
     known = Observation(Verdict("ok"), language_version=version, installer=plan.manager)
 
     job.progress(f"installing {layout.manifest.path} on Node {version}")
@@ -54,14 +50,22 @@ def install(job: Job) -> Plan[Installation]:
             conflict = install_errors.explain(done.failure.result, job.analysis)
             known, done = known.going_past(f"{plan.manager} install", conflict), forced
     installer = done.installer
-    installation = Installation(job.analysis, replace(known, installer=installer.plan.manager))
+    stand_ins = installer.stand_ins
+    notes = [*(stand_in.note for stand_in in stand_ins), *lock_use.unused_locks(installer.plan)]
+    known = replace(known, installer=installer.plan.manager, verdict=known.verdict.with_findings(*notes))
+    installation = Installation(job.analysis, known)
     if done.failure:
-        return installation.stopped(install_errors.explain(done.failure.result, job.analysis), done.failure)
+        verdict = install_errors.explain(done.failure.result, job.analysis)
+        if stand_ins and not install_errors.is_registrys_answer(done.failure.result):
+            verdict = stand_ins[0].excuse(verdict)
+        return installation.stopped(verdict, done.failure)
     if failure := (yield from prepare(done)):
-        return installation.stopped(_own_script_failed(job, failure), failure)
+        verdict = _own_script_failed(job, failure)
+        return installation.stopped(stand_ins[0].excuse(verdict) if stand_ins else verdict, failure)
 
     program = NodeProgram(job, installer, NodeOwners(job.project, job.copy, installer.folders), ())
-    notes = (download.finding(job.analysis.claims) for download in program.lacking_downloads)
+    notes = [download.finding(job.analysis.claims) for download in program.lacking_downloads]
+    notes += lock_use.unfollowed_lock(installer.plan, program.owners.packages)
     known = installation.observation
     installation = replace(installation, observation=replace(known, verdict=known.verdict.with_findings(*notes)))
     chosen, _ = entries.choose_in(job.copy)
@@ -69,7 +73,8 @@ def install(job: Job) -> Plan[Installation]:
         return (yield from _ready_to_run(installation, program, entries))
     line = re.sub("^npm run ", f"{installer.plan.manager} run ", line)
     build = Entry(("sh", "-c", line), "the project is judged by its build", line, purpose="build")
-    builder = replace(program, candidates=(build,), hook_only=not _is_only_built(chosen, installer))
+    hook_only = not (_is_only_built(chosen, installer) or needs_bun)  # no hook sees what Bun's bundler reads
+    builder = replace(program, candidates=(build,), hook_only=hook_only)
     return _building(installation, builder, entries)
 
 
@@ -113,6 +118,8 @@ def _after_build(installation: Installation, builder: NodeProgram, entries: Entr
         seen = replace(built.added_to(known), verdict=known.verdict, depth=None).going_past(built.entry.shown, verdict)
         return _building(replace(installation, observation=seen), replace(builder, ignores_types=True), entries)
     if ends_here:
+        far = next((stand_in for stand_in in program.installer.stand_ins if stand_in.is_far), None)
+        verdict = far.excuse(verdict) if far and not verdict.missing_packages else verdict
         seen = replace(built, verdict=verdict.with_findings(*warnings)).added_to(installation.observation)
         seen = replace(seen, installed=program.owners.packages, output=program.for_report(seen.output))
         return Installation(built.analysis, seen)
@@ -133,7 +140,7 @@ def _ready_to_run(installation: Installation, program: NodeProgram, entries: Ent
 
     in_production = chosen is not None and not (_keeps_dev(job) or chosen.start.needs_dev)
     if in_production and installer.plan.with_dev and installer.plan.has_claims:
-        pruned = yield from installer.take(installer.plan.prune_command())
+        pruned = yield from prune(installer)
         if not pruned.result.succeeded:
             return installation.stopped(_own_step_failed(pruned, "removing the dev dependencies"), pruned)
         owners = NodeOwners(job.project, job.copy, installer.folders)
@@ -172,9 +179,3 @@ def _own_script_failed(job: Job, step: Logged) -> Verdict:
 def _own_step_failed(step: Logged, what: str) -> Verdict:
     said = install_errors.complaint(output_patterns.output_lines(step.result.output))
     return install_errors.not_the_projects(step.result, what) or undecided("incomplete", f"{what} failed: {said}")
-
-
-def _exact_version(job: Job, plan: NodeInstallPlan) -> str:
-    records = (job.resources.toolchain(plan.toolchain) / "conda-meta").glob("nodejs-*.json")
-    versions = (re.match(r"nodejs-([\d.]+)", record.name) for record in records)
-    return next((version[1] for version in versions if version), str(plan.node))

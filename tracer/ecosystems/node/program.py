@@ -21,16 +21,18 @@ from depgap.tracer.ecosystems.node.routes import find_routes
 from depgap.tracer.ecosystems.node.symptoms import Examiner, last_crash
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, Symptoms
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
+from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import PROJECT, Crash, Entry, Load, MissingPackage, Need, Tracer
 from depgap.tracer.trace.output_patterns import output_lines
 
 # The report shows only the last lines, and these would crowd the error out of them.
-_NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|Node\.js v[\d.]+)\n", re.MULTILINE)
+_NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|(?:Node\.js|Bun) v\d.*)\n", re.MULTILINE)
 _IGNORE_TYPES = f"{PROBES}/node/ignore_types.cjs"
+_HOOK = f"{PROBES}/node/hook.cjs"
 _HOOK_ENVIRONMENT = {
-    "NODE_OPTIONS": f"--require {PROBES}/node/hook.cjs",
+    "NODE_OPTIONS": f"--require {_HOOK}",
     "DEPGAP_HOOK_LOG": f"{TRACE}/hook",
     "DEPGAP_PROJECT": f"{COPY}/",
 }
@@ -48,9 +50,13 @@ class NodeProgram(Program):
     build_inputs: tuple[str, ...] = ()  # in use, though they are no part of the runtime layer
 
     logs_lookups = True
-    sweep_command = loader("sweep")
     declares_subcommands = re.compile(r"""\.command\(\s*['"`{](?s:.*)\.(parse(Async)?\(|argv\b)""")
     mcp_server_modules = ("@modelcontextprotocol/", "fastmcp.", "mcp-framework.")
+
+    @property
+    def sweep_command(self) -> tuple[str, ...]:  # type: ignore[override]
+        on_bun = any(isinstance(one, Entry) and "bun" in (*one.argv, *one.shown.split()) for one in self.candidates)
+        return loader("sweep", "bun" if on_bun and self.installer.plan.needs_bun else "node")
 
     def entries(self) -> Iterable[Entry | Finding]:
         return self.candidates
@@ -70,6 +76,8 @@ class NodeProgram(Program):
             "npm_package_name": plan.layout.manifest.name.replace("\0", ""),
             "npm_package_version": plan.layout.manifest.string("version").replace("\0", ""),
         }
+        if plan.needs_bun:  # it would try to download a package that is not installed
+            environment["BUN_OPTIONS"] = "--no-install" + (f" --preload={_HOOK}" if "hook" in tracers else "")
         if self.ignores_types:
             environment["NODE_OPTIONS"] = f"{environment.get('NODE_OPTIONS', '')} --require {_IGNORE_TYPES}"
         return Stage(tracers, self.job.system_packages, plan.toolchain, self.installer.tools, environment)
@@ -105,7 +113,21 @@ class NodeProgram(Program):
                 if download.explains("\n".join(launch.lines[-80:]), symptoms.crash, loaded):
                     need = Need("unavailable", f"it failed without a download: {download.shown}")
                     return Symptoms(symptoms.words, symptoms.crash, needs=(need,))
+        if launch.failed and not absent and (stand_in := self._suspect_stand_in(symptoms)):
+            need = Need("unavailable", f"it fails with {stand_in.used} in place of {stand_in.asked}")
+            return Symptoms(symptoms.words, symptoms.crash, needs=(need,))
         return replace(symptoms, missing_packages=absent)
+
+    def _suspect_stand_in(self, symptoms: Symptoms) -> StandIn | None:
+        """One for the runtime, when the program names its version or meets what it may not support."""
+        crash = symptoms.crash
+        is_unsupported = crash is not None and (crash.is_fault or "ERR_UNKNOWN_BUILTIN_MODULE" in crash.headline)
+        for stand_in in (one for one in self.installer.stand_ins if one.used.startswith(("Node", "bun"))):
+            versions = (".".join(map(str, numbers(version))) for version in (stand_in.used, stand_in.asked))
+            is_named = any(version in line for version in versions for line in symptoms.words)
+            if is_named or (stand_in.is_far and is_unsupported):
+                return stand_in
+        return None
 
     @property
     def lacking_downloads(self) -> list[downloads.Download]:

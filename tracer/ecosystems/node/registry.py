@@ -1,6 +1,7 @@
 """The caller's own npm registries, proxies and credentials. Its other npm settings stay behind."""
 
 import base64
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -43,6 +44,20 @@ class Registry:
             (folder / "ca.pem").write_text(self.certificates)
             settings["cafile"] = f"{seen_at}/ca.pem"
         (folder / "npmrc").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+
+    def write_home(self, home: Path, seen_at: str) -> None:
+        """Bun and Yarn 2 look only in the home folder. There are no credentials, and the project's settings win."""
+        self.write(home, seen_at, with_credentials=False)
+        (home / "npmrc").replace(home / ".npmrc")
+        scopes = {key[1:].removesuffix(":registry"): url for key, url in self.public.items() if key.startswith("@")}
+        for_yarn = {
+            "npmRegistryServer": self.public.get("registry"),
+            "npmScopes": {scope: {"npmRegistryServer": url} for scope, url in scopes.items()},
+            "httpProxy": self.public.get("proxy"),
+            "httpsProxy": self.public.get("https-proxy"),
+            "unsafeHttpWhitelist": [urlsplit(url).hostname for url in self.public.values() if url.startswith("http:")],
+        }
+        (home / ".yarnrc.yml").write_text(json.dumps({key: value for key, value in for_yarn.items() if value}))
 
 
 def parse_npmrc(text: str) -> dict[str, str]:

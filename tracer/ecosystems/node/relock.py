@@ -7,7 +7,7 @@ from depgap.static.node.layout import layout_of
 from depgap.static.node.locks import LOCK_FILES
 from depgap.tracer.ecosystems.job import CannotLock, Job, Logged, Plan
 from depgap.tracer.ecosystems.node import install_errors, toolchain
-from depgap.tracer.ecosystems.node.install import new_installer, with_manager
+from depgap.tracer.ecosystems.node.install import new_installer, with_managers
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.trace import output_patterns
 
@@ -16,15 +16,12 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     layout = layout_of(job.project)
     if not (layout.lock or create):
         return ()
-    plan = NodeInstallPlan(
-        layout, toolchain.major_for(job.analysis.language_version) or toolchain.OLDEST, with_dev=True
-    )
-    usual = [name for name, manager in LOCK_FILES.items() if manager == plan.manager][-1]
-    is_own = layout.lock and layout.lock.manager == plan.manager
-    path = layout.lock.path if layout.lock and is_own else paths.join(plan.folder_of(plan.root), usual)
+    plan = toolchain.with_node(job, NodeInstallPlan(layout, "", with_dev=True))
+    usual = next(name for name, manager in LOCK_FILES.items() if manager == plan.manager and "lock" in name)
+    path = plan.own_lock.path if plan.own_lock else paths.join(plan.folder_of(plan.root), usual)
     job.progress(f"writing {path}")
-    ready = yield from with_manager(new_installer(job, plan))
-    done = ready if isinstance(ready, Logged) else (yield from ready.take(plan.lock_command()))
+    ready = yield from with_managers(new_installer(job, plan))
+    done = ready if isinstance(ready, Logged) else (yield from ready.take(ready.plan.lock_command()))
     if not done.result.succeeded:
         said = install_errors.complaint(output_patterns.output_lines(done.result.output))
         raise CannotLock(f"{path} could not be written: {said} (log: {done.log})")

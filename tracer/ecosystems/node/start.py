@@ -11,7 +11,7 @@ from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.scripts import is_build_name, is_for_development, is_front_end
 from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
-from depgap.static.node.sources import TYPESCRIPT
+from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
 
 _ASSIGNMENT = re.compile(r"\w+=")
 _NOT_THE_PROGRAM = Names("node/commands", "launcher-options-with-values")
@@ -62,6 +62,9 @@ def as_production(line: str, manifest: Manifest, keeps_launcher: bool = False) -
             start.needs_dev = True
         if call.program in ("node", *tools.LAUNCHERS):
             start.files += tuple(_program_and_arguments(call.arguments)[1][:1])
+        elif call.program == "bun":
+            named = _program_and_arguments([word for word in call.arguments if word not in ("run", "--bun")])[1][:1]
+            start.files += tuple(name for name in named if name.endswith(SCRIPTS))
     return start
 
 
@@ -76,7 +79,7 @@ def _parts(line: str, manifest: Manifest, depth: int) -> Iterator[str]:
 
 
 def _compiles(call: Call) -> bool:
-    builds = call.program in (*tools.FRONT_ENDS, "nest") and call.arguments[:1] == ("build",)
+    builds = call.program in (*tools.FRONT_ENDS, "nest", "bun") and call.arguments[:1] == ("build",)
     return (call.program in _COMPILERS or builds) and not {"-w", "--watch"}.intersection(call.arguments)
 
 
@@ -86,6 +89,8 @@ def _without_launcher(command: list[str], manifest: Manifest, start: Start, keep
     while rest[1:] and (_ASSIGNMENT.match(rest[0]) or rest[0] in ("cross-env", "npx")):
         prefix, rest = [*prefix, *filter(_ASSIGNMENT.match, rest[:1])], rest[1:]
     program, arguments = rest[0], rest[1:]
+    if program == "bun":
+        return [word for word in command if word not in ("--watch", "--hot")]
     if program == "node":  # unlike a watcher's, its --watch takes no value
         arguments = [word for word in arguments if word != "--watch"]
     if program in _WATCHERS:

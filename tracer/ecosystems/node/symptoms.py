@@ -20,10 +20,11 @@ from depgap.tracer.trace.observation import PROJECT, Crash, MissingPackage, Need
 
 _FRAME = re.compile(r"\s+at (?:.*\()?(?:async )?(?:file://)?([^()]+?):(\d+):\d+\)?(?: \{)?$|\s+at .*")
 _SOURCE_LINE = re.compile(r"(?:file://)?(/\S+):(\d+)$")
-_HEADLINE = re.compile(r"(?:.*?[\s:])??((?:[A-Z]\w*)?(?:Error|Exception))(?: \[\w+\])?(?::|$)")
+_HEADLINE = re.compile(r"(?:.*?[\s:])??((?:[A-Z]\w*)?(?:Error|Exception)|^error(?=: ))(?: \[\w+\])?(?::|$)")
 _NOT_FOUND = re.compile(
     r"""(?:Cannot find (?:module|package|type definition file for)|Can't resolve|[Cc]ould not resolve"""
-    r"""|[Ff]ailed to resolve import|Preprocessor dependency) ['"]([^'"\n]+)['"](?: imported from (\S+))?"""
+    r"""|[Ff]ailed to resolve import|Preprocessor dependency):? ['"]([^'"\n]+)['"]"""
+    r"""(?: (?:imported )?from ['"]?(/[^\s'"]+))?"""
 )
 _ALWAYS_A_FAULT = re.compile(
     r"^(SyntaxError(?!.*JSON)|ReferenceError)|is not a (function|constructor)|Cannot find module|ERR_(REQUIRE_ESM"
@@ -50,7 +51,9 @@ def last_crash(lines: Sequence[str]) -> Thrown | None:
         if head := _HEADLINE.match(lines[index]):
             above = [match for line in lines[max(index - 4, 0) : index] if (match := _SOURCE_LINE.match(line))]
             below = [match for line in lines[index:] if (match := _FRAME.match(line)) and match[1]]
-            said = [line for line in lines[index:] if not _FRAME.match(line) and not line.startswith("Node.js v")]
+            said = [
+                line for line in lines[index:] if not _FRAME.match(line) and not line.startswith(("Node.js v", "Bun v"))
+            ]
             places = tuple((match[1], int(match[2][:9])) for match in (*above, *below))
             return Thrown(head[1], lines[index][head.start(1) :], tuple(said[:40]), places)
     return None
@@ -139,7 +142,8 @@ class Examiner:
         if not name or is_built_in(specifier) or specifier.startswith((".", "/")):
             return None
         owner = self._owners.of(asker)
-        if self._owners.has(name) and owner in (None, PROJECT):  # only a file in it is absent
+        can_find_it = owner in (None, PROJECT) or "/node_modules/" in asker
+        if self._owners.has(name) and can_find_it:  # only a file in it is absent
             return None
         if self._was_skipped(name, owner):
             return None

@@ -32,6 +32,9 @@ def project(tmp_path_factory):
         ("npm error 404 Not Found - GET https://example.org/@x%2fa - Not found", 2, "no such package"),
         ("ERR_PNPM_NO_MATCHING_VERSION  No matching version found for b@1", 3, "no such version"),
         ('error Couldn\'t find any versions for "b" that matches "1"', 3, "no such version"),
+        ('error: No version matching "1" found for specifier "b" (but package exists)', 3, "no such version"),
+        ("error: GET https://example.org/@x%2fa - 404", 2, "no such package"),
+        ("➤ YN0082: │ b@catalog:: default catalog not found or empty", 3, "its catalog lacks it"),
         ('npm error Could not resolve dependency:\nnpm error peer b@"^2" from @x/a@1.0.0', 2, "conflicting versions"),
         ("npm error code 1\nnpm error path /project/node_modules/b\nnpm error Error: no", 3, "script fails: Error: no"),
     ],
@@ -48,6 +51,8 @@ def test_install_failure_names_its_line(project, output, line, reason):
         "npm error code E503",
         "npm error code E401",
         "npm error code ENOSPC",
+        "error: ConnectionRefused downloading package manifest b",
+        "npm error Cannot read properties of null (reading 'edgesOut')",
         "npm error path /project/node_modules/b\nnpm error Error: getaddrinfo ENOTFOUND example.org",
     ],
 )

@@ -15,7 +15,7 @@ function stepAside(why) {
 }
 
 // What follows changes npm's internals. In a release that has moved them, it could guard nothing and not notice.
-const TESTED_MAJORS = ["8", "10", "11"]; // by tests/safety/test_node.py
+const TESTED_MAJORS = ["8", "9", "10", "11"]; // by tests/safety/test_node.py
 const fromNpm = createRequire(fs.realpathSync(process.argv[1]));
 if (!TESTED_MAJORS.includes(fromNpm("../package.json").version.split(".")[0])) stepAside("this npm is untested");
 

@@ -114,7 +114,26 @@ function noteFailedImport(request, context, error) {
   return error;
 }
 
+// Bun has no loader hooks. Before 1.5 its plug-ins are not told of most packages, and strace alone sees those.
+function watchBun() {
+  if (!Bun.semver.satisfies(Bun.version, ">=1.5")) return;
+  let isResolving = false;
+  const note = ({ path: request, importer }) => {
+    if (isResolving || !mayCrossPackages(request) || !path.isAbsolute(importer)) return;
+    isResolving = true;
+    try {
+      log("ask", request, Bun.resolveSync(request, path.dirname(importer)), importer, 0);
+    } catch (error) {
+      log("fail", request, importer, 0, "", "");
+    } finally {
+      isResolving = false;
+    }
+  };
+  Bun.plugin({ name: "depgap", setup: (loader) => loader.onResolve({ filter: /^[^./]/ }, note) });
+}
+
 function watchImport() {
+  if (process.versions.bun) return watchBun();
   // The thread that runs another tool's loader, such as tsx's, fails on a synchronous hook.
   if (require("worker_threads").isInternalThread) return;
   if (Module.registerHooks) {
