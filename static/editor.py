@@ -1,11 +1,11 @@
 """What `fix` asks of an ecosystem. The module that its descriptor names holds one as `EDITOR`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
 from depgap.static.formats.document import Documents
-from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, PackageChange
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Package
 from depgap.static.model.registry import descriptor_of
@@ -18,7 +18,14 @@ def _at_known_version(change: Add, analysis: Analysis, packages: Mapping[str, Pa
 
 @dataclass(frozen=True, slots=True)
 class Editor:
-    edit: Callable[[Analysis, Documents, Add | AddExtra | Remove | Cap], None]
+    edit: Callable[[Analysis, Documents, PackageChange], None]
+    # What would supply a missing package, given the modules that are asked of it. The likeliest comes first, the
+    # plain addition is among them, and every other name is well known.
+    choices: Callable[[str, Sequence[str], Analysis], Iterable[Add | AddExtra]] = lambda name, *_: [Add(name)]
+    assumed: Container[str] = ()  # packages that dependencies import without declaring them, and that may be added
+    runtimes: Callable[[Analysis], Iterable[str]] = lambda analysis: ()  # versions that it may name, the oldest first
+    runtime_file: str = ""  # where it would name one
+    obsolete_source: Callable[[str], str] = lambda error: ""  # says so, if the error shows a language that is gone
     # An addition as it is first tried, given the packages that are locked or installed.
     to_verify: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
     # An addition as it is written for good, once its `version` is the one that worked.

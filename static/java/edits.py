@@ -14,7 +14,7 @@ from depgap.static.java.poms import Poms
 from depgap.static.java.table import suggested_version
 from depgap.static.java.versions import fitting_version
 from depgap.static.knowledge.tables import Names
-from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, CannotEdit, PackageChange, Remove
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim, Package
 
@@ -22,7 +22,7 @@ _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting
 _MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
 
 
-def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
     pom = _PomEditor(analysis, documents)
     if isinstance(change, Add):
         pom.add(change)

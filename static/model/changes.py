@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from depgap.static.model.records import Claim
+
 
 @dataclass(frozen=True, slots=True)
 class Add:
@@ -12,6 +14,9 @@ class Add:
     scope: Literal["runtime", "dev"] = "runtime"
     version: str | None = None  # seen to work; the bound is written in the file's own style
     spec: str | None = None  # written as it is, in place of that bound; empty where a parent or a BOM gives the version
+    extras: tuple[str, ...] = ()
+    since: str = ""  # the first version of the language that needs it
+    replaces: str = ""  # a package that goes in return
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +25,7 @@ class AddExtra:
 
     name: str
     extra: str
+    replaces: str = ""  # an extra that goes in return
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,13 +44,31 @@ class Cap:
 
 
 @dataclass(frozen=True, slots=True)
+class Deploy:
+    """Write another manifest's claim into the one that is deployed."""
+
+    name: str
+    claim: Claim
+    manifest: str
+
+
+@dataclass(frozen=True, slots=True)
 class AddSystem:
     """Declare a Debian package."""
 
     name: str
 
 
-Change = Add | AddExtra | Remove | Cap | AddSystem
+@dataclass(frozen=True, slots=True)
+class UseRuntime:
+    """Name the version of the language to run on."""
+
+    name: str  # of the language
+    version: str
+
+
+PackageChange = Add | AddExtra | Remove | Cap | Deploy  # what an ecosystem's editor is given
+Change = PackageChange | AddSystem | UseRuntime
 
 
 class CannotEdit(Exception):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from depgap.static.model.changes import Add, Change, Remove
-from depgap.tracer.compare.audit import Audit
+from depgap.tracer.repair.progress import outcome_with_cause
 from depgap.tracer.repair.remedies import describe
-from depgap.tracer.trace.observation import PASSED, Observation, Verdict
+from depgap.tracer.trace.observation import PASSED, Observation
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,15 +42,3 @@ def evidence_for(change: Change, reason: str, observation: Observation) -> Evide
     else:
         check = f"{command} passed in a fresh room"
     return Evidence(describe(change), reason, verified, check)
-
-
-def reason_in(audit: Audit, name: str) -> str:
-    """The finding about a package, with its first place."""
-    for finding in audit.findings:
-        if finding.package == name and finding.rule.kind in ("missing", "missing-system", "phantom", "uninstallable"):
-            return f"{finding.locations[0]}: {finding.message}" if finding.locations else finding.message
-    return ""
-
-
-def outcome_with_cause(verdict: Verdict) -> str:
-    return f"{verdict.outcome} ({verdict.cause})" if verdict.cause else verdict.outcome

@@ -17,7 +17,10 @@ from depgap.tracer.fix.project import Fix, fix_project
 from depgap.tracer.fix.watch import ChangeDetector
 from depgap.tracer.repair.apply import empty_manifests
 from depgap.tracer.repair.patch import FileChange, diff_lines, file_changes, write_changes
+from depgap.tracer.repair.search import Budget
 from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification, scratch_copy
+
+_USUAL_BUDGET = Budget()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +46,10 @@ class Patch:
         return INCOMPLETE if code == CLEAN and any(fix.unverified for fix in self.fixes) else code
 
 
-def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool, write: bool) -> Patch:
-    patch, watch = _plan(runner, path, manifest, lock)
+def fix_folder(
+    runner: Runner, path: Path, manifest: Path | None, *, lock: bool, write: bool, budget: Budget = _USUAL_BUDGET
+) -> Patch:
+    patch, watch = _plan(runner, path, manifest, lock, budget)
     if write or patch.files:
         watch.require_unchanged()
     if write:
@@ -52,7 +57,9 @@ def fix_folder(runner: Runner, path: Path, manifest: Path | None, *, lock: bool,
     return replace(patch, written=write)
 
 
-def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tuple[Patch, ChangeDetector]:
+def _plan(
+    runner: Runner, path: Path, manifest: Path | None, lock: bool, budget: Budget
+) -> tuple[Patch, ChangeDetector]:
     # A gate would turn missing packages into warnings, and those are to be fixed too.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
@@ -67,7 +74,7 @@ def _plan(runner: Runner, path: Path, manifest: Path | None, lock: bool) -> tupl
                 continue
             verifier = PatchVerifier(auditor, analysis.project, root, files)
             before = verifier.attempt([]) if files else Verification(auditor.audit(analysis, root))
-            fix = fix_project(replace(verifier, known_use=before.observation.further_use), before, lock)
+            fix = fix_project(replace(verifier, known_use=before.observation.further_use), before, lock, budget)
             if doubt := fix.unverified or (fix.after.observation.installed is None and "nothing was installed"):
                 # A new manifest that was not verified would claim that the project needs nothing.
                 unproven = created.keys() & set(analysis.project.manifests)

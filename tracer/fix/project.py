@@ -1,32 +1,21 @@
 """Building one project's patch, and trying it in a fresh room."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
-from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove
-from depgap.static.model.registry import descriptor_of
+from depgap.static.editor import editor_of
+from depgap.static.model.changes import AddSystem, CannotEdit, Change, Remove, UseRuntime
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.fix import drift
-from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for, outcome_with_cause, reason_in
+from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
+from depgap.tracer.fix.installs import get_installed
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
-from depgap.tracer.repair import versions
-from depgap.tracer.repair.remedies import SkippedFix, describe, for_all_missing
-from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
-from depgap.tracer.repair.working import MOST_STEPS
-from depgap.tracer.trace.observation import Outcome
-
-_PROGRESS: dict[Outcome, int] = {
-    "install-failed": 0,
-    "build-failed": 1,
-    "missing-dependency": 2,
-    "missing-system": 2,
-    "code-error": 3,
-    "timeout": 4,
-    "needs-input": 4,
-    "needs-service": 4,
-    "ok": 5,
-    "serving": 5,
-}
+from depgap.tracer.fix.settling import settle
+from depgap.tracer.repair.answers import answer
+from depgap.tracer.repair.progress import outcome_with_cause, why_unverified
+from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, for_findings, reason_of
+from depgap.tracer.repair.search import Budget, OutOfBudget, Search
+from depgap.tracer.repair.verifier import PatchVerifier, Verification
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,196 +30,148 @@ class Fix:
     stale_locks: tuple[str, ...] = ()
 
 
-def fix_project(verifier: PatchVerifier, before: Verification, lock: bool) -> Fix:
-    draft = _Draft(verifier, before)
+def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budget: Budget) -> Fix:
+    search = Search(verifier, before, budget)
+    suggestions: list[Evidence] = []
     try:
-        draft.add_what_is_missing()
-        can_look_back = (
-            "as-of" in descriptor_of(verifier.project.ecosystem).options and not verifier.auditor.request.as_of
-        )
-        if can_look_back and drift.may_be_drift(draft.verification):
-            draft.bound_the_breaking_release()
-        if doubt := draft.changes and why_unverified(draft.verification, before):
-            return draft.unverified(before, doubt)
-        draft.remove_phantoms(before)
-        if doubt := draft.settle(lock) or draft.without_effect():
-            return draft.unverified(before, doubt)
+        try:
+            if doubt := _get_running(search):
+                return _unverified(search, doubt)
+            _remove_phantoms(search, _phantoms(search), suggestions)
+        except OutOfBudget as error:
+            _leave_the_rest(search, str(error))
+        if doubt := settle(search, lock):
+            return _unverified(search, ": ".join(filter(None, (_described(search.current.changes), doubt))))
     except (CannotEdit, CannotLock) as error:
-        return draft.unverified(before, str(error))
-    return draft.finished(before)
+        return _unverified(search, str(error))
+    return _finished(search, suggestions)
 
 
-def why_unverified(after: Verification, before: Verification) -> str:
-    """Why `after` does not verify a patch, if it does not."""
-    new, old = after.verdict, before.verdict
-    told = outcome_with_cause(new)
-    if after.observation.installed is None:
-        return f"the patched manifest was not installed: {told}"
-    known = {attempt.verdict.outcome for attempt in before.observation.gone_past} | {old.outcome}
-    for attempt in after.observation.gone_past:
-        if attempt.verdict.outcome not in known:
-            return f"`{attempt.command}` ends as {outcome_with_cause(attempt.verdict)}"
-    if "incomplete" in (new.outcome, old.outcome):
-        # With no entry point, the install and the sweep are all that can be verified.
-        return (
-            ""
-            if new == old or new.cause == old.cause or _PROGRESS.get(new.outcome, 0) > 3
-            else f"the run ends as {told}"
-        )
-    return "" if _PROGRESS[new.outcome] >= _PROGRESS[old.outcome] else f"the run goes from {old.outcome} to {told}"
-
-
-@dataclass(slots=True)
-class _Draft:
-    verifier: PatchVerifier
-    verification: Verification
-    changes: list[Change] = field(default_factory=list)
-    left: dict[str, SkippedFix] = field(default_factory=dict)
-    suggestions: list[Evidence] = field(default_factory=list)
-    reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
-
-    def add_what_is_missing(self) -> None:
-        handled: set[str] = set()
-        for _ in range(MOST_STEPS):
-            remedies = {
-                name: remedy for name, remedy in for_all_missing(self.verification.audit) if name not in handled
-            }
-            handled.update(remedies)
-            if not (new := self._feasible(remedies.values())):
-                return
-            for name, remedy in remedies.items():
-                if not isinstance(remedy, SkippedFix):
-                    self.reasons[describe(remedy)] = reason_in(self.verification.audit, name)
-            settled, self.changes = self.changes, [*self.changes, *new]
-            self._announce(self.changes)
-            new, self.verification = versions.attempt_at_fitting_versions(
-                self.verifier, self.verification, settled, new
-            )
-            self.changes = [*settled, *new]
-
-    def bound_the_breaking_release(self) -> None:
-        for cap in drift.suspects(self.verifier, self.changes, self.verification):
-            if self._feasible([cap]):
-                verification = self._attempt([*self.changes, cap])
-                if verification.verdict.outcome in drift.WORKED:
-                    self.changes.append(cap)
-                    self.reasons[describe(cap)] = f"with {cap.below} and later: {self.verification.verdict.cause}"
-                    self.verification = verification
-                    return
-
-    def remove_phantoms(self, before: Verification) -> None:
-        """Tries without the packages that are phantom both before and after the additions."""
-        audit = self.verification.audit
-        phantoms = [f.package for f in audit.findings if f.rule.kind == "phantom" and f.severity == "error"]
-        names = [name for name in before.audit.packages("phantom") if name in phantoms]
-        if not (removals := self._feasible(map(Remove, names))):
-            return
-        verification = self._attempt([*self.changes, *removals])
-        newly_missing = sorted(set(verification.audit.packages("missing")) - set(audit.packages("missing")))
-        was_absent = {absent.package for absent in self.verification.verdict.missing_packages}
-        newly_missing += [
-            absent.package for absent in verification.verdict.missing_packages if absent.package not in was_absent
-        ]
-        self.reasons |= {describe(one): reason_in(audit, one.name) for one in removals}
-        doubt = why_unverified(verification, self.verification) or _other_entry(verification, self.verification)
-        if doubt := doubt or (f"{newly_missing[0]} is then missing" if newly_missing else ""):
-            self.left |= {one.name: SkippedFix(one.name, f"its removal is not verified: {doubt}") for one in removals}
-        elif confirms_removal(verification.observation):
-            self.changes += removals
-            self.verification = verification
-        else:
-            self.suggestions += self._evidence(removals, verification)
-
-    def settle(self, lock: bool) -> str:
-        """Writes the versions that worked as bounds, and runs the final files. Returns why that failed, if it did."""
-        worked = self.verification.versions
-        for_development = [change for change in self.changes if isinstance(change, Add) and change.scope == "dev"]
-        if for_development:
-            worked = self._with_development(for_development).versions | worked
-            if absent := [change.name for change in for_development if change.name not in worked]:
-                self.changes = [change for change in self.changes if change not in for_development]
-                reason = f"not verified: its group does not install with {absent[0]}"
-                self.left |= {change.name: SkippedFix(change.name, reason) for change in for_development}
-        analysis = self.verification.audit.analysis
-        bounded = [versions.with_bound(one, analysis, worked) if isinstance(one, Add) else one for one in self.changes]
-        if (
-            not lock
-            and not for_development
-            and self.verifier.edited_files(bounded) == self.verifier.edited_files(self.changes)
-        ):
+def _get_running(search: Search) -> str:
+    """Returns why no change could be tried, where the findings call for some."""
+    if not search.current.is_installed:
+        search.current = get_installed(search, search.current) or search.current
+    if not search.current.is_installed:
+        wanted = [one.choices[0] for one in for_findings(search.current.audit) if isinstance(one, Remedy)]
+        answer(search, [one for one in for_findings(search.current.audit) if isinstance(one, SkippedFix)])
+        # An addition may be what the install lacks, as when a build script imports it.
+        if wanted and search.current.verdict.outcome != "incomplete":
+            answer(search, for_findings(search.current.audit))
+        if not search.current.is_installed:
+            told = outcome_with_cause(search.current.verdict)
+            return f"{_described(wanted)}: the manifest is not installed: {told}" if wanted else ""
+    seen: set[tuple[str, str]] = set()
+    while True:
+        new = [one for one in for_findings(search.current.audit) if _key(one) not in seen]
+        seen.update(map(_key, new))
+        if new:
+            answer(search, new, get_installed)
+        elif _names_obsolete_source(search) or not drift.may_be_drift(search.current):
             return ""
-        earlier, held = self.verification, {one.name: one for one in self.changes if versions.held_exactly(one)}
-        # The lock that was written for an exact version keeps it under the range too, except in Yarn.
-        verification = self._attempt(bounded, lock, earlier.locks if held else None)
-        got = verification.versions if verification.observation.installed is not None else dict.fromkeys(held, "")
-        if slipped := [name for name in held if name in got and got[name] != worked.get(name)]:
-            bounded = [held[one.name] if one.name in slipped else one for one in bounded]
-            verification = self._attempt(bounded, lock)
-        self.changes, self.verification = bounded, verification
-        return why_unverified(verification, earlier)
-
-    def without_effect(self) -> str:
-        """Names a change whose finding remains. A run that gets as far as before does not verify such a change."""
-        still = {Add: self.verification.audit.packages("missing"), Remove: self.verification.audit.packages("phantom")}
-        idle = [change for change in self.changes if change.name in still.get(type(change), ())]
-        return f"{idle[0].name} is still reported afterwards" if idle else ""
-
-    def unverified(self, before: Verification, reason: str) -> Fix:
-        wanted = ", ".join(map(describe, self.changes))
-        reason = f"{wanted}: {reason}" if wanted else reason
-        return Fix(before, before, left=tuple(self.left.values()), unverified=reason)
-
-    def finished(self, before: Verification) -> Fix:
-        verification, left = self.verification, tuple(self.left.values())
-        evidence = self._evidence(self.changes, verification)
-        if any(isinstance(one, Remove) for one in self.changes) and not confirms_removal(verification.observation):
-            # The other changes were only tried together with that removal, so they go with it.
-            return Fix(before, before, suggestions=(*evidence, *self.suggestions), left=left)
-        moved = [
-            one
-            for path, new in verification.locks.items()
-            for one in moved_versions(self.verifier.project, path, self.verifier.original(path), new)
-        ]
-        has_new_claims = any(not isinstance(change, AddSystem) for change in self.changes)
-        stale = stale_locks(self.verifier.project, verification.locks) if has_new_claims else ()
-        return Fix(before, verification, evidence, tuple(self.suggestions), left, moved=tuple(moved), stale_locks=stale)
-
-    def _evidence(self, changes: Iterable[Change], verification: Verification) -> tuple[Evidence, ...]:
-        return tuple(evidence_for(one, self.reasons[describe(one)], verification.observation) for one in changes)
-
-    def _with_development(self, added: Sequence[Add]) -> Verification:
-        names, auditor = {change.name for change in added}, self.verifier.auditor
-        claims = [
-            claim for claim in self.verification.audit.analysis.claims if claim.name in names and claim.scope == "dev"
-        ]
-        groups = tuple({claim.group for claim in claims if claim.group})
-        auditor.progress("checking that the development packages install")
-        return self.verifier.attempt(self.changes, replace(auditor, request=replace(auditor.request, groups=groups)))
-
-    def _feasible(self, remedies: Iterable[Change | SkippedFix]) -> list[Change]:
-        feasible: list[Change] = []
-        for remedy in remedies:
-            if isinstance(remedy, SkippedFix):
-                self.left[remedy.name] = remedy
-                continue
-            try:
-                self.verifier.edited_files([*self.changes, remedy])
-                feasible.append(remedy)
-            except CannotEdit as error:
-                self.left[remedy.name] = SkippedFix(remedy.name, str(error))
-        return feasible
-
-    def _attempt(self, changes: Sequence[Change], lock: bool = False, locks: Files | None = None) -> Verification:
-        self._announce(changes)
-        return self.verifier.attempt(changes, create_lock=lock, locks=locks)
-
-    def _announce(self, changes: Sequence[Change]) -> None:
-        self.verifier.auditor.progress(
-            f"trying in a fresh room: {', '.join(map(describe, changes)) or 'the lock file'}"
-        )
+        elif further := drift.get_further(search, search.current):
+            search.current = further
+        else:
+            return ""
 
 
-def _other_entry(after: Verification, before: Verification) -> str:
-    """Without a server or a command, the search for an entry point may settle for less."""
+def _key(remedy: Remedy | SkippedFix) -> tuple[str, str]:
+    return remedy.name, describe(remedy.choices[0]) if isinstance(remedy, Remedy) else ""
+
+
+def _names_obsolete_source(search: Search) -> bool:
+    """No release helps source that is written for a language version which rooms do not have."""
+    crash = search.current.verdict.crash
+    if not crash or not crash.location or crash.in_dependency:
+        return False
+    if reason := editor_of(search.verifier.project).obsolete_source(crash.headline):
+        search.leave(crash.location.path, reason)
+    return bool(reason)
+
+
+def _phantoms(search: Search) -> list[Remove]:
+    """The packages that are phantom both before and after the other changes."""
+    removals = []
+    for finding in search.current.audit.findings if search.current.is_installed else ():
+        name = finding.package or ""
+        if (
+            finding.rule.kind == "phantom"
+            and finding.severity == "error"
+            and name in search.start.audit.packages("phantom")
+        ):
+            search.explain(Remove(name), reason_of(finding))
+            if refusal := search.why_infeasible((*search.current.changes, Remove(name))):
+                search.leave(name, refusal)
+            else:
+                removals.append(Remove(name))
+    return removals
+
+
+def _remove_phantoms(search: Search, removals: Sequence[Remove], suggestions: list[Evidence]) -> None:
+    """Halves the list where it fails as a whole, so that one needed package does not keep the others."""
+    if not removals:
+        return
+    result = search.attempt((*search.current.changes, *removals))
+    if not (doubt := _why_not_removable(result, search.current, removals)):
+        if confirms_removal(result.observation):
+            search.current = result
+        else:
+            suggestions += _evidence(search, removals, result)
+    elif len(removals) == 1:
+        search.leave(removals[0].name, f"its removal is not verified: {doubt}")
+    else:
+        _remove_phantoms(search, removals[: len(removals) // 2], suggestions)
+        _remove_phantoms(search, removals[len(removals) // 2 :], suggestions)
+
+
+def _why_not_removable(after: Verification, before: Verification, removals: Sequence[Remove]) -> str:
+    if doubt := why_unverified(after, before):
+        return doubt
+    # Without a server or a command, the search for an entry point may settle for less.
     old, new = before.observation.entry, after.observation.entry
-    return f"`{old.shown}` is then no longer what runs" if old and new and old.shown != new.shown else ""
+    if old and new and old.shown != new.shown:
+        return f"`{old.shown}` is then no longer what runs"
+    absent = [{one.package for one in side.verdict.missing_packages} for side in (after, before)]
+    missing = set(after.audit.packages("missing")) - set(before.audit.packages("missing")) | (absent[0] - absent[1])
+    missing |= {change.name for change in after.changes if change not in (*before.changes, *removals)}
+    if missing:
+        return f"{min(missing)} is then missing"
+    idle = [removal.name for removal in removals if removal.name in after.audit.packages("phantom")]
+    return f"{idle[0]} is still reported afterwards" if idle else ""
+
+
+def _leave_the_rest(search: Search, reason: str) -> None:
+    audit = search.current.audit
+    names = [*(remedy.name for remedy in for_findings(audit)), *audit.packages("phantom")]
+    for name in [name for name in names if name not in search.left] or ["the run's failure"]:
+        search.leave(name, reason)
+
+
+def _described(changes: Iterable[Change]) -> str:
+    return ", ".join(map(describe, changes))
+
+
+def _evidence(search: Search, changes: Iterable[Change], result: Verification) -> tuple[Evidence, ...]:
+    return tuple(evidence_for(one, search.reasons[describe(one)], result.observation) for one in changes)
+
+
+def _unverified(search: Search, reason: str) -> Fix:
+    return Fix(search.start, search.start, left=tuple(search.left.values()), unverified=reason)
+
+
+def _finished(search: Search, suggestions: Sequence[Evidence]) -> Fix:
+    before, after, verifier = search.start, search.current, search.verifier
+    # A later change, such as a bound, may have answered a finding that was left.
+    answered = {one.package for one in before.audit.findings} - {one.package for one in after.audit.findings}
+    left = tuple(one for one in search.left.values() if one.name not in answered)
+    evidence = _evidence(search, after.changes, after)
+    if any(isinstance(one, Remove) for one in after.changes) and not confirms_removal(after.observation):
+        # The other changes were only tried together with that removal, so they go with it.
+        return Fix(before, before, suggestions=(*evidence, *suggestions), left=left)
+    moved = [
+        one
+        for path, new in after.locks.items()
+        for one in moved_versions(verifier.project, path, verifier.original(path), new)
+    ]
+    has_new_claims = any(not isinstance(change, AddSystem | UseRuntime) for change in after.changes)
+    stale = stale_locks(verifier.project, after.locks) if has_new_claims else ()
+    return Fix(before, after, evidence, tuple(suggestions), left, moved=tuple(moved), stale_locks=stale)

@@ -7,9 +7,9 @@ from depgap.static import paths
 from depgap.static.debian.edits import add_system
 from depgap.static.editor import editor_of
 from depgap.static.formats.document import Documents
-from depgap.static.model.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change
+from depgap.static.model.changes import Add, AddExtra, AddSystem, CannotEdit, Cap, Change, UseRuntime
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Analysis, Tree
+from depgap.static.model.project import Analysis, Project, Tree
 from depgap.static.model.registry import descriptors
 from depgap.static.shipping import non_production_kinds
 
@@ -21,6 +21,8 @@ def edit(analysis: Analysis, change: Change) -> dict[str, bytes]:
     try:
         if isinstance(change, AddSystem):
             add_system(analysis.project, documents, change.name)
+        elif isinstance(change, UseRuntime):
+            _name_runtime(analysis.project, documents, change.version)
         else:
             editor_of(analysis.project).edit(analysis, documents, change)
     except InputError as error:
@@ -40,6 +42,13 @@ def empty_manifests(tree: Tree, ecosystems: tuple[str, ...] = ()) -> dict[str, b
         if descriptor.empty_manifest and (descriptor.standalone(tree, ".", sources) if found else sources):
             found.update([descriptor.empty_manifest])
     return {path: content for path, content in found.items() if not os.path.lexists(tree.root / path)}
+
+
+def _name_runtime(project: Project, documents: Documents, version: str) -> None:
+    document = documents.open(paths.join(project.path, editor_of(project).runtime_file))
+    if document.text.strip() not in ("", version):
+        raise CannotEdit(f"{document.path} already names a version")
+    document.splice(0, len(document.text), f"{version}\n")
 
 
 def _require_plain_words(change: Change) -> None:

@@ -1,12 +1,22 @@
-"""Which change answers a finding, and which names may be installed without being asked for."""
+"""Which changes could answer a finding, and which names may be installed without being asked for."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from depgap.static.debian import contents
-from depgap.static.model.changes import Add, AddExtra, AddSystem, Cap, Change, Remove
-from depgap.static.model.findings import Finding
+from depgap.static.editor import editor_of
+from depgap.static.model.changes import Add, AddExtra, AddSystem, Cap, Change, Deploy, Remove, UseRuntime
+from depgap.static.model.findings import (
+    LOOK_ALIKE,
+    FailedBuild,
+    Finding,
+    NotDeployed,
+    RemovedModule,
+    WorkingRange,
+    WrongExtra,
+    WrongName,
+)
 from depgap.static.model.project import Analysis
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.audit import Audit
@@ -15,6 +25,22 @@ from depgap.tracer.trace.observation import MissingPackage
 
 _SAMPLE_FOLDER = re.compile(r"(test.*[-_/]data|testdata|fixtures?)([-_][\w-]*)?/")
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
+_MOST_CHOICES = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    """A finding, and the changes of which any one may answer it."""
+
+    finding: Finding
+    choices: tuple[Change, ...]  # the likeliest first
+
+    @property
+    def name(self) -> str:
+        return self.finding.package or ""
+
+    def is_open_in(self, audit: Audit) -> bool:
+        return self.name in audit.packages(self.finding.rule.kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,70 +54,122 @@ class SkippedFix:
 def describe(change: Change) -> str:
     match change:
         case Add(name, scope):
-            return f"add {name}" + (" for development" if scope == "dev" else "")
-        case AddExtra(name, extra):
-            return f"add {name}[{extra}]"
+            name += f"[{','.join(change.extras)}]" if change.extras else ""
+            verb = f"replace {change.replaces} with" if change.replaces else "add"
+            return f"{verb} {name}" + (" for development" if scope == "dev" else "")
+        case AddExtra(name, extra, replaces):
+            return f"replace {name}[{replaces}] with {name}[{extra}]" if replaces else f"add {name}[{extra}]"
         case AddSystem(name):
             return f"add the Debian package {name}"
         case Cap(name, below):
             return f"require {name}<{below}"
         case Remove(name):
             return f"remove {name}"
+        case Deploy(name, claim, manifest):
+            return f"write {name}{claim.spec} into {manifest}"
+        case UseRuntime(name, version):
+            return f"use {name} {version}"
 
 
-def for_what_stopped(audit: Audit) -> Iterator[tuple[str, Change | SkippedFix]]:
+def reason_of(finding: Finding) -> str:
+    return f"{finding.locations[0]}: {finding.message}" if finding.locations else finding.message
+
+
+def for_what_stopped(audit: Audit) -> Iterator[Remedy | SkippedFix]:
     """Each package that the run itself failed for."""
     verdict = audit.observation.verdict if audit.observation else None
     if verdict is None or verdict.outcome not in ("missing-dependency", "missing-system"):
         return
-    for absent in verdict.missing_packages:
-        if absent.package in audit.packages("not-allowed"):
-            yield absent.package, SkippedFix(absent.package, _NOT_ALLOWED)
-        elif not absent.in_sweep:
-            yield absent.package, _for_package(absent.package, audit.analysis, absent)
+    names = [absent.package for absent in verdict.missing_packages if not absent.in_sweep]
     if verdict.outcome == "missing-system":
-        finding = next(finding for finding in verdict.findings if finding.rule.kind == "missing-system")
-        yield finding.package or "", _for_system(finding)
+        names.append(next(one.package or "" for one in verdict.findings if one.rule.kind == "missing-system"))
+    yield from (remedy for remedy in for_findings(audit) if remedy.name in names)
 
 
-def for_all_missing(audit: Audit) -> Iterator[tuple[str, Change | SkippedFix]]:
-    analysis = audit.analysis
-    missing_packages = (
-        {absent.package: absent for absent in audit.observation.verdict.missing_packages} if audit.observation else {}
-    )
+def for_findings(audit: Audit) -> Iterator[Remedy | SkippedFix]:
+    """For all but unused packages, which are removed once the project runs."""
+    # An import that only the deployed list lacks is answered by the other manifest's line.
+    undeployed = {finding.package for finding in audit.findings if isinstance(finding.detail, NotDeployed)}
+    replaced = {one.detail.right for one in audit.findings if isinstance(one.detail, WrongName) and _is_sure(one)}
     for finding in audit.findings:
-        name = finding.package or ""
-        if finding.rule.kind == "missing-system":
-            yield name, _for_system(finding)
-        elif finding.rule.kind == "missing" and name in audit.packages("not-allowed"):
-            yield name, SkippedFix(name, _NOT_ALLOWED)
-        elif finding.rule.kind == "missing" and finding.severity == "error":
-            yield name, _for_package(name, analysis, missing_packages.get(name))
-        elif finding.rule.kind == "missing":
-            sites = [site for site in analysis.imports if site.package == name and site.guard != "fallback"]
-            if name in analysis.undeclarable:
-                yield name, SkippedFix(name, analysis.undeclarable[name])
-            elif any(site.shipped and site.guard not in ("typing", "debug") for site in sites):
-                yield name, SkippedFix(name, "only some paths or platforms need it, so its scope is yours to choose")
-            elif sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
-                yield name, SkippedFix(name, "only sample files import it, which tests read and do not run")
-            else:
-                remedy = _for_package(name, analysis, None)
-                yield name, Add(name, "dev") if isinstance(remedy, Add) else remedy
-        elif finding.rule.kind == "uninstallable" and name in analysis.remarks:
-            yield name, Remove(name)
+        if finding.rule.kind == "missing" and finding.package in undeployed | replaced:
+            continue
+        answer = _for_missing(finding, audit) if finding.rule.kind == "missing" else _for_other(finding, audit)
+        if isinstance(answer, str):
+            yield SkippedFix(finding.package or "", answer)
+        elif answer:
+            yield Remedy(finding, tuple(dict.fromkeys(answer))[:_MOST_CHOICES])
 
 
-def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -> Change | SkippedFix:
-    if reason := why_not_to_declare(name, analysis, absent):
-        return SkippedFix(name, reason)
+def for_failed_build(audit: Audit) -> Iterator[tuple[Change, Finding]]:
+    """All of these are needed together."""
+    for finding in audit.findings:
+        if isinstance(build := finding.detail, FailedBuild):
+            yield from ((AddSystem(name), finding) for name in build.debian_packages)
+            if build.below and finding.package:
+                yield Cap(finding.package, build.below), finding
+
+
+def _is_sure(finding: Finding) -> bool:
+    return finding.rule is not LOOK_ALIKE
+
+
+def _for_other(finding: Finding, audit: Audit) -> list[Change] | str:
+    """The choices, or why there are none."""
+    name, analysis = finding.package or "", audit.analysis
+    match finding.detail:
+        case WrongName(_, right) if not _is_sure(finding):
+            return f"that {right} is meant is a guess, so correct it yourself"
+        case WrongName(declared, right):
+            return [Add(right, replaces=declared)]
+        case WrongExtra(package, extra, right):
+            return [AddExtra(package, right, extra)] if right else f"no extra of it has a name like {extra}"
+        case RemovedModule(_, since, backport):
+            return [Add(backport, since=since)] if backport else "no package supplies it, so port this import"
+        case NotDeployed(claim, manifest):
+            return [Deploy(claim.name, claim, manifest)]
+        case WorkingRange(package, below) if below:
+            return [Cap(package, below)]
+    if finding.rule.kind == "missing-system":
+        return [AddSystem(name)] if contents.is_package(name) else "no Debian package is known to have it"
+    return [Remove(name)] if finding.rule.kind == "uninstallable" and name in analysis.remarks else []
+
+
+def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
+    name, analysis = finding.package or "", audit.analysis
+    if name in audit.packages("not-allowed"):
+        return _NOT_ALLOWED
+    if finding.severity == "error" or name in analysis.framework_api:
+        from_run = audit.observation.verdict.missing_packages if audit.observation else ()
+        return _for_package(name, analysis, next((one for one in reversed(from_run) if one.package == name), None))
+    sites = [site for site in analysis.imports if site.package == name and site.guard != "fallback"]
+    needs = [need for need in analysis.implied if need.packages[0] == name and need.guard != "fallback"]
+    if name in analysis.undeclarable:
+        return analysis.undeclarable[name]
+    if any(site.shipped and site.guard not in ("typing", "debug") for site in sites):
+        return "only some paths or platforms need it, so its scope is yours to choose"
+    if need := next((need for need in needs if need.shipped and need.guard not in ("typing", "debug")), None):
+        return f"it may not be needed: {need.doubt or 'only some paths reach that code'}"
+    if sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
+        return "only sample files import it, which tests read and do not run"
+    answer = _for_package(name, analysis, None)
+    return answer if isinstance(answer, str) else [Add(name, "dev")]
+
+
+def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -> list[Change] | str:
+    editor = editor_of(analysis.project)
+    if name not in editor.assumed and (reason := why_not_to_declare(name, analysis, absent)):
+        return reason
     if not _is_vouched_for(name, analysis, absent):
-        return SkippedFix(name, "not a well-known package; check that this is the right name, then declare it yourself")
+        return "not a well-known package; check that this is the right name, then declare it yourself"
+    sites = [site for site in analysis.imports if site.package == name]
+    modules = [*([absent.module] if absent else []), *(site.module for site in sites)]
+    choices: list[Change] = [*editor.choices(name, list(dict.fromkeys(modules)), analysis)]
+    choices += [Add(other) for need in analysis.implied if need.packages[0] == name for other in need.packages[1:]]
     hosts = {claim.name for claim in analysis.claims if claim.scope == "runtime" and not claim.source}
-    imported = any(site.package == name and site.shipped for site in analysis.imports)
-    if absent and absent.extra and absent.wanted_by in hosts and not imported:
-        return AddExtra(absent.wanted_by, absent.extra)
-    return Add(name)
+    if absent and absent.extra and absent.wanted_by in hosts and not any(site.shipped for site in sites):
+        choices.insert(choices.index(Add(name)), AddExtra(absent.wanted_by, absent.extra))
+    return choices
 
 
 def _is_vouched_for(name: str, analysis: Analysis, absent: MissingPackage | None) -> bool:
@@ -104,8 +182,3 @@ def _is_vouched_for(name: str, analysis: Analysis, absent: MissingPackage | None
             return True
     guesses = [site.guessed for site in analysis.imports if site.package == name]
     return descriptor_of(analysis.project.ecosystem).vouches_for(name, any((*guesses, absent and absent.guessed)))
-
-
-def _for_system(finding: Finding) -> Change | SkippedFix:
-    name = finding.package or ""
-    return AddSystem(name) if contents.is_package(name) else SkippedFix(name, "no Debian package is known to have it")

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 from depgap.static.discover import read, reload_settings
-from depgap.static.model.changes import CannotEdit, Change
+from depgap.static.model.changes import Add, CannotEdit, Change, Remove
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project, Tree
 from depgap.tracer.compare.audit import Audit
@@ -22,6 +23,7 @@ Files = Mapping[str, bytes]
 @dataclass(frozen=True, slots=True)
 class Verification:
     audit: Audit
+    changes: tuple[Change, ...] = ()
     files: Files = field(default_factory=dict)  # what differs from the user's folder
     locks: Files = field(default_factory=dict)  # the lock files that were refreshed, changed or not
 
@@ -32,6 +34,10 @@ class Verification:
     @property
     def verdict(self) -> Verdict:
         return self.observation.verdict
+
+    @property
+    def is_installed(self) -> bool:
+        return self.observation.installed is not None
 
     @property
     def versions(self) -> dict[str, str]:
@@ -45,9 +51,12 @@ class PatchVerifier:
     origin: Path
     base: Files = field(default_factory=dict)  # changes that are already settled
     known_use: tuple[Load, ...] = ()  # shown by the tests, which are not run again for each change
+    _edits: dict[tuple[Change, ...], Files] = field(default_factory=dict, init=False)  # the files that changes gave
 
     def edited_files(self, changes: Sequence[Change]) -> Files:
         """Raises `CannotEdit` unless these changes can be made."""
+        if tuple(changes) in self._edits:
+            return self._edits[tuple(changes)]
         with self._edited(changes) as draft:
             return draft.files
 
@@ -59,15 +68,20 @@ class PatchVerifier:
     def attempt(
         self,
         changes: Sequence[Change],
-        auditor: Auditor | None = None,
+        *,
+        as_of: date | None = None,
+        groups: tuple[str, ...] = (),
         create_lock: bool = False,
         locks: Files | None = None,
     ) -> Verification:
         """`locks` are refreshed in place of the project's own. Raises `CannotEdit` or `CannotLock`."""
-        auditor, refreshed = auditor or self.auditor, {}
+        auditor, request, refreshed = self.auditor, self.auditor.request, {}
+        if as_of or groups:
+            request = replace(request, as_of=as_of or request.as_of, groups=groups or request.groups)
+            auditor = replace(auditor, request=request)
         with self._edited(changes) as draft:
             draft.put(locks or {})
-            if changes or create_lock:
+            if (changes or create_lock) and not as_of:  # an install at a date passes over the lock
                 refreshed = auditor.relock(draft.analysis(), self.origin, create_lock)
                 draft.put(refreshed)
             audit = auditor.audit_once(draft.analysis(), self.origin)
@@ -75,16 +89,22 @@ class PatchVerifier:
             audit = compare_layers(
                 audit.analysis, auditor.policy, replace(audit.observation, further_use=self.known_use)
             )
-        return Verification(audit, draft.files, refreshed)
+        return Verification(audit, tuple(changes), draft.files, refreshed)
 
     @contextmanager
     def _edited(self, changes: Sequence[Change]) -> Iterator["_EditedCopy"]:
         with self.auditor.cache.scratch() as scratch:
             tree = scratch_copy(self.auditor, self.project.tree, scratch)
             draft = _EditedCopy(replace(self.project, tree=tree))
-            draft.put(self.base)
-            for change in changes:
+            # Each edit reads the project again, so those that an earlier attempt began with are not made twice.
+            changes = tuple(changes)
+            made = max((count for count in range(len(changes) + 1) if changes[:count] in self._edits), default=0)
+            draft.put(self._edits.get(changes[:made], self.base))
+            for count, change in enumerate(changes[made:], made + 1):
                 draft.put(edit(draft.analysis(), change))
+                if isinstance(change, Add) and change.replaces:
+                    draft.put(edit(draft.analysis(), Remove(change.replaces)))
+                self._edits[changes[:count]] = dict(draft.files)
             yield draft
 
 

@@ -6,9 +6,10 @@ from dataclasses import asdict
 from depgap.static.grouping import grouped
 from depgap.static.model.findings import NOT_JUDGED
 from depgap.tracer.compare.audit import Audit
-from depgap.tracer.fix.evidence import Evidence, outcome_with_cause
+from depgap.tracer.fix.evidence import Evidence
 from depgap.tracer.fix.project import Fix
 from depgap.tracer.repair.patch import FileChange, binary_diff_lines, diff_lines
+from depgap.tracer.repair.progress import outcome_with_cause
 from depgap.tracer.report.document import Document, finding_document, project_document
 from depgap.tracer.report.lines import Line, without_commands
 from depgap.tracer.report.rules import sentence

@@ -9,12 +9,12 @@ from depgap.static.debian.declared import is_development
 from depgap.static.debian.edits import add_system, remove_listed
 from depgap.static.editor import Editor
 from depgap.static.formats.document import Document, Documents
-from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, CannotEdit, PackageChange, Remove
 from depgap.static.model.project import Analysis
 from depgap.static.shipping import non_production_kinds
 
 
-def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
     if not isinstance(change, Add | Remove):
         raise CannotEdit("in a C or C++ project, depgap only adds and removes libraries")
     stated = declared(analysis.project)

@@ -8,7 +8,7 @@ from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
 from depgap.static.formats.json_editor import JsonEditor
 from depgap.static.formats.layouts import place
-from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Deploy, PackageChange, Remove
 from depgap.static.model.project import Analysis, Project, Tree
 from depgap.static.node.edits.overrides import override
 from depgap.static.node.edits.ranges import range_like, with_ceiling
@@ -21,7 +21,7 @@ from depgap.static.node.workspace import Workspace, manager_of, workspace_of
 _RUNTIME, _DEV = "dependencies", "devDependencies"
 
 
-def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
     project, name = analysis.project, change.name
     manifest = read_manifest(project.tree, project.manifests[0])
     workspace = workspace_of(project, manifest)
@@ -30,6 +30,8 @@ def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remo
     match change:
         case AddExtra():
             raise CannotEdit("an npm package has no extras")
+        case Deploy():
+            raise CannotEdit(f"depgap does not edit {change.manifest}")
         case Add() if not {"runtime", change.scope}.intersection(claims.values()):
             section = _DEV if change.scope == "dev" else _RUNTIME
             spec = next((manifest.strings(other)[name] for other in reversed(claims)), None)

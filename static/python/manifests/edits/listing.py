@@ -1,11 +1,14 @@
 """One list of dependencies in a Python manifest, whatever its format."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depgap.static.formats.document import Document
 from depgap.static.formats.layouts import place
+from depgap.static.formats.spans import Span
+from depgap.static.model.changes import CannotEdit
 from depgap.static.model.records import Claim
 from depgap.static.python.manifests.manifest import DependencyList, Notation
 from depgap.static.python.manifests.requirement import normalise
@@ -58,6 +61,19 @@ class Listing(ABC):
 
     @abstractmethod
     def cap(self, entry: ListEntry, below: str) -> None: ...
+
+    def rename_extra(self, entry: ListEntry, old: str, new: str) -> None:
+        spelled = "[-_.]".join(map(re.escape, re.split(r"[-_.]", old)))
+        word = re.compile(rf"""(\[(?:[^\]]*[\s,"'])?){spelled}(?=[\s,"'\]])""", re.IGNORECASE)
+        if not (found := word.search(self.document.text, *self._span(entry))):
+            raise CannotEdit(f"{entry.claim.location}: the extra {old} is not written there")
+        self.document.splice(found.end(1), found.end(), new)
+
+    def rewrite(self, entry: ListEntry, wanted: NewEntry) -> None:
+        raise CannotEdit(f"{entry.claim.location}: depgap does not rewrite an entry of this list")
+
+    def _span(self, entry: ListEntry) -> Span:
+        return self.items[entry.index].span
 
     def bounds(self) -> list[str]:
         return [entry.bound for entry in self.entries if entry.bound is not None]

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
-from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Remove
+from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Deploy, PackageChange, Remove
 from depgap.static.model.project import Analysis
+from depgap.static.model.records import Claim
 from depgap.static.python.manifests.combine import declared
+from depgap.static.python.manifests.edits import choices
 from depgap.static.python.manifests.edits.bounds import needs_ceiling
 from depgap.static.python.manifests.edits.listing import ListEntry, Listing, NewEntry
 from depgap.static.python.manifests.edits.locks import LOCK_NAMES, locked_versions
@@ -16,16 +18,18 @@ from depgap.static.python.manifests.edits.survey import Survey
 from depgap.static.python.manifests.requirement import normalise
 
 
-def edit(analysis: Analysis, documents: Documents, change: Add | AddExtra | Remove | Cap) -> None:
+def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
     package = _PackageEditor(analysis, Survey(analysis, documents), change.name)
     others = package.others()
     match change:
         case Add(scope="dev"):
             package.add_for_development(change.version)
         case Add():
-            package.add(change.version)
+            package.add(change)
         case AddExtra():
-            package.add_extra(change.extra)
+            package.add_extra(change.extra, change.replaces)
+        case Deploy():
+            package.deploy(change.claim, change.manifest)
         case Remove():
             package.remove()
         case Cap():
@@ -54,7 +58,7 @@ class _PackageEditor:
         if not any(claim.scope in ("runtime", "dev") for claim in self._claims):
             self._survey.for_development().add(NewEntry(self._spelling, version))
 
-    def add(self, version: str | None) -> None:
+    def add(self, change: Add) -> None:
         if self._runtime:
             return
 
@@ -66,12 +70,18 @@ class _PackageEditor:
         wanted = [self._as_written(entry) for listing, entry in moved if listing is moved[0][0]]
         target = self._survey.for_runtime()
         _require_editable(target)
-        for one in wanted or [self._like_other_scopes(version)]:
+        for one in wanted or [self._new_entry(change)]:
             target.add(one)
             target = self._survey.for_runtime()
         self._each(is_moved, lambda listing, entry: listing.remove(entry))
 
-    def add_extra(self, extra: str) -> None:
+    def add_extra(self, extra: str, replaces: str) -> None:
+        if replaces:
+            self._each(
+                lambda _, entry: normalise(replaces) in entry.claim.extras,
+                lambda listing, entry: listing.rename_extra(entry, replaces, extra),
+            )
+            return
         if not self._runtime:
             raise CannotEdit(f"{self._name} is not declared for run time")
         if all(normalise(extra) in claim.extras for claim in self._runtime):
@@ -81,6 +91,32 @@ class _PackageEditor:
             lambda _, entry: self._is_runtime(entry) and normalise(extra) not in entry.claim.extras,
             lambda listing, entry: listing.add_extra(entry, extra),
         )
+
+    def deploy(self, claim: Claim, manifest: str) -> None:
+        def target() -> Listing:
+            for listing in self._survey.listings():
+                if listing.path == manifest and listing.takes_additions:
+                    _require_editable(listing)
+                    return listing
+            raise CannotEdit(f"depgap does not edit the list in {manifest}")
+
+        def is_same(entry: ListEntry) -> bool:
+            return (entry.claim.spec, entry.claim.extras, entry.claim.source) == (
+                claim.spec,
+                claim.extras,
+                claim.source,
+            )
+
+        present = self._find(lambda listing, _: listing.path == manifest)
+        if any(is_same(entry) for _, entry in present):
+            return
+        wanted = NewEntry(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source)
+        if len(present) == 1:
+            _require_editable(present[0][0])
+            present[0][0].rewrite(present[0][1], wanted)
+        else:
+            self._each(lambda listing, _: listing.path == manifest, lambda listing, entry: listing.remove(entry))
+            target().add(wanted)
 
     def remove(self) -> None:
         self._require_written()
@@ -134,9 +170,10 @@ class _PackageEditor:
         claim = entry.claim
         return NewEntry(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source, entry)
 
-    def _like_other_scopes(self, version: str | None) -> NewEntry:
+    def _new_entry(self, change: Add) -> NewEntry:
         """An entry that stays where it is must still be installable beside the new one."""
-        wanted = NewEntry(self._spelling, version)
+        marker = f'python_version >= "{change.since}"' if change.since else None
+        wanted = NewEntry(self._spelling, change.version, change.spec, change.extras, marker)
         claim = next((claim for claim in self._claims if claim.spec or claim.source), None)
         if claim is None:
             return wanted
@@ -152,6 +189,11 @@ def _require_editable(listing: Listing) -> None:
 
 EDITOR = Editor(
     edit,
+    choices=choices.choices,
+    assumed=choices.ASSUMED,
+    runtimes=choices.runtimes,
+    runtime_file=".python-version",
+    obsolete_source=choices.obsolete_source,
     lock_names=LOCK_NAMES,
     other_locks=lambda project: declared(project).resolved_files,
     locked_versions=locked_versions,

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 from depgap.static.formats.document import Document
 from depgap.static.formats.layouts import ListLayout
@@ -50,6 +51,12 @@ class StringListing(Listing):
         comma = ", " if ", " in head["extras"] else "," if head["extras"].strip() else ""
         end = head.start("extras") + len(head["extras"].rstrip())
         self.document.splice(end, end, comma + extra)
+
+    def rewrite(self, entry: ListEntry, wanted: NewEntry) -> None:
+        if "--hash" in entry.text:
+            raise CannotEdit(f"{self.path} gives a hash for each entry, and has no source to make it from")
+        text = self._spelled(replace(wanted, name=entry.label or wanted.name))
+        self.document.splice(*self._span(entry), quoted(text, self.quote) if self.quote else text)
 
     def cap(self, entry: ListEntry, below: str) -> None:
         if "${" in entry.text:

@@ -1,6 +1,7 @@
 """A list that is a TOML table with a key for each package, as Poetry and Pipenv have."""
 
 from depgap.static.formats.layouts import RowLayout
+from depgap.static.formats.spans import Span
 from depgap.static.formats.toml_editor import TomlEditor, quoted
 from depgap.static.model.changes import CannotEdit
 from depgap.static.model.records import Claim
@@ -51,6 +52,9 @@ class TableListing(Listing):
         if editor.toml.place(*keys).kind != "scalar":
             keys = (*keys, "version")
         editor.put(keys, quoted(with_ceiling(bound, below), editor.source(keys)[:1] or editor.quote))
+
+    def _span(self, entry: ListEntry) -> Span:
+        return self._editor.toml.place(*entry.keys, "extras").span
 
     def _entry(self, item: ListItem, claim: Claim) -> ListEntry:
         keys = item.keys[: len(self.keys) + 1]

@@ -1,0 +1,45 @@
+"""What a Python project could declare for a missing module, and which Pythons it could run on."""
+
+from collections.abc import Iterator, Sequence
+
+from packaging.requirements import Requirement
+
+from depgap.static.knowledge.tables import Lookup, Names, Patterns
+from depgap.static.model.changes import Add, AddExtra
+from depgap.static.model.project import Analysis
+from depgap.static.python.manifests.combine import declared
+from depgap.static.python.names import table
+from depgap.static.python.stdlib import supported_versions
+
+ASSUMED = Names("python/fixes", "once-in-every-environment")
+_DECLARED_AS = Lookup("python/fixes", "declared-as")
+_PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
+_IN_ROOMS = ((3, 8), (3, 14))
+
+
+def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add | AddExtra]:
+    claimed = {claim.name for claim in analysis.claims if claim.scope == "runtime"}
+    tops = [module.partition(".")[0] for module in modules]
+    preferred = [text for key in (*tops, name) for text in _DECLARED_AS.get(key, ())]
+    preferred += [one.declare for one in analysis.implied if one.declare and one.packages[0] == name]
+    # One that is declared for development is moved, whatever else would do.
+    for wanted in map(Requirement, preferred) if all(claim.name != name for claim in analysis.claims) else ():
+        if wanted.extras and wanted.name in claimed:
+            yield AddExtra(wanted.name, min(wanted.extras))
+        else:
+            yield Add(wanted.name, spec=str(wanted.specifier) or None, extras=tuple(sorted(wanted.extras)))
+    yield Add(name)
+    for module in modules:
+        yield from (Add(other) for other in table.providers(module) if table.is_well_known(other))
+
+
+def runtimes(analysis: Analysis) -> list[str]:
+    stated = declared(analysis.project)
+    if stated.python_version or stated.tool == "conda" or analysis.project.script:
+        return []
+    allowed = supported_versions(stated.requires_python, None)
+    return [f"{major}.{minor}" for major, minor in allowed if _IN_ROOMS[0] <= (major, minor) <= _IN_ROOMS[1]]
+
+
+def obsolete_source(error: str) -> str:
+    return "it is Python 2 source, so port it to Python 3" if _PYTHON_2_ERRORS.search(error) else ""

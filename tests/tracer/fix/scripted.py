@@ -1,0 +1,92 @@
+"""An auditor that needs no room: a small registry resolves the manifest, and a function says how the run ends."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from depgap.static.debian.declared import system_claims
+from depgap.static.discover import read
+from depgap.static.model.findings import FailedBuild
+from depgap.static.model.project import RuntimeFacts
+from depgap.static.model.records import Location, Package
+from depgap.static.python.names import table
+from depgap.tracer.audit.full_audit import Runner
+from depgap.tracer.compare.layers import compare_layers
+from depgap.tracer.ecosystems.install_failures import blame
+from depgap.tracer.trace.observation import Crash, Entry, MissingPackage, Observation, Verdict, failed_by_itself
+
+
+@dataclass
+class World:
+    releases: dict = field(default_factory=dict)  # by package: each version's age in years. Others have one release.
+    brings: dict = field(default_factory=dict)
+    install: object = lambda room: None  # may return a failure
+    run: object = lambda room: None
+    rooms: list = field(default_factory=list)
+
+
+@dataclass
+class Room:
+    analysis: object
+    versions: dict
+    python: str
+    system: set
+    as_of: date | None
+
+    def has(self, name, at_least="0"):
+        return name in self.versions and Version(self.versions[name]) >= Version(at_least)
+
+    def fails_to_build(self, name, *debian_packages):
+        verdict = blame([name], "its build from source fails", self.analysis)
+        lacking = tuple(package for package in debian_packages if package not in self.system)
+        return replace(verdict, findings=(replace(verdict.findings[0], detail=FailedBuild(lacking)),))
+
+
+def crash(headline, line=1, in_dependency=True):
+    kind = headline.partition(":")[0]
+    return failed_by_itself(headline, Crash(kind, headline, Location("main.py", line), True, in_dependency))
+
+
+@dataclass(frozen=True)
+class Scripted(Runner):
+    world: World = None
+
+    def relock(self, analysis, origin, create):
+        return {}
+
+    def audit_once(self, analysis, origin=None):
+        python = analysis.language_version if (analysis.language_version or "")[:1].isdecimal() else "3.12"
+        system = {claim.name for claim in system_claims(analysis.project)}
+        room = Room(analysis, self._resolve(analysis), python, system, self.request.as_of)
+        self.world.rooms.append(room)
+        absent = [name for name, version in room.versions.items() if version is None]
+        if failure := blame(absent, "no such version", analysis) if absent else self.world.install(room):
+            return compare_layers(analysis, self.policy, Observation(failure, language_version=python))
+        installed = tuple(
+            replace(table.lookup(name) or Package(name, "table"), known_from="installed", version=version, requires=())
+            for name, version in room.versions.items()
+        )
+        analysis = read(analysis.project, RuntimeFacts(installed, all_guards=True))
+        verdict = self._first_absent_import(analysis, room) or self.world.run(room) or Verdict("ok")
+        entry = Entry(("python", "main.py"), "", "python main.py")
+        seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=())
+        return compare_layers(analysis, self.policy, replace(seen, depth="exercised" if verdict.passed else None))
+
+    def _resolve(self, analysis):
+        claims = [one for one in analysis.claims if one.scope == "runtime" or one.group in self.request.groups]
+        age = (date.today() - (self.request.as_of or date.today())).days / 365
+        versions = {}
+        for name in (name for claim in claims for name in (claim.name, *self.world.brings.get(claim.name, ()))):
+            allowed = SpecifierSet(",".join(claim.spec for claim in claims if claim.name == name))
+            released = [version for version, years in self.world.releases.get(name, {"1.0": 99}).items() if years > age]
+            versions[name] = max(allowed.filter(released), key=Version, default=None)
+        return versions
+
+    def _first_absent_import(self, analysis, room):
+        for site in analysis.imports:
+            if site.package and site.shipped and site.package not in room.versions:
+                absent = MissingPackage(site.package, site.module, site.location, guessed=site.guessed)
+                return Verdict("missing-dependency", f"{site.package} is not installed", (absent,))
+        return None

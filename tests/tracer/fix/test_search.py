@@ -1,0 +1,159 @@
+"""The search of `fix`, with scripted installs and runs."""
+
+import os
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cases import write_project
+from fix.scripted import Scripted, World, crash
+
+from depgap.tracer.cache import Cache
+from depgap.tracer.compare.layers import Policy
+from depgap.tracer.ecosystems.install_failures import as_conflict, blame
+from depgap.tracer.ecosystems.job import Request
+from depgap.tracer.fix.folder import fix_folder
+from depgap.tracer.repair.search import Budget
+
+FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
+JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
+WERKZEUG = {"1.0": 9, "2.0": 5.5, "2.1": 3.5, "2.3": 3, "3.0": 2.5, "3.1": 1.5}
+
+
+@pytest.fixture
+def fix(tmp_path):
+    def run(files, world, **budget):
+        root = write_project(tmp_path / "project", files)
+        runner = Scripted(Request(), Policy(), None, Cache(tmp_path / "cache"), run.said.append, world=world)
+        [run.result] = fix_folder(runner, root, None, lock=False, write=True, budget=Budget(**budget)).fixes
+        run.left = {left.name: left.reason for left in run.result.left}
+        tried = [
+            repr((room.analysis.claims, room.versions, room.python, room.system, room.as_of)) for room in world.rooms
+        ]
+        assert len(set(tried)) == len(tried), "an attempt was repeated"
+        return (root / "requirements.txt").read_text().split("\n")[:-1]
+
+    run.said, run.root = [], tmp_path / "project"
+    return run
+
+
+def two_breaks(room):
+    if room.has("jinja2", "3.1"):
+        return crash("ImportError: cannot import name 'escape' from 'jinja2'")
+    return crash("ImportError: cannot import name 'json' from 'werkzeug'") if room.has("werkzeug", "2.1") else None
+
+
+def flask_world(run):
+    return World({"jinja2": JINJA, "werkzeug": WERKZEUG}, {"flask": ("jinja2", "werkzeug")}, run=run)
+
+
+def test_a_package_that_does_not_install_does_not_lose_the_others(fix):
+    world = World({"cycler": {}})
+    assert fix({"requirements.txt": "", "main.py": "import six, cycler, mdurl\n"}, world) == ["mdurl>=1.0", "six>=1.0"]
+    assert "no such version" in fix.left["cycler"]
+
+
+def test_the_next_provider_is_tried(fix):
+    world = World({"opencv-python": {}})
+    assert fix({"requirements.txt": "", "main.py": "import cv2\n"}, world) == ["opencv-python-headless>=1.0"]
+
+
+def test_a_name_that_is_not_well_known_is_never_tried(fix):
+    world = World({"mysqlclient": {}})  # an obscure package has the same module
+    assert fix({"requirements.txt": "", "main.py": "import MySQLdb, zxy_invented\n"}, world) == []
+    assert {name for room in world.rooms for name in room.versions} == {"mysqlclient"}
+
+
+@pytest.mark.parametrize("manifest", ["", "pycairo>=1.0\n"], ids=["added", "declared"])
+def test_a_build_gets_the_debian_packages_that_it_lacks(manifest, fix):
+    def install(room):
+        if room.has("pycairo") and "libcairo2-dev" not in room.system:
+            return room.fails_to_build("pycairo", "libcairo2-dev", "build-essential")
+        return None
+
+    assert fix({"requirements.txt": manifest, "main.py": "import cairo\n"}, World(install=install)) == ["pycairo>=1.0"]
+    assert (fix.root / "apt.txt").read_text() == "build-essential\nlibcairo2-dev\n"
+
+
+def test_an_unused_package_that_causes_a_conflict_goes_and_the_rest_is_then_fixed(fix):
+    def install(room):
+        return as_conflict(blame(["six", "cycler"], "conflict", room.analysis)) if room.has("cycler") else None
+
+    files = {"requirements.txt": "six\ncycler\n", "main.py": "import six, mdurl\n"}
+    assert fix(files, World(install=install)) == ["mdurl", "six"]
+
+
+def test_one_needed_package_does_not_keep_the_unused_ones(fix):
+    world = World(run=lambda room: None if room.has("mdurl") else crash("KeyError: 1", in_dependency=False))
+    assert fix({"requirements.txt": "cycler\nmdurl\ntoolz\n", "main.py": ""}, world) == ["mdurl"]
+    assert "its removal is not verified" in fix.left["mdurl"]
+
+
+def test_an_added_package_goes_back_a_major_version(fix):
+    def run(room):
+        return crash("ModuleNotFoundError: No module named 'mcp.server.fastmcp'") if room.has("mcp", "2") else None
+
+    world = World({"mcp": {"1.9": 2, "2.1": 0.2}}, run=run)
+    assert fix({"requirements.txt": "", "main.py": "import mcp\n"}, world) == ["mcp>=1.9,<2"]
+
+
+def test_two_releases_that_broke_one_import_get_the_loosest_two_bounds(fix):
+    assert fix(FLASK, flask_world(two_breaks)) == ["flask", "jinja2<3.1", "werkzeug<2.1"]
+
+
+def test_the_day_of_the_last_commit_is_the_first_guess(fix):
+    then = datetime.now(UTC) - timedelta(days=5 * 365)
+    git = ["git", "-C", write_project(fix.root, FLASK), "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
+        variables = {**os.environ, "GIT_COMMITTER_DATE": then.isoformat(timespec="seconds")}
+        subprocess.run([*git, *command], env=variables, check=True, capture_output=True)
+    world = flask_world(two_breaks)
+
+    assert fix({}, world) == ["flask", "jinja2<3.1", "werkzeug<2.1"]
+    assert world.rooms[1].as_of == then.date() + timedelta(days=1)
+    assert sum(room.as_of is not None for room in world.rooms) == 1
+
+
+def test_a_short_period_in_which_it_worked_is_found(fix):
+    def run(room):
+        if room.has("werkzeug", "3"):
+            return crash("ImportError: cannot import name 'url_quote' from 'werkzeug'")
+        return None if room.has("werkzeug", "2.1") else crash("ImportError: too early for werkzeug")
+
+    world = flask_world(run)
+    world.releases["werkzeug"] = {"2.0": 9, "2.1": 3.5, "3.0": 2.5, "4.0": 0.5}
+    assert fix(FLASK, world) == ["flask", "werkzeug<3"]
+
+
+@pytest.mark.parametrize(("named", "written"), [({}, "3.9\n"), ({".python-version": "3.12\n"}, "3.12\n")])
+def test_the_nearest_python_that_works_is_named_unless_the_project_names_one(named, written, fix):
+    def run(room):
+        return None if room.python in ("3.8", "3.9") else crash("ImportError: cannot import name 'Mapping'")
+
+    fix({"requirements.txt": "", "main.py": "from collections import Mapping\n", **named}, World(run=run))
+    assert (fix.root / ".python-version").read_text() == written
+
+
+def test_python_2_source_is_named_and_not_searched_for(fix):
+    world = World(run=lambda _: crash("SyntaxError: Missing parentheses in call to 'print'", in_dependency=False))
+    fix({"requirements.txt": "", "main.py": "print 1\n"}, world)
+    assert (len(world.rooms), fix.left) == (1, {"main.py": "it is Python 2 source, so port it to Python 3"})
+
+
+def test_what_worked_is_kept_when_the_budget_runs_out(fix):
+    world = flask_world(two_breaks)
+    assert fix({**FLASK, "main.py": "import flask, six\n"}, world, attempts=3) == ["flask", "six"]
+    assert len(world.rooms) == 1 + 3
+    assert "trying in a fresh room (1 of at most 3): add six" in fix.said
+    assert ["--max-attempts" in reason for reason in fix.left.values()] == [True]
+
+
+def test_a_development_package_that_does_not_install_does_not_lose_the_others(fix):
+    files = {
+        "requirements.txt": "",
+        "requirements-dev.txt": "",
+        "main.py": "",
+        "tests/test_a.py": "import six, toolz\n",
+    }
+    fix(files, World({"toolz": {}}))
+    assert ((fix.root / "requirements-dev.txt").read_text(), list(fix.left)) == ("six>=1.0\n", ["toolz"])

@@ -1,0 +1,101 @@
+"""Answering findings: all at once where that works, and else one by one, each with its next choice."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from depgap.static.editor import editor_of
+from depgap.static.model.changes import Add, Change
+from depgap.tracer.repair import bounds, versions
+from depgap.tracer.repair.progress import why_unverified
+from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, reason_of
+from depgap.tracer.repair.search import Search
+from depgap.tracer.repair.verifier import Verification
+
+# More ways to get an attempt installed, for when no choice does.
+Rescue = Callable[[Search, Verification], Verification | None]
+
+_MOST_OLDER_MAJORS = 3
+
+
+def answer(search: Search, remedies: Iterable[Remedy | SkippedFix], rescue: Rescue | None = None) -> None:
+    """Keeps what works, and leaves the rest with its reason."""
+    feasible: list[Remedy] = []
+    for remedy in remedies:
+        if isinstance(remedy, SkippedFix):
+            search.leave(remedy.name, remedy.reason)
+            continue
+        refusals = {one: search.why_infeasible((*search.current.changes, one)) for one in remedy.choices}
+        if choices := tuple(one for one in remedy.choices if not refusals[one]):
+            feasible.append(replace(remedy, choices=choices))
+        else:
+            search.leave(remedy.name, refusals[remedy.choices[0]])
+    for remedy in reversed(feasible):
+        for choice in remedy.choices:
+            search.explain(choice, reason_of(remedy.finding))
+    _together(search, feasible, rescue)
+
+
+def _together(search: Search, remedies: Sequence[Remedy], rescue: Rescue | None) -> None:
+    remedies = [remedy for remedy in remedies if remedy.is_open_in(search.current.audit)]
+    if len(remedies) <= 1:
+        for remedy in remedies:
+            _alone(search, remedy, rescue)
+        return
+    result = _attempt(search, [remedy.choices[0] for remedy in remedies])
+    if not _why_rejected(search, result, remedies):
+        search.current = result
+        return
+    audit = result.audit
+    blamed = [one for one in remedies if one.choices[0].name in audit.packages("uninstallable")]
+    blamed = blamed or [one for one in remedies if result.is_installed and one.is_open_in(audit)]
+    if not 0 < len(blamed) < len(remedies):
+        blamed = list(remedies[len(remedies) // 2 :])
+    _together(search, [remedy for remedy in remedies if remedy not in blamed], rescue)
+    _together(search, blamed, rescue)
+
+
+def _alone(search: Search, remedy: Remedy, rescue: Rescue | None) -> None:
+    failures: dict[str, None] = {}
+    for result in _candidates(search, remedy, rescue):
+        if not (doubt := _why_rejected(search, result, [remedy])):
+            search.current = result
+            return
+        failures[doubt] = None
+    tried = ", ".join(map(describe, remedy.choices))
+    search.leave(remedy.name, f"this could not be verified: {tried}: {next(iter(failures))}")
+
+
+def _candidates(search: Search, remedy: Remedy, rescue: Rescue | None) -> Iterator[Verification]:
+    """Each is asked for only once those before it have failed."""
+    yield (first := _attempt(search, remedy.choices[:1]))
+    for choice in remedy.choices[1:]:
+        yield _attempt(search, [choice])
+    added, older = remedy.choices[0], first
+    if not first.is_installed:
+        yield from filter(None, [rescue and rescue(search, first)])
+    elif isinstance(added, Add) and search.can_look_back and not remedy.is_open_in(first.audit):
+        for _ in range(_MOST_OLDER_MAJORS):
+            if not (cap := bounds.previous_major(added.name, older)):
+                return
+            search.explain(cap, f"with {cap.below} and later, {why_unverified(older, search.current)}")
+            yield (older := search.attempt(bounds.with_cap(first.changes, cap)))
+
+
+def _why_rejected(search: Search, result: Verification, remedies: Sequence[Remedy]) -> str:
+    still = [remedy.name for remedy in remedies if remedy.is_open_in(result.audit)]
+    return why_unverified(result, search.current) or (f"{still[0]} is still reported afterwards" if still else "")
+
+
+def _attempt(search: Search, new: Sequence[Change]) -> Verification:
+    current, project = search.current, search.verifier.project
+    new = list(dict.fromkeys(new))
+    chosen = [versions.to_verify(change, current) if isinstance(change, Add) else change for change in new]
+    if any(isinstance(change, Add) for change in new) and editor_of(project).is_managed_from_outside(project):
+        # Only the build tool knows what a published parent or BOM manages. It names each artifact that lacks a version.
+        bare = [replace(change, spec="") if isinstance(change, Add) else change for change in new]
+        result = search.attempt((*current.changes, *bare))
+        if result.is_installed:
+            return result
+        if unmanaged := set(result.audit.packages("uninstallable")).intersection(change.name for change in new):
+            chosen = [one if one.name in unmanaged else other for one, other in zip(chosen, bare, strict=True)]
+    return search.attempt((*current.changes, *chosen))

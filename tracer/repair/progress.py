@@ -1,0 +1,94 @@
+"""Whether one attempt got as far as another, or further."""
+
+import re
+
+from depgap.static.model.records import Location
+from depgap.tracer.repair.verifier import Verification
+from depgap.tracer.trace.observation import Outcome, Verdict
+
+_WORKED = 4  # from here on, nothing that a manifest could supply has stopped it
+_PROGRESS: dict[Outcome, int] = {
+    "install-failed": 0,
+    "build-failed": 1,
+    "missing-dependency": 2,
+    "missing-system": 2,
+    "code-error": 3,
+    "timeout": 4,
+    "needs-input": 4,
+    "needs-service": 4,
+    "ok": 5,
+    "serving": 5,
+}
+
+
+def outcome_with_cause(verdict: Verdict) -> str:
+    return f"{verdict.outcome} ({verdict.cause})" if verdict.cause else verdict.outcome
+
+
+def has_worked(verification: Verification) -> bool:
+    return _PROGRESS.get(verification.verdict.outcome, 0) >= _WORKED
+
+
+def why_unverified(after: Verification, before: Verification) -> str:
+    """Why `after` does not verify a patch, if it does not."""
+    new, old = after.verdict, before.verdict
+    told = outcome_with_cause(new)
+    if not after.is_installed:
+        details = [finding.message for finding in new.findings if finding.message not in new.cause]
+        return ": ".join(("the patched manifest was not installed", told, *details[:1]))
+    if setback := _new_setback(after, before):
+        return setback
+    if "incomplete" in (new.outcome, old.outcome):
+        # With no entry point, the install and the sweep are all that can be verified.
+        is_level = new.cause == old.cause or has_worked(after) or not before.is_installed
+        # A room's limit that the run meets later says nothing against a package that it had stopped for.
+        got_past = old.outcome in ("missing-dependency", "missing-system") and after.observation.runtime is not None
+        return "" if is_level or got_past else f"the run ends as {told}"
+    if _PROGRESS[new.outcome] >= _PROGRESS[old.outcome] or is_further(after, before):
+        return ""
+    if (old.outcome, new.outcome) == ("missing-dependency", "build-failed") and before.observation.runtime is None:
+        return ""  # the compiler had stopped at the missing package, and has now met something else
+    return f"the run goes from {old.outcome} to {told}"
+
+
+def is_further(after: Verification, before: Verification) -> bool:
+    """Whether it got past what stopped the other. Another error in the same place is no progress."""
+    if not after.is_installed or _new_setback(after, before) or has_worked(before):
+        return False
+    if not before.is_installed:
+        return True
+    new, old = _place(after), _place(before)
+    order = new.line - old.line if new and old and new.path == old.path else None
+    if has_worked(after):
+        return order is None or order >= 0
+    if failure_of(after) == failure_of(before):
+        return False
+    if before.observation.runtime is None:
+        return after.observation.runtime is not None
+    if not is_dependency_fault(before):
+        return False
+    return order > 0 if order is not None else bool(new and old) and not is_dependency_fault(after)
+
+
+def is_dependency_fault(verification: Verification) -> bool:
+    """Whether a dependency failed in a way that no input could have avoided."""
+    crash = verification.verdict.crash
+    return crash is not None and crash.is_fault and crash.in_dependency
+
+
+def failure_of(verification: Verification) -> tuple[str, str]:
+    """What stays the same when the same failure recurs with other versions."""
+    verdict = verification.verdict
+    return verdict.outcome, verdict.crash.signature if verdict.crash else re.sub(r"/\S+|\d+", "", verdict.cause)
+
+
+def _place(verification: Verification) -> Location | None:
+    return verification.verdict.crash.location if verification.verdict.crash else None
+
+
+def _new_setback(after: Verification, before: Verification) -> str:
+    known = {attempt.verdict.outcome for attempt in before.observation.gone_past} | {before.verdict.outcome}
+    for attempt in after.observation.gone_past:
+        if attempt.verdict.outcome not in known:
+            return f"`{attempt.command}` ends as {outcome_with_cause(attempt.verdict)}"
+    return ""

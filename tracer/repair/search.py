@@ -1,0 +1,123 @@
+"""The state of a search for a manifest that runs: the changes that are kept, and the budget for trying others."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+from depgap.static.editor import editor_of
+from depgap.static.model.changes import Add, CannotEdit, Change
+from depgap.static.model.registry import descriptor_of
+from depgap.tracer.ecosystems.job import CannotLock
+from depgap.tracer.repair import remedies
+from depgap.tracer.repair.progress import outcome_with_cause
+from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe
+from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
+from depgap.tracer.trace.observation import Observation, Verdict
+
+_MOST_COMPLETIONS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """For each project. No attempt of the search starts once either is spent."""
+
+    attempts: int = 40
+    seconds: float = 1200
+
+
+class OutOfBudget(Exception):
+    """The message says which part of the budget is spent."""
+
+
+@dataclass(slots=True)
+class Search:
+    verifier: PatchVerifier
+    start: Verification  # of the project as it is
+    budget: Budget = field(default_factory=Budget)
+    left: dict[str, SkippedFix] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
+    current: Verification = field(init=False)  # of the changes that are kept
+    spent: int = 0
+    _started: float = field(default_factory=time.monotonic)
+    _results: dict[tuple[object, ...], Verification] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.current = self._results[_key(self.verifier.base, None)] = self.start
+
+    @property
+    def can_look_back(self) -> bool:
+        options = descriptor_of(self.verifier.project.ecosystem).options
+        return "as-of" in options and not self.verifier.auditor.request.as_of
+
+    def attempt(self, changes: Sequence[Change], as_of: date | None = None) -> Verification:
+        """The result may have more changes: those without which these cannot be built or imported."""
+        result = self._attempt_once(tuple(changes), as_of)
+        for _ in range(_MOST_COMPLETIONS):
+            if not (more := [change for change in self._completions(result) if change not in result.changes]):
+                break
+            result = self._attempt_once((*result.changes, *more), as_of)
+        return result
+
+    def why_infeasible(self, changes: Sequence[Change]) -> str:
+        try:
+            self.verifier.edited_files(changes)
+        except CannotEdit as error:
+            return str(error)
+        return ""
+
+    def explain(self, change: Change, reason: str) -> None:
+        self.reasons[describe(change)] = reason
+
+    def leave(self, name: str, reason: str) -> None:
+        self.left[name] = SkippedFix(name, reason)
+
+    def _attempt_once(self, changes: tuple[Change, ...], as_of: date | None) -> Verification:
+        """Other changes that give the same files are the same attempt."""
+        try:
+            key = _key(self.verifier.edited_files(changes), as_of)
+        except CannotEdit as error:
+            return self._refused(changes, str(error))
+        if key not in self._results:
+            self._results[key] = self._spend(changes, as_of)
+        return replace(self._results[key], changes=changes)
+
+    def _spend(self, changes: tuple[Change, ...], as_of: date | None) -> Verification:
+        if self.spent >= self.budget.attempts:
+            raise OutOfBudget(f"the search has made its {self.budget.attempts} attempts; --max-attempts allows more")
+        if time.monotonic() - self._started >= self.budget.seconds:
+            raise OutOfBudget(f"the search has had its {self.budget.seconds:g} s; --search-timeout allows more")
+        self.spent += 1
+        progress = self.verifier.auditor.progress
+        new = [describe(change) for change in changes if change not in self.current.changes]
+        dropped = [f"without: {describe(one)}" for one in self.current.changes if one not in changes and not new]
+        what = ", ".join((*new, *dropped, *([f"the releases of {as_of}"] if as_of else [])))
+        progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
+        try:
+            result = self.verifier.attempt(changes, as_of=as_of)
+        except CannotLock as error:
+            result = self._refused(changes, str(error))
+            # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.
+            if self.can_look_back:
+                unlocked = self._attempt_once(changes, date.today() + timedelta(days=1))
+                result = result if unlocked.is_installed else unlocked
+        progress(f"that ends as {outcome_with_cause(result.verdict)}")
+        return result
+
+    def _refused(self, changes: tuple[Change, ...], reason: str) -> Verification:
+        observation = Observation(Verdict("install-failed", reason))
+        return Verification(replace(self.current.audit, findings=(), observation=observation), changes)
+
+    def _completions(self, result: Verification) -> list[Change]:
+        found = list(remedies.for_failed_build(result.audit))
+        assumed = editor_of(self.verifier.project).assumed
+        for remedy in remedies.for_what_stopped(result.audit):
+            if isinstance(remedy, Remedy) and remedy.name in assumed and isinstance(remedy.choices[0], Add):
+                found.append((remedy.choices[0], remedy.finding))
+        for change, finding in found:
+            self.explain(change, remedies.reason_of(finding))
+        return [change for change, _ in found]
+
+
+def _key(files: Files, as_of: date | None) -> tuple[object, ...]:
+    return (as_of, *sorted(files.items()))
