@@ -43,6 +43,10 @@ def managed_name(package: str, manager: str) -> str | None:
     return _MANAGED_NAMES[package][manager == "vcpkg"] if package in _MANAGED_NAMES else None
 
 
+def debian_name(name: str, manager: str) -> str | None:
+    return next((package for package in _MANAGED_NAMES if managed_name(package, manager) == name), None)
+
+
 @cache
 def _findable_in_lower_case() -> dict[str, Offer]:
     return {name.lower(): findable.packages for name, findable in FINDABLE.items()}

@@ -37,6 +37,13 @@ class JsonEditor:
             elif depth == len(keys) or self._document.text[slice(*found.span)] in ("null", "[]"):
                 self._document.splice(*found.span, literal)
 
+    def array(self, *keys: str) -> Commas:
+        """The array that the keys lead to, which is made if only it is absent."""
+        holder = json_outline(self._document.text).trail(*keys[:-1])[-1]
+        if keys[-1] not in holder.children:
+            self._layout(holder).insert(len(holder.written), f"{json.dumps(keys[-1])}{self._colon}[]")
+        return self._layout(json_outline(self._document.text).trail(*keys)[-1])
+
     def delete(self, *keys: str) -> None:
         while (found := json_outline(self._document.text).find(*keys)) and (holder := found.holder):
             if len(holder.written) == 1:

@@ -67,6 +67,6 @@ DESCRIPTOR = Descriptor(
     toolchain=RUNTIME,
     callers_registries=lazy("depgap.tracer.ecosystems.java.registry", "callers_registries"),
     sample_purl="pkg:maven/a/a@1",
-    editor="depgap.static.java.edits",
+    editor="depgap.static.java.edits.plan",
     options=frozenset({"lowest", "extra", "trace hook"}),
 )

@@ -1,9 +1,11 @@
 """Decides where a C or C++ project's library is declared."""
 
 from depgap.static import paths
+from depgap.static.cpp import debian_names
 from depgap.static.cpp.cmake.syntax import parse
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations, declared
-from depgap.static.cpp.edits import adding, removing
+from depgap.static.cpp.descriptor import PACKAGE_LISTS
+from depgap.static.cpp.edits import adding, package_lists, removing
 from depgap.static.debian.cmake_names import declaration_of
 from depgap.static.debian.declared import is_development
 from depgap.static.debian.edits import add_system, remove_listed
@@ -44,7 +46,10 @@ def _cmake_files(analysis: Analysis, stated: CppDeclarations, documents: Documen
 def _add(analysis: Analysis, stated: CppDeclarations, documents: Documents, files: list[Document], change: Add) -> None:
     if any(claim.name == change.name and claim.scope in ("runtime", change.scope) for claim in analysis.claims):
         return
-    _require_cmake_alone(stated)
+    if stated.manager:
+        _add_managed(analysis, stated, documents, files, change)
+        return
+    _require_cmake(stated)
     if declaration := declaration_of(change.name):
         adding.add(analysis, files, change, declaration)
     elif is_development(change.name):  # bare headers, for which CMake has no name
@@ -53,22 +58,38 @@ def _add(analysis: Analysis, stated: CppDeclarations, documents: Documents, file
         raise CannotEdit(f"CMake's name for {change.name} is not known")
 
 
+def _add_managed(
+    analysis: Analysis, stated: CppDeclarations, documents: Documents, files: list[Document], change: Add
+) -> None:
+    """The package manager's list brings the library, and CMake still has to find and link it."""
+    manager = stated.manager or ""
+    if not (package := debian_names.debian_name(change.name, manager)):
+        raise CannotEdit(f"{MANAGERS[manager]}'s name for {change.name} is not known")
+    listing = next(path for path in reversed(analysis.project.manifests) if paths.name_of(path) in PACKAGE_LISTS)
+    package_lists.add(documents.open(listing), change)
+    declaration = declaration_of(package)
+    # Conan writes pkg-config's files only when it is asked to.
+    if stated.tool == "cmake" and declaration and (declaration.how == "find_package" or manager == "vcpkg"):
+        adding.add(analysis, files, change, declaration)
+
+
 def _remove(stated: CppDeclarations, documents: Documents, files: list[Document], name: str) -> None:
     going = [one for one in stated.dependencies if one.claim.name == name and one.claim.scope == "runtime"]
     staying = [one for one in stated.dependencies if one not in going]
     listed = [one for one in going if one.want.kind == "debian"]
-    if in_build := [one for one in going if one not in listed]:
-        _require_cmake_alone(stated)
+    managed = [one for one in going if one.want.kind in MANAGERS]
+    for dependency in reversed(managed):
+        package_lists.remove(documents.open(dependency.want.location.path), dependency.want.location, name)
+    if in_build := [one for one in going if one not in (*listed, *managed)]:
+        _require_cmake(stated)
         removing.remove(files, in_build, staying)
     for dependency in reversed(listed):
         remove_listed(documents, dependency.want.location, dependency.want.name)
 
 
-def _require_cmake_alone(stated: CppDeclarations) -> None:
-    if stated.manager:
-        raise CannotEdit(f"the libraries come from {MANAGERS[stated.manager]}, whose files depgap does not edit")
+def _require_cmake(stated: CppDeclarations) -> None:
     if stated.tool != "cmake":
         raise CannotEdit("depgap does not edit a Makefile")
 
 
-EDITOR = Editor(edit, lock_names=r"package-lock\.cmake")
+EDITOR = Editor(edit, lock_names=r"package-lock\.cmake|conan\.lock")

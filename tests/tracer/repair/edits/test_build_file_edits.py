@@ -1,4 +1,4 @@
-"""Declarations in pom.xml and CMakeLists.txt."""
+"""Declarations in pom.xml, CMakeLists.txt, vcpkg.json and conanfile.txt."""
 
 import pytest
 
@@ -118,6 +118,37 @@ def test_a_library_is_found_at_the_top_and_linked_where_its_target_is(folder):
     folder.expect(files, Add(ZLIB))
 
 
+LINKED = "project(x C)\n{}add_executable(x main.c)\n{}"
+FIND, LINK = "find_package(ZLIB REQUIRED)\n", "target_link_libraries(x PRIVATE ZLIB::ZLIB)\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("vcpkg.json", '{\n  "dependencies": [\n    {"name": "fmt", "version>=": "9"}«→,\n    "zlib"»\n  ]\n}\n'),
+        ("vcpkg.json", '{"name": "x"«→, "dependencies": ["zlib"]»}'),
+        ("conanfile.txt", "[requires]\r\nfmt/10.2.1 # text\r\n«→zlib/[*]\r\n»\r\n[generators]\r\nCMakeDeps\r\n"),
+        ("conanfile.txt", "[generators]\nCMakeDeps\n«→\n[requires]\nzlib/[*]\n»"),
+    ],
+)
+def test_a_package_managers_list_gains_a_library_that_cmake_then_links(folder, name, text):
+    cmake = LINKED.format(f"«→\n{FIND}»", f"«→{LINK}»")
+    folder.expect({name: text, "CMakeLists.txt": cmake, **SOURCES}, Add("zlib"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("vcpkg.json", '{"dependencies": [\n  "fmt"«,\n  {\n    "name": "zlib"\n  }→»\n]}\n'),
+        ("vcpkg.json", '{"dependencies": [«"zlib", →»"fmt"]}'),
+        ("conanfile.txt", "[requires]\n«zlib/1.3.1\n→»fmt/10.2.1\n"),
+    ],
+)
+def test_a_library_leaves_the_package_managers_list_and_cmake(folder, name, text):
+    cmake = LINKED.format(f"«{FIND}→»", f"«{LINK}→»")
+    folder.expect({name: text, "CMakeLists.txt": cmake, **SOURCES}, Remove("zlib"))
+
+
 def test_a_library_also_leaves_apt_txt(folder):
     files = {"CMakeLists.txt": "project(x C)\n«find_package(ZLIB)\n→»", "apt.txt": "git« zlib1g-dev→»\n", **SOURCES}
     folder.expect(files, Remove(ZLIB))
@@ -130,7 +161,8 @@ def test_a_library_also_leaves_apt_txt(folder):
         ({"CMakeLists.txt": "project(x C)\n"}, Add(ZLIB), "names no target"),
         ({"CMakeLists.txt": "project(x C)\n"}, Cap(ZLIB, "2"), "only adds and removes"),
         ({"Makefile": "x: main.c\n\t$(CC) main.c\n"}, Add(ZLIB), "Makefile"),
-        ({"build.gradle": "plugins { id 'java' }\n"}, IO, "is a program"),
+        ({"CMakeLists.txt": "project(x C)\n", "conanfile.py": ""}, Add("zlib"), "is a program"),
+        ({"CMakeLists.txt": "project(x C)\n", "vcpkg.json": "{}"}, Add("libgd-dev"), "name for libgd-dev is not known"),
         ({"pom.xml": pom("")}, Add("com.example:unknown"), "no version"),
     ],
 )

@@ -1,0 +1,1 @@
+"""Edits a pom.xml, or a Gradle script and its version catalog."""

@@ -1,0 +1,69 @@
+"""Decides what a Java project declares for a missing artifact, and hands the change to its build tool's editor."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from depgap.static.editor import Editor
+from depgap.static.formats.document import Documents
+from depgap.static.graph import reachable
+from depgap.static.java import table
+from depgap.static.java.edits import gradle, pom
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.versions import fitting_version
+from depgap.static.model.changes import Add, CannotEdit, PackageChange, Remove
+from depgap.static.model.project import Analysis, Project
+from depgap.static.model.records import Package
+
+
+def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
+    if not isinstance(change, Add | Remove):
+        raise CannotEdit("in a Java project, depgap only adds and removes dependencies")
+    build = MultiModuleBuild(analysis.project)
+    editor = (pom.PomEditor if build.own.tool == "maven" else gradle.GradleEditor)(analysis, build, documents)
+    if isinstance(change, Remove):
+        editor.remove(change.name)
+        return
+    if ":" not in change.name:
+        raise CannotEdit(f"{change.name} is not of the form group:artifact")
+    claims = [one for one in analysis.claims if one.name == change.name and one.scope in ("runtime", "dev")]
+    is_compiled_against = any(site.package == change.name and site.shipped for site in analysis.imports)
+    # The compiler does not see what is declared for the run alone.
+    unseen = ("runtime", "runtimeOnly") if is_compiled_against else ()
+    narrow = [one for one in claims if one.scope == "dev" or one.group in unseen]
+    if not claims or (change.scope != "dev" and narrow == claims):
+        editor.add(change, narrow)
+
+
+def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add]:
+    """A bare part of Spring compiles, and then runs without what its starter would have brought."""
+    if MultiModuleBuild(analysis.project).own.boot and _is_absent(name, analysis):
+        missing = {site.package for site in analysis.imports if site.package and site.shipped}
+        wanted = {table.starter_for(one) for one in (name, *missing) if _is_absent(one, analysis)}
+        contents = {one: reachable([one], lambda other: table.requires(other) or ()) for one in wanted if one}
+        # A starter that another missing artifact calls for may bring this one too.
+        fitting = sorted(starter for starter in contents if name in contents[starter])
+        yield from map(Add, sorted(fitting, key=lambda starter: -len(contents[starter]))[:1])
+    yield Add(name)
+    yield from (Add(other) for module in modules for other in table.providers(module))
+
+
+def _is_absent(name: str, analysis: Analysis) -> bool:
+    return name not in analysis.packages
+
+
+def _is_managed_from_outside(project: Project) -> bool:
+    build = MultiModuleBuild(project)
+    return pom.has_outside_manager(project) if build.own.tool == "maven" else gradle.has_platform(build)
+
+
+def _to_verify(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+    return replace(change, version=fitting_version(change.name, analysis.claims, packages))
+
+
+EDITOR = Editor(
+    edit,
+    choices=_choices,
+    to_verify=_to_verify,
+    is_managed_from_outside=_is_managed_from_outside,
+    lock_names=r"lockfile\.json|dependencies-lock\.json|gradle\.lockfile",
+)
