@@ -61,5 +61,6 @@ def _added(now: Verification, earlier: Verification, wanted: set[str]) -> tuple[
         extras = (change.extra,) if isinstance(change, AddExtra) else change.extras if isinstance(change, Add) else ()
         offered = packages[change.name].extras if change.name in packages else {}
         brought = [need.name for extra in extras for need in offered.get(extra, ())]
-        names += [name for name in brought if name in wanted] or brought or [change.name]
+        names += [change.name] if not isinstance(change, AddExtra) or not brought else []
+        names += [name for name in brought if name in wanted] or brought
     return tuple(dict.fromkeys(names))
