@@ -22,7 +22,7 @@ from depgap.tracer.cache import Cache
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.options import notes_on_options
-from depgap.tracer.repair.remedies import for_all_missing
+from depgap.tracer.repair.remedies import for_findings
 from depgap.tracer.report import cyclonedx
 from depgap.tracer.report.document import render_json
 from depgap.tracer.report.placed import place
@@ -98,7 +98,7 @@ def test_a_further_ecosystem_borrows_no_package_url_and_no_trust(bare):
     (audit,) = check(bare, Policy())
     (component,) = json.loads(cyclonedx.render(place([audit])))["components"]
     assert "purl" not in component
-    assert "not a well-known package" in dict(for_all_missing(audit))["left"].reason
+    assert "not a well-known package" in next(for_findings(audit)).reason
 
 
 def test_an_environment_that_no_project_can_use_is_refused(bare):

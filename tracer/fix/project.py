@@ -66,7 +66,7 @@ def _get_running(search: Search) -> str:
         seen.update(map(_key, new))
         if new:
             answer(search, new, get_installed)
-        elif _names_obsolete_source(search) or not drift.may_be_drift(search.current):
+        elif _names_obsolete_source(search) or _stops_anyway(search) or not drift.may_be_drift(search.current):
             return ""
         elif further := drift.get_further(search, search.current):
             search.current = further
@@ -86,6 +86,15 @@ def _names_obsolete_source(search: Search) -> bool:
     if reason := editor_of(search.verifier.project).obsolete_source(crash.headline):
         search.leave(crash.location.path, reason)
     return bool(reason)
+
+
+def _stops_anyway(search: Search) -> bool:
+    """Whether the file that crashed also imports a package that had to be left."""
+    crash, analysis = search.current.verdict.crash, search.current.audit.analysis
+    if not crash or not crash.location:
+        return False
+    sites = [site for site in analysis.imports if site.location.path == crash.location.path and site.guard == "none"]
+    return any(site.origin == "missing" and site.package in search.left for site in sites)
 
 
 def _phantoms(search: Search) -> list[Remove]:

@@ -28,9 +28,11 @@ def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[A
             yield AddExtra(wanted.name, min(wanted.extras))
         else:
             yield Add(wanted.name, spec=str(wanted.specifier) or None, extras=tuple(sorted(wanted.extras)))
-    yield Add(name)
-    for module in modules:
-        yield from (Add(other) for other in table.providers(module) if table.is_well_known(other))
+    others = [other for module in modules for other in table.providers(module) if table.is_well_known(other)]
+    # Beside Django, `haystack` is django-haystack.
+    hosts = (claimed | {site.package for site in analysis.imports if site.package}) - {name, *others}
+    yield from (Add(other) for other in others if other.partition("-")[0] in hosts)
+    yield from map(Add, (name, *others))
 
 
 def runtimes(analysis: Analysis) -> list[str]:
