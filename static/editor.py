@@ -36,9 +36,13 @@ class Editor:
     locked_versions: Callable[[str, str], Iterable[tuple[str, str]]] = lambda path, text: ()  # names and versions
 
 
+def _refuse(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
+    raise CannotEdit(f"depgap does not edit {analysis.project.manifests[0]}")
+
+
 def editor_of(project: Project) -> Editor:
     module = descriptor_of(project.ecosystem).editor
     if module is None:
-        raise CannotEdit(f"depgap does not edit {project.manifests[0]}")
+        return Editor(_refuse)
     editor: Editor = import_module(module).EDITOR
     return editor

@@ -75,12 +75,14 @@ def suggested_version(name: str) -> str | None:
 
 
 def starter_for(name: str) -> str | None:
-    """The smallest Spring Boot starter that brings this part of Spring or Jakarta, with all that makes it work."""
+    """The usual Spring Boot starter that brings this part of Spring or Jakarta, with all that makes it work."""
     if not name.startswith(("org.springframework", "jakarta.")):
         return None
+    # The starters for JSON and Tomcat are parts of that for the web, and serve nothing alone.
     starters = {
         one: reachable([one], lambda other: requires(other) or ())
         for one in ARTIFACTS
-        if ":spring-boot-starter" in one and not one.endswith("-test")
+        if ":spring-boot-starter" in one and not one.endswith(("-test", "-json", "-tomcat"))
     }
-    return min((one for one in starters if name in starters[one]), key=lambda one: len(starters[one]), default=None)
+    fitting = [one for one in starters if name in starters[one]]
+    return next((one for one in fitting if not any(other in starters[one] for other in fitting if other != one)), None)
