@@ -38,9 +38,10 @@ _NPM_DOWNLOAD = re.compile(r"http fetch GET (?:(\S+) attempt \d+ failed|(?:[23]\
 _GAVE_UP = re.compile(
     r"(?m)GET (\S+) error .* 1 retries left|^error (\S+): .*(?:failed \"(?:5\d\d|429)|ECONN|ETIMEDOUT)"
 )
+# pnpm would download that Node from outside the registries, and no variable turns this off.
+_OWN_NODE = re.compile(rb"(?m)^(use-node-version *=|useNodeVersion *:).*")
 MANAGER_ENVIRONMENT = {
     "HUSKY": "0",
-    "npm_config_use_node_version": " ",  # or pnpm would download a Node of its own. It ignores an empty value.
     "YARN_IGNORE_PATH": "1",
     "YARN_NODE_LINKER": "node-modules",  # under Plug'n'Play, packages stay in archives and no load can be attributed
     "YARN_ENABLE_IMMUTABLE_INSTALLS": "0",
@@ -156,6 +157,9 @@ def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
     registry.write(installer.config, CONFIG, with_credentials=False)
     (installer.cache / "home").mkdir()
     registry.write_home(installer.cache / "home", f"{CACHE}/home")
+    for file in (paths.join(folder, name) for folder in installer.folders for name in (".npmrc", "pnpm-workspace.yaml")):
+        if _OWN_NODE.search(settings := untrusted.content(job.copy, file) or b""):
+            untrusted.write(job.copy, file, _OWN_NODE.sub(b"", settings))
     if job.project.chosen or plan.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
         target.write_text(plan.layout.manifest.text, encoding="utf-8")
