@@ -157,7 +157,9 @@ def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
     registry.write(installer.config, CONFIG, with_credentials=False)
     (installer.cache / "home").mkdir()
     registry.write_home(installer.cache / "home", f"{CACHE}/home")
-    for file in (paths.join(folder, name) for folder in installer.folders for name in (".npmrc", "pnpm-workspace.yaml")):
+    for file in (
+        paths.join(folder, name) for folder in installer.folders for name in (".npmrc", "pnpm-workspace.yaml")
+    ):
         if _OWN_NODE.search(settings := untrusted.content(job.copy, file) or b""):
             untrusted.write(job.copy, file, _OWN_NODE.sub(b"", settings))
     if job.project.chosen or plan.is_rewritten:

@@ -8,11 +8,11 @@ from depgap.static.knowledge.tables import Rows
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.plugin import Program, Run
 from depgap.tracer.rooms.step import Mount, RoomError, Step
-from depgap.tracer.run.supply.provisions import Provisions, StandIn
+from depgap.tracer.run.supply.provisions import Provisions, SuppliedProgram
 from depgap.tracer.run.supply.servers import SERVERS
 from depgap.tracer.run.supply.service_steps import ServiceError
 
-_STAND_INS = Rows("knowledge/programs", "stand-ins", StandIn)
+_STAND_INS = Rows("knowledge/programs", "stand-ins", SuppliedProgram)
 _LAUNCHERS = "/opt/depgap/programs"
 
 
@@ -42,7 +42,7 @@ def with_programs(job: Job, step: Step, provisions: Provisions) -> Step:
     return step
 
 
-def _with_files(job: Job, step: Step, program: StandIn, provisions: Provisions) -> Step:
+def _with_files(job: Job, step: Step, program: SuppliedProgram, provisions: Provisions) -> Step:
     if program.debian:
         step = replace(step, system_packages=tuple(sorted({*step.system_packages, *program.debian})))
         job.resources.system_root(step.system_packages)

@@ -31,7 +31,7 @@ class SqlFiles(NamedTuple):
         return self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else "")
 
 
-class StandIn(NamedTuple):
+class SuppliedProgram(NamedTuple):
     """A registry's build of a program that a package would download."""
 
     reason: str
@@ -71,7 +71,7 @@ class Provisions:
     folders: tuple[str, ...] = ()  # empty and writable, by their paths in the room
     terminal: bool = False
     services: tuple[Service, ...] = ()
-    programs: tuple[StandIn, ...] = ()
+    programs: tuple[SuppliedProgram, ...] = ()
     migration: Migration | None = None
     state: Path | None = None  # set for an attempt of several steps, which then share their writable folders
 
