@@ -28,6 +28,7 @@ class Artifact(NamedTuple):
 
 
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
+_WITHOUT_STARTER = Names("java/fixes", "without-starter")
 
 
 def coordinates(names: Strings) -> Strings:
@@ -76,7 +77,7 @@ def suggested_version(name: str) -> str | None:
 
 def starter_for(name: str) -> str | None:
     """The usual Spring Boot starter that brings this part of Spring or Jakarta, with all that makes it work."""
-    if not name.startswith(("org.springframework", "jakarta.")):
+    if not name.startswith(("org.springframework", "jakarta.")) or name.partition(":")[2] in _WITHOUT_STARTER:
         return None
     # The starters for JSON and Tomcat are parts of that for the web, and serve nothing alone.
     starters = {

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
-from depgap.static.editor import editor_of
-from depgap.static.model.changes import Add, Cap, UseRuntime
+from depgap.static.model.changes import Cap, UseRuntime
 from depgap.tracer.fix import runtimes
 from depgap.tracer.fix.suspects import added_packages, pointed_to, suspects
 from depgap.tracer.repair import bounds
 from depgap.tracer.repair.progress import failure_of, is_dependency_fault, is_further
-from depgap.tracer.repair.remedies import describe
 from depgap.tracer.repair.search import OutOfBudget, Search
 from depgap.tracer.repair.verifier import Verification
 from depgap.tracer.run.workspace import host_git
 
-_YEARS_BACK = (1, 2, 4, 6, 8, 11, 14)
-_YEARS_BACK_IN_DOUBT = (1, 3, 6)  # for an error that may well be the project's own
+_YEARS_BACK = (1, 3, 6, 9, 13)
+_YEARS_BACK_IN_DOUBT = (2, 6)  # for an error that may well be the project's own
 _SHORTEST_PERIOD = timedelta(days=120)
 _UNDEFINED_NAME = ("NameError", "ReferenceError")
 _MOST_SUSPECTS = 4
@@ -52,8 +49,9 @@ def _candidates(search: Search, broken: Verification) -> Iterator[Verification |
         if cap := bounds.previous_major(likeliest[0], broken):
             yield _with_cap(search, broken, cap)
         yield at_a_working_date(search, broken)
-    if is_sure:
+    if is_sure or not search.can_look_back:
         yield from _with_other_providers(search, broken, likeliest[0])
+    if is_sure:
         yield runtimes.on_another(search, broken)
 
 
@@ -168,11 +166,9 @@ def _without_needless(search: Search, found: Verification, broken: Verification)
 
 
 def _with_other_providers(search: Search, broken: Verification, name: str) -> Iterator[Verification]:
-    added = next((change for change in broken.changes if isinstance(change, Add) and change.name == name), None)
-    analysis = search.start.audit.analysis
-    modules = [site.module for site in analysis.imports if site.package == name]
-    for choice in editor_of(analysis.project).choices(name, modules, analysis) if added and modules else ():
-        if added and isinstance(choice, Add) and choice.name != name:
-            other = replace(choice, scope=added.scope)
-            search.explain(other, f"{search.reasons[describe(added)]}; with {name}: {broken.verdict.cause}")
-            yield search.attempt([other if change == added else change for change in broken.changes])
+    if name not in added_packages(broken):
+        return
+    others = [change for change in broken.changes if change.name != name]
+    for choice in search.choices.get(name, ()):
+        if choice.name != name:
+            yield search.attempt((*others, choice))

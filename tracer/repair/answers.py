@@ -32,6 +32,7 @@ def answer(search: Search, remedies: Iterable[Remedy | SkippedFix], rescue: Resc
     for remedy in reversed(feasible):
         for choice in remedy.choices:
             search.explain(choice, reason_of(remedy.finding))
+            search.choices[choice.name] = remedy.choices
     _together(search, feasible, rescue)
 
 

@@ -37,6 +37,7 @@ class Search:
     budget: Budget = field(default_factory=Budget)
     left: dict[str, SkippedFix] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
+    choices: dict[str, tuple[Change, ...]] = field(default_factory=dict)  # by package: those that it was among
     current: Verification = field(init=False)  # of the changes that are kept
     spent: int = 0
     _started: float = field(default_factory=time.monotonic)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from depgap.static import paths
 from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
 from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Deploy, PackageChange, Remove
@@ -15,6 +16,7 @@ from depgap.static.python.manifests.edits.bounds import needs_ceiling
 from depgap.static.python.manifests.edits.listing import ListEntry, Listing, NewEntry
 from depgap.static.python.manifests.edits.locks import LOCK_NAMES, locked_versions
 from depgap.static.python.manifests.edits.survey import Survey
+from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.requirement import normalise
 
 
@@ -93,30 +95,20 @@ class _PackageEditor:
         )
 
     def deploy(self, claim: Claim, manifest: str) -> None:
-        def target() -> Listing:
-            for listing in self._survey.listings():
-                if listing.path == manifest and listing.takes_additions:
-                    _require_editable(listing)
-                    return listing
+        listings = [one for one in self._survey.listings() if one.path == manifest and one.takes_additions]
+        if not listings:
             raise CannotEdit(f"depgap does not edit the list in {manifest}")
-
-        def is_same(entry: ListEntry) -> bool:
-            return (entry.claim.spec, entry.claim.extras, entry.claim.source) == (
-                claim.spec,
-                claim.extras,
-                claim.source,
-            )
-
-        present = self._find(lambda listing, _: listing.path == manifest)
-        if any(is_same(entry) for _, entry in present):
-            return
+        _require_editable(listings[0])
         wanted = NewEntry(self._spelling, None, claim.spec, claim.extras, claim.marker, claim.source)
-        if len(present) == 1:
-            _require_editable(present[0][0])
-            present[0][0].rewrite(present[0][1], wanted)
-        else:
-            self._each(lambda listing, _: listing.path == manifest, lambda listing, entry: listing.remove(entry))
-            target().add(wanted)
+        present = self._find(lambda listing, _: listing.path == manifest and listing.scope == listings[0].scope)
+        if claim.exact and paths.name_of(manifest) in METADATA_FILES:
+            # A deployment's pin says which version works, and is not for the package's users.
+            wanted = replace(wanted, version=claim.spec.lstrip("="), spec=None)
+        if not present:
+            listings[0].add(wanted)
+        elif wanted.spec is not None and all(entry.claim.spec != wanted.spec for _, entry in present):
+            listing, entry = present[0]
+            listing.rewrite(entry, replace(wanted, extras=tuple(dict.fromkeys((*entry.claim.extras, *claim.extras)))))
 
     def remove(self) -> None:
         self._require_written()

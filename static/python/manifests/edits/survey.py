@@ -11,6 +11,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import SCOPES, Scope
 from depgap.static.python.manifests.combine import declared, read_all
 from depgap.static.python.manifests.edits.conda import conda_listings
+from depgap.static.python.manifests.edits.dockerfile import dockerfile_listings
 from depgap.static.python.manifests.edits.listing import ListEntry, Listing
 from depgap.static.python.manifests.edits.setup_cfg import setup_cfg_listings
 from depgap.static.python.manifests.edits.setup_py import setup_py_listings
@@ -34,14 +35,16 @@ class Survey:
         self._documents = documents
         self._neighbours = Neighbours(analysis.project)
         self._manifests = {manifest.path: manifest for manifest in read_all(self._project, [])}
-        self._copies = declared(self._project).copies
+        stated = declared(self._project)
+        self._copies, self._literal = stated.copies, stated.deployment.literal if stated.deployment else []
+        self._commands = {claim.location.path for claim in self._literal if "Dockerfile" in claim.location.path}
         self._included = [path for manifest in self._manifests.values() for path in manifest.included]
 
     def listings(self) -> list[Listing]:
         """As the documents stand now."""
         found: list[Listing] = []
         seen: set[str | None] = {None}
-        for path in sorted({*self._manifests, *self._included}, key=self._precedence):
+        for path in sorted({*self._manifests, *self._included, *self._commands}, key=self._precedence):
             if (real := self._documents.real_path(path)) not in seen and path not in self._copies:
                 seen.add(real)
                 listings = sorted((one for one in self._listings_in(path) if one.scope != "build"), key=_order_in_file)
@@ -99,7 +102,8 @@ class Survey:
     def _listings_in(self, path: str) -> Iterator[Listing]:
         document = self._documents.open(path)
         kind = format_of_chosen(path) if path in self._manifests else "requirements"
-        if kind == "dockerfile":
+        if kind == "dockerfile" or path in self._commands:
+            yield from dockerfile_listings(document, self._literal)
             return
         if kind == "setup.py":
             yield from setup_py_listings(document)

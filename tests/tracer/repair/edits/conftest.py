@@ -40,9 +40,12 @@ class Folder:
         assert edit(self.analysis(project), change) == {}
         return changed
 
+    def before(self, files):
+        return {name: _MARKED.sub(r"\1", text) for name, text in files.items()}
+
     def expect(self, files, *changes, project=None):
         """In the files, «old→new» marks what the changes replace. A file that is only «→new» is created."""
-        before = {name: _MARKED.sub(r"\1", text) for name, text in files.items()}
+        before = self.before(files)
         self.fill({name: text for name, text in before.items() if text or not files[name] or "requirements" in name})
         for change in changes:
             self.apply(change, project)

@@ -1,0 +1,89 @@
+"""From a finding of `check` to the edit that answers it."""
+
+import pytest
+
+from depgap.static.model.changes import Add, AddExtra, Cap, Remove
+from depgap.tracer.compare.layers import Policy, compare_layers
+from depgap.tracer.repair.remedies import Remedy, for_findings
+
+IMAGE = 'FROM python:3.12\nCOPY . .\nRUN pip install {}\nCMD ["python", "main.py"]\n'
+METADATA = '[project]\nname = "app"\nversion = "1"\ndependencies = [{}]\n'
+BOOT = "org.springframework.boot"
+
+
+def remedies(folder):
+    return list(for_findings(compare_layers(folder.analysis(), Policy())))
+
+
+def expect(folder, files):
+    """The first choice for each finding makes the marked edits, and leaves no finding to answer."""
+    folder.fill(folder.before(files))
+    folder.expect(files, *dict.fromkeys(remedy.choices[0] for remedy in remedies(folder)))
+    assert remedies(folder) == []
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": 'six\n«→standard-imghdr; python_version >= "3.13"\n»', "main.py": "import imghdr, six\n"},
+        {
+            "pyproject.toml": METADATA.format('"six>=1.16", "toolz>=1"'),
+            "requirements.txt": "«six==1.10→six>=1.16»  # old\n«→toolz>=1\n»",
+            "Dockerfile": IMAGE.format("-r requirements.txt"),
+            "main.py": "import six, toolz\n",
+        },
+        {
+            "pyproject.toml": METADATA.format('"six>=1"«→, "toolz>=1.0.0"»'),
+            "requirements.txt": "six==1.16.0\ntoolz==1.0.0\n",
+            "Dockerfile": IMAGE.format("-r requirements.txt"),
+            "main.py": "import six, toolz\n",
+        },
+        {
+            "requirements.txt": "six\ntoolz>=1\n",
+            "Dockerfile": IMAGE.format('--no-cache-dir \\\n    six«→ \\\n    "toolz>=1"» && echo done'),
+            "main.py": "import six, toolz\n",
+        },
+        {
+            "CMakeLists.txt": "project(x C)\nfind_package(ZLIB REQUIRED)\nadd_executable(x main.c)\n"
+            "target_link_libraries(x PRIVATE ZLIB::ZLIB)\n",
+            "vcpkg.json": '{"dependencies": [«→"zlib"»]}',
+            "main.c": "#include <zlib.h>\n",
+        },
+    ],
+    ids=["removed module", "deployed list", "metadata", "Dockerfile", "vcpkg"],
+)
+def test_a_finding_is_answered(folder, files):
+    expect(folder, files)
+
+
+def test_a_wrong_distribution_is_replaced_and_a_look_alike_is_left(folder):
+    folder.fill({"requirements.txt": "jwt\nreqeusts\n", "main.py": "import jwt\njwt.encode({}, 'k')\n"})
+    found = {one.name: one.choices if isinstance(one, Remedy) else None for one in remedies(folder)}
+    assert found == {"jwt": (Add("pyjwt", replaces="jwt"),), "reqeusts": None}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "uvicorn[a, «standart→standard»]>=0.30  # standart\n"},
+        {
+            "pyproject.toml": '[tool.poetry.dependencies]\nuvicorn = { version = "*", extras = ["«standart→standard»"] }\n'
+        },
+    ],
+)
+def test_an_extra_is_renamed(folder, files):
+    folder.expect(files, AddExtra("uvicorn", "standard", replaces="standart"))
+
+
+def test_the_words_of_a_dockerfile_are_quoted_for_the_shell(folder):
+    files = {"Dockerfile": IMAGE.format('«six→"six<2"»« cycler→» toolz«→ mdurl»'), "main.py": "import six\n"}
+    folder.expect(files, Cap("six", "2"), Remove("cycler"), Add("mdurl"))
+
+
+def test_spring_boot_gets_the_one_starter_that_brings_all_that_is_missing(folder):
+    script = f"plugins {{ id '{BOOT}' version '3.3.5' }}\ndependencies {{\n}}\n"
+    source = (
+        f"import {BOOT}.SpringApplication;\nimport org.springframework.web.bind.annotation.GetMapping;\nclass A {{}}\n"
+    )
+    folder.fill({"build.gradle": script, "src/main/java/A.java": source})
+    assert {remedy.choices[0] for remedy in remedies(folder)} == {Add(f"{BOOT}:spring-boot-starter-web")}
