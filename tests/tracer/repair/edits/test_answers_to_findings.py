@@ -67,7 +67,7 @@ def test_a_wrong_distribution_is_replaced_and_a_look_alike_is_left(folder):
     [
         {"requirements.txt": "uvicorn[a, «standart→standard»]>=0.30  # standart\n"},
         {
-            "pyproject.toml": '[tool.poetry.dependencies]\nuvicorn = { version = "*", extras = ["«standart→standard»"] }\n'
+            "pyproject.toml": '[tool.poetry.dependencies]\nuvicorn = {version="*", extras=["«standart→standard»"]}\n'
         },
     ],
 )
