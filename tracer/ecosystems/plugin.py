@@ -11,6 +11,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Import, Location
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
+from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace.hook_log import Ask, FailedImport, RequestError
 from depgap.tracer.trace.launch import Launch
@@ -210,6 +211,7 @@ class Installation:
     program: Program | None = None
     # Set when the program is the project's build, which is attempted like any other. The install then goes on.
     after_build: "Callable[[Run], Plan[Installation]] | None" = None
+    stand_in: StandIn | None = None  # for the language's version, which a crash may then be due to
 
     def stopped(self, verdict: Verdict, step: Logged | None = None) -> "Installation":
         known = replace(self.observation, verdict=verdict.with_findings(*self.observation.verdict.findings))

@@ -48,6 +48,8 @@ def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Analysi
     program = scenario.program
     for_tests = program.job.request.for_tests
     if run:
+        if installation.stand_in and run.verdict.outcome == "code-error":
+            run = replace(run, verdict=installation.stand_in.excuse(run.verdict))
         analysis, observation = run.analysis, run.added_to(installation.observation)
     else:
         cause = f"no {'test suite' if for_tests else 'entry point'} was found"

@@ -99,6 +99,7 @@ def _merged(packages: Iterable[Package]) -> list[Package]:
     for package in packages:
         if (earlier := by_name.get(package.name)) and package.requires is not None:
             requires = tuple(dict.fromkeys((*(earlier.requires or ()), *package.requires)))
-            package = replace(package, requires=requires, extras={**earlier.extras, **package.extras})
+            version = package.version if package.version == earlier.version else None
+            package = replace(package, version=version, requires=requires, extras={**earlier.extras, **package.extras})
         by_name[package.name] = package
     return list(by_name.values())

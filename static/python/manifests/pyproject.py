@@ -5,6 +5,7 @@ import re
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.model.records import Location, Scope
+from depgap.static.python.declared import Tool
 from depgap.static.python.manifests.build_layout import read_layout
 from depgap.static.python.manifests.entry_points import add_entry_points
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
@@ -15,6 +16,12 @@ from depgap.static.python.manifests.requirement import (
     with_source,
 )
 from depgap.static.python.manifests.requirements_txt import add_file
+
+# With one of these, another installer would get other packages.
+_INSTALL_SETTINGS: dict[Tool, tuple[str, ...]] = {
+    "uv": ("index", "index-url", "extra-index-url", "find-links", "override-dependencies", "constraint-dependencies"),
+    "pdm": ("source", "resolution"),
+}
 
 
 def read(manifest: PythonManifest, text: str) -> None:
@@ -34,6 +41,9 @@ def read(manifest: PythonManifest, text: str) -> None:
         add_pixi_tables(toml, manifest)
     add_claims(toml, manifest, ("build-system", "requires"), "build")
     read_uv_sources(toml, manifest)
+    if manifest.states_dependencies and not manifest.tool:
+        told = (tool for tool, keys in _INSTALL_SETTINGS.items() if any(toml.get("tool", tool, key) for key in keys))
+        manifest.tool = next(told, None)
     read_layout(toml, manifest)
     members = toml.strings("tool", "uv", "workspace", "members")
     manifest.members = [paths.join(manifest.folder, glob) for glob in members]

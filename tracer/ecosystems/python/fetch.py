@@ -3,17 +3,20 @@
 import platform
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from uv import find_uv_bin
 
 from depgap.static.model.records import Claim
+from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
-from depgap.tracer.ecosystems.python.index import host_index, netrc_file
-from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
+from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, LISTS, REQUIREMENTS, write_lists
+from depgap.tracer.ecosystems.python.package_index import Index, netrc_file
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, can_refuse_builds, venv_that_cannot_build
 from depgap.tracer.rooms.step import HOME, Mount
 from depgap.tracer.trace import output_patterns, untrusted
@@ -26,8 +29,7 @@ UV_ENVIRONMENT = {
     "UV_NO_WRAP": "1",
     "NO_COLOR": "1",
 }
-# pip takes the best version from any index; uv would stop at the first index that has the name.
-LIKE_PIP = ("--no-config", "--index-strategy", "unsafe-best-match", "--python", PYTHON)
+LIKE_PIP = ("--no-config", "--python", PYTHON)
 
 _CACHE = "/opt/depgap/cache"
 _NETRC = "/opt/depgap/netrc"
@@ -35,6 +37,7 @@ _RESOLVED = "/opt/depgap/resolved"
 _PINS = f"{_RESOLVED}/pins.txt"
 _VISITORS = "visitors"
 _MOST_WITHOUT_WHEELS = 6
+_CONFIRMED, _CONFIRMED_SECONDS = "confirmed-locks", DAY * 5 / 6  # so each night's audit asks the index again
 
 
 def uv_mount() -> Mount:
@@ -48,28 +51,56 @@ def as_of_environment(job: Job) -> dict[str, str]:
 
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
     """Succeeds only when the versions that uv would pick anyway all come as wheels."""
-    # Hard links cannot cross mounts, so the environment is moved into the cache's folder while it is filled.
+    resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
+    resolved = Mount(job.resources.scratch("resolved"), _RESOLVED, writable=True)
+    with _beside_cache(job, venv) as target:
+        # --refresh would download every wheel again too, so the install is a second call without it.
+        install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
+        done = yield from _uv_pip(job, venv.release, (lists, resolved), resolve, install)
+    _finish(job, venv, done, "\n".join(untrusted.lines(resolved.source, "pins.txt")))
+    return done
+
+
+def fetch_wheels(
+    job: Job, venv: Venv, index: Index, lines: str, is_locked: bool = False, is_exact: bool = False
+) -> Plan[Logged]:
+    """Wheels only. A locked list is complete, and an exact one has a checksum for each line.
+
+    An exact list leaves nothing to resolve, so an index that has just served it is not asked again.
+    """
+    lists = Mount(job.resources.scratch("lists"), LISTS)
+    (lists.source / "requirements.txt").write_text(lines, encoding="utf-8")
+    key = f"{venv.release} {index.environment(with_credentials=False)} {lines}"
+    is_confirmed = is_exact and job.resources.kept(_CONFIRMED, key, _CONFIRMED_SECONDS)
+    for offline in (("--offline",), ()) if is_confirmed else ((),):
+        with _beside_cache(job, venv) as target:
+            install = ("install", "--no-build", *["--no-deps"] * is_locked, *offline, *target, "-r", REQUIREMENTS)
+            done = yield from _uv_pip(job, venv.release, (lists,), install, index=index)
+        if done.result.succeeded:
+            break
+    _finish(job, venv, done, lines if is_locked else re.sub(r"(?m)^ \+ ", "", done.result.output))
+    if is_exact and done.result.succeeded and not is_confirmed:
+        job.resources.keep(_CONFIRMED, key, "a lock that the index has served", job.resources.scratch("empty"))
+    return done
+
+
+@contextmanager
+def _beside_cache(job: Job, venv: Venv) -> Iterator[tuple[str, ...]]:
+    """uv's options for filling the environment. Hard links cannot cross mounts, so it moves into the cache's folder."""
     visitors = job.resources.shared("uv") / _VISITORS
     visitors.mkdir(exist_ok=True)
     visit = venv.folder.rename(visitors / f"{venv.folder.parent.name}.{venv.folder.name}")
-    target = (
-        "--prefix",
-        f"{_CACHE}/{_VISITORS}/{visit.name}",
-        "--link-mode",
-        "hardlink" if venv.shares_files else "copy",
-    )
-    resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
-    # --refresh would download every wheel again too, so the install is a second call without it.
-    install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
-    resolved = Mount(job.resources.scratch("resolved"), _RESOLVED, writable=True)
     try:
-        done = yield from _uv_pip(job, venv.version, (lists, resolved), resolve, install)
+        mode = "hardlink" if venv.shares_files else "copy"
+        yield "--prefix", f"{_CACHE}/{_VISITORS}/{visit.name}", "--link-mode", mode
     finally:
         visit.rename(venv.folder)
-    wheels.require_intact(visitors.parent, "\n".join(untrusted.lines(resolved.source, "pins.txt")))
+
+
+def _finish(job: Job, venv: Venv, done: Logged, pins: str) -> None:
+    wheels.require_intact(job.resources.shared("uv"), pins)
     if done.result.succeeded:
         add_bytecode(job, venv)
-    return done
 
 
 def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Claim], refusal: str) -> Plan[None]:
@@ -127,8 +158,10 @@ def lowest_versions(job: Job, claims: Sequence[Claim], version: str) -> Plan[dic
     return dict(re.findall(r"(?m)^([\w.-]+)==(\S+)", "\n".join(outputs)))
 
 
-def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[str]) -> Plan[Logged]:
-    index, netrc = host_index(), netrc_file()
+def _uv_pip(
+    job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[str], index: Index | None = None
+) -> Plan[Logged]:
+    index, netrc = index or host_index(), netrc_file()
     interpreter = venv_that_cannot_build(job, version)
     return job.step(
         "fetch",
@@ -140,6 +173,7 @@ def _uv_pip(job: Job, version: str, mounts: Sequence[Mount], *calls: Sequence[st
             interpreter.mount(writable=False),
             Mount(job.resources.shared("uv"), _CACHE, writable=True),
             *([Mount(netrc, _NETRC)] if netrc else []),
+            *host_index().folders,
             *mounts,
         ),
         environment={

@@ -1,85 +1,63 @@
-"""The caller's own package index. uv does not read pip's configuration, so it is carried over here."""
+"""The caller's own package index, from the configuration of pip, uv, PDM and Pipenv."""
 
 import configparser
+import hashlib
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
 
 import tomli
 
-from depgap.static.logins import login_secrets, public_url, tokens_in
+from depgap.static.logins import login_secrets, without_login
 from depgap.static.model.errors import InputError
-
-
-@dataclass(frozen=True, slots=True)
-class Index:
-    url: str | None = None
-    extra_urls: tuple[str, ...] = ()
-    trusted_hosts: tuple[str, ...] = ()
-
-    def environment(self, with_credentials: bool) -> dict[str, str]:
-        """For both installers. Never in argv, which every user of the machine can read."""
-        shown = str if with_credentials else public_url
-        url = shown(self.url) if self.url else ""
-        # An extra index that cannot be used is left out, so that a build still gets what the main one has.
-        usable = [extra for extra in self.extra_urls if with_credentials or not tokens_in(extra)]
-        extra_urls, hosts = " ".join(map(shown, usable)), " ".join(self.trusted_hosts)
-        values = {
-            "UV_INDEX_URL": url,
-            "PIP_INDEX_URL": url,
-            "UV_EXTRA_INDEX_URL": extra_urls,
-            "PIP_EXTRA_INDEX_URL": extra_urls,
-            "UV_INSECURE_HOST": hosts,
-            "PIP_TRUSTED_HOST": hosts,
-        }
-        return {name: value for name, value in values.items() if value}
-
-    @property
-    def urls(self) -> list[str]:
-        return [url for url in (self.url, *self.extra_urls) if url]
-
-
-def netrc_secrets() -> set[str]:
-    if not (path := netrc_file()):
-        return set()
-    import netrc
-
-    try:
-        logins = netrc.netrc(path).hosts.values()
-    except (netrc.NetrcParseError, OSError, ValueError):
-        return set()
-    return {secret for user, _, password in logins for secret in login_secrets(user, password or "")}
+from depgap.tracer.ecosystems.python.package_index import EMPTY_INDEX, FOLDERS, Index, from_uv_settings, netrc_logins
+from depgap.tracer.rooms.step import Mount
 
 
 def host_index() -> Index:
-    """Variables win over files, and pip's settings over uv's."""
-    pip, uv = _pip_files(), _uv_files()
-
-    def setting(pip_name: str, *uv_names: str) -> str:
-        variables = ["PIP_" + pip_name.upper().replace("-", "_"), *uv_names]
-        return next(filter(None, map(os.environ.get, variables)), None) or pip.get(pip_name) or uv.get(pip_name, "")
-
-    return Index(
-        setting("index-url", "UV_DEFAULT_INDEX", "UV_INDEX_URL") or None,
-        tuple(setting("extra-index-url", "UV_EXTRA_INDEX_URL").split()),
-        tuple(setting("trusted-host", "UV_INSECURE_HOST").split()),
+    """Variables win over files, and pip's settings over uv's. Every extra index counts, wherever it is named."""
+    pip = _pip_files()
+    variables = {name[4:].lower().replace("_", "-"): value for name, value in os.environ.items() if name[:4] == "PIP_"}
+    pip |= {name: value for name, value in variables.items() if value}
+    from_pip = Index(
+        EMPTY_INDEX if _is_on(pip.get("no-index")) else pip.get("index-url"),
+        () if _is_on(pip.get("no-index")) else tuple(pip.get("extra-index-url", "").split()),
+        tuple(pip.get("trusted-host", "").split()),
+        tuple(pip.get("find-links", "").split()),
     )
+    from_uv = from_uv_settings(_uv_variables(), Path().absolute(), _with_login)
+    is_pips_first = not from_uv.url or variables.get("index-url") or variables.get("no-index")
+    found = (replace(from_uv, url=None) if is_pips_first else from_uv).over(from_pip)
+    for path in _uv_files():
+        found = found.over(from_uv_settings(_toml(path), path.parent, _with_login))
+    found = found.over(_pdm_index())
+    if strategy := os.environ.get("UV_INDEX_STRATEGY"):
+        found = replace(found, in_order=strategy != "unsafe-best-match")
+    return _with_folders(found)
 
 
 def callers_registries() -> tuple[list[str], set[str]]:
+    secrets = {secret for user, word in netrc_logins().values() for secret in login_secrets(user, word)}
     try:
-        return host_index().urls, netrc_secrets()
+        return host_index().urls, secrets
     except InputError:  # a file that does not parse stops only the audits that need it
-        return [], netrc_secrets()
+        return [], secrets
 
 
-def netrc_file() -> Path | None:
-    path = Path(os.environ.get("NETRC") or Path.home() / ".netrc")
-    return path if path.is_file() else None
+def _is_on(value: str | None) -> bool:
+    return (value or "").lower() in ("1", "true", "yes", "on")
 
 
 def _user_config() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+
+
+def _system_configs() -> list[Path]:
+    return [Path(folder) for folder in (os.environ.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":") if folder]
 
 
 def _pip_files() -> dict[str, str]:
@@ -88,7 +66,7 @@ def _pip_files() -> dict[str, str]:
         return {}
     parser = configparser.RawConfigParser()
     standard = [
-        "/etc/xdg/pip/pip.conf",
+        *(folder / "pip/pip.conf" for folder in _system_configs()),
         "/etc/pip.conf",
         Path.home() / ".pip/pip.conf",
         _user_config() / "pip/pip.conf",
@@ -102,16 +80,79 @@ def _pip_files() -> dict[str, str]:
     return {name.replace("_", "-"): value for section in sections for name, value in parser.items(section)}
 
 
-def _uv_files() -> dict[str, str]:
-    found: dict[str, str] = {}
-    for path in filter(Path.is_file, (Path("/etc/uv/uv.toml"), _user_config() / "uv/uv.toml")):
-        try:
-            settings = tomli.loads(path.read_text(encoding="utf-8-sig"))
-        except ValueError as error:
-            raise InputError(f"{path} does not parse: {error}") from error
-        indexes = [index for index in settings.get("index", []) if not index.get("explicit")]
-        defaults = [index["url"] for index in indexes if index.get("default")]
-        others = [index["url"] for index in indexes if not index.get("default")]
-        found["index-url"] = (*defaults, settings.get("index-url", found.get("index-url", "")))[0]
-        found["extra-index-url"] = " ".join((*others, *settings.get("extra-index-url", ())))
-    return found
+def _uv_variables() -> dict[str, Any]:
+    """In the shape of a uv.toml."""
+
+    def named(text: str) -> dict[str, str]:
+        found = re.fullmatch(r"([\w.-]+)=(.*)", text)
+        return {"name": found[1], "url": found[2]} if found else {"url": text}
+
+    get = os.environ.get
+    return {
+        "index": [*map(named, get("UV_INDEX", "").split()), {**named(get("UV_DEFAULT_INDEX", "")), "default": True}],
+        "index-url": get("UV_INDEX_URL"),
+        "extra-index-url": get("UV_EXTRA_INDEX_URL", "").split(),
+        "find-links": [place.strip() for place in get("UV_FIND_LINKS", "").split(",") if place.strip()],
+        "allow-insecure-host": get("UV_INSECURE_HOST", "").split(),
+    }
+
+
+def _uv_files() -> list[Path]:
+    """The one that wins comes first."""
+    if named := os.environ.get("UV_CONFIG_FILE"):
+        files = [Path(named).absolute()]
+    else:
+        files = [folder / "uv/uv.toml" for folder in (_user_config(), *_system_configs(), Path("/etc"))]
+    return [file for file in files if file.is_file() and (named or not _is_on(os.environ.get("UV_NO_CONFIG")))]
+
+
+def _with_login(name: str, url: str) -> str:
+    prefix = f"UV_INDEX_{re.sub('[^A-Z0-9]', '_', name.upper())}"
+    return _url_with(url, os.environ.get(f"{prefix}_USERNAME", ""), os.environ.get(f"{prefix}_PASSWORD", ""))
+
+
+def _url_with(url: str, user: str, password: str) -> str:
+    login = f"{quote(user, safe='')}:{quote(password, safe='')}"
+    return without_login(url).replace("://", f"://{login}@", 1) if user or password else url
+
+
+def _pdm_index() -> Index:
+    def url_of(table: Mapping[str, Any]) -> str:
+        return _url_with(*(str(table.get(key, "")) for key in ("url", "username", "password")))
+
+    path = _user_config() / "pdm/config.toml"
+    main = _toml(path).get("pypi", {}) if path.is_file() else {}
+    others = [url_of(table) for table in main.values() if isinstance(table, dict)]
+    url = os.environ.get("PDM_PYPI_URL") or os.environ.get("PIPENV_PYPI_MIRROR") or url_of(main)
+    return Index(url or None, tuple(filter(None, others)))
+
+
+def _toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomli.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, OSError) as error:
+        raise InputError(f"{path} does not parse: {error}") from error
+
+
+def _with_folders(index: Index) -> Index:
+    """Places on this machine's disk get an address in the room. A list of links that is empty is dropped."""
+    folders: dict[str, Mount] = {}
+
+    def in_room(place: str) -> str:
+        if place == EMPTY_INDEX or ("://" in place and not place.startswith("file://")):
+            return place
+        path = Path(unquote(place.removeprefix("file://")) if "://" in place else os.path.expanduser(place)).absolute()
+        folder = path.parent if path.is_file() else path
+        if not folder.is_dir() or not os.listdir(folder):
+            return EMPTY_INDEX
+        # Digits only, so that the name is never taken for a token.
+        target = f"{FOLDERS}/{int.from_bytes(hashlib.sha256(os.fsencode(folder)).digest()[:4], 'big')}"
+        folders[target] = Mount(folder, target)
+        return f"file://{target}/{path.name if path.is_file() else ''}"
+
+    extra_urls, links = (
+        tuple(url for url in map(in_room, places) if url != EMPTY_INDEX)
+        for places in (index.extra_urls, index.find_links)
+    )
+    url = index.url and in_room(index.url)
+    return replace(index, url=url, extra_urls=extra_urls, find_links=links, folders=tuple(folders.values()))

@@ -1,31 +1,35 @@
 """Installing the manifest: the fast path first, then uv with builds, then pip, which has the last word."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from depgap.static.python.declared import Declarations
-from depgap.tracer.ecosystems.job import Job, Logged, Plan
+from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.python import build, install_errors
 from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
-from depgap.tracer.ecosystems.python.install_plan import PythonInstallPlan, plan_install
+from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.install_plan import PythonInstall, PythonInstallPlan, plan_install
 from depgap.tracer.ecosystems.python.interpreter import admits
+from depgap.tracer.ecosystems.python.package_index import Index
+from depgap.tracer.ecosystems.python.project_settings import (
+    builds_with_public_packages,
+    claims_to_ask_about,
+    project_index,
+)
 from depgap.tracer.ecosystems.python.venv import Venv, can_refuse_builds, new_venv
 from depgap.tracer.trace import untrusted
 
-_NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
-
-
-@dataclass(frozen=True, slots=True)
-class PythonInstall:
-    venv: Venv
-    installer: str
-    failure: Logged | None = None
-
 
 def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[PythonInstall]:
-    wanted = plan_install(job, declared)
-    if declared.tool not in ("pip", "conda"):
-        return (yield from _with_own_tool(job, declared, versions[0]))
-    venv = new_venv(job, versions[0], declared.conda_specs)
+    if declared.tool not in ("pip", "conda", "pylock"):
+        from depgap.tracer.ecosystems.python.locked_install import install_with_own_tool
+
+        return (yield from install_with_own_tool(job, declared, versions))
+    wanted, own_index = plan_install(job, declared), project_index(job.project, declared)
+    index, venv = own_index.over(host_index()), new_venv(job, versions[0], declared.conda_specs)
+    if declared.tool == "pylock":
+        lock = ("-r", f"{COPY}/{declared.lock_file}")
+        done = yield from build.pip_install(job, venv, "uv", lock, wanted.lists, build.COMPILERS, index)
+        return PythonInstall(venv, "pylock", None if done.result.succeeded else done)
     if not wanted.arguments and not declared.buildable:
         return PythonInstall(venv, "conda" if declared.conda_specs else "none")
     # uv does not count a conda environment's packages as installed.
@@ -37,65 +41,57 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
         fetched = yield from fetch(job, venv, wanted.lists)
         if install_errors.is_not_the_projects(fetched.result):
             return PythonInstall(venv, "uv", fetched)
-    if len(versions) > 1 and wanted.claims and not (fetched and _fits(fetched, venv)):
-        version = yield from version_with_wheels(job, [claim for claim in wanted.claims if not claim.source], versions)
-        if version != venv.version:
+    has_dependencies = _fits(fetched, venv) if fetched else not wanted.arguments
+    if versions[1:] and not has_dependencies and (claims := claims_to_ask_about(job.project, declared, wanted.claims)):
+        version = yield from version_with_wheels(job, claims, versions)
+        if version != venv.release:
             job.progress(f"the pinned versions have wheels for Python {version}")
             return (yield from install(job, declared, [version]))
 
-    has_dependencies = _fits(fetched, venv) if fetched else not wanted.arguments
     if has_dependencies and not declared.buildable:
         return PythonInstall(venv, "uv")
     unsolvable = bool(fetched and install_errors.is_unsolvable(fetched.result))
-    tools = _tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
+    tools = build.system_tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
+    # pip would ask every index for every name, so uv has the last word where some must come first.
+    if index.in_order and use_uv and unsolvable:
+        return PythonInstall(venv, "uv", fetched)
     if use_uv and not unsolvable:
         job.progress("building the project" if has_dependencies else "installing with builds allowed")
         arguments = _arguments(job, declared, wanted)
         if not has_dependencies:
-            venv = new_venv(job, venv.version)
+            venv = new_venv(job, venv.release)
             # What the project takes from an index of its own must not be met from the caller's.
-            if not declared.installer_options:
+            if not declared.installer_options and not own_index.urls:
                 refusal = fetched.result.output if fetched else ""
                 yield from seed(job, venv, wanted.claims, declared.constraints, refusal)
                 arguments = ("--upgrade", "--exact", *arguments)
-        done = yield from build.pip_install(job, venv, "uv", arguments, wanted.lists, tools)
-        if _fits(done, venv) or done.result.ending != "exited":
+        elif index.in_order and declared.complete and builds_with_public_packages(job.project):
+            arguments, index = ("--no-deps", job.cwd), index.for_public_names()  # no private name is asked for
+        done = yield from build.pip_install(job, venv, "uv", arguments, wanted.lists, tools, index)
+        if _fits(done, venv) or done.result.ending != "exited" or index.in_order:
             return PythonInstall(venv, "uv", None if done.result.succeeded else done)
     job.progress("trying pip, whose result stands" if use_uv else "installing with pip")
-    return (yield from _with_pip(job, declared, wanted, venv.version, tools))
+    return replace((yield from _with_pip(job, declared, wanted, venv.release, tools, index)), is_confirmed=use_uv)
 
 
 def _with_pip(
-    job: Job, declared: Declarations, wanted: PythonInstallPlan, version: str, tools: tuple[str, ...]
+    job: Job, declared: Declarations, wanted: PythonInstallPlan, version: str, tools: tuple[str, ...], index: Index
 ) -> Plan[PythonInstall]:
-    venv = new_venv(job, version, declared.conda_specs)
-    done = yield from build.pip_install(job, venv, "pip", _arguments(job, declared, wanted), wanted.lists, tools)
+    venv, arguments = new_venv(job, version, declared.conda_specs), _arguments(job, declared, wanted)
+    done = yield from build.pip_install(job, venv, "pip", arguments, wanted.lists, tools, index)
     if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
-        return (yield from _with_pip(job, declared, wanted, version, build.COMPILERS))
+        return (yield from _with_pip(job, declared, wanted, version, build.COMPILERS, index))
     if install_errors.found_no_version(done.result):
         # pip says the same when the index is down or wants a password. Only its verbose output tells them apart.
-        arguments = ("-vv", "--dry-run", *_arguments(job, declared, wanted))
-        told = yield from build.pip_install(job, venv, "pip", arguments, wanted.lists, tools)
+        told = yield from build.pip_install(
+            job, venv, "pip", ("-vv", "--dry-run", *arguments), wanted.lists, tools, index
+        )
         done = told if install_errors.missed_an_index(told.result) else done
     return PythonInstall(venv, "pip", None if done.result.succeeded else done)
 
 
-def _with_own_tool(job: Job, declared: Declarations, version: str) -> Plan[PythonInstall]:
-    job.progress(f"installing with {declared.tool}")
-    venv = new_venv(job, version)
-    done = yield from build.own_tool_install(job, venv, declared, build.COMPILERS)
-    return PythonInstall(venv, declared.tool, None if done.result.succeeded else done)
-
-
 def _arguments(job: Job, declared: Declarations, wanted: PythonInstallPlan) -> tuple[str, ...]:
     return (*wanted.arguments, job.cwd) if declared.buildable else wanted.arguments
-
-
-def _tools(job: Job, may_build_dependencies: bool) -> tuple[str, ...]:
-    """The image with compilers takes a while to make, so it is asked for only when it may be needed."""
-    if may_build_dependencies or any(path.endswith(_NATIVE_SOURCES) for path in job.project.files):
-        return build.COMPILERS
-    return ("git",) if job.history else ()
 
 
 def _fits(done: Logged, venv: Venv) -> bool:

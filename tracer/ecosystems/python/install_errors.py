@@ -42,6 +42,18 @@ _NO_CANDIDATE = re.compile(
 )
 _NOT_ON_THE_INDEX = re.compile(r"Could not find a version that|not found in the package registry|there is no version")
 _CONFLICT = re.compile(r"Cannot install .* conflicting dependencies|ResolutionImpossible|version solving failed")
+# Faults of a manifest or a lock, in the words of uv, Poetry, PDM and pip.
+_OTHER_FAULT = re.compile(
+    r"Because .* (not found in the|there is no version|depends on|requires?|only .* available)|Hash mismatch"
+    r"|Failed to parse:? `|Distribution not found at|doesn't have a source distribution or wheel"
+    r"|is incompatible with the project's Python requirement|references a workspace in"
+    r"|changed significantly since|Unable to find installation candidates|Poetry configuration is invalid"
+    r"|Retrieved digest for link|Hash for .* not found in|No file/folder found for package"
+    r"|(Readme path|Path .* for) .* does not exist|Unable to find (a resolution|candidates)"
+    r"|Invalid requirement|DO NOT MATCH THE HASHES|Hashes are required in|must have their versions pinned"
+    r"|is not a valid editable requirement|does not appear to be a Python project|is not installable"
+    r"|is not a supported wheel on this platform|Could not open requirements file"
+)
 _WRONG_PYTHON = re.compile(rf"Package '{_NAME}' requires a different Python: (.*)")
 _FAILED_BUILD = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|Failed (to build|building)|BackendUnavailable"
@@ -81,7 +93,10 @@ def is_failed_build(result: StepResult) -> bool:
     return result.ending == "exited" and not result.succeeded and bool(_FAILED_BUILD.search(result.output))
 
 
-def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: Sequence[Claim]) -> Verdict:
+def explain(
+    result: StepResult, analysis: Analysis, own_name: str | None, pins: Sequence[Claim], is_confirmed: bool = False
+) -> Verdict:
+    """A failure in unknown words is the project's only when a second installer has confirmed it."""
     if result.ending != "exited":
         return met_limit(result.ending, "the install")
     lines = output_patterns.output_lines(result.output)
@@ -112,8 +127,14 @@ def explain(result: StepResult, analysis: Analysis, own_name: str | None, pins: 
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
         verdict = _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
         return install_failures.as_conflict(verdict)
-    line = output_patterns.first(output_patterns.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
-    closing = "\n".join(lines[-15:])
+    if fault := _OTHER_FAULT.search(text):
+        said = text[text.rfind("\n", 0, fault.start()) + 1 :]
+        line = re.sub(r"^\W*(cause: |error: )?", "", " ".join(said.split()))[:200]
+    else:
+        line = output_patterns.first(output_patterns.COMPLAINT, lines[-15:]) or "".join(lines[-1:])
+        if not is_confirmed:
+            return undecided("incomplete", f"the installer failed, and depgap cannot tell whose fault that is: {line}")
+    closing = line if fault else "\n".join(lines[-15:])
     return _blame(
         [claim.name for claim in claims if output_patterns.names(claim.name, closing) is not None][:1],
         line,

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from packaging.utils import canonicalize_name
 
 from depgap.static.model.errors import InputError
+from depgap.static.model.findings import Finding
 from depgap.static.model.records import Claim
 from depgap.static.python.declared import Declarations
-from depgap.tracer.ecosystems.job import COPY, Job
+from depgap.tracer.ecosystems.job import COPY, Job, Logged
+from depgap.tracer.ecosystems.python.project_settings import project_index, selectable, with_included
+from depgap.tracer.ecosystems.python.venv import Venv
+from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import Mount
 
 LISTS = "/opt/depgap/lists"
@@ -24,6 +28,16 @@ class PythonInstallPlan:
     lists: Mount  # the claims and constraints as plain files, with nothing of the project's but names and versions
     arguments: tuple[str, ...]  # for `pip install` in the build step
     ready_made: bool  # the caller's own index has all of it, so the fetch step may try
+
+
+@dataclass(frozen=True, slots=True)
+class PythonInstall:
+    venv: Venv
+    installer: str
+    failure: Logged | None = None
+    notes: tuple[Finding, ...] = ()
+    stand_in: StandIn | None = None
+    is_confirmed: bool = False  # two installers have failed at it
 
 
 def plan_install(job: Job, declared: Declarations) -> PythonInstallPlan:
@@ -45,9 +59,8 @@ def plan_install(job: Job, declared: Declarations) -> PythonInstallPlan:
     else:
         arguments = ("-r", REQUIREMENTS, "-c", CONSTRAINTS) if claims else ()
     from_index = not any(claim.source for claim in (*claims, *declared.constraints))
-    return PythonInstallPlan(
-        claims, lists, arguments, from_index and not declared.installer_options and declared.tool == "pip"
-    )
+    has_own_settings = declared.installer_options or project_index(job.project, declared).urls
+    return PythonInstallPlan(claims, lists, arguments, from_index and not has_own_settings and declared.tool == "pip")
 
 
 def write_lists(job: Job, claims: Iterable[Claim], constraints: Iterable[Claim] = ()) -> Mount:
@@ -68,17 +81,23 @@ def requirement_line(claim: Claim) -> str:
     return " ".join(line.split())  # a line break would start an option of the project's choosing
 
 
-def _asked_for(job: Job, declared: Declarations) -> tuple[Claim, ...]:
-    names = {canonicalize_name(name) for name in (*job.request.extras, *job.request.groups)}
-    optional = [claim for claim in declared.claims if claim.group and claim.scope in ("extra", "dev")]
-    known = {canonicalize_name(claim.group or "") for claim in optional}
-    if (unknown := sorted(names - known)) and job.project.path == ".":
+def chosen_names(job: Job, declared: Declarations) -> set[str]:
+    """The extras and groups to install: those that were asked for, and for the tests those that serve them."""
+    groups = {claim.group: claim.scope for claim in declared.claims if claim.group and claim.scope in ("extra", "dev")}
+    own = selectable(job.project, declared.tool)
+    known: set[str] = {canonicalize_name(name) for name in (*groups, *own.extras, *own.groups)}
+    names: set[str] = {canonicalize_name(name) for name in (*job.request.extras, *job.request.groups)}
+    if "dev-packages" in known and "dev" in names - known:  # as in `pipenv install --dev`
+        names ^= {"dev", "dev-packages"}
+    if (unknown := sorted(names - known)) and job.project.path == job.project.tree.audited:
         raise InputError(
             f"the project has no extra or group named {unknown[0]}", f"it has: {', '.join(sorted(known)) or 'none'}"
         )
-    return tuple(
-        claim
-        for claim in optional
-        if canonicalize_name(claim.group or "") in names
-        or (job.request.for_tests and claim.scope == "dev" and not _NOT_FOR_TESTS.search(claim.group or ""))
-    )
+    for_tests = (name for name, scope in groups.items() if scope == "dev" and not _NOT_FOR_TESTS.search(name))
+    return (names & known).union(map(canonicalize_name, for_tests if job.request.for_tests else ()))
+
+
+def _asked_for(job: Job, declared: Declarations) -> tuple[Claim, ...]:
+    names = with_included(job.project, declared.name, chosen_names(job, declared))
+    optional = (claim for claim in declared.claims if claim.scope in ("extra", "dev"))
+    return tuple(claim for claim in optional if claim.group and canonicalize_name(claim.group) in names)

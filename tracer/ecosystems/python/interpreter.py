@@ -1,37 +1,117 @@
 """Which Python versions a project may run on, in order of preference."""
 
+import re
 from datetime import date
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
+from depgap.static import paths
+from depgap.static.model.project import Project
+from depgap.static.model.records import Location
 from depgap.static.python.declared import Declarations
 from depgap.static.python.descriptor import RUNTIME
+from depgap.static.text import text_or_nothing
+from depgap.tracer.ecosystems.job import Job
+from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
 
 DEFAULT = RUNTIME.default
-SUPPORTED = ("3.14", "3.13", "3.12", "3.11", "3.10", "3.9", "3.8")
+OLDEST = "3.8"  # for the hook, and for uv
 _PATCHES = range(40)
+_VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
+
+
+def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]:
+    """The first is used, unless the pinned packages have wheels only for a later entry. Empty for Python 2.
+
+    Each is a minor version, or one release where the project accepts no other.
+    """
+    if declared.python_version:
+        return _named(job, declared.python_version)
+    asked, usual = declared.requires_python, versions_for(declared, job.request.as_of)
+    if usual and (_allows(asked, f"{usual[0]}.0") or _allows(asked, release_of(job, usual[0]))):
+        return usual, None
+    releases = _releases(job)
+    allowed = [release for release in releases if _allows(asked, release)]
+    if allowed:
+        best = min(reversed(allowed), key=lambda release: abs(numbers(release)[1] - numbers(DEFAULT)[1]))
+        is_any = _allows(asked, f"{minor(best)}.0") and _allows(asked, f"{minor(best)}.99")
+        return [minor(best) if is_any else best], None
+    bound = max(re.findall(r"\d+(?:\.\d+)*", asked or ""), key=numbers, default=DEFAULT)
+    is_python_2 = numbers(bound) <= (3, 0, 0)
+    return ([], None) if is_python_2 else _nearest(releases, bound, asked or "", Location(job.project.manifests[0]))
 
 
 def versions_for(declared: Declarations, as_of: date | None = None) -> list[str]:
-    """The first is used, unless the pinned packages have wheels only for a later entry. Empty when none will do."""
+    """The minor versions in the project's range that packages have wheels for, going by the calendar."""
     if declared.python_version:
-        return [declared.python_version] if _minor(declared.python_version) >= _minor(SUPPORTED[-1]) else []
-    allowed = [version for version in SUPPORTED if admits(declared.requires_python, version)]
+        return [declared.python_version] if numbers(declared.python_version) >= numbers(OLDEST) else []
+    # Python 3.8 came out in October 2019, and one follows each year. Wheels take until about the next spring.
+    settled = [
+        f"3.{n}" for n in range(date.today().year - 2012, numbers(OLDEST)[1] - 1, -1) if _spring(n) <= date.today()
+    ]
+    allowed = [version for version in settled if _allows(declared.requires_python, f"{version}.99")]
     if as_of:
-        # Python 3.8 came out in October 2019, and one follows each year. Wheels take until about the next spring.
-        allowed = [version for version in allowed if date(2012 + _minor(version)[1], 4, 1) <= as_of] or allowed[-1:]
-    nearest = sorted(allowed, key=lambda version: abs(_minor(version)[1] - _minor(DEFAULT)[1]))[:1]
+        allowed = [version for version in allowed if _spring(numbers(version)[1]) <= as_of] or allowed[-1:]
+    nearest = sorted(allowed, key=lambda version: abs(numbers(version)[1] - numbers(DEFAULT)[1]))[:1]
     return [*nearest, *(version for version in allowed if version not in nearest)]
 
 
 def admits(requires_python: str | None, version: str) -> bool:
-    """Whether any release of this minor version is in the range. pip ignores a range that does not parse."""
+    """Whether any release of this minor version is in the range."""
+    return any(_allows(requires_python, f"{version}.{patch}") for patch in _PATCHES)
+
+
+def minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
+def release_of(job: Job, version: str) -> str:
+    """The one that a room has for this version."""
+    records = job.resources.toolchain((RUNTIME.spec(version),)).glob("conda-meta/python-[0-9]*.json")
+    return next((record.name.split("-")[1] for record in records), f"{minor(version)}.0")
+
+
+def _spring(minor_number: int) -> date:
+    return date(2012 + minor_number, 4, 1)
+
+
+def _allows(requires_python: str | None, release: str) -> bool:
     try:
-        allowed = SpecifierSet(requires_python or "")
-    except InvalidSpecifier:
+        return SpecifierSet(requires_python or "").contains(release)
+    except InvalidSpecifier:  # pip ignores a range that does not parse
         return True
-    return any(allowed.contains(f"{version}.{patch}") for patch in _PATCHES)
 
 
-def _minor(version: str) -> tuple[int, ...]:
-    return tuple(map(int, version.split(".")[:2]))
+def _releases(job: Job) -> list[str]:
+    final = [release for release in job.resources.releases(RUNTIME.package) if re.fullmatch(r"3\.\d+\.\d+", release)]
+    return [release for release in final if numbers(release) >= numbers(OLDEST)]
+
+
+def _named(job: Job, version: str) -> tuple[list[str], StandIn | None]:
+    if numbers(version)[0] < 3:
+        return [], None
+    asked, place = _with_patch(job.project, version)
+    if asked == version and numbers(OLDEST) <= numbers(version) <= numbers(DEFAULT):
+        return [version], None
+    releases = _releases(job)
+    if asked in releases or asked in map(minor, releases):
+        return [asked], None
+    return _nearest(releases, asked, asked, place)
+
+
+def _nearest(releases: list[str], bound: str, asked: str, place: Location) -> tuple[list[str], StandIn]:
+    minors = dict.fromkeys(map(minor, releases))
+    version = minor(bound) if minor(bound) in minors else nearest_first(bound, minors)[0]
+    return [version], StandIn(f"Python {version}", f"Python {asked}", place)
+
+
+def _with_patch(project: Project, version: str) -> tuple[str, Location]:
+    """The release, where the file that names this minor version goes on to name one."""
+    manifests = [path for path in project.manifests if path.endswith(("Pipfile", ".yml", ".yaml"))]
+    files = [paths.join(folder, name) for folder in paths.upwards(project.path) for name in _VERSION_FILES]
+    named = re.compile(rf"(?m)(?:^|python(?:_full_version|_version)?[-@ =\"']*)({re.escape(version)}(?:\.\d+)?)(?!\d)")
+    for path in (*manifests, *files):
+        text = text_or_nothing(project.tree.root, path) if paths.holds(project.tree.files, path) else ""
+        if found := named.search(text):
+            return found[1], Location.in_text(path, text, found.start())
+    return version, Location(project.manifests[0])

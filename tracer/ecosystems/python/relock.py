@@ -4,6 +4,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from depgap.static import paths
 from depgap.static.model.records import Claim
@@ -11,20 +12,23 @@ from depgap.static.python.declared import Declarations
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import CannotLock, Job, Plan
-from depgap.tracer.ecosystems.python import interpreter, pipenv_lock
-from depgap.tracer.ecosystems.python.build import run_lock_tool, tool_command
+from depgap.tracer.ecosystems.python import build, interpreter, lock_tools, pipenv_lock
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
+from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
+from depgap.tracer.ecosystems.python.project_settings import claims_to_ask_about, project_index
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, new_venv
-from depgap.tracer.rooms.step import Mount
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import output_patterns, untrusted
 
 _LOCK_COMMANDS = {
-    "uv": (UV, "lock", "--python", PYTHON),
-    "poetry": (*tool_command("poetry"), "lock", "--no-interaction"),
-    "pdm": (*tool_command("pdm"), "lock", "--update-reuse"),
-    "pipenv": (*tool_command("pipenv"), "lock"),
+    "uv": ("uv", "lock", "--python", PYTHON),
+    "poetry": ("poetry", "lock", "--no-interaction"),
+    "pdm": ("pdm", "lock", "--update-reuse"),
+    "pipenv": ("pipenv", "lock"),
 }
+# It resolves for the interpreter that it runs on.
+_PIP_COMPILE = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python", "--from", "pip-tools")
 _LOCK_NAMES = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipenv": "Pipfile.lock"}
 _HEADER_COMMAND = re.compile(r"^#\s+((?:pip-compile|uv pip compile|uv export)\b.*)", re.MULTILINE)
 _HEADER_LENGTH = 1500
@@ -43,8 +47,8 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
         return ()
 
     claims = [claim for claim in declared.claims if claim.scope == "runtime"]
-    versions = interpreter.versions_for(declared) or [interpreter.DEFAULT]
-    from_index = [claim for claim in claims if not claim.source]
+    versions = interpreter.choose(job, declared)[0] or [interpreter.DEFAULT]
+    from_index = claims_to_ask_about(job.project, declared, claims)
     version = (
         (yield from version_with_wheels(job, from_index, versions)) if from_index and versions[1:] else versions[0]
     )
@@ -52,7 +56,7 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     for path, argv in commands.items():
         job.progress(f"writing {path}")
         venv, old = new_venv(job, version), untrusted.content(job.copy, path)
-        yield from _write(job, venv, path, argv, lists)
+        yield from _write(job, venv, declared, path, argv, lists)
         if old and declared.tool == "pipenv" and path == declared.lock_file:
             yield from _restore_pipenv_versions(job, venv, declared, path, old)
     return tuple(commands)
@@ -68,8 +72,16 @@ def _also_in_pylock(job: Job, declared: Declarations) -> list[Claim]:
     return [claim for claim in declared.claims if claim.scope in ("dev", "extra") and claim.name in locked]
 
 
-def _write(job: Job, venv: Venv, path: str, argv: Sequence[str], mount: Mount) -> Plan[None]:
-    done = yield from run_lock_tool(job, venv, argv, (mount,))
+def _write(job: Job, venv: Venv, declared: Declarations, path: str, argv: Sequence[str], mount: Mount) -> Plan[None]:
+    own, mounts = project_index(job.project, declared), [mount]
+    index = own.over(host_index())
+    if argv[0] in lock_tools.PROGRAMS:
+        tool = yield from lock_tools.provide(job, argv[0], venv.release)
+        keeps_versions = ["--no-update"] if argv[0] == "poetry" and tool.version < (2,) else []
+        argv, mounts = (*tool.argv, *argv[1:], *keeps_versions), [mount, *tool.mounts]
+        index = replace(host_index(), url=None) if own.url else host_index()
+    tools = ("git",) if job.history or any(claim.source for claim in job.analysis.claims) else ()
+    done = yield from build.run_online(job, venv, argv, tools, mounts, index)
     if not done.result.succeeded:
         lines = output_patterns.output_lines(done.result.output)[-3:]
         raise CannotLock(f"{path} could not be written: {' '.join(map(str.strip, lines))} (log: {done.log})")
@@ -87,7 +99,7 @@ def _restore_pipenv_versions(job: Job, venv: Venv, declared: Declarations, path:
         for name, text in files.items():
             (folder / name).write_text(text, encoding="utf-8")
         mount = Mount(folder, pipenv_lock.PINS, writable=True)
-        yield from _write(job, venv, path, pipenv_lock.compile_command(lock), mount)
+        yield from _write(job, venv, declared, path, pipenv_lock.compile_command(lock), mount)
         compiled = "".join(untrusted.lines(folder, "pins.txt"))
         lock[category] = pipenv_lock.merge(entries, lock[category], compiled, venv.version)
         if category == "default":
@@ -122,7 +134,9 @@ def _as_recorded(command: str, output: str) -> tuple[str, ...]:
         raise CannotLock(f"the command in the header of {output} does not parse") from error
     if not any(argument == "-o" or argument.startswith("--output-file") for argument in arguments):
         arguments += ["--output-file", output] if program == "uv" or arguments else []
-    return (UV, *arguments) if program == "uv" else (*tool_command(program), *arguments)
+    if program != "uv":
+        return (*_PIP_COMPILE, program, *arguments)
+    return (UV if arguments[0] == "pip" else "uv", *arguments)
 
 
 def _pylock_command(output: str) -> tuple[str, ...]:

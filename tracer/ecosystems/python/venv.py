@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from depgap.static.python.descriptor import RUNTIME
 from depgap.tracer.ecosystems.job import PROBES, Job
+from depgap.tracer.ecosystems.python.interpreter import minor
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
 from depgap.tracer.trace.untrusted import is_plain
 
@@ -42,6 +43,11 @@ class Venv:
     shares_files: bool = False  # its files are hard links into the shared cache, so foreign code may only read it
 
     @property
+    def release(self) -> str:
+        """As it was asked for: the minor version, or one release of it."""
+        return self.toolchain[0].partition("=")[2]
+
+    @property
     def site_packages(self) -> str:
         return f"lib/python{self.version}/site-packages"
 
@@ -61,14 +67,16 @@ class Venv:
         return Mount(self.folder, VENV, writable and not self.shares_files)
 
 
-def new_venv(job: Job, version: str, conda_specs: tuple[str, ...] = ()) -> Venv:
-    venv = Venv(job.resources.scratch("venv"), version, (RUNTIME.spec(version), *conda_specs), bool(conda_specs))
+def new_venv(job: Job, release: str, conda_specs: tuple[str, ...] = (), home: str = TOOLCHAIN) -> Venv:
+    """`release` may be a minor version. `home` is where its interpreter will be mounted."""
+    version = minor(release)
+    venv = Venv(job.resources.scratch("venv"), version, (RUNTIME.spec(release), *conda_specs), bool(conda_specs))
     (venv.folder / venv.site_packages).mkdir(parents=True)
     (venv.folder / "bin").mkdir()
     for name in ("python", "python3", f"python{version}"):
-        (venv.folder / "bin" / name).symlink_to(f"{TOOLCHAIN}/bin/python{version}")
+        (venv.folder / "bin" / name).symlink_to(f"{home}/bin/python{version}")
     (venv.folder / "pyvenv.cfg").write_text(
-        f"home = {TOOLCHAIN}/bin\ninclude-system-site-packages = {str(venv.over_conda).lower()}\n"
+        f"home = {home}/bin\ninclude-system-site-packages = {str(venv.over_conda).lower()}\n"
     )
     return venv
 

@@ -149,3 +149,16 @@ def test_dates_and_lower_bounds_choose_the_versions(tmp_path):
 def test_a_bound_that_names_no_release_is_met_by_the_next_even_beside_a_source_release(tmp_path):
     root = write_project(tmp_path, {"requirements.txt": "tomli>=2.2\nwebencodings>=0.5\n", "main.py": "import tomli\n"})
     assert versions(audit("run", root, "--lowest")) == {"tomli": "2.2.1", "webencodings": "0.5"}
+
+
+def test_a_stale_lock_and_a_release_of_uv_that_does_not_exist_are_both_said(tmp_path):
+    root = write_project(tmp_path, {"pyproject.toml": PEP_621.format(bound="==2.0.0"), "main.py": "import iniconfig\n"})
+    uv(root, "lock")
+    (root / "pyproject.toml").write_text(
+        PEP_621.format(bound="==1.1.1") + '[tool.uv]\nrequired-version = "==0.999.1"\n'
+    )
+    project = audit("run", root)
+    assert (project["outcome"], versions(project)) == ("ok", {"iniconfig": "1.1.1"})
+    said = {finding["code"]: finding["message"] for finding in project["findings"]}
+    assert said["DG307"].endswith("stands in for uv ==0.999.1")
+    assert said["DG404"].endswith("which changed iniconfig")

@@ -1,0 +1,98 @@
+"""The releases that a lock names, with their files' checksums and the index that they come from."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from packaging.utils import canonicalize_name
+
+from depgap.static.formats.toml_file import TomlFile
+from depgap.static.model.errors import InputError
+from depgap.static.text import decode
+from depgap.tracer.ecosystems.stand_ins import numbers
+
+_PUBLIC = "https://pypi.org/simple"
+_Entry = dict[str, Any]
+_NOT_FROM_AN_INDEX = frozenset({"git", "hg", "svn", "bzr", "path", "url", "file"})
+_PLAIN = re.compile(r"\w[\w.!+-]*")
+
+
+@dataclass(frozen=True, slots=True)
+class LockedRelease:
+    name: str
+    version: str
+    index: str | None  # None for a folder, a repository or an archive. Empty where the lock does not say which.
+    hashes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # empty where the lock does not name them
+
+    @property
+    def line(self) -> str:
+        return " --hash=".join((f"{self.name}=={self.version}", *self.hashes))
+
+    def has_wheel_for(self, python: str, machine: str) -> bool:
+        own = numbers(python)[1]
+        for file in self.files:
+            tags, abi, platforms = ("", "", *file.removesuffix(".whl").split("-"))[-3:]
+            if file.endswith(".whl") and (platforms == "any" or ("manylinux" in platforms and machine in platforms)):
+                needed = [int(number) for number in re.findall(r"cp3(\d+)", tags)]
+                if (
+                    "py3" in tags
+                    or (own in needed and abi[-1:] != "t")
+                    or (abi == "abi3" and min(needed, default=99) <= own)
+                ):
+                    return True
+        return not self.files
+
+
+def read_releases(content: bytes | None, tool: str) -> list[LockedRelease]:
+    """Empty for a lock that cannot be read, which is then left to its own tool."""
+    try:
+        text = decode(content or b"")
+        if tool == "pipenv":
+            found = list(_pipenv(json.loads(text)))
+        else:
+            lock = TomlFile("", text).data
+            found = [{"uv": _uv, "poetry": _poetry, "pdm": _pdm}[tool](one, lock) for one in lock.get("package", ())]
+    except (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []
+    # The fetch step reads these words, and must meet no option or URL among them.
+    return [one for one in found if _PLAIN.fullmatch(one.name) and (one.index is None or _PLAIN.fullmatch(one.version))]
+
+
+def _release(entry: _Entry, index: str | None, files: Sequence[_Entry]) -> LockedRelease:
+    hashes = (str(file.get("hash")) for file in files)
+    names = (str(file.get("file") or file.get("url", "")).rpartition("/")[2] for file in files)
+    return LockedRelease(
+        canonicalize_name(entry["name"]),
+        str(entry.get("version", "")),
+        None if index is None else str(index),
+        tuple(one for one in hashes if re.fullmatch(r"(sha\d+|md5):[0-9a-f]+", one)),
+        tuple(filter(None, names)),
+    )
+
+
+def _uv(entry: _Entry, lock: _Entry) -> LockedRelease:
+    files = [*entry.get("wheels", ()), *([entry["sdist"]] if "sdist" in entry else ())]
+    return _release(entry, entry["source"].get("registry"), files)
+
+
+def _poetry(entry: _Entry, lock: _Entry) -> LockedRelease:
+    source = entry.get("source", {"type": "legacy", "url": _PUBLIC})
+    files = entry.get("files") or lock["metadata"].get("files", {}).get(entry["name"], ())
+    return _release(entry, source["url"] if source.get("type", "legacy") == "legacy" else None, files)
+
+
+def _pdm(entry: _Entry, lock: _Entry) -> LockedRelease:
+    return _release(entry, "" if _NOT_FROM_AN_INDEX.isdisjoint(entry) else None, entry.get("files", ()))
+
+
+def _pipenv(lock: _Entry) -> Iterator[LockedRelease]:
+    sources = {source["name"]: source["url"] for source in lock.pop("_meta", {}).get("sources", ())}
+    first = next(iter(sources.values()), _PUBLIC)
+    for entries in lock.values():
+        for name, entry in entries.items():
+            index = sources.get(entry.get("index"), first) if _NOT_FROM_AN_INDEX.isdisjoint(entry) else None
+            named = {"name": name, "version": entry.get("version", "").lstrip("=")}
+            yield _release(named, index, [{"hash": one} for one in entry.get("hashes", ())])

@@ -1,0 +1,149 @@
+"""Installing with the project's own tool. What it would download comes through the fetch step, which audits share."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from depgap.static import paths
+from depgap.static.grouping import grouped
+from depgap.static.model.findings import STALE_LOCK, Finding
+from depgap.static.model.records import Location
+from depgap.static.python.declared import Declarations
+from depgap.tracer.ecosystems.job import Job, Logged, Plan
+from depgap.tracer.ecosystems.python import build, install_errors
+from depgap.tracer.ecosystems.python.fetch import fetch_wheels
+from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.install_plan import PythonInstall, chosen_names
+from depgap.tracer.ecosystems.python.lock_commands import install_command
+from depgap.tracer.ecosystems.python.lock_entries import LockedRelease, read_releases
+from depgap.tracer.ecosystems.python.lock_listing import Lister
+from depgap.tracer.ecosystems.python.package_index import Index, is_public
+from depgap.tracer.ecosystems.python.project_settings import (
+    ExtrasAndGroups,
+    builds_with_public_packages,
+    project_index,
+    selectable,
+)
+from depgap.tracer.ecosystems.python.venv import Venv, new_venv
+from depgap.tracer.trace import output_patterns, untrusted
+
+_MOST_REFUSALS = 6
+_Sources = dict[LockedRelease, Index]
+
+
+def install_with_own_tool(job: Job, declared: Declarations, versions: list[str]) -> Plan[PythonInstall]:
+    locked = _read_lock(job, declared)
+    version, chosen = _version_with_wheels(locked, versions), selection(job, declared)
+    job.progress(f"installing with {declared.tool}" + f", on Python {version}" * (version != versions[0]))
+    lister = Lister(job, declared, version, chosen)
+    listed = yield from lister.releases(locked)
+    wheels = _sources(job, declared, listed or (), version)
+    # uv lists the project itself, if it takes that for a package.
+    is_all = listed is not None and len(wheels) == len(listed) and (declared.tool == "uv" or not declared.buildable)
+
+    venv = replace(new_venv(job, version), was_fetched=True, shares_files=is_all)
+    refusal = yield from _fetch(job, venv, wheels)
+    if refusal and install_errors.is_not_the_projects(refusal.result):
+        return PythonInstall(venv, declared.tool, refusal)
+    if is_all and not refusal:
+        return PythonInstall(venv, declared.tool, stand_in=lister.tool.stand_in if lister.tool else None)
+    for _ in range(_MOST_REFUSALS):
+        if not refusal:
+            break
+        said, venv = refusal.result.output, replace(new_venv(job, version), was_fetched=True)
+        rest = {one: index for one, index in wheels.items() if output_patterns.names(one.name, said) is None}
+        wheels = rest if len(rest) < len(wheels) else {}
+        refusal = yield from _fetch(job, venv, wheels)
+
+    # All that is left then are the packages of the tree itself.
+    has_dependencies = listed is not None and not refusal and all(one in wheels or not one.name for one in listed)
+    tool = yield from lister.provide_tool()
+    # Otherwise uv may lock again with the caller's index, as it would for the caller.
+    is_final = has_dependencies or any(one.index and not is_public(one.index) for one in listed or ())
+    argv = install_command(job.project, declared, tool, chosen, is_final)
+    index = _index_for_tool(job, declared, has_dependencies)
+    tools = build.system_tools(job, may_build_dependencies=not has_dependencies)
+    done = yield from build.run_online(job, venv, argv, tools, tool.mounts, index)
+    if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
+        done = yield from build.run_online(job, venv, argv, build.COMPILERS, tool.mounts, index)
+    notes = tuple(_stale_lock(job, declared, locked)) if listed is None and locked else ()
+    return PythonInstall(venv, declared.tool, None if done.result.succeeded else done, notes, tool.stand_in)
+
+
+def _read_lock(job: Job, declared: Declarations) -> list[LockedRelease]:
+    return read_releases(untrusted.content(job.copy, declared.lock_file), declared.tool) if declared.lock_file else []
+
+
+def selection(job: Job, declared: Declarations) -> ExtrasAndGroups:
+    """A name counts as an extra or a group by where the project has it. One that it has as both is what was asked."""
+    known, names = selectable(job.project, declared.tool), chosen_names(job, declared)
+    as_extra, as_group = ({*map(canonicalize_name, asked)} for asked in (job.request.extras, job.request.groups))
+    both = {*map(canonicalize_name, known.extras)} & {*map(canonicalize_name, known.groups)}
+    return ExtrasAndGroups(
+        tuple(name for name in known.extras if canonicalize_name(name) in names - (both & as_group - as_extra)),
+        tuple(name for name in known.groups if canonicalize_name(name) in names - (both & as_extra - as_group)),
+    )
+
+
+def _version_with_wheels(locked: list[LockedRelease], versions: list[str]) -> str:
+    """The first of the versions for which the fewest packages lack a wheel."""
+    machine, packages = platform.machine(), grouped(locked, lambda one: one.name).values()
+
+    def lacking(version: str) -> int:
+        return sum(not any(one.has_wheel_for(version, machine) for one in releases) for releases in packages)
+
+    return min(versions, key=lacking) if lacking(versions[0]) else versions[0]
+
+
+def _sources(job: Job, declared: Declarations, listed: Sequence[LockedRelease], version: str) -> _Sources:
+    """The releases that the fetch step may get. It asks no index for a name that the lock takes from another."""
+    host, machine = host_index(), platform.machine()
+    indexes = {url: host.serving(url) for url in {one.index for one in listed} if url}
+    # PDM does not record which of its indexes a release is on.
+    own = [host.serving(url) for url in project_index(job.project, declared).urls]
+    first = tuple(one.url for one in own if one and one.url)
+    indexes[""] = Index(extra_urls=first, in_order=bool(first)).over(host) if all(own) else None
+    return {
+        one: index
+        for one in listed
+        if one.index is not None and (index := indexes[one.index]) and one.has_wheel_for(version, machine)
+    }
+
+
+def _fetch(job: Job, venv: Venv, wheels: _Sources) -> Plan[Logged | None]:
+    """The step that failed, if one did."""
+    for index, releases in grouped(wheels, wheels.__getitem__).items():
+        lines, is_exact = "\n".join(one.line for one in releases), all(one.hashes for one in releases)
+        done = yield from fetch_wheels(job, venv, index, lines, is_locked=True, is_exact=is_exact)
+        if not done.result.succeeded:
+            return done
+    return None
+
+
+def _index_for_tool(job: Job, declared: Declarations, has_dependencies: bool) -> Index:
+    """The tool reads the project's own indexes. A variable would override the main one."""
+    index = host_index()
+    if project_index(job.project, declared).url:
+        index = replace(index, url=None)
+    return index.for_public_names() if has_dependencies and builds_with_public_packages(job.project) else index
+
+
+def _stale_lock(job: Job, declared: Declarations, before: list[LockedRelease]) -> Iterator[Finding]:
+    place, name = (Location(declared.lock_file or ""),), paths.name_of(declared.lock_file or "")
+    hint = f"run `{declared.tool} lock`, and commit {name}"
+    old, new = (
+        {(one.name, one.version) for one in lock if one.index is not None}
+        for lock in (before, _read_lock(job, declared))
+    )
+    if new and (moved := sorted({package for package, _ in old ^ new})):
+        message = f"{name} is out of date, so {declared.tool} locked again, which changed {', '.join(moved[:5])}"
+        yield Finding(STALE_LOCK, "warning", message, None, place, hint)
+    elif declared.tool == "pipenv":
+        names = {one.name for one in before}
+        for claim in declared.claims:
+            if claim.scope == "runtime" and not claim.marker and claim.name not in names:
+                yield Finding(
+                    STALE_LOCK, "warning", f"declared, and not in {name}", claim.name, (claim.location,), hint
+                )
