@@ -32,6 +32,8 @@ class Editor:
     for_good: Callable[[Add, Analysis], Add] = lambda change, analysis: change
     is_managed_from_outside: Callable[[Project], bool] = lambda project: False  # a parent may give it versions
     lock_names: str = ""  # a pattern for the names of lock files, also those that depgap cannot refresh
+    # A refreshed lock file, from its path and its old and new text, without what its tool has only reworded.
+    like_old_lock: Callable[[str, str, str], str] = lambda path, old, new: new
     other_locks: Callable[[Project], Iterable[str]] = lambda project: ()  # under another name or in another folder
     locked_versions: Callable[[str, str], Iterable[tuple[str, str]]] = lambda path, text: ()  # names and versions
 

@@ -34,7 +34,8 @@ def may_be_drift(broken: Verification) -> bool:
 
 def get_further(search: Search, broken: Verification) -> Verification | None:
     """The first of the candidates that gets past the failure."""
-    return next((found for found in _candidates(search, broken) if found and is_further(found, broken)), None)
+    found = next((found for found in _candidates(search, broken) if found and is_further(found, broken)), None)
+    return found and runtimes.with_version_named(search, found, broken)
 
 
 def _candidates(search: Search, broken: Verification) -> Iterator[Verification | None]:
@@ -161,7 +162,11 @@ def _without_needless(search: Search, found: Verification, broken: Verification)
         for change in new[:-1]:
             if isinstance(change, Cap | UseRuntime):
                 result = search.attempt([other for other in found.changes if other != change])
-                found = result if is_further(result, broken) and not is_further(found, result) else found
+                # A room takes another version by itself for the sake of wheels, and a user's installer would not.
+                used = result.observation.language_version
+                is_usual = isinstance(change, Cap) or used == broken.observation.language_version
+                if is_usual and is_further(result, broken) and not is_further(found, result):
+                    found = result
     return found
 
 

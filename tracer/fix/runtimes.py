@@ -1,11 +1,13 @@
 """Trying another version of the language, among those that the project allows."""
 
+from contextlib import suppress
+
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import UseRuntime
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.repair.bounds import with_runtime
 from depgap.tracer.repair.progress import is_further
-from depgap.tracer.repair.search import Search
+from depgap.tracer.repair.search import OutOfBudget, Search
 from depgap.tracer.repair.verifier import Verification
 
 
@@ -15,8 +17,7 @@ def allowed(search: Search) -> list[str]:
 
 
 def attempt_on(search: Search, broken: Verification, version: str) -> Verification:
-    change = UseRuntime(descriptor_of(search.verifier.project.ecosystem).words.language, version)
-    search.explain(change, f"on {broken.observation.language_version}: {broken.verdict.cause}")
+    change = _change(search, version, f"on {broken.observation.language_version}: {broken.verdict.cause}")
     return search.attempt(with_runtime(broken.changes, change))
 
 
@@ -33,3 +34,21 @@ def on_another(search: Search, broken: Verification) -> Verification | None:
             results = (attempt_on(search, broken, version) for version in side[1:])
             return next(result for result in results if is_further(result, broken))
     return None
+
+
+def with_version_named(search: Search, found: Verification, broken: Verification) -> Verification:
+    """Where the room has gone to another version for the sake of a bound, the patch says so."""
+    used = found.observation.language_version
+    is_named = any(isinstance(change, UseRuntime) for change in found.changes)
+    if used and used != broken.observation.language_version and used in allowed(search) and not is_named:
+        change = _change(search, used, "the releases that work have no wheels for the usual version")
+        with suppress(OutOfBudget):
+            if is_further(named := search.attempt((*found.changes, change)), broken):
+                return named
+    return found
+
+
+def _change(search: Search, version: str, reason: str) -> UseRuntime:
+    change = UseRuntime(descriptor_of(search.verifier.project.ecosystem).words.language, version)
+    search.explain(change, reason)
+    return change

@@ -1,6 +1,7 @@
 """Showing changed files as a diff, and putting them in the user's folder."""
 
 import base64
+import codecs
 import difflib
 import hashlib
 import os
@@ -32,8 +33,16 @@ def file_changes(originals: Path, files: Mapping[str, bytes]) -> list[FileChange
     return [change for change in changes if change.old != change.new]
 
 
+def with_line_ends_of(old: bytes, new: bytes) -> bytes:
+    is_crlf = b"\0" not in old and 2 * old.count(b"\r\n") > old.count(b"\n")
+    return re.sub(rb"\r?\n", b"\r\n", new) if is_crlf else new
+
+
 def diff_lines(change: FileChange, context: int = 3) -> Iterator[str]:
     """In the form that `git apply` and `patch -p1` take."""
+    if b"\0" in change.new and not change.new.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield from binary_diff_lines(change)
+        return
     old, new = _names(change.path)
     before = "/dev/null" if change.old is None else old
     lines = list(difflib.unified_diff(_lines(change.old or b""), _lines(change.new), before, new, n=context))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from depgap.static.editor import editor_of
-from depgap.static.model.changes import Add, CannotEdit, Change
+from depgap.static.model.changes import Add, CannotEdit, Cap, Change, UseRuntime
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.repair import remedies
@@ -16,6 +16,7 @@ from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
 from depgap.tracer.trace.observation import Observation, Verdict
 
 _MOST_COMPLETIONS = 4
+_LEAST_PATIENCE = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +96,7 @@ class Search:
         what = ", ".join((*new, *dropped, *([f"the releases of {as_of}"] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
         try:
-            result = self.verifier.attempt(changes, as_of=as_of)
+            result = self.verifier.attempt(changes, as_of=as_of, install_seconds=self._patience(changes, as_of))
         except CannotLock as error:
             result = self._refused(changes, str(error))
             # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.
@@ -104,6 +105,12 @@ class Search:
                 result = result if unlocked.is_installed else unlocked
         progress(f"that ends as {outcome_with_cause(result.verdict)}")
         return result
+
+    def _patience(self, changes: tuple[Change, ...], as_of: date | None) -> float:
+        """An old release often has no binary, and one hopeless build must not use the budget up."""
+        is_guess = as_of or any(isinstance(one, Cap | UseRuntime) for one in changes if one not in self.current.changes)
+        usual = sum(seconds for _, seconds in self.current.observation.seconds)
+        return max(_LEAST_PATIENCE, 5 * usual) if is_guess and self.current.is_installed else float("inf")
 
     def _refused(self, changes: tuple[Change, ...], reason: str) -> Verification:
         observation = Observation(Verdict("install-failed", reason))

@@ -1,18 +1,20 @@
 """A scratch copy of the audited folder, in which changes are made and audited."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
 from depgap.static.discover import read, reload_settings
+from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, CannotEdit, Change, Remove
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project, Tree
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.layers import compare_layers
 from depgap.tracer.repair.apply import edit
+from depgap.tracer.repair.patch import with_line_ends_of
 from depgap.tracer.run import workspace
 from depgap.tracer.run.auditor import Auditor
 from depgap.tracer.trace.observation import Load, Observation, Verdict
@@ -71,18 +73,21 @@ class PatchVerifier:
         *,
         as_of: date | None = None,
         groups: tuple[str, ...] = (),
+        install_seconds: float = float("inf"),
         create_lock: bool = False,
         locks: Files | None = None,
     ) -> Verification:
         """`locks` are refreshed in place of the project's own. Raises `CannotEdit` or `CannotLock`."""
         auditor, request, refreshed = self.auditor, self.auditor.request, {}
-        if as_of or groups:
+        if as_of or groups or install_seconds < request.install_seconds:
+            request = replace(request, install_seconds=min(install_seconds, request.install_seconds))
             request = replace(request, as_of=as_of or request.as_of, groups=groups or request.groups)
             auditor = replace(auditor, request=request)
         with self._edited(changes) as draft:
             draft.put(locks or {})
             if (changes or create_lock) and not as_of:  # an install at a date passes over the lock
                 refreshed = auditor.relock(draft.analysis(), self.origin, create_lock)
+                refreshed = {path: self._like_original(path, new) for path, new in refreshed.items()}
                 draft.put(refreshed)
             audit = auditor.audit_once(draft.analysis(), self.origin)
         if self.known_use and audit.observation:
@@ -90,6 +95,14 @@ class PatchVerifier:
                 audit.analysis, auditor.policy, replace(audit.observation, further_use=self.known_use)
             )
         return Verification(audit, tuple(changes), draft.files, refreshed)
+
+    def _like_original(self, path: str, new: bytes) -> bytes:
+        old = self.original(path)
+        with suppress(UnicodeDecodeError):
+            texts = (content.decode().replace("\r\n", "\n") for content in (old, new))
+            if b"\0" not in new:
+                new = editor_of(self.project).like_old_lock(path, *texts).encode()
+        return with_line_ends_of(old, new)
 
     @contextmanager
     def _edited(self, changes: Sequence[Change]) -> Iterator["_EditedCopy"]:

@@ -14,6 +14,7 @@ from depgap.static.python.manifests.combine import declared
 from depgap.static.python.manifests.edits import choices
 from depgap.static.python.manifests.edits.bounds import needs_ceiling
 from depgap.static.python.manifests.edits.listing import ListEntry, Listing, NewEntry
+from depgap.static.python.manifests.edits.lock_text import like_old_lock
 from depgap.static.python.manifests.edits.locks import LOCK_NAMES, locked_versions
 from depgap.static.python.manifests.edits.survey import Survey
 from depgap.static.python.manifests.file_names import METADATA_FILES
@@ -187,6 +188,7 @@ EDITOR = Editor(
     runtime_file=".python-version",
     obsolete_source=choices.obsolete_source,
     lock_names=LOCK_NAMES,
+    like_old_lock=like_old_lock,
     other_locks=lambda project: declared(project).resolved_files,
     locked_versions=locked_versions,
 )

@@ -66,9 +66,7 @@ def test_a_wrong_distribution_is_replaced_and_a_look_alike_is_left(folder):
     "files",
     [
         {"requirements.txt": "uvicorn[a, «standart→standard»]>=0.30  # standart\n"},
-        {
-            "pyproject.toml": '[tool.poetry.dependencies]\nuvicorn = {version="*", extras=["«standart→standard»"]}\n'
-        },
+        {"pyproject.toml": '[tool.poetry.dependencies]\nuvicorn = {version="*", extras=["«standart→standard»"]}\n'},
     ],
 )
 def test_an_extra_is_renamed(folder, files):
