@@ -78,6 +78,16 @@ def test_a_warning_that_becomes_an_error_is_new(repository):
     assert new_since(repository) == ["pyyaml"]
 
 
+def test_a_submodule_makes_no_old_finding_new(repository, tmp_path):
+    (library := tmp_path / "library").mkdir()
+    git(library, "init", "-q")
+    commit(library, {"helper.py": "import yaml\n"})
+    git(repository, "-c", "protocol.file.allow=always", "submodule", "add", "-q", library, "api/library")
+    commit(repository, {})
+    git(repository, "branch", "-f", "main")
+    assert new_since(repository / "api", "--strict") == []
+
+
 def test_a_shallow_clone_says_what_to_fetch_and_then_works(repository, tmp_path):
     commit(repository, {"README": "shop"})
     git(tmp_path, "clone", "-q", "--depth=1", "--no-single-branch", repository.as_uri(), "clone")

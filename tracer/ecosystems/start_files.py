@@ -57,4 +57,4 @@ def as_entry(command: StartCommand, project: Project) -> Entry | Finding:
 
 def absent_file(command: StartCommand, name: str) -> Finding:
     message = f"{command.reason} names {name}, which is not in the project"
-    return Finding(ENTRY_POINT, "warning", message, locations=(command.location,), hint="mend the start command")
+    return Finding(ENTRY_POINT, "warning", message, locations=(command.location,), hint="fix the start command")

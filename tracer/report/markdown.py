@@ -41,7 +41,8 @@ def _section(project: Placed) -> Iterator[str]:
         yield _figures(document)
     if run:
         entry = f" with {_code(run['entry']['command'])}" if run["entry"] else ""
-        yield f"Run{entry}: **{document['outcome']}**{': ' + _prose(run['cause']) if run['cause'] else ''}"
+        depth = f" ({run['depth']})" if run.get("depth") else ""
+        yield f"Run{entry}: **{document['outcome']}**{depth}{': ' + _prose(run['cause']) if run['cause'] else ''}"
     if new := [finding for finding in project.findings if not finding["baselined"]]:
         rows = [_row(project, finding) for finding in new[:_MOST_ROWS]]
         yield gfm.table(("Finding", "Package", "Where", "Evidence", "What to do"), rows)

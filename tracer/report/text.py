@@ -100,6 +100,8 @@ def _project(audit: Audit, verbose: bool, repeat: str) -> Iterator[Line]:
     yield from _facts(audit)
 
     listed = [finding for finding in audit.findings if finding not in of_cause]
+    stoppers = {(f.severity, f.rule.kind) for f in listed if stopped_the_run(f, audit)}
+    listed.sort(key=lambda finding: (finding.severity, finding.rule.kind) not in stoppers)
     known = [finding for finding in listed if finding.baselined]
     if listed:
         yield ()

@@ -9,7 +9,7 @@ from depgap.static.logins import MASK
 _SHORTEST = 4  # masking a shorter one would also mask the words by which a failure is told
 _LONGEST_WORD = 8
 _LONGEST_HELD_LINE = 64 * 1024
-_COLOUR_OR_MOVEMENT = rb"\x1b\[[0-9;?]*[ -/]*[@-~]"
+_COLOUR_OR_MOVEMENT = rb"\x1b\[[0-9;?]*[ -/]*[@-~]|\x1b\(B|\x1b[=>]"  # terminfo resets colours with the second
 _CONTROL = rb"[\x05\x07\x08\x0e\x0f\x1b]|\xc2[\x80-\x9f]"
 
 

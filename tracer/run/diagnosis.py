@@ -67,7 +67,7 @@ def _verdict(program: Program, entry: Entry, launch: Launch, symptoms: Symptoms)
             return Verdict("serving", f"stays up without listening, {launch.standing_work}")
         seconds = min(request.limits.seconds, round(result.seconds) or request.limits.seconds)
         cause = f"still running after {seconds:g} s, and not listening"
-        return undecided("timeout", cause, "raise --timeout if it only needs longer")
+        return undecided("timeout", cause, "raise --timeout, or give a command after -- that ends by itself")
     if not launch.failed:
         return Verdict("ok")
     crash = symptoms.crash

@@ -101,7 +101,7 @@ def _add_lines(
         elif name in ("", "--editable"):
             claim = _add_requirement(manifest, value, at, scope)
         else:
-            raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or mend it.")
+            raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or fix it.")
         items.append(ListItem(span, line, claim))
     return items
 

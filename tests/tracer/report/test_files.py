@@ -19,6 +19,7 @@ def test_a_failed_write_leaves_the_old_report(repository, tmp_path, option):
         [DEPGAP, "check", repository, option.format(old)],
         capture_output=True,
         text=True,
+        env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},  # the limit would leave truncated .pyc files behind
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
     )
     assert (done.returncode, "cannot write" in done.stderr) == (2, True)

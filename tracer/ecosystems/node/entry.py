@@ -19,6 +19,7 @@ from depgap.static.node.shell import MANAGERS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
 from depgap.static.node.workspace import manager_of
 from depgap.static.text import text_or_nothing
+from depgap.static.wording import some
 from depgap.tracer.ecosystems.containers import ContainerCommand
 from depgap.tracer.ecosystems.job import PROBES
 from depgap.tracer.ecosystems.node import bun
@@ -293,7 +294,7 @@ class Entries:
             public = {".": public["."]}
         if name and public:
             modules = [name + subpath[1:] for subpath in public]
-            shown = f"import {', '.join(modules[:3])}"
+            shown = f"import {some(modules, 3)}"
             entry = Entry((*loader("all", self._runtime), *modules), "a library", shown, shallow=True, library=True)
             yield Candidate(entry, Start(files=tuple(public.values())[:1]))
 

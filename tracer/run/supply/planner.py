@@ -69,7 +69,7 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
             else failed_by_itself(crash.headline, crash)
         )
     elif verdict.outcome != "code-error":
-        return verdict
+        return _naming_made_up_keys(verdict, given)
     if lacks_table or not given.is_guessed:
         cause = f"with an empty database it stops: {lacks_table or verdict.cause}"
         return replace(undecided("needs-service", cause, _FILL_DATABASE), crash=crash)
@@ -79,6 +79,18 @@ def without_false_blame(program: Program, run: Run, before: Run, given: Provisio
         )
     cause = f"with stand-in settings it stops: {verdict.cause}"
     return replace(undecided("needs-input", cause, how_to_set(_likeliest_stand_ins(run, before, given))), crash=crash)
+
+
+def _naming_made_up_keys(verdict: Verdict, given: Provisions) -> Verdict:
+    """A network alone does not get a program past an outside API."""
+    keys = [name for name in given.made_up if SECRET_NAME.search(name)]
+    if not keys or not any(need.kind == "service" and need.port in (80, 443) for need in verdict.needs):
+        return verdict
+    findings = (
+        replace(one, hint=f"{one.hint}; {how_to_set(keys)}") if one.message == verdict.cause else one
+        for one in verdict.findings
+    )
+    return replace(verdict, findings=tuple(findings))
 
 
 def _likeliest_stand_ins(run: Run, before: Run, given: Provisions) -> list[str]:
