@@ -11,8 +11,9 @@ from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import text_or_nothing
 
 _ALONE = r"^\s*v?(\d[\d.]*|lts/[a-zA-Z]+)"
+_FOR_PNPM = r"^use-?[nN]ode-?[vV]ersion\W+v?(\d[\d.]*)"
 _OWN_FILES = {
-    "node": {".nvmrc": _ALONE, ".node-version": _ALONE, ".npmrc": r"^use-node-version *= *v?(\d[\d.]*)"},
+    "node": {".nvmrc": _ALONE, ".node-version": _ALONE, ".npmrc": _FOR_PNPM, "pnpm-workspace.yaml": _FOR_PNPM},
     "bun": {".bun-version": _ALONE},
     "yarn": {".yarnrc.yml": r"^yarnPath:.*yarn-(\d+\.\d+\.\d+)", ".yarnrc": r"^yarn-path .*yarn-(\d+\.\d+\.\d+)"},
 }

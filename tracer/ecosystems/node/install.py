@@ -12,7 +12,7 @@ from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.logins import without_login
 from depgap.static.node.installed import installed_copies, package_from
-from depgap.static.node.managers import Manager
+from depgap.static.node.managers import PNPM_WORKSPACE, Manager
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
@@ -30,6 +30,8 @@ _DEMANDS = frozenset({"packageManager", "devEngines", "engines"})
 _OWN_SCRIPTS = (*install_cache.INSTALL_SCRIPTS, "prepare")
 # They set up a developer's checkout, and the copy is none.
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
+# The room has that Node already. No variable overrides this setting: pnpm takes a blank one for a version.
+_DOWNLOADS_NODE = re.compile(rb"(?m)^(use-node-version *=|useNodeVersion:).*")
 _WANTS_COMPILERS = re.compile(
     r"gyp ERR!|\b(git|make|g\+\+|cc|python3?)\b.{0,12}(not found|ENOENT)|spawn git|binary git"
 )
@@ -165,6 +167,10 @@ def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
     if job.project.chosen or plan.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
         target.write_text(plan.layout.manifest.text, encoding="utf-8")
+    for name in (".npmrc", PNPM_WORKSPACE):
+        content = untrusted.content(job.copy, path := paths.join(plan.folder_of(plan.root), name)) or b""
+        if _DOWNLOADS_NODE.search(content):
+            untrusted.write(job.copy, path, _DOWNLOADS_NODE.sub(b"", content))
     return installer
 
 
