@@ -22,6 +22,7 @@ class ManagedName(NamedTuple):
 
 TOOLS = Lookup("cpp/packages", "tools")
 _WITH_THE_COMPILER = Names("cpp/packages", "with-the-compiler")
+_EMPTY_ON_LINUX = Names("cpp/packages", "empty-on-linux")
 _ALIASES = Lookup("cpp/packages", "aliases")
 _MANAGED_NAMES = Records("cpp/packages", "managed-names", ManagedName)
 
@@ -55,6 +56,8 @@ def _findable_in_lower_case() -> dict[str, Offer]:
 def _offers(want: Want, name: str) -> list[Offer]:
     if want.kind == "find_package":
         return _found_by_cmake(name.lower(), want.components)
+    if want.kind in ("conan", "vcpkg") and name in _EMPTY_ON_LINUX:
+        return [(TOOLCHAIN,)]
     if want.kind in ("conan", "vcpkg", "fetch", "submodule"):
         return next((found for word in (name, *source_words(want)[-1:]) if (found := _by_upstream_name(word))), [])
     if want.kind == "program":

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from depgap.static import paths
 from depgap.static.cpp import debian_names
@@ -39,7 +40,11 @@ _TOO_OLD = re.compile(
     r"|matches requested version|but version of \S+ is|has version '[^']*', required version|CMAKE_CUDA_COMPILER|nvcc"
 )
 _ERROR = re.compile(r"\berror\b:|undefined reference|multiple definition|\*\*\* |^CMake Error")
-_SYNTAX = re.compile(r"error: (expected |stray |missing terminating|unterminated)")
+# Errors in the project's own files that no version of a library explains: syntax, and the standard library.
+_WHATEVER_THE_VERSION = re.compile(
+    r"error: (expected |stray |missing terminating|unterminated)|(in namespace|is not a member of) 'std(::[\w:]+)?'"
+    r"|note: '[\w:]+' is defined in header '<|Cannot find source file|Parse error"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +134,8 @@ class BuildFailure:
             return undecided("incomplete", f"{header} belongs to {suppliers[0]}, which the room could not get")
         if owner:
             return _missing_dependency(MissingPackage(providers.name_of(owner), header, location))
+        if older := sorted(names & self._stood_in().keys()):
+            return undecided("incomplete", f"Debian's {older[0]}, which stands in, has no {header}")
         if OTHER_PLATFORM.search(header):
             return undecided("incomplete", f"{header} belongs to another operating system, and rooms are Linux")
         if any(f"<{header}>" in text for text in self.lines):
@@ -160,11 +167,22 @@ class BuildFailure:
         if absent := [d.claim.name for d in dependencies if d.want.kind == "submodule"]:
             remedy = "git submodule update --init --recursive"
             return undecided("incomplete", f"the submodule {absent[0]} is not checked out, and the build fails", remedy)
-        if self.declared.manager and not _SYNTAX.search(message):
-            manager = MANAGERS[self.declared.manager]
+        if (stood_in := self._stood_in()) and not self._is_own_fault(message):
+            manager = next(iter(stood_in.values()))
             return undecided("incomplete", f"it does not build with Debian's packages in place of {manager}'s: {cause}")
         finding = Finding(BUILD_FAILED, "error", cause, None, (location,) if location else (), hint)
         return Verdict("build-failed", cause, findings=(finding,))
+
+    def _stood_in(self) -> dict[str, str]:
+        """Conan or vcpkg, by each of its claims that Debian meets."""
+        managed = (one for one in self.declared.dependencies if one.want.kind in MANAGERS and one.debian)
+        return {one.claim.name: MANAGERS[one.want.kind] for one in managed}
+
+    def _is_own_fault(self, message: str) -> bool:
+        """The compiler's advice on an error follows its quotation of the source."""
+        start = next((index for index, line in enumerate(self.lines) if line.strip() == message), len(self.lines))
+        advice = takewhile(lambda line: not _ERROR.search(line), self.lines[start + 1 : start + 8])
+        return bool(self._place(message)) and any(map(_WHATEVER_THE_VERSION.search, (message, *advice)))
 
     def _place(self, message: str) -> Location | None:
         if not (place := _PLACE.match(message)) or len(place[2]) > 9:

@@ -48,11 +48,29 @@ def test_verdict(failure_of, output, outcome, said):
 
 
 @pytest.mark.parametrize(
-    ("error", "outcome"), [("'print' is not a member of 'fmt'", "incomplete"), ("expected ';'", "build-failed")]
+    ("error", "outcome"),
+    [
+        ("main.c:1:1: error: 'print' is not a member of 'fmt'", "incomplete"),
+        ("/usr/include/fmt/core.h:1:1: error: 'span' is not a member of 'std'", "incomplete"),
+        (no_header("fmt/of_a_later_release.h"), "incomplete"),
+        ("main.c:1:1: error: expected ';'", "build-failed"),
+        ("main.c:1:1: error: 'map' in namespace 'std' does not name a template type", "build-failed"),
+        (
+            "main.c:2:1: error: 'uint8_t' does not name a type\n"
+            "main.c:1:1: note: 'uint8_t' is defined in header '<cstdint>'",
+            "build-failed",
+        ),
+    ],
 )
 def test_another_version_in_place_of_conans_is_not_the_projects_fault(failure_of, error, outcome):
-    failure = failure_of(f"main.c:1:1: error: {error}", {"conanfile.txt": "[requires]\nfmt/7.0.0"})
+    failure = failure_of(error, {"conanfile.txt": "[requires]\nfmt/7.0.0"})
     assert failure.verdict().outcome == outcome
+
+
+def test_a_port_that_is_empty_on_linux_needs_no_stand_in(failure_of):
+    failure = failure_of("main.c:1:1: error: 'x' undeclared", {"vcpkg.json": '{"dependencies": ["dirent"]}'})
+    assert not failure.declared.claims
+    assert failure.verdict().outcome == "build-failed"
 
 
 def test_the_build_can_teach_a_claim_that_reading_missed(failure_of):
