@@ -22,6 +22,7 @@ _DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOT
 _NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
 _PLUGIN = re.compile(r"""(?:id|apply\W+plugin)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
 _JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Compatibility|options\.release)(.*)")
+_TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)(.*)")
 _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
 _FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
 _FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
@@ -64,6 +65,7 @@ class _GradleBuild:
         plugins = dict(self._plugins())
         texts = [statement.text for _, statement in self._lines]
         levels = (self._level(found[1]) for text in texts if (found := _JAVA.search(text)))
+        toolchains = (self._level(found[1]) for text in texts if (found := _TOOLCHAIN.search(text)))
         boot = self._expand(plugins.get("org.springframework.boot", ""))[:1]
         return Module(
             "gradle",
@@ -78,6 +80,7 @@ class _GradleBuild:
             other_folders=tuple(self._other_folders()),
             main_class=next((found[1] for text in texts if (found := _MAIN.search(text))), None),
             java=max(filter(None, levels), default=None),
+            jdk=max(filter(None, toolchains), default=None),
             boot=int(boot) if boot.isdecimal() else None,
             local_jars=self._local_jars,
         )

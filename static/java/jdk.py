@@ -5,7 +5,7 @@ from depgap.static.java.descriptor import RUNTIME
 from depgap.static.knowledge.tables import Names
 
 DEFAULT = int(RUNTIME.default)
-_LONG_TERM = (8, 11, 17, 21, 25)
+LONG_TERM = (8, 11, 17, 21, 25)
 
 _ALWAYS = Names("java/jdk", "always")
 _EXCEPTED = Names("java/jdk", "excepted")
@@ -16,7 +16,7 @@ _UNTIL_8 = Names("java/jdk", "until-8")
 def release_for(level: int | None) -> int:
     """The long-term release that compiles for this language level."""
     wanted = level or DEFAULT
-    return next((release for release in _LONG_TERM if release >= wanted), wanted)
+    return next((release for release in LONG_TERM if release >= wanted), wanted)
 
 
 def has(name: str, release: int) -> bool:

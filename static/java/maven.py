@@ -52,11 +52,12 @@ class _Model:
             if (name := self._name(parent)) not in _PARENTS_WITHOUT_DEPENDENCIES:
                 unread.append((Location(outermost.path, parent.line), f"the parent {name} is not in this folder"))
         folders = [*self._all("build/sourceDirectory"), *self._settings("source", "build-helper", "kotlin")]
+        folders += self._all("build/sources/source/directory")
         mains = (*map(self._look_up, _MAIN_PROPERTIES), *self._settings("mainClass", ""))
         return Module(
             "maven",
             self._own.path,
-            self._expand(self._own.name),
+            self._expand(self._poms.name_of(self._own)),
             self._poms.reactor(self._own).path,
             tuple(one for one in claims if "${" not in one.name),
             tuple(unread),
@@ -68,6 +69,9 @@ class _Model:
             packaging=self._expand(self._own.xml.value("packaging") or ""),
             main_class=next((name for main in mains if "$" not in (name := self._expand(main or "$"))), None),
             java=self._java(),
+            jdk=self._jdk(),
+            toolchains=self._toolchains,
+            needs_test_jar=any(map(_is_test_jar, self._elements("dependencies/dependency"))),
             boot=self._boot(),
         )
 
@@ -96,7 +100,7 @@ class _Model:
 
     def _claim(self, pom: Pom, element: Element) -> Claim:
         location = Location(pom.path, element.line)
-        if not element.value("groupId") or not element.value("artifactId"):
+        if not (element.value("groupId") or pom.infers) or not element.value("artifactId"):
             raise InputError(
                 f"{location}: a dependency needs a groupId and an artifactId", "Add the one that is absent."
             )
@@ -124,16 +128,32 @@ class _Model:
         return managed
 
     def _managed_elements(self) -> list[Element]:
-        path = "dependencyManagement/dependencies/dependency"
+        return self._elements("dependencyManagement/dependencies/dependency")
+
+    def _elements(self, path: str) -> list[Element]:
         return [element for _, section in self._sections for element in section.all(path)]
 
     def _java(self) -> int | None:
         configured = [value for tag in ("release", "target", "source") for value in self._settings(tag, "compiler")]
-        asked = (*configured, *map(self._look_up, _JAVA_PROPERTIES))
+        asked = (*self._all("build/sources/source/targetVersion"), *configured, *map(self._look_up, _JAVA_PROPERTIES))
         return next(filter(None, (major_version(self._expand(value or "")) for value in asked)), None)
 
+    @cached_property
+    def _toolchains(self) -> tuple[tuple[str, str], ...]:
+        settings = (one for plugin in self._elements("build/plugins/plugin") for one in plugin.descendants())
+        asked = (one for one in settings if one.tag in ("jdk", "jdkToolchain") and one.children)
+        return tuple((self._expand(one.value("version")), self._expand(one.value("vendor"))) for one in asked)
+
+    def _jdk(self) -> int | None:
+        """Preview features compile only on the release that has them."""
+        options = (*self._settings("arg", "compiler"), *self._settings("compilerArgs", "compiler"))
+        switches = (*self._settings("enablePreview", "compiler"), self._look_up("maven.compiler.enablePreview"))
+        if "--enable-preview" in options or "true" in switches:
+            return self._java()
+        return max(filter(None, (major_version(version) for version, _ in self._toolchains)), default=None)
+
     def _boot(self) -> int | None:
-        declared = [element for _, section in self._sections for element in section.all("dependencies/dependency")]
+        declared = self._elements("dependencies/dependency")
         for element in (*self._lineage[-1].xml.all("parent"), *self._managed_elements(), *declared):
             version = self._expand(element.value("version"))
             if element.value("groupId") == "org.springframework.boot" and version[:1].isdecimal():
@@ -154,7 +174,9 @@ class _Model:
         return [self._expand(element.text) for _, section in self._sections for element in section.all(path)]
 
     def _name(self, element: Element) -> str:
-        return self._expand(f"{element.value('groupId')}:{element.value('artifactId')}")
+        # Maven 4 takes a module's group from the build.
+        group = element.value("groupId") or ("${project.groupId}" if self._own.infers else "")
+        return self._expand(f"{group}:{element.value('artifactId')}")
 
     def _path(self, text: str) -> str:
         return paths.join(paths.parent(self._own.path), self._expand(text))
@@ -171,8 +193,13 @@ class _Model:
         path = field.replace(".", "/")
         if field == "build.directory":
             return self._own.xml.value(path) or "target"
-        inherited = self._own.xml.value(f"parent/{path}") if field in ("groupId", "version") else None
-        return self._own.xml.value(path) or inherited
+        if field in ("groupId", "version"):
+            return self._poms.inherited(self._own, field) or None
+        return self._own.xml.value(path) or None
+
+
+def _is_test_jar(dependency: Element) -> bool:
+    return dependency.value("type") == "test-jar" or dependency.value("classifier") == "tests"
 
 
 def _is_default(profile: Element) -> bool:

@@ -32,6 +32,9 @@ class Module:
     packaging: str = ""  # as a pom gives it
     main_class: str | None = None
     java: int | None = None
+    jdk: int | None = None  # the release that its toolchain asks for, which no later one replaces
+    toolchains: tuple[tuple[str, str], ...] = ()  # the version and vendor by which a pom looks for a JDK
+    needs_test_jar: bool = False  # it depends on the packaged tests of another module
     boot: int | None = None  # Spring Boot's major version
     local_jars: bool = False  # files on the class path that have no coordinates
 

@@ -21,6 +21,11 @@ class Pom:
     def name(self) -> str:
         return f"{self.xml.value('groupId') or self.xml.value('parent/groupId')}:{self.xml.value('artifactId')}"
 
+    @property
+    def infers(self) -> bool:
+        """Maven 4's model may leave out a parent's coordinates, a module's version and the list of modules."""
+        return self.xml.value("modelVersion") > "4.0.0"
+
 
 class Poms:
     def __init__(self, tree: Tree) -> None:
@@ -39,6 +44,14 @@ class Poms:
 
     def named(self, name: str) -> Pom | None:
         return self._by_name.get(name)
+
+    def name_of(self, pom: Pom) -> str:
+        return f"{self.inherited(pom, 'groupId')}:{pom.xml.value('artifactId')}"
+
+    def inherited(self, pom: Pom, field: str) -> str:
+        """Its groupId or version, which it may leave to a parent."""
+        stated = (one.xml.value(field) or one.xml.value(f"parent/{field}") for one in self.lineage(pom))
+        return next(filter(None, stated), "")
 
     def lineage(self, pom: Pom) -> list[Pom]:
         """The pom and its parents, as far as the tree has them."""
@@ -59,10 +72,15 @@ class Poms:
         for parent in pom.xml.all("parent"):
             name = f"{parent.value('groupId')}:{parent.value('artifactId')}"
             path = self._referred(pom, parent.value("relativePath") or "..")
-            if paths.holds(self._tree.files, path) and self.load(path).name == name:
+            is_inferred = pom.infers and not parent.value("artifactId")
+            if paths.holds(self._tree.files, path) and (is_inferred or self._is_called(self.load(path), name)):
                 return self.load(path)
             return self.named(name)
         return None
+
+    @staticmethod
+    def _is_called(pom: Pom, name: str) -> bool:
+        return pom.name == name or (pom.infers and pom.name[0] == ":" and name.endswith(pom.name))
 
     def _referred(self, pom: Pom, reference: str) -> str:
         path = paths.join(paths.parent(pom.path), reference.replace("\\", "/"))
@@ -83,4 +101,14 @@ class Poms:
 
     @cached_property
     def _aggregators(self) -> dict[str, Pom]:
-        return {self._referred(pom, module.text): pom for pom in self._readable for module in pom.xml.all("modules/*")}
+        found, finders = {}, {}
+        for pom in self._readable:
+            listed = (*pom.xml.all("modules/*"), *pom.xml.all("subprojects/*"))
+            found.update({self._referred(pom, module.text): pom for module in listed})
+            is_silent = not (pom.xml.all("modules") or pom.xml.all("subprojects"))
+            if pom.infers and is_silent and pom.xml.value("packaging") == "pom":
+                finders[paths.parent(pom.path)] = pom  # it builds the pom of each folder directly beneath it
+        for pom in self._readable if finders else ():
+            if (finder := finders.get(paths.parent(paths.parent(pom.path)))) and finder is not pom:
+                found.setdefault(pom.path, finder)
+        return found

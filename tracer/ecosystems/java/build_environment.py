@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from depgap.tracer.ecosystems.java import registry
+from depgap.tracer.ecosystems.java.build_tools import BuildTools
 from depgap.tracer.ecosystems.java.repository import shared_repository
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount
@@ -21,18 +22,24 @@ QUICK_START = "-XX:TieredStopAtLevel=1"
 @dataclass(frozen=True, slots=True)
 class BuildEnvironment:
     job: Job
-    release: int
-    toolchain: tuple[str, ...]
+    tools: BuildTools
     private: Path  # untrusted
     shared: Path
     settings: Path
 
     @classmethod
-    def open(cls, job: Job, release: int, toolchain: tuple[str, ...]) -> "BuildEnvironment":
+    def open(cls, job: Job, tools: BuildTools) -> "BuildEnvironment":
         settings = job.resources.scratch("settings")
-        (settings / "settings.xml").write_text(registry.maven_settings(), encoding="utf-8")
         (settings / "authorities.jks").write_bytes(registry.trust_store())
-        return cls(job, release, toolchain, job.resources.scratch("repository"), shared_repository(job), settings)
+        return cls(job, tools, job.resources.scratch("repository"), shared_repository(job), settings)
+
+    @property
+    def release(self) -> int:
+        return self.tools.jdk.release
+
+    @property
+    def toolchain(self) -> tuple[str, ...]:
+        return self.tools.run_toolchain
 
     def mounts(self, *, building: bool) -> tuple[Mount, ...]:
         return Mount(self.private, PRIVATE, building), Mount(self.shared, SHARED), Mount(self.settings, SETTINGS)
@@ -45,24 +52,24 @@ class BuildEnvironment:
                 f"-Djavax.net.ssl.trustStorePassword={registry.STORE_PASSWORD}",
                 *registry.proxy_options(),
             )
-        return {"JAVA_HOME": self.java_home, "JAVA_TOOL_OPTIONS": " ".join((QUICK_START, *options))}
+        return {"JAVA_HOME": self.java_home(self.toolchain), "JAVA_TOOL_OPTIONS": " ".join((QUICK_START, *options))}
 
-    @property
-    def java_home(self) -> str:
-        nested = (self.job.resources.toolchain(self.toolchain) / "lib/jvm/bin/java").exists()
-        return f"{TOOLCHAIN}/lib/jvm" if nested else TOOLCHAIN
+    def java_home(self, toolchain: tuple[str, ...], seen_at: str = TOOLCHAIN) -> str:
+        nested = (self.job.resources.toolchain(toolchain) / "lib/jvm/bin/java").exists()
+        return f"{seen_at}/lib/jvm" if nested else seen_at
 
-    def build(self, argv: Sequence[str], cwd: str, environment: Mapping[str, str]) -> Plan[Logged]:
-        job = self.job
+    def build(self, argv: Sequence[str], cwd: str, environment: Mapping[str, str], *tools: Mount) -> Plan[Logged]:
+        job, toolchain = self.job, self.tools.toolchain
+        usual = {**self.environment("-XX:+UseSerialGC", online=True), "JAVA_HOME": self.java_home(toolchain)}
         return job.step(
             "build",
             argv,
             "outbound",
             cwd=cwd,
-            mounts=(job.copy_mount, job.probes, *self.mounts(building=True)),
-            environment={**self.environment("-XX:+UseSerialGC", online=True), **environment},
+            mounts=(job.copy_mount, job.probes, *self.mounts(building=True), *tools),
+            environment={**usual, **environment},
             system_packages=job.system_packages,
-            toolchain=self.toolchain,
+            toolchain=toolchain,
         )
 
     def on_host(self, path: str) -> Path | None:

@@ -15,6 +15,7 @@ from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import MissingPackage, Verdict, met_limit
 
+_LATER_JDK = r"(?:release version|invalid (?:target|source) release:) ([1-9]\d)\b"
 _INFRASTRUCTURE_ERRORS = {
     "the build ran out of memory": r"OutOfMemoryError",
     install_failures.NO_CREDENTIAL: (
@@ -29,6 +30,7 @@ _INFRASTRUCTURE_ERRORS = {
     "the build asks for a toolchain that the room lacks": (
         r"Cannot find (matching toolchain|a Java installation)|No (matching|compatible) toolchains"
         r"|requires (at least )?(Maven|Gradle) (version )?\d|Cannot run program|not a git repository|\.git directory"
+        rf"|{_LATER_JDK}"
     ),
 }
 _NAME = r"([\w.-]+:[\w.-]+)"
@@ -49,6 +51,12 @@ _COMPILER = re.compile(
 )
 _UNREAD_LIST = re.compile(rf"\[WARNING\] Could not transfer metadata {_NAME}")
 _UNREACHABLE_CLASS = re.compile(r"class file for ([\w.$]+) not found")
+# How each tool says that a project's files or one of its steps are at fault, as opposed to the tool itself.
+_OWN_FAULT = re.compile(
+    r"Failed to execute goal|Some problems were|could not read \d+ projects?|problems? (was|were) encountered"
+    r"|cyclic reference|duplicated in the reactor|^\* What went wrong:\n(?!.*([Dd]aemon|native))",
+    re.MULTILINE,
+)
 _NOISE = re.compile(r"^\[ERROR\] (Failed to execute goal \S+ \(\S+\) on project \S+ )?| -> \[Help \d+\]")
 _LONGEST_CAUSE = 200
 
@@ -69,9 +77,26 @@ def explain(result: StepResult, log: Sequence[str], analysis: Analysis, graph: G
         return Verdict(
             "missing-dependency", f"it does not compile without {missing_packages[0].package}", missing_packages
         )
+    if not errors and not _OWN_FAULT.search("\n".join(lines)):
+        return install_failures.in_unknown_words(_complaint(lines))
     location, reason = errors[0] if errors else (Location(analysis.project.manifests[0]), _complaint(lines))
     cause = f"the project does not {'compile' if errors else 'build'}: {reason}"[:_LONGEST_CAUSE]
     return install_failures.build_failed(cause, location)
+
+
+def later_jdk_wanted(log: Sequence[str]) -> int:
+    """The language level that the compiler refused, which a published parent or a computed line may have set."""
+    found = re.search(_LATER_JDK, "\n".join(log))
+    return int(found[1]) if found else 0
+
+
+def may_be_the_tools(verdict: Verdict, log: Sequence[str]) -> bool:
+    """Whether another release of Maven or Gradle might not fail. None changes what the compiler or a registry says."""
+    lines = [line for line in log if not line.startswith(("[WARNING]", "[INFO]"))]
+    if verdict.outcome == "incomplete":
+        unhelped = (install_failures.OUT_OF_REACH, install_failures.NO_CREDENTIAL)
+        return not any(re.search(_INFRASTRUCTURE_ERRORS[cause], line) for cause in unhelped for line in lines)
+    return verdict.outcome == "build-failed" and not any(_compiler_errors(lines))
 
 
 def _unread_version_lists(log: Sequence[str], complaints: Sequence[str]) -> list[str]:

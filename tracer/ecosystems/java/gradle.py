@@ -1,53 +1,51 @@
-"""The build step with Gradle. conda-forge's Gradle stands in for the wrapper, which is the project's own code."""
+"""The build step with Gradle."""
 
-import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from depgap.static import paths
-from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.tracer.ecosystems.java import registry, repository
 from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
 from depgap.tracer.ecosystems.job import COPY, PROBES, Logged, Plan
+from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import untrusted
 
-_WRAPPER = "gradle/wrapper/gradle-wrapper.properties"
-_NEWEST_JDK = {5: 11, 6: 11, 7: 17, 8: 21}  # that each major version runs on
-_USUAL = 8
-
-
-def toolchain(modules: MultiModuleBuild, release: int) -> tuple[str, ...]:
-    wrapper = paths.join(paths.parent(modules.own.root), _WRAPPER)
-    named = (
-        re.search(r"gradle-(\d{1,2})\.", modules.text(wrapper)) if paths.holds(modules.tree.files, wrapper) else None
-    )
-    major = max(int(named[1]), min(_NEWEST_JDK)) if named else _USUAL
-    while release > _NEWEST_JDK.get(major, release):
-        major += 1
-    return RUNTIME.spec(release), f"gradle={_USUAL if major > _USUAL and release < 17 else major}"
+_DAEMON_JDK = "gradle/gradle-daemon-jvm.properties"  # Gradle would download that vendor's JDK
+_OTHER_JDK = "/opt/depgap/jdk"
 
 
 def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[tuple[Logged, Graph]]:
     own, central = modules.own, registry.central().url
     folder = paths.join(COPY, own.folder)
+    graph = f"graph-{build_env.release}-{build_env.tools.version}"
+    is_apart = build_env.toolchain != build_env.tools.toolchain
+    mounts = [Mount(build_env.job.resources.toolchain(build_env.toolchain), _OTHER_JDK)] if is_apart else []
+    compiler = build_env.java_home(build_env.toolchain, _OTHER_JDK if is_apart else TOOLCHAIN)
     argv = [
         *("gradle", "--no-daemon", "--console=plain", "--init-script", f"{PROBES}/java/init.gradle"),
         # Gradle takes a file from this folder when it has the checksum that the registry gives.
         f"-Dmaven.repo.local={SHARED}",
         "-Dorg.gradle.configuration-cache=false",
         "-Dorg.gradle.java.installations.auto-download=false",
+        *(f"-{kind}org.gradle.java.installations.paths={compiler}" for kind in "DP"),  # Gradle 9 changed the kind
+        f"-Dorg.gradle.java.home={build_env.java_home(build_env.tools.toolchain)}",  # not one on the author's machine
         *("depgapBuild", *(["assemble"] if packaged else [])),
     ]
     environment = {
         "GRADLE_USER_HOME": PRIVATE,
         "DEPGAP_MODULE": folder,
-        "DEPGAP_GRAPH": f"{PRIVATE}/graph-{build_env.release}",
+        "DEPGAP_GRAPH": f"{PRIVATE}/{graph}",
+        "DEPGAP_JDK": str(build_env.release),
         "DEPGAP_MIRROR": central,
     }
-    done = yield from build_env.build(argv, folder, environment)
+    if untrusted.is_plain(copy := build_env.job.copy, criteria := paths.join(paths.parent(own.root), _DAEMON_JDK)):
+        with suppress(OSError):
+            (copy / criteria).unlink()
+    done = yield from build_env.build(argv, folder, environment, *mounts)
     yield from repository.share(build_env.job, build_env.private, repository.gradle_downloads(build_env.private))
-    return done, _graph(untrusted.events(build_env.private, f"graph-{build_env.release}"))
+    return done, _graph(untrusted.events(build_env.private, graph))
 
 
 def own_part(modules: MultiModuleBuild, lines: Iterable[str]) -> Iterable[str]:

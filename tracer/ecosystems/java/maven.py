@@ -4,18 +4,22 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from xml.sax.saxutils import escape
 
 from depgap.static import paths
-from depgap.static.java.descriptor import RUNTIME
+from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Names
-from depgap.tracer.ecosystems.java import repository
+from depgap.tracer.ecosystems.java import registry, repository
 from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SETTINGS, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
+from depgap.tracer.ecosystems.stand_ins import numbers
+from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 
 _PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
+_OWN_MAVEN = "/opt/depgap/maven"
 _GRAPH = ".depgap-graph"
 _SKIPPED = Names("java/builds", "skipped-plugins")
 _FRONT_END_GOALS = (
@@ -25,12 +29,8 @@ _FRONT_END_GOALS = (
 _ENTRY = re.compile(
     r"([ |+\\-]*)\(?([\w.-]+):([\w.-]+):([\w-]+):(?:([\w.-]+):)??([\w.+-]+):(compile|runtime|provided|system|test)\b"
 )
-_SECTION = re.compile(r"\[INFO\] --- .* @ (\S+) ---")
+_SECTION = re.compile(r"\[INFO\] --- (.*) @ (\S+) ---")
 _RELOCATION = re.compile(r"<relocation>(.*?)</relocation>", re.DOTALL)
-
-
-def toolchain(modules: MultiModuleBuild, release: int) -> tuple[str, ...]:
-    return RUNTIME.spec(release), "maven=3.9"
 
 
 def skips_front_end(job: Job, modules: MultiModuleBuild) -> bool:
@@ -59,8 +59,21 @@ def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool
         **{f"skip.{goal}": "true" for goal in _FRONT_END_GOALS if skips_front_end(build_env.job, modules)},
         **{f"{name}.skip": "true" for name in _SKIPPED},
     }
+    build = (own, *modules.siblings.values())
+    if packaged and any(module.needs_test_jar for module in build):  # maven.test.skip would not package it
+        properties |= {"maven.test.skip": "false", "skipTests": "true", "skipITs": "true"}
+    tools = build_env.tools
+    # Before 3.9 Maven reads no second local repository, so there the shared one passes for a remote one.
+    as_remote = SHARED if tools.version and numbers(tools.version) < (3, 9) else ""
+    (build_env.settings / "settings.xml").write_text(registry.maven_settings(as_remote), encoding="utf-8")
+    (build_env.settings / "toolchains.xml").write_text(_toolchains(build_env, build), encoding="utf-8")
+    mounts = [Mount(tools.home, _OWN_MAVEN)] if tools.home else []
+    for module in build:  # an earlier try has appended to it
+        if untrusted.is_file(build_env.job.copy, graph := paths.join(module.folder, _GRAPH)):
+            untrusted.write(build_env.job.copy, graph, b"")
     argv = [
-        *("mvn", "--batch-mode", "--no-transfer-progress", "--threads", "1", "--settings", f"{SETTINGS}/settings.xml"),
+        *(f"{_OWN_MAVEN}/bin/mvn" if tools.home else "mvn", "--batch-mode", "--no-transfer-progress", "--threads", "1"),
+        *("--settings", f"{SETTINGS}/settings.xml", "--toolchains", f"{SETTINGS}/toolchains.xml"),
         *(
             "--file",
             f"{COPY}/{own.root}",
@@ -73,17 +86,29 @@ def build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool
         # test-compile only fetches their libraries.
         *(f"{_PLUGIN}:collect", f"{_PLUGIN}:tree", "package" if packaged else "test-compile"),
     ]
-    done = yield from build_env.build(argv, paths.join(COPY, root), {})
+    done = yield from build_env.build(argv, paths.join(COPY, root), {}, *mounts)
     yield from repository.share(build_env.job, build_env.private, repository.maven_downloads(build_env.private))
     return done, _graph(build_env, modules)
+
+
+def _toolchains(build_env: BuildEnvironment, build: Iterable[Module]) -> str:
+    """The room's JDK, under each version and vendor that the poms look for."""
+    home = f"<configuration><jdkHome>{build_env.java_home(build_env.toolchain)}</jdkHome></configuration>"
+    entries = []
+    for version, vendor in {("", ""), *(asked for module in build for asked in module.toolchains)}:
+        number = next(iter(re.findall(r"\d[\d.]*", version)), build_env.release)
+        provides = f"<provides><version>{number}</version><vendor>{escape(vendor)}</vendor></provides>"
+        entries.append(f"<toolchain><type>jdk</type>{provides.replace('<vendor></vendor>', '')}{home}</toolchain>")
+    return f"<toolchains>{''.join(sorted(entries))}</toolchains>"
 
 
 def own_part(modules: MultiModuleBuild, lines: Iterable[str]) -> Iterator[str]:
     """The lines of the log that are about this module, and not about those that are built for it."""
     is_own = True
     for line in lines:
-        if modules.siblings and not modules.children and (section := _SECTION.match(line)):
-            is_own = section[1] == modules.own.name.partition(":")[2]
+        if section := _SECTION.match(line):
+            is_alone = not modules.siblings or bool(modules.children)
+            is_own = (is_alone or section[2] == modules.own.name.partition(":")[2]) and "testCompile" not in section[1]
         if is_own:
             yield line
 

@@ -5,18 +5,20 @@ from dataclasses import dataclass, replace
 
 from depgap.static.java import jdk
 from depgap.static.java.analysis import read_module
-from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.findings import BUILD_FAILED, SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
-from depgap.tracer.ecosystems.java import build_errors, entry, gradle, maven, servlet
+from depgap.tracer.ecosystems.java import build_errors, build_tools, entry, gradle, maven, maven_release, servlet
 from depgap.tracer.ecosystems.java.artifacts import Artifacts, read_artifacts
 from depgap.tracer.ecosystems.java.build_environment import BuildEnvironment
+from depgap.tracer.ecosystems.java.build_tools import BuildTools, Jdk
 from depgap.tracer.ecosystems.java.program import JavaProgram
 from depgap.tracer.ecosystems.java.symptoms import ANNOUNCEMENT
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Installation
+from depgap.tracer.ecosystems.stand_ins import StandIn
+from depgap.tracer.rooms.step import RoomError
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Entry, Observation, Verdict, undecided
 
@@ -29,6 +31,11 @@ class _BuildResult:
     installed: Artifacts | None  # None when the graph did not resolve
     analysis: Analysis
     observation: Observation
+    may_be_the_tools: bool  # it failed, and another release of Maven or Gradle might not
+    level_refused: int  # by a JDK that is too old for it
+
+    def with_verdict(self, verdict: Verdict) -> "_BuildResult":
+        return replace(self, observation=replace(self.observation, verdict=verdict))
 
     @property
     def outcome(self) -> str:
@@ -78,15 +85,15 @@ def _cannot_try(job: Job) -> Verdict | None:
 
 def _build_on_a_fitting_jdk(job: Job, modules: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
     """A language level is not quite a JDK: much that is set to Java 8 has only ever been built on a later one."""
-    tool = maven if modules.own.tool == "maven" else gradle
-    levels = [module.java for module in (modules.own, *modules.siblings.values()) if module.java]
-    release = jdk.release_for(level_to_run(job.project, max(levels, default=None)))
-    build_env = BuildEnvironment.open(job, release, tool.toolchain(modules, release))
-    first = yield from _build(build_env, modules, packaged)
-    if first.outcome != "build-failed" or release >= jdk.DEFAULT:
+    chosen = build_tools.jdk_for(modules, job.resources)
+    first = yield from _build_with_the_nearest_tool(job, modules, chosen, packaged)
+    if first.level_refused > first.build_env.release and not chosen.stand_in:
+        chosen = build_tools.jdk_for(modules, job.resources, first.level_refused)
+        first = yield from _build_with_the_nearest_tool(job, modules, chosen, packaged)
+    release = first.build_env.release
+    if first.outcome != "build-failed" or release >= jdk.DEFAULT or chosen.is_toolchain:
         return first
-    later = replace(build_env, release=jdk.DEFAULT, toolchain=tool.toolchain(modules, jdk.DEFAULT))
-    second = yield from _build(later, modules, packaged)
+    second = yield from _build_with_the_nearest_tool(job, modules, Jdk(jdk.DEFAULT), packaged)
     if second.outcome != "ok":
         return first
     message = (
@@ -95,7 +102,46 @@ def _build_on_a_fitting_jdk(job: Job, modules: MultiModuleBuild, packaged: bool)
     warning = Finding(
         BUILD_FAILED, "warning", message, None, (Location(modules.own.manifest),), "raise the Java version"
     )
-    return replace(second, observation=replace(second.observation, verdict=Verdict("ok", findings=(warning,))))
+    return second.with_verdict(second.observation.verdict.with_findings(warning))
+
+
+def _build_with_the_nearest_tool(
+    job: Job, modules: MultiModuleBuild, chosen: Jdk, packaged: bool
+) -> Plan[_BuildResult]:
+    """With the first release that is not itself in the way. If all fail, the nearest one's failure counts."""
+    if modules.own.tool == "maven":
+        choices = build_tools.maven_choices(modules, chosen)
+    else:
+        choices = build_tools.gradle_choices(modules, chosen, job.resources)
+    results: list[_BuildResult] = []
+    for choice in choices:
+        tools = (yield from _with_own_maven(job, choice)) if modules.own.tool == "maven" else choice
+        if tools:
+            results.append((yield from _build(BuildEnvironment.open(job, tools), modules, packaged)))
+            if not results[-1].may_be_the_tools:
+                break
+    if not results:
+        raise RoomError("conda-forge has no Gradle for this machine")
+    result = results[0] if results[-1].may_be_the_tools else results[-1]
+
+    tools, verdict = result.build_env.tools, result.observation.verdict
+    if tools.stand_in and result.may_be_the_tools:
+        verdict = tools.stand_in.excuse(verdict)
+    if tools.jdk.stand_in and verdict.outcome == "build-failed":
+        verdict = tools.jdk.stand_in.excuse(verdict)
+    notes = (stand_in.note for stand_in in (tools.stand_in, tools.jdk.stand_in) if stand_in)
+    return result.with_verdict(verdict.with_findings(*notes))
+
+
+def _with_own_maven(job: Job, tools: BuildTools) -> Plan[BuildTools | None]:
+    if not tools.version:
+        return tools
+    if not (home := (yield from maven_release.provide(job, tools.version))):
+        return None
+    version = maven_release.version_in(home)
+    is_other = version != tools.version and "." in tools.version
+    stand_in = StandIn(f"Maven {version}", f"Maven {tools.version}") if is_other else tools.stand_in
+    return replace(tools, version=version, home=home, stand_in=stand_in)
 
 
 def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: bool) -> Plan[_BuildResult]:
@@ -124,7 +170,10 @@ def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: boo
         output="" if succeeded else _gist(log),
         log=done.log,
     )
-    return _BuildResult(build_env, installed, analysis, observation)
+    level_refused = 0 if succeeded else build_errors.later_jdk_wanted(log)
+    has_failed = done.result.ending == "exited" and not succeeded and not level_refused
+    may_be_the_tools = has_failed and build_errors.may_be_the_tools(verdict, log)
+    return _BuildResult(build_env, installed, analysis, observation, may_be_the_tools, level_refused)
 
 
 def _without_front_end(verdict: Verdict, log: list[str], modules: MultiModuleBuild) -> Verdict:

@@ -22,6 +22,15 @@ from depgap.tracer.rooms import host
 STORE_PASSWORD = "changeit"  # the JDK's own default; a trust store holds no secret
 
 _VARIABLE = re.compile(r"\$\{env\.(\w+)\}")
+_FOLDER = (
+    "<id>depgap</id><url>file://{}</url><releases><checksumPolicy>ignore</checksumPolicy></releases>"
+    "<snapshots><enabled>false</enabled></snapshots>"
+)
+_FIRST_REPOSITORY = (
+    "<profiles><profile><id>depgap</id><repositories><repository>{0}</repository></repositories>"
+    "<pluginRepositories><pluginRepository>{0}</pluginRepository></pluginRepositories></profile></profiles>"
+    "<activeProfiles><activeProfile>depgap</activeProfile></activeProfiles>"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,17 +75,23 @@ def default_address(toolchain: Path) -> str:
     return pom.value("repositories/repository/url")
 
 
-def maven_settings() -> str:
+def maven_settings(first_repository: str = "") -> str:
+    """`first_repository` is a folder in the room, which Maven then asks before any other."""
+
     def entries(tag: str, *records: Mapping[str, object]) -> str:
         fields = ("".join(f"<{key}>{escape(str(value))}</{key}>" for key, value in one.items()) for one in records)
         return "".join(f"<{tag}>{text}</{tag}>" for text in fields)
 
-    listed = entries("mirror", *({"id": one.id, "url": one.url, "mirrorOf": one.of} for one in mirrors()))
+    # Maven takes a pattern's parts in order, and stops at an exclusion.
+    but = "!depgap," if first_repository else ""
+    served = ({"id": one.id, "url": one.url, "mirrorOf": but * ("*" in one.of) + one.of} for one in mirrors())
+    listed = entries("mirror", *served)
     proxies = [
         {"id": scheme, "protocol": scheme, "host": name, "port": port, "nonProxyHosts": _unproxied()}
         for scheme, name, port in _proxies()
     ]
-    return f"<settings><mirrors>{listed}</mirrors><proxies>{entries('proxy', *proxies)}</proxies></settings>"
+    profile = _FIRST_REPOSITORY.format(_FOLDER.format(first_repository)) if first_repository else ""
+    return f"<settings><mirrors>{listed}</mirrors><proxies>{entries('proxy', *proxies)}</proxies>{profile}</settings>"
 
 
 def proxy_options() -> list[str]:

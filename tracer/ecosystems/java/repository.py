@@ -68,7 +68,7 @@ def share(job: Job, private: Path, downloads: Mapping[str, str]) -> Plan[None]:
     shared = shared_repository(job)
     releases = (path for path in downloads if len(path) < 500 and _RELEASE.fullmatch(path) and "SNAPSHOT" not in path)
     new = list(islice((path for path in releases if not os.path.exists(shared / path)), _MOST_FILES))
-    if not (answers := (yield from _download(job, [f"{path}.sha1" for path in new], 4096))):
+    if not (answers := (yield from download(job, [f"{path}.sha1" for path in new], 4096))):
         return
     for number, path in enumerate(new):
         checksum = next(untrusted.lines(answers, str(number)), "")[:40].lower()
@@ -83,12 +83,12 @@ def fetch(job: Job, files: Sequence[str]) -> Plan[bool]:
     """Brings releases of depgap's own choosing into the shared repository. Whether they are all there."""
     shared = shared_repository(job)
     new = [path for path in files if not (shared / path).exists()]
-    if folder := (yield from _download(job, new, 50_000_000)):
+    if folder := (yield from download(job, new, 50_000_000)):
         yield from share(job, folder, {path: str(number) for number, path in enumerate(new)})
     return all((shared / path).exists() for path in files)
 
 
-def _download(job: Job, files: Sequence[str], most_bytes: int) -> Plan[Path | None]:
+def download(job: Job, files: Sequence[str], most_bytes: int) -> Plan[Path | None]:
     """A folder that has each file of the caller's registry under its position in the list."""
     if not files or registry.central().url == WITHHELD_URL:
         return None

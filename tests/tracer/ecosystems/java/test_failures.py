@@ -51,7 +51,9 @@ def test_a_war_whose_classes_are_only_loaded_is_no_library(tmp_path, packaging, 
         ("   > Could not GET 'https://registry.invalid/a/b/1/b-1.pom'.", "incomplete"),
         ("[ERROR] Could not find artifact a:b:jar:1 in central", "install-failed"),
         ("   > Could not find a:b:1.", "install-failed"),
-        ("[WARNING] Could not transfer metadata a:b from/to old", "build-failed"),
+        ("[ERROR] Failed to execute goal a:b:1:c (d) on project e: no main class", "build-failed"),
+        ("[ERROR] Failed to execute goal a:b:1:c (d) on project e: release version 99 not supported", "incomplete"),
+        ("[ERROR] Internal error: java.lang.IllegalStateException", "incomplete"),
     ],
 )
 def test_failed_builds(analysis, line, outcome):
