@@ -75,7 +75,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         claims_complete=not unread,
         language_version=str(own.java) if own.java else None,
     )
-    return with_mistakes(analysis, build)
+    return with_mistakes(analysis, build, built)
 
 
 def _is_known(package: Package | None) -> bool:

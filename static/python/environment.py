@@ -45,6 +45,25 @@ def file_owners(path: Path) -> dict[str, str]:
     }
 
 
+def offered_extras(path: Path) -> dict[str, list[str]]:
+    """By distribution. An extra may bring nothing, so the requirements alone do not tell."""
+    return {distribution.name: distribution.extras() for distribution in _distributions(path)}
+
+
+def overwritten_files(path: Path) -> dict[tuple[str, str], list[str]]:
+    """By pair of distributions: the modules that both install, with different contents."""
+    first: dict[str, tuple[str, str]] = {}
+    found: dict[tuple[str, str], list[str]] = {}
+    for distribution in _distributions(path):
+        for file, digest, *_ in (
+            row for row in distribution.record() if len(row) > 1 and row[0].endswith((".py", ".so"))
+        ):
+            owner, known = first.setdefault(file, (distribution.name, digest))
+            if owner != distribution.name and known != digest:
+                found.setdefault((owner, distribution.name), []).append(file)
+    return found
+
+
 def _distributions(path: Path) -> Iterator["_Distribution"]:
     if not path.is_dir():
         raise InputError(f"no such environment: {path}", "Name a virtual environment or a site-packages folder.")
@@ -68,12 +87,19 @@ class _Distribution:
         self._metadata = self._read("METADATA") or self._read("PKG-INFO") or self._read("")
         self.name = normalise(self._field("Name") or "")
 
+    def record(self) -> list[list[str]]:
+        try:
+            return [row for row in csv.reader(self._read("RECORD").split("\n")) if row]
+        except csv.Error:
+            return []
+
+    def extras(self) -> list[str]:
+        stated = (normalise(value) for _, value in fields(self._metadata, "Provides-Extra"))
+        return sorted({*stated, *(claim.group for claim in metadata_claims("", self._metadata) if claim.group)})
+
     def files(self) -> list[str]:
         """Relative to site-packages."""
-        try:
-            recorded = [row[0] for row in csv.reader(self._read("RECORD").split("\n")) if row]
-        except csv.Error:
-            recorded = []
+        recorded = [row[0] for row in self.record()]
         listed = filter(None, self._read("installed-files.txt").split("\n"))
         return recorded or [posixpath.normpath(f"{self._folder}/{file}") for file in listed]
 

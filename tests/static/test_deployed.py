@@ -1,11 +1,14 @@
 """What a Dockerfile or a deploy workflow installs is a claim for run time."""
 
+import json
+
 import pytest
 from cases import write_project
 from in_process import checked
 
 from depgap.static.debian.declared import only_for_builder, system_claims
-from depgap.static.discover import discover
+from depgap.static.discover import discover, read
+from depgap.static.model.project import RuntimeFacts
 
 PYPROJECT = '[project]\nname = "shop"\nversion = "1"\ndependencies = ["bottle>=0.13", "arrow"]\n'
 SHOP = {"pyproject.toml": PYPROJECT, "requirements.txt": "bottle\n", "serve.py": "import bottle\nimport arrow\n"}
@@ -124,3 +127,39 @@ def test_an_image_too_old_for_the_classes_is_an_error(base, errors, tmp_path):
     pom = "<project><artifactId>a</artifactId><properties><java.version>21</java.version></properties></project>"
     dockerfile = f"FROM maven:3.9-eclipse-temurin-21 AS build\nFROM {base}\nCOPY --from=build /a.jar /\n"
     assert found(tmp_path, {"pom.xml": pom, "src/main/java/A.java": "class A {}", "Dockerfile": dockerfile}) == errors
+
+
+APP = {"scripts": {"build": "tsc", "dev": "nodemon a.js", "start": "node a.js"}, "private": True}
+TOOLS = {"devDependencies": {"typescript": "^5", "nodemon": "^3"}}
+
+
+@pytest.mark.parametrize(
+    ("lines", "start", "errors"),
+    [
+        (["RUN npm ci --omit=dev", "RUN npm run build"], "npm start", {"typescript"}),
+        (["ENV NODE_ENV=production", "RUN npm install && npm run build"], "npm start", {"typescript"}),
+        (["RUN npm ci --only=production"], "npm run dev", {"nodemon"}),
+        (["RUN npm ci && npm run build && npm prune --omit=dev"], "npm start", set()),
+        (["ENV NODE_ENV=production", "RUN npm ci --include=dev", "RUN npm run build"], "npm start", set()),
+        (["RUN npm i -g typescript && npm ci --omit=dev", "RUN npm run build"], "npm start", set()),
+        (["RUN npm ci --omit=dev", "RUN npm run build || true"], "npm start", set()),
+    ],
+)
+def test_a_production_install_lacks_the_development_tools(lines, start, errors, tmp_path):
+    files = {"package.json": json.dumps(APP | TOOLS), "a.js": ""} | image(*lines, base="node:20", start=f"CMD {start}")
+    assert found(tmp_path, files) == {("DG103", name) for name in errors}
+
+
+@pytest.mark.parametrize(
+    ("install", "severity"), [("npm ci", "warning"), ("npm ci --omit=dev", "error"), ("npm i --omit=dev ms@2", None)]
+)
+def test_a_dev_dependency_in_shipped_code_fails_only_an_image_without_it(install, severity, tmp_path):
+    files = {"package.json": json.dumps(APP | {"devDependencies": {"ms": "^2"}}), "a.js": 'require("ms")'}
+    findings = checked(write_project(tmp_path, files | image(f"RUN {install}", base="node:20", start="")))["findings"]
+    assert [f["severity"] for f in findings if f["package"] == "ms"] == ([severity] if severity else [])
+
+
+def test_the_image_names_the_node(tmp_path):
+    files = {"package.json": json.dumps(APP), "a.js": "", "Dockerfile": "ARG V=18\nFROM node:${V}-alpine"}
+    (project,) = discover(write_project(tmp_path, files))
+    assert read(project, RuntimeFacts()).language_version == "18"

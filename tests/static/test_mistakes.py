@@ -70,3 +70,18 @@ def test_a_misspelt_artifact(tmp_path):
     dependency = "<dependency><groupId>com.google.guava</groupId><artifactId>gauva</artifactId></dependency>"
     pom = f"<project><artifactId>a</artifactId><dependencies>{dependency}</dependencies></project>"
     assert ("DG205", "com.google.guava:gauva", "warning") in found(tmp_path, {"pom.xml": pom, "A.java": "class A {}"})
+
+
+@pytest.mark.parametrize(
+    ("dependencies", "expected"),
+    [
+        ('"expresss": "^4"', {("DG205", "expresss", "warning")}),
+        ('"@acme/express": "^4"', set()),
+        ('"express": "^5.1.0", "express-mongo-sanitize": "^2.2.0"', {("DG313", "express", "error")}),
+        ('"express": "^4.21.0", "express-mongo-sanitize": "^2.2.0"', set()),
+    ],
+)
+def test_npm_claims(dependencies, expected, tmp_path):
+    code = 'const mongoSanitize = require("express-mongo-sanitize");\napp.use(mongoSanitize());'
+    files = {"package.json": f'{{"dependencies": {{{dependencies}}}}}', "index.js": code}
+    assert {one for one in found(tmp_path, files) if one[0] in ("DG205", "DG313")} == expected

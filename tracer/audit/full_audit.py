@@ -10,6 +10,7 @@ from depgap.static.discover import discover_in_context, read
 from depgap.static.model.project import Analysis, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import descriptor_of
 from depgap.static.shipping import non_production_kinds
+from depgap.tracer.audit.fresh_resolution import with_fresh_resolution
 from depgap.tracer.audit.root_failures import with_root_failures_once
 from depgap.tracer.audit.static_audit import from_audited_folder
 from depgap.tracer.compare.audit import Audit
@@ -36,7 +37,9 @@ class Runner(Auditor):
             unrun = Observation(Verdict("incomplete", "there is no manifest to install, so nothing was run"))
             return [compare_layers(one, self.policy, unrun if one is analyses[0] else None) for one in analyses]
         audits = [
-            runner.audit(analysis) if runner else compare_layers(analysis, self.policy)
+            with_fresh_resolution(runner, analysis, runner.audit(analysis))
+            if runner
+            else compare_layers(analysis, self.policy)
             for analysis, runner in zip(analyses, runners, strict=True)
         ]
         audits = with_root_failures_once(audits, self.policy)

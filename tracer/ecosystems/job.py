@@ -47,11 +47,17 @@ class Request:
     exercise: bool = False  # make input up even where it could reach the world
     variables: tuple[tuple[str, str], ...] = field(default=(), repr=False)  # secrets
     variables_in_build: bool = False
+    # This pass sets the lock file aside, and ends early if it installs these same names and versions.
+    locked_versions: frozenset[tuple[str, str | None]] | None = None
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
 
     def __post_init__(self) -> None:
         if self.as_given and self.exercise:
             raise InputError("--as-given and --exercise contradict each other", "Give one of them.")
+
+    @property
+    def sets_lock_aside(self) -> bool:
+        return bool(self.as_of or self.lowest) or self.locked_versions is not None
 
     @property
     def may_make_up(self) -> bool:

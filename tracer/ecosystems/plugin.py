@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Import, Location
-from depgap.tracer.ecosystems.job import Job, Logged, Plan
+from depgap.tracer.ecosystems.job import Job, Logged, Plan, no_steps
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import Mount
@@ -197,6 +197,10 @@ class Program(ABC):
     ) -> MissingPackage | Finding | None:
         """Why the sweep could not import it, unless that is a shared library."""
         return None
+
+    def packaging_faults(self, launch: Launch | None) -> Plan[list[Finding]]:
+        """What its published package would lack, where the install did not build that. No step follows."""
+        return no_steps([])
 
     def for_report(self, output: str) -> str:
         return output

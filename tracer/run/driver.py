@@ -37,7 +37,8 @@ def observe(job: Job, ecosystem: Ecosystem) -> Plan[tuple[Analysis, Observation]
         assert built is not None
         installation = yield from installation.after_build(built)
     analysis, observation = installation.analysis, installation.observation
-    if installation.program:
+    versions = frozenset((package.name, package.version) for package in observation.installed or ())
+    if installation.program and versions != job.request.locked_versions:
         attempts.clear()
         analysis, observation = yield from _run(installation, Scenario(installation.program, attempts))
     return analysis, replace(observation, attempts=(*observation.gone_past, *attempts))
@@ -58,6 +59,7 @@ def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Analysi
     verdict = observation.verdict.with_findings(*warnings)
     if not for_tests:
         verdict = yield from sweep(program, analysis, run.launch if run else None, verdict)
+        verdict = verdict.with_findings(*(yield from program.packaging_faults(run.launch if run else None)))
     return analysis, replace(observation, verdict=verdict, output=program.for_report(observation.output))
 
 

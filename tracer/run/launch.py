@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 
+from depgap.static.debian.declared import only_for_builder
 from depgap.tracer.ecosystems.job import TRACE, Plan
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Mount, RunningStep, Step
@@ -41,6 +42,7 @@ def launch(
     argv = strace.untraced(entry.argv)
     if "strace" in stage.tracers:
         argv = strace.traced(entry.argv, f"{TRACE}/strace", with_lookups=not program.logs_lookups)
+    withheld = only_for_builder(job.project) if purpose in ("run", "sweep") else ()
     step = Step(
         argv=argv,
         network="outbound" if has_network else "loopback",
@@ -55,7 +57,7 @@ def launch(
             *put_in_place(job, provisions),
         ),
         environment={"PORT": "8000", **stage.environment, **provisions.environment},
-        system_packages=stage.system_packages,
+        system_packages=tuple(name for name in stage.system_packages if name not in withheld),
         toolchain=stage.toolchain,
         stop_when_listening=purpose == "run",
         client=client if request.may_make_up else None,

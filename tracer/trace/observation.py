@@ -120,6 +120,7 @@ class Crash:
     location: Location | None = None  # the innermost of the project's own frames
     is_fault: bool = False  # no input or service could have avoided it: syntax, a removed API
     in_dependency: bool = False  # a dependency's code or its API is involved
+    lacking_in: Package | None = None  # the installed package that lacks the API or the module
 
     @property
     def signature(self) -> str:
@@ -160,6 +161,10 @@ def undecided(outcome: Outcome, cause: str, hint: str = "") -> Verdict:
 def failed_by_itself(cause: str, crash: Crash | None = None) -> Verdict:
     cause, locations = shortened(cause), (crash.location,) if crash and crash.location else ()
     finding = Finding(findings.CODE_ERROR, "error", cause, locations=locations)
+    if crash and (package := crash.lacking_in):
+        message = f"{cause}; the installed {package.name} {package.version} lacks that"
+        hint = f"require a release of {package.name} that has it, or move the code to {package.version}"
+        finding = replace(finding, message=message, package=package.name, hint=hint)
     return Verdict("code-error", cause, findings=(finding,), crash=crash)
 
 
@@ -232,6 +237,7 @@ class Observation:
     repair: Repair | None = None
     tests: SuiteRun | None = None
     further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer
+    users_lack_lock: bool = False  # it was installed from a lock file, and is published without it
     gone_past: tuple[Attempt, ...] = ()  # failures of the install or the build that did not stop the audit
 
     def going_past(self, command: str, failure: Verdict) -> "Observation":

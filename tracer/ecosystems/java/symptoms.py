@@ -11,7 +11,7 @@ from depgap.static.java.source import package_of
 from depgap.static.knowledge.selections import Selections
 from depgap.static.model.findings import DEV_ONLY, Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Location
+from depgap.static.model.records import Location, Package
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
 from depgap.tracer.ecosystems.plugin import Symptoms
 from depgap.tracer.trace import output_patterns
@@ -26,6 +26,7 @@ _ABSENT_CLASS = re.compile(
 _BARE_CLASS = re.compile(r".*\b(?:[Ee]rror|[Ff]ailed|not found)\b.*: ((?:[a-z]\w*\.){2,}[A-Z]\w*)$")
 _BY_ERROR = Selections("java/selects", "error")
 _FAULT = re.compile(r"NoSuch(Method|Field)Error|AbstractMethodError|IncompatibleClassChangeError|ClassVersionError")
+_ABSENT_MEMBER = re.compile(r"NoSuch(?:Method|Field)Error: (?:Class |'\S+ )?((?:[a-z]\w*\.)+[A-Z][\w$]*)")
 _UNSET = re.compile(r"Could not resolve placeholder '([^']+)'|Failed to configure a DataSource: '(url)'")
 _NO_ARGUMENT = re.compile(r"ArrayIndexOutOfBoundsException: (Index 0 out of bounds for length 0|0$)")
 _NOT_BOUND = re.compile(r"javax\.naming\.(?:NameNotFound|NoInitialContext|Naming)Exception: (.*)")
@@ -69,9 +70,21 @@ def examine(lines: Sequence[str], failed: bool, listening: bool, context: RunCon
     crash = None
     if failed and (headline := _boot_report(said) or "".join(thrown[-1:])):
         kind = "".join(thrown[-1:]).partition(":")[0].rpartition(".")[2]
-        crash = Crash(kind, headline, place, is_fault=bool(_FAULT.search(headline)))
+        crash = Crash(kind, headline, place, bool(_FAULT.search(headline)), lacking_in=_lacking_in(lines, context))
     needs += _unset_inputs(words, lines) if failed else ()
     return Symptoms(words, crash, () if findings else tuple(missing_packages), tuple(needs), tuple(findings))
+
+
+def _lacking_in(lines: Sequence[str], context: RunContext) -> Package | None:
+    """The artifact whose class lacks a method or a field that its caller was compiled against."""
+    built = context.installed.built
+    named = [found[1] for line in lines[-300:] if (found := _ABSENT_MEMBER.search(line))][-1:]
+    holders = (
+        package
+        for name, package in built.packages.items()
+        if named and named[0].partition("$")[0] in built.classes.get(name, ())
+    )
+    return next(holders, None)
 
 
 def _missing_artifacts(words: Sequence[str], place: Location | None, context: RunContext) -> Iterator[MissingPackage]:

@@ -11,6 +11,8 @@ from depgap.tracer.ecosystems.python import install_errors, interpreter
 from depgap.tracer.ecosystems.python.deployed import as_deployed
 from depgap.tracer.ecosystems.python.environment import inspect_environment
 from depgap.tracer.ecosystems.python.install import install as install_manifest
+from depgap.tracer.ecosystems.python.install_faults import install_faults
+from depgap.tracer.ecosystems.python.packaged import Wheel, is_publishable
 from depgap.tracer.ecosystems.python.program import PythonProgram
 from depgap.tracer.ecosystems.python.project_settings import has_own_resolution
 from depgap.tracer.ecosystems.python.relock import relock
@@ -56,7 +58,13 @@ def install(job: Job) -> Plan[Installation]:
             stand_ins[0].excuse(verdict) if stand_ins else verdict, done.failure
         )
     installed = inspect_environment(job, declared, done.venv)
-    known = replace(known, installed=installed.packages)
+    is_for_others = is_publishable(job, declared)
+    faults = install_faults(job.analysis, installed)
+    faults += Wheel(job, declared, installed.owners).faults() if is_for_others and installed.own else ()
+    # A tool of its own follows the lock, and may link to the source where its users get a wheel.
+    users_lack_lock = is_for_others and declared.tool not in ("pip", "conda")
+    known = replace(known, installed=installed.packages, users_lack_lock=users_lack_lock)
+    known = replace(known, verdict=known.verdict.with_findings(*faults))
     # Another release of the same minor version has the same language and library.
     is_far = other_python and not other_python.asked.count(f"{done.venv.version}.")
     program = PythonProgram(job, declared, installed)

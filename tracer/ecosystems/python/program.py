@@ -14,7 +14,7 @@ from depgap.static.python.names import table
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Run, Stage, Symptoms
 from depgap.tracer.ecosystems.python import streamlit_apps, symptoms
-from depgap.tracer.ecosystems.python.absent_api import lacks_api
+from depgap.tracer.ecosystems.python.absent_api import lacking_in, lacks_api
 from depgap.tracer.ecosystems.python.bytecode import keep_bytecode
 from depgap.tracer.ecosystems.python.entry import IMPORT_MODULES, candidates
 from depgap.tracer.ecosystems.python.environment import Environment
@@ -70,7 +70,12 @@ class PythonProgram(Program):
         return read(self.job.project, seen)
 
     def examine(self, launch: Launch, analysis: Analysis) -> Symptoms:
-        return symptoms.examine(launch, self._missing_modules(analysis))
+        modules = self._missing_modules(analysis)
+        found = symptoms.examine(launch, modules)
+        if not found.crash or found.missing_packages:
+            return found
+        package = lacking_in(launch, modules, self.installed.venv.folder)
+        return replace(found, crash=replace(found.crash, lacking_in=package, in_dependency=True)) if package else found
 
     def explain_program(self, need: Need, analysis: Analysis) -> MissingPackage | Need:
         """A well-known package may install it, as with a server named in a Procfile."""

@@ -23,9 +23,9 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "
 def as_requested(job: Job, declared: Declarations) -> Declarations:
     """A lock would give the same versions whatever was asked, so the declaring manifest is resolved in its place."""
     request = job.request
-    if declared.tool == "conda" or not (request.as_of or request.lowest or request.for_tests):
+    if declared.tool == "conda" or not (request.sets_lock_aside or request.for_tests):
         return declared
-    if request.as_of or request.lowest:
+    if request.sets_lock_aside:
         is_compiled = any(line not in declared.claims for line in declared.requirement_lines)
         if is_compiled:
             declared = replace(declared, requirement_files=(), requirement_lines=())
