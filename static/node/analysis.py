@@ -11,6 +11,7 @@ from depgap.static.node.implied import find_implied
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout, layout_of
 from depgap.static.node.mentions import MentionSearch
+from depgap.static.node.mistakes import with_mistakes
 from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
 from depgap.static.node.specifiers import BUILT_INS, POLYFILLS, subject_of_types
@@ -61,7 +62,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
     judged = (file for file in scripts if file not in layout.shipped.foreign)
     node = asked_version("node", project, (manifest, layout.workspace.root))
-    return Analysis(
+    analysis = Analysis(
         project,
         (*claims, *imports.inherited.values()),
         tuple(imports.found),
@@ -80,6 +81,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         implied=(*implied, *for_build),
         framework_api=catalog.framework_api(imported - manifest.names),
     )
+    return with_mistakes(analysis, layout, catalog)
 
 
 def _in_other_code(layout: Layout, other: OtherNodeCode, catalog: NodeCatalog, unused: set[str]) -> list[Mention]:

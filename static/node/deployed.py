@@ -9,14 +9,13 @@ from depgap.static.docker_image import DockerImage, Place, images_of, sources_of
 from depgap.static.formats.dockerfile import BuildStage
 from depgap.static.formats.shell_script import ShellCommand, unwrapped
 from depgap.static.graph import reachable
-from depgap.static.model.project import Analysis, Project
+from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Import, Location
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.specifiers import package_of
 
-_NODE_IMAGE = r"(?:^|/)node:(\d+)|distroless/nodejs(\d+)|lambda/nodejs:(\d+)"
 _INSTALL = re.compile(
     r"(?:npm|pnpm|yarn) (?:-\S+ )*(?:ci|install|i|add|global add|prune|workspaces focus)(?: |$)|yarn(?: -\S+)*$"
 )
@@ -34,10 +33,6 @@ _TAKE_A_VALUE = (
     "--network-timeout",
 )
 _RUN_BY_INSTALL = ("preinstall", "install", "postinstall", "prepare")
-
-
-def node_of_image(project: Project) -> str | None:
-    return next((found[0] for image in images_of(project) if (found := image.base(_NODE_IMAGE))), None)
 
 
 def with_deployment(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> Analysis:

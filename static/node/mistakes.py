@@ -18,11 +18,9 @@ _PAIRS = Rows("node/mistakes", "version-pairs", VersionPair)
 
 def with_mistakes(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> Analysis:
     if layout.project.shipped and any("erfile" in file for file in layout.project.tree.files):
-        from depgap.static.node.deployed import node_of_image, with_deployment
+        from depgap.static.node.deployed import with_deployment
 
         analysis = with_deployment(analysis, layout, catalog)
-        if not layout.is_installed_by_others:
-            analysis = replace(analysis, language_version=node_of_image(layout.project) or analysis.language_version)
     members = {member.name for member in layout.workspace.members}
     unknown = [
         claim

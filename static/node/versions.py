@@ -17,6 +17,7 @@ _OWN_FILES = {
     "bun": {".bun-version": _ALONE},
     "yarn": {".yarnrc.yml": r"^yarnPath:.*yarn-(\d+\.\d+\.\d+)", ".yarnrc": r"^yarn-path .*yarn-(\d+\.\d+\.\d+)"},
 }
+_NODE_IMAGE = r"(?:^|/)node:(\d+)|distroless/nodejs(\d+)|lambda/nodejs:(\d+)"
 _VERSION_MANAGERS_FILES = (".tool-versions", "mise.toml", ".mise.toml")
 
 
@@ -56,6 +57,8 @@ def _asked_versions(tool: str, project: Project, manifests: Sequence[Manifest]) 
     for manifest in manifests:
         if pinned := re.match(rf"{tool}@([\^~]?\d[\w.-]*)", manifest.string("packageManager")):
             yield AskedVersion(pinned[1], manifest.locate("packageManager"))
+    if tool == "node":
+        yield from _in_dockerfile(project, manifests[0])
     yield from _in_version_files(tool, project)
     for key in ("volta", "devEngines", "engines"):
         for manifest in manifests:
@@ -64,6 +67,15 @@ def _asked_versions(tool: str, project: Project, manifests: Sequence[Manifest]) 
                 stated = dev_engines(manifest, "packageManager") | dev_engines(manifest, "runtime")
             if isinstance(version := stated.get(tool), str):
                 yield AskedVersion(version.partition("+")[0], manifest.locate(key))
+
+
+def _in_dockerfile(project: Project, manifest: Manifest) -> Iterator[AskedVersion]:
+    """A library's users run it on a Node of their own."""
+    is_library = manifest.is_published and not manifest.data.keys().isdisjoint(("files", "exports", "publishConfig"))
+    if project.shipped and not is_library and any("erfile" in file for file in project.tree.files):
+        from depgap.static.docker_image import images_of
+
+        yield from (AskedVersion(*found) for image in images_of(project) if (found := image.base(_NODE_IMAGE)))
 
 
 def _in_version_files(tool: str, project: Project) -> Iterator[AskedVersion]:

@@ -15,6 +15,7 @@ from depgap.static.text import text_or_nothing
 from depgap.static.workflows import any_workflow_matches
 from depgap.tracer.ecosystems.job import COPY, Job, Plan
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
+from depgap.tracer.ecosystems.node.variation import can_vary
 from depgap.tracer.ecosystems.packaged import data_used, not_packaged
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
 from depgap.tracer.trace import untrusted
@@ -45,6 +46,14 @@ def is_publishable(layout: Layout) -> bool:
     code = text_or_nothing(tree.root, main) if main else ""
     is_library = re.search(r"(?m)^(?:module\.)?exports?\b", code) and ".listen(" not in code
     return bool(is_library) or any_workflow_matches(tree, _PUBLISHES)
+
+
+def users_lack_lock(plan: NodeInstallPlan) -> bool:
+    """A shrinkwrap is published with the package."""
+    lock, manifest = plan.layout.lock, plan.layout.manifest
+    if not lock or "shrinkwrap" in lock.path or all(claim.scope != "runtime" for claim in manifest.claims):
+        return False
+    return is_publishable(plan.layout) and can_vary(plan)
 
 
 def packaging_faults(job: Job, plan: NodeInstallPlan, asks: Sequence[Ask]) -> Plan[list[Finding]]:

@@ -16,6 +16,7 @@ from depgap.tracer.ecosystems.node.install import Installer, NodeInstall, prepar
 from depgap.tracer.ecosystems.node.install import install as install_manifest
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.owners import NodeOwners
+from depgap.tracer.ecosystems.node.packaged import users_lack_lock
 from depgap.tracer.ecosystems.node.program import NodeProgram
 from depgap.tracer.ecosystems.node.relock import relock
 from depgap.tracer.ecosystems.plugin import Installation, Run
@@ -35,9 +36,10 @@ def install(job: Job) -> Plan[Installation]:
     plan = plan_install(job, plan, entries)
     version = toolchain.installed_release(job.resources, plan.toolchain) or plan.node
     known = Observation(Verdict("ok"), language_version=version, installer=plan.manager)
+    known = replace(known, users_lack_lock=users_lack_lock(plan) and not job.request.sets_lock_aside)
 
     job.progress(f"installing {layout.manifest.path} on Node {version}")
-    is_varied = job.request.as_of or job.request.lowest
+    is_varied = job.request.sets_lock_aside
     if is_varied and not variation.can_vary(plan):
         cause = f"--as-of and --lowest go through npm, which cannot install this {plan.manager} workspace"
         return Installation(job.analysis, replace(known, verdict=undecided("incomplete", cause)))
@@ -99,7 +101,7 @@ def plan_install(job: Job, plan: NodeInstallPlan, entries: Entries) -> NodeInsta
 
 
 def _keeps_dev(job: Job) -> bool:
-    return bool(job.request.groups) or job.request.for_tests
+    return bool(job.request.groups or job.analysis.deploys_development) or job.request.for_tests
 
 
 def _after_build(installation: Installation, builder: NodeProgram, entries: Entries, built: Run) -> Plan[Installation]:
