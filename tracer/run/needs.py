@@ -79,7 +79,9 @@ class _Ending:
             line = next(filter(None, (self._quoting(f"{host}:{port}") for host, port in launch.unreached[:20])), "")
         if not line and (only_if_named or not was_refused):
             return []
-        if endpoints := [endpoint for endpoint in launch.unreached if endpoint[0] in line] or launch.unreached:
+        endpoints = [endpoint for endpoint in launch.unreached if endpoint[0] in line]
+        # A browser tries addresses of its own, and its error names the page.
+        if endpoints := endpoints or ([] if "net::ERR_" in line else launch.unreached):
             return [Need("service", host, port=port) for host, port in endpoints[:_MOST_SUSPECTS]]
         if match := _HOST_IN_TEXT.search(line):
             host, port = (group for group in match.groups() if group is not None)

@@ -24,7 +24,7 @@ NETWORK = _any_of(
     r"failed to resolve|could not (resolve|translate) host|nodename nor servname|getaddrinfo|gaierror",
     r"\bE(CONNREFUSED|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b|UnknownHostException|ConnectException",
     r"max retries exceeded|ServerSelection\w*Error|NoBrokersAvailable|(can't|cannot|could ?n[o']t) connect to",
-    r"communications link failure|Error while fetching server API version",
+    r"communications link failure|Error while fetching server API version|net::ERR_(INTERNET_|NAME_NOT_)",
 )
 ABOUT_NETWORK = _any_of(r"connect|network|download|fetch|request|timed? ?out|unreachable|internet|resolve")
 DEVICE = _any_of(

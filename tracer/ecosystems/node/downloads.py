@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from depgap.static.knowledge.tables import Rows, Strings
+from depgap.static.knowledge.tables import Records, Rows, Strings
 from depgap.static.model.findings import SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.records import Claim
 from depgap.tracer.ecosystems.job import Request
@@ -43,7 +44,15 @@ class Download:
         return not is_own_fault and any(name == PROJECT or name in loaded for name in self.packages)
 
 
+class SourceBuild(NamedTuple):
+    """Debian's packages of the library that it would download."""
+
+    headers: str
+    library: str
+
+
 KNOWN = Rows("node/downloads", "downloads", Download)
+SOURCE_BUILDS = Records("node/downloads", "source-builds", SourceBuild)
 
 
 def skipped_by(request: Request) -> tuple[Download, ...]:

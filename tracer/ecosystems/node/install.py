@@ -90,6 +90,7 @@ class Installer:
     tools: tuple[Mount, ...] = ()
     stand_ins: tuple[StandIn, ...] = ()  # for the Node and the package managers that the project names
     failed_downloads: dict[str, str] = field(default_factory=dict)  # each package's complaint; its scripts are skipped
+    compiled: dict[str, downloads.SourceBuild] = field(default_factory=dict)  # in place of a download that failed
 
     @property
     def folders(self) -> list[str]:
@@ -105,7 +106,7 @@ class Installer:
 
     def take(self, argv: Sequence[str], compilers: bool = False, folder: str | None = None) -> Plan[Logged]:
         """The image with compilers takes a while to make, so a step goes without it unless it is known to be needed."""
-        job = self.job
+        job, headers = self.job, [build.headers for build in self.compiled.values()]
         done = yield from job.step(
             "build",
             argv,
@@ -120,13 +121,19 @@ class Installer:
                 **_BUILD_ENVIRONMENT,
                 "PATH": search_path(mount.target for mount in self.tools),
             },
-            system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ())})),
+            system_packages=tuple(sorted({*job.system_packages, *(COMPILERS if compilers else ()), *headers})),
             toolchain=self.plan.toolchain,
         )
         if not compilers and done.result.status and _WANTS_COMPILERS.search(done.result.output):
             return (yield from self.take(argv, True, folder))
         name = None if job.request.as_given else install_errors.failed_download(done.result, job.analysis.claims)
         if name and name not in self.failed_downloads:
+            if name in downloads.SOURCE_BUILDS and name not in self.compiled:
+                job.progress(f"compiling {name}, whose download failed")
+                self.compiled[name] = downloads.SOURCE_BUILDS[name]
+                if (again := (yield from self.take(argv, True, folder))).result.succeeded:
+                    return again
+                del self.compiled[name]
             self.failed_downloads[name] = install_errors.complaint(output_patterns.output_lines(done.result.output))
             job.progress(f"going on without the install script of {name}, whose download failed")
             return (yield from self.take(argv, compilers, folder))

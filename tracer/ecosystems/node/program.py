@@ -80,7 +80,8 @@ class NodeProgram(Program):
             environment["BUN_OPTIONS"] = "--no-install" + (f" --preload={_HOOK}" if "hook" in tracers else "")
         if self.ignores_types:
             environment["NODE_OPTIONS"] = f"{environment.get('NODE_OPTIONS', '')} --require {_IGNORE_TYPES}"
-        return Stage(tracers, self.job.system_packages, plan.toolchain, self.installer.tools, environment)
+        system_packages = (*self.job.system_packages, *(build.library for build in self.installer.compiled.values()))
+        return Stage(tracers, system_packages, plan.toolchain, self.installer.tools, environment)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
         return no_steps(self.owners.runtime(launch.hook, launch.syscalls))
@@ -136,6 +137,10 @@ class NodeProgram(Program):
             replace(download, packages=names)
             for download in downloads.skipped_by(self.job.request)
             if (names := tuple(name for name in download.packages if name in installed))
+        ]
+        skipped += [
+            downloads.Download((name,), "a library", missed=f"/{name}/", complaint=f"it has Debian's {build.library}")
+            for name, build in self.installer.compiled.items()
         ]
         failed = self.installer.failed_downloads.items()
         return [*skipped, *(downloads.Download((name,), "a file", complaint=complaint) for name, complaint in failed)]

@@ -115,14 +115,21 @@ class Commands:
             yield from self._run_all([] if nested else text.usages()[:1] or [tuple(parameters)], nested, below)
 
     def _run_one(self, candidates: Sequence[Sequence[str]]) -> Plan[None]:
-        """The first of the candidates that gets past the parser."""
+        """The first of the candidates that gets past the parser, or a later one if only that makes the program work."""
         self._total += 1
+        reached: list[Run] = []
         for words in candidates:
             if self._has_budget():
                 run = yield from self._attempt(words)
-                if not wants_arguments(run):
-                    self._runs.append(run)
-                    return
+                if wants_arguments(run):
+                    continue
+                if run.verdict.outcome in (*PASSED, "timeout") or fault_of(self.program, run):
+                    reached = [run]
+                    break
+                reached = reached or [run]
+                if any(earlier.verdict.passed for earlier in self._runs):
+                    break
+        self._runs += reached
 
     def _has_budget(self) -> bool:
         return self._total <= MOST_COMMANDS and time.monotonic() < self._deadline

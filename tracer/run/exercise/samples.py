@@ -46,6 +46,7 @@ _BY_WORDS = (
     (r"\be ?mail", f"{WORD}@example.org"),
     (r"\b(host|hostname|ip|server|domain)\b", "localhost"),
     (r"\bport\b", "8000"),
+    (r"\b(column|col)s?\b", "text"),  # of the CSV file
     (r"\b(date|since|until)\b|yyyy", "2024-01-15"),
     (r"\byear\b", "2024"),
     (r"pass ?(word|phrase)", f"{WORD.title()}-{WORD}-1"),
