@@ -1,6 +1,7 @@
 """The build step: whatever runs foreign code. It has a cache of its own and no credentials."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Literal
 
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
@@ -13,6 +14,8 @@ Installer = Literal["uv", "pip"]
 
 COMPILERS = ("build-essential", "git", "pkgconf")
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
+# Every build of a setup.py asks for setuptools 40.8 of February 2019, so an earlier day's would build nothing.
+_EARLIEST_BUILD_TOOLS = date(2019, 12, 1)
 _CACHE = "/opt/depgap/cache"
 _PIP = (f"{TOOLCHAIN}/bin/python", "-I", "-m", "pip", "--python", PYTHON, "install")
 _ENVIRONMENT = {
@@ -52,6 +55,9 @@ def pip_install(
 ) -> Plan[Logged]:
     """`tools` are the Debian packages that the build may use."""
     if installer == "uv":
+        if job.request.as_of and job.request.as_of < _EARLIEST_BUILD_TOOLS:
+            later = (f"--exclude-newer-package={name}={_EARLIEST_BUILD_TOOLS}" for name in ("setuptools", "wheel"))
+            arguments = (*later, *arguments)
         return (yield from run_online(job, venv, (UV, "pip", "install", *LIKE_PIP, *arguments), tools, (lists,), index))
     pip = "pip>=26" if job.request.as_of else "pip"  # an older one would ignore the date
     return (yield from run_online(job, venv, (*_PIP, *arguments), tools, (lists,), index, (pip,)))

@@ -18,6 +18,8 @@ from depgap.tracer.ecosystems.python.project_settings import (
 from depgap.tracer.ecosystems.python.venv import Venv, can_refuse_builds, new_venv
 from depgap.tracer.trace import untrusted
 
+_WITHOUT_DATED_PIP = ("3.7", "3.8", "3.9")
+
 
 def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[PythonInstall]:
     if declared.tool not in ("pip", "conda", "pylock"):
@@ -53,7 +55,9 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
     unsolvable = bool(fetched and install_errors.is_unsolvable(fetched.result))
     tools = build.system_tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
     # pip would ask every index for every name, so uv has the last word where some must come first.
-    if index.in_order and use_uv and unsolvable:
+    # So it has at a date on a Python that is too old for a pip which knows dates.
+    is_final = index.in_order or bool(job.request.as_of and venv.version in _WITHOUT_DATED_PIP)
+    if is_final and use_uv and unsolvable:
         return PythonInstall(venv, "uv", fetched)
     if use_uv and not unsolvable:
         job.progress("building the project" if has_dependencies else "installing with builds allowed")
@@ -68,7 +72,7 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
         elif index.in_order and declared.complete and builds_with_public_packages(job.project):
             arguments, index = ("--no-deps", job.cwd), index.for_public_names()  # no private name is asked for
         done = yield from build.pip_install(job, venv, "uv", arguments, wanted.lists, tools, index)
-        if _fits(done, venv) or done.result.ending != "exited" or index.in_order:
+        if _fits(done, venv) or done.result.ending != "exited" or is_final:
             return PythonInstall(venv, "uv", None if done.result.succeeded else done)
     job.progress("trying pip, whose result stands" if use_uv else "installing with pip")
     return replace((yield from _with_pip(job, declared, wanted, venv.release, tools, index)), is_confirmed=use_uv)
