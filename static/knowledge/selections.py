@@ -38,9 +38,6 @@ class Selections(Rows[Selection]):
             return []
         return [row for row in self if any(name in packages for name in row.packages)]
 
-    def keys_in(self, text: str) -> list[str]:
-        return [key for key in self._by_key if key in text]
-
     def matching(self, text: str) -> list[Selection]:
         return [row for row in self if row.pattern and re.search(row.pattern, text)]
 

@@ -4,7 +4,7 @@ Declaring a table costs nothing: it is parsed, apart from the rest of its file, 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from pathlib import Path
@@ -119,10 +119,20 @@ class Rows(Table, Iterable[_Row]):
     def __iter__(self) -> Iterator[_Row]:
         return iter(self._rows)
 
+    def in_groups(self, is_wanted: Callable[[str], bool]) -> list[_Row]:
+        """The rows of the groups whose text passes a test. The others are not parsed."""
+        import tomli
+
+        parts = (f"[[{part}" for part in _sections(self.file) if part.startswith(f"{self.name}]]"))
+        return self._typed_rows(tomli.loads("\n".join(filter(is_wanted, parts))).get(self.name, []))
+
     @cached_property
     def _rows(self) -> list[_Row]:
+        return self._typed_rows(self.groups)
+
+    def _typed_rows(self, groups: list[dict[str, Any]]) -> list[_Row]:
         rows: list[_Row] = []
-        for group in self.groups:
+        for group in groups:
             shared = {field: value for field, value in group.items() if field != "rows"}
             rows += [_typed(self._record, shared | row) for row in group.get("rows", [{}])]
         return rows

@@ -13,6 +13,7 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
+from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.resolve import STDLIB
 
 
@@ -28,6 +29,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         packages[name] = replace(packages[name], modules=None)
     if any(claim.extras for claim in claims):
         packages = {name: with_incidental_members(package) for name, package in packages.items()}
+    implied = ImpliedNeeds(context, imports.found).find()
     unused = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
     remarks = dict(_remarks(context, unused, imports.found))
     mentions: list[Mention] = list(imports.twins.values())
@@ -66,6 +68,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],
+        implied=implied,
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
     return with_mistakes(context, analysis)

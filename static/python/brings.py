@@ -9,6 +9,8 @@ from depgap.static.python import stdlib
 from depgap.static.python.names import table
 
 _FRAMEWORK_API = Lookup("python/brings", "framework-api")
+_OPTIONAL = Lookup("python/brings", "optional")
+_PLUGIN_FOLDERS = Names("python/brings", "plugin-folders")
 _BUNDLES = Names("python/brings", "bundles")
 _ON_PURPOSE = Lookup("python/brings", "bundled-on-purpose")
 _DEVELOPMENT_TOOLS = Names("python/names/uses", "development")
@@ -28,6 +30,17 @@ def framework_api(undeclared: Iterable[str], claims: Sequence[Claim]) -> dict[st
             if claim.scope == "runtime" and claim.name != name and matches(claim.name, frameworks):
                 found.setdefault(name, claim.name)
     return found
+
+
+def corrected(package: Package) -> Package:
+    """A record of the name table, without what it only seems to require or provide."""
+    if optional := _OPTIONAL.get(package.name):
+        requires = tuple(need for need in package.requires or () if need.name not in optional)
+        package = replace(package, requires=requires, backends=(*package.backends, *optional))
+    if package.modules and len(package.modules) > 1:
+        own = (module for module in package.modules if module == package.name or module not in _PLUGIN_FOLDERS)
+        package = replace(package, modules=tuple(own))
+    return package
 
 
 def with_incidental_members(package: Package) -> Package:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from depgap.static.graph import reachable
 from depgap.static.model.records import Claim, Package, Requirement
+from depgap.static.python.brings import corrected
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import STAND_INS
@@ -24,6 +25,7 @@ class PythonCatalog:
     def get(self, name: str) -> Package | None:
         if name not in self._known:
             package = table.lookup(name)
+            package = package and corrected(package)
             for better in self._layers.get(name, ()):
                 package = _overlaid(package, better)
             if name in self._modules:

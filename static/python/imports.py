@@ -20,6 +20,7 @@ from depgap.static.python.scanner.scan import RawImport, SourceFile
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
 _KERNELS = Lookup("python/packages", "kernels")
+_NEWER_NAMES = Lookup("python/packages", "newer-names")
 _WORTH_FORKING = 500_000  # characters of source to parse, above which several processes share the work
 
 # An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
@@ -153,6 +154,8 @@ class PythonImports:
         guard = source.guard(raw, self._versions)
         if guard == "none" and file in self._shipped and (flag_sources := self._flag_sources(source, raw, file)):
             guard = source.guard(raw, self._versions, flag_sources)
+        if guard == "fallback" and self._is_needed_backport(raw) and any(map(_is_standard, source.tried_first(raw))):
+            return "branch"
         if guard not in ("none", "raises"):
             return guard
         # The import in a handler is only reached when the first choice is absent.
@@ -165,6 +168,12 @@ class PythonImports:
             if all(answer.origin != "missing" for _, answer in self._resolver.answers(first, (), file, source)):
                 return "fallback"
         return guard
+
+    def _is_needed_backport(self, raw: RawImport) -> bool:
+        """Whether the oldest supported Python lacks what it imports, even if it has the module tried first."""
+        names = {raw.module, *raw.names}
+        versions = (version for version, newer in _NEWER_NAMES.items() if not names.isdisjoint(newer))
+        return any(tuple(map(int, version.split("."))) > self._versions[0] for version in versions)
 
     def _flag_sources(self, source: SourceFile, raw: RawImport, file: str) -> list[SourceFile]:
         """The local modules that this file imports and that try the same import, so that they may set its flag."""
@@ -187,3 +196,7 @@ class PythonImports:
         modules = [module for host, module in self._plugins if host == package]
         is_plugin = any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)
         return is_plugin and not self._is_core(site)
+
+
+def _is_standard(module: str) -> bool:
+    return stdlib.was_ever_standard(module.partition(".")[0])

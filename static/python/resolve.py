@@ -63,6 +63,11 @@ class ModuleResolver:
         else:
             yield module, self._answer(module, names, file, source)
 
+    def packages_behind(self, module: str) -> list[str]:
+        """For a module that a library imports: the package to declare, and the other declared ones that would do."""
+        answer = self._provider(module)
+        return [answer.package or module, *answer.twins]
+
     @per_instance
     def by_top_level(self, top: str, folder: str) -> ResolvedModule | None:
         """The answer where the first name settles it, as it does for most imports."""

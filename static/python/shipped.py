@@ -26,7 +26,7 @@ _TASK_MODULES = Lookup("python/packages", "task-modules")
 _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
 APPLICATION_FILES = frozenset({"main", "__main__", "app", "manage", "wsgi", "asgi", "server", "run", "streamlit_app"})
 # A function such as pkg.test() leads into the tests, and a vendored tree keeps paths that its host never takes.
-_LAZY_PATHS_NOT_TAKEN = ("tests", "vendored", "build")
+_LAZY_PATHS_NOT_TAKEN = ("tests", "examples", "vendored", "build")
 
 
 class ShippedModules:

@@ -38,7 +38,8 @@ def names_development(name: str) -> bool:
 
 
 def extra_scope(extra: str) -> Scope:
-    return "dev" if names_development(extra) or extra.lower() in ("type", "types", "check", "cover") else "extra"
+    is_for_others = re.fullmatch(r"types?|check|cover|examples?|demos?|tutorials?|release|publish", extra.lower())
+    return "dev" if names_development(extra) or is_for_others else "extra"
 
 
 def is_exact(spec: str) -> bool:

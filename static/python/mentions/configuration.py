@@ -6,8 +6,8 @@ from depgap.static import paths
 from depgap.static.knowledge.tables import Names
 from depgap.static.lines import LineCounter
 from depgap.static.model.records import Location
-from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.index import MentionIndex
+from depgap.static.python.needs.table import selected_modules
 
 _CONFIGURATION = re.compile(
     r".*\.(?:json|json5|jsonc|ya?ml|toml|ini|cfg|conf|env|properties|zcml)|\.env\..*|\.\w+rc|\.flake8"

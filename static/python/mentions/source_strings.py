@@ -7,8 +7,8 @@ from depgap.static import paths
 from depgap.static.knowledge.tables import Rows
 from depgap.static.model.records import Location
 from depgap.static.python.mentions.commands import search_command, search_words
-from depgap.static.python.mentions.drivers import selected_modules
 from depgap.static.python.mentions.index import MentionIndex
+from depgap.static.python.needs.table import selected_modules
 from depgap.static.python.scanner.scan import SourceFile
 
 

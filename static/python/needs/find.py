@@ -1,0 +1,188 @@
+"""Reads the table both ways: what a project needs without importing it is in use if declared, and missing if not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from depgap.static.dotted import prefixes
+from depgap.static.memo import per_instance
+from depgap.static.model.records import Guard, Implied, Import, Location
+from depgap.static.python.context import PythonContext
+from depgap.static.python.debugging import holds_development_settings
+from depgap.static.python.names import table
+from depgap.static.python.needs.supply import Supply
+from depgap.static.python.needs.table import Need, needs_of, schemes_in
+from depgap.static.python.needs.text import ProjectText
+from depgap.static.python.scanner.scan import RawImport
+from depgap.static.python.scanner.skim import is_module_name
+
+if TYPE_CHECKING:
+    from depgap.static.python.needs.evidence import Evidence, EvidenceSearch
+
+
+class ImpliedNeeds:
+    def __init__(self, context: PythonContext, imports: Sequence[Import]) -> None:
+        self._context, self._sources, self._shipped = context, context.sources.own, context.shipped
+        self._supply = Supply(context, imports)
+        self._text = ProjectText(context)
+        self._claimed = {claim.name for claim in context.declared.claims}
+        self._imported = {site.package for site in imports if site.package}
+        self._imported_for_users = {site.package for site in imports if site.package and site.shipped}
+        self._foreign = {site.module.partition(".")[0] for site in imports if site.origin != "local"}
+        self._hosts: dict[str, str] = {}  # the package behind each module
+        self._importers: dict[str, set[str]] = {}
+        for site in imports:
+            for module in prefixes(site.module) if site.package else ():
+                self._hosts.setdefault(module, site.package or "")
+                self._importers.setdefault(module, set()).add(site.location.path)
+        for claim in context.declared.claims:
+            package = context.catalog.get(claim.name) if claim.scope == "runtime" else None
+            for module in (package and package.modules) or ():
+                self._hosts.setdefault(module, claim.name)
+
+    def find(self) -> tuple[Implied, ...]:
+        found: list[Implied] = []
+        for row in needs_of(self._hosts):
+            if not row.beside or not self._supply.present.isdisjoint(row.beside):
+                named = " ".join((*row.uses, *row.imports))
+                hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
+                host = self._hosts[hosts[0]]
+                found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
+        return tuple(dict.fromkeys(found))
+
+    def _for_modules(self, row: Need, host: str) -> Iterator[Implied]:
+        if not any(self._candidates(row)):
+            return
+        packages = [name for module in row.modules for name in self._context.resolver.packages_behind(module)]
+        packages = list(dict.fromkeys([*filter(None, [row.package.partition("[")[0]]), *packages]))
+        # Code that imports the package itself says how much it needs it.
+        is_met = not self._imported_for_users.isdisjoint(packages) or self._supply.covers(row, host, packages)
+        shows_use = not (self._claimed - self._imported).isdisjoint(packages)
+        if is_met and not shows_use:
+            return
+        for evidence in self._evidence(row, everywhere=shows_use):
+            need = Implied(tuple(packages), evidence.at, "", row.package, "fallback")
+            yield need if is_met else self._judged(need, evidence, row, host)
+            if is_met:
+                return
+
+    def _for_dotted_paths(self, row: Need, host: str) -> Iterator[Implied]:
+        for evidence in self._evidence(row, everywhere=False):
+            path, file = evidence.value.text if evidence.value else "", evidence.at.path
+            if not is_module_name(path):
+                continue
+            _, answer = next(self._context.resolver.answers(path, (), file, self._sources[file]))
+            top = path.partition(".")[0]
+            if answer.package is None or self._supply.covers(row, "", [answer.package]):
+                continue
+            if answer.origin == "missing":
+                # It may be the project's own, on a path that a setting adds, or come with a package of a similar name.
+                is_sure = not answer.guessed and table.is_well_known(answer.package)
+                is_named = any(top.replace("_", "") in name.replace("-", "") for name in self._claimed)
+                if self._context.local.has_any(top) or is_named or (answer.guessed and self._claimed - self._known):
+                    continue
+                row = row._replace(doubt="" if is_sure else "the package name is a guess")
+            yield self._judged(Implied((answer.package,), evidence.at, ""), evidence, row, host)
+
+    @cached_property
+    def _known(self) -> set[str]:
+        return {name for name in self._claimed if (package := self._context.catalog.get(name)) and package.modules}
+
+    def _judged(self, need: Implied, evidence: Evidence, row: Need, host: str) -> Implied:
+        from depgap.static.python.scanner.conditions import strongest
+
+        value, module = evidence.value, (*row.modules, "")[0]
+        guard = self._guard(evidence.at, module)
+        if evidence.is_only_caught and guard in ("fallback", "raises"):
+            guard = "none"
+        guards: list[Guard] = [guard, "fallback" if evidence.is_retried else "none"]
+        if value and value.at.path in self._sources and (row.sets or value.at.path != evidence.at.path):
+            guards.append(self._guard(value.at, module))
+        if value and value.for_development:
+            guards.append("debug")
+        return replace(
+            need,
+            location=value.at if value else evidence.at,
+            reason=f"{host} needs it for {_described(evidence, row)}",
+            guard=strongest(guards),
+            doubt=(value and value.doubt) or row.doubt or self._supply.doubt(host),
+        )
+
+    def _guard(self, at: Location, module: str) -> Guard:
+        """As for an import of the module at that place. Tests, examples and old migrations show only use."""
+        source, raw = self._sources[at.path], RawImport(module, (), at.line, True)
+        if at.path not in self._shipped or "/migrations/" in at.path or not self._shipped.reaches(at.path, source, raw):
+            return "fallback"
+        guard = source.guard(raw, self._context.versions)
+        if guard == "typing":
+            return "fallback"
+        return "debug" if guard == "none" and holds_development_settings(at.path) else guard
+
+    def _candidates(self, row: Need) -> Iterator[tuple[str, str]]:
+        """Each name of the row with each file that spells it. Only these files are parsed."""
+        importers = sorted({file for module in row.hosts for file in self._importers.get(module, ())})
+        for name in dict.fromkeys(use.rpartition(".")[2] for use in (*row.uses, *row.imports)):
+            if f".{name}" in row.uses:
+                yield from ((name, file) for file in self._text.files_with(f".{name}("))
+            else:
+                yield from ((name, file) for file in importers if name in self._sources[file].text)
+        yield from ((name, file) for name in row.sets for file in self._text.files_with(name))
+
+    def _evidence(self, row: Need, *, everywhere: bool) -> Iterator[Evidence]:
+        for name, file in self._candidates(row):
+            if not (everywhere or file in self._shipped) or not self._may_have_value(row, file):
+                continue
+            from depgap.static.python.needs.evidence import Evidence
+
+            for raw in self._sources[file].imports if row.imports else ():
+                spelled = {*prefixes(raw.module), *(f"{raw.module}.{member}" for member in raw.names)}
+                yield from (Evidence(one, Location(file, raw.line)) for one in row.imports if one in spelled)
+            try:
+                if name in row.sets:
+                    yield from self._search.settings(row, name, file)
+                if any(use.endswith(f".{name}") for use in row.uses):
+                    imports_host = any(file in self._importers.get(module, ()) for module in row.hosts)
+                    yield from self._search.uses(row, name, file, imports_host=imports_host)
+            except RecursionError:  # a generated expression
+                continue
+
+    def _may_have_value(self, row: Need, file: str) -> bool:
+        text = self._sources[file].text
+        if row.schemes:
+            is_bare = any(f"{quote}{scheme}{quote}" in text for scheme in row.schemes for quote in "\"'")
+            return is_bare or self._text.has_parts_of_urls or not self._schemes.isdisjoint(row.schemes)
+        keywords = [name for name in row.arguments if not name.isdigit()]
+        if keywords and len(keywords) == len(row.arguments) and not any(name in text for name in keywords):
+            return False
+        return not row.values or any(self._spells(value) for value in row.values if not value.startswith("!"))
+
+    @per_instance
+    def _spells(self, glob: str) -> bool:
+        return max(glob.split("*"), key=len) in self._text.whole
+
+    @cached_property
+    def _schemes(self) -> set[str]:
+        return set(schemes_in(self._text.whole))
+
+    @cached_property
+    def _search(self) -> EvidenceSearch:
+        from depgap.static.python.needs.evidence import EvidenceSearch
+        from depgap.static.python.needs.values import ProjectValues
+
+        return EvidenceSearch(ProjectValues(self._context, self._text), self._foreign.__contains__)
+
+
+def _described(evidence: Evidence, row: Need) -> str:
+    """Never with a whole URL or path, which may hold a password."""
+    value = evidence.value
+    if value is None or row.values == ("*",):
+        return evidence.what
+    if row.schemes:
+        return f"{evidence.what} with {value.text.partition('://')[0]}://"
+    if suffixes := [glob[1:] for glob in row.values if glob[0] == "*" and value.text.endswith(glob[1:])]:
+        return f"{evidence.what} with {suffixes[0]}"
+    shown = f"{value.key}=True" if value.text == "True" else value.text.partition("://")[0][:80]
+    return f"{shown} in {evidence.what}" if evidence.what in row.sets else f"{evidence.what} with {shown}"
