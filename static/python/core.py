@@ -6,6 +6,7 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.shipped import APPLICATION_FILES
 
@@ -18,6 +19,8 @@ class CoreModules:
 
     def needs(self, file: str, package: str) -> bool:
         """Whether the core loads the file, other than through a command that the package's extra is meant for."""
+        if package in self._installed_anyway:
+            return False
         if file in self._imported:
             return True
         extras = [claim for claim in self._declared.claims if claim.scope == "extra"]
@@ -28,6 +31,19 @@ class CoreModules:
                 if package not in self._context.catalog.closure(its_own).keys() | {claim.name for claim in its_own}:
                     return True
         return False
+
+    @cached_property
+    def _installed_anyway(self) -> set[str]:
+        """What only counts as an extra: Pixi's environment, and an application's further lists."""
+        claims = [
+            claim
+            for claim in self._declared.claims
+            if claim.scope == "extra"
+            and (
+                claim.group == "pixi" or not (self._declared.buildable or claim.location.path.endswith(METADATA_FILES))
+            )
+        ]
+        return {*self._context.catalog.closure(claims), *(claim.name for claim in claims)}
 
     @cached_property
     def _imported(self) -> set[str]:

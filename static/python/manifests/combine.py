@@ -11,7 +11,13 @@ from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unre
 from depgap.static.model.project import Project
 from depgap.static.model.records import SCOPES, Claim, Location, Package, Scope
 from depgap.static.python.declared import Declarations
-from depgap.static.python.manifests.file_names import format_of_chosen, home_folder, names_frozen_copy, scope_of_file
+from depgap.static.python.manifests.file_names import (
+    format_of_chosen,
+    home_folder,
+    names_feature,
+    names_frozen_copy,
+    scope_of_file,
+)
 from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import PythonManifest
@@ -47,7 +53,8 @@ def declared(project: Project) -> Declarations:
                 replace(claim, scope="runtime") if claim.scope == manifest.scope else claim for claim in manifest.claims
             )
         else:
-            claims += manifest.claims if manifest in for_runtime else (_aside(claim) for claim in manifest.claims)
+            aside: Scope = "extra" if metadata_rules and names_feature(manifest.path) else "dev"
+            claims += manifest.claims if manifest in for_runtime else (_aside(one, aside) for one in manifest.claims)
     claims += deployment.literal if deployment else ()
     unknown += [at for manifest in for_runtime for at in manifest.computed]
     findings += [_computed(at) for at in unknown[:1]]
@@ -208,9 +215,9 @@ def _named_version(project: Project) -> str | None:
     return None
 
 
-def _aside(claim: Claim) -> Claim:
+def _aside(claim: Claim, scope: Scope = "dev") -> Claim:
     """A claim of a list that is not what users install."""
-    return replace(claim, scope="dev") if claim.scope == "runtime" else claim
+    return replace(claim, scope=scope) if claim.scope == "runtime" else claim
 
 
 def _distinct(claims: Iterable[Claim]) -> list[Claim]:

@@ -44,6 +44,22 @@ _NOT_FOR_PIP = frozenset(
 )
 _DEVELOPMENT_FILES = frozenset({"local", "build", "release", "style", "format", "types", "check", "tools", "debug"})
 _OPTIONAL_FILES = frozenset({"optional", "optionals", "extra", "extras", "example", "examples", "demo"})
+_GENERAL_FILES = frozenset(
+    {
+        "",
+        "requirements",
+        "requirement",
+        "reqs",
+        "base",
+        "common",
+        "core",
+        "main",
+        "prod",
+        "production",
+        "runtime",
+        "min",
+    }
+)
 _FROZEN_FILES = frozenset({"lock", "locked", "freeze", "frozen", "pinned", "pins"})
 
 
@@ -81,6 +97,11 @@ def scope_of_file(path: str) -> Scope:
     if non_production_kinds(paths.parent(path)) or names_development(" ".join(words)) or words & _DEVELOPMENT_FILES:
         return "dev"
     return "extra" if words & _OPTIONAL_FILES else "runtime"
+
+
+def names_feature(path: str) -> bool:
+    """As `requirements-gpu.txt` does, unlike `requirements.txt` and `requirements/base.txt`."""
+    return format_of(path) == "requirements" and not _words(paths.name_of(path)) <= _GENERAL_FILES
 
 
 def names_frozen_copy(path: str) -> bool:

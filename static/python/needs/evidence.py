@@ -41,6 +41,8 @@ class EvidenceSearch:
             found = Evidence(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
             if call and not _given(call).isdisjoint((*row.absent, "**") if row.absent else ()):
                 continue
+            if row.is_async and not isinstance(bindings.parents.get(parent), ast.AsyncFunctionDef):
+                continue
             if not (row.arguments or row.values or row.schemes):
                 yield found
             elif call:

@@ -13,6 +13,7 @@ from depgap.static.model.records import Guard, Implied, Import, Location
 from depgap.static.python.context import PythonContext
 from depgap.static.python.debugging import holds_development_settings
 from depgap.static.python.names import table
+from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
 from depgap.static.python.needs.table import Need, needs_of, schemes_in
 from depgap.static.python.needs.text import ProjectText
@@ -51,6 +52,10 @@ class ImpliedNeeds:
                 hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
                 host = self._hosts[hosts[0]]
                 found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
+        for name, at, reason in started_packages(self._context.project):
+            is_in_image = at.path.endswith("Dockerfile") and name in self._claimed  # it may install every group
+            if self._context.project.manifests and not is_in_image and not self._supply.covers((), "", [name]):
+                found.append(Implied((name,), at, reason, doubt=self._supply.doubt("")))
         return tuple(dict.fromkeys(found))
 
     def _for_modules(self, row: Need, host: str) -> Iterator[Implied]:
@@ -59,7 +64,7 @@ class ImpliedNeeds:
         packages = [name for module in row.modules for name in self._context.resolver.packages_behind(module)]
         packages = list(dict.fromkeys([*filter(None, [row.package.partition("[")[0]]), *packages]))
         # Code that imports the package itself says how much it needs it.
-        is_met = not self._imported_for_users.isdisjoint(packages) or self._supply.covers(row, host, packages)
+        is_met = not self._imported_for_users.isdisjoint(packages) or self._supply.covers(row.unless, host, packages)
         shows_use = not (self._claimed - self._imported).isdisjoint(packages)
         if is_met and not shows_use:
             return
@@ -76,7 +81,7 @@ class ImpliedNeeds:
                 continue
             _, answer = next(self._context.resolver.answers(path, (), file, self._sources[file]))
             top = path.partition(".")[0]
-            if answer.package is None or self._supply.covers(row, "", [answer.package]):
+            if answer.package is None or self._supply.covers((), "", [answer.package]):
                 continue
             if answer.origin == "missing":
                 # It may be the project's own, on a path that a setting adds, or come with a package of a similar name.
@@ -151,6 +156,8 @@ class ImpliedNeeds:
 
     def _may_have_value(self, row: Need, file: str) -> bool:
         text = self._sources[file].text
+        if row.is_async:
+            return "async def" in text
         if row.schemes:
             is_bare = any(f"{quote}{scheme}{quote}" in text for scheme in row.schemes for quote in "\"'")
             return is_bare or self._text.has_parts_of_urls or not self._schemes.isdisjoint(row.schemes)

@@ -8,7 +8,6 @@ from depgap.static.knowledge.tables import Lookup, matches
 from depgap.static.model.records import Import, Package, Requirement
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
-from depgap.static.python.needs.table import Need
 
 _REQUIRED_BY = Lookup("python/needs", "required-by")
 _LATEST = 9999
@@ -27,8 +26,8 @@ class Supply:
         brought = self._catalog.closure([*self._claims, *map(Requirement, self._imported)])
         return {*brought, *self._imported, *(claim.name for claim in self._claims)}
 
-    def covers(self, row: Need, host: str, packages: Sequence[str]) -> bool:
-        if not self.present.isdisjoint(packages) or any(map(self._holds, row.unless)):
+    def covers(self, unless: Sequence[str], host: str, packages: Sequence[str]) -> bool:
+        if not self.present.isdisjoint(packages) or any(map(self._holds, unless)):
             return True
         requirers = [name for package in packages for name in _REQUIRED_BY.get(package, ())]
         if requirers and any(matches(name, requirers) for name in self.present):
@@ -39,7 +38,7 @@ class Supply:
         """What could bring the package in unseen."""
         for name, extra in self._unknown_extras:
             return f"{name}[{extra}] may bring it in"
-        is_host_explained = host in self._catalog.closure(self._runtime) or any(c.name == host for c in self._claims)
+        is_host_explained = host in {"", *self._catalog.closure(self._runtime), *(c.name for c in self._claims)}
         for claim in self._runtime:
             package = self._catalog.get(claim.name)
             is_opaque = claim.name != host and (package is None or package.requires is None)

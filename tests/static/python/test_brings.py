@@ -109,3 +109,17 @@ def test_installed_metadata_clears_a_package_only_where_it_applies(requires, dec
     environment = write_project(tmp_path / "site-packages", files)
     project = {"requirements.txt": f"hostlib\n{declared}\n", "main.py": "import hostlib\n"}
     assert verdicts(tmp_path, project, "--env", environment) == expected
+
+
+@pytest.mark.parametrize(("module", "expected"), [("outputs", []), ("__init__", ["error DG101 redis"])])
+def test_a_list_named_for_a_feature_is_an_extra_of_the_package(module, expected, tmp_path):
+    files = {"pyproject.toml": f'{PACKAGE}dependencies = ["idna"]\n', "requirements-outputs.txt": "redis\n"}
+    files |= {"kiln/__init__.py": "", "kiln/names.py": "import idna\n", f"kiln/{module}.py": "import redis\n"}
+    assert verdicts(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(("python", "expected"), [("3.10", ["warning DG101 typing-extensions"]), ("3.11", [])])
+def test_a_backport_is_missing_where_an_allowed_python_takes_it(python, expected, tmp_path):
+    source = "try:\n    from typing import Self\nexcept ImportError:\n    from typing_extensions import Self\n"
+    files = {"pyproject.toml": f'{PACKAGE}requires-python = ">={python}"\n', "kiln/__init__.py": source}
+    assert verdicts(tmp_path, files) == expected

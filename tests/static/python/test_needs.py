@@ -1,17 +1,16 @@
 """Packages that a library loads for the project: missing when they are not declared, and in use when they are."""
 
-import re
 import subprocess
 import sys
 
 import pytest
 from cases import REPOSITORY, write_project
 from in_process import checked
-from needs_probes import load_probes
+from needs_probes import load_probes, missing_errors
 
 from depgap.static.python.needs.supply import newest_allowed
 
-PROBES = load_probes()
+PROBES = load_probes()[::8]  # scripts/probe-python-needs takes them all
 ENGINE = "import os\nfrom sqlalchemy import create_engine\n"
 FRAME = "import pandas as pd\n"
 FROM_VARIABLE = ENGINE + "create_engine(os.environ['DB_URL'])"
@@ -29,9 +28,7 @@ def missing(tmp_path, declared, files):
 
 @pytest.mark.parametrize("probe", PROBES, ids=[f"{probe.declared[0]}-{probe.needed}" for probe in PROBES])
 def test_a_program_that_fails_without_a_package_is_missing_it(probe, tmp_path):
-    found = missing(tmp_path, " ".join(probe.declared), probe.code)
-    needed = re.split(r"[\[<]", probe.needed)[0]
-    assert [one for one in found if one.startswith("error")] == [f"error {needed}"]
+    assert missing_errors(probe, tmp_path) == [probe.name]
 
 
 @pytest.mark.service
@@ -54,6 +51,8 @@ def test_a_sample_of_the_probes_holds_against_real_installs():
         ("fastapi>=0.100,<0.112", "from fastapi import Form\nForm()"),
         ("fastapi fastapi-users", "import fastapi, fastapi_users\nfastapi.Form()"),
         ("databases[postgresql]", "import databases\ndatabases.Database('postgresql://db/shop')"),
+        ("flask", {"main.py": "import flask", "Dockerfile": "FROM acme/served\nCMD gunicorn main:app"}),
+        ("flask", "import flask\napp = flask.Flask('a')\n@app.route('/')\ndef page(): ...\nasync def other(): ..."),
         ("wtforms~=2.2.0", "import wtforms.validators\nwtforms.validators.Email()"),
     ],
 )
@@ -141,6 +140,8 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ),
         ("django", "if DEBUG:\n  INSTALLED_APPS.append('debug_toolbar')", "warning django-debug-toolbar"),
         ("django", {"settings/dev.py": "INSTALLED_APPS += ['debug_toolbar']"}, "warning django-debug-toolbar"),
+        ("flask", {"main.py": "import flask", "Procfile": "web: gunicorn main:app"}, "error gunicorn"),
+        ("gunicorn", {"Dockerfile": 'FROM python:3\nCMD ["gunicorn", "-k", "gevent", "a:b"]'}, "error gevent"),
         ("django", "DATABASES['default']['ENGINE'] = 'django.db.backends.mysql'", "error mysqlclient"),
     ],
 )
