@@ -78,6 +78,7 @@ class Implied:
     guard: Guard = "none"  # as for an import; with `fallback` it is use, and never missing
     shipped: bool = True
     doubt: str = ""  # why the need is not certain, which makes it a warning
+    for_build: bool = False  # the install or the build needs it, so it belongs among the development packages
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,7 +36,6 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     mentions += [Mention(claim.name, "setting", claim.location) for claim in (*stated, *imports.inherited.values())]
     imported = {site.package for site in imports.found if site.package}
     implied = find_implied(layout, catalog, imports)
-    for_build = list(BuildNeeds(layout, catalog).find(imports.found))
     used = imported | {mention.package for mention in mentions} | {name for need in implied for name in need.packages}
     unused = {name for name in manifest.names - used if subject_of_types(name) not in used}
     remarks, doubts = _about_built_ins(layout, unused)
@@ -55,10 +54,6 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts.update(find_doubts(layout, other, catalog, imports, unexplained, used & manifest.names))
     overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
     claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
-    hints = {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden}
-    for name in {need.packages[0] for need in for_build} - {site.package for site in imports.found if site.shipped}:
-        if name not in manifest.names:
-            hints[name] = f"add {name} to devDependencies in {manifest.path}"
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
     judged = (file for file in scripts if file not in layout.shipped.foreign)
     node = asked_version("node", project, (manifest, layout.workspace.root))
@@ -74,11 +69,11 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         ),
         layout.sources.ignores(project, layout.shipped.files),
         remarks,
-        hints,
+        {name: f"remove {name} from devDependencies, which npm lets override dependencies" for name in overridden},
         flat=False,
         language_version=node.range if node else None,
         doubts=doubts,
-        implied=(*implied, *for_build),
+        implied=(*implied, *BuildNeeds(layout, catalog).find(imports.found)),
         framework_api=catalog.framework_api(imported - manifest.names),
     )
     return with_mistakes(analysis, layout, catalog)

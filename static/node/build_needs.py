@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
 
@@ -43,7 +44,7 @@ class BuildNeeds:
             if self._catalog.brought_in.isdisjoint(need.packages) and self._installed_otherwise.isdisjoint(
                 need.packages
             ):
-                yield need
+                yield replace(need, for_build=True)
         yield from self._programs_of_users()
 
     @cached_property

@@ -140,7 +140,7 @@ def _at(layout: Layout, row: CodeRow, host: str, file: str, scan: Scan, match: r
     # Settings that a tool reads too, such as a knexfile, count when the program depends on their host.
     is_settings = file.endswith(".json") or paths.name_of(file).startswith(("knexfile.", "ormconfig."))
     shipped = file in layout.shipped or (is_settings and host in layout.manifest.strings("dependencies"))
-    code = " ".join(match[0].decode(errors="replace").replace('":', ":").split()).rstrip("(<")
+    code = " ".join(match[0].decode(errors="replace").replace('":', ":").split()).strip("(<= ")
     doubt = "a variable may choose another" if re.search(r"\|\||\?\?", code) else ""
     place = Location.in_text(file, scan.code, match.start())
     need = Implied(packages, place, row.reason.format(host, code), "", guard, shipped, doubt)

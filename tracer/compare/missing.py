@@ -126,7 +126,7 @@ def _from_implied(need: Implied, declared: DeclaredPackages, analysis: Analysis)
     rule, explanation = _reason(package, need.shipped, declared)
     excuse = _excuse(need) or need.doubt
     wanted = need.declare if need.declare and rule is ABSENT else package
-    hint = _hint(wanted, rule, need.shipped and need.guard not in _FOR_DEVELOPMENT, analysis)
+    hint = _hint(wanted, rule, need.shipped and need.guard not in _FOR_DEVELOPMENT and not need.for_build, analysis)
     message = "; ".join(filter(None, (need.reason, explanation, excuse)))
     return Finding(rule, "warning" if excuse else "error", message, package, (need.location,), hint)
 

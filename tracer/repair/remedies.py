@@ -139,6 +139,12 @@ def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
     name, analysis = finding.package or "", audit.analysis
     if name in audit.packages("not-allowed"):
         return _NOT_ALLOWED
+    is_for_build = any(need.for_build and need.packages[0] == name for need in analysis.implied) and not any(
+        site.package == name and site.shipped for site in analysis.imports
+    )
+    if is_for_build:
+        answer = _for_package(name, analysis, None)
+        return answer if isinstance(answer, str) else [Add(name, "dev")]
     if finding.severity == "error" or name in analysis.framework_api:
         from_run = audit.observation.verdict.missing_packages if audit.observation else ()
         return _for_package(name, analysis, next((one for one in reversed(from_run) if one.package == name), None))

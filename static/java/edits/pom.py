@@ -10,13 +10,12 @@ from depgap.static.formats.xml_file import Element, parse_xml
 from depgap.static.java.edits.versions import version_and_kin
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.poms import Poms
-from depgap.static.knowledge.tables import Names
+from depgap.static.java.table import MANAGED_BY_BOOT
 from depgap.static.model.changes import Add, CannotEdit
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim
 
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
-_MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
 
 
 class PomEditor:
@@ -106,7 +105,7 @@ class PomEditor:
         paths = ("parent/artifactId", "dependencyManagement/dependencies/dependency/artifactId")
         managers = {one.text for xml in self._lineage for path in paths for one in xml.all(path)}
         has_boot = not managers.isdisjoint({"spring-boot-starter-parent", "spring-boot-dependencies"})
-        return bool(self._managed(name)) or (has_boot and name.partition(":")[0] in _MANAGED_BY_BOOT)
+        return bool(self._managed(name)) or (has_boot and name.partition(":")[0] in MANAGED_BY_BOOT)
 
 
 def _name(node: Element) -> str:

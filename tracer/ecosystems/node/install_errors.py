@@ -76,7 +76,11 @@ _BOILERPLATE = re.compile(
     r"Failed with errors|must be built because"
     r"|complete log|[Ll]og files|^(npm )?warn|^code |^command failed|^gyp (info|ERR! (System|cwd|not))"
 )
-_COMPLAINTS = (re.compile("^╰─▶"), re.compile(r"\b[eE]rror\b:|ERR_\w+|error TS\d+"), output_patterns.COMPLAINT)
+_COMPLAINTS = (
+    re.compile("^╰─▶"),
+    re.compile(r"\b[eE]rror\b:|ERR_\w+|error TS\d+|sh: .*: not found"),
+    output_patterns.COMPLAINT,
+)
 
 
 def not_the_projects(result: StepResult, what: str = "the install") -> Verdict | None:
