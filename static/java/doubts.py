@@ -76,7 +76,7 @@ def from_the_source(
     anything, service, scan = (
         _first(build, shipped, patterns) for patterns in (_LOADS_ANYTHING, _LOADS_SERVICES, _SCANS)
     )
-    if build.siblings and not build.children and not build.all_sources(build.own):
+    if any(build.namesakes) and not build.children and not build.all_sources(build.own):
         unread = unread or "a module with no source gathers it, as for a distribution or a report"
     scanned = _scanned_packages(build, shipped) if scan else ()
     for claim in unused:

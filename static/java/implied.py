@@ -78,7 +78,7 @@ class JavaProviders:
     @cached_property
     def _opaque(self) -> list[str]:
         """The artifacts that the table cannot see through."""
-        siblings = {name for name in self._build.namesakes if name in self._packages}
+        siblings = {name for name in self._packages if name in self._build.namesakes}
         known = {name for name in siblings if self._packages[name].requires is not None}
         return [name for name in self._supplied if name not in known and table.requires(name) is None]
 

@@ -59,7 +59,7 @@ def _user_in_its_package(
     build: MultiModuleBuild, module: Module, name: str, by_package: Mapping[str, str]
 ) -> str | None:
     """Code needs no import for a class in its own package, wherever that class comes from."""
-    if name not in build.siblings:
+    if name not in build.namesakes:
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
     parts = (one.rpartition(".") for sibling in build.namesakes[name] for one in build.classes(sibling))
     classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}

@@ -19,7 +19,7 @@ _PAIRS = Rows("java/mistakes", "version-pairs", VersionPair)
 def with_mistakes(analysis: Analysis, build: MultiModuleBuild, built: JavaBuildFacts | None) -> Analysis:
     known = set(ARTIFACTS)
     own = (claim for claim in build.own.claims if claim.location.path == build.own.manifest)
-    unknown = (claim for claim in own if claim.name not in known and claim.name not in build.siblings)
+    unknown = (claim for claim in own if claim.name not in known and claim.name not in build.namesakes)
     findings = (
         *find_look_alikes(unknown, known.__contains__),
         *find_incompatible(analysis, _PAIRS, takes_newest=False),

@@ -1,7 +1,6 @@
 """A module among the others of its build: its files, its siblings, and who inherits from it or depends on it."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from depgap.static import paths
@@ -10,21 +9,11 @@ from depgap.static.graph import reachable
 from depgap.static.java import source
 from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
 from depgap.static.java.module import Module, names_tests
-from depgap.static.memo import per_tree
-from depgap.static.model.errors import InputError
-from depgap.static.model.project import Project, Tree
+from depgap.static.java.module_index import ModuleIndex, Namesakes, module_of
+from depgap.static.model.project import Project
 from depgap.static.text import text_or_nothing
 
 _OUTPUT = ("target/", "build/", "out/", "bin/", "buildSrc/", "build-logic/", ".mvn/", ".gradle/")
-
-
-@per_tree
-def module_of(tree: Tree, manifest: str) -> Module:
-    if manifest.endswith((".gradle", ".kts")):
-        from depgap.static.java.gradle import read_gradle as read
-    else:
-        from depgap.static.java.maven import read_pom as read
-    return read(tree, manifest)
 
 
 def _without_build(project: Project) -> Module:
@@ -42,58 +31,40 @@ class MultiModuleBuild:
         self.own = module_of(self.tree, project.manifests[0]) if project.manifests else _without_build(project)
 
     @cached_property
-    def others(self) -> list[Module]:
-        found = []
-        for (manifest,) in self.project.neighbours.values():
-            with suppress(InputError):  # its own project reports it
-                found.append(module_of(self.tree, manifest))
-        return [module for module in found if module.manifest != self.own.manifest]
+    def _index(self) -> ModuleIndex:
+        return ModuleIndex.of(self.project)
+
+    @cached_property
+    def namesakes(self) -> Mapping[str, list[Module]]:
+        """The other modules of the build by name, which Gradle's `:cart:api` and `:user:api` share."""
+        own_parts = self._index.without_script(self.own.root).get(self.own.folder, ())
+        return Namesakes(self._index.by_name(self.own.root), {self.own, *own_parts})
 
     @cached_property
     def siblings(self) -> dict[str, Module]:
         return {name: modules[-1] for name, modules in self.namesakes.items()}
 
-    @cached_property
-    def namesakes(self) -> dict[str, list[Module]]:
-        """The other modules of the build by name, which Gradle's `:cart:api` and `:user:api` share."""
+    def siblings_with(self, class_or_package: str) -> list[str]:
+        holders = self.tree.remembered(("java holders", self._index, self.own.root), self._holders)
+        others = (one for one in holders.get(class_or_package, ()) if one in self.namesakes.get(one.name, ()))
+        return list(dict.fromkeys(module.name for module in others))
+
+    def _holders(self) -> dict[str, list[Module]]:
         found: dict[str, list[Module]] = {}
-        for module in (*self._without_script(), *self.others):
-            if module.root == self.own.root:
-                found.setdefault(module.name, []).append(module)
+        for modules in self._index.by_name(self.own.root).values():
+            for module in modules:
+                for name in self.classes(module):
+                    found.setdefault(name, []).append(module)
         return found
 
-    def siblings_with(self, class_or_package: str) -> list[str]:
-        held = self.namesakes.items()
-        return [name for name, modules in held if any(class_or_package in self.classes(one) for one in modules)]
-
-    def _without_script(self) -> list[Module]:
-        """Gradle subprojects that a script above them configures. Their files belong to that script's project."""
-        if self.own.tool != "gradle":
-            return []
-        from depgap.static.java.gradle_settings import source_holders
-
-        builds = self.project.neighbours
-        return [
-            module_of(self.tree, f"{folder}/build.gradle")
-            for folder in source_holders(self.tree, self.own.root)
-            if folder not in builds and paths.nearest_above(folder, builds) != self.own.folder
-        ]
-
-    @cached_property
+    @property
     def children(self) -> list[Module]:
-        return [module for module in self.others if self.own.manifest in module.parents]
+        return self._index.children.get(self.own.manifest, [])
 
     @cached_property
     def dependents(self) -> list[Module]:
-        return list(reachable([self.own], lambda module: self._claimants.get(module.name, ())))[1:]
-
-    @cached_property
-    def _claimants(self) -> dict[str, list[Module]]:
-        found: dict[str, list[Module]] = {}
-        for module in self.others:
-            for claim in module.claims if module.root == self.own.root else ():
-                found.setdefault(claim.name, []).append(module)
-        return found
+        claimants = self._index.claimants(self.own.root)
+        return list(reachable([self.own], lambda module: claimants.get(module.name, ())))[1:]
 
     def files(self, module: Module) -> list[str]:
         return self.tree.remembered(("java files", module.manifest), lambda: self._list_files(module))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.graph import reachable
+from depgap.static.graph import gathered, reachable
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Package, Requirement
@@ -47,8 +47,7 @@ class NodeCatalog:
         return bool(lock and lock.has_peers) if origin == "lock" else origin != "table"
 
     def closure(self, roots: Iterable[str]) -> dict[str, Package]:
-        names = reachable(roots, lambda name: (need.name for need in self.get(name).requires or ()))
-        return {name: self.get(name) for name in names}
+        return {name: self.get(name) for name in reachable(roots, self._required)}
 
     @cached_property
     def brought_in(self) -> frozenset[str]:
@@ -72,8 +71,9 @@ class NodeCatalog:
     def with_relations(self, packages: dict[str, Package], loaded: set[str], unused: set[str]) -> dict[str, Package]:
         """The packages, with whom each declared one serves and which backends it has."""
         serves: dict[str, set[str]] = {name: set() for name in self.declared}
+        unmet = self._unmet_peers(self.declared | loaded) if unused else {}
         for host in self.declared | loaded:
-            for peer in self._peers(host, deep=bool(unused)) & serves.keys():
+            for peer in self.declared.intersection((*self._peers(host), *_PEERS.get(host, ()), *unmet.get(host, ()))):
                 serves[peer].add(host)
         for host in self.declared:
             if subject := subject_of_types(host):
@@ -86,24 +86,26 @@ class NodeCatalog:
             packages[name] = replace(packages[name], serves=tuple(sorted(hosts - {name})), backends=tuple(backends))
         return packages
 
-    def _peers(self, host: str, deep: bool) -> set[str]:
-        own = {need.name for need in self.get(host).extras.get(PEERS, ())}.union(_PEERS.get(host, ()))
-        if not deep:
-            return own
-        if self._installed:
-            return own | self._unmet_peers(host)
-        key = ("node peers", host, self._layout.workspace.root.path)
-        return own | self._layout.project.tree.remembered(key, lambda: self._unmet_peers(host))
+    def _peers(self, name: str) -> set[str]:
+        return {need.name for need in self.get(name).extras.get(PEERS, ())}
 
-    def _unmet_peers(self, host: str) -> set[str]:
-        """The peers of a package and of its dependencies, except those that it installs itself."""
-        wanted: set[str] = set()
-        met: set[str] = set()
-        for package in self.closure([host]).values():
-            peers = {need.name for need in package.extras.get(PEERS, ())}
-            wanted |= peers
-            met.update(need.name for need in package.requires or () if need.name not in peers)
-        return wanted - met
+    def _unmet_peers(self, hosts: Set[str]) -> dict[str, list[str]]:
+        """The declared peers of each host and of its dependencies, except those that it installs itself."""
+        peers = {name: self._peers(name) for name in self.closure(hosts)}
+        bits = {name: 1 << place for place, name in enumerate(self.declared & set().union(*peers.values()))}
+        if not bits:
+            return {}
+
+        def mask(names: Set[str]) -> int:
+            return sum(bits.get(name, 0) for name in names)
+
+        wanted = gathered({name: mask(own) for name, own in peers.items()}, self._required)
+        met = gathered({name: mask(set(self._required(name)) - own) for name, own in peers.items()}, self._required)
+        unmet = {host: wanted[host] & ~met[host] for host in hosts}
+        return {host: [name for name, bit in bits.items() if bit & held] for host, held in unmet.items() if held}
+
+    def _required(self, name: str) -> list[str]:
+        return [need.name for need in self.get(name).requires or ()]
 
     def likely_host(self, name: str, used: Iterable[str]) -> str | None:
         """A used package whose peers are unknown, and whose name suggests that it extends this one."""

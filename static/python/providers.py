@@ -53,9 +53,15 @@ def below_namespace(module: str) -> str:
     return next((name for name in reversed(list(prefixes(module))) if not table.is_namespace(name)), module)
 
 
-@cache
 def resembles(package: str, module: str) -> bool:
     """Whether a package of unknown contents is named as the provider of that module would be."""
-    wanted = normalise(below_namespace(module))
-    plain = _AFFIXES.sub("", package)
-    return wanted.replace("-", "") in (package.replace("-", ""), plain.replace("-", ""))
+    return stem_of(module) in stems_for(package)
+
+
+@cache
+def stem_of(module: str) -> str:
+    return normalise(below_namespace(module)).replace("-", "")
+
+
+def stems_for(package: str) -> tuple[str, str]:
+    return package.replace("-", ""), _AFFIXES.sub("", package).replace("-", "")

@@ -15,7 +15,7 @@ from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles
+from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles, stem_of, stems_for
 from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import non_production_kinds
 
@@ -148,10 +148,8 @@ class ModuleResolver:
             self._is_namespace(module) and self._brought_in.members(module)
         ):
             return ResolvedModule("missing", found[0])
-        for name in self._names:
-            package = self._catalog.get(name)
-            if (package is None or package.modules is None) and resembles(name, module):
-                return ResolvedModule("declared", name, guessed=True)
+        if alike := self._unknown_by_stem.get(stem_of(module)):
+            return ResolvedModule("declared", alike, guessed=True)
         name, guessed = provider_of(module, self._installed)
         return ResolvedModule("declared" if name in self._names else "missing", name, guessed)
 
@@ -165,6 +163,16 @@ class ModuleResolver:
                 return LOCAL
             return ResolvedModule("declared" if name in self._names else "missing", name)
         return None
+
+    @cached_property
+    def _unknown_by_stem(self) -> dict[str, str]:
+        """The declared packages whose modules are unknown."""
+        found: dict[str, str] = {}
+        for name in self._names:
+            package = self._catalog.get(name)
+            for stem in stems_for(name) if package is None or package.modules is None else ():
+                found.setdefault(stem, name)
+        return found
 
     @cached_property
     def _brought_in(self) -> ModuleMap:

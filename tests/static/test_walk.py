@@ -82,3 +82,15 @@ def test_a_name_that_cannot_be_listed_costs_only_that_file(tmp_path):
 def test_an_environment_made_in_the_root_itself(tmp_path):
     write_project(tmp_path, dict.fromkeys(["pyvenv.cfg", "bin/pip", "app/bin/run.py"], ""))
     assert walk(tmp_path).files == ("app/bin/run.py",)
+
+
+def test_a_link_that_git_saved_as_a_plain_file_is_named_and_not_read(tmp_path):
+    write_project(tmp_path, {"shared/util.py": "", "app/main.py": ""})
+    (tmp_path / "app/shared").symlink_to("../shared")
+    git(tmp_path, "init")
+    git(tmp_path, "add", ".")
+    (tmp_path / "app/shared").unlink()
+    git(tmp_path, "-c", "core.symlinks=false", "checkout-index", "--all", "--force")
+    tree = walk(tmp_path)
+    assert tree.files == ("app/main.py", "shared/util.py")
+    assert [(place.path, "core.symlinks" in place.reason) for place in tree.skipped] == [("app/shared", True)]

@@ -176,7 +176,7 @@ def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Ru
 def _hint(package: str, rule: Rule, for_runtime: bool, analysis: Analysis) -> str:
     if not for_runtime:
         return f"declare {package} for development"
-    paths = [claim.location.path for claim in analysis.claims if claim.scope == "runtime"]
-    manifest = (*paths, *analysis.project.manifests, f"a new manifest in {analysis.project.path}/")[0]
+    first = (*analysis.project.manifests, f"a new manifest in {analysis.project.path}/")[0]
+    manifest = next((claim.location.path for claim in analysis.claims if claim.scope == "runtime"), first)
     usual = f"move {package} to the run-time dependencies in" if rule is DEV_ONLY else f"add {package} to"
     return analysis.hints.get(package) or f"{usual} {manifest}"

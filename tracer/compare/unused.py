@@ -138,7 +138,8 @@ def _doubts(
     pending = sorted(doubts)
     for name in pending:
         backends = packages[name].backends if name in packages else ()
-        for dependent in sorted(use.spread({name}).union(backends) & loadable - doubts.keys()):
-            doubts[dependent] = f"goes with {name}, which is unconfirmed"
-            pending.append(dependent)
+        for dependent in sorted(use.spread({name}).union(backends) & loadable):
+            if dependent not in doubts:
+                doubts[dependent] = f"goes with {name}, which is unconfirmed"
+                pending.append(dependent)
     return doubts

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from depgap.static.lines import LineCounter
-from depgap.static.python.scanner.lexer import skip_to
+from depgap.static.python.scanner.lexer import skip_to, string_end
 from depgap.static.python_syntax import try_parse
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -28,16 +28,49 @@ _RELEVANT_WORDS = (
 )
 _REFUSAL = re.compile(r"if (?:not [\w.]+|[\w.]+ is None):\s+raise ")
 _TOP_DEFINITION = re.compile(r"\n(?:def |class |@)")
+_LARGE_TEXT, _LARGE_BRACKETS = 100_000, 5_000
+_BRACKET_OR_QUOTE = re.compile(r"""[][(){}"']|#.*""")
 
 
 def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
     """A tree with the right line numbers, without the functions that have no bearing on the sorted `lines`."""
+    text = _without_data(text, lines)
     tree = try_parse(_pruned(_without_tail(text, lines[-1]) if lines else text, lines)) or try_parse(text)
     if tree:
         return tree
     from depgap.static.python.scanner.recover import recover
 
     return recover(text)
+
+
+def _without_data(text: str, lines: Sequence[int]) -> str:
+    """Empties long tables, whose tree would take 300 times their size in memory."""
+    if len(text) < _LARGE_TEXT:
+        return text
+    kept: list[str] = []
+    copied, counter = 0, LineCounter(text)
+    for start, end in _outer_brackets(text):
+        if end - start > _LARGE_BRACKETS and not text.endswith("import (", 0, start):
+            first, length = counter.at(start), text.count("\n", start, end)
+            if bisect_left(lines, first) == bisect_left(lines, first + length + 1):
+                kept += (text[copied:start], "...", "\n" * length)
+                copied = end
+    return "".join([*kept, text[copied:]])
+
+
+def _outer_brackets(text: str) -> Iterator[tuple[int, int]]:
+    """The span inside each pair that no other encloses."""
+    position = start = depth = 0
+    while token := _BRACKET_OR_QUOTE.search(text, position):
+        found, position = token[0], token.end()
+        if found in "\"'":
+            position = string_end(text, token.start())
+        elif found in "([{":
+            start, depth = start if depth else position, depth + 1
+        elif found in ")]}" and depth:
+            depth -= 1
+            if not depth:
+                yield start, token.start()
 
 
 def _without_tail(text: str, last_line: int) -> str:

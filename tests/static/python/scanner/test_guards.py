@@ -1,8 +1,11 @@
 """Each case imports `target`, and is judged once as it is and once with a line that no Python can parse."""
 
+import ast
+
 import pytest
 
 from depgap.static.python.scanner.scan import SourceFile
+from depgap.static.python.scanner.trees import parse_around
 
 SUPPORTED = ((3, 10), (3, 11), (3, 12))
 FLAG = "try:\n import other\n HAS_OTHER = True\nexcept ImportError:\n other = None\n HAS_OTHER = False\n"
@@ -233,3 +236,10 @@ def test_each_import_keeps_its_own_guard_however_many_there_are(modules):
     needed = "def use{0}():\n import needed{0}\n"
     source = SourceFile("".join((optional + needed).format(number) for number in range(modules)))
     assert [source.guard(raw) for raw in source.imports] == ["fallback", "none"] * modules
+
+
+def test_a_long_table_is_left_out_of_the_tree_and_the_guards_around_it_hold():
+    table = "[\n" + "  (1, ']', {'a': 2}),  # )\n" * 5000 + "]"
+    text = f"A = {table}\ntry:\n B = A[0] + f({table})\n import target\nexcept ImportError:\n pass\n"
+    assert guard_of(text) == "fallback"
+    assert len(list(ast.walk(parse_around(text, [last_target(text)[1].line])))) < 50
