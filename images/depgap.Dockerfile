@@ -3,14 +3,14 @@
 #   docker build --file images/depgap.Dockerfile --tag depgap .
 #   docker run --rm --volume "$PWD:/project:ro" --volume depgap-cache:/cache --device /dev/net/tun \
 #       --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined \
-#       depgap run
+#       --pids-limit 4096 depgap run
 #
 # The options let bubblewrap make its rooms inside the container. docs/ci.md says what each is for.
 ARG BASE=debian:trixie-slim
 FROM ${BASE}
 RUN apt-get update --error-on=any \
     && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-        bubblewrap ca-certificates debian-archive-keyring git iproute2 mmdebstrap python3-venv slirp4netns \
+        bubblewrap ca-certificates debian-archive-keyring git iproute2 mmdebstrap mount python3-venv slirp4netns \
     && rm -rf /var/lib/apt/lists/*
 COPY pyproject.toml README.md LICENSE /src/
 COPY api /src/api

@@ -28,7 +28,7 @@ need_system_packages() {
 
 need_room() {
     need_system_packages bubblewrap:bwrap mmdebstrap:mmdebstrap slirp4netns:slirp4netns uidmap:newuidmap iproute2:ip \
-        debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg \
+        mount:mount debian-archive-keyring:/usr/share/keyrings/debian-archive-keyring.gpg \
         ca-certificates:/etc/ssl/certs/ca-certificates.crt "$@"
 }
 

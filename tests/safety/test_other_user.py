@@ -19,6 +19,7 @@ from depgap.tracer.cache.removal import remove_tree
 from depgap.tracer.rooms.docker_engine import Engine
 
 NOBODY = 65534
+FORKS = "import os, time\nfor _ in range(8):\n try: os.fork()\n except OSError: pass\ntime.sleep(600)"
 
 
 def as_nobody(folder, groups):
@@ -69,8 +70,7 @@ def test_it_derives_an_image_builds_runs_limits_and_clears(bench, registry):
     assert greeting == "Hello, world!"
 
     assert audit({"requirements.txt": "honest", "main.py": "import honest"}).verdict == (0, "ok")
-    forks = "import os, time\nfor _ in range(8):\n try: os.fork()\n except OSError: pass\ntime.sleep(600)"
-    audit({"main.py": forks}, "--max-processes=40").assert_undecided("limit on processes")
+    audit({"main.py": FORKS}, "--max-processes=40").assert_undecided("limit on processes")
     hides = "import os, time\nos.mkdir('d', 0o300)\nfor n in range(200): open(f'd/{n}', 'wb').write(bytes(2**21))"
     audit({"main.py": f"{hides}; time.sleep(0.01)"}, "--max-disk=16M").assert_undecided("limit on disk")
 
@@ -88,3 +88,13 @@ def test_its_first_run_builds_the_base(bench):
     first = bench.audit(project)
     assert first.verdict == (0, "ok"), first.stdout
     assert {path.lstat().st_uid for path in (bench.cache / "entries/images").rglob("*")} == {NOBODY}
+
+
+def test_a_low_hard_limit_on_processes_stops_only_the_program_that_reaches_it(bench):
+    if bench.room == "docker":
+        pytest.skip("the engine starts the processes, under limits of its own")
+    limited = replace(bench, prefix=("prlimit", "--nproc=200", *bench.prefix))
+    (modest := bench.project({"requirements.txt": "", "main.py": "print('hello')"})).chmod(0o755)
+    assert limited.audit(modest).verdict == (0, "ok")
+    (greedy := bench.project({"requirements.txt": "", "main.py": FORKS})).chmod(0o755)
+    limited.audit(greedy).assert_undecided("limit on processes")
