@@ -38,6 +38,12 @@ def holds_commands(file: str) -> bool:
     return is_script(paths.name_of(file)) or (is_settings and bool(_SETTINGS_WITH_COMMANDS.search(file)))
 
 
+@per_tree
+def may_be_deployed(tree: Tree) -> bool:
+    """A quick test, which spares most checks the readers of Dockerfiles and workflows."""
+    return any("erfile" in file or file.startswith((".github/workflows/", "render.y")) for file in tree.files)
+
+
 def files_above(project: Project) -> Iterator[str]:
     """The files in the tree, outside a project's folder, that may start it."""
     for folder in paths.ancestors(project.path):

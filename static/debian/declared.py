@@ -60,7 +60,7 @@ def listed_packages(project: Project) -> list[SystemClaim]:
 
 def only_for_builder(project: Project) -> set[str]:
     """What only a Dockerfile's earlier stages have, so that the program runs without it."""
-    claims = system_claims(project)
+    claims = listed_packages(project)
     return {claim.name for claim in claims} - {claim.name for claim in claims if not claim.for_builder}
 
 

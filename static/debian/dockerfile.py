@@ -11,7 +11,8 @@ from depgap.static.model.registry import descriptor_of
 
 _APT = ("apt", "apt-get")
 _TAKE_A_VALUE = ("-o", "-t", "-c", "--option", "--target-release")
-_MINIMAL_IMAGE = re.compile(r"slim|distroless|^scratch$|(?:^|/)(?:debian|ubuntu)(?:[:@]|$)")
+_MINIMAL_IMAGE = re.compile(r"slim|(?:^|/)(?:debian|ubuntu)(?:[:@]|$)")
+_BRINGS_LIBRARIES = re.compile(r"\bldd\b|\.so\b|LD_LIBRARY_PATH|auditwheel|-static\b|_STATIC|SHARED_LIBS=O")
 _SYSTEM_FOLDER = re.compile(r"(?:/usr)?(?:/?$|/(?:lib|lib64|s?bin|share)(?:/|$))")
 
 
@@ -30,9 +31,9 @@ def installed_by_dockerfiles(project: Project, plainly_named: Sequence[str]) -> 
 
 
 def _has_only_its_own_packages(image: DockerImage) -> bool:
-    """A full base image has many libraries already, and a stage may copy them from another."""
+    """A full base image has many libraries already, and a stage may copy them from another or link them in."""
     borrows = any(copied.stage and _SYSTEM_FOLDER.match(copied.source) for copied in image.final.copies)
-    return bool(_MINIMAL_IMAGE.search(image.final.image)) and not borrows
+    return bool(_MINIMAL_IMAGE.search(image.final.image)) and not borrows and not _BRINGS_LIBRARIES.search(image.text)
 
 
 def _packages(command: ShellCommand) -> Iterator[tuple[str, int]]:

@@ -22,6 +22,7 @@ class ShellCommand(NamedTuple):
     variables: Mapping[str, str]
     folder: str  # that it runs in
     is_conditional: bool = False
+    may_fail: bool = False  # its script has an `||`
 
     @property
     def program(self) -> str:
@@ -52,7 +53,7 @@ def commands_in(
             variables = variables | own
             continue
         texts, lines = zip(*words, strict=True)
-        command = ShellCommand(texts, lines, variables | own, folder, depth > 0 or follows_a_test)
+        command = ShellCommand(texts, lines, variables | own, folder, depth > 0 or follows_a_test, "||" in script)
         if texts[0] == "cd":
             folder = posixpath.normpath(posixpath.join(folder, texts[-1]))
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from depgap.static.command_files import may_be_deployed
 from depgap.static.java.module import Module
 from depgap.static.model.findings import MANIFESTS_DISAGREE, Finding
 from depgap.static.model.project import Project
@@ -14,28 +15,36 @@ _JAVA_IMAGE = (
 )
 
 
-def java_of_image(project: Project, final_only: bool = False) -> tuple[int, Location] | None:
-    """That of the final stage, or else of the stage that builds for it."""
-    if not project.shipped or not any("erfile" in file for file in project.tree.files):
-        return None
-    from depgap.static.docker_image import images_of
-
-    for image in images_of(project):
-        if (found := image.base(_JAVA_IMAGE, [image.final] if final_only else ())) and 8 <= int(found[0][:3]) < 40:
-            return int(found[0]), found[1]
-    return None
-
-
 def level_to_run(project: Project, level: int | None) -> int | None:
     """An image that is too old for the classes is a finding, and the run goes on without it."""
-    found = java_of_image(project)
-    return max(found[0], level or 0) if found else level
+    found = _javas_of_image(project)
+    return max(found[0][0], level or 0) if found else level
+
+
+def level_to_build(project: Project, level: int | None) -> int | None:
+    """A room has one JDK. An earlier stage may build on an older one, which the build's plug-ins can depend on."""
+    found = _javas_of_image(project)
+    return max(min(found)[0], level or 0) if found else level
 
 
 def image_too_old(project: Project, own: Module) -> Iterator[Finding]:
-    if own.java and (found := java_of_image(project, final_only=True)) and found[0] < own.java:
-        message = (
-            f"{own.manifest} compiles for Java {own.java}, and the image has Java {found[0]}, which cannot load that"
-        )
-        hint = f"start {found[1].path} from an image with Java {own.java} or later"
-        yield Finding(MANIFESTS_DISAGREE, "error", message, None, (found[1],), hint)
+    for version, at in _javas_of_image(project, final_only=True):
+        if version < (own.java or 0):
+            message = f"{own.manifest} compiles for Java {own.java}, and the image's Java {version} cannot load that"
+            hint = f"start {at.path} from an image with Java {own.java} or later"
+            yield Finding(MANIFESTS_DISAGREE, "error", message, None, (at,), hint)
+
+
+def _javas_of_image(project: Project, final_only: bool = False) -> list[tuple[int, Location]]:
+    """That of the final stage, and then of those that build for it."""
+    if not project.shipped or not may_be_deployed(project.tree):
+        return []
+    from depgap.static.docker_image import images_of
+
+    for image in images_of(project):
+        named = (image.base(_JAVA_IMAGE, [stage]) for stage in image.used_stages[: 1 if final_only else None])
+        if found := [
+            (int(version), at) for version, at in filter(None, named) if len(version) < 3 and int(version) >= 8
+        ]:
+            return found
+    return []

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from string import ascii_lowercase
 
 from depgap.static.model.findings import LOOK_ALIKE, Finding, WrongName
 from depgap.static.model.records import Claim
 
 _SHORTEST = 5  # nearly every shorter name is close to some other
 _LONGEST = 80
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 def find_look_alikes(unknown: Iterable[Claim], is_well_known: Callable[[str], bool]) -> Iterator[Finding]:
@@ -39,7 +39,5 @@ def slips(name: str) -> Iterator[str]:
     yield from (f"{name[:at]}-{name[at:]}" for at in inside if at - 1 in inside)
     # Another first letter mostly makes another word, as with `preact` and `react`.
     for at in (at for start, end in words for at in range(start + 1, end + 1)):
-        yield from (name[:at] + letter + name[at:] for letter in ascii_lowercase)
-        yield from (
-            name[:at] + letter + name[at + 1 :] for letter in ascii_lowercase if at in inside and letter != name[at]
-        )
+        yield from (name[:at] + letter + name[at:] for letter in _LETTERS)
+        yield from (name[:at] + letter + name[at + 1 :] for letter in _LETTERS if at in inside and letter != name[at])

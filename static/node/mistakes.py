@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from depgap.static.command_files import may_be_deployed
 from depgap.static.knowledge.look_alikes import find_look_alikes
 from depgap.static.knowledge.tables import Rows
 from depgap.static.knowledge.version_pairs import VersionPair, find_incompatible
@@ -17,7 +18,7 @@ _PAIRS = Rows("node/mistakes", "version-pairs", VersionPair)
 
 
 def with_mistakes(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> Analysis:
-    if layout.project.shipped and any("erfile" in file for file in layout.project.tree.files):
+    if layout.project.shipped and may_be_deployed(layout.project.tree):
         from depgap.static.node.deployed import with_deployment
 
         analysis = with_deployment(analysis, layout, catalog)

@@ -163,3 +163,24 @@ def test_the_image_names_the_node(tmp_path):
     files = {"package.json": json.dumps(APP), "a.js": "", "Dockerfile": "ARG V=18\nFROM node:${V}-alpine"}
     (project,) = discover(write_project(tmp_path, files))
     assert read(project, RuntimeFacts()).language_version == "18"
+
+
+def test_a_deploy_workflow_that_builds_without_the_tools(tmp_path):
+    workflow = "jobs:\n  ship:\n    steps:\n      - run: npm ci --omit=dev\n      - run: npm run build\n"
+    files = {"package.json": json.dumps(APP | TOOLS), "a.js": "", ".github/workflows/deploy.yml": workflow}
+    assert found(tmp_path, files) == {("DG103", "typescript")}
+
+
+@pytest.mark.parametrize(("install", "errors"), [("uv sync", set()), ("uv sync --no-dev", {("DG103", "arrow")})])
+def test_a_development_group_that_the_image_installs_breaks_nothing(install, errors, tmp_path):
+    metadata = PYPROJECT.replace(', "arrow"', "") + '[dependency-groups]\ndev = ["arrow"]\n'
+    assert (
+        found(tmp_path, {"pyproject.toml": metadata, "serve.py": SHOP["serve.py"]} | image(f"RUN {install}")) == errors
+    )
+
+
+@pytest.mark.parametrize(("base", "errors"), [("openjdk:8-jre", 0), ("eclipse-temurin:17", 1)])
+def test_the_images_java_may_lack_what_the_language_level_had(base, errors, tmp_path):
+    pom = "<project><artifactId>a</artifactId><properties><java.version>1.8</java.version></properties></project>"
+    code = "import javax.xml.bind.JAXB;\nclass A { JAXB b; }"
+    assert len(found(tmp_path, {"pom.xml": pom, "src/main/java/A.java": code, "Dockerfile": f"FROM {base}"})) == errors

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.command_files import may_be_deployed
 from depgap.static.model.project import Project
 from depgap.static.python import stdlib
 from depgap.static.python.declared import Declarations, Deployment
@@ -46,7 +47,7 @@ def as_shipped(declared: Declarations, project: Project) -> Declarations:
 def _may_be_deployed(project: Project) -> bool:
     if project.chosen or project.script or not project.shipped or not project.manifests:
         return False
-    return any("erfile" in file or file.startswith((".github/workflows/", "render.y")) for file in project.tree.files)
+    return may_be_deployed(project.tree)
 
 
 def _is_published(project: Project) -> bool:

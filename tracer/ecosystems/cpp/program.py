@@ -9,7 +9,7 @@ from depgap.static.cpp.analysis import sources_of
 from depgap.static.cpp.built import NativeBuildFacts
 from depgap.static.cpp.declared import CppDeclarations
 from depgap.static.cpp.providers import Providers
-from depgap.static.debian.declared import BUILD_TOOLS
+from depgap.static.debian.declared import BUILD_TOOLS, only_for_builder
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
@@ -103,5 +103,8 @@ class NativeProgram(Program):
     @cached_property
     def _packages(self) -> tuple[str, ...]:
         extra = {*self._libraries, *(name for name in self._linked if name in self._offered or is_compilers_own(name))}
+        # A later stage of a Dockerfile has to install the libraries again.
+        left_behind = only_for_builder(self.job.project)
+        extra -= {name for name, halves in self._libraries.items() if left_behind.issuperset(halves)}
         base = DebianImage(self.job.resources.system_root(()))
         return tuple(sorted({*self.job.system_packages, *(extra - base.versions.keys()), *self.development_packages}))
