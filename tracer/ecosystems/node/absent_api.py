@@ -1,8 +1,9 @@
-"""Whether an error shows that an installed package lacks what the source asks of it, whatever the input was."""
+"""Whether an error shows that an installed package lacks what the source asks of it, and which package that is."""
 
 import re
 from pathlib import Path
 
+from depgap.static.model.records import Package
 from depgap.static.node.specifiers import package_of
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.node.owners import NodeOwners
@@ -22,21 +23,38 @@ _NOT_CALLABLE = re.compile(
 
 
 def lacks_api(thrown: Thrown, owners: NodeOwners, copy: Path) -> bool:
+    return owners.has(package_of(_asked_of(thrown, owners, copy)) or "")
+
+
+def lacking_in(thrown: Thrown, owners: NodeOwners, copy: Path) -> Package | None:
+    """A failed load names its package, whoever asked for it. The stack may not reach the project's own line."""
+    found = _CANNOT_LOAD.search(thrown.headline)
+    specifier = _specifier_in(found) if found and not found["modern"] else _asked_of(thrown, owners, copy)
+    name = package_of(specifier.rpartition("/node_modules/")[2])
+    return next((package for package in owners.packages if package.name == name and owners.has(name)), None)
+
+
+def _specifier_in(found: re.Match[str]) -> str:
+    return found["module"] or found["source"] or found["modern"] or found["exporter"] + found["subpath"]
+
+
+def _asked_of(thrown: Thrown, owners: NodeOwners, copy: Path) -> str:
+    """The module that the project's own line asked for the name. Empty for any other error."""
     own = next(((file, line) for file, line in thrown.frames if owners.of(file) == PROJECT), None)
     if own is None:
-        return False
+        return ""
     source = (untrusted.content(copy, own[0].removeprefix(f"{COPY}/")) or b"").decode(errors="replace")
     if found := _CANNOT_LOAD.search(thrown.headline):
-        specifier = found["module"] or found["source"] or found["modern"] or found["exporter"] + found["subpath"]
-        return owners.has(package_of(specifier) or "") and bool(re.search(f"['\"]{re.escape(specifier)}['\"]", source))
+        specifier = _specifier_in(found)
+        return specifier if re.search(f"['\"]{re.escape(specifier)}['\"]", source) else ""
     found = _NOT_CALLABLE.fullmatch(thrown.headline)
     if not found or own != thrown.frames[0] or (found[2] and found[1] != "require"):
-        return False
+        return ""
     line = "".join(source.split("\n")[own[1] - 1 : own[1]])
     if found[3] and f".{found[3]}" not in line:
-        return False
+        return ""
     specifiers = re.findall(r"""require\(['"]([^'"]+)""", line) if found[2] else _bound_to(found[1], source)
-    return len(specifiers) == 1 and owners.has(package_of(specifiers[0]) or "")
+    return specifiers[0] if len(specifiers) == 1 else ""
 
 
 def _bound_to(name: str, source: str) -> list[str]:

@@ -12,11 +12,12 @@ from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
 from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
 from depgap.tracer.ecosystems.node import downloads
-from depgap.tracer.ecosystems.node.absent_api import lacks_api
+from depgap.tracer.ecosystems.node.absent_api import lacking_in, lacks_api
 from depgap.tracer.ecosystems.node.entry import loader
 from depgap.tracer.ecosystems.node.install import MANAGER_ENVIRONMENT, Installer
 from depgap.tracer.ecosystems.node.migrations import find_migration, with_dev_packages
 from depgap.tracer.ecosystems.node.owners import NodeOwners
+from depgap.tracer.ecosystems.node.packaged import packaging_faults
 from depgap.tracer.ecosystems.node.routes import find_routes
 from depgap.tracer.ecosystems.node.symptoms import Examiner, last_crash
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, Symptoms
@@ -117,6 +118,9 @@ class NodeProgram(Program):
         if launch.failed and not absent and (stand_in := self._suspect_stand_in(symptoms)):
             need = Need("unavailable", f"it fails with {stand_in.used} in place of {stand_in.asked}")
             return Symptoms(symptoms.words, symptoms.crash, needs=(need,))
+        thrown = last_crash(launch.lines) if symptoms.crash and not absent else None
+        if symptoms.crash and thrown and (package := lacking_in(thrown, self.owners, self.job.copy)):
+            symptoms = replace(symptoms, crash=replace(symptoms.crash, lacking_in=package, in_dependency=True))
         return replace(symptoms, missing_packages=absent)
 
     def _suspect_stand_in(self, symptoms: Symptoms) -> StandIn | None:
@@ -186,6 +190,9 @@ class NodeProgram(Program):
     ) -> MissingPackage | None:
         named = Examiner(analysis, self.owners).named_by(failure.text, launch.hook, site.location)
         return next(filter(self._is_declarable, named), None)
+
+    def packaging_faults(self, launch: Launch | None) -> Plan[list[Finding]]:
+        return packaging_faults(self.job, self.installer.plan, launch.hook.asks if launch else ())
 
     def for_report(self, output: str) -> str:
         return _NODES_OWN_LINES.sub("", output)
