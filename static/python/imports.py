@@ -63,7 +63,9 @@ class PythonImports:
             guard, shipped = reaches.get(number) or ("none", site.file in self._shipped)
             if guard == "standard":
                 answer, guard = STDLIB, "none"
-            core = guard == "none" and bool(self._in_extras) and self._is_core(site)
+            # Under an ordinary `if`, the test may well be whether the extra is installed.
+            core = bool(self._in_extras) and self._is_core(site)
+            core = core and (guard in ("branch", "raises") or site.source.is_top_level(site.raw))
             self.found.append(
                 Import(
                     site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source, core
@@ -132,9 +134,9 @@ class PythonImports:
 
     def _is_core(self, site: _Site) -> bool:
         package = site.answer.package
-        if package is None or package in self._always_met or not site.source.is_top_level(site.raw):
+        if package is None or package in self._always_met or not self._core.needs(site.file, package):
             return False
-        return self._core.needs(site.file, package)
+        return site.source.is_top_level(site.raw) or site.source.is_in_top_level_guard(site.raw)
 
     def _reach(self, site: _Site) -> _Reach:
         file, source, raw, module, answer, in_source = site

@@ -37,8 +37,9 @@ class Bindings:
             self._note(node, scope)
             inner = node if isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Lambda)) else scope
             for child in ast.iter_child_nodes(node):
-                self.parents[child] = node
-                pending.append((child, inner))
+                if child._fields:  # the others, such as operators, are shared and say nothing
+                    self.parents[child] = node
+                    pending.append((child, inner))
 
     def above(self, node: ast.AST) -> Iterator[tuple[ast.AST, ast.AST]]:
         """Each node around it, the nearest first, with the child that leads there."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -59,7 +60,7 @@ class ImpliedNeeds:
         return tuple(dict.fromkeys(found))
 
     def _for_modules(self, row: Need, host: str) -> Iterator[Implied]:
-        if not any(self._candidates(row)):
+        if not self._candidates(row):
             return
         packages = [name for module in row.modules for name in self._context.resolver.packages_behind(module)]
         packages = list(dict.fromkeys([*filter(None, [row.package.partition("[")[0]]), *packages]))
@@ -80,7 +81,7 @@ class ImpliedNeeds:
             if not is_module_name(path):
                 continue
             _, answer = next(self._context.resolver.answers(path, (), file, self._sources[file]))
-            top = path.partition(".")[0]
+            top, doubt = path.partition(".")[0], ""
             if answer.package is None or self._supply.covers((), "", [answer.package]):
                 continue
             if answer.origin == "missing":
@@ -89,8 +90,8 @@ class ImpliedNeeds:
                 is_named = any(top.replace("_", "") in name.replace("-", "") for name in self._claimed)
                 if self._context.local.has_any(top) or is_named or (answer.guessed and self._claimed - self._known):
                     continue
-                row = row._replace(doubt="" if is_sure else "the package name is a guess")
-            yield self._judged(Implied((answer.package,), evidence.at, ""), evidence, row, host)
+                doubt = "" if is_sure else "the package name is a guess"
+            yield self._judged(Implied((answer.package,), evidence.at, "", doubt=doubt), evidence, row, host)
 
     @cached_property
     def _known(self) -> set[str]:
@@ -113,7 +114,7 @@ class ImpliedNeeds:
             location=value.at if value else evidence.at,
             reason=f"{host} needs it for {_described(evidence, row)}",
             guard=strongest(guards),
-            doubt=(value and value.doubt) or row.doubt or self._supply.doubt(host),
+            doubt=(value and value.doubt) or need.doubt or self._supply.doubt(host),
         )
 
     def _guard(self, at: Location, module: str) -> Guard:
@@ -126,15 +127,23 @@ class ImpliedNeeds:
             return "fallback"
         return "debug" if guard == "none" and holds_development_settings(at.path) else guard
 
-    def _candidates(self, row: Need) -> Iterator[tuple[str, str]]:
+    def _candidates(self, row: Need) -> list[tuple[str, str]]:
         """Each name of the row with each file that spells it. Only these files are parsed."""
-        importers = sorted({file for module in row.hosts for file in self._importers.get(module, ())})
-        for name in dict.fromkeys(use.rpartition(".")[2] for use in (*row.uses, *row.imports)):
-            if f".{name}" in row.uses:
-                yield from ((name, file) for file in self._text.files_with(f".{name}("))
-            else:
-                yield from ((name, file) for file in importers if name in self._sources[file].text)
-        yield from ((name, file) for name in row.sets for file in self._text.files_with(name))
+        found = [(use.rpartition(".")[2], file) for use in row.uses for file in self._files_for(use, row.hosts)]
+        found += [("", file) for module in row.imports for file in self._files_for(module, row.hosts, is_call=False)]
+        return list(
+            dict.fromkeys([*found, *((name, file) for name in row.sets for file in self._text.files_with(name))])
+        )
+
+    @per_instance
+    def _files_for(self, glob: str, hosts: tuple[str, ...], *, is_call: bool = True) -> list[str]:
+        *words, name = re.findall(r"\w+", glob)
+        if not words:
+            return self._text.files_with(f".{name}(")
+        files = {file for host in hosts if host.startswith(words[0]) for file in self._importers.get(host, ())}
+        endings = (f"{name}(", f"{name} as ") if is_call and name[0].islower() else (name,)
+        texts = ((file, self._sources[file].text) for file in sorted(files & self._sources.keys()))
+        return [file for file, text in texts if any(one in text for one in endings) and all(w in text for w in words)]
 
     def _evidence(self, row: Need, *, everywhere: bool) -> Iterator[Evidence]:
         for name, file in self._candidates(row):
@@ -142,7 +151,7 @@ class ImpliedNeeds:
                 continue
             from depgap.static.python.needs.evidence import Evidence
 
-            for raw in self._sources[file].imports if row.imports else ():
+            for raw in self._sources[file].imports if not name else ():
                 spelled = {*prefixes(raw.module), *(f"{raw.module}.{member}" for member in raw.names)}
                 yield from (Evidence(one, Location(file, raw.line)) for one in row.imports if one in spelled)
             try:

@@ -28,7 +28,6 @@ class Need(NamedTuple):
     package: str = ""  # what to declare, where that is not the best known provider of the first module
     beside: Strings = ()  # it holds only with one of these packages
     unless: Strings = ()  # packages, or their versions as in `fastapi==0.111.*`, with which nothing is missing
-    doubt: str = ""  # why the need is not certain
 
     def fits(self, value: str) -> bool:
         if self.schemes:

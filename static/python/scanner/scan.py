@@ -56,6 +56,15 @@ class SourceFile:
     def is_top_level(self, raw: RawImport) -> bool:
         return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()
 
+    def is_in_top_level_guard(self, raw: RawImport) -> bool:
+        """Whether it stands directly in a top-level `if` or `try`."""
+        for line in reversed(self._lines[: raw.line - 1] if not self.is_top_level(raw) else ()):
+            if line.lstrip().startswith(("def ", "async def ", "class ")):
+                break
+            if line[:1].isalpha():
+                return re.match(r"(?:if|elif|else|try|except)\b", line) is not None
+        return False
+
     def guard(
         self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), flag_sources: Sequence["SourceFile"] = ()
     ) -> Guard:

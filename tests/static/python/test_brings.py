@@ -123,3 +123,11 @@ def test_a_backport_is_missing_where_an_allowed_python_takes_it(python, expected
     source = "try:\n    from typing import Self\nexcept ImportError:\n    from typing_extensions import Self\n"
     files = {"pyproject.toml": f'{PACKAGE}requires-python = ">={python}"\n', "kiln/__init__.py": source}
     assert verdicts(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"), [("sys.platform == 'linux'", ["warning DG101 pyyaml"]), ("has_formats()", [])]
+)
+def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, expected, tmp_path):
+    files = with_extra("formats", ["pyyaml"]) | {"kiln/__init__.py": f"import sys\nif {test}:\n    import yaml\n"}
+    assert verdicts(tmp_path, files) == expected
