@@ -5,7 +5,7 @@
 #       --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined \
 #       --pids-limit 4096 depgap run
 #
-# The options let bubblewrap make its rooms inside the container. docs/ci.md says what each is for.
+# The options let bubblewrap make its rooms inside the container. docs/hosts.md says what each is for.
 ARG BASE=debian:trixie-slim
 FROM ${BASE}
 RUN apt-get update --error-on=any \
