@@ -124,7 +124,7 @@ class ModuleResolver:
             if any(self._local.nearby(one, file, well_known=well_known, edits_path=edits_path) for one in members):
                 return LOCAL
         # No package is known to provide it, and this file puts folders on the path or writes that module itself.
-        is_made_here = answer.guessed and (source.extends_import_path or top in source.quoted_modules)
+        is_made_here = answer.guessed and (source.extends_import_path or source.may_make(top))
         return self._from_neighbour(module) or (LOCAL if is_made_here else answer)
 
     def _declared_providers(self, module: str) -> list[str]:

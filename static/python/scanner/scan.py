@@ -48,10 +48,15 @@ class SourceFile:
         return re.search(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)", self.text) is not None
 
     @cached_property
-    def quoted_modules(self) -> frozenset[str]:
+    def _quoted_modules(self) -> frozenset[str]:
         """`plugin`, where a string ends in `plugin.py`."""
         is_worth_searching = '.py"' in self.text or ".py'" in self.text
         return frozenset(re.findall(r"""\b(\w+)\.py["']""", self.text) if is_worth_searching else ())
+
+    def may_make(self, module: str) -> bool:
+        """Whether it writes that module's file, or registers a module of that name."""
+        registers = rf"""(?:sys\.modules\[|module_name=)["']{re.escape(module)}["']"""
+        return module in self._quoted_modules or re.search(registers, self.text) is not None
 
     def is_top_level(self, raw: RawImport) -> bool:
         return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()

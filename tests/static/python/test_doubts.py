@@ -308,3 +308,8 @@ def test_a_bundler_and_what_it_requires_are_not_phantom(tmp_path):
 def test_a_test_or_script_that_loads_saved_objects_leaves_a_doubt(name, source, tmp_path):
     write_project(tmp_path, {"requirements.txt": "tqdm\nsortedcontainers\n", "main.py": "", name: source})
     assert verdicts(tmp_path) == (["tqdm"], ["sortedcontainers"])
+
+
+def test_a_module_that_the_file_registers_is_its_own(tmp_path):
+    source = "import sys\nsys.modules['wire_types'] = make()\nimport wire_types\n"
+    assert checked(write_project(tmp_path, {"requirements.txt": "", "main.py": source}))["missing"] == []
