@@ -1,5 +1,6 @@
-"""Reads the probes of the table of what Python libraries load on request."""
+"""Reads the probes of the tables of what Python's and JavaScript's libraries load on request."""
 
+import json
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -13,21 +14,26 @@ class Probe(NamedTuple):
     declared: tuple[str, ...]
     needed: str  # a requirement
     code: str
+    ecosystem: str
 
     @property
     def name(self) -> str:
         return re.split(r"[\[<]", self.needed)[0]
 
 
-def load_probes() -> list[Probe]:
-    groups = tomli.loads((Path(__file__).parent / "static/python/needs_probes.toml").read_text())["groups"]
+def load_probes(ecosystem: str = "python") -> list[Probe]:
+    groups = tomli.loads((Path(__file__).parent / f"static/{ecosystem}/needs_probes.toml").read_text())["groups"]
     return [
-        Probe(tuple(group["declared"].split()), needed, group["code"].replace("{}", part, 1))
+        Probe(tuple(group["declared"].split()), needed, group["code"].replace("{}", part, 1), ecosystem)
         for group in groups
         for needed, part in group["needs"]
     ]
 
 
 def missing_errors(probe: Probe, folder: Path) -> list[str]:
-    report = checked(write_project(folder, {"requirements.txt": "\n".join(probe.declared), "main.py": probe.code}))
+    files = {"requirements.txt": "\n".join(probe.declared), "main.py": probe.code}
+    if probe.ecosystem == "node":
+        declared = dict(one.rsplit("@", 1) for one in probe.declared)
+        files = {"package.json": json.dumps({"dependencies": declared}), "main.js": probe.code}
+    report = checked(write_project(folder, files))
     return [one["package"] for one in report["findings"] if (one["kind"], one["severity"]) == ("missing", "error")]

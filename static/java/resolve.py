@@ -141,9 +141,12 @@ class ClassResolver:
             return f"the source that {own.generator} generates"
         if self._built:
             return None
+        # The project's own libraries may bring anything, and a maker's libraries often bring each other.
+        makers = {maker_of(own.name), *map(maker_of, table.providers(name)[:1])} - {""}
         for one in sorted(among, key=lambda one: -_likeness(one, name)):
             is_opaque = one not in self._packages or self._packages[one].requires is None
-            if is_opaque and (not is_known or is_starter(one) or one in _BUNDLES or _likeness(one, name) >= _WEAK):
+            is_broad = is_starter(one) or one in _BUNDLES or maker_of(one) in makers
+            if is_opaque and (not is_known or is_broad or _likeness(one, name) >= _WEAK):
                 return one
         # The table does not have every small library beneath a starter.
         return None if is_known else next(filter(is_starter, self._claimed), None)

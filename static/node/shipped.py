@@ -18,6 +18,7 @@ from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
 from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
+from depgap.static.text import text_or_nothing
 
 _NON_PRODUCTION_FILE = re.compile(
     r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
@@ -34,6 +35,8 @@ _TOOLING_SCRIPT = re.compile(
     r"|prepare|prepublishOnly"
 )
 _ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
+_HOOKS = re.compile(r"\.husky/[\w-]+|\.\w+/(settings|hooks)\.json")
+_SCRIPT_PATH = re.compile(r"""(?:[\s"']|\$\{?\w+\}?\\?"?/)([\w./-]{1,200}\.[cm]?[jt]s)\b""")
 _RUNS_FILES = Names("node/commands", "runs-files")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _WORKSPACE_BUNDLERS = Names("node/commands", "workspace-bundlers")
@@ -77,6 +80,7 @@ class ShippedScripts:
         self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
         ordinary = {file for file in unreached - self.foreign if not self._is_non_production(file)}
         tooling = self._tooling(follow_imports=bool(reached))
+        tooling |= self._test_helpers(unreached - ordinary - self.foreign) if reached else set()
         chosen = [file for file in self._all if paths.matches(file, project.settings.shipped)]
         self._shipped = reached | self._reach([*(ordinary - tooling), *chosen], reached)
         self.foreign -= set(chosen)
@@ -157,7 +161,7 @@ class ShippedScripts:
 
     def _tooling(self, follow_imports: bool) -> set[str]:
         """What only a tool or a development script runs. With no known entry point, it may import the product."""
-        files = list(self._tool_files)
+        files = [*self._tool_files, *self._run_by_hooks()]
         tests: list[str | None] = []
         for script in self._scripts:
             run = map(self._local.file_at, self._paths_run_by(script))
@@ -171,6 +175,30 @@ class ShippedScripts:
             sites = (site for site in self._sources[file].sites if site.development)
             followed += filter(None, (self._local.resolve(site.specifier, file) for site in sites))
         return {*files, *self._reach(followed), *filter(None, tests)}
+
+    def _test_helpers(self, set_aside: Iterable[str]) -> set[str]:
+        """What tests import and what needs a dev dependency. It is shipped after all if shipped code imports it."""
+        for_development = (
+            self._manifest.strings("devDependencies").keys() - self._manifest.strings("dependencies").keys()
+        )
+        if self.bundlers or not for_development:
+            return set()
+        imported = {target for file in set_aside for target in self._imports(file)}
+        return {
+            file
+            for file in imported
+            if any(
+                package_of(one.specifier) in for_development and one.guard == "none"
+                for one in self._sources[file].sites
+            )
+        }
+
+    def _run_by_hooks(self) -> list[str]:
+        """The scripts that the hooks of git or of a coding agent name."""
+        project = self._project
+        hooks = (file for file in project.files if _HOOKS.fullmatch(self._inside(file)))
+        named = (path for file in hooks for path in _SCRIPT_PATH.findall(text_or_nothing(project.tree.root, file)))
+        return [paths.join(project.path, path) for path in named]
 
     def _inside(self, file: str) -> str:
         return paths.relative(file, self._project.path)
