@@ -25,7 +25,10 @@ def workspace_of(project: Project, manifest: Manifest) -> Workspace:
     tree, neighbours = project.tree, project.neighbours
     folders = (folder for folder in paths.ancestors(project.path) if folder in neighbours)
     above = tuple(manifest_or_empty(tree, neighbours[folder][0]) for folder in folders)
-    for root in (*reversed(above), manifest):
+    # pnpm needs no manifest at the root.
+    bare = (folder for folder in paths.ancestors(project.path) if folder not in neighbours)
+    listing = (folder for folder in bare if paths.holds(tree.files, paths.join(folder, PNPM_WORKSPACE)))
+    for root in (*reversed(above), *(Manifest(paths.join(folder, "package.json")) for folder in listing), manifest):
         members = _members(project, root)
         if root is manifest or any(member.path == manifest.path for member in members):
             break

@@ -43,6 +43,11 @@ def test_a_member_knows_its_siblings_and_is_reported_alone_from_its_own_folder(t
     assert project["findings"][0]["locations"] == [{"path": "main.py", "line": 2}]
 
 
+def test_a_pnpm_workspace_needs_no_manifest_at_its_root(tmp_path):
+    lay_out(tmp_path, {"pnpm-workspace.yaml": "packages: [shop]\n", "shop/package.json": '{"name": "shop"}'})
+    assert root_for(tmp_path, "shop") == "."
+
+
 def test_a_members_baseline_and_settings_stay_its_own(tmp_path):
     lay_out(tmp_path, {**UV_WORKSPACE, "depgap.toml": 'exclude = ["libs"]\nignore = ["requests"]\n'})
     assert call("check", tmp_path / "libs/web").returncode == 1

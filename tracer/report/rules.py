@@ -176,7 +176,8 @@ DESCRIPTIONS = {
     "DG404": Description(
         "warning",
         "Stale lock file",
-        "The lock file disagrees with the manifest, so a strict install fails or installs something else.",
+        "The lock file disagrees with the manifest, so a strict install fails or installs something else. A note means "
+        "that a run did not follow it.",
         "Refresh the lock file with its own tool and commit it.",
     ),
     "DG405": Description(

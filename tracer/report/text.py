@@ -25,7 +25,7 @@ _HEADINGS = {
     "unconfirmed": "unconfirmed (no evidence of use; deleting it could break something)",
     "missing-system": "missing from the system",
     "stand-in": "stand-in (the room has another version)",
-    "stale-lock": "lock file disagrees with the manifest",
+    "stale-lock": "lock file disagrees with the manifest or the run",
     "entry-point": "entry point",
     "unknown-claims": "unknown claims",
     "backport": "backport (the standard library has it)",

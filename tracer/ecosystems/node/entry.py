@@ -17,7 +17,6 @@ from depgap.static.node.manifest import strings_in, table
 from depgap.static.node.scripts import is_front_end
 from depgap.static.node.shell import MANAGERS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
-from depgap.static.node.workspace import manager_of
 from depgap.static.text import text_or_nothing
 from depgap.static.wording import some
 from depgap.tracer.ecosystems.containers import ContainerCommand
@@ -63,8 +62,9 @@ class Entries:
         command: Sequence[str],
         for_tests: bool = False,
         contained: Iterable[ContainerCommand] = (),
+        manager: str = "npm",
     ) -> None:
-        self._contained = contained
+        self._contained, self._manager = contained, manager
         self._layout, self._manifest, self._folder = layout, layout.manifest, layout.project.path
         self._runtime = "bun" if bun.is_runtime(layout) else "node"
         self._keeps_launcher = bool(layout.local.compiler(self._folder).options.get("emitDecoratorMetadata"))
@@ -145,7 +145,7 @@ class Entries:
         line = self._manifest.scripts.get("test", "")
         if line.strip() and "no test specified" not in line:
             # CI keeps test runners from watching.
-            argv = ("env", "CI=true", manager_of(self._layout.project.tree, self._layout.workspace), "run", "test")
+            argv = ("env", "CI=true", self._manager, "run", "test")
             yield Candidate(Entry(argv, "the test script", line, given=True, purpose="test"), Start())
 
     def _discovered(self) -> Iterator[Candidate | Finding]:

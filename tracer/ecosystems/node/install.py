@@ -12,7 +12,7 @@ from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.logins import without_login
 from depgap.static.node.installed import installed_copies, package_from
-from depgap.static.node.managers import PNPM_WORKSPACE, Manager
+from depgap.static.node.managers import MANAGERS, PNPM_WORKSPACE, Manager
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
@@ -26,7 +26,7 @@ from depgap.tracer.trace import output_patterns, untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
 
-_DEMANDS = frozenset({"packageManager", "devEngines", "engines"})
+_ENGINES = ("node", *MANAGERS)
 _OWN_SCRIPTS = (*install_cache.INSTALL_SCRIPTS, "prepare")
 # They set up a developer's checkout, and the copy is none.
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
@@ -196,16 +196,20 @@ def with_managers(installer: Installer) -> Plan[Installer | Logged]:
         stand_ins = (*filter(None, [release.stand_in]), *installer.stand_ins)
         installer = replace(installer, tools=(*installer.tools, release.mount), stand_ins=stand_ins)
     if installer.stand_ins or plan.is_varied:
-        _drop_demands(job, plan)
+        _admit_stand_ins(job, plan)
     return replace(installer, plan=replace(plan, with_dev=plan.with_dev or not plan.can_omit_dev))
 
 
-def _drop_demands(job: Job, plan: NodeInstallPlan) -> None:
-    """From the copy's manifests, since a stand-in would refuse to work where another release is demanded."""
+def _admit_stand_ins(job: Job, plan: NodeInstallPlan) -> None:
+    """A package manager refuses to work where the copy's manifests demand another release of it or of Node."""
     for manifest in plan.manifests:
-        path = paths.join(plan.folder_of(manifest), "package.json")
-        if not _DEMANDS.isdisjoint(manifest.data) and untrusted.is_plain(job.copy, path):
-            data = {key: value for key, value in manifest.data.items() if key not in _DEMANDS}
+        data = {key: value for key, value in manifest.data.items() if key != "devEngines"}
+        if "engines" in data:
+            data["engines"] = {key: value for key, value in table(data["engines"]).items() if key not in _ENGINES}
+        if "packageManager" in data and plan.manager_release:  # task runners such as Turborepo need the field
+            data["packageManager"] = f"{plan.manager}@{plan.manager_release}"
+        if data != manifest.data:
+            path = paths.join(plan.folder_of(manifest), "package.json")
             untrusted.write(job.copy, path, json.dumps(data, indent=2).encode())
 
 

@@ -14,9 +14,11 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.node.installed import installed_copies
+from depgap.static.node.locks import Lock, parse_lock
 from depgap.static.node.managers import PNPM_WORKSPACE
 from depgap.static.node.manifest import is_from_registry, table
 from depgap.static.node.stale_lock import lock_findings
+from depgap.static.text import decode
 from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
@@ -41,7 +43,7 @@ def restore(job: Job, plan: NodeInstallPlan, cache: Path, download: Callable[[Pa
 
     `download` installs a folder without scripts, and fills `cache`.
     """
-    if not (files := inputs(job.copy, plan)):
+    if not (lock := plan.own_lock) or not (files := inputs(job.copy, plan)):
         return False
     key, resources = _key(plan, files), job.resources
     tree = resources.kept(_TREES, key, _MAX_AGE_SECONDS) if _may_be_whole(plan) else None
@@ -52,13 +54,14 @@ def restore(job: Job, plan: NodeInstallPlan, cache: Path, download: Callable[[Pa
         for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(content)
-        # A lock that changes did not decide every version, and the next audit must resolve afresh.
-        if not (yield from download(folder)) or not _is_unchanged(folder, files):
+        if not (yield from download(folder)):
+            return False
+        if not _was_followed(lock, files[lock.path], untrusted.content(folder, lock.path)):
             return False
         label = f"{plan.manager} packages of {plan.root.name or plan.root.path}"
         if _may_be_whole(plan) and not _has_install_scripts(folder, plan):
             for path in files:
-                (folder / path).unlink()
+                (folder / path).unlink(missing_ok=True)
             tree = resources.keep(_TREES, key, label, folder)
         else:
             store = resources.keep(_STORES, key, label, cache)
@@ -88,17 +91,19 @@ def inputs(copy: Path, plan: NodeInstallPlan) -> dict[str, bytes] | None:
         return None
     if lock.path not in files or _NOT_FROM_A_REGISTRY.search(files[lock.path]):
         return None
-    for manifest in plan.manifests:
+    for manifest in (one for one in plan.manifests if one.text):
         dropped = ("scripts", "dependenciesMeta", "packageManager", "devEngines", "engines")
         data = {key: value for key, value in manifest.data.items() if key not in dropped}
         files[paths.join(plan.folder_of(manifest), "package.json")] = json.dumps(data, indent=2).encode() + b"\n"
     return files
 
 
-def _is_unchanged(folder: Path, files: dict[str, bytes]) -> bool:
-    """Yarn reorders a manifest, and the tools write a lock with their own line endings."""
-    others = (path for path in files if paths.name_of(path) != "package.json")
-    return all((untrusted.content(folder, path) or b"").split() == files[path].split() for path in others)
+def _was_followed(lock: Lock, before: bytes, after: bytes | None) -> bool:
+    """A lock that gains a version did not decide them all, and the next audit must resolve afresh."""
+    if after == before:
+        return True
+    rewritten = parse_lock(lock.path, decode(after or b""))
+    return bool(rewritten.copies) and rewritten.copies <= lock.copies
 
 
 def _key(plan: NodeInstallPlan, files: dict[str, bytes]) -> str:

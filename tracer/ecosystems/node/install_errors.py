@@ -41,7 +41,10 @@ _REASONS = [
         (rf"No matching version found for {_NAME}@", _NO_VERSION),
         (rf"Couldn't find any versions for \"{_NAME}\"|{_NAME}@\S+: No candidates found", _NO_VERSION),
         (rf"404 .{{0,40}}'{_NAME}@[^']*' (?:is not in|could not be found)", _NO_PACKAGE),
-        (rf"{_NAME} is not in the npm registry|{_NAME}@\S+: Package not found", _NO_PACKAGE),
+        (
+            rf"{_NAME} is not in the npm registry|{_NAME}@\S+: (?:Package not found|The remote server failed)",
+            _NO_PACKAGE,
+        ),
         (rf"404 Not Found - GET \S+?/{_NAME}(?: - .*)?$|/{_NAME}: Not found", _NO_PACKAGE),
         (rf"No version matching \"[^\"]*\" found for specifier \"{_NAME}\"", _NO_VERSION),
         (rf"GET \S+?/{_NAME} - 404$|package \"{_NAME}\" not found", _NO_PACKAGE),
@@ -111,9 +114,10 @@ def explain(result: StepResult, analysis: Analysis) -> Verdict:
     return install_failures.in_unknown_words(complaint(lines))
 
 
-def is_registrys_answer(result: StepResult) -> bool:
-    """That a package or a version does not exist, which no other release of the tool would change."""
-    return _reason_in(result)[1] in (_NO_VERSION, _NO_PACKAGE)
+def is_confirmed(result: StepResult, by_own_manager: bool) -> bool:
+    """Whether no stand-in can be the cause: the registry lacks something, or the project's own tool refuses a line."""
+    reason = _reason_in(result)[1]
+    return reason in (_NO_VERSION, _NO_PACKAGE) or (by_own_manager and (bool(reason) or is_peer_conflict(result)))
 
 
 def _reason_in(result: StepResult) -> tuple[str, str]:

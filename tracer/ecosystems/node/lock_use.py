@@ -13,7 +13,7 @@ from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 def unused_locks(plan: NodeInstallPlan) -> Iterator[Finding]:
     for path in locks_beside(plan.layout.project.tree, plan.root):
         if plan.is_varied:
-            yield _set_aside(path, "--as-of and --lowest resolve without it")
+            yield _set_aside(path, "it was asked to resolve afresh")
         elif LOCK_FILES[paths.name_of(path)] != plan.manager:
             yield _set_aside(path, f"{plan.manager} installs this project", "keep the lock file of one tool only")
 

@@ -6,6 +6,7 @@ from functools import partial
 
 from depgap.static.model.records import Location
 from depgap.static.node.layout import layout_of
+from depgap.static.node.workspace import manager_of
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
@@ -30,7 +31,9 @@ _TSX = "/opt/depgap/tsx"
 
 def install(job: Job) -> Plan[Installation]:
     layout = layout_of(job.project)
-    entries = Entries(layout, job.command, job.request.for_tests, container_commands(job.project, job.copy))
+    is_varied = job.request.sets_lock_aside
+    manager = "npm" if is_varied else manager_of(layout.project.tree, layout.workspace)
+    entries = Entries(layout, job.command, job.request.for_tests, container_commands(job.project, job.copy), manager)
     needs_bun = entries.uses_bun or bun.is_called(layout, job.command, job.request.for_tests)
     plan = toolchain.with_node(job, NodeInstallPlan(layout, "", with_dev=False, needs_bun=needs_bun))
     plan = plan_install(job, plan, entries)
@@ -39,7 +42,6 @@ def install(job: Job) -> Plan[Installation]:
     known = replace(known, users_lack_lock=users_lack_lock(plan) and not job.request.sets_lock_aside)
 
     job.progress(f"installing {layout.manifest.path} on Node {version}")
-    is_varied = job.request.sets_lock_aside
     if is_varied and not variation.can_vary(plan):
         cause = f"--as-of and --lowest go through npm, which cannot install this {plan.manager} workspace"
         return Installation(job.analysis, replace(known, verdict=undecided("incomplete", cause)))
@@ -58,7 +60,7 @@ def install(job: Job) -> Plan[Installation]:
     installation = Installation(job.analysis, known)
     if done.failure:
         verdict = install_errors.explain(done.failure.result, job.analysis)
-        if stand_ins and not install_errors.is_registrys_answer(done.failure.result):
+        if stand_ins and not install_errors.is_confirmed(done.failure.result, stand_ins[0] is plan.node_stand_in):
             verdict = stand_ins[0].excuse(verdict)
         return installation.stopped(verdict, done.failure)
     if failure := (yield from prepare(done)):

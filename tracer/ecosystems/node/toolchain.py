@@ -7,7 +7,7 @@ from depgap.static.node.versions import satisfies
 from depgap.tracer.ecosystems.job import Job, Resources
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
-from depgap.tracer.rooms.step import RoomError
+from depgap.tracer.rooms.step import NoSuchPackage, RoomError
 
 DEFAULT = int(RUNTIME.default)
 _OLDEST = 12  # that the probes run on
@@ -20,7 +20,11 @@ def with_node(job: Job, plan: NodeInstallPlan) -> NodeInstallPlan:
     is_old_pnpm = pnpm and not any(satisfies(release, pnpm.range) for release in _PNPM_FOR_NODE_20)
     preferred = 18 if pnpm and is_old_pnpm and numbers(pnpm.range) < (8, 3, 1) else DEFAULT
     plan = replace(plan, node=node_for(asked.range if asked else None, job.resources, preferred))
-    release = installed_release(job.resources, plan.toolchain)
+    try:
+        release = installed_release(job.resources, plan.toolchain)
+    except NoSuchPackage:  # an old release is still listed when what it was built against has gone
+        plan = replace(plan, node=str(plan.node_major))
+        release = installed_release(job.resources, plan.toolchain)
     if asked and satisfies(release, asked.range) is False:
         return replace(plan, node_stand_in=StandIn(f"Node {release}", f"Node {asked.range}", asked.location))
     return plan
