@@ -80,9 +80,11 @@ sub usage {
     if (1024 * $kilobytes > $memory_limit) {
         $kilobytes = sum(map { slurp("$_/smaps_rollup") =~ /^(?:Pss_Anon|Pss_Shmem|SwapPss):\s+(\d+)/mg } @processes);
     }
+    # Reading the tables takes 10 ms even when they are empty, since the kernel searches those of the whole machine.
+    my $has_sockets = %open || grep { slurp("/proc/net/$_") =~ /^TCP6?: inuse [1-9]/m } qw(sockstat sockstat6);
     %listening = map { hex $_->[1], $_->[0] } grep { $open{ $_->[2] } || $whose_ports eq 'all' && !$ignored{ $_->[2] } }
         map { /^\s*\d+: (\w+):(\w+) \S+ 0A (?:\S+\s+){5}(\d+)/ ? [$1, $2, $3] : () }
-        map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' ? () : qw(tcp tcp6);
+        map { split /\n/, slurp("/proc/net/$_") } $whose_ports eq 'none' || !$has_sockets ? () : qw(tcp tcp6);
     my $events = join '', map { slurp("/sys/fs/cgroup/$_") } qw(memory.events memory/memory.oom_control);
     my $refusals = join '', map { slurp("/sys/fs/cgroup/$_") } qw(pids.events pids/pids.events);
     report 'usage', "tasks=$tasks", "running=$running", 'memory=' . 1024 * $kilobytes, 'unlinked=' . sum(values %unlinked),

@@ -109,7 +109,7 @@ def test_a_lock_takes_each_package_from_its_own_index_and_is_then_installed_with
     assert bench.audit(project).verdict == (0, "ok")
     asked = len(registry.asked) + len(private.asked)
     again = bench.audit(project)
-    assert (again.verdict, sorted(again.run["seconds"])) == ((0, "ok"), ["fetch", "run"])
+    assert (again.verdict, sorted(again.run["seconds"])) == ((0, "ok"), ["run"])
     assert len(registry.asked) + len(private.asked) == asked
 
 

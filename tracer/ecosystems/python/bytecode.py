@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
+from depgap.tracer.cache import inventory
 from depgap.tracer.ecosystems.job import PROBES, Job, Plan
 from depgap.tracer.ecosystems.python.owners import source_of
 from depgap.tracer.ecosystems.python.probes.compile_sources import header, stored_name
@@ -53,6 +54,8 @@ def keep_bytecode(job: Job, venv: Venv, loaded: Iterable[str], owners: Mapping[s
             file.write("".join(f"{path}\n" for path in unlisted))
     if venv.shares_files:
         _place(venv, store, paths)
+    if venv.is_kept and paths:
+        inventory.record(venv.folder)
 
 
 def _store(job: Job, venv: Venv) -> Path:

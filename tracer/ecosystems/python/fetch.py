@@ -10,13 +10,12 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from depgap.static.model.records import Claim
-from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
-from depgap.tracer.ecosystems.python import wheels
+from depgap.tracer.ecosystems.python import kept_venvs, wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, LISTS, REQUIREMENTS, write_lists
-from depgap.tracer.ecosystems.python.package_index import Index, netrc_file
+from depgap.tracer.ecosystems.python.package_index import Index, is_public, netrc_file
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, can_refuse_builds, venv_that_cannot_build
 from depgap.tracer.rooms.step import HOME, Mount
 from depgap.tracer.trace import output_patterns, untrusted
@@ -37,7 +36,6 @@ _RESOLVED = "/opt/depgap/resolved"
 _PINS = f"{_RESOLVED}/pins.txt"
 _VISITORS = "visitors"
 _MOST_WITHOUT_WHEELS = 6
-_CONFIRMED, _CONFIRMED_SECONDS = "confirmed-locks", DAY * 5 / 6  # so each night's audit asks the index again
 
 
 def uv_mount() -> Mount:
@@ -49,39 +47,50 @@ def as_of_environment(job: Job) -> dict[str, str]:
     return {"UV_EXCLUDE_NEWER": moment, "PIP_UPLOADED_PRIOR_TO": moment} if job.request.as_of else {}
 
 
-def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[Logged]:
-    """Succeeds only when the versions that uv would pick anyway all come as wheels."""
-    resolve = ("compile", "--quiet", "--refresh", "--no-build-isolation", REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
+def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[tuple[Logged, Venv]]:
+    """Succeeds only when the versions that uv would pick anyway all come as wheels. The environment may be another."""
+    options = ("--quiet", "--refresh", "--no-build-isolation", "--no-header", "--no-annotate")
+    resolve = ("compile", *options, REQUIREMENTS, "-c", CONSTRAINTS, "-o", _PINS)
     resolved = Mount(job.resources.scratch("resolved"), _RESOLVED, writable=True)
+    # Only on the public index does a version always stand for the same files.
+    is_shared = kept_venvs.may_keep(job, venv) and all(map(is_public, host_index().urls))
+    if is_shared:
+        done = yield from _uv_pip(job, venv.release, (lists, resolved), resolve)
+        if not done.result.succeeded:
+            return done, venv
+        if kept := kept_venvs.find(job, venv, _pins(resolved)):
+            return done, kept
     with _beside_cache(job, venv) as target:
         # --refresh would download every wheel again too, so the install is a second call without it.
         install = ("install", "--no-deps", "--no-build-isolation", *target, "-r", _PINS)
-        done = yield from _uv_pip(job, venv.release, (lists, resolved), resolve, install)
-    _finish(job, venv, done, "\n".join(untrusted.lines(resolved.source, "pins.txt")))
+        done = yield from _uv_pip(job, venv.release, (lists, resolved), *[resolve] * (not is_shared), install)
+    _finish(job, venv, done, _pins(resolved))
+    return done, kept_venvs.keep(job, venv, _pins(resolved)) if is_shared and done.result.succeeded else venv
+
+
+def fetch_wheels(job: Job, venv: Venv, index: Index, lines: str, is_locked: bool = False) -> Plan[Logged]:
+    """Wheels only. A locked list needs no resolving."""
+    with _beside_cache(job, venv) as target:
+        install = ("install", "--no-build", *["--no-deps"] * is_locked, *target, "-r", REQUIREMENTS)
+        done = yield from _uv_pip(job, venv.release, (_listed(job, lines),), install, index=index)
+    _finish(job, venv, done, lines if is_locked else re.sub(r"(?m)^ \+ ", "", done.result.output))
     return done
 
 
-def fetch_wheels(
-    job: Job, venv: Venv, index: Index, lines: str, is_locked: bool = False, is_exact: bool = False
-) -> Plan[Logged]:
-    """Wheels only. A locked list is complete, and an exact one has a checksum for each line.
+def still_serves(job: Job, version: str, index: Index, lines: str) -> Plan[bool]:
+    """Whether the index has a wheel for each line of a locked list. Nothing is downloaded."""
+    arguments = ("compile", "--quiet", "--refresh", "--no-build", "--no-deps", REQUIREMENTS)
+    return (yield from _uv_pip(job, version, (_listed(job, lines),), arguments, index=index)).result.succeeded
 
-    An exact list leaves nothing to resolve, so an index that has just served it is not asked again.
-    """
+
+def _listed(job: Job, lines: str) -> Mount:
     lists = Mount(job.resources.scratch("lists"), LISTS)
     (lists.source / "requirements.txt").write_text(lines, encoding="utf-8")
-    key = f"{venv.release} {index.environment(with_credentials=False)} {lines}"
-    is_confirmed = is_exact and job.resources.kept(_CONFIRMED, key, _CONFIRMED_SECONDS)
-    for offline in (("--offline",), ()) if is_confirmed else ((),):
-        with _beside_cache(job, venv) as target:
-            install = ("install", "--no-build", *["--no-deps"] * is_locked, *offline, *target, "-r", REQUIREMENTS)
-            done = yield from _uv_pip(job, venv.release, (lists,), install, index=index)
-        if done.result.succeeded:
-            break
-    _finish(job, venv, done, lines if is_locked else re.sub(r"(?m)^ \+ ", "", done.result.output))
-    if is_exact and done.result.succeeded and not is_confirmed:
-        job.resources.keep(_CONFIRMED, key, "a lock that the index has served", job.resources.scratch("empty"))
-    return done
+    return lists
+
+
+def _pins(resolved: Mount) -> str:
+    return "".join(untrusted.lines(resolved.source, "pins.txt"))
 
 
 @contextmanager
@@ -109,7 +118,7 @@ def seed(job: Job, venv: Venv, claims: Sequence[Claim], constraints: Sequence[Cl
         rest = [claim for claim in claims if not claim.source and output_patterns.names(claim.name, refusal) is None]
         if not rest or (refusal and len(rest) == len(claims)):
             return
-        done = yield from fetch(job, venv, write_lists(job, rest, [pin for pin in constraints if not pin.source]))
+        done, _ = yield from fetch(job, venv, write_lists(job, rest, [pin for pin in constraints if not pin.source]))
         if done.result.succeeded:
             return
         claims, refusal = rest, done.result.output

@@ -40,7 +40,7 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
     fetched = None
     if use_uv and wanted.ready_made and wanted.claims and can_refuse_builds():
         venv = replace(venv, was_fetched=True, shares_files=not declared.buildable)
-        fetched = yield from fetch(job, venv, wanted.lists)
+        fetched, venv = yield from fetch(job, venv, wanted.lists)
         if install_errors.is_not_the_projects(fetched.result):
             return PythonInstall(venv, "uv", fetched)
     has_dependencies = _fits(fetched, venv) if fetched else not wanted.arguments

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from packaging.utils import canonicalize_name
 
+from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.logins import tokens_in
+from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
 from depgap.tracer.ecosystems import install_failures
@@ -47,13 +49,14 @@ _OTHER_FAULT = re.compile(
     r"Because .* (not found in the|there is no version|depends on|requires?|only .* available)|Hash mismatch"
     r"|Failed to parse:? `|Distribution not found at|doesn't have a source distribution or wheel"
     r"|is incompatible with the project's Python requirement|references a workspace in"
-    r"|changed significantly since|Unable to find installation candidates|Poetry configuration is invalid"
+    r"|Unable to find installation candidates|Poetry configuration is invalid"
     r"|Retrieved digest for link|Hash for .* not found in|No file/folder found for package"
     r"|(Readme path|Path .* for) .* does not exist|Unable to find (a resolution|candidates)"
     r"|Invalid requirement|DO NOT MATCH THE HASHES|Hashes are required in|must have their versions pinned"
     r"|is not a valid editable requirement|does not appear to be a Python project|is not installable"
     r"|is not a supported wheel on this platform|Could not open requirements file"
 )
+_STALE_POETRY_LOCK = "changed significantly since poetry.lock"
 _WRONG_PYTHON = re.compile(rf"Package '{_NAME}' requires a different Python: (.*)")
 _FAILED_BUILD = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|Failed (to build|building)|BackendUnavailable"
@@ -127,6 +130,13 @@ def explain(
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
         verdict = _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
         return install_failures.as_conflict(verdict)
+    if _STALE_POETRY_LOCK in text:
+        place = (Location(paths.join(analysis.project.path, "poetry.lock")),)
+        message, hint = (
+            "poetry.lock is out of date, so Poetry refuses to install",
+            "run `poetry lock`, and commit poetry.lock",
+        )
+        return install_failures.install_failed([Finding(UNINSTALLABLE, "error", message, None, place, hint)])
     if fault := _OTHER_FAULT.search(text):
         said = text[text.rfind("\n", 0, fault.start()) + 1 :]
         line = re.sub(r"^\W*(cause: |error: )?", "", " ".join(said.split()))[:200]

@@ -5,7 +5,6 @@ import platform
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import metadata
 
 from packaging.markers import Marker
 from packaging.utils import canonicalize_name
@@ -20,7 +19,7 @@ from depgap.tracer.ecosystems.python.lock_commands import listing_command
 from depgap.tracer.ecosystems.python.lock_entries import LockedRelease
 from depgap.tracer.ecosystems.python.lock_tools import LockTool
 from depgap.tracer.ecosystems.python.project_settings import ExtrasAndGroups, toml_at
-from depgap.tracer.ecosystems.python.venv import new_venv
+from depgap.tracer.ecosystems.python.venv import new_venv, uv_version
 from depgap.tracer.trace import untrusted
 
 _KIND, _FILE = "lock-listings", "listing"
@@ -65,7 +64,7 @@ class Lister:
     def _output(self) -> Plan[str | None]:
         """An answer is kept only if the tool saw nothing but the files of its key. A project may bring plug-ins."""
         job, files = self._job, self._own_files()
-        inputs = (self._declared.tool, metadata.version("uv"), release_of(job, self._version), self._chosen, files)
+        inputs = (self._declared.tool, uv_version(), release_of(job, self._version), self._chosen, files)
         key = hashlib.sha256(repr((*inputs, job.project.path, job.project.script)).encode()).hexdigest()
         if files and (kept := job.resources.kept(_KIND, key, _MAX_AGE_SECONDS)):
             return (kept / _FILE).read_text(encoding="utf-8")

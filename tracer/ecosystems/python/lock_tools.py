@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from importlib import metadata
 from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -21,7 +20,7 @@ from depgap.tracer.ecosystems.python.fetch import UV, fetch_wheels
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.interpreter import DEFAULT
 from depgap.tracer.ecosystems.python.project_settings import toml_at, uv_settings
-from depgap.tracer.ecosystems.python.venv import new_venv
+from depgap.tracer.ecosystems.python.venv import new_venv, uv_version
 from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import output_patterns, untrusted
@@ -66,7 +65,7 @@ def provide(job: Job, program: str, python: str) -> Plan[LockTool]:
     python = python if program == "pipenv" else DEFAULT
     bound = numbers(asked)
     for wanted in dict.fromkeys((asked, f"=={bound[0]}.{bound[1]}.*" if asked else "", "")):
-        if program == "uv" and (own := metadata.version("uv")) in SpecifierSet(wanted):
+        if program == "uv" and (own := uv_version()) in SpecifierSet(wanted):
             tool: LockTool | None = LockTool((UV,), numbers(own))
         else:
             tool = yield from _installed(job, program, wanted, python)

@@ -12,8 +12,8 @@ from depgap.static.model.findings import STALE_LOCK, Finding
 from depgap.static.model.records import Location
 from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
-from depgap.tracer.ecosystems.python import build, install_errors
-from depgap.tracer.ecosystems.python.fetch import fetch_wheels
+from depgap.tracer.ecosystems.python import build, install_errors, kept_venvs
+from depgap.tracer.ecosystems.python.fetch import fetch_wheels, still_serves
 from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.install_plan import PythonInstall, chosen_names
 from depgap.tracer.ecosystems.python.lock_commands import install_command
@@ -30,6 +30,7 @@ from depgap.tracer.ecosystems.python.venv import Venv, new_venv
 from depgap.tracer.trace import output_patterns, untrusted
 
 _MOST_REFUSALS = 6
+_SERVED, _SERVED_SECONDS = "served-locks", 20 * 3600
 _Sources = dict[LockedRelease, Index]
 
 
@@ -44,7 +45,7 @@ def install_with_own_tool(job: Job, declared: Declarations, versions: list[str])
     is_all = listed is not None and len(wheels) == len(listed) and (declared.tool == "uv" or not declared.buildable)
 
     venv = replace(new_venv(job, version), was_fetched=True, shares_files=is_all)
-    refusal = yield from _fetch(job, venv, wheels)
+    refusal, venv = yield from _fetch_or_find(job, venv, wheels)
     if refusal and install_errors.is_not_the_projects(refusal.result):
         return PythonInstall(venv, declared.tool, refusal)
     if is_all and not refusal:
@@ -62,13 +63,17 @@ def install_with_own_tool(job: Job, declared: Declarations, versions: list[str])
     tool = yield from lister.provide_tool()
     # Otherwise uv may lock again with the caller's index, as it would for the caller.
     is_final = has_dependencies or any(one.index and not is_public(one.index) for one in listed or ())
-    argv = install_command(job.project, declared, tool, chosen, is_final)
+    unlocked = list(_not_in_lock(declared, locked))
+    # `pipenv sync` would leave those out without a word.
+    argv = install_command(
+        job.project, replace(declared, lock_file=None) if unlocked else declared, tool, chosen, is_final
+    )
     index = _index_for_tool(job, declared, has_dependencies)
     tools = build.system_tools(job, may_build_dependencies=not has_dependencies)
     done = yield from build.run_online(job, venv, argv, tools, tool.mounts, index)
     if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
         done = yield from build.run_online(job, venv, argv, build.COMPILERS, tool.mounts, index)
-    notes = tuple(_stale_lock(job, declared, locked)) if listed is None and locked else ()
+    notes = tuple(unlocked or _relocked(job, declared, locked)) if listed is None and locked else ()
     return PythonInstall(venv, declared.tool, None if done.result.succeeded else done, notes, tool.stand_in)
 
 
@@ -112,14 +117,37 @@ def _sources(job: Job, declared: Declarations, listed: Sequence[LockedRelease], 
     }
 
 
+def _fetch_or_find(job: Job, venv: Venv, wheels: _Sources) -> Plan[tuple[Logged | None, Venv]]:
+    """Checksums leave nothing to resolve. The index is still asked each night, since it may have dropped a release."""
+    lists = _lists(wheels)
+    contents = repr([(index.environment(with_credentials=False), lines) for index, lines in lists.items()])
+    is_exact = all(one.hashes for one in wheels) and kept_venvs.may_keep(job, venv)
+    kept = kept_venvs.find(job, venv, contents) if is_exact else None
+    if kept and job.resources.kept(_SERVED, f"{venv.release} {contents}", _SERVED_SECONDS):
+        return None, kept
+    for index, lines in lists.items():
+        if kept and not (yield from still_serves(job, venv.release, index, lines)):
+            kept = None
+    refusal = None if kept else (yield from _fetch(job, venv, wheels))
+    if refusal or not is_exact:
+        return refusal, venv
+    job.resources.keep(
+        _SERVED, f"{venv.release} {contents}", "a lock that the index has served", job.resources.scratch("empty")
+    )
+    return None, kept or kept_venvs.keep(job, venv, contents)
+
+
 def _fetch(job: Job, venv: Venv, wheels: _Sources) -> Plan[Logged | None]:
     """The step that failed, if one did."""
-    for index, releases in grouped(wheels, wheels.__getitem__).items():
-        lines, is_exact = "\n".join(one.line for one in releases), all(one.hashes for one in releases)
-        done = yield from fetch_wheels(job, venv, index, lines, is_locked=True, is_exact=is_exact)
+    for index, lines in _lists(wheels).items():
+        done = yield from fetch_wheels(job, venv, index, lines, is_locked=True)
         if not done.result.succeeded:
             return done
     return None
+
+
+def _lists(wheels: _Sources) -> dict[Index, str]:
+    return {index: "\n".join(one.line for one in group) for index, group in grouped(wheels, wheels.__getitem__).items()}
 
 
 def _index_for_tool(job: Job, declared: Declarations, has_dependencies: bool) -> Index:
@@ -130,20 +158,19 @@ def _index_for_tool(job: Job, declared: Declarations, has_dependencies: bool) ->
     return index.for_public_names() if has_dependencies and builds_with_public_packages(job.project) else index
 
 
-def _stale_lock(job: Job, declared: Declarations, before: list[LockedRelease]) -> Iterator[Finding]:
-    place, name = (Location(declared.lock_file or ""),), paths.name_of(declared.lock_file or "")
-    hint = f"run `{declared.tool} lock`, and commit {name}"
-    old, new = (
-        {(one.name, one.version) for one in lock if one.index is not None}
-        for lock in (before, _read_lock(job, declared))
-    )
+def _not_in_lock(declared: Declarations, locked: list[LockedRelease]) -> Iterator[Finding]:
+    """The other tools notice that themselves."""
+    names = {one.name for one in locked}
+    for claim in declared.claims if declared.tool == "pipenv" and locked else ():
+        if claim.scope == "runtime" and not claim.marker and not claim.source and claim.name not in names:
+            message = "declared, and not in Pipfile.lock, so `pipenv sync` leaves it out"
+            yield Finding(STALE_LOCK, "warning", message, claim.name, (claim.location,), "run `pipenv lock`")
+
+
+def _relocked(job: Job, declared: Declarations, before: list[LockedRelease]) -> Iterator[Finding]:
+    locks, path = (before, _read_lock(job, declared)), declared.lock_file or ""
+    old, new = ({(one.name, one.version) for one in lock if one.index is not None} for lock in locks)
     if new and (moved := sorted({package for package, _ in old ^ new})):
-        message = f"{name} is out of date, so {declared.tool} locked again, which changed {', '.join(moved[:5])}"
-        yield Finding(STALE_LOCK, "warning", message, None, place, hint)
-    elif declared.tool == "pipenv":
-        names = {one.name for one in before}
-        for claim in declared.claims:
-            if claim.scope == "runtime" and not claim.marker and claim.name not in names:
-                yield Finding(
-                    STALE_LOCK, "warning", f"declared, and not in {name}", claim.name, (claim.location,), hint
-                )
+        message = f"it is out of date, so {declared.tool} locked again, which changed {', '.join(moved[:5])}"
+        hint = f"run `{declared.tool} lock`, and commit {paths.name_of(path)}"
+        yield Finding(STALE_LOCK, "warning", message, None, (Location(path),), hint)

@@ -2,9 +2,10 @@
 
 import shutil
 from dataclasses import dataclass, replace
-from importlib import metadata
+from functools import cache
 from pathlib import Path
 
+import uv
 from packaging.specifiers import SpecifierSet
 
 from depgap.static.python.descriptor import RUNTIME
@@ -19,7 +20,7 @@ PYTHON = f"{VENV}/bin/python"
 # "!" sorts first, so the hook is in place before any other .pth file runs. A .pth file, unlike an environment
 # variable, also reaches children that start with -I or with an empty environment.
 _START_UP_FILE = "!depgap.pth"
-_HOOK = (
+HOOK = (
     f"import sys; 'depgap_hook' in sys.modules or (sys.path.insert(0, '{PROBES}/python'), "
     "__import__('depgap_hook').install(), sys.path.pop(0))\n"
 )
@@ -41,6 +42,7 @@ class Venv:
     over_conda: bool = False  # the toolchain holds the project's conda packages
     was_fetched: bool = False  # the fetch step filled it, so shared bytecode can be put in
     shares_files: bool = False  # its files are hard links into the shared cache, so foreign code may only read it
+    is_kept: bool = False  # other audits use this very folder, which has the hook in place
 
     @property
     def release(self) -> str:
@@ -87,12 +89,23 @@ def private_copy(job: Job, venv: Venv) -> Venv:
     shutil.copytree(
         venv.folder, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"), dirs_exist_ok=True
     )
-    return replace(venv, folder=folder, was_fetched=False, shares_files=False)
+    return replace(venv, folder=folder, was_fetched=False, shares_files=False, is_kept=False)
 
 
 def can_refuse_builds() -> bool:
     """Without this there is no fetch step, and the build step does all of the install."""
-    return metadata.version("uv") in _TESTED_UV
+    return uv_version() in _TESTED_UV
+
+
+@cache
+def uv_version() -> str:
+    """From the name of its record, since importlib.metadata takes longer to import than a step takes to start."""
+    records = list(Path(uv.__file__).parent.parent.glob("uv-[0-9]*.dist-info"))
+    if len(records) == 1:
+        return records[0].stem.partition("-")[2]
+    from importlib import metadata
+
+    return metadata.version("uv")
 
 
 def venv_that_cannot_build(job: Job, version: str) -> Venv:
@@ -103,13 +116,15 @@ def venv_that_cannot_build(job: Job, version: str) -> Venv:
 
 def set_hook(venv: Venv, wanted: bool) -> bool:
     """False when a build has left something else where the hook belongs."""
+    if venv.is_kept:
+        return True
     if not is_plain(venv.folder, venv.site_packages):
         return False
     path = venv.folder / venv.site_packages / _START_UP_FILE
     try:
         path.unlink(missing_ok=True)
         if wanted:
-            path.write_text(_HOOK)
+            path.write_text(HOOK)
     except OSError:
         return False
     return True
