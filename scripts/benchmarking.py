@@ -1,15 +1,17 @@
 """What the benchmarks of `depgap run` share: projects of their own, interleaved rounds, and the table."""
 
+import argparse
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import count
 from pathlib import Path
 
 DEPGAP = Path(sys.executable).with_name("depgap")
-HEADER = "| Work | depgap | Peer | Result |\n|---|---|---|---|"
+Command = list[str | Path]
 
 
 class Bench:
@@ -30,7 +32,7 @@ class Bench:
         return [statistics.median(column) for column in zip(*rounds, strict=True)]
 
 
-def timed(root: Path, *commands: list[str | Path]) -> float:
+def timed(root: Path, *commands: Command) -> float:
     start = time.perf_counter()
     for argv in commands:
         subprocess.run(argv, cwd=root, check=True, capture_output=True)
@@ -39,3 +41,17 @@ def timed(root: Path, *commands: list[str | Path]) -> float:
 
 def row(work: str, ours: float, peer: str, theirs: float, result: str) -> None:
     print(f"| {work} | {ours:.2f} s | {peer} {theirs:.2f} s | {result} |", flush=True)
+
+
+def run_chosen(description: str, works: Mapping[str, Callable[[Bench], None]]) -> None:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(works)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    if unknown := set(options.works) - works.keys():
+        parser.error(f"no benchmark for {', '.join(sorted(unknown))}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(Path(scratch), options.rounds)
+        print("| Work | depgap | Peer | Result |\n|---|---|---|---|")
+        for name in options.works or works:
+            works[name](bench)

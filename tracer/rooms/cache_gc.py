@@ -12,7 +12,6 @@ from typing import TypeVar
 from depgap.static.model.errors import DepgapError, InputError
 from depgap.tracer.cache import DAY, Cache, holds, integrity, pruning
 from depgap.tracer.cache.pruning import CacheItem, size_of
-from depgap.tracer.rooms import docker_pruning
 
 DEFAULT_LIMIT = "20G"
 _AFTER_PRUNING = 0.8  # of the limit, so that the next audit need not prune again
@@ -74,12 +73,16 @@ def _enforce(cache: Cache, most: int, progress: Callable[[str], None]) -> None:
 
 
 def survey(cache: Cache) -> list[CacheItem]:
+    from depgap.tracer.rooms import docker_pruning
+
     pruning.sweep(cache)
     return pruning.survey(cache, docker_pruning.bytes_in_engine)
 
 
 def prune(cache: Cache, items: Sequence[CacheItem], most: int) -> list[CacheItem]:
     """With a limit of 0, new logs go too. Returns what stays."""
+    from depgap.tracer.rooms import docker_pruning
+
     over = size_of([item for item in items if not item.spent]) > most
     engines = docker_pruning.engines_of(cache)
     kept = pruning.prune(cache, items, int(most * _AFTER_PRUNING) if over else most, keep_new_logs=most > 0)

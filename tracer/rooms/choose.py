@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from depgap.tracer.cache import Cache
 from depgap.tracer.rooms import bubblewrap, cgroups, debian, host, keyring, recipe, slirp
 from depgap.tracer.rooms.bubblewrap import BubblewrapRoom
-from depgap.tracer.rooms.docker import DockerRoom
-from depgap.tracer.rooms.docker_engine import Engine
 from depgap.tracer.rooms.step import Limits, Progress, Room, RoomError, RoomName
 
 
@@ -26,7 +24,7 @@ def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
     if name == "bubblewrap":
         return BubblewrapRoom(cache, progress)
     if name == "docker":
-        return DockerRoom(cache, progress)
+        return _docker_room(cache, progress)
     try:
         room = BubblewrapRoom(cache, progress)
         if not debian.has_base(cache):
@@ -35,7 +33,7 @@ def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
                 room.system_root()  # only building it shows whether old keys will do
     except RoomError as refusal:
         try:
-            fallback = DockerRoom(cache, progress)
+            fallback = _docker_room(cache, progress)
         except RoomError as error:
             raise RoomError(
                 f"no room is available: {refusal.message}, and {error.message}", f"{refusal.remedy}; or {error.remedy}"
@@ -43,6 +41,12 @@ def open_room(name: RoomName | None, cache: Cache, progress: Progress) -> Room:
         progress(f"using Docker, since {refusal.message}")
         return fallback
     return room
+
+
+def _docker_room(cache: Cache, progress: Progress) -> Room:
+    from depgap.tracer.rooms.docker import DockerRoom
+
+    return DockerRoom(cache, progress)
 
 
 def diagnose() -> list[Probe]:
@@ -99,6 +103,8 @@ def _network() -> str:
 
 
 def _docker() -> str:
+    from depgap.tracer.rooms.docker_engine import Engine
+
     engine = Engine.find()
     uncapped = [name for name, capped in (("memory", engine.caps_memory), ("tasks", engine.caps_tasks)) if not capped]
     notes = ["rootless"] * engine.rootless + [f"no hard cap on {name}" for name in uncapped]

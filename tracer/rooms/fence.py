@@ -4,7 +4,6 @@ import ipaddress
 import re
 import socket
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from depgap.static.model.errors import InputError
 from depgap.tracer.rooms.step import Step
@@ -27,6 +26,8 @@ def checked_host(text: str) -> str:
 
 def arguments(allowed_hosts: Sequence[str]) -> list[str]:
     """The closed ranges, then the open ones. Names are looked up now, so that a step cannot choose the answer."""
+    from concurrent.futures import ThreadPoolExecutor
+
     import psutil
 
     # The host's own addresses may be public ones, and a connection from the room would pass its outer firewall.

@@ -8,9 +8,9 @@ import struct
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from html import escape
 from pathlib import Path
 from urllib.parse import urlsplit
-from xml.sax.saxutils import escape
 
 from depgap.static.formats.xml_file import parse_xml
 from depgap.static.java.variables import expand
@@ -79,7 +79,9 @@ def maven_settings(first_repository: str = "") -> str:
     """`first_repository` is a folder in the room, which Maven then asks before any other."""
 
     def entries(tag: str, *records: Mapping[str, object]) -> str:
-        fields = ("".join(f"<{key}>{escape(str(value))}</{key}>" for key, value in one.items()) for one in records)
+        fields = (
+            "".join(f"<{key}>{escape(str(value), False)}</{key}>" for key, value in one.items()) for one in records
+        )
         return "".join(f"<{tag}>{text}</{tag}>" for text in fields)
 
     # Maven takes a pattern's parts in order, and stops at an exclusion.
