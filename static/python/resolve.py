@@ -1,5 +1,7 @@
 """Sorts a module name into the standard library, local code, a declared package or a missing one."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +20,8 @@ from depgap.static.python.names import table
 from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles, stem_of, stems_for
 from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import non_production_kinds
+
+_FOLDER_ABOVE = re.compile(r"""["']((?:\.\./)+[\w/-]{1,200})["']""")
 
 
 class ResolvedModule(NamedTuple):
@@ -101,6 +105,11 @@ class ModuleResolver:
             self.shadows.update(dict.fromkeys(self._declared_providers(module), file))
         return file is not None
 
+    def _lies_above(self, top: str, folder: str, source: SourceFile) -> bool:
+        """In a folder such as `../common` that the file names, which may be beyond the audited one."""
+        places = (self._project.tree.root / folder / named / top for named in _FOLDER_ABOVE.findall(source.text))
+        return any(os.path.isfile(f"{place}.py") or os.path.isfile(place / "__init__.py") for place in places)
+
     def _answer(self, module: str, names: tuple[str, ...], file: str, source: SourceFile) -> ResolvedModule:
         top, folder = module.partition(".")[0], paths.parent(file)
         members = [module, *(f"{module}.{name}" for name in names)]
@@ -123,6 +132,8 @@ class ModuleResolver:
             edits_path = source.names_import_path
             if any(self._local.nearby(one, file, well_known=well_known, edits_path=edits_path) for one in members):
                 return LOCAL
+        if not well_known and source.extends_import_path and self._lies_above(top, folder, source):
+            return LOCAL
         # No package is known to provide it, and this file puts folders on the path or writes that module itself.
         is_made_here = answer.guessed and (source.extends_import_path or source.may_make(top))
         return self._from_neighbour(module) or (LOCAL if is_made_here else answer)

@@ -118,3 +118,11 @@ def test_a_restored_copy_gets_back_its_own_files_and_none_that_it_never_had(tmp_
     snapshot.restore()
     assert {path.name: path.read_text() for path in copy.iterdir()} == {"data.txt": "old", "key.pem": "changed"}
     assert (original / "key.pem").read_text() == "secret"
+
+
+@room
+def test_a_module_beside_the_audited_folder_is_no_missing_package(tmp_path):
+    write_project(tmp_path, {"common/stations.py": ""})  # the name of a little-known package too
+    project = run(tmp_path, {"main.py": "import sys\nsys.path.insert(0, '../common')\nimport stations\n"})
+    assert (project["outcome"], project["missing"]) == ("incomplete", [])
+    assert "../common/stations, which is outside the audited folder" in project["run"]["cause"]

@@ -16,7 +16,7 @@ from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.install_failures import NO_CREDENTIAL
 from depgap.tracer.run.workspace import credential_files
 from depgap.tracer.run.workspace.host_git import ask, object_ids
-from depgap.tracer.trace.observation import PASSED, UNDECIDED, Observation, undecided
+from depgap.tracer.trace.observation import PASSED, UNDECIDED, Crash, Observation, undecided
 
 # The audit is about these, and the installer is told to use them.
 _LOCK_FILE = re.compile(r"(\.lock|lock\.(json|yaml|toml)|shrinkwrap\.json)$")
@@ -92,7 +92,8 @@ class Withheld:
         if verdict.outcome == "build-failed" and _WANTS_GIT.search(said) and repository_of(self.origin):
             cause = f"the build wants the git repository, which the room lacks: {verdict.cause}"
             return replace(observation, verdict=undecided("incomplete", cause, "audit the top of a plain clone"))
-        if path := next((path for path in _CLIMBS.findall(said) if self._lies_outside(project.path, path)), None):
+        named = (*_CLIMBS.findall(said), *_modules_above(verdict.crash, project.tree))
+        if path := next((path for path in named if self._lies_outside(project.path, path)), None):
             cause = f"it needs {path}, which is outside the audited folder: {verdict.cause}"
             return replace(observation, verdict=undecided("incomplete", cause, "audit a folder that holds both"))
         return observation
@@ -111,6 +112,14 @@ class Withheld:
             if path := next((path for path in wanted if _names(text, path) or _imports(text, path)), None):
                 return path
         return None
+
+
+def _modules_above(crash: Crash | None, tree: Tree) -> list[str]:
+    """Where an absent module would lie, if the file that imports it puts a folder above on its search path."""
+    if not (crash and crash.location and (module := re.search(r"module named '(\w+)", crash.headline))):
+        return []
+    folders = _CLIMBS.findall(text_or_nothing(tree.root, crash.location.path))
+    return [f"{folder}/{module[1]}" for folder in folders]
 
 
 def _names(text: str, path: str) -> bool:
