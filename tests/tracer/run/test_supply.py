@@ -126,3 +126,12 @@ def test_a_module_beside_the_audited_folder_is_no_missing_package(tmp_path):
     project = run(tmp_path, {"main.py": "import sys\nsys.path.insert(0, '../common')\nimport stations\n"})
     assert (project["outcome"], project["missing"]) == ("incomplete", [])
     assert "../common/stations, which is outside the audited folder" in project["run"]["cause"]
+
+
+@room
+def test_a_crash_that_follows_a_made_up_value_still_gets_the_variables_that_it_read(tmp_path):
+    source = (
+        "import os\nos.environ['API_KEY']\nuser = [os.getenv('POSTGRES_USER')]\nfor name in user:\n    name.upper()\n"
+    )
+    project = run(tmp_path, {"main.py": source})
+    assert (project["outcome"], project["run"]["supplied"]) == ("ok", ["API_KEY, POSTGRES_USER (made up)"])

@@ -111,10 +111,18 @@ def _may_want_variables(program: Program, run: Run) -> bool:
     if run.verdict.outcome in PASSED:
         has_erred = bool((run.exercise and run.exercise.errors) or output_patterns.complaints(launch.lines[-30:]))
         return launch.result.ending == "listening" and has_erred and bool(_read_by_project(program, run))
-    return run.verdict.outcome in ("code-error", "needs-service") and (
+    return (run.verdict.outcome == "needs-service" or _is_unexplained(run)) and (
         not program.logs_lookups
         or bool(_read_by_project(program, run))
         or bool(run.verdict.crash and run.verdict.crash.in_dependency)
+    )
+
+
+def _is_unexplained(run: Run) -> bool:
+    """A crash, also one that is undecided only because the attempt had stand-ins."""
+    verdict = run.verdict
+    return verdict.outcome == "code-error" or (
+        verdict.outcome in ("needs-input", "needs-service") and not verdict.needs
     )
 
 
@@ -134,7 +142,7 @@ def _named_by(program: Program, run: Run, known: set[str]) -> set[str]:
         closing = run.verdict.crash.headline if run.verdict.crash else "\n".join(run.launch.lines[-12:])
         spoken = set(_NAME_IN_OUTPUT.findall(closing))
         names |= spoken if needs and not names else spoken & (known | read)
-    if names or run.verdict.outcome == "needs-service":
+    if names or (run.verdict.outcome == "needs-service" and not _is_unexplained(run)):
         return names
     required = read.intersection(_required_by_source(program.job.project))
     return required.union(filter(is_essential, read | known if needs else read))
