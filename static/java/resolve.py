@@ -59,9 +59,9 @@ class ClassResolver:
         """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
         answer = self.resolve(name)
         provider = next(iter(answer.providers), None)
-        if answer.guessed and provider in self._claimed and provider not in self._for_runtime:
-            # A test library that merely resembles the name is a worse guess than one that the program has.
-            supplier = self._unknown_supplier(name, False, self._for_runtime)
+        if provider in self._claimed and provider not in self._for_runtime:
+            # The program may have a copy of its own, in an artifact that the table lacks.
+            supplier = self._unknown_supplier(name, not answer.guessed, self._for_runtime)
             return ResolvedClass(may_come_with=supplier) if supplier else answer
         if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
             return answer

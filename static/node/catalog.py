@@ -109,12 +109,16 @@ class NodeCatalog:
 
     def likely_host(self, name: str, used: Iterable[str]) -> str | None:
         """A used package whose peers are unknown, and whose name suggests that it extends this one."""
-        word = re.escape(re.sub(r"\.?js$", "", paths.name_of(name)))
+        # An integration of a tool may have the tool's plug-ins as peers too.
+        tool, is_plugin, _ = paths.name_of(name).partition("-plugin-")
+        word = re.escape(re.sub(r"\.?js$", "", tool))
         extends = re.compile(rf"(^|[@/-]){word}(\.?js)?($|[/-])")
         scope = name.partition("/")[0] + "/" if name.startswith("@") else None
         for host in sorted(used):
             is_core = scope and host.startswith(scope) and paths.name_of(name) in ("core", "common", "api")
             fits = is_core or (not scope and extends.search(host))
+            if is_plugin and (host.startswith(tool) or "plugin" in host):
+                continue
             if fits and not self.knows_peers(host) and not host.startswith("@types/"):
                 return host
         return None
