@@ -12,10 +12,10 @@ from depgap.static.model.records import Guard, Import, Location, Mention
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
 from depgap.static.python.core import CoreModules
-from depgap.static.python.debugging import is_for_debugging
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, ResolvedModule
+from depgap.static.python.roles import FileRoles
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
@@ -45,7 +45,7 @@ class PythonImports:
         declared, claims = context.declared, context.declared.claims
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
         self._in_extras = {claim.name for claim in claims if claim.scope == "extra"}
-        self._core = CoreModules(context)
+        self._core, self._roles = CoreModules(context), FileRoles(context)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
         self._workspace_tools = declared.workspace_tools
         self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
@@ -146,8 +146,8 @@ class PythonImports:
         shipped = shipped and (not in_source or self._shipped.reaches(file, source, raw))
         if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
             return "standard", shipped
-        if guard == "none" and shipped and is_for_debugging(file, source, raw):
-            guard = "debug"
+        if guard == "none" and shipped and in_source:
+            guard = self._roles.guard(file, source, raw)
         return "fallback" if shipped and self._is_host(site) else guard, shipped
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:

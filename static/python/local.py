@@ -91,13 +91,14 @@ class LocalModules:
         if well_known:
             return False
         tree, roots = self._project.tree, (folder, *self._roots)
+        own_folder = folder if paths.name_of(file) == f"{top}.py" else None  # a file does not answer its own import
         return (
             any(not self.is_package(paths.parent(stem)) and self._is_ours(stem) for stem in elsewhere)
             or top.lower() == self._own_name
             or _GENERATED.fullmatch(top) is not None
             or top in self._extensions
             # Files that git ignores, and links to folders, are not in the tree.
-            or any(paths.is_file_as_spelled(tree.root / root, f"{top}.py") for root in roots)
+            or any(paths.is_file_as_spelled(tree.root / root, f"{top}.py") for root in roots if root != own_folder)
             or any(_beneath(root, top) in tree.folder_links for root in roots)
         )
 

@@ -44,6 +44,7 @@ def compare_layers(analysis: Analysis, policy: Policy, observation: Observation 
     shortfalls = [
         shortfall for shortfall in find_missing(analysis, missing_packages) if silencer.keeps(shortfall.finding)
     ]
+    shortfalls.sort(key=lambda shortfall: not shortfall.shipped)  # of equally grave places, a shipped one leads
     # Removing an unused package is the way out of its conflict, so both are said of it.
     uninstallable = {
         f.package for f in from_run if f.rule.kind == "uninstallable" and not isinstance(f.detail, Conflict)

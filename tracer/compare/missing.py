@@ -21,6 +21,7 @@ _WHY_ONLY_A_WARNING = {
     "typing": "for type checking only",
     "branch": "on some platforms or versions only",
     "debug": "in a debugging mode only",
+    "choice": "only for users who choose it",
 }
 _FOR_DEVELOPMENT = ("typing", "debug")
 

@@ -53,7 +53,8 @@ def declared(project: Project) -> Declarations:
                 replace(claim, scope="runtime") if claim.scope == manifest.scope else claim for claim in manifest.claims
             )
         else:
-            aside: Scope = "extra" if metadata_rules and names_feature(manifest.path) else "dev"
+            is_feature = metadata_rules and names_feature(manifest.path) and not _repeats(manifest, metadata)
+            aside: Scope = "extra" if is_feature else "dev"
             claims += manifest.claims if manifest in for_runtime else (_aside(one, aside) for one in manifest.claims)
     claims += deployment.literal if deployment else ()
     unknown += [at for manifest in for_runtime for at in manifest.computed]
@@ -213,6 +214,12 @@ def _named_version(project: Project) -> str | None:
         ):
             return found[1]
     return None
+
+
+def _repeats(manifest: PythonManifest, metadata: list[PythonManifest]) -> bool:
+    """Whether it lists most of the package's own dependencies, as a list of their newest or oldest versions does."""
+    own = {claim.name for one in metadata for claim in one.claims if claim.scope == "runtime"}
+    return 2 * len(own.intersection(claim.name for claim in manifest.claims)) > len(own)
 
 
 def _aside(claim: Claim, scope: Scope = "dev") -> Claim:

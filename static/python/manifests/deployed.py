@@ -42,8 +42,12 @@ def with_contents(deployment: Deployment, manifests: Sequence[PythonManifest], n
     lists = [manifest for manifest in manifests if manifest.path in deployment.files]
     lines = tuple(neighbours.named(claim) for manifest in lists for claim in manifest.claims)
     installs_itself = any(claim.source == manifest.folder for manifest in lists for claim in manifest.claims)
+    # Its own release from the index brings what its metadata lists.
+    releases = [claim for claim in deployment.literal if any(claim.name == one.name for one in manifests)]
+    installs_itself = installs_itself or bool(releases)
     return replace(
         deployment,
+        extras=[*deployment.extras, *(extra for claim in releases for extra in claim.extras)],
         lines=lines,
         constraints=tuple(claim for manifest in lists for claim in manifest.constraints),
         options=tuple(option for manifest in lists for option in manifest.options),

@@ -38,7 +38,9 @@ def names_development(name: str) -> bool:
 
 
 def extra_scope(extra: str) -> Scope:
-    is_for_others = re.fullmatch(r"types?|check|cover|examples?|demos?|tutorials?|release|publish", extra.lower())
+    is_for_others = re.fullmatch(
+        r"devenv|types?|check|cover|examples?|demos?|tutorials?|release|publish", extra.lower()
+    )
     return "dev" if names_development(extra) or is_for_others else "extra"
 
 

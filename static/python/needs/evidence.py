@@ -35,7 +35,7 @@ class EvidenceSearch:
         for node in bindings.references(name):
             parent = bindings.parents[node]
             call = parent if isinstance(parent, ast.Call) and parent.func is node else None
-            is_used = call or (name[0].isupper() and _is_used_as_type(node, bindings))
+            is_used = call or (name[0].isupper() and _is_instantiated(node, bindings, row))
             if not is_used or not self._is_meant(row, name, node, bindings, imports_host):
                 continue
             found = Evidence(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
@@ -82,17 +82,17 @@ def _given(call: ast.Call) -> set[str]:
     return {*map(str, range(len(call.args))), *(keyword.arg or "**" for keyword in call.keywords)}
 
 
-def _is_used_as_type(node: ast.expr, bindings: Bindings) -> bool:
-    """In an annotation, as a base class, or handed to a function that will make one."""
+def _is_instantiated(node: ast.expr, bindings: Bindings, row: Need) -> bool:
+    """Whether a class is a base class, is handed to a function, or annotates what a framework will make."""
     for owner, child in bindings.above(node):
         if isinstance(owner, ast.Call):
             return child is not owner.func and last_name(owner) not in ("isinstance", "issubclass", "cast")
-        if isinstance(owner, ast.arg | ast.ClassDef):
+        if isinstance(owner, ast.ClassDef):
             return True
-        if isinstance(owner, ast.AnnAssign):
-            return child is owner.annotation
+        if isinstance(owner, ast.arg | ast.AnnAssign):
+            return row.is_type and child is owner.annotation
         if isinstance(owner, ast.Subscript) and last_name(owner.value) == "Annotated":
-            return True
+            return row.is_type
         if not isinstance(owner, ast.Subscript | ast.Tuple | ast.BinOp | ast.keyword):
             break
     return False

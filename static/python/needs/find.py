@@ -12,12 +12,12 @@ from depgap.static.dotted import prefixes
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard, Implied, Import, Location
 from depgap.static.python.context import PythonContext
-from depgap.static.python.debugging import holds_development_settings
 from depgap.static.python.names import table
 from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
 from depgap.static.python.needs.table import Need, needs_of, schemes_in
 from depgap.static.python.needs.text import ProjectText
+from depgap.static.python.roles import holds_development_settings
 from depgap.static.python.scanner.scan import RawImport
 from depgap.static.python.scanner.skim import is_module_name
 

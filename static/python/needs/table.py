@@ -21,6 +21,7 @@ class Need(NamedTuple):
     values: Strings = ()
     schemes: Strings = ()
     is_first: bool = False  # of a list, only the first item is needed
+    is_type: bool = False  # an annotation is evidence too
     is_async: bool = False  # the call decorates a coroutine
     absent: Strings = ()  # ...and with none of these arguments.
 

@@ -20,7 +20,14 @@ from depgap.static.python.scanner.handlers import (
     only_reports,
     suppresses_import_error,
 )
-from depgap.static.python.scanner.places import PathStep, is_main_block, path_to, replaced_modules, returned_early
+from depgap.static.python.scanner.places import (
+    PathStep,
+    is_chosen_by_name,
+    is_main_block,
+    path_to,
+    replaced_modules,
+    returned_early,
+)
 from depgap.static.python.scanner.skim import RawImport
 from depgap.static.python.scanner.trees import FUNCTIONS, is_try, last_name, parse_around
 
@@ -73,6 +80,9 @@ class Guards:
 
     def under_main(self, raw: RawImport) -> bool:
         return any(map(is_main_block, self._locate(raw)[1]))
+
+    def is_chosen_by_name(self, raw: RawImport) -> bool:
+        return any(is_chosen_by_name(step, _root(raw.module)) for step in self._locate(raw)[1])
 
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
         path = self._locate(raw)[1]

@@ -1,11 +1,12 @@
 """Where a line lies in a syntax tree, and what that place says by itself."""
 
 import ast
+import re
 from bisect import bisect_left
 from typing import NamedTuple
 
 from depgap.static.python.scanner.handlers import import_handler, imported_modules
-from depgap.static.python.scanner.trees import blocks, is_try
+from depgap.static.python.scanner.trees import blocks, is_try, last_name
 
 
 class PathStep(NamedTuple):
@@ -45,6 +46,15 @@ def returned_early(step: PathStep) -> list[str]:
     if earlier and is_try(earlier) and import_handler(earlier):
         return imported_modules(earlier.body) if isinstance((earlier.orelse or earlier.body)[-1], ast.Return) else []
     return []
+
+
+def is_chosen_by_name(step: PathStep, module: str) -> bool:
+    """Whether it leads into an `if` whose test names the module, as `mode == "gevent"` and `is_running_trio()` do."""
+    if not isinstance(step.owner, ast.If) or step.block is not step.owner.body:
+        return False
+    nodes = ast.walk(step.owner.test)
+    texts = (str(node.value) if isinstance(node, ast.Constant) else last_name(node) for node in nodes)
+    return any(module.lower() in re.split(r"[\W_]", text.lower()) for text in texts)
 
 
 def is_main_block(step: PathStep) -> bool:

@@ -87,6 +87,9 @@ class SourceFile:
         """Whether it lies inside `if __name__ == "__main__":`."""
         return "__main__" in self.text and not self.is_plain(raw) and self._guards.under_main(raw)
 
+    def is_chosen_by_name(self, raw: RawImport) -> bool:
+        return not self.is_plain(raw) and self._guards.is_chosen_by_name(raw)
+
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
         """For an import in an `except ImportError:`, the modules that it stands in for."""
         return () if self.is_plain(raw) else self._guards.tried_first(raw)

@@ -131,3 +131,42 @@ def test_a_backport_is_missing_where_an_allowed_python_takes_it(python, expected
 def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, expected, tmp_path):
     files = with_extra("formats", ["pyyaml"]) | {"kiln/__init__.py": f"import sys\nif {test}:\n    import yaml\n"}
     assert verdicts(tmp_path, files) == expected
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"kiln/serve.py": "if mode == 'gevent':\n    import gevent\n"}, "warning DG101 gevent"),
+        ({"kiln/serve.py": "if mode == 'fast':\n    import gevent\n"}, "error DG101 gevent"),
+        ({"kiln/dask_support.py": "import dask\n"}, "warning DG101 dask"),
+        ({"kiln/dask.py": "import dask\n", "kiln/jobs.py": "from kiln import dask\n"}, "error DG101 dask"),
+        (
+            {
+                "kiln/a.py": "import typing\nif typing.TYPE_CHECKING:\n    from .types import A\n",
+                "kiln/types.py": "import idna",
+            },
+            "warning DG101 idna",
+        ),
+        ({"kiln/a.py": "from .types import A\n", "kiln/types.py": "import idna"}, "error DG101 idna"),
+        ({"kiln/usearch.py": "import usearch\n"}, "warning DG101 usearch"),
+    ],
+)
+def test_a_library_fails_only_for_what_its_users_cannot_avoid(files, expected, tmp_path):
+    library = {"pyproject.toml": f'{PACKAGE}classifiers = ["Development Status :: 4 - Beta"]\n', "kiln/__init__.py": ""}
+    assert verdicts(tmp_path, library | files) == [expected]
+
+
+def test_an_image_that_installs_the_release_gets_its_dependencies(tmp_path):
+    image = 'FROM python:3.12\nRUN pip install kiln\nCMD ["python", "-m", "kiln.main"]\n'
+    files = {"pyproject.toml": f'{PACKAGE}dependencies = ["idna"]\n', "kiln/__init__.py": "import idna\n"}
+    assert verdicts(tmp_path, files | {"Dockerfile": image, "kiln/main.py": ""}) == []
+
+
+def test_a_warning_is_worded_by_its_shipped_place(tmp_path):
+    files = {
+        "requirements.txt": "",
+        "docs/conf.py": "import idna",
+        "main.py": "if sys.platform == 'linux': import idna",
+    }
+    (finding,) = checked(write_project(tmp_path, files))["findings"]
+    assert (finding["locations"][0]["path"], finding["hint"]) == ("main.py", "add idna to requirements.txt")

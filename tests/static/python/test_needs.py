@@ -82,6 +82,7 @@ def test_a_need_that_is_met_gives_no_finding(declared, files, tmp_path):
         ("flask-sqlalchemy", "class TestingConfig:\n  SQLALCHEMY_DATABASE_URI = 'mysql://db'"),
         ("passlib", "import passlib.context\npasslib.context.CryptContext(['pbkdf2_sha256', 'bcrypt'])"),
         ("django", {"site/settings.py": "INSTALLED_APPS = ['blog', 'django.contrib.auth']", "apps/blog/models.py": ""}),
+        ("transformers", "from transformers import TrainingArguments\ndef log(args: TrainingArguments): ..."),
         ("beautifulsoup4", "import bs4\nbs4.BeautifulSoup('lxml', 'html.parser')"),
     ],
 )

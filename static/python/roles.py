@@ -1,0 +1,61 @@
+"""What a file's name and its users say about an import that nothing in the file guards."""
+
+import re
+
+from depgap.static import paths
+from depgap.static.knowledge.tables import Names
+from depgap.static.memo import per_instance
+from depgap.static.model.records import Guard
+from depgap.static.python.context import PythonContext
+from depgap.static.python.scanner.scan import RawImport, SourceFile
+
+_DEBUGGERS = Names("python/packages", "debuggers")
+_STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
+_DEVELOPMENT_SETTINGS = rf"(?:.*/)?(?:(?:settings|config|conf)[/_]{_STAGE}|{_STAGE}_(?:settings|config))\.py"
+_TYPES_MODULE = r"_*(?:\w+_)?(?:types|typing|typings|typedefs|protocols|hints)"
+_INTEGRATION = r"_(?:support|integration|plugin|compat|backend|adapter|ext)$"
+
+
+def holds_development_settings(file: str) -> bool:
+    return re.fullmatch(_DEVELOPMENT_SETTINGS, file) is not None
+
+
+class FileRoles:
+    def __init__(self, context: PythonContext) -> None:
+        self._context = context
+
+    def guard(self, file: str, source: SourceFile, raw: RawImport) -> Guard:
+        top, stem = raw.module.partition(".")[0], _stem(file)
+        if holds_development_settings(file) or (not source.is_top_level(raw) and top in _DEBUGGERS):
+            return "debug"
+        if self._context.declared.is_published:
+            is_integration = re.sub(_INTEGRATION, "", stem).strip("_") == top.lower()
+            if source.is_chosen_by_name(raw) or (is_integration and self._is_only_on_request(file)):
+                return "choice"
+        is_for_checkers = re.fullmatch(_TYPES_MODULE, stem) and self._imports_of(file)
+        return (
+            "typing"
+            if is_for_checkers and all(one.guard(at) == "typing" for one, at in self._imports_of(file))
+            else "none"
+        )
+
+    def _is_only_on_request(self, file: str) -> bool:
+        is_loaded = any(source.is_top_level(raw) for source, raw in self._imports_of(file))
+        return not is_loaded and file not in self._context.shipped.entries
+
+    @per_instance
+    def _imports_of(self, file: str) -> list[tuple[SourceFile, RawImport]]:
+        """Where other shipped files import it."""
+        context, stem = self._context, _stem(file)
+        return [
+            (source, raw)
+            for path, source in context.sources.own.items()
+            if stem in source.text and path != file and path in context.shipped
+            for raw in source.with_relative
+            if (raw.module.partition(".")[0] != stem or not context.local.is_package(paths.parent(path)))
+            and file in context.local.files_behind(raw.module, raw.names, paths.parent(path))
+        ]
+
+
+def _stem(file: str) -> str:
+    return paths.name_of(file).removesuffix(".py")
