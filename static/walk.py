@@ -142,7 +142,7 @@ def _unignored(root: Path, *, in_git: bool) -> tuple[list[str], list[SkippedPath
 
 
 def _is_environment(folder: str) -> bool:
-    return any(os.path.exists(f"{folder}/{mark}") for mark in _ENVIRONMENT_MARKS)
+    return any(os.access(f"{folder}/{mark}", os.F_OK) for mark in _ENVIRONMENT_MARKS)
 
 
 def _is_reachable(root: Path, path: str) -> bool:

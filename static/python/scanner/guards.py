@@ -51,7 +51,7 @@ class _Parsed(NamedTuple):
 @lru_cache(maxsize=8)
 def _parse(file: "Guards", lines: frozenset[int]) -> _Parsed:
     tree = parse_around(file.text, sorted(lines))
-    return _Parsed(tree, Flags(tree), Endings(tree), {}, {})
+    return _Parsed(tree, Flags(tree), Endings(tree, file.text), {}, {})
 
 
 class Guards:

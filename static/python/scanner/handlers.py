@@ -75,7 +75,8 @@ def first_string(call: ast.Call) -> str | None:
 class Endings:
     """Knows the file's own functions that exit or run pip, since handlers often call those."""
 
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, tree: ast.Module, text: str) -> None:
+        self._may_install = "pip" in text and "install" in text
         self._functions = {node.name: node for node in tree.body if isinstance(node, FUNCTIONS)}
 
     def of(self, block: Sequence[ast.stmt], *, follow_calls: bool = True) -> Ending:
@@ -110,6 +111,8 @@ class Endings:
 
     def installs(self, block: Sequence[ast.stmt], *, follow_calls: bool = True) -> bool:
         """Whether it runs pip, as opposed to telling the user to."""
+        if not self._may_install:
+            return False
         for call in (node for statement in block for node in ast.walk(statement) if isinstance(node, ast.Call)):
             if last_name(call) in _RUNNERS and re.search(r"(?s)pip.*\binstall\b", ast.dump(call)):
                 return True

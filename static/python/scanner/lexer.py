@@ -1,6 +1,7 @@
 """Tells code from strings and comments, in any version of Python and without needing valid syntax."""
 
 import re
+from itertools import pairwise
 
 # Like Python's tokenizer, take everything outside ASCII as part of a name.
 NAME_CHARACTER = r"[^\x00-/:-@\[-^`{-\x7f]"
@@ -20,15 +21,25 @@ def _plain(quote: str) -> str:
     )
 
 
-def _certain(quote: str) -> str:
-    """A string that ends at the same place whether or not its prefix makes it an f-string."""
-    line = rf"[^{quote}\\\n{{]*"
-    simple_fields = rf"""(?!{quote * 2}){line}(?:\{{[^"'\\\n{{}}#]*\}}{line})*{quote}"""
-    return rf"{quote}(?:(?<![fFtT].)(?<![fFtT][rR].){_plain(quote)}|{simple_fields})"
+def _latin_1_but(left_out: str) -> str:
+    """The engine runs through this twice as fast as through a negated class."""
+    edges = [-1, *sorted(map(ord, left_out)), 256]
+    ranges = (rf"\x{low + 1:02x}-\x{high - 1:02x}" for low, high in pairwise(edges) if high - low > 1)
+    return f"[{''.join(ranges)}]*"
 
 
+def _usual(quote: str) -> str:
+    """Most strings that end at the same place whether or not their prefix makes them f-strings."""
+    line, outside_fields = _latin_1_but(quote + "\\\n"), rf"[^{quote}\\\n{{]*"
+    short = rf"(?!{quote * 2}){line}(?:\\.{line})*{quote}"
+    long = rf"{quote * 2}[^{quote}]*(?:{quote}(?!{quote * 2})[^{quote}]*)*(?<!\\){quote * 3}"
+    simple_fields = rf"""(?!{quote * 2}){outside_fields}(?:\{{[^"'\\\n{{}}#]*\}}{outside_fields})*{quote}"""
+    return rf"{quote}(?:(?<![fFtT].)(?<![fFtT][rR].)(?:{short}|{long})|{simple_fields})"
+
+
+_CODE = _latin_1_but("\"'#")
 # Bounded, because the engine keeps a frame for each repeat.
-_RUN = re.compile(rf"""[^"'#]*(?:(?:{_certain('"')}|{_certain("'")}|#[^\n]*\n)[^"'#]*){{0,2000}}""", re.DOTALL)
+_RUN = re.compile(rf"""{_CODE}(?:(?:{_usual('"')}|{_usual("'")}|#[^\n]*\n|[^\0-\xff]){_CODE}){{0,2000}}""", re.DOTALL)
 _PLAIN = {quote: quote + _plain(quote) for quote in "\"'"}  # compiled on first use
 _PREFIX = rf"(?<!{NAME_CHARACTER})[a-zA-Z]{{1,2}}\Z"
 # A line that cannot lie inside brackets, so an unclosed one ends before it.
@@ -39,7 +50,7 @@ def skip_to(text: str, position: int, target: int) -> int:
     """Advance from a position in code: to `target` if that is code too, else past what encloses it."""
     while position < target:
         position = _RUN.match(text, position, target).end()  # type: ignore[union-attr]  # it can match nothing
-        if position < target:
+        if position < target and text[position] in "\"'#":
             position = line_end(text, position) if text[position] == "#" else string_end(text, position)
     return position
 

@@ -106,8 +106,9 @@ class SourceFile:
         """Whether it can be told to have no guard without parsing the file."""
         if raw.dynamic or not self.imports:
             return False
-        first_block, first_condition = self._first_lines
-        return raw.line < first_block or (raw.line < first_condition and raw.line in self._unindented_imports)
+        if raw.line < self._first_block:
+            return True
+        return raw.line in self._unindented_imports and raw.line < self._first_top_level_guard
 
     @cached_property
     def _lines(self) -> list[str]:
@@ -115,20 +116,26 @@ class SourceFile:
 
     @cached_property
     def _probed(self) -> frozenset[str]:
-        found = re.findall(r"""find_spec\(\s*["'](\w+)""", self.text)
-        for block in re.findall(r"\ntry:.*(?:\n(?:[ \t#].*)?)+", "\n" + self.text if "try:" in self.text else ""):
+        text = "\n" + self.text
+        found = re.findall(r"""find_spec\(\s*["'](\w+)""", text if "find_spec(" in text else "")
+        for block in re.findall(r"\ntry:.*(?:\n(?:[ \t#].*)?)+", text if "\ntry:" in text else ""):
             found += re.findall(r"\w+", block)
         return frozenset(found)
 
     @cached_property
-    def _first_lines(self) -> tuple[int, int]:
-        """The first line that may open a block, and the first that may open a top-level guard."""
-        last = self.imports[-1].line + 1
-        head = "\n" + "\n".join(self.text.split("\n", last)[:last])
-        openers = (r"\n[ \t\f]*(?:if|try|with|def|class|async|for|while|match|assert)\b", r"\n(?:if|try|with|assert)\b")
-        found = [re.search(opener, head) for opener in openers]
-        block, condition = (head.count("\n", 0, match.end()) if match else last for match in found)
-        return block, condition
+    def _first_block(self) -> int:
+        return self._first_line(r"[ \t\f]*(?:if|try|with|def|class|async|for|while|match|assert)\b")
+
+    @cached_property
+    def _first_top_level_guard(self) -> int:
+        return self._first_line(r"(?:if|try|with|assert)\b")
+
+    def _first_line(self, start: str) -> int:
+        """The first that starts so, or else a line past the end."""
+        if re.match(start, self.text):
+            return 1
+        found = re.search("\n" + start, self.text)
+        return self.text.count("\n", 0, found.end()) + 1 if found else len(self.text) + 2
 
     @cached_property
     def _unindented_imports(self) -> frozenset[int]:

@@ -32,12 +32,13 @@ _RELATIVE = re.compile(r"from (\.[\w.]*) import (\([^)]*|.*)")
 # Prose and doctests say "import" too. Passing over them spares lexing the text that leads up to them.
 _LEAD = re.compile(r"[ \t\f]*(?:(?:lazy|from)\b.*)?\Z|.*[:;]")
 _BOUNDARY = re.compile(r"[:;\n]")
+_CALL = re.compile(r"import(?:_module|__|orskip)")
 
 
 def skim(text: str) -> list[RawImport]:
     """The absolute imports, in order of line. `text` has "\\n" line ends."""
     found = _statements(text)
-    if "import_module" in text or "__import__" in text or "importorskip" in text:
+    if _CALL.search(text):
         from depgap.static.python.scanner.dynamic import literal_calls
 
         found += [
@@ -50,7 +51,7 @@ def skim(text: str) -> list[RawImport]:
 def relative_imports(text: str) -> Iterator[RawImport]:
     """`skim` leaves these out, since they never name a package. They still show which files are reached."""
     lines = LineCounter(text)
-    for found in _RELATIVE.finditer(text):
+    for found in _RELATIVE.finditer(text) if "from ." in text else ():
         if not text[text.rfind("\n", 0, found.start()) + 1 : found.start()].strip():
             yield RawImport(found[1], tuple(re.findall(r"\w+", found[2])), lines.at(found.start()))
 

@@ -34,9 +34,8 @@ _BRACKET_OR_QUOTE = re.compile(r"""[][(){}"']|#.*""")
 
 def parse_around(text: str, lines: Sequence[int]) -> ast.Module:
     """A tree with the right line numbers, without the functions that have no bearing on the sorted `lines`."""
-    text = _without_data(text, lines)
-    tree = try_parse(_pruned(_without_tail(text, lines[-1]) if lines else text, lines)) or try_parse(text)
-    if tree:
+    pruned = _pruned(_without_tail(text, lines[-1]) if lines else text, lines)
+    if tree := try_parse(_without_data(pruned, lines)) or try_parse(text := _without_data(text, lines)):
         return tree
     from depgap.static.python.scanner.recover import recover
 
