@@ -15,7 +15,7 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
 from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
-from depgap.static.python.needs.table import Need, needs_of, schemes_in
+from depgap.static.python.needs.table import Need, needs_of
 from depgap.static.python.needs.text import ProjectText
 from depgap.static.python.roles import holds_development_settings
 from depgap.static.python.scanner.scan import RawImport
@@ -29,7 +29,6 @@ class ImpliedNeeds:
     def __init__(self, context: PythonContext, imports: Sequence[Import]) -> None:
         self._context, self._sources, self._shipped = context, context.sources.own, context.shipped
         self._supply = Supply(context, imports)
-        self._text = ProjectText(context)
         self._claimed = {claim.name for claim in context.declared.claims}
         self._imported = {site.package for site in imports if site.package}
         self._imported_for_users = {site.package for site in imports if site.package and site.shipped}
@@ -44,10 +43,12 @@ class ImpliedNeeds:
             package = context.catalog.get(claim.name) if claim.scope == "runtime" else None
             for module in (package and package.modules) or ():
                 self._hosts.setdefault(module, claim.name)
+        self._rows = needs_of(self._hosts)
+        self._text = ProjectText(context, {use[1:] for row in self._rows for use in row.uses if use[0] == "."})
 
     def find(self) -> tuple[Implied, ...]:
         found: list[Implied] = []
-        for row in needs_of(self._hosts):
+        for row in self._rows:
             if not row.beside or not self._supply.present.isdisjoint(row.beside):
                 named = " ".join((*row.uses, *row.imports))
                 hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
@@ -139,7 +140,7 @@ class ImpliedNeeds:
     def _files_for(self, glob: str, hosts: tuple[str, ...], *, is_call: bool = True) -> list[str]:
         *words, name = re.findall(r"\w+", glob)
         if not words:
-            return self._text.files_with(f".{name}(")
+            return self._text.files_calling(name)
         files = {file for host in hosts if host.startswith(words[0]) for file in self._importers.get(host, ())}
         endings = (f"{name}(", f"{name} as ") if is_call and name[0].islower() else (name,)
         texts = ((file, self._sources[file].text) for file in sorted(files & self._sources.keys()))
@@ -169,19 +170,12 @@ class ImpliedNeeds:
             return "async def" in text
         if row.schemes:
             is_bare = any(f"{quote}{scheme}{quote}" in text for scheme in row.schemes for quote in "\"'")
-            return is_bare or self._text.has_parts_of_urls or not self._schemes.isdisjoint(row.schemes)
+            return is_bare or self._text.may_hold_url(row.schemes, file)
         keywords = [name for name in row.arguments if not name.isdigit()]
         if keywords and len(keywords) == len(row.arguments) and not any(name in text for name in keywords):
             return False
-        return not row.values or any(self._spells(value) for value in row.values if not value.startswith("!"))
-
-    @per_instance
-    def _spells(self, glob: str) -> bool:
-        return max(glob.split("*"), key=len) in self._text.whole
-
-    @cached_property
-    def _schemes(self) -> set[str]:
-        return set(schemes_in(self._text.whole))
+        words = (max(glob.split("*"), key=len) for glob in row.values if not glob.startswith("!"))
+        return not row.values or any(self._text.may_spell(word, file) for word in words)
 
     @cached_property
     def _search(self) -> EvidenceSearch:
