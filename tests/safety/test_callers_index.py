@@ -88,7 +88,9 @@ def test_a_private_name_stays_private_through_a_build_and_a_failure(bench):
 
 
 @pytest.mark.room
-def test_a_lock_takes_each_package_from_its_own_index_and_is_then_installed_without_asking(bench, registry, private):
+def test_a_lock_takes_each_package_from_its_own_index_and_its_environment_is_kept_while_it_is_sound(
+    bench, registry, private
+):
     def entry(name, index, archive):
         digest = hashlib.sha256(archive[1]).hexdigest()
         file = f'{{ url = "{private.origin}/files/{archive[0]}", hash = "sha256:{digest}" }}'
@@ -111,6 +113,15 @@ def test_a_lock_takes_each_package_from_its_own_index_and_is_then_installed_with
     again = bench.audit(project)
     assert (again.verdict, sorted(again.run["seconds"])) == ((0, "ok"), ["run"])
     assert len(registry.asked) + len(private.asked) == asked
+
+    for file in bench.cache.glob("entries/python-environments/*/lib/*/site-packages/shared.py"):
+        file.write_text("raise SystemExit(8)")
+    assert bench.audit(project).verdict == (0, "ok")
+
+    for done in bench.cache.glob("entries/served-locks/*.done"):  # as on the next night
+        done.unlink()
+    private.fault = "5xx"
+    bench.audit(project).assert_undecided("out of reach")
 
 
 @pytest.mark.room

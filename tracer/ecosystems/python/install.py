@@ -13,6 +13,7 @@ from depgap.tracer.ecosystems.python.package_index import Index
 from depgap.tracer.ecosystems.python.project_settings import (
     builds_with_public_packages,
     claims_to_ask_about,
+    has_public_names_only,
     project_index,
 )
 from depgap.tracer.ecosystems.python.venv import Venv, can_refuse_builds, new_venv
@@ -54,6 +55,8 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
         return PythonInstall(venv, "uv")
     unsolvable = bool(fetched and install_errors.is_unsolvable(fetched.result))
     tools = build.system_tools(job, may_build_dependencies=not has_dependencies and not unsolvable)
+    if index.in_order and not unsolvable and declared.complete and has_public_names_only(job.project, wanted.claims):
+        index = index.for_public_names()
     # pip would ask every index for every name, so uv has the last word where some must come first.
     # So it has at a date on a Python that is too old for a pip which knows dates.
     is_final = index.in_order or bool(job.request.as_of and venv.version in _WITHOUT_DATED_PIP)

@@ -68,7 +68,9 @@ def install_with_own_tool(job: Job, declared: Declarations, versions: list[str])
     argv = install_command(
         job.project, replace(declared, lock_file=None) if unlocked else declared, tool, chosen, is_final
     )
-    index = _index_for_tool(job, declared, has_dependencies)
+    # With no private package in the lock, locking again asks for no private name either.
+    is_all_public = listed is not None and all(one.index is None or is_public(one.index) for one in locked)
+    index = _index_for_tool(job, declared, has_dependencies or is_all_public)
     tools = build.system_tools(job, may_build_dependencies=not has_dependencies)
     done = yield from build.run_online(job, venv, argv, tools, tool.mounts, index)
     if install_errors.is_failed_build(done.result) and tools != build.COMPILERS:
@@ -150,12 +152,12 @@ def _lists(wheels: _Sources) -> dict[Index, str]:
     return {index: "\n".join(one.line for one in group) for index, group in grouped(wheels, wheels.__getitem__).items()}
 
 
-def _index_for_tool(job: Job, declared: Declarations, has_dependencies: bool) -> Index:
+def _index_for_tool(job: Job, declared: Declarations, needs_no_private_name: bool) -> Index:
     """The tool reads the project's own indexes. A variable would override the main one."""
     index = host_index()
     if project_index(job.project, declared).url:
         index = replace(index, url=None)
-    return index.for_public_names() if has_dependencies and builds_with_public_packages(job.project) else index
+    return index.for_public_names() if needs_no_private_name and builds_with_public_packages(job.project) else index
 
 
 def _not_in_lock(declared: Declarations, locked: list[LockedRelease]) -> Iterator[Finding]:

@@ -36,13 +36,14 @@ class Index:
         # An extra index that cannot be used is left out, so that a build still gets what the main one has. One that
         # comes first stays, or its private names would be asked of the next.
         usable = [extra for extra in self.extra_urls if with_credentials or self.in_order or not tokens_in(extra)]
+        links = [shown(place) for place in self.find_links if with_credentials or self.in_order or not tokens_in(place)]
         extra_urls, hosts = " ".join(map(shown, usable)), " ".join(self.trusted_hosts)
         values = {
             **dict.fromkeys(("UV_INDEX_URL", "PIP_INDEX_URL", "PDM_PYPI_URL", "PIPENV_PYPI_MIRROR"), url),
             "UV_EXTRA_INDEX_URL": extra_urls,
             "PIP_EXTRA_INDEX_URL": extra_urls,
-            "UV_FIND_LINKS": ",".join(map(shown, self.find_links)),
-            "PIP_FIND_LINKS": " ".join(map(shown, self.find_links)),
+            "UV_FIND_LINKS": ",".join(links),
+            "PIP_FIND_LINKS": " ".join(links),
             "UV_INSECURE_HOST": hosts,
             "PIP_TRUSTED_HOST": hosts,
             "UV_INDEX_STRATEGY": "first-index" if self.in_order else "unsafe-best-match",
@@ -81,7 +82,8 @@ class Index:
             has_login = login_of(url) or tokens_in(url) or any(f"//{host}" in url for host in logins)
             return bool(has_login or _LOOPBACK.search(url))
 
-        return replace(self, extra_urls=tuple(url for url in self.extra_urls if not is_closed(url)))
+        extra_urls = tuple(url for url in self.extra_urls if not is_closed(url))
+        return replace(self, extra_urls=extra_urls, in_order=self.in_order and bool(extra_urls))
 
     def folders_for_build(self, scratch: Callable[[str], Path]) -> Iterator[Mount]:
         """Foreign code gets a folder's packages, and nothing else that lies there."""

@@ -84,6 +84,12 @@ def claims_to_ask_about(project: Project, declared: Declarations, claims: Iterab
     return [claim for claim in claims if not claim.source and (not has_own or table.is_well_known(claim.name))]
 
 
+def has_public_names_only(project: Project, claims: Iterable[Claim]) -> bool:
+    return all(not one.source and table.is_well_known(one.name) for one in claims) and builds_with_public_packages(
+        project
+    )
+
+
 def builds_with_public_packages(project: Project) -> bool:
     """Whether every package of the tree names only well-known build requirements."""
     for folder in {project.path, *project.neighbours}:
