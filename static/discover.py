@@ -72,6 +72,8 @@ def discover_in_context(
         if owners := _owners(path.resolve(), ceiling):
             return _selected(owners, ecosystems, path)
         raise
+    if not manifest and all(map(_is_fragment, projects)) and (owners := _owners(path.resolve(), ceiling)):
+        return _selected(owners, ecosystems, path)
     root = root_above(projects, ceiling)
     return projects if root == projects[0].tree.root else _in_tree_of(root, projects)
 
@@ -90,7 +92,12 @@ def _owners(folder: Path, ceiling: Path | None) -> list[Project]:
 
 def _has_source_in(project: Project, folder: str) -> bool:
     suffixes = descriptor_of(project.ecosystem).suffixes
-    return bool(project.manifests) and any(file.endswith(suffixes) for file in paths.beneath(project.files, folder))
+    is_whole = bool(project.manifests) and not _is_fragment(project)
+    return is_whole and any(file.endswith(suffixes) for file in paths.beneath(project.files, folder))
+
+
+def _is_fragment(project: Project) -> bool:
+    return descriptor_of(project.ecosystem).is_fragment(project)
 
 
 def _in_tree_of(root: Path, projects: list[Project]) -> list[Project]:

@@ -1,10 +1,12 @@
 """The C and C++ ecosystem."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
 from depgap.static.model.descriptor import Descriptor, PackageUrl, Words, lazy
-from depgap.static.model.project import Tree
+from depgap.static.model.project import Project, Tree
+from depgap.static.text import text_or_nothing
 
 CMAKE = "CMakeLists.txt"
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order in which make looks for them
@@ -30,6 +32,14 @@ def folder_of(manifest: str) -> str | None:
     return paths.parent(manifest) if paths.name_of(manifest) in MANIFESTS else None
 
 
+def _is_fragment(project: Project) -> bool:
+    """A CMakeLists.txt for add_subdirectory, which has no project() and uses what the folders above have found."""
+    if not project.manifests or paths.name_of(project.manifests[0]) != CMAKE:
+        return False
+    text = text_or_nothing(project.tree.root, project.manifests[0])
+    return not re.search(r"(?im)^\s*(project|cmake_minimum_required)\s*\(", text)
+
+
 def normalise(name: str) -> str:
     return name.lower()
 
@@ -46,6 +56,7 @@ DESCRIPTOR = Descriptor(
     suffixes=SOURCES + HEADERS,
     find_manifests=find_manifests,
     build_files=("CMakeLists.txt",),
+    is_fragment=_is_fragment,
     folder_of=folder_of,
     read=lazy("depgap.static.cpp.analysis", "read_project"),
     standalone=lazy("depgap.static.cpp.find", "standalone"),

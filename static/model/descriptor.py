@@ -61,6 +61,7 @@ class Descriptor:
     root_files: tuple[str, ...] = ()
     root_of: Callable[[Project], str] = lambda project: project.path
     build_files: tuple[str, ...] = ()  # the usual manifests and build settings, which may name a path such as ../lib
+    is_fragment: Callable[[Project], bool] = lambda project: False  # only a build above it can read its manifest
     source_manifests: tuple[str, ...] = ()  # the names of manifests that have a source file's suffix
     other_builds: tuple[str, ...] = ()  # manifests that it cannot read, by name or, with a leading dot, by suffix
     program: str = ""  # a pattern that only the source of an application matches, and no helper script

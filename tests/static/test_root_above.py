@@ -48,6 +48,18 @@ def test_a_pnpm_workspace_needs_no_manifest_at_its_root(tmp_path):
     assert root_for(tmp_path, "shop") == "."
 
 
+def test_a_cmake_subdirectory_has_what_the_project_above_finds(tmp_path):
+    files = {
+        "CMakeLists.txt": "project(shop C)\nfind_package(ZLIB REQUIRED)\nadd_subdirectory(parts)\n",
+        "parts/CMakeLists.txt": "add_subdirectory(pack)\n",
+        "parts/pack/CMakeLists.txt": "add_executable(pack main.c)\ntarget_link_libraries(pack ZLIB::ZLIB)\n",
+        "parts/pack/main.c": "#include <zlib.h>\nint main() {}\n",
+    }
+    lay_out(tmp_path, files, tracked=True)
+    assert root_for(tmp_path, "parts/pack") == "."
+    assert call("check", tmp_path / "parts/pack").returncode == 0
+
+
 def test_a_members_baseline_and_settings_stay_its_own(tmp_path):
     lay_out(tmp_path, {**UV_WORKSPACE, "depgap.toml": 'exclude = ["libs"]\nignore = ["requests"]\n'})
     assert call("check", tmp_path / "libs/web").returncode == 1
