@@ -12,7 +12,7 @@ from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.logins import without_login
 from depgap.static.node.installed import installed_copies, package_from
-from depgap.static.node.managers import MANAGERS, PNPM_WORKSPACE, Manager
+from depgap.static.node.managers import PNPM_WORKSPACE, Manager
 from depgap.static.node.manifest import Manifest, table
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
@@ -26,12 +26,9 @@ from depgap.tracer.trace import output_patterns, untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
 
-_ENGINES = ("node", *MANAGERS)
 _OWN_SCRIPTS = (*install_cache.INSTALL_SCRIPTS, "prepare")
 # They set up a developer's checkout, and the copy is none.
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
-# The room has that Node already. No variable overrides this setting: pnpm takes a blank one for a version.
-_DOWNLOADS_NODE = re.compile(rb"(?m)^(use-node-version *=|useNodeVersion:).*")
 _WANTS_COMPILERS = re.compile(
     r"gyp ERR!|\b(git|make|g\+\+|cc|python3?)\b.{0,12}(not found|ENOENT)|spawn git|binary git"
 )
@@ -166,18 +163,12 @@ def new_installer(job: Job, plan: NodeInstallPlan) -> Installer:
     registry.write(installer.config, CONFIG, with_credentials=False)
     (installer.cache / "home").mkdir()
     registry.write_home(installer.cache / "home", f"{CACHE}/home")
-    for file in (
-        paths.join(folder, name) for folder in installer.folders for name in (".npmrc", "pnpm-workspace.yaml")
-    ):
+    for file in (paths.join(folder, name) for folder in installer.folders for name in (".npmrc", PNPM_WORKSPACE)):
         if _OWN_NODE.search(settings := untrusted.content(job.copy, file) or b""):
             untrusted.write(job.copy, file, _OWN_NODE.sub(b"", settings))
     if job.project.chosen or plan.is_rewritten:
         (target := job.copy / job.project.path / "package.json").unlink(missing_ok=True)
         target.write_text(plan.layout.manifest.text, encoding="utf-8")
-    for name in (".npmrc", PNPM_WORKSPACE):
-        content = untrusted.content(job.copy, path := paths.join(plan.folder_of(plan.root), name)) or b""
-        if _DOWNLOADS_NODE.search(content):
-            untrusted.write(job.copy, path, _DOWNLOADS_NODE.sub(b"", content))
     return installer
 
 
@@ -196,21 +187,8 @@ def with_managers(installer: Installer) -> Plan[Installer | Logged]:
         stand_ins = (*filter(None, [release.stand_in]), *installer.stand_ins)
         installer = replace(installer, tools=(*installer.tools, release.mount), stand_ins=stand_ins)
     if installer.stand_ins or plan.is_varied:
-        _admit_stand_ins(job, plan)
+        managers.admit_stand_ins(job, plan)
     return replace(installer, plan=replace(plan, with_dev=plan.with_dev or not plan.can_omit_dev))
-
-
-def _admit_stand_ins(job: Job, plan: NodeInstallPlan) -> None:
-    """A package manager refuses to work where the copy's manifests demand another release of it or of Node."""
-    for manifest in plan.manifests:
-        data = {key: value for key, value in manifest.data.items() if key != "devEngines"}
-        if "engines" in data:
-            data["engines"] = {key: value for key, value in table(data["engines"]).items() if key not in _ENGINES}
-        if "packageManager" in data and plan.manager_release:  # task runners such as Turborepo need the field
-            data["packageManager"] = f"{plan.manager}@{plan.manager_release}"
-        if data != manifest.data:
-            path = paths.join(plan.folder_of(manifest), "package.json")
-            untrusted.write(job.copy, path, json.dumps(data, indent=2).encode())
 
 
 def install(job: Job, plan: NodeInstallPlan) -> Plan[NodeInstall]:

@@ -23,7 +23,7 @@ from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.rooms.step import Mount
+from depgap.tracer.rooms.step import Mount, RoomError
 from depgap.tracer.trace import untrusted
 
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
@@ -69,7 +69,9 @@ def restore(job: Job, plan: NodeInstallPlan, cache: Path, download: Callable[[Pa
     assert source
     mounts = (Mount(source, "/from"), Mount(job.copy if tree else cache, "/to", writable=True))
     copied = yield from job.step("fetch", ("cp", "-a", "--reflink=auto", "/from/.", "/to"), "loopback", mounts=mounts)
-    return bool(tree) and copied.result.succeeded
+    if not copied.result.succeeded:
+        raise RoomError(f"could not copy the packages out of the cache (log: {copied.log})", "check its free space")
+    return bool(tree)
 
 
 def inputs(copy: Path, plan: NodeInstallPlan) -> dict[str, bytes] | None:
@@ -109,7 +111,9 @@ def _was_followed(lock: Lock, before: bytes, after: bytes | None) -> bool:
 def _key(plan: NodeInstallPlan, files: dict[str, bytes]) -> str:
     digests = {path: hashlib.sha256(content).hexdigest() for path, content in files.items()}
     tools = (plan.install_command(), plan.manager_release, plan.toolchain, os.uname().machine)
-    return json.dumps([plan.manager, tools, plan.cwd, host_registry().public, digests], sort_keys=True)
+    registry = host_registry()
+    trust = hashlib.sha256(registry.certificates.encode()).hexdigest()
+    return json.dumps([plan.manager, tools, plan.cwd, registry.public, trust, digests], sort_keys=True)
 
 
 def _may_be_whole(plan: NodeInstallPlan) -> bool:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from depgap.static.node.managers import PNPM_WORKSPACE, Manager
+from depgap.static import paths
+from depgap.static.node.managers import MANAGERS, PNPM_WORKSPACE, Manager
 from depgap.static.node.manifest import table
 from depgap.static.node.versions import satisfies, tidy_range
 from depgap.tracer.cache import DAY
@@ -20,7 +21,7 @@ from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 
-MANAGERS = "/opt/depgap/manager"
+_SEEN_AT = "/opt/depgap/manager"
 
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 _PNPM_10_SETTINGS = re.compile(r"onlyBuiltDependencies|allowBuilds|(?m:^(?!packages|catalog)\w+:)")
@@ -52,11 +53,26 @@ def provide(job: Job, plan: NodeInstallPlan, manager: Manager) -> Plan[ManagerRe
             stand_in = None
             if asked and not satisfies(version, asked.range):
                 stand_in = StandIn(f"{manager} {version}", f"{manager} {asked.range}", asked.location)
-            return ManagerRelease(version, Mount(folder, f"{MANAGERS}/{manager}"), stand_in)
+            return ManagerRelease(version, Mount(folder, f"{_SEEN_AT}/{manager}"), stand_in)
         failure = folder
         if not install_errors.without_version(failure.result):
             break
     return failure
+
+
+def admit_stand_ins(job: Job, plan: NodeInstallPlan) -> None:
+    """A package manager refuses to work where the copy's manifests demand another release of it or of Node."""
+    for manifest in plan.manifests:
+        data = {key: value for key, value in manifest.data.items() if key != "devEngines"}
+        if "engines" in data:
+            data["engines"] = {
+                key: value for key, value in table(data["engines"]).items() if key not in ("node", *MANAGERS)
+            }
+        if "packageManager" in data and plan.manager_release:  # task runners such as Turborepo need the field
+            data["packageManager"] = f"{plan.manager}@{plan.manager_release}"
+        if data != manifest.data:
+            path = paths.join(plan.folder_of(manifest), "package.json")
+            untrusted.write(job.copy, path, json.dumps(data, indent=2).encode())
 
 
 def wanted_releases(plan: NodeInstallPlan, manager: Manager) -> Iterator[str]:
@@ -106,7 +122,7 @@ def _fetched(job: Job, plan: NodeInstallPlan, package: str, spec: str) -> Plan[P
     if kept := job.resources.kept("managers", key, _MAX_AGE_SECONDS):
         return kept
     job.progress(f"fetching {package}@{spec}")
-    tool = yield from fetch_tool(job, plan, f"{package}@{spec}", MANAGERS)
+    tool = yield from fetch_tool(job, plan, f"{package}@{spec}", _SEEN_AT)
     if isinstance(tool, Logged):
         return tool
     _link_native_program(tool.source / "node_modules", package)
