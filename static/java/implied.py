@@ -32,7 +32,7 @@ class ProviderRow(NamedTuple):
 _PROVIDERS = Rows("java/selects", "providers", ProviderRow)
 _NOT_DRIVERS = Names("java/packages", "not-drivers")
 _DRIVER_WORDS = Lookup("java/packages", "driver-words")
-_PLAIN_STARTERS = Names("java/packages", "plain-starters")
+_BROAD_STARTERS = Names("java/packages", "broad-starters")
 _JDBC_USERS = Names("java/packages", "jdbc-users")
 _SETTINGS = re.compile(
     r"(application|bootstrap)(-(?P<profile>[\w-]+))?\.(properties|ya?ml)|hibernate\.cfg\.xml|persistence\.xml"
@@ -87,7 +87,7 @@ class JavaProviders:
         maker = maker_of(self._build.own.name)
         for name in self._opaque:
             is_named = name not in _NOT_DRIVERS and any(word in name for word in words)
-            is_broad = (is_starter(name) and name not in _PLAIN_STARTERS) or maker_of(name) == maker
+            is_broad = (is_starter(name) and name in _BROAD_STARTERS) or maker_of(name) == maker
             if is_named or is_broad or not words:
                 return True
         return False

@@ -17,7 +17,7 @@ from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.scripts import Script
 from depgap.static.node.shell import Call
-from depgap.static.node.sources import COMPONENTS
+from depgap.static.node.sources import COMPONENTS, SCRIPTS
 from depgap.static.text import text_or_nothing
 
 _AFTER_INSTALL = ("install", "postinstall", "prepare")
@@ -30,6 +30,7 @@ _SELDOM_BROUGHT = Names("node/packages", "seldom-brought")
 _LEAVES_STYLES = Names("node/commands", "without-preprocessors")
 _BY_STYLESHEET = Selections("node/selects", "stylesheet")
 _STYLE_BLOCK = re.compile(r"""<style\b[^<>]{0,200}\blang=['"](\w+)""")
+_VITE_BUILD = re.compile(rb"""(?m)^import \{[^{}]{0,200}\bbuild\b[^{}]{0,200}\} from ['"]vite['"]""")
 _USUAL_NAME = re.compile(r"\.\w+rc(\.\w+)?|\w+[.-]config\.\w+|tsconfig\.json")
 
 
@@ -37,6 +38,7 @@ class BuildNeeds:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog, self._manifest = layout, catalog, layout.manifest
         self._calls = [call for script in self._run_by(_BUILD) for call in _calls_here(script)]
+        self._calls += [Call("vite") for call in self._calls if self._calls_vite(call)]
 
     def find(self, imports: Sequence[Import]) -> Iterator[Implied]:
         """Only what is installed in no scope, since these steps have the development packages."""
@@ -57,6 +59,14 @@ class BuildNeeds:
             words = " ".join(_INSTALLS_BY_NAME.findall(text.replace("\\\n", " "))).split()
             names.update(re.sub(r"(?<=.)@.*", "", word) for word in words)
         return names
+
+    def _calls_vite(self, call: Call) -> bool:
+        """Whether it runs a script that starts Vite's build, which then reads its usual settings."""
+        files = (self._layout.local.file_at(paths.join(self._manifest.folder, word)) for word in call.arguments)
+        scans = (self._layout.sources[file] for file in files if file and file.endswith(SCRIPTS))
+        return call.program != "vite" and any(
+            _VITE_BUILD.search(scan.code) and not re.search(rb"configFile|root:", scan.code) for scan in scans
+        )
 
     def _run_by(self, names: Sequence[str]) -> list[Script]:
         """These scripts and the ones that they run, without those that go on after a failure."""
