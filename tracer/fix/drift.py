@@ -137,6 +137,8 @@ def _with_loosest_bound(search: Search, broken: Verification, name: str, version
     fails = bounds.release_of(broken.versions[name]) if name in broken.versions else (works[0], works[1] + 1, 0)
     best, depth = None, 3
     while middle := bounds.between(works, fails, depth):
+        if best and search.why_spent():
+            break
         result = _with_cap(search, broken, bounds.cap_at(name, middle))
         got = bounds.release_of(result.versions.get(name, ""))
         if not result.is_installed:

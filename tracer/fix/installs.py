@@ -45,7 +45,8 @@ def _candidates(search: Search, failed: Verification, blamed: set[str]) -> Itera
     if any(isinstance(detail, FailedBuild) for detail in details):
         yield (failed := search.attempt(failed.changes))  # with the Debian packages that the build lacked
         yield from filter(None, [runtimes.on_another(search, failed) or drift.at_a_working_date(search, failed)])
-    yield from map(search.attempt, without)
+    if not search.current.is_installed:  # or else it would turn the changes that worked into suggestions too
+        yield from map(search.attempt, without)
 
 
 def _unused(search: Search, failed: Verification) -> list[Remove]:

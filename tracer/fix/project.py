@@ -11,7 +11,7 @@ from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
 from depgap.tracer.fix.settling import settle
-from depgap.tracer.repair.answers import answer
+from depgap.tracer.repair.answers import answer, answer_at_once
 from depgap.tracer.repair.progress import outcome_with_cause, why_unverified
 from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, for_findings, reason_of
 from depgap.tracer.repair.search import Budget, OutOfBudget, Search
@@ -51,15 +51,10 @@ def _get_running(search: Search) -> str:
     """Returns why no change could be tried, where the findings call for some."""
     if not search.current.is_installed:
         search.current = get_installed(search, search.current) or search.current
-    if not search.current.is_installed:
-        wanted = [one.choices[0] for one in for_findings(search.current.audit) if isinstance(one, Remedy)]
-        answer(search, [one for one in for_findings(search.current.audit) if isinstance(one, SkippedFix)])
-        # An addition may be what the install lacks, as when a build script imports it.
-        if wanted and search.current.verdict.outcome != "incomplete":
-            answer(search, for_findings(search.current.audit))
-        if not search.current.is_installed:
-            told = outcome_with_cause(search.current.verdict)
-            return f"{_described(wanted)}: the manifest is not installed: {told}" if wanted else ""
+    if not search.current.is_installed and not _installs_with_additions(search):
+        told = outcome_with_cause(search.current.verdict)
+        wanted = _described(one.choices[0] for one in for_findings(search.start.audit) if isinstance(one, Remedy))
+        return wanted and f"{wanted}: the manifest is not installed: {told}"
     seen: set[tuple[str, str]] = set()
     while True:
         new = [one for one in for_findings(search.current.audit) if _key(one) not in seen]
@@ -72,6 +67,13 @@ def _get_running(search: Search) -> str:
             search.current = further
         else:
             return ""
+
+
+def _installs_with_additions(search: Search) -> bool:
+    """An addition may be what the install lacks, as when a script of it imports one. That is worth one attempt."""
+    if search.current.verdict.outcome != "incomplete":
+        answer_at_once(search, for_findings(search.current.audit))
+    return search.current.is_installed
 
 
 def _key(remedy: Remedy | SkippedFix) -> tuple[str, str]:

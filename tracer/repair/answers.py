@@ -19,6 +19,19 @@ _MOST_OLDER_MAJORS = 3
 
 def answer(search: Search, remedies: Iterable[Remedy | SkippedFix], rescue: Rescue | None = None) -> None:
     """Keeps what works, and leaves the rest with its reason."""
+    _together(search, _feasible(search, remedies), rescue)
+
+
+def answer_at_once(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> None:
+    """Keeps the first choices if they work together, and tries nothing else."""
+    if feasible := _feasible(search, remedies):
+        result = _attempt(search, [remedy.choices[0] for remedy in feasible])
+        if not _why_rejected(search, result, feasible):
+            search.current = result
+
+
+def _feasible(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> list[Remedy]:
+    """With only the choices for which the manifest has a place."""
     feasible: list[Remedy] = []
     for remedy in remedies:
         if isinstance(remedy, SkippedFix):
@@ -33,7 +46,7 @@ def answer(search: Search, remedies: Iterable[Remedy | SkippedFix], rescue: Resc
         for choice in remedy.choices:
             search.explain(choice, reason_of(remedy.finding))
             search.choices[choice.name] = remedy.choices
-    _together(search, feasible, rescue)
+    return feasible
 
 
 def _together(search: Search, remedies: Sequence[Remedy], rescue: Rescue | None) -> None:

@@ -61,6 +61,13 @@ class Search:
             result = self._attempt_once((*result.changes, *more), as_of)
         return result
 
+    def why_spent(self) -> str:
+        if self.spent >= self.budget.attempts:
+            return f"the search has made its {self.budget.attempts} attempts; --max-attempts allows more"
+        if time.monotonic() - self._started >= self.budget.seconds:
+            return f"the search has had its {self.budget.seconds:g} s; --search-timeout allows more"
+        return ""
+
     def why_infeasible(self, changes: Sequence[Change]) -> str:
         try:
             self.verifier.edited_files(changes)
@@ -85,10 +92,8 @@ class Search:
         return replace(self._results[key], changes=changes)
 
     def _spend(self, changes: tuple[Change, ...], as_of: date | None) -> Verification:
-        if self.spent >= self.budget.attempts:
-            raise OutOfBudget(f"the search has made its {self.budget.attempts} attempts; --max-attempts allows more")
-        if time.monotonic() - self._started >= self.budget.seconds:
-            raise OutOfBudget(f"the search has had its {self.budget.seconds:g} s; --search-timeout allows more")
+        if reason := self.why_spent():
+            raise OutOfBudget(reason)
         self.spent += 1
         progress = self.verifier.auditor.progress
         new = [describe(change) for change in changes if change not in self.current.changes]

@@ -157,3 +157,15 @@ def test_a_development_package_that_does_not_install_does_not_lose_the_others(fi
     }
     fix(files, World({"toolz": {}}))
     assert ((fix.root / "requirements-dev.txt").read_text(), list(fix.left)) == ("six>=1.0\n", ["toolz"])
+
+
+def test_a_manifest_that_cannot_be_installed_costs_one_attempt(fix):
+    world = World({"cycler": {}})
+    assert fix({"requirements.txt": "cycler\n", "main.py": "import cycler, six, cv2\n"}, world) == ["cycler"]
+    assert (len(world.rooms), "the manifest is not installed" in fix.result.unverified) == (2, True)
+
+
+def test_a_wrong_distribution_is_replaced(fix):
+    files = {"requirements.txt": "jwt==1.0\nsix==1.0\n", "main.py": "import jwt, six\njwt.encode({}, 'k')\n"}
+    assert fix(files, World()) == ["pyjwt==1.0", "six==1.0"]
+    assert [evidence.change for evidence in fix.result.changes] == ["replace jwt with pyjwt"]
