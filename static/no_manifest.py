@@ -158,10 +158,11 @@ def _refers_to(project: Project, home: str, files: Sequence[str]) -> bool:
     modules = {paths.relative(file, home).partition("/")[0].partition(".")[0] for file in files} - own
     folder = re.escape(paths.name_of(home))
     names = "|".join(map(re.escape, modules.union(home.split("/")) - own - {"."})) or "(?!)"
-    reference = re.compile(
-        rf"(?m)^[ \t]*(?:from|import) +(?:[\w. ]+, *)*(?:{names})\b|\.\./(?:[\w.-]+/)*{folder}(?![\w-])"
-        rf"|(?:\bpath\b|PATH|^COPY )[^\n]{{0,200}}(?<![\w-]){folder}(?![\w-])"
+    imports = re.compile(rf"\n[ \t]*(?:from|import) +(?:[\w. ]+, *)*(?:{names})\b")
+    as_path = re.compile(
+        rf"(?m)\.\./(?:[\w.-]+/)*{folder}(?![\w-])|(?:\bpath\b|PATH|^COPY )[^\n]{{0,200}}(?<![\w-]){folder}(?![\w-])"
     )
     suffixes = descriptor_of(project.ecosystem).suffixes
     searched = (file for file in project.files if file.endswith(suffixes) or paths.parent(file) == project.path)
-    return any(reference.search(text_or_nothing(project.tree.root, file)) for file in searched)
+    texts = ("\n" + text_or_nothing(project.tree.root, file) for file in searched)
+    return any(imports.search(text) or (re.search(folder, text) and as_path.search(text)) for text in texts)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Set
+from functools import partial
 
 from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands
@@ -68,19 +69,33 @@ def _user_in_its_package(
 
 
 def _texts(build: MultiModuleBuild, module: Module) -> Iterator[tuple[Location, str]]:
+    """A module's texts are read once, however many others ask what it uses."""
     for file in (*build.all_files(module), *(commands_above(build.project) if module is build.own else ())):
-        if file.endswith(SUFFIXES):
-            yield from ((Location(file, line), text) for text, line in build.scan(file).strings)
-        elif "META-INF/services/" in file:
-            yield Location(file), f"{paths.name_of(file)} {build.text(file)}"
-        elif file.endswith((*_CONFIGURATION, *_PAGES)) or file == module.manifest or holds_commands(file):
-            text, is_page = build.text(file), file.endswith(_PAGES)
-            if is_page and not any(mark in text for mark in _IN_A_PAGE):
-                continue
-            for number, line in enumerate(without_remarks(text).split("\n"), 1):
-                is_coordinate = file == module.manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
-                if (not is_page or any(mark in line for mark in _IN_A_PAGE)) and not is_coordinate:
-                    yield Location(file, number), line
+        key = (file, file == module.manifest)
+        yield from build.tree.remembered(("java texts", *key), partial(_texts_with_names, build, *key))
+
+
+def _texts_with_names(build: MultiModuleBuild, file: str, is_manifest: bool) -> list[tuple[Location, str]]:
+    return [
+        (Location(file, line), text)
+        for text, line in _texts_in(build, file, is_manifest)
+        if ("." in text and (".jar" in text or _CLASS.search(text))) or "webjars/" in text or table.drivers(text)
+    ]
+
+
+def _texts_in(build: MultiModuleBuild, file: str, is_manifest: bool) -> Iterator[tuple[str, int]]:
+    if file.endswith(SUFFIXES):
+        yield from build.scan(file).strings
+    elif "META-INF/services/" in file:
+        yield f"{paths.name_of(file)} {build.text(file)}", 0
+    elif file.endswith((*_CONFIGURATION, *_PAGES)) or is_manifest or holds_commands(file):
+        text, is_page = build.text(file), file.endswith(_PAGES)
+        if is_page and not any(mark in text for mark in _IN_A_PAGE):
+            return
+        for number, line in enumerate(without_remarks(text).split("\n"), 1):
+            is_coordinate = is_manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)
+            if (not is_page or any(mark in line for mark in _IN_A_PAGE)) and not is_coordinate:
+                yield line, number
 
 
 def without_remarks(settings: str) -> str:

@@ -6,7 +6,7 @@ Declaring a table costs nothing: it is parsed, apart from the rest of its file, 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from fnmatch import fnmatchcase
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -40,7 +40,7 @@ class Names(Table, Set[str]):
     """Names and globs. A group lists `names`, or `includes` other tables of its file."""
 
     def __contains__(self, name: object) -> bool:
-        return name in self._plain or (bool(self._globs) and matches(str(name), self._globs))
+        return name in self._plain or (bool(self._globs) and self._fits_a_glob(str(name)))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._listed)
@@ -65,6 +65,11 @@ class Names(Table, Set[str]):
     @cached_property
     def _globs(self) -> Strings:
         return tuple(name for name in self._listed if "*" in name or name.startswith("!"))
+
+    @cached_property
+    def _fits_a_glob(self) -> Callable[[str], bool]:
+        """A project asks about the same names at each of their imports."""
+        return lru_cache(maxsize=1024)(lambda name: matches(name, self._globs))
 
 
 class _Keyed(Table, Mapping[str, _Row]):

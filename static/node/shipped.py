@@ -172,8 +172,10 @@ class ShippedScripts:
         # A linter's rules, and what the program loads in development alone, never lead to an entry point.
         followed = [file for file in files if follow_imports or "lint" in paths.name_of(file)]
         for file in self._all:
-            sites = (site for site in self._sources[file].sites if site.development)
-            followed += filter(None, (self._local.resolve(site.specifier, file) for site in sites))
+            scan = self._sources[file]
+            if any(self._local.resolve(site.specifier, file) for site in scan.candidates):  # spares parsing the rest
+                sites = (site for site in scan.sites if site.development)
+                followed += filter(None, (self._local.resolve(site.specifier, file) for site in sites))
         return {*files, *self._reach(followed), *filter(None, tests)}
 
     def _test_helpers(self, set_aside: Iterable[str]) -> set[str]:
