@@ -75,7 +75,11 @@ class EvidenceSearch:
 def _fitting(row: Need, values: list[Value]) -> list[Value]:
     values = [value for value in values if not row.arguments or value.key in row.arguments]
     later = [value for value in values if value.is_item][1:] if row.is_first else []
-    return [value for value in values if value not in later and row.fits(value.text)]
+    fitting = [value for value in values if value not in later and row.fits(value.text)]
+    is_any_choice = len(fitting) == len(values) > 1 and not any(value.is_item for value in values)
+    if row.arguments and (is_any_choice or row.values[:1] == ("*",)):
+        return [value._replace(doubt="") for value in fitting]
+    return fitting
 
 
 def _given(call: ast.Call) -> set[str]:

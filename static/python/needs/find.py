@@ -52,7 +52,7 @@ class ImpliedNeeds:
             if not row.beside or not self._supply.present.isdisjoint(row.beside):
                 named = " ".join((*row.uses, *row.imports))
                 hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
-                host = self._hosts[hosts[0]]
+                host = row.beside[0] if row.beside else self._hosts[hosts[0]]
                 found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
         for name, at, reason in started_packages(self._context.project):
             is_in_image = at.path.endswith("Dockerfile") and name in self._claimed  # it may install every group
@@ -112,7 +112,7 @@ class ImpliedNeeds:
             guards.append("debug")
         return replace(
             need,
-            location=value.at if value else evidence.at,
+            location=value.at if value and (row.schemes or row.sets) else evidence.at,
             reason=f"{host} needs it for {_described(evidence, row)}",
             guard=strongest(guards),
             doubt=(value and value.doubt) or need.doubt or self._supply.doubt(host),
@@ -188,7 +188,7 @@ class ImpliedNeeds:
 def _described(evidence: Evidence, row: Need) -> str:
     """Never with a whole URL or path, which may hold a password."""
     value = evidence.value
-    if value is None or row.values == ("*",):
+    if value is None or row.values[:1] == ("*",):
         return evidence.what
     if row.schemes:
         return f"{evidence.what} with {value.text.partition('://')[0]}://"

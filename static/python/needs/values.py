@@ -152,9 +152,7 @@ class ValueSearch:
         bindings = self._project.bindings(file).of(node)
         found: list[Value] = []
         for kind, bound, _ in bindings:
-            if kind == "default" and isinstance(bound, ast.expr):
-                found += _as_choices(self.of(bound, file))
-            elif kind == "value" and isinstance(bound, ast.expr):
+            if kind in ("value", "default") and isinstance(bound, ast.expr):
                 found += self.of(bound, file)
             elif isinstance(bound, FUNCTIONS):
                 found += (value for one in returned_by(bound) for value in self.of(one, file))

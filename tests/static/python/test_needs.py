@@ -106,6 +106,8 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
             "error tabulate",
         ),
         ("pandas", FRAME + "def f(a: pd.DataFrame): pd.read_excel(a, **options); a.hist()", "error matplotlib"),
+        ("pandas", FRAME + "def save(df, path='a.xlsx'): df.to_excel(path)", "error openpyxl"),
+        ("pandas", FRAME + "if a:\n  path = 'a.xlsx'\ndf.to_excel(path)", "error openpyxl"),
         ("pandas", FRAME + "pd.read_csv(f's3://{bucket}/a')", "error s3fs"),
         ("pandas acme-private", FRAME + "import acme_private\ndf.to_markdown()", "warning tabulate"),
         (
