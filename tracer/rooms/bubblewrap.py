@@ -146,7 +146,7 @@ def _refusal(said: str) -> RoomError:
         )
     elif "Resource temporarily unavailable" in said:
         remedy = "raise this user's limit on processes (`ulimit -u` shows it)"
-    elif re.search(r"namespace|mount proc|make / slave|pivot_root", said):
+    elif re.search(r"namespace|unshare failed|mount proc|make / slave|pivot_root", said):
         remedy = (
             "allow user namespaces (sysctl user.max_user_namespaces and kernel.unprivileged_userns_clone); "
             "a container needs the options that images/depgap.Dockerfile lists"

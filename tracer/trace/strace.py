@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from depgap.tracer.trace.untrusted import MOST_CLUES, Budget, storable
+from depgap.tracer.trace.untrusted import MOST_CLUES, ReadBudget, storable
 
 # -D makes the program the step's own process, so a child that it leaves behind cannot hold the step open.
 # `status` makes strace print each call whole, even from several threads. `?` tolerates a call that Arm lacks.
@@ -57,7 +57,7 @@ def untraced(argv: Sequence[str]) -> tuple[str, ...]:
 def read_syscalls(lines: Iterable[str], cwd: str = "/") -> Syscalls:
     calls = Syscalls()
     pending: dict[tuple[str, int], None] = {}
-    budget = Budget()
+    budget = ReadBudget()
     for line in lines:
         if not (call := _CALL.match(line)) or call[1] == "inotify_add_watch":  # only a live run is asked about those
             continue

@@ -17,7 +17,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 MOST_CLUES = 2000  # of each kind that is later held against the program's last words, one by one
 
 
-class Budget:
+class ReadBudget:
     """Bounds the memory that one trace can take. What comes after it is spent counts as not observed."""
 
     def __init__(self) -> None:
@@ -96,7 +96,7 @@ def write(root: Path, relative: str, data: bytes) -> None:
 def events(root: Path, relative: str) -> Iterator[tuple[str, ...]]:
     """The distinct lines of a hook's log, each a JSON array of strings. Damaged ones are left out."""
     seen: set[str] = set()
-    budget = Budget()
+    budget = ReadBudget()
     for line in lines(root, relative):
         if not budget.add(seen, line):
             continue

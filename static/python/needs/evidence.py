@@ -8,7 +8,7 @@ from typing import NamedTuple
 from depgap.static.knowledge.tables import matches
 from depgap.static.model.records import Location
 from depgap.static.python.needs.bindings import OWN, Bindings
-from depgap.static.python.needs.table import Need
+from depgap.static.python.needs.table import NeedRow
 from depgap.static.python.needs.values import ProjectValues, Value, ValueSearch
 from depgap.static.python.scanner.handlers import is_broad
 from depgap.static.python.scanner.trees import FUNCTIONS, is_try, last_name
@@ -16,7 +16,7 @@ from depgap.static.python.scanner.trees import FUNCTIONS, is_try, last_name
 _HOLDS_DATA = re.compile(r"(?i)df|frame|fig|table")
 
 
-class Evidence(NamedTuple):
+class Trigger(NamedTuple):
     what: str  # the function or the setting
     at: Location
     value: Value | None = None
@@ -30,7 +30,7 @@ class EvidenceSearch:
         """`is_foreign` tells a top-level module that is not the project's own."""
         self._values, self._is_foreign = values, is_foreign
 
-    def uses(self, row: Need, name: str, file: str, *, imports_host: bool) -> Iterator[Evidence]:
+    def uses(self, row: NeedRow, name: str, file: str, *, imports_host: bool) -> Iterator[Trigger]:
         bindings = self._values.bindings(file)
         for node in bindings.references(name):
             parent = bindings.parents[node]
@@ -38,7 +38,7 @@ class EvidenceSearch:
             is_used = call or (name[0].isupper() and _is_instantiated(node, bindings, row))
             if not is_used or not self._is_meant(row, name, node, bindings, imports_host):
                 continue
-            found = Evidence(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
+            found = Trigger(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
             if call and not _given(call).isdisjoint((*row.absent, "**") if row.absent else ()):
                 continue
             if row.is_async and not isinstance(bindings.parents.get(parent), ast.AsyncFunctionDef):
@@ -50,15 +50,15 @@ class EvidenceSearch:
                 values = ValueSearch(self._values, None if row.schemes else call).of_call(call, file)
                 yield from (found._replace(value=value) for value in _fitting(row, values))
 
-    def settings(self, row: Need, name: str, file: str) -> Iterator[Evidence]:
+    def settings(self, row: NeedRow, name: str, file: str) -> Iterator[Trigger]:
         bindings = self._values.bindings(file)
         for node in bindings.named.get(name, ()):
             for key, given in _assigned(node, bindings):
-                found = Evidence(name, Location(file, given.lineno))
+                found = Trigger(name, Location(file, given.lineno))
                 values = [one._replace(key=one.key or key) for one in ValueSearch(self._values).of(given, file)]
                 yield from (found._replace(value=value) for value in _fitting(row, values))
 
-    def _is_meant(self, row: Need, name: str, node: ast.expr, bindings: Bindings, imports_host: bool) -> bool:
+    def _is_meant(self, row: NeedRow, name: str, node: ast.expr, bindings: Bindings, imports_host: bool) -> bool:
         origins = bindings.origins(node)
         if any(matches(origin, row.uses) for origin in origins):
             return True
@@ -72,7 +72,7 @@ class EvidenceSearch:
         return imports_host or _HOLDS_DATA.search(last_name(node.value)) is not None
 
 
-def _fitting(row: Need, values: list[Value]) -> list[Value]:
+def _fitting(row: NeedRow, values: list[Value]) -> list[Value]:
     values = [value for value in values if not row.arguments or value.key in row.arguments]
     later = [value for value in values if value.is_item][1:] if row.is_first else []
     fitting = [value for value in values if value not in later and row.fits(value.text)]
@@ -86,7 +86,7 @@ def _given(call: ast.Call) -> set[str]:
     return {*map(str, range(len(call.args))), *(keyword.arg or "**" for keyword in call.keywords)}
 
 
-def _is_instantiated(node: ast.expr, bindings: Bindings, row: Need) -> bool:
+def _is_instantiated(node: ast.expr, bindings: Bindings, row: NeedRow) -> bool:
     """Whether a class is a base class, is handed to a function, or annotates what a framework will make."""
     for owner, child in bindings.above(node):
         if isinstance(owner, ast.Call):

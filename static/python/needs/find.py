@@ -15,14 +15,14 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
 from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
-from depgap.static.python.needs.table import Need, needs_of
+from depgap.static.python.needs.table import NeedRow, needs_of
 from depgap.static.python.needs.text import ProjectText
 from depgap.static.python.roles import holds_development_settings
 from depgap.static.python.scanner.scan import RawImport
 from depgap.static.python.scanner.skim import is_module_name
 
 if TYPE_CHECKING:
-    from depgap.static.python.needs.evidence import Evidence, EvidenceSearch
+    from depgap.static.python.needs.evidence import EvidenceSearch, Trigger
 
 
 class ImpliedNeeds:
@@ -60,7 +60,7 @@ class ImpliedNeeds:
                 found.append(Implied((name,), at, reason, doubt=self._supply.doubt("")))
         return tuple(dict.fromkeys(found))
 
-    def _for_modules(self, row: Need, host: str) -> Iterator[Implied]:
+    def _for_modules(self, row: NeedRow, host: str) -> Iterator[Implied]:
         if not self._candidates(row):
             return
         packages = [name for module in row.modules for name in self._context.resolver.packages_behind(module)]
@@ -76,7 +76,7 @@ class ImpliedNeeds:
             if is_met:
                 return
 
-    def _for_dotted_paths(self, row: Need, host: str) -> Iterator[Implied]:
+    def _for_dotted_paths(self, row: NeedRow, host: str) -> Iterator[Implied]:
         for evidence in self._evidence(row, everywhere=False):
             path, file = evidence.value.text if evidence.value else "", evidence.at.path
             if not is_module_name(path):
@@ -98,7 +98,7 @@ class ImpliedNeeds:
     def _known(self) -> set[str]:
         return {name for name in self._claimed if (package := self._context.catalog.get(name)) and package.modules}
 
-    def _judged(self, need: Implied, evidence: Evidence, row: Need, host: str) -> Implied:
+    def _judged(self, need: Implied, evidence: Trigger, row: NeedRow, host: str) -> Implied:
         from depgap.static.python.scanner.conditions import strongest
 
         value, module = evidence.value, (*row.modules, "")[0]
@@ -128,7 +128,7 @@ class ImpliedNeeds:
             return "fallback"
         return "debug" if guard == "none" and holds_development_settings(at.path) else guard
 
-    def _candidates(self, row: Need) -> list[tuple[str, str]]:
+    def _candidates(self, row: NeedRow) -> list[tuple[str, str]]:
         """Each name of the row with each file that spells it. Only these files are parsed."""
         found = [(use.rpartition(".")[2], file) for use in row.uses for file in self._files_for(use, row.hosts)]
         found += [("", file) for module in row.imports for file in self._files_for(module, row.hosts, is_call=False)]
@@ -146,15 +146,15 @@ class ImpliedNeeds:
         texts = ((file, self._sources[file].text) for file in sorted(files & self._sources.keys()))
         return [file for file, text in texts if any(one in text for one in endings) and all(w in text for w in words)]
 
-    def _evidence(self, row: Need, *, everywhere: bool) -> Iterator[Evidence]:
+    def _evidence(self, row: NeedRow, *, everywhere: bool) -> Iterator[Trigger]:
         for name, file in self._candidates(row):
             if not (everywhere or file in self._shipped) or not self._may_have_value(row, file):
                 continue
-            from depgap.static.python.needs.evidence import Evidence
+            from depgap.static.python.needs.evidence import Trigger
 
             for raw in self._sources[file].imports if not name else ():
                 spelled = {*prefixes(raw.module), *(f"{raw.module}.{member}" for member in raw.names)}
-                yield from (Evidence(one, Location(file, raw.line)) for one in row.imports if one in spelled)
+                yield from (Trigger(one, Location(file, raw.line)) for one in row.imports if one in spelled)
             try:
                 if name in row.sets:
                     yield from self._search.settings(row, name, file)
@@ -164,7 +164,7 @@ class ImpliedNeeds:
             except RecursionError:  # a generated expression
                 continue
 
-    def _may_have_value(self, row: Need, file: str) -> bool:
+    def _may_have_value(self, row: NeedRow, file: str) -> bool:
         text = self._sources[file].text
         if row.is_async:
             return "async def" in text
@@ -185,7 +185,7 @@ class ImpliedNeeds:
         return EvidenceSearch(ProjectValues(self._context, self._text), self._foreign.__contains__)
 
 
-def _described(evidence: Evidence, row: Need) -> str:
+def _described(evidence: Trigger, row: NeedRow) -> str:
     """Never with a whole URL or path, which may hold a password."""
     value = evidence.value
     if value is None or row.values[:1] == ("*",):

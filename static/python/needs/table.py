@@ -8,7 +8,7 @@ from typing import NamedTuple
 from depgap.static.knowledge.tables import Rows, Strings, matches
 
 
-class Need(NamedTuple):
+class NeedRow(NamedTuple):
     reason: str
     hosts: Strings  # the modules of the libraries that have this need
 
@@ -36,13 +36,13 @@ class Need(NamedTuple):
         return matches(value, self.values or ("*",))
 
 
-NEEDS = Rows("python/needs", "needs", Need)
+NEEDS = Rows("python/needs", "needs", NeedRow)
 _HOSTS = re.compile(r"^hosts = '(.*)'", re.M)
 _SCHEME = re.compile(r"(?<![\w+])[a-z][a-z0-9_+]*\Z")
 _LONGEST_SCHEME = 40
 
 
-def needs_of(hosts: Collection[str]) -> list[Need]:
+def needs_of(hosts: Collection[str]) -> list[NeedRow]:
     return NEEDS.in_groups(lambda text: any(host in hosts for host in " ".join(_HOSTS.findall(text)).split()))
 
 

@@ -3,7 +3,7 @@
 import pytest
 from needs_probes import load_probes, missing_errors
 
-PROBES = load_probes("node")[::4]  # scripts/probe-python-needs --node takes them all
+PROBES = load_probes("node")[::4]  # scripts/probe-needs --node takes them all
 
 
 @pytest.mark.parametrize("probe", PROBES, ids=[f"{probe.declared[0]}-{probe.needed}" for probe in PROBES])

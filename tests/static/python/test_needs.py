@@ -10,7 +10,7 @@ from needs_probes import load_probes, missing_errors
 
 from depgap.static.python.needs.supply import newest_allowed
 
-PROBES = load_probes()[::8]  # scripts/probe-python-needs takes them all
+PROBES = load_probes()[::8]  # scripts/probe-needs takes them all
 ENGINE = "import os\nfrom sqlalchemy import create_engine\n"
 FRAME = "import pandas as pd\n"
 FROM_VARIABLE = ENGINE + "create_engine(os.environ['DB_URL'])"
@@ -33,7 +33,7 @@ def test_a_program_that_fails_without_a_package_is_missing_it(probe, tmp_path):
 
 @pytest.mark.service
 def test_a_sample_of_the_probes_holds_against_real_installs():
-    script = REPOSITORY / "scripts/probe-python-needs"
+    script = REPOSITORY / "scripts/probe-needs"
     done = subprocess.run([sys.executable, script, "beautifulsoup4"], capture_output=True, text=True)
     assert done.stdout.endswith("3 of 3 probes hold\n"), done.stdout + done.stderr
 
