@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from depgap.static.cpp.wants import Want
+from depgap.static.cpp.dependencies import BuildDependency
 from depgap.static.debian import contents, development
 from depgap.static.debian.cmake_names import FINDABLE
 from depgap.static.debian.development import TOOLCHAIN
@@ -27,12 +27,12 @@ _ALIASES = Lookup("cpp/packages", "aliases")
 _MANAGED_NAMES = Records("cpp/packages", "managed-names", ManagedName)
 
 
-def offers(want: Want) -> list[Offer]:
+def offers(want: BuildDependency) -> list[Offer]:
     """The libraries that would each meet the request, the best known first. Empty when Debian has none."""
     return next((found for name in (want.name, *want.alternatives) if (found := _offers(want, name))), [])
 
 
-def component_packages(want: Want) -> Iterator[str]:
+def component_packages(want: BuildDependency) -> Iterator[str]:
     """The components that Debian packages apart, as it does those of Boost and Qt."""
     for component in want.components if want.kind == "find_package" else ():
         spellings = (f"{want.name}{component}", f"{want.name}_{component}")
@@ -53,7 +53,7 @@ def _findable_in_lower_case() -> dict[str, Offer]:
     return {name.lower(): findable.packages for name, findable in FINDABLE.items()}
 
 
-def _offers(want: Want, name: str) -> list[Offer]:
+def _offers(want: BuildDependency, name: str) -> list[Offer]:
     if want.kind == "find_package":
         return _found_by_cmake(name.lower(), want.components)
     if want.kind in ("conan", "vcpkg") and name in _EMPTY_ON_LINUX:
@@ -100,7 +100,7 @@ def _by_upstream_name(name: str) -> list[Offer]:
     return [("libboost-dev",)] if name.startswith("boost-") else []
 
 
-def source_words(want: Want) -> list[str]:
+def source_words(want: BuildDependency) -> list[str]:
     """The owner and the repository in a download's address."""
     address = re.sub(r"^\w+://[^/]*|^git@[^:]*:|/(archive|releases|-)/.*|\.git$", "", want.source or "")
     return [word for word in address.split("/") if word][-2:] if want.kind == "fetch" else []

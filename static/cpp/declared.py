@@ -8,9 +8,9 @@ from typing import Literal
 from depgap.static import paths
 from depgap.static.cpp import debian_names, package_lists
 from depgap.static.cpp.cmake.evaluate import read_cmake
+from depgap.static.cpp.dependencies import TESTS, Build, BuildDependency, Reach
 from depgap.static.cpp.descriptor import CMAKE, MAKEFILES
 from depgap.static.cpp.make.evaluate import read_makefiles
-from depgap.static.cpp.wants import TESTS, Build, Reach, Want
 from depgap.static.debian.declared import BUILD_TOOLS, is_development, listed_packages
 from depgap.static.debian.development import TOOLCHAIN
 from depgap.static.knowledge.tables import Names
@@ -33,7 +33,7 @@ _COMPILERS_HEADERS = Names("debian/packages", "compilers-headers")
 @dataclass(frozen=True, slots=True)
 class Dependency:
     claim: Claim
-    want: Want
+    want: BuildDependency
     debian: tuple[str, ...]  # the packages that are this library in Debian; empty when it has none
 
     @property
@@ -54,10 +54,12 @@ class CppDeclarations:
         return tuple(dict.fromkeys(dependency.claim for dependency in self.dependencies))
 
 
-def declared(project: Project, switched_on: Collection[str] = (), learned: Sequence[Want] = ()) -> CppDeclarations:
+def declared(
+    project: Project, switched_on: Collection[str] = (), learned: Sequence[BuildDependency] = ()
+) -> CppDeclarations:
     """`switched_on` names options and features. `learned` is what a build asked for and the files did not show."""
     tool: Literal["cmake", "make"] | None = None
-    wants: list[Want] = []
+    wants: list[BuildDependency] = []
     build, manager = Build(), None
     for manifest in project.manifests:
         name = paths.name_of(manifest)
@@ -78,23 +80,23 @@ def declared(project: Project, switched_on: Collection[str] = (), learned: Seque
     return CppDeclarations(tool, build, tuple(_dependencies(project, wants)), manager)
 
 
-def _switched(want: Want, switched_on: Collection[str], by_cmake: bool) -> Want:
+def _switched(want: BuildDependency, switched_on: Collection[str], by_cmake: bool) -> BuildDependency:
     """Activates a dependency whose feature or group is switched on. Reading CMake has done so for its options."""
     is_asked = want.reach.group in switched_on or (want.reach.scope == "dev" and TESTS in switched_on)
     is_ours = want.kind in MANAGERS or not by_cmake
     return replace(want, reach=replace(want.reach, active=True)) if is_asked and is_ours else want
 
 
-def _listed(project: Project) -> Iterator[Want]:
+def _listed(project: Project) -> Iterator[BuildDependency]:
     """The listed Debian packages that the build uses. The others are for the run, and are not judged."""
     for listed in listed_packages(project):
         if listed.name in BUILD_TOOLS:
-            yield Want("debian", listed.name, listed.location, Reach(scope="build"))
+            yield BuildDependency("debian", listed.name, listed.location, Reach(scope="build"))
         elif is_development(listed.name) and listed.name not in _COMPILERS_HEADERS:
-            yield Want("debian", listed.name, listed.location)
+            yield BuildDependency("debian", listed.name, listed.location)
 
 
-def _dependencies(project: Project, wants: Sequence[Want]) -> Iterator[Dependency]:
+def _dependencies(project: Project, wants: Sequence[BuildDependency]) -> Iterator[Dependency]:
     offers = {want: debian_names.offers(want) for want in wants}
     listed = {offer[0] for want in wants if want.kind == "debian" for offer in offers[want]}
     # A find_package of what Conan, vcpkg or a download supplies is the same dependency, and takes its name.
@@ -130,14 +132,14 @@ def _dependencies(project: Project, wants: Sequence[Want]) -> Iterator[Dependenc
             yield Dependency(_claim(name.lower(), want, ()), want, ())
 
 
-def _is_worth_naming(want: Want, suppliers: Iterable[Want]) -> bool:
+def _is_worth_naming(want: BuildDependency, suppliers: Iterable[BuildDependency]) -> bool:
     """Of what Debian lacks, a bare link name is mostly a target from elsewhere, and the rest another platform's."""
     if want.kind in ("library", "header", "program"):
         return want.kind == "library" and want.required and want.reach.active and not suppliers
     return want.reach.active
 
 
-def _claim(name: str, want: Want, offer: tuple[str, ...]) -> Claim:
+def _claim(name: str, want: BuildDependency, offer: tuple[str, ...]) -> Claim:
     scope = want.reach.scope
     if offer and want.kind == "find_package" and debian_names.TOOLS.keys_with(offer[0]):
         scope = "build"

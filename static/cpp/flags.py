@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from depgap.static.cpp.wants import Kind
+from depgap.static.cpp.dependencies import Kind
 
 _LINKED = re.compile(r"""(?<![^\s"',;])-l ?(?::lib([\w.+-]+?)\.(?:a|so[\d.]*)|(\w[\w.+-]*))(?![^\s"',;`)])""", re.ASCII)
 _DEFINED = re.compile(r"""(?<![^\s"';])-D ?([A-Za-z_]\w*)(?!\w|=0\b)""", re.ASCII)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from depgap.static import paths
-from depgap.static.cpp.wants import Reach, Want
+from depgap.static.cpp.dependencies import BuildDependency, Reach
 from depgap.static.formats.json_file import json_outline, parse_json
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
@@ -20,7 +20,7 @@ _REFERENCE = re.compile(r"\s*([\w+.-]+)/(\[[^\]]*\]|[^\s@#]*)", re.ASCII)
 _ON_LINUX = {"linux", "x64", "native"}
 
 
-def conanfile_txt(path: str, text: str) -> Iterator[Want]:
+def conanfile_txt(path: str, text: str) -> Iterator[BuildDependency]:
     reach = None
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if section := re.match(r"\[(\w+)\]", line):
@@ -33,7 +33,7 @@ def conanfile_txt(path: str, text: str) -> Iterator[Want]:
             yield _conan(reference, Location(path, number), reach)
 
 
-def conanfile_py(path: str, text: str) -> Iterator[Want]:
+def conanfile_py(path: str, text: str) -> Iterator[BuildDependency]:
     try:
         module = parse_python(text)
     except SyntaxError as error:
@@ -56,11 +56,11 @@ def conanfile_py(path: str, text: str) -> Iterator[Want]:
                     yield _conan(reference, Location(path, string.lineno), own)
 
 
-def _conan(reference: re.Match[str], location: Location, reach: Reach) -> Want:
-    return Want("conan", reference[1].lower(), location, reach, reference[2].strip("[]"))
+def _conan(reference: re.Match[str], location: Location, reach: Reach) -> BuildDependency:
+    return BuildDependency("conan", reference[1].lower(), location, reach, reference[2].strip("[]"))
 
 
-def vcpkg_json(path: str, text: str) -> Iterator[Want]:
+def vcpkg_json(path: str, text: str) -> Iterator[BuildDependency]:
     manifest = parse_json(path, text, "Fix the file.")
     features = _field(path, manifest, "features", dict)
     by_default = [_name(path, entry) for entry in _field(path, manifest, "default-features", list)]
@@ -77,7 +77,7 @@ def vcpkg_json(path: str, text: str) -> Iterator[Want]:
             if not _is_for_linux(platform := str(details.get("platform", ""))):
                 own = own.switched_off(platform)
             spec = f">={details['version>=']}" if "version>=" in details else ""
-            yield Want("vcpkg", name.lower(), Location(path, line), own, spec)
+            yield BuildDependency("vcpkg", name.lower(), Location(path, line), own, spec)
 
 
 def _field(path: str, owner: Any, key: str, shape: type) -> Any:
@@ -105,7 +105,7 @@ def _is_for_linux(expression: str) -> bool:
     return not expression.strip() or flat(expression)
 
 
-def absent_submodules(project: Project) -> Iterator[Want]:
+def absent_submodules(project: Project) -> Iterator[BuildDependency]:
     """Those that are not checked out, so that their headers cannot be seen."""
     tree = project.tree
     text = text_or_nothing(tree.root, ".gitmodules") if paths.holds(tree.files, ".gitmodules") else ""
@@ -114,6 +114,6 @@ def absent_submodules(project: Project) -> Iterator[Want]:
         folder = paths.join(value.strip())
         if key.strip() == "path" and paths.is_within(folder, project.path) and not paths.beneath(tree.files, folder):
             reach = Reach(False, "extra", "submodule")
-            yield Want(
+            yield BuildDependency(
                 "submodule", paths.name_of(folder).lower(), Location(".gitmodules", number), reach, source=folder
             )

@@ -7,8 +7,8 @@ from depgap.static import paths
 from depgap.static.cpp.cmake import conditions, requests
 from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Word
+from depgap.static.cpp.dependencies import FOR_DEVELOPMENT, TESTS, Build
 from depgap.static.cpp.globs import matching
-from depgap.static.cpp.wants import FOR_DEVELOPMENT, TESTS, Build
 from depgap.static.model.records import Location
 
 _SETS_ITS_LAST = ("string", "math", "list", "cmake_path")

@@ -11,10 +11,10 @@ from depgap.static.cpp.cmake.assignments import Assignments
 from depgap.static.cpp.cmake.frame import Frame
 from depgap.static.cpp.cmake.syntax import Command, parse
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, CmakeValue, Variables, Word
+from depgap.static.cpp.dependencies import FOR_DEVELOPMENT, Build, BuildDependency, Reach
 from depgap.static.cpp.descriptor import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.flags import defined_names
 from depgap.static.cpp.logic import Truth, all_of, negated
-from depgap.static.cpp.wants import FOR_DEVELOPMENT, Build, Reach, Want
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -152,7 +152,7 @@ class _Walk:
 
     def _include_finder(self, name: str, here: Location, frame: Frame) -> None:
         """`include(FindZLIB)` is an older `find_package(ZLIB)`. Helpers such as FindPackageMessage find nothing."""
-        if debian_names.offers(want := Want("find_package", name, here, frame.reach, required=False)):
+        if debian_names.offers(want := BuildDependency("find_package", name, here, frame.reach, required=False)):
             self._want(want, frame)
 
     def _note(self, command: Command, words: list[Word], frame: Frame) -> None:
@@ -177,7 +177,7 @@ class _Walk:
                 if word.text.endswith(SOURCES + HEADERS) and (file := frame.in_tree(word.text)):
                     build.names_source(file, frame.reach, frame.certain and word.certain)
 
-    def _want(self, want: Want, frame: Frame) -> None:
+    def _want(self, want: BuildDependency, frame: Frame) -> None:
         wants = self._build.wants
         if not frame.certain and not want.required and want.kind == "find_package" and want.reach.scope == "runtime":
             want = replace(want, reach=replace(want.reach, scope="extra", group="optional"))

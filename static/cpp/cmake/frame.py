@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from depgap.static import paths
 from depgap.static.cpp.cmake.variables import ROOT, UNKNOWN, Variables
-from depgap.static.cpp.wants import Reach
+from depgap.static.cpp.dependencies import Reach
 
 
 @dataclass(frozen=True, slots=True)

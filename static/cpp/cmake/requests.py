@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from depgap.static.cpp.cmake.variables import UNKNOWN, Word
+from depgap.static.cpp.dependencies import BuildDependency, Kind, Reach
 from depgap.static.cpp.flags import linked_names, pkg_config_modules, queried
-from depgap.static.cpp.wants import Kind, Reach, Want
 from depgap.static.model.records import Location
 
 _FIND_PACKAGE_WORDS = {"REQUIRED", "QUIET", "EXACT", "MODULE", "CONFIG", "NO_MODULE", "GLOBAL", "COMPONENTS"}
@@ -21,7 +21,7 @@ _COMPANION_TARGET = re.compile(r"X11::(X[a-z]\w+|xcb|xkbcommon)|OpenGL::(EGL)")
 _SHORT_CPM = re.compile(r"(?:(?:gh|gl|bb):)?([^@#]+)(?:[@#](.+))?")
 
 
-def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[Want]:
+def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[BuildDependency]:
     if not words:
         return
     if command in ("find_package", "find_dependency", "cpmfindpackage") and words[0].text != "NAME":
@@ -40,18 +40,18 @@ def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) 
         yield from _download(command, words, here, reach)
 
 
-def flag_wants(words: Sequence[Word], reach: Reach) -> Iterator[Want]:
+def flag_wants(words: Sequence[Word], reach: Reach) -> Iterator[BuildDependency]:
     for word in words:
-        yield from (Want("library", name, word.location, reach) for name in linked_names(word.text))
+        yield from (BuildDependency("library", name, word.location, reach) for name in linked_names(word.text))
         yield from _queries(word.text, word.location, reach)
 
 
-def _queries(text: str, here: Location, reach: Reach) -> Iterator[Want]:
+def _queries(text: str, here: Location, reach: Reach) -> Iterator[BuildDependency]:
     command = _PROCESS_WORDS.sub(";", text)
-    yield from (Want(kind, name, here, reach, spec, required=False) for kind, name, spec in queried(command))
+    yield from (BuildDependency(kind, name, here, reach, spec, required=False) for kind, name, spec in queried(command))
 
 
-def _find_package(words: Sequence[Word], here: Location, reach: Reach) -> Iterator[Want]:
+def _find_package(words: Sequence[Word], here: Location, reach: Reach) -> Iterator[BuildDependency]:
     name, *rest = (word.text for word in words)
     if UNKNOWN in name:
         return
@@ -68,20 +68,22 @@ def _find_package(words: Sequence[Word], here: Location, reach: Reach) -> Iterat
         components = tuple(text for text in rest[rest.index("COMPONENTS") + 1 :] if text not in _FIND_PACKAGE_WORDS)
     spec = version and f"{'==' if 'EXACT' in rest else '>='}{version.partition('...')[0]}"
     name, *alternatives = others or (name,)
-    yield Want("find_package", name, here, reach, spec, components, tuple(alternatives), required="REQUIRED" in rest)
+    yield BuildDependency(
+        "find_package", name, here, reach, spec, components, tuple(alternatives), required="REQUIRED" in rest
+    )
 
 
-def _search(kind: Kind, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[Want]:
+def _search(kind: Kind, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[BuildDependency]:
     texts = [word.text for word in words]
     listed = texts[texts.index("NAMES") + 1 :] if "NAMES" in texts else texts[:1]
     names = [name for name in takewhile(lambda text: not _SEARCH_WORDS.fullmatch(text), listed) if UNKNOWN not in name]
     if kind == "library":
         names = [file[1] if (file := _LIBRARY_FILE.fullmatch(name)) else name for name in names]
     if names:
-        yield Want(kind, names[0], here, reach, alternatives=tuple(names[1:]), required="REQUIRED" in texts)
+        yield BuildDependency(kind, names[0], here, reach, alternatives=tuple(names[1:]), required="REQUIRED" in texts)
 
 
-def _pkg_config(words: Sequence[Word], reach: Reach, any_one: bool) -> Iterator[Want]:
+def _pkg_config(words: Sequence[Word], reach: Reach, any_one: bool) -> Iterator[BuildDependency]:
     required = any(word.text == "REQUIRED" for word in words)
     modules = [
         (name, spec, word.location)
@@ -91,22 +93,22 @@ def _pkg_config(words: Sequence[Word], reach: Reach, any_one: bool) -> Iterator[
     ]
     others = tuple(name for name, _, _ in modules[1:]) if any_one else ()
     for name, spec, location in modules[:1] if any_one else modules:
-        yield Want("pkg-config", name, location, reach, spec, alternatives=others, required=required)
+        yield BuildDependency("pkg-config", name, location, reach, spec, alternatives=others, required=required)
 
 
-def _linked(words: Sequence[Word], reach: Reach) -> Iterator[Want]:
+def _linked(words: Sequence[Word], reach: Reach) -> Iterator[BuildDependency]:
     """A bare name may turn out to be one of the project's own targets, which the caller knows only at the end."""
     for word in words:
         text = generated[1] if (generated := _GENERATED.fullmatch(word.text)) else word.text
         if known := _COMPANION_TARGET.fullmatch(text) or _LIBRARY_FILE.fullmatch(text):
-            yield Want("library", known[known.lastindex or 1], word.location, reach)
+            yield BuildDependency("library", known[known.lastindex or 1], word.location, reach)
         elif text.lstrip().startswith("-"):
             yield from flag_wants([word._replace(text=text)], reach)
         elif re.fullmatch(r"\w[\w.+-]*", text, re.ASCII) and not _LINK_WORDS.fullmatch(text):
-            yield Want("library", text, word.location, reach, required=False)
+            yield BuildDependency("library", text, word.location, reach, required=False)
 
 
-def _download(command: str, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[Want]:
+def _download(command: str, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[BuildDependency]:
     texts = [word.text for word in words]
 
     def after(*keywords: str) -> str:
@@ -121,4 +123,4 @@ def _download(command: str, words: Sequence[Word], here: Location, reach: Reach)
         name = source.rstrip("/").rpartition("/")[2].removesuffix(".git")
     if name and source and UNKNOWN not in name:
         spec = "" if UNKNOWN in version else version
-        yield Want("fetch", name, here, reach, spec, source=source.replace(UNKNOWN, "*"))
+        yield BuildDependency("fetch", name, here, reach, spec, source=source.replace(UNKNOWN, "*"))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from math import inf
 
 from depgap.static import paths
+from depgap.static.cpp.dependencies import FOR_DEVELOPMENT
 from depgap.static.cpp.edits.calls import CmakeCall, calls_in
-from depgap.static.cpp.wants import FOR_DEVELOPMENT
 from depgap.static.debian.cmake_names import Declaration
 from depgap.static.formats.document import Document
 from depgap.static.model.changes import Add, CannotEdit

@@ -4,7 +4,7 @@ import json
 import re
 
 from depgap.static import paths
-from depgap.static.cpp.wants import FOR_DEVELOPMENT
+from depgap.static.cpp.dependencies import FOR_DEVELOPMENT
 from depgap.static.formats.document import Document
 from depgap.static.formats.json_editor import JsonEditor
 from depgap.static.formats.json_file import json_outline

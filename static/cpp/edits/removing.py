@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from depgap.static.cpp.cmake.syntax import Argument
 from depgap.static.cpp.debian_names import component_packages
 from depgap.static.cpp.declared import Dependency
+from depgap.static.cpp.dependencies import BuildDependency
 from depgap.static.cpp.edits.calls import CmakeCall, calls_in, cut
-from depgap.static.cpp.wants import Want
 from depgap.static.debian.cmake_names import FINDABLE
 from depgap.static.formats.document import Document
 from depgap.static.model.changes import CannotEdit
@@ -72,7 +72,7 @@ def _mark(call: CmakeCall, dependency: Dependency, removal: _Removal, *, is_shar
     return bool(own)
 
 
-def _mark_package(call: CmakeCall, want: Want, removal: _Removal) -> bool:
+def _mark_package(call: CmakeCall, want: BuildDependency, removal: _Removal) -> bool:
     links = FINDABLE[want.name].link.split() if want.name in FINDABLE else []
     namespaces = {want.name, *(link.partition("::")[0] for link in links if "::" in link)}
     removal.calls.append(call)
@@ -87,7 +87,7 @@ def _mark_components(call: CmakeCall, dependency: Dependency, removal: _Removal)
     want = dependency.want
 
     def is_it(component: str) -> bool:
-        alone = Want(want.kind, want.name, want.location, components=(component,))
+        alone = BuildDependency(want.kind, want.name, want.location, components=(component,))
         return dependency.claim.name in component_packages(alone)
 
     own = [word for word in call.words[1:] if word.text in want.components and is_it(word.text)]

@@ -6,11 +6,11 @@ from functools import cache, partial
 
 from depgap.static import paths
 from depgap.static.cpp import flags
+from depgap.static.cpp.dependencies import Build, BuildDependency, Kind, Reach
 from depgap.static.cpp.descriptor import MAKEFILES, SOURCES
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.make.expansion import Expander, is_unknown
 from depgap.static.cpp.make.syntax import Makefile, MakeLine, MakeRule
-from depgap.static.cpp.wants import Build, Kind, Reach, Want
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.shipping import non_production_kinds
@@ -70,14 +70,14 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
     recipes = {id(line) for rule in makefile.rules for line in rule.recipe}
     reached = {id(line) for rule in rules for line in rule.recipe}
     first_spelling = cache(partial(_first_spelling, makefile.lines))
-    placed: dict[tuple[Kind, str, Location], Want] = {}
+    placed: dict[tuple[Kind, str, Location], BuildDependency] = {}
     for line in makefile.lines:
         for kind, name, spec in requests(expander.expand(line.text), id(line) in recipes):
             origin = line if _spelled_at(line, kind, name) else first_spelling(kind, name) or line
             used = origin.active and (kind, name) in asked and (id(origin) in reached or id(origin) not in recipes)
             own = reach if used else reach.switched_off(origin.switch or line.owner)
             location = _spelled_at(origin, kind, name) or origin.location
-            want = Want(kind, name, location, own, spec, required=origin.reached is True)
+            want = BuildDependency(kind, name, location, own, spec, required=origin.reached is True)
             placed.setdefault((kind, name, location), want)
     build.wants += placed.values()
 

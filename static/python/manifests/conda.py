@@ -7,6 +7,7 @@ from yaml import MappingNode
 from depgap.static import paths
 from depgap.static.formats.spans import PlacedText
 from depgap.static.formats.yaml_file import is_null, items_of, line_of, member, parse_yaml, span_of
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.errors import InputError
 from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.python.manifests.manifest import DependencyList, ListItem, PythonManifest
@@ -16,33 +17,8 @@ from depgap.static.python.names import table
 
 _MATCH_SPEC = re.compile(r"(?:.*::)?(\w[\w.+-]*)\s*([^\[]*)(?:\[.*\])?")
 _TOOLCHAIN = ("python", "pip", "python-abi")
-# Where conda's name for a Python package is not its name on the Python index.
-_INDEX_NAMES = {
-    "pytorch": "torch",
-    "pytorch-cpu": "torch",
-    "pytorch-gpu": "torch",
-    "opencv": "opencv-python",
-    "py-opencv": "opencv-python",
-    "py-xgboost": "xgboost",
-    "pytables": "tables",
-    "pyqt": "pyqt5",
-    "msgpack-python": "msgpack",
-    "redis-py": "redis",
-    "docker-py": "docker",
-    "dask-core": "dask",
-    "python-graphviz": "graphviz",
-    "python-duckdb": "duckdb",
-    "python-kaleido": "kaleido",
-    "python-build": "build",
-    "python-blosc": "blosc",
-    "python-tzdata": "tzdata",
-}
-# Programs and libraries in conda, although the Python index has packages of the same names.
-_NATIVE = re.compile(
-    r"_.*|lib(?!rosa|cst|sass|tmux).*|(?:cuda|mkl|xorg|r|gcc|gxx|intel|font|fonts)(?:-.*)?|.*-(?:cuda|compiler|mutex)"
-    r"|cudatoolkit|cudnn|cpuonly|ffmpeg|nodejs|openssl|sqlite|readline|tk|xz|zlib|zstd|bzip2|ncurses|blas|openblas"
-    r"|git|make|cmake|ninja|pandoc|graphviz|tzdata|ca-certificates|setuptools|wheel|compilers|openjdk"
-)
+_INDEX_NAMES = Lookup("python/conda", "index-names")
+_NATIVE = Names("python/conda", "native")
 
 
 def read(manifest: PythonManifest, text: str) -> None:
@@ -77,10 +53,10 @@ def add_spec(manifest: PythonManifest, text: str, at: Location, scope: Scope) ->
     if own_name in _TOOLCHAIN:
         return None
     manifest.conda_specs.append(text)
-    name = _INDEX_NAMES.get(own_name) or own_name.removesuffix("-base").strip("-")
+    [name] = _INDEX_NAMES.get(own_name) or [own_name.removesuffix("-base").strip("-")]
     exact = re.fullmatch(r"==[^*,]+", spec) is not None
     manifest.claims.append(Claim(name, scope, at, spec, manifest.path, exact=exact))
-    if own_name not in _INDEX_NAMES and (_NATIVE.fullmatch(parts[1].lower()) or not table.is_well_known(name)):
+    if own_name not in _INDEX_NAMES and (parts[1].lower() in _NATIVE or not table.is_well_known(name)):
         # It may be a program or a library, whose use leaves no import, so what it holds counts as unknown.
         manifest.opaque.append(name)
     return manifest.claims[-1]

@@ -9,9 +9,9 @@ from itertools import takewhile
 from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations
+from depgap.static.cpp.dependencies import BuildDependency, Kind, Reach
 from depgap.static.cpp.providers import Providers, guessed_name
 from depgap.static.cpp.resolve import OTHER_PLATFORM
-from depgap.static.cpp.wants import Kind, Reach, Want
 from depgap.static.debian import contents, development
 from depgap.static.debian.cmake_names import found_as
 from depgap.static.model.findings import BUILD_FAILED, Finding
@@ -55,7 +55,7 @@ class BuildFailure:
     installed: Collection[str]  # the Debian packages in the build's image
     configured: bool = True
 
-    def undetected_want(self) -> Want | None:
+    def undetected_want(self) -> BuildDependency | None:
         """Something that the build asks for and Debian has, which reading its files did not show."""
         for want in self._not_found():
             offer = next(iter(debian_names.offers(want)), ())
@@ -63,7 +63,7 @@ class BuildFailure:
                 return want
         for program in filter(_COMPILER_NAME.fullmatch, self._absent_programs()):
             if (package := contents.package_of_program(program)) and package not in self.installed:
-                return Want("debian", package, Location(self.project.manifests[0]), Reach(scope="build"))
+                return BuildDependency("debian", package, Location(self.project.manifests[0]), Reach(scope="build"))
         return None
 
     def verdict(self) -> Verdict:
@@ -101,7 +101,7 @@ class BuildFailure:
             elif _ERROR.search(line) or "cannot find -l" in line or "DSO missing" in line:
                 yield line.strip()
 
-    def _not_found(self) -> Iterator[Want]:
+    def _not_found(self) -> Iterator[BuildDependency]:
         # When configuring, an optional look-up that fails is reported in the same words, but not as an error.
         for message in self.lines if self.configured else self._messages():
             for kind, pattern in _NOT_FOUND:
@@ -109,7 +109,7 @@ class BuildFailure:
                     location = self._place(message) or Location(self.project.manifests[0])
                     missing = re.search(r"\(missing: ([\w ]+)\)", message)
                     components = tuple(missing[1].split()) if missing else ()
-                    yield Want(kind, found[found.lastindex or 1], location, components=components)
+                    yield BuildDependency(kind, found[found.lastindex or 1], location, components=components)
 
     def _absent_programs(self) -> list[str]:
         closing = self.lines[-8:]
@@ -147,9 +147,9 @@ class BuildFailure:
         providers = Providers(self.declared)
         for message in messages:
             if found := _NO_TARGET.search(message):
-                want = Want("find_package", found_as(found[1]), Location(""))
+                want = BuildDependency("find_package", found_as(found[1]), Location(""))
             elif found := _UNLINKED.search(message):
-                want = Want("library", found[1], Location(""))
+                want = BuildDependency("library", found[1], Location(""))
             else:
                 continue
             for package, *_ in debian_names.offers(want)[:1]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from depgap.static.cpp.analysis import analysis_of
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations, declared
-from depgap.static.cpp.wants import TESTS, Want
+from depgap.static.cpp.dependencies import TESTS, BuildDependency
 from depgap.static.model.findings import STAND_IN, Finding
 from depgap.tracer.ecosystems.cpp.build import BuildResult, build
 from depgap.tracer.ecosystems.cpp.build_environment import BuildImage, build_image
@@ -24,7 +24,7 @@ _MOST_LOG_LINES = 200_000
 def install(job: Job) -> Plan[Installation]:
     request = job.request
     switched_on = (*request.extras, *request.groups, *([TESTS] if request.for_tests else []))
-    learned: list[Want] = []
+    learned: list[BuildDependency] = []
     while True:
         stated = declared(job.project, switched_on, learned)
         if cause := _why_unbuildable(stated):

@@ -39,7 +39,7 @@ class Reach:
 
 
 @dataclass(frozen=True, slots=True)
-class Want:
+class BuildDependency:
     kind: Kind
     name: str
     location: Location
@@ -55,7 +55,7 @@ class Want:
 class Build:
     """What reading a project's CMake files or Makefiles yields."""
 
-    wants: list[Want] = field(default_factory=list)
+    wants: list[BuildDependency] = field(default_factory=list)
     sources: dict[str, Truth] = field(default_factory=dict)  # the files that it names, and whether by default
     defines: set[str] = field(default_factory=set)
     texts: dict[str, str] = field(default_factory=dict)  # the files that were read
