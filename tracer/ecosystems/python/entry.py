@@ -15,6 +15,7 @@ from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import COPY, PROBES, Job
 from depgap.tracer.ecosystems.python import apps, notebooks, streamlit_apps
 from depgap.tracer.ecosystems.python.container_entry import from_container
+from depgap.tracer.ecosystems.python.packaged import is_publishable
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
 from depgap.tracer.ecosystems.python.venv import PYTHON
 from depgap.tracer.trace.observation import Entry
@@ -45,7 +46,7 @@ def candidates(
     found = (from_container(one, job.project, installed, own) for one in container_commands(job.project, job.copy))
     yield from islice(filter(None, found), 1)
     yield from _console_scripts(declared, sources, own)
-    yield from _main_modules(sources, own)
+    yield from _main_modules(sources, own, is_publishable(job, declared))
     yield from _app(sources, installed, own)
     yield from streamlit_apps.entries(sources, next(_conventional(sources, own), None))
     yield from _scripts(sources, own)
@@ -101,7 +102,7 @@ def _console_scripts(declared: Declarations, sources: ProjectFiles, own: Package
             yield Entry(_on_path(sources, file, ("python", "-c", call)), "a console script", name, files)
 
 
-def _main_modules(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
+def _main_modules(sources: ProjectFiles, own: Package | None, is_for_others: bool) -> Iterator[Entry]:
     for path in sorted(sources.shipped, key=lambda path: (path.count("/"), path)):
         if path == "__main__.py":
             yield _script(sources, path, "the project's __main__")
@@ -110,6 +111,10 @@ def _main_modules(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]
             argv: tuple[str, ...] = ("python", "-m", package)
             if not own and root:
                 argv = ("env", f"PYTHONPATH={COPY}/{sources.in_tree(root)}", *argv)
+            elif own and is_for_others and not root and package in (own.modules or ()):
+                # `-m` would find the source in the working folder, where its users have only the wheel.
+                call = f"runpy.run_module({package!r}, run_name='__main__', alter_sys=True)"
+                argv = ("python", "-c", f"import runpy, sys; del sys.path[0]; {call}")
             yield Entry(argv, "the package's __main__", f"python -m {package}", (sources.in_tree(path),))
 
 
