@@ -41,6 +41,7 @@ def test_a_member_knows_its_siblings_and_is_reported_alone_from_its_own_folder(t
     assert (project["path"], project["manifests"]) == (".", ["pyproject.toml"])
     assert (project["missing"], project["phantom"], project["unconfirmed"]) == (["requests"], [], [])
     assert project["findings"][0]["locations"] == [{"path": "main.py", "line": 2}]
+    assert project["findings"][0]["hint"].endswith(" pyproject.toml")
 
 
 def test_a_pnpm_workspace_needs_no_manifest_at_its_root(tmp_path):

@@ -50,7 +50,7 @@ def from_audited_folder(audits: list[Audit]) -> list[Audit]:
 
     move = seen_from(tree.audited)
     audited = Tree(tree.root / tree.audited, tuple(sorted(map(move, tree.files))))
-    return [relocated(audit, move, audited) for audit in audits]
+    return [relocated(audit, move, audited, audit.analysis.project.manifests) for audit in audits]
 
 
 def _installed_in(environment: Path, projects: Sequence[Project]) -> dict[str, tuple[Package, ...]]:

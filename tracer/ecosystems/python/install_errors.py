@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from packaging.utils import canonicalize_name
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.logins import tokens_in
-from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
 from depgap.tracer.ecosystems import install_failures
@@ -45,18 +45,20 @@ _NO_CANDIDATE = re.compile(
 _NOT_ON_THE_INDEX = re.compile(r"Could not find a version that|not found in the package registry|there is no version")
 _CONFLICT = re.compile(r"Cannot install .* conflicting dependencies|ResolutionImpossible|version solving failed")
 # Faults of a manifest or a lock, in the words of uv, Poetry, PDM and pip.
+_LOCK_FAULT = re.compile(
+    r"Hash mismatch|Retrieved digest for link|Hash for .* not found in|DO NOT MATCH THE HASHES"
+    r"|Unable to find installation candidates|changed significantly since poetry.lock"
+)
 _OTHER_FAULT = re.compile(
-    r"Because .* (not found in the|there is no version|depends on|requires?|only .* available)|Hash mismatch"
+    rf"{_LOCK_FAULT.pattern}|"
+    r"Because .* (not found in the|there is no version|depends on|requires?|only .* available)"
     r"|Failed to parse:? `|Distribution not found at|doesn't have a source distribution or wheel"
-    r"|is incompatible with the project's Python requirement|references a workspace in"
-    r"|Unable to find installation candidates|Poetry configuration is invalid"
-    r"|Retrieved digest for link|Hash for .* not found in|No file/folder found for package"
+    r"|references a workspace in|Poetry configuration is invalid|No file/folder found for package"
     r"|(Readme path|Path .* for) .* does not exist|Unable to find (a resolution|candidates)"
-    r"|Invalid requirement|DO NOT MATCH THE HASHES|Hashes are required in|must have their versions pinned"
+    r"|Invalid requirement|Hashes are required in|must have their versions pinned"
     r"|is not a valid editable requirement|does not appear to be a Python project|is not installable"
     r"|is not a supported wheel on this platform|Could not open requirements file"
 )
-_STALE_POETRY_LOCK = "changed significantly since poetry.lock"
 _WRONG_PYTHON = re.compile(rf"Package '{_NAME}' requires a different Python: (.*)")
 _FAILED_BUILD = re.compile(
     r"subprocess-exited-with-error|metadata-generation-failed|Failed (to build|building)|BackendUnavailable"
@@ -130,13 +132,6 @@ def explain(
         parts = [line.strip() for line in detail.splitlines() if line.strip()]
         verdict = _blame(names, f"conflicting versions: {'; '.join(parts[:3])}", claims, analysis)
         return install_failures.as_conflict(verdict)
-    if _STALE_POETRY_LOCK in text:
-        place = (Location(paths.join(analysis.project.path, "poetry.lock")),)
-        message, hint = (
-            "poetry.lock is out of date, so Poetry refuses to install",
-            "run `poetry lock`, and commit poetry.lock",
-        )
-        return install_failures.install_failed([Finding(UNINSTALLABLE, "error", message, None, place, hint)])
     if fault := _OTHER_FAULT.search(text):
         said = text[text.rfind("\n", 0, fault.start()) + 1 :]
         line = re.sub(r"^\W*(cause: |error: )?", "", " ".join(said.split()))[:200]
@@ -150,6 +145,16 @@ def explain(
         line,
         claims,
         analysis,
+    )
+
+
+def at_lock(verdict: Verdict, result: StepResult, lock: str, tool: str) -> Verdict:
+    """A release or a checksum that the index lacks is the lock's word, and not the manifest's."""
+    if verdict.outcome != "install-failed" or not _LOCK_FAULT.search(result.output):
+        return verdict
+    hint = f"lock the project again with {tool}, and commit {paths.name_of(lock)}"
+    return replace(
+        verdict, findings=tuple(replace(one, locations=(Location(lock),), hint=hint) for one in verdict.findings)
     )
 
 

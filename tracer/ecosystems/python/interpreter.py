@@ -1,6 +1,7 @@
 """Which Python versions a project may run on, in order of preference."""
 
 import re
+from dataclasses import replace
 from datetime import date
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -10,7 +11,7 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.python.declared import Declarations
 from depgap.static.python.descriptor import RUNTIME
-from depgap.static.text import text_or_nothing
+from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
 
@@ -27,7 +28,8 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
     """
     if declared.python_version:
         return _named(job, declared.python_version)
-    asked, usual = declared.requires_python, versions_for(declared, job.request.as_of)
+    asked = ",".join(dict.fromkeys(filter(None, (declared.requires_python, _workspace_range(job.project, declared)))))
+    usual = versions_for(replace(declared, requires_python=asked), job.request.as_of)
     if usual and (_allows(asked, f"{usual[0]}.0") or _allows(asked, release_of(job, usual[0]))):
         return usual, None
     releases = _releases(job)
@@ -36,9 +38,9 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
         best = min(reversed(allowed), key=lambda release: abs(numbers(release)[1] - numbers(DEFAULT)[1]))
         is_any = _allows(asked, f"{minor(best)}.0") and _allows(asked, f"{minor(best)}.99")
         return [minor(best) if is_any else best], None
-    bound = max(re.findall(r"\d+(?:\.\d+)*", asked or ""), key=numbers, default=DEFAULT)
+    bound = max(re.findall(r"\d+(?:\.\d+)*", asked), key=numbers, default=DEFAULT)
     is_python_2 = numbers(bound) <= (3, 0, 0)
-    return ([], None) if is_python_2 else _nearest(releases, bound, asked or "", Location(job.project.manifests[0]))
+    return ([], None) if is_python_2 else _nearest(releases, bound, asked, Location(job.project.manifests[0]))
 
 
 def versions_for(declared: Declarations, as_of: date | None = None) -> list[str]:
@@ -69,6 +71,16 @@ def release_of(job: Job, version: str) -> str:
     """The one that a room has for this version."""
     records = job.resources.toolchain((RUNTIME.spec(version),)).glob("conda-meta/python-[0-9]*.json")
     return next((record.name.split("-")[1] for record in records), f"{minor(version)}.0")
+
+
+def _workspace_range(project: Project, declared: Declarations) -> str:
+    """uv holds a member to the range that all members share, which the lock has."""
+    if declared.tool != "uv" or not declared.lock_file or project.script:
+        return ""
+    stated = re.search(
+        r'(?m)^requires-python = "(.*)"', text_or_nothing(project.tree.root, declared.lock_file, LOCK_LIMIT)
+    )
+    return stated[1] if stated else ""
 
 
 def _spring(minor_number: int) -> date:

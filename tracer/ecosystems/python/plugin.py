@@ -52,6 +52,8 @@ def install(job: Job) -> Plan[Installation]:
         verdict = install_errors.explain(
             done.failure.result, job.analysis, declared.name, declared.requirement_lines, done.is_confirmed
         )
+        if declared.lock_file:
+            verdict = install_errors.at_lock(verdict, done.failure.result, declared.lock_file, declared.tool)
         if stated.tool != declared.tool and not stated.deployment and has_own_resolution(job.project, stated):
             stand_ins.append(StandIn(done.installer, stated.tool))
         return Installation(job.analysis, known).stopped(

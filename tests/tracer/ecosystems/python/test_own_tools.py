@@ -65,6 +65,11 @@ def test_the_python_is_the_projects_own_or_the_nearest(job_for, allowed, named, 
     assert (stand_in and stand_in.asked) == (stands_in_for and f"Python {stands_in_for}")
 
 
+def test_uv_needs_a_python_that_the_whole_workspace_allows(job_for):
+    files = {"pyproject.toml": f'{PROJECT}requires-python = ">=3.9"\n', "uv.lock": 'requires-python = ">=3.13"\n'}
+    assert interpreter.choose(*job_for(files))[0][0] == "3.13"
+
+
 @pytest.mark.parametrize(
     ("program", "files", "expected"),
     [
@@ -135,3 +140,12 @@ def test_a_failure_in_unknown_words_needs_a_second_installer(job_for, said, is_c
     job, _ = job_for({"pyproject.toml": PROJECT})
     result = StepResult("exited", 1, said, 0)
     assert install_errors.explain(result, job.analysis, "app", (), is_confirmed).outcome == outcome
+
+
+def test_a_release_that_only_the_lock_names_is_blamed_on_the_lock(job_for):
+    job, _ = job_for({"pyproject.toml": PROJECT})
+    result = StepResult("exited", 1, "  Unable to find installation candidates for six (1.77.0)\n", 0)
+    verdict = install_errors.at_lock(
+        install_errors.explain(result, job.analysis, "app", ()), result, "a.lock", "poetry"
+    )
+    assert [(finding.package, str(finding.locations[0])) for finding in verdict.findings] == [("six", "a.lock")]
