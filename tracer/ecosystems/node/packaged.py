@@ -1,8 +1,9 @@
-"""Holds what `npm pack` takes against what the package's own code loads."""
+"""Holds what `npm pack` takes against what the package's own code loads, and starts the package from that."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from itertools import islice
 
 from depgap.static import paths
 from depgap.static.model.findings import Finding
@@ -20,12 +21,15 @@ from depgap.tracer.ecosystems.packaged import data_used, not_packaged
 from depgap.tracer.rooms.step import SYSTEM_PATH, TOOLCHAIN, Mount
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.hook_log import Ask
+from depgap.tracer.trace.launch import Launch
 
 _PACKAGE = "the package that `npm pack` makes"
 _IN_PACKAGE = re.compile(r"__dirname|import\.meta\.(?:url|dirname)|\b[A-Z_]*(?:DIR|ROOT)\b *,")
 _ENDINGS = ("", ".js", ".json", ".cjs", ".mjs", ".node", "/index.js", "/index.json")
 _PUBLISHES = r"\b(?:p?npm|yarn(?: npm)?|changeset|lerna) publish\b|semantic-release|npm-publish"
 _LIST = "/opt/depgap/pack"
+_UNPACKED = "/opt/depgap/package"
+_START_SECONDS, _TIMED_OUT = "10", 124
 _MOST_FILES = 20_000
 
 
@@ -56,7 +60,7 @@ def users_lack_lock(plan: NodeInstallPlan) -> bool:
     return is_publishable(plan.layout) and can_vary(plan)
 
 
-def packaging_faults(job: Job, plan: NodeInstallPlan, asks: Sequence[Ask]) -> Plan[list[Finding]]:
+def packaging_faults(job: Job, plan: NodeInstallPlan, launch: Launch | None) -> Plan[list[Finding]]:
     """Comes last, since it takes the scripts out of the copy's manifest: npm 10 runs `prepare` whatever it is told."""
     manifest = plan.layout.manifest
     if (
@@ -79,9 +83,12 @@ def packaging_faults(job: Job, plan: NodeInstallPlan, asks: Sequence[Ask]) -> Pl
     listed = re.findall(r'"path": "([^"\\]+)"', (untrusted.content(folder, "list") or b"").decode(errors="replace"))
     if not done.result.succeeded or not listed:
         return []
+    tarball = _Tarball(job, plan.layout, listed)
     found: dict[str, Finding] = {}
-    for path, finding in _Tarball(job, plan.layout, listed).lacking(asks):
+    for path, finding in tarball.lacking(launch.hook.asks if launch else ()):
         found.setdefault(path, finding)
+    if not found and launch and launch.syscalls:
+        return (yield from tarball.start(plan, launch.syscalls.read))
     return list(found.values())
 
 
@@ -117,6 +124,38 @@ class _Tarball:
                         pending.append((ask.file.removeprefix(f"{COPY}/"), Location(file, ask.line), "which it loads"))
                 for path, place in data_used(file, code.decode(errors="replace"), _IN_PACKAGE, left_out, self._packed):
                     yield self._lacks(path, "which its code reads", place)
+
+    def start(self, plan: NodeInstallPlan, read: Set[str]) -> Plan[list[Finding]]:
+        """Starts it from the packed files alone, if the run read any other: a path may be computed at run time.
+
+        The working folder stays the project, so a file that a user would supply is still there.
+        """
+        job = self._job
+        used = [file for file in self._left_out() if f"{COPY}/{file}" in read]
+        started = next(((file, at) for file, at, _ in self._entries() if f"{COPY}/{file}" in read), None)
+        if not used or not started:
+            return []
+        folder = job.resources.scratch("package")
+        for file in self._packed:
+            if paths.is_within(file, job.project.path) and (content := untrusted.content(job.copy, file)) is not None:
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file).write_bytes(content)
+        for above in paths.upwards(job.project.path):
+            if not (folder / above / "node_modules").exists():
+                (folder / above).mkdir(parents=True, exist_ok=True)
+                (folder / above / "node_modules").symlink_to(paths.join(COPY, above, "node_modules"))
+        done = yield from job.step(
+            "pack",
+            ("timeout", _START_SECONDS, "node", f"{_UNPACKED}/{started[0]}"),
+            "loopback",
+            cwd=job.cwd,
+            mounts=(job.copy_mount, Mount(folder, _UNPACKED)),
+            toolchain=plan.toolchain,
+        )
+        failed = done.result.output if done.result.status not in (0, _TIMED_OUT) else ""
+        named = set(re.findall(rf"'{_UNPACKED}/([^']+)'", failed))
+        absent = (file for file in used if not named.isdisjoint((file, *paths.ancestors(file))))
+        return [self._lacks(file, "and fails without it", started[1])[1] for file in islice(absent, 1)]
 
     def _entries(self) -> Iterator[tuple[str, Location, str]]:
         """pnpm and Yarn put the fields of `publishConfig` in place of these."""

@@ -192,7 +192,7 @@ class NodeProgram(Program):
         return next(filter(self._is_declarable, named), None)
 
     def packaging_faults(self, launch: Launch | None) -> Plan[list[Finding]]:
-        return packaging_faults(self.job, self.installer.plan, launch.hook.asks if launch else ())
+        return packaging_faults(self.job, self.installer.plan, launch)
 
     def for_report(self, output: str) -> str:
         return _NODES_OWN_LINES.sub("", output)
