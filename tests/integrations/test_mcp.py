@@ -65,6 +65,21 @@ async def test_check_says_what_to_change_and_no_tool_takes_a_rooms_option(client
     assert passed == {"status": "passed", "problems": [], "more_problems": 0}
 
 
+async def test_each_check_sees_the_files_as_they_are_now_also_after_its_worker_was_killed(client, served):
+    root = write_project(served / "edited", {"requirements.txt": "", "main.py": "import idna\n"})
+    assert (await answer(client, "check", path="edited"))["status"] == "failed"
+    write_project(root, {"requirements.txt": "idna\n"})
+    assert (await answer(client, "check", path="edited"))["status"] == "passed"
+
+    (server,) = [child for child in psutil.Process().children() if child.cwd() == str(served)]
+    (worker,) = server.children()
+    worker.kill()
+    with anyio.fail_after(60):
+        while worker.status() != psutil.STATUS_ZOMBIE or worker.num_threads() > 1:
+            await anyio.sleep(0.01)
+    assert (await answer(client, "check", path="edited"))["status"] == "passed"
+
+
 async def test_nothing_outside_the_folder_is_read(client, served):
     other = write_project(served.with_name("served-2"), {"requirements.txt": f"{SECRET}\n", "main.py": ""})
     (served / "folder").symlink_to(other)

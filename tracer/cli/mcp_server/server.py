@@ -38,6 +38,7 @@ def build_server(bounds: ServerOptions) -> MCPServer[Any]:
         "depgap", instructions=_INSTRUCTIONS, version=metadata.version("depgap"), log_level="WARNING"
     )
     one_room_at_a_time = anyio.Lock()
+    delegate = partial(_delegate, [])
 
     def task(
         tool: Literal["check", "run", "fix"],
@@ -59,7 +60,7 @@ def build_server(bounds: ServerOptions) -> MCPServer[Any]:
         context: Context, path: Folder = ".", manifest: Manifest = None, ecosystems: Ecosystems = None
     ) -> CheckVerdict:
         """Hold the manifest against the source: missing, unused and forbidden packages. Quick, and runs nothing."""
-        return cast(CheckVerdict, await _delegate(task("check", path, manifest, ecosystems), context))
+        return cast(CheckVerdict, await delegate(task("check", path, manifest, ecosystems), context))
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=not bounds.request.network))
     async def run(
@@ -71,7 +72,7 @@ def build_server(bounds: ServerOptions) -> MCPServer[Any]:
     ) -> RunVerdict:
         """Check, then install only the manifest in a clean sandbox and run a copy of the project there."""
         async with one_room_at_a_time:
-            return cast(RunVerdict, await _delegate(task("run", path, manifest, ecosystems, command), context))
+            return cast(RunVerdict, await delegate(task("run", path, manifest, ecosystems, command), context))
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=False, idempotent_hint=True))
     async def fix(
@@ -84,13 +85,17 @@ def build_server(bounds: ServerOptions) -> MCPServer[Any]:
     ) -> FixVerdict:
         """Find a patch to the manifest and try it in a clean sandbox. It adds only well-known packages."""
         async with one_room_at_a_time:
-            return cast(FixVerdict, await _delegate(task("fix", path, manifest, ecosystems, command, write), context))
+            return cast(FixVerdict, await delegate(task("fix", path, manifest, ecosystems, command, write), context))
 
     return server
 
 
-async def _delegate(task: Task, context: Context) -> Any:
-    worker = Worker()
+async def _delegate(idle: list[Worker], task: Task, context: Context) -> Any:
+    """Keeps one worker for the next call, since starting one takes many times as long as checking a small project."""
+    worker = idle.pop() if idle else Worker()
+    if not worker.alive:
+        worker.stop()
+        worker = Worker()
     try:
         worker.give(partial(perform, task))
         for step in count(1):
@@ -98,11 +103,14 @@ async def _delegate(task: Task, context: Context) -> Any:
             if not isinstance(answer := worker.connection.recv(), str):
                 break
             await context.report_progress(step, message=printable(answer))
+        if task.tool == "check" and not idle:  # one that opened rooms remembers facts about the machine
+            idle.append(worker)
     except (EOFError, ConnectionError):
         raise ToolError("depgap failed; the server's stderr has the details") from None
     finally:
-        with anyio.CancelScope(shield=True):
-            await anyio.to_thread.run_sync(worker.stop)
+        if worker not in idle:
+            with anyio.CancelScope(shield=True):
+                await anyio.to_thread.run_sync(worker.stop)
     if isinstance(answer, DepgapError):
         raise _tool_error(answer)
     return answer
