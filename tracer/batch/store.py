@@ -1,6 +1,7 @@
 """The SQLite store: runs, the targets that each set out to audit, and their results."""
 
 import json
+import math
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -144,6 +145,12 @@ class Store:
             SELECT {_COLUMNS} FROM latest
             CROSS JOIN targets t ON t.name = latest.target AND t.run IN (last, decided) CROSS JOIN {_WITH_RESULTS}"""
         return list(map(_row, self.database.execute(query, (upto, run.static, run.id))))
+
+    def longest_first(self, run: BatchRun, targets: Sequence[Target]) -> list[Target]:
+        """By the last run of the same kind, with new ones first, so that no long audit is left to run alone."""
+        query = "SELECT target, seconds FROM results WHERE run = (SELECT max(id) FROM runs WHERE id < ? AND static = ?)"
+        seconds = dict(self.database.execute(query, (run.id, run.static)))
+        return sorted(targets, key=lambda target: -seconds.get(target.name, math.inf))
 
     def folders(self, run: BatchRun) -> dict[str, str]:
         """Each target of the run, with its place in its repository."""

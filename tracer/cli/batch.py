@@ -58,6 +58,7 @@ def execute(options: argparse.Namespace) -> int:
         else:
             run, rest = store.begin(targets, version("depgap"), options.static), targets
             progress(f"run {run.id}: {len(rest)} to audit")
+        rest = store.longest_first(run, rest)
         if options.scheduler:
             finished = cluster.audit_on_cluster(client, rest, options.jobs, progress)
         else:

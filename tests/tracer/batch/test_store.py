@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from depgap.static.model.errors import InputError
 from depgap.tracer.batch import schema
 from depgap.tracer.batch.results import unaudited
 from depgap.tracer.batch.store import open_store
+from depgap.tracer.batch.targets import AuditOptions, Target
 from depgap.tracer.report.formats import FORMATS
 
 
@@ -80,3 +82,15 @@ def test_a_target_takes_only_its_first_result(store):
     with open_store(store, write=True) as opened:
         opened.add(opened.run(), "a", [unaudited("incomplete", "a second batch resumed the same run")])
     assert outcomes_of(store) == [("a", "ok")]
+
+
+def test_new_targets_start_first_and_then_those_that_took_longest(store):
+    targets = [Target(name, Path(), AuditOptions(), {}) for name in ("quick", "slow", "new")]
+    result = unaudited("incomplete", "")
+    with open_store(store, write=True) as opened:
+        for static, seconds in ((False, {"quick": 1, "slow": 90}), (True, {"quick": 2, "slow": 1})):
+            run = opened.begin(targets[:2], "1", static)
+            for name in seconds:
+                opened.add(run, name, [replace(result, row=replace(result.row, seconds=seconds[name]))])
+        ordered = opened.longest_first(opened.begin(targets, "1", static=False), targets)
+    assert [target.name for target in ordered] == ["new", "slow", "quick"]
