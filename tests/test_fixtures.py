@@ -5,27 +5,33 @@ import json
 import jsonschema
 import pytest
 from cases import REPOSITORY, depgap, load_cases, write_project
+from in_process import call
 
 CASES = load_cases("*/*.toml")
 STATIC = [name for name, case in CASES.items() if case["args"][0] == "check"]
 SCHEMA = json.loads((REPOSITORY / "tracer/report/report.schema.json").read_text())
+VALIDATOR = jsonschema.validators.validator_for(SCHEMA)(SCHEMA)
+
+
+def test_the_schema_is_valid():
+    VALIDATOR.check_schema(SCHEMA)
 
 
 @pytest.mark.parametrize("name", STATIC)
 def test_static_case(name, tmp_path):
-    hold_to_expectations(CASES[name], tmp_path)
+    hold_to_expectations(call, CASES[name], tmp_path)
 
 
 @pytest.mark.room
 @pytest.mark.parametrize("name", [name for name in CASES if name not in STATIC])
 def test_run_case(name, room_name, tmp_path):
-    hold_to_expectations(CASES[name], tmp_path, "--room", room_name)
+    hold_to_expectations(depgap, CASES[name], tmp_path, "--room", room_name)
 
 
-def hold_to_expectations(case, tmp_path, *flags):
+def hold_to_expectations(invoke, case, tmp_path, *flags):
     root = write_project(tmp_path / "project", case["files"], case.get("encoding"))
     command = ["--", *case["command"]] if "command" in case else []
-    done = depgap(*case["args"], "--format", "json", root, *flags, *command)
+    done = invoke(*case["args"], "--format", "json", root, *flags, *command)
     expected = dict(case["expect"])
     if expected.get("exit") == 2:
         assert done.returncode == 2
@@ -35,7 +41,7 @@ def hold_to_expectations(case, tmp_path, *flags):
 
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
-    jsonschema.validate(report, SCHEMA)
+    VALIDATOR.validate(report)
     first = report["projects"][0]
     context = json.dumps({"findings": [p["findings"] for p in report["projects"]], "run": first["run"]}, indent=1)
     for key, wanted in expected.items():

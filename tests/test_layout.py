@@ -5,12 +5,14 @@ from collections import defaultdict
 
 from cases import REPOSITORY
 
+from depgap.static.python.scanner.trees import statements
+
 
 def test_no_class_name_is_defined_twice():
     places = defaultdict(list)
     for top in ("static", "tracer"):
         for path in sorted((REPOSITORY / top).rglob("*.py")):
-            for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            for node in statements(ast.parse(path.read_text(encoding="utf-8")).body, into_functions=True):
                 if isinstance(node, ast.ClassDef):
                     places[node.name].append(f"{path.relative_to(REPOSITORY)}:{node.lineno}")
     assert {name: found for name, found in places.items() if len(found) > 1} == {}

@@ -159,6 +159,7 @@ def test_an_installers_settings_go_in_without_their_credentials(tmp_path, name, 
     assert without_credentials(name, public) == public
 
 
+@pytest.mark.room
 @pytest.mark.parametrize(
     ("files", "outcome"),
     [
