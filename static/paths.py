@@ -4,7 +4,7 @@ import os
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from functools import lru_cache
 
 _PUBLIC_ENV_SUFFIXES = (".example", ".sample", ".template", ".dist")
@@ -77,6 +77,11 @@ def is_private(path: str) -> bool:
 def holds(sorted_paths: Sequence[str], path: str) -> bool:
     index = bisect_left(sorted_paths, path)
     return index < len(sorted_paths) and sorted_paths[index] == path
+
+
+def named(sorted_paths: Sequence[str], folders: Iterable[str], names: Collection[str]) -> list[str]:
+    """The files of these names that the folders hold, in the order of the folders and then of the names."""
+    return [path for folder in folders for name in names if holds(sorted_paths, path := join(folder, name))]
 
 
 def beneath(sorted_paths: Sequence[str], folder: str) -> Sequence[str]:

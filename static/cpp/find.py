@@ -56,7 +56,7 @@ def standalone(tree: Tree, folder: str, code: Sequence[str]) -> Sequence[str]:
 
 def _manifests(tree: Tree, folder: str, candidates: Sequence[str]) -> tuple[str, ...]:
     def present(names: Sequence[str]) -> list[str]:
-        return [path for name in names if paths.holds(candidates, path := paths.join(folder, name))]
+        return paths.named(candidates, [folder], names)
 
     build = present([CMAKE]) or [path for path in present(MAKEFILES)[:1] if _compiles(tree, path)]
     return (*build, *present(PACKAGE_LISTS))

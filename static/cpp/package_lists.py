@@ -8,6 +8,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.cpp.dependencies import BuildDependency, Reach
 from depgap.static.formats.json_file import json_outline, parse_json
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -71,7 +72,7 @@ def vcpkg_json(path: str, text: str) -> Iterator[BuildDependency]:
         owners.append((owner, reach, outline.trail("features", feature)[-1]))
     for owner, reach, place in owners:
         for index, entry in enumerate(_field(path, owner, "dependencies", list)):
-            name, details = _name(path, entry), entry if isinstance(entry, dict) else {}
+            name, details = _name(path, entry), as_dict(entry)
             line = place.trail("dependencies", str(index), "name")[-1].line
             own = _BUILD if details.get("host") or name.startswith("vcpkg-") else reach
             if not _is_for_linux(platform := str(details.get("platform", ""))):

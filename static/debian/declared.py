@@ -65,7 +65,7 @@ def only_for_builder(project: Project) -> set[str]:
 
 
 def _present(project: Project, names: tuple[str, ...]) -> list[str]:
-    return [path for name in names if paths.holds(project.tree.files, path := paths.join(project.path, name))]
+    return paths.named(project.tree.files, [project.path], names)
 
 
 def _listed(text: str) -> Iterator[tuple[str, int]]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from depgap.static import paths
 from depgap.static.formats.shell import fill_in
+from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.model.project import Project
 from depgap.static.text import text_or_nothing
 
@@ -50,7 +51,7 @@ def services_in(file: str, text: str, variables: Mapping[str, str]) -> Iterator[
     import yaml
 
     try:
-        services = _table(_table(yaml.safe_load(text)).get("services"))
+        services = as_dict(as_dict(yaml.safe_load(text)).get("services"))
     except (yaml.YAMLError, RecursionError, ValueError):
         return
 
@@ -65,15 +66,15 @@ def services_in(file: str, text: str, variables: Mapping[str, str]) -> Iterator[
         return ()
 
     for name, settings in services.items():
-        settings = _table(settings)
+        settings = as_dict(settings)
         build, given = settings.get("build"), settings.get("environment")
         context = dockerfile = None
         if build:
-            folder = build if isinstance(build, str) else _table(build).get("context", ".")
+            folder = build if isinstance(build, str) else as_dict(build).get("context", ".")
             context = paths.join(paths.parent(file), text_of(folder))
-            dockerfile = paths.join(context, text_of(_table(build).get("dockerfile", "Dockerfile")))
-        environment = {str(key): text_of(value) for key, value in _table(given).items()}
-        for pair in map(text_of, given if isinstance(given, list) else ()):
+            dockerfile = paths.join(context, text_of(as_dict(build).get("dockerfile", "Dockerfile")))
+        environment = {str(key): text_of(value) for key, value in as_dict(given).items()}
+        for pair in map(text_of, as_list(given)):
             environment[pair.partition("=")[0]] = pair.partition("=")[2]
         image, entrypoint, command = (settings.get(key) for key in ("image", "entrypoint", "command"))
         yield ComposeService(
@@ -91,7 +92,3 @@ def services_in(file: str, text: str, variables: Mapping[str, str]) -> Iterator[
 
 def _is_for_development(file: str) -> bool:
     return bool(_FOR_DEVELOPMENT.search(paths.name_of(file)))
-
-
-def _table(value: object) -> dict[Any, Any]:
-    return value if isinstance(value, dict) else {}

@@ -80,11 +80,16 @@ class BuildStage(NamedTuple):
     workdir: str = "/"
     shell: tuple[str, ...] = ("/bin/sh", "-c")
     entrypoint: tuple[str, ...] = ()
-    cmd: tuple[str, ...] = ()  # a container runs `entrypoint + cmd`
+    cmd: tuple[str, ...] = ()
     command_line: int = 0  # of the last CMD or ENTRYPOINT
     copies: tuple[Copied, ...] = ()
     steps: tuple[RunStep, ...] = ()
     line: int = 0  # of the FROM that names `image`
+
+    @property
+    def argv(self) -> tuple[str, ...]:
+        """What a container of it runs."""
+        return (*self.entrypoint, *self.cmd)
 
     @property
     def runs(self) -> list[str]:

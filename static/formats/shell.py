@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 _VARIABLE = r"\$(?P<name>\w+)|\$\{(?P<braced>\w+)(?:(?P<operator>:?[-+?])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\}"
 _LONGEST_VALUE = 32_768  # a few lines of `A=$A$A` would otherwise fill the memory
@@ -35,6 +35,14 @@ def quoted_words(line: str, escape: str = "\\") -> list[str]:
     """The words as they are written, with their quotes."""
     escaped = re.escape(escape) + "."
     return re.findall(rf"""(?:{escaped}|"(?:{escaped}|[^"])*"?|'[^']*'?|\S)+""", line)
+
+
+def after_options(words: Sequence[str], take_a_value: Container[str]) -> tuple[str, ...]:
+    """The words from the first one that is neither an option nor an option's value."""
+    position = 0
+    while position < len(words) and words[position].startswith("-"):
+        position += 2 if words[position] in take_a_value else 1
+    return tuple(words[position:])
 
 
 def fill_in(text: str, variables: Mapping[str, str]) -> str:

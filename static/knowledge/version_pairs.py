@@ -8,6 +8,7 @@ from depgap.static.model.findings import INCOMPATIBLE, Finding, WorkingRange
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
 from depgap.static.text import text_or_nothing
+from depgap.static.version_numbers import numbers
 
 _Version = tuple[int, ...]
 _NO_BOUND = (10**9,)
@@ -38,11 +39,11 @@ def find_incompatible(analysis: Analysis, pairs: Iterable[VersionPair], takes_ne
         if pair.host not in claims or (pair.other not in claims and pair.other not in analysis.packages):
             continue
         host, other = _allowed(analysis, pair.host), _allowed(analysis, pair.other)
-        fixed = _numbers(pair.fixed) if pair.fixed else _NO_BOUND
-        is_broken = _numbers(pair.first) <= host.lowest and host.above <= fixed and other.above > _numbers(pair.since)
+        fixed = numbers(pair.fixed) if pair.fixed else _NO_BOUND
+        is_broken = numbers(pair.first) <= host.lowest and host.above <= fixed and other.above > numbers(pair.since)
         if not is_broken or not (place := first_use(analysis, pair.module, pair.use)):
             continue
-        is_sure = other.lowest >= _numbers(pair.since)
+        is_sure = other.lowest >= numbers(pair.since)
         if not is_sure and not takes_newest:
             continue
         version = other.shown or f"{pair.since} or later{'' if is_sure else ', which a fresh install may take'}"
@@ -82,12 +83,12 @@ def _allowed(analysis: Analysis, name: str) -> _Allowed:
     if package and package.version:
         versions.insert(0 if package.known_from == "installed" else len(versions), package.version)
     if versions:
-        return _Allowed(_numbers(versions[0]), (*_numbers(versions[0]), 1), versions[0])
-    lowest, above = _numbers("0"), _Version(_NO_BOUND)
+        return _Allowed(numbers(versions[0]), (*numbers(versions[0]), 1), versions[0])
+    lowest, above = numbers("0"), _Version(_NO_BOUND)
     for operator, text in re.findall(
         r"([<>=~^]+)\s*(\d[\d.]*)", " ".join(c.spec for c in claims if "||" not in c.spec)
     ):
-        version, given = _numbers(text), len(re.findall(r"\d+", text))
+        version, given = numbers(text), len(re.findall(r"\d+", text))
         if operator[0] == "<":
             above = min(above, version if operator == "<" else (*version, 1))
             continue
@@ -97,7 +98,3 @@ def _allowed(analysis: Analysis, name: str) -> _Allowed:
         if 0 < kept <= len(version):
             above = min(above, (*version[: kept - 1], version[kept - 1] + 1, 0, 0)[:3])
     return _Allowed(lowest, above)
-
-
-def _numbers(version: str) -> _Version:
-    return (*map(int, re.findall(r"\d{1,9}", version)), 0, 0, 0)[:3]

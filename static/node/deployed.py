@@ -57,7 +57,7 @@ def _follow_image(image: DockerImage, installs: "_Installs") -> bool | None:
             ]
             has_dev[stage.name] = has_dev[str(number)] = installs.follow(image.commands([stage]), borrowed)
     final = image.final
-    if has_dev.get(final.name) is False and (argv := (*final.entrypoint, *final.cmd)):
+    if has_dev.get(final.name) is False and (argv := final.argv):
         for command in unwrapped(ShellCommand(argv, (final.command_line,) * len(argv), {}, final.workdir)):
             installs.run_without_dev(command, image.places(final))
     return has_dev.get(final.name)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.records import Package, Requirement
-from depgap.static.node.manifest import table
 from depgap.static.text import text_or_nothing
 
 PEERS = "peers"  # the key in `Package.extras` for the peers that it requires; the optional ones are its backends
@@ -17,10 +17,10 @@ PEERS = "peers"  # the key in `Package.extras` for the peers that it requires; t
 
 def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "project", "installed"]) -> Package:
     """`facts` has the shape of a package.json, as the entries of lock files do."""
-    about_peers = table(facts.get("peerDependenciesMeta"))
-    optional = [peer for peer, about in about_peers.items() if table(about).get("optional") in (True, "true")]
-    peers = [peer for peer in table(facts.get("peerDependencies")) if peer not in optional]
-    requires = {*table(facts.get("dependencies")), *table(facts.get("optionalDependencies")), *peers}
+    about_peers = as_dict(facts.get("peerDependenciesMeta"))
+    optional = [peer for peer, about in about_peers.items() if as_dict(about).get("optional") in (True, "true")]
+    peers = [peer for peer in as_dict(facts.get("peerDependencies")) if peer not in optional]
+    requires = {*as_dict(facts.get("dependencies")), *as_dict(facts.get("optionalDependencies")), *peers}
     commands, version = facts.get("bin"), facts.get("version")
     return Package(
         name,
@@ -29,8 +29,8 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
         modules=(name,),
         requires=tuple(map(Requirement, sorted(requires))),
         extras={PEERS: tuple(map(Requirement, peers))} if peers else {},
-        backends=(*optional, *table(facts.get("optionalDependencies"))),
-        commands=(paths.name_of(name),) if isinstance(commands, str) else tuple(table(commands)),
+        backends=(*optional, *as_dict(facts.get("optionalDependencies"))),
+        commands=(paths.name_of(name),) if isinstance(commands, str) else tuple(as_dict(commands)),
     )
 
 
@@ -83,6 +83,6 @@ def _metadata(top: str, folder: str) -> dict[str, Any]:
     if os.path.islink(f"{top}/{path}"):
         return {}
     try:
-        return table(json.loads(text_or_nothing(Path(top), path)))
+        return as_dict(json.loads(text_or_nothing(Path(top), path)))
     except (ValueError, RecursionError):
         return {}

@@ -8,11 +8,12 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree, real_path
+from depgap.static.formats.untyped import as_dict
 from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
-from depgap.static.node.manifest import Manifest, read_json5, strings_in, table
+from depgap.static.node.manifest import Manifest, read_json5, strings_in
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.well_known import is_well_known
@@ -108,7 +109,7 @@ class LocalFiles:
 
     def subpath_targets(self, specifier: str) -> Iterator[str]:
         """What package.json's `imports` maps it to: paths or packages."""
-        for pattern, targets in table(self._manifest.data.get("imports")).items():
+        for pattern, targets in as_dict(self._manifest.data.get("imports")).items():
             if (star := paths.wildcard_part(pattern, specifier)) is not None:
                 yield from (target.replace("*", star) for target in strings_in(targets))
 
@@ -197,7 +198,7 @@ class LocalFiles:
             text = text_or_nothing(self._tree.root, path, MEGABYTE) if path.endswith(SCRIPTS) else ""
             for statement in _ALIAS_STATEMENT.findall(text):
                 names.update(name.rstrip("$") for found in _ALIAS_NAME.findall(statement) for name in found)
-        return (names | table(self._manifest.data.get("browser")).keys()) - {""}
+        return (names | as_dict(self._manifest.data.get("browser")).keys()) - {""}
 
     def compiler(self, folder: str) -> Compiler:
         if folder not in self._compilers:
@@ -214,7 +215,7 @@ class LocalFiles:
             return
         visited.add(file)
         folder, data = paths.parent(file), read_json5(self._tree, file, MEGABYTE)
-        options = table(data.get("compilerOptions"))
+        options = as_dict(data.get("compilerOptions"))
         compiler.options = options | compiler.options
         bases = [paths.join(folder, base) for base in strings_in(options.get("baseUrl"))]
         compiler.bases += bases
@@ -222,7 +223,7 @@ class LocalFiles:
             if parent.startswith(".") and (found := self.file_at(paths.join(folder, parent))):
                 self._add(compiler, found, visited)
         base = (*bases, *compiler.bases, folder)[0]
-        for pattern, targets in table(options.get("paths")).items():
+        for pattern, targets in as_dict(options.get("paths")).items():
             compiler.aliases.append((pattern, [paths.join(base, target) for target in strings_in(targets)]))
 
 

@@ -8,13 +8,14 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.formats.json_file import parse_jsonc
+from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Package
 from depgap.static.node.installed import package_from
 from depgap.static.node.managers import Manager, likely_managers, named_managers
-from depgap.static.node.manifest import SECTIONS, Manifest, strings_in, table
+from depgap.static.node.manifest import SECTIONS, Manifest, strings_in
 from depgap.static.text import LOCK_LIMIT, read_text
 
 LOCK_FILES: dict[str, Manager] = {
@@ -50,7 +51,7 @@ class Lock:
 
 
 def locks_beside(tree: Tree, root: Manifest) -> list[str]:
-    return [path for name in LOCK_FILES if paths.holds(tree.files, path := paths.join(root.folder, name))]
+    return paths.named(tree.files, [root.folder], LOCK_FILES)
 
 
 def lock_of(tree: Tree, root: Manifest) -> Lock | None:
@@ -81,22 +82,22 @@ def parse_lock(path: str, text: str) -> Lock:
     if manager != "npm":
         return _pnpm(path, text) if manager == "pnpm" else _yarn(path, _indented(text))
     try:
-        return _npm(path, table(json.loads(text)))
+        return _npm(path, as_dict(json.loads(text)))
     except (ValueError, RecursionError) as error:
         return Lock(path, manager, fault=f"it is not JSON: {error}")
 
 
 def _npm(path: str, data: dict[str, Any]) -> Lock:
     lock = Lock(path, "npm", str(data.get("lockfileVersion", 1)))
-    entries = table(data.get("packages")) or dict(_first_format(data, ""))
+    entries = as_dict(data.get("packages")) or dict(_first_format(data, ""))
     for place in sorted(entries, key=lambda place: place.count("node_modules/")):
-        entry = table(entries[place])
+        entry = as_dict(entries[place])
         _, is_installed, name = place.rpartition("node_modules/")
         if not is_installed:
             lock.specs[place or "."] = _specs_in(entry)
             continue
         if entry.get("link"):
-            entry = table(entries.get(str(entry.get("resolved"))))
+            entry = as_dict(entries.get(str(entry.get("resolved"))))
         lock.versions[place] = str(entry.get("version", ""))
         lock.copies.add((name, lock.versions[place]))
         if name not in lock.packages:
@@ -105,20 +106,20 @@ def _npm(path: str, data: dict[str, Any]) -> Lock:
 
 
 def _specs_in(manifest: dict[str, Any]) -> dict[str, str]:
-    return {name: str(spec) for section in SECTIONS for name, spec in table(manifest.get(section)).items()}
+    return {name: str(spec) for section in SECTIONS for name, spec in as_dict(manifest.get(section)).items()}
 
 
 def _bun(path: str, text: str) -> Lock:
     if not isinstance(data := parse_jsonc(text), dict):
         return Lock(path, "bun", fault="it is not JSON")
     lock = Lock(path, "bun", str(data.get("lockfileVersion", "")))
-    for folder, manifest in table(data.get("workspaces")).items():
-        lock.specs[folder or "."] = _specs_in(table(manifest))
+    for folder, manifest in as_dict(data.get("workspaces")).items():
+        lock.specs[folder or "."] = _specs_in(as_dict(manifest))
     # A nested copy's key is its path, such as `parent/name`, so the hoisted copy has the shortest.
-    for key, entry in sorted(table(data.get("packages")).items(), key=lambda item: len(item[0])):
+    for key, entry in sorted(as_dict(data.get("packages")).items(), key=lambda item: len(item[0])):
         name = "".join(re.findall(r"(?:@[^/]+/)?[^/]+$", key))
         version = next(strings_in(entry), "").rpartition("@")[2]
-        facts: dict[str, Any] = next(filter(table, entry if isinstance(entry, list) else ()), {})
+        facts: dict[str, Any] = next(filter(as_dict, as_list(entry)), {})
         optional = {peer: {"optional": True} for peer in strings_in(facts.get("optionalPeers"))}
         facts = {**facts, "version": version, "peerDependenciesMeta": optional}
         lock.packages.setdefault(name, package_from(name, facts, "lock"))
@@ -127,10 +128,10 @@ def _bun(path: str, text: str) -> Lock:
 
 
 def _first_format(parent: dict[str, Any], prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name, entry in table(parent.get("dependencies")).items():
+    for name, entry in as_dict(parent.get("dependencies")).items():
         place = f"{prefix}node_modules/{name}"
-        yield place, {"version": table(entry).get("version", ""), "dependencies": table(entry).get("requires")}
-        yield from _first_format(table(entry), f"{place}/")
+        yield place, {"version": as_dict(entry).get("version", ""), "dependencies": as_dict(entry).get("requires")}
+        yield from _first_format(as_dict(entry), f"{place}/")
 
 
 def _pnpm(path: str, text: str) -> Lock:
@@ -138,36 +139,36 @@ def _pnpm(path: str, text: str) -> Lock:
     tools, _, project = text.rstrip().removesuffix("---").rpartition("\n---")
     data, own_release = _indented(project), re.search(r"(?m)^  pnpm@(\d[\w.-]*):", tools)
     written_by = own_release[1] if own_release else ">=11" if "lockfileVersion" in tools else ""
-    overrides = tuple(table(data.get("overrides")))
+    overrides = tuple(as_dict(data.get("overrides")))
     lock = Lock(path, "pnpm", str(data.get("lockfileVersion", "")), overrides=overrides, written_by=written_by)
-    for folder, importer in (table(data.get("importers")) or {".": data}).items():
-        listed = {name: entry for key in SECTIONS for name, entry in table(table(importer).get(key)).items()}
-        older = table(table(importer).get("specifiers"))
+    for folder, importer in (as_dict(data.get("importers")) or {".": data}).items():
+        listed = {name: entry for key in SECTIONS for name, entry in as_dict(as_dict(importer).get(key)).items()}
+        older = as_dict(as_dict(importer).get("specifiers"))
         lock.specs[folder] = {
-            name: str(table(entry).get("specifier", older.get(name, ""))) for name, entry in listed.items()
+            name: str(as_dict(entry).get("specifier", older.get(name, ""))) for name, entry in listed.items()
         }
     # Since format 9, what a package requires stands apart from what it declares.
-    snapshots = {key.partition("(")[0]: entry for key, entry in table(data.get("snapshots")).items()}
-    for key, entry in table(data.get("packages")).items():
+    snapshots = {key.partition("(")[0]: entry for key, entry in as_dict(data.get("snapshots")).items()}
+    for key, entry in as_dict(data.get("packages")).items():
         if match := _NAME_AND_REST.match(key):
-            facts = {"version": match[2], **table(snapshots.get(key)), **table(entry)}
-            peers = table(facts.get("peerDependencies"))
+            facts = {"version": match[2], **as_dict(snapshots.get(key)), **as_dict(entry)}
+            peers = as_dict(facts.get("peerDependencies"))
             for section in ("dependencies", "optionalDependencies"):  # they list the peers that were found too
-                facts[section] = {name: "" for name in table(facts.get(section)) if name not in peers}
+                facts[section] = {name: "" for name in as_dict(facts.get(section)) if name not in peers}
             lock.packages[match[1]] = package_from(match[1], facts, "lock")
             lock.copies.add((match[1], str(facts["version"]).partition("_")[0]))  # format 5 appends the peers
     return lock
 
 
 def _yarn(path: str, data: dict[str, Any]) -> Lock:
-    berry = table(data.get("__metadata"))
+    berry = as_dict(data.get("__metadata"))
     lock = Lock(path, "yarn", f"berry {berry.get('version', '')}" if berry else "1")
     for key, entry in data.items():
         for descriptor in key.replace('"', "").split(", "):
             if match := _NAME_AND_REST.match(descriptor):
                 lock.descriptors.add(descriptor)
-                lock.packages[match[1]] = package_from(match[1], table(entry), "lock")
-                lock.copies.add((match[1], str(table(entry).get("version", ""))))
+                lock.packages[match[1]] = package_from(match[1], as_dict(entry), "lock")
+                lock.copies.add((match[1], str(as_dict(entry).get("version", ""))))
     return lock
 
 

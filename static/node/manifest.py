@@ -9,6 +9,7 @@ from typing import Any
 from depgap.static import paths
 from depgap.static.formats.json_file import json_outline, parse_json, parse_jsonc
 from depgap.static.formats.outline import Outline
+from depgap.static.formats.untyped import as_dict
 from depgap.static.logins import without_login
 from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
@@ -20,10 +21,6 @@ SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDepe
 
 _EXACT = re.compile(r"(npm:.+@)?[=v]?\d+\.\d+\.\d+([-+][\w.+-]+)?")
 _PATH = re.compile(r"(?:file|link|portal):(.*)|((?:\.{1,2}|~)?/.*|\.{1,2}|[^:]*\.(?:tgz|tar(?:\.gz)?))")
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
 
 
 def strings_in(value: object, depth: int = 8) -> Iterator[str]:
@@ -39,7 +36,7 @@ def read_json5(tree: Tree, file: str, limit: int) -> dict[str, Any]:
     """JSON with comments and trailing commas. Empty for a file that is absent or does not parse."""
     if not paths.holds(tree.files, file):
         return {}
-    return table(parse_jsonc(text_or_nothing(tree.root, file, limit)))
+    return as_dict(parse_jsonc(text_or_nothing(tree.root, file, limit)))
 
 
 @dataclass(frozen=True)
@@ -65,7 +62,7 @@ class Manifest:
         return value if isinstance(value, str) else ""
 
     def strings(self, key: str) -> dict[str, str]:
-        return {name: value for name, value in table(self.data.get(key)).items() if isinstance(value, str)}
+        return {name: value for name, value in as_dict(self.data.get(key)).items() if isinstance(value, str)}
 
     @cached_property
     def scripts(self) -> dict[str, str]:
@@ -86,7 +83,7 @@ class Manifest:
         return frozenset(name for section in SECTIONS for name in self.strings(section))
 
     def is_optional_peer(self, name: str) -> bool:
-        return bool(table(table(self.data.get("peerDependenciesMeta")).get(name)).get("optional"))
+        return bool(as_dict(as_dict(self.data.get("peerDependenciesMeta")).get(name)).get("optional"))
 
     def locate(self, *keys: str) -> Location:
         found = self._outline.find(*keys)
@@ -139,7 +136,7 @@ def parse_manifest(path: str, text: str) -> Manifest:
     for section in SECTIONS:
         if data.get(section) and not isinstance(data[section], dict):
             raise InputError(f"{manifest.locate(section)}: {section} is not an object", example)
-        for name, spec in table(data.get(section)).items():
+        for name, spec in as_dict(data.get(section)).items():
             if not isinstance(spec, str):
                 raise InputError(f"{manifest.locate(section, name)}: the version of {name} is not a string", example)
     return manifest

@@ -1,8 +1,6 @@
 """Claims that look right and are not: a misspelling, a bad pair of versions, or one that the image leaves out."""
 
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 
 from depgap.static.command_files import may_be_deployed
 from depgap.static.knowledge.look_alikes import find_look_alikes
@@ -12,7 +10,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.specifiers import BUILT_INS
-from depgap.static.node.well_known import is_well_known
+from depgap.static.node.well_known import is_well_known, well_known_names
 
 _PAIRS = Rows("node/mistakes", "version-pairs", VersionPair)
 
@@ -33,14 +31,8 @@ def with_mistakes(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> A
             or claim.spec.startswith("npm:")
         )
     ]
-    findings = (*find_look_alikes(unknown, _is_popular), *find_incompatible(analysis, _PAIRS))
+    findings = (
+        *find_look_alikes(unknown, lambda name: name in well_known_names()),
+        *find_incompatible(analysis, _PAIRS),
+    )
     return replace(analysis, findings=(*analysis.findings, *findings))
-
-
-def _is_popular(name: str) -> bool:
-    return name in _popular()
-
-
-@cache
-def _popular() -> frozenset[str]:
-    return frozenset(Path(__file__).with_name("well_known.txt").read_text(encoding="utf-8").split("\n")) - BUILT_INS

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from depgap.static import paths
-from depgap.static.formats.shell import split_commands
+from depgap.static.formats.shell import after_options, split_commands
 from depgap.static.knowledge.tables import Names
 from depgap.static.node.specifiers import is_built_in, package_of
 
@@ -64,17 +64,21 @@ def _calls(command: Sequence[str], fetched: bool, depth: int) -> Iterator[Call]:
     yield Call(program, rest, fetched)
 
     if program in ("npx", "pnpx", "bunx"):
-        yield from _calls(_after_options(rest), True, depth + 1)
+        yield from _calls(after_options(rest, _TAKES_VALUE), True, depth + 1)
     elif program in MANAGERS:
-        inner = _after_options(rest)
+        inner = after_options(rest, _TAKES_VALUE)
         if inner[:1] in (("exec",), ("dlx",), ("x",)):
-            yield from _calls(_after_options(inner[1:]), inner[0] != "exec" or program == "npm", depth + 1)
+            yield from _calls(after_options(inner[1:], _TAKES_VALUE), inner[0] != "exec" or program == "npm", depth + 1)
         elif inner[:1] == ("workspace",):
             yield from _calls((program, *inner[2:]), fetched, depth + 1)
         elif program != "npm":  # they run a package's command when no script has the name
             yield from _calls(inner[inner[:1] == ("run",) :], True, depth + 1)
     elif program in _WRAPPERS:
-        inner = rest[rest.index("--") + 1 :] if "--" in rest and program.startswith("dotenv") else _after_options(rest)
+        inner = (
+            rest[rest.index("--") + 1 :]
+            if "--" in rest and program.startswith("dotenv")
+            else after_options(rest, _TAKES_VALUE)
+        )
         yield from calls_in(inner[0], depth + 1) if len(inner) == 1 else _calls(inner, False, depth + 1)
     elif program in _RUNNERS:
         for argument in rest:
@@ -85,10 +89,3 @@ def _calls(command: Sequence[str], fetched: bool, depth: int) -> Iterator[Call]:
         flags = ("-c",) if program in ("sh", "bash") else ("--exec", "--onSuccess", "-x")
         if position := next((index for index, word in enumerate(rest, 1) if word in flags), 0):
             yield from calls_in(" ".join(rest[position:]), depth + 1)
-
-
-def _after_options(arguments: tuple[str, ...]) -> tuple[str, ...]:
-    position = 0
-    while position < len(arguments) and arguments[position].startswith("-"):
-        position += 2 if arguments[position] in _TAKES_VALUE else 1
-    return arguments[position:]

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.findings import STALE_LOCK, UNREADABLE, Finding
 from depgap.static.model.records import Claim, Location
 from depgap.static.node.locks import Lock
-from depgap.static.node.manifest import Manifest, table
+from depgap.static.node.manifest import Manifest
 from depgap.static.node.versions import satisfies
 from depgap.static.node.workspace import Workspace
 
@@ -57,4 +58,4 @@ def _disagreement(lock: Lock, folder: str, claim: Claim, manifest: Manifest, roo
 
 
 def _may_be_overridden(name: str, root: Manifest) -> bool:
-    return any(name in key for key in table(root.data.get("resolutions")))
+    return any(name in key for key in as_dict(root.data.get("resolutions")))

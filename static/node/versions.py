@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
-from depgap.static.node.manifest import Manifest, table
+from depgap.static.node.manifest import Manifest
 from depgap.static.text import text_or_nothing
 
 _ALONE = r"^\s*v?(\d[\d.]*|lts/[a-zA-Z]+)"
@@ -43,8 +44,8 @@ def tidy_range(spec: str) -> str:
 
 def dev_engines(manifest: Manifest, kind: str) -> dict[str, str]:
     """The range of each `runtime` or `packageManager` that devEngines accepts."""
-    listed = table(manifest.data.get("devEngines")).get(kind)
-    entries = map(table, listed if isinstance(listed, list) else [listed])
+    listed = as_dict(manifest.data.get("devEngines")).get(kind)
+    entries = map(as_dict, listed if isinstance(listed, list) else [listed])
     return {str(entry["name"]): str(entry.get("version", "")) for entry in entries if "name" in entry}
 
 
@@ -62,7 +63,7 @@ def _asked_versions(tool: str, project: Project, manifests: Sequence[Manifest]) 
     yield from _in_version_files(tool, project)
     for key in ("volta", "devEngines", "engines"):
         for manifest in manifests:
-            stated = table(manifest.data.get(key))
+            stated = as_dict(manifest.data.get(key))
             if key == "devEngines":
                 stated = dev_engines(manifest, "packageManager") | dev_engines(manifest, "runtime")
             if isinstance(version := stated.get(tool), str):
@@ -81,7 +82,7 @@ def _in_dockerfile(project: Project, manifest: Manifest) -> Iterator[AskedVersio
 def _in_version_files(tool: str, project: Project) -> Iterator[AskedVersion]:
     listed = rf"""^{tool}(?:js)?[ \t=]+["']?(\d[\d.]*)"""
     patterns = _OWN_FILES.get(tool, {}) | dict.fromkeys(_VERSION_MANAGERS_FILES, listed)
-    for folder in (project.path, *paths.ancestors(project.path)):
+    for folder in paths.upwards(project.path):
         for name, pattern in patterns.items():
             if not paths.holds(project.tree.files, path := paths.join(folder, name)):
                 continue

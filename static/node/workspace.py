@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.locks import lock_of
 from depgap.static.node.managers import PNPM_WORKSPACE, Manager, likely_managers, named_managers
-from depgap.static.node.manifest import Manifest, manifest_or_empty, read_json5, strings_in, table
+from depgap.static.node.manifest import Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
@@ -81,13 +82,13 @@ def _listed(project: Project, root: Manifest, globs: list[str]) -> tuple[Manifes
 
 def _globs(tree: Tree, root: Manifest) -> list[str]:
     listed = root.data.get("workspaces")
-    globs = list(strings_in(table(listed).get("packages") or (listed if isinstance(listed, list) else None)))
+    globs = list(strings_in(as_dict(listed).get("packages") or (listed if isinstance(listed, list) else None)))
     if paths.holds(tree.files, path := paths.join(root.folder, PNPM_WORKSPACE)):
         import yaml
 
         try:
             settings = yaml.load(text_or_nothing(tree.root, path), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-            globs += strings_in(table(settings).get("packages"), depth=1)
+            globs += strings_in(as_dict(settings).get("packages"), depth=1)
         except (yaml.YAMLError, ValueError):
             pass  # pnpm says what is wrong with it in a run
     return globs

@@ -129,7 +129,7 @@ class DeployedClaims:
             )
             return [file for file in found if paths.holds(files, file)][:1]
 
-        words = _words((*stage.entrypoint, *stage.cmd))
+        words = _words(stage.argv)
         scripts = [file for word in words if word.endswith(".sh") for file in in_tree(word)]
         words += _words([text_or_nothing(image.tree.root, file) for file in scripts])
         if "flask" in words:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from depgap.static import paths
-from depgap.static.formats.shell import fill_in, split_commands
+from depgap.static.formats.shell import after_options, fill_in, split_commands
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 # The words that come before another command, and how many of its own each takes besides options.
@@ -44,16 +44,17 @@ def final_processes(process: Process, read: Callable[[str, str], str], depth: in
         if _ASSIGNMENT.match(first):
             environment[first.partition("=")[0]] = first.partition("=")[2]
         else:
-            argv = _after_options(_after_options(argv)[_WRAPPERS[paths.name_of(first)] :])
+            own_words = _WRAPPERS[paths.name_of(first)]
+            argv = list(after_options(after_options(argv, _TAKES_VALUE)[own_words:], _TAKES_VALUE))
     if not argv or depth > _DEEPEST:
         return
     process = replace(process, argv=tuple(argv), environment=environment)
     name = paths.name_of(argv[0])
-    if name in _SHELLS and (rest := _after_options(argv[1:])):
+    if name in _SHELLS and (rest := after_options(argv[1:], _TAKES_VALUE)):
         if any(re.fullmatch(r"-\w*c\w*", flag) for flag in argv[1 : -len(rest)]):
             inner = _endings(rest[0], rest[2:], process)
         else:
-            inner = [replace(process, argv=tuple(rest))]
+            inner = [replace(process, argv=rest)]
     elif _WAITS.search(name):  # the command follows a host or two, with or without `--`
         inner = [replace(process, argv=tuple(argv[start:])) for start in range(1, min(len(argv), 8))]
         yield from inner
@@ -67,13 +68,6 @@ def final_processes(process: Process, read: Callable[[str, str], str], depth: in
         return
     for one in inner:
         yield from final_processes(one, read, depth + 1)
-
-
-def _after_options(words: Sequence[str]) -> list[str]:
-    position = 0
-    while position < len(words) and words[position].startswith("-"):
-        position += 2 if words[position] in _TAKES_VALUE else 1
-    return list(words[position:])
 
 
 def _endings(script: str, arguments: Sequence[str], caller: Process) -> list[Process]:

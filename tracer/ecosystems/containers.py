@@ -10,7 +10,7 @@ from pathlib import Path
 from depgap.static import docker_image, paths
 from depgap.static.docker_image import NOT_PRODUCTION
 from depgap.static.formats import compose
-from depgap.static.formats.dockerfile import stages_in
+from depgap.static.formats.untyped import as_list
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.container_scripts import Process, final_processes
@@ -123,15 +123,15 @@ def container_commands(project: Project, copy: Path) -> Iterator[ContainerComman
 
 def is_started_by_container(project: Project, script: str) -> bool:
     """Such a script is written for the image, so it is only read."""
-    texts = (text_or_nothing(project.tree.root, file) for file in docker_image.dockerfiles(project))
-    commands = ((*stage.entrypoint, *stage.cmd) for text in texts for stage in stages_in(text, {}))
-    return any(re.search(rf"(?<![\w.-]){re.escape(script)}", word) for command in commands for word in command)
+    images = (docker_image.read_image(project.tree, file) for file in docker_image.dockerfiles(project))
+    words = (word for image in images for stage in image.stages for word in stage.argv)
+    return any(re.search(rf"(?<![\w.-]){re.escape(script)}", word) for word in words)
 
 
 def _commands(tree: Tree, dockerfile: str | None, service: compose.ComposeService | None) -> Iterator[ContainerCommand]:
-    stages = stages_in(text_or_nothing(tree.root, dockerfile), {}) if dockerfile else []
+    stages = docker_image.read_image(tree, dockerfile).stages if dockerfile else []
     build = service.settings.get("build") if service else None
-    started = [stage for stage in stages if stage.cmd or stage.entrypoint] or stages
+    started = [stage for stage in stages if stage.argv] or stages
     stage = docker_image.final_stage(started, str(build.get("target", "")).lower() if isinstance(build, dict) else "")
     context = (
         service.context if service and service.context else docker_image.context_of(tree, dockerfile or ".", stages)
@@ -142,7 +142,7 @@ def _commands(tree: Tree, dockerfile: str | None, service: compose.ComposeServic
     installed = frozenset(word for run in stage.runs for word in re.findall(r"[\w.-]+", run))
     image = Image(tree, tuple(places), ImageContents(frozenset(filter(None, made)), installed))
 
-    argv, workdir, environment = (*stage.entrypoint, *stage.cmd), stage.workdir, {**_ROOMS_OWN, **stage.environment}
+    argv, workdir, environment = stage.argv, stage.workdir, {**_ROOMS_OWN, **stage.environment}
     reason = f"the {'CMD' if stage.cmd else 'ENTRYPOINT'} of {dockerfile}"
     if service:
         workdir = paths.join(workdir, str(service.settings.get("working_dir", ".")))
@@ -157,8 +157,7 @@ def _commands(tree: Tree, dockerfile: str | None, service: compose.ComposeServic
 
 
 def _volumes(service: compose.ComposeService) -> list[tuple[str, str]]:
-    listed = service.settings.get("volumes")
-    mounts = (str(volume).split(":") for volume in (listed if isinstance(listed, list) else ()))
+    mounts = (str(volume).split(":") for volume in as_list(service.settings.get("volumes")))
     return [
         (paths.join(mount[1]), paths.join(paths.parent(service.file), mount[0]))
         for mount in mounts

@@ -1,11 +1,11 @@
 """What takes the place of a tool, or of a release of it, that a room cannot have."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from depgap.static.model.findings import STAND_IN, Finding
 from depgap.static.model.records import Location
+from depgap.static.version_numbers import numbers
 from depgap.tracer.trace.observation import Verdict, undecided
 
 
@@ -33,12 +33,6 @@ class StandIn:
         detail = failure.findings[0].message if failure.findings else failure.cause
         cause = failure.cause if detail in failure.cause else f"{failure.cause}: {detail}"
         return undecided("incomplete", f"it fails with {self.used} in place of {self.asked}: {cause}")
-
-
-def numbers(version: str) -> tuple[int, ...]:
-    """Of a release, for comparing: always three, and without a suffix such as -rc-1."""
-    plain = re.search(r"\d{1,9}(\.\d{1,9}){0,2}", version)
-    return (*(map(int, plain[0].split(".")) if plain else ()), 0, 0, 0)[:3]
 
 
 def nearest_first(asked: str, releases: Iterable[str]) -> list[str]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
 from depgap.static.model.changes import Cap, UseRuntime
+from depgap.static.version_numbers import numbers
 from depgap.tracer.fix import runtimes
 from depgap.tracer.fix.suspects import added_packages, pointed_to, suspects
 from depgap.tracer.repair import bounds
@@ -133,14 +134,14 @@ def _bounded(search: Search, now: Verification, broken: Verification, working: V
 
 def _with_loosest_bound(search: Search, broken: Verification, name: str, version: str) -> Verification | None:
     """Bisects between the version that worked and the one that fails. None when no bound changes the failure."""
-    works = bounds.release_of(version)
-    fails = bounds.release_of(broken.versions[name]) if name in broken.versions else (works[0], works[1] + 1, 0)
+    works = numbers(version)
+    fails = numbers(broken.versions[name]) if name in broken.versions else (works[0], works[1] + 1, 0)
     best, depth = None, 3
     while middle := bounds.between(works, fails, depth):
         if best and search.why_spent():
             break
         result = _with_cap(search, broken, bounds.cap_at(name, middle))
-        got = bounds.release_of(result.versions.get(name, ""))
+        got = numbers(result.versions.get(name, ""))
         if not result.is_installed:
             works, depth = middle, len(middle)
         elif failure_of(result) != failure_of(broken):

@@ -5,15 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from depgap.static.model.changes import Add, Cap, Change, UseRuntime
+from depgap.static.version_numbers import numbers
 from depgap.tracer.repair.verifier import Verification
 
 Release = tuple[int, ...]
-
-
-def release_of(version: str) -> Release:
-    """Major, minor and patch."""
-    numbers = re.match(r"\D*([\d.]*)", version)
-    return (*map(int, re.findall(r"\d{1,9}", numbers[1] if numbers else "")), 0, 0, 0)[:3]
 
 
 def cap_at(name: str, release: Release) -> Cap:
@@ -22,7 +17,7 @@ def cap_at(name: str, release: Release) -> Cap:
 
 def previous_major(name: str, verification: Verification) -> Cap | None:
     """Before 1.0, the minor version marks what breaks. What came before a 1.0 is seldom of use."""
-    major, minor, _ = release_of(verification.versions.get(name, ""))
+    major, minor, _ = numbers(verification.versions.get(name, ""))
     return cap_at(name, (major,)) if major > 1 else cap_at(name, (0, minor)) if not major and minor > 1 else None
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from depgap.static.model.findings import UNDECIDED, Finding
 from depgap.static.model.project import Analysis
+from depgap.static.wording import counted
 from depgap.tracer.ecosystems import system
 from depgap.tracer.ecosystems.job import Plan
 from depgap.tracer.ecosystems.plugin import Program
@@ -26,7 +27,7 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     }
     if not sites:
         return verdict
-    program.job.progress(f"importing {len(sites)} module{'s' * (len(sites) > 1)} that the run did not reach")
+    program.job.progress(f"importing {counted(len(sites), 'module')} that the run did not reach")
     swept = yield from launch(program, Entry((*program.sweep_command, *sites), "", "", purpose="sweep"), Provisions())
     yield from program.loads(swept)  # no part of the runtime layer, but what it compiled is worth keeping
 

@@ -10,12 +10,13 @@ from depgap.static import paths
 from depgap.static.formats.document import Document, Documents
 from depgap.static.formats.json_editor import JsonEditor
 from depgap.static.formats.layouts import RowLayout, place
+from depgap.static.formats.untyped import as_dict
 from depgap.static.formats.yaml_editor import layout_of
 from depgap.static.formats.yaml_file import member, parse_yaml, span_of
 from depgap.static.model.project import Tree
 from depgap.static.node.edits.ranges import with_ceiling
 from depgap.static.node.managers import PNPM_WORKSPACE
-from depgap.static.node.manifest import Manifest, table
+from depgap.static.node.manifest import Manifest
 from depgap.static.node.workspace import Workspace, manager_of
 
 _FIRST_WITHOUT_OWN_KEY = 11  # from this version on, pnpm ignores the `pnpm` key of package.json
@@ -32,7 +33,7 @@ def override(tree: Tree, workspace: Workspace, documents: Documents, name: str, 
     keys = {"pnpm": ["pnpm", "overrides", name], "yarn": ["resolutions", name]}.get(manager, ["overrides", name])
     present: object = root.data
     for key in keys:
-        present = table(present).get(key)
+        present = as_dict(present).get(key)
     if isinstance(present, dict):  # npm nests overrides, with the package's own under a dot
         keys, present = [*keys, "."], present.get(".")
     spec = with_ceiling(name, present if isinstance(present, str) else "", below)

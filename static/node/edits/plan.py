@@ -75,7 +75,7 @@ def _position(others: Sequence[str], key: str) -> int:
 
 def _workspace_locks(project: Project) -> list[str]:
     folder = layout_of(project).workspace.root.folder
-    return [path for name in _LOCKS if paths.holds(project.tree.files, path := paths.join(folder, name))]
+    return paths.named(project.tree.files, [folder], _LOCKS)
 
 
 _LOCKS = (*LOCK_FILES, "deno.lock")

@@ -65,7 +65,7 @@ def declared(project: Project) -> Declarations:
     layout = find_layout(project.tree, project.path, metadata, name)
     scripts = tuple(script for manifest in metadata for script in manifest.scripts)
     buildable = _first(manifest.buildable for manifest in metadata)
-    installed = _files_to_install(project, for_runtime, resolved)
+    installed = _files_to_install(for_runtime, resolved)
     essential = metadata + for_runtime
     tool, lock_file, locked = choose_lock(project, essential, findings)
     by_path = (package for claim in own if claim.source and (package := neighbours.at(claim.source)))
@@ -185,9 +185,7 @@ def _is_resolved_copy(
     return (manifest.compiled or names_frozen_copy(manifest.path)) and (metadata_rules or bool(declaring))
 
 
-def _files_to_install(
-    project: Project, for_runtime: list[PythonManifest], resolved: list[PythonManifest]
-) -> list[PythonManifest]:
+def _files_to_install(for_runtime: list[PythonManifest], resolved: list[PythonManifest]) -> list[PythonManifest]:
     files = [manifest for manifest in for_runtime if format_of_chosen(manifest.path) == "requirements"]
     files = [manifest for manifest in files if not any(manifest.path in other.included for other in files)]
     compiled = {manifest.path.removesuffix(".txt") + ".in": manifest for manifest in resolved}
@@ -206,12 +204,14 @@ def _has_backend(metadata: list[PythonManifest]) -> bool:
     return any(claim.scope == "build" for manifest in metadata for claim in manifest.claims)
 
 
+def version_files(project: Project) -> list[str]:
+    """The files that may name the project's Python, nearest first."""
+    return paths.named(project.tree.files, paths.upwards(project.path), _VERSION_FILES)
+
+
 def _named_version(project: Project) -> str | None:
-    folders = paths.upwards(project.path)
-    for path in (paths.join(folder, name) for folder in folders for name in _VERSION_FILES):
-        if paths.holds(project.tree.files, path) and (
-            found := re.search(_VERSION, text_or_nothing(project.tree.root, path))
-        ):
+    for path in version_files(project):
+        if found := re.search(_VERSION, text_or_nothing(project.tree.root, path)):
             return found[1]
     return None
 

@@ -94,7 +94,7 @@ def _from_image(project: Project, image: DockerImage) -> Deployment | None:
     found = _from_commands(project, image.file, image.commands(image.used_stages), image)
     if found is None or not (found.files or is_own(image, project)):
         return None
-    started = " ".join((*image.final.entrypoint, *image.final.cmd))
+    started = " ".join(image.final.argv)
     found.is_whole &= (
         bool(_IMAGE_WITHOUT_PACKAGES.search(image.final.image))
         and not _STARTS_NO_PRODUCT.search(started)

@@ -59,14 +59,13 @@ def workspace_root(project: Project) -> str:
     """The folder of the uv workspace that lists the project, or else its own."""
     from depgap.static.formats.toml_file import TomlFile
 
-    for folder in paths.ancestors(project.path):
-        if paths.holds(project.tree.files, path := paths.join(folder, "pyproject.toml")):
-            with suppress(InputError):
-                toml = TomlFile.read(project.tree.root, path)
-                members, excluded = (toml.strings("tool", "uv", "workspace", key) for key in ("members", "exclude"))
-                inside = paths.relative(project.path, folder)
-                if paths.matches(inside, tuple(members)) and not paths.matches(inside, tuple(excluded)):
-                    return folder
+    for path in paths.named(project.tree.files, paths.ancestors(project.path), ["pyproject.toml"]):
+        with suppress(InputError):
+            toml = TomlFile.read(project.tree.root, path)
+            members, excluded = (toml.strings("tool", "uv", "workspace", key) for key in ("members", "exclude"))
+            inside = paths.relative(project.path, paths.parent(path))
+            if paths.matches(inside, tuple(members)) and not paths.matches(inside, tuple(excluded)):
+                return paths.parent(path)
     return project.path
 
 

@@ -40,4 +40,4 @@ def _start_commands(project: Project) -> Iterator[tuple[str, Location, str]]:
             yield process.command, process.location, text
     # Any other image may come with the server, and so may an extra or a group that the image installs.
     if stages and re.match(r"python(?:[:@]|$)", stages[-1].image) and not re.search(r"extra|group|--with|\w\]", text):
-        yield " ".join((*stages[-1].entrypoint, *stages[-1].cmd)), Location(path, stages[-1].command_line), text
+        yield " ".join(stages[-1].argv), Location(path, stages[-1].command_line), text

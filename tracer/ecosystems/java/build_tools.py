@@ -12,8 +12,9 @@ from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.module import major_version
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.records import Location
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import Resources
-from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first
 
 USUAL_MAVEN = "3.9"
 _USUAL_GRADLE = "8.999"

@@ -10,11 +10,11 @@ from depgap.static import paths
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Names
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.java import registry, repository
 from depgap.tracer.ecosystems.java.build_environment import PRIVATE, SETTINGS, SHARED, BuildEnvironment
 from depgap.tracer.ecosystems.java.graph import Graph
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
-from depgap.tracer.ecosystems.stand_ins import numbers
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 

@@ -3,10 +3,11 @@
 import re
 from pathlib import Path
 
+from depgap.static.version_numbers import numbers
 from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.java import registry, repository
 from depgap.tracer.ecosystems.job import Job, Plan
-from depgap.tracer.ecosystems.stand_ins import nearest_first, numbers
+from depgap.tracer.ecosystems.stand_ins import nearest_first
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 

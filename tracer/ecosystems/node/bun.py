@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from depgap.static.formats.untyped import as_dict
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import BUN_TYPES
-from depgap.static.node.manifest import table
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
 from depgap.static.node.versions import dev_engines
 from depgap.static.node.workspace import manager_of
@@ -20,7 +20,7 @@ def is_runtime(layout: Layout) -> bool:
         return next(iter(runtimes)) == "bun"
     if manager_of(layout.project.tree, layout.workspace) != "bun":
         return False
-    if "node" in (engines := table(manifest.data.get("engines"))):
+    if "node" in (engines := as_dict(manifest.data.get("engines"))):
         return False
     files = [file for file in layout.shipped.files if file.endswith(SCRIPTS) and file in layout.shipped]
     is_uncompiled = "build" not in manifest.scripts and any(file.endswith(TYPESCRIPT) for file in files)

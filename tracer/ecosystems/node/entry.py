@@ -8,12 +8,13 @@ from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import Finding
 from depgap.static.model.records import Location
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
-from depgap.static.node.manifest import strings_in, table
+from depgap.static.node.manifest import strings_in
 from depgap.static.node.scripts import is_front_end
 from depgap.static.node.shell import MANAGERS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
@@ -161,7 +162,7 @@ class Entries:
             if not command.location.line:
                 entry = as_entry(command, self._layout.project)
                 yield entry if isinstance(entry, Finding) else Candidate(entry, Start())
-        if "vscode" in table(manifest.data.get("engines")):
+        if "vscode" in as_dict(manifest.data.get("engines")):
             yield Candidate(Entry((), "an extension", ""), Start(host="VS Code"))
         for name, path in manifest.commands.items():
             yield from self._from_path(path, f"the command {name}")
@@ -286,8 +287,8 @@ class Entries:
 
     def _library(self) -> Iterator[Candidate]:
         exports, name = self._manifest.data.get("exports"), self._manifest.name
-        by_subpath = exports if any(key.startswith(".") for key in table(exports)) else {".": exports}
-        targets = {subpath: _target(value) for subpath, value in table(by_subpath).items() if "*" not in subpath}
+        by_subpath = exports if any(key.startswith(".") for key in as_dict(exports)) else {".": exports}
+        targets = {subpath: _target(value) for subpath, value in as_dict(by_subpath).items() if "*" not in subpath}
         public = {subpath: path for subpath, path in targets.items() if path.endswith((".js", ".cjs", ".mjs"))}
         # The other modules may need optional peers, which a user installs only for them.
         if "." in public and "peerDependenciesMeta" in self._manifest.data:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.logins import url_secrets
-from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, strings_in, table
+from depgap.static.node.manifest import SECTIONS, Manifest, is_from_registry, strings_in
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.cache import integrity
@@ -84,7 +85,7 @@ def _is_all_from_registry(manifest: Manifest) -> bool:
 
 def _without_addresses(lock: Any, members: set[str]) -> dict[str, Any] | None:
     """The lock file, left to name only versions and checksums. It could send npm to any URL, or into the cache."""
-    entries = table(table(lock).get("packages"))
+    entries = as_dict(as_dict(lock).get("packages"))
     for place, entry in entries.items():
         if not isinstance(entry, dict) or not _PLACE_IN_LOCK.fullmatch(place):
             return None

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.graph import reachable
 from depgap.static.logins import without_login
 from depgap.static.node.installed import installed_copies, package_from
 from depgap.static.node.managers import PNPM_WORKSPACE, Manager
-from depgap.static.node.manifest import Manifest, table
+from depgap.static.node.manifest import Manifest
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.node import downloads, install_cache, install_errors, managers
@@ -262,7 +263,7 @@ def _run_install_scripts(installer: Installer) -> Plan[Logged | None]:
     record = json.loads(text_or_nothing(copy, paths.join(root, "node_modules/.package-lock.json"), LOCK_LIMIT) or "{}")
     required: set[str] = set()
     optional: set[str] = set()
-    for place, entry in table(record.get("packages")).items():
+    for place, entry in as_dict(record.get("packages")).items():
         _, is_installed, name = place.rpartition("node_modules/")
         if is_installed and (entry.get("hasInstallScript") or (copy / root / place / "binding.gyp").is_file()):
             (optional if entry.get("optional") else required).add(name)

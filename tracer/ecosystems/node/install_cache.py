@@ -13,10 +13,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.node.installed import installed_copies
 from depgap.static.node.locks import Lock, parse_lock
 from depgap.static.node.managers import PNPM_WORKSPACE
-from depgap.static.node.manifest import is_from_registry, table
+from depgap.static.node.manifest import is_from_registry
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.text import decode
 from depgap.tracer.cache import DAY
@@ -125,6 +126,6 @@ def _may_be_whole(plan: NodeInstallPlan) -> bool:
 
 def _has_install_scripts(folder: Path, plan: NodeInstallPlan) -> bool:
     for _, place, facts in installed_copies(folder, [plan.folder_of(manifest) for manifest in plan.manifests]):
-        if table(facts.get("scripts")).keys() & INSTALL_SCRIPTS or (folder / place / "binding.gyp").exists():
+        if as_dict(facts.get("scripts")).keys() & INSTALL_SCRIPTS or (folder / place / "binding.gyp").exists():
             return True
     return False

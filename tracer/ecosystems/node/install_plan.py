@@ -12,8 +12,9 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.versions import AskedVersion, asked_version, satisfies
 from depgap.static.node.workspace import manager_of
 from depgap.static.text import text_or_nothing
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import COPY
-from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn
 
 
 @dataclass(frozen=True)

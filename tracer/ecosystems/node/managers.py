@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.node.managers import MANAGERS, PNPM_WORKSPACE, Manager
-from depgap.static.node.manifest import table
 from depgap.static.node.versions import satisfies, tidy_range
+from depgap.static.version_numbers import numbers
 from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.node import install_errors
 from depgap.tracer.ecosystems.node.fetch import fetch_tool
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
-from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import Mount
 from depgap.tracer.trace import untrusted
 
@@ -66,7 +67,7 @@ def admit_stand_ins(job: Job, plan: NodeInstallPlan) -> None:
         data = {key: value for key, value in manifest.data.items() if key != "devEngines"}
         if "engines" in data:
             data["engines"] = {
-                key: value for key, value in table(data["engines"]).items() if key not in ("node", *MANAGERS)
+                key: value for key, value in as_dict(data["engines"]).items() if key not in ("node", *MANAGERS)
             }
         if "packageManager" in data and plan.manager_release:  # task runners such as Turborepo need the field
             data["packageManager"] = f"{plan.manager}@{plan.manager_release}"
@@ -143,4 +144,4 @@ def _link_native_program(modules: Path, package: str) -> None:
 
 def _version_in(folder: Path, package: str) -> str:
     facts = json.loads(untrusted.content(folder, f"node_modules/{package}/package.json") or "{}")
-    return str(table(facts).get("version", ""))
+    return str(as_dict(facts).get("version", ""))

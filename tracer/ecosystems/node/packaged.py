@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.findings import Finding
 from depgap.static.model.records import Location
 from depgap.static.node.layout import Layout
-from depgap.static.node.manifest import strings_in, table
+from depgap.static.node.manifest import strings_in
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.sources import SCRIPTS, scan_file
 from depgap.static.text import text_or_nothing
@@ -36,7 +37,7 @@ _MOST_FILES = 20_000
 def is_publishable(layout: Layout) -> bool:
     """`npm init` gives every application a name and a version, so something else has to show it."""
     manifest, tree = layout.manifest, layout.project.tree
-    if not manifest.is_published or "vscode" in table(manifest.data.get("engines")):
+    if not manifest.is_published or "vscode" in as_dict(manifest.data.get("engines")):
         return False
     if {"files", "publishConfig", "bin"} & manifest.data.keys():
         return True
@@ -66,7 +67,7 @@ def packaging_faults(job: Job, plan: NodeInstallPlan, launch: Launch | None) -> 
     if (
         not is_publishable(plan.layout)
         or job.project.chosen
-        or "directory" in table(manifest.data.get("publishConfig"))
+        or "directory" in as_dict(manifest.data.get("publishConfig"))
     ):
         return []
     untrusted.write(job.copy, manifest.path, json.dumps(manifest.data | {"scripts": {}}).encode())
@@ -161,7 +162,7 @@ class _Tarball:
         """pnpm and Yarn put the fields of `publishConfig` in place of these."""
         manifest = self._manifest
         for key in ("main", "exports", "bin", "module", "types"):
-            value = (manifest.data | table(manifest.data.get("publishConfig"))).get(key)
+            value = (manifest.data | as_dict(manifest.data.get("publishConfig"))).get(key)
             for path in _for_users(value) if key == "exports" else strings_in(value):
                 if file := self._file_at(self._job.project.path, path):
                     yield file, manifest.locate(key), f"which `{key}` names"
@@ -208,6 +209,6 @@ def _for_users(exports: object, depth: int = 6) -> Iterator[str]:
     """A condition of the project's own, such as `source`, is for its developers."""
     if isinstance(exports, str):
         yield exports
-    for key, value in table(exports).items() if depth else ():
+    for key, value in as_dict(exports).items() if depth else ():
         if key.startswith(".") or key in ("import", "require", "default", "node", "browser", "types"):
             yield from _for_users(value, depth - 1)

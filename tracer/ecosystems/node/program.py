@@ -10,6 +10,7 @@ from depgap.static.model.project import Analysis, RuntimeFacts
 from depgap.static.model.records import Import, Location, Mention
 from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
 from depgap.tracer.ecosystems.node import downloads
 from depgap.tracer.ecosystems.node.absent_api import lacking_in, lacks_api
@@ -22,7 +23,7 @@ from depgap.tracer.ecosystems.node.routes import find_routes
 from depgap.tracer.ecosystems.node.symptoms import Examiner, last_crash
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Stage, Symptoms
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
-from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.trace.hook_log import FailedImport
 from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import PROJECT, Crash, Entry, Load, MissingPackage, Need, Tracer

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from depgap.static.node.descriptor import RUNTIME
 from depgap.static.node.versions import satisfies
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import Job, Resources
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
-from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first
 from depgap.tracer.rooms.step import NoSuchPackage, RoomError
 
 DEFAULT = int(RUNTIME.default)

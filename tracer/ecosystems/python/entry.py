@@ -10,6 +10,7 @@ from itertools import islice, pairwise
 from depgap.static.model.findings import ENTRY_POINT, Finding
 from depgap.static.model.records import Location, Package
 from depgap.static.python.declared import Declarations
+from depgap.static.wording import counted
 from depgap.tracer.ecosystems import start_files
 from depgap.tracer.ecosystems.containers import container_commands
 from depgap.tracer.ecosystems.job import COPY, PROBES, Job
@@ -190,7 +191,7 @@ def _library(sources: ProjectFiles, own: Package | None) -> Iterator[Entry]:
     if public_tops:
         public = sorted({*public_tops, *filter(_is_public, names)})[:_MOST_PUBLIC_MODULES]
         path = ("env", f"PYTHONPATH={':'.join(roots)}") if roots else ()
-        reason = f"a library with {len(public)} public module{'s' * (len(public) > 1)}"
+        reason = f"a library with {counted(len(public), 'public module')}"
         argv = (*path, *IMPORT_MODULES, "library", *public)
         # A folder of modules that builds no package is an application whose entry point was not found.
         yield Entry(argv, reason, f"import {', '.join(public_tops)}", shallow=True, library=own is not None)

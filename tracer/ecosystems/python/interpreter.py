@@ -11,14 +11,15 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.python.declared import Declarations
 from depgap.static.python.descriptor import RUNTIME
+from depgap.static.python.manifests.combine import version_files
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import Job
-from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first
 
 DEFAULT = RUNTIME.default
 OLDEST = "3.8"  # for the hook, and for uv
 _PATCHES = range(40)
-_VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
 
 
 def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]:
@@ -120,9 +121,8 @@ def _nearest(releases: list[str], bound: str, asked: str, place: Location) -> tu
 def _with_patch(project: Project, version: str) -> tuple[str, Location]:
     """The release, where the file that names this minor version goes on to name one."""
     manifests = [path for path in project.manifests if path.endswith(("Pipfile", ".yml", ".yaml"))]
-    files = [paths.join(folder, name) for folder in paths.upwards(project.path) for name in _VERSION_FILES]
     named = re.compile(rf"(?m)(?:^|python(?:_full_version|_version)?[-@ =\"']*)({re.escape(version)}(?:\.\d+)?)(?!\d)")
-    for path in (*manifests, *files):
+    for path in (*manifests, *version_files(project)):
         text = text_or_nothing(project.tree.root, path) if paths.holds(project.tree.files, path) else ""
         if found := named.search(text):
             return found[1], Location.in_text(path, text, found.start())

@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from depgap.static.formats.toml_file import TomlFile
 from depgap.static.model.errors import InputError
 from depgap.static.text import decode
-from depgap.tracer.ecosystems.stand_ins import numbers
+from depgap.static.version_numbers import numbers
 
 _PUBLIC = "https://pypi.org/simple"
 _Entry = dict[str, Any]

@@ -13,6 +13,7 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.python.descriptor import RUNTIME
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
+from depgap.static.version_numbers import numbers
 from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.python import install_errors
@@ -21,7 +22,7 @@ from depgap.tracer.ecosystems.python.index import host_index
 from depgap.tracer.ecosystems.python.interpreter import DEFAULT
 from depgap.tracer.ecosystems.python.project_settings import toml_at, uv_settings
 from depgap.tracer.ecosystems.python.venv import new_venv, uv_version
-from depgap.tracer.ecosystems.stand_ins import StandIn, numbers
+from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount
 from depgap.tracer.trace import output_patterns, untrusted
 

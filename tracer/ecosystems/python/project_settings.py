@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from depgap.static import paths
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.graph import reachable
 from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
@@ -55,7 +56,7 @@ def project_index(project: Project, declared: Declarations) -> Index:
     """The indexes that its settings name, for an installer that does not read those."""
     found = Index()
     for toml, keys in uv_settings(project):
-        found = found.over(from_uv_settings(_table(toml, *keys), Path(COPY, paths.parent(toml.path))))
+        found = found.over(from_uv_settings(as_dict(toml.get(*keys)), Path(COPY, paths.parent(toml.path))))
     if declared.requirement_files:
         return replace(found, explicit_urls=())
     pyproject, pipfile = toml_at(project.tree, project.path), toml_at(project.tree, project.path, "Pipfile")
@@ -94,7 +95,7 @@ def builds_with_public_packages(project: Project) -> bool:
     """Whether every package of the tree names only well-known build requirements."""
     for folder in {project.path, *project.neighbours}:
         needs = toml_at(project.tree, folder).get("build-system", "requires")
-        names = (re.split(r"[^\w.-]", str(need).strip())[0] for need in (needs if isinstance(needs, list) else ()))
+        names = (re.split(r"[^\w.-]", str(need).strip())[0] for need in as_list(needs))
         if not all(table.is_well_known(canonicalize_name(name)) for name in names):
             return False
     return True
@@ -106,19 +107,22 @@ def selectable(project: Project, tool: str) -> ExtrasAndGroups:
         tables = toml_at(project.tree, project.path, "Pipfile").data
         return ExtrasAndGroups(groups=tuple(name for name in tables if name not in _PIPFILE_TABLES))
     toml = toml_at(project.tree, project.path)
-    extras = [*_table(toml, "project", "optional-dependencies"), *_table(toml, "tool", "poetry", "extras")]
-    groups = [*_table(toml, "dependency-groups")]
+    extras = [*as_dict(toml.get("project", "optional-dependencies")), *as_dict(toml.get("tool", "poetry", "extras"))]
+    groups = [*as_dict(toml.get("dependency-groups"))]
     if tool == "pdm":
-        groups += _table(toml, "tool", "pdm", "dev-dependencies")
+        groups += as_dict(toml.get("tool", "pdm", "dev-dependencies"))
     else:
-        groups += [*_table(toml, "tool", tool, "group"), *["dev"] * bool(toml.get("tool", tool, "dev-dependencies"))]
+        groups += [
+            *as_dict(toml.get("tool", tool, "group")),
+            *["dev"] * bool(toml.get("tool", tool, "dev-dependencies")),
+        ]
     return ExtrasAndGroups(tuple(dict.fromkeys(extras)), tuple(dict.fromkeys(groups)))
 
 
 def with_included(project: Project, own_name: str | None, names: set[str]) -> set[str]:
     """Those extras and groups, and the ones that they take in by `include-group` or by the project's own name."""
     toml = toml_at(project.tree, project.path)
-    tables = (_table(toml, "project", "optional-dependencies"), _table(toml, "dependency-groups"))
+    tables = (as_dict(toml.get("project", "optional-dependencies")), as_dict(toml.get("dependency-groups")))
 
     def included(wanted: str) -> Iterator[str]:
         lists = (entries for one in tables for name, entries in one.items() if canonicalize_name(name) == wanted)
@@ -129,7 +133,3 @@ def with_included(project: Project, own_name: str | None, names: set[str]) -> se
                 yield from (canonicalize_name(extra.strip()) for extra in own[2].split(","))
 
     return set(reachable(names, included))
-
-
-def _table(toml: TomlFile, *keys: str) -> dict[str, Any]:
-    return value if isinstance(value := toml.get(*keys), dict) else {}

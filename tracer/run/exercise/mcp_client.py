@@ -6,6 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from depgap.static.formats.untyped import as_dict
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Console
@@ -63,9 +64,9 @@ class McpClient:
                 break
             call = {"name": tool.get("name"), "arguments": _arguments(tool.get("inputSchema"))}
             answer = self._request(console, "tools/call", call, CALL_SECONDS)
-            result, error = _table(answer.get("result")), _table(answer.get("error"))
+            result, error = as_dict(answer.get("result")), as_dict(answer.get("error"))
             parts = result.get("content")
-            texts = [_table(part).get("text") for part in parts] if isinstance(parts, list) else [error.get("message")]
+            texts = [as_dict(part).get("text") for part in parts] if isinstance(parts, list) else [error.get("message")]
             text = "\n".join(str(text) for text in texts if text)[:_LONGEST_ERROR]
             transcript.reached += not re.search(r"(?i)-32602|validation error|invalid (arguments|param)", text[:200])
             # Many tools catch an error and return its words.
@@ -78,8 +79,8 @@ class McpClient:
         tools: list[dict[str, Any]] = []
         page: dict[str, Any] = {}
         for _ in range(5):
-            result = _table(self._request(console, "tools/list", page, CALL_SECONDS).get("result"))
-            tools += map(_table, result["tools"]) if isinstance(result.get("tools"), list) else ()
+            result = as_dict(self._request(console, "tools/list", page, CALL_SECONDS).get("result"))
+            tools += map(as_dict, result["tools"]) if isinstance(result.get("tools"), list) else ()
             if not (page := {"cursor": result["nextCursor"]} if result.get("nextCursor") else {}):
                 break
         return tools
@@ -115,19 +116,15 @@ def _message(line: str) -> dict[str, Any]:
     """What it logs shares the stream, and may stand before a message on the same line."""
     start = re.search(r'\{\s*"(jsonrpc|id|result|error|method)"', line)
     try:
-        return _table(json.loads(line[start.start() :])) if start and '"jsonrpc"' in line else {}
+        return as_dict(json.loads(line[start.start() :])) if start and '"jsonrpc"' in line else {}
     except (ValueError, RecursionError):
         return {}
 
 
 def _arguments(schema: object) -> dict[str, Any]:
-    arguments = dict(_table(value_for(schema)))
+    arguments = dict(as_dict(value_for(schema)))
     for name, value in arguments.items():
         if value == WORD:
-            about = _table(_table(_table(schema).get("properties")).get(name)).get("description")
+            about = as_dict(as_dict(as_dict(schema).get("properties")).get(name)).get("description")
             arguments[name] = samples.text_for(name, "", str(about or "")[:300]) or WORD
     return arguments
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any, TypeVar
 
+from depgap.static.formats.untyped import as_dict, as_list
+
 T = TypeVar("T")
 
 WORD = "standin"  # is in every value that can hold a word, so that an error which quotes one is recognised
@@ -71,22 +73,18 @@ def resolved(schema: object, document: object) -> Mapping[str, Any]:
         if not isinstance(part, dict):
             continue
         own, merged = part.get("properties"), flat.get("properties", {})
-        required = [*_items(flat.get("required")), *_items(part.get("required"))]
-        flat = {**part, **flat, "properties": {**(own if isinstance(own, dict) else {}), **merged}}
+        required = [*as_list(flat.get("required")), *as_list(part.get("required"))]
+        flat = {**part, **flat, "properties": {**as_dict(own), **merged}}
         flat["required"] = True if part.get("required") is True else required
-        choices = _items(part.get("anyOf") or part.get("oneOf"))
+        choices = as_list(part.get("anyOf") or part.get("oneOf"))
         waiting += [choice for choice in choices if choice != {"type": "null"}][:1]
-        waiting += _items(part.get("allOf"))
+        waiting += as_list(part.get("allOf"))
         if isinstance(part.get("$ref"), str):
             target = document
             for key in part["$ref"].split("/")[1:]:
                 target = target.get(key) if isinstance(target, dict) else None
             waiting.append(target)
     return flat
-
-
-def _items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 class _Maker:
@@ -99,18 +97,18 @@ class _Maker:
         if depth > _DEEPEST or self._parts_left < 0:
             return None
         schema = resolved(given, self._document)
-        stated = [schema.get("const"), schema.get("default"), *_items(schema.get("enum"))]
+        stated = [schema.get("const"), schema.get("default"), *as_list(schema.get("enum"))]
         if found := [value for value in stated if value not in (None, "", [])]:
             return found[0]
-        kinds = _items(schema.get("type")) or [schema.get("type")]
+        kinds = as_list(schema.get("type")) or [schema.get("type")]
         kind = next((kind for kind in kinds if kind != "null"), None)
         if kind == "object" or schema.get("properties"):
             properties = schema["properties"]
             # One that requires nothing has not said what it needs.
-            names = _items(schema["required"]) or (list(properties) if depth < 2 else [])
+            names = as_list(schema["required"]) or (list(properties) if depth < 2 else [])
             return {key: self.make(properties.get(key), key, depth + 1) for key in names[:_MOST_PARTS]}
         if kind == "array":
-            items = _items(schema.get("prefixItems")) or [schema.get("items")] * _count(schema.get("minItems", 1))
+            items = as_list(schema.get("prefixItems")) or [schema.get("items")] * _count(schema.get("minItems", 1))
             return [self.make(item, name.removesuffix("s"), depth + 1) for item in items[:_MOST_ITEMS]]
         if kind == "boolean":
             return True

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_list
 from depgap.static.shipping import non_production_kinds
 from depgap.tracer.ecosystems.job import COPY, Job
 from depgap.tracer.ecosystems.plugin import Program, Run
@@ -58,7 +59,7 @@ def _init_sources(container: object) -> Iterator[str]:
     """What it mounts where the official images look for scripts, in the order in which they would run."""
     volumes = container.get("volumes") if isinstance(container, dict) else None
     mounted = {}
-    for volume in volumes if isinstance(volumes, list) else ():
+    for volume in as_list(volumes):
         if isinstance(volume, dict):
             volume = f"{volume.get('source')}:{volume.get('target')}"
         source, _, target = volume.partition(":") if isinstance(volume, str) else ("", "", "")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from depgap.static.knowledge.tables import Strings
+from depgap.static.wording import some
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.plugin import Migration
 from depgap.tracer.run.supply.servers import Server
@@ -28,7 +29,7 @@ class SqlFiles(NamedTuple):
 
     @property
     def shown(self) -> str:
-        return self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else "")
+        return some(self.files, 1)
 
 
 class SuppliedProgram(NamedTuple):

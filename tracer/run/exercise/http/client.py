@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from depgap.static.formats.untyped import as_dict
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.ecosystems.routes import METHODS, LiveRoute, Route
 from depgap.tracer.rooms.step import Connection, RunningStep
@@ -116,7 +117,7 @@ class _Visit:
         first = self._send(_HOME, "/", f"{_ROUTER}, */*", _LAST_IDLE_SECONDS)
         live: dict[str, Any] = {}
         if first and first.answer and first.answer.header("content-type") == _ROUTER:
-            live = first.answer.data if isinstance(first.answer.data, dict) else {}
+            live = as_dict(first.answer.data)
             first.route = replace(_HOME, method="")
         if re.fullmatch(r"[\w.-]{1,200}", host := str(live.get("host") or ""), re.ASCII):
             self._host = host

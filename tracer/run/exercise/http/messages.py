@@ -11,6 +11,7 @@ from mimetypes import MimeTypes
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from depgap.static.formats.untyped import as_dict
 from depgap.tracer.ecosystems.routes import Route
 from depgap.tracer.run.exercise import samples
 from depgap.tracer.run.exercise.values import WORD, resolved, value_for
@@ -116,7 +117,7 @@ def _body(route: Route, hidden: Mapping[str, str]) -> tuple[str, bytes]:
     value = value_for(route.body or {"type": "object"}, "", route.document)
     if route.media == "json":
         return "application/json", json.dumps(value).encode()
-    fields = _fields({**(value if isinstance(value, dict) else {}), **hidden})
+    fields = _fields({**as_dict(value), **hidden})
     if route.media == "form":
         return "application/x-www-form-urlencoded", urlencode(fields, errors="replace").encode()
     schemas, body = resolved(route.body, route.document).get("properties", {}), b""
