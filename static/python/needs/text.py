@@ -28,9 +28,15 @@ class ProjectText:
         return word in self._sources[file].text or self._is_in_settings(word)
 
     def may_hold_url(self, schemes: Collection[str], file: str) -> bool:
-        found = {*schemes_in(self._sources[file].text), *self._schemes_in_settings}
-        parts = ("drivername=", "Dsn.build(", "Url.build(")
-        return not found.isdisjoint(schemes) or any(self.may_spell(word, file) for word in parts)
+        return not self._schemes_for(file).isdisjoint(schemes) or self._may_build_url(file)
+
+    @per_instance
+    def _schemes_for(self, file: str) -> set[str]:
+        return {*schemes_in(self._sources[file].text), *self._schemes_in_settings}
+
+    @per_instance
+    def _may_build_url(self, file: str) -> bool:
+        return any(self.may_spell(word, file) for word in ("drivername=", "Dsn.build(", "Url.build("))
 
     @cached_property
     def _calls(self) -> dict[str, list[str]]:
