@@ -154,11 +154,13 @@ def test_settings_and_paths_give_a_project_nothing_more(bench, registry, host_fo
     elsewhere = f"http://127.0.0.1:{registry.server_port}/elsewhere"
     files = {
         "depgap.toml": f"command = 'cat {host_folder}/planted ../host/planted'",
-        "uv.toml": f"index-url = '{elsewhere}'\ncache-dir = '{host_folder}'",
+        "uv.toml": f"cache-dir = '{host_folder}'",
         "pip.conf": f"[global]\nindex-url = {elsewhere}",
     }
     commanded = bench.audit(USES_HONEST | files)
     assert commanded.run["output"].count("No such file") == 2
+    # An index of its own is left to the build step, which has neither the password nor the host's loopback.
+    assert bench.audit(USES_HONEST | {"uv.toml": f"index-url = '{elsewhere}'"}).verdict == (3, "incomplete")
     assert not [path for path in registry.asked if "elsewhere" in path]
     assert os.listdir(host_folder) == ["planted"]
 
