@@ -1,6 +1,6 @@
 """What `fix` asks of an ecosystem. The module that its descriptor names holds one as `EDITOR`."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib import import_module
 
@@ -22,7 +22,8 @@ class Editor:
     # What would supply a missing package, given the modules that are asked of it. The likeliest comes first, the
     # plain addition is among them, and every other name is well known.
     choices: Callable[[str, Sequence[str], Analysis], Iterable[Add | AddExtra]] = lambda name, *_: [Add(name)]
-    assumed: Container[str] = ()  # packages that dependencies import without declaring them, and that may be added
+    # Whether dependencies had reason to import the package without declaring it, so that it may be added for them.
+    is_assumed: Callable[[str], bool] = lambda name: False
     runtimes: Callable[[Analysis], Iterable[str]] = lambda analysis: ()  # versions that it may name, the oldest first
     runtime_file: str = ""  # where it would name one
     obsolete_source: Callable[[str], str] = lambda error: ""  # says so, if the error shows a language that is gone

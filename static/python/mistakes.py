@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.knowledge.look_alikes import find_look_alikes
-from depgap.static.knowledge.tables import Records, Rows
+from depgap.static.knowledge.tables import Rows
 from depgap.static.knowledge.version_pairs import VersionPair, find_incompatible, first_use
 from depgap.static.model.findings import REMOVED_MODULE, WRONG_PACKAGE, Finding, RemovedModule, WrongName
 from depgap.static.model.project import Analysis
@@ -24,14 +24,8 @@ class Namesake(NamedTuple):
     use: str = ""  # a pattern that only code for the right package fits
 
 
-class Removal(NamedTuple):
-    since: str
-    backport: str | None = None
-
-
 _NAMESAKES = Rows("python/mistakes", "wrong-packages", Namesake)
 _PAIRS = Rows("python/mistakes", "version-pairs", VersionPair)
-_REMOVED = Records("python/deploying", "removed-modules", Removal)
 
 
 def with_mistakes(context: PythonContext, analysis: Analysis) -> Analysis:
@@ -79,12 +73,12 @@ def _removed_modules(context: PythonContext, analysis: Analysis) -> Iterator[Fin
     pinned = context.pinned_version
     versions = stdlib.supported_versions(declared.requires_python, pinned)
     tops = {site.module.partition(".")[0] for site in analysis.imports if site.origin == "stdlib"}
-    gone = [top for top in sorted(tops) if top not in stdlib.modules_of(versions[-1]) and top in _REMOVED]
+    gone = [top for top in sorted(tops) if top not in stdlib.modules_of(versions[-1]) and top in stdlib.REMOVED_MODULES]
     if not gone:
         return
     supplied = context.catalog.closure(claim for claim in analysis.claims if claim.scope in ("runtime", "extra"))
     for top in gone:
-        since, backport = _REMOVED[top]
+        since, backport = stdlib.REMOVED_MODULES[top]
         if backport in supplied or any(top in (package.modules or ()) for package in supplied.values()):
             continue
         if places := tuple(_plain_imports(context, top, tuple(v for v in versions if top not in stdlib.modules_of(v)))):

@@ -2,14 +2,21 @@
 
 import re
 from functools import cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import stdlibs
 
-from depgap.static.knowledge.tables import Names
+from depgap.static.knowledge.tables import Names, Records
 
 Version = tuple[int, int]
 
+
+class Removal(NamedTuple):
+    since: str
+    backport: str | None = None
+
+
+REMOVED_MODULES = Records("python/deploying", "removed-modules", Removal)
 _KNOWN: tuple[Version, ...] = tuple(
     sorted((int(version[0]), int(version[2:])) for version in stdlibs.KNOWN_VERSIONS if version not in ("2", "3"))
 )

@@ -136,21 +136,25 @@ def _with_loosest_bound(search: Search, broken: Verification, name: str, version
     """Bisects between the version that worked and the one that fails. None when no bound changes the failure."""
     works = numbers(version)
     fails = numbers(broken.versions[name]) if name in broken.versions else (works[0], works[1] + 1, 0)
-    best, depth = None, 3
+    best, depth, nearest = None, 3, bounds.cap_at(name, (*works[:2], works[2] + 1))
+    is_settled = True  # or else some releases did not install, and the one that worked may be all there is
     while middle := bounds.between(works, fails, depth):
         if best and search.why_spent():
             break
         result = _with_cap(search, broken, bounds.cap_at(name, middle))
         got = numbers(result.versions.get(name, ""))
         if not result.is_installed:
-            works, depth = middle, len(middle)
+            works, depth, is_settled = middle, len(middle), False
         elif failure_of(result) != failure_of(broken):
             best, works, depth = result, middle, max(len(middle), 2)
         elif got < fails:
             fails = got
         else:
             break
-    return best
+    if best or is_settled:
+        return best
+    result = _with_cap(search, broken, nearest)
+    return result if result.is_installed and failure_of(result) != failure_of(broken) else None
 
 
 def _with_cap(search: Search, broken: Verification, cap: Cap) -> Verification:

@@ -123,9 +123,9 @@ class Search:
 
     def _completions(self, result: Verification) -> list[Change]:
         found = list(remedies.for_failed_build(result.audit))
-        assumed = editor_of(self.verifier.project).assumed
+        is_assumed = editor_of(self.verifier.project).is_assumed
         for remedy in remedies.for_what_stopped(result.audit):
-            if isinstance(remedy, Remedy) and remedy.name in assumed and isinstance(remedy.choices[0], Add):
+            if isinstance(remedy, Remedy) and is_assumed(remedy.name) and isinstance(remedy.choices[0], Add):
                 found.append((remedy.choices[0], remedy.finding))
         for change, finding in found:
             self.explain(change, remedies.reason_of(finding))

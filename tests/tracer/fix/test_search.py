@@ -14,6 +14,7 @@ from depgap.tracer.ecosystems.install_failures import as_conflict, blame
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
+from depgap.tracer.trace.observation import MissingPackage, Verdict
 
 FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
 JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
@@ -169,3 +170,21 @@ def test_a_wrong_distribution_is_replaced(fix):
     files = {"requirements.txt": "jwt==1.0\nsix==1.0\n", "main.py": "import jwt, six\njwt.encode({}, 'k')\n"}
     assert fix(files, World()) == ["pyjwt==1.0", "six==1.0"]
     assert [evidence.change for evidence in fix.result.changes] == ["replace jwt with pyjwt"]
+
+
+def test_a_dependency_gets_the_backport_of_a_module_that_it_counted_on(fix):
+    absent = MissingPackage("pyasyncore", "asyncore", wanted_by="pyinotify")
+    world = World(run=lambda room: None if room.has("pyasyncore") else Verdict("missing-dependency", "", (absent,)))
+    files = {"requirements.txt": "pyinotify\n", "main.py": "import pyinotify\n"}
+    assert fix(files, world) == ['pyasyncore; python_version >= "3.12"', "pyinotify"]
+
+
+def test_the_release_that_worked_is_taken_when_those_after_it_do_not_install(fix):
+    def install(room):
+        return blame(["werkzeug"], "it fails", room.analysis) if room.versions["werkzeug"] == "1.1" else None
+
+    world = flask_world(
+        lambda room: crash("ImportError: no such name in werkzeug") if room.has("werkzeug", "2") else None
+    )
+    world.install, world.releases["werkzeug"] = install, {"1.0": 9, "1.1": 5.8, "2.0": 5.5}
+    assert fix(FLASK, world) == ["flask", "werkzeug<1.0.1"]

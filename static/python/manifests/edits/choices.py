@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 
-from depgap.static.knowledge.tables import Lookup, Names, Patterns
+from depgap.static.knowledge.tables import Lookup, Patterns
 from depgap.static.model.changes import Add, AddExtra
 from depgap.static.model.project import Analysis
 from depgap.static.python.manifests.combine import declared
 from depgap.static.python.names import table
-from depgap.static.python.stdlib import supported_versions
+from depgap.static.python.stdlib import REMOVED_MODULES, supported_versions
 
-ASSUMED = Names("python/fixes", "once-in-every-environment")
 _DECLARED_AS = Lookup("python/fixes", "declared-as")
 _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
 _IN_ROOMS = ((3, 8), (3, 14))
@@ -28,11 +27,18 @@ def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[A
             yield AddExtra(wanted.name, min(wanted.extras))
         else:
             yield Add(wanted.name, spec=str(wanted.specifier) or None, extras=tuple(sorted(wanted.extras)))
+    removed = [REMOVED_MODULES[top] for top in tops if top in REMOVED_MODULES]
+    yield from (Add(name, since=one.since) for one in removed if one.backport == name)
     others = [other for module in modules for other in table.providers(module) if table.is_well_known(other)]
     # Beside Django, `haystack` is django-haystack.
     hosts = (claimed | {site.package for site in analysis.imports if site.package}) - {name, *others}
     yield from (Add(other) for other in others if other.partition("-")[0] in hosts)
     yield from map(Add, (name, *others))
+
+
+def was_once_everywhere(name: str) -> bool:
+    """setuptools, or the backport of a module that the standard library has dropped."""
+    return any(removal.backport == name for removal in REMOVED_MODULES.values())
 
 
 def runtimes(analysis: Analysis) -> list[str]:

@@ -183,7 +183,7 @@ def _require_editable(listing: Listing) -> None:
 EDITOR = Editor(
     edit,
     choices=choices.choices,
-    assumed=choices.ASSUMED,
+    is_assumed=choices.was_once_everywhere,
     runtimes=choices.runtimes,
     runtime_file=".python-version",
     obsolete_source=choices.obsolete_source,
