@@ -160,7 +160,8 @@ def test_settings_and_paths_give_a_project_nothing_more(bench, registry, host_fo
     commanded = bench.audit(USES_HONEST | files)
     assert commanded.run["output"].count("No such file") == 2
     # An index of its own is left to the build step, which has neither the password nor the host's loopback.
-    assert bench.audit(USES_HONEST | {"uv.toml": f"index-url = '{elsewhere}'"}).verdict == (3, "incomplete")
+    own_index = bench.audit(USES_HONEST | {"uv.toml": f"index-url = '{elsewhere}'"}, "--install-timeout=3")
+    assert (own_index.verdict, "build" in own_index.run["seconds"]) == ((3, "incomplete"), True)
     assert not [path for path in registry.asked if "elsewhere" in path]
     assert os.listdir(host_folder) == ["planted"]
 
