@@ -1,4 +1,4 @@
-"""What the benchmarks of `depgap run` share: projects of their own, interleaved rounds, and the table."""
+"""What the benchmarks share: projects of their own, interleaved rounds, and the table."""
 
 import argparse
 import statistics
@@ -20,16 +20,21 @@ class Bench:
 
     def project(self, files: dict[str, str]) -> Path:
         root = self.scratch / f"project-{next(self.serial)}"
-        root.mkdir()
-        for name, text in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(text + (f"# {root.name}\n" if name == "main.py" else ""))
-        return root
+        unique = {name: f"{text}# {root.name}\n" for name, text in files.items() if name == "main.py"}
+        return write_project(root, files | unique)
 
     def medians(self, *works: Callable[[], float]) -> list[float]:
         """The first round only warms the caches."""
         rounds = [[work() for work in works] for _ in range(self.rounds + 1)][1:]
         return [statistics.median(column) for column in zip(*rounds, strict=True)]
+
+
+def write_project(root: Path, files: Mapping[str, str]) -> Path:
+    root.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+    return root
 
 
 def timed(root: Path, *commands: Command) -> float:

@@ -40,7 +40,7 @@ class DockerImage:
         return used
 
     def commands(self, stages: Iterable[BuildStage]) -> Iterator[tuple[ShellCommand, list[Place]]]:
-        """Each once, with the places that it sees."""
+        """Each command of the stages' RUN steps once, with where the files that it can see come from."""
         done: set[int] = set()
         for stage in stages:
             for step in stage.steps:
@@ -71,7 +71,7 @@ class DockerImage:
 
 
 def images_of(project: Project) -> list[DockerImage]:
-    """Those for production, likeliest first. One from a folder above has to name the project's."""
+    """The production images, likeliest first. A Dockerfile above the project counts if it copies its folder."""
     images = []
     for file in sorted(dockerfiles(project), key=lambda file: "prod" not in paths.name_of(file).lower()):
         image = read_image(project.tree, file)
@@ -98,14 +98,14 @@ def dockerfiles(project: Project) -> list[str]:
 
 
 def final_stage(stages: Sequence[BuildStage], target: str = "") -> BuildStage:
-    """Stages for development are passed over."""
+    """The stage named `target`, or else the last. Stages named for development are passed over."""
     for_production = [stage for stage in stages if not NOT_PRODUCTION.search(stage.name)]
     named = [stage for stage in for_production if target and stage.name == target]
     return (named or for_production or stages or [BuildStage("", {}, {})])[-1]
 
 
 def context_of(tree: Tree, dockerfile: str, stages: Sequence[BuildStage]) -> str:
-    """The folder that it is built from: the nearest that has the most of what it copies."""
+    """Guesses the build context: the nearest folder that has the most of what the Dockerfile copies."""
     sources = {copied.source for stage in stages for copied in stage.copies if not copied.stage}
     folders = [folder for folder in paths.ancestors(dockerfile) if paths.name_of(folder) != "docker"] or ["."]
     folders.append(paths.parent(dockerfile))
@@ -113,7 +113,10 @@ def context_of(tree: Tree, dockerfile: str, stages: Sequence[BuildStage]) -> str
 
 
 def places_of(tree: Tree, context: str, stages: Sequence[BuildStage], final: BuildStage) -> list[Place]:
-    """A copy that keeps its name, as `COPY api/src ./src` does, also ties the two folders above it together."""
+    """Maps the paths of the stage `final` to the tree's, by following COPY through the stages.
+
+    A copy that keeps its name also maps the folder above: after `COPY api/src /app/src`, /app stands for api.
+    """
     by_stage: dict[str, list[Place]] = {}
     for number, stage in enumerate(stages):
         exact: list[Place] = []

@@ -32,7 +32,7 @@ def root_above(projects: Sequence[Project], ceiling: Path | None) -> Path:
     for project in projects:
         if project.manifests and not project.script:
             needed.update(_workspace_root(project, above))
-    # A path is the word of the audited files alone, so it may lead only to what is published along with them.
+    # A manifest is untrusted and can name any `../` path, so paths are followed only when git tracks the folder.
     files = [folder / manifest for project in projects if project.shipped for manifest in project.manifests]
     files += [file for one in (*needed, *{file.parent for file in files}) for file in _build_files(one)]
     named = set(_named_paths(files, folder, above[-1]))
@@ -66,7 +66,7 @@ def _is_tracked(folder: Path) -> bool:
 
 
 def _workspace_root(project: Project, above: list[Path]) -> Iterator[Path]:
-    """Asks the ecosystem, on a tree that has only the files which can list a member. So the rest is not walked."""
+    """Asks the ecosystem for the root, with a tree of only the files that can list members, to spare a walk."""
     descriptor, top, folder = descriptor_of(project.ecosystem), above[-1], project.tree.root
     listing = [one / name for one in above for name in descriptor.root_files if _is_plain_file(one / name)]
     if not listing:

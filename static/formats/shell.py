@@ -1,4 +1,4 @@
-"""Command lines, as far as they can be read without running a shell."""
+"""The words of a command line: splitting, quotes and variables, without running a shell."""
 
 import re
 import shlex

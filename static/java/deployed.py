@@ -16,35 +16,29 @@ _JAVA_IMAGE = (
 
 
 def level_to_run(project: Project, level: int | None) -> int | None:
-    """An image that is too old for the classes is a finding, and the run goes on without it."""
-    found = _javas_of_image(project)
-    return max(found[0][0], level or 0) if found else level
-
-
-def level_to_build(project: Project, level: int | None) -> int | None:
-    """A room has one JDK. An earlier stage may build on an older one, which the build's plug-ins can depend on."""
-    found = _javas_of_image(project)
-    return max(min(found)[0], level or 0) if found else level
+    """The image's Java, unless that is older than the language level, which `image_too_old` reports."""
+    found = _java_of_image(project)
+    return max(found[0], level or 0) if found else level
 
 
 def image_too_old(project: Project, own: Module) -> Iterator[Finding]:
-    for version, at in _javas_of_image(project, final_only=True):
-        if version < (own.java or 0):
-            message = f"{own.manifest} compiles for Java {own.java}, and the image's Java {version} cannot load that"
-            hint = f"start {at.path} from an image with Java {own.java} or later"
-            yield Finding(MANIFESTS_DISAGREE, "error", message, None, (at,), hint)
+    found = _java_of_image(project, final_only=True)
+    if found and found[0] < (own.java or 0):
+        version, at = found
+        message = f"{own.manifest} compiles for Java {own.java}, and the image's Java {version} cannot load that"
+        hint = f"start {at.path} from an image with Java {own.java} or later"
+        yield Finding(MANIFESTS_DISAGREE, "error", message, None, (at,), hint)
 
 
-def _javas_of_image(project: Project, final_only: bool = False) -> list[tuple[int, Location]]:
-    """That of the final stage, and then of those that build for it."""
+def _java_of_image(project: Project, final_only: bool = False) -> tuple[int, Location] | None:
+    """The version in the final stage, or else in a stage that builds for it."""
     if not project.shipped or not may_be_deployed(project.tree):
-        return []
+        return None
     from depgap.static.docker_image import images_of
 
     for image in images_of(project):
-        named = (image.base(_JAVA_IMAGE, [stage]) for stage in image.used_stages[: 1 if final_only else None])
-        if found := [
-            (int(version), at) for version, at in filter(None, named) if len(version) < 3 and int(version) >= 8
-        ]:
-            return found
-    return []
+        for stage in [image.final] if final_only else image.used_stages:
+            found = image.base(_JAVA_IMAGE, [stage])
+            if found and len(found[0]) < 3 and int(found[0]) >= 8:
+                return int(found[0]), found[1]
+    return None

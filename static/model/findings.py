@@ -74,8 +74,7 @@ class NotDeployed(NamedTuple):
 
 class WorkingRange(NamedTuple):
     package: str
-    below: str = ""
-    at_least: str = ""
+    below: str
 
 
 class FailedBuild(NamedTuple):

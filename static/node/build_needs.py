@@ -41,7 +41,7 @@ class BuildNeeds:
         self._calls += [Call("vite") for call in self._calls if self._calls_vite(call)]
 
     def find(self, imports: Sequence[Import]) -> Iterator[Implied]:
-        """Only what is installed in no scope, since these steps have the development packages."""
+        """A build has the dev dependencies too, so only a package that no section installs is reported."""
         for need in (*self._programs(), *self._in_settings(imports), *self._preprocessors()):
             if self._catalog.brought_in.isdisjoint(need.packages) and self._installed_otherwise.isdisjoint(
                 need.packages
@@ -51,7 +51,7 @@ class BuildNeeds:
 
     @cached_property
     def _installed_otherwise(self) -> set[str]:
-        """By another member of the workspace, or by a command such as a Dockerfile's `npm install -g`."""
+        """Packages that another workspace member installs, or a command such as a Dockerfile's `npm install -g`."""
         project = self._layout.project
         names = {name for member in self._layout.workspace.members for name in (member.name, *member.names)}
         files = (*filter(holds_commands, project.files), *commands_above(project))

@@ -12,7 +12,8 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Import, Location
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
-from depgap.static.node.shell import MANAGERS, Call, calls_in
+from depgap.static.node.managers import MANAGERS
+from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import text_or_nothing
 from depgap.static.workflows import deploy_commands

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from depgap.static.formats.procfile import read_procfile
+from depgap.static.graph import reachable
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -30,10 +31,11 @@ def read_scripts(project: Project, manifest: Manifest) -> list[Script]:
         for name, command, location in read_procfile(project)
     ]
     started = (call.script for script in processes if script.starts for call in script.calls)
-    starting = [*START_SCRIPTS, *filter(None, started)]
-    for name in starting:  # the list grows
-        asked = (call.script for call in calls.get(name, ()))
-        starting += [other for other in asked if other and other not in starting and not is_build_name(other)]
+
+    def called(name: str) -> list[str]:
+        return [call.script for call in calls.get(name, ()) if call.script and not is_build_name(call.script)]
+
+    starting = reachable((*START_SCRIPTS, *filter(None, started)), called)
     own = (Script(name, manifest.locate("scripts", name), calls[name], name in starting) for name in calls)
     return [*own, *processes]
 

@@ -8,9 +8,9 @@ from itertools import pairwise
 from depgap.static import paths
 from depgap.static.formats.shell import after_options, split_commands
 from depgap.static.knowledge.tables import Names
+from depgap.static.node.managers import MANAGERS
 from depgap.static.node.specifiers import is_built_in, package_of
 
-MANAGERS = ("npm", "pnpm", "yarn", "bun")
 PRELOAD_FLAGS = ("-r", "--require", "--import", "--loader", "--experimental-loader")
 
 _ASSIGNMENT = re.compile(r"\w+=")

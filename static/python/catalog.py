@@ -1,6 +1,6 @@
 """Gathers what is known of each package: from an environment first, then the project's own files, then the table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static.graph import reachable
@@ -42,6 +42,10 @@ class PythonCatalog:
         """The known ones among the roots and all that they bring in, nearest first."""
         needs = (Requirement(root.name, root.extras) for root in roots)
         return {need.name: package for need in reachable(needs, self._brings) if (package := self.get(need.name))}
+
+    def installed_with(self, roots: Sequence[Requirement | Claim]) -> set[str]:
+        """The names of the roots, known or not, and of all that they bring in."""
+        return {*self.closure(roots), *(root.name for root in roots)}
 
     def _brings(self, need: Requirement) -> list[Requirement]:
         if (package := self.get(need.name)) is None:

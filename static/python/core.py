@@ -28,7 +28,7 @@ class CoreModules:
             if file in files:
                 meant = _FOR_COMMANDS | words
                 its_own = [claim for claim in extras if not meant.isdisjoint((claim.group or "").split("-"))]
-                if package not in self._context.catalog.closure(its_own).keys() | {claim.name for claim in its_own}:
+                if package not in self._context.catalog.installed_with(its_own):
                     return True
         return False
 
@@ -43,7 +43,7 @@ class CoreModules:
                 claim.group == "pixi" or not (self._declared.buildable or claim.location.path.endswith(METADATA_FILES))
             )
         ]
-        return {*self._context.catalog.closure(claims), *(claim.name for claim in claims)}
+        return self._context.catalog.installed_with(claims)
 
     @cached_property
     def _imported(self) -> set[str]:

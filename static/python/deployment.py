@@ -9,6 +9,7 @@ from typing import Protocol
 from depgap.static import paths
 from depgap.static.docker_image import sources_of
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.findings import MANIFESTS_DISAGREE, Finding, NotDeployed, Severity
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim
@@ -21,7 +22,8 @@ from depgap.static.python.shipped import ShippedModules
 from depgap.static.python.sources import PythonSources
 from depgap.static.text import text_or_nothing
 
-_LOADS_BY_SETTINGS = ("manage.py", "wsgi.py", "asgi.py")  # Django finds its apps without an import
+_LOADS_BY_SETTINGS = Names("python/deploying", "start-by-settings")
+_APP_VARIABLES = Lookup("python/deploying", "app-variables")
 
 
 class _ProjectParts(Protocol):
@@ -53,7 +55,7 @@ class DeployedClaims:
 
     @property
     def claims(self) -> tuple[Claim, ...]:
-        """Without those that the deployed program needs and does not get."""
+        """The declared claims, without those that the deployed program needs and the deployed list lacks."""
         stated = self._context.declared.claims
         kept = (claim for claim in stated if claim.scope != "runtime" or claim.name not in self._lacking)
         return tuple(replace(claim, scope="runtime") if claim in self._from_extras else claim for claim in kept)
@@ -74,7 +76,7 @@ class DeployedClaims:
         return claim in self._deployment.literal or claim.location in self._lines
 
     def _is_met(self, claim: Claim) -> bool:
-        """Also by a twin, as psycopg2 is by psycopg2-binary, and by a metapackage's contents."""
+        """Whether the deployment installs it, a package with the same modules, or all of a metapackage's contents."""
         if claim.name in self._listed or claim.name in self._brought:
             return True
         package = self._context.catalog.get(claim.name)
@@ -132,8 +134,9 @@ class DeployedClaims:
         words = _words(stage.argv)
         scripts = [file for word in words if word.endswith(".sh") for file in in_tree(word)]
         words += _words([text_or_nothing(image.tree.root, file) for file in scripts])
-        if "flask" in words:
-            words += _words([stage.environment.get("FLASK_APP", "app.py")])
+        for program, (variable, default) in _APP_VARIABLES.items():
+            if program in words:
+                words += _words([stage.environment.get(variable, default)])
         folder = (*sources_of(image.places(stage), stage.workdir), context.project.path)[0]
         for word in words:
             if word.endswith(".py"):
@@ -200,7 +203,7 @@ class DeployedClaims:
                 )
 
     def _doubts(self, analysis: Analysis) -> Iterator[tuple[str, str]]:
-        """An image also has tools, and a list that was frozen for it has those of development."""
+        """Why an unimported package may stay: images install tools, and a frozen list has development ones."""
         own = {claim.name for claim in self._others}
         reason = f"{self._deployment.at} installs it, perhaps as a tool"
         if own:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from depgap.static import paths
+from depgap.static.grouping import grouped
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
@@ -160,10 +161,7 @@ class LocalModules:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for stem in {*self._index.modules, *self._index.folders}:
-            found.setdefault(paths.name_of(stem), []).append(stem)
-        return found
+        return grouped({*self._index.modules, *self._index.folders}, paths.name_of)
 
     @cached_property
     def _extensions(self) -> set[str]:

@@ -122,7 +122,7 @@ def container_commands(project: Project, copy: Path) -> Iterator[ContainerComman
 
 
 def is_started_by_container(project: Project, script: str) -> bool:
-    """Such a script is written for the image, so it is only read."""
+    """Whether a CMD or an ENTRYPOINT names the script. Such a script needs its image, so it is never run."""
     images = (docker_image.read_image(project.tree, file) for file in docker_image.dockerfiles(project))
     words = (word for image in images for stage in image.stages for word in stage.argv)
     return any(re.search(rf"(?<![\w.-]){re.escape(script)}", word) for word in words)

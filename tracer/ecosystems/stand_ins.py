@@ -22,12 +22,12 @@ class StandIn:
 
     @property
     def is_far(self) -> bool:
-        """Anything but a later release of the same major version, which runs the same code."""
+        """False only for the same or a later release of the same major version, which should run the same code."""
         used, asked = numbers(self.used), numbers(self.asked)
         return used < asked or used[0] != asked[0]
 
     def excuse(self, failure: Verdict) -> Verdict:
-        """For a failure that the project's own choice might not have met."""
+        """Makes a failure undecided, since the version that the project asks for might have worked."""
         if failure.passed or failure.is_undecided:
             return failure
         detail = failure.findings[0].message if failure.findings else failure.cause
@@ -36,7 +36,7 @@ class StandIn:
 
 
 def nearest_first(asked: str, releases: Iterable[str]) -> list[str]:
-    """Those of its own major version, then the others. Each time the later ones lead, since they have its features."""
+    """Releases of the same major version, then the rest. Within each, later ones lead: they have its features."""
     wanted = numbers(asked)
     ordered = sorted(releases, key=numbers)
     later = [release for release in ordered if numbers(release) >= wanted]

@@ -42,10 +42,6 @@ _HEADINGS = {
     "incompatible": "versions that do not work together",
     "manifests-disagree": "manifests that disagree",
 }
-_ABOUT_THE_MANIFEST = frozenset(
-    {"missing", "phantom", "uninstallable", "removed-module", "wrong-package", "look-alike", "not-packaged"}
-    | {"unknown-extra", "shared-files", "incompatible", "manifests-disagree"}
-)
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 _ROWS = {"error": 12, "warning": 5, "note": 3}
 _OUTPUT_LINES = 8

@@ -38,7 +38,7 @@ _STARTS_NO_PRODUCT = re.compile(r"\b(?:pytest|tox|jupyter\S*|sleep|tail|mkdocs|s
 
 
 def with_contents(deployment: Deployment, manifests: Sequence[PythonManifest], neighbours: Neighbours) -> Deployment:
-    """With what its files list."""
+    """Adds the claims, constraints and options of the requirements files that the deployment installs."""
     lists = [manifest for manifest in manifests if manifest.path in deployment.files]
     lines = tuple(neighbours.named(claim) for manifest in lists for claim in manifest.claims)
     installs_itself = any(claim.source == manifest.folder for manifest in lists for claim in manifest.claims)

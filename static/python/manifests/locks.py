@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from depgap.static.formats.toml_file import TomlFile
+from depgap.static.formats.untyped import as_dict
 from depgap.static.model.errors import InputError
 from depgap.static.model.records import Package, Requirement
 from depgap.static.python.declared import Tool
@@ -61,7 +62,7 @@ def _poetry(entry: _Entry) -> Package:
     requires = [
         _need(name, variant.get("extras", ()))
         for name, value in entry.get("dependencies", {}).items()
-        for variant in (value if isinstance(value, list) else [value if isinstance(value, dict) else {}])
+        for variant in (value if isinstance(value, list) else [as_dict(value)])
         if not variant.get("optional")
     ]
     extras = {normalise(name): tuple(map(_need_from_text, listed)) for name, listed in entry.get("extras", {}).items()}

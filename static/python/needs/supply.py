@@ -23,8 +23,7 @@ class Supply:
     @cached_property
     def present(self) -> set[str]:
         """What users have once the imports are declared too."""
-        brought = self._catalog.closure([*self._claims, *map(Requirement, self._imported)])
-        return {*brought, *self._imported, *(claim.name for claim in self._claims)}
+        return self._catalog.installed_with([*self._claims, *map(Requirement, self._imported)])
 
     def covers(self, unless: Sequence[str], host: str, packages: Sequence[str]) -> bool:
         if not self.present.isdisjoint(packages) or any(map(self._holds, unless)):

@@ -111,7 +111,7 @@ def gradle_choices(modules: MultiModuleBuild, chosen: Jdk, resources: Resources)
         runs_on = chosen.release if is_untried else _jdk_of_gradle(version, chosen.release)
         compiles = chosen if chosen.is_toolchain or runs_on <= chosen.release else _instead(chosen, runs_on)
         yield BuildTools(compiles, (RUNTIME.spec(runs_on), f"gradle={version}"), version, stand_in)
-        if asked and not stand_in:  # the project's own tool has the last word
+        if asked and not stand_in:  # no other release is tried after the one that the project names
             return
 
 

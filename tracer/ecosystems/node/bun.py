@@ -14,7 +14,7 @@ _OWN_API = re.compile(rb"""(?<![\w.])Bun\.\w|(from |require\(|import\()['"]bun(:
 
 
 def is_runtime(layout: Layout) -> bool:
-    """For a file that no script starts. Many projects install with Bun and run on Node."""
+    """Whether Bun runs a file that no script starts. Many projects install with Bun and run on Node."""
     manifest = layout.manifest
     if runtimes := dev_engines(manifest, "runtime") or dev_engines(layout.workspace.root, "runtime"):
         return next(iter(runtimes)) == "bun"
@@ -30,7 +30,7 @@ def is_runtime(layout: Layout) -> bool:
 
 
 def is_called(layout: Layout, command: Sequence[str], for_tests: bool) -> bool:
-    """By a command that an audit may run."""
+    """Whether a command that an audit may run calls Bun."""
     unused = ("bench",) if for_tests else ("bench", "test")
     scripts = (script for script in layout.scripts if not any(word in script.name for word in unused))
     programs = {*command[:1], *(call.program for script in scripts for call in script.calls)}

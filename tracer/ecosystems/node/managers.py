@@ -45,7 +45,7 @@ def has_own_npm(job: Job, plan: NodeInstallPlan) -> bool:
 
 
 def provide(job: Job, plan: NodeInstallPlan, manager: Manager) -> Plan[ManagerRelease | Logged]:
-    """The failed step when no release can be fetched."""
+    """Fetches the first wanted release that exists. Returns the failed step when none can be fetched."""
     for spec in dict.fromkeys(wanted_releases(plan, manager)):
         package = _package_of(manager, spec)
         folder = yield from _fetched(job, plan, package, spec)

@@ -149,7 +149,7 @@ def explain(
 
 
 def at_lock(verdict: Verdict, result: StepResult, lock: str, tool: str) -> Verdict:
-    """A release or a checksum that the index lacks is the lock's word, and not the manifest's."""
+    """Moves the findings to the lock file when the index lacks a release or a checksum that it names."""
     if verdict.outcome != "install-failed" or not _LOCK_FAULT.search(result.output):
         return verdict
     hint = f"lock the project again with {tool}, and commit {paths.name_of(lock)}"

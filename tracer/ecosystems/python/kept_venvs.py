@@ -11,7 +11,7 @@ _MAX_AGE_SECONDS = 30 * DAY
 
 
 def may_keep(job: Job, venv: Venv) -> bool:
-    """Not if a build will write to it, or if the hook has to stay out."""
+    """Whether it can be shared: no build will write to it, and this run wants the import hook in it."""
     return venv.shares_files and "hook" in job.request.tracers
 
 

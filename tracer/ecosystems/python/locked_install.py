@@ -161,7 +161,7 @@ def _index_for_tool(job: Job, declared: Declarations, needs_no_private_name: boo
 
 
 def _not_in_lock(declared: Declarations, locked: list[LockedRelease]) -> Iterator[Finding]:
-    """The other tools notice that themselves."""
+    """Declared packages that Pipfile.lock lacks. The other tools report a stale lock themselves."""
     names = {one.name for one in locked}
     for claim in declared.claims if declared.tool == "pipenv" and locked else ():
         if claim.scope == "runtime" and not claim.marker and not claim.source and claim.name not in names:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.logins import login_of, public_url, tokens_in, without_login
 from depgap.tracer.rooms.step import Mount
 
@@ -110,27 +111,24 @@ def from_uv_settings(
     def place(url: object) -> str:
         return str(url) if "://" in str(url) else str(folder / os.path.expanduser(str(url)))
 
-    def listed(table: Mapping[str, Any], key: str) -> list[Any]:
-        return value if isinstance(value := table.get(key), list) else []
-
     found = Index()
-    for table in (pip if isinstance(pip := settings.get("pip"), dict) else {}, settings):
+    for table in (as_dict(settings.get("pip")), settings):
         urls: dict[str, list[str]] = {"flat": [], "explicit": [], "default": [], "extra": []}
-        for index in listed(table, "index"):
+        for index in as_list(table.get("index")):
             if isinstance(index, dict) and index.get("url"):
                 kind = next((kind for kind in ("explicit", "default") if index.get(kind)), "extra")
                 url = url_of(str(index.get("name", "")), place(index["url"]))
                 urls["flat" if index.get("format") == "flat" else kind].append(url)
         urls["default"] += [place(table["index-url"])] if table.get("index-url") else []
-        urls["extra"] += map(place, listed(table, "extra-index-url"))
+        urls["extra"] += map(place, as_list(table.get("extra-index-url")))
         if table.get("no-index"):
             urls["default"], urls["extra"] = [EMPTY_INDEX], []
         found = found.over(
             Index(
                 next(iter(urls["default"]), None),
                 tuple(urls["extra"]),
-                tuple(map(str, listed(table, "allow-insecure-host"))),
-                (*urls["flat"], *map(place, listed(table, "find-links"))),
+                tuple(map(str, as_list(table.get("allow-insecure-host")))),
+                (*urls["flat"], *map(place, as_list(table.get("find-links")))),
                 tuple(urls["explicit"]),
                 bool(urls["extra"])
                 and table.get("index-strategy", settings.get("index-strategy")) != "unsafe-best-match",

@@ -59,7 +59,7 @@ class Wheel:
         )
 
     def faults(self) -> list[Finding]:
-        """None for an editable install, which has no list of files."""
+        """An editable install gives no findings, since it has no list of files."""
         if any(path.endswith(".pth") for path in self._in_wheel) and not self._homes:
             return []
         found: dict[str, Finding] = {}

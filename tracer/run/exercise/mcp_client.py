@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-from depgap.static.formats.untyped import as_dict
+from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems.plugin import Program
 from depgap.tracer.rooms.step import Console
@@ -80,7 +80,7 @@ class McpClient:
         page: dict[str, Any] = {}
         for _ in range(5):
             result = as_dict(self._request(console, "tools/list", page, CALL_SECONDS).get("result"))
-            tools += map(as_dict, result["tools"]) if isinstance(result.get("tools"), list) else ()
+            tools += map(as_dict, as_list(result.get("tools")))
             if not (page := {"cursor": result["nextCursor"]} if result.get("nextCursor") else {}):
                 break
         return tools
