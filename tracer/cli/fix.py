@@ -56,5 +56,7 @@ def execute(options: argparse.Namespace) -> int:
         progress(line)
     if diff:
         names = ", ".join(change.path for change in patch.files)
+        if patch.root in options.path.resolve().parents and options.path.is_dir():
+            progress(f"the patch's paths start at {patch.root}, which this project is built from")
         progress(f"wrote {names}" if options.write else "`depgap fix --write` applies this patch")
     return patch.exit_code

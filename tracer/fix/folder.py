@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.discover import discover, read
+from depgap.static.discover import discover, discover_in_context, read
 from depgap.static.model.errors import NoManifest
 from depgap.static.model.project import Project, RuntimeFacts, Tree
 from depgap.static.model.registry import descriptor_of
@@ -47,9 +47,17 @@ class Patch:
 
 
 def fix_folder(
-    runner: Runner, path: Path, manifest: Path | None, *, lock: bool, write: bool, budget: Budget = _USUAL_BUDGET
+    runner: Runner,
+    path: Path,
+    manifest: Path | None,
+    *,
+    lock: bool,
+    write: bool,
+    budget: Budget = _USUAL_BUDGET,
+    ceiling: Path | None = None,
 ) -> Patch:
-    patch, watch = _plan(runner, path, manifest, lock, budget)
+    """For a member of a workspace the patch starts at the root, whose lock it may refresh. That is within `ceiling`."""
+    patch, watch = _plan(runner, _find(path, manifest, runner.policy.ecosystems, ceiling), lock, budget)
     if write or patch.files:
         watch.require_unchanged()
     if write:
@@ -58,12 +66,12 @@ def fix_folder(
 
 
 def _plan(
-    runner: Runner, path: Path, manifest: Path | None, lock: bool, budget: Budget
+    runner: Runner, discovered: tuple[Tree, list[Project], Files], lock: bool, budget: Budget
 ) -> tuple[Patch, ChangeDetector]:
     # A gate would turn missing packages into warnings, and those are to be fixed too.
     runner = replace(runner, policy=replace(runner.policy, gate=0))
     with runner.cache.scratch() as scratch:
-        tree, found, created = _find(path, manifest, runner.policy.ecosystems)
+        tree, found, created = discovered
         root, watch = tree.root, ChangeDetector(tree)
         projects = _snapshot(runner, tree, found, created, scratch)
         analyses = [read(project, RuntimeFacts(all_guards=True)) for project in projects]
@@ -90,10 +98,12 @@ def _plan(
         return Patch(root, tuple(fixes), [*changes, *empty], failing), watch
 
 
-def _find(path: Path, manifest: Path | None, ecosystems: tuple[str, ...]) -> tuple[Tree, list[Project], Files]:
+def _find(
+    path: Path, manifest: Path | None, ecosystems: tuple[str, ...], ceiling: Path | None
+) -> tuple[Tree, list[Project], Files]:
     """The folder, its projects, and the empty manifests to start from for code that has none."""
     try:
-        projects = discover(path, manifest, ecosystems=ecosystems)
+        projects = discover_in_context(path, manifest, ceiling=ceiling, ecosystems=ecosystems)
     except NoManifest:
         tree = walk(path.resolve())
         if not (created := empty_manifests(tree, ecosystems)):

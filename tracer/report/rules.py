@@ -219,5 +219,5 @@ def sentence(finding: Document) -> str:
     """A finding on one line, for a reader who sees no heading above it."""
     subject = f"{finding['package']}: " if finding["package"] else ""
     hint = f" Hint: {finding['hint']}." if finding["hint"] else ""
-    known = " It is in the baseline." if finding["baselined"] else ""
+    known = " It is not new, so it does not fail." if finding["baselined"] else ""
     return printable(f"{describe(finding['code']).title}. {subject}{finding['message'].rstrip('.')}.{hint}{known}")

@@ -310,3 +310,20 @@ def test_an_artifact_takes_the_version_of_its_family_or_none_where_it_is_managed
     written = (root / "pom.xml").read_text()
     # Gson's own version makes one more, and so does the project's.
     assert (written.count("2.13.5"), written.count("<version>")) == (times, times + 2)
+
+
+def test_a_member_is_fixed_by_its_own_path_and_its_siblings_are_left(tmp_path):
+    member = '{{"name": "{}", "version": "1.0.0", "private": true, "dependencies": {}}}\n'
+    files = {
+        "package.json": '{"private": true, "workspaces": ["apps/*"]}',
+        "apps/web/package.json": member.format("web", '{"shop-core": "1.0.0"}'),
+        "apps/web/index.js": 'console.log(require("shop-core"), require("ms")("1s"));',
+        "apps/core/package.json": member.format("shop-core", "{}"),
+        "apps/core/index.js": 'exports.later = () => require("semver");',
+    }
+    root = write_project(tmp_path, files)
+    done = depgap("fix", "--write", root / "apps/web")
+    assert done.returncode == 0, done.stderr
+    assert "+++ b/apps/web/package.json" in done.stdout
+    assert set(json.loads((root / "apps/web/package.json").read_text())["dependencies"]) == {"ms", "shop-core"}
+    assert (root / "apps/core/package.json").read_text() == files["apps/core/package.json"]

@@ -36,4 +36,5 @@ def _answer(task: Task, progress: Progress) -> answers.CheckVerdict:
     if task.tool == "run":
         audits = runner.audit_all(task.project, task.manifest, ceiling=bounds.folder)
         return answers.run_verdict([*map(baseline.apply, audits)], folder)
-    return answers.fix_verdict(fix_folder(runner, task.project, task.manifest, lock=False, write=task.write), folder)
+    patch = fix_folder(runner, task.project, task.manifest, lock=False, write=task.write, ceiling=bounds.folder)
+    return answers.fix_verdict(patch, patch.root.relative_to(bounds.folder).as_posix())
