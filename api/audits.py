@@ -13,7 +13,7 @@ from depgap.api.results import FixReport, Report
 from depgap.static.model.errors import InputError
 from depgap.static.model.registry import ecosystems_named
 from depgap.tracer.audit import static_audit
-from depgap.tracer.batch.since import AuditFolder, BranchPoint
+from depgap.tracer.batch.branch_point import AuditFolder, BranchPoint
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.baseline import Baseline
 from depgap.tracer.compare.layers import Policy

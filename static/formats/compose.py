@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from depgap.static import paths
-from depgap.static.formats.shell import fill_in
+from depgap.static.formats.shell_words import fill_in
 from depgap.static.formats.untyped import as_dict, as_list
 from depgap.static.model.project import Project
 from depgap.static.text import text_or_nothing

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from depgap.static.formats.shell import expand, quoted_words
 from depgap.static.formats.shell_script import ShellCommand, commands_in, unwrapped
+from depgap.static.formats.shell_words import expand, quoted_words
 
 _ESCAPE_DIRECTIVE = re.compile(r"(?i)(?:[ \t]*#[ \t]*(?:syntax|check)[ \t]*=.*\n)*[ \t]*#[ \t]*escape[ \t]*=[ \t]*`")
 _HEAD = re.compile(r"\s*(\S*)\s*(?:--\S+\s+)*")  # the keyword and its flags

@@ -2,7 +2,7 @@
 
 import io
 
-from depgap.static.formats.shell import fill_in
+from depgap.static.formats.shell_words import fill_in
 
 
 def variables_in(text: str, literal: bool = False) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from depgap.static.formats.shell import expand
+from depgap.static.formats.shell_words import expand
 
 UNKNOWN = "$"  # stands for a word that only a run can tell
 

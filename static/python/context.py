@@ -35,7 +35,7 @@ class PythonContext:
         self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
         self.deployed = None
         if stated.deployment:
-            from depgap.static.python.deployment import DeployedClaims
+            from depgap.static.python.deployed_claims import DeployedClaims
 
             self.deployed = DeployedClaims(self, stated.deployment)
             self.declared = stated = replace(stated, claims=self.deployed.claims)

@@ -10,8 +10,8 @@ from depgap.static.memo import per_instance
 from depgap.static.model.project import ParallelMap
 from depgap.static.model.records import Guard, Import, Location, Mention
 from depgap.static.python import stdlib
+from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
-from depgap.static.python.core import CoreModules
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, ResolvedModule

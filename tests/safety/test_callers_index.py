@@ -7,7 +7,7 @@ import pytest
 from cases import write_project
 from safety.registry import PASSWORD, USER, Registry, buildable, wheel
 
-from depgap.tracer.ecosystems.python.index import callers_registries, host_index
+from depgap.tracer.ecosystems.python.host_index import callers_registries, host_index
 
 PRIVATE = wheel("ledger", {"ledger.py": ""})
 APP = {"requirements.txt": "ledger\nshared\n", "main.py": "import ledger, shared\n"}

@@ -20,7 +20,7 @@ from depgap.tracer.cache import Cache
 from depgap.tracer.ecosystems.java import registry as maven
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.node.toolchain import DEFAULT as NODE
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.rooms import toolchains
 from depgap.tracer.rooms.redactor import Redactor
 from depgap.tracer.run.command_secrets import command_secrets

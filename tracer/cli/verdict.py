@@ -18,7 +18,7 @@ from depgap.tracer.report.formats import FORMATS
 from depgap.tracer.report.lines import Line
 
 if TYPE_CHECKING:
-    from depgap.tracer.batch.since import AuditFolder, BranchPoint
+    from depgap.tracer.batch.branch_point import AuditFolder, BranchPoint
     from depgap.tracer.report.placed import Placed
 
 
@@ -66,7 +66,7 @@ def _branch_point(options: argparse.Namespace) -> "BranchPoint | None":
         return None
     if options.write_baseline:
         raise InputError("--since contradicts --write-baseline", "give one of the two")
-    from depgap.tracer.batch.since import BranchPoint
+    from depgap.tracer.batch.branch_point import BranchPoint
 
     return BranchPoint.find(options.path, options.since)
 

@@ -13,7 +13,7 @@ from depgap.static.formats import compose
 from depgap.static.formats.untyped import as_list
 from depgap.static.model.project import Project, Tree
 from depgap.static.text import text_or_nothing
-from depgap.tracer.ecosystems.container_scripts import Process, final_processes
+from depgap.tracer.ecosystems.entrypoint_scripts import Process, final_processes
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.trace import untrusted
 from depgap.tracer.trace.observation import Entry, ImageContents

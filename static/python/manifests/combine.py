@@ -11,6 +11,7 @@ from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unre
 from depgap.static.model.project import Project
 from depgap.static.model.records import SCOPES, Claim, Location, Package, Scope
 from depgap.static.python.declared import Declarations
+from depgap.static.python.manifests.delivery import as_shipped, find_deployment
 from depgap.static.python.manifests.file_names import (
     format_of_chosen,
     home_folder,
@@ -22,7 +23,6 @@ from depgap.static.python.manifests.formats import read_manifest
 from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.neighbours import Neighbours
-from depgap.static.python.manifests.shipping import as_shipped, find_deployment
 from depgap.static.python.manifests.top_level import find_layout
 from depgap.static.text import text_or_nothing
 

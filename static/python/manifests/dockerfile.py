@@ -1,4 +1,4 @@
-"""A Dockerfile whose literal `pip install` list is a project's only manifest. `deployed` reads the list."""
+"""A Dockerfile whose literal `pip install` list is a project's only manifest. `install_commands` reads it."""
 
 from depgap.static.python.manifests.manifest import PythonManifest
 

@@ -11,7 +11,7 @@ from depgap.static.node.layout import layout_of
 from depgap.static.python.environment import read_environment
 from depgap.static.python.manifests.combine import declared
 from depgap.tracer.ecosystems.node import packaged as for_node
-from depgap.tracer.ecosystems.python.install_faults import install_faults
+from depgap.tracer.ecosystems.python.after_install import install_faults
 from depgap.tracer.ecosystems.python.packaged import Wheel, is_publishable
 
 METADATA = '[build-system]\nrequires = ["setuptools"]\n[project]\nname = "tides"\nversion = "1"\n'

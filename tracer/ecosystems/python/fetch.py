@@ -13,7 +13,7 @@ from depgap.static.model.records import Claim
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import kept_venvs, wheels
 from depgap.tracer.ecosystems.python.bytecode import add_bytecode
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, LISTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.python.package_index import Index, is_public, netrc_file
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, can_refuse_builds, venv_that_cannot_build

@@ -6,7 +6,7 @@ from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.python import build, install_errors
 from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import PythonInstall, PythonInstallPlan, plan_install
 from depgap.tracer.ecosystems.python.interpreter import admits
 from depgap.tracer.ecosystems.python.package_index import Index

@@ -13,7 +13,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Location
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.job import COPY
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.source_builds import with_build_packages
 from depgap.tracer.rooms.step import StepResult
 from depgap.tracer.trace import output_patterns

@@ -18,7 +18,7 @@ from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.python import install_errors
 from depgap.tracer.ecosystems.python.fetch import UV, fetch_wheels
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.interpreter import DEFAULT
 from depgap.tracer.ecosystems.python.project_settings import toml_at, uv_settings
 from depgap.tracer.ecosystems.python.venv import new_venv, uv_version

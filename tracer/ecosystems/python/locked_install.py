@@ -14,7 +14,7 @@ from depgap.static.python.declared import Declarations
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import build, install_errors, kept_venvs
 from depgap.tracer.ecosystems.python.fetch import fetch_wheels, still_serves
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import PythonInstall, chosen_names
 from depgap.tracer.ecosystems.python.lock_commands import install_command
 from depgap.tracer.ecosystems.python.lock_entries import LockedRelease, read_releases

@@ -8,10 +8,10 @@ from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.plugin import Installation
 from depgap.tracer.ecosystems.python import install_errors, interpreter
+from depgap.tracer.ecosystems.python.after_install import install_faults
 from depgap.tracer.ecosystems.python.deployed import as_deployed
 from depgap.tracer.ecosystems.python.environment import inspect_environment
 from depgap.tracer.ecosystems.python.install import install as install_manifest
-from depgap.tracer.ecosystems.python.install_faults import install_faults
 from depgap.tracer.ecosystems.python.packaged import Wheel, is_publishable
 from depgap.tracer.ecosystems.python.program import PythonProgram
 from depgap.tracer.ecosystems.python.project_settings import has_own_resolution

@@ -14,7 +14,7 @@ from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import CannotLock, Job, Plan
 from depgap.tracer.ecosystems.python import build, interpreter, lock_tools, pipenv_lock
 from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, version_with_wheels
-from depgap.tracer.ecosystems.python.index import host_index
+from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import CONSTRAINTS, REQUIREMENTS, write_lists
 from depgap.tracer.ecosystems.python.project_settings import claims_to_ask_about, project_index
 from depgap.tracer.ecosystems.python.venv import PYTHON, Venv, new_venv

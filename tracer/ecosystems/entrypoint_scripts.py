@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from depgap.static import paths
-from depgap.static.formats.shell import after_options, fill_in, split_commands
+from depgap.static.formats.shell_words import after_options, fill_in, split_commands
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 # The words that come before another command, and how many of its own each takes besides options.
