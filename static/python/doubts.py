@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from depgap.static.knowledge.plugins import PluginRow, find_host
@@ -33,8 +34,9 @@ def loaded_without_import(
 ) -> Iterator[tuple[str, str]]:
     """Each such package with the reason. `hosts` are the packages that may be in use."""
     code = {path: source for path, source in sources.items() if "tests" not in kinds_above(path)}
-    tests = {path: source for path, source in sources.items() if path not in code and not _tests_saving(source.text)}
-    unpickles = next(_unpickling(code | tests), None)
+    tests = {path: source for path, source in sources.items() if path not in code}
+    is_excused = cache(lambda path: path in tests and _tests_saving(tests[path].text))
+    unpickles = next((at for at in _unpickling(code | tests) if not is_excused(at.path)), None)
     finders = list(_entry_point_calls(code))
     for name in unused:
         package = catalog.get(name) or Package(name, "table")

@@ -140,6 +140,7 @@ class OtherPythonCode:
             if path not in self._own and folder != "." and _LOADS_BY_NAME.search(source.text):
                 yield from paths.beneath(self._tree.files, folder)
         others = {path for files in self._by_owner.values() for path in files}
+        names &= {part for path in others for part in path.removesuffix(".py").split("/")}
         for stem in (paths.join(root, name) for root in paths.upwards(self._project.path) for name in names):
             owner = self._owner(f"{stem}/")
             # The name of a service beside the project is more often its host name than its code.
