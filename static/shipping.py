@@ -13,7 +13,8 @@ _NAMES: dict[NonProductionKind, str] = {
     r"|tests?_.+|.+_tests|benchmarks?|benches|bench|asv_bench|.+_benchmarks?|perf|profiling|fuzz|fuzzing|fuzzers?",
     "docs": r"docs?|documentation|docs?_.+|.+_docs|sphinxext",
     "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|examples?_.+|.+_examples",
-    "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release",
+    "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release"
+    r"|archived?|attic|obsolete|.+_(old|bak)",
     "build": r"build|dist|debian|packaging|build_?(backend|tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
@@ -23,6 +24,9 @@ _KINDS = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.it
 _TOOL_FILE = (
     r"\..*|.*\.(?:config|conf)\.\w+|(?i:gulpfile|gruntfile|dangerfile)\.\w+|(?:setup|conftest|noxfile|conanfile)\.py"
 )
+
+# Written to look into one problem, and left beside the program.
+SCRATCH_SCRIPT = re.compile(r"(?:debug|check|verify|diagnose|repro)[_-][\w-]+\.\w+")
 
 
 @lru_cache(maxsize=4096)

@@ -7,10 +7,11 @@ from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations, squeezed
 from depgap.static.cpp.providers import installed_with
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Lookup
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.records import Implied
 
 _BRINGS = Lookup("cpp/packages", "ports-bring")
+_OFTEN_BROUGHT = Names("cpp/packages", "often-brought")
 
 
 def unlisted_libraries(declared: CppDeclarations, listing: str) -> Iterator[Implied]:
@@ -32,7 +33,8 @@ def unlisted_libraries(declared: CppDeclarations, listing: str) -> Iterator[Impl
             or any(squeezed(one.claim.name).startswith(squeezed(name)) for one in supplied)
         ):
             continue
-        doubt = f"{unknown[0]} may bring it" if unknown else ""
+        carriers = [one for one in unknown if package in _OFTEN_BROUGHT or squeezed(name) in squeezed(one)]
+        doubt = f"{carriers[0]} may bring it" if carriers else ""
         if listing.endswith(".py") and any(word in text for word in (name, "conan_data", "python_requires")):
             doubt = "the recipe may compute it"
         reason = f"find_package({want.name}) requires it, and {paths.name_of(listing)} does not list it"

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.deployed_variables import DeployedVariables
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.mentions import without_remarks
@@ -41,7 +42,10 @@ _SETTINGS = re.compile(
 _DEVELOPMENT = re.compile(r"dev|test|local")
 _OVERRIDDEN = re.compile(r"profile|\$\{[\w.]+:jdbc")
 _CONNECTS = re.compile(r"\.(getConnection|setJdbcUrl|setUrl|url)\(")
+_ABOUT_A_DATABASE = re.compile(r"jdbc:|Driver|JDBC|_UR[LI]$")
 _COMPARES = re.compile(r"\.(startsWith|contains|equals\w*|replace\w*|matches)\(|\bcase\b|print|\blog")
+_VARIABLE = re.compile(r"""(?:\$\{|getenv\(")([A-Z][A-Z\d_]*)""")
+_URL_VARIABLES = Lookup("java/packages", "url-variables")
 _DRIVER_CLASS = re.compile(
     r"""(?i:driver[\w.-]*["']?\s*(?:[=:>]|value=)\s*|Class\.forName\(\s*)["']?([a-z][\w.]+\.\w*(?:Driver|JDBC))\b"""
 )
@@ -113,16 +117,27 @@ class JavaProviders:
         uses_jdbc = any(name in _JDBC_USERS for name in self._supplied) or any(
             name.startswith("java.sql") for scan in scans.values() for name, _ in scan.imports
         )
+        variables = [name for host, names in _URL_VARIABLES.items() if host in self._supplied for name in names]
         for file in self._resources if uses_jdbc else ():
             if match := _SETTINGS.fullmatch(paths.name_of(file)):
                 text, profile = without_remarks(self._build.text(file)), match["profile"] or ""
                 is_chosen = not match["own"] and profile in ("", "prod", "production") and not _OVERRIDDEN.search(text)
                 guard: Guard = "debug" if _DEVELOPMENT.search(profile) else "none"
                 yield from ((need, is_chosen) for need in self._named_in(file, text, guard))
+                variables += _VARIABLE.findall(text) if guard == "none" else ()
         for file, scan in scans.items():
-            is_candidate = any("jdbc:" in text or "Driver" in text for text, _ in scan.strings)
+            is_candidate = any(_ABOUT_A_DATABASE.search(text) for text, _ in scan.strings)
             if is_candidate and _CONNECTS.search(code := without_comments(self._build.text(file))):
                 yield from ((need, False) for need in self._named_in(file, code, "none"))
+                variables += _VARIABLE.findall(code)
+        yield from self._in_variables(variables if uses_jdbc else ())
+
+    def _in_variables(self, names: Sequence[str]) -> Iterator[tuple[Implied, bool]]:
+        variables = DeployedVariables(self._build.project)
+        for name in dict.fromkeys(names):
+            for value, at, doubt in variables.likely(name):
+                for need in self._named_in(at.path, value, "none"):
+                    yield replace(need, location=at, doubt=doubt), not doubt
 
     def _named_in(self, file: str, text: str, guard: Guard) -> Iterator[Implied]:
         for number, line in enumerate(text.split("\n"), 1):

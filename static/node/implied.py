@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.deployed_variables import DeployedVariables
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.selections import Selections
 from depgap.static.knowledge.tables import Rows, Strings
@@ -33,6 +34,7 @@ class CodeRow(NamedTuple):
     elsewhere: str = ""  # a file that matches this holds the host's settings, although it does not import the host
     unless: str = ""  # a file that matches this hands the host something of its own
     optional: bool = False  # the host can do without, so it is use and never missing
+    by_variable: bool = False  # the value may come from an environment variable that the project's files set
 
 
 class _Found(NamedTuple):
@@ -41,12 +43,23 @@ class _Found(NamedTuple):
     is_certain: bool = True  # no other value would be used in place of this one
 
 
+class _Hit(NamedTuple):
+    start: int  # in the file
+    match: re.Match[bytes]
+    variable: str = ""  # that gives the value, and where it is set
+    doubt: str = ""
+
+
 _BY_CODE = Rows("node/selects", "code", CodeRow)
 _BY_IMPORT = Selections("node/selects", "import")
 _SETTINGS_IN_JSON = re.compile(r"(^|/)(ormconfig|config|database|sequelize|knexfile)[\w.-]*\.json$")
 _DEVELOPMENT_KEY = re.compile(r"(?i)dev|development|test|testing|local|ci")
 # What `knex init` and `sequelize init` write. Few projects remove the sections that they do not use.
 _PLACEHOLDER = re.compile(rb"my_db|database_production")
+_VARIABLE = re.compile(
+    rb"""(?:process\.env(?:\.|\[['"])|(?:this\.)?config\w{0,9}\.get\w{0,9}(?:<[^<>]{1,40}>)?\(['"])([A-Z][A-Z\d_]*)"""
+)
+_LONGEST_LEAD = 40
 _MOST_MATCHES = 20
 
 
@@ -93,16 +106,31 @@ def _in_code(layout: Layout, imports: NodeImports) -> Iterator[_Found]:
     }
     rows = [row for row in _BY_CODE if not in_use.isdisjoint(row.hosts)] if in_use else []
     scans = _scans(layout) if rows else {}
+    variables = DeployedVariables(layout.project)
     for row in rows:
         host = next(name for name in row.hosts if name in in_use)
         own = {site.location.path for name in row.hosts for site in importers.get(name, ())}
         pattern = re.compile((row.pattern or _setting_pattern(row)).encode())
         for file in scans if row.elsewhere else sorted(own.intersection(scans)):
             code = scans[file].code
-            if not pattern.search(code) or (file not in own and not re.search(row.elsewhere.encode(), code)):
-                continue
-            for match in islice(pattern.finditer(code), _MOST_MATCHES):
-                yield from _at(layout, row, host, file, scans[file], match)
+            found = [_Hit(match.start(), match) for match in islice(pattern.finditer(code), _MOST_MATCHES)]
+            # Far from the host's import, a variable such as `DATABASE_URL` may be for another library.
+            if row.by_variable and (file in own or (row.setting and row.setting.encode() in code)):
+                found += _through_variables(pattern, code, variables)
+            if found and (file in own or re.search(row.elsewhere.encode(), code)):
+                for evidence in found:
+                    yield from _at(layout, row, host, file, scans[file], evidence)
+
+
+def _through_variables(pattern: re.Pattern[bytes], code: bytes, variables: DeployedVariables) -> Iterator[_Hit]:
+    """Where the pattern would match if a variable's value stood in its place."""
+    for read in islice(_VARIABLE.finditer(code), _MOST_MATCHES):
+        start, name = max(read.start() - _LONGEST_LEAD, 0), read[1].decode()
+        lead = code[start : read.start()]
+        for value, at, doubt in variables.likely(name):
+            for match in pattern.finditer(b'%b"%b"' % (lead, value.encode(errors="replace"))):
+                if match.start() < len(lead) < match.end():
+                    yield _Hit(start + match.start(), match, f"{name} in {at}", doubt)
 
 
 def _scans(layout: Layout) -> dict[str, Scan]:
@@ -122,11 +150,12 @@ def _setting_pattern(row: CodeRow) -> str:
     return rf"""{row.setting}(?<![\w$]{row.setting})['"]?\s*:\s*(?:[\w.]+\s*(?:\|\||\?\?)\s*)?['"`](?:{values})['"`]"""
 
 
-def _at(layout: Layout, row: CodeRow, host: str, file: str, scan: Scan, match: re.Match[bytes]) -> Iterator[_Found]:
+def _at(layout: Layout, row: CodeRow, host: str, file: str, scan: Scan, evidence: _Hit) -> Iterator[_Found]:
     from depgap.static.node.scanner.guards import surroundings
 
+    match = evidence.match
     packages = row.packages or (package_of(match[1].decode(errors="replace")) or host,)
-    around = surroundings(scan, match.start())
+    around = surroundings(scan, evidence.start)
     if around is None or packages == (host,):
         return
     guard: Guard = "branch" if around.guard == "branch" else "none"  # a `try` around a connection is no fallback
@@ -141,11 +170,13 @@ def _at(layout: Layout, row: CodeRow, host: str, file: str, scan: Scan, match: r
     is_settings = file.endswith(".json") or paths.name_of(file).startswith(("knexfile.", "ormconfig."))
     shipped = file in layout.shipped or (is_settings and host in layout.manifest.strings("dependencies"))
     code = " ".join(match[0].decode(errors="replace").replace('":', ":").split()).strip("(<= ")
-    doubt = "a variable may choose another" if re.search(r"\|\||\?\?", code) else ""
-    place = Location.in_text(file, scan.code, match.start())
+    doubt = "a variable may choose another" if re.search(r"\|\||\?\?", code) else evidence.doubt
+    code += f", the value of {evidence.variable}" if evidence.variable else ""
+    place = Location.in_text(file, scan.code, evidence.start)
     need = Implied(packages, place, row.reason.format(host, code), "", guard, shipped, doubt)
     is_chosen = "production" in around.keys and not _PLACEHOLDER.search(scan.code)
-    is_certain = is_chosen or (around.is_argument and not around.is_conditional)
+    is_deployed = bool(evidence.variable) and not doubt and not around.is_conditional
+    is_certain = is_chosen or is_deployed or (around.is_argument and not around.is_conditional)
     yield _Found(_for_build(layout, need), f"{host} {row.setting}" if row.setting else "", is_certain)
 
 

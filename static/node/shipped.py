@@ -17,7 +17,7 @@ from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
-from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
+from depgap.static.shipping import SCRATCH_SCRIPT, is_foreign, kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _NON_PRODUCTION_FILE = re.compile(
@@ -34,6 +34,8 @@ _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
     r"|prepare|prepublishOnly"
 )
+_SERVICE_SCRIPT = re.compile(r"start|serve|prod|dev|work|cron|job|queue|consume|bot|api|migrat")
+_SEED_FILE = re.compile(r"(^|[/.])seed(er)?s?[/.]")
 _ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
 _HOOKS = re.compile(r"\.husky/[\w-]+|\.\w+/(settings|hooks)\.json")
 _SCRIPT_PATH = re.compile(r"""(?:[\s"']|\$\{?\w+\}?\\?"?/)([\w./-]{1,200}\.[cm]?[jt]s)\b""")
@@ -179,13 +181,16 @@ class ShippedScripts:
         return {*files, *self._reach(followed), *filter(None, tests)}
 
     def _test_helpers(self, set_aside: Iterable[str]) -> set[str]:
-        """What tests import and what needs a dev dependency. It is shipped after all if shipped code imports it."""
+        """What tests import or a chore runs, and needs a dev dependency. It is shipped if shipped code imports it."""
         for_development = (
             self._manifest.strings("devDependencies").keys() - self._manifest.strings("dependencies").keys()
         )
         if self.bundlers or not for_development:
             return set()
         imported = {target for file in set_aside for target in self._imports(file)}
+        chores = (one for one in self._scripts if self._started and not _SERVICE_SCRIPT.search(one.name))
+        run = (self._local.file_at(path) for script in chores for path in self._paths_run_by(script))
+        imported |= self._reach([*filter(None, run), *filter(_SEED_FILE.search, self._all)])
         return {
             file
             for file in imported
@@ -245,7 +250,7 @@ class ShippedScripts:
     def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)
         folder = paths.parent(inside)
-        if self.is_set_aside(file):
+        if self.is_set_aside(file) or (self._started and SCRATCH_SCRIPT.fullmatch(inside)):
             return True
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):

@@ -1,6 +1,7 @@
 """What a file's name and its users say about an import that nothing in the file guards."""
 
 import re
+from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Names
@@ -10,6 +11,9 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
 _DEBUGGERS = Names("python/packages", "debuggers")
+_ONE_PLATFORM = Names("python/packages", "one-platform")
+_HOSTED = Names("python/packages", "hosted")
+_IN_LAMBDA = Names("python/packages", "in-lambda")
 _STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
 _DEVELOPMENT_SETTINGS = rf"(?:.*/)?(?:(?:settings|config|conf)[/_]{_STAGE}|{_STAGE}_(?:settings|config))\.py"
 _TYPES_MODULE = r"_*(?:\w+_)?(?:types|typing|typings|typedefs|protocols|hints)"
@@ -28,6 +32,10 @@ class FileRoles:
         top, stem = raw.module.partition(".")[0], _stem(file)
         if holds_development_settings(file) or (not source.is_top_level(raw) and top in _DEBUGGERS):
             return "debug"
+        if top in _ONE_PLATFORM and not source.is_top_level(raw):
+            return "branch"
+        if top in _HOSTED or raw.module in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
+            return "hosted"
         if self._context.declared.is_published:
             is_integration = re.sub(_INTEGRATION, "", stem).strip("_") == top.lower()
             if source.is_chosen_by_name(raw) or (is_integration and self._is_only_on_request(file)):
@@ -38,6 +46,11 @@ class FileRoles:
             if is_for_checkers and all(one.guard(at) == "typing" for one, at in self._imports_of(file))
             else "none"
         )
+
+    @cached_property
+    def _is_lambda(self) -> bool:
+        texts = (source.text for source in self._context.sources.own.values())
+        return any(re.search(r"def \w*handler\(\s*event\b[^()]{0,80}context\b", text) for text in texts)
 
     def _is_only_on_request(self, file: str) -> bool:
         is_loaded = any(source.is_top_level(raw) for source, raw in self._imports_of(file))

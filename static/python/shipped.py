@@ -12,11 +12,12 @@ from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.scanner.scan import RawImport, SourceFile
-from depgap.static.shipping import NonProductionKind, non_production_kind
+from depgap.static.shipping import SCRATCH_SCRIPT, NonProductionKind, non_production_kind
 from depgap.static.text import text_or_nothing
 
 _TEST_FILE = re.compile(r"conftest|tests?|tests?[_-].*|.*[_-]tests?|testing|locustfile|bench(?:mark)?[_-].*")
 _TEST_SUPPORT = re.compile(r"(?:.*_)?(?:(?:py|doc|run|conf)?test(?:s|ing|er|utils?|case|tools)?)(?:_.*)?")
+_HOLDS_TESTS = re.compile(r"\nimport pytest\b(?s:.{0,9000}?)\ndef test_")
 _EXAMPLE_FILE = re.compile(r"(?:examples?|demo)(?:[_-].*)?|.*[_-](?:examples?|demo)")
 _BUILD_FILE = re.compile(
     r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
@@ -49,6 +50,7 @@ class ShippedModules:
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
 
         self.entries = {*entry_files, *self._entry_points()}
+        self._has_program = bool(self.entries) or any(_own_name(file) in APPLICATION_FILES for file in sources)
         self._not_shipped = {
             file: kind
             for file in sources
@@ -101,6 +103,14 @@ class ShippedModules:
         in_package = folder != self._project.path and self._local.is_package(folder)
         if _TEST_FILE.fullmatch(stem.lower()) or (in_package and _TEST_SUPPORT.fullmatch(stem.lower())):
             return "tests"
+        if (
+            folder == self._project.path
+            and _HOLDS_TESTS.search(self._sources[file].text)
+            and stem not in APPLICATION_FILES
+        ):
+            return "tests"
+        if SCRATCH_SCRIPT.fullmatch(paths.relative(file, self._project.path)) and self._has_program:
+            return "helpers"
         if _EXAMPLE_FILE.fullmatch(stem.lower()):
             return "examples"
         if self._is_build_script(file, stem, in_package):

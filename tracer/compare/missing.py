@@ -22,6 +22,7 @@ _WHY_ONLY_A_WARNING = {
     "branch": "on some platforms or versions only",
     "debug": "in a debugging mode only",
     "choice": "only for users who choose it",
+    "hosted": "the program or service that runs such code supplies it",
 }
 _FOR_DEVELOPMENT = ("typing", "debug")
 

@@ -1,6 +1,7 @@
 """Groups the manifests of a tree into projects."""
 
 import os
+import re
 from pathlib import Path
 
 from depgap.static import paths
@@ -15,6 +16,7 @@ from depgap.static.python.manifests.file_names import (
     scope_of_file,
 )
 from depgap.static.shipping import non_production_kinds
+from depgap.static.text import text_or_nothing
 
 
 def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
@@ -37,6 +39,7 @@ def find_manifests(tree: Tree) -> dict[str, tuple[str, ...]]:
         # One that only configures tools still names the build's requirements and the layout.
         if paths.holds(tree.files, pyproject := paths.join(folder, "pyproject.toml")) and pyproject not in manifests:
             manifests.append(pyproject)
+        manifests += sorted(_installed_lists(tree, folder).difference(manifests))
     found = {folder: tuple(sorted(manifests)) for folder, manifests in projects.items()}
     return dict(sorted((found | {script: (script,) for script in scripts}).items()))
 
@@ -55,6 +58,21 @@ def _declared_in_dockerfiles(tree: Tree, projects: dict[str, list[str]], sources
     from depgap.static.python.manifests.deployed import literal_lists
 
     return {folder: list(files) for folder, files in literal_lists(tree).items() if paths.beneath(orphans, folder)}
+
+
+def _installed_lists(tree: Tree, folder: str) -> set[str]:
+    """The lists that the Dockerfile hands to pip, under names that do not show what they are."""
+    dockerfile = paths.join(folder, "Dockerfile")
+    text = text_or_nothing(tree.root, dockerfile) if paths.holds(tree.files, dockerfile) else ""
+    named = {paths.join(folder, word) for word in re.findall(r"(?<![\w./-])[\w./-]+\.txt\b", text)}
+    unusual = {path for path in named if paths.holds(tree.files, path) and not format_of(path)}
+    if not unusual:
+        return set()
+    from depgap.static.docker_image import read_image
+
+    image = read_image(tree, dockerfile)
+    commands = (one for one, _ in image.commands(image.used_stages) if {"pip", "pip3"}.intersection(one.words))
+    return unusual & {paths.join(folder, word) for one in commands for word in one.option("-r", "--requirement")}
 
 
 def _is_packaged(manifests: list[str]) -> bool:

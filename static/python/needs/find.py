@@ -110,13 +110,21 @@ class ImpliedNeeds:
             guards.append(self._guard(value.at, module))
         if value and value.for_development:
             guards.append("debug")
+        # Django reads its settings whatever the project imports.
+        is_idle = row.sets and host not in ("django", *self._imported) and not self._is_named(row.hosts)
+        doubt = f"nothing imports {host}" if is_idle else self._supply.doubt(host)
         return replace(
             need,
             location=value.at if value and (row.schemes or row.sets) else evidence.at,
             reason=f"{host} needs it for {_described(evidence, row)}",
             guard=strongest(guards),
-            doubt=(value and value.doubt) or need.doubt or self._supply.doubt(host),
+            doubt=(value and value.doubt) or need.doubt or doubt,
         )
+
+    def _is_named(self, modules: Sequence[str]) -> bool:
+        """As an installed app is."""
+        spellings = (f"{quote}{module}{end}" for module in modules for quote in "\"'" for end in (quote, "."))
+        return any(map(self._text.files_with, spellings))
 
     def _guard(self, at: Location, module: str) -> Guard:
         """As for an import of the module at that place. Tests, examples and old migrations show only use."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
+from depgap.static.deployed_variables import DeployedVariables
 from depgap.static.memo import per_instance
 from depgap.static.python.context import PythonContext
 from depgap.static.python.needs.table import schemes_in
-from depgap.static.python.needs.variables import DeployedVariables
 
 
 class ProjectText:

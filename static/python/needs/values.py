@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.deployed_variables import ONLY_AN_EXAMPLE
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Location
 from depgap.static.python.context import PythonContext
@@ -181,7 +182,7 @@ class ValueSearch:
             return [*found, *(value._replace(doubt=value.doubt or _A_CHOICE) for value in defaults)]
         if any(value.text not in (UNKNOWN, "", "None", "Ellipsis") for value in defaults):
             return defaults
-        return [Value(text, at, doubt="only an example gives this value") for text, at in variables.examples(name)]
+        return [Value(text, at, doubt=ONLY_AN_EXAMPLE) for text, at in variables.examples(name)]
 
 
 def _is_branch(owner: ast.AST, child: ast.AST) -> bool:

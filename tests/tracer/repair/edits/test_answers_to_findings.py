@@ -44,13 +44,17 @@ def expect(folder, files):
             "main.py": "import six, toolz\n",
         },
         {
+            "package.json": '{"private": true, "scripts": {"prepare": "husky"}, "devDependencies": {«→"husky": "*"»}}',
+            "index.js": "",
+        },
+        {
             "CMakeLists.txt": "project(x C)\nfind_package(ZLIB REQUIRED)\nadd_executable(x main.c)\n"
             "target_link_libraries(x PRIVATE ZLIB::ZLIB)\n",
             "vcpkg.json": '{"dependencies": [«→"zlib"»]}',
             "main.c": "#include <zlib.h>\n",
         },
     ],
-    ids=["removed module", "deployed list", "metadata", "Dockerfile", "vcpkg"],
+    ids=["removed module", "deployed list", "metadata", "Dockerfile", "install script", "vcpkg"],
 )
 def test_a_finding_is_answered(folder, files):
     expect(folder, files)

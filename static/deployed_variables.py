@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _EXAMPLE = re.compile(r"\.?env[._-](?:example|sample|template|dist)")
-_DEPLOYED = re.compile(r"\.env(?:\.prod(?:uction)?)?|Dockerfile|(?:docker-)?compose(?:\.prod(?:uction)?)?\.ya?ml")
+_DEPLOYED = re.compile(r"Dockerfile|(?:docker-)?compose(?:\.prod(?:uction)?)?\.ya?ml")
+
+ONLY_AN_EXAMPLE = "only an example gives this value"
 
 
 class DeployedVariables:
@@ -26,6 +29,12 @@ class DeployedVariables:
 
     def examples(self, name: str) -> list[tuple[str, Location]]:
         return [found for file in self._files if _is_example(file) for found in self._values(name, file)]
+
+    @per_instance
+    def likely(self, name: str) -> list[tuple[str, Location, str]]:
+        """The deployed values, or else the examples, each with the doubt about it."""
+        found = [(value, at, "") for value, at in self.deployed(name)]
+        return found or [(value, at, ONLY_AN_EXAMPLE) for value, at in self.examples(name)]
 
     @cached_property
     def _files(self) -> dict[str, str]:
