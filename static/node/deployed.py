@@ -13,6 +13,7 @@ from depgap.static.model.records import Claim, Import, Location
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import MANAGERS
+from depgap.static.node.scripts import OWN_INSTALL_SCRIPTS
 from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import text_or_nothing
@@ -25,7 +26,6 @@ _OMITS_DEV = re.compile(r" (?:--omit[= ]dev|--only[= ]prod\w*|--prod(?:uction)?(
 _INCLUDES_DEV = re.compile(r" (?:--(?:include|also)[= ]dev|--prod(?:uction)?[= ]false|--dev|--save-dev|-D)")
 _TAKES_A_VALUE = re.compile(r"--(?:omit|include|only|prefix|registry|cache|loglevel|filter|network-timeout)")
 _SKIPS_SCRIPTS = re.compile(r"(?i)ignore.scripts|pkg delete|(?:pkg set|set-script) \S*prepare")
-_RUN_BY_INSTALL = ("preinstall", "install", "postinstall", "prepare")
 
 
 def with_deployment(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> Analysis:
@@ -93,7 +93,7 @@ class _Installs:
                 has_dev = None if is_unsure else _installs_dev(command)
                 runs_scripts = command.program == "npm" and not (named or "prune" in line or self._skips_scripts)
                 if has_dev is False and runs_scripts and not command.may_fail:
-                    self._note_calls(self._in_scripts(_RUN_BY_INSTALL), at)
+                    self._note_calls(self._in_scripts(OWN_INSTALL_SCRIPTS), at)
         return has_dev
 
     def run_without_dev(self, command: ShellCommand, places: list[Place]) -> None:

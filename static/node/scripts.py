@@ -12,6 +12,8 @@ from depgap.static.node import tools
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.shell import Call, calls_in
 
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+OWN_INSTALL_SCRIPTS = (*INSTALL_SCRIPTS, "prepare")  # the last is not run for a dependency from a registry
 START_SCRIPTS = ("start", "start:prod", "start:production")
 _DEVELOPMENT_ONLY = Names("node/commands", "development-only")
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.wording import some
 from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.trace.observation import Need, NeedKind, Outcome, Verdict, undecided
@@ -19,22 +20,8 @@ _WORDING: dict[NeedKind, tuple[Outcome, str, str]] = {
     "folder": ("incomplete", "it wants to write to {}, which is read-only in the room", ""),
     "unavailable": ("incomplete", "{}", ""),
 }
-# By their default ports: the servers that a room can start, then those that it can only name.
-_SUPPLIED_SERVERS = {5432: "PostgreSQL", 3306: "MySQL", 6379: "Redis", 27017: "MongoDB"}
-_OTHER_SERVERS = {
-    1433: "SQL Server",
-    1521: "Oracle Database",
-    1883: "MQTT broker",
-    4222: "NATS",
-    5672: "RabbitMQ",
-    6333: "Qdrant",
-    7687: "Neo4j",
-    9042: "Cassandra",
-    9092: "Kafka",
-    9200: "Elasticsearch",
-    11211: "Memcached",
-    11434: "Ollama",
-}
+_SUPPLIED_SERVERS = Lookup("knowledge/ports", "supplied")
+_OTHER_SERVERS = Lookup("knowledge/ports", "others")
 _MOST_NAMES = 3
 _MOST_VARIABLES = 6
 
@@ -74,14 +61,14 @@ def _shown(need: Need) -> str:
 
 
 def _server_at(port: int) -> str:
-    return _SUPPLIED_SERVERS.get(port) or _OTHER_SERVERS.get(port, "")
+    return " ".join(_SUPPLIED_SERVERS.get(str(port)) or _OTHER_SERVERS.get(str(port), ()))
 
 
 def _how_to_reach(need: Need, request: Request) -> str:
     """No network leads to a server that should run beside the project, on its own machine or under a compose name."""
     host, title = need.name, _server_at(need.port)
     is_beside = host.startswith("127.") or host in ("::1", "::", "0.0.0.0") or (host and not {".", ":"} & set(host))
-    if need.port in _SUPPLIED_SERVERS and is_beside and not request.may_make_up:
+    if str(need.port) in _SUPPLIED_SERVERS and is_beside and not request.may_make_up:
         flag = "leave out --as-given" if request.as_given else "add --exercise"
         return f"{flag}, and depgap starts an empty {title} for it"
     if is_beside:

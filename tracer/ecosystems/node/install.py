@@ -15,6 +15,7 @@ from depgap.static.logins import without_login
 from depgap.static.node.installed import installed_copies, package_from
 from depgap.static.node.managers import PNPM_WORKSPACE, Manager
 from depgap.static.node.manifest import Manifest
+from depgap.static.node.scripts import OWN_INSTALL_SCRIPTS
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import COPY, Job, Logged, Plan
 from depgap.tracer.ecosystems.node import downloads, install_cache, install_errors, managers
@@ -23,11 +24,10 @@ from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
 from depgap.tracer.ecosystems.stand_ins import StandIn
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount
-from depgap.tracer.trace import output_patterns, untrusted
+from depgap.tracer.trace import untrusted
 
 COMPILERS = ("build-essential", "git", "pkgconf", "python3")
 
-_OWN_SCRIPTS = (*install_cache.INSTALL_SCRIPTS, "prepare")
 # They set up a developer's checkout, and the copy is none.
 _SETS_UP_CHECKOUT = re.compile(r"\s*(npx )?(husky|simple-git-hooks|lefthook|only-allow|is-ci|git config)\b[^&;]*")
 _WANTS_COMPILERS = re.compile(
@@ -132,7 +132,7 @@ class Installer:
                 if (again := (yield from self.take(argv, True, folder))).result.succeeded:
                     return again
                 del self.compiled[name]
-            self.failed_downloads[name] = install_errors.complaint(output_patterns.output_lines(done.result.output))
+            self.failed_downloads[name] = install_errors.complaint_of(done.result)
             job.progress(f"going on without the install script of {name}, whose download failed")
             return (yield from self.take(argv, compilers, folder))
         return done
@@ -147,13 +147,13 @@ class NodeInstall:
 
 def own_install_scripts(manifest: Manifest) -> list[str]:
     scripts = manifest.scripts
-    return [name for name in _OWN_SCRIPTS if name in scripts and not _SETS_UP_CHECKOUT.fullmatch(scripts[name])]
+    return [name for name in OWN_INSTALL_SCRIPTS if name in scripts and not _SETS_UP_CHECKOUT.fullmatch(scripts[name])]
 
 
 def scripts_need_dev(plan: NodeInstallPlan) -> bool:
     """A project's own install scripts mostly run development tools."""
     if ready_made(plan) is None:  # its own tool will run every one of them
-        return any(name in manifest.scripts for manifest in plan.manifests for name in _OWN_SCRIPTS)
+        return any(name in manifest.scripts for manifest in plan.manifests for name in OWN_INSTALL_SCRIPTS)
     return any(map(own_install_scripts, (plan.root, *plan.members)))
 
 

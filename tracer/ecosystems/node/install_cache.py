@@ -18,6 +18,7 @@ from depgap.static.node.installed import installed_copies
 from depgap.static.node.locks import Lock, parse_lock
 from depgap.static.node.managers import PNPM_WORKSPACE
 from depgap.static.node.manifest import is_from_registry
+from depgap.static.node.scripts import INSTALL_SCRIPTS
 from depgap.static.node.stale_lock import lock_findings
 from depgap.static.text import decode
 from depgap.tracer.cache import DAY
@@ -26,8 +27,6 @@ from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
 from depgap.tracer.ecosystems.node.registry import host_registry
 from depgap.tracer.rooms.step import Mount, RoomError
 from depgap.tracer.trace import untrusted
-
-INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 
 _SETTINGS = (".npmrc", PNPM_WORKSPACE, ".yarnrc", ".yarnrc.yml", "bunfig.toml")
 # With these, a package manager runs the project's code or reads more of its files, even when scripts are off.

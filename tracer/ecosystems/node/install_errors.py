@@ -171,6 +171,10 @@ def without_version(result: StepResult) -> str | None:
     return match[1] if match else None
 
 
+def complaint_of(result: StepResult) -> str:
+    return complaint(output_patterns.output_lines(result.output))
+
+
 def complaint(lines: Sequence[str]) -> str:
     said = [plain for line in lines if (plain := _PREFIX.sub("", line.strip())) and not _BOILERPLATE.search(plain)]
     line = next(filter(None, (output_patterns.first(pattern, said) for pattern in _COMPLAINTS)), "").lstrip("╰─▶│ ")

@@ -21,7 +21,6 @@ from depgap.tracer.ecosystems.node.packaged import users_lack_lock
 from depgap.tracer.ecosystems.node.program import NodeProgram
 from depgap.tracer.ecosystems.node.relock import relock
 from depgap.tracer.ecosystems.plugin import Installation, Run
-from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Entry, Observation, Verdict, undecided
 
 __all__ = ["install", "relock"]
@@ -174,12 +173,12 @@ def _cannot_start(chosen: Candidate) -> Verdict:
 
 
 def _own_script_failed(job: Job, step: Logged) -> Verdict:
-    cause = f"the project does not build: {install_errors.complaint(output_patterns.output_lines(step.result.output))}"
+    cause = f"the project does not build: {install_errors.complaint_of(step.result)}"
     return install_errors.not_the_projects(step.result) or install_failures.build_failed(
         cause, Location(job.project.manifests[0])
     )
 
 
 def _own_step_failed(step: Logged, what: str) -> Verdict:
-    said = install_errors.complaint(output_patterns.output_lines(step.result.output))
+    said = install_errors.complaint_of(step.result)
     return install_errors.not_the_projects(step.result, what) or undecided("incomplete", f"{what} failed: {said}")

@@ -9,7 +9,6 @@ from depgap.tracer.ecosystems.job import CannotLock, Job, Logged, Plan
 from depgap.tracer.ecosystems.node import install_errors, toolchain
 from depgap.tracer.ecosystems.node.install import new_installer, with_managers
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
-from depgap.tracer.trace import output_patterns
 
 
 def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
@@ -23,6 +22,6 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     ready = yield from with_managers(new_installer(job, plan))
     done = ready if isinstance(ready, Logged) else (yield from ready.take(ready.plan.lock_command()))
     if not done.result.succeeded:
-        said = install_errors.complaint(output_patterns.output_lines(done.result.output))
+        said = install_errors.complaint_of(done.result)
         raise CannotLock(f"{path} could not be written: {said} (log: {done.log})")
     return (path,)
