@@ -5,7 +5,7 @@ from cases import write_project
 from in_process import checked
 
 from depgap.static.python import stdlib
-from depgap.static.python.mistakes import _NAMESAKES, _REMOVED
+from depgap.static.python.mistakes import _NAMESAKES
 from depgap.static.python.names import table
 
 
@@ -54,7 +54,7 @@ def test_a_removed_standard_module(allowed, dependencies, code, severity, tmp_pa
 
 
 def test_each_removal_is_dated_as_the_standard_librarys_lists_have_it():
-    for module, removal in _REMOVED.items():
+    for module, removal in stdlib.REMOVED_MODULES.items():
         minor = int(removal.since[2:])
         assert module in stdlib.modules_of((3, minor - 1)) - stdlib.modules_of((3, minor))
 
