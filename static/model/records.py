@@ -15,7 +15,7 @@ Origin = Literal["stdlib", "local", "declared", "missing"]
 # branch: only some platforms or language versions reach it.
 # debug: only a debugging or development mode reaches it, so a development package is enough.
 # choice: a library imports it only for a user who names it, as in `if backend == "gevent"`.
-Guard = Literal["none", "fallback", "raises", "typing", "branch", "debug", "choice", "hosted"]
+Guard = Literal["none", "fallback", "raises", "typing", "branch", "debug", "choice", "hosted", "aside"]
 
 # All but `string` are use. A bare string only makes the package unconfirmed.
 MentionKind = Literal["command", "plugin", "setting", "compile", "shared import", "string"]

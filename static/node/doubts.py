@@ -18,6 +18,7 @@ from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import subject_of_types
 from depgap.static.node.workspace import lerna_members
 from depgap.static.shipping import kinds_above
+from depgap.static.text import text_or_nothing
 
 # Data imports nothing.
 _DATA = re.compile(
@@ -26,6 +27,8 @@ _DATA = re.compile(
 )
 _OUTPUTS = Patterns("node/packages", "generated-files")
 _PLUGINS = Rows("node/plugins", "plugins", PluginRow)
+_GUIDE = re.compile(r"(?i)(docs?/|\.github/)?(readme|contributing|develop\w*|hacking|building)\.(md|rst|txt)")
+_TYPED_COMMAND = re.compile(r"(?:node_modules/\.bin/|\bnpx |\b(?:npm|pnpm|yarn) exec )(.+)")
 _MOST_DOUBTFUL = 50
 
 
@@ -42,6 +45,7 @@ def find_doubts(
     members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
     members.update(member.name for member in lerna_members(layout.project, layout.manifest))
     with_commands = set(_linked_with_commands(layout))
+    typed = dict(_in_guides(layout)) if unused else {}
     about_all = _doubt_about_all(layout, other, imports)
     for name in sorted(unused):
         subject = subject_of_types(name)
@@ -53,6 +57,8 @@ def find_doubts(
             yield name, f"imported at {hoisted[name]}, which does not declare it and may find this copy"
         elif name in elsewhere:
             yield name, elsewhere[name]
+        elif name in typed:
+            yield name, f"named by a command in {typed[name]}, which people run by hand"
         elif name in members:
             yield name, "a member of this workspace, which the root lists to link it and its commands"
         elif name in with_commands:
@@ -67,6 +73,16 @@ def find_doubts(
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
         elif about_all:
             yield name, about_all
+
+
+def _in_guides(layout: Layout) -> Iterator[tuple[str, str]]:
+    """The words of each command for an installed tool that the project's guides give, with the guide."""
+    project = layout.project
+    for file in project.files:
+        if _GUIDE.fullmatch(paths.relative(file, project.path)):
+            text = re.sub(r"\\\r?\n", " ", text_or_nothing(project.tree.root, file))
+            for command in _TYPED_COMMAND.findall(text):
+                yield from ((word, file) for word in re.findall(r"[\w@/.-]+", command.partition("`")[0]))
 
 
 def _linked_with_commands(layout: Layout) -> Iterator[str]:

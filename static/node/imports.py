@@ -63,7 +63,8 @@ class NodeImports:
     def add_scripts(self) -> None:
         for script in self._layout.scripts:
             for call in script.calls:
-                shipped = script.starts and not is_for_development(call)
+                # What leads up to a development server, such as cross-env, is for development too.
+                shipped = script.starts and not is_for_development(call) and not is_for_development(script.calls[-1])
                 providers = self._catalog.providers(call.program, self._available)
                 self.mentions += [Mention(name, "command", script.location) for name in providers]
                 usual = tools.PROVIDERS.get(call.program, ())[:1]

@@ -50,7 +50,7 @@ class ShippedModules:
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
 
         self.entries = {*entry_files, *self._entry_points()}
-        self._has_program = bool(self.entries) or any(_own_name(file) in APPLICATION_FILES for file in sources)
+        self.has_program = bool(self.entries) or any(_own_name(file) in APPLICATION_FILES for file in sources)
         self._not_shipped = {
             file: kind
             for file in sources
@@ -109,7 +109,7 @@ class ShippedModules:
             and stem not in APPLICATION_FILES
         ):
             return "tests"
-        if SCRATCH_SCRIPT.fullmatch(paths.relative(file, self._project.path)) and self._has_program:
+        if SCRATCH_SCRIPT.fullmatch(paths.relative(file, self._project.path)) and self.has_program:
             return "helpers"
         if _EXAMPLE_FILE.fullmatch(stem.lower()):
             return "examples"

@@ -123,3 +123,38 @@ def test_a_chore_may_use_a_development_package(tmp_path, script, file, expected)
     scripts = {"start": "node index.js", script: "eslint" if script == "lint" else f"node {file}"}
     files = node("", "", scripts=scripts, devDependencies={"faker": "*", "eslint": "*"})
     assert missing(tmp_path, files | {file: "require('faker')"}) == expected
+
+
+PROBED = "def render():\n    for one in ('six',):\n        if not find_spec(one):\n            return\n    import six"
+SVG = "import qrcode\ncode = qrcode.QRCode({})\ncode.make_image()"
+
+
+@pytest.mark.parametrize(
+    ("declared", "files", "expected"),
+    [
+        ("", {"main.py": "", "populate.py": "import six"}, "warning six"),
+        ("", {"main.py": "import populate", "populate.py": "import six"}, "error six"),
+        ("", {"main.py": PROBED}, "warning six"),
+        ("qrcode", {"main.py": SVG.format("image_factory=Svg")}, ""),
+        ("qrcode", {"main.py": SVG.format("")}, "error pillow"),
+    ],
+)
+def test_an_import_or_a_call_that_production_may_not_need(tmp_path, declared, files, expected):
+    assert missing(tmp_path, {"requirements.txt": declared, "requirements-dev.txt": "six"} | files) == expected
+
+
+def test_a_start_script_that_ends_in_a_development_server_is_for_development(tmp_path):
+    tools = {"cross-env": "*", "webpack-dev-server": "*"}
+    files = node("", "", scripts={"start": "cross-env PORT=1 webpack-dev-server"}, devDependencies=tools)
+    assert missing(tmp_path, files) == ""
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        node("rollup-plugin-a", "") | {"CONTRIBUTING.md": "    npx rollup \\\n  -p rollup-plugin-a\n"},
+        {"requirements.txt": "ruamel.yaml\nruamel.yaml.clib", "main.py": "import ruamel.yaml"},
+    ],
+)
+def test_a_package_for_a_typed_command_or_for_speed_is_no_phantom(tmp_path, files):
+    assert checked(write_project(tmp_path, files))["phantom"] == []

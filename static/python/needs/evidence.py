@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from depgap.static.knowledge.tables import matches
@@ -41,6 +41,10 @@ class EvidenceSearch:
             found = Trigger(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
             if call and not _given(call).isdisjoint((*row.absent, "**") if row.absent else ()):
                 continue
+            # A method's object may have been given the argument when it was made.
+            receiver = node.value if isinstance(node, ast.Attribute) else None
+            if row.absent and receiver and _is_made_with(receiver, row.absent, bindings):
+                continue
             if row.is_async and not isinstance(bindings.parents.get(parent), ast.AsyncFunctionDef):
                 continue
             if not (row.arguments or row.values or row.schemes):
@@ -70,6 +74,11 @@ class EvidenceSearch:
         if OWN in roots or any(map(self._is_foreign, roots)) or self._values.text.files_with(f"def {name}("):
             return False
         return imports_host or _HOLDS_DATA.search(last_name(node.value)) is not None
+
+
+def _is_made_with(receiver: ast.expr, arguments: Sequence[str], bindings: Bindings) -> bool:
+    assigned = (given for node in bindings.named.get(last_name(receiver), ()) for _, given in _assigned(node, bindings))
+    return any(isinstance(one, ast.Call) and not _given(one).isdisjoint(arguments) for one in (receiver, *assigned))
 
 
 def _fitting(row: NeedRow, values: list[Value]) -> list[Value]:

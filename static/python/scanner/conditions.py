@@ -13,7 +13,7 @@ from depgap.static.python.scanner.trees import last_name
 Versions = tuple[tuple[int, int], ...]
 
 # From the guard that excuses an import least to the one that excuses it most.
-_STRENGTH: tuple[Guard, ...] = ("none", "choice", "hosted", "raises", "branch", "debug", "typing", "fallback")
+_STRENGTH: tuple[Guard, ...] = ("none", "choice", "hosted", "aside", "raises", "branch", "debug", "typing", "fallback")
 _UNKNOWN: Any = object()
 _MAX_INDIRECTION = 4
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Any, Any], bool]] = {
