@@ -58,7 +58,7 @@ class DeployedVariables:
 
         text = self._files[file]
         if file.endswith("Dockerfile"):
-            return [stage.environment for stage in dockerfile.stages_in(text, {})[-1:]]
+            return [stage.environment for stage in dockerfile.stages_in(text)[-1:]]
         if file.endswith("ml"):
             services = compose.services_in(file, text, {})
             return [service.environment for service in services if compose.builds(service, self._project)]

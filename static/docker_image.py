@@ -24,7 +24,7 @@ class DockerImage:
     def __init__(self, tree: Tree, file: str) -> None:
         self.tree, self.file = tree, file
         self.text = text_or_nothing(tree.root, file)
-        self.stages = stages_in(self.text, {})
+        self.stages = stages_in(self.text)
         self.final = final_stage(self.stages)
         self._places: dict[int, list[Place]] = {}
 

@@ -121,8 +121,8 @@ def instructions_in(text: str) -> Iterator[Instruction]:
         yield Instruction(keyword, whole[head.end() :], tuple(starts), tuple(head[0].split()[1:]))
 
 
-def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStage]:
-    """A plain build makes the last one. `image_environment` stands for what the outside images set, such as PATH."""
+def stages_in(text: str) -> list[BuildStage]:
+    """A plain build makes the last one. The variables that an outside image sets, such as PATH, are not known."""
     escape = _escape_of(text)
     stages = [BuildStage("", {}, {})]  # holds the arguments that come before the first FROM
     by_name: dict[str, BuildStage] = {}
@@ -134,9 +134,7 @@ def stages_in(text: str, image_environment: Mapping[str, str]) -> list[BuildStag
             case "FROM" if words:
                 by_name[stage.name] = stage
                 image = expand(words[0], stages[0].arguments, escape)
-                base = by_name.get(image.lower()) or BuildStage(
-                    image, dict(image_environment), {}, line=instruction.line_at()
-                )
+                base = by_name.get(image.lower()) or BuildStage(image, {}, {}, line=instruction.line_at())
                 name = words[2].lower() if len(words) > 2 else ""
                 stage = base._replace(environment=dict(base.environment), arguments=dict(base.arguments), name=name)
                 stages.append(stage)

@@ -68,7 +68,7 @@ def _wrong_package(row: Namesake, places: tuple[Location, ...], analysis: Analys
 
 
 def _removed_modules(context: PythonContext, analysis: Analysis) -> Iterator[Finding]:
-    """A run has one Python, and does not narrow what the project allows."""
+    """Goes by every Python that the project allows, even in a run, which uses only one of them."""
     declared = context.declared
     pinned = context.pinned_version
     versions = stdlib.supported_versions(declared.requires_python, pinned)

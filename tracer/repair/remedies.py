@@ -128,7 +128,7 @@ def _for_other(finding: Finding, audit: Audit) -> list[Change] | str:
             return [Add(backport, since=since)] if backport else "no package supplies it, so port this import"
         case NotDeployed(claim, manifest):
             return [Deploy(claim.name, claim, manifest)]
-        case WorkingRange(package, below) if below:
+        case WorkingRange(package, below):
             return [Cap(package, below)]
     if finding.rule.kind == "missing-system":
         return [AddSystem(name)] if contents.is_package(name) else "no Debian package is known to have it"

@@ -33,7 +33,7 @@ def _start_commands(project: Project) -> Iterator[tuple[str, Location, str]]:
     if text:
         from depgap.static.formats.dockerfile import instructions_in, stages_in
 
-        stages = stages_in(text, {})
+        stages = stages_in(text)
         text = "\n".join(one.text for one in instructions_in(text) if one.keyword in ("RUN", "ARG", "ENV")).lower()
     for process in read_procfile(project):
         if process.name in ("web", "worker"):

@@ -6,7 +6,7 @@ from depgap.static.formats.dockerfile import instructions_in, stages_in
 
 
 def last_stage(text):
-    return stages_in(text, {"PATH": "/bin"})[-1]
+    return stages_in(text)[-1]
 
 
 def test_a_continued_instruction_passes_over_comments_and_keeps_its_lines():
@@ -23,7 +23,7 @@ def test_a_heredoc_holds_no_instructions():
 
 def test_the_escape_directive_frees_the_backslash():
     stage = last_stage("# syntax=a\n# escape=`\nFROM a\nENV A=c:\\ `\n B=`$A\n")
-    assert stage.environment == {"PATH": "/bin", "A": "c:\\", "B": "$A"}
+    assert stage.environment == {"A": "c:\\", "B": "$A"}
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_the_escape_directive_frees_the_backslash():
     ],
 )
 def test_the_value_of_a_variable(lines, value):
-    assert last_stage(f"ARG OUTER=3.12\nFROM a\n{lines}\n").environment["A"] == value
+    assert last_stage(f"ARG OUTER=3.12\nFROM a\nENV PATH=/bin\n{lines}\n").environment["A"] == value
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_the_value_of_a_variable(lines, value):
 )
 def test_what_a_container_runs(lines, argv):
     stage = last_stage(f'FROM a AS base\nCMD ["old", \\\n "$PATH"]\nFROM base\n{lines}\n')
-    assert stage.entrypoint + stage.cmd == argv
+    assert stage.argv == argv
 
 
 def test_a_stage_inherits_only_from_the_one_that_it_names():
@@ -65,7 +65,7 @@ def test_a_stage_inherits_only_from_the_one_that_it_names():
     )
     stage = last_stage(text)
     assert (stage.image, stage.workdir, stage.cmd) == ("python:3.12-slim", "/srv/app", ())
-    assert stage.environment == {"PATH": "/bin", "B": "/srv"}
+    assert stage.environment == {"B": "/srv"}
 
 
 def test_a_value_that_doubles_on_each_line_stays_small():

@@ -77,7 +77,7 @@ def from_project(job: Job) -> dict[str, Variable]:
         if compose.builds(service, project):
             add(service.environment, service.file)
     if paths.holds(project.tree.files, dockerfile := paths.join(project.path, "Dockerfile")):
-        for stage in stages_in(text_or_nothing(root, dockerfile), {})[-1:]:
+        for stage in stages_in(text_or_nothing(root, dockerfile))[-1:]:
             add(stage.environment, dockerfile)
     return found
 
