@@ -13,10 +13,10 @@ from depgap.static.knowledge.selections import Selections
 from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.records import Implied, Import, Location
 from depgap.static.node import tools
+from depgap.static.node.calls import Call
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.scripts import Script
-from depgap.static.node.shell import Call
 from depgap.static.node.sources import COMPONENTS, SCRIPTS
 from depgap.static.text import text_or_nothing
 

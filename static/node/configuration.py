@@ -9,9 +9,9 @@ from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
 from depgap.static.node import tools
+from depgap.static.node.calls import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.setting_values import SettingValue, values_in_file, values_in_flags, values_in_json
-from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing

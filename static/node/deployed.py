@@ -10,11 +10,11 @@ from depgap.static.formats.shell_script import ShellCommand, unwrapped
 from depgap.static.graph import reachable
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Import, Location
+from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import MANAGERS
 from depgap.static.node.scripts import OWN_INSTALL_SCRIPTS
-from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import text_or_nothing
 from depgap.static.workflows import deploy_commands

@@ -11,6 +11,7 @@ from depgap.static.command_files import commands_above, holds_commands, names_fo
 from depgap.static.knowledge.selections import Selections
 from depgap.static.model.records import Location, Mention, MentionKind
 from depgap.static.node import tools
+from depgap.static.node.calls import PRELOAD_FLAGS, calls_in
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
 from depgap.static.node.layout import Layout
@@ -18,7 +19,6 @@ from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import strings_in
 from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
-from depgap.static.node.shell import PRELOAD_FLAGS, calls_in
 from depgap.static.node.sources import COMPONENTS, STYLES
 from depgap.static.node.specifiers import package_of
 from depgap.static.shipping import is_foreign

@@ -9,8 +9,8 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.node import tools
+from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.manifest import Manifest
-from depgap.static.node.shell import Call, calls_in
 
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 OWN_INSTALL_SCRIPTS = (*INSTALL_SCRIPTS, "prepare")  # the last is not run for a dependency from a registry

@@ -10,10 +10,10 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
+from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.local import LocalFiles
 from depgap.static.node.manifest import Manifest, strings_in
 from depgap.static.node.scripts import Script, is_build_name, is_front_end
-from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace

@@ -20,7 +20,7 @@ _UPLOADS = r"pypi-publish|twine upload|\b(?:uv|poetry|hatch|flit|pdm) publish"
 def find_deployment(project: Project, manifests: Sequence[PythonManifest], neighbours: Neighbours) -> Deployment | None:
     if not _may_be_deployed(project):
         return None
-    from depgap.static.python.manifests.deployed import read_deployment, with_contents
+    from depgap.static.python.manifests.install_commands import read_deployment, with_contents
 
     deployment = read_deployment(project)
     return deployment and with_contents(deployment, manifests, neighbours)
@@ -31,7 +31,7 @@ def as_shipped(declared: Declarations, project: Project) -> Declarations:
     declared = replace(declared, is_published=declared.buildable and _is_published(project))
     if declared.is_published or not _may_be_deployed(project):
         return declared
-    from depgap.static.python.manifests.deployed import python_of_image
+    from depgap.static.python.manifests.install_commands import python_of_image
 
     if image := python_of_image(project):
         allowed = stdlib.supported_versions(declared.requires_python or ">=2.7", None)

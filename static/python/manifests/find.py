@@ -55,7 +55,7 @@ def _declared_in_dockerfiles(tree: Tree, projects: dict[str, list[str]], sources
     orphans = [path for path in sources if paths.nearest_above(path, projects) is None]
     if not orphans:
         return {}
-    from depgap.static.python.manifests.deployed import literal_lists
+    from depgap.static.python.manifests.install_commands import literal_lists
 
     return {folder: list(files) for folder, files in literal_lists(tree).items() if paths.beneath(orphans, folder)}
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from depgap.static.discover import discover, read
 from depgap.static.model.errors import InputError
+from depgap.static.node.calls import calls_in
 from depgap.static.node.installed import installed_copies
 from depgap.static.node.locks import LOCK_FILES, parse_lock
 from depgap.static.node.manifest import parse_manifest
-from depgap.static.node.shell import calls_in
 from depgap.static.node.well_known import is_well_known
 
 MANIFEST = """{

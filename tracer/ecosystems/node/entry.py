@@ -13,11 +13,11 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import Finding
 from depgap.static.model.records import Location
 from depgap.static.node import tools
+from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import MANAGERS
 from depgap.static.node.manifest import strings_in
 from depgap.static.node.scripts import is_front_end
-from depgap.static.node.shell import Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT, node_sources
 from depgap.static.text import text_or_nothing
 from depgap.static.wording import some

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.node.shell import calls_in
+from depgap.static.node.calls import calls_in
 from depgap.tracer.ecosystems.job import Plan
 from depgap.tracer.ecosystems.node.install import Installer, install
 from depgap.tracer.rooms.step import Mount

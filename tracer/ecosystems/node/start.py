@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from depgap.static.formats.shell_words import split_commands
 from depgap.static.knowledge.tables import Names
 from depgap.static.node import tools
+from depgap.static.node.calls import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.scripts import is_build_name, is_for_development, is_front_end
-from depgap.static.node.shell import PRELOAD_FLAGS, Call, calls_in
 from depgap.static.node.sources import SCRIPTS, TYPESCRIPT
 
 _ASSIGNMENT = re.compile(r"\w+=")
