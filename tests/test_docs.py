@@ -14,7 +14,7 @@ from depgap.static.model.findings import RULES
 PAGES = sorted([*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")])
 CONSOLE = re.compile(r"^```console\n(.*?)^```", re.MULTILINE | re.DOTALL)
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*?)(?: +# exit (\d+))?\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-VARIES = re.compile(r"  (log|repeat) ")
+VARIES = re.compile(r"  (log |repeat |\.\.\.$)")  # the last stands for lines that a page leaves out
 
 
 def commands(page):
@@ -26,7 +26,8 @@ def commands(page):
 def test_the_commands_give_the_status_and_the_output_shown(page, tmp_path):
     clone = tmp_path / "depgap"  # a report names a project with its repository
     shutil.copytree(REPOSITORY / "fixtures/examples", clone / "fixtures/examples")
-    for command in ("init -b main", "add .", "-c user.name=test -c user.email=test@localhost commit -m start"):
+    setup = ("init -b main", "config user.name test", "config user.email test@localhost", "add .", "commit -m start")
+    for command in setup:
         subprocess.run(["git", *command.split()], cwd=clone, check=True, capture_output=True)
     environment = {**os.environ, "PATH": f"{Path(DEPGAP).parent}:{os.environ['PATH']}"}
     if page.name == "cache.md":  # it clears the cache, which the other tests are using
