@@ -88,13 +88,13 @@ def for_what_stopped(audit: Audit) -> Iterator[Remedy | SkippedFix]:
 
 def for_findings(audit: Audit) -> Iterator[Remedy | SkippedFix]:
     """For all but unused packages, which are removed once the project runs."""
-    # An import that only the deployed list lacks is answered by the other manifest's line.
-    undeployed = {finding.package for finding in audit.findings if isinstance(finding.detail, NotDeployed)}
-    replaced = {one.detail.right for one in audit.findings if isinstance(one.detail, WrongName) and _is_sure(one)}
+    corrections = dict(_corrections(audit))
     for finding in audit.findings:
-        if finding.rule.kind == "missing" and finding.package in undeployed | replaced:
-            continue
-        answer = _for_missing(finding, audit) if finding.rule.kind == "missing" else _for_other(finding, audit)
+        answer: list[Change] | str
+        if finding.rule.kind != "missing":
+            answer = _for_other(finding, audit)
+        else:
+            answer = corrections.get(finding.package or "") or _for_missing(finding, audit)
         if isinstance(answer, str):
             yield SkippedFix(finding.package or "", answer)
         elif answer:
@@ -108,6 +108,22 @@ def for_failed_build(audit: Audit) -> Iterator[tuple[Change, Finding]]:
             yield from ((AddSystem(name), finding) for name in build.debian_packages)
             if build.below and finding.package:
                 yield Cap(finding.package, build.below), finding
+
+
+def _corrections(audit: Audit) -> Iterator[tuple[str, list[Change] | str]]:
+    """By package: those that are missing only because of another finding, with the answer to that one."""
+    absent = audit.observation.verdict.missing_packages if audit.observation else ()
+    for finding in filter(_is_sure, audit.findings):
+        match finding.detail:
+            case NotDeployed(claim, _):
+                names = [claim.name]
+            case WrongName(_, right):
+                names = [right]
+            case WrongExtra(package, _, str(right)):
+                names = [one.package for one in absent if (one.wanted_by, one.extra) == (package, right)]
+            case _:
+                names = []
+        yield from ((name, _for_other(finding, audit)) for name in names)
 
 
 def _is_sure(finding: Finding) -> bool:

@@ -3,8 +3,10 @@
 import pytest
 
 from depgap.static.model.changes import Add, AddExtra, Cap, Remove
+from depgap.static.model.findings import UNKNOWN_EXTRA, Finding, WrongExtra
 from depgap.tracer.compare.layers import Policy, compare_layers
 from depgap.tracer.repair.remedies import Remedy, for_findings
+from depgap.tracer.trace.observation import MissingPackage, Observation, Verdict
 
 IMAGE = 'FROM python:3.12\nCOPY . .\nRUN pip install {}\nCMD ["python", "main.py"]\n'
 METADATA = '[project]\nname = "app"\nversion = "1"\ndependencies = [{}]\n'
@@ -89,3 +91,11 @@ def test_spring_boot_gets_the_one_starter_that_brings_all_that_is_missing(folder
     )
     folder.fill({"build.gradle": script, "src/main/java/A.java": source})
     assert {remedy.choices[0] for remedy in remedies(folder)} == {Add(f"{BOOT}:spring-boot-starter-web")}
+
+
+def test_a_package_that_a_misspelled_extra_lacks_comes_with_the_corrected_one(folder):
+    folder.fill({"requirements.txt": "httpx[http-2]\n", "main.py": "import httpx\n"})
+    wrong = Finding(UNKNOWN_EXTRA, "error", "", "httpx", detail=WrongExtra("httpx", "http-2", "http2"))
+    verdict = Verdict("missing-dependency", "", (MissingPackage("h2", "h2", None, "httpx", "http2"),), (wrong,))
+    found = for_findings(compare_layers(folder.analysis(), Policy(), Observation(verdict)))
+    assert [remedy.choices for remedy in found] == [(AddExtra("httpx", "http2", "http-2"),)] * 2
