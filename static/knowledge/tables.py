@@ -1,4 +1,4 @@
-"""Reads the tables in `static/ECOSYSTEM/data/TOPIC.toml`. docs/ecosystems.md describes the format.
+"""Reads the tables in `static/ECOSYSTEM/data/TOPIC.toml`. docs/extending.md describes the format.
 
 Declaring a table costs nothing: it is parsed, apart from the rest of its file, when it is first used.
 """
