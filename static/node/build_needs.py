@@ -102,6 +102,7 @@ class BuildNeeds:
 
     def _in_settings(self, imports: Sequence[Import]) -> Iterator[Implied]:
         files = self._settings_files()
+        files.pop(self._manifest.path, None)  # settings that import it read its fields, and run none of its scripts
         for site in imports:
             is_loaded = site.origin == "missing" and site.guard == "none" and site.location.path in files
             if (

@@ -158,3 +158,11 @@ def test_a_start_script_that_ends_in_a_development_server_is_for_development(tmp
 )
 def test_a_package_for_a_typed_command_or_for_speed_is_no_phantom(tmp_path, files):
     assert checked(write_project(tmp_path, files))["phantom"] == []
+
+
+def test_a_build_that_reads_the_manifest_does_not_run_its_other_scripts(tmp_path):
+    scripts = {"build": "webpack", "e2e": "wdio run"}
+    files = node("", "", scripts=scripts, devDependencies={"webpack": "*", "webpack-cli": "*"})
+    locked = {f"node_modules/{name}": {"version": "5.0.0"} for name in ("webpack", "webpack-cli")}
+    files["package-lock.json"] = json.dumps({"lockfileVersion": 3, "packages": locked})
+    assert missing(tmp_path, files | {"webpack.config.js": "require('./package.json')"}) == "warning @wdio/cli"
