@@ -22,6 +22,7 @@ class Complaint(NamedTuple):
 _COMPILERS = Names("debian/builds", "compilers")
 _COMPLAINTS = Rows("debian/builds", "complaints", Complaint)
 _LIBRARY_TOO_OLD = Patterns("debian/builds", "library-too-old")
+_OTHER_PLATFORMS = Patterns("debian/builds", "other-platforms")
 _PROGRAMS = Lookup("debian/builds", "programs")
 _LAST_LINES = 400
 
@@ -31,6 +32,10 @@ def with_build_packages(
 ) -> Verdict:
     """`verdict` blames the one package whose build printed the lines. `table` has what well-known ones need."""
     finding, lines = verdict.findings[0], lines[-_LAST_LINES:]
+    if any(map(_OTHER_PLATFORMS.search, lines)):
+        return replace(
+            verdict, findings=(replace(finding, hint="it is for another operating system, and rooms are Linux"),)
+        )
     declared = {claim.name for claim in system_claims(project)}
     lacking = [name for name in table.get(finding.package or "", ()) if name not in declared]
     # Builds also look for optional libraries in vain. The one that stopped it comes last.

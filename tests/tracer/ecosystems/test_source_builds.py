@@ -43,6 +43,10 @@ def test_what_is_declared_or_is_not_debians_is_not_named(said, tmp_path):
     assert failed(tmp_path, "psycopg2", said, "libpq-dev\n").detail == FailedBuild()
 
 
+def test_nothing_is_worth_trying_for_another_systems_package(tmp_path):
+    assert failed(tmp_path, "pyobjc-core", "error: PyObjC requires macOS to build").detail is None
+
+
 def test_bindings_are_held_to_debians_library(tmp_path):
     said = "Exception: Python bindings of GDAL 3.12.1 require at least libgdal 3.12.1, but 3.10.3 was found"
     assert failed(tmp_path, "gdal", said, "libgdal-dev\n").detail == FailedBuild((), "3.11")
