@@ -1,6 +1,6 @@
 """What a person would call a folder or a project: by its repository, since many have a `backend`."""
 
-import os
+import posixpath
 import re
 from pathlib import Path
 
@@ -18,7 +18,7 @@ _ORIGIN = re.compile(r'\[remote "origin"\][^\[]*?\burl *= *\S*[/:]([\w.-]+?)(?:\
 
 def project_name(project: Project) -> str:
     root = project.tree.root
-    return os.path.normpath(f"{folder_name(root)}/{project.script or project.path}")
+    return posixpath.normpath(f"{folder_name(root)}/{project.script or project.path}")
 
 
 def folder_name(folder: Path) -> str:
