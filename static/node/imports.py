@@ -13,6 +13,7 @@ from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
+from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import is_for_development
 from depgap.static.node.sources import TYPESCRIPT
@@ -31,7 +32,7 @@ class NodeImports:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
         self._manifest, self._local, self._shipped = layout.manifest, layout.local, layout.shipped
-        self._sources = layout.sources
+        self._sources, self._roles = layout.sources, ScriptRoles(layout, catalog)
         self._for_runtime = {claim.name for claim in self._manifest.claims if claim.scope != "dev"}
         self._above = {claim.name: claim for above in layout.workspace.above[::-1] for claim in above.claims[::-1]}
         self._available = self._manifest.names.union(self._above)
@@ -161,6 +162,8 @@ class NodeImports:
                 guard = "typing"
             if guard == "typing" and not is_declared and not is_well_known(name):
                 name = self._types_provider(name)
+            if guard == "none" and shipped:
+                guard = self._roles.guard(file, site, name)
         self._record(specifier, name, place, guard, shipped)
 
     def _record(

@@ -74,6 +74,7 @@ class ShippedScripts:
             )
             named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
+        self._has_entry = bool(reached)
 
         unreached = self._all - reached
         self.foreign = {
@@ -116,6 +117,11 @@ class ShippedScripts:
         run = (path for script in self._scripts for path in self._paths_run_by(script))
         files = map(self._file_for, (*self._started, *self._public, *run))
         return [file for file in files if file and file.endswith(SCRIPTS)]
+
+    @cached_property
+    def reached(self) -> set[str]:
+        """What the manifest's files lead to. Empty when no entry point is known."""
+        return self._reach(self.named_by_manifest()) if self._has_entry else set()
 
     def unimported(self) -> list[str]:
         """The shipped scripts that no other one imports."""

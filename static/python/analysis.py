@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.intent import explained_claims
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Claim, Import, Mention, Requirement, in_order
 from depgap.static.python import stdlib
@@ -51,7 +52,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         for name in indirect.used_despite_a_namesake(hidden) if hidden else ():
             del remarks[name]
         mentions += indirect.mentions.values()
-        doubts = indirect.doubts
+        doubts = dict(explained_claims(project, sought)) | indirect.doubts
 
     analysis = Analysis(
         project,

@@ -45,8 +45,8 @@ class PythonImports:
         declared, claims = context.declared, context.declared.claims
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
         self._in_extras = {claim.name for claim in claims if claim.scope == "extra"}
-        self._for_development = {claim.name for claim in claims if claim.scope == "dev"}
-        self._core, self._roles = CoreModules(context), FileRoles(context)
+        self._core = CoreModules(context)
+        self._roles = FileRoles(context, self._core)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
         self._workspace_tools = declared.workspace_tools
         self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
@@ -148,9 +148,7 @@ class PythonImports:
         if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
             return "standard", shipped
         if guard == "none" and shipped and in_source:
-            guard = self._roles.guard(file, source, raw)
-            if guard == "none" and answer.package in self._for_development and self._roles.is_side_script(file):
-                guard = "aside"
+            guard = self._roles.guard(file, source, raw, answer.package or module)
         return "fallback" if shipped and self._is_host(site) else guard, shipped
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:

@@ -5,15 +5,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.grouping import grouped
 from depgap.static.knowledge.look_alikes import find_look_alikes
 from depgap.static.knowledge.tables import Rows
 from depgap.static.knowledge.version_pairs import VersionPair, find_incompatible, first_use
-from depgap.static.model.findings import REMOVED_MODULE, WRONG_PACKAGE, Finding, RemovedModule, WrongName
+from depgap.static.model.findings import REMOVED_MODULE, SHARED_FILES, WRONG_PACKAGE, Finding, RemovedModule, WrongName
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
+from depgap.static.python.providers import project_of
 
 
 class Namesake(NamedTuple):
@@ -56,6 +58,22 @@ def _mistakes(context: PythonContext, analysis: Analysis) -> Iterator[Finding]:
     yield from find_look_alikes(unknown, table.is_well_known)
     yield from _removed_modules(context, analysis)
     yield from find_incompatible(analysis, _PAIRS)
+    if not context.facts.installed:  # a run compares the installed files
+        yield from _two_builds(analysis)
+
+
+def _two_builds(analysis: Analysis) -> Iterator[Finding]:
+    always = {claim.name: claim for claim in analysis.claims if claim.scope == "runtime" and not claim.marker}
+    for kept, *others in grouped(sorted(always), project_of).values():
+        for other in others:
+            first, second = (table.lookup(name) for name in (kept, other))
+            shared = set(first.modules or ()).intersection(second.modules or ()) if first and second else set()
+            # One build may be a layer over the other, as mlflow is over mlflow-skinny.
+            is_layer = any(need.name in (kept, other) for one in (first, second) if one for need in one.requires or ())
+            if not is_layer and (used := [module for module in sorted(shared) if first_use(analysis, module, "")]):
+                message = f"{kept} and {other} both write {used[0]}, so whichever is installed last wins"
+                places = (always[other].location, always[kept].location)
+                yield Finding(SHARED_FILES, "warning", message, other, places, f"keep one of {kept} and {other}")
 
 
 def _wrong_package(row: Namesake, places: tuple[Location, ...], analysis: Analysis) -> Finding:

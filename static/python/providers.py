@@ -12,6 +12,8 @@ from depgap.static.python.names import table
 from depgap.static.python.stdlib import is_python_2_only
 
 STAND_INS = Lookup("python/packages", "stand-in-modules")
+_MEMBERS = Lookup("python/packages", "telling-members")
+_BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|slim|skinny)\b")
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 
 
@@ -21,12 +23,19 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
         return found[0], False
     if stand_ins := STAND_INS.keys_with(top := module.partition(".")[0]):
         return stand_ins[0], False
+    if owners := _MEMBERS.keys_with(".".join(module.split(".")[:2])):
+        return owners[0], False
     if is_python_2_only(top):
         return normalise(top).strip("-"), False
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
         return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))
     return normalise(below_namespace(module)).strip("-") or module, True
+
+
+def project_of(package: str) -> str:
+    """The name that all builds of one project share: `opencv-python` for `opencv-contrib-python-headless`."""
+    return _BUILD_OF.sub("", package)
 
 
 class ModuleMap:

@@ -4,9 +4,11 @@ import re
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.intent import HABIT, is_left_to_users, is_named_for
 from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
+from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.python.shipped import APPLICATION_FILES
@@ -15,6 +17,10 @@ _DEBUGGERS = Names("python/packages", "debuggers")
 _ONE_PLATFORM = Names("python/packages", "one-platform")
 _HOSTED = Names("python/packages", "hosted")
 _IN_LAMBDA = Names("python/packages", "in-lambda")
+_LAMBDA_HANDLER = (
+    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
+    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
+)
 _PROBE_LINES = 15
 _STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
 _DEVELOPMENT_SETTINGS = rf"(?:.*/)?(?:(?:settings|config|conf)[/_]{_STAGE}|{_STAGE}_(?:settings|config))\.py"
@@ -27,10 +33,11 @@ def holds_development_settings(file: str) -> bool:
 
 
 class FileRoles:
-    def __init__(self, context: PythonContext) -> None:
-        self._context = context
+    def __init__(self, context: PythonContext, core: CoreModules) -> None:
+        self._context, self._core = context, core
+        self._for_development = {claim.name for claim in context.declared.claims if claim.scope == "dev"}
 
-    def guard(self, file: str, source: SourceFile, raw: RawImport) -> Guard:
+    def guard(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         top, stem = raw.module.partition(".")[0], _stem(file)
         if holds_development_settings(file) or (not source.is_top_level(raw) and top in _DEBUGGERS):
             return "debug"
@@ -45,23 +52,76 @@ class FileRoles:
             is_integration = is_integration or "def load_ipython_extension(" in source.text
             if source.is_chosen_by_name(raw) or (is_integration and self._is_only_on_request(file)):
                 return "choice"
-        is_for_checkers = re.fullmatch(_TYPES_MODULE, stem) and self._imports_of(file)
+            if self._is_optional_feature(file, source, raw, package):
+                return "choice"
+        users = self._imports_of(file) if re.fullmatch(_TYPES_MODULE, stem) else []
+        if users and all(one.guard(at) == "typing" for one, at in users):
+            return "typing"
+        return "aside" if self._is_aside(file, source, package) else "none"
+
+    def _is_optional_feature(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
+        """A library loads without the package, and something shows that its authors know."""
+        context, top = self._context, raw.module.partition(".")[0]
+        is_deferred = not source.is_top_level(raw) and not source.is_in_top_level_guard(raw)
+        is_avoidable = is_deferred or (self._is_only_on_request(file) and not self._core.needs(file, package))
+        if package in self._installed or not is_avoidable:
+            return False
+        # The outermost folder is the library's own name, which says nothing about one module.
+        label = paths.relative(file, context.project.path).removeprefix("src/").partition("/")[2]
+        if is_deferred:
+            label += " ".join(source.definitions_around(raw))
         return (
-            "typing"
-            if is_for_checkers and all(one.guard(at) == "typing" for one, at in self._imports_of(file))
-            else "none"
+            is_named_for(label, (top, package))
+            or (is_deferred and (package in self._for_development or self._defers_by_habit))
+            or self._is_tried(top)
+            or is_left_to_users(context.project, package)
         )
 
-    def is_side_script(self, file: str) -> bool:
+    @cached_property
+    def _installed(self) -> set[str]:
+        claims = self._context.declared.claims
+        return self._context.catalog.installed_with([claim for claim in claims if claim.scope == "runtime"])
+
+    @cached_property
+    def _defers_by_habit(self) -> bool:
         context = self._context
-        is_lone = paths.parent(file) == context.project.path and _stem(file) not in APPLICATION_FILES
-        is_lone = is_lone and file not in context.shipped.entries and not self._imports_of(file)
-        return is_lone and context.shipped.has_program and not context.declared.is_published
+        deferred = {
+            answer.package
+            for path, source in context.sources.own.items()
+            for raw in source.imports
+            if path in context.shipped and not source.is_top_level(raw)
+            for _, answer in context.resolver.answers(raw.module, raw.names, path, source)
+        }
+        return len(deferred - self._installed - {None}) >= HABIT
+
+    @per_instance
+    def _is_tried(self, top: str) -> bool:
+        """Whether shipped code somewhere expects the module to be absent."""
+        return any(
+            source.guard(raw) in ("fallback", "raises")
+            for path, source in self._context.sources.own.items()
+            for raw in source.imports
+            if raw.module.partition(".")[0] == top and path in self._context.shipped
+        )
+
+    def _is_aside(self, file: str, source: SourceFile, package: str) -> bool:
+        """Nothing starts or imports the file, and it looks like a developer's script or a leftover."""
+        context, folder = self._context, paths.parent(file)
+        if file in context.shipped.entries or _stem(file) in (*APPLICATION_FILES, "__init__"):
+            return False
+        is_script = "__main__" in source.text or folder.endswith("management/commands")
+        if context.declared.is_published:
+            is_stray = not context.local.is_package(folder) and context.local.is_package(paths.parent(folder))
+            is_likely = file.endswith(".ipynb") or is_stray or (is_script and package in self._for_development)
+        else:
+            is_script = is_script or folder == context.project.path
+            is_likely = is_script and package in self._for_development and context.shipped.has_program
+        return is_likely and not self._imports_of(file)
 
     @cached_property
     def _is_lambda(self) -> bool:
         texts = (source.text for source in self._context.sources.own.values())
-        return any(re.search(r"def \w*handler\(\s*event\b[^()]{0,80}context\b", text) for text in texts)
+        return any(re.search(_LAMBDA_HANDLER, text) for text in texts)
 
     def _is_only_on_request(self, file: str) -> bool:
         is_loaded = any(source.is_top_level(raw) for source, raw in self._imports_of(file))

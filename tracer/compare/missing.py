@@ -23,7 +23,7 @@ _WHY_ONLY_A_WARNING = {
     "debug": "in a debugging mode only",
     "choice": "only for users who choose it",
     "hosted": "the program or service that runs such code supplies it",
-    "aside": "in a script beside the program, which nothing starts or imports",
+    "aside": "in a file that nothing is seen to start or import",
 }
 _FOR_DEVELOPMENT = ("typing", "debug")
 

@@ -134,6 +134,12 @@ def _doubts(
             doubts[name] = "its import names are unknown"
         elif analysis.flat and opaque and any(claim.exact for claim in claims):
             doubts[name] = f"an exact pin, and what {opaque[0]} requires is unknown"
+        elif (
+            analysis.flat
+            and opaque
+            and any(claim.spec.startswith(("<", "!=")) and ">" not in claim.spec for claim in claims)
+        ):
+            doubts[name] = f"it only holds a version back, and what {opaque[0]} requires is unknown"
     loadable = idle.keys() - analysis.remarks.keys()
     pending = sorted(doubts)
     for name in pending:

@@ -129,7 +129,7 @@ def _guarded(token: Node, site: Site) -> Site:
                 is_conditional = True
                 words = text_of(condition)[:500]
                 development = development or (b"&&" not in words and _means_development(words) is False)
-    return site._replace(guard=guard, development=development, conditional=is_conditional)
+    return site._replace(guard=guard, development=development, conditional=is_conditional, deferred=in_function)
 
 
 def _early_exits(block: Node, statement: Node) -> Iterator[Node | None]:

@@ -23,6 +23,7 @@ class Site(NamedTuple):
     form: Form = "import"
     development: bool = False  # reached only when NODE_ENV or a like flag says so
     conditional: bool = False  # under some condition, whatever that tests
+    deferred: bool = False  # in a function
 
 
 @dataclass

@@ -84,6 +84,9 @@ class Guards:
     def is_chosen_by_name(self, raw: RawImport) -> bool:
         return any(is_chosen_by_name(step, _root(raw.module)) for step in self._locate(raw)[1])
 
+    def definitions_around(self, raw: RawImport) -> list[str]:
+        return [name for step in self._locate(raw)[1] if (name := getattr(step.owner, "name", None))]
+
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
         path = self._locate(raw)[1]
         replaced = (module for step in path for module in (*replaced_modules(step), *returned_early(step)))

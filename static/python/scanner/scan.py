@@ -90,6 +90,10 @@ class SourceFile:
     def is_chosen_by_name(self, raw: RawImport) -> bool:
         return not self.is_plain(raw) and self._guards.is_chosen_by_name(raw)
 
+    def definitions_around(self, raw: RawImport) -> list[str]:
+        """The names of the classes and functions that hold it."""
+        return [] if self.is_plain(raw) else self._guards.definitions_around(raw)
+
     def tried_first(self, raw: RawImport) -> tuple[str, ...]:
         """For an import in an `except ImportError:`, the modules that it stands in for."""
         return () if self.is_plain(raw) else self._guards.tried_first(raw)

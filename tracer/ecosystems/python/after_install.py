@@ -8,10 +8,9 @@ from depgap.static.model.findings import SHARED_FILES, UNKNOWN_EXTRA, WRONG_PACK
 from depgap.static.model.project import Analysis
 from depgap.static.python.environment import offered_extras, overwritten_files
 from depgap.static.python.names import table
+from depgap.static.python.providers import project_of
 from depgap.static.wording import some
 from depgap.tracer.ecosystems.python.environment import Environment
-
-_BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|slim|skinny)\b")
 
 
 def install_faults(analysis: Analysis, installed: Environment) -> list[Finding]:
@@ -60,7 +59,7 @@ def _shared_files(analysis: Analysis, installed: Environment) -> Iterator[Findin
             continue
         ranked = table.providers(tops[0])
         kept, other = sorted(names, key=lambda name: (name not in places, (*ranked, name).index(name)))
-        is_harmful = _BUILD_OF.sub("", kept) != _BUILD_OF.sub("", other)
+        is_harmful = project_of(kept) != project_of(other)
         message = f"{kept} and {other} both write {some(files, 1)}, so whichever is installed last wins"
         hint = f"keep one of {kept} and {other}"
         at = (*(places[name] for name in (other, kept) if name in places), imported[tops[0]].location)

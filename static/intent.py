@@ -1,0 +1,57 @@
+"""Signs that the authors left a package out, or keep one in, on purpose. Each only softens a finding."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from depgap.static import paths
+from depgap.static.memo import per_tree
+from depgap.static.model.project import Project, Tree
+from depgap.static.model.records import Claim
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+HABIT = 3  # a library that loads so many packages on demand, and requires none of them, does so on purpose
+
+_GUIDE = re.compile(r"(?i)(?:readme|install\w*|docs?/.*)\.(?:md|rst|txt)")
+_HISTORY = re.compile(r"(?i)change|history|news|release|contribut|develop")
+_ADVICE = re.compile(r"(?i)\b(?:install\w*|optional\w*|npm i|(?:yarn|pnpm|uv|poetry) add)\b")
+_AFFIXES = re.compile(r"^(?:python|py|node)|(?:python|py|js)$")
+_REASON_TO_KEEP = re.compile(
+    r"(?i)#.*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive|indirect|sub-?dep|\bCVE-|GHSA-"
+    r"|vulnerab|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
+)
+_MOST_GUIDES = 300
+_SHORTEST_PART = 5  # a shorter name may lie inside any word
+
+
+def is_named_for(label: str, names: Iterable[str]) -> bool:
+    """Whether a path or a definition bears one of the names, as `rag_milvus.py` does that of pymilvus."""
+    words = re.findall(r"[a-z\d]+", label.lower())
+    plain = {re.sub(r"[\W_]", "", name.lower()) for name in names}
+    stems = plain | {_AFFIXES.sub("", name) for name in plain}
+    return any(stem in words or (len(stem) >= _SHORTEST_PART and stem in "".join(words)) for stem in stems)
+
+
+def is_left_to_users(project: Project, package: str) -> bool:
+    """Whether the project's guides call the package optional, or say to install it."""
+    name = re.escape(package).replace(r"\-", "[-_.]")
+    return re.search(rf"(?i)(?<![\w/-]){name}(?![\w-])", _advice(project.tree, project.path)) is not None
+
+
+def explained_claims(project: Project, claims: Iterable[Claim]) -> Iterator[tuple[str, str]]:
+    """Those with a comment, on the line or just above, that says another package needs it or that it is a pin."""
+    for claim in claims:
+        at = claim.location
+        lines = ["", *text_or_nothing(project.tree.root, at.path, MEGABYTE).split("\n")]
+        if 0 < at.line < len(lines):
+            above = lines[at.line - 1] if lines[at.line - 1].lstrip().startswith("#") else ""
+            if _REASON_TO_KEEP.search(f"{above[:300]}\n{lines[at.line][:300]}"):
+                yield claim.name, f"a comment at {at} gives a reason to keep it"
+
+
+@per_tree
+def _advice(tree: Tree, folder: str) -> str:
+    """The lines of the guides that are about installing."""
+    inside = (paths.relative(file, folder) for file in tree.files if paths.is_within(file, folder))
+    guides = [file for file in inside if _GUIDE.fullmatch(file) and not _HISTORY.search(file)]
+    texts = (text_or_nothing(tree.root, paths.join(folder, file), MEGABYTE) for file in guides[:_MOST_GUIDES])
+    return "\n".join(line for text in texts for line in text.split("\n") if _ADVICE.search(line))

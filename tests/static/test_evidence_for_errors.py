@@ -1,0 +1,128 @@
+"""An error needs code that users reach, and no sign that the authors chose the gap."""
+
+import json
+
+import pytest
+from cases import write_project
+from in_process import checked
+
+METADATA = (
+    '[build-system]\nrequires = ["hatchling"]\n[project]\nname = "kit"\nversion = "1"\ndependencies = ["requests"]\n'
+)
+PUBLISHED = METADATA + 'classifiers = ["Programming Language :: Python"]\n'
+LIBRARY = {"pyproject.toml": PUBLISHED, "kit/__init__.py": "import requests"}
+FOR_DEVELOPMENT = '[dependency-groups]\ndev = ["lxml"]\n'
+LAZY = "def load():\n    import lxml\n"
+NODE_LIBRARY = {"name": "kit", "version": "1.0.0", "main": "index.js", "files": ["*.js"]}
+NODE_APPLICATION = {"private": True, "scripts": {"start": "node index.js"}}
+LAZY_REQUIRE = "exports.load = () => require('redis');\n"
+
+
+def findings(tmp_path, files):
+    return sorted(f"{one['severity']} {one['package']}" for one in checked(write_project(tmp_path, files))["findings"])
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"kit/read.py": "import lxml"}, "error"),
+        ({"kit/read.py": LAZY}, "error"),
+        ({"kit/read.py": LAZY.replace("load", "load_with_lxml")}, "warning"),
+        ({"kit/read.py": LAZY, "pyproject.toml": PUBLISHED + FOR_DEVELOPMENT}, "warning"),
+        ({"kit/read.py": LAZY, "pyproject.toml": METADATA + FOR_DEVELOPMENT}, "error"),
+        ({"kit/read.py": "import lxml", "pyproject.toml": PUBLISHED + FOR_DEVELOPMENT}, "error"),
+        ({"kit/read.py": "import lxml", "README.md": "For XML, `pip install lxml`."}, "warning"),
+        ({"kit/read.py": "import lxml", "README.md": "It reads XML with lxml."}, "error"),
+        ({"kit/read.py": LAZY, "kit/has.py": "try:\n    import lxml\nexcept ImportError:\n    lxml = None"}, "warning"),
+        ({"kit/read.py": LAZY + "    import redis\n    import numpy"}, "warning"),
+        ({"kit/lxml_reader.py": "import lxml"}, "warning"),
+        ({"kit/lxml_reader.py": "import lxml", "kit/__init__.py": "from . import lxml_reader"}, "error"),
+        ({"kit/unfinished/read.py": "import lxml"}, "warning"),
+        ({"kit/parts/read.py": "import lxml", "kit/all.py": "from kit.parts import read"}, "error"),
+    ],
+)
+def test_a_python_library_may_leave_a_package_to_its_users(tmp_path, files, severity):
+    assert f"{severity} lxml" in findings(tmp_path, LIBRARY | files)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"shop/management/commands/fill.py": "import faker"}, "warning faker"),
+        ({"shop/fill.py": "import faker\nif __name__ == '__main__':\n    pass"}, "warning faker"),
+        ({"shop/views.py": "import faker"}, "error faker"),
+        ({"shop/views.py": "def shell():\n    import IPython"}, "warning ipython"),
+        ({"job.py": "import boto3\ndef resize(evt, _ctx):\n    pass"}, "warning boto3"),
+        ({"job.py": "import boto3\ndef resize(image, size):\n    pass"}, "error boto3"),
+        ({"job.py": "import sql.parse"}, "error ipython-sql"),
+    ],
+)
+def test_what_a_python_application_needs_in_production(tmp_path, files, expected):
+    application = {"requirements.txt": "", "requirements-dev.txt": "faker", "main.py": ""}
+    assert findings(tmp_path, application | files) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "files", "severity"),
+    [
+        (NODE_LIBRARY, {"index.js": LAZY_REQUIRE}, "error"),
+        (NODE_LIBRARY, {"store.js": "require('redis')"}, "error"),
+        (NODE_LIBRARY, {"redis-store.js": "require('redis')"}, "warning"),
+        (NODE_LIBRARY, {"redis-store.js": "require('redis')", "index.js": "require('./redis-store')"}, "error"),
+        (NODE_LIBRARY, {"index.js": LAZY_REQUIRE, "README.md": "npm i redis"}, "warning"),
+        (
+            NODE_LIBRARY,
+            {"index.js": "".join(LAZY_REQUIRE.replace("redis", one) for one in ("redis", "pg", "ws"))},
+            "warning",
+        ),
+        (NODE_LIBRARY | {"peerDependenciesMeta": {"redis": {"optional": True}}}, {"index.js": LAZY_REQUIRE}, "warning"),
+        (NODE_LIBRARY | {"devDependencies": {"redis": "*"}}, {"index.js": LAZY_REQUIRE}, "warning"),
+        (NODE_LIBRARY | {"devDependencies": {"redis": "*"}}, {"index.js": "require('redis')"}, "error"),
+        (NODE_APPLICATION, {"flush.js": "require('redis')"}, "error"),
+        (NODE_APPLICATION | {"devDependencies": {"redis": "*"}}, {"index.js": LAZY_REQUIRE}, "error"),
+        (NODE_APPLICATION | {"devDependencies": {"redis": "*"}}, {"flush.js": "require('redis')"}, "warning"),
+        (
+            NODE_APPLICATION | {"devDependencies": {"redis": "*"}},
+            {"routes/a.js": "require('redis')", "index.js": "fs.readdirSync('routes').map(mount)"},
+            "error",
+        ),
+    ],
+)
+def test_what_a_node_project_needs_for_all_of_its_users(tmp_path, manifest, files, severity):
+    assert f"{severity} redis" in findings(tmp_path, {"package.json": json.dumps(manifest), "index.js": ""} | files)
+
+
+@pytest.mark.parametrize(
+    ("fields", "code", "expected"),
+    [
+        ({"devDependencies": {"chokidar": "*"}}, "exports.watch = () => require('chokidar')", []),
+        ({"devDependencies": {"chokidar": "*"}}, "require('chokidar')", ["error chokidar"]),
+        (
+            {"dependencies": {"sequelize": "*"}},
+            "const Db = require('sequelize');\nnew Db('postgres://db/a')",
+            ["error pg"],
+        ),
+    ],
+)
+def test_a_watcher_and_a_driver(tmp_path, fields, code, expected):
+    assert findings(tmp_path, {"package.json": json.dumps(NODE_APPLICATION | fields), "index.js": code}) == expected
+
+
+@pytest.mark.parametrize(
+    ("lines", "severity"),
+    [
+        ("six  # required by a plug-in", "note"),
+        ("# CVE-2020-1\nsix>=1.16", "note"),
+        ("six<1.16", "note"),
+        ("six>=1.16  # for compatibility", "error"),
+    ],
+)
+def test_a_pin_for_another_package_is_no_phantom(tmp_path, lines, severity):
+    files = {"requirements.txt": f"acme-billing\n{lines}", "main.py": "import acme_billing"}
+    assert findings(tmp_path, files) == [f"{severity} six"]
+
+
+@pytest.mark.parametrize(("marker", "expected"), [("", ["warning opencv-python-headless"]), ("; os_name == 'nt'", [])])
+def test_two_builds_of_one_project(tmp_path, marker, expected):
+    files = {"requirements.txt": f"opencv-python{marker}\nopencv-python-headless", "main.py": "import cv2"}
+    assert findings(tmp_path, files) == expected
