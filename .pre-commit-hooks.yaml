@@ -1,7 +1,7 @@
 # Both hooks always run and take no file names: deleting a file can leave a package unused.
 - id: depgap
   name: depgap check
-  description: Holds the manifest against the source. Runs nothing and needs no network.
+  description: Compares the manifest with the source. Runs nothing and needs no network.
   entry: depgap check
   language: python
   pass_filenames: false

@@ -13,7 +13,7 @@ from depgap.tracer.rooms import interrupts
 
 # Each has a module of its own with `configure` and `execute`; only the one that is called gets imported.
 COMMANDS = {
-    "check": "hold the manifest against the source; runs nothing and needs no network",
+    "check": "compare the manifest with the source; runs nothing and needs no network",
     "run": "check, then install only the manifest in a clean room and trace the entry point",
     "fix": "print a manifest patch, with what a fresh room showed of it",
     "why": "show who declares, imports, requires and loads one package",
