@@ -38,10 +38,10 @@ CALLER = """
 import json, os, sys
 from in_process import call
 answers = []
-for folder, arguments in json.load(open("/work/calls.json")):
-    os.chdir("/work/" + folder)
+for folder, arguments in json.load(open("/cases/calls.json")):
+    os.chdir("/cases/" + folder)
     answers.append(call(*arguments))
-json.dump(answers, open("/work/answers.json", "w"))
+json.dump(answers, open("/cases/answers.json", "w"))
 """
 
 
@@ -69,7 +69,7 @@ def on_windows(calls, work):
         "loopback",
         Limits(600),
         work.with_name("log"),
-        mounts=(Mount(prefix, "/python", writable=True), Mount(work, "/work", writable=True)),
+        mounts=(Mount(prefix, "/python", writable=True), Mount(work, "/cases", writable=True)),
         environment={"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=", "LANG": "C.UTF-8"},
         system_packages=("wine", "wine64"),
     )
