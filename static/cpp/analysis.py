@@ -19,6 +19,7 @@ from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Location, Mention, in_order
 
 _BY_SUFFIX = Selections("cpp/selects", "suffix")
+_BY_HEADER = Selections("cpp/selects", "header")
 _UNKNOWN_HEADER = "no Debian package has {}: declare where it comes from, or add it to the project"
 
 
@@ -93,6 +94,10 @@ def _mentions(
     yield from (Mention(name, "compile", manifest) for name in built.brought_headers.values() if name)
     for package, file in _BY_SUFFIX.for_files(project.files):
         yield from (Mention(name, "compile", Location(file)) for name in providers.claims_of(package))
+    for file, includes in sources.includes.items():
+        for include in includes:
+            names = (name for package in _BY_HEADER.packages(include.header) for name in providers.claims_of(package))
+            yield from (Mention(name, "compile", Location(file, include.line)) for name in names)
     for library, location in sources.library_strings.items():
         for package in development.with_library(library[3:-3]):
             yield from (Mention(name, "string", location) for name in providers.claims_of(package))

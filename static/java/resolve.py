@@ -87,6 +87,12 @@ class ClassResolver:
                 return self._choose(owners)
             if package in self._own:
                 return ResolvedClass()
+        holder, _, member = name.rpartition(".")
+        if package == name and not member.islower():  # a top-level function or property of Kotlin
+            if holder in self._own:
+                return ResolvedClass()
+            if owners := self._build.siblings_with(holder):  # only classes are indexed, so several may hold it
+                return ResolvedClass(may_come_with=owners[0]) if owners[1:] else self._choose(owners)
         if named := [one for one, modules in self._build.project.settings.modules.items() if _holds(modules, name)]:
             return self._choose(named)
         if any(provider in self._supplied for provider in known if provider not in self._jars):

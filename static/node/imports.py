@@ -15,7 +15,7 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
 from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scanner.sites import Site
-from depgap.static.node.scripts import is_for_development
+from depgap.static.node.scripts import is_for_development, is_front_end
 from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import POLYFILLS, is_built_in, package_of, types_package
 from depgap.static.node.well_known import is_well_known
@@ -62,10 +62,14 @@ class NodeImports:
                 self._record(specifier, name, place, "none", place.path in self._shipped, in_source=False)
 
     def add_scripts(self) -> None:
+        # `start` may only hand over to scripts such as `app:dev`, which serve a front end for development.
+        handed = [script for script in self._layout.scripts if script.starts and script.name.endswith("dev")]
+        is_served = any(is_front_end(call) for script in handed for call in script.calls)
         for script in self._layout.scripts:
+            starts = script.starts and not (is_served and script in handed)
             for call in script.calls:
                 # What leads up to a development server, such as cross-env, is for development too.
-                shipped = script.starts and not is_for_development(call) and not is_for_development(script.calls[-1])
+                shipped = starts and not is_for_development(call) and not is_for_development(script.calls[-1])
                 providers = self._catalog.providers(call.program, self._available)
                 self.mentions += [Mention(name, "command", script.location) for name in providers]
                 usual = tools.PROVIDERS.get(call.program, ())[:1]
@@ -214,7 +218,9 @@ class NodeImports:
             return True
         if name in self._manifest.names:
             return False
-        if not self._layout.project.manifests and self._local.is_beside(specifier, file):
+        # A bundler may be told to search any folder.
+        may_search = not self._layout.project.manifests or (self._shipped.bundlers and specifier != name)
+        if may_search and self._local.is_beside(specifier, file):
             return True
         if name in _HOST_MODULES or specifier.partition("/")[0] in _HOST_MODULES:
             return True

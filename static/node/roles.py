@@ -1,5 +1,6 @@
 """What the rest of the project says about an import that nothing in its file guards."""
 
+import re
 from functools import cached_property
 
 from depgap.static import paths
@@ -14,6 +15,8 @@ from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.specifiers import is_built_in, package_of
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
+_BUILD_FILE = re.compile(r"build|webpack|rollup|vite")
+_AS_GLOBAL = re.compile(rb"""[{,]\s*['"]?([a-z@][\w@/.-]*)['"]?\s*:\s*['"](?:window\.|jQuery|[A-Z$_])[\w.$]*['"]""")
 
 
 class ScriptRoles:
@@ -28,6 +31,8 @@ class ScriptRoles:
             return "choice"
         if site.deferred and name in self._for_development and name in _DEVELOPMENT_AIDS:
             return "debug"
+        if not layout.is_library and name in self._from_the_page:
+            return "hosted"
         is_unreached = bool(layout.shipped.reached) and file not in layout.shipped.reached
         if self._is_for_users and (site.deferred or is_unreached) and self._is_optional(file, site, name):
             return "choice"
@@ -44,6 +49,14 @@ class ScriptRoles:
             or (site.deferred and self._defers_by_habit)
             or is_left_to_users(project, name)
         )
+
+    @cached_property
+    def _from_the_page(self) -> set[str]:
+        """What a build's settings replace with a global, as in `externals: {react: "React"}`."""
+        layout = self._layout
+        files = (file for file in layout.shipped.files if _BUILD_FILE.search(paths.name_of(file)))
+        codes = (layout.sources[file].code for file in files)
+        return {name.decode() for code in codes if b"external" in code for name in _AS_GLOBAL.findall(code)}
 
     @cached_property
     def _is_for_users(self) -> bool:

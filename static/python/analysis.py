@@ -52,7 +52,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         for name in indirect.used_despite_a_namesake(hidden) if hidden else ():
             del remarks[name]
         mentions += indirect.mentions.values()
-        doubts = dict(explained_claims(project, sought)) | indirect.doubts
+        doubts = dict((*_for_some_platforms(sought), *explained_claims(project, sought))) | indirect.doubts
 
     analysis = Analysis(
         project,
@@ -73,6 +73,13 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
     return with_mistakes(context, analysis)
+
+
+def _for_some_platforms(claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
+    """Nobody adds such a marker idly, and the package usually stands in for a part of the system."""
+    for claim in claims:
+        if any(key in (claim.marker or "") for key in ("sys_platform", "platform_system", "os_name")):
+            yield claim.name, "declared for some platforms only, where another package may load it"
 
 
 def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:

@@ -25,6 +25,7 @@ _PROBE_LINES = 15
 _STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
 _DEVELOPMENT_SETTINGS = rf"(?:.*/)?(?:(?:settings|config|conf)[/_]{_STAGE}|{_STAGE}_(?:settings|config))\.py"
 _TYPES_MODULE = r"_*(?:\w+_)?(?:types|typing|typings|typedefs|protocols|hints)"
+_ADD_ONS = re.compile(r"(?:^|/)(?:contrib|ext|extras?|extensions|integrations?|backends?|plugins|adapters|drivers)/")
 _INTEGRATION = r"_(?:support|integration|plugin|compat|backend|adapter|ext)$"
 
 
@@ -63,11 +64,14 @@ class FileRoles:
         """A library loads without the package, and something shows that its authors know."""
         context, top = self._context, raw.module.partition(".")[0]
         is_deferred = not source.is_top_level(raw) and not source.is_in_top_level_guard(raw)
-        is_avoidable = is_deferred or (self._is_only_on_request(file) and not self._core.needs(file, package))
-        if package in self._installed or not is_avoidable:
+        if package in self._installed or (not is_deferred and self._core.needs(file, package)):
             return False
         # The outermost folder is the library's own name, which says nothing about one module.
         label = paths.relative(file, context.project.path).removeprefix("src/").partition("/")[2]
+        if _ADD_ONS.search(label):
+            return True
+        if not is_deferred and not self._is_only_on_request(file):
+            return False
         if is_deferred:
             label += " ".join(source.definitions_around(raw))
         return (

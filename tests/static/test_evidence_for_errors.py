@@ -4,7 +4,7 @@ import json
 
 import pytest
 from cases import write_project
-from in_process import checked
+from in_process import call, checked
 
 METADATA = (
     '[build-system]\nrequires = ["hatchling"]\n[project]\nname = "kit"\nversion = "1"\ndependencies = ["requests"]\n'
@@ -37,6 +37,8 @@ def findings(tmp_path, files):
         ({"kit/read.py": LAZY + "    import redis\n    import numpy"}, "warning"),
         ({"kit/lxml_reader.py": "import lxml"}, "warning"),
         ({"kit/lxml_reader.py": "import lxml", "kit/__init__.py": "from . import lxml_reader"}, "error"),
+        ({"kit/contrib/read.py": "import lxml", "kit/contrib/all.py": "from . import read"}, "warning"),
+        ({"kit/contrib/read.py": "import lxml", "kit/__init__.py": "from .contrib import read"}, "error"),
         ({"kit/unfinished/read.py": "import lxml"}, "warning"),
         ({"kit/parts/read.py": "import lxml", "kit/all.py": "from kit.parts import read"}, "error"),
     ],
@@ -114,6 +116,7 @@ def test_a_watcher_and_a_driver(tmp_path, fields, code, expected):
         ("six  # required by a plug-in", "note"),
         ("# CVE-2020-1\nsix>=1.16", "note"),
         ("six<1.16", "note"),
+        ("six; sys_platform == 'win32'", "note"),
         ("six>=1.16  # for compatibility", "error"),
     ],
 )
@@ -126,3 +129,53 @@ def test_a_pin_for_another_package_is_no_phantom(tmp_path, lines, severity):
 def test_two_builds_of_one_project(tmp_path, marker, expected):
     files = {"requirements.txt": f"opencv-python{marker}\nopencv-python-headless", "main.py": "import cv2"}
     assert findings(tmp_path, files) == expected
+
+
+def front_end(scripts, tools, files):
+    manifest = {"private": True, "scripts": scripts, "devDependencies": dict.fromkeys(tools.split(), "*")}
+    return {"package.json": json.dumps(manifest)} | files
+
+
+def bundled(settings, files):
+    build = f"const settings = {settings};\nrequire('esbuild').build(settings);"
+    return front_end({"build": "node build.js"}, "esbuild", {"build.js": build} | files)
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (bundled("{externals: {react: 'Host.React'}}", {"src/a.js": "import 'react'"}), []),
+        (bundled("{externals: ['react']}", {"src/a.js": "import 'react'"}), ["error react"]),
+        (bundled("{}", {"web/js/site/a.js": "require('site/b')", "web/js/site/b.js": ""}), []),
+        (
+            front_end(
+                {"start": "npm run app:dev", "app:dev": "vite & wait-on x && echo"}, "vite wait-on", {"a.js": ""}
+            ),
+            [],
+        ),
+        ({"requirements.txt": "torch\nonnx", "main.py": "import torch\ntorch.onnx.export(model)"}, []),
+        ({"requirements.txt": "pytest", "main.py": "", "tests/main_test.py": "def test_it(): pass"}, []),
+        (LIBRARY | {"kit/contrib/db.py": "import peewee\npeewee.MySQLDatabase('a')"}, []),
+        (LIBRARY | {"binder/requirements.txt": "pandas", "binder/tour.py": ""}, []),
+        (
+            {
+                "build.gradle": "dependencies { testImplementation 'io.javalin:javalin:6.0.0' }",
+                "src/main/kotlin/Use.kt": "package io.javalin.kit\nimport io.javalin.kit.json.newNode",
+                "src/main/kotlin/Json.kt": "package io.javalin.kit.json\nfun newNode() = 1",
+            },
+            [],
+        ),
+        (
+            {
+                "CMakeLists.txt": "project(x CXX)\nadd_executable(x main.cpp)\n",
+                "vcpkg.json": json.dumps({"dependencies": ["asio", "openssl"]}),
+                "main.cpp": "#include <asio/ssl.hpp>",
+            },
+            [],
+        ),
+    ],
+)
+def test_no_error_for_what_something_else_supplies_or_loads(tmp_path, files, expected):
+    report = json.loads(call("check", "--format", "json", write_project(tmp_path, files)).stdout)
+    found = (one for project in report["projects"] for one in project["findings"] if one["severity"] == "error")
+    assert [f"error {one['package']}" for one in found] == expected

@@ -95,6 +95,10 @@ class ImpliedNeeds:
             yield self._judged(Implied((answer.package,), evidence.at, "", doubt=doubt), evidence, row, host)
 
     @cached_property
+    def _installed(self) -> set[str]:
+        return self._context.catalog.installed_with(list(self._context.declared.claims))
+
+    @cached_property
     def _known(self) -> set[str]:
         return {name for name in self._claimed if (package := self._context.catalog.get(name)) and package.modules}
 
@@ -113,6 +117,8 @@ class ImpliedNeeds:
         # Django reads its settings whatever the project imports.
         is_idle = row.sets and host not in ("django", *self._imported) and not self._is_named(row.hosts)
         doubt = f"nothing imports {host}" if is_idle else self._supply.doubt(host)
+        if self._context.declared.is_published and host not in self._installed:
+            doubt = doubt or f"the library may leave {host} to its users"
         return replace(
             need,
             location=value.at if value and (row.schemes or row.sets) else evidence.at,
