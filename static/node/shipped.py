@@ -74,7 +74,7 @@ class ShippedScripts:
             )
             named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
-        self._has_entry = bool(reached)
+        self._from_entries = reached
 
         unreached = self._all - reached
         self.foreign = {
@@ -121,7 +121,7 @@ class ShippedScripts:
     @cached_property
     def reached(self) -> set[str]:
         """What the manifest's files lead to. Empty when no entry point is known."""
-        return self._reach(self.named_by_manifest()) if self._has_entry else set()
+        return self._reach(self.named_by_manifest(), self._from_entries) if self._from_entries else set()
 
     def unimported(self) -> list[str]:
         """The shipped scripts that no other one imports."""
