@@ -39,7 +39,7 @@ def test_a_system_package_is_repaired_the_same_way(tmp_path):
 
 def test_the_patch_applies_with_git_and_a_second_fix_changes_nothing(room_name, tmp_path):
     manifest = "# web\r\nhttpx==0.28.1  # client\r\ncycler==0.12.1\r\nidna==3.10\r\nsocksio==1.0.0\r\n"
-    main = "import httpx\nimport mdurl\nhttpx.Client(http2=True)\n"
+    main = "import httpx\nimport mdurl\nhttpx.Client(**{'2ptth'[::-1]: True})\n"  # only the run can tell
     root = write_project(tmp_path, {"requirements.txt": manifest, "main.py": main})
     patch = tmp_path / "fix.patch"
 
