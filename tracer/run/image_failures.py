@@ -35,7 +35,10 @@ def _lacking(run: Run) -> str:
     crash = verdict.crash
     # Two installed packages that do not fit together would not in the image either.
     names_a_package = crash is not None and any(f"({folder}/" in crash.headline for folder in _ROOMS_OWN[:2])
-    names_a_package = names_a_package or any(one.package in imported for one in verdict.missing_packages)
+    # The image would lack a package that the source names, or that the manifest keeps for development, as well.
+    named = imported | {claim.name for claim in run.analysis.claims}
+    lacking = {one.package for one in verdict.missing_packages} | {one.package for one in verdict.findings}
+    names_a_package = names_a_package or (verdict.outcome == "missing-dependency" and not named.isdisjoint(lacking))
     if crash and crash.in_dependency and run.entry.files and not (crash.location or run.imports or names_a_package):
         return "its image to start its server"  # none of the project's code has run, and old servers need old runtimes
     wanted = [need.name for need in verdict.needs[:1] if need.kind in ("file", "folder")]
