@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from depgap.static.model.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
@@ -48,13 +49,23 @@ class DeclaredPackages:
         self.runtime = stood_for(runtime, packages)
         self.features = stood_for(features, packages) | brought_in(features, packages).keys()
         self.anywhere = stood_for(needs_of(analysis.claims), packages)
-        self.transitive = brought_in(runtime, packages)
-        for name, framework in analysis.framework_api.items():
-            if framework not in packages or packages[framework].requires is None:
-                self.transitive.setdefault(name, framework)
-        self.transitive_in_development = brought_in(needs_of(analysis.claims), packages)
+        self._analysis, self._runtime_needs = analysis, runtime
         self.stubbed = {subject for name in self.anywhere if name in packages for subject in packages[name].serves}
         self.other_claims = {claim.name: claim for claim in reversed(claimed("extra", "dev", "build"))}
+
+    @cached_property
+    def transitive(self) -> dict[str, str]:
+        """Worked out only when something is undeclared, since it walks the whole lock."""
+        packages = self._analysis.packages
+        found = brought_in(self._runtime_needs, packages)
+        for name, framework in self._analysis.framework_api.items():
+            if framework not in packages or packages[framework].requires is None:
+                found.setdefault(name, framework)
+        return found
+
+    @cached_property
+    def transitive_in_development(self) -> dict[str, str]:
+        return brought_in(needs_of(self._analysis.claims), self._analysis.packages)
 
     def meets(self, site: Import) -> bool:
         if site.package in self.runtime or (site.package in self.features and not site.in_core):

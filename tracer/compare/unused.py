@@ -22,14 +22,8 @@ def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[
     seeds = _directly_used(analysis, runtime or ())
     # A development tool's requirement is no reason to ship a package. Being its npm peer is a reason to declare it.
     shipping = {claim.name for claim in analysis.claims if claim.scope in ("runtime", "extra")}
-    for_users = (
-        shipping | brought_in(needs_of(c for c in analysis.claims if c.name in shipping), analysis.packages).keys()
-    )
-    for_users |= {
-        site.package for site in analysis.imports if site.package and site.shipped and site.origin == "missing"
-    }
     use = _Use(analysis)
-    used = use.spread(seeds & for_users if analysis.flat else seeds)
+    used = use.spread(seeds & _for_users(shipping, analysis) if analysis.flat else seeds)
     used_in_development = use.spread(seeds)
     idle = {name: claims for name, claims in by_name.items() if name not in used}
     for_development = {name: idle.pop(name) for name in idle.keys() - shipping}
@@ -46,6 +40,12 @@ def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[
                 yield Finding(UNCONFIRMED, "note", doubts[name], name, (claim.location,)), for_runtime
             else:
                 yield _phantom(claim, for_runtime, analysis, ran=runtime is not None), for_runtime
+
+
+def _for_users(shipping: set[str], analysis: Analysis) -> set[str]:
+    needs = needs_of(claim for claim in analysis.claims if claim.name in shipping)
+    missing = {site.package for site in analysis.imports if site.package and site.shipped and site.origin == "missing"}
+    return shipping | brought_in(needs, analysis.packages).keys() | missing
 
 
 def _phantom(claim: Claim, for_runtime: bool, analysis: Analysis, ran: bool) -> Finding:
@@ -108,7 +108,7 @@ def _doubts(
     packages = analysis.packages
     strings = {mention.package: mention.location for mention in reversed(analysis.mentions)}
     claimed = {claim.name for claim in analysis.claims}
-    present = claimed | brought_in(needs_of(analysis.claims), packages).keys()
+    present = claimed.union(brought_in(needs_of(analysis.claims), packages) if analysis.flat else ())
     opaque = sorted(name for name in used & present if name not in packages or packages[name].requires is None)
     hosts = {
         backend: name
