@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from depgap.static import paths
 from depgap.static.memo import per_tree
@@ -39,9 +40,10 @@ def is_left_to_users(project: Project, package: str) -> bool:
 
 def explained_claims(project: Project, claims: Iterable[Claim]) -> Iterator[tuple[str, str]]:
     """Those with a comment, on the line or just above, that says another package needs it or that it is a pin."""
+    lines_of = cache(lambda path: ["", *text_or_nothing(project.tree.root, path, MEGABYTE).split("\n")])
     for claim in claims:
         at = claim.location
-        lines = ["", *text_or_nothing(project.tree.root, at.path, MEGABYTE).split("\n")]
+        lines = lines_of(at.path)
         if 0 < at.line < len(lines):
             above = lines[at.line - 1] if lines[at.line - 1].lstrip().startswith("#") else ""
             if _REASON_TO_KEEP.search(f"{above[:300]}\n{lines[at.line][:300]}"):
