@@ -11,12 +11,12 @@ from packaging.utils import canonicalize_name
 
 from depgap.static import paths
 from depgap.static.python.declared import Declarations
+from depgap.static.python.manifests.locked_releases import LockedRelease
 from depgap.tracer.cache import DAY
 from depgap.tracer.ecosystems.job import Job, Plan
 from depgap.tracer.ecosystems.python import build, lock_tools
 from depgap.tracer.ecosystems.python.interpreter import minor, release_of
 from depgap.tracer.ecosystems.python.lock_commands import listing_command
-from depgap.tracer.ecosystems.python.lock_entries import LockedRelease
 from depgap.tracer.ecosystems.python.lock_tools import LockTool
 from depgap.tracer.ecosystems.python.project_settings import ExtrasAndGroups, toml_at
 from depgap.tracer.ecosystems.python.venv import new_venv, uv_version

@@ -11,13 +11,13 @@ from depgap.static.grouping import grouped
 from depgap.static.model.findings import STALE_LOCK, Finding
 from depgap.static.model.records import Location
 from depgap.static.python.declared import Declarations
+from depgap.static.python.manifests.locked_releases import LockedRelease, read_releases
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
 from depgap.tracer.ecosystems.python import build, install_errors, kept_venvs
 from depgap.tracer.ecosystems.python.fetch import fetch_wheels, still_serves
 from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import PythonInstall, chosen_names
 from depgap.tracer.ecosystems.python.lock_commands import install_command
-from depgap.tracer.ecosystems.python.lock_entries import LockedRelease, read_releases
 from depgap.tracer.ecosystems.python.lock_listing import Lister
 from depgap.tracer.ecosystems.python.package_index import Index, is_public
 from depgap.tracer.ecosystems.python.project_settings import (

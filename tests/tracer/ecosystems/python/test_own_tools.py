@@ -7,11 +7,11 @@ from cases import write_project
 
 from depgap.static.discover import discover, read
 from depgap.static.python.manifests.combine import declared
+from depgap.static.python.manifests.locked_releases import read_releases
 from depgap.tracer.ecosystems.job import Job, Request
 from depgap.tracer.ecosystems.python import install_errors, interpreter, locked_install
 from depgap.tracer.ecosystems.python.install_plan import plan_install
 from depgap.tracer.ecosystems.python.lock_commands import install_command
-from depgap.tracer.ecosystems.python.lock_entries import read_releases
 from depgap.tracer.ecosystems.python.lock_tools import LockTool, asked_range
 from depgap.tracer.ecosystems.python.project_settings import claims_to_ask_about
 from depgap.tracer.ecosystems.python.variation import as_requested, unused_locks

@@ -1,20 +1,17 @@
 """The releases that a lock names, with their files' checksums and the index that they come from."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from packaging.utils import canonicalize_name
-
-from depgap.static.formats.toml_file import TomlFile
 from depgap.static.model.errors import InputError
+from depgap.static.python.declared import Tool
+from depgap.static.python.manifests.locks import Entry, read_entries
+from depgap.static.python.manifests.requirement import normalise
 from depgap.static.text import decode
 from depgap.static.version_numbers import numbers
 
 _PUBLIC = "https://pypi.org/simple"
-_Entry = dict[str, Any]
 _NOT_FROM_AN_INDEX = frozenset({"git", "hg", "svn", "bzr", "path", "url", "file"})
 _PLAIN = re.compile(r"\w[\w.!+-]*")
 
@@ -46,26 +43,22 @@ class LockedRelease:
         return not self.files
 
 
-def read_releases(content: bytes | None, tool: str) -> list[LockedRelease]:
+def read_releases(content: bytes | None, tool: Tool) -> list[LockedRelease]:
     """Empty for a lock that cannot be read, which is then left to its own tool."""
+    read_entry = {"uv": _uv, "poetry": _poetry, "pdm": _pdm, "pipenv": _pipenv}[tool]
     try:
-        text = decode(content or b"")
-        if tool == "pipenv":
-            found = list(_pipenv(json.loads(text)))
-        else:
-            lock = TomlFile("", text).data
-            found = [{"uv": _uv, "poetry": _poetry, "pdm": _pdm}[tool](one, lock) for one in lock.get("package", ())]
-    except (InputError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        found = read_entries("", decode(content or b""), tool, read_entry)
+    except InputError:
         return []
     # The fetch step reads these words, and must meet no option or URL among them.
     return [one for one in found if _PLAIN.fullmatch(one.name) and (one.index is None or _PLAIN.fullmatch(one.version))]
 
 
-def _release(entry: _Entry, index: str | None, files: Sequence[_Entry]) -> LockedRelease:
+def _release(entry: Entry, index: str | None, files: Sequence[Entry]) -> LockedRelease:
     hashes = (str(file.get("hash")) for file in files)
     names = (str(file.get("file") or file.get("url", "")).rpartition("/")[2] for file in files)
     return LockedRelease(
-        canonicalize_name(entry["name"]),
+        normalise(entry["name"]),
         str(entry.get("version", "")),
         None if index is None else str(index),
         tuple(one for one in hashes if re.fullmatch(r"(sha\d+|md5):[0-9a-f]+", one)),
@@ -73,26 +66,23 @@ def _release(entry: _Entry, index: str | None, files: Sequence[_Entry]) -> Locke
     )
 
 
-def _uv(entry: _Entry, lock: _Entry) -> LockedRelease:
+def _uv(entry: Entry, lock: Entry) -> LockedRelease:
     files = [*entry.get("wheels", ()), *([entry["sdist"]] if "sdist" in entry else ())]
     return _release(entry, entry["source"].get("registry"), files)
 
 
-def _poetry(entry: _Entry, lock: _Entry) -> LockedRelease:
+def _poetry(entry: Entry, lock: Entry) -> LockedRelease:
     source = entry.get("source", {"type": "legacy", "url": _PUBLIC})
     files = entry.get("files") or lock["metadata"].get("files", {}).get(entry["name"], ())
     return _release(entry, source["url"] if source.get("type", "legacy") == "legacy" else None, files)
 
 
-def _pdm(entry: _Entry, lock: _Entry) -> LockedRelease:
+def _pdm(entry: Entry, lock: Entry) -> LockedRelease:
     return _release(entry, "" if _NOT_FROM_AN_INDEX.isdisjoint(entry) else None, entry.get("files", ()))
 
 
-def _pipenv(lock: _Entry) -> Iterator[LockedRelease]:
-    sources = {source["name"]: source["url"] for source in lock.pop("_meta", {}).get("sources", ())}
+def _pipenv(entry: Entry, lock: Entry) -> LockedRelease:
+    sources = {source["name"]: source["url"] for source in lock.get("_meta", {}).get("sources", ())}
     first = next(iter(sources.values()), _PUBLIC)
-    for entries in lock.values():
-        for name, entry in entries.items():
-            index = sources.get(entry.get("index"), first) if _NOT_FROM_AN_INDEX.isdisjoint(entry) else None
-            named = {"name": name, "version": entry.get("version", "").lstrip("=")}
-            yield _release(named, index, [{"hash": one} for one in entry.get("hashes", ())])
+    index = sources.get(entry.get("index"), first) if _NOT_FROM_AN_INDEX.isdisjoint(entry) else None
+    return _release(entry, index, [{"hash": one} for one in entry.get("hashes", ())])
