@@ -2,16 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from depgap.static.formats.shell_words import expand
 
 UNKNOWN = "$"  # stands for a word that only a run can tell
 
-_WORD = r"""(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`|\$\{[^}]*\}|[^\s;&|()<>])+"""
-_TOKEN = re.compile(rf"\\\n|#[^\n]*|\d*[<>]+[&-]?[ \t]*{_WORD}|(?P<end>[;&|()\n]+)|(?P<word>{_WORD})", re.DOTALL)
+_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`"
+_WORD = rf"""(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|{_SUBSTITUTION}|\$\{{[^}}]*\}}|[^\s;&|()<>])+"""
+_TOKEN = re.compile(rf"\\\n|#[^\n]*|(?:&|\d*)[<>]+[&-]?[ \t]*{_WORD}|(?P<end>[;&|()\n]+)|(?P<word>{_WORD})", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
+_HEREDOC = re.compile(r"""<<-?[ \t]*["'\\]?(\w+)["']?""")
 _LEAD_INS = frozenset({"if", "then", "elif", "else", "do", "!", "{", "sudo", "exec", "time", "env", "export"})
 _BLOCKS = {"if": 1, "case": 1, "fi": -1, "esac": -1}
 
@@ -23,6 +25,9 @@ class ShellCommand(NamedTuple):
     folder: str  # that it runs in
     is_conditional: bool = False
     may_fail: bool = False  # its script has an `||`
+    lead_ins: tuple[str, ...] = ()  # the words before it, such as `if` and `exec`
+    in_background: bool = False
+    follows_export: bool = False
 
     @property
     def program(self) -> str:
@@ -38,27 +43,51 @@ class ShellCommand(NamedTuple):
 def commands_in(
     script: str, variables: Mapping[str, str], folder: str, line_at: Callable[[int], int]
 ) -> Iterator[ShellCommand]:
-    """`line_at` gives the line of an offset in the script."""
-    variables, depth, follows_a_test = dict(variables), 0, False
+    """With those that it hands to another shell. `line_at` gives the line of an offset in the script."""
+    for command in commands_as_written(script, variables, folder, line_at):
+        yield from unwrapped(command)
+
+
+def commands_as_written(
+    script: str,
+    variables: Mapping[str, str],
+    folder: str,
+    line_at: Callable[[int], int] = lambda _: 0,
+    arguments: Sequence[str] | None = None,
+) -> Iterator[ShellCommand]:
+    """Given its `arguments`, the script has no variables but these, so any other is empty instead of unknown."""
+    variables = {**variables, **{str(number): word for number, word in enumerate(arguments or (), 1)}}
+    depth, follows_a_test, follows_export, may_fail = 0, False, False, "||" in script
+    outer_folders: list[str] = []  # of the open subshells
     for tokens, end in _simple_commands(script):
-        depth += _BLOCKS.get(tokens[0][0], 0)
+        depth += _BLOCKS.get(tokens[0][0], 0) if tokens else 0
         own: dict[str, str] = {}
+        lead_ins: list[str] = []
         words: list[tuple[str, int]] = []
         for token in tokens:
             if not words and (assignment := _ASSIGNMENT.fullmatch(token[0])):
-                own[assignment[1]] = " ".join(_expanded(assignment[2], variables))
-            elif words or token[0] not in _LEAD_INS:
-                words += [(word, line_at(token.start())) for word in _expanded(token[0], variables)]
-        if not words:
+                own[assignment[1]] = " ".join(_expanded(assignment[2], variables, arguments))
+            elif not words and token[0] in _LEAD_INS:
+                lead_ins.append(token[0])
+            else:
+                words += [(word, line_at(token.start())) for word in _expanded(token[0], variables, arguments)]
+        follows_export |= "export" in lead_ins
+        if words:
+            texts, lines = zip(*words, strict=True)
+            if texts[0] == "cd":
+                folder = posixpath.normpath(posixpath.join(folder, texts[-1]))
+            else:
+                is_conditional, in_background = depth > 0 or follows_a_test, end.strip("()\n") == "&"
+                context = (is_conditional, may_fail, tuple(lead_ins), in_background, follows_export)
+                yield ShellCommand(texts, lines, variables | own, folder, *context)
+            follows_a_test = "||" in end or ("&&" in end and (follows_a_test or texts[0] in ("[", "[[", "test")))
+        elif own:
             variables = variables | own
-            continue
-        texts, lines = zip(*words, strict=True)
-        command = ShellCommand(texts, lines, variables | own, folder, depth > 0 or follows_a_test, "||" in script)
-        if texts[0] == "cd":
-            folder = posixpath.normpath(posixpath.join(folder, texts[-1]))
-        else:
-            yield from unwrapped(command)
-        follows_a_test = "||" in end or ("&&" in end and (follows_a_test or texts[0] in ("[", "[[", "test")))
+        for operator in end:
+            if operator == "(":
+                outer_folders.append(folder)
+            elif operator == ")" and outer_folders:
+                folder = outer_folders.pop()
 
 
 def unwrapped(command: ShellCommand) -> Iterator[ShellCommand]:
@@ -72,20 +101,33 @@ def unwrapped(command: ShellCommand) -> Iterator[ShellCommand]:
 
 
 def _simple_commands(script: str) -> Iterator[tuple[list[re.Match[str]], str]]:
-    """Each with the operator that ends it. Comments and redirections are left out."""
-    tokens = []
-    for token in _TOKEN.finditer(script + "\n"):
+    """Each with the operators that end it, and empty before a leading `(`. Comments and redirections are dropped."""
+    script, position, terminator = script + "\n", 0, ""
+    tokens: list[re.Match[str]] = []
+    while token := _TOKEN.search(script, position):
+        position = token.end()
         if token["word"]:
             tokens.append(token)
-        elif token["end"] and tokens:
+        elif token["end"]:
             yield tokens, token["end"]
             tokens = []
+            if terminator and "\n" in token["end"]:
+                last_line = re.compile(rf"(?m)^[ \t]*{terminator}[ \t]*$").search(script, position)
+                position, terminator = last_line.end() if last_line else len(script), ""
+        elif (heredoc := _HEREDOC.fullmatch(token[0])) and tokens and not tokens[0][0].endswith("sh"):
+            terminator = heredoc[1]  # its lines are data, unless a shell reads them
 
 
-def _expanded(word: str, variables: Mapping[str, str]) -> list[str]:
+def _expanded(word: str, variables: Mapping[str, str], arguments: Sequence[str] | None) -> Sequence[str]:
     if not re.search(r"""["'\\$`]""", word):
         return [word]
-    if "$(" in word or "`" in word or any(name not in variables for name in re.findall(r"\$\{?(\w+)\b(?![:+-])", word)):
-        return [UNKNOWN]
-    value = expand(word.replace("\\\n", ""), variables)
-    return [value] if word[0] in "\"'" else value.split()
+    if arguments is None:
+        names = re.findall(r"\$\{?(\w+)\b(?![:+-])", word)
+        if "$(" in word or "`" in word or any(name not in variables for name in names):
+            return [UNKNOWN]
+    elif word.strip('"') in ("$@", "${@}", "$*"):
+        return arguments
+    value = expand(re.sub(rf"\\\n|{_SUBSTITUTION}", "", word), variables)
+    if word[0] in "\"'":
+        return [value]
+    return value.split() or ([] if arguments is None else [""])

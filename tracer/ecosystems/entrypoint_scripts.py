@@ -1,12 +1,12 @@
 """The commands that a container ends up running, behind its wrappers and entrypoint scripts. None of these is run."""
 
-import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from depgap.static import paths
-from depgap.static.formats.shell_words import after_options, fill_in, split_commands
+from depgap.static.formats.shell_script import commands_as_written
+from depgap.static.formats.shell_words import after_options
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 # The words that come before another command, and how many of its own each takes besides options.
@@ -16,15 +16,13 @@ _WRAPPERS = {
 }
 _TAKES_VALUE = ("-n", "--name", "--env-file", "--extra", "--group", "--python", "--package", "--with", "--project")
 _WAITS = re.compile(r"wait[-_.]|wait$|dockerize")
-_KEYWORDS = ("then", "else", "do", "{", "!")
 _INERT = re.compile(
-    r"echo|printf|set|sleep|wait|trap|exit|return|shift|true|chown|umask|if|elif|fi|case|esac|while|until|done|[}:]|\[\[?"
+    r"echo|printf|set|sleep|wait|trap|exit|return|shift|true|chown|umask|tee|fi|case|esac|while|until|done|[}:]|\[\[?"
 )
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_UNKNOWABLE = re.compile(r"\$\(\([^()]*\)\)|\$\([^()]*\)|`[^`]*`")
-_NOT_A_WORD = re.compile(r"(?:^|\s)#.*|\s[\d&]?>>?&?\s*\S+|\|\s*tee\b[^;&]*")  # comments and redirections
 _DEEPEST = 6
-_MOST_LINES = 1000
+_LONGEST = 64_000  # characters of a script
+_MOST_WORDS = 200
 _MOST_ENDINGS = 4
 
 
@@ -72,45 +70,25 @@ def final_processes(process: Process, read: Callable[[str, str], str], depth: in
 
 def _endings(script: str, arguments: Sequence[str], caller: Process) -> list[Process]:
     """What it hands over to with `exec` in any branch, its last command, and what it leaves in the background."""
-    variables = {**caller.environment, **{str(number): word for number, word in enumerate(arguments, 1)}}
-    workdir, is_prepared = caller.workdir, caller.is_prepared
+    is_prepared = caller.is_prepared
     handed_over: list[Process] = []
     background: list[Process] = []
     last: list[Process] = []
     functions = re.findall(r"(?m)^(\w+) ?\(\)", script)
-    for line in script.replace("\\\n", " ").split("\n")[:_MOST_LINES]:
-        line = _NOT_A_WORD.sub("", _UNKNOWABLE.sub("$_", _UNKNOWABLE.sub("$_", line[:4000]))).strip()
-        outer_workdir = workdir
-        for words in split_commands(line):
-            argv = _filled_in(words[words[0] in _KEYWORDS :], variables, arguments)
-            if argv[1:] and argv[0] in functions:  # it may run its arguments
-                argv = argv[1:]
-            if not argv or _INERT.fullmatch(argv[0]):
-                continue
-            if argv[0] == "cd":
-                workdir = posixpath.normpath(posixpath.join(workdir, "".join(argv[1:2])))
-            elif all(map(_ASSIGNMENT.match, pairs := argv[argv[0] == "export" :])):
-                variables |= dict(pair.split("=", 1) for pair in pairs)
-                is_prepared |= argv[0] == "export"
-            else:
-                last = [Process(argv, workdir, dict(variables), is_prepared)]
-                if argv[0] == "exec":
-                    handed_over += last
-                is_prepared |= not _WAITS.search(argv[0])
-        if line.endswith("&"):
+    for command in commands_as_written(script[:_LONGEST], caller.environment, caller.workdir, arguments=arguments):
+        argv = command.words[:_MOST_WORDS]
+        if argv[1:] and argv[0] in functions:  # it may run its arguments
+            argv = argv[1:]
+        if argv[0] == "tee" and command.in_background:
             background += last
-        if line.startswith("("):
-            workdir = outer_workdir
+        if _INERT.fullmatch(argv[0]) or {"if", "elif", "export"}.intersection(command.lead_ins):
+            continue
+        wrappers = (word for word in command.lead_ins if word in _WRAPPERS)  # options of theirs may follow
+        is_prepared |= command.follows_export
+        last = [Process((*wrappers, *argv), command.folder, dict(command.variables), is_prepared)]
+        if "exec" in command.lead_ins:
+            handed_over += last
+        if command.in_background:
+            background += last
+        is_prepared |= not _WAITS.search(argv[0])
     return [*handed_over, *(one for one in last if one not in handed_over), *background][:_MOST_ENDINGS]
-
-
-def _filled_in(words: Sequence[str], variables: dict[str, str], arguments: Sequence[str]) -> tuple[str, ...]:
-    filled: list[str] = []
-    for word in words:
-        if word in ("$@", "${@}", "$*"):
-            filled += arguments
-        elif word.startswith("$"):  # it may hold several options
-            filled += fill_in(word, variables).split() or [""]
-        else:
-            filled.append(fill_in(word, variables))
-    return tuple(filled[:200])

@@ -16,6 +16,10 @@ IMAGE = "FROM base\nWORKDIR /srv\nCOPY . .\n"
 SCRIPT = """#!/bin/sh
 # It's the image's own set-up.
 ./wait-for-it.sh db:5432
+cat <<EOF >&2
+Don't start this as root.
+EOF
+(cd docs && make html)
 python manage.py migrate
 if [ "$#" -gt 0 ]; then
   exec gosu app "$@"
