@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.deployed_commands import main_image
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _EXAMPLE = re.compile(r"\.?env[._-](?:example|sample|template|dist)")
-_DEPLOYED = re.compile(r"Dockerfile|(?:docker-)?compose(?:\.prod(?:uction)?)?\.ya?ml")
+_COMPOSE = re.compile(r"(?:docker-)?compose(?:\.prod(?:uction)?)?\.ya?ml")
 
 ONLY_AN_EXAMPLE = "only an example gives this value"
 
@@ -39,11 +40,11 @@ class DeployedVariables:
     @cached_property
     def _files(self) -> dict[str, str]:
         tree, folders = self._project.tree, paths.upwards(self._project.path)
-        found = {}
+        found = {image.file: image.text} if (image := main_image(self._project)) else {}
         for file in tree.files:
             folder, name = paths.parent(file), paths.name_of(file)
             is_near = folder == self._project.path or ("compose" in name and folder in folders)
-            if is_near and (_DEPLOYED.fullmatch(name) or _is_example(file)):
+            if is_near and (_COMPOSE.fullmatch(name) or _is_example(file)):
                 found[file] = text_or_nothing(tree.root, file, MEGABYTE)
         return found
 
@@ -54,11 +55,11 @@ class DeployedVariables:
             yield from ((variables[name], at) for variables in self._read(file) if variables.get(name))
 
     def _read(self, file: str) -> list[dict[str, str]]:
-        from depgap.static.formats import compose, dockerfile, dotenv_file
+        from depgap.static.formats import compose, dotenv_file
 
         text = self._files[file]
-        if file.endswith("Dockerfile"):
-            return [stage.environment for stage in dockerfile.stages_in(text)[-1:]]
+        if (image := main_image(self._project)) and file == image.file:
+            return [image.final.environment]
         if file.endswith("ml"):
             services = compose.services_in(file, text, {})
             return [service.environment for service in services if compose.builds(service, self._project)]

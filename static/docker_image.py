@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.formats.dockerfile import BuildStage, RunStep, stages_in
+from depgap.static.formats.dockerfile import BuildStage, RunStep, instructions_in, stages_in
 from depgap.static.formats.shell_script import ShellCommand
 from depgap.static.memo import per_tree
 from depgap.static.model.project import Project, Tree
@@ -38,6 +38,11 @@ class DockerImage:
                 if (earlier := by_name.get(copied.stage)) and not any(earlier is known for known in used):
                     used.append(earlier)
         return used
+
+    @cached_property
+    def setup_text(self) -> str:
+        """What every stage runs and sets."""
+        return "\n".join(one.text for one in instructions_in(self.text) if one.keyword in ("RUN", "ARG", "ENV"))
 
     def commands(self, stages: Iterable[BuildStage]) -> Iterator[tuple[ShellCommand, list[Place]]]:
         """Each command of the stages' RUN steps once, with where the files that it can see come from."""

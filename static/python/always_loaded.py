@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.deployed_commands import main_image
 from depgap.static.graph import reachable
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.file_names import METADATA_FILES
@@ -50,7 +51,7 @@ class CoreModules:
         declared, project = self._declared, self._context.project
         if not declared.name:
             return set()  # only metadata has extras; a second requirements file may be installed with the first
-        if not declared.buildable and paths.holds(project.files, paths.join(project.path, "Dockerfile")):
+        if not declared.buildable and main_image(project):
             return set()  # an application, whose image may install any extra
         programs = [] if declared.buildable else [paths.join(project.path, f"{stem}.py") for stem in APPLICATION_FILES]
         tops = declared.layout.contents

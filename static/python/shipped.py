@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from depgap.static import paths
-from depgap.static.formats.procfile import read_procfile
+from depgap.static.deployed_commands import deployed_commands
 from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
@@ -13,7 +13,6 @@ from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.shipping import SCRATCH_SCRIPT, NonProductionKind, non_production_kind
-from depgap.static.text import text_or_nothing
 
 _TEST_FILE = re.compile(r"conftest|tests?|tests?[_-].*|.*[_-]tests?|testing|locustfile|bench(?:mark)?[_-].*")
 _TEST_SUPPORT = re.compile(r"(?:.*_)?(?:(?:py|doc|run|conf)?test(?:s|ing|er|utils?|case|tools)?)(?:_.*)?")
@@ -162,13 +161,7 @@ class ShippedModules:
         if project.script:
             yield project.script
         words = [script.target for script in declared.scripts] + list(project.settings.command)
-        commands = [process.command for process in read_procfile(project) if process.name in ("web", "worker")]
-        if paths.holds(project.files, path := paths.join(project.path, "Dockerfile")):
-            from depgap.static.formats.dockerfile import instructions_in
-
-            instructions = instructions_in(text_or_nothing(project.tree.root, path))
-            commands += [one.text for one in instructions if one.keyword in ("CMD", "ENTRYPOINT")]
-        words += re.findall(r"[\w./:-]+", " ".join(commands))
+        words += re.findall(r"[\w./:-]+", " ".join(command for command, _ in deployed_commands(project)))
         for word in words:
             if (file := paths.join(project.path, word)) in self._sources:
                 yield file

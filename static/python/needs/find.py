@@ -54,9 +54,9 @@ class ImpliedNeeds:
                 hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
                 host = row.beside[0] if row.beside else self._hosts[hosts[0]]
                 found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
-        for name, at, reason in started_packages(self._context.project):
-            is_in_image = at.path.endswith("Dockerfile") and name in self._claimed  # it may install every group
-            if self._context.project.manifests and not is_in_image and not self._supply.covers((), "", [name]):
+        for name, at, reason, is_in_image in started_packages(self._context.project):
+            is_installed = is_in_image and name in self._claimed  # it may install every group
+            if self._context.project.manifests and not is_installed and not self._supply.covers((), "", [name]):
                 found.append(Implied((name,), at, reason, doubt=self._supply.doubt("")))
         return tuple(dict.fromkeys(found))
 

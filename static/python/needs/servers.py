@@ -3,41 +3,31 @@
 import re
 from collections.abc import Iterator
 
-from depgap.static import paths
-from depgap.static.formats.procfile import read_procfile
+from depgap.static.deployed_commands import deployed_commands, main_image
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
-from depgap.static.text import text_or_nothing
 
 _SERVERS = Lookup("python/needs", "servers")
+_WORKERS = Lookup("python/needs", "workers")
 _PROGRAM = re.compile(r"(?:^|&&|;|\b(?:ba)?sh -c)\s*(?:exec |(?:uv|poetry|pdm|pipenv) run |python3? -m )*([\w-]+) ")
-_WORKER = re.compile(r" (?:-k|--worker-class)[ =](gevent|eventlet|uvicorn(?:_worker)?)\b")
+_WORKER = re.compile(r" (?:-k|--worker-class)[ =](\w+)")
 
 
-def started_packages(project: Project) -> Iterator[tuple[str, Location, str]]:
-    """Each package with its place and the reason."""
-    for command, at, provided in _start_commands(project):
+def started_packages(project: Project) -> Iterator[tuple[str, Location, str, bool]]:
+    """Each package with its place, the reason, and whether an image starts it."""
+    image = main_image(project)
+    # The image may install the program itself.
+    provided = image.setup_text.lower() if image else ""
+    for command, at in deployed_commands(project):
+        is_in_image = image is not None and at.path == image.file
+        # Any other base may come with the server, and so may an extra or a group that the image installs.
+        is_plain = image and re.match(r"python(?:[:@]|$)", image.final.image)
+        if is_in_image and (not is_plain or re.search(r"extra|group|--with|\w\]", provided)):
+            continue
         for program in _PROGRAM.findall(command):
             needed = dict.fromkeys(_SERVERS.get(program, ()), f"the start command runs {program}")
-            if program == "gunicorn" and (worker := _WORKER.search(command)):
-                needed[worker[1].replace("_", "-")] = "gunicorn needs it for its worker class"
-            yield from ((name, at, reason) for name, reason in needed.items() if name not in provided)
-
-
-def _start_commands(project: Project) -> Iterator[tuple[str, Location, str]]:
-    """With the text of whatever else may install the program."""
-    path = paths.join(project.path, "Dockerfile")
-    text = text_or_nothing(project.tree.root, path) if paths.holds(project.files, path) else ""
-    stages = []
-    if text:
-        from depgap.static.formats.dockerfile import instructions_in, stages_in
-
-        stages = stages_in(text)
-        text = "\n".join(one.text for one in instructions_in(text) if one.keyword in ("RUN", "ARG", "ENV")).lower()
-    for process in read_procfile(project):
-        if process.name in ("web", "worker"):
-            yield process.command, process.location, text
-    # Any other image may come with the server, and so may an extra or a group that the image installs.
-    if stages and re.match(r"python(?:[:@]|$)", stages[-1].image) and not re.search(r"extra|group|--with|\w\]", text):
-        yield " ".join(stages[-1].argv), Location(path, stages[-1].command_line), text
+            for worker in _WORKER.findall(command):
+                packages = _WORKERS.get(f"{program} {worker}", ())
+                needed |= dict.fromkeys(packages, f"{program} needs it for its worker class")
+            yield from ((name, at, reason, is_in_image) for name, reason in needed.items() if name not in provided)

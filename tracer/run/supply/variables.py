@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.deployed_commands import main_image
 from depgap.static.formats import compose
-from depgap.static.formats.dockerfile import stages_in
 from depgap.static.formats.dotenv_file import variables_in
 from depgap.static.model.project import Project
 from depgap.static.model.registry import descriptor_of
@@ -76,9 +76,8 @@ def from_project(job: Job) -> dict[str, Variable]:
     for service in compose.services_near(project, {name: one.value for name, one in found.items()}):
         if compose.builds(service, project):
             add(service.environment, service.file)
-    if paths.holds(project.tree.files, dockerfile := paths.join(project.path, "Dockerfile")):
-        for stage in stages_in(text_or_nothing(root, dockerfile))[-1:]:
-            add(stage.environment, dockerfile)
+    if image := main_image(project):
+        add(image.final.environment, image.file)
     return found
 
 
