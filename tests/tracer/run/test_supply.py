@@ -135,3 +135,15 @@ def test_a_crash_that_follows_a_made_up_value_still_gets_the_variables_that_it_r
     )
     project = run(tmp_path, {"main.py": source})
     assert (project["outcome"], project["run"]["supplied"]) == ("ok", ["API_KEY, POSTGRES_USER (made up)"])
+
+
+@room
+def test_a_variable_that_the_source_asks_a_settings_library_for_is_supplied(tmp_path):
+    source = """\
+from environs import Env
+users = [Env().str("POSTGRES_USER", None)]
+for name in users:
+    name.upper()
+"""
+    project = run(tmp_path, {"requirements.txt": "environs\n", "main.py": source})
+    assert (project["outcome"], project["run"]["supplied"]) == ("ok", ["POSTGRES_USER (made up)"])

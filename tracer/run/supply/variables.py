@@ -34,6 +34,7 @@ _REQUIRED = re.compile(
 _PLACEHOLDER = re.compile(r"\$\{([A-Z][A-Z\d_]+)\}")
 _SETTINGS_FILE = re.compile(r"(^|/)(application|bootstrap)\.(properties|ya?ml)$")
 _NAME_IN_OUTPUT = re.compile(r"\b[A-Z][A-Z\d]*(?:_[A-Z\d]+)+\b")
+_QUOTED_NAME = re.compile(r"""["']([A-Z][A-Z\d_]+)["']""")
 _MOST_FILES = 1500
 _MOST_VARIABLES = 300
 _LONGEST_VALUE = 4096
@@ -126,10 +127,12 @@ def _is_unexplained(run: Run) -> bool:
 
 
 def _read_by_project(program: Program, run: Run) -> set[str]:
-    """By its own code, or through a settings library if its examples name them."""
-    lookups, known = run.launch.hook.unset_variables, from_project(program.job)
-    own = (one for one in lookups if program.is_own_code(one.file))
-    return {one.name for one in own if one.asker == one.file or one.name in known}
+    """By its own code, or through a settings library if its examples or its source name them."""
+    own = [one for one in run.launch.hook.unset_variables if program.is_own_code(one.file)]
+    named = set(from_project(program.job))
+    if any(one.asker != one.file for one in own):
+        named.update(name for text in _sources(program.job.project).values() for name in _QUOTED_NAME.findall(text))
+    return {one.name for one in own if one.asker == one.file or one.name in named}
 
 
 def _named_by(program: Program, run: Run, known: set[str]) -> set[str]:
