@@ -17,8 +17,8 @@ _HISTORY = re.compile(r"(?i)change|history|news|release|contribut|develop")
 _ADVICE = re.compile(r"(?i)\b(?:install\w*|optional\w*|npm i|(?:yarn|pnpm|uv|poetry) add)\b")
 _AFFIXES = re.compile(r"^(?:python|py|node)|(?:python|py|js)$")
 _REASON_TO_KEEP = re.compile(
-    r"(?i)#.*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive|indirect|sub-?dep|\bCVE-|GHSA-"
-    r"|vulnerab|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
+    r"(?i)(?:#|(?<!:)//|<!--).*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive"
+    r"|indirect|sub-?dep|\bCVE-|GHSA-|vulnerab|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
 )
 _MOST_GUIDES = 300
 _SHORTEST_PART = 5  # a shorter name may lie inside any word
@@ -45,7 +45,7 @@ def explained_claims(project: Project, claims: Iterable[Claim]) -> Iterator[tupl
         at = claim.location
         lines = lines_of(at.path)
         if 0 < at.line < len(lines):
-            above = lines[at.line - 1] if lines[at.line - 1].lstrip().startswith("#") else ""
+            above = lines[at.line - 1] if lines[at.line - 1].lstrip().startswith(("#", "//", "<!--")) else ""
             if _REASON_TO_KEEP.search(f"{above[:300]}\n{lines[at.line][:300]}"):
                 yield claim.name, f"a comment at {at} gives a reason to keep it"
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from depgap.static import paths
 from depgap.static.cpp.built import NativeBuildFacts
+from depgap.static.cpp.certainty import CppCertainty
 from depgap.static.cpp.declared import MANAGERS, CppDeclarations
 from depgap.static.cpp.declared import declared as read_declared
 from depgap.static.cpp.other_code import OtherCppCode
@@ -35,6 +36,10 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
     shipped = sources.shipped(declared.build.sources, built.compiled)
     imports = [resolver.site(file, include, shipped) for file, found in sources.includes.items() for include in found]
 
+    certainty = CppCertainty(project, declared, sources)
+    if not built.compiled:
+        imports = [certainty.with_doubt(site, resolver.undeclared) for site in imports]
+
     mentions = [*resolver.mentions, *_mentions(project, sources, providers, built)]
     other = OtherCppCode(project, declared, sources)
     mentions += other.mentions(HeaderResolver(declared, sources, providers, built))
@@ -51,7 +56,10 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
         tuple(_unread(project, declared, sources)),
         sources.ignores(project, sources.includes, manifests),
         {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not doubt},
-        doubts={claim.name: doubt for claim in declared.claims if doubt},
+        doubts={
+            **dict(() if built.compiled else certainty.of_unused({site.package for site in imports})),
+            **{claim.name: doubt for claim in declared.claims if doubt},
+        },
         claims_complete=declared.build.complete,
         implied=unlisted,
         hints={

@@ -26,7 +26,7 @@ _LIST_READERS = {
     "conanfile.py": package_lists.conanfile_py,
     "vcpkg.json": package_lists.vcpkg_json,
 }
-_TEST_FRAMEWORKS = Names("cpp/packages", "test-frameworks")
+TEST_FRAMEWORKS = Names("cpp/packages", "test-frameworks")
 _COMPILERS_HEADERS = Names("debian/packages", "compilers-headers")
 
 
@@ -145,7 +145,7 @@ def _claim(name: str, want: BuildDependency, offer: tuple[str, ...]) -> Claim:
         scope = "build"
     elif scope == "runtime" and not want.required and not offer and want.kind == "find_package":
         scope = "extra"
-    elif scope == "runtime" and not _TEST_FRAMEWORKS.isdisjoint((name, *offer[:1])):
+    elif scope == "runtime" and not TEST_FRAMEWORKS.isdisjoint((name, *offer[:1])):
         scope = "dev"
     exact = want.spec.startswith("==") or (want.kind in ("conan", "fetch") and bool(re.match(r"v?\d", want.spec)))
     return Claim(name, scope, want.location, want.spec, want.reach.group, source=want.source, exact=exact)

@@ -49,6 +49,7 @@ class BuildDependency:
     alternatives: tuple[str, ...] = ()  # other names, of which any one will do
     source: str | None = None  # a URL, or a submodule's folder
     required: bool = True
+    certain: bool = field(default=True, compare=False)  # False under a condition that could not be decided
 
 
 @dataclass(slots=True)
@@ -65,6 +66,8 @@ class Build:
     run_recipe: str = ""  # the command of a Makefile's `run` target
     test_goal: str = ""  # a Makefile's `test` or `check`
     complete: bool = True  # False when it was too involved to read to the end
+    gaps: list[str] = field(default_factory=list)  # what a default build takes in, and the reading could not
+    searches_outside: bool = False  # its include path has a folder that is not the project's
 
     def names_source(self, file: str, reach: Reach, certain: bool = True) -> None:
         self.sources[file] = any_of((self.sources.get(file, False), reach.active and (certain or None)))

@@ -12,6 +12,9 @@ from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.records import Package, Requirement
 
 _USUAL_FOLDERS = Names("cpp/packages", "include-folders")
+PORTS_BRING = Lookup("cpp/packages", "ports-bring")
+OFTEN_BROUGHT = Names("cpp/packages", "often-brought")
+_BACKENDS = Lookup("cpp/packages", "backends")
 _PARTS = Lookup("cpp/packages", "parts")
 _USED_WITHOUT_HEADERS = Names("cpp/packages", "used-without-headers")
 
@@ -107,7 +110,9 @@ class Providers:
         has_headers = any(package.has_headers for package in known)
         judgeable = has_headers and _USED_WITHOUT_HEADERS.isdisjoint(debian)
         modules = tuple(sorted(debian)) if judgeable else None
-        return Package(name, "table", modules=modules, requires=tuple(map(Requirement, sorted(needs))))
+        optional = {one for package in debian for table in (_BACKENDS, PORTS_BRING) for one in table.get(package, ())}
+        requires, backends = tuple(map(Requirement, sorted(needs))), tuple(sorted(map(self.name_of, optional)))
+        return Package(name, "table", modules=modules, requires=requires, backends=backends)
 
 
 def guessed_name(header: str) -> str:

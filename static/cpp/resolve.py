@@ -47,6 +47,13 @@ class HeaderResolver:
         package = names[0] if origin in ("declared", "missing") else None
         return Import(include.header, location, origin, package, guard, file in shipped, guessed)
 
+    def _is_own_folder(self, header: str) -> bool:
+        folder = header.partition("/")[0]
+        is_made = paths.name_of(header) in self._words
+        return squeezed(folder) == self._name or (
+            is_made and any(f"/{folder}/" in f"/{one}" for one in self._sources.includes)
+        )
+
     @per_instance
     def _resolve(self, header: str, quoted: bool, is_own: bool) -> tuple[Origin, list[str], bool]:
         """The origin, the claims or package that it may come from, and whether the name is a guess."""
@@ -64,7 +71,7 @@ class HeaderResolver:
             return "local", claims, False  # a bundled copy, which the declared library may stand in for
         if claims or (alike and not opened):
             return "declared", sorted(claims, key=lambda name: name not in alike) or alike, False
-        if not opened and "/" in header and squeezed(header.partition("/")[0]) == self._name:
+        if not opened and "/" in header and self._is_own_folder(header):
             return "local", [], False  # generated, even if Debian packages this very project
         is_made = paths.name_of(header) in self._words or _GENERATED.fullmatch(header)
         if owner and (opened or not (quoted and is_made and "/" not in header)):

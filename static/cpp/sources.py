@@ -1,7 +1,7 @@
 """A project's C and C++ files: what each includes, and which of them a default build compiles."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 
 from depgap.static import paths
 from depgap.static.cpp.descriptor import HEADERS, SOURCES
@@ -91,6 +91,10 @@ class CppSources(SourceCache[list[Include]]):
         optional = [file for file in named if not self.is_non_production(file)]
         perhaps = reachable([*roots, *optional], self._perhaps_included)
         return dict.fromkeys(perhaps, False) | dict.fromkeys(reachable(roots, self._surely_included), True)
+
+    def read_for(self, compiled: Iterable[str]) -> Set[str]:
+        """The files that the compiler surely reads for these."""
+        return reachable((file for file in compiled if file.endswith(SOURCES)), self._surely_included).keys()
 
     def _perhaps_included(self, file: str) -> Iterator[str]:
         for include in self.includes.get(file, ()):

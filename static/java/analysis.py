@@ -1,11 +1,14 @@
 """Puts a module's claims, imports and mentions together."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import replace
 
 from depgap.static import paths
+from depgap.static.intent import explained_claims
 from depgap.static.java import doubts, table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import catalog, closure, is_starter
+from depgap.static.java.certainty import JavaCertainty
 from depgap.static.java.framework_api import framework_api
 from depgap.static.java.implied import JavaProviders
 from depgap.static.java.imports import RUN_SETTLES, JavaImports, named_classes
@@ -28,7 +31,8 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     claimed = [claim.name for claim in claims]
     packages = catalog(build, claimed, built)
     resolver = ClassResolver(build, claims, packages, built)
-    imports = JavaImports(build, resolver, claims, built)
+    certainty = JavaCertainty(build, claims, packages)
+    imports = JavaImports(build, resolver, certainty, claims, built)
 
     # What a module inherits is judged where it is declared, against every module that inherits it.
     mentions = [Mention(c.name, "setting", c.location) for c in claims if c.location.path != own.manifest]
@@ -37,7 +41,10 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         Mention(name, "compile", Location(own.manifest)) for name in sorted(built.compiled_against if built else ())
     ]
     mentions += imports.mentions
-    implied = tuple(JavaProviders(build, claims, packages).needs())
+    implied = tuple(
+        need if built or need.doubt else replace(need, doubt=next(certainty.of_the_build(need.packages[0]), ""))
+        for need in JavaProviders(build, claims, packages).needs()
+    )
     imported = {site.package for site in imports.found if site.package}
     used = imported | {one.package for one in mentions} | {name for need in implied for name in need.packages}
     supplied = closure(claimed, packages).keys()
@@ -50,6 +57,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
 
     unbuilt = [name for name in unused if not (built and built.compiled and name in built.classes)]
     reasons = {
+        **dict(explained_claims(project, (claim for claim in claims if claim.name in unbuilt))),
         **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
         **dict(doubts.from_the_build(build, unbuilt if not build.children and not build.dependents else unused)),
         **(built.doubts if built else {}),
@@ -68,7 +76,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         dict(sorted(packages.items())),
         (*noted, *imports.findings()),
         build.scans.ignores(project, build.sources(own), [own.manifest]),
-        hints=dict(_hints(own, imported.union(need.packages[0] for need in implied).difference(claimed), packages)),
+        hints=dict(_hints(build, imported.union(need.packages[0] for need in implied).difference(claimed), packages)),
         doubts=reasons,
         implied=implied,
         framework_api=framework_api(build, claims, packages) if imported.difference(claimed) else {},
@@ -82,9 +90,11 @@ def _is_known(package: Package | None) -> bool:
     return package is not None and package.modules is not None
 
 
-def _hints(own: Module, missing: Set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
+def _hints(build: MultiModuleBuild, missing: Set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
     """How to declare each missing artifact, at the version that the build already gets through another one."""
+    own = build.own
     for name in missing:
+        passed_on = (claim for one in packages for module in build.namesakes.get(one, ()) for claim in module.claims)
         if own.boot and name not in packages and (starter := table.starter_for(name)):
             yield name, f"add {starter}, which brings {name}, to {own.manifest}"
         elif own.boot and name.partition(":")[0] in table.MANAGED_BY_BOOT:
@@ -92,7 +102,11 @@ def _hints(own: Module, missing: Set[str], packages: Mapping[str, Package]) -> I
         elif relative := _managed_relative(name, own, packages):
             how = "with no version, since Spring Boot manages it" if own.boot else f"at the version of {relative}"
             yield name, f"add {name} to {own.manifest}, {how}"
-        elif version := fitting_version(name, own.claims, packages) or table.suggested_version(name):
+        elif version := fitting_version(name, (*passed_on, *own.claims), packages):
+            yield name, f"add {name}:{version} to {own.manifest}"
+        elif name in packages and name not in build.namesakes:
+            yield name, f"add {name} to {own.manifest}, at the version that the build already gets"
+        elif version := table.suggested_version(name):
             yield name, f"add {name}:{version} to {own.manifest}"
 
 

@@ -12,7 +12,7 @@ from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Lookup, Patterns
 from depgap.static.model.records import Package, Requirement
 
-_EXPORTING = ("api", "compileOnlyApi")
+_EXPORTING = ("api", "compileOnlyApi", "compile")
 _STARTERS = Patterns("java/packages", "starters")
 _LOADED_BY_NAME = Lookup("java/packages", "loaded-by-name")
 

@@ -7,7 +7,7 @@ from functools import partial
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree
 from depgap.static.java import table
-from depgap.static.java.catalog import closure
+from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.descriptor import SUFFIXES
 from depgap.static.java.module import COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
@@ -41,6 +41,8 @@ def from_the_build(build: MultiModuleBuild, unused: Iterable[str]) -> Iterator[t
     for name in unused:
         if generator:
             yield name, f"the source that {generator} generates may use it"
+        elif is_starter(build.own.name):
+            yield name, "a starter declares it for the projects that use the starter"
         elif users and not table.has_trait(name, "util"):
             yield name, f"{users[0].name} gets it from here, and may find it at run time"
 
@@ -83,6 +85,8 @@ def from_the_source(
         name = claim.name
         reasons = [unread]
         if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
+            if claim.group in ("runtime", "runtimeOnly") and not table.DRIVERS.selecting([name]):
+                reasons.append("it is declared for run time alone, where it is found without being named")
             reasons += [*_in_sibling(build, claim, packages), anything]
             if not table.has_trait(name, "util") and name not in build.namesakes:
                 held = (packages[name].modules or ()) if name in packages else ()
@@ -111,8 +115,6 @@ def _in_sibling(build: MultiModuleBuild, claim: Claim, packages: Mapping[str, Pa
     """What another module of the build adds to a program that names none of its classes."""
     if claim.name not in build.namesakes:
         return
-    if claim.group in ("runtime", "runtimeOnly"):
-        yield "a module that is declared for run time alone, where it is found without being named"
     for name in closure([claim.name], packages):
         for module in build.namesakes.get(name, ()):
             yield _first(build, _for_run_time(build, module), _IS_FOUND)

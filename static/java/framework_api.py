@@ -13,7 +13,6 @@ from depgap.static.model.records import Claim, Package
 
 _API = Lookup("java/packages", "api")
 _USUAL_STARTERS = Names("java/packages", "usual-starters")
-_UNRELATED = Names("java/packages", "unrelated-groups")
 
 
 def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> dict[str, str]:
@@ -45,4 +44,4 @@ def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Ma
 def _are_siblings(one: str, other: str) -> bool:
     """Parts of one library, as jackson-core is of jackson-databind."""
     groups = one.partition(":")[0], other.partition(":")[0]
-    return maker_of(groups[0]) == maker_of(groups[1]) and not any(group in _UNRELATED for group in groups)
+    return maker_of(groups[0]) == maker_of(groups[1]) and table.UNRELATED_GROUPS.isdisjoint(groups)

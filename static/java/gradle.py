@@ -8,9 +8,10 @@ from depgap.static import paths
 from depgap.static.java.gradle_script import Statement, statements
 from depgap.static.java.gradle_settings import accessed_project, project_name, root_manifest
 from depgap.static.java.module import Module, claim, major_version
+from depgap.static.java.table import BOOT_GROUP
 from depgap.static.java.variables import expand
 from depgap.static.java.version_catalog import read_catalogs
-from depgap.static.knowledge.tables import Patterns
+from depgap.static.knowledge.tables import Names, Patterns
 from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.text import read_text, text_or_nothing
@@ -20,7 +21,8 @@ _REFERENCE = re.compile(r"\$\{([^${}]+)\}|\$(\w+(?:\.\w+)*)")
 _ASSIGNMENT = re.compile(r"""\b(\w+)["']?\]?(?:: ?String)? ?(?:[=:,]|by extra\() ?["']([^"']*)["']""")
 _DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOTALL)
 _NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
-_PLUGIN = re.compile(r"""(?:id|apply\W+plugin)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
+_PLUGIN = re.compile(r"""(?:id|apply\W+plugin|\w+\.apply)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
+_APPLIES = re.compile(r"apply(<|\W+plugin)|(plugins|pluginManager)\.apply")
 _JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Compatibility|options\.release)(.*)")
 _TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)(.*)")
 _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
@@ -28,6 +30,7 @@ _FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api
 _FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
 _FOR_TESTS = re.compile(r"\w+(Implementation|Api|Compile|Runtime)(Only)?|developmentOnly|testAndDevelopmentOnly")
 _DECLARING_PLUGIN = Patterns("java/builds", "declaring-plugins")
+_KNOWN_PLUGINS = Names("java/builds", "known-plugins")
 _CONTROL = re.compile(r"(if|else|for|def|val|var)\b")
 _NO_CLAIM = re.compile(r"(enforcedP|p)latform\b|gradleApi|localGroovy|gradleTestKit|sourceSets\b")
 
@@ -46,6 +49,9 @@ class _GradleBuild:
         self._catalogs = read_catalogs(tree, self._root_folder)
         self._unread: list[tuple[Location, str]] = []
         self._local_jars = False
+        self._gaps: list[str] = []
+        self._set_aside: list[str] = []
+        self._convention_plugins: set[str] = set()
         self._parents = [
             path
             for folder in paths.ancestors(self._folder)
@@ -66,7 +72,8 @@ class _GradleBuild:
         texts = [statement.text for _, statement in self._lines]
         levels = (self._level(found[1]) for text in texts if (found := _JAVA.search(text)))
         toolchains = (self._level(found[1]) for text in texts if (found := _TOOLCHAIN.search(text)))
-        boot = self._expand(plugins.get("org.springframework.boot", ""))[:1]
+        unknown = (name for name in plugins if name not in _KNOWN_PLUGINS and name not in self._convention_plugins)
+        self._gaps += [f"the plug-in {name} may add dependencies" for name in unknown]
         return Module(
             "gradle",
             self._manifest,
@@ -81,8 +88,11 @@ class _GradleBuild:
             main_class=next((found[1] for text in texts if (found := _MAIN.search(text))), None),
             java=max(filter(None, levels), default=None),
             jdk=max(filter(None, toolchains), default=None),
-            boot=int(boot) if boot.isdecimal() else None,
+            boot_version=self._expand(plugins.get(BOOT_GROUP, "")),
             local_jars=self._local_jars,
+            gaps=tuple(self._gaps),
+            set_aside=tuple(self._set_aside),
+            excludes_source=any(_excludes_source(statement) for _, statement in self._lines),
         )
 
     def _script(self, path: str) -> list[Line]:
@@ -104,8 +114,9 @@ class _GradleBuild:
                 found = [file for file in scripts if paths.name_of(file) == name]
                 if not found:
                     self._unread.append((Location(path, statement.line), "it applies a script from elsewhere"))
-            elif plugin := _PLUGIN.match(statement.text):
-                found = [file for file in scripts if file.removesuffix(".kts").endswith(f"/{plugin[1]}.gradle")]
+            elif plugin := self._plugin_in(statement):
+                found = [file for file in scripts if file.removesuffix(".kts").endswith(f"/{plugin[0]}.gradle")]
+                self._convention_plugins.update(plugin[:1] if found else ())
             else:
                 continue
             for file in sorted(set(found) - read):
@@ -124,7 +135,7 @@ class _GradleBuild:
         configuration, notation = declaration.groups()
         location = Location(path, statement.line)
         scope = _scope(configuration)
-        if scope is None or _NO_CLAIM.match(notation):
+        if _NO_CLAIM.match(notation):
             return
         if re.match(r"files\b|fileTree\b", notation):
             self._local_jars = True
@@ -132,9 +143,14 @@ class _GradleBuild:
         for coordinates in self._coordinates(notation) or [""]:
             group, artifact, version, *_ = (*self._expand(coordinates).partition("@")[0].split(":"), "", "")
             if artifact and "$" not in group + artifact:
-                yield claim(f"{group}:{artifact}", version, scope, configuration, location)
-            else:
+                if scope:
+                    yield claim(f"{group}:{artifact}", version, scope, configuration, location)
+                if not scope or (scope == "dev" and not re.search("(?i)test|development", configuration)):
+                    self._set_aside.append(f"{group}:{artifact}")
+            elif scope:
                 self._unread.append((location, f"{configuration} is given a computed value"))
+            elif statement.block is None and not _CONTROL.match(statement.text):
+                self._gaps.append(f"{location} may add dependencies")
 
     def _coordinates(self, notation: str) -> list[str]:
         strings = _strings(notation)
@@ -159,11 +175,17 @@ class _GradleBuild:
             is_plugin = statement.within[-1:] == ("plugins",) or statement.text.startswith("apply")
             if is_plugin and _DECLARING_PLUGIN.search(statement.text) and not statement.text.endswith("false"):
                 self._unread.append((Location(path, statement.line), "this plug-in adds dependencies of its own"))
-            if plugin := _PLUGIN.match(statement.text):
-                name, _, version = "".join(self._catalogs.get(plugin[3] or "", ())).partition(":")
-                yield plugin[1] or name, plugin[2] or version
-            elif statement.within[-1:] == ("plugins",):
-                yield statement.text.strip("`"), ""
+            if plugin := self._plugin_in(statement):
+                yield plugin
+
+    def _plugin_in(self, statement: Statement) -> tuple[str, str] | None:
+        """Its id and version."""
+        if statement.within != ("plugins",) and not _APPLIES.match(statement.text):
+            return None
+        if plugin := _PLUGIN.match(statement.text):
+            name, _, version = "".join(self._catalogs.get(plugin[3] or "", ())).partition(":")
+            return plugin[1] or name or plugin[3], plugin[2] or version
+        return statement.text.strip("`"), ""
 
     def _source_folders(self) -> Iterator[str]:
         for _, statement in self._lines:
@@ -206,6 +228,11 @@ def _in_dependencies(statement: Statement) -> bool:
         return statement.text.startswith("dependencies.")
     inner = within[within.index("dependencies") + 1 :]
     return all(_CONTROL.match(head) or re.search(r"\.(forE|e)ach", head) for head in inner)
+
+
+def _excludes_source(statement: Statement) -> bool:
+    context = " ".join((*statement.within, statement.text))
+    return bool(re.search(r"\b(in|ex)cludes?\b", statement.text) and re.search(r"sourceSets|compileJava", context))
 
 
 def _scope(configuration: str) -> Scope | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
+from depgap.static.java.certainty import JavaCertainty
 from depgap.static.java.mentions import BY_IMPORT
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver, ResolvedClass
@@ -18,11 +19,17 @@ class JavaImports:
     """The places where the module's own source names a class."""
 
     def __init__(
-        self, build: MultiModuleBuild, resolver: ClassResolver, claims: Sequence[Claim], built: JavaBuildFacts | None
+        self,
+        build: MultiModuleBuild,
+        resolver: ClassResolver,
+        certainty: JavaCertainty,
+        claims: Sequence[Claim],
+        built: JavaBuildFacts | None,
     ) -> None:
         self.found: list[Import] = []
         self.mentions: list[Mention] = []
-        self._build, self._claims, self._built = build, claims, built
+        self._build, self._claims, self._built, self._certainty = build, claims, built, certainty
+        self._for_runtime = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._claimed = {claim.name for claim in claims}
         self._shipped = set(build.shipped(build.own))
         self._unsettled: dict[str, dict[str, Location]] = {}
@@ -39,14 +46,18 @@ class JavaImports:
             message = f"{subject} imported, and may or may not come with {supplier}"
             hint = "" if self._built else RUN_SETTLES
             yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(packages.values()), hint)
-        for claim in self._claims:
-            # In Maven a direct declaration decides the scope, whatever else brings the artifact in.
-            if claim.group == "runtime" and claim.scope == "runtime" and self._build.own.tool == "maven":
-                places = tuple(site.location for site in self.found if site.package == claim.name and site.shipped)
-                if places:
-                    message = f"declared with runtime scope ({claim.location}), so the compiler does not see it"
-                    yield Finding(ABSENT, "error", message, claim.name, places, f"remove the scope of {claim.name}")
+        yield from self._hidden_by_scope() if self._build.own.tool == "maven" else ()
         yield from self._build.scans.findings(sorted(self._shipped), lambda file: True)
+
+    def _hidden_by_scope(self) -> Iterator[Finding]:
+        """In Maven a direct declaration decides the scope, whatever else brings the artifact in."""
+        for claim in (one for one in self._claims if one.group == "runtime" and one.scope == "runtime"):
+            if sites := [site for site in self.found if site.package == claim.name and site.shipped]:
+                doubt = "" if self._built else self._certainty.of_the_scope(claim.name, sites)
+                message = f"declared with runtime scope ({claim.location}), so the compiler does not see it"
+                message += f"; {doubt}" if doubt else ""
+                places, hint = tuple(site.location for site in sites), f"remove the scope of {claim.name}"
+                yield Finding(ABSENT, "warning" if doubt else "error", message, claim.name, places, hint)
 
     def _add(self, name: str, location: Location, answer: ResolvedClass) -> None:
         shipped = location.path in self._shipped
@@ -60,7 +71,12 @@ class JavaImports:
         origin: Origin = "stdlib" if answer.is_jdk else "local"
         if provider:
             origin = "declared" if provider in self._claimed else "missing"
-        self.found.append(Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed))
+        doubt = ""
+        if provider and shipped and provider not in self._for_runtime and not self._built:
+            doubt = next(self._certainty.doubts(name, location.path, provider, answer.guessed), "")
+        self.found.append(
+            Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed, doubt=doubt)
+        )
 
 
 def named_classes(

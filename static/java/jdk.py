@@ -11,12 +11,17 @@ _ALWAYS = Names("java/jdk", "always")
 _EXCEPTED = Names("java/jdk", "excepted")
 _PARTLY_UNTIL_8 = Names("java/jdk", "partly-until-8")
 _UNTIL_8 = Names("java/jdk", "until-8")
+_SOME_VENDORS = Names("java/jdk", "some-vendors")
 
 
 def release_for(level: int | None) -> int:
     """The long-term release that compiles for this language level."""
     wanted = level or DEFAULT
     return next((release for release in LONG_TERM if release >= wanted), wanted)
+
+
+def may_have(name: str) -> bool:
+    return not _SOME_VENDORS.isdisjoint(prefixes(name))
 
 
 def has(name: str, release: int) -> bool:

@@ -9,6 +9,7 @@ from depgap.static import paths
 from depgap.static.formats.xml_file import Element
 from depgap.static.java.module import Module, claim, major_version, names_tests
 from depgap.static.java.poms import Pom, Poms
+from depgap.static.java.table import BOOT_GROUP
 from depgap.static.java.variables import expand
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.errors import InputError
@@ -17,6 +18,7 @@ from depgap.static.model.records import Claim, Location, Scope
 
 _PROPERTY = re.compile(r"\$\{([^${}]+)\}")
 _PARENTS_WITHOUT_DEPENDENCIES = Names("java/builds", "parents-without-dependencies")
+_DECLARING = Names("java/builds", "declaring-maven-plugins")
 _JAVA_PROPERTIES = ("maven.compiler.release", "maven.compiler.target", "maven.compiler.source", "java.version")
 _MAIN_PROPERTIES = ("start-class", "exec.mainClass", "mainClass", "main.class")
 
@@ -54,6 +56,8 @@ class _Model:
         folders = [*self._all("build/sourceDirectory"), *self._settings("source", "build-helper", "kotlin")]
         folders += self._all("build/sources/source/directory")
         mains = (*map(self._look_up, _MAIN_PROPERTIES), *self._settings("mainClass", ""))
+        plugins = tuple(self._all("build/plugins/plugin/artifactId"))
+        packaging = self._expand(self._own.xml.value("packaging") or "")
         return Module(
             "maven",
             self._own.path,
@@ -62,17 +66,19 @@ class _Model:
             tuple(one for one in claims if "${" not in one.name),
             tuple(unread),
             parents=tuple(pom.path for pom in self._lineage[1:]),
-            plugins=tuple(self._all("build/plugins/plugin/artifactId")),
+            plugins=plugins,
             source_folders=tuple(self._path(folder) for folder in folders if not names_tests(folder)),
             other_folders=tuple(map(self._path, (*folders, *self._other_folders()))),
             output=(*self._all("build/outputDirectory"), self._expand("${project.build.directory}/classes"))[0],
-            packaging=self._expand(self._own.xml.value("packaging") or ""),
+            packaging=packaging,
             main_class=next((name for main in mains if "$" not in (name := self._expand(main or "$"))), None),
             java=self._java(),
             jdk=self._jdk(),
             toolchains=self._toolchains,
             needs_test_jar=any(map(_is_test_jar, self._elements("dependencies/dependency"))),
-            boot=self._boot(),
+            boot_version=self._boot_version(),
+            gaps=tuple(f"{name} may add dependencies" for name in (packaging, *plugins) if name in _DECLARING),
+            excludes_source=any(self._settings(tag, "compiler") for tag in ("exclude", "include")),
         )
 
     def _other_folders(self) -> Iterator[str]:
@@ -152,13 +158,13 @@ class _Model:
             return self._java()
         return max(filter(None, (major_version(version) for version, _ in self._toolchains)), default=None)
 
-    def _boot(self) -> int | None:
+    def _boot_version(self) -> str:
         declared = self._elements("dependencies/dependency")
         for element in (*self._lineage[-1].xml.all("parent"), *self._managed_elements(), *declared):
             version = self._expand(element.value("version"))
-            if element.value("groupId") == "org.springframework.boot" and version[:1].isdecimal():
-                return int(version[0])
-        return None
+            if element.value("groupId") == BOOT_GROUP and version[:1].isdecimal():
+                return version
+        return ""
 
     def _settings(self, tag: str, *plugin_words: str) -> list[str]:
         return [

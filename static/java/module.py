@@ -35,8 +35,16 @@ class Module:
     jdk: int | None = None  # the release that its toolchain asks for, which no later one replaces
     toolchains: tuple[tuple[str, str], ...] = ()  # the version and vendor by which a pom looks for a JDK
     needs_test_jar: bool = False  # it depends on the packaged tests of another module
-    boot: int | None = None  # Spring Boot's major version
+    boot_version: str = ""  # of Spring Boot
     local_jars: bool = False  # files on the class path that have no coordinates
+    gaps: tuple[str, ...] = ()  # why the class path may have more than the files show, where it mostly has not
+    set_aside: tuple[str, ...] = ()  # the artifacts of configurations whose purpose is unknown
+    excludes_source: bool = False  # the compiler is given only a part of the source folders
+
+    @property
+    def boot(self) -> int | None:
+        """Spring Boot's major version."""
+        return major_version(self.boot_version[:1])
 
     @property
     def folder(self) -> str:

@@ -11,7 +11,7 @@ from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.java.source import package_of
+from depgap.static.java.source import package_of, top_class_of
 from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Package
@@ -71,8 +71,7 @@ class ClassResolver:
 
     @per_instance
     def resolve(self, name: str) -> ResolvedClass:
-        package = package_of(name)
-        top_class = ".".join(name.split(".")[: package.count(".") + 2])
+        package, top_class = package_of(name), top_class_of(name)
         if top_class in self._own:
             return ResolvedClass()
         in_jars = [jar for jar, classes in self._jars.items() if top_class in classes and jar in self._supplied]
@@ -164,6 +163,14 @@ class ClassResolver:
 def maker_of(name: str) -> str:
     """The part of a package's name that says whose it is."""
     return "".join(_MAKER.findall(name)[:1])
+
+
+def may_replace(other: str, provider: str, name: str) -> bool:
+    """Whether an artifact may be a fork, an earlier home or a bundle of the class's usual provider."""
+    (group, _, artifact), (usual_group, _, usual) = other.lower().partition(":"), provider.lower().partition(":")
+    has_its_name = bool(_words(usual)) and _words(usual) <= _words(artifact)
+    is_at_home = name.startswith(f"{group}.") and group not in table.UNRELATED_GROUPS
+    return (has_its_name or is_at_home) and (group != usual_group or other in _BUNDLES)
 
 
 def _likeness(coordinates: str, name: str) -> int:

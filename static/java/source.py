@@ -74,3 +74,8 @@ def without_comments(text: str) -> str:
 def package_of(name: str) -> str:
     """What comes before the first capitalised part."""
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]
+
+
+def top_class_of(name: str) -> str:
+    """Without the nested classes and members that follow it."""
+    return ".".join(name.split(".")[: package_of(name).count(".") + 2])

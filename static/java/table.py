@@ -8,10 +8,13 @@ from depgap.static.dotted import prefixes
 from depgap.static.graph import reachable
 from depgap.static.java.source import package_of
 from depgap.static.knowledge.selections import Selections
-from depgap.static.knowledge.tables import Names, Records, Strings
+from depgap.static.knowledge.tables import Lookup, Names, Records, Strings
+from depgap.static.version_numbers import numbers
 
+BOOT_GROUP = "org.springframework.boot"
 DRIVERS = Selections("java/selects", "url")
 MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
+UNRELATED_GROUPS = Names("java/packages", "unrelated-groups")
 JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
 
 
@@ -28,6 +31,7 @@ class Artifact(NamedTuple):
 
 
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
+_DESCRIBED = Lookup("java/packages", "described-releases")
 _WITHOUT_STARTER = Names("java/fixes", "without-starter")
 
 
@@ -39,6 +43,17 @@ def coordinates(names: Strings) -> Strings:
 def requires(name: str) -> Strings | None:
     listed = ARTIFACTS[name].requires if name in ARTIFACTS else ("?",)
     return None if "?" in listed else coordinates(listed)
+
+
+def describes(name: str, version: str) -> bool:
+    """Whether the table knows what this release brings. A row is about one major version, unless it says otherwise."""
+    if requires(name) is None:
+        return False
+    if not version[:1].isdecimal() or has_trait(name, "util"):
+        return True
+    if bounds := _DESCRIBED.get(name.partition(":")[0]):
+        return numbers(bounds[0]) <= numbers(version) < numbers(bounds[1])
+    return numbers(version)[:1] == numbers(ARTIFACTS[name].version)[:1]
 
 
 @cache

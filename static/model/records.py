@@ -64,7 +64,6 @@ class Import:
     in_source: bool = True  # False when only a run showed it
     in_core: bool = False  # the project cannot be imported or started without it, so an extra is not enough
     doubt: str = ""  # why the need is not certain, which makes it a warning; it is said in place of the guard's reason
-    doubt: str = ""  # why it is not certain that the package is lacking, which makes it a warning
 
 
 @dataclass(frozen=True, slots=True)

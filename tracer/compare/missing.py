@@ -123,7 +123,6 @@ def _from_import(
     excuse = site.doubt or _excuse(site)
     if not excuse and package in analysis.framework_api and package in declared.transitive:
         excuse = f"{analysis.framework_api[package]} documents it as part of its API"
-    excuse = excuse or site.doubt
     severity: Severity = "warning" if excuse else "error"
     parts += [excuse] if excuse else []
     if site.guessed:

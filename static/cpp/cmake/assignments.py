@@ -48,7 +48,7 @@ class Assignments:
             kept = [w for w in variables.words_of(texts[1]) if (frame.in_tree(w.text) or w.text) not in gone]
             variables.assign(texts[1], kept)
         elif name == "list" and texts[0] == "FILTER" and len(texts) > 1:
-            variables.assign(texts[1], [word._replace(certain=False) for word in variables.words_of(texts[1])])
+            variables.assign(texts[1], _filtered(variables.words_of(texts[1]), texts[2:], frame))
         elif name == "file" and texts[0].startswith("GLOB") and len(texts) > 1:
             variables.assign(texts[1], self._glob(texts[2:], texts[0] != "GLOB", frame), frame.certain)
         elif name == "aux_source_directory":
@@ -84,6 +84,17 @@ class Assignments:
                 self.work += len(files) // 10
                 found += matching(files, glob, recursive)
         return [Word(f"{ROOT}/{file}", Location(frame.path)) for file in found]
+
+
+def _filtered(words: Sequence[Word], arguments: Sequence[str], frame: Frame) -> list[Word]:
+    """Only a plain pattern is tried, since a project's own could take for ever to match."""
+    mode, _, pattern, *_ = (*arguments, "", "", "")
+    plain = re.fullmatch(r"(\^?)(\.\*)?((?:[\w/<>-]|\\*\.)+?)(\.\*)?(\$?)", pattern[:200])
+    if not plain or not frame.certain:
+        return [word._replace(certain=False) for word in words]
+    start, end = "" if plain[2] else plain[1], "" if plain[4] else plain[5]
+    wanted = re.compile(start + re.sub(r"\\+", r"\\", plain[3]) + end)
+    return [word for word in words if bool(wanted.search(word.text)) == (mode == "INCLUDE")]
 
 
 def _parse_arguments(words: Sequence[Word], frame: Frame) -> None:

@@ -15,6 +15,7 @@ from depgap.static.cpp.dependencies import FOR_DEVELOPMENT, Build, BuildDependen
 from depgap.static.cpp.descriptor import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.flags import defined_names
 from depgap.static.cpp.logic import Truth, all_of, negated
+from depgap.static.cpp.package_lists import absent_submodules
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -25,6 +26,7 @@ _MOST_WORK = 1_000_000  # commands and words; far beyond any honest project
 _DEEPEST = 80
 _DEFINING = ("add_definitions", "add_compile_definitions", "target_compile_definitions")
 _NOT_COMPILING = ("install", "message", "add_custom_target", "add_custom_command", "source_group", "configure_file")
+_LOOKING_UP = {"find_package": slice(1), "pkg_check_modules": slice(1, None)}  # with the words that name a library
 _SETS_ITS_FIRST = re.compile(r"get_\w+|find_(library|path|file|program)|try_compile|separate_arguments")
 
 
@@ -41,6 +43,7 @@ class _Walk:
         self._routines: dict[str, tuple[str, Command]] = {}
         self._targets: set[str] = set()
         self._work = 0
+        self._submodules = [one.source for one in absent_submodules(project) if one.source]
         self._scripts = {paths.name_of(file): file for file in reversed(project.files) if file.endswith(".cmake")}
 
     def read(self, manifest: str) -> Build:
@@ -134,7 +137,14 @@ class _Walk:
             self._call(*self._routines[name], words, frame)
         elif not words:
             return
-        elif name == "add_subdirectory" and (folder := frame.in_tree(first)):
+        elif name == "add_subdirectory":
+            folder = frame.in_tree(first)
+            # A download or a submodule is a dependency, and is judged as one.
+            is_fetched = not folder and "_SOURCE_DIR" in command.arguments[0].text
+            if not is_fetched and not any(paths.is_within(folder or ".", one) for one in self._submodules):
+                self._note_gap(folder and paths.join(folder, CMAKE), command, frame)
+            if not folder:
+                return
             self._targets.add(paths.name_of(folder))
             if "vendored" in non_production_kinds(paths.relative(folder, self._project.path)):
                 # A bundled library's own optional look-ups are not this project's to answer for.
@@ -145,10 +155,18 @@ class _Walk:
                 self._include_finder(first.removeprefix("Find"), Location(frame.path, command.line), frame)
             elif path := self._scripts.get(f"{first}.cmake") or frame.in_tree(first):
                 self._file(path, frame)
+            # A bare name is one of CMake's own modules, and CPM's commands are read without its script.
+            if not re.fullmatch(r"[\w-]+", first) and "CPM" not in command.arguments[0].text:
+                self._note_gap(frame.in_tree(first), command, frame)
         elif name == "configure_file" and (template := self._download_template(first, frame)):
             self._file(template, replace(frame, variables=Variables(frame.variables)))
         elif not self._assignments.take(name, words, frame):
             self._note(command, words, frame)
+
+    def _note_gap(self, path: str | None, command: Command, frame: Frame) -> None:
+        """Notes a command whose argument is computed, or names a file that the tree lacks."""
+        if frame.reach.active and frame.reach.scope != "dev" and not (path and paths.holds(self._tree.files, path)):
+            self._build.gaps.append(f"the {command.name} at {frame.path}:{command.line} could not be followed")
 
     def _include_finder(self, name: str, here: Location, frame: Frame) -> None:
         """`include(FindZLIB)` is an older `find_package(ZLIB)`. Helpers such as FindPackageMessage find nothing."""
@@ -170,6 +188,10 @@ class _Walk:
             self._targets.add(first)
         elif name in _DEFINING and frame.reach.active and frame.certain:
             build.defines.update(*(defined_names(f"-D{word.text.removeprefix('-D')}") for word in words))
+        elif name.endswith("include_directories"):
+            build.searches_outside |= any(frame.in_tree(word.text) is None for word in words)
+        elif name in _LOOKING_UP and any(UNKNOWN in word.text for word in words[_LOOKING_UP[name]]):
+            self._note_gap(None, command, frame)
         elif _SETS_ITS_FIRST.fullmatch(name):
             frame.variables.assign_text(first, UNKNOWN)
         if name not in _NOT_COMPILING:
@@ -179,6 +201,7 @@ class _Walk:
 
     def _want(self, want: BuildDependency, frame: Frame) -> None:
         wants = self._build.wants
+        want = want if frame.certain else replace(want, certain=False)
         if not frame.certain and not want.required and want.kind == "find_package" and want.reach.scope == "runtime":
             want = replace(want, reach=replace(want.reach, scope="extra", group="optional"))
         module = self._scripts.get(f"Find{want.name}.cmake") if want.kind == "find_package" else None

@@ -42,7 +42,8 @@ def wants_of(command: str, words: Sequence[Word], here: Location, reach: Reach) 
 
 def flag_wants(words: Sequence[Word], reach: Reach) -> Iterator[BuildDependency]:
     for word in words:
-        yield from (BuildDependency("library", name, word.location, reach) for name in linked_names(word.text))
+        for name in linked_names(word.text):
+            yield BuildDependency("library", name, word.location, reach, certain=word.certain)
         yield from _queries(word.text, word.location, reach)
 
 
@@ -105,7 +106,7 @@ def _linked(words: Sequence[Word], reach: Reach) -> Iterator[BuildDependency]:
         elif text.lstrip().startswith("-"):
             yield from flag_wants([word._replace(text=text)], reach)
         elif re.fullmatch(r"\w[\w.+-]*", text, re.ASCII) and not _LINK_WORDS.fullmatch(text):
-            yield BuildDependency("library", text, word.location, reach, required=False)
+            yield BuildDependency("library", text, word.location, reach, required=False, certain=word.certain)
 
 
 def _download(command: str, words: Sequence[Word], here: Location, reach: Reach) -> Iterator[BuildDependency]:

@@ -11,6 +11,7 @@ from depgap.static.cpp.descriptor import MAKEFILES, SOURCES
 from depgap.static.cpp.globs import matching
 from depgap.static.cpp.make.expansion import Expander, is_unknown
 from depgap.static.cpp.make.syntax import Makefile, MakeLine, MakeRule
+from depgap.static.grouping import grouped
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 from depgap.static.shipping import non_production_kinds
@@ -21,6 +22,11 @@ _COMPILER = re.compile(r"""(?:^|[\s@/"'-])(?:cc|gcc|[gc]\+\+|clang(?:\+\+)?|ld|m
 _SHELL = re.compile(r"`[^`]*`|\$\([^()]*\)")
 _LIBRARY_FILE = re.compile(r"\blib([\w+-]+)\.(?:a|so)\b")
 _WORD = re.compile(r"[\w+.-]+")
+# Not the lists of headers that the compiler writes.
+_SETTINGS_FILE = re.compile(
+    r"(?i)(\.(mk|make?|inc|conf|config|defs|rules)|(^|/)(make|config)(?!.*dep)[\w-]*(\.\w\w+)?)$"
+)
+_INCLUDE_FOLDER = re.compile(r"(?<!\S)-(?:I|isystem) ?(\S+)")
 _MOST_MAKEFILES = 500
 
 
@@ -51,7 +57,11 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
 
     def load(name: str) -> tuple[str, str] | None:
         included = paths.join(folder, name)
-        if included in loaded or not paths.holds(tree.files, included):
+        if not paths.holds(tree.files, included):
+            if reach.active and reach.scope != "dev" and _SETTINGS_FILE.search(name):
+                build.gaps.append(f"{path} includes a file that is not there")
+            return None
+        if included in loaded:
             return None
         loaded.add(included)
         return included, build.texts.setdefault(included, text_or_nothing(tree.root, included))
@@ -77,13 +87,16 @@ def _read(project: Project, path: str, reach: Reach, build: Build) -> str:
             used = origin.active and (kind, name) in asked and (id(origin) in reached or id(origin) not in recipes)
             own = reach if used else reach.switched_off(origin.switch or line.owner)
             location = _spelled_at(origin, kind, name) or origin.location
-            want = BuildDependency(kind, name, location, own, spec, required=origin.reached is True)
+            is_certain = origin.reached is True
+            want = BuildDependency(kind, name, location, own, spec, required=is_certain, certain=is_certain)
             placed.setdefault((kind, name, location), want)
     build.wants += placed.values()
 
     text = " ".join((*commands, *(target for rule in rules for target in rule.targets)))
     if reach.active:
         build.defines.update(flags.defined_names(text))
+        searched = {paths.join(folder, one) for one in _INCLUDE_FOLDER.findall(text)}
+        build.searches_outside |= not all(paths.beneath(tree.files, one) for one in searched)
     _name_sources(project, folder, text, reach, build)
     if path in project.manifests:
         build.name = next((name for rule in rules[:1] for name in (*rule.prerequisites, *rule.targets)), "")
@@ -148,9 +161,14 @@ def _name_sources(project: Project, folder: str, text: str, reach: Reach, build:
     globs = {paths.join(folder, glob) for glob in text.split() if "*" in glob and glob.endswith(SOURCES)}
     sources = [file for file in paths.beneath(project.files, folder) if file.endswith(SOURCES)]
     globbed = {file for glob in sorted(globs)[:100] for file in matching(sources, glob)}
-    for file in sources:
-        if by_shell or file in globbed or paths.name_of(file).rpartition(".")[0] in stems:
-            build.names_source(file, reach)
+    by_stem = grouped(sources, lambda file: paths.name_of(file).rpartition(".")[0])
+    spelled = {paths.join(folder, word).rpartition(".")[0] for word in set(text.split()) if "." in word}
+    for stem, files in by_stem.items():
+        for file in files:
+            if by_shell or file in globbed:
+                build.names_source(file, reach)
+            elif stem in stems:
+                build.names_source(file, reach, len(files) == 1 or file.rpartition(".")[0] in spelled)
 
 
 def _run_recipe(makefile: Makefile) -> str:

@@ -1,0 +1,105 @@
+"""Whether it is certain that a module lacks the artifact of a class that it imports. If not, that is a warning."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.java import jdk, table
+from depgap.static.java.catalog import closure
+from depgap.static.java.module import Module
+from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.java.resolve import maker_of, may_replace
+from depgap.static.java.source import top_class_of
+from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.model.records import Claim, Import, Package
+from depgap.static.shipping import kinds_above
+
+_RARELY_BROUGHT = Names("java/packages", "rarely-brought")
+_ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
+_LANGUAGES = "(java|kotlin|groovy|scala)"
+
+
+class JavaCertainty:
+    """For `check`. A build shows the real class path, and leaves no doubt."""
+
+    def __init__(self, build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> None:
+        self._build, self._own, self._packages = build, build.own, packages
+        self._claims = {claim.name: claim for claim in claims if claim.scope in ("runtime", "extra")}
+
+    def doubts(self, name: str, file: str, provider: str, guessed: bool) -> Iterator[str]:
+        if not self._is_compiled(file):
+            yield "the build may not compile this file"
+        yield from self._rivals(name, provider)
+        if provider not in self._supplied:
+            yield from self.of_the_build(provider)
+            yield from (f"it may come with {one}" for one in self._carriers(provider, guessed))
+
+    def of_the_build(self, provider: str) -> Iterator[str]:
+        """Why the build may put it on the class path in a way that was not read."""
+        yield from self._own.gaps
+        if provider in self._own.set_aside:
+            yield "it is declared in a configuration that the compiler may be given"
+        for word, added in _ADDED_BY_PLUGINS.items():
+            if provider in added and any(word in plugin for plugin in self._own.plugins):
+                yield f"the {word} plug-in adds it"
+
+    def of_the_scope(self, provider: str, sites: Sequence[Import]) -> str:
+        """Why the compiler may do without an artifact whose scope hides it."""
+        for site in sites:
+            is_sole = provider in self._build.namesakes or table.providers(site.module) == [provider]
+            if is_sole and self._is_compiled(site.location.path) and not any(self._rivals(site.module, provider)):
+                return ""
+        return "the class may be another artifact's"
+
+    def _is_compiled(self, file: str) -> bool:
+        own, path = self._own, paths.relative(file, self._own.folder)
+        if own.excludes_source:
+            return False
+        if re.match(f"src/main/{_LANGUAGES}/", path) or any(paths.is_within(file, one) for one in own.source_folders):
+            return True
+        # A small program's source may lie anywhere. Scripts, samples and further source sets have builds of their own.
+        is_laid_out = re.search(f"(^|/)src/(main/|[^/]+/{_LANGUAGES}/)", path)
+        is_aside = kinds_above(path) and not self._build.project.has_only_helpers
+        return file.endswith(".java") and own.packaging != "pom" and not is_laid_out and not is_aside
+
+    def _rivals(self, name: str, provider: str) -> Iterator[str]:
+        """Why the class may be another artifact's."""
+        if provider in self._build.namesakes:
+            if self._build.siblings_with(top_class_of(name)) != [provider] or table.providers(name):
+                yield "the class may be another artifact's"
+        elif jdk.may_have(name):
+            yield "some JDKs have the class"
+        for one in self._claims:
+            if one not in table.ARTIFACTS and one not in self._build.namesakes and may_replace(one, provider, name):
+                yield f"{one} may have the class"
+
+    def _carriers(self, provider: str, guessed: bool) -> Iterator[str]:
+        """What may bring it in, since not all that it brings is known."""
+        for one in (*self._supplied, *self._own.set_aside):
+            if modules := self._build.namesakes.get(one):
+                if any(map(_may_pass_on_more, modules)):
+                    yield one
+            elif provider in self._build.namesakes:
+                if one.startswith("project:") or maker_of(one) == maker_of(self._own.name):
+                    yield one
+            elif guessed:
+                # A row leaves out the requirements that have no row themselves.
+                if table.requires(one) != () or not table.has_trait(one, "util"):
+                    yield one
+            elif provider not in _RARELY_BROUGHT and not table.describes(one, self._version_of(one)):
+                yield one
+
+    def _version_of(self, name: str) -> str:
+        if claim := self._claims.get(name):
+            return claim.spec or (self._own.boot_version if name.startswith(table.BOOT_GROUP) else "")
+        return ""
+
+    @cached_property
+    def _supplied(self) -> dict[str, None]:
+        return closure(self._claims, self._packages)
+
+
+def _may_pass_on_more(module: Module) -> bool:
+    has_profiles = any(claim.scope == "extra" for claim in module.claims)
+    return bool(module.unread or module.gaps or module.set_aside or module.local_jars or has_profiles)

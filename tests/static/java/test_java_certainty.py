@@ -1,0 +1,135 @@
+"""An undeclared import is an error only where nothing that was not read could supply it."""
+
+import json
+
+import pytest
+from cases import write_project
+from in_process import call
+
+GUAVA, POI = "com.google.common.base.Strings", "org.apache.poi.ss.usermodel.Sheet"
+MAIN = "src/main/java/shop/App.java"
+UNKNOWN = "net.acme:ledger:1"
+
+
+def pom(*coordinates, more="", name="app"):
+    tags = ("groupId", "artifactId", "version", "scope")
+    entries = (
+        "".join(f"<{t}>{part}</{t}>" for t, part in zip(tags, one.split(":"), strict=False)) for one in coordinates
+    )
+    listed = "\n".join(f"<dependency>{entry}</dependency>" for entry in entries)
+    own = f"<groupId>shop</groupId><artifactId>{name}</artifactId>"
+    return f"<project>{own}{more}<dependencies>\n{listed}</dependencies></project>"
+
+
+def code(*imports, package="shop"):
+    return f"package {package};\n" + "".join(f"import {name};\n" for name in imports) + "class App {}"
+
+
+def found(tmp_path, files, *codes):
+    report = json.loads(call("check", "--format", "json", write_project(tmp_path, files)).stdout)
+    return [one for project in report["projects"] for one in project["findings"] if one["code"] in codes]
+
+
+def severities(tmp_path, files):
+    return [one["severity"] for one in found(tmp_path, files, "DG101", "DG102", "DG103")]
+
+
+@pytest.mark.parametrize(
+    ("declared", "imported", "severity"),
+    [
+        (["com.google.code.gson:gson:2.11.0"], GUAVA, "error"),
+        ([UNKNOWN], GUAVA, "warning"),
+        ([f"{UNKNOWN}:test"], GUAVA, "error"),
+        ([UNKNOWN], POI, "error"),
+        ([UNKNOWN, "com.google.inject:guice:7.0.0"], GUAVA, "error"),
+        (["net.acme:guava-fork:1", "com.google.inject:guice:7.0.0"], GUAVA, "warning"),
+        (["org.springframework.boot:spring-boot-starter-web:3.1.0"], "jakarta.validation.Valid", "error"),
+        (["org.springframework.boot:spring-boot-starter-web:2.1.0"], "javax.validation.Valid", "warning"),
+        (["org.quartz-scheduler:quartz:2.0.0"], GUAVA, "error"),
+        (["org.quartz-scheduler:quartz:1.8.0"], GUAVA, "warning"),
+        (["commons-cli:commons-cli:1.9.0"], "net.widgets.Widget", "error"),
+        (["org.apache.poi:poi-ooxml:5.3.0"], "org.openxmlformats.schemas.Table", "warning"),
+        ([], "com.apple.eawt.Application", "warning"),
+        (["org.postgresql:postgresql:42.7.4:runtime"], "org.postgresql.util.PGobject", "error"),
+        (["net.acme:ledger:1:runtime"], "net.acme.ledger.Entry", "warning"),
+    ],
+)
+def test_what_the_declared_artifacts_may_supply(tmp_path, declared, imported, severity):
+    assert severities(tmp_path, {"pom.xml": pom(*declared), MAIN: code(imported)}) == [severity]
+
+
+EXCLUDES = "<artifactId>maven-compiler-plugin</artifactId><configuration><exclude>old/**</exclude></configuration>"
+
+
+@pytest.mark.parametrize(
+    ("file", "more", "severity"),
+    [
+        (MAIN, "", "error"),
+        ("App.java", "", "error"),
+        ("src/jmh/java/shop/App.java", "", "warning"),
+        ("src/main/scripts/App.groovy", "", "warning"),
+        (MAIN, f"<build><plugins><plugin>{EXCLUDES}</plugin></plugins></build>", "warning"),
+        (MAIN, "<packaging>eclipse-plugin</packaging>", "warning"),
+    ],
+)
+def test_what_maven_surely_compiles(tmp_path, file, more, severity):
+    assert severities(tmp_path, {"pom.xml": pom(more=more), file: code(GUAVA)}) == [severity]
+
+
+@pytest.mark.parametrize(
+    ("script", "imported", "severity"),
+    [
+        ("plugins { id 'java'; id 'com.diffplug.spotless' }", GUAVA, "error"),
+        ("plugins { id 'net.acme.conventions' }", GUAVA, "warning"),
+        ("publishing { developer { id 'ada' } }", GUAVA, "error"),
+        ("plugins { id 'org.jetbrains.kotlin.jvm' }", GUAVA, "error"),
+        ("plugins { id 'org.jetbrains.kotlin.jvm' }", "org.jetbrains.annotations.Nullable", "warning"),
+        ("dependencies { addTheUsualLibraries() }", GUAVA, "warning"),
+        ("dependencies { bundled 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
+        ("dependencies { modImplementation 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
+        ("dependencies { testImplementation 'org.apache.poi:poi:5.3.0' }", POI, "error"),
+        ("sourceSets { main { java { exclude 'old/**' } } }", GUAVA, "warning"),
+    ],
+)
+def test_what_a_gradle_script_may_declare_unseen(tmp_path, script, imported, severity):
+    assert severities(tmp_path, {"build.gradle": script, MAIN: code(imported)}) == [severity]
+
+
+def two_modules(core, app, imported):
+    return {
+        "pom.xml": pom(name="all", more="<modules><module>core</module><module>app</module></modules>"),
+        "core/pom.xml": pom(*core, name="core"),
+        "core/src/main/java/shop/core/App.java": code(package="shop.core"),
+        "app/pom.xml": pom(*app),
+        f"app/{MAIN}": code(imported),
+    }
+
+
+@pytest.mark.parametrize(("imported", "severity"), [("shop.core.App", "error"), ("shop.core.Other", "warning")])
+def test_another_module_must_have_the_class_itself(tmp_path, imported, severity):
+    assert severities(tmp_path, two_modules([], [UNKNOWN], imported)) == [severity]
+
+
+@pytest.mark.parametrize(
+    ("core", "advice"),
+    [("com.google.guava:guava:27.0-jre", "guava:27.0-jre"), ("com.google.inject:guice:7.0.0", "already gets")],
+)
+def test_a_hint_keeps_the_version_that_the_build_has(tmp_path, core, advice):
+    (finding,) = found(tmp_path, two_modules([core], ["shop:core:1"], GUAVA), "DG102")
+    assert advice in finding["hint"]
+
+
+TEXT = "org.apache.commons:commons-lang3:3.18.0"
+
+
+@pytest.mark.parametrize(
+    ("manifest", "verdict"),
+    [
+        (pom(TEXT), "DG201"),
+        (pom(f"{TEXT}:runtime"), "DG202"),
+        (pom(TEXT, name="shop-starter"), "DG202"),
+        (pom(TEXT).replace("<dependency>", "<!-- for CVE-2025-0001 -->\n<dependency>"), "DG202"),
+    ],
+)
+def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdict):
+    assert [one["code"] for one in found(tmp_path, {"pom.xml": manifest, MAIN: code()}, "DG201", "DG202")] == [verdict]
