@@ -9,11 +9,12 @@ from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
 from depgap.static.java.module import API, COMPILE_ONLY
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.knowledge.tables import Lookup, Patterns
+from depgap.static.knowledge.tables import Lookup, Names, Patterns
 from depgap.static.model.records import Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi", "compile")
 _STARTERS = Patterns("java/packages", "starters")
+_COMPILED_AWAY = Names("java/packages", "compiled-away")
 _LOADED_BY_NAME = Lookup("java/packages", "loaded-by-name")
 
 
@@ -75,4 +76,6 @@ def _sibling(name: str, build: MultiModuleBuild) -> Package:
     )
     requires = None if any(module.unread for module in modules) else passed_on
     exported = tuple(Requirement(one.name, one.extras) for one in claims if one.group in _EXPORTING)
-    return Package(name, "project", None, None if is_opaque else held, requires, extras={API: exported})
+    left_to_users = tuple(one.name for one in claims if one.scope == "extra" or one.group in COMPILE_ONLY)
+    backends = tuple(one for one in left_to_users if one not in _COMPILED_AWAY)
+    return Package(name, "project", None, None if is_opaque else held, requires, {API: exported}, backends)

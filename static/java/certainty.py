@@ -101,5 +101,4 @@ class JavaCertainty:
 
 
 def _may_pass_on_more(module: Module) -> bool:
-    has_profiles = any(claim.scope == "extra" for claim in module.claims)
-    return bool(module.unread or module.gaps or module.set_aside or module.local_jars or has_profiles)
+    return not module.is_wholly_read or any(claim.scope == "extra" for claim in module.claims)

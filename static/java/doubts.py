@@ -34,6 +34,15 @@ def sole_suppliers(
             yield name, f"not used itself, but it brings in {needed}, which is; declare that before removing it"
 
 
+def possible_suppliers(
+    unused: Iterable[str], unsettled: Location | None, packages: Mapping[str, Package]
+) -> Iterator[tuple[str, str]]:
+    """Those that bring in what is not known, where an import at `unsettled` has no known provider."""
+    for name in unused if unsettled else ():
+        if any(one not in packages or packages[one].requires is None for one in closure([name], packages)):
+            yield name, f"it may bring in what {unsettled} imports"
+
+
 def from_the_build(build: MultiModuleBuild, unused: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Code that this audit does not see may use it."""
     users = [*build.children, *build.dependents]
@@ -117,6 +126,8 @@ def _in_sibling(build: MultiModuleBuild, claim: Claim, packages: Mapping[str, Pa
         return
     for name in closure([claim.name], packages):
         for module in build.namesakes.get(name, ()):
+            if not module.is_wholly_read:
+                yield f"it may bring in more than {module.manifest} shows"
             yield _first(build, _for_run_time(build, module), _IS_FOUND)
             for file in build.all_files(module):
                 if "src/main/" in file and "src/main/java/" not in file and not file.endswith(SUFFIXES):

@@ -1,6 +1,7 @@
 """Turns the class names in a module's source into imports that know their provider."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
@@ -38,6 +39,12 @@ class JavaImports:
             # The written code does not name the logger's library, so having it by any route is enough.
             for logger in BY_IMPORT.modules(name):
                 self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]
+
+    @property
+    def first_unsettled(self) -> Location | None:
+        """An import that something may supply unseen."""
+        noted = (place for packages in self._unsettled.values() for place in packages.values())
+        return next(chain(noted, (site.location for site in self.found if site.doubt)), None)
 
     def findings(self) -> Iterator[Finding]:
         for supplier, packages in self._unsettled.items():

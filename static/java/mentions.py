@@ -62,6 +62,10 @@ def _user_in_its_package(
     """Code needs no import for a class in its own package, wherever that class comes from."""
     if name not in build.namesakes:
         return next((file for package, file in by_package.items() if name in table.providers(package)), None)
+    # Kotlin's top-level functions and properties are not indexed, so sharing their package is enough.
+    kotlin = (file for sibling in build.namesakes[name] for file in build.sources(sibling) if file.endswith(".kt"))
+    if shared := sorted(by_package.keys() & {build.scan(file).package for file in kotlin}):
+        return by_package[shared[0]]
     parts = (one.rpartition(".") for sibling in build.namesakes[name] for one in build.classes(sibling))
     classes = {simple for package, _, simple in parts if package in by_package and simple[:1].isupper()}
     files = build.all_sources(module) if classes else ()

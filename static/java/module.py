@@ -47,6 +47,10 @@ class Module:
         return major_version(self.boot_version[:1])
 
     @property
+    def is_wholly_read(self) -> bool:
+        return not (self.unread or self.gaps or self.set_aside or self.local_jars)
+
+    @property
     def folder(self) -> str:
         return paths.parent(self.manifest)
 

@@ -168,7 +168,7 @@ def maker_of(name: str) -> str:
 def may_replace(other: str, provider: str, name: str) -> bool:
     """Whether an artifact may be a fork, an earlier home or a bundle of the class's usual provider."""
     (group, _, artifact), (usual_group, _, usual) = other.lower().partition(":"), provider.lower().partition(":")
-    has_its_name = bool(_words(usual)) and _words(usual) <= _words(artifact)
+    has_its_name = usual.removesuffix("-api") in artifact and bool(_words(usual))
     is_at_home = name.startswith(f"{group}.") and group not in table.UNRELATED_GROUPS
     return (has_its_name or is_at_home) and (group != usual_group or other in _BUNDLES)
 

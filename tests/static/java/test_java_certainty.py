@@ -133,3 +133,27 @@ TEXT = "org.apache.commons:commons-lang3:3.18.0"
 )
 def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdict):
     assert [one["code"] for one in found(tmp_path, {"pom.xml": manifest, MAIN: code()}, "DG201", "DG202")] == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("files", "phantoms"),
+    [
+        ({}, ["shop:core"]),
+        ({"core/pom.xml": pom("${group}:ledger:1", name="core")}, []),
+        ({"core/src/main/kotlin/Tools.kt": "package shop\nfun tool() = 1"}, []),
+        ({"app/pom.xml": pom("shop:core:1", TEXT), f"app/{MAIN}": code("shop.core.App")}, [TEXT.rpartition(":")[0]]),
+        (
+            {
+                "core/pom.xml": pom(f"{TEXT}:provided", name="core"),
+                "app/pom.xml": pom("shop:core:1", TEXT),
+                f"app/{MAIN}": code("shop.core.App"),
+            },
+            [],
+        ),
+        ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5")}, ["com.itextpdf:html2pdf"]),
+        ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5"), f"app/{MAIN}": code("net.widgets.Widget")}, []),
+    ],
+)
+def test_what_is_declared_for_the_sake_of_something_else(tmp_path, files, phantoms):
+    findings = found(tmp_path, two_modules([], ["shop:core:1"], "java.util.List") | files, "DG201")
+    assert [one["package"] for one in findings if one["locations"][0]["path"] == "app/pom.xml"] == phantoms
