@@ -7,7 +7,7 @@ from depgap.static import paths
 from depgap.static.intent import explained_claims
 from depgap.static.java import doubts, table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.catalog import catalog, closure, is_starter
+from depgap.static.java.catalog import Catalog, closure, is_starter
 from depgap.static.java.certainty import JavaCertainty
 from depgap.static.java.framework_api import framework_api
 from depgap.static.java.implied import JavaProviders
@@ -29,7 +29,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     own = build.own
     claims = (*own.claims, *(built.inherited if built else ()))
     claimed = [claim.name for claim in claims]
-    packages = catalog(build, claimed, built)
+    packages = Catalog(build, claimed, built)
     resolver = ClassResolver(build, claims, packages, built)
     certainty = JavaCertainty(build, claims, packages)
     imports = JavaImports(build, resolver, certainty, claims, built)
@@ -47,11 +47,11 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     )
     imported = {site.package for site in imports.found if site.package}
     used = imported | {one.package for one in mentions} | {name for need in implied for name in need.packages}
-    supplied = closure(claimed, packages).keys()
     if not used.issuperset(claimed):
-        mentions += find_mentions(build, own, resolver, supplied - used)
-        mentions += _named_in(build, build.extra_sources(own), resolver, supplied - used)
-        mentions += _in_dependents(build, resolver, supplied - used)
+        sought = set(closure(claimed, packages)) - used
+        mentions += find_mentions(build, own, resolver, sought)
+        mentions += _named_in(build, build.extra_sources(own), resolver, sought)
+        mentions += _in_dependents(build, resolver, sought)
     used |= {one.package for one in mentions if one.kind != "string"} | loaded
     unused = [name for name in claimed if name not in used]
 
@@ -74,7 +74,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         claims,
         tuple(imports.found),
         in_order(mentions),
-        dict(sorted(packages.items())),
+        packages,
         (*noted, *imports.findings()),
         build.scans.ignores(project, build.sources(own), [own.manifest]),
         hints=dict(_hints(build, imported.union(need.packages[0] for need in implied).difference(claimed), packages)),

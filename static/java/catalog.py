@@ -1,15 +1,16 @@
 """What is known about each artifact: from the build if there was one, else from a sibling module or the table."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.module import API, COMPILE_ONLY
+from depgap.static.java.module import API, COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Lookup, Names, Patterns
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi", "compile")
@@ -23,22 +24,57 @@ def is_starter(name: str) -> bool:
     return _STARTERS.search(name)
 
 
-def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> dict[str, None]:
-    """The roots and all that they bring in, nearest first."""
-    return reachable(roots, lambda name: _required(packages.get(name)))
+class Closure(Set[str]):
+    """The roots and all that they bring in, nearest first. It is walked only when the roots do not answer, since a
+    walk from every module of a long chain would grow with the square of its length."""
+
+    def __init__(self, roots: Iterable[str], describe: Callable[[str], Package | None]) -> None:
+        self._roots, self._describe = dict.fromkeys(roots), describe
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._roots or name in self._all
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @cached_property
+    def _all(self) -> dict[str, None]:
+        return reachable(self._roots, lambda name: _required(self._describe(name)))
 
 
-def catalog(build: MultiModuleBuild, claimed: Iterable[str], built: JavaBuildFacts | None) -> dict[str, Package]:
-    describe = cache(lambda name: _describe(name, build, built))
-    names = reachable(claimed, lambda name: _required(describe(name)))
-    packages = {name: package for name in names if (package := describe(name))}
-    # A starter stands for everything beneath it, and not just for its first level.
-    starters = {
-        name: replace(package, modules=(), requires=tuple(map(Requirement, list(closure([name], packages))[1:])))
-        for name, package in packages.items()
-        if package.requires and (package.modules == () or is_starter(name))
-    }
-    return packages | starters
+def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> Closure:
+    return Closure(roots, packages.get)
+
+
+class Catalog(Mapping[str, Package]):
+    """The claimed artifacts and all that they bring in, as far as anything is known of them."""
+
+    def __init__(self, build: MultiModuleBuild, claimed: Iterable[str], built: JavaBuildFacts | None) -> None:
+        self._describe = cache(lambda name: _describe(name, build, built))
+        self._names = Closure(claimed, self._describe)
+
+    def __getitem__(self, name: str) -> Package:
+        if name in self._names and (package := self._package(name)):
+            return package
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted(filter(self._describe, self._names)))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    @per_instance
+    def _package(self, name: str) -> Package | None:
+        package: Package | None = self._describe(name)
+        if package and package.requires and (package.modules == () or is_starter(name)):
+            # A starter stands for everything beneath it, and not just for its first level.
+            beneath = list(Closure([name], self._describe))[1:]
+            return replace(package, modules=(), requires=tuple(map(Requirement, beneath)))
+        return package
 
 
 def _required(package: Package | None) -> list[str]:
@@ -48,7 +84,8 @@ def _required(package: Package | None) -> list[str]:
 def _describe(name: str, build: MultiModuleBuild, built: JavaBuildFacts | None) -> Package | None:
     known = None
     if name in build.namesakes:
-        known = _sibling(name, build)
+        siblings = tuple(build.namesakes[name])
+        known = build.tree.remembered(("java sibling", siblings), lambda: _sibling(name, siblings, build))
     elif artifact := table.ARTIFACTS.get(name):
         needs = table.requires(name)
         requires = None if needs is None else tuple(map(Requirement, needs))
@@ -66,8 +103,7 @@ def _describe(name: str, build: MultiModuleBuild, built: JavaBuildFacts | None) 
     return known
 
 
-def _sibling(name: str, build: MultiModuleBuild) -> Package:
-    modules = build.namesakes[name]
+def _sibling(name: str, modules: Sequence[Module], build: MultiModuleBuild) -> Package:
     claims = [claim for module in modules for claim in module.claims]
     held = tuple(sorted({build.scan(file).package for module in modules for file in build.sources(module)}))
     is_opaque = any(module.generator for module in modules) or not (held or claims)

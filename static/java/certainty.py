@@ -1,7 +1,7 @@
 """Whether it is certain that a module lacks the artifact of a class that it imports. If not, that is a warning."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from depgap.static import paths
@@ -96,7 +96,7 @@ class JavaCertainty:
         return ""
 
     @cached_property
-    def _supplied(self) -> dict[str, None]:
+    def _supplied(self) -> Set[str]:
         return closure(self._claims, self._packages)
 
 

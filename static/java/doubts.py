@@ -24,10 +24,10 @@ _PACKAGE = re.compile(r"(?<![\w.])[a-z]\w*(?:\.[a-z]\w*)+")
 
 
 def sole_suppliers(
-    claims: Sequence[Claim], unused: Iterable[str], used: Set[str], packages: Mapping[str, Package]
+    claims: Sequence[Claim], unused: Sequence[str], used: Set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
     """Unused themselves, but what they bring in is used, and comes with nothing else that is."""
-    starters = {name for name, package in packages.items() if package.modules == ()}
+    starters = {claim.name for claim in claims if claim.name in packages and packages[claim.name].modules == ()}
     kept = closure((c.name for c in claims if c.name in used | starters and c.scope != "dev"), packages)
     for name in unused:
         if needed := next((one for one in closure([name], packages) if one in used and one not in kept), None):
@@ -57,9 +57,11 @@ def from_the_build(build: MultiModuleBuild, unused: Iterable[str]) -> Iterator[t
 
 
 def from_the_table(
-    unused: Iterable[str], in_use: Iterable[str], imports: Sequence[Import]
+    unused: Sequence[str], in_use: Iterable[str], imports: Sequence[Import]
 ) -> Iterator[tuple[str, str]]:
     """Before a build, only the table can tell what may be found at run time."""
+    if not unused:
+        return
     hosts = [name for name in in_use if table.has_trait(name, "host")]
     host = min(hosts, key=lambda name: name not in _USUAL_HOSTS, default=None)
     uses_sql = any(site.module.startswith(("java.sql", "javax.sql")) for site in imports)

@@ -11,7 +11,7 @@ from depgap.static import paths
 from depgap.static.deployed_variables import DeployedVariables
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
-from depgap.static.java.mentions import without_remarks
+from depgap.static.java.mentions import BY_IMPORT, without_remarks
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import maker_of
 from depgap.static.java.source import without_comments
@@ -27,7 +27,6 @@ class ProviderRow(NamedTuple):
     files: Strings = ()  # the resources to search, by name; none for the source
     unless: str = ""  # it does not hold in a file that matches this
     words: Strings = ()  # an unknown artifact may bring it only if its name has one of these; none for any name
-    is_compiled: bool = False  # the compiler needs it, so a library does too
 
 
 _PROVIDERS = Rows("java/selects", "providers", ProviderRow)
@@ -62,8 +61,11 @@ class JavaProviders:
     def needs(self) -> Iterator[Implied]:
         if self._build.own.local_jars:
             return
+        yield from self._selected_by_imports()
+        if not self._is_program:
+            return
         yield from self._providers()
-        found = list(self._drivers()) if self._is_program else []
+        found = list(self._drivers())
         has_another = bool(found and table.DRIVERS.selecting(self._supplied))
         for need, is_chosen in found:
             if not is_chosen and (has_another or len({one.packages for one, _ in found}) > 1):
@@ -82,7 +84,7 @@ class JavaProviders:
     @cached_property
     def _opaque(self) -> list[str]:
         """The artifacts that the table cannot see through."""
-        siblings = {name for name in self._packages if name in self._build.namesakes}
+        siblings = {name for name in self._supplied if name in self._build.namesakes}
         known = {name for name in siblings if self._packages[name].requires is not None}
         return [name for name in self._supplied if name not in known and table.requires(name) is None]
 
@@ -96,10 +98,23 @@ class JavaProviders:
                 return True
         return False
 
+    def _selected_by_imports(self) -> Iterator[Implied]:
+        """The compiler needs these, so a library does too."""
+        first: dict[str, Location] = {}
+        for file in self._sources:
+            scan = self._build.scan(file)
+            for name, line in (*scan.imports, *scan.qualified):
+                if name in BY_IMPORT.text:
+                    first.setdefault(name, Location(file, line))
+        for name, place in first.items():
+            for module in BY_IMPORT.modules(name):
+                if not self._may_have(()):
+                    yield Implied(tuple(table.providers(module)), place, f"the code that {name} generates uses it")
+
     def _providers(self) -> Iterator[Implied]:
         for row in _PROVIDERS:
             has_host = any(host in self._supplied for host in table.coordinates(row.hosts))
-            if has_host and (row.is_compiled or self._is_program) and not self._may_have(row.words):
+            if has_host and not self._may_have(row.words):
                 resources = [file for file in self._resources if paths.name_of(file) in row.files]
                 yield from islice(self._matches(row, resources if row.files else self._sources), 1)
 

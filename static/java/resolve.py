@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from depgap.static.dotted import prefixes
 from depgap.static.java import jdk, table
@@ -50,10 +50,11 @@ class ClassResolver:
         self._own = build.classes(build.own)
         self._makers = set(map(maker_of, self._own))
         self._jars = built.classes if built else {}
-        processors = {claim.name for claim in claims} - {claim.name for claim in claims if claim.scope != "build"}
-        self._unknown_artifacts = [
-            name for name in self._supplied if self._has_unknown_classes(name) and name not in processors
-        ]
+        self._processors = self._claimed.keys() - {claim.name for claim in claims if claim.scope != "build"}
+
+    @cached_property
+    def _unknown_artifacts(self) -> list[str]:
+        return [name for name in self._supplied if self._has_unknown_classes(name) and name not in self._processors]
 
     def for_shipped_code(self, name: str) -> ResolvedClass:
         """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
@@ -63,7 +64,7 @@ class ClassResolver:
             # The program may have a copy of its own, in an artifact that the table lacks.
             supplier = self._unknown_supplier(name, not answer.guessed, self._for_runtime)
             return ResolvedClass(may_come_with=supplier) if supplier else answer
-        if provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
+        if not provider or provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
             return answer
         known = self._known_providers(name)
         supplier = self._unknown_supplier(name, True, self._for_runtime)

@@ -20,6 +20,8 @@ def find_unused(analysis: Analysis, runtime: Sequence[Load] | None) -> Iterator[
     """Each finding, and whether it is about a run-time claim. The others count only under --strict."""
     by_name = grouped((claim for claim in analysis.claims if claim.scope != "build"), lambda claim: claim.name)
     seeds = _directly_used(analysis, runtime or ())
+    if seeds.issuperset(by_name):
+        return
     # A development tool's requirement is no reason to ship a package. Being its npm peer is a reason to declare it.
     shipping = {claim.name for claim in analysis.claims if claim.scope in ("runtime", "extra")}
     use = _Use(analysis)

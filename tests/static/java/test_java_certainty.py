@@ -157,3 +157,19 @@ def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdic
 def test_what_is_declared_for_the_sake_of_something_else(tmp_path, files, phantoms):
     findings = found(tmp_path, two_modules([], ["shop:core:1"], "java.util.List") | files, "DG201")
     assert [one["package"] for one in findings if one["locations"][0]["path"] == "app/pom.xml"] == phantoms
+
+
+@pytest.mark.parametrize(
+    ("annotation", "declared", "missing"),
+    [
+        ("slf4j.Slf4j", [], ["org.slf4j:slf4j-api"]),
+        ("slf4j.*", [], ["org.slf4j:slf4j-api"]),
+        ("slf4j.Slf4j", ["ch.qos.logback:logback-classic:1.3.14"], []),
+        ("slf4j.Slf4j", [UNKNOWN], []),
+        ("apachecommons.CommonsLog", [], ["commons-logging:commons-logging"]),
+        ("apachecommons.CommonsLog", ["org.springframework:spring-core:6.1.0"], []),
+    ],
+)
+def test_the_logger_that_lombok_writes(tmp_path, annotation, declared, missing):
+    files = {"pom.xml": pom("org.projectlombok:lombok:1.18.34", *declared), MAIN: code(f"lombok.extern.{annotation}")}
+    assert [one["package"] for one in found(tmp_path, files, "DG101", "DG102")] == missing

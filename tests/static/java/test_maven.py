@@ -6,8 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from depgap.static.formats.xml_file import parse_xml
+from depgap.static.java.catalog import Closure
 from depgap.static.java.maven import read_pom
 from depgap.static.model.errors import InputError
+from depgap.static.model.records import Package, Requirement
 from depgap.static.walk import walk
 
 
@@ -93,3 +95,17 @@ def test_any_xml_parses_or_is_refused_plainly(pieces):
     else:
         return
     assert refusal.startswith("pom.xml:")
+
+
+def test_what_lies_beneath_the_claims_is_walked_only_when_they_do_not_answer():
+    asked = []
+
+    def describe(name):
+        asked.append(name)
+        return Package(name, "project", requires=(Requirement("base"),))
+
+    supplied = Closure(["top"], describe)
+    assert "top" in supplied
+    assert asked == []
+    assert "base" in supplied
+    assert list(supplied) == asked == ["top", "base"]

@@ -1,7 +1,7 @@
 """Looks inside the jars that would be called phantom for a way in which they could still be found."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 
 from depgap.static.java import jdk, table
 from depgap.static.java.catalog import closure, is_starter
@@ -37,7 +37,7 @@ def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) ->
 
 
 def _ways_in(
-    name: str, parts: Sequence[str], installed: Artifacts, kept: Mapping[str, None], analysis: Analysis
+    name: str, parts: Sequence[str], installed: Artifacts, kept: Set[str], analysis: Analysis
 ) -> Iterator[str]:
     if is_starter(name):
         yield "a starter, whose contents a framework finds by itself"
