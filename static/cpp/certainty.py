@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from functools import cached_property
 
-from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, TEST_FRAMEWORKS, CppDeclarations, Dependency
+from depgap.static.cpp.descriptor import DESCRIPTOR
 from depgap.static.cpp.providers import OFTEN_BROUGHT, PORTS_BRING, installed_with
 from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.sources import CppSources
@@ -19,7 +19,6 @@ from depgap.static.model.records import Import
 from depgap.static.text import text_or_nothing
 
 _OFTEN_BUNDLED = Names("cpp/packages", "often-bundled")
-_UNREAD_BUILD_FILES = Names("cpp/packages", "unread-build-files")
 # Comments, source files, and the variables and targets that only refer to a declaration.
 _DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b\w+::\w+")
 _BUILDS_MORE = re.compile(r"\b(?:git clone|wget|curl -|pip3? install|vcpkg|conan|cargo|npm|gem)\b")
@@ -99,7 +98,7 @@ class CppCertainty:
         """Signs that the project is not built as it was read."""
         found = []
         if not self._declared.tool:
-            unread = (file for file in self._project.files if paths.name_of(file) in _UNREAD_BUILD_FILES)
+            unread = (file for file in self._project.files if file.endswith(DESCRIPTOR.other_builds))
             found += [f"{file} is not read, and may declare it" for file in unread][:1]
         for file in self._compiled if self._declared.tool else self._sources.includes:
             for include in self._sources.includes.get(file, ()):

@@ -24,6 +24,8 @@ TOOLS = Lookup("cpp/packages", "tools")
 _WITH_THE_COMPILER = Names("cpp/packages", "with-the-compiler")
 _EMPTY_ON_LINUX = Names("cpp/packages", "empty-on-linux")
 _ALIASES = Lookup("cpp/packages", "aliases")
+_FAMILIES = Lookup("cpp/packages", "families")
+_LIBRARIES_OF_TOOLS = Lookup("cpp/packages", "libraries-of-tools")
 _MANAGED_NAMES = Records("cpp/packages", "managed-names", ManagedName)
 
 
@@ -72,8 +74,9 @@ def _offers(want: BuildDependency, name: str) -> list[Offer]:
 def _found_by_cmake(name: str, components: tuple[str, ...]) -> list[Offer]:
     if name in _WITH_THE_COMPILER:
         return [(TOOLCHAIN,)]
-    if name == "pythonlibs" or (name in ("python", "python3") and "Development" in " ".join(components)):
-        return [("libpython3-dev", "python3-dev")]
+    for key in (name, *(f"{name}:{component.partition('.')[0]}" for component in components)):
+        if key in _LIBRARIES_OF_TOOLS:
+            return [_LIBRARIES_OF_TOOLS[key]]
     if name in TOOLS:
         return [TOOLS[name]]
     if packages := _findable_in_lower_case().get(name):
@@ -97,7 +100,7 @@ def _by_upstream_name(name: str) -> list[Offer]:
         found = development.with_cmake_config(spelling) or tuple(filter(development.lookup, named))
         if found := found or development.with_pkg_config(spelling) or development.with_pkg_config(f"lib{spelling}"):
             return [found[:1]]
-    return [("libboost-dev",)] if name.startswith("boost-") else []
+    return [packages for prefix, packages in _FAMILIES.items() if name.startswith(prefix)]
 
 
 def source_words(want: BuildDependency) -> list[str]:

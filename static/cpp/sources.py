@@ -8,6 +8,7 @@ from depgap.static.cpp.descriptor import HEADERS, SOURCES
 from depgap.static.cpp.includes import Include, scan
 from depgap.static.cpp.logic import Truth
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Names
 from depgap.static.lines import LineCounter
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -21,9 +22,9 @@ _TEST_FILE = re.compile(
     r"(?i:(unit_?)?tests?([_.-].*)?|.*[_-](unit)?(tests?|bench(mark)?|fuzz(er)?)\..*)|.*[a-z]Tests?\..*"
 )
 _LIBRARY_STRING = re.compile(r'"(?:[\w/.-]*/)?(lib[\w.+-]+?\.so)[\d.]*"')
-# FreeType names its headers by macros, beside a plain include of ft2build.h.
+_HEADER_MACROS = Names("cpp/packages", "header-macros")
 _COMPUTED = (
-    re.compile(r"#[ \t]*include[ \t]+(?!FT_)[A-Za-z_]\w*(\(.*\))?[ \t]*$", re.MULTILINE),
+    re.compile(r"#[ \t]*include[ \t]+(?P<macro>[A-Za-z_]\w*)(\(.*\))?[ \t]*$", re.MULTILINE),
     re.compile(r'dlopen ?\(\s*[^\s")]'),
 )
 _LARGEST = 30 * MEGABYTE
@@ -45,7 +46,8 @@ class CppSources(SourceCache[list[Include]]):
         """Also notes what the file may load at run time."""
         lines = LineCounter(text)
         for pattern in _COMPUTED:
-            if not self.is_non_production(file) and (found := pattern.search(text)):
+            places = (one for one in pattern.finditer(text) if one.groupdict().get("macro", "") not in _HEADER_MACROS)
+            if not self.is_non_production(file) and (found := next(places, None)):
                 self.computed.append(Location(file, lines.at(found.start())))
         for string in _LIBRARY_STRING.finditer(text) if "dlopen" in text or '.so"' in text else ():
             self.library_strings.setdefault(string[1], Location(file, lines.at(string.start())))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from depgap.static.debian import development
-from depgap.static.knowledge.tables import Records, Strings
+from depgap.static.knowledge.tables import Lookup, Records, Strings
 
 
 class Findable(NamedTuple):
@@ -12,6 +12,7 @@ class Findable(NamedTuple):
     link: str  # what target_link_libraries takes
 
 
+_COMPONENTS = Lookup("debian/cmake", "components")
 FINDABLE = Records("debian/cmake", "findable", Findable)  # by the name for find_package
 
 
@@ -32,10 +33,11 @@ def declaration_of(package: str) -> Declaration | None:
             return Declaration("find_package", name, (f"find_package({name} REQUIRED)",), findable.link)
     if not (known := development.lookup(package)):
         return None
-    if known.cmake_name.startswith("boost_"):
-        component = known.cmake_name.removeprefix("boost_")
-        command = f"find_package(Boost REQUIRED COMPONENTS {component})"
-        return Declaration("find_package", "Boost", (command,), f"Boost::{component}")
+    for prefix, (name,) in _COMPONENTS.items():
+        if known.cmake_name.startswith(prefix):
+            component = known.cmake_name.removeprefix(prefix)
+            command = f"find_package({name} REQUIRED COMPONENTS {component})"
+            return Declaration("find_package", name, (command,), f"{name}::{component}")
     if module := known.pkg_config_name:
         prefix = "".join(letter if letter.isalnum() else "_" for letter in module).upper()
         check = f"pkg_check_modules({prefix} REQUIRED IMPORTED_TARGET {module})"

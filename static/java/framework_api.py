@@ -8,11 +8,11 @@ from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.module import API
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import maker_of
-from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.records import Claim, Package
 
 _API = Lookup("java/packages", "api")
-_USUAL_STARTERS = Names("java/packages", "usual-starters")
+_USUAL_STARTERS = Lookup("java/packages", "usual-starters")
 
 
 def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> dict[str, str]:
@@ -31,8 +31,9 @@ def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Ma
             yield from (other for other in passed_on(name) if other in build.namesakes)
         elif is_starter(name):
             yield from closure([name], packages)
-            if "spring" in name and table.requires(name) is None:
-                yield from reachable(_USUAL_STARTERS, lambda one: table.requires(one) or ())
+            if table.requires(name) is None:
+                usual = (one for word, starters in _USUAL_STARTERS.items() if word in name for one in starters)
+                yield from reachable(usual, lambda one: table.requires(one) or ())
         elif name in packages:
             yield from table.coordinates(_API.get(name, ()))
             yield from (need.name for need in packages[name].requires or () if _are_siblings(name, need.name))

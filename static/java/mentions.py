@@ -12,6 +12,7 @@ from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver
 from depgap.static.knowledge.selections import Selections
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Location, Mention, MentionKind
 
 _CONFIGURATION = (
@@ -22,8 +23,7 @@ _CONFIGURATION = (
 _PAGES = (".html", ".js", ".ftl", ".ftlh", ".mustache")
 _CLASS = re.compile(r"(?<![\w.])(?:[a-z]\w*\.)+[A-Z]\w*")
 _JAR = re.compile(r"(?<![\w.-])([\w.-]{1,80}?)(?:-[\d$*][\w.${}*-]{0,40})?\.jar\b")
-# How a page names a WebJar, and how Thymeleaf and FreeMarker call a class.
-_IN_A_PAGE = ("webjars/", "{T(", "statics[", "?new")
+_IN_A_PAGE = Names("java/loaders", "page-marks")
 _WEBJAR = re.compile(r"webjars/([\w.-]+)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
 BY_IMPORT = Selections("java/selects", "import")  # as Lombok's @Slf4j selects a logger

@@ -18,6 +18,8 @@ from depgap.static.model.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
 _BUNDLES = Names("java/packages", "bundles")
+_STARTER_WORDS = Names("java/packages", "starter-words")
+_STARTER_GROUPS = Names("java/packages", "starter-groups")
 _MOVED_TO_JAKARTA = Names("java/packages", "moved-to-jakarta")
 _MAKER = re.compile(
     r"(?:(?:com|io|org)\.(?:github|gitlab|apache|eclipse|google)\.|[a-z]{2,3}\.(?:(?:co|com|ac|org)\.)?)?\w*"
@@ -184,8 +186,8 @@ def _likeness(coordinates: str, name: str) -> int:
         return _STRONG
     in_group = len(group_words.intersection(parts))
     if is_starter(coordinates):
-        artifact_words -= {"spring", "boot", "starter"}
-        if "springframework" in group_words:  # the group of every official starter says nothing
+        artifact_words = artifact_words.difference(_STARTER_WORDS)
+        if group in _STARTER_GROUPS:
             return 0
     own_words = {word for word in artifact_words if not any(word in other for other in group_words)}
     matched = len(own_words.intersection(parts))

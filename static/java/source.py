@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
+from depgap.static.knowledge.tables import Names
 from depgap.static.lines import LineCounter
 from depgap.static.memo import per_tree
 from depgap.static.model.project import Tree
 from depgap.static.source_cache import SourceCache
 
+_APPLICATIONS = Names("java/loaders", "application-annotations")
 _NOT_CODE = re.compile(
     r'''//[^\n]*|/\*.*?(?:\*/|\Z)|"""(?:\\.|[^\\])*?(?:"""|\\?\Z)|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?''',
     re.DOTALL,
@@ -62,7 +64,7 @@ def scan(text: str, is_module_info: bool = False) -> Source:
         modules=tuple(headers["requires"]),
         strings=tuple(strings),
         has_main="main" in code and bool(_MAIN.search(code)),
-        starts_boot="@SpringBootApplication" in code,
+        starts_boot=any(annotation in code for annotation in _APPLICATIONS),
     )
 
 

@@ -16,6 +16,7 @@ from depgap.static.cpp.descriptor import CMAKE, HEADERS, SOURCES
 from depgap.static.cpp.flags import defined_names
 from depgap.static.cpp.logic import Truth, all_of, negated
 from depgap.static.cpp.package_lists import absent_submodules
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
@@ -27,6 +28,7 @@ _DEEPEST = 80
 _DEFINING = ("add_definitions", "add_compile_definitions", "target_compile_definitions")
 _NOT_COMPILING = ("install", "message", "add_custom_target", "add_custom_command", "source_group", "configure_file")
 _LOOKING_UP = {"find_package": slice(1), "pkg_check_modules": slice(1, None)}  # with the words that name a library
+_SET_BY_FINDING = Lookup("cpp/packages", "set-by-finding")
 _SETS_ITS_FIRST = re.compile(r"get_\w+|find_(library|path|file|program)|try_compile|separate_arguments")
 
 
@@ -218,8 +220,8 @@ class _Walk:
         if want.kind == "find_package" and debian_names.offers(want):
             for variable in (f"{want.name}_FOUND", f"{want.name.upper()}_FOUND"):
                 frame.variables.assign(variable, [Word("1", want.location)], frame.certain)
-            if want.name in ("Qt5", "Qt6") and want.alternatives:
-                frame.variables.assign_text("QT_VERSION_MAJOR", want.name[-1])
+            if want.alternatives and (setting := _SET_BY_FINDING.get(want.name)):
+                frame.variables.assign_text(*setting)
 
     def _loop(self, command: Command, words: list[Word], frame: Frame) -> None:
         items: list[Word] = []

@@ -7,6 +7,7 @@ from itertools import takewhile
 from depgap.static.cpp.cmake.variables import UNKNOWN, Word
 from depgap.static.cpp.dependencies import BuildDependency, Kind, Reach
 from depgap.static.cpp.flags import linked_names, pkg_config_modules, queried
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Location
 
 _FIND_PACKAGE_WORDS = {"REQUIRED", "QUIET", "EXACT", "MODULE", "CONFIG", "NO_MODULE", "GLOBAL", "COMPONENTS"}
@@ -16,8 +17,7 @@ _PROCESS_WORDS = re.compile(r"\b(?:COMMAND|WORKING_DIRECTORY|TIMEOUT|(?:OUTPUT|E
 _LINK_WORDS = re.compile(r"(LINK_)?(PUBLIC|PRIVATE|INTERFACE)(_LIBRARIES)?|debug|optimized|general")
 _GENERATED = re.compile(r"\$<(?:BUILD_INTERFACE|LINK_ONLY|\$<PLATFORM_ID:Linux>):(.*)>")
 _LIBRARY_FILE = re.compile(r"(?:/usr/lib/(?:[\w-]+/)?)?lib([\w.+-]+?)\.(?:a|so)")
-# FindX11 and FindOpenGL find these without being asked by name.
-_COMPANION_TARGET = re.compile(r"X11::(X[a-z]\w+|xcb|xkbcommon)|OpenGL::(EGL)")
+_COMPANION_TARGETS = Names("cpp/packages", "companion-targets")
 _SHORT_CPM = re.compile(r"(?:(?:gh|gl|bb):)?([^@#]+)(?:[@#](.+))?")
 
 
@@ -101,8 +101,10 @@ def _linked(words: Sequence[Word], reach: Reach) -> Iterator[BuildDependency]:
     """A bare name may turn out to be one of the project's own targets, which the caller knows only at the end."""
     for word in words:
         text = generated[1] if (generated := _GENERATED.fullmatch(word.text)) else word.text
-        if known := _COMPANION_TARGET.fullmatch(text) or _LIBRARY_FILE.fullmatch(text):
-            yield BuildDependency("library", known[known.lastindex or 1], word.location, reach)
+        if "::" in text and text in _COMPANION_TARGETS:
+            yield BuildDependency("library", text.partition("::")[2], word.location, reach)
+        elif file := _LIBRARY_FILE.fullmatch(text):
+            yield BuildDependency("library", file[1], word.location, reach)
         elif text.lstrip().startswith("-"):
             yield from flag_wants([word._replace(text=text)], reach)
         elif re.fullmatch(r"\w[\w.+-]*", text, re.ASCII) and not _LINK_WORDS.fullmatch(text):

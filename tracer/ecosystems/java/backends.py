@@ -12,7 +12,7 @@ from depgap.tracer.ecosystems.java.artifacts import Artifacts
 
 _SERVICES = "META-INF/services/"
 _REGISTRATIONS = Names("java/loaders", "registrations")
-_BINDER = "org.slf4j.impl.StaticLoggerBinder"
+_BINDERS = Lookup("java/loaders", "binders")
 _PROCESSOR = "javax.annotation.processing.Processor"
 _CLIENTS = Lookup("java/loaders", "service-clients")
 
@@ -56,8 +56,8 @@ def _ways_in(
             yield f"it provides {service}, which ServiceLoader finds"
     for part in parts:
         held = installed.contents[part]
-        if _BINDER in held.classes and "org.slf4j:slf4j-api" in kept:
-            yield "a binding that SLF4J finds"
+        for binder, apis in _BINDERS.items():
+            yield from (f"a binding that {api} finds" for api in apis if binder in held.classes and api in kept)
         if registration := next((file for file in held.resources if file in _REGISTRATIONS), None):
             yield f"a framework may find it by its {'/'.join(registration.split('/')[:2])}"
         if not held.classes and any(not file.startswith("META-INF/") for file in held.resources):

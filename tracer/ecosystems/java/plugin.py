@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from depgap.static.java import jdk
 from depgap.static.java.analysis import read_module
 from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import BUILD_FAILED, SKIPPED_DOWNLOAD, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
@@ -22,6 +23,7 @@ from depgap.tracer.rooms.step import RoomError
 from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Entry, Observation, Verdict, undecided
 
+_PACKS_PROVIDED = Names("java/running", "packs-provided")
 _COMPILER_CHATTER = re.compile(r"(\[\w+\] )?\[(loading|parsing|checking|wrote|search path|total)\b")
 
 
@@ -59,10 +61,8 @@ def install(job: Job) -> Plan[Installation]:
         return Installation(build.analysis, build.observation, program)
     found = [command] if command else list(entry.from_classes(build.build_env, modules, build.installed.graph))
     if start := next((one for one in found if isinstance(one, Entry)), None):
-        # Spring Boot packs what is `provided` too, and a library's user is the one who provides it.
-        has_provided = start.shallow or (
-            modules.own.tool == "maven" and "spring-boot-maven-plugin" in modules.own.plugins
-        )
+        # A library's user is the one who provides what is `provided`.
+        has_provided = start.shallow or not _PACKS_PROVIDED.isdisjoint(modules.own.plugins)
         scopes = ("runtime", "provided") if has_provided else ("runtime",)
         return Installation(build.analysis, build.observation, replace(program, candidates=found, scopes=scopes))
     verdict = Verdict("ok", "it builds, and has no code of its own to run")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from depgap.static.java.analysis import read_module
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.compare.unused import find_unused
@@ -25,9 +26,8 @@ from depgap.tracer.trace.untrusted import MOST_CLUES
 
 # As Logback marks them. The report shows only the last lines, and these would crowd the error out of them.
 _LIBRARY_FRAMES = re.compile(r"^\s+at \S+ ~?\[(?:\S+\.jar|na):.*\n", re.MULTILINE)
-
-# As in a packaged application. Spring's development tools start it in a thread, where a failure ends with status 0.
-_NO_RESTARTS = "-Dspring.devtools.restart.enabled=false"
+_OPTIONS = Names("java/running", "jvm-options")
+_EXCEPTION_HANDLERS = Names("java/running", "exception-handlers")
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,8 @@ class JavaProgram(Program):
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
         build_env = self.build_env
-        options = (*class_log.options(build_env.release), _NO_RESTARTS)
-        if self.job.request.may_make_up and "org.springframework:spring-web" in self.installed.graph.nodes:
+        options = (*class_log.options(build_env.release), *_OPTIONS)
+        if self.job.request.may_make_up and not _EXCEPTION_HANDLERS.isdisjoint(self.installed.graph.nodes):
             options += exception_log.options(build_env.release)
         environment = build_env.environment(*options, online=self.job.request.network)
         environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))

@@ -6,6 +6,7 @@ from typing import Any
 
 from depgap.static import paths
 from depgap.static.java.source import without_comments
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.project import Project
 from depgap.static.text import text_or_nothing
 from depgap.tracer.ecosystems import routes
@@ -19,6 +20,7 @@ _ANNOTATED = re.compile(
     rf"((?:@\w+\b{_ARGUMENTS}\s*){{0,10}})(?:\b(?:private|protected|public|final) )*"
     rf"(?:\b(?:va[lr] )?(\w+): ({_TYPE})|\b({_TYPE}) (\w+)(?=\s*[,;)=]))"
 )
+_PAGES = Lookup("java/running", "pages")
 _CONTEXT_PATH = re.compile(r"""(?m)^[^#\n]{0,40}\bcontext-path ?[=:] ?['"]?(?:\$\{[\w.]+:)?(/[\w/.-]*)""")
 _SCALARS: tuple[tuple[str, dict[str, str]], ...] = (
     (r"[Ii]nt|Integer|[Ll]ong|[Ss]hort|[Dd]ouble|[Ff]loat|Big\w+", {"type": "integer"}),
@@ -44,8 +46,8 @@ def find_routes(project: Project, artifacts: Set[str]) -> Iterator[Route]:
         for source in sources
         for found in _TYPE_DECLARED.finditer(source)
     }
-    if any(name.startswith("org.springdoc:") for name in artifacts):
-        yield Route("GET", f"{base}/v3/api-docs", guessed=True)
+    for page in sorted({page for name in artifacts for page in _PAGES.get(name.partition(":")[0], ())}):
+        yield Route("GET", f"{base}{page}", guessed=True)
     if base:
         yield Route("GET", f"{base}/", guessed=True)
     for source in sources:

@@ -4,7 +4,9 @@ import re
 
 from depgap.static import paths
 from depgap.static.java.multi_module import MultiModuleBuild
+from depgap.static.knowledge.tables import Lookup, Patterns
 from depgap.static.model.project import Analysis
+from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.java import repository
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
 from depgap.tracer.ecosystems.java.build_environment import TOOLS, BuildEnvironment
@@ -15,8 +17,8 @@ from depgap.tracer.trace.observation import Entry
 # Tomcat and its compiler for JSP: for javax.servlet, for jakarta.servlet on Java 8, and for jakarta.servlet.
 _JAVAX, _JAKARTA_ON_8, _JAKARTA = ("9.0.98", "3.26.0"), ("10.0.27", "3.26.0"), ("10.1.34", "3.33.0")
 _PARTS = ("embed/tomcat-embed-core", "embed/tomcat-embed-el", "embed/tomcat-embed-jasper", "tomcat-annotations-api")
-# What only a full application server provides.
-_BEYOND_SERVLETS = re.compile(r"ee-(web-|core-)?api|ws\.rs|ejb|cdi|enterprise|persistence|faces|jms|microprofile")
+_BEYOND_SERVLETS = Patterns("java/running", "beyond-servlets")
+_JAKARTA_SINCE = Lookup("java/running", "jakarta-since")
 _SERVE = f'javac -proc:none -cp "$1" -d /tmp {PROBES}/java/ServeWar.java && exec java -cp "/tmp:$1$2" ServeWar "$0"'
 
 
@@ -61,7 +63,7 @@ def _is_jakarta(installed: Artifacts, analysis: Analysis) -> bool:
         if found := {name.partition(".")[0] for name in names if name.startswith(("javax.servlet", "jakarta.servlet"))}:
             return "jakarta" in found
     # With no servlet API in sight, a framework decides.
-    spring = installed.graph.nodes.get("org.springframework:spring-web")
-    if spring:
-        return not re.match(r"[1-5]\.", spring.version)
+    for framework, (since,) in _JAKARTA_SINCE.items():
+        if node := installed.graph.nodes.get(framework):
+            return numbers(node.version) >= numbers(since)
     return any(name.startswith("jakarta.") for name in imported)
