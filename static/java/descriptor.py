@@ -18,6 +18,7 @@ _DATA = ("/src/main/resources/", "/src/it/")
 RUNTIME = Toolchain("openjdk", "17")
 
 _read_module = lazy("depgap.static.java.analysis", "read_module")
+_suggested_version = lazy("depgap.static.java.table", "suggested_version")
 
 
 def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
@@ -61,7 +62,8 @@ DESCRIPTOR = Descriptor(
     program=r"\b(?:void|fun|def) main *\(",
     normalise=normalise,
     package_url=_package_url,
-    vouches_for=lambda name, guessed: not guessed,  # its table holds well-known artifacts only
+    # Its tables hold well-known artifacts only.
+    vouches_for=lambda name, guessed: not guessed or bool(_suggested_version(name)),
     backports=Records("java/packages", "backports", Backport),
     runner="depgap.tracer.ecosystems.java.plugin",
     toolchain=RUNTIME,

@@ -207,6 +207,8 @@ def _holds(modules: Sequence[str], name: str) -> bool:
 
 
 def coined_name(name: str) -> str:
-    """Coordinates made up from a class that nothing is known to have."""
+    """Coordinates for a class that nothing is known to have: a likely artifact's, or else made up from its name."""
+    if likely := table.further_providers(name):
+        return likely[0]
     parts = package_of(name).split(".")
     return f"{'.'.join(parts[:2])}:{parts[:3][-1]}"

@@ -32,6 +32,7 @@ class Artifact(NamedTuple):
 
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
 _DESCRIBED = Lookup("java/packages", "described-releases")
+FURTHER = Records("java/further", "artifacts", Artifact)
 _WITHOUT_STARTER = Names("java/fixes", "without-starter")
 
 
@@ -77,6 +78,12 @@ def providers(name: str) -> list[str]:
     return next((_by_prefix()[key] for key in keys if key in _by_prefix()), [])
 
 
+def further_providers(name: str) -> list[str]:
+    """The same from the table that only names what is missing, the closest fit first."""
+    keys = (key for key in prefixes(name) if key in FURTHER.text)
+    return [one for key in keys for one, artifact in FURTHER.items() if key in artifact.provides]
+
+
 def drivers(text: str) -> list[str]:
     """The artifacts that serve the JDBC URLs in a text."""
     return [name for scheme in JDBC_URL.findall(text) for name in DRIVERS.packages(scheme)]
@@ -87,7 +94,8 @@ def has_trait(name: str, trait: str) -> bool:
 
 
 def suggested_version(name: str) -> str | None:
-    return ARTIFACTS[name].version if name in ARTIFACTS else None
+    artifact = ARTIFACTS.get(name) or FURTHER.get(name)
+    return artifact.version if artifact else None
 
 
 def starter_for(name: str) -> str | None:

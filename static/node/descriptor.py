@@ -24,7 +24,7 @@ _NEEDS_NODE = (
 
 RUNTIME = Toolchain("nodejs", "22")
 
-_is_well_known = lazy("depgap.static.node.well_known", "is_well_known")
+_is_safe_to_add = lazy("depgap.static.node.well_known", "is_safe_to_add")
 
 
 def find_manifests(tree: Tree) -> Mapping[str, tuple[str, ...]]:
@@ -84,7 +84,7 @@ DESCRIPTOR = Descriptor(
     other_builds=("deno.json", "deno.jsonc", "bower.json"),
     program=r"""\b(?:app|server)\.listen\(|from ['"](?:react|preact|vue|svelte|solid-js|next|@angular)[/'"]""",
     package_url=_package_url,
-    vouches_for=lambda name, guessed: _is_well_known(name),
+    vouches_for=lambda name, guessed: _is_safe_to_add(name),
     backports=Records("node/packages", "backports", Backport),
     nests_versions=True,
     runner="depgap.tracer.ecosystems.node.plugin",

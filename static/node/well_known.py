@@ -3,7 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+from depgap.static.knowledge.tables import Names
 from depgap.static.node.specifiers import BUILT_INS, package_of
+
+_COMMON = Names("node/fixes", "common")
 
 
 @cache
@@ -20,3 +23,10 @@ def well_known_names() -> frozenset[str]:
 def is_well_known(name: str) -> bool:
     """Never a name such as `fs`, whose package is downloaded by mistake."""
     return package_of(name) == name and name not in BUILT_INS and f"\n{name}\n" in _names()
+
+
+def is_safe_to_add(name: str) -> bool:
+    """Only a scope's owner can publish in it, so one well-known package vouches for the others there."""
+    scope = name.partition("/")[0]
+    is_in_known_scope = scope not in (name, "@types") and package_of(name) == name and f"\n{scope}/" in _names()
+    return is_well_known(name) or name in _COMMON or is_in_known_scope

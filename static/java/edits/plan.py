@@ -7,6 +7,7 @@ from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
 from depgap.static.graph import reachable
 from depgap.static.java import table
+from depgap.static.java.catalog import is_starter
 from depgap.static.java.edits import gradle, pom
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.versions import fitting_version
@@ -36,6 +37,7 @@ def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> Non
 
 def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add]:
     """A bare part of Spring compiles, and then runs without what its starter would have brought."""
+    further = [other for module in modules for other in table.further_providers(module)]
     if MultiModuleBuild(analysis.project).own.boot and _is_absent(name, analysis):
         missing = {site.package for site in analysis.imports if site.package and site.shipped}
         wanted = {table.starter_for(one) for one in (name, *missing) if _is_absent(one, analysis)}
@@ -43,8 +45,10 @@ def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[
         # A starter that another missing artifact calls for may bring this one too.
         fitting = sorted(starter for starter in contents if name in contents[starter])
         yield from map(Add, sorted(fitting, key=lambda starter: -len(contents[starter]))[:1])
+        yield from map(Add, filter(is_starter, further))
     yield Add(name)
     yield from (Add(other) for module in modules for other in table.providers(module))
+    yield from (Add(other) for other in further if not is_starter(other))
 
 
 def _is_absent(name: str, analysis: Analysis) -> bool:

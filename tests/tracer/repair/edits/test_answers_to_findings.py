@@ -99,3 +99,19 @@ def test_a_package_that_a_misspelled_extra_lacks_comes_with_the_corrected_one(fo
     verdict = Verdict("missing-dependency", "", (MissingPackage("h2", "h2", None, "httpx", "http2"),), (wrong,))
     found = for_findings(compare_layers(folder.analysis(), Policy(), Observation(verdict)))
     assert [remedy.choices for remedy in found] == [(AddExtra("httpx", "http2", "http-2"),)] * 2
+
+
+@pytest.mark.parametrize(
+    ("plugin", "first"),
+    [("java", "io.swagger.core.v3:swagger-annotations"), (BOOT, "org.springdoc:springdoc-openapi-starter-webmvc-ui")],
+)
+def test_a_less_common_artifact_is_added_and_an_unknown_one_is_left(plugin, first, folder):
+    source = "import io.swagger.v3.oas.annotations.Operation;\nimport net.invented.thing.B;\nclass A {}\n"
+    folder.fill({"build.gradle": f"plugins {{ id '{plugin}' version '3.3.5' }}\n", "src/main/java/A.java": source})
+    assert [one.choices[0] if isinstance(one, Remedy) else None for one in remedies(folder)] == [Add(first), None]
+
+
+def test_an_npm_name_is_added_only_if_it_or_its_scope_is_known(folder):
+    names = ["apollo-server", "@fastify/view", "@nestjs/invented", "@zxy-invented/core", "@types/invented", "zxy-invented"]
+    folder.fill({"package.json": "{}", "index.js": "".join(f'require("{name}");\n' for name in names)})
+    assert {one.name for one in remedies(folder) if isinstance(one, Remedy)} == set(names[:3])
