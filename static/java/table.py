@@ -33,6 +33,7 @@ class Artifact(NamedTuple):
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
 _DESCRIBED = Lookup("java/packages", "described-releases")
 FURTHER = Records("java/further", "artifacts", Artifact)
+_WITH_STARTER = Names("java/fixes", "with-starter")
 _WITHOUT_STARTER = Names("java/fixes", "without-starter")
 
 
@@ -99,8 +100,10 @@ def suggested_version(name: str) -> str | None:
 
 
 def starter_for(name: str) -> str | None:
-    """The usual Spring Boot starter that brings this part of Spring or Jakarta, with all that makes it work."""
-    if not name.startswith(("org.springframework", "jakarta.")) or name.partition(":")[2] in _WITHOUT_STARTER:
+    """The usual Spring Boot starter that brings this part of Spring or its like, with all that makes it work."""
+    artifact = name.partition(":")[2]
+    is_part = name.startswith(("org.springframework", "jakarta.")) or artifact in _WITH_STARTER
+    if not is_part or artifact in _WITHOUT_STARTER:
         return None
     # The starters for JSON and Tomcat are parts of that for the web, and serve nothing alone.
     starters = {

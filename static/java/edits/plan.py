@@ -1,13 +1,13 @@
 """Decides what a Java project declares for a missing artifact, and hands the change to its build tool's editor."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
 from depgap.static.graph import reachable
 from depgap.static.java import table
-from depgap.static.java.catalog import is_starter
+from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.edits import gradle, pom
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.versions import fitting_version
@@ -38,21 +38,25 @@ def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> Non
 def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add]:
     """A bare part of Spring compiles, and then runs without what its starter would have brought."""
     further = [other for module in modules for other in table.further_providers(module)]
-    if MultiModuleBuild(analysis.project).own.boot and _is_absent(name, analysis):
-        missing = {site.package for site in analysis.imports if site.package and site.shipped}
-        wanted = {table.starter_for(one) for one in (name, *missing) if _is_absent(one, analysis)}
-        contents = {one: reachable([one], lambda other: table.requires(other) or ()) for one in wanted if one}
-        # A starter that another missing artifact calls for may bring this one too.
-        fitting = sorted(starter for starter in contents if name in contents[starter])
-        yield from map(Add, sorted(fitting, key=lambda starter: -len(contents[starter]))[:1])
+    # What only the tests bring in is as good as absent. What is declared for them is moved.
+    present = {*closure((claim.name for claim in analysis.claims if claim.scope != "dev"), analysis.packages)}
+    present.update(claim.name for claim in analysis.claims)
+    if MultiModuleBuild(analysis.project).own.boot and name not in present:
+        needed = {site.package for site in analysis.imports if site.package and site.shipped}
+        needed.update(need.packages[0] for need in analysis.implied if present.isdisjoint(need.packages))
+        if name in needed or name not in analysis.packages:
+            yield from map(Add, _starters_with(name, {name, *needed} - present)[:1])
         yield from map(Add, filter(is_starter, further))
     yield Add(name)
     yield from (Add(other) for module in modules for other in table.providers(module))
     yield from (Add(other) for other in further if not is_starter(other))
 
 
-def _is_absent(name: str, analysis: Analysis) -> bool:
-    return name not in analysis.packages
+def _starters_with(name: str, missing: Set[str]) -> list[str]:
+    """The largest first, since a starter that another missing artifact calls for may bring this one too."""
+    wanted = filter(None, map(table.starter_for, missing))
+    contents = {one: reachable([one], lambda other: table.requires(other) or ()) for one in wanted}
+    return sorted((one for one in contents if name in contents[one]), key=lambda one: (-len(contents[one]), one))
 
 
 def _is_managed_from_outside(project: Project) -> bool:

@@ -112,6 +112,33 @@ def test_a_less_common_artifact_is_added_and_an_unknown_one_is_left(plugin, firs
 
 
 def test_an_npm_name_is_added_only_if_it_or_its_scope_is_known(folder):
-    names = ["apollo-server", "@fastify/view", "@nestjs/invented", "@zxy-invented/core", "@types/invented", "zxy-invented"]
+    names = [
+        "apollo-server",
+        "@fastify/view",
+        "@nestjs/invented",
+        "@zxy-invented/core",
+        "@types/invented",
+        "zxy-invented",
+    ]
     folder.fill({"package.json": "{}", "index.js": "".join(f'require("{name}");\n' for name in names)})
     assert {one.name for one in remedies(folder) if isinstance(one, Remedy)} == set(names[:3])
+
+
+@pytest.mark.parametrize(
+    ("declared", "code", "starter"),
+    [
+        (
+            "test",
+            "import org.springframework.boot.SpringApplication;\nimport org.springframework.http.HttpStatus;",
+            "web",
+        ),
+        ("web", "import org.thymeleaf.context.Context;", "thymeleaf"),
+        ("security", "import com.fasterxml.jackson.databind.JsonNode;\n@SpringBootApplication @RestController", "web"),
+    ],
+    ids=["only the tests have its parts", "not Spring's own", "nothing imports it"],
+)
+def test_a_lost_starter_comes_back_whole(declared, code, starter, folder):
+    line = f"{'testImplementation' if declared == 'test' else 'implementation'} '{BOOT}:spring-boot-starter-{declared}'"
+    script = f"plugins {{ id '{BOOT}' version '3.3.5' }}\ndependencies {{\n{line}\n}}\n"
+    folder.fill({"build.gradle": script, "src/main/java/A.java": f"{code}\nclass A {{}}\n"})
+    assert {remedy.choices[0] for remedy in remedies(folder)} == {Add(f"{BOOT}:spring-boot-starter-{starter}")}
