@@ -5,7 +5,7 @@ from dataclasses import replace
 from depgap.static.model.findings import NOT_PACKAGED, Finding
 from depgap.static.model.project import Analysis
 from depgap.tracer.compare.audit import Audit
-from depgap.tracer.compare.layers import compare_layers, with_difference
+from depgap.tracer.compare.layers import Policy, compare_layers, with_difference
 from depgap.tracer.run.auditor import Auditor
 from depgap.tracer.trace.observation import Attempt, Observation, shortened
 
@@ -15,20 +15,32 @@ _MOST_NAMED = 4
 
 
 def with_fresh_resolution(auditor: Auditor, static: Analysis, audit: Audit) -> Audit:
-    locked = audit.observation
-    if not locked or not locked.users_lack_lock or locked.installed is None or auditor.request.as_given:
-        return audit
-    if locked.verdict.outcome in _FAULTS:  # that comes first, and would only be met again
+    if (versions := locked_versions(auditor, audit)) is None:
         return audit
     auditor.progress("installing again without the lock file, as the package's users do")
-    versions = frozenset((package.name, package.version) for package in locked.installed)
     again = replace(auditor, request=replace(auditor.request, locked_versions=versions)).audit_once(static)
-    fresh = again.observation
+    return with_difference(with_fresh_findings(audit, again, auditor.policy), compare_layers(static, auditor.policy))
+
+
+def locked_versions(auditor: Auditor, audit: Audit) -> frozenset[tuple[str, str | None]] | None:
+    """What the lock installed, or None if no run without it is called for."""
+    locked = audit.observation
+    if not locked or not locked.users_lack_lock or locked.installed is None or auditor.request.as_given:
+        return None
+    if locked.verdict.outcome in _FAULTS:  # that comes first, and would only be met again
+        return None
+    return frozenset((package.name, package.version) for package in locked.installed)
+
+
+def with_fresh_findings(audit: Audit, again: Audit, policy: Policy) -> Audit:
+    """`again` is the audit without the lock file."""
+    locked, fresh = audit.observation, again.observation
+    assert locked is not None, "it has locked versions"
     assert fresh is not None, "every pass gives one"
 
     known = {(finding.rule, finding.package, finding.locations[:1]) for finding in audit.findings}
     new = [f for f in again.findings if f.severity == "error" and (f.rule, f.package, f.locations[:1]) not in known]
-    changes = _changes(locked, fresh, static)
+    changes = _changes(locked, fresh, audit.analysis)
     observation = locked
     # A build that fails has newer tools, which its users never run.
     if fresh.verdict.outcome in _FAULTS and fresh.entry and fresh.entry.purpose == "run":
@@ -55,9 +67,7 @@ def with_fresh_resolution(auditor: Auditor, static: Analysis, audit: Audit) -> A
         attempts=(*locked.attempts, *attempts),
         seconds=(*locked.seconds, ("fresh resolution", sum(seconds for _, seconds in fresh.seconds))),
     )
-    return with_difference(
-        compare_layers(audit.analysis, auditor.policy, observation), compare_layers(static, auditor.policy)
-    )
+    return compare_layers(audit.analysis, policy, observation)
 
 
 def _changes(locked: Observation, fresh: Observation, analysis: Analysis) -> dict[str, str]:

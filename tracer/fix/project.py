@@ -11,6 +11,7 @@ from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
 from depgap.tracer.fix.settling import settle
+from depgap.tracer.fix.unlocked import work_for_users
 from depgap.tracer.repair.answers import answer, answer_at_once
 from depgap.tracer.repair.progress import outcome_with_cause, why_unverified
 from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, for_findings, reason_of
@@ -42,6 +43,7 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budge
             _leave_the_rest(search, str(error))
         if doubt := settle(search, lock):
             return _unverified(search, ": ".join(filter(None, (_described(search.current.changes), doubt))))
+        work_for_users(search)
     except (CannotEdit, CannotLock) as error:
         return _unverified(search, str(error))
     return _finished(search, suggestions)

@@ -85,7 +85,8 @@ class PatchVerifier:
             auditor = replace(auditor, request=request)
         with self._edited(changes) as draft:
             draft.put(locks or {})
-            if (changes or create_lock) and not as_of:  # an install at a date passes over the lock
+            passes_over_lock = as_of or request.locked_versions is not None
+            if (changes or create_lock) and not passes_over_lock:
                 refreshed = auditor.relock(draft.analysis(), self.origin, create_lock)
                 refreshed = {path: self._like_original(path, new) for path, new in refreshed.items()}
                 draft.put(refreshed)
