@@ -1,6 +1,7 @@
 """`run --repair`, `run --test` and `fix`, on real installs."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -75,10 +76,36 @@ def test_a_manifest_and_its_lock_are_written_where_there_was_none(tmp_path):
     assert audit("run", root)["run"]["installer"] == "pylock"
 
 
-def test_the_release_that_broke_a_project_gets_one_bound(tmp_path):
-    files = {".python-version": "3.11\n", "requirements.txt": "flask==2.0.3\n", "main.py": "import flask\n"}
-    assert depgap("fix", "--write", write_project(tmp_path, files)).returncode == 0
-    assert (tmp_path / "requirements.txt").read_text() == "flask==2.0.3\nwerkzeug<3\n"
+def test_each_release_since_the_last_commit_that_broke_a_project_gets_a_bound(tmp_path):
+    files = {".python-version": "3.9\n", "requirements.txt": "flask==1.1.2\n", "main.py": "import flask\n"}
+    git = ["git", "-C", write_project(tmp_path, files), "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
+        variables = {**os.environ, "GIT_COMMITTER_DATE": "2021-03-01T12:00:00+00:00"}
+        subprocess.run([*git, *command], env=variables, check=True, capture_output=True)
+
+    done = depgap("fix", "--write", tmp_path)
+
+    assert (done.returncode, re.findall("the releases of (.*)", done.stderr)) == (0, ["2021-03-02"])
+    bounded = "flask==1.1.2\nitsdangerous<2.1\njinja2<3.1\nwerkzeug<2.1\n"
+    assert (tmp_path / "requirements.txt").read_text() == bounded
+
+
+_CMAKE = "project(x C)\nfind_package(ZLIB REQUIRED)\nadd_executable(x main.c)\ntarget_link_libraries(x ZLIB::ZLIB)\n"
+_ZLIB = {"CMakeLists.txt": _CMAKE, "main.c": "#include <zlib.h>\nint main(void) { return !zlibVersion(); }\n"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "added", "files"),
+    [
+        ("Dockerfile", "FROM python:3.12\nRUN pip install six%s\n", " mdurl", {"main.py": "import six, mdurl\n"}),
+        ("vcpkg.json", '{"dependencies": [%s]}', '"zlib"', _ZLIB),
+        ("conanfile.txt", "[requires]\n%s", "zlib/[*]\n", _ZLIB),
+    ],
+    ids=["Dockerfile", "vcpkg", "Conan"],
+)
+def test_a_list_of_another_tool_gains_a_package(name, text, added, files, tmp_path):
+    report = audit("fix", write_project(tmp_path, {name: text % "", **files}), "--write")
+    assert (report["outcome"], (tmp_path / name).read_text()) == ("ok", text % added)
 
 
 def test_tests_are_evidence_of_use_and_never_hide_a_dev_only_package(tmp_path):
