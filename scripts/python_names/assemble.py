@@ -9,6 +9,9 @@ from packaging.utils import canonicalize_name
 
 from depgap.static.model.records import Package, Requirement
 from depgap.static.python.names import rows
+from depgap.static.python.providers import stems_for
+from depgap.static.python.stdlib import was_ever_standard
+from depgap.static.version_numbers import numbers
 from python_names.corrections import Corrections
 from python_names.debian import DebianFacts
 from python_names.modules import ModuleNames
@@ -18,6 +21,7 @@ WELL_KNOWN_RANK = 5000  # further down the ranking, being in Debian or in the co
 
 _UNRANKED = 10**6
 _NAMESAKE_ADVANTAGE = 10
+_SHORTEST_TELLING_NAME = 4
 _MAX_PROVIDERS = 8
 _DEVELOPMENT_EXTRA = re.compile(r"(?:dev|test|doc|lint|typing|type|bench|build|coverage)\w*(?:-.*)?")
 
@@ -26,8 +30,10 @@ _DEVELOPMENT_EXTRA = re.compile(r"(?:dev|test|doc|lint|typing|type|bench|build|c
 class Sources:
     listing: dict[str, Listed]
     ranks: dict[str, int]
+    once_ranked: set[str]
     locks: dict[str, Locked]
     debian: dict[str, DebianFacts]
+    english_words: set[str]
 
 
 def assemble(sources: Sources, fixes: Corrections) -> dict[str, str]:
@@ -44,6 +50,7 @@ class _Assembly:
         self._names = {name for name in known if re.fullmatch(r"[a-z0-9][a-z0-9-]*", name)}
         self._vouched = {*sources.debian, *fixes.modules, *fixes.requires}.intersection(sources.ranks)
         self._vouched.update(names[0] for names in fixes.best.values())
+        self._common_words = sources.english_words | fixes.programmers_words | fixes.junk
         self._conditional = defaultdict(set)
         for requirement, dependents in fixes.required_by.items():
             for dependent in dependents:
@@ -56,7 +63,7 @@ class _Assembly:
         for name, package in packages.items():
             package = replace(package, serves=self._serves(package, providers))
             if package != Package(name, "table") or name in self._sources.ranks:
-                records[name] = rows.encode_package(package, well_known=self._is_well_known(name))
+                records[name] = rows.encode_package(package, self._standing(package))
         for module, names in providers.items():
             if names != [canonicalize_name(module)]:
                 records[rows.module_key(module)] = " ".join(names)
@@ -65,6 +72,31 @@ class _Assembly:
     def _is_well_known(self, name: str) -> bool:
         is_popular = self._sources.ranks.get(name, _UNRANKED) <= WELL_KNOWN_RANK or name in self._vouched
         return is_popular and name not in self._fixes.look_alikes
+
+    def _standing(self, package: Package) -> str:
+        name = package.name
+        if self._is_well_known(name):
+            return rows.WELL_KNOWN
+        is_established = name in self._fixes.established or (self._is_on_record(name) and self._is_telling(package))
+        return rows.ESTABLISHED if is_established else ""
+
+    def _is_on_record(self, name: str) -> bool:
+        """Anyone can take the name of a package that only Debian has, so the modules and the version must agree too."""
+        listed, debian = self._sources.listing.get(name), self._debian(name)
+        if not listed or not listed.modules or name in self._fixes.look_alikes:
+            return False
+        is_packaged = debian.modules and numbers(listed.version)[:2] in (numbers(one)[:2] for one in debian.versions)
+        return name in self._sources.ranks or name in self._sources.once_ranked or bool(is_packaged)
+
+    def _is_telling(self, package: Package) -> bool:
+        """`import canvas` more often means a module of the project or of a host application than PyPI's."""
+        for module in package.modules or ():
+            word = module.lower()
+            is_common = len(word) < _SHORTEST_TELLING_NAME or word in self._common_words
+            is_taken = module in self._fixes.hosted or was_ever_standard(module)
+            if (is_common or is_taken) and word.replace("_", "") in stems_for(package.name):
+                return False
+        return bool(package.modules)
 
     def _package(self, name: str) -> Package:
         package = Package(name, "table", modules=self._modules.of(name))
@@ -162,7 +194,8 @@ class _Assembly:
         if module.lower() in self._fixes.junk:
             return []
         # Anyone can upload a module of any name, so an obscure provider needs a name that fits, and no rival.
-        credible = [name for name in names if name in ranks or name == namesake or name in self._sources.debian]
+        on_record = (ranks, self._sources.once_ranked, self._sources.debian, self._fixes.established)
+        credible = [name for name in names if name == namesake or any(name in source for source in on_record)]
         if not credible and len(names) == 1 and re.sub(r"-?python3?-?|^py-?|-?py$|^django-", "", names[0]) == namesake:
             credible = names
         return sorted(credible, key=order)[:_MAX_PROVIDERS]

@@ -1,6 +1,7 @@
 """What Debian's package lists and file lists say about Python distributions."""
 
 import re
+import subprocess
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ class DebianFacts:
     requires: set[str] | None = None
     optional: set[str] = field(default_factory=set)
     commands: set[str] = field(default_factory=set)
+    versions: set[str] = field(default_factory=set)  # upstream's
 
 
 @dataclass(slots=True)
@@ -36,6 +38,12 @@ class _Binary:
 
 def download(work: Path) -> None:
     apt_lists.download(work, SUITES)
+    subprocess.run(["apt-get", "download", "-qq", "wamerican"], cwd=work, check=True)
+    subprocess.run(["dpkg-deb", "--extract", max(work.glob("wamerican_*.deb")), work / "words"], check=True)
+
+
+def read_english_words(work: Path) -> set[str]:
+    return set((work / "words/usr/share/dict/american-english").read_text(encoding="utf-8").lower().split())
 
 
 def read(work: Path) -> dict[str, DebianFacts]:
@@ -78,6 +86,7 @@ def _add(facts: dict[str, DebianFacts], binary: _Binary, binaries: dict[str, _Bi
         facts[main].modules |= modules
     if main:
         fact = facts[main]
+        fact.versions.add(binary.fields.get("Version", "").rpartition(":")[2])
         fact.requires = (fact.requires or set()) | distributions("Depends") - {main}
         fact.optional |= distributions("Recommends", "Suggests") - {main}
         fact.commands |= {re.sub(r"^python3-|-?(?:py|python)3$", "", program) for program in binary.programs} - {""}

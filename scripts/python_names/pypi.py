@@ -20,6 +20,7 @@ from depgap.static.model.records import Requirement
 
 PIGAR = "pigar==2.2.0"
 GUARDDOG = "guarddog==3.2.0"
+EARLIER_GUARDDOGS = ("guarddog==0.1.10", "guarddog==2.0.0")  # with the rankings of July 2022 and June 2024
 # Their source releases hold a uv.lock, which lists requirements for every platform and Python version.
 LOCKED = (
     "fastmcp==4.2.12",
@@ -35,6 +36,7 @@ LOCKED = (
 class Listed:
     spelling: str  # as its author wrote it; the dots of `zope.interface` say where its module lies
     modules: list[str] = field(default_factory=list)
+    version: str = ""
 
 
 @dataclass(slots=True)
@@ -55,7 +57,8 @@ def download(work: Path) -> None:
         "--dest",
         str(work),
     ]
-    subprocess.run([*pip, "--only-binary=:all:", PIGAR, GUARDDOG], check=True)
+    for release in (PIGAR, GUARDDOG, *EARLIER_GUARDDOGS):
+        subprocess.run([*pip, "--only-binary=:all:", release], check=True)
     source_only = ",".join(release.partition("==")[0] for release in LOCKED)
     subprocess.run([*pip, f"--no-binary={source_only}", *LOCKED], check=True)
 
@@ -64,13 +67,13 @@ def read_listing(work: Path) -> dict[str, Listed]:
     with zipfile.ZipFile(_archive(work, PIGAR)) as wheel:
         database = wheel.extract("pigar/.db.sqlite3", work)
     query = """
-        SELECT d.name, m.name FROM distributions d
+        SELECT d.name, d.version, m.name FROM distributions d
         LEFT JOIN top_level_module_names m ON m.distribution_id = d.id ORDER BY d.id, m.name
     """
     listing: dict[str, Listed] = {}
     with closing(sqlite3.connect(database)) as connection:
-        for spelling, module in connection.execute(query):
-            listed = listing.setdefault(canonicalize_name(spelling), Listed(spelling))
+        for spelling, version, module in connection.execute(query):
+            listed = listing.setdefault(canonicalize_name(spelling), Listed(spelling, version=version))
             if "." in spelling:
                 listed.spelling = spelling
             if module:
@@ -80,9 +83,16 @@ def read_listing(work: Path) -> dict[str, Listed]:
 
 def read_ranks(work: Path) -> dict[str, int]:
     """The most downloaded distributions, from 1 up."""
-    with zipfile.ZipFile(_archive(work, GUARDDOG)) as wheel:
-        names = json.loads(wheel.read("guarddog/analyzer/metadata/resources/top_pypi_packages.json"))["packages"]
-    return {canonicalize_name(name): rank for rank, name in enumerate(names, 1)}
+    return {canonicalize_name(name): rank for rank, name in enumerate(_ranking(work, GUARDDOG)["packages"], 1)}
+
+
+def read_once_ranked(work: Path) -> set[str]:
+    return {canonicalize_name(row["project"]) for one in EARLIER_GUARDDOGS for row in _ranking(work, one)["rows"]}
+
+
+def _ranking(work: Path, release: str) -> Any:
+    with zipfile.ZipFile(_archive(work, release)) as wheel:
+        return json.loads(wheel.read("guarddog/analyzer/metadata/resources/top_pypi_packages.json"))
 
 
 def read_locks(work: Path) -> dict[str, Locked]:

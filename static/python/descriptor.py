@@ -12,8 +12,6 @@ from depgap.static.python.manifests.requirement import normalise
 # The last version that has the modules which 3.13 dropped, and has wheels for most old pins.
 RUNTIME = Toolchain("python", "3.12")
 
-_is_well_known = lazy("depgap.static.python.names.table", "is_well_known")
-
 
 def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl:
     return PackageUrl("conda" if manifests and manifests[-1].endswith((".yml", ".yaml")) else "pypi", "", name)
@@ -34,7 +32,7 @@ DESCRIPTOR = Descriptor(
     normalise=normalise,
     fold=lambda name: re.sub(r"[-_.]+", "-", name).lower(),
     package_url=_package_url,
-    vouches_for=lambda name, guessed: _is_well_known(name),
+    vouches_for=lazy("depgap.static.python.providers", "may_be_installed"),
     backports=Records("python/packages", "backports", Backport),
     runner="depgap.tracer.ecosystems.python.plugin",
     toolchain=RUNTIME,

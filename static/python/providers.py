@@ -13,6 +13,7 @@ from depgap.static.python.stdlib import is_python_2_only
 
 STAND_INS = Lookup("python/packages", "stand-in-modules")
 _MEMBERS = Lookup("python/packages", "telling-members")
+_REDIRECTS = Lookup("python/packages", "redirects")
 _BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|slim|skinny)\b")
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 
@@ -29,8 +30,20 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
         return normalise(top).strip("-"), False
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
-        return known[0], not table.is_well_known(known[0]) and known[0] not in map(normalise, prefixes(module))
+        best = known[0]
+        fits = best in map(normalise, prefixes(module)) or (resembles(best, module) and table.is_established(best))
+        return best, not fits and not table.is_well_known(best)
     return normalise(below_namespace(module)).strip("-") or module, True
+
+
+def redirected(module: str, names: Sequence[str]) -> list[str]:
+    """The modules that an import loads under another name: `flask_login` for `flask.ext.login`."""
+    parts = module.split(".")
+    return [prefix + name for prefix in _REDIRECTS.get(".".join(parts[:2]), ()) for name in parts[2:3] or names]
+
+
+def may_be_installed(name: str, guessed: bool) -> bool:
+    return table.is_well_known(name) or (table.is_established(name) and not guessed)
 
 
 def project_of(package: str) -> str:

@@ -17,7 +17,15 @@ from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.python.providers import ModuleMap, below_namespace, provider_of, resembles, stem_of, stems_for
+from depgap.static.python.providers import (
+    ModuleMap,
+    below_namespace,
+    provider_of,
+    redirected,
+    resembles,
+    stem_of,
+    stems_for,
+)
 from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.shipping import non_production_kinds
 
@@ -66,6 +74,8 @@ class ModuleResolver:
                 yield member, self._answer(member, (), file, source)
         else:
             yield module, self._answer(module, names, file, source)
+            for target in redirected(module, names):
+                yield target, self._answer(target, (), file, source)
 
     def packages_behind(self, module: str) -> list[str]:
         """For a module that a library imports: the package to declare, and the other declared ones that would do."""

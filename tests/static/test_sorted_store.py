@@ -24,4 +24,4 @@ def test_rows_keep_unknown_apart_from_nothing():
     )
     others = [Package("a-b", "table", modules=m, requires=r) for m in (None, (), ("a_b",)) for r in (None, ())]
     for package in (full, *others):
-        assert rows.decode_package("a-b", rows.encode_package(package, well_known=False)) == package
+        assert rows.decode_package("a-b", rows.encode_package(package)) == package

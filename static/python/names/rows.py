@@ -8,7 +8,9 @@ _UNKNOWN = "?"
 _NOTHING = "-"
 _OWN_NAME = "~"
 _FIELDS = 7
-_WELL_KNOWN = "!"
+
+WELL_KNOWN = "!"
+ESTABLISHED = "+"
 
 # Distribution names start with a letter or digit, so these keys cannot meet theirs.
 NAMESPACES_KEY = "#namespaces"
@@ -22,7 +24,7 @@ def own_module(name: str) -> str:
     return name.replace("-", "_")
 
 
-def encode_package(package: Package, *, well_known: bool) -> str:
+def encode_package(package: Package, standing: str = "") -> str:
     own = own_module(package.name)
     if package.modules is None:
         modules = _UNKNOWN
@@ -33,7 +35,7 @@ def encode_package(package: Package, *, well_known: bool) -> str:
     fields = (
         modules,
         " ".join(package.serves),
-        _WELL_KNOWN if well_known else "",
+        standing,
         "" if package.requires is None else _encode_needs(package.requires) or _NOTHING,
         ";".join(f"{extra}={_encode_needs(needs)}" for extra, needs in package.extras.items()),
         " ".join(package.backends),
@@ -58,8 +60,8 @@ def decode_package(name: str, row: str) -> Package:
     )
 
 
-def marks_well_known(row: str) -> bool:
-    return _fields(row)[2] == _WELL_KNOWN
+def standing_of(row: str) -> str:
+    return _fields(row)[2]
 
 
 def decode_needs(text: str) -> tuple[Requirement, ...]:

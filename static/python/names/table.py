@@ -35,8 +35,12 @@ def providers(module: str) -> tuple[str, ...]:
 @cache
 def is_well_known(name: str) -> bool:
     """Whether it is widely used, and not a look-alike that people install by mistake."""
-    row = _row(name)
-    return row is not None and rows.marks_well_known(row)
+    return rows.standing_of(_row(name) or "") == rows.WELL_KNOWN
+
+
+def is_established(name: str) -> bool:
+    """Whether it is well known, or less used but on public record, under a name that is unlikely to be anyone's own."""
+    return rows.standing_of(_row(name) or "") in (rows.WELL_KNOWN, rows.ESTABLISHED)
 
 
 def is_namespace(module: str) -> bool:

@@ -5,6 +5,7 @@ import pytest
 
 from depgap.static.model.records import Requirement
 from depgap.static.python.names.table import is_namespace, is_well_known, lookup, providers
+from depgap.static.python.providers import may_be_installed, provider_of
 
 
 def popular():
@@ -47,6 +48,22 @@ def test_a_namespace_member_claims_only_its_own_part():
 def test_look_alikes_and_obscure_names_are_not_well_known():
     assert all(map(is_well_known, ["requests", "pillow", "opencv-python", "python-dotenv", "langchain"]))
     assert not any(map(is_well_known, ["sklearn", "jwt", "fitz", "serial", "abhirpdf", "not-on-pypi-9z"]))
+
+
+@pytest.mark.parametrize("module", ["pandas_datareader", "jnius", "webapp2", "ggplot", "mayavi", "cms", "south"])
+def test_a_less_used_package_that_is_on_record_may_be_installed(module):
+    name, guessed = provider_of(module)
+    assert may_be_installed(name, guessed)
+    assert not is_well_known(name)  # so a local module of that name still wins, and no look-alike is warned of
+
+
+@pytest.mark.parametrize(
+    "modules",
+    ["bpy maya sublime pymel", "canvas clipboard auth Image scene", "web runtime", "apt bcc", "sklearn_x9 Tkinter"],
+    ids=["of a host", "a common word", "under another name", "only Debian's", "not on record"],
+)
+def test_a_module_that_is_likelier_someone_elses_is_not_installed(modules):
+    assert [module for module in modules.split() if may_be_installed(*provider_of(module))] == []
 
 
 def test_an_obscure_distribution_still_has_modules():
