@@ -18,7 +18,8 @@ from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first
 
 DEFAULT = RUNTIME.default
-OLDEST = "3.8"  # for the hook, and for uv
+OLDEST = "3.7"  # for the probes
+_OLDEST_USUAL = "3.8"  # for the tools that follow a lock, and where a project does not ask for an older one
 _PATCHES = range(40)
 
 
@@ -27,13 +28,14 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
 
     Each is a minor version, or one release where the project accepts no other.
     """
+    oldest = _oldest_for(declared)
     if declared.python_version:
-        return _named(job, declared.python_version)
+        return _named(job, declared.python_version, oldest)
     asked = ",".join(dict.fromkeys(filter(None, (declared.requires_python, _workspace_range(job.project, declared)))))
     usual = versions_for(replace(declared, requires_python=asked), job.request.as_of)
     if usual and (_allows(asked, f"{usual[0]}.0") or _allows(asked, release_of(job, usual[0]))):
         return usual, None
-    releases = _releases(job)
+    releases = _releases(job, oldest)
     allowed = [release for release in releases if _allows(asked, release)]
     if allowed:
         best = min(reversed(allowed), key=lambda release: abs(numbers(release)[1] - numbers(DEFAULT)[1]))
@@ -46,11 +48,10 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
 
 def versions_for(declared: Declarations, as_of: date | None = None) -> list[str]:
     """The minor versions in the project's range that packages have wheels for, going by the calendar."""
-    if declared.python_version:
-        return [declared.python_version] if numbers(declared.python_version) >= numbers(OLDEST) else []
+    oldest = _oldest_for(declared) if as_of and as_of < _spring(numbers(_OLDEST_USUAL)[1]) else _OLDEST_USUAL
     # Python 3.8 came out in October 2019, and one follows each year. Wheels take until about the next spring.
     settled = [
-        f"3.{n}" for n in range(date.today().year - 2012, numbers(OLDEST)[1] - 1, -1) if _spring(n) <= date.today()
+        f"3.{n}" for n in range(date.today().year - 2012, numbers(oldest)[1] - 1, -1) if _spring(n) <= date.today()
     ]
     allowed = [version for version in settled if _allows(declared.requires_python, f"{version}.99")]
     if as_of:
@@ -84,6 +85,10 @@ def _workspace_range(project: Project, declared: Declarations) -> str:
     return stated[1] if stated else ""
 
 
+def _oldest_for(declared: Declarations) -> str:
+    return OLDEST if declared.tool == "pip" else _OLDEST_USUAL
+
+
 def _spring(minor_number: int) -> date:
     return date(2012 + minor_number, 4, 1)
 
@@ -95,18 +100,18 @@ def _allows(requires_python: str | None, release: str) -> bool:
         return True
 
 
-def _releases(job: Job) -> list[str]:
+def _releases(job: Job, oldest: str) -> list[str]:
     final = [release for release in job.resources.releases(RUNTIME.package) if re.fullmatch(r"3\.\d+\.\d+", release)]
-    return [release for release in final if numbers(release) >= numbers(OLDEST)]
+    return [release for release in final if numbers(release) >= numbers(oldest)]
 
 
-def _named(job: Job, version: str) -> tuple[list[str], StandIn | None]:
+def _named(job: Job, version: str, oldest: str) -> tuple[list[str], StandIn | None]:
     if numbers(version)[0] < 3:
         return [], None
     asked, place = _with_patch(job.project, version)
-    if asked == version and numbers(OLDEST) <= numbers(version) <= numbers(DEFAULT):
+    if asked == version and numbers(oldest) <= numbers(version) <= numbers(DEFAULT):
         return [version], None
-    releases = _releases(job)
+    releases = _releases(job, oldest)
     if asked in releases or asked in map(minor, releases):
         return [asked], None
     return _nearest(releases, asked, asked, place)

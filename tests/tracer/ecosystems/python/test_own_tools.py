@@ -1,5 +1,8 @@
 """Which Python and which tool a project gets, and what the tool is asked. None of it needs a room."""
 
+import ast
+from datetime import date
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -54,7 +57,9 @@ def job_for(tmp_path):
         (">=3.9,<=3.12", "", "3.11", None),
         ("", "3.11.4", "3.11.4", None),
         ("", "3.11.5", "3.11", "3.11.5"),
-        ("", "3.7", "3.8", "3.7"),
+        ("", "3.7", "3.7", None),
+        ("", "3.6", "3.7", "3.6"),
+        ("<3.8", "", "3.7", None),
         ("", "2.7", None, None),
     ],
 )
@@ -149,3 +154,15 @@ def test_a_release_that_only_the_lock_names_is_blamed_on_the_lock(job_for):
         install_errors.explain(result, job.analysis, "app", ()), result, "a.lock", "poetry"
     )
     assert [(finding.package, str(finding.locations[0])) for finding in verdict.findings] == [("six", "a.lock")]
+
+
+def test_python_3_7_is_used_only_on_request_and_not_by_a_lock_tool(job_for):
+    assert "3.7" not in interpreter.choose(*job_for({"requirements.txt": ""}))[0]
+    assert interpreter.choose(*job_for({"requirements.txt": ""}, as_of=date(2018, 9, 1)))[0] == ["3.7"]
+    locked = {"pyproject.toml": PROJECT, "uv.lock": "", ".python-version": "3.7"}
+    assert interpreter.choose(*job_for(locked))[0] == ["3.8"]
+
+
+def test_the_probes_parse_on_the_oldest_python():
+    for path in Path(interpreter.__file__).with_name("probes").glob("*.py"):
+        assert ast.parse(path.read_text(), feature_version=(3, int(interpreter.OLDEST[2:]))).body

@@ -1,1 +1,1 @@
-"""Programs that run inside the room, on any Python from 3.8. They import nothing from depgap."""
+"""Programs that run inside the room, on any Python from 3.7. They import nothing from depgap."""

@@ -83,7 +83,8 @@ def _record_ask(name: str, members: Any) -> None:
     file = _file_of(name)
     if file is None:  # a namespace: its members say who is meant
         for member in members or ():
-            if member_file := _file_of(f"{name}.{member}"):
+            member_file = _file_of(f"{name}.{member}")
+            if member_file:
                 _log("ask", f"{name}.{member}", member_file, asker, line)
     elif _INSTALLED in file:
         package_folder = file[: file.index(_INSTALLED)] + _INSTALLED + name.rpartition(".")[0].replace(".", "/") + "/"
@@ -329,6 +330,7 @@ def install() -> None:
     builtins.__import__ = _import
     _bootstrap._gcd_import = _import_by_name
     sys.meta_path.append(_LastFinder)
-    sys.addaudithook(_audit)
+    if hasattr(sys, "addaudithook"):  # on 3.7, only strace sees files, programs and connections
+        sys.addaudithook(_audit)
     for watch in (_watch_variables, _watch_file_tests, _watch_stdin):
         _quietly(watch)

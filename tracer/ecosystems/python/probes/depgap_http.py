@@ -43,7 +43,8 @@ def watch(log: Any) -> None:
     global _log
     _log = log
     for module, name in list(_APPS.items()):
-        if app := getattr(sys.modules.get(module), name, None):
+        app = getattr(sys.modules.get(module), name, None)
+        if app:
             del _APPS[module]
             call = app.__call__
             app.__call__ = _asgi(call) if inspect.iscoroutinefunction(call) else _wsgi(call)

@@ -60,7 +60,8 @@ def _click_type(parameter: Any, context: Any) -> tuple[str, Any]:
     choices = getattr(described or rules, "choices", None)
     if choices and hasattr(rules, "normalize_choice"):
         choices = [rules.normalize_choice(choice, context) for choice in choices]
-    if lowest := getattr(rules, "min", None):
+    lowest = getattr(rules, "min", None)
+    if lowest:
         choices = [lowest + getattr(rules, "min_open", 0)]
     return kind if getattr(rules, "file_okay", True) else "directory", choices
 

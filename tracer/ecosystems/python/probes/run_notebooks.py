@@ -28,7 +28,8 @@ class _Shell:
 def run_cell(path: str, line: int, source: str, names: dict[str, Any]) -> str:
     """The traceback, if it fails. Its lines are those of the notebook's file."""
     try:
-        code = compile("\n" * (line - 1) + source, path, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        flags = getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0)  # since 3.8
+        code = compile("\n" * (line - 1) + source, path, "exec", flags, dont_inherit=True)
         result = eval(code, names)
         if code.co_flags & inspect.CO_COROUTINE:
             import asyncio
