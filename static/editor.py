@@ -26,6 +26,9 @@ class Editor:
     is_assumed: Callable[[str], bool] = lambda name: False
     runtimes: Callable[[Analysis], Iterable[str]] = lambda analysis: ()  # versions that it may name, the oldest first
     runtime_file: str = ""  # where it would name one
+    first_binaries: str = ""  # the first day on which the usual packages came ready-built for the oldest version
+    is_slow_to_build: Callable[[str], bool] = lambda name: False
+    system_libraries: Callable[[str], Sequence[str]] = lambda name: ()  # Debian packages that it needs together
     obsolete_source: Callable[[str], str] = lambda error: ""  # says so, if the error shows a language that is gone
     # An addition as it is first tried, given the packages that are locked or installed.
     to_verify: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version

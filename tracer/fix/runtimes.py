@@ -6,7 +6,7 @@ from depgap.static.editor import editor_of
 from depgap.static.model.changes import UseRuntime
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.repair.bounds import with_runtime
-from depgap.tracer.repair.progress import is_further
+from depgap.tracer.repair.progress import failure_of, is_further
 from depgap.tracer.repair.search import OutOfBudget, Search
 from depgap.tracer.repair.verifier import Verification
 
@@ -22,17 +22,20 @@ def attempt_on(search: Search, broken: Verification, version: str) -> Verificati
 
 
 def on_another(search: Search, broken: Verification) -> Verification | None:
-    """The nearest version on which it gets further. A side whose farthest version does not help is passed over."""
+    """The nearest version on which it gets further. A side whose farthest version fails alike is passed over."""
     versions, used = allowed(search), broken.observation.language_version
     if used not in versions:
         return None
     older, newer = versions[: versions.index(used)][::-1], versions[versions.index(used) + 1 :]
-    for side in filter(None, (older, newer)):
+    alike = {one.observation.language_version for one in search.results if failure_of(one) == failure_of(broken)}
+    for side in (side for side in (older, newer) if side and side[-1] not in alike):
         if is_further(nearest := attempt_on(search, broken, side[0]), broken):
             return nearest
-        if is_further(attempt_on(search, broken, side[-1]), broken):
+        # Source that is too new for the farthest fails there in another way.
+        if failure_of(attempt_on(search, broken, side[-1])) != failure_of(broken):
             results = (attempt_on(search, broken, version) for version in side[1:])
-            return next(result for result in results if is_further(result, broken))
+            if found := next((result for result in results if is_further(result, broken)), None):
+                return found
     return None
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
+from depgap.static.debian.declared import system_claims
 from depgap.static.editor import editor_of
-from depgap.static.model.changes import Add, CannotEdit, Cap, Change, UseRuntime
+from depgap.static.model.changes import Add, AddSystem, CannotEdit, Cap, Change, UseRuntime
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.repair import remedies
@@ -51,6 +52,10 @@ class Search:
     def can_look_back(self) -> bool:
         options = descriptor_of(self.verifier.project.ecosystem).options
         return "as-of" in options and not self.verifier.auditor.request.as_of
+
+    @property
+    def results(self) -> list[Verification]:
+        return list(self._results.values())
 
     def attempt(self, changes: Sequence[Change], as_of: date | None = None) -> Verification:
         """The result may have more changes: those without which these cannot be built or imported."""
@@ -123,9 +128,14 @@ class Search:
 
     def _completions(self, result: Verification) -> list[Change]:
         found = list(remedies.for_failed_build(result.audit))
-        is_assumed = editor_of(self.verifier.project).is_assumed
+        editor = editor_of(self.verifier.project)
+        for together in map(editor.system_libraries, result.versions):
+            for finding in (one for one in result.verdict.findings if one.rule.kind == "missing-system"):
+                if finding.package in together:
+                    declared = {claim.name for claim in system_claims(self.verifier.project)}
+                    found += [(AddSystem(name), finding) for name in together if name not in declared]
         for remedy in remedies.for_what_stopped(result.audit):
-            if isinstance(remedy, Remedy) and is_assumed(remedy.name) and isinstance(remedy.choices[0], Add):
+            if isinstance(remedy, Remedy) and editor.is_assumed(remedy.name) and isinstance(remedy.choices[0], Add):
                 found.append((remedy.choices[0], remedy.finding))
         for change, finding in found:
             self.explain(change, remedies.reason_of(finding))

@@ -8,13 +8,15 @@ import pytest
 from cases import write_project
 from fix.scripted import Scripted, World, crash
 
+from depgap.static.debian.contents import package_of_library
 from depgap.tracer.cache import Cache
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.install_failures import as_conflict, blame
 from depgap.tracer.ecosystems.job import Request
+from depgap.tracer.ecosystems.system import finding_for
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
-from depgap.tracer.trace.observation import MissingPackage, Verdict
+from depgap.tracer.trace.observation import MissingPackage, Need, Verdict
 
 FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
 JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
@@ -76,6 +78,17 @@ def test_a_build_gets_the_debian_packages_that_it_lacks(manifest, fix):
     assert (fix.root / "apt.txt").read_text() == "build-essential\nlibcairo2-dev\n"
 
 
+def test_the_libraries_that_one_wheel_links_against_are_added_together(fix):
+    def run(room):
+        absent = [name for name in ("libxcb.so.1", "libGL.so.1") if package_of_library(name) not in room.system]
+        findings = tuple(finding_for(Need("library", name)) for name in absent[:1])
+        return Verdict("missing-system", absent[0], findings=findings) if absent else None
+
+    world = World(run=run)
+    assert fix({"requirements.txt": "", "main.py": "import cv2\n"}, world) == ["opencv-python>=1.0"]
+    assert {len(room.system) for room in world.rooms} == {0, 3}
+
+
 def test_an_unused_package_that_causes_a_conflict_goes_and_the_rest_is_then_fixed(fix):
     def install(room):
         return as_conflict(blame(["six", "cycler"], "conflict", room.analysis)) if room.has("cycler") else None
@@ -129,10 +142,23 @@ def test_a_short_period_in_which_it_worked_is_found(fix):
 @pytest.mark.parametrize(("named", "written"), [({}, "3.9\n"), ({".python-version": "3.12\n"}, "3.12\n")])
 def test_the_nearest_python_that_works_is_named_unless_the_project_names_one(named, written, fix):
     def run(room):
-        return None if room.python in ("3.8", "3.9") else crash("ImportError: cannot import name 'Mapping'")
+        return None if room.python in ("3.7", "3.8", "3.9") else crash("ImportError: cannot import name 'Mapping'")
 
     fix({"requirements.txt": "", "main.py": "from collections import Mapping\n", **named}, World(run=run))
     assert (fix.root / ".python-version").read_text() == written
+
+
+def test_a_budget_that_runs_out_while_bounds_are_loosened_keeps_the_tight_ones(fix):
+    assert fix(FLASK, flask_world(two_breaks), attempts=7) == ["flask", "jinja2<2.12", "werkzeug<1.1"]
+
+
+def test_an_old_package_is_found_without_the_early_releases_of_one_that_builds_slowly(fix):
+    def run(room):
+        return crash("ImportError: cannot import name 'url' from 'django'") if room.has("django", "2") else None
+
+    world = World({"django": {"1.11": 12, "2.0": 11, "5.0": 2}, "numpy": {"1.8": 99, "1.15": 9.9}}, run=run)
+    assert fix({"requirements.txt": "django\nnumpy\n", "main.py": "import django, numpy\n"}, world)[0] == "django<2"
+    assert min(room.as_of for room in world.rooms if room.as_of).isoformat() == "2018-09-01"
 
 
 def test_python_2_source_is_named_and_not_searched_for(fix):
@@ -187,4 +213,4 @@ def test_the_release_that_worked_is_taken_when_those_after_it_do_not_install(fix
         lambda room: crash("ImportError: no such name in werkzeug") if room.has("werkzeug", "2") else None
     )
     world.install, world.releases["werkzeug"] = install, {"1.0": 9, "1.1": 5.8, "2.0": 5.5}
-    assert fix(FLASK, world) == ["flask", "werkzeug<1.0.1"]
+    assert fix(FLASK, world) == ["flask", "werkzeug<1.1"]

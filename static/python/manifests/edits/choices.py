@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from packaging.requirements import Requirement
 
-from depgap.static.knowledge.tables import Lookup, Patterns
+from depgap.static.knowledge.tables import Lookup, Names, Patterns
 from depgap.static.model.changes import Add, AddExtra
 from depgap.static.model.project import Analysis
 from depgap.static.python.manifests.combine import declared
@@ -13,7 +13,9 @@ from depgap.static.python.stdlib import REMOVED_MODULES, supported_versions
 
 _DECLARED_AS = Lookup("python/fixes", "declared-as")
 _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
-_IN_ROOMS = ((3, 8), (3, 14))
+_SLOW_BUILDS = Names("python/builds", "slow-builds")
+DEBIAN_LIBRARIES = Lookup("python/builds", "debian-libraries")
+_IN_ROOMS = ((3, 7), (3, 14))
 
 
 def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add | AddExtra]:
@@ -41,12 +43,17 @@ def was_once_everywhere(name: str) -> bool:
     return any(removal.backport == name for removal in REMOVED_MODULES.values())
 
 
+def is_slow_to_build(name: str) -> bool:
+    return name in _SLOW_BUILDS
+
+
 def runtimes(analysis: Analysis) -> list[str]:
     stated = declared(analysis.project)
     if stated.python_version or stated.tool == "conda" or analysis.project.script:
         return []
-    allowed = supported_versions(stated.requires_python, None)
-    return [f"{major}.{minor}" for major, minor in allowed if _IN_ROOMS[0] <= (major, minor) <= _IN_ROOMS[1]]
+    allowed = supported_versions(stated.requires_python or ">=3.0", None)
+    found = [f"{major}.{minor}" for major, minor in allowed if _IN_ROOMS[0] <= (major, minor) <= _IN_ROOMS[1]]
+    return [version for version in found if stated.tool == "pip" or version != "3.7"]  # no lock tool gets that one
 
 
 def obsolete_source(error: str) -> str:
