@@ -52,7 +52,10 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
     if unexplained := unused - remarks.keys():
         doubts.update(find_doubts(layout, other, catalog, imports, unexplained, used & manifest.names))
-    overridden = _overridden(layout) & {site.package for site in imports.found if site.shipped}
+    overridden = _overridden(layout)
+    if overridden:
+        running = (site for site in imports.found if site.shipped and site.guard != "typing")
+        overridden &= {site.package for site in running if not layout.has_dev_packages(site.location.path)}
     claims = [claim for claim in manifest.claims if claim.name not in overridden or claim.scope == "dev"]
     scripts = (file for file in layout.shipped.files if file.endswith(SCRIPTS + COMPONENTS))
     judged = (file for file in scripts if file not in layout.shipped.foreign)

@@ -7,16 +7,17 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.graph import gathered, reachable
-from depgap.static.knowledge.tables import Lookup
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Package, Requirement
 from depgap.static.node import tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
 from depgap.static.node.specifiers import subject_of_types
-from depgap.static.node.workspace import manager_of
+from depgap.static.node.workspace import hides_undeclared
 
 _PEERS = Lookup("node/packages", "peers")
+_USUAL_PEERS = Names("node/packages", "usual-peers")
 _BACKENDS = Lookup("node/packages", "backends")
 _BRINGS = Lookup("node/packages", "brings")
 _API = Lookup("node/packages", "api")
@@ -57,9 +58,7 @@ class NodeCatalog:
     def framework_api(self, imported: Set[str]) -> dict[str, str]:
         """Each of these that a declared package documents as its own API, with that package."""
         found = {name: host for name in imported for host in _API.keys_with(name) if host in self.declared}
-        # pnpm lets a project import only what it declares.
-        is_hidden = found and manager_of(self._layout.project.tree, self._layout.workspace) == "pnpm"
-        return {} if is_hidden else found
+        return {} if found and hides_undeclared(self._layout.project.tree, self._layout.workspace) else found
 
     def providers(self, command: str, among: frozenset[str]) -> list[str]:
         """The packages whose command this is."""
@@ -85,6 +84,10 @@ class NodeCatalog:
             backends = sorted({*packages[name].backends, *_BACKENDS.get(name, ())})
             packages[name] = replace(packages[name], serves=tuple(sorted(hosts - {name})), backends=tuple(backends))
         return packages
+
+    def goes_with(self, name: str) -> set[str]:
+        """What it may load from the project that installs it."""
+        return {*self._peers(name), *self.get(name).backends, *_PEERS.get(name, ()), *_BACKENDS.get(name, ())}
 
     def _peers(self, name: str) -> set[str]:
         return {need.name for need in self.get(name).extras.get(PEERS, ())}
@@ -114,11 +117,12 @@ class NodeCatalog:
         word = re.escape(re.sub(r"\.?js$", "", tool))
         extends = re.compile(rf"(^|[@/-]){word}(\.?js)?($|[/-])")
         scope = name.partition("/")[0] + "/" if name.startswith("@") else None
-        for host in sorted(used):
+        for host in sorted(used, key=lambda host: (not extends.search(host), host)):
             is_core = scope and host.startswith(scope) and paths.name_of(name) in ("core", "common", "api")
             fits = is_core or (not scope and extends.search(host))
             if is_plugin and (host.startswith(tool) or "plugin" in host):
                 continue
+            fits = fits or name in _USUAL_PEERS
             if fits and not self.knows_peers(host) and not host.startswith("@types/"):
                 return host
         return None

@@ -42,9 +42,9 @@ class Configuration:
 
 def _tool_of(file: str, project_folder: str) -> str | None:
     folder = paths.parent(file)
-    if paths.name_of(folder) in _BY_FOLDER:
-        return _BY_FOLDER[paths.name_of(folder)][0] if file.endswith((*SCRIPTS, ".json")) else None
     name = paths.name_of(file)
+    if paths.name_of(folder) in _BY_FOLDER and not name.startswith("."):
+        return _BY_FOLDER[paths.name_of(folder)][0] if file.endswith((*SCRIPTS, ".json")) else None
     is_at_top = folder == project_folder or paths.name_of(folder) == ".config"
     if not (is_at_top or name.startswith((".", "webpack.", "mocha.")) or "conf" in name):
         return None

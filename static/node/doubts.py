@@ -12,6 +12,7 @@ from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import manifest_or_empty
 from depgap.static.node.other_code import OtherNodeCode
+from depgap.static.node.reach import Reach
 from depgap.static.node.scanner.computed import computed_imports
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
@@ -27,6 +28,8 @@ _DATA = re.compile(
 )
 _OUTPUTS = Patterns("node/packages", "generated-files")
 _PLUGINS = Rows("node/plugins", "plugins", PluginRow)
+_TOOL_FAMILIES = Rows("node/plugins", "tool-families", PluginRow)
+_SITE_CODE = (".html", ".php", ".py", ".rb", ".go", ".java", ".cs", ".ex", ".rs")
 _GUIDE = re.compile(r"(?i)(docs?/|\.github/)?(readme|contributing|develop\w*|hacking|building)\.(md|rst|txt)")
 _TYPED_COMMAND = re.compile(r"(?:node_modules/\.bin/|\bnpx |\b(?:npm|pnpm|yarn) exec )(.+)")
 _MOST_DOUBTFUL = 50
@@ -44,6 +47,7 @@ def find_doubts(
     elsewhere = dict(other.doubts(unused))
     members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
     members.update(member.name for member in lerna_members(layout.project, layout.manifest))
+    for_members = dict(_for_members(layout, catalog)) if for_runtime else {}
     with_commands = set(_linked_with_commands(layout))
     typed = dict(_in_guides(layout)) if unused else {}
     about_all = _doubt_about_all(layout, other, imports)
@@ -61,18 +65,29 @@ def find_doubts(
             yield name, f"named by a command in {typed[name]}, which people run by hand"
         elif name in members:
             yield name, "a member of this workspace, which the root lists to link it and its commands"
+        elif name in for_runtime and name in for_members:
+            yield name, f"{for_members[name]} has a package that may load it from the root of the workspace"
         elif name in with_commands:
             yield name, "a package of this tree, which may be listed to link its commands"
         elif reason := _picked_up(name, used, layout.manifest.name):
             yield name, reason
         elif name in for_runtime and name in beneath:
             yield name, f"required by {beneath[name]}, which the build takes in"
+        elif name in for_runtime and (found := find_host(_TOOL_FAMILIES, name, used)):
+            yield name, " ".join(found)
         elif subject and subject not in layout.manifest.names:
             yield name, "types that the compiler includes without an import"
         elif host := catalog.likely_host(name, used):
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
         elif about_all:
             yield name, about_all
+
+
+def _for_members(layout: Layout, catalog: NodeCatalog) -> Iterator[tuple[str, str]]:
+    """For a workspace's root: the peers and backends of what its members declare."""
+    for member in layout.workspace.members if layout.workspace.root is layout.manifest else ():
+        for declared in member.names:
+            yield from ((name, member.folder) for name in catalog.goes_with(declared))
 
 
 def _in_guides(layout: Layout) -> Iterator[tuple[str, str]]:
@@ -106,6 +121,8 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports)
     """Source that is absent or cannot be read, or an import whose name is computed."""
     if layout.shipped.lacks_its_source:
         return "the source that would import it is not here"
+    if _is_a_list_of_assets(layout, imports):
+        return "no script here imports a package or is started, so the packages may be served or copied as they are"
     sources = layout.sources
     files = [file for file in other.loaders if not is_generated(file, sources[file]) or file in layout.shipped]
     if unreadable := next(sources.doubts(file for file in files if not file.endswith(".html")), None):
@@ -113,6 +130,14 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports)
     running = [file for file in files if file.endswith((*SCRIPTS, *COMPONENTS)) and _runs(file, layout)]
     resolved = {site.location.path for site in imports.found if site.package and not site.in_source}
     return _absent(layout, files, set(running)) or _computed(layout, running, resolved)
+
+
+def _is_a_list_of_assets(layout: Layout, imports: NodeImports) -> bool:
+    """As when a site in another language takes its scripts and styles from npm."""
+    if layout.workspace.members or layout.shipped.bundlers or Reach(layout).knows_entries:
+        return False
+    is_imported = any(site.shipped and site.origin == "declared" and site.guard == "none" for site in imports.found)
+    return not is_imported and any(file.endswith(_SITE_CODE) for file in layout.project.tree.files)
 
 
 def _runs(file: str, layout: Layout) -> bool:
@@ -148,12 +173,9 @@ def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | No
 
 
 def _guards(scan: Scan, site: Site) -> set[Guard]:
-    """The guard at each place where this import is code. The scan finds guards only for imports of packages."""
-    from depgap.static.node.scanner.guards import confirmed
+    from depgap.static.node.scanner.guards import places_of
 
-    quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
-    found = confirmed(scan, [(match.start(), site) for match in re.finditer(quoted, scan.code)][:_MOST_DOUBTFUL])
-    return {one.guard for one in found}
+    return {one.guard for one in places_of(scan, site)}
 
 
 def _computed(layout: Layout, files: Sequence[str], resolved: set[str]) -> str | None:

@@ -15,8 +15,8 @@ from depgap.static.node.manifest import Manifest
 from depgap.static.node.plugins import asked_for
 from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scanner.sites import Site
-from depgap.static.node.scripts import is_for_development, is_front_end
-from depgap.static.node.sources import TYPESCRIPT
+from depgap.static.node.scripts import is_for_development, production_scripts
+from depgap.static.node.sources import STYLES, TYPESCRIPT
 from depgap.static.node.specifiers import POLYFILLS, is_built_in, package_of, types_package
 from depgap.static.node.well_known import is_well_known
 
@@ -25,6 +25,8 @@ _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 _VIRTUAL = Lookup("node/packages", "virtual-modules")
 _HOST_MODULES = Names("node/packages", "host-modules")
 _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
+_SERVES = Names("node/commands", "serves")
+_COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
 _OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
@@ -62,14 +64,11 @@ class NodeImports:
                 self._record(specifier, name, place, "none", place.path in self._shipped, in_source=False)
 
     def add_scripts(self) -> None:
-        # `start` may only hand over to scripts such as `app:dev`, which serve a front end for development.
-        handed = [script for script in self._layout.scripts if script.starts and script.name.endswith("dev")]
-        is_served = any(is_front_end(call) for script in handed for call in script.calls)
+        in_production = production_scripts(self._layout.scripts)
         for script in self._layout.scripts:
-            starts = script.starts and not (is_served and script in handed)
             for call in script.calls:
-                # What leads up to a development server, such as cross-env, is for development too.
-                shipped = starts and not is_for_development(call) and not is_for_development(script.calls[-1])
+                starts = script in in_production and not is_for_development(call)
+                shipped = starts and call.program in _SERVES
                 providers = self._catalog.providers(call.program, self._available)
                 self.mentions += [Mention(name, "command", script.location) for name in providers]
                 usual = tools.PROVIDERS.get(call.program, ())[:1]
@@ -81,8 +80,8 @@ class NodeImports:
                 for specifier in call.preloads:
                     name = package_of(specifier) or specifier
                     if name in self._available or not self._local.has_top_level(specifier):
-                        compiles = re.search(r"register|^ts-node|^tsx", specifier)
-                        self._record(specifier, name, script.location, "none", shipped and not compiles)
+                        compiles = specifier in _COMPILING_PRELOADS
+                        self._record(specifier, name, script.location, "none", starts and not compiles)
                         self.mentions.append(Mention(name, "command", script.location))
 
     def add_configuration(self) -> None:
@@ -112,11 +111,19 @@ class NodeImports:
         elif specifier.startswith("#"):
             yield from (target for target in self._local.subpath_targets(specifier) if not target.startswith("."))
         elif "!" in specifier:  # webpack's inline loaders
-            yield from filter(None, specifier.lstrip("-").split("!"))
+            *loaders, module = specifier.lstrip("-").split("!")
+            yield from (*filter(None, map(self._loader, loaders)), module)
         elif package_of(specifier) in self._manifest.names:
             yield specifier
         else:
             yield from self._local.package_targets(specifier, file) or [specifier]
+
+    def _loader(self, written: str) -> str | None:
+        """Old webpack adds the suffix itself, and AMD's plug-ins such as `text!` are no packages."""
+        name = package_of(written) or ""
+        if name.endswith("loader") or (name in self._available and f"{name}-loader" not in self._available):
+            return written
+        return f"{name}-loader" if f"{name}-loader" in self._available else None
 
     def _style_package(self, specifier: str) -> Iterator[str]:
         """A bare name in a stylesheet is a neighbouring file first."""
@@ -151,6 +158,7 @@ class NodeImports:
             return
         elif guard == "none" and _OTHER_PLATFORM.search(file):
             guard = "branch"
+        doubt = ""
         if name not in self._for_runtime:
             if shipped and guard != "typing" and self._shipped.is_built_in(file):
                 self.built_in.add(name)
@@ -160,25 +168,32 @@ class NodeImports:
             is_declared = name in self._available
             if not is_declared and not self._shipped.answers_for(file):
                 return
-            if is_declared and (name in _RUN_TIME_HOSTS or self._layout.has_dev_packages(file) or site.form == "style"):
+            if is_declared and (name in _RUN_TIME_HOSTS or self._layout.has_dev_packages(file) or _is_style(site)):
                 shipped = False
             if guard == "none" and (shipped or not is_declared) and self.is_dropped(specifier, file):
                 guard = "typing"
             if guard == "typing" and not is_declared and not is_well_known(name):
                 name = self._types_provider(name)
             if guard == "none" and shipped:
-                guard = self._roles.guard(file, site, name)
-        self._record(specifier, name, place, guard, shipped)
+                guard, doubt = self._roles.of(file, site._replace(specifier=specifier), name)
+        self._record(specifier, name, place, guard, shipped, doubt=doubt)
 
     def _record(
-        self, specifier: str, name: str, place: Location, guard: Guard, shipped: bool, in_source: bool = True
+        self,
+        specifier: str,
+        name: str,
+        place: Location,
+        guard: Guard,
+        shipped: bool,
+        in_source: bool = True,
+        doubt: str = "",
     ) -> None:
         for needed in (name, types_package(name)) if guard == "typing" else (name,):
             if needed in self._above and needed not in self._manifest.names:
                 self._inherit(self._above[needed], shipped and guard != "typing")
         is_declared = name in self._manifest.names or name in self.inherited
         origin: Origin = "declared" if is_declared else "missing"
-        self.found.append(Import(specifier, place, origin, name, guard, shipped, in_source=in_source))
+        self.found.append(Import(specifier, place, origin, name, guard, shipped, in_source=in_source, doubt=doubt))
 
     def _inherit(self, claim: Claim, in_production: bool) -> None:
         """A package that is installed by itself, or published, cannot count on the folders above it."""
@@ -251,3 +266,8 @@ class NodeImports:
     @cached_property
     def _mapped_by_pages(self) -> set[str]:
         return {name for file in self._shipped.files if file.endswith(".html") for name in self._sources[file].provides}
+
+
+def _is_style(site: Site) -> bool:
+    """Only a build can follow an import of a stylesheet."""
+    return site.form == "style" or site.specifier.endswith(STYLES)

@@ -1,7 +1,9 @@
 """A project's parts, read once for both the static pass and a run."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.model.project import Project
@@ -12,13 +14,13 @@ from depgap.static.node.manifest import Manifest, read_manifest
 from depgap.static.node.scanner.sites import Scan
 from depgap.static.node.scripts import Script, read_scripts
 from depgap.static.node.shipped import ShippedScripts
-from depgap.static.node.sources import node_sources
+from depgap.static.node.sources import SCRIPTS, node_sources
 from depgap.static.node.workspace import Workspace, workspace_of
 from depgap.static.shipping import is_foreign
 from depgap.static.source_cache import SourceCache
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Layout:
     project: Project
     manifest: Manifest
@@ -38,11 +40,23 @@ class Layout:
         """Whether it is a published package, as opposed to an application that is started where it lies."""
         return self.manifest.is_published and not any(script.starts for script in self.scripts)
 
-    @property
+    @cached_property
     def is_library(self) -> bool:
         """As above, and plainly so: `npm init` gives any application a name and a version."""
         fields = ("files", "exports", "publishConfig", "peerDependencies", "types", "typings")
-        return self.is_installed_by_others and any(field in self.manifest.data for field in fields)
+        data, project = self.manifest.data, self.project
+        if not self.is_installed_by_others:
+            return False
+        if any(field in data for field in fields) or paths.named(project.files, [project.path], [".npmignore"]):
+            return True
+        return bool(data.get("keywords") and data.get("repository")) and self.only_exports
+
+    @property
+    def only_exports(self) -> bool:
+        """Whether its main module exports something and starts no server."""
+        main = self.local.file_at(paths.join(self.manifest.folder, self.manifest.string("main") or "index.js"))
+        code = self.sources[main].code if main and main.endswith(SCRIPTS) else b""
+        return bool(re.search(rb"(?m)^(?:module\.)?exports?\b", code)) and b".listen(" not in code
 
     def has_dev_packages(self, file: str) -> bool:
         """Whether the development packages are installed whenever this file's imports are resolved."""
@@ -53,7 +67,10 @@ class Layout:
             claim.scope for other in others if name in other.names for claim in other.claims if claim.name == name
         }
         # A private member that the others list only for development, such as their shared test settings.
-        return scopes == {"dev"} and not self.manifest.is_published and not any(one.starts for one in self.scripts)
+        is_for_others = scopes == {"dev"} or (
+            not scopes and bool(self.workspace.members) and "exports" in self.manifest.data
+        )
+        return is_for_others and not self.manifest.is_published and not any(one.starts for one in self.scripts)
 
 
 def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:

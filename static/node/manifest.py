@@ -18,6 +18,7 @@ from depgap.static.model.records import Claim, Location, Scope
 from depgap.static.text import read_text, text_or_nothing
 
 SECTIONS = ("dependencies", "optionalDependencies", "peerDependencies", "devDependencies")
+BUNDLED = ("bundleDependencies", "bundledDependencies")
 
 _EXACT = re.compile(r"(npm:.+@)?[=v]?\d+\.\d+\.\d+([-+][\w.+-]+)?")
 _PATH = re.compile(r"(?:file|link|portal):(.*)|((?:\.{1,2}|~)?/.*|\.{1,2}|[^:]*\.(?:tgz|tar(?:\.gz)?))")

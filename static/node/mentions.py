@@ -16,10 +16,10 @@ from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
 from depgap.static.node.layout import Layout
 from depgap.static.node.locks import LOCK_FILES
-from depgap.static.node.manifest import strings_in
+from depgap.static.node.manifest import BUNDLED, strings_in
 from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
 from depgap.static.node.plugins import short_name
-from depgap.static.node.sources import COMPONENTS, STYLES
+from depgap.static.node.sources import COMPONENTS, STYLES, SUFFIXES
 from depgap.static.node.specifiers import package_of
 from depgap.static.shipping import is_foreign
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -42,6 +42,10 @@ _BEFORE_A_COMMAND = re.compile(r"""^\s*(- )?("?\w+"? ?[:=]|RUN|CMD|ENTRYPOINT)?\
 _QUOTED_COMMAND = re.compile(r"""[(\[:] ?['"]([^'"]+ [^'"]+)['"]""")  # in a task that is written as code
 _PRELOAD = re.compile(rf"""(?<![\w-])(?:{"|".join(PRELOAD_FLAGS)})[ =,'"]+([\w@][\w@/.-]*)""")
 _PREFIX = re.compile(rb"""(?:['"`]|/\^)([\w@][\w/.-]{2,80}[-/])(?:['"`*]|\$\{|[/(.\[])""")
+_EXTENSION = re.compile(
+    r"(?:@[^/]+/(?:[\w-]+-)?|[\w-]+-)(?:plugin|preset|adapter|driver|connector|transport|theme|engine|reporter)-(.+)"
+    r"|([\w-]+)-loader"
+)
 _SEARCHES = re.compile(rb"ependencies|node_modules|(?i:plug-?in)")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
 _MOST_MATCHES = 200  # of one name in one file; finding each one's token walks its siblings
@@ -58,7 +62,7 @@ class MentionSearch:
     def mentions(self) -> list[Mention]:
         found: dict[tuple[str, bool], Mention] = {}
         searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
-        for search in (*searches, self._settings_of_the_root, self._prefixes):
+        for search in (*searches, self._settings_of_the_root, self._prefixes, self._short_strings):
             for mention in search() if self._unused else ():
                 if mention.package in self._unused:
                     found.setdefault((mention.package, mention.kind == "string"), mention)
@@ -110,7 +114,7 @@ class MentionSearch:
             yield Mention("tslib", "compile", here)
         if options:
             yield Mention("@types/node", "compile", here)
-        for key in ("bundleDependencies", "bundledDependencies", "imports", "browser"):
+        for key in (*BUNDLED, "imports", "browser"):
             for target in strings_in(self._layout.manifest.data.get(key)):
                 yield Mention(package_of(target) or "", "setting", self._layout.manifest.locate(key))
 
@@ -218,16 +222,30 @@ class MentionSearch:
                         del starts[name]
                         yield Mention(name, "string", Location.in_text(file, code, match.start()))
 
+    def _short_strings(self) -> Iterator[Mention]:
+        """A host takes a plug-in's name without the usual prefix, from any code or settings."""
+        plugins = (_EXTENSION.fullmatch(name) for name in sorted(self._unused & self._for_runtime))
+        short_names = {found[0]: found[1] or found[2] for found in plugins if found}
+        for file in self._project.files if short_names else ():
+            if file.endswith((*SUFFIXES, *_OTHER_TEXT)) and paths.name_of(file) not in LOCK_FILES:
+                text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
+                for name, short in [pair for pair in short_names.items() if pair[1] in text]:
+                    if found := re.search(rf"""(?m)(['"`!]|[:-] ){re.escape(short)}(['"`!?]|:?$)""", text):
+                        del short_names[name]
+                        yield Mention(name, "string", Location.in_text(file, text, found.start()))
+
     @cached_property
     def _for_runtime(self) -> set[str]:
         return {claim.name for claim in self._layout.manifest.claims if claim.scope == "runtime"}
 
     def _string_in(self, file: str, name: str) -> Mention | None:
         scan = self._sources[file]
-        for match in islice(re.finditer(re.escape(name.encode()) + rb"""['"`/]""", scan.code), _MOST_MATCHES):
+        for match in islice(
+            re.finditer(re.escape(name.encode()) + rb"""(?:['"`/]|(?<=loader)[?!])""", scan.code), _MOST_MATCHES
+        ):
             before = scan.code[max(match.start() - 30, 0) : match.start()]
             is_path = re.search(rb"""node_modules(/|['"], *['"])$|(target: *|loadNpmTasks\()['"]$""", before)
-            if is_path or before.endswith((b"'", b'"', b"`")):
+            if is_path or before.endswith((b"'", b'"', b"`", b"!")):
                 from depgap.static.node.scanner.syntax import parse, token_at
 
                 root = parse(scan.code, scan.grammar)
@@ -272,6 +290,11 @@ class MentionSearch:
                     yield from self._in_command(one, place, with_arguments=False)
                 for preloaded in _PRELOAD.findall(line) if "node" in line.lower() else ():
                     yield Mention(package_of(preloaded) or "", "command", place)
+            # A server may offer node_modules under any path.
+            served = re.findall(rf"""['"](?:[\w{{}}.-]*/(?!/))*?({choice})/[\w./-]+\.(?:css|m?js)\b""", line[:2000])
+            if file.endswith(_TEMPLATES):  # whose plain scripts Electron or a compiler may run
+                served += re.findall(rf"""(?:require\(|from |import )['"]({choice})['"/]""", line[:2000])
+            yield from (Mention(name, "string", place) for name in served)
             for match in pattern.finditer(line):
                 kind: MentionKind = "setting" if match[1] else "string"
                 if match[1] or takes_names or (file.endswith(STYLES) and match[0].endswith("/")):

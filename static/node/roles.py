@@ -1,7 +1,11 @@
-"""What the rest of the project says about an import that nothing in its file guards."""
+"""What the rest of the project says about an import that nothing in its file guards.
+
+A missing package is an error only where its file is seen to load, and nothing else could answer for the name.
+"""
 
 import re
 from functools import cached_property
+from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.intent import HABIT, is_left_to_users, is_named_for
@@ -9,54 +13,105 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Guard
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
-from depgap.static.node.scanner.computed import computed_imports
+from depgap.static.node.manifest import read_json5, strings_in
+from depgap.static.node.reach import Loading, Reach, loading_at
 from depgap.static.node.scanner.sites import Site
-from depgap.static.node.sources import SCRIPTS
+from depgap.static.node.scripts import calls_of
+from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of
+from depgap.static.node.suppliers import OtherSuppliers
+from depgap.static.text import MEGABYTE
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
-_BUILD_FILE = re.compile(r"build|webpack|rollup|vite")
-_AS_GLOBAL = re.compile(rb"""[{,]\s*['"]?([a-z@][\w@/.-]*)['"]?\s*:\s*['"](?:window\.|jQuery|[A-Z$_])[\w.$]*['"]""")
+_DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
+_CHECKS_TYPES = Names("node/commands", "checks-types")
+
+
+class Role(NamedTuple):
+    guard: Guard = "none"
+    doubt: str = ""
 
 
 class ScriptRoles:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
-        self._for_development = layout.manifest.strings("devDependencies")
+        self._reach = Reach(layout)
+        self._suppliers = OtherSuppliers(layout, self._reach)
+        manifests = (layout.manifest, *layout.workspace.above)
+        self._for_development = {name for manifest in manifests for name in manifest.strings("devDependencies")}
 
-    def guard(self, file: str, site: Site, name: str) -> Guard:
+    def of(self, file: str, site: Site, name: str) -> Role:
         """For a package that is no run-time dependency."""
         layout = self._layout
         if layout.manifest.is_optional_peer(name):  # npm needs no entry in peerDependencies for that
-            return "choice"
-        if site.deferred and name in self._for_development and name in _DEVELOPMENT_AIDS:
-            return "debug"
-        if not layout.is_library and name in self._from_the_page:
-            return "hosted"
-        is_unreached = bool(layout.shipped.reached) and file not in layout.shipped.reached
-        if self._is_for_users and (site.deferred or is_unreached) and self._is_optional(file, site, name):
-            return "choice"
-        return "aside" if is_unreached and name in self._for_development and not self._loads_by_name else "none"
+            return Role("choice")
+        if supplier := self._suppliers.of(site.specifier, name, file):
+            return Role("hosted", supplier)
+        if name in self._for_development:
+            return self._of_development_package(file, site, name)
+        if (host := self._catalog.framework_api({name}).get(name)) in self._for_development and layout.has_dev_packages(
+            file
+        ):
+            return Role("hosted", f"{host} documents it as part of its API")
+        reached = self._reach.in_production(file)
+        if min(reached, loading_at(site)) is Loading.ALWAYS:
+            return Role()
+        # People run an application's other scripts too. A package's users, and a build's tools, have no such way in.
+        has_other_ways = not (self._is_for_users and self._reach.knows_entries) and name not in _DEVELOPMENT_TOOLS
+        loading = self._reach.in_any_way(file) if has_other_ways else reached
+        if loading <= Loading.GUARDED and not (has_other_ways and self._is_type_checked(file)):
+            return _unsure(loading)
+        if name in self._catalog.brought_in:
+            return Role()
+        if layout.is_library and min(loading, loading_at(site)) is Loading.CONDITIONAL:
+            return Role("choice")
+        is_open = self._is_for_users or not reached
+        if (is_open and self._says_to_install(file, name)) or (
+            self._is_for_users and self._is_optional(file, site, name)
+        ):
+            return Role("choice")
+        return Role()
+
+    def _of_development_package(self, file: str, site: Site, name: str) -> Role:
+        """The authors put it there, so any condition on the way to it is taken as meant."""
+        if site.deferred and name in _DEVELOPMENT_AIDS:
+            return Role("debug")
+        loading = min(self._reach.in_production(file), loading_at(site))
+        if self._is_for_users and Loading.NEVER < loading < Loading.ALWAYS:
+            return Role("choice")
+        return _unsure(loading) if loading < Loading.DEFERRED else Role()
 
     def _is_optional(self, file: str, site: Site, name: str) -> bool:
         """Whether something shows that the authors know that users may lack the package."""
         project = self._layout.project
-        if name in self._for_development:
-            return True
-        return name not in self._catalog.brought_in and (
+        return (
             is_named_for(paths.relative(file, project.path), (name.partition("/")[0],))
             or name.partition("/")[0] in self._tried
             or (site.deferred and self._defers_by_habit)
             or is_left_to_users(project, name)
         )
 
+    def _says_to_install(self, file: str, name: str) -> bool:
+        """Whether a comment or a message in the file does."""
+        advice = rf"(?i)(?:\binstall|\bnpm |yarn add|\brequires)[^\n]{{0,80}}(?<![\w/-]){re.escape(name)}(?![\w-])"
+        return re.search(advice.encode(), self._layout.sources[file].code) is not None
+
+    def _is_type_checked(self, file: str) -> bool:
+        """Whether the build's compiler reads it, and so fails although nothing imports it."""
+        if not file.endswith(TYPESCRIPT) or self._compiled is None:
+            return False
+        inside, (included, excluded) = paths.relative(file, self._layout.project.path), self._compiled
+        return (not included or paths.matches(inside, included)) and not paths.matches(inside, excluded)
+
     @cached_property
-    def _from_the_page(self) -> set[str]:
-        """What a build's settings replace with a global, as in `externals: {react: "React"}`."""
+    def _compiled(self) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+        """What tsconfig.json includes and excludes. None when the build checks no types."""
         layout = self._layout
-        files = (file for file in layout.shipped.files if _BUILD_FILE.search(paths.name_of(file)))
-        codes = (layout.sources[file].code for file in files)
-        return {name.decode() for code in codes if b"external" in code for name in _AS_GLOBAL.findall(code)}
+        if not any(call.program in _CHECKS_TYPES for call in calls_of("build", layout.scripts)):
+            return None
+        settings = read_json5(layout.project.tree, paths.join(layout.project.path, "tsconfig.json"), MEGABYTE)
+        included, excluded = (tuple(strings_in(settings.get(key))) for key in ("include", "exclude"))
+        return tuple(re.sub(r"^\./?$", "*", glob) for glob in included), excluded
 
     @cached_property
     def _is_for_users(self) -> bool:
@@ -81,8 +136,8 @@ class ScriptRoles:
         sites = (site for file in layout.shipped.files if file in layout.shipped for site in layout.sources[file].sites)
         return [(name, site) for site in sites if (name := package_of(site.specifier)) and not is_built_in(name)]
 
-    @cached_property
-    def _loads_by_name(self) -> bool:
-        """Whether the program may reach files that no import names."""
-        scans = (self._layout.sources[file] for file in self._layout.shipped.reached if file.endswith(SCRIPTS))
-        return any(b"readdir" in scan.code or b"autoload" in scan.code or any(computed_imports(scan)) for scan in scans)
+
+def _unsure(loading: Loading) -> Role:
+    return (
+        Role("aside") if loading is Loading.NEVER else Role("choice", "it is loaded only under a condition or a guard")
+    )

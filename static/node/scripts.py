@@ -1,6 +1,7 @@
 """The scripts of a package.json and its Procfile: what each one starts, and whether production runs it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from depgap.static.formats.procfile import read_procfile
@@ -15,6 +16,7 @@ from depgap.static.node.manifest import Manifest
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 OWN_INSTALL_SCRIPTS = (*INSTALL_SCRIPTS, "prepare")  # the last is not run for a dependency from a registry
 START_SCRIPTS = ("start", "start:prod", "start:production")
+_CHECK = re.compile(r"(test|lint|type-?check|format)\b")
 _DEVELOPMENT_ONLY = Names("node/commands", "development-only")
 
 
@@ -35,11 +37,38 @@ def read_scripts(project: Project, manifest: Manifest) -> list[Script]:
     started = (call.script for script in processes if script.starts for call in script.calls)
 
     def called(name: str) -> list[str]:
-        return [call.script for call in calls.get(name, ()) if call.script and not is_build_name(call.script)]
+        others = (call.script for call in calls.get(name, ()) if call.script)
+        return [other for other in others if not is_build_name(other) and not _CHECK.match(other)]
 
     starting = reachable((*START_SCRIPTS, *filter(None, started)), called)
     own = (Script(name, manifest.locate("scripts", name), calls[name], name in starting) for name in calls)
     return [*own, *processes]
+
+
+def production_scripts(scripts: Sequence[Script]) -> list[Script]:
+    """The start scripts, without those that lead up to a development server or say that they are for development."""
+    by_name = {script.name: script for script in reversed(scripts)}
+
+    def ends_with(script: Script) -> list[Script]:
+        # `pnpm start` is read both as a script and as a command.
+        return [by_name[call.script] for call in script.calls[-2:] if call.script in by_name]
+
+    def is_development(script: Script) -> bool:
+        is_said = any("NODE_ENV=development" in call.arguments for call in script.calls)
+        return is_said or any(map(is_for_development, script.calls[-1:]))
+
+    # `start` may only hand over to scripts such as `app:dev`, which serve a front end for development.
+    handed = [script for script in scripts if script.starts and script.name.endswith("dev")]
+    beside_a_front_end = handed if any(is_front_end(call) for script in handed for call in script.calls) else []
+    starting = (script for script in scripts if script.starts and script not in beside_a_front_end)
+    return [script for script in starting if not any(map(is_development, reachable([script], ends_with)))]
+
+
+def calls_of(name: str, scripts: Sequence[Script]) -> list[Call]:
+    """Those of a script, and of the scripts that it runs."""
+    calls = {script.name: script.calls for script in scripts}
+    names = reachable([name], lambda one: (call.script for call in calls.get(one, ()) if call.script))
+    return [call for one in names for call in calls.get(one, ())]
 
 
 def is_build_name(script: str) -> bool:

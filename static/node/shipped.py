@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
 from depgap.static.graph import reachable
 from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
@@ -35,6 +36,7 @@ _TOOLING_SCRIPT = re.compile(
     r"|prepare|prepublishOnly"
 )
 _SERVICE_SCRIPT = re.compile(r"start|serve|prod|dev|work|cron|job|queue|consume|bot|api|migrat")
+_TASK_FILE = re.compile(r"(?i)\w+file\.\w+|\w+\.conf(ig)?\.\w+")
 _SEED_FILE = re.compile(r"(^|[/.])seed(er)?s?[/.]")
 _ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
 _HOOKS = re.compile(r"\.husky/[\w-]+|\.\w+/(settings|hooks)\.json")
@@ -43,6 +45,7 @@ _RUNS_FILES = Names("node/commands", "runs-files")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _WORKSPACE_BUNDLERS = Names("node/commands", "workspace-bundlers")
 _ALWAYS_BUNDLES = Names("node/commands", "always-bundles")
+_DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _TEST_LIBRARIES = Names("node/packages", "test-libraries")
 
 
@@ -58,13 +61,18 @@ class ShippedScripts:
         entry_files: Sequence[str] = (),
     ) -> None:
         self._project, self._workspace, self._manifest = project, workspace, manifest
-        self._scripts, self._local, self._tool_files = scripts, local, list(tool_files)
+        self._scripts, self._local, self.tool_files = scripts, local, list(tool_files)
         self._sources = node_sources(project.tree)
 
-        self._started = [path for script in scripts if script.starts for path in self._paths_run_by(script)]
+        started = (path for script in scripts if script.starts for path in self._paths_run_by(script))
+        self._started = [path for path in started if not self._serves_for_development(path)]
         self._started += [*entry_files, *(paths.join(project.path, path) for path in manifest.commands.values())]
         fields = (manifest.data.get(key) for key in ("main", "module", "exports", "source", "svelte"))
         self._public = [paths.join(project.path, path) for value in fields for path in strings_in(value)]
+        # `npm init` takes any script at the top for `main`, even a tool's.
+        self._public = [
+            path for path in self._public if not (path in self.tool_files and _TASK_FILE.fullmatch(self._inside(path)))
+        ]
         named = {self._file_for(path) for path in (*self._started, *self._public)}
         self._all = {file for file in project.files if file in named and "." not in paths.name_of(file)}
         self._all.update(file for file in project.files if is_source(project.tree, file))
@@ -74,7 +82,6 @@ class ShippedScripts:
             )
             named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
-        self._from_entries = reached
 
         unreached = self._all - reached
         self.foreign = {
@@ -119,9 +126,18 @@ class ShippedScripts:
         return [file for file in files if file and file.endswith(SCRIPTS)]
 
     @cached_property
-    def reached(self) -> set[str]:
-        """What the manifest's files lead to. Empty when no entry point is known."""
-        return self._reach(self.named_by_manifest(), self._from_entries) if self._from_entries else set()
+    def main_files(self) -> list[str]:
+        """What starting the project, or importing it by its name alone, loads first."""
+        data = self._manifest.data
+        exports = as_dict(data.get("exports"))
+        main = exports.get(".") if any(key.startswith(".") for key in exports) else data.get("exports")
+        fields = (main, data.get("main"), data.get("module"), data.get("source"), data.get("svelte"))
+        public = (paths.join(self._project.path, path) for field in fields for path in strings_in(field))
+        return [file for file in map(self._file_for, (*self._started, *public)) if file and file in self._shipped]
+
+    @property
+    def exported_globs(self) -> list[str]:
+        return [path for path in self._public if "*" in path]
 
     def unimported(self) -> list[str]:
         """The shipped scripts that no other one imports."""
@@ -141,7 +157,7 @@ class ShippedScripts:
         # A build script of the project's own, which calls a bundler's API.
         builders = [script for script in self._scripts if is_build_name(script.name)]
         files = [file for script in builders for file in map(self._local.file_at, self._paths_run_by(script)) if file]
-        files += [file for file in self._tool_files if "file." in file]
+        files += [file for file in self.tool_files if "file." in file]
         imported = {package_of(site.specifier) for file in self._reach(files) for site in self._sources[file].sites}
         return found | {name for name in imported if name and name in _BUNDLING_APIS}
 
@@ -154,6 +170,16 @@ class ShippedScripts:
             main = paths.join(self._project.path, self._manifest.string("main"))
             files.append(main if main in self._all else None)
         return self._reach(file for file in files if file and not self._is_output(file))
+
+    def _serves_for_development(self, path: str) -> bool:
+        """Whether it is a helper such as scripts/dev.js, which starts a bundler or a watcher."""
+        file = self._local.file_at(path)
+        if not file or not file.endswith(SCRIPTS):
+            return False
+        if not (kinds_above(file, self._project.path) or re.search(r"\bdev", self._inside(file))):
+            return False
+        sites = (site for site in self._sources[file].sites if not site.conditional)
+        return any(package_of(site.specifier) in _DEVELOPMENT_AIDS for site in sites)
 
     def _file_for(self, path: str) -> str | None:
         """A committed build's source is read in its place."""
@@ -169,7 +195,7 @@ class ShippedScripts:
 
     def _tooling(self, follow_imports: bool) -> set[str]:
         """What only a tool or a development script runs. With no known entry point, it may import the product."""
-        files = [*self._tool_files, *self._run_by_hooks()]
+        files = [*self.tool_files, *self._run_by_hooks()]
         tests: list[str | None] = []
         for script in self._scripts:
             run = map(self._local.file_at, self._paths_run_by(script))
@@ -252,6 +278,10 @@ class ShippedScripts:
         folder = paths.parent(self._inside(file))
         by_folder = non_production_kinds(folder) or _NON_PRODUCTION_FOLDER.search(folder)
         return bool(by_folder or _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file)))
+
+    def is_test(self, file: str) -> bool:
+        """Whether it is a test, or a mock or fixture of one."""
+        return file not in self._shipped and not {"tests", "data"}.isdisjoint(kinds_above(file, self._project.path))
 
     def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)

@@ -14,8 +14,10 @@ SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
 COMPONENTS = (".vue", ".svelte", ".astro")
 STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".stylus", ".pcss", ".postcss", ".sss")
 SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee", ".graphql", ".gql")
+# What is served to browsers as it is.
+BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
 
-_BUNDLED_MODULE = re.compile(rb": ?\[\s*function ?\(require, ?module, ?exports\)")
+_BUNDLED = [re.compile(rb": ?\[\s*function ?\(require, ?module, ?exports\)"), re.compile(rb"function require\(")]
 _NODE_SHEBANG = re.compile(r"#!.*\b(node|tsx|ts-node|bun|zx)\b")
 
 
@@ -59,4 +61,4 @@ def is_generated(file: str, scan: Scan) -> bool:
     code = scan.code
     if file.endswith((".min.js", ".bundle.js", "-min.js", ".min.mjs")):
         return True
-    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or bool(_BUNDLED_MODULE.search(code)))
+    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or any(one.search(code) for one in _BUNDLED))

@@ -1,4 +1,4 @@
-"""The tables of commands that several modules read. data/commands.toml says what each one means."""
+"""The tables of tools that several modules read. The files in data/ say what each one means."""
 
 from typing import NamedTuple
 

@@ -12,6 +12,7 @@ from depgap.static.node.managers import PNPM_WORKSPACE, Manager, likely_managers
 from depgap.static.node.manifest import Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.text import MEGABYTE, text_or_nothing
 
+_HOISTS = re.compile(r"(?im)^(shamefully-?hoist\W+true|node-?linker\W+hoisted)")
 _GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")", ",": "|"}
 
 
@@ -55,6 +56,13 @@ def manager_of(tree: Tree, workspace: Workspace) -> Manager:
     if not any(spec.startswith(("workspace:", "link:")) for spec in specs):
         return "npm"
     return "yarn" if "workspaces" in root.data else "pnpm"  # pnpm does not read that key
+
+
+def hides_undeclared(tree: Tree, workspace: Workspace) -> bool:
+    """pnpm lets a project import only what it declares, unless it is told to hoist."""
+    settings = paths.named(tree.files, [workspace.root.folder], (".npmrc", PNPM_WORKSPACE))
+    hoists = any(_HOISTS.search(text_or_nothing(tree.root, file)) for file in settings)
+    return manager_of(tree, workspace) == "pnpm" and not hoists
 
 
 def lerna_members(project: Project, root: Manifest) -> tuple[Manifest, ...]:

@@ -68,7 +68,7 @@ def test_what_a_python_application_needs_in_production(tmp_path, files, expected
     ("manifest", "files", "severity"),
     [
         (NODE_LIBRARY, {"index.js": LAZY_REQUIRE}, "error"),
-        (NODE_LIBRARY, {"store.js": "require('redis')"}, "error"),
+        (NODE_LIBRARY, {"store.js": "require('redis')"}, "warning"),
         (NODE_LIBRARY, {"redis-store.js": "require('redis')"}, "warning"),
         (NODE_LIBRARY, {"redis-store.js": "require('redis')", "index.js": "require('./redis-store')"}, "error"),
         (NODE_LIBRARY, {"index.js": LAZY_REQUIRE, "README.md": "npm i redis"}, "warning"),

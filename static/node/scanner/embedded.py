@@ -22,7 +22,7 @@ _FENCE = re.compile(rb"(?ms)^ *(```+|~~~+)[^`\n]*$.*?(?:^ *\1|\Z)")
 _LINE_IMPORT = re.compile(rb"""(?m)^(?:import|export)\s(?:[\w\s{},*$]{0,500}from\s*)?['"]([^'"\n]+)""")
 _DYNAMIC_IMPORT = re.compile(rb"""(?m)^export\s[^\n]{0,200}?\bimport\(\s*['"]([^'"\n]+)""")
 _GRAPHQL_IMPORT = re.compile(rb"""(?m)^# ?import ['"]([^'"\n]+/[^'"\n]+)""")
-_COFFEE_REQUIRE = re.compile(rb"""(?m)^[^#\n]{0,200}?\brequire[ (]+['"]([^'"\n]+)""")
+_COFFEE_REQUIRE = re.compile(rb"""(?m)^[^#\n]{0,200}?(?<![\w.])require[ (]+['"]([^'"\n]+)""")
 
 
 def scan_component(markup: bytes, is_page: bool = False) -> Scan:

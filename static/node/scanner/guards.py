@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -18,6 +18,7 @@ _FUNCTIONS = {"function_declaration", "function_expression", "arrow_function", "
 _CHOICES = {"if_statement": "condition", "ternary_expression": "condition", "binary_expression": "left"}
 _LABELS = {"switch_case": "value", "pair": "key"}
 _MOST_STATEMENTS = 30
+_MOST_PLACES = 50
 _STOPS = re.compile(rb"\bthrow\b|process\.(exit\(\s*[^0\s)]|exitCode\s*=|abort)|\breject\(")
 _EXPECTS_ABSENCE = re.compile(rb"MODULE_NOT_FOUND")
 _REPORTS = re.compile(rb"console\.error|\.(error|fatal)\(|\bnext\(|status\(5|\b(e|err|error)\.(message|stack)")
@@ -46,6 +47,13 @@ def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
         site._replace(guard="fallback") if site.conditional and package_of(site.specifier) in probed else site
         for site in found
     ]
+
+
+def places_of(scan: Scan, site: Site) -> list[Site]:
+    """Each place where this import is code, with its guard. The scan finds guards only for imports of packages."""
+    quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
+    matches = islice(re.finditer(quoted, scan.code), _MOST_PLACES)
+    return confirmed(scan, [(match.start(), site) for match in matches])
 
 
 def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[Site]:

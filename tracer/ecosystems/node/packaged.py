@@ -13,7 +13,6 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import strings_in
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.sources import SCRIPTS, scan_file
-from depgap.static.text import text_or_nothing
 from depgap.static.workflows import any_workflow_matches
 from depgap.tracer.ecosystems.job import COPY, Job, Plan
 from depgap.tracer.ecosystems.node.install_plan import NodeInstallPlan
@@ -47,10 +46,7 @@ def is_publishable(layout: Layout) -> bool:
         tree.files, paths.join(manifest.folder, ".npmignore")
     ):
         return True
-    main = layout.local.file_at(paths.join(manifest.folder, manifest.string("main") or "index.js"))
-    code = text_or_nothing(tree.root, main) if main else ""
-    is_library = re.search(r"(?m)^(?:module\.)?exports?\b", code) and ".listen(" not in code
-    return bool(is_library) or any_workflow_matches(tree, _PUBLISHES)
+    return layout.only_exports or any_workflow_matches(tree, _PUBLISHES)
 
 
 def users_lack_lock(plan: NodeInstallPlan) -> bool:

@@ -1,0 +1,223 @@
+"""How surely a project loads each of its shipped files, going by its own imports from its entry points."""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.command_files import commands_above, holds_commands
+from depgap.static.graph import reachable
+from depgap.static.grouping import grouped
+from depgap.static.knowledge.tables import Lookup, Names, Patterns
+from depgap.static.memo import per_instance
+from depgap.static.node.layout import Layout
+from depgap.static.node.scanner.sites import Site
+from depgap.static.node.sources import BROWSER_FOLDERS, COMPONENTS, SCRIPTS, STYLES
+from depgap.static.node.specifiers import is_built_in, package_of
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_BY_CONVENTION = Lookup("node/entries", "loaded-by-convention")
+_USUAL_ENTRIES = Names("node/entries", "usual-entries")
+_FOLDER_LOADERS = Patterns("node/entries", "folder-loaders")
+_COMPUTED = re.compile(rb"""\b(?:require|import)\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""")
+_WORD_OF_A_PATH = re.compile(rb"""(?<=['"`/])[\w.-]+(?=['"`/])""")
+_OWN_FOLDER = re.compile(
+    rb"""__dirname\s*[,)]\s*(?![\s'"`])|(?:__dirname\s*\+\s*['"]|\$\{__dirname\}|['"`]\.)/?['"`$*]"""
+)
+_FILE_SUFFIX = re.compile(rb"\.(?:[cm]?[jt]sx?|s?css|less|vue|coffee)\b")
+_PATH = re.compile(rb"^[\w./-]*")
+_EXPORTS = re.compile(rb"(?m)^\s*(?:export\s|define\()|\bexports\b")
+_RUNS_ITSELF = re.compile(rb"\A#!|require\.main|import\.meta\.main|process\.argv|\.listen\(")
+_SETTINGS = (".json", ".yml", ".yaml", ".toml")
+
+
+class Loading(IntEnum):
+    NEVER = 0  # as far as can be seen
+    GUARDED = 1  # the program goes on without it, or it is for another platform or for development
+    CONDITIONAL = 2
+    DEFERRED = 3  # by a function, or as one of a folder's files
+    ALWAYS = 4
+
+
+def loading_at(site: Site) -> Loading:
+    if site.guard != "none" or site.development:
+        return Loading.GUARDED
+    return Loading.CONDITIONAL if site.conditional else Loading.DEFERRED if site.deferred else Loading.ALWAYS
+
+
+class Reach:
+    """It is asked only about files that import what is not declared for run time, so all of its work is lazy."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._shipped, self._sources = layout, layout.shipped, layout.sources
+        self._folder = layout.project.path
+
+    def in_production(self, file: str) -> Loading:
+        """From what the manifest or the deployment starts or exports."""
+        return Loading.ALWAYS if file in self._at_once else self._in_production.get(file, Loading.NEVER)
+
+    def in_any_way(self, file: str) -> Loading:
+        """From those, and from whatever else a person, a browser or a tool may start."""
+        return Loading.ALWAYS if file in self._at_once else self._in_any_way.get(file, Loading.NEVER)
+
+    @property
+    def knows_entries(self) -> bool:
+        return bool(self._entries)
+
+    @cached_property
+    def _files(self) -> list[str]:
+        return [file for file in self._shipped.files if file in self._shipped]
+
+    @cached_property
+    def _entries(self) -> dict[str, Loading]:
+        """Users who import a package's main module need not import its others."""
+        shipped, manifest = self._shipped, self._layout.manifest
+        found = {file: Loading.DEFERRED for file in shipped.named_by_manifest() if file in shipped}
+        found |= dict.fromkeys(shipped.main_files, Loading.ALWAYS)
+        hosts = (host for host in _BY_CONVENTION if host in manifest.names or host == "*")
+        globs = tuple(glob for host in hosts for glob in _BY_CONVENTION[host])
+        for file in self._files:
+            inside = paths.relative(file, self._folder)
+            is_usual = not shipped.main_files and inside.partition(".")[0] in _USUAL_ENTRIES
+            if is_usual or (paths.matches(inside, globs) and not self._layout.is_library):
+                found[file] = Loading.ALWAYS
+            elif paths.matches(file, (*shipped.exported_globs, *self._layout.project.settings.shipped)):
+                found.setdefault(file, Loading.DEFERRED)
+        return found
+
+    @cached_property
+    def _at_once(self) -> dict[str, None]:
+        """What the imports that open each file lead to, which takes no parsing."""
+        starts = (file for file, loading in self._entries.items() if loading is Loading.ALWAYS)
+        return reachable(starts, self._opening)
+
+    def _opening(self, file: str) -> Iterator[str]:
+        sites = (site for site in self._sources[file].opening if site.guard == "none")
+        targets = (self._layout.local.resolve(site.specifier, file) for site in sites)
+        return (target for target in targets if target and target in self._shipped)
+
+    @cached_property
+    def _in_production(self) -> dict[str, Loading]:
+        project = self._layout.project
+        deploying = (*filter(holds_commands, project.files), *commands_above(project))
+        images = (file for file in deploying if "erfile" in file or "compose" in file)
+        named = self._named_in(file for file in images if not self._shipped.is_set_aside(file))
+        bundled = self._named_in(self._shipped.tool_files if self._shipped.bundlers else ())
+        return self._spread(dict.fromkeys((*named, *bundled), Loading.ALWAYS) | self._entries)
+
+    @cached_property
+    def _in_any_way(self) -> dict[str, Loading]:
+        project = self._layout.project
+        imported = {target for file in self._files for target, _ in self._imports(file)}
+        settings = [file for file in project.files if holds_commands(file) or file.endswith(_SETTINGS)]
+        settings = [file for file in settings if "lock" not in file and not self._shipped.is_set_aside(file)]
+        starts = [*self._named_in((*settings, *self._shipped.tool_files))]
+        # Where no file of a folder is imported, something that is not seen may load them all.
+        explained = set(map(paths.parent, imported)) if self._entries or self._has_page else set()
+        starts += [file for file in self._files if file not in imported and self._may_start(file, explained)]
+        return self._spread(self._in_production | dict.fromkeys(starts, Loading.ALWAYS))
+
+    @cached_property
+    def _has_page(self) -> bool:
+        return any(file.endswith(".html") and any(self._imports(file)) for file in self._files)
+
+    def _may_start(self, file: str, explained: set[str]) -> bool:
+        if file.endswith((*STYLES, ".html")):
+            return file.endswith(".html")
+        if not BROWSER_FOLDERS.isdisjoint(paths.relative(file, self._folder).split("/")) and not self._shipped.bundlers:
+            return False
+        code = self._sources[file].code
+        is_module = file.endswith(COMPONENTS) or (_EXPORTS.search(code) and not _RUNS_ITSELF.search(code))
+        return not is_module or paths.parent(file) not in explained or _stem(file) == "main"
+
+    def _spread(self, starts: dict[str, Loading]) -> dict[str, Loading]:
+        """A file loads as surely as the weakest step of the best way to it."""
+        found: dict[str, Loading] = {}
+        waiting = {loading: [file for file in starts if starts[file] is loading] for loading in reversed(Loading)}
+        for loading, queue in waiting.items():
+            for file in queue:  # the list grows
+                if file not in found:
+                    found[file] = loading
+                    for target, step in self._steps(file):
+                        waiting[min(loading, step)].append(target)
+        return found
+
+    @per_instance
+    def _steps(self, file: str) -> list[tuple[str, Loading]]:
+        scan = self._sources[file]
+        steps = [(target, self._step(file, site, target)) for target, site in self._imports(file)]
+        if file.endswith((*SCRIPTS, *COMPONENTS)) or "." not in paths.name_of(file):
+            steps += [(target, Loading.DEFERRED) for target in self._named_by(file, scan.code)]
+            if _FOLDER_LOADERS.search(scan.code.decode(errors="replace")):
+                steps += [(target, Loading.DEFERRED) for target in self._in_folders(file)]
+            elif _COMPUTED.search(scan.code):
+                steps += [(target, Loading.CONDITIONAL) for target in self._in_folders(file)]
+        return steps
+
+    def _step(self, file: str, site: Site, target: str) -> Loading:
+        scan = self._sources[file]
+        if site.guard == "typing":
+            return Loading.NEVER
+        if target in self._at_once or site in scan.opening or not file.endswith(SCRIPTS):
+            return Loading.ALWAYS
+        from depgap.static.node.scanner.guards import places_of
+
+        return max(map(loading_at, places_of(scan, site)), default=Loading.NEVER)
+
+    def _imports(self, file: str) -> Iterator[tuple[str, Site]]:
+        """An import that leads nowhere may go through an alias, and so to any file of that name."""
+        layout = self._layout
+        for site in self._sources[file].sites:
+            if target := layout.local.resolve(site.specifier, file):
+                yield from [(target, site)] if target in self._shipped else ()
+            elif not is_built_in(site.specifier) and package_of(site.specifier) not in layout.manifest.names:
+                alike = self._by_stem.get(_stem(site.specifier), ())
+                yield from ((one, site) for one in alike if one != file)
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[str]]:
+        found = grouped(self._files, _stem)
+        for file in found.get("index", ()):
+            found.setdefault(paths.name_of(paths.parent(file)), []).append(file)
+        return found
+
+    def _named_in(self, files: Iterable[str]) -> Iterator[str]:
+        for file in files:
+            yield from self._named_by(file, text_or_nothing(self._layout.project.tree.root, file, MEGABYTE).encode())
+
+    def _named_by(self, file: str, text: bytes) -> Iterator[str]:
+        """The files that it names and does not import, such as a worker, a child process or a bundler's entry."""
+        ends = (suffix.start() for suffix in _FILE_SUFFIX.finditer(text))
+        written = {text[max(end - 80, 0) : end][::-1] for end in ends}
+        named = {_PATH.findall(backwards)[0][::-1].decode() for backwards in written}
+        is_script = file.endswith((*SCRIPTS, *COMPONENTS))
+        imported = {_stem(site.specifier) for site in self._sources[file].sites} if named and is_script else ()
+        for path in named:
+            alike = self._by_stem.get(_stem(path), []) if _stem(path) not in imported else []
+            folder = paths.name_of(paths.parent(path))
+            in_folder = [one for one in alike if paths.name_of(paths.parent(one)) == folder]
+            # The path may be that of a build's output, or be joined from parts.
+            yield from in_folder or sorted(alike, key=lambda one: one.count("/"))[: 1 if len(alike) > 2 else 2]
+
+    def _in_folders(self, file: str) -> Iterator[str]:
+        """The files of the folders that a loader names."""
+        code = self._sources[file].code
+        for word in set(_WORD_OF_A_PATH.findall(code)):
+            yield from self._by_folder_name.get(word.decode(), ())
+        if _OWN_FOLDER.search(code):
+            yield from paths.beneath(self._files, paths.parent(file))
+
+    @cached_property
+    def _by_folder_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for file in self._files:
+            for name in paths.relative(file, self._folder).split("/")[:-1]:
+                found.setdefault(name, []).append(file)
+        return found
+
+
+def _stem(path: str) -> str:
+    return re.sub(
+        r"(\.d)?\.([cm]?[jt]sx?|s[ac]ss|css|less|styl|vue|svelte|astro|coffee)$", "", paths.name_of(path)
+    ).lstrip("_")

@@ -1,0 +1,152 @@
+"""What other than an npm install may answer for an imported name: a page, a host, or the project's own resolver."""
+
+import os
+import re
+from functools import cached_property
+from typing import NamedTuple
+
+from depgap.static import paths
+from depgap.static.formats.untyped import as_dict
+from depgap.static.grouping import grouped
+from depgap.static.knowledge.tables import Lookup, Patterns, Rows, Strings, matches
+from depgap.static.memo import per_instance
+from depgap.static.node import tools
+from depgap.static.node.layout import Layout
+from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_in
+from depgap.static.node.reach import Reach
+from depgap.static.node.sources import SCRIPTS
+from depgap.static.node.well_known import is_well_known
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+
+class HostRow(NamedTuple):
+    reason: str  # it appears in the finding
+    names: Strings  # globs
+    pattern: str  # in the project's code; it shows that the host runs that code
+
+
+_HOSTS = Rows("node/entries", "hosts", HostRow)
+_OTHER_LISTS = Lookup("node/entries", "other-package-lists")
+_RESOLVERS = Patterns("node/entries", "resolvers")
+_MAPS_NAMES = re.compile(rb"(?i)external|alias|globals|\bshim|\bpaths\b")
+_BUILD_FILE = re.compile(r"(?i)build|webpack|rollup|vite|gulp|grunt|bundle|require|conf")
+_MAPPED = re.compile(
+    rb"""(?:[{,]|(?m:^))\s*['"]?([\w@][\w@/.-]*)\$?['"]?\s*:\s*(?:['"`][^\d^~]|[\w.]*(?:resolve|join)\()"""
+)
+_DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
+
+
+class OtherSuppliers:
+    def __init__(self, layout: Layout, reach: Reach) -> None:
+        self._layout, self._project, self._reach = layout, layout.project, reach
+
+    def of(self, specifier: str, name: str, file: str) -> str:
+        """What may supply it, as a phrase for the finding. Empty when only the manifest can."""
+        layout = self._layout
+        if layout.is_library and self._extends(name):
+            return f"this package extends {name}, which its users have; list it as a peer"
+        if name in layout.manifest.names:
+            return ""
+        if any(name in strings_in(layout.manifest.data.get(key)) for key in BUNDLED):
+            return "the package carries its own copy"
+        if listed := self._listed_elsewhere.get(name):
+            return f"{listed} supplies it"
+        if (mapping := self._mapped.get(name)) and not (layout.is_library and is_well_known(name)):
+            return f"{mapping} maps the name to something else"
+        if folder := self._own_modules(name, file):
+            return f"{folder} holds it"
+        if twin := self._twin(specifier, name, file):
+            return f"it may mean the project's own {twin}"
+        if self._is_unknown(name) and self._may_be_mapped(specifier, name, file):
+            return "no well-known package has that name, and it may be one that the project maps to its own code"
+        return next((row.reason for row in _HOSTS if matches(name, row.names) and self._shows(row.pattern)), "")
+
+    def _extends(self, name: str) -> bool:
+        """As eslint-plugin-x and @knex/x do, or a workspace member that another one loads."""
+        own = self._layout.manifest.name
+        if re.search(rf"(^|[@/-]){re.escape(name)}($|[/-])", own):
+            return True
+        return name in self._members and own in self._members[name].strings("dependencies")
+
+    @cached_property
+    def _listed_elsewhere(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for list_name, keys in _OTHER_LISTS.items():
+            for file in paths.named(self._project.tree.files, paths.upwards(self._project.path), [list_name]):
+                data = read_json5(self._project.tree, file, MEGABYTE)
+                found |= {name.rstrip("/"): file for key in keys for name in as_dict(data.get(key))}
+        return found
+
+    @cached_property
+    def _mapped(self) -> dict[str, str]:
+        """The keys of a build's aliases and externals, and the names that AMD modules give themselves."""
+        found: dict[str, str] = {}
+        for file, code in self._codes.items():
+            is_settings = _BUILD_FILE.search(paths.relative(file, self._project.path)) or b"require.config" in code
+            if (is_settings or b"requirejs" in code) and _MAPS_NAMES.search(code):
+                found |= dict.fromkeys((name.decode() for name in _MAPPED.findall(code)), file)
+            if b"define(" in code:
+                found |= dict.fromkeys((name.decode(errors="replace") for name in _DEFINED.findall(code)), file)
+        return found
+
+    def _own_modules(self, name: str, file: str) -> str | None:
+        """A node_modules beneath the manifest's folder is one that no install writes."""
+        project = self._project
+        inner = (folder for folder in paths.ancestors(file) if not paths.is_within(project.path, folder))
+        folders = (f"{folder}/node_modules" for folder in inner)
+        return next((one for one in folders if os.path.lexists(project.tree.root / one / name)), None)
+
+    def _twin(self, specifier: str, name: str, file: str) -> str | None:
+        """A file that a search of the project's folders would find. A wrapper of the package is no such file."""
+        if is_well_known(name) and not self._has_resolver:
+            return None
+        path = _without_suffix(specifier).lstrip("@")
+        for twin in self._by_name.get(paths.name_of(path), ()):
+            fits = f"/{_without_suffix(twin)}".endswith(f"/{path}")
+            if fits and twin != file and all(site.specifier != specifier for site in self._layout.sources[twin].sites):
+                return twin
+        return None
+
+    def _is_unknown(self, name: str) -> bool:
+        lock = self._layout.lock
+        return not (is_well_known(name) or (lock and name in lock.packages) or name in self._members)
+
+    def _may_be_mapped(self, specifier: str, name: str, file: str) -> bool:
+        """Whether it starts with a folder's name, or is a plain word where more than Node's search may apply."""
+        first = specifier.partition("/")[0]
+        if any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
+            return True
+        is_open = self._has_resolver or self._layout.shipped.bundlers & tools.BUNDLERS
+        return first.isidentifier() and bool(specifier != name or is_open or not self._reach.in_production(file))
+
+    @cached_property
+    def _members(self) -> dict[str, Manifest]:
+        return {member.name: member for member in self._layout.workspace.members}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        files = (file for file in self._layout.shipped.files if not self._layout.shipped.is_test(file))
+        return grouped(files, lambda file: paths.name_of(_without_suffix(file)))
+
+    @cached_property
+    def _has_resolver(self) -> bool:
+        """Whether it changes how names are found."""
+        project = self._project
+        settings = (one.path for one in self._layout.configurations if not one.path.endswith(SCRIPTS))
+        others = {*settings, self._layout.manifest.path, paths.join(project.path, "Dockerfile")}
+        texts = [text_or_nothing(project.tree.root, file, MEGABYTE) for file in others]
+        return any(map(_RESOLVERS.search, texts)) or any(self._shows(row.pattern) for row in _RESOLVERS)
+
+    @per_instance
+    def _shows(self, pattern: str) -> bool:
+        compiled = re.compile(pattern.encode())
+        return any(map(compiled.search, self._codes.values()))
+
+    @cached_property
+    def _codes(self) -> dict[str, bytes]:
+        shipped = self._layout.shipped
+        return {file: self._layout.sources[file].code for file in shipped.files if not shipped.is_test(file)}
+
+
+def _without_suffix(path: str) -> str:
+    return re.sub(r"(/index)?\.([cm]?[jt]sx?|vue|svelte|coffee|s?css|less)$", "", path)

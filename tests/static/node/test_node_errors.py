@@ -1,0 +1,174 @@
+"""What makes a JavaScript finding an error: a file that is seen to load, and nothing else that answers for the name."""
+
+import json
+
+import pytest
+from cases import write_project
+from in_process import call
+
+APP = {"private": True, "scripts": {"start": "node index.js"}}
+LIBRARY = {"name": "kit", "version": "1.0.0", "main": "index.js", "files": ["*"]}
+NEEDS = "const redis = require('redis');\nmodule.exports = redis;\n"
+DEV = {"devDependencies": {"redis": "*"}}
+WITH_A_NEIGHBOUR = {"index.js": "require('./lib/used')", "lib/used.js": "", "lib/store.js": NEEDS}
+
+
+def severities(tmp_path, manifest, files):
+    write_project(tmp_path, {"package.json": json.dumps(manifest), "index.js": ""} | files)
+    report = json.loads(call("check", "--format", "json", "--ecosystem", "node", tmp_path).stdout)
+    return {one["package"]: one["severity"] for project in report["projects"] for one in project["findings"]}
+
+
+@pytest.mark.parametrize(
+    ("entry", "in_application", "as_dev_dependency", "in_library"),
+    [
+        ("require('./lib/store')", "error", "error", "error"),
+        ("exports.open = () => require('./lib/store')", "error", "error", "error"),
+        ("new Worker(join(__dirname, 'lib', 'store.js'))", "error", "error", "error"),
+        ("fs.readdirSync('./lib').map(load)", "error", "error", "error"),
+        ("if (cached) require('./lib/store')", "error", "warning", "warning"),
+        ("require('./lib/' + name)", "error", "warning", "warning"),
+        ("try { require('./lib/store') } catch {}", "warning", "warning", "warning"),
+        ("", "warning", "warning", "warning"),
+    ],
+)
+def test_severity_follows_how_surely_the_file_loads(tmp_path, entry, in_application, as_dev_dependency, in_library):
+    files = WITH_A_NEIGHBOUR | {"index.js": f"require('./lib/used');\n{entry}"}
+    found = [severities(tmp_path, manifest, files)["redis"] for manifest in (APP, APP | DEV, LIBRARY)]
+    assert found == [in_application, as_dev_dependency, in_library]
+
+
+def front_end(build, *packages):
+    return {"private": True, "scripts": {"build": build}, "dependencies": dict.fromkeys(packages, "*")}
+
+
+UNUSED_COMPONENT = {
+    "index.html": "<script type='module' src='/src/main.ts'></script>",
+    "src/main.ts": "import './ui/card'",
+    "src/ui/card.ts": "",
+    "src/ui/store.ts": "export { createClient } from 'redis'",
+}
+
+
+@pytest.mark.parametrize(
+    ("manifest", "files", "severity"),
+    [
+        (APP, {"jobs/store.js": NEEDS}, "error"),
+        (APP, WITH_A_NEIGHBOUR | {"lib/store.js": "require('redis').flush()"}, "error"),
+        (APP, {"flush.js": "// First: npm install redis\nrequire('redis').flush()"}, "warning"),
+        (APP, WITH_A_NEIGHBOUR | {"index.js": "require('./lib/used'); require('$lib/store')"}, "error"),
+        (APP | DEV, WITH_A_NEIGHBOUR | {"Dockerfile": 'CMD ["node", "lib/store.js"]'}, "error"),
+        (APP, {"public/libs/store.js": "require('redis')"}, "warning"),
+        (front_end("vite build", "vite"), UNUSED_COMPONENT, "warning"),
+        (front_end("tsc && vite build", "vite"), UNUSED_COMPONENT, "error"),
+        (front_end("tsc", "vite"), UNUSED_COMPONENT | {"tsconfig.json": '{"exclude": ["src/ui"]}'}, "warning"),
+        (
+            front_end("next build", "next"),
+            {"app/page.js": "import './a'; export * from 'redis'", "app/a.js": ""},
+            "error",
+        ),
+        ({"name": "kit", "version": "1.0.0", "main": "index.js"}, {".npmignore": "eg", "eg/a.js": NEEDS}, "warning"),
+        (LIBRARY | {"exports": {".": "./index.js", "./*": "./lib/*.js"}}, WITH_A_NEIGHBOUR, "error"),
+        (LIBRARY | {"main": "absent.js"}, {"index.js": NEEDS}, "error"),
+    ],
+)
+def test_the_ways_to_a_file(tmp_path, manifest, files, severity):
+    assert severities(tmp_path, manifest, files)["redis"] == severity
+
+
+@pytest.mark.parametrize(
+    ("manifest", "name", "files", "severity"),
+    [
+        (APP, "jquery", {}, "error"),
+        (APP, "jquery", {"bower.json": '{"dependencies": {"jquery": "*"}}'}, "warning"),
+        (APP, "jquery", {"build/base.js": "exports.externals = [{jquery: 'var $'}]"}, "warning"),
+        (APP, "jquery", {"shims.js": "define('jquery', [], () => $)"}, "warning"),
+        (APP | {"bundleDependencies": ["jquery"]}, "jquery", {}, "warning"),
+        (APP, "config", {"lib/config.js": ""}, "error"),
+        (APP, "config", {"lib/own/config.js": "", "boot.js": "process.env.NODE_PATH = 'lib/own'"}, "warning"),
+        (APP, "config", {"lib/own/config.js": "require('config') // NODE_PATH"}, "error"),
+        (APP, "shopkit/orders", {}, "warning"),
+        (APP, "shopkit", {}, "error"),
+        (APP, "@aws-sdk/client-s3", {}, "error"),
+        (APP, "@aws-sdk/client-s3", {"resize.js": "exports.handler = () => {}"}, "warning"),
+        (LIBRARY, "express", {}, "error"),
+        (LIBRARY | {"name": "express-kit"}, "express", {}, "warning"),
+    ],
+)
+def test_something_else_may_answer_for_the_name(tmp_path, manifest, name, files, severity):
+    found = severities(tmp_path, manifest, files | {"index.js": f"require('{name}')"})
+    assert list(found.values()) == [severity]
+
+
+def test_a_committed_folder_of_modules_answers_for_its_names(tmp_path):
+    files = {"index.js": "require('./lib/a')", "lib/a.js": "require('ms')", "lib/node_modules/ms/index.js": ""}
+    assert severities(tmp_path, APP, files) == {"ms": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("scripts", "tools", "files", "errors"),
+    [
+        ({"start": "cross-env A=1 node index.js"}, "cross-env", {}, ["cross-env"]),
+        ({"start": "gulp serve"}, "gulp", {}, []),
+        ({"start": "cross-env NODE_ENV=development node index.js"}, "cross-env", {}, []),
+        ({"start": "vite", "start:prod": "cross-env A=1 npm run start"}, "cross-env vite", {}, []),
+        ({"start": "npm test && node index.js", "test": "cross-env A=1 node t.js"}, "cross-env", {}, []),
+        ({"start": "node scripts/serve.js"}, "vite", {"scripts/serve.js": "require('vite')"}, []),
+        ({"start": "expo start"}, "expo ms", {"index.js": "import 'ms'"}, []),
+        ({"build": "webpack"}, "webpack css-loader", {"index.js": "require('!!css!./a.css')"}, []),
+    ],
+)
+def test_what_production_needs_of_the_development_packages(tmp_path, scripts, tools, files, errors):
+    manifest = {"private": True, "scripts": scripts, "devDependencies": dict.fromkeys(tools.split(), "*")}
+    assert [name for name, one in severities(tmp_path, manifest, files).items() if one == "error"] == errors
+
+
+def test_a_tools_file_is_no_entry_point(tmp_path):
+    manifest = {"name": "site", "version": "1.0.0", "main": "Gruntfile.js"} | DEV
+    assert severities(tmp_path, manifest, {"Gruntfile.js": NEEDS}) == {}
+
+
+def test_a_bundler_takes_in_a_package_that_is_listed_twice(tmp_path):
+    assert severities(tmp_path, front_end("vite build", "vite", "redis") | DEV, {"index.js": NEEDS}) == {}
+
+
+@pytest.mark.parametrize(("settings", "severity"), [("", "error"), ("shamefully-hoist=true", "warning")])
+def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severity):
+    manifest = APP | {"packageManager": "pnpm@9.0.0", "dependencies": {"react-router-dom": "*"}}
+    files = {"index.js": "require('react-router-dom'); require('react-router')", ".npmrc": settings}
+    assert severities(tmp_path, manifest, files) == {"react-router": severity}
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "severity"),
+    [
+        ("dayjs", {}, "error"),
+        ("rxjs", {}, "note"),
+        ("acme-adapter-disk", {}, "error"),
+        ("acme-adapter-disk", {"stores.yml": "adapter: disk\n"}, "note"),
+        ("dayjs", {"views/top.ejs": "<script src='/lib/dayjs/dayjs.min.js'></script>"}, "note"),
+        ("dayjs", {"views/top.ejs": "<script src='https://cdn.example/dayjs/dayjs.min.js'></script>"}, "error"),
+        ("dayjs", {"window.html": "<script>const dayjs = require('dayjs')</script>"}, "note"),
+        ("url-loader", {"styles.js": "use('url-loader?limit=1')"}, "note"),
+        ("nan", {"binding.gyp": "{}"}, None),
+    ],
+)
+def test_a_phantom_is_a_package_that_nothing_could_load_unseen(tmp_path, name, files, severity):
+    manifest = APP | {"dependencies": {"acme-kit": "*", name: "*"}}
+    assert severities(tmp_path, manifest, files | {"index.js": "require('acme-kit')"}).get(name) == severity
+
+
+def test_a_build_tool_may_load_its_other_parts(tmp_path):
+    assert severities(tmp_path, front_end("webpack", "webpack", "css-loader"), {}) == {"css-loader": "note"}
+    assert severities(tmp_path, front_end("", "css-loader"), {}) == {"css-loader": "error"}
+
+
+def test_a_site_in_another_language_may_serve_its_packages(tmp_path):
+    write_project(tmp_path, {"web/package.json": '{"dependencies": {"d3": "*"}}', "site.php": ""})
+    assert severities(tmp_path, APP, {}) == {"d3": "note"}
+
+
+def test_a_workspace_root_may_hold_the_driver_of_a_members_package(tmp_path):
+    root = {"private": True, "workspaces": ["db"], "dependencies": {"pg": "*", "ms": "*"}}
+    files = {"db/package.json": '{"name": "db", "dependencies": {"knex": "*"}}', "db/index.js": "require('knex')"}
+    assert severities(tmp_path, root, files) == {"pg": "note", "ms": "error"}
