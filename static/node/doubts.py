@@ -12,7 +12,7 @@ from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import manifest_or_empty
 from depgap.static.node.other_code import OtherNodeCode
-from depgap.static.node.reach import Reach
+from depgap.static.node.reach import ScriptReach
 from depgap.static.node.scanner.computed import computed_imports
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
@@ -134,7 +134,7 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports)
 
 def _is_a_list_of_assets(layout: Layout, imports: NodeImports) -> bool:
     """As when a site in another language takes its scripts and styles from npm."""
-    if layout.workspace.members or layout.shipped.bundlers or Reach(layout).knows_entries:
+    if layout.workspace.members or layout.shipped.bundlers or ScriptReach(layout).knows_entries:
         return False
     is_imported = any(site.shipped and site.origin == "declared" and site.guard == "none" for site in imports.found)
     return not is_imported and any(file.endswith(_SITE_CODE) for file in layout.project.tree.files)

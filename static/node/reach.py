@@ -46,7 +46,7 @@ def loading_at(site: Site) -> Loading:
     return Loading.CONDITIONAL if site.conditional else Loading.DEFERRED if site.deferred else Loading.ALWAYS
 
 
-class Reach:
+class ScriptReach:
     """It is asked only about files that import what is not declared for run time, so all of its work is lazy."""
 
     def __init__(self, layout: Layout) -> None:

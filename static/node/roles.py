@@ -14,7 +14,7 @@ from depgap.static.model.records import Guard
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import read_json5, strings_in
-from depgap.static.node.reach import Loading, Reach, loading_at
+from depgap.static.node.reach import Loading, ScriptReach, loading_at
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import calls_of
 from depgap.static.node.sources import TYPESCRIPT
@@ -35,7 +35,7 @@ class Role(NamedTuple):
 class ScriptRoles:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
-        self._reach = Reach(layout)
+        self._reach = ScriptReach(layout)
         self._suppliers = OtherSuppliers(layout, self._reach)
         manifests = (layout.manifest, *layout.workspace.above)
         self._for_development = {name for manifest in manifests for name in manifest.strings("devDependencies")}

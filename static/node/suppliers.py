@@ -13,7 +13,7 @@ from depgap.static.memo import per_instance
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_in
-from depgap.static.node.reach import Reach
+from depgap.static.node.reach import ScriptReach
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.well_known import is_well_known
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -37,7 +37,7 @@ _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
 
 class OtherSuppliers:
-    def __init__(self, layout: Layout, reach: Reach) -> None:
+    def __init__(self, layout: Layout, reach: ScriptReach) -> None:
         self._layout, self._project, self._reach = layout, layout.project, reach
 
     def of(self, specifier: str, name: str, file: str) -> str:
