@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from depgap.static import paths
+from depgap.static.model.project import Project
 from depgap.static.model.records import Location
+from depgap.static.node.workspace import root_of
 from depgap.tracer.ecosystems import install_failures
 from depgap.tracer.ecosystems.job import COPY
 from depgap.tracer.ecosystems.node import install_errors
@@ -24,6 +27,16 @@ def fails_on_types(lines: Sequence[str]) -> bool:
     return bool(_TYPE_ERROR.search(text)) and not _SYNTAX_OR_SETTINGS.search(text)
 
 
+def compiled_neighbour(unresolved: str, project: Project) -> str | None:
+    """The manifest of a project that is installed apart, and in whose files the compiler could not find a module."""
+    for file, _ in _PLACE_IN_OUTPUT.findall(unresolved):
+        path = file.removeprefix(f"{COPY}/") if file[0] == "/" else paths.join(project.path, file)
+        owner = paths.nearest_above(path, project.neighbours) if paths.holds(project.tree.files, path) else None
+        if owner and owner != project.path and root_of(project) == project.path:
+            return project.neighbours[owner][0]
+    return None
+
+
 def explain(built: Run, owners: NodeOwners) -> Verdict:
     result, verdict, lines = built.launch.result, built.verdict, built.launch.lines
     if result.succeeded:
@@ -32,6 +45,8 @@ def explain(built: Run, owners: NodeOwners) -> Verdict:
         return install_errors.not_the_projects(result, "the build") or verdict
     # A compiler reports many faults, and sums them up last.
     unresolved = "\n".join(line for line in lines if "Cannot" in line or "esolve" in line)
+    if other := compiled_neighbour(unresolved, built.analysis.project):
+        return Verdict("incomplete", f"its build reads the source of {other}, whose packages are not installed with it")
     named = Examiner(built.analysis, owners).named_by(unresolved, HookLog(), None)
     if missing_packages := tuple({absent.package: absent for absent in (*named, *verdict.missing_packages)}.values()):
         return Verdict(

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from depgap.static.discover import discover, read
+from depgap.tracer.ecosystems.node.build_errors import compiled_neighbour
 from depgap.tracer.ecosystems.node.install_errors import explain
 from depgap.tracer.ecosystems.node.owners import NodeOwners
 from depgap.tracer.ecosystems.node.symptoms import last_crash
@@ -94,3 +95,10 @@ FIELDS = st.sampled_from(["ask", "fail", "/project/", "/project//node_modules/b/
 def test_a_damaged_log_names_only_installed_packages(project, events):
     runtime = NodeOwners(project, project.tree.root, ["."]).runtime(read_hook_log(events), Syscalls())
     assert {load.name for load in runtime} <= {"@x/a", "b"}
+
+
+@pytest.mark.parametrize(("file", "manifest"), [("../src/log.ts", "package.json"), ("page.ts", None)])
+def test_a_build_is_not_blamed_for_the_packages_of_a_project_that_it_compiles(tmp_path, file, manifest):
+    files = {"package.json": '{"name": "kit"}', "src/log.ts": "", "site/package.json": '{"name": "site"}'}
+    site = next(one for one in discover(write_project(tmp_path, files | {"site/page.ts": ""})) if one.path == "site")
+    assert compiled_neighbour(f"{file}:1:22 - error TS2307: Cannot find module 'pino'", site) == manifest
