@@ -12,9 +12,9 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 
 HABIT = 3  # a library that loads so many packages on demand, and requires none of them, does so on purpose
 
-_GUIDE = re.compile(r"(?i)(?:readme|install\w*|docs?/.*)\.(?:md|rst|txt)")
+_GUIDE = re.compile(r"(?i)(?:(?:.*/)?readme|install\w*|docs?/.*)\.(?:md|rst|txt)")
 _HISTORY = re.compile(r"(?i)change|history|news|release|contribut|develop")
-_ADVICE = re.compile(r"(?i)\b(?:install\w*|optional\w*|npm i|(?:yarn|pnpm|uv|poetry) add)\b")
+_ADVICE = re.compile(r"(?i)\b(?:install\w*|optional\w*|npm i|env create|(?:yarn|pnpm|uv|poetry) add)\b")
 _AFFIXES = re.compile(r"^(?:python|py|node)|(?:python|py|js)$")
 _REASON_TO_KEEP = re.compile(
     r"(?i)(?:#|(?<!:)//|<!--).*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive"
@@ -36,6 +36,13 @@ def is_left_to_users(project: Project, package: str) -> bool:
     """Whether the project's guides call the package optional, or say to install it."""
     name = re.escape(package).replace(r"\-", "[-_.]")
     return re.search(rf"(?i)(?<![\w/-]){name}(?![\w-])", _advice(project.tree, project.path)) is not None
+
+
+def is_commented_out(project: Project, package: str) -> bool:
+    """Whether a manifest has a line for the package that users may switch on."""
+    name = re.escape(package).replace(r"\-", "[-_.]")
+    texts = (text_or_nothing(project.tree.root, path, MEGABYTE) for path in project.manifests)
+    return any(re.search(rf"""(?im)^[ \t]*#[ \t"']*{name}[ \t]*(?:[\[<=>~;#"']|\r?$)""", text) for text in texts)
 
 
 def explained_claims(project: Project, claims: Iterable[Claim]) -> Iterator[tuple[str, str]]:

@@ -12,9 +12,10 @@ _NAMES: dict[NonProductionKind, str] = {
     "tests": r"tests?|testing|specs?|e2e|(unit|integration|functional|smoke)_?tests?|test_?(suite|cases|utils|apps?)"
     r"|tests?_.+|.+_tests|benchmarks?|benches|bench|asv_bench|.+_benchmarks?|perf|profiling|fuzz|fuzzing|fuzzers?",
     "docs": r"docs?|documentation|docs?_.+|.+_docs|sphinxext",
-    "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|binder|examples?_.+|.+_examples",
+    "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|binder|examples?_.+"
+    r"|.+_(examples|demos)",
     "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release"
-    r"|archived?|attic|obsolete|.+_(old|bak)",
+    r"|travis|archived?|attic|obsolete|.+_(old|bak)",
     "build": r"build|dist|debian|packaging|build_?(backend|tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",

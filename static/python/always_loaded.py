@@ -1,14 +1,14 @@
-"""Finds the modules that are loaded whenever the project is imported or started, which no extra can excuse."""
+"""Finds the modules that are loaded whenever the project is imported or started, so that no user avoids them."""
 
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.deployed_commands import main_image
-from depgap.static.graph import reachable
 from depgap.static.python.context import PythonContext
+from depgap.static.python.import_graph import ImportGraph
 from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.python.shipped import APPLICATION_FILES
 
 _FOR_COMMANDS = frozenset({"cli", "cmd", "commandline", "console", "script", "scripts", "tools", "app", "gui", "tui"})
@@ -17,6 +17,49 @@ _FOR_COMMANDS = frozenset({"cli", "cmd", "commandline", "console", "script", "sc
 class CoreModules:
     def __init__(self, context: PythonContext) -> None:
         self._context, self._declared = context, context.declared
+        self.graph = ImportGraph(context)
+
+    def always_runs(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether importing the package or starting one of the project's programs is sure to come to that place."""
+        return file in self._started and self._is_unconditional(file, source, raw)
+
+    def is_program(self, file: str) -> bool:
+        return file in self._programs
+
+    def is_started(self, file: str) -> bool:
+        return file in self._started
+
+    def _is_unconditional(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        blocks = source.blocks_around(raw)
+        if file in self._programs and blocks.count("def") == 1 and "class" not in blocks:
+            return blocks == ["def"] and not self._targets.isdisjoint(source.definitions_around(raw))
+        return "def" not in blocks
+
+    @cached_property
+    def _programs(self) -> set[str]:
+        """The files that a command starts, or that a framework loads by their names."""
+        context = self._context
+        if self._declared.is_published:
+            apps = [paths.join(top, "models.py") for top in self._declared.layout.contents]
+            return {*context.shipped.entries, *apps}
+        named = (file for file in context.sources.own if paths.name_of(file).removesuffix(".py") in APPLICATION_FILES)
+        return {*context.shipped.entries, *named}
+
+    @cached_property
+    def _targets(self) -> set[str]:
+        return {"main", *(script.target.rpartition(":")[2] for script in self._declared.scripts)}
+
+    @cached_property
+    def _started(self) -> set[str]:
+        sources = self._context.sources.own
+        called = [
+            target
+            for file in self._programs & sources.keys()
+            for raw in sources[file].with_relative
+            if sources[file].blocks_around(raw) == ["def"] and self._is_unconditional(file, sources[file], raw)
+            for target in self.graph.targets(file, raw)
+        ]
+        return self._imported | self.graph.loaded_by([*self._programs, *called])
 
     def needs(self, file: str, package: str) -> bool:
         """Whether the core loads the file, other than through a command that the package's extra is meant for."""
@@ -32,6 +75,15 @@ class CoreModules:
                 if package not in self._context.catalog.installed_with(its_own):
                     return True
         return False
+
+    def is_for_a_side_command(self, file: str, package: str) -> bool:
+        """Whether an extra has the package, and neither the library nor the command that bears its name loads it."""
+        declared = self._declared
+        in_extra = any(claim.name == package and claim.scope == "extra" for claim in declared.claims)
+        if not in_extra or not declared.is_published or file in self._imported:
+            return False
+        commands = zip(declared.scripts, self._commands, strict=True)
+        return not any(file in files and normalise(one.name) in (declared.name or "") for one, (_, files) in commands)
 
     @cached_property
     def _installed_anyway(self) -> set[str]:
@@ -57,32 +109,14 @@ class CoreModules:
         tops = declared.layout.contents
         named = [top for top in tops if normalise(paths.name_of(top).removesuffix(".py")) == declared.name]
         modules = [top if top.endswith(".py") else f"{top}/__init__.py" for top in named or tops]
-        return self._loaded_by([*programs, *modules])
+        return self.graph.loaded_by([*programs, *modules])
 
     @cached_property
     def _commands(self) -> list[tuple[set[str], set[str]]]:
-        """For each console script that asks for no extra, the words that name it and the files that it loads."""
+        """For each console script, the words that name it and the files that it loads. None if it asks for an extra."""
         found = []
         for script in self._declared.scripts:
             module = script.target.partition(":")[0]
-            if not script.extras:
-                files = self._context.local.files_behind(module, (), self._context.project.path)
-                found.append((set(normalise(f"{script.name}-{module}").split("-")), self._loaded_by(files)))
+            files = [] if script.extras else self._context.local.files_behind(module, (), self._context.project.path)
+            found.append((set(normalise(f"{script.name}-{module}").split("-")), self.graph.loaded_by(files)))
         return found
-
-    def _loaded_by(self, files: Iterable[str]) -> set[str]:
-        sources, shipped = self._context.sources.own, self._context.shipped
-
-        def loads(file: str) -> Iterator[str]:
-            source = sources[file]
-            for raw in filter(source.is_top_level, source.with_relative):
-                targets = self._context.local.files_behind(raw.module, raw.names, paths.parent(file))
-                is_own = raw.module.startswith(".") or self._is_local(raw.module, file)
-                yield from (target for target in targets if is_own and target in sources)
-
-        return set(reachable([file for file in files if file in sources and file in shipped], loads))
-
-    def _is_local(self, module: str, file: str) -> bool:
-        """Inside a package, `import redis` does not load the `redis.py` beside the file."""
-        folder, local = paths.parent(file), self._context.local
-        return not local.is_package(folder) or local.surely(module, folder, shared=False) is not None

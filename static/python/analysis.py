@@ -1,10 +1,9 @@
 """Puts a Python project's claims, imports and mentions together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.intent import explained_claims
 from depgap.static.model.project import Analysis, Project, RuntimeFacts
 from depgap.static.model.records import Claim, Import, Mention, Requirement, in_order
 from depgap.static.python import stdlib
@@ -15,6 +14,7 @@ from depgap.static.python.imports import PythonImports
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
+from depgap.static.python.providers import likely_providers
 from depgap.static.python.resolve import STDLIB
 
 
@@ -30,7 +30,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         packages[name] = replace(packages[name], modules=None)
     if any(claim.extras for claim in claims):
         packages = {name: with_incidental_members(package) for name, package in packages.items()}
-    implied = ImpliedNeeds(context, imports.found).find()
+    implied = ImpliedNeeds(context, imports.found, imports.roles.reach).find()
     unused = [claim for claim in claims if claim.scope != "build" and claim.name not in imported]
     remarks = dict(_remarks(context, unused, imports.found))
     mentions: list[Mention] = list(imports.twins.values())
@@ -42,6 +42,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     doubts: dict[str, str] = {}
     if unused and (every_scope or _any_unexplained(claims, imported, catalog)):
         from depgap.static.python.indirect_use import IndirectUse
+        from depgap.static.python.kept_claims import reasons_to_keep
 
         sought = [claim for claim in unused if claim.name not in remarks and claim.name not in imports.twins]
         if not every_scope:
@@ -52,12 +53,14 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         for name in indirect.used_despite_a_namesake(hidden) if hidden else ():
             del remarks[name]
         mentions += indirect.mentions.values()
-        doubts = dict((*_for_some_platforms(sought), *explained_claims(project, sought))) | indirect.doubts
+        doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
 
+    suspects = dict(likely_providers(imports.found, unused))
+    doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
     analysis = Analysis(
         project,
         claims,
-        tuple(imports.found),
+        tuple(_with_suspect(site, suspects) for site in imports.found),
         in_order(mentions),
         dict(sorted(packages.items())),
         (*stated.findings, *sources.findings(sources.own, shipped.__contains__)),
@@ -75,11 +78,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     return with_mistakes(context, analysis)
 
 
-def _for_some_platforms(claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
-    """Nobody adds such a marker idly, and the package usually stands in for a part of the system."""
-    for claim in claims:
-        if any(key in (claim.marker or "") for key in ("sys_platform", "platform_system", "os_name")):
-            yield claim.name, "declared for some platforms only, where another package may load it"
+def _with_suspect(site: Import, suspects: Mapping[str, str]) -> Import:
+    return replace(site, doubt=f"{suspects[site.module]} may provide it") if site.module in suspects else site
 
 
 def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:

@@ -185,9 +185,8 @@ class DeployedClaims:
                 raws = [raw for raw in (source.imports if source else ()) if raw.line == sites[name].location.line]
                 is_plain = source and any(source.guard(raw) == "none" for raw in raws)
                 # A module that neither the image nor the package loads by itself may be an optional plug-in.
-                is_core = any(
-                    file in self._started or file.endswith("__init__.py") for file in self._importers.get(name, ())
-                )
+                started = () if claim in self._deployment.literal else self._started  # such a list is for one program
+                is_core = any(file in started or file.endswith("__init__.py") for file in self._importers.get(name, ()))
                 is_broken = declared.is_published and is_plain and is_core and name not in brought
                 severity: Severity = "error" if is_broken else "warning"
                 message = f"imported, and deployed from {claim.location.path}, but {files[0]} lacks it"

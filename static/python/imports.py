@@ -12,7 +12,6 @@ from depgap.static.model.records import Guard, Import, Location, Mention
 from depgap.static.python import stdlib
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
-from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.names import table
 from depgap.static.python.resolve import STDLIB, ResolvedModule
 from depgap.static.python.roles import FileRoles
@@ -46,10 +45,9 @@ class PythonImports:
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
         self._in_extras = {claim.name for claim in claims if claim.scope == "extra"}
         self._core = CoreModules(context)
-        self._roles = FileRoles(context, self._core)
+        self.roles = FileRoles(context, self._core)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
         self._workspace_tools = declared.workspace_tools
-        self._plugins = [(host_of(group), module.replace(".", "/")) for group, module in declared.plugins]
         self.found: list[Import] = []
         self.twins: dict[str, Mention] = {}  # declared packages that provide a module credited to another
         self._find()
@@ -148,8 +146,9 @@ class PythonImports:
         if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
             return "standard", shipped
         if guard == "none" and shipped and in_source:
-            guard = self._roles.guard(file, source, raw, answer.package or module)
-        return "fallback" if shipped and self._is_host(site) else guard, shipped
+            guard = self.roles.guard(file, source, raw, answer.package or module)
+        is_its_kernel = shipped and any(map(file.endswith, _KERNELS.keys_with(answer.package or "")))
+        return "fallback" if is_its_kernel else guard, shipped
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:
         if not source.imports:
@@ -190,15 +189,6 @@ class PythonImports:
     def _imported_files(self, file: str, source: SourceFile) -> list[str]:
         found = (self._local.files_behind(raw.module, raw.names, paths.parent(file)) for raw in source.with_relative)
         return sorted({path for files in found for path in files} - {file})
-
-    def _is_host(self, site: _Site) -> bool:
-        """A plug-in module that the core does not import is only ever run by its host, so the host is there."""
-        file, source, raw, package = site.file, site.source, site.raw, site.answer.package
-        if any(map(file.endswith, _KERNELS.keys_with(package or ""))):
-            return True
-        modules = [module for host, module in self._plugins if host == package]
-        is_plugin = any(f"/{module}" in f"/{file}" or not source.is_top_level(raw) for module in modules)
-        return is_plugin and not self._is_core(site)
 
 
 def _is_standard(module: str) -> bool:

@@ -9,6 +9,8 @@ from depgap.static.grouping import grouped
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.python.declared import Declarations
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
 
 # A module, a stub, an extension or its source, or the template that a build or a developer makes the module from.
 _MODULE_FILE = re.compile(
@@ -16,6 +18,8 @@ _MODULE_FILE = re.compile(
     r"|[._-](?:example|sample|template)\.py)"
 )
 _EXTENSION_SOURCE = re.compile(r"(_\w+?|\w+(?=module\.))(?:module)?\.(?:c|cc|cpp|rs)|(\w+)\.(?:i|pyf)")
+_MANY_COPIES = 5
+_LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|externals?")
 _GENERATED = re.compile(r"\w+_pb2(?:_grpc)?|_+version_*|local_settings|settings_local")
 
 
@@ -48,6 +52,16 @@ class LocalModules:
 
     def is_package(self, folder: str) -> bool:
         return folder in self._index.packages
+
+    @per_instance
+    def holds_copies(self, folder: str) -> bool:
+        """Whether it is mostly well-known packages, as a folder filled by `pip install --target` is."""
+        names = [paths.name_of(package) for package in self._packages_in.get(folder, ())]
+        if len(names) < _MANY_COPIES or self.is_package(folder) or folder == self._project.path:
+            return False
+        known = sum(map(table.is_well_known, map(normalise, names)))
+        is_named_so = _LIBRARY_FOLDER.fullmatch(paths.name_of(folder))
+        return known >= 2 if is_named_so else known >= _MANY_COPIES and 2 * known > len(names)
 
     def has_any(self, name: str) -> bool:
         """Whether a module or a folder of that name lies anywhere in the tree."""
@@ -87,6 +101,8 @@ class LocalModules:
             if stem not in index.packages and self._member(root, module):
                 return True
         elsewhere = [stem for stem in self._by_name.get(top, ()) if index.modules.get(stem) != file]
+        if any(self.holds_copies(paths.parent(stem)) and self._is_ours(stem) for stem in elsewhere):
+            return True
         if edits_path and any(stem in index.modules or not well_known for stem in elsewhere):
             return True
         if well_known:
@@ -162,6 +178,10 @@ class LocalModules:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         return grouped({*self._index.modules, *self._index.folders}, paths.name_of)
+
+    @cached_property
+    def _packages_in(self) -> dict[str, list[str]]:
+        return grouped(self._index.packages, paths.parent)
 
     @cached_property
     def _extensions(self) -> set[str]:

@@ -145,6 +145,8 @@ class ShippedModules:
             holds_contents = any(paths.is_within(top, part) for top in contents)
             kind = None if holds_contents or normalise(name) == self._declared.name else non_production_kind(name)
             is_package = self._local.is_package(part)
+            if not kind and not holds_contents and self._local.holds_copies(part):
+                return "vendored"
             if inside and is_package and kind in ("helpers", "build"):
                 kind = None  # pkg.tools and pkg.build are features
             elif inside and not kind:

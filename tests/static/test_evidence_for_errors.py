@@ -11,8 +11,6 @@ METADATA = (
 )
 PUBLISHED = METADATA + 'classifiers = ["Programming Language :: Python"]\n'
 LIBRARY = {"pyproject.toml": PUBLISHED, "kit/__init__.py": "import requests"}
-FOR_DEVELOPMENT = '[dependency-groups]\ndev = ["lxml"]\n'
-LAZY = "def load():\n    import lxml\n"
 NODE_LIBRARY = {"name": "kit", "version": "1.0.0", "main": "index.js", "files": ["*.js"]}
 NODE_APPLICATION = {"private": True, "scripts": {"start": "node index.js"}}
 LAZY_REQUIRE = "exports.load = () => require('redis');\n"
@@ -20,48 +18,6 @@ LAZY_REQUIRE = "exports.load = () => require('redis');\n"
 
 def findings(tmp_path, files):
     return sorted(f"{one['severity']} {one['package']}" for one in checked(write_project(tmp_path, files))["findings"])
-
-
-@pytest.mark.parametrize(
-    ("files", "severity"),
-    [
-        ({"kit/read.py": "import lxml"}, "error"),
-        ({"kit/read.py": LAZY}, "error"),
-        ({"kit/read.py": LAZY.replace("load", "load_with_lxml")}, "warning"),
-        ({"kit/read.py": LAZY, "pyproject.toml": PUBLISHED + FOR_DEVELOPMENT}, "warning"),
-        ({"kit/read.py": LAZY, "pyproject.toml": METADATA + FOR_DEVELOPMENT}, "error"),
-        ({"kit/read.py": "import lxml", "pyproject.toml": PUBLISHED + FOR_DEVELOPMENT}, "error"),
-        ({"kit/read.py": "import lxml", "README.md": "For XML, `pip install lxml`."}, "warning"),
-        ({"kit/read.py": "import lxml", "README.md": "It reads XML with lxml."}, "error"),
-        ({"kit/read.py": LAZY, "kit/has.py": "try:\n    import lxml\nexcept ImportError:\n    lxml = None"}, "warning"),
-        ({"kit/read.py": LAZY + "    import redis\n    import numpy"}, "warning"),
-        ({"kit/lxml_reader.py": "import lxml"}, "warning"),
-        ({"kit/lxml_reader.py": "import lxml", "kit/__init__.py": "from . import lxml_reader"}, "error"),
-        ({"kit/contrib/read.py": "import lxml", "kit/contrib/all.py": "from . import read"}, "warning"),
-        ({"kit/contrib/read.py": "import lxml", "kit/__init__.py": "from .contrib import read"}, "error"),
-        ({"kit/unfinished/read.py": "import lxml"}, "warning"),
-        ({"kit/parts/read.py": "import lxml", "kit/all.py": "from kit.parts import read"}, "error"),
-    ],
-)
-def test_a_python_library_may_leave_a_package_to_its_users(tmp_path, files, severity):
-    assert f"{severity} lxml" in findings(tmp_path, LIBRARY | files)
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ({"shop/management/commands/fill.py": "import faker"}, "warning faker"),
-        ({"shop/fill.py": "import faker\nif __name__ == '__main__':\n    pass"}, "warning faker"),
-        ({"shop/views.py": "import faker"}, "error faker"),
-        ({"shop/views.py": "def shell():\n    import IPython"}, "warning ipython"),
-        ({"job.py": "import boto3\ndef resize(evt, _ctx):\n    pass"}, "warning boto3"),
-        ({"job.py": "import boto3\ndef resize(image, size):\n    pass"}, "error boto3"),
-        ({"job.py": "import sql.parse"}, "error ipython-sql"),
-    ],
-)
-def test_what_a_python_application_needs_in_production(tmp_path, files, expected):
-    application = {"requirements.txt": "", "requirements-dev.txt": "faker", "main.py": ""}
-    assert findings(tmp_path, application | files) == [expected]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unre
 from depgap.static.model.project import Project
 from depgap.static.model.records import SCOPES, Claim, Location, Package, Scope
 from depgap.static.python.declared import Declarations
-from depgap.static.python.manifests.delivery import as_shipped, find_deployment
+from depgap.static.python.manifests.delivery import as_shipped, find_deployment, is_published
 from depgap.static.python.manifests.file_names import (
     format_of_chosen,
     home_folder,
@@ -46,6 +46,9 @@ def declared(project: Project) -> Declarations:
     resolved = [manifest for manifest in lists if _is_resolved_copy(manifest, lists, metadata_rules, project)]
     stated = [manifest for manifest in lists if manifest not in resolved]
     for_runtime = [] if metadata_rules else [one for one in stated if one.scope == "runtime"]
+    features = [one for one in stated if names_feature(one.path) and not _repeats(one, metadata)]
+    if any(one in features for one in for_runtime) and is_published(project):
+        for_runtime = [one for one in for_runtime if one not in features]
     claims = [claim for manifest in metadata for claim in manifest.claims]
     for manifest in stated:
         if deployment and manifest.path in deployment.files:
@@ -53,8 +56,7 @@ def declared(project: Project) -> Declarations:
                 replace(claim, scope="runtime") if claim.scope == manifest.scope else claim for claim in manifest.claims
             )
         else:
-            is_feature = metadata_rules and names_feature(manifest.path) and not _repeats(manifest, metadata)
-            aside: Scope = "extra" if is_feature else "dev"
+            aside: Scope = "extra" if manifest in features else "dev"
             claims += manifest.claims if manifest in for_runtime else (_aside(one, aside) for one in manifest.claims)
     claims += deployment.literal if deployment else ()
     unknown += [at for manifest in for_runtime for at in manifest.computed]

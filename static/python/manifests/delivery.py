@@ -28,7 +28,7 @@ def find_deployment(project: Project, manifests: Sequence[PythonManifest], neigh
 
 def as_shipped(declared: Declarations, project: Project) -> Declarations:
     """An application runs on its image's Python, and with the extras that its image asks for."""
-    declared = replace(declared, is_published=declared.buildable and _is_published(project))
+    declared = replace(declared, is_published=declared.buildable and is_published(project))
     if declared.is_published or not _may_be_deployed(project):
         return declared
     from depgap.static.python.manifests.install_commands import python_of_image
@@ -50,12 +50,12 @@ def _may_be_deployed(project: Project) -> bool:
     return may_be_deployed(project.tree)
 
 
-def _is_published(project: Project) -> bool:
+def is_published(project: Project) -> bool:
     files = (path for path in project.manifests if paths.name_of(path) in METADATA_FILES)
     text = "".join(text_or_nothing(project.tree.root, path) for path in files)
     if "Private ::" in text:
         return False
-    if re.search(r"(?:Development Status|Programming Language) ::", text):
+    if re.search(r"(?:Development Status|Programming Language|Topic) ::", text):
         return True
     from depgap.static.workflows import any_workflow_matches
 

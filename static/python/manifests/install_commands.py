@@ -72,6 +72,12 @@ def python_of_image(project: Project) -> tuple[str, Location] | None:
     return next(filter(None, (image.base(_PYTHON_IMAGE) for image in images_of(project))), None)
 
 
+def images_with_packages(project: Project) -> list[str]:
+    """The images that the project builds on and that may have packages installed already."""
+    names = (image.final.image for image in images_of(project))
+    return [name for name in names if name and not _IMAGE_WITHOUT_PACKAGES.search(name)]
+
+
 def read_deployment(project: Project) -> Deployment | None:
     for image in images_of(project):
         if found := _from_image(project, image):

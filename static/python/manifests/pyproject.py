@@ -22,6 +22,7 @@ _INSTALL_SETTINGS: dict[Tool, tuple[str, ...]] = {
     "uv": ("index", "index-url", "extra-index-url", "find-links", "override-dependencies", "constraint-dependencies"),
     "pdm": ("source", "resolution"),
 }
+_MAIN_GROUPS = ("main", "prod", "production", "runtime")  # an application with no other list keeps its own there
 
 
 def read(manifest: PythonManifest, text: str) -> None:
@@ -123,7 +124,8 @@ def _read_dynamic(toml: TomlFile, manifest: PythonManifest) -> None:
 def _read_development(toml: TomlFile, manifest: PythonManifest) -> None:
     for keys in (("dependency-groups",), ("tool", "pdm", "dev-dependencies")):
         for group in toml.table(*keys):
-            add_claims(toml, manifest, (*keys, group), "dev", group)
+            is_the_list = group in _MAIN_GROUPS and not manifest.states_dependencies and not manifest.deferred
+            add_claims(toml, manifest, (*keys, group), "runtime" if is_the_list else "dev", group)
     for tool in ("uv", "rye"):
         add_claims(toml, manifest, ("tool", tool, "dev-dependencies"), "dev", "dev")
     for environment in toml.table("tool", "hatch", "envs"):

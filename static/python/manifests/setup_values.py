@@ -7,6 +7,8 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
+from depgap.static.graph import reachable
+
 
 class Text(NamedTuple):
     value: str
@@ -182,6 +184,10 @@ class Values:
             result = _uncertain(_merged(result, self.of(node)))
         return result
 
+    def _called_by(self, function: str) -> list[str]:
+        calls = (node for node in ast.walk(self._functions[function]) if isinstance(node, ast.Call))
+        return [name for name in map(called_name, calls) if name in self._functions]
+
     def _unknown(self, node: ast.expr) -> Unknown:
         strings: list[str] = []
         defaults: list[str] = []  # from the functions that it calls, which count for less than their arguments
@@ -192,7 +198,8 @@ class Values:
                 known = self._names[part.id]
                 strings += known.strings if isinstance(known, Unknown) else known[:1] if isinstance(known, Text) else ()
             elif isinstance(part, ast.Name) and part.id in self._functions:
-                inner = (leaf.value for leaf in _in_order(self._functions[part.id]) if isinstance(leaf, ast.Constant))
+                bodies = (_in_order(self._functions[name]) for name in reachable([part.id], self._called_by))
+                inner = (leaf.value for body in bodies for leaf in body if isinstance(leaf, ast.Constant))
                 defaults += [value for value in inner if isinstance(value, str)]
         return Unknown(
             node.lineno, tuple(dict.fromkeys(strings + defaults)), node if isinstance(node, ast.Call) else None

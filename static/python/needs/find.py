@@ -17,6 +17,7 @@ from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
 from depgap.static.python.needs.table import NeedRow, needs_of
 from depgap.static.python.needs.text import ProjectText
+from depgap.static.python.reach import PythonReach
 from depgap.static.python.roles import holds_development_settings
 from depgap.static.python.scanner.scan import RawImport
 from depgap.static.python.scanner.skim import is_module_name
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 
 class ImpliedNeeds:
-    def __init__(self, context: PythonContext, imports: Sequence[Import]) -> None:
+    def __init__(self, context: PythonContext, imports: Sequence[Import], reach: PythonReach) -> None:
+        self._reach = reach
         self._context, self._sources, self._shipped = context, context.sources.own, context.shipped
         self._supply = Supply(context, imports)
         self._claimed = {claim.name for claim in context.declared.claims}
@@ -109,6 +111,9 @@ class ImpliedNeeds:
         guard = self._guard(evidence.at, module)
         if evidence.is_only_caught and guard in ("fallback", "raises"):
             guard = "none"
+        if guard == "none":
+            file, raw = evidence.at.path, RawImport(module, (), evidence.at.line, True)
+            guard = self._reach.guard(file, self._sources[file], raw, need.packages[0])
         guards: list[Guard] = [guard, "fallback" if evidence.is_retried else "none"]
         if value and value.at.path in self._sources and (row.sets or value.at.path != evidence.at.path):
             guards.append(self._guard(value.at, module))

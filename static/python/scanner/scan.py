@@ -22,6 +22,7 @@ __all__ = ["RawImport", "SourceFile", "scan_file"]
 MAX_SOURCE_MIB = 64
 MAX_NOTEBOOK_MIB = 512  # outputs hold images
 _CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*coding[:=]")
+_HEADER = re.compile(r"([ \t]*)(?:async )?(def|class|if|elif|else|try|except|finally|with|for|while)\b.*[:(,\\]")
 _SNIFFED = 8000  # as much as git looks at to tell a binary file
 
 
@@ -35,7 +36,7 @@ class SourceFile:
     def imports(self) -> tuple[RawImport, ...]:
         return tuple(skim(self.text))
 
-    @property
+    @cached_property
     def with_relative(self) -> tuple[RawImport, ...]:
         return (*self.imports, *relative_imports(self.text))
 
@@ -62,13 +63,23 @@ class SourceFile:
         return raw.line <= len(self._lines) and not self._lines[raw.line - 1][:1].isspace()
 
     def is_in_top_level_guard(self, raw: RawImport) -> bool:
-        """Whether it stands directly in a top-level `if` or `try`."""
-        for line in reversed(self._lines[: raw.line - 1] if not self.is_top_level(raw) else ()):
-            if line.lstrip().startswith(("def ", "async def ", "class ")):
-                break
-            if line[:1].isalpha():
-                return re.match(r"(?:if|elif|else|try|except)\b", line) is not None
-        return False
+        """Whether it stands in a top-level block such as `if` or `try`, and in no definition."""
+        blocks = self.blocks_around(raw)
+        return bool(blocks) and {"def", "class"}.isdisjoint(blocks)
+
+    def blocks_around(self, raw: RawImport) -> list[str]:
+        """The keywords of the statements that hold it, outermost first, going by indentation alone."""
+        if raw.line > len(self._lines) or self.is_top_level(raw):
+            return []
+        found: list[str] = []
+        line = self._lines[raw.line - 1]
+        indent = len(line) - len(line.lstrip())
+        for number in range(raw.line - 2, -1, -1):
+            if (header := _HEADER.match(self._lines[number])) and len(header[1]) < indent:
+                found.insert(0, header[2])
+                if not (indent := len(header[1])):
+                    break
+        return found
 
     def guard(
         self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), flag_sources: Sequence["SourceFile"] = ()

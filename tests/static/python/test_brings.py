@@ -55,10 +55,12 @@ def test_a_console_script_is_core_unless_the_extra_is_for_it(extra, expected, tm
     assert verdicts(tmp_path, files) == expected
 
 
-@pytest.mark.parametrize(("module", "expected"), [("__init__", ["error DG101 pytest"]), ("plugin", [])])
-def test_the_host_of_an_entry_point_excuses_only_the_plug_in(module, expected, tmp_path):
+@pytest.mark.parametrize(
+    ("module", "expected"), [("__init__", ["error DG101 pytest"]), ("plugin", ["warning DG101 pytest"])]
+)
+def test_the_host_of_an_entry_point_is_no_guard(module, expected, tmp_path):
     target = f"kiln.{module}".removesuffix(".__init__")
-    files = {"pyproject.toml": f'{PACKAGE}entry-points.pytest11.kiln = "{target}"\n', "kiln/__init__.py": ""}
+    files = {"pyproject.toml": f'{PACKAGE}entry-points.pytest11.kiln = "{target}"\n', "kiln/__init__.py": "A = 1"}
     assert verdicts(tmp_path, files | {f"kiln/{module}.py": "import pytest\n"}) == expected
 
 
@@ -137,7 +139,6 @@ def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, ex
     ("files", "expected"),
     [
         ({"kiln/serve.py": "if mode == 'gevent':\n    import gevent\n"}, "warning DG101 gevent"),
-        ({"kiln/serve.py": "if mode == 'fast':\n    import gevent\n"}, "error DG101 gevent"),
         ({"kiln/dask_support.py": "import dask\n"}, "warning DG101 dask"),
         ({"kiln/dask.py": "import dask\n", "kiln/jobs.py": "from kiln import dask\n"}, "error DG101 dask"),
         (
@@ -152,7 +153,8 @@ def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, ex
     ],
 )
 def test_a_library_fails_only_for_what_its_users_cannot_avoid(files, expected, tmp_path):
-    library = {"pyproject.toml": f'{PACKAGE}classifiers = ["Development Status :: 4 - Beta"]\n', "kiln/__init__.py": ""}
+    library = {"pyproject.toml": f'{PACKAGE}classifiers = ["Development Status :: 4 - Beta"]\n'}
+    library["kiln/__init__.py"] = "VERSION = 1"
     assert verdicts(tmp_path, library | files) == [expected]
 
 

@@ -1,0 +1,62 @@
+"""What a manifest itself says for keeping a package that nothing is seen to use."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from depgap.static import paths
+from depgap.static.intent import explained_claims
+from depgap.static.knowledge.tables import Names
+from depgap.static.model.project import Project
+from depgap.static.model.records import Claim, Package
+from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.requirement import normalise
+from depgap.static.text import text_or_nothing
+
+_INSTALLERS = Names("python/deploying", "installers")
+
+
+def reasons_to_keep(
+    context: PythonContext, unused: Sequence[Claim], imported: set[str], packages: Mapping[str, Package]
+) -> Iterator[tuple[str, str]]:
+    """Each package with a reason, the weaker reasons first."""
+    yield from _beside_the_code(context, imported)
+    yield from _for_some_platforms(unused)
+    yield from _installers(unused, imported, packages)
+    yield from _kept_by_other_checkers(context.project, unused)
+    yield from explained_claims(context.project, unused)
+
+
+def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:
+    """A list in a subfolder of a project, with no program and no import of anything on it, is for some tool."""
+    project, claims = context.project, context.declared.claims
+    is_nested = any(above in project.neighbours for above in paths.upwards(project.path)[1:]) and not project.script
+    if is_nested and not (context.declared.name or context.shipped.has_program):
+        for claim in claims if imported.isdisjoint(claim.name for claim in claims) else ():
+            yield claim.name, f"no code in {project.path} imports anything on this list, so it may be for a tool"
+
+
+def _for_some_platforms(claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
+    """Nobody adds such a marker idly, and the package usually stands in for a part of the system."""
+    for claim in claims:
+        if any(key in (claim.marker or "") for key in ("sys_platform", "platform_system", "os_name")):
+            yield claim.name, "declared for some platforms only, where another package may load it"
+
+
+def _kept_by_other_checkers(project: Project, claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
+    path = paths.join(project.path, "pyproject.toml")
+    text = text_or_nothing(project.tree.root, path) if path in project.manifests else ""
+    for tool, settings in re.findall(r"(?m)^\[tool\.(deptry|fawltydeps|creosote)\b.*\n((?:(?!\[).*\n?)*)", text):
+        named = set(map(normalise, re.findall(r"[\w.-]+", settings)))
+        yield from ((claim.name, f"{path} tells {tool} to keep it") for claim in claims if claim.name in named)
+
+
+def _installers(
+    claims: Sequence[Claim], imported: set[str], packages: Mapping[str, Package]
+) -> Iterator[tuple[str, str]]:
+    """Packages count on these being there, and so seldom declare them."""
+    opaque = sorted(name for name in imported if name not in packages or packages[name].requires is None)
+    for claim in claims:
+        if claim.name in _INSTALLERS and claim.spec:
+            yield claim.name, "it sets the version of a tool that most environments already have"
+        elif claim.name in _INSTALLERS and opaque:
+            yield claim.name, f"{opaque[0]} may need it without saying so"

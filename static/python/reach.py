@@ -1,0 +1,157 @@
+"""Whether all of a project's users come to a place that needs a package, going by the project's own imports."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.intent import is_commented_out, is_left_to_users, is_named_for
+from depgap.static.memo import per_instance
+from depgap.static.model.records import Guard
+from depgap.static.python.always_loaded import CoreModules
+from depgap.static.python.context import PythonContext
+from depgap.static.python.import_graph import Edge
+from depgap.static.python.manifests.entry_points import host_of
+from depgap.static.python.manifests.file_names import METADATA_FILES, scope_of_file
+from depgap.static.python.manifests.requirement import extra_scope
+from depgap.static.python.names import table
+from depgap.static.python.providers import below_namespace
+from depgap.static.python.scanner.scan import RawImport, SourceFile
+
+_LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
+
+
+class PythonReach:
+    def __init__(self, context: PythonContext, core: CoreModules) -> None:
+        self._context, self._declared, self._core, self._graph = context, context.declared, core, core.graph
+
+    def guard(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
+        """For a place that nothing in its own file guards."""
+        declared, top = self._declared, below_namespace(raw.module)
+        if self._is_installed_otherwise(package) or self._core.is_for_a_side_command(file, package):
+            return "choice"
+        if self._core.always_runs(file, source, raw):
+            return "none"
+        if any(host_of(group) == package for group, _ in declared.plugins):
+            is_its_purpose = is_named_for(declared.name or "", [package]) or self._breaks_most(top)
+            return "none" if is_its_purpose else "hosted"
+        if package in self._installed:  # so declaring it costs nobody anything
+            return "none"
+        if declared.is_published:
+            return "none" if self._breaks_most(top) else "choice"
+        if self._is_behind(file, _is_a_choice):
+            return "choice"
+        return self._in_application(file, source, raw, package)
+
+    def _in_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
+        """It has to declare everything, but for what it loads on demand and leaves out on purpose."""
+        project, has_program = self._context.project, self._context.shipped.has_program
+        is_for_scripts = self._is_behind(file, lambda _: False, self._is_script)
+        is_aside = is_for_scripts and (has_program or paths.parent(file) != project.path)
+        if is_for_scripts and (has_program or project.path != ".") and package in self._for_development:
+            return "aside"
+        is_lazy = "def" in source.blocks_around(raw) or self._is_behind(file, _is_lazy)
+        if (is_lazy or is_for_scripts) and is_commented_out(project, package):
+            return "choice"
+        if (is_lazy or is_aside) and not self._core.is_program(file) and not table.is_well_known(package):
+            return "choice"  # what an application forgets is nearly always a common package
+        return "choice" if (is_lazy or is_aside) and self._is_offered(source, raw, package) else "none"
+
+    def _is_offered(self, source: SourceFile, raw: RawImport, package: str) -> bool:
+        """Whether the authors show that users may go without it."""
+        return (
+            source.is_chosen_by_name(raw)
+            or is_left_to_users(self._context.project, package)
+            or self._is_tried(raw.module.partition(".")[0])
+        )
+
+    @per_instance
+    def _is_tried(self, top: str) -> bool:
+        """Whether a shipped module is written to load without it."""
+        return any(
+            source.guard(raw) == "fallback"
+            for path, source in self._context.sources.own.items()
+            for raw in source.imports
+            if raw.module.partition(".")[0] == top
+            and path in self._context.shipped
+            and source.is_in_top_level_guard(raw)
+        )
+
+    @per_instance
+    def _breaks_most(self, top: str) -> bool:
+        """Whether most modules cannot be imported without it, which tells even where `__init__.py` is empty."""
+        sources, shipped = self._context.sources.own, self._context.shipped
+        modules = {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
+        needing = [
+            path
+            for path, source in modules.items()
+            if any(below_namespace(raw.module) == top and source.is_top_level(raw) for raw in source.imports)
+        ]
+        return 2 * len(self._graph.loading(needing) & modules.keys()) > len(modules)
+
+    def _is_behind(
+        self, file: str, is_gate: Callable[[Edge], bool], may_start: Callable[[str], bool] = lambda _: False
+    ) -> bool:
+        """Whether every way to the file passes such an import, or starts from such a file.
+
+        Any other file that nothing imports may be loaded by its name.
+        """
+        pending, seen, is_reached = [file], {file}, False
+        while pending:
+            path = pending.pop()
+            if self._core.is_started(path) or not ((edges := self._graph.importers(path)) or may_start(path)):
+                return False
+            unseen = [edge for edge in edges if edge.file not in seen]
+            above = {edge.file for edge in unseen if not is_gate(edge)}
+            is_reached = is_reached or not edges or any(edge.file not in above for edge in unseen)
+            pending += sorted(above)
+            seen |= above
+        return is_reached
+
+    def _is_script(self, file: str) -> bool:
+        """For a file that nothing imports: whether people run it, rather than a framework loading it."""
+        context, folder = self._context, paths.parent(file)
+        if folder.endswith("management/commands") or "__main__" in context.sources.own[file].text:
+            return True
+        return not context.local.is_package(folder) and paths.name_of(folder) not in _LOADED_FOLDERS
+
+    @cached_property
+    def _installed(self) -> set[str]:
+        return self._context.catalog.installed_with([one for one in self._declared.claims if one.scope == "runtime"])
+
+    @cached_property
+    def _for_development(self) -> set[str]:
+        return {claim.name for claim in self._declared.claims if claim.scope == "dev"}
+
+    @per_instance
+    def _is_installed_otherwise(self, package: str) -> bool:
+        """An application may install a group such as `worker`, or the list that its docs name. A library cannot."""
+        project = self._context.project
+        for claim in () if self._declared.is_published else self._declared.claims:
+            if claim.name == package and claim.scope == "dev":
+                path = paths.relative(claim.location.path, project.path)
+                if path.endswith(METADATA_FILES):
+                    if extra_scope(claim.group or "dev") == "extra":
+                        return True
+                elif path != "Pipfile" and scope_of_file(path) == "runtime" and is_left_to_users(project, path):
+                    return True
+        return False
+
+
+def _is_lazy(edge: Edge) -> bool:
+    return not edge.source.is_top_level(edge.raw)
+
+
+def _is_a_choice(edge: Edge) -> bool:
+    """Whether a module picks it as it loads, or is ready for it to fail.
+
+    A handler around a function's work is no such thing, and nor is one that imports the module by another path.
+    """
+    source, raw = edge.source, edge.raw
+    blocks = source.blocks_around(raw)
+    if not blocks or "except" in blocks or blocks[-1] == "def":
+        return False
+    if "def" in blocks:
+        return "ImportError" in source.text and source.guard(raw) in ("fallback", "branch", "debug")
+    if "try" in blocks:
+        return source.guard(raw) in ("fallback", "branch", "debug")
+    return not source.under_main(raw) and "__package__" not in source.text and source.guard(raw) != "typing"
