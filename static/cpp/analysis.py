@@ -57,7 +57,7 @@ def analysis_of(project: Project, declared: CppDeclarations, built: NativeBuildF
         sources.ignores(project, sources.includes, manifests),
         {name: remark for package in sorted(built.overlinked) for name in providers.claims_of(package) if not doubt},
         doubts={
-            **dict(() if built.compiled else certainty.of_unused({site.package for site in imports})),
+            **dict(() if built.compiled else certainty.of_unused(imports, resolver.unseen)),
             **{claim.name: doubt for claim in declared.claims if doubt},
         },
         claims_complete=declared.build.complete,

@@ -15,9 +15,8 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard, Import, Location, Mention, Origin
 
 OTHER_PLATFORM = Patterns("cpp/packages", "other-platforms")
-_GENERATED = re.compile(
-    r"(?i)(.*/)?(.*(config|version|export|\.pb|\.tab|_generated|-protocol)\.h\w*|ui_.*|moc_.*|.*\.moc)"
-)
+_CONFIGURED = re.compile(r"(?i)(.*/)?(.*(config|version|export)\.h\w*|ui_.*|moc_.*|.*\.moc)")
+_GENERATED = re.compile(rf"{_CONFIGURED.pattern}|.*(\.pb|\.tab|_generated|-protocol)\.h\w*")
 
 
 class HeaderResolver:
@@ -33,6 +32,7 @@ class HeaderResolver:
                 self._opened.setdefault(paths.name_of(path), []).append((path, owner, in_debian))
         self.mentions: list[Mention] = []
         self.undeclared: dict[str, str] = {}
+        self.unseen: list[Import] = []  # of headers that neither the project nor a known library has
 
     def site(self, file: str, include: Include, shipped: Mapping[str, bool]) -> Import:
         location, own = Location(file, include.line), self._sources.own_files(file, include)
@@ -45,7 +45,11 @@ class HeaderResolver:
         is_noise = guessed and file not in shipped
         guard: Guard = "none" if include.reached and is_read and not is_noise else "fallback"
         package = names[0] if origin in ("declared", "missing") else None
-        return Import(include.header, location, origin, package, guard, file in shipped, guessed)
+        site = Import(include.header, location, origin, package, guard, file in shipped, guessed)
+        is_absent = guessed or (origin == "local" and not own and not _CONFIGURED.fullmatch(include.header))
+        if is_absent and site.shipped and include.reached:
+            self.unseen.append(site)
+        return site
 
     def _is_own_folder(self, header: str) -> bool:
         folder = header.partition("/")[0]

@@ -56,10 +56,11 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     unused = [name for name in claimed if name not in used]
 
     unbuilt = [name for name in unused if not (built and built.compiled and name in built.classes)]
+    present = closure((claim.name for claim in claims if claim.scope in ("runtime", "extra")), packages)
     reasons = {
         **dict(explained_claims(project, (claim for claim in claims if claim.name in unbuilt))),
         **dict(doubts.possible_suppliers(filter(packages.__contains__, unbuilt), imports.first_unsettled, packages)),
-        **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), imports.found)),
+        **dict(doubts.from_the_table(unbuilt, closure(sorted(used), packages), present, imports.found)),
         **dict(doubts.from_the_build(build, unbuilt if not build.children and not build.dependents else unused)),
         **(built.doubts if built else {}),
         **dict(doubts.sole_suppliers(claims, unused, used, packages)),

@@ -31,6 +31,9 @@ class JavaCertainty:
         if not self._is_compiled(file):
             yield "the build may not compile this file"
         yield from self._rivals(name, provider)
+        for word, added in _ADDED_BY_PLUGINS.items():
+            if provider in added and any(word in plugin for plugin in self._own.plugins):
+                yield f"the {word} plug-in adds it"
         if provider not in self._supplied:
             yield from self.of_the_build(provider)
             yield from (f"it may come with {one}" for one in self._carriers(provider, guessed))
@@ -40,9 +43,6 @@ class JavaCertainty:
         yield from self._own.gaps
         if provider in self._own.set_aside:
             yield "it is declared in a configuration that the compiler may be given"
-        for word, added in _ADDED_BY_PLUGINS.items():
-            if provider in added and any(word in plugin for plugin in self._own.plugins):
-                yield f"the {word} plug-in adds it"
 
     def of_the_scope(self, provider: str, sites: Sequence[Import]) -> str:
         """Why the compiler may do without an artifact whose scope hides it."""

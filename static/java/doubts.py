@@ -57,13 +57,14 @@ def from_the_build(build: MultiModuleBuild, unused: Iterable[str]) -> Iterator[t
 
 
 def from_the_table(
-    unused: Sequence[str], in_use: Iterable[str], imports: Sequence[Import]
+    unused: Sequence[str], in_use: Iterable[str], present: Iterable[str], imports: Sequence[Import]
 ) -> Iterator[tuple[str, str]]:
-    """Before a build, only the table can tell what may be found at run time."""
+    """Before a build, only the table can tell what may be found at run time. What it lacks may be a host."""
     if not unused:
         return
     hosts = [name for name in in_use if table.has_trait(name, "host")]
     host = min(hosts, key=lambda name: name not in _USUAL_HOSTS, default=None)
+    host = host or next((name for name in present if name not in table.ARTIFACTS), None)
     uses_sql = any(site.module.startswith(("java.sql", "javax.sql")) for site in imports)
     for name in unused:
         artifact = table.ARTIFACTS.get(name)
@@ -89,7 +90,7 @@ def from_the_source(
     anything, service, scan = (
         _first(build, shipped, patterns) for patterns in (_LOADS_ANYTHING, _LOADS_SERVICES, _SCANS)
     )
-    if any(build.namesakes) and not build.children and not build.all_sources(build.own):
+    if not build.children and not build.all_sources(build.own):
         unread = unread or "a module with no source gathers it, as for a distribution or a report"
     scanned = _scanned_packages(build, shipped) if scan else ()
     for claim in unused:

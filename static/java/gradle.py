@@ -168,6 +168,7 @@ class _GradleBuild:
         if strings:
             return [text for text in strings if ":" in text or text is strings[0]]
         names = [name.removesuffix(".get").removesuffix(".asProvider") for name in re.findall(r"[\w.]+", notation)]
+        names = [name.removeprefix("rootProject.") for name in names]
         return [value for name in names for value in self._catalogs.get(name) or [f"${{{name}}}"]]
 
     def _plugins(self) -> Iterator[tuple[str, str]]:

@@ -103,7 +103,11 @@ class Poms:
     def _aggregators(self) -> dict[str, Pom]:
         found, finders = {}, {}
         for pom in self._readable:
-            listed = (*pom.xml.all("modules/*"), *pom.xml.all("subprojects/*"))
+            listed = (
+                *pom.xml.all("modules/*"),
+                *pom.xml.all("subprojects/*"),
+                *pom.xml.all("profiles/profile/modules/*"),
+            )
             found.update({self._referred(pom, module.text): pom for module in listed})
             is_silent = not (pom.xml.all("modules") or pom.xml.all("subprojects"))
             if pom.infers and is_silent and pom.xml.value("packaging") == "pom":

@@ -8,6 +8,7 @@ from in_process import call
 
 GUAVA, POI = "com.google.common.base.Strings", "org.apache.poi.ss.usermodel.Sheet"
 MAIN = "src/main/java/shop/App.java"
+MODULES = "<modules><module>core</module><module>app</module></modules>"
 UNKNOWN = "net.acme:ledger:1"
 
 
@@ -97,7 +98,7 @@ def test_what_a_gradle_script_may_declare_unseen(tmp_path, script, imported, sev
 
 def two_modules(core, app, imported):
     return {
-        "pom.xml": pom(name="all", more="<modules><module>core</module><module>app</module></modules>"),
+        "pom.xml": pom(name="all", more=MODULES),
         "core/pom.xml": pom(*core, name="core"),
         "core/src/main/java/shop/core/App.java": code(package="shop.core"),
         "app/pom.xml": pom(*app),
@@ -119,6 +120,7 @@ def test_a_hint_keeps_the_version_that_the_build_has(tmp_path, core, advice):
     assert advice in finding["hint"]
 
 
+DRIVER = "com.h2database:h2:2.2.224"
 TEXT = "org.apache.commons:commons-lang3:3.18.0"
 
 
@@ -126,13 +128,17 @@ TEXT = "org.apache.commons:commons-lang3:3.18.0"
     ("manifest", "verdict"),
     [
         (pom(TEXT), "DG201"),
+        (pom(DRIVER), "DG201"),
+        (pom(DRIVER, UNKNOWN), "DG202 DG202"),
         (pom(f"{TEXT}:runtime"), "DG202"),
         (pom(TEXT, name="shop-starter"), "DG202"),
         (pom(TEXT).replace("<dependency>", "<!-- for CVE-2025-0001 -->\n<dependency>"), "DG202"),
     ],
 )
 def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdict):
-    assert [one["code"] for one in found(tmp_path, {"pom.xml": manifest, MAIN: code()}, "DG201", "DG202")] == [verdict]
+    assert [
+        one["code"] for one in found(tmp_path, {"pom.xml": manifest, MAIN: code()}, "DG201", "DG202")
+    ] == verdict.split()
 
 
 @pytest.mark.parametrize(
@@ -150,6 +156,8 @@ def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdic
             },
             [],
         ),
+        ({"app/pom.xml": pom("shop:core:1", DRIVER), f"app/{MAIN}": code("shop.core.App")}, []),
+        ({"pom.xml": pom(name="all", more=f"<profiles><profile>{MODULES}</profile></profiles>")}, ["shop:core"]),
         ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5")}, ["com.itextpdf:html2pdf"]),
         ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5"), f"app/{MAIN}": code("net.widgets.Widget")}, []),
     ],
@@ -173,3 +181,16 @@ def test_what_is_declared_for_the_sake_of_something_else(tmp_path, files, phanto
 def test_the_logger_that_lombok_writes(tmp_path, annotation, declared, missing):
     files = {"pom.xml": pom("org.projectlombok:lombok:1.18.34", *declared), MAIN: code(f"lombok.extern.{annotation}")}
     assert [one["package"] for one in found(tmp_path, files, "DG101", "DG102")] == missing
+
+
+def test_a_module_with_no_source_only_gathers(tmp_path):
+    assert [one["code"] for one in found(tmp_path, {"pom.xml": pom(TEXT)}, "DG201", "DG202")] == ["DG202"]
+
+
+def test_the_root_project_s_catalog_is_read(tmp_path):
+    files = {
+        "build.gradle": "dependencies { implementation(rootProject.libs.cli) }",
+        "gradle/libs.versions.toml": '[libraries]\ncli = "commons-cli:commons-cli:1.9.0"',
+        MAIN: code("org.apache.commons.cli.Options", GUAVA),
+    }
+    assert severities(tmp_path, files) == ["error"]
