@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import takewhile
+from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands
 from depgap.static.graph import reachable
 from depgap.static.knowledge.selections import Selections
-from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.knowledge.tables import Lookup, Names, Records, Strings
 from depgap.static.model.records import Implied, Import, Location
 from depgap.static.node import tools
 from depgap.static.node.calls import Call
@@ -20,6 +21,21 @@ from depgap.static.node.scripts import Script
 from depgap.static.node.sources import COMPONENTS, SCRIPTS
 from depgap.static.text import text_or_nothing
 
+
+class BuildApi(NamedTuple):
+    pattern: str
+    unless: str
+
+
+class SettingsReader(NamedTuple):
+    package: str
+    host: str  # the tool whose settings must name it
+    majors: Strings
+
+
+_BUILD_APIS = Records("node/commands", "build-apis", BuildApi)
+_READERS = Records("node/settings", "read-by-a-plug-in", SettingsReader)
+_SWITCHES_OFF_SCRIPTS = Names("node/commands", "switches-off-install-scripts")
 _AFTER_INSTALL = ("install", "postinstall", "prepare")
 _BUILD = ("prebuild", "build", "postbuild", "heroku-postbuild", "vercel-build")
 _MAY_FAIL = re.compile(r"\|\||\bif\b|\btest -|\[ |;")
@@ -30,7 +46,6 @@ _SELDOM_BROUGHT = Names("node/packages", "seldom-brought")
 _LEAVES_STYLES = Names("node/commands", "without-preprocessors")
 _BY_STYLESHEET = Selections("node/selects", "stylesheet")
 _STYLE_BLOCK = re.compile(r"""<style\b[^<>]{0,200}\blang=['"](\w+)""")
-_VITE_BUILD = re.compile(rb"""(?m)^import \{[^{}]{0,200}\bbuild\b[^{}]{0,200}\} from ['"]vite['"]""")
 _USUAL_NAME = re.compile(r"\.\w+rc(\.\w+)?|\w+[.-]config\.\w+|tsconfig\.json")
 
 
@@ -38,7 +53,7 @@ class BuildNeeds:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog, self._manifest = layout, catalog, layout.manifest
         self._calls = [call for script in self._run_by(_BUILD) for call in _calls_here(script)]
-        self._calls += [Call("vite") for call in self._calls if self._calls_vite(call)]
+        self._calls += [build for call in self._calls for build in self._through_api(call)]
 
     def find(self, imports: Sequence[Import]) -> Iterator[Implied]:
         """A build has the dev dependencies too, so only a package that no section installs is reported."""
@@ -60,13 +75,14 @@ class BuildNeeds:
             names.update(re.sub(r"(?<=.)@.*", "", word) for word in words)
         return names
 
-    def _calls_vite(self, call: Call) -> bool:
-        """Whether it runs a script that starts Vite's build, which then reads its usual settings."""
+    def _through_api(self, call: Call) -> Iterator[Call]:
+        """The builds that a script of the project's own starts."""
         files = (self._layout.local.file_at(paths.join(self._manifest.folder, word)) for word in call.arguments)
-        scans = (self._layout.sources[file] for file in files if file and file.endswith(SCRIPTS))
-        return call.program != "vite" and any(
-            _VITE_BUILD.search(scan.code) and not re.search(rb"configFile|root:", scan.code) for scan in scans
-        )
+        for file in files:
+            code = self._layout.sources[file].code if file and file.endswith(SCRIPTS) else b""
+            for program, api in _BUILD_APIS.items() if code else ():
+                is_usual = re.search(api.pattern.encode(), code) and not re.search(api.unless.encode(), code)
+                yield from [Call(program)] if is_usual and program != call.program else ()
 
     def _run_by(self, names: Sequence[str]) -> list[Script]:
         """These scripts and the ones that they run, without those that go on after a failure."""
@@ -95,7 +111,7 @@ class BuildNeeds:
 
     def _programs_of_users(self) -> Iterator[Implied]:
         """A published package's install scripts run for its users, who get none of its development packages."""
-        if self._layout.is_library and "pinst" not in self._manifest.names:  # which switches the scripts off
+        if self._layout.is_library and _SWITCHES_OFF_SCRIPTS.isdisjoint(self._manifest.names):
             for script, call in self._tools_run_by(("install", "postinstall")):
                 reason = f"the {script.name} script runs {call.program} for everyone who installs this package"
                 yield Implied(tools.PROVIDERS[call.program], script.location, reason)
@@ -137,15 +153,15 @@ class BuildNeeds:
                 usual = {file for file in own if _USUAL_NAME.fullmatch(paths.relative(file, self._manifest.folder))}
                 # Of two files for one tool, it reads the first that it finds.
                 chosen = own & given or (usual if len(usual) == 1 else ())
-                if tool != "tailwind" or self._reads_tailwind_settings():
+                if tool not in _READERS or self._is_plugged_in(_READERS[tool]):
                     found |= dict.fromkeys(reachable(chosen, self._imported_by), call.program)
         return found
 
-    def _reads_tailwind_settings(self) -> bool:
-        """From version 4 on, only a stylesheet's `@config` makes Tailwind read them."""
-        specs = (claim.spec for claim in self._manifest.claims if claim.name == "tailwindcss")
-        plugins = (value.text for one in self._layout.configurations if one.tool == "postcss" for value in one.values)
-        return any(re.match(r"\W*[123]\b", spec) for spec in specs) and "tailwindcss" in plugins
+    def _is_plugged_in(self, plugin: SettingsReader) -> bool:
+        specs = (claim.spec for claim in self._manifest.claims if claim.name == plugin.package)
+        is_in_range = any(major in plugin.majors for spec in specs for major in re.findall(r"^\W*(\d+)", spec))
+        values = (value for one in self._layout.configurations if one.tool == plugin.host for value in one.values)
+        return is_in_range and any(value.text == plugin.package for value in values)
 
     def _imported_by(self, file: str) -> list[str]:
         sites = (site for site in self._layout.sources[file].sites if site.guard == "none" and not site.conditional)

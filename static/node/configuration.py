@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup, Names
@@ -17,19 +18,16 @@ from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _DATA = r"(?:jsonc?|json5|ya?ml|toml|[cm]?[jt]s|coffee|opts)"
-_BY_SHAPE = re.compile(
-    rf"\.([\w-]+?)rc(?:\.[\w.-]*{_DATA})?|\.?([\w-]+)[.-](?:[\w.-]+\.)?conf(?:ig)?(?:[.-][\w.-]+)?\.{_DATA}"
-    rf"|(gulp|grunt|knex|plop|danger|jake)file(?:\.[\w.-]+)?\.{_DATA}|([tj]sconfig)(?:[.-][\w.-]+)?\.json"
-    rf"|\.?(webpack|rollup|jest|vitest|karma|mocha)\.[\w.-]*{_DATA}|\.?([\w-]+)\.{_DATA}",
-    re.IGNORECASE,
-)
+_TASK_FILES = Names("node/settings", "task-files")
+_BY_PREFIX = Names("node/settings", "files-by-prefix")
+_ANYWHERE = Names("node/settings", "files-anywhere")
 _BY_PLAIN_NAME = Names("node/settings", "plain-files")
 _BY_FOLDER = Lookup("node/settings", "folders")
 _ALIASES = Lookup("node/settings", "aliases")
 _ABOUT_PACKAGES = Names("node/settings", "about-packages")
 _MANIFEST_FIELDS = Names("node/settings", "manifest-fields")
 _STARTS_OTHERS = Names("node/commands", "starts-others")
-_SHARED_SETTINGS = re.compile(r"(?:@[^/]+/)?(?:(eslint|stylelint|prettier|commitlint)-config|(babel|jest)-preset)\b")
+_SHARED_SETTINGS = Lookup("node/settings", "shared-settings")
 _NAMES_ITS_SETTINGS = ("config", "opts")
 
 
@@ -40,15 +38,26 @@ class Configuration:
     values: tuple[SettingValue, ...]
 
 
+@cache
+def _by_shape() -> re.Pattern[str]:
+    """Each choice captures the tool's name."""
+    return re.compile(
+        rf"\.([\w-]+?)rc(?:\.[\w.-]*{_DATA})?|\.?([\w-]+)[.-](?:[\w.-]+\.)?conf(?:ig)?(?:[.-][\w.-]+)?\.{_DATA}"
+        rf"|({'|'.join(_TASK_FILES)})file(?:\.[\w.-]+)?\.{_DATA}|([tj]sconfig)(?:[.-][\w.-]+)?\.json"
+        rf"|\.?({'|'.join(_BY_PREFIX)})\.[\w.-]*{_DATA}|\.?([\w-]+)\.{_DATA}",
+        re.IGNORECASE,
+    )
+
+
 def _tool_of(file: str, project_folder: str) -> str | None:
     folder = paths.parent(file)
     name = paths.name_of(file)
     if paths.name_of(folder) in _BY_FOLDER and not name.startswith("."):
         return _BY_FOLDER[paths.name_of(folder)][0] if file.endswith((*SCRIPTS, ".json")) else None
     is_at_top = folder == project_folder or paths.name_of(folder) == ".config"
-    if not (is_at_top or name.startswith((".", "webpack.", "mocha.")) or "conf" in name):
+    if not (is_at_top or name.startswith(".") or name.partition(".")[0] in _ANYWHERE or "conf" in name):
         return None
-    if not (match := _BY_SHAPE.fullmatch(name)) or not match.lastindex:
+    if not (match := _by_shape().fullmatch(name)) or not match.lastindex:
         return None
     tool = match[match.lastindex].lower()
     if match.lastindex == 6:
@@ -73,10 +82,10 @@ def find_tool_files(manifest: Manifest, files: Sequence[str]) -> dict[str, str]:
                 files, file := paths.join(manifest.folder, value.text)
             ):
                 found[file] = _usual_name(call.program)
-    if shared := _SHARED_SETTINGS.match(manifest.name):
+    if shared := _SHARED_SETTINGS.get("-".join(re.findall(r"\w+", paths.name_of(manifest.name))[:2])):
         for file in files:
             if file.endswith(SCRIPTS) and not kinds_above(file, manifest.folder):
-                found.setdefault(file, shared[1] or shared[2])
+                found.setdefault(file, shared[0])
     return found
 
 

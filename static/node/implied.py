@@ -6,11 +6,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from depgap.static import paths
 from depgap.static.deployed_variables import DeployedVariables
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.selections import Selections
-from depgap.static.knowledge.tables import Rows, Strings
+from depgap.static.knowledge.tables import Patterns, Rows, Strings
 from depgap.static.model.records import Guard, Implied, Location
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.imports import NodeImports
@@ -52,10 +51,9 @@ class _Hit(NamedTuple):
 
 _BY_CODE = Rows("node/selects", "code", CodeRow)
 _BY_IMPORT = Selections("node/selects", "import")
-_SETTINGS_IN_JSON = re.compile(r"(^|/)(ormconfig|config|database|sequelize|knexfile)[\w.-]*\.json$")
+_DATABASE_SETTINGS = Patterns("node/paths", "database-settings")
+_SCAFFOLD_VALUES = Patterns("node/paths", "scaffold-values")
 _DEVELOPMENT_KEY = re.compile(r"(?i)dev|development|test|testing|local|ci")
-# What `knex init` and `sequelize init` write. Few projects remove the sections that they do not use.
-_PLACEHOLDER = re.compile(rb"my_db|database_production")
 _VARIABLE = re.compile(
     rb"""(?:process\.env(?:\.|\[['"])|(?:this\.)?config\w{0,9}\.get\w{0,9}(?:<[^<>]{1,40}>)?\(['"])([A-Z][A-Z\d_]*)"""
 )
@@ -138,8 +136,8 @@ def _scans(layout: Layout) -> dict[str, Scan]:
     scans = {
         file: layout.sources[file] for file in shipped.files if file.endswith(SCRIPTS) and file not in shipped.foreign
     }
-    for file in filter(_SETTINGS_IN_JSON.search, layout.project.files):
-        if not shipped.is_set_aside(file):
+    for file in layout.project.files:
+        if file.endswith(".json") and _DATABASE_SETTINGS.search(file) and not shipped.is_set_aside(file):
             scans[file] = scan_script(f"({text_or_nothing(layout.project.tree.root, file, MEGABYTE)}\n)".encode())
     return scans
 
@@ -167,14 +165,14 @@ def _at(layout: Layout, row: CodeRow, host: str, file: str, scan: Scan, evidence
     elif is_debug or (may_be_passed_over and _is_for_development(layout, packages)):
         guard = "debug"
     # Settings that a tool reads too, such as a knexfile, count when the program depends on their host.
-    is_settings = file.endswith(".json") or paths.name_of(file).startswith(("knexfile.", "ormconfig."))
+    is_settings = _DATABASE_SETTINGS.search(file)
     shipped = file in layout.shipped or (is_settings and host in layout.manifest.strings("dependencies"))
     code = " ".join(match[0].decode(errors="replace").replace('":', ":").split()).strip("(<= ")
     doubt = "a variable may choose another" if re.search(r"\|\||\?\?", code) else evidence.doubt
     code += f", the value of {evidence.variable}" if evidence.variable else ""
     place = Location.in_text(file, scan.code, evidence.start)
     need = Implied(packages, place, row.reason.format(host, code), "", guard, shipped, doubt)
-    is_chosen = "production" in around.keys and not _PLACEHOLDER.search(scan.code)
+    is_chosen = "production" in around.keys and not _SCAFFOLD_VALUES.search(scan.code.decode(errors="replace"))
     is_deployed = bool(evidence.variable) and not doubt and not around.is_conditional
     is_certain = is_chosen or is_deployed or (around.is_argument and not around.is_conditional)
     yield _Found(_for_build(layout, need), f"{host} {row.setting}" if row.setting else "", is_certain)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from depgap.static import paths
 from depgap.static.extra_files import leaves_tree, real_path
 from depgap.static.formats.untyped import as_dict
-from depgap.static.knowledge.tables import Names
+from depgap.static.knowledge.tables import Names, Records
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.configuration import Configuration
@@ -32,8 +32,14 @@ _ALIAS_STATEMENT = re.compile(
 )
 _ALIAS_NAME = re.compile(r"""(?:\.set\(\s*|^\[)['"]([^'"]+)|^\.(\w+) *=|[{,]\s*['"]?([\w@/$~.-]+)['"]?:""")
 _GENERATED = re.compile(r"(^|/)_*generated_*(/|$)")
-_PRISMA_OUTPUT = re.compile(r"""(?m)^\s*output\s*=\s*"([^"]+)""")
 _DEEPEST_EXTENDS = 8
+
+
+class ClientGenerator(NamedTuple):
+    output: str  # a pattern that finds the folder in a schema
+
+
+_GENERATORS = Records("node/paths", "generated-clients", ClientGenerator)
 
 
 @dataclass(slots=True)
@@ -149,9 +155,10 @@ class LocalFiles:
     def _client_folders(self) -> list[str]:
         return [
             paths.join(paths.parent(schema), output)
+            for suffix, generator in _GENERATORS.items()
             for schema in self._project.files
-            if schema.endswith(".prisma")
-            for output in _PRISMA_OUTPUT.findall(text_or_nothing(self._tree.root, schema, MEGABYTE))
+            if schema.endswith(suffix)
+            for output in re.findall(generator.output, text_or_nothing(self._tree.root, schema, MEGABYTE))
         ]
 
     @cached_property

@@ -9,6 +9,7 @@ from itertools import chain, islice
 from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands, names_folder
 from depgap.static.knowledge.selections import Selections
+from depgap.static.knowledge.tables import Lookup, Names, Patterns
 from depgap.static.model.records import Location, Mention, MentionKind
 from depgap.static.node import tools
 from depgap.static.node.calls import PRELOAD_FLAGS, calls_in
@@ -18,7 +19,7 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import BUNDLED, strings_in
 from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
-from depgap.static.node.plugins import short_name
+from depgap.static.node.plugins import settings_of, short_name
 from depgap.static.node.sources import COMPONENTS, STYLES, SUFFIXES
 from depgap.static.node.specifiers import package_of
 from depgap.static.shipping import is_foreign
@@ -30,7 +31,10 @@ _TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja",
 _MARKUP = (*_TEMPLATES, *COMPONENTS, *STYLES, ".liquid", ".handlebars", ".mustache", ".mdx")
 _WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
-_PROCESS_LIBRARIES = (b"child_process", b"exec", b"zx", b"shell", b"spawn", b"concurrently", b"gulp-run", b"$`")
+_PROCESS_LIBRARIES = Names("node/commands", "process-libraries")
+_LOADS_A_STRING = Patterns("node/commands", "loads-a-string")
+_BLOCK_COMPILERS = Names("node/settings", "block-languages")
+_BY_OPTION = Lookup("node/settings", "compiler-options")
 # The first argument of a call, with a list that follows it, or a template that is a command.
 _STARTS_A_PROCESS = re.compile(
     rb"""(?:\b(?:exec|spawn|run|sh|task|concurrently)\w{0,20}\(\s{0,20}(?=['"`\[])|(?:\$|execa)(?:\([^()]{0,200}\))?(?=`))"""
@@ -99,9 +103,7 @@ class MentionSearch:
     def _compilers(self) -> Iterator[Mention]:
         in_blocks: list[Mention] = []
         for file in self._layout.shipped.files:
-            if file.endswith(COMPONENTS) and not self._unused.isdisjoint(
-                ("sass", "less", "stylus", "pug", "typescript")
-            ):
+            if file.endswith(COMPONENTS) and not self._unused.isdisjoint(_BLOCK_COMPILERS):
                 for language in _BLOCK_LANGUAGE.findall(text_or_nothing(self._project.tree.root, file)):
                     in_blocks += [
                         Mention(name, "compile", Location(file)) for name in _BY_SUFFIX.packages(f".{language}")
@@ -110,10 +112,8 @@ class MentionSearch:
         yield from (*_compiled_with(self._project.files), *in_blocks)
         here = Location(self._layout.manifest.path)
         options = self._layout.local.compiler(self._project.path).options
-        if options.get("importHelpers"):  # perhaps in a tsconfig that this one extends
-            yield Mention("tslib", "compile", here)
-        if options:
-            yield Mention("@types/node", "compile", here)
+        for option, names in _BY_OPTION.items() if options else ():  # perhaps in a tsconfig that this one extends
+            yield from (Mention(name, "compile", here) for name in names if option == "*" or options.get(option))
         for key in (*BUNDLED, "imports", "browser"):
             for target in strings_in(self._layout.manifest.data.get(key)):
                 yield Mention(package_of(target) or "", "setting", self._layout.manifest.locate(key))
@@ -144,16 +144,16 @@ class MentionSearch:
 
     def _in_configuration(self, configuration: Configuration) -> Iterator[Mention]:
         family = configuration.tool.partition("-")[0]
-        short_names = self._short_names(family)
-        if family == "webpack":
-            short_names += self._short_names("babel")
-            short_names += [(name.removesuffix("-loader"), name) for name in self._unused if name.endswith("-loader")]
+        own = settings_of(family)
+        short_names = [pair for tool in (family, *own.holds_options_of) for pair in self._short_names(tool)]
+        if own.suffix:
+            short_names += [(name.removesuffix(own.suffix), name) for name in self._unused if name.endswith(own.suffix)]
         for value in configuration.values:
             place, text = Location(configuration.path, value.line), value.text
             if names := [name for short, name in short_names if short in re.split(r"[:/!?]", text.lower())]:
                 yield from (Mention(name, "plugin", place) for name in names)
             name = package_of(text.removeprefix("<rootDir>").rpartition("node_modules/")[2].partition(":")[0])
-            is_weak = any(map(_LEAVES_ALONE.search, value.keys)) or (family == "eslint" and "rules" in value.keys)
+            is_weak = any(map(_LEAVES_ALONE.search, value.keys)) or own.only_refers_in in filter(None, value.keys)
             if name in self._unused and name:
                 yield Mention(name, "string" if is_weak else "plugin", place)
             elif not value.is_key and not is_weak and len(text) < 500:
@@ -191,9 +191,10 @@ class MentionSearch:
 
     def _code(self) -> Iterator[Mention]:
         wanted = {name: name.encode() for name in sorted(self._unused)}
+        libraries = [library.encode() for library in _PROCESS_LIBRARIES]
         for file in self._layout.shipped.files:
             code = self._sources[file].code
-            if any(library in code for library in _PROCESS_LIBRARIES):
+            if any(library in code for library in libraries):
                 for call in _STARTS_A_PROCESS.finditer(code):
                     place = Location.in_text(file, code, call.start())
                     yield from self._in_call(call[1].decode(errors="replace"), place)
@@ -244,7 +245,8 @@ class MentionSearch:
             re.finditer(re.escape(name.encode()) + rb"""(?:['"`/]|(?<=loader)[?!])""", scan.code), _MOST_MATCHES
         ):
             before = scan.code[max(match.start() - 30, 0) : match.start()]
-            is_path = re.search(rb"""node_modules(/|['"], *['"])$|(target: *|loadNpmTasks\()['"]$""", before)
+            is_path = re.search(rb"""node_modules(/|['"], *['"])$""", before) is not None
+            is_path = is_path or _LOADS_A_STRING.search(before.decode(errors="replace"))
             if is_path or before.endswith((b"'", b'"', b"`", b"!")):
                 from depgap.static.node.scanner.syntax import parse, token_at
 

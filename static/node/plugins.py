@@ -22,6 +22,10 @@ class ToolSettings(NamedTuple):
     markers: Strings = ()  # `marker=prefix`, for a value such as `plugin:react/recommended`
     repeats_in: Strings = ()  # the two keys beneath which the same settings may stand again
     imports_in: Strings = ()  # a file with this in its name imports its plug-ins, and its strings only refer to them
+    own_scope: str = ""  # its packages there leave the tool's name out of the prefix
+    suffix: str = ""  # of packages that may be named without it
+    holds_options_of: Strings = ()  # the tools whose plug-ins its settings may name anywhere
+    only_refers_in: str = ""  # a package that is named beneath this key is not loaded for that
     section_is_module: bool = False  # its section of package.json may be just the name of shared settings
     top_level_only: bool = False  # deeper settings of the same names are the options of something else
     in_options: bool = False  # the settings count beneath `rules` and `options` too
@@ -40,9 +44,13 @@ _PLUG_IN_NAME = re.compile(
 )
 
 
+def settings_of(tool: str) -> ToolSettings:
+    return _TOOLS.get(tool, ToolSettings())
+
+
 def asked_for(configuration: Configuration) -> Iterator[tuple[SettingValue, list[str]]]:
     """Each value that names a module, with the packages that it may mean, the likeliest first."""
-    tool, own = configuration.tool, _TOOLS.get(configuration.tool, ToolSettings())
+    tool, own = configuration.tool, settings_of(configuration.tool)
     names_modules = own.modules and not any(part in configuration.path for part in own.imports_in)
     for value in configuration.values:
         for setting in dict.fromkeys(".".join(value.keys[-depth:]) for depth in (1, 2) if not value.is_key):
@@ -109,11 +117,11 @@ def _meanings(tool: str, prefix: str, text: str) -> list[str]:
     if is_built_in(text) or not (name := package_of(text.partition("!")[0])):
         return []
     scope, _, short = name.rpartition("/")
-    if scope == "@babel" and prefix:
-        prefix = prefix.removeprefix("babel-")
+    if scope and scope == own.own_scope:
+        prefix = prefix.removeprefix(f"{tool}-")
     if (
         not prefix
-        or (prefix in short and name != "eslint-plugin")
+        or (prefix in short and name != prefix)
         or (own.subpath_as_written and text != name)
         or ("config" in short and scope)
     ):

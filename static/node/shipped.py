@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
+from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Names
+from depgap.static.knowledge.tables import Names, Patterns, Records
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
@@ -21,16 +22,18 @@ from depgap.static.node.workspace import Workspace
 from depgap.static.shipping import SCRATCH_SCRIPT, is_foreign, kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
-_NON_PRODUCTION_FILE = re.compile(
-    r"(.*[._-])?(tests?|specs?|test-d|stories|story|bench(marks?)?|cy|e2e|mocks?|fixtures?|examples?|demo)\.\w+"
-    r"|(test|setup-?tests?|setupProxy|example)([._-].*|Utils?\.\w+|Helpers?\.\w+)|\..*|.*\.(setup|test|spec)\..+"
-    r"|(jest|vitest|mocha|karma|playwright|global)[._-]?(setup|teardown)\..+|setup[._-]?(jest|vitest)\..+",
-    re.IGNORECASE,
-)
-_NON_PRODUCTION_FOLDER = re.compile(
-    r"(^|/)(cypress|playwright|stories|storybook|test-d|dts-test|flow-typed|coverage|[^/]+-e2e|step[_-]definitions)(/|$)"
-)
-_OUTPUT_FOLDER = re.compile(r"(^|/)(dist|coverage|\.(yarn|next|nuxt|output|svelte-kit|cache)|bower_components)(/|$)")
+
+class BundlesWhen(NamedTuple):
+    given: str
+    unless: str = ""
+
+
+_TEST_FILES = Patterns("node/paths", "test-files")
+_TEST_FOLDERS = Patterns("node/paths", "test-folders")
+_OUTPUT_FOLDERS = Patterns("node/paths", "output-folders")
+_OTHER_RUNTIME_FILES = Names("node/paths", "other-runtime-files")
+_OTHER_RUNTIME_FOLDERS = Names("node/paths", "other-runtime-folders")
+_BUNDLES_WHEN = Records("node/commands", "bundles-when", BundlesWhen)
 _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
     r"|prepare|prepublishOnly"
@@ -77,9 +80,7 @@ class ShippedScripts:
         self._all = {file for file in project.files if file in named and "." not in paths.name_of(file)}
         self._all.update(file for file in project.files if is_source(project.tree, file))
         if not manifest.is_published:  # it exports helpers for its neighbours' tests, and for nobody else
-            helpers = (
-                self._file_for(path) for path in self._public if _NON_PRODUCTION_FILE.fullmatch(paths.name_of(path))
-            )
+            helpers = (self._file_for(path) for path in self._public if _TEST_FILES.search(paths.name_of(path)))
             named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
 
@@ -243,20 +244,21 @@ class ShippedScripts:
         return paths.relative(file, self._project.path)
 
     def _is_output(self, file: str) -> bool:
-        return bool(_OUTPUT_FOLDER.search(paths.parent(self._inside(file))))
+        return _OUTPUT_FOLDERS.search(paths.parent(self._inside(file)))
 
     def _is_read(self, file: str) -> bool:
         """A committed build repeats the source, but its declarations show which types a user needs."""
         return not self._is_output(file) or file.endswith(".d.ts")
 
     def _is_foreign(self, file: str) -> bool:
-        return is_foreign(file, self._project.path) or self._is_built(file) or file.startswith(self._deno_folders)
+        return is_foreign(file, self._project.path) or self._is_built(file) or file.startswith(self._run_by_others)
 
     @cached_property
-    def _deno_folders(self) -> tuple[str, ...]:
-        """Deno runs the code there, and finds its packages without package.json."""
-        settings = (file for file in self._project.files if file.endswith(("/deno.json", "/deno.jsonc")))
-        folders = {*map(paths.parent, settings), paths.join(self._project.path, "supabase/functions")}
+    def _run_by_others(self) -> tuple[str, ...]:
+        """The folders whose code another runtime runs, which finds its packages without package.json."""
+        endings = tuple(f"/{name}" for name in _OTHER_RUNTIME_FILES)
+        folders = {paths.parent(file) for file in self._project.files if file.endswith(endings)}
+        folders.update(paths.join(self._project.path, folder) for folder in _OTHER_RUNTIME_FOLDERS)
         return tuple(f"{folder}/" for folder in folders - {self._project.path})
 
     def _is_built(self, file: str) -> bool:
@@ -267,7 +269,7 @@ class ShippedScripts:
         inside = self._inside(file)
         if set(kinds_above(inside)) != {"helpers"} or paths.is_hidden(inside):
             return False
-        if _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file)):
+        if _TEST_FILES.search(paths.name_of(file)):
             return False
         for_development = self._manifest.strings("devDependencies")
         specifiers = (site.specifier for one in self._reach([file]) for site in self._sources[one].sites)
@@ -276,8 +278,8 @@ class ShippedScripts:
     def is_set_aside(self, file: str) -> bool:
         """Whether its path alone shows that it is not shipped."""
         folder = paths.parent(self._inside(file))
-        by_folder = non_production_kinds(folder) or _NON_PRODUCTION_FOLDER.search(folder)
-        return bool(by_folder or _NON_PRODUCTION_FILE.fullmatch(paths.name_of(file)))
+        by_folder = non_production_kinds(folder) or _TEST_FOLDERS.search(folder)
+        return bool(by_folder or _TEST_FILES.search(paths.name_of(file)))
 
     def is_test(self, file: str) -> bool:
         """Whether it is a test, or a mock or fixture of one."""
@@ -306,10 +308,8 @@ class ShippedScripts:
 
 
 def _bundles(call: Call) -> bool:
-    if call.program == "bun":
-        return call.arguments[:1] == ("build",)
-    if call.program == "esbuild":
-        return "--bundle" in call.arguments and "--packages=external" not in call.arguments
+    if when := _BUNDLES_WHEN.get(call.program):
+        return when.given in call.arguments[: None if when.given[0] == "-" else 1] and when.unless not in call.arguments
     return call.program in tools.BUNDLERS or call.program in _ALWAYS_BUNDLES or is_front_end(call)
 
 

@@ -16,6 +16,7 @@ from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_i
 from depgap.static.node.reach import ScriptReach
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.well_known import is_well_known
+from depgap.static.node.workspace import hides_undeclared
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 
@@ -49,6 +50,9 @@ class OtherSuppliers:
             return ""
         if any(name in strings_in(layout.manifest.data.get(key)) for key in BUNDLED):
             return "the package carries its own copy"
+        is_root = layout.workspace.root is layout.manifest and not layout.is_library
+        if is_root and name in self._members and not hides_undeclared(self._project.tree, layout.workspace):
+            return "it is a member of this workspace, which the install links"
         if listed := self._listed_elsewhere.get(name):
             return f"{listed} supplies it"
         if (mapping := self._mapped.get(name)) and not (layout.is_library and is_well_known(name)):

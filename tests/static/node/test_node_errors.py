@@ -172,3 +172,9 @@ def test_a_workspace_root_may_hold_the_driver_of_a_members_package(tmp_path):
     root = {"private": True, "workspaces": ["db"], "dependencies": {"pg": "*", "ms": "*"}}
     files = {"db/package.json": '{"name": "db", "dependencies": {"knex": "*"}}', "db/index.js": "require('knex')"}
     assert severities(tmp_path, root, files) == {"pg": "note", "ms": "error"}
+
+
+def test_the_install_links_a_member_for_the_root(tmp_path):
+    files = {"index.js": "require('@kit/db')", "db/package.json": '{"name": "@kit/db"}'}
+    assert severities(tmp_path, APP | {"workspaces": ["db"]}, files) == {"@kit/db": "warning"}
+    assert severities(tmp_path, APP, files) == {"@kit/db": "error"}
