@@ -3,10 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from depgap.static.knowledge.tables import Names
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.sorted_store import SortedStore
 
 _ORDINARY_WORDS = Names("debian/packages", "ordinary-words")
+_TYPELIBS = Lookup("debian/builds", "typelibs")
 
 
 @cache
@@ -19,6 +20,8 @@ def package_of_program(name: str) -> str | None:
 
 
 def package_of_library(soname: str) -> str | None:
+    if soname.endswith(".typelib"):
+        return next(iter(_TYPELIBS.get(soname.removesuffix(".typelib"), ())), None)
     return store().get(f"lib/{soname}")
 
 

@@ -9,6 +9,9 @@ from depgap.tracer.trace import output_patterns
 from depgap.tracer.trace.observation import Need
 
 _UNOPENED_LIBRARY = re.compile(r"(lib[\w.+-]*\.so[\d.]*): cannot open shared object file")
+_ABSENT_TYPELIB = re.compile(
+    r"name (\w+), introspection typelib not found|ValueError: Namespace (\w+) not available(?: for version ([\d.]+))?"
+)
 _SHELL_MISS = re.compile(
     r"^(?:\S*sh|\S+\.sh|/usr/bin/env|env): (?:(?:line )?\d+: )?(?:exec: )?\W?([\w.+-]+)\W?: "
     r"(?:(?:command )?not found|No such file or directory)"
@@ -45,6 +48,8 @@ def absent_programs(words: Sequence[str], tried: Iterable[str]) -> list[str]:
 def absent_libraries(words: Sequence[str], searched: Iterable[str] = ()) -> list[str]:
     """`searched` are the bare names that a loader looked for in vain."""
     text = "\n".join(words)
+    if typelib := _ABSENT_TYPELIB.search(text):
+        return [f"{'-'.join(filter(None, typelib.groups()))}.typelib"]
     complaints = "\n".join(line for line in words if output_patterns.ABSENCE.search(line))
     by_search = [
         f"lib{name}.so" for name in sorted(searched) if name and output_patterns.names(name, complaints) is not None

@@ -7,6 +7,7 @@ from depgap.tracer.repair.verifier import Verification
 from depgap.tracer.trace.observation import Outcome, Verdict
 
 _WORKED = 4  # from here on, nothing that a manifest could supply has stopped it
+_FIRST_SIGNAL = 129
 _PROGRESS: dict[Outcome, int] = {
     "install-failed": 0,
     "build-failed": 1,
@@ -67,6 +68,8 @@ def is_further(after: Verification, before: Verification) -> bool:
         return after.observation.runtime is not None
     if not is_dependency_fault(before):
         return False
+    if after.verdict.crash is None and after.verdict.outcome == "code-error":
+        return 0 < (after.observation.exit_status or 0) < _FIRST_SIGNAL  # the program itself has chosen to stop
     return order > 0 if order is not None else bool(new and old) and not is_dependency_fault(after)
 
 

@@ -72,6 +72,7 @@ class Scripted(Runner):
         verdict = self._first_absent_import(analysis, room) or self.world.run(room) or Verdict("ok")
         entry = Entry(("python", "main.py"), "", "python main.py")
         seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=())
+        seen = replace(seen, exit_status=0 if verdict.passed else 1)
         return compare_layers(analysis, self.policy, replace(seen, depth="exercised" if verdict.passed else None))
 
     def _resolve(self, analysis):

@@ -16,7 +16,7 @@ from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.system import finding_for
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
-from depgap.tracer.trace.observation import MissingPackage, Need, Verdict
+from depgap.tracer.trace.observation import MissingPackage, Need, Verdict, failed_by_itself
 
 FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
 JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
@@ -159,6 +159,13 @@ def test_an_old_package_is_found_without_the_early_releases_of_one_that_builds_s
     world = World({"django": {"1.11": 12, "2.0": 11, "5.0": 2}, "numpy": {"1.8": 99, "1.15": 9.9}}, run=run)
     assert fix({"requirements.txt": "django\nnumpy\n", "main.py": "import django, numpy\n"}, world)[0] == "django<2"
     assert min(room.as_of for room in world.rooms if room.as_of).isoformat() == "2018-09-01"
+
+
+def test_a_program_that_gets_as_far_as_its_own_complaint_keeps_the_bound(fix):
+    def run(room):
+        return two_breaks(room) or failed_by_itself("exited with status 1: nothing to do")
+
+    assert fix(FLASK, flask_world(run)) == ["flask", "jinja2<3.1", "werkzeug<2.1"]
 
 
 def test_python_2_source_is_named_and_not_searched_for(fix):

@@ -1,0 +1,26 @@
+"""What GObject's bindings say of a library that they cannot find."""
+
+import pytest
+
+from depgap.static.debian.contents import is_package
+from depgap.static.knowledge.tables import Lookup
+from depgap.tracer.ecosystems.system import absent_libraries, finding_for
+from depgap.tracer.trace.observation import Need
+
+
+@pytest.mark.parametrize(
+    ("error", "package"),
+    [
+        ("ImportError: cannot import name GObject, introspection typelib not found", "gir1.2-glib-2.0"),
+        ("ValueError: Namespace Gtk not available", "gir1.2-gtk-3.0"),
+        ("ValueError: Namespace Gtk not available for version 4.0", "gir1.2-gtk-4.0"),
+        ("ValueError: Namespace Unheard not available", "Unheard.typelib"),
+    ],
+)
+def test_an_absent_typelib_is_a_missing_system_package(error, package):
+    [name] = absent_libraries([error])
+    assert finding_for(Need("library", name)).package == package
+
+
+def test_debian_has_each_package():
+    assert all(is_package(package) for (package,) in Lookup("debian/builds", "typelibs").values())
