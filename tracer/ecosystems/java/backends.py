@@ -13,6 +13,7 @@ from depgap.tracer.ecosystems.java.artifacts import Artifacts
 _SERVICES = "META-INF/services/"
 _REGISTRATIONS = Names("java/loaders", "registrations")
 _BINDERS = Lookup("java/loaders", "binders")
+_FACADES = Names("java/loaders", "logging-facades")
 _PROCESSOR = "javax.annotation.processing.Processor"
 _CLIENTS = Lookup("java/loaders", "service-clients")
 
@@ -23,6 +24,7 @@ def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) ->
     for_runtime = {claim.name for claim in analysis.claims if claim.scope == "runtime"}
     doubts: dict[str, str] = {}
     sought: dict[str, str] = {}
+    brought: dict[str, str] = {}  # it may be declared only for a backend that comes with it
     for name in sorted(suspects):
         parts = [part for part in closure([name], packages) if part not in kept and part in installed.contents]
         if reason := next(_ways_in(name, parts, installed, kept, analysis), None):
@@ -32,8 +34,10 @@ def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) ->
             roots = own or [root for part in parts for root in packages[part].modules or ()]
             clients = (client for service in _services(parts, installed) for client in _jdk_clients(service))
             sought |= dict.fromkeys((*roots, *(() if table.has_trait(name, "util") else clients)), name)
+            backends = (part for part in parts if not table.has_trait(part, "util") and part not in _FACADES)
+            brought |= {root: name for part in backends for root in packages[part].modules or ()}
     hosts = [name for name in kept if name in installed.files and installed.graph.nodes[name].scope != "test"]
-    return doubts | _referred_to(sought, hosts, installed)
+    return doubts | _referred_to(brought | sought, hosts, installed)
 
 
 def _ways_in(
