@@ -121,7 +121,7 @@ class ImpliedNeeds:
             guards.append("debug")
         # Django reads its settings whatever the project imports.
         is_idle = row.sets and host not in ("django", *self._imported) and not self._is_named(row.hosts)
-        doubt = f"nothing imports {host}" if is_idle else self._supply.doubt(host)
+        doubt = f"nothing imports {host}" if is_idle else self._supply.doubt(host, need.packages[0])
         if self._context.declared.is_published and host not in self._installed:
             doubt = doubt or f"the library may leave {host} to its users"
         return replace(

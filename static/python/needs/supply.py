@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from depgap.static.knowledge.tables import Lookup, matches
-from depgap.static.model.records import Import, Package, Requirement
+from depgap.static.knowledge.tables import Lookup, Names, matches
+from depgap.static.model.records import Import, Requirement
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
 
 _REQUIRED_BY = Lookup("python/needs", "required-by")
+_OFTEN_REQUIRED = Names("python/needs", "often-required")
 _LATEST = 9999
 
 
@@ -33,28 +34,30 @@ class Supply:
             return True
         return any(name == host for name, _ in self._unknown_extras)
 
-    def doubt(self, host: str) -> str:
+    def doubt(self, host: str, package: str = "") -> str:
         """What could bring the package in unseen."""
         for name, extra in self._unknown_extras:
             return f"{name}[{extra}] may bring it in"
         is_host_explained = host in {"", *self._catalog.closure(self._runtime), *(c.name for c in self._claims)}
         for claim in self._runtime:
-            package = self._catalog.get(claim.name)
-            is_opaque = claim.name != host and (package is None or package.requires is None)
-            # The well-known packages that require a backend are in the table.
-            if is_opaque and (claim.source or not is_host_explained or not table.is_well_known(claim.name)):
+            known = self._catalog.get(claim.name)
+            is_opaque = claim.name != host and (known is None or known.requires is None)
+            # The well-known packages that require a backend are in the table, unless too many do.
+            is_listed = table.is_well_known(claim.name) and package not in _OFTEN_REQUIRED
+            if is_opaque and (claim.source or not is_host_explained or not is_listed):
                 return f"{claim.name} may bring it in"
         return ""
 
     @cached_property
     def _unknown_extras(self) -> list[tuple[str, str]]:
-        known = self._catalog.closure(self._runtime)
-        return [
-            (claim.name, extra)
-            for claim in self._runtime
-            for extra in claim.extras
-            if extra not in known.get(claim.name, Package("", "table")).extras
-        ]
+        found = []
+        for claim in self._runtime:
+            package = self._catalog.get(claim.name) if claim.extras else None
+            # The catalog takes `langchain[openai]` to bring openai, which says nothing of what else it brings.
+            if package and package.known_from == "table":
+                package = table.lookup(claim.name)
+            found += [(claim.name, extra) for extra in claim.extras if not package or extra not in package.extras]
+        return found
 
     def _holds(self, condition: str) -> bool:
         name, spec = re.findall(r"([\w-]+)(.*)", condition)[0]

@@ -47,6 +47,7 @@ def test_a_sample_of_the_probes_holds_against_real_installs():
         ("fastapi python-multipart", "from fastapi import File as F\ndef take(body=F()): ..."),
         ("pandas tabulate", {"main.py": FRAME, "tests/test_a.py": FRAME + "pd.DataFrame().to_markdown()"}),
         ("fastapi[standard]", "from fastapi import Form\nForm()"),
+        ("environs[django]", "import environs\nenvirons.Env().dj_db_url('DB')"),
         ("fastapi==0.111.1", "from fastapi import Form\nForm()"),
         ("fastapi>=0.100,<0.112", "from fastapi import Form\nForm()"),
         ("fastapi fastapi-users", "import fastapi, fastapi_users\nfastapi.Form()"),
@@ -109,6 +110,7 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ("pandas", FRAME + "def save(df, path='a.xlsx'): df.to_excel(path)", "error openpyxl"),
         ("pandas", FRAME + "if a:\n  path = 'a.xlsx'\ndf.to_excel(path)", "error openpyxl"),
         ("pandas", FRAME + "pd.read_csv(f's3://{bucket}/a')", "error s3fs"),
+        ("sympy flower", "import sympy, flower\nsympy.lambdify([], 1, 'numpy')", "warning numpy"),
         ("pandas acme-private", FRAME + "import acme_private\ndf.to_markdown()", "warning tabulate"),
         (
             "fastapi",
