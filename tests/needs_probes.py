@@ -25,7 +25,13 @@ class Probe(NamedTuple):
 def load_probes(ecosystem: str = "python") -> list[Probe]:
     groups = tomli.loads((Path(__file__).parent / f"static/{ecosystem}/needs_probes.toml").read_text())["groups"]
     return [
-        Probe(tuple(group["declared"].split()), needed, group["code"].replace("{}", part, 1), ecosystem, "completes" in group)
+        Probe(
+            tuple(group["declared"].split()),
+            needed,
+            group["code"].replace("{}", part, 1),
+            ecosystem,
+            "completes" in group,
+        )
         for group in groups
         for needed, part in group["needs"]
     ]

@@ -6,6 +6,7 @@ from depgap.static import paths
 from depgap.static.deployed_commands import main_image
 from depgap.static.python.context import PythonContext
 from depgap.static.python.import_graph import ImportGraph
+from depgap.static.python.manifests.entry_points import is_add_on_for
 from depgap.static.python.manifests.file_names import METADATA_FILES
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.scanner.scan import RawImport, SourceFile
@@ -65,7 +66,7 @@ class CoreModules:
         """Whether the core loads the file, other than through a command that the package's extra is meant for."""
         if package in self._installed_anyway:
             return False
-        if file in self._imported:
+        if file in self._imported or package in self._frameworks:
             return True
         extras = [claim for claim in self._declared.claims if claim.scope == "extra"]
         for words, files in self._commands:
@@ -84,6 +85,13 @@ class CoreModules:
             return False
         commands = zip(declared.scripts, self._commands, strict=True)
         return not any(file in files and normalise(one.name) in (declared.name or "") for one, (_, files) in commands)
+
+    @cached_property
+    def _frameworks(self) -> set[str]:
+        """What the project is an add-on for, as django-axes is for Django, and has only by chance of an extra."""
+        extras = [claim for claim in self._declared.claims if claim.scope == "extra"]
+        by_chance = self._context.catalog.closure(extras).keys() - {claim.name for claim in extras}
+        return {package for package in by_chance if is_add_on_for(self._declared.name, package)}
 
     @cached_property
     def _installed_anyway(self) -> set[str]:
@@ -109,6 +117,9 @@ class CoreModules:
         tops = declared.layout.contents
         named = [top for top in tops if normalise(paths.name_of(top).removesuffix(".py")) == declared.name]
         modules = [top if top.endswith(".py") else f"{top}/__init__.py" for top in named or tops]
+        for module in declared.layout.modules:  # below a namespace
+            if normalise(module) == declared.name:
+                modules += self._context.local.files_behind(module, (), project.path)
         return self.graph.loaded_by([*programs, *modules])
 
     @cached_property

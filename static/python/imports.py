@@ -44,6 +44,7 @@ class PythonImports:
         declared, claims = context.declared, context.declared.claims
         self._always_met = {claim.name for claim in claims if claim.scope == "runtime" and not claim.marker}
         self._in_extras = {claim.name for claim in claims if claim.scope == "extra"}
+        self._catalog, self._runtime = context.catalog, [claim for claim in claims if claim.scope == "runtime"]
         self._core = CoreModules(context)
         self.roles = FileRoles(context, self._core)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
@@ -167,9 +168,17 @@ class PythonImports:
             presence = stdlib.presence(first.partition(".")[0], self._versions)
             if presence == "sometimes":
                 return "branch"
-            if all(answer.origin != "missing" for _, answer in self._resolver.answers(first, (), file, source)):
+            answers = (answer for _, answer in self._resolver.answers(first, (), file, source))
+            if not any(answer.origin == "missing" or self._is_absent(answer, file, source, raw) for answer in answers):
                 return "fallback"
         return guard
+
+    def _is_absent(self, first: ResolvedModule, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether the core tries first what only an extra has, so that a plain install needs the second choice."""
+        package = first.package or ""
+        if package not in self._in_extras or not source.is_in_top_level_guard(raw):
+            return False
+        return self._core.needs(file, package) and package not in self._catalog.installed_with(self._runtime)
 
     def _is_needed_backport(self, raw: RawImport) -> bool:
         """Whether the oldest supported Python lacks what it imports, even if it has the module tried first."""

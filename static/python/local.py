@@ -21,6 +21,7 @@ _EXTENSION_SOURCE = re.compile(r"(_\w+?|\w+(?=module\.))(?:module)?\.(?:c|cc|cpp
 _MANY_COPIES = 5
 _LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|externals?")
 _GENERATED = re.compile(r"\w+_pb2(?:_grpc)?|_+version_*|local_settings|settings_local")
+_IN_STUBS = re.compile(r"(?:^|/)\w*(?:stubs|typings|typeshed)/.*\.pyi$")
 
 
 class _Index:
@@ -66,6 +67,11 @@ class LocalModules:
     def has_any(self, name: str) -> bool:
         """Whether a module or a folder of that name lies anywhere in the tree."""
         return name in self._by_name
+
+    def is_only_stubbed(self, name: str) -> bool:
+        """Whether the tree has it only in a folder of type stubs, which describe other people's packages."""
+        files = [self._index.modules.get(stem, f"{stem}/.pyi") for stem in self._by_name.get(name, ())]
+        return bool(files) and all(map(_IN_STUBS.search, files))
 
     def surely(self, module: str, folder: str, *, shared: bool) -> str | None:
         """The file that answers an import made in `folder` ahead of any installed package.

@@ -63,6 +63,11 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
                 yield module, claim.name
 
 
+def is_telling(member: str) -> bool:
+    """Whether it shows which of the providers of its top-level module is meant."""
+    return bool(_MEMBERS.keys_with(member))
+
+
 def project_of(package: str) -> str:
     """The name that all builds of one project share: `opencv-python` for `opencv-contrib-python-headless`."""
     return _BUILD_OF.sub("", package)

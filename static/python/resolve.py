@@ -20,6 +20,7 @@ from depgap.static.python.names import table
 from depgap.static.python.providers import (
     ModuleMap,
     below_namespace,
+    is_telling,
     provider_of,
     redirected,
     resembles,
@@ -126,6 +127,8 @@ class ModuleResolver:
         if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
             return LOCAL
         answer = self._provider(module)
+        if answer.origin == "missing" and (telling := next(filter(is_telling, members), None)):
+            answer = self._provider(telling)
         # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
         is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
         if answer.origin == "declared":
@@ -137,6 +140,8 @@ class ModuleResolver:
             return answer._replace(twins=tuple(dict.fromkeys((*answer.twins, *deeper))))
         if any(self._local.surely(member, folder, shared=True) for member in members):
             return LOCAL
+        if not answer.guessed and not file.endswith(".pyi") and self._local.is_only_stubbed(top):
+            return answer
         well_known = not answer.guessed and table.is_well_known(answer.package or "")
         if not well_known or self._local.has_any(top):
             edits_path = source.names_import_path

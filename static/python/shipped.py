@@ -12,7 +12,7 @@ from depgap.static.python.declared import Declarations
 from depgap.static.python.local import LocalModules
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.scanner.scan import RawImport, SourceFile
-from depgap.static.shipping import SCRATCH_SCRIPT, NonProductionKind, non_production_kind
+from depgap.static.shipping import SCRATCH_SCRIPT, NonProductionKind, kinds_above, non_production_kind
 
 _TEST_FILE = re.compile(r"conftest|tests?|tests?[_-].*|.*[_-]tests?|testing|locustfile|bench(?:mark)?[_-].*")
 _TEST_SUPPORT = re.compile(r"(?:.*_)?(?:(?:py|doc|run|conf)?test(?:s|ing|er|utils?|case|tools)?)(?:_.*)?")
@@ -46,6 +46,9 @@ class ShippedModules:
         self._sources = sources
         self._partly: set[str] = set()  # test support and vendored modules, of which only the top level is needed
         is_application = paths.join(project.path, "manage.py") in sources
+        if is_application and declared.is_published:  # a Django app keeps one for its tests, and has nothing to serve
+            servers = (file for file in sources if _own_name(file) in ("wsgi", "asgi"))
+            is_application = any(not kinds_above(file, project.path) for file in servers)
         self._only_contents = declared.buildable and bool(declared.layout.contents) and not is_application
 
         self.entries = {*entry_files, *self._entry_points()}

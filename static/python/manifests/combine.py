@@ -80,7 +80,9 @@ def declared(project: Project) -> Declarations:
         findings=tuple(findings),
         packages=(*_graphs(manifests), *locked, *by_path),
         name=name,
-        buildable=bool(name and layout.contents and (scripts or layout.roots or _has_backend(metadata)))
+        buildable=bool(
+            name and layout.contents and (scripts or layout.roots or _has_backend(metadata) or is_published(project))
+        )
         if buildable is None
         else buildable,
         scripts=scripts,

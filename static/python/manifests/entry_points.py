@@ -25,6 +25,11 @@ def add_entry_points(toml: TomlFile, manifest: PythonManifest, group: str, keys:
         add_entry_point(manifest, group, name, str(target), toml.locate(*keys, name))
 
 
+def is_add_on_for(project: str | None, package: str) -> bool:
+    """Whether a distribution is named as that package's add-ons are: `pytest-mock`, `sphinxcontrib-spelling`."""
+    return f"-{package}-" in f"-{project}-".replace("contrib-", "-") and project != package
+
+
 def host_of(group: str) -> str:
     """The package that loads an entry-point group, going by the custom of naming the group after it."""
     first = re.split(r"[._]", group.lower(), maxsplit=1)[0]

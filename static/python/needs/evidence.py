@@ -23,6 +23,7 @@ class Trigger(NamedTuple):
     # What a broad `try` around it does about a failure: it has another way, or it only reports the error.
     is_retried: bool = False
     is_only_caught: bool = False
+    is_base_class: bool = False
 
 
 class EvidenceSearch:
@@ -39,6 +40,7 @@ class EvidenceSearch:
             if not is_used or not self._is_meant(row, name, node, bindings, imports_host):
                 continue
             found = Trigger(name, Location(file, node.end_lineno or node.lineno), None, *_handling(node, bindings))
+            found = found._replace(is_base_class=isinstance(parent, ast.ClassDef))
             if call and not _given(call).isdisjoint((*row.absent, "**") if row.absent else ()):
                 continue
             # A method's object may have been given the argument when it was made.

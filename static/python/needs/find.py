@@ -13,6 +13,7 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard, Implied, Import, Location
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
+from depgap.static.python.needs.programs import modules_run, plug_in_hosts
 from depgap.static.python.needs.servers import started_packages
 from depgap.static.python.needs.supply import Supply
 from depgap.static.python.needs.table import NeedRow, needs_of
@@ -60,7 +61,18 @@ class ImpliedNeeds:
             is_installed = is_in_image and name in self._claimed  # it may install every group
             if self._context.project.manifests and not is_installed and not self._supply.covers((), "", [name]):
                 found.append(Implied((name,), at, reason, doubt=self._supply.doubt("")))
-        return tuple(dict.fromkeys(found))
+        return tuple(dict.fromkeys([*found, *self._for_programs()]))
+
+    def _for_programs(self) -> Iterator[Implied]:
+        """Only warnings, since the environment may well have a program that no manifest names."""
+        for name, module, at in modules_run(self._context):
+            # An application that runs pip is installing for itself, and has it.
+            if name not in self._imported_for_users and (name != "pip" or self._context.declared.is_published):
+                reason, guard = f"the code runs `python -m {module}`", self._guard(at, module)
+                yield Implied((name,), at, reason, "", guard, doubt="the environment may have it anyway")
+        for name, at in plug_in_hosts(self._context):
+            if name not in self._imported_for_users:
+                yield Implied((name,), at, f"the project is a plug-in for {name}", doubt="its users may have it anyway")
 
     def _for_modules(self, row: NeedRow, host: str) -> Iterator[Implied]:
         if not self._candidates(row):
@@ -124,6 +136,8 @@ class ImpliedNeeds:
         doubt = f"nothing imports {host}" if is_idle else self._supply.doubt(host, need.packages[0])
         if self._context.declared.is_published and host not in self._installed:
             doubt = doubt or f"the library may leave {host} to its users"
+        if self._context.declared.is_published and evidence.is_base_class:
+            doubt = doubt or "only for users of the subclass"
         return replace(
             need,
             location=value.at if value and (row.schemes or row.sets) else evidence.at,
