@@ -20,6 +20,8 @@ _REASON_TO_KEEP = re.compile(
     r"(?i)(?:#|(?<!:)//|<!--).*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive"
     r"|indirect|sub-?dep|\bCVE-|GHSA-|vulnerab|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
 )
+_CODE_BLOCK = re.compile(r"(?m)^[ \t]*```(?:bash|sh|shell|console|zsh)\s*\n((?:(?![ \t]*```).*\n){0,200})")
+_TYPED = re.compile(r"(?m)^[ \t]*(?:\$ )?(?:\w+ run |python3? -m )?([\w-]+)")
 _MOST_GUIDES = 300
 _SHORTEST_PART = 5  # a shorter name may lie inside any word
 
@@ -35,7 +37,17 @@ def is_named_for(label: str, names: Iterable[str]) -> bool:
 def is_left_to_users(project: Project, package: str) -> bool:
     """Whether the project's guides call the package optional, or say to install it."""
     name = re.escape(package).replace(r"\-", "[-_.]")
-    return re.search(rf"(?i)(?<![\w/-]){name}(?![\w-])", _advice(project.tree, project.path)) is not None
+    return guides_say(project, rf"(?<![\w/-]){name}(?![\w-])")
+
+
+def guides_say(project: Project, pattern: str) -> bool:
+    """Whether a line of the project's guides that is about installing has the pattern."""
+    return re.search(pattern, _advice(project.tree, project.path), re.IGNORECASE) is not None
+
+
+def typed_commands(project: Project) -> set[str]:
+    """The programs that the code blocks of the project's guides start."""
+    return set(_TYPED.findall("\n".join(_CODE_BLOCK.findall(_guides(project.tree, project.path)))))
 
 
 def is_commented_out(project: Project, package: str) -> bool:
@@ -59,8 +71,12 @@ def explained_claims(project: Project, claims: Iterable[Claim]) -> Iterator[tupl
 
 @per_tree
 def _advice(tree: Tree, folder: str) -> str:
-    """The lines of the guides that are about installing."""
+    return "\n".join(line for line in _guides(tree, folder).split("\n") if _ADVICE.search(line))
+
+
+@per_tree
+def _guides(tree: Tree, folder: str) -> str:
     inside = (paths.relative(file, folder) for file in tree.files if paths.is_within(file, folder))
     guides = [file for file in inside if _GUIDE.fullmatch(file) and not _HISTORY.search(file)]
     texts = (text_or_nothing(tree.root, paths.join(folder, file), MEGABYTE) for file in guides[:_MOST_GUIDES])
-    return "\n".join(line for text in texts for line in text.split("\n") if _ADVICE.search(line))
+    return "\n".join(texts)

@@ -1,6 +1,6 @@
 """Puts a Python project's claims, imports and mentions together."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
@@ -16,6 +16,8 @@ from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.providers import likely_providers
 from depgap.static.python.resolve import STDLIB
+
+_MANY_OLD_MODULES = 3  # fewer may be what a port has missed
 
 
 def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
@@ -57,16 +59,19 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
+    for name, file in context.resolver.shadows.items():
+        doubts.setdefault(name, f"the project's own {file} may be imported in its place")
+    old = dict(_from_python_2(imports.found))
     analysis = Analysis(
         project,
         claims,
-        tuple(_with_suspect(site, suspects) for site in imports.found),
+        tuple(_with_doubts(imports.found, suspects, old)),
         in_order(mentions),
         dict(sorted(packages.items())),
         (*stated.findings, *sources.findings(sources.own, shipped.__contains__)),
         ignores,
         remarks,
-        undeclarable=dict(_from_python_2(imports.found)),
+        undeclarable=old,
         doubts=doubts,
         shipped_files=tuple(file for file in sources.own if file in shipped),
         claims_complete=stated.complete,
@@ -78,8 +83,13 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     return with_mistakes(context, analysis)
 
 
-def _with_suspect(site: Import, suspects: Mapping[str, str]) -> Import:
-    return replace(site, doubt=f"{suspects[site.module]} may provide it") if site.module in suspects else site
+def _with_doubts(imports: Sequence[Import], suspects: Mapping[str, str], old: Collection[str]) -> Iterator[Import]:
+    for site in imports:
+        if site.module in suspects:
+            site = replace(site, doubt=f"{suspects[site.module]} may provide it")
+        elif site.package in old and len(old) >= _MANY_OLD_MODULES:
+            site = replace(site, doubt="the project is written for Python 2")
+        yield site
 
 
 def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
@@ -119,5 +129,5 @@ def _remarks(context: PythonContext, unused: list[Claim], imports: list[Import])
         if claim.name in spelled or (is_shadowed and not claim.marker and not (package and package.start_up_file)):
             what = claim.name if claim.name in spelled or len(modules) > 1 else modules[0]
             yield claim.name, f"{what} is part of the standard library, which is always imported first"
-        elif file := context.resolver.shadows.get(claim.name):
+        elif (file := context.resolver.shadows.get(claim.name)) and not context.local.may_be_in_namespace(file):
             yield claim.name, f"the project's own {file} is imported in its place"

@@ -1,15 +1,16 @@
-"""What a manifest itself says for keeping a package that nothing is seen to use."""
+"""The reasons outside the code for keeping a package that nothing is seen to use."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static import paths
-from depgap.static.intent import explained_claims
+from depgap.static.intent import explained_claims, typed_commands
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.names import table
 from depgap.static.text import text_or_nothing
 
 _INSTALLERS = Names("python/deploying", "installers")
@@ -21,6 +22,8 @@ def reasons_to_keep(
     """Each package with a reason, the weaker reasons first."""
     yield from _beside_the_code(context, imported)
     yield from _for_some_platforms(unused)
+    yield from _little_known(unused, packages)
+    yield from _typed_by_people(context.project, unused, packages)
     yield from _installers(unused, imported, packages)
     yield from _kept_by_other_checkers(context.project, unused)
     yield from explained_claims(context.project, unused)
@@ -48,6 +51,23 @@ def _kept_by_other_checkers(project: Project, claims: Sequence[Claim]) -> Iterat
     for tool, settings in re.findall(r"(?m)^\[tool\.(deptry|fawltydeps|creosote)\b.*\n((?:(?!\[).*\n?)*)", text):
         named = set(map(normalise, re.findall(r"[\w.-]+", settings)))
         yield from ((claim.name, f"{path} tells {tool} to keep it") for claim in claims if claim.name in named)
+
+
+def _little_known(claims: Sequence[Claim], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
+    for claim in claims:
+        package = packages.get(claim.name)
+        has_only_modules = package and package.modules and package.known_from in ("table", "lock")
+        if has_only_modules and not table.is_established(claim.name):
+            yield claim.name, "it is little known, and may have a command or a plug-in that depgap does not know"
+
+
+def _typed_by_people(
+    project: Project, claims: Sequence[Claim], packages: Mapping[str, Package]
+) -> Iterator[tuple[str, str]]:
+    for claim in claims:
+        commands = packages[claim.name].commands if claim.name in packages else ()
+        if commands and (typed := typed_commands(project).intersection(commands)):
+            yield claim.name, f"the docs say to run {min(typed)}"
 
 
 def _installers(

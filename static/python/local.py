@@ -19,7 +19,7 @@ _MODULE_FILE = re.compile(
 )
 _EXTENSION_SOURCE = re.compile(r"(_\w+?|\w+(?=module\.))(?:module)?\.(?:c|cc|cpp|rs)|(\w+)\.(?:i|pyf)")
 _MANY_COPIES = 5
-_LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|externals?")
+_LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|ext|externals?")
 _GENERATED = re.compile(r"\w+_pb2(?:_grpc)?|_+version_*|local_settings|settings_local")
 _IN_STUBS = re.compile(r"(?:^|/)\w*(?:stubs|typings|typeshed)/.*\.pyi$")
 
@@ -58,11 +58,18 @@ class LocalModules:
     def holds_copies(self, folder: str) -> bool:
         """Whether it is mostly well-known packages, as a folder filled by `pip install --target` is."""
         names = [paths.name_of(package) for package in self._packages_in.get(folder, ())]
-        if len(names) < _MANY_COPIES or self.is_package(folder) or folder == self._project.path:
+        # Deeper in a package, `ext/django` is more likely its support for Django.
+        is_inner = self.is_package(folder) and paths.parent(folder) != self._project.path
+        if len(names) < _MANY_COPIES or is_inner or folder == self._project.path:
             return False
         known = sum(map(table.is_well_known, map(normalise, names)))
-        is_named_so = _LIBRARY_FOLDER.fullmatch(paths.name_of(folder))
-        return known >= 2 if is_named_so else known >= _MANY_COPIES and 2 * known > len(names)
+        if _LIBRARY_FOLDER.fullmatch(paths.name_of(folder)):
+            return known >= 2
+        return known >= _MANY_COPIES and 2 * known > len(names) and not self.is_package(folder)
+
+    def may_be_in_namespace(self, file: str) -> bool:
+        """Whether it is a package in a folder that nothing shows to be on the import path."""
+        return file.endswith("/__init__.py") and paths.parent(paths.parent(file)) not in self._roots
 
     def has_any(self, name: str) -> bool:
         """Whether a module or a folder of that name lies anywhere in the tree."""

@@ -1,10 +1,11 @@
 """Whether all of a project's users come to a place that needs a package, going by the project's own imports."""
 
+import re
 from collections.abc import Callable
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.intent import is_commented_out, is_left_to_users, is_named_for
+from depgap.static.intent import guides_say, is_commented_out, is_left_to_users, is_named_for
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
@@ -17,6 +18,8 @@ from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
+_INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
+_FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
 
 
@@ -29,6 +32,8 @@ class PythonReach:
         declared, top = self._declared, below_namespace(raw.module)
         if self._is_installed_otherwise(package) or self._core.is_for_a_side_command(file, package):
             return "choice"
+        if source.is_under_a_setting(raw) and package not in self._installed:
+            return "choice"
         if self._core.always_runs(file, source, raw):
             return "none"
         if any(host_of(group) == package for group, _ in declared.plugins):
@@ -36,7 +41,7 @@ class PythonReach:
             return "none" if is_its_purpose else "hosted"
         if package in self._installed:  # so declaring it costs nobody anything
             return "none"
-        if declared.is_published:
+        if self._is_library:
             return "none" if self._breaks_most(top) else "choice"
         if self._is_behind(file, _is_a_choice):
             return "choice"
@@ -49,12 +54,26 @@ class PythonReach:
         is_aside = is_for_scripts and (has_program or paths.parent(file) != project.path)
         if is_for_scripts and (has_program or project.path != ".") and package in self._for_development:
             return "aside"
-        is_lazy = "def" in source.blocks_around(raw) or self._is_behind(file, _is_lazy)
+        is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
         if (is_lazy or is_for_scripts) and is_commented_out(project, package):
             return "choice"
-        if (is_lazy or is_aside) and not self._core.is_program(file) and not table.is_well_known(package):
-            return "choice"  # what an application forgets is nearly always a common package
+        # What an application forgets is nearly always a common package, and one that no list of its own has.
+        is_unlikely = not table.is_well_known(package) or (is_lazy and package in self._for_development)
+        if (is_lazy or is_aside) and is_unlikely and not self._core.is_program(file):
+            return "choice"
         return "choice" if (is_lazy or is_aside) and self._is_offered(source, raw, package) else "none"
+
+    def is_loaded_on_demand(self, file: str) -> bool:
+        return self._is_behind(file, _is_lazy)
+
+    @cached_property
+    def _is_library(self) -> bool:
+        """Its users install it by its name or its address, whether or not its metadata is meant for an index."""
+        declared = self._declared
+        if declared.is_published or not declared.buildable or declared.is_deployed_application:
+            return declared.is_published
+        name = re.escape(declared.name or "").replace(r"\-", "[-_.]")
+        return guides_say(self._context.project, rf"{_INSTALL}{name}(?![\w-])")
 
     def _is_offered(self, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether the authors show that users may go without it."""
@@ -110,7 +129,7 @@ class PythonReach:
     def _is_script(self, file: str) -> bool:
         """For a file that nothing imports: whether people run it, rather than a framework loading it."""
         context, folder = self._context, paths.parent(file)
-        if folder.endswith("management/commands") or "__main__" in context.sources.own[file].text:
+        if re.search(_FOR_DEVELOPERS, file) or "__main__" in context.sources.own[file].text:
             return True
         return not context.local.is_package(folder) and paths.name_of(folder) not in _LOADED_FOLDERS
 

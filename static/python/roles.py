@@ -44,7 +44,7 @@ class FileRoles:
         top = raw.module.partition(".")[0]
         if holds_development_settings(file) or (not source.is_top_level(raw) and top in _DEBUGGERS):
             return "debug"
-        if top in _ONE_PLATFORM and not source.is_top_level(raw):
+        if top in _ONE_PLATFORM and (not source.is_top_level(raw) or self.reach.is_loaded_on_demand(file)):
             return "branch"
         if top in _HOSTED or raw.module in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
             return "hosted"
@@ -58,19 +58,19 @@ class FileRoles:
         return self.reach.guard(file, source, raw, package)
 
     def _is_in_base_image(self, file: str, top: str) -> bool:
-        """An image that is named for the package has it. Code with no manifest lives on whatever its image has."""
+        """An image or a system package that is named for it has it. Code with no manifest lives on its image."""
         project = self._context.project
         if project.manifests:
-            return any(is_named_for(image, [top]) for image in self._base_images(project.path))
-        return any(map(self._base_images, (project.path, paths.parent(file))))
+            return any(is_named_for(image, [top]) for image in self._supplied(project.path))
+        return any(map(self._supplied, (project.path, paths.parent(file))))
 
     @per_instance
-    def _base_images(self, folder: str) -> list[str]:
+    def _supplied(self, folder: str) -> list[str]:
         if not may_be_deployed(self._context.project.tree):
             return []
-        from depgap.static.python.manifests.install_commands import images_with_packages
+        from depgap.static.python.manifests.install_commands import other_supplies
 
-        return images_with_packages(replace(self._context.project, path=folder))
+        return list(other_supplies(replace(self._context.project, path=folder)))
 
     @cached_property
     def _is_add_on(self) -> bool:

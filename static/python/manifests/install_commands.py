@@ -1,7 +1,7 @@
 """What a project's Dockerfile, or else its deploy workflow, installs."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -29,9 +29,8 @@ _FROM_THE_MANIFEST = re.compile(
     r"\b(?:uv (?:sync|export|build|pip compile)|(?:poetry|pdm|pipenv|flit|pixi) (?:-\S+ )*(?:install|sync|export|build"
     r"|requirements|lock)|pip-(?:compile|sync)|setup\.py|(?:conda|mamba) (?:env|install|create))\b"
 )
-_MAY_INSTALL = re.compile(
-    r"^(?:make|just|task|(?:ba)?sh|\S+\.sh)(?: |$)|\bpy(?:thon)?3-(?!pip|dev|venv|setuptools|wheel)"
-)
+_SYSTEM_PACKAGE = r"\bpy(?:thon)?3-(?!pip|dev|venv|setuptools|wheel)"
+_MAY_INSTALL = re.compile(rf"^(?:make|just|task|(?:ba)?sh|\S+\.sh)(?: |$)|{_SYSTEM_PACKAGE}")
 _PYTHON_IMAGE = r"(?:(?:^|/)python:|(?:^|/)uv:.*python|[-:]python)(3\.\d+|2\.7)"
 _IMAGE_WITHOUT_PACKAGES = re.compile(r"(?:^|/)(?<!lambda/)(?:python3?|debian|ubuntu|alpine|cuda|uv)(?:[:@]|-debian|$)")
 _STARTS_NO_PRODUCT = re.compile(r"\b(?:pytest|tox|jupyter\S*|sleep|tail|mkdocs|sphinx\S*)\b|^\S*sh$|^$")
@@ -72,10 +71,12 @@ def python_of_image(project: Project) -> tuple[str, Location] | None:
     return next(filter(None, (image.base(_PYTHON_IMAGE) for image in images_of(project))), None)
 
 
-def images_with_packages(project: Project) -> list[str]:
-    """The images that the project builds on and that may have packages installed already."""
-    names = (image.final.image for image in images_of(project))
-    return [name for name in names if name and not _IMAGE_WITHOUT_PACKAGES.search(name)]
+def other_supplies(project: Project) -> Iterator[str]:
+    """What gives the project's images packages besides pip: a base image that has some, and the system's packages."""
+    for image in images_of(project):
+        if image.final.image and not _IMAGE_WITHOUT_PACKAGES.search(image.final.image):
+            yield image.final.image
+        yield from re.findall(rf"{_SYSTEM_PACKAGE}([\w.-]+)", image.setup_text)
 
 
 def read_deployment(project: Project) -> Deployment | None:

@@ -23,6 +23,10 @@ MAX_SOURCE_MIB = 64
 MAX_NOTEBOOK_MIB = 512  # outputs hold images
 _CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*coding[:=]")
 _HEADER = re.compile(r"([ \t]*)(?:async )?(def|class|if|elif|else|try|except|finally|with|for|while)\b.*[:(,\\]")
+# Comparing an argument picks a subcommand, which is no setting.
+_ASKS_SETTINGS = re.compile(
+    r"\s*(?:el)?if (?!not\b).*\b(?:(?:settings|config|conf|cfg|environ|getenv)[.\[(]|(?:args|opts?|options)\.\w+:)"
+)
 _SNIFFED = 8000  # as much as git looks at to tell a binary file
 
 
@@ -68,15 +72,23 @@ class SourceFile:
         return bool(blocks) and {"def", "class"}.isdisjoint(blocks)
 
     def blocks_around(self, raw: RawImport) -> list[str]:
-        """The keywords of the statements that hold it, outermost first, going by indentation alone."""
+        """The keywords of the statements that hold it, outermost first."""
+        return [header[2] for header in self._headers(raw)]
+
+    def is_under_a_setting(self, raw: RawImport) -> bool:
+        """Whether it stands directly in an `if` that asks the settings, the options or the environment."""
+        return any(_ASKS_SETTINGS.match(header.string) for header in self._headers(raw)[-1:])
+
+    def _headers(self, raw: RawImport) -> list[re.Match[str]]:
+        """Going by indentation alone."""
         if raw.line > len(self._lines) or self.is_top_level(raw):
             return []
-        found: list[str] = []
+        found: list[re.Match[str]] = []
         line = self._lines[raw.line - 1]
         indent = len(line) - len(line.lstrip())
         for number in range(raw.line - 2, -1, -1):
             if (header := _HEADER.match(self._lines[number])) and len(header[1]) < indent:
-                found.insert(0, header[2])
+                found.insert(0, header)
                 if not (indent := len(header[1])):
                     break
         return found

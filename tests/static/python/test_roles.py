@@ -34,6 +34,7 @@ def with_command(code, more=COMMAND):
     [
         ({"kit/read.py": EAGER}, "warning"),
         ({"kit/read.py": EAGER, "pyproject.toml": UNPUBLISHED}, "error"),
+        ({"kit/read.py": EAGER, "pyproject.toml": UNPUBLISHED, "README.md": "pip install kit"}, "warning"),
         ({"kit/read.py": EAGER, "kit/__init__.py": "from . import read"}, "error"),
         ({"kit/read.py": LAZY, "kit/__init__.py": "from . import read"}, "warning"),
         ({"kit/read.py": EAGER, "kit/__init__.py": tried("from . import read")}, "warning"),
@@ -98,6 +99,11 @@ def test_a_plug_in_needs_its_host(tmp_path, name, severity):
             {"feed/get.py": EAGER + "if __name__ == '__main__':\n    a()", "feed/README.md": "pip install lxml"},
             "warning",
         ),
+        ({"main.py": "if settings.USE_XML:\n    import lxml"}, "warning"),
+        ({"main.py": "if args.command == 'read':\n    import lxml"}, "error"),
+        ({"main.py": "import read", "read.py": LAZY, "requirements-dev.txt": "lxml"}, "warning"),
+        ({"main.py": LAZY, "requirements-dev.txt": "lxml"}, "error"),
+        ({"main.py": EAGER, "Dockerfile": "FROM debian\nRUN apt-get install python3-lxml"}, "warning"),
         ({"main.py": "def a(parser):\n    if parser == 'lxml':\n        import lxml"}, "warning"),
     ],
 )
@@ -114,6 +120,8 @@ def test_an_application_must_declare_all_but_what_it_offers_as_a_choice(tmp_path
         ({"shop/views.py": "def shell():\n    import IPython"}, "warning ipython"),
         ({"job.py": "import boto3\ndef resize(evt, _ctx):\n    pass"}, "warning boto3"),
         ({"job.py": "import boto3\ndef resize(image, size):\n    pass"}, "error boto3"),
+        ({"shop/factories.py": "import faker", "shop/__init__.py": ""}, "warning faker"),
+        ({"main.py": "def a():\n    import menu", "menu.py": "import objc"}, "warning pyobjc-core"),
         ({"job.py": "import sql.parse"}, "warning ipython-sql"),
     ],
 )
@@ -175,6 +183,21 @@ def test_a_package_that_another_checker_is_told_to_keep(tmp_path):
     assert findings(tmp_path, {"pyproject.toml": manifest, "kit/__init__.py": ""}) == ["note requests"]
 
 
+@pytest.mark.parametrize(("guide", "severity"), [("```sh\n$ ruff check\n```\n", "note"), ("ruff is fast", "error")])
+def test_a_command_that_the_docs_say_to_type(tmp_path, guide, severity):
+    assert findings(tmp_path, APPLICATION | {"requirements.txt": "ruff", "README.md": guide}) == [f"{severity} ruff"]
+
+
+@pytest.mark.parametrize(("modules", "severity"), [("urllib2", "error"), ("urllib2, httplib, urlparse", "warning")])
+def test_a_project_for_python_2_lacks_no_package(tmp_path, modules, severity):
+    assert f"{severity} urllib2" in findings(tmp_path, APPLICATION | {"main.py": f"import {modules}"})
+
+
+def test_a_namesake_in_a_namespace_folder_may_not_hide_the_package(tmp_path):
+    files = {"requirements.txt": "pyyaml", "acme/yaml/__init__.py": "", "acme/yaml/load.py": "import yaml"}
+    assert findings(tmp_path, files) == ["note pyyaml"]
+
+
 def test_an_add_on_has_the_packages_of_its_program(tmp_path):
     files = {"requirements.txt": "", "lamp/__init__.py": "import homeassistant, voluptuous"}
     assert findings(tmp_path, files) == ["warning homeassistant", "warning voluptuous"]
@@ -229,6 +252,7 @@ def test_the_list_for_a_feature_is_an_extra_of_a_library_that_requires_nothing(t
         ("setuptools\nsix", "six", "error setuptools"),
         ("duckdb\npytz", "duckdb", "note pytz"),
         ("tgcrypto", "os", "note tgcrypto"),
+        ("yacron", "os", "note yacron"),
     ],
 )
 def test_what_packages_use_without_requiring_it_is_no_phantom(tmp_path, declared, imported, expected):
