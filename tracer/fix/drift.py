@@ -63,15 +63,20 @@ def at_a_working_date(search: Search, broken: Verification) -> Verification | No
 
 
 def _with_one_old_package(search: Search, broken: Verification, name: str) -> Verification | None:
-    """For when another package ruled the early days out, so that this one's releases of then were never tried."""
-    is_slow = editor_of(search.verifier.project).is_slow_to_build
-    in_the_way = {other for result in search.results for other in result.audit.packages("uninstallable")}
-    in_the_way.update(filter(is_slow, broken.versions))
-    if not in_the_way or name in in_the_way or name not in pointed_to(broken) or name not in broken.versions:
+    """Reaches releases that are older than any day that was tried, or whose day another package ruled out."""
+    is_slow = editor_of(search.verifier.project).is_slow_to_build(name)
+    if is_slow or name not in pointed_to(broken) or name not in broken.versions:
         return None
-    oldest = runtimes.allowed(search)[:1]
-    now = runtimes.attempt_on(search, broken, oldest[0]) if oldest else broken
-    found = _loosest(search, now, name, "0", _changes_failure(now)) if now.is_installed else None
+    alike = [one for one in (broken, *search.results) if failure_of(one) == failure_of(broken) and name in one.versions]
+    below = bounds.cap_at(name, min(numbers(one.versions[name]) for one in alike)[:2])
+    if below.below == "0":
+        return None
+    now = broken
+    for oldest in runtimes.allowed(search)[:1]:
+        now = runtimes.attempt_on(search, broken, oldest)
+    found: Verification | None = _with_cap(search, now, below)
+    if found and found.is_installed and failure_of(found) == failure_of(broken):
+        found = _loosest(search, found, name, "0", _changes_failure(broken))
     return _without_needless(search, found, broken) if found and is_further(found, broken) else None
 
 

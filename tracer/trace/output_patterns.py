@@ -23,13 +23,14 @@ NETWORK = _any_of(
     r"connection ?refused|name or service not known|failure in name resolution|network is unreachable",
     r"failed to resolve|could not (resolve|translate) host|nodename nor servname|getaddrinfo|gaierror",
     r"\bE(CONNREFUSED|NOTFOUND|AI_AGAIN|NETUNREACH|HOSTUNREACH)\b|UnknownHostException|ConnectException",
-    r"max retries exceeded|ServerSelection\w*Error|NoBrokersAvailable|(can't|cannot|could ?n[o']t) connect to",
+    r"max retries exceeded|ServerSelection\w*Error|NoBrokersAvailable",
+    r"(can't|cannot|could ?n[o']t) connect to(?! X server| (the )?display)",
     r"communications link failure|Error while fetching server API version|net::ERR_(INTERNET_|NAME_NOT_)",
 )
 ABOUT_NETWORK = _any_of(r"connect|network|download|fetch|request|timed? ?out|unreachable|internet|resolve")
 DEVICE = _any_of(
     r"no display name|\$DISPLAY|\bX server\b|(open|connect to) (the )?display|KeyError: 'DISPLAY'",
-    r"DisplayNameError",
+    r"DisplayNameError|Gtk couldn't be initialized",
     r"Qt platform plugin|no available video device|HeadlessException",
     r"no default (in|out)put device|no such audio device",
     r"(open|access) (the )?(camera|webcam|video source)|no NVIDIA driver|no CUDA GPUs|Error querying device",

@@ -65,7 +65,7 @@ class MissingModules:
     ) -> MissingPackage | None:
         """Most failed imports are harmless. One counts when the error speaks of something absent and names it."""
         text = "\n".join(words)
-        if not output_patterns.ABSENCE.search(text):
+        if not output_patterns.ABSENCE.search(text) or output_patterns.DEVICE.search(words[-1]):
             return None
         asked_for = _ASKED_FOR.findall(text)
         named = []
