@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from depgap.static import paths
 from depgap.static.knowledge.plugins import PluginRow, find_host
@@ -16,7 +17,7 @@ from depgap.static.node.reach import ScriptReach
 from depgap.static.node.scanner.computed import computed_imports
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
-from depgap.static.node.specifiers import subject_of_types
+from depgap.static.node.specifiers import package_of, subject_of_types
 from depgap.static.node.workspace import lerna_members
 from depgap.static.shipping import kinds_above
 from depgap.static.text import text_or_nothing
@@ -134,10 +135,10 @@ def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports)
 
 def _is_a_list_of_assets(layout: Layout, imports: NodeImports) -> bool:
     """As when a site in another language takes its scripts and styles from npm."""
-    if layout.workspace.members or layout.shipped.bundlers or ScriptReach(layout).knows_entries:
-        return False
     is_imported = any(site.shipped and site.origin == "declared" and site.guard == "none" for site in imports.found)
-    return not is_imported and any(file.endswith(_SITE_CODE) for file in layout.project.tree.files)
+    if is_imported or layout.workspace.members or layout.shipped.bundlers or ScriptReach(layout).knows_entries:
+        return False
+    return any(file.endswith(_SITE_CODE) for file in layout.project.tree.files)
 
 
 def _runs(file: str, layout: Layout) -> bool:
@@ -149,12 +150,12 @@ def _runs(file: str, layout: Layout) -> bool:
 
 def _absent(layout: Layout, files: Sequence[str], running: set[str]) -> str | None:
     sources, local = layout.sources, layout.local
-    unresolved = [
-        (file, site)
-        for file in files
-        for site in sources[file].sites
-        if not local.resolve(site.specifier, file) and not _DATA.search(site.specifier)
-    ]
+
+    def is_unresolved(file: str, specifier: str) -> bool:
+        is_own = not package_of(specifier) or local.is_alias(specifier, file)
+        return is_own and not local.resolve(specifier, file) and not _DATA.search(specifier)
+
+    unresolved = [(file, site) for file in files for site in sources[file].sites_if(partial(is_unresolved, file))]
     leaving = [(file, site) for file, site in unresolved if local.leaves_tree(site.specifier, file)]
     for file, site in leaving[:_MOST_DOUBTFUL]:
         if file.endswith(STYLES) or _guards(sources[file], site):

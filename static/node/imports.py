@@ -45,12 +45,18 @@ class NodeImports:
         self.inherited: dict[str, Claim] = {}  # the claims of manifests above that meet this project's needs
 
     def add_source(self, file: str) -> None:
-        for site in self._sources[file].sites:
+        scan = self._sources[file]
+        # A bundle or a vendored file is slow to parse, and can only show that a declared package is in use.
+        matters = self._shipped.answers_for(file) or any(self._may_be_declared(site) for site in scan.candidates)
+        for site in scan.sites if matters else scan.certain:
             if site.form == "stem":
                 self.stems.append((site.specifier, Location(file, site.line)))
             elif not site.specifier.startswith(".") or "node_modules/" in site.specifier:
                 for specifier in self._specifiers(site, file):
                     self._add(specifier, site, file)
+
+    def _may_be_declared(self, site: Site) -> bool:
+        return site.form != "import" or "!" in site.specifier or package_of(site.specifier) in self._available
 
     def add_from_run(self, asked: Sequence[tuple[str, Location]]) -> None:
         """What a run asked for by a name that the source does not show."""

@@ -21,14 +21,13 @@ def with_mistakes(analysis: Analysis, layout: Layout, catalog: NodeCatalog) -> A
 
         analysis = with_deployment(analysis, layout, catalog)
     members = {member.name for member in layout.workspace.members}
+    # Making the set costs as much as a dozen searches of the list.
+    is_known = well_known_names().__contains__ if len(layout.manifest.claims) > 12 else is_well_known
     unknown = [
         claim
         for claim in layout.manifest.claims
         if not (
-            is_well_known(claim.name)
-            or claim.name in members
-            or claim.name in BUILT_INS
-            or claim.spec.startswith("npm:")
+            is_known(claim.name) or claim.name in members or claim.name in BUILT_INS or claim.spec.startswith("npm:")
         )
     ]
     findings = (

@@ -9,18 +9,24 @@ from depgap.static import paths
 from depgap.static.command_files import commands_above, holds_commands
 from depgap.static.graph import reachable
 from depgap.static.grouping import grouped
-from depgap.static.knowledge.tables import Lookup, Names, Patterns
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.memo import per_instance
 from depgap.static.node.layout import Layout
-from depgap.static.node.scanner.sites import Site
+from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import BROWSER_FOLDERS, COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _BY_CONVENTION = Lookup("node/entries", "loaded-by-convention")
 _USUAL_ENTRIES = Names("node/entries", "usual-entries")
-_FOLDER_LOADERS = Patterns("node/entries", "folder-loaders")
-_COMPUTED = re.compile(rb"""\b(?:require|import)\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""")
+_FOLDER_LOADERS = Names("node/entries", "folder-loaders")
+_COMPUTED = [
+    re.compile(start + rb"""\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""") for start in (b"require", b"import")
+]
+# What stands before an import that is a statement of its file, and not of a block in it.
+_AT_THE_TOP = re.compile(
+    rb"(?!if\b|for\b|while\b|else\b|try\b|function\b)[\w$][\w$ .,:={}(]*require\(|[^(]*(?:from|import) *"
+)
 _WORD_OF_A_PATH = re.compile(rb"""(?<=['"`/])[\w.-]+(?=['"`/])""")
 _OWN_FOLDER = re.compile(
     rb"""__dirname\s*[,)]\s*(?![\s'"`])|(?:__dirname\s*\+\s*['"]|\$\{__dirname\}|['"`]\.)/?['"`$*]"""
@@ -88,14 +94,16 @@ class ScriptReach:
 
     @cached_property
     def _at_once(self) -> dict[str, None]:
-        """What the imports that open each file lead to, which takes no parsing."""
+        """What plain imports lead to, which takes no parsing."""
         starts = (file for file, loading in self._entries.items() if loading is Loading.ALWAYS)
-        return reachable(starts, self._opening)
+        return reachable(starts, self._plain_imports)
 
-    def _opening(self, file: str) -> Iterator[str]:
-        sites = (site for site in self._sources[file].opening if site.guard == "none")
-        targets = (self._layout.local.resolve(site.specifier, file) for site in sites)
-        return (target for target in targets if target and target in self._shipped)
+    def _plain_imports(self, file: str) -> Iterator[str]:
+        scan = self._sources[file]
+        for site in scan.certain:
+            target = self._layout.local.resolve(site.specifier, file)
+            if target and target in self._shipped and site.guard == "none" and _is_plain(scan, site):
+                yield target
 
     @cached_property
     def _in_production(self) -> dict[str, Loading]:
@@ -149,9 +157,9 @@ class ScriptReach:
         steps = [(target, self._step(file, site, target)) for target, site in self._imports(file)]
         if file.endswith((*SCRIPTS, *COMPONENTS)) or "." not in paths.name_of(file):
             steps += [(target, Loading.DEFERRED) for target in self._named_by(file, scan.code)]
-            if _FOLDER_LOADERS.search(scan.code.decode(errors="replace")):
+            if any(sign.encode() in scan.code for sign in _FOLDER_LOADERS):
                 steps += [(target, Loading.DEFERRED) for target in self._in_folders(file)]
-            elif _COMPUTED.search(scan.code):
+            elif any(pattern.search(scan.code) for pattern in _COMPUTED):
                 steps += [(target, Loading.CONDITIONAL) for target in self._in_folders(file)]
         return steps
 
@@ -159,7 +167,7 @@ class ScriptReach:
         scan = self._sources[file]
         if site.guard == "typing":
             return Loading.NEVER
-        if target in self._at_once or site in scan.opening or not file.endswith(SCRIPTS):
+        if target in self._at_once or not file.endswith(SCRIPTS) or _is_plain(scan, site):
             return Loading.ALWAYS
         from depgap.static.node.scanner.guards import places_of
 
@@ -215,6 +223,17 @@ class ScriptReach:
             for name in paths.relative(file, self._folder).split("/")[:-1]:
                 found.setdefault(name, []).append(file)
         return found
+
+
+def _is_plain(scan: Scan, site: Site) -> bool:
+    if site in scan.opening:
+        return True
+    at = scan.code.find(site.specifier.encode())
+    start = scan.code.rfind(b"\n", 0, max(at, 0)) + 1
+    before = scan.code[start : at - 1] if 0 < at < start + 200 else b""
+    return (
+        not before.lstrip().startswith((b"/", b"*")) and b"type " not in before and bool(_AT_THE_TOP.fullmatch(before))
+    )
 
 
 def _stem(path: str) -> str:

@@ -293,12 +293,12 @@ class ShippedScripts:
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):
             return file.endswith((".js", ".cjs", ".mjs"))
-        return any(_is_for_tests(site.specifier) for site in self._sources[file].sites)
+        return bool(self._sources[file].sites_if(_is_for_tests))
 
     @per_instance
     def _imports(self, file: str) -> list[str]:
-        sites = (site for site in self._sources[file].sites if not site.development)
-        targets = (self._local.resolve(site.specifier, file) for site in sites)
+        sites = self._sources[file].sites_if(lambda specifier: self._local.resolve(specifier, file))
+        targets = (self._local.resolve(site.specifier, file) for site in sites if not site.development)
         return [target for target in targets if target in self._all and target]
 
     def _reach(self, roots: Iterable[str], known: Set[str] = frozenset()) -> set[str]:

@@ -17,7 +17,7 @@ SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee", ".graphq
 # What is served to browsers as it is.
 BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
 
-_BUNDLED = [re.compile(rb": ?\[\s*function ?\(require, ?module, ?exports\)"), re.compile(rb"function require\(")]
+_BUNDLED = re.compile(rb"function(?: require\(|(?<=\[function) ?\(require, ?module, ?exports\))")
 _NODE_SHEBANG = re.compile(r"#!.*\b(node|tsx|ts-node|bun|zx)\b")
 
 
@@ -61,4 +61,4 @@ def is_generated(file: str, scan: Scan) -> bool:
     code = scan.code
     if file.endswith((".min.js", ".bundle.js", "-min.js", ".min.mjs")):
         return True
-    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or any(one.search(code) for one in _BUNDLED))
+    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or bool(_BUNDLED.search(code)))
