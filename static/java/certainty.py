@@ -81,7 +81,8 @@ class JavaCertainty:
                 if any(map(_may_pass_on_more, modules)):
                     yield one
             elif provider in self._build.namesakes:
-                if one.startswith("project:") or maker_of(one) == maker_of(self._own.name):
+                is_its_release = provider.partition(":")[2] in one.partition(":")[2]
+                if is_its_release or one.startswith("project:") or maker_of(one) == maker_of(self._own.name):
                     yield one
             elif guessed:
                 # A row leaves out the requirements that have no row themselves.

@@ -23,6 +23,7 @@ _DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOT
 _NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
 _PLUGIN = re.compile(r"""(?:id|apply\W+plugin|\w+\.apply)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
 _APPLIES = re.compile(r"apply(<|\W+plugin)|(plugins|pluginManager)\.apply")
+_SHARES_SOURCE = re.compile(r"(rcDirs?|\bsource)\b.{0,200}(\bproject\(|rootDir|rootProject)")
 _JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Compatibility|options\.release)(.*)")
 _TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)(.*)")
 _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
@@ -74,6 +75,7 @@ class _GradleBuild:
         toolchains = (self._level(found[1]) for text in texts if (found := _TOOLCHAIN.search(text)))
         unknown = (name for name in plugins if name not in _KNOWN_PLUGINS and name not in self._convention_plugins)
         self._gaps += [f"the plug-in {name} may add dependencies" for name in unknown]
+        self._gaps += ["it takes source from another project" for text in texts if _SHARES_SOURCE.search(text)][:1]
         return Module(
             "gradle",
             self._manifest,

@@ -156,7 +156,7 @@ class JavaProviders:
 
     def _named_in(self, file: str, text: str, guard: Guard) -> Iterator[Implied]:
         for number, line in enumerate(text.split("\n"), 1):
-            named = [(f"jdbc:{one}", table.DRIVERS.packages(one)) for one in table.JDBC_URL.findall(line)]
+            named = [(f"jdbc:{url[1]}", table.drivers_for(url)) for url in table.JDBC_URL.finditer(line)]
             named += [(one, table.providers(one)) for one in _DRIVER_CLASS.findall(line[:500])]
             for spelled, packages in named:
                 words = _DRIVER_WORDS.get(packages[0]) if packages else None

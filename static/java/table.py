@@ -15,7 +15,7 @@ BOOT_GROUP = "org.springframework.boot"
 DRIVERS = Selections("java/selects", "url")
 MANAGED_BY_BOOT = Names("java/packages", "managed-by-boot")
 UNRELATED_GROUPS = Names("java/packages", "unrelated-groups")
-JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+):")
+JDBC_URL = re.compile(r"\bjdbc:(?:tc:|p6spy:)?(\w+)(?=:(//)?)")
 
 
 class Artifact(NamedTuple):
@@ -87,7 +87,12 @@ def further_providers(name: str) -> list[str]:
 
 def drivers(text: str) -> list[str]:
     """The artifacts that serve the JDBC URLs in a text."""
-    return [name for scheme in JDBC_URL.findall(text) for name in DRIVERS.packages(scheme)]
+    return [name for url in JDBC_URL.finditer(text) for name in drivers_for(url)]
+
+
+def drivers_for(url: re.Match[str]) -> list[str]:
+    """A database may have one driver for a server and another for a file."""
+    return DRIVERS.packages(f"{url[1]}:{url[2] or ''}") or DRIVERS.packages(url[1])
 
 
 def has_trait(name: str, trait: str) -> bool:

@@ -194,3 +194,22 @@ def test_the_root_project_s_catalog_is_read(tmp_path):
         MAIN: code("org.apache.commons.cli.Options", GUAVA),
     }
     assert severities(tmp_path, files) == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("script", "severity"),
+    [
+        ("", "error"),
+        ("dependencies { implementation 'io.github.ada:shop-core:1' }", "warning"),
+        ("sourceSets.main.java.srcDirs += project(':core').file('src/main/java')", "warning"),
+    ],
+)
+def test_a_subproject_s_class_may_come_by_another_way(tmp_path, script, severity):
+    files = {
+        "settings.gradle": "include 'core', 'app'",
+        "core/build.gradle": "",
+        "core/src/main/java/kit/App.java": code(package="kit"),
+        "app/build.gradle": script,
+        f"app/{MAIN}": code("kit.App"),
+    }
+    assert severities(tmp_path, files) == [severity]
