@@ -33,6 +33,7 @@ class Artifact(NamedTuple):
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
 _DESCRIBED = Lookup("java/packages", "described-releases")
 FURTHER = Records("java/further", "artifacts", Artifact)
+_OFFERED = Names("java/fixes", "offered-starters")
 _WITH_STARTER = Names("java/fixes", "with-starter")
 _WITHOUT_STARTER = Names("java/fixes", "without-starter")
 
@@ -106,15 +107,8 @@ def suggested_version(name: str) -> str | None:
 
 def starter_for(name: str) -> str | None:
     """The usual Spring Boot starter that brings this part of Spring or its like, with all that makes it work."""
-    artifact = name.partition(":")[2]
-    is_part = name.startswith(("org.springframework", "jakarta.")) or artifact in _WITH_STARTER
-    if not is_part or artifact in _WITHOUT_STARTER:
+    if name not in _WITH_STARTER or name.partition(":")[2] in _WITHOUT_STARTER:
         return None
-    # The starters for JSON and Tomcat are parts of that for the web, and serve nothing alone.
-    starters = {
-        one: reachable([one], lambda other: requires(other) or ())
-        for one in ARTIFACTS
-        if ":spring-boot-starter" in one and not one.endswith(("-test", "-json", "-tomcat"))
-    }
+    starters = {one: reachable([one], lambda other: requires(other) or ()) for one in ARTIFACTS if one in _OFFERED}
     fitting = [one for one in starters if name in starters[one]]
     return next((one for one in fitting if not any(other in starters[one] for other in fitting if other != one)), None)

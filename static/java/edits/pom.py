@@ -11,10 +11,12 @@ from depgap.static.java.edits.versions import version_and_kin
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.poms import Poms
 from depgap.static.java.table import MANAGED_BY_BOOT
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.changes import Add, CannotEdit
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim
 
+_BOOT_MANAGERS = Names("java/fixes", "boot-managers")
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
 
 
@@ -104,7 +106,7 @@ class PomEditor:
     def _is_managed(self, name: str) -> bool:
         paths = ("parent/artifactId", "dependencyManagement/dependencies/dependency/artifactId")
         managers = {one.text for xml in self._lineage for path in paths for one in xml.all(path)}
-        has_boot = not managers.isdisjoint({"spring-boot-starter-parent", "spring-boot-dependencies"})
+        has_boot = not managers.isdisjoint(_BOOT_MANAGERS)
         return bool(self._managed(name)) or (has_boot and name.partition(":")[0] in MANAGED_BY_BOOT)
 
 
