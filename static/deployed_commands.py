@@ -1,4 +1,4 @@
-"""What starts a project once it is deployed: its Procfile and the image that it builds for production."""
+"""What starts a project once it is deployed: its Procfile, its Render blueprint or its image for production."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from depgap.static import paths
 from depgap.static.formats.procfile import read_procfile
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
+from depgap.static.workflows import start_commands
 
 if TYPE_CHECKING:
     from depgap.static.docker_image import DockerImage
@@ -29,5 +30,6 @@ def deployed_commands(project: Project) -> Iterator[tuple[str, Location]]:
     for process in read_procfile(project):
         if process.name in ("web", "worker"):
             yield process.command, process.location
+    yield from start_commands(project)
     if (image := main_image(project)) and image.final.argv:
         yield " ".join(image.final.argv), Location(image.file, image.final.command_line)

@@ -8,10 +8,12 @@ from depgap.static import paths
 from depgap.static.command_files import shared_text
 from depgap.static.formats.shell_script import ShellCommand, commands_in
 from depgap.static.model.errors import InputError
-from depgap.static.model.project import Tree
+from depgap.static.model.project import Project, Tree
+from depgap.static.model.records import Location
 from depgap.static.text import MEGABYTE
 
 _BLUEPRINT = "render.yaml"
+_PLAIN_BUILD = re.compile(r"pip3? install -r [\w./-]+|poetry install|uv sync(?: --frozen| --locked)?")
 _DEPLOYS = re.compile(
     r"azure/(?:webapps-deploy|functions-action)|appleboy/ssh-action|google-github-actions/deploy-|beanstalk-deploy"
     r"|heroku-deploy|update-function-code|\b(?:serverless|sls|sam|eb|zappa|chalice|gcloud app) deploy"
@@ -32,6 +34,19 @@ def deploy_commands(tree: Tree, word: str) -> Iterator[tuple[str, list[ShellComm
             yield file, list(_commands(file, text))
 
 
+def start_commands(project: Project) -> Iterator[tuple[str, Location]]:
+    """Those of a Render blueprint's services in the project's folder, unless their build may install the program."""
+    if not paths.holds(project.tree.files, _BLUEPRINT):
+        return
+    from depgap.static.formats.yaml_file import line_of
+
+    root = _parsed(_BLUEPRINT, shared_text(project.tree, _BLUEPRINT, MEGABYTE))
+    for service in _items(_at(root, "services")):
+        start, build, folder = (_text(_at(service, key)) for key in ("startCommand", "buildCommand", "rootDir"))
+        if start and paths.join(".", folder or ".") == project.path and _PLAIN_BUILD.fullmatch(build.strip()):
+            yield start, Location(_BLUEPRINT, line_of(_at(service, "startCommand")))
+
+
 def _workflows(tree: Tree) -> list[str]:
     return [file for file in paths.beneath(tree.files, ".github/workflows") if file.endswith((".yml", ".yaml"))]
 
@@ -42,12 +57,9 @@ def _deploys(file: str, text: str) -> bool:
 
 
 def _commands(file: str, text: str) -> Iterator[ShellCommand]:
-    from depgap.static.formats.yaml_file import line_of, parse_yaml
+    from depgap.static.formats.yaml_file import line_of
 
-    try:
-        root = parse_yaml(file, text)
-    except InputError:
-        return
+    root = _parsed(file, text)
     scripts = [(_at(one, "buildCommand"), _at(one, "rootDir")) for one in _items(_at(root, "services"))]
     for name, job in (pair for pair in _items(_at(root, "jobs")) if isinstance(pair, tuple)):
         if "deploy" in str(name.value) or "build" in str(name.value) or not _CHECKS.search(str(name.value)):
@@ -68,6 +80,19 @@ def _commands(file: str, text: str) -> Iterator[ShellCommand]:
 def _in_script(script: str, first_line: int, folder: str) -> Iterator[ShellCommand]:
     script = re.sub(r"\$\{\{[^}\n]*\}\}", "${EXPRESSION}", script)
     return commands_in(script, {}, paths.join("/", folder), lambda offset: first_line + script.count("\n", 0, offset))
+
+
+def _parsed(file: str, text: str) -> Any:
+    from depgap.static.formats.yaml_file import parse_yaml
+
+    try:
+        return parse_yaml(file, text)
+    except InputError:
+        return None
+
+
+def _text(node: Any) -> str:
+    return node.value if node and isinstance(node.value, str) else ""
 
 
 def _at(node: Any, *keys: str) -> Any:

@@ -1,4 +1,4 @@
-"""The server that a Procfile or a Dockerfile starts, and the worker that it is told to use."""
+"""The server that a deployment starts, and the worker that it is told to use."""
 
 import re
 from collections.abc import Iterator

@@ -11,6 +11,9 @@ from needs_probes import load_probes, missing_errors
 from depgap.static.python.needs.supply import newest_allowed
 
 PROBES = load_probes()[::8]  # scripts/probe-needs takes them all
+BLUEPRINT = (
+    "services:\n- buildCommand: pip install -r requirements.txt{}\n  rootDir: {}\n  startCommand: gunicorn main:app"
+)
 ENGINE = "import os\nfrom sqlalchemy import create_engine\n"
 FRAME = "import pandas as pd\n"
 FROM_VARIABLE = ENGINE + "create_engine(os.environ['DB_URL'])"
@@ -146,6 +149,7 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ("django", "if DEBUG:\n  INSTALLED_APPS.append('debug_toolbar')", "warning django-debug-toolbar"),
         ("django", {"settings/dev.py": "INSTALLED_APPS += ['debug_toolbar']"}, "warning django-debug-toolbar"),
         ("flask", {"main.py": "import flask", "Procfile": "web: gunicorn main:app"}, "error gunicorn"),
+        ("flask", {"main.py": "import flask", "render.yaml": BLUEPRINT.format("", ".")}, "error gunicorn"),
         ("gunicorn", {"Dockerfile": 'FROM python:3\nCMD ["gunicorn", "-k", "gevent", "a:b"]'}, "error gevent"),
         ("django", "DATABASES['default']['ENGINE'] = 'django.db.backends.mysql'", "error mysqlclient"),
     ],
@@ -172,3 +176,9 @@ def test_a_finding_names_the_narrowest_fix_and_no_password(tmp_path):
 )
 def test_a_range_stands_for_its_newest_version(spec, version):
     assert newest_allowed(spec) == version
+
+
+@pytest.mark.parametrize(("installs", "folder"), [(" gunicorn", "."), ("", "other")])
+def test_a_service_that_installs_its_server_or_lies_elsewhere_needs_none(installs, folder, tmp_path):
+    files = {"main.py": "import flask", "render.yaml": BLUEPRINT.format(installs, folder)}
+    assert missing(tmp_path, "flask", files) == []
