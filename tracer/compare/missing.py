@@ -169,10 +169,18 @@ def _from_run(absent: MissingPackage, declared: DeclaredPackages, analysis: Anal
         parts[-1] += " once the earlier failure was repaired"
     if absent.guessed:
         parts.append("the package name is a guess")
-    wanted = f"{absent.wanted_by}[{absent.extra}]" if absent.extra else absent.package
+    wanted = advised_by_source(absent.package, analysis)
+    wanted = wanted or (f"{absent.wanted_by}[{absent.extra}]" if absent.extra else absent.package)
     locations = (absent.location,) if absent.location else ()
     hint = why_not_to_declare(absent.package, analysis, absent) or _hint(wanted, rule, True, analysis)
     return Finding(rule, "error", "; ".join(parts), absent.package, locations, hint)
+
+
+def advised_by_source(package: str, analysis: Analysis) -> str:
+    """What `check` says to declare for it, if it knows of the need. A run and a fix then say the same."""
+    if any(site.package == package and site.shipped for site in analysis.imports):
+        return package
+    return next((need.declare or package for need in analysis.implied if need.packages[0] == package), "")
 
 
 def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Rule, str]:

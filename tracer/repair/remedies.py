@@ -20,6 +20,7 @@ from depgap.static.model.findings import (
 from depgap.static.model.project import Analysis
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.compare.audit import Audit
+from depgap.tracer.compare.missing import advised_by_source
 from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.trace.observation import MissingPackage
 
@@ -189,7 +190,7 @@ def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -
     choices: list[Change] = [*editor.choices(name, list(dict.fromkeys(modules)), analysis)]
     choices += [Add(other) for need in analysis.implied if need.packages[0] == name for other in need.packages[1:]]
     hosts = {claim.name for claim in analysis.claims if claim.scope == "runtime" and not claim.source}
-    if absent and absent.extra and absent.wanted_by in hosts and not any(site.shipped for site in sites):
+    if absent and absent.extra and absent.wanted_by in hosts and not advised_by_source(name, analysis):
         choices.insert(choices.index(Add(name)), AddExtra(absent.wanted_by, absent.extra))
     return choices
 

@@ -84,8 +84,10 @@ class ImpliedNeeds:
         shows_use = not (self._claimed - self._imported).isdisjoint(packages)
         if is_met and not shows_use:
             return
+        hosts = (one.name for one in self._context.declared.claims if one.scope == "runtime" and not one.source)
+        declare = f"{host}[{row.extra}]" if row.extra and host in hosts else row.package
         for evidence in self._evidence(row, everywhere=shows_use):
-            need = Implied(tuple(packages), evidence.at, "", row.package, "fallback")
+            need = Implied(tuple(packages), evidence.at, "", declare, "fallback")
             yield need if is_met else self._judged(need, evidence, row, host)
             if is_met:
                 return

@@ -27,6 +27,7 @@ class NeedRow(NamedTuple):
 
     modules: Strings = ()  # any one will do; with none, the value is itself the dotted path that is loaded
     package: str = ""  # what to declare, where that is not the best known provider of the first module
+    extra: str = ""  # of the host, to declare in its place where the host is declared
     beside: Strings = ()  # it holds only with one of these packages
     unless: Strings = ()  # packages, or their versions as in `fastapi==0.111.*`, with which nothing is missing
 

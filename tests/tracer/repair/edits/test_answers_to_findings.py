@@ -142,3 +142,26 @@ def test_a_lost_starter_comes_back_whole(declared, code, starter, folder):
     script = f"plugins {{ id '{BOOT}' version '3.3.5' }}\ndependencies {{\n{line}\n}}\n"
     folder.fill({"build.gradle": script, "src/main/java/A.java": f"{code}\nclass A {{}}\n"})
     assert {remedy.choices[0] for remedy in remedies(folder)} == {Add(f"{BOOT}:spring-boot-starter-{starter}")}
+
+
+@pytest.mark.parametrize(
+    ("host", "code", "absent", "extra", "advice", "change"),
+    [
+        (
+            "beautifulsoup4",
+            "import bs4\nbs4.BeautifulSoup('', 'lxml')",
+            "lxml",
+            "lxml",
+            "beautifulsoup4[lxml]",
+            AddExtra("beautifulsoup4", "lxml"),
+        ),
+        ("pandas", "import pandas\npandas.read_excel('a.xlsx')", "openpyxl", "excel", "openpyxl", Add("openpyxl")),
+    ],
+)
+def test_a_check_a_run_and_a_fix_give_the_same_advice(host, code, absent, extra, advice, change, folder):
+    folder.fill({"requirements.txt": host, "main.py": code})
+    stopped = Observation(Verdict("missing-dependency", "", (MissingPackage(absent, absent, None, host, extra),)))
+    for observation in (None, stopped):
+        audit = compare_layers(folder.analysis(), Policy(), observation)
+        assert [finding.hint for finding in audit.findings] == [f"add {advice} to requirements.txt"]
+        assert [remedy.choices[0] for remedy in for_findings(audit)] == [change]
