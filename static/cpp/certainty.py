@@ -67,18 +67,14 @@ class CppCertainty:
     def of_unused(self, imports: Sequence[Import], unseen: Sequence[Import]) -> Iterator[tuple[str, str]]:
         """Each claim that may be needed although nothing includes its headers, with the reason."""
         included = {site.package for site in imports}
-        unsettled = next(iter(unseen), None)
         certain = {one.claim.name for one in self._for_runtime if one.want.certain and one.want.reach.active}
         for one in self._for_runtime:
             if one.claim.scope == "runtime" and one.claim.name not in certain:
                 yield one.claim.name, "the build asks for it under a condition that only a build can decide"
             elif reason := next(self._may_need(one, included), None):
                 yield one.claim.name, reason
-            elif unsettled:
-                yield (
-                    one.claim.name,
-                    f"{unsettled.module}, which {unsettled.location} includes, may be its own or use it",
-                )
+            elif unseen:
+                yield one.claim.name, f"{unseen[0].module}, included at {unseen[0].location}, may be its own or use it"
 
     def _may_need(self, dependency: Dependency, included: Set[str | None]) -> Iterator[str]:
         want, package = dependency.want, next(iter(dependency.debian), "")

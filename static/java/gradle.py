@@ -137,7 +137,9 @@ class _GradleBuild:
         configuration, notation = declaration.groups()
         location = Location(path, statement.line)
         scope = _scope(configuration)
-        if _NO_CLAIM.match(notation):
+        if no_claim := _NO_CLAIM.match(notation):
+            if scope == "runtime" and not no_claim[1]:
+                self._gaps.append(f"{location} adds classes that have no coordinates")
             return
         if re.match(r"files\b|fileTree\b", notation):
             self._local_jars = True

@@ -60,6 +60,7 @@ def globbed(pattern):
             "warning",
         ),
         ({"vcpkg.json": "{}"}, "zlib.h", "error"),
+        ({"vcpkg.json": '{"dependencies": ["libzip"]}'}, "zip.h bzlib.h", "warning"),
         ({"vcpkg.json": "{}", "meson.build": ""}, "zlib.h", "warning"),
         (cmake("find_package(ZLIB REQUIRED)") | {"vcpkg.json": "{}"}, "zlib.h", "error"),
         (cmake("if(ODD)\nfind_package(ZLIB REQUIRED)\nendif()") | {"vcpkg.json": "{}"}, "zlib.h", "warning"),
@@ -98,3 +99,9 @@ def test_a_library_that_nothing_includes(tmp_path, files, headers, is_phantom):
     findings = found(tmp_path, {"main.c": code(*headers.split())} | files, "DG201", "DG202")
     assert findings
     assert any(one["code"] == "DG201" for one in findings) == is_phantom
+
+
+@pytest.mark.parametrize(("file", "unused"), [("light.frag", []), ("light.txt", ["glslang-dev"])])
+def test_a_shader_uses_its_compiler(tmp_path, file, unused):
+    files = cmake() | {"apt.txt": "glslang-dev", "main.c": code(), file: ""}
+    assert [one["package"] for one in found(tmp_path, files, "DG201", "DG202")] == unused

@@ -85,6 +85,8 @@ def test_what_maven_surely_compiles(tmp_path, file, more, severity):
         ("publishing { developer { id 'ada' } }", GUAVA, "error"),
         ("plugins { id 'org.jetbrains.kotlin.jvm' }", GUAVA, "error"),
         ("plugins { id 'org.jetbrains.kotlin.jvm' }", "org.jetbrains.annotations.Nullable", "warning"),
+        ("dependencies { implementation gradleApi() }", "org.gradle.api.Project", "warning"),
+        ("dependencies { implementation platform('net.acme:bom:1') }", GUAVA, "error"),
         ("dependencies { addTheUsualLibraries() }", GUAVA, "warning"),
         ("dependencies { bundled 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
         ("dependencies { modImplementation 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
