@@ -16,7 +16,8 @@ _NAMES: dict[NonProductionKind, str] = {
     r"|.+_(examples|demos)",
     "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release"
     r"|travis|archived?|attic|obsolete|.+_(old|bak)",
-    "build": r"build|dist|debian|packaging|build_?(backend|tools|scripts|support|helpers|utils)|.+\.(egg|dist)_info",
+    "build": r"build|dist|debian|flatpak|packaging|build_?(backend|tools|scripts|support|helpers|utils)"
+    r"|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
 }

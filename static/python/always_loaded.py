@@ -80,8 +80,10 @@ class CoreModules:
     def is_for_a_side_command(self, file: str, package: str) -> bool:
         """Whether an extra has the package, and neither the library nor the command that bears its name loads it."""
         declared = self._declared
-        in_extra = any(claim.name == package and claim.scope == "extra" for claim in declared.claims)
-        if not in_extra or not declared.is_published or file in self._imported:
+        extras = [claim for claim in declared.claims if claim.scope == "extra"]
+        if not declared.is_published or package not in self._context.catalog.installed_with(extras):
+            return False
+        if package in self._frameworks or (file in self._imported and len(self._tops) == 1):
             return False
         commands = zip(declared.scripts, self._commands, strict=True)
         return not any(file in files and normalise(one.name) in (declared.name or "") for one, (_, files) in commands)
@@ -114,13 +116,18 @@ class CoreModules:
         if not declared.buildable and main_image(project):
             return set()  # an application, whose image may install any extra
         programs = [] if declared.buildable else [paths.join(project.path, f"{stem}.py") for stem in APPLICATION_FILES]
-        tops = declared.layout.contents
-        named = [top for top in tops if normalise(paths.name_of(top).removesuffix(".py")) == declared.name]
-        modules = [top if top.endswith(".py") else f"{top}/__init__.py" for top in named or tops]
+        modules = [top if top.endswith(".py") else f"{top}/__init__.py" for top in self._tops]
         for module in declared.layout.modules:  # below a namespace
             if normalise(module) == declared.name:
                 modules += self._context.local.files_behind(module, (), project.path)
         return self.graph.loaded_by([*programs, *modules])
+
+    @cached_property
+    def _tops(self) -> list[str]:
+        """The package that bears the project's name, or else all of its top-level ones."""
+        tops = self._declared.layout.contents
+        named = [top for top in tops if normalise(paths.name_of(top).removesuffix(".py")) == self._declared.name]
+        return named or list(tops)
 
     @cached_property
     def _commands(self) -> list[tuple[set[str], set[str]]]:

@@ -9,11 +9,13 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
 from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.text import text_or_nothing
 
 _INSTALLERS = Names("python/deploying", "installers")
+_FEW_PACKAGES = 3
 
 
 def reasons_to_keep(
@@ -21,6 +23,7 @@ def reasons_to_keep(
 ) -> Iterator[tuple[str, str]]:
     """Each package with a reason, the weaker reasons first."""
     yield from _beside_the_code(context, imported)
+    yield from _optional(context.project, unused)
     yield from _for_some_platforms(unused)
     yield from _little_known(unused, packages)
     yield from _typed_by_people(context.project, unused, packages)
@@ -36,6 +39,14 @@ def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tup
     if is_nested and not (context.declared.name or context.shipped.has_program):
         for claim in claims if imported.isdisjoint(claim.name for claim in claims) else ():
             yield claim.name, f"no code in {project.path} imports anything on this list, so it may be for a tool"
+
+
+def _optional(project: Project, claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
+    """An image that installs an optional list makes it no claim about the project's own code."""
+    for claim in claims:
+        path = claim.location.path
+        if claim.scope == "runtime" and not project.chosen and scope_of_file(paths.name_of(path)) == "extra":
+            yield claim.name, f"{path} is optional, and may switch on a feature of another package"
 
 
 def _for_some_platforms(claims: Sequence[Claim]) -> Iterator[tuple[str, str]]:
@@ -80,3 +91,5 @@ def _installers(
             yield claim.name, "it sets the version of a tool that most environments already have"
         elif claim.name in _INSTALLERS and opaque:
             yield claim.name, f"{opaque[0]} may need it without saying so"
+        elif claim.name in _INSTALLERS and len(imported) > _FEW_PACKAGES:
+            yield claim.name, "one of the packages in use may need it without saying so"

@@ -46,7 +46,7 @@ class _Index:
 class LocalModules:
     def __init__(self, project: Project, declared: Declarations) -> None:
         self._project = project
-        self._layout = declared.layout
+        self._layout, self._is_published = declared.layout, declared.is_published
         self._own_name = (declared.name or "").replace("-", "_")
         self._roots = (project.path, *declared.layout.roots)
         self._index = project.tree.remembered("python modules", lambda: _Index(project.tree.files))
@@ -114,6 +114,10 @@ class LocalModules:
             if stem not in index.packages and self._member(root, module):
                 return True
         elsewhere = [stem for stem in self._by_name.get(top, ()) if index.modules.get(stem) != file]
+        # An application puts its folders on the path in many ways, and a namesake rarely has the same member too.
+        member = module.split(".")[1:2] if not self._is_published else []
+        if member and any(f"{stem}/{member[0]}" in index.modules and self._is_ours(stem) for stem in elsewhere):
+            return True
         if any(self.holds_copies(paths.parent(stem)) and self._is_ours(stem) for stem in elsewhere):
             return True
         if edits_path and any(stem in index.modules or not well_known for stem in elsewhere):

@@ -30,9 +30,10 @@ class PythonReach:
     def guard(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """For a place that nothing in its own file guards."""
         declared, top = self._declared, below_namespace(raw.module)
-        if self._is_installed_otherwise(package) or self._core.is_for_a_side_command(file, package):
+        if self._is_installed_otherwise(package):
             return "choice"
-        if source.is_under_a_setting(raw) and package not in self._installed:
+        is_chosen = source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package)
+        if is_chosen and package not in self._installed:
             return "choice"
         if self._core.always_runs(file, source, raw):
             return "none"
@@ -100,10 +101,11 @@ class PythonReach:
         """Whether most modules cannot be imported without it, which tells even where `__init__.py` is empty."""
         sources, shipped = self._context.sources.own, self._context.shipped
         modules = {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
+        prefix = f"{top}."
         needing = [
             path
             for path, source in modules.items()
-            if any(below_namespace(raw.module) == top and source.is_top_level(raw) for raw in source.imports)
+            if any(f"{raw.module}.".startswith(prefix) and source.is_top_level(raw) for raw in source.imports)
         ]
         return 2 * len(self._graph.loading(needing) & modules.keys()) > len(modules)
 

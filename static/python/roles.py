@@ -48,7 +48,7 @@ class FileRoles:
             return "branch"
         if top in _HOSTED or raw.module in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
             return "hosted"
-        if self._is_in_base_image(file, top) or self._is_add_on:
+        if self._is_in_base_image(file, top) or self._is_add_on or self._is_installed_by_other_means:
             return "hosted"
         if _is_looked_for(source, raw):
             return "raises"
@@ -71,6 +71,15 @@ class FileRoles:
         from depgap.static.python.manifests.install_commands import other_supplies
 
         return list(other_supplies(replace(self._context.project, path=folder)))
+
+    @cached_property
+    def _is_installed_by_other_means(self) -> bool:
+        """It keeps lists for development only, so a system package or a host's own format declares the rest."""
+        declared = self._context.declared
+        lists = [claim for claim in declared.claims if claim.location.path.endswith((".txt", ".in"))]
+        stated = (claim for claim in declared.claims if not paths.is_hidden(claim.location.path))  # not a workflow's
+        is_for_development = bool(lists) and all(claim.scope != "runtime" for claim in stated)
+        return is_for_development and not (declared.name or declared.requirement_files)
 
     @cached_property
     def _is_add_on(self) -> bool:

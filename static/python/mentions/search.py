@@ -144,6 +144,8 @@ def _search_file(index: MentionIndex, project: Project, path: str, *, is_manifes
     is_settings = configuration.is_configuration(name) or name == ".pre-commit-config.yaml"
     if paths.parent(path) == project.path and (is_settings or name.endswith(".py")):
         configuration.search_file_name(index, path)
+    if name.endswith(".spec"):  # PyInstaller's, which lists the modules that only computed imports load
+        _search_quoted(index, path, text_or_nothing(project.tree.root, path, LARGEST_SEARCHED))
     holds_python = name.lower() in _HOLD_PYTHON
     if not (is_script or is_settings or holds_python or "." not in name or name in _HOLD_TASK_TABLES):
         return

@@ -61,7 +61,8 @@ def search_source(index: MentionIndex, path: str, source: SourceFile, *, shipped
                 search_words(index, ["-m", value], at)
             elif _RUNS_MODULE.search(value) or (starts_processes and _is_command(value, context)):
                 search_command(index, value, at)
-            elif starts_processes and (line := _COMMAND_LINE.match(value)):  # it may reach a call through a helper
+            elif (starts_processes or _STARTS_PROCESS.search(context)) and (line := _COMMAND_LINE.match(value)):
+                # It may reach a process through a helper, or through a library that is not known.
                 index.note(index.by_command(line[1]), "string", at)
             _search_value(index, value, at, is_settings or bool(_CHOOSES_BACKEND.search(context)))
             # Shipped code may hand such text to an interpreter. In tests it is only sample input.

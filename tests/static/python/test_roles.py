@@ -198,6 +198,38 @@ def test_a_namesake_in_a_namespace_folder_may_not_hide_the_package(tmp_path):
     assert findings(tmp_path, files) == ["note pyyaml"]
 
 
+def test_a_project_with_only_development_lists_is_installed_by_other_means(tmp_path):
+    assert findings(tmp_path, {"requirements-test.txt": "lxml", "main.py": EAGER}) == ["warning lxml"]
+
+
+def test_one_of_several_top_level_packages_may_rely_on_an_extra(tmp_path):
+    layout = '[tool.hatch.build.targets.wheel]\npackages = ["kit_core", "kit_xml"]\n'
+    files = {"kit_core/__init__.py": "import requests", "kit_xml/__init__.py": EAGER}
+    assert findings(tmp_path, files | {"pyproject.toml": PUBLISHED + EXTRA + layout}) == ["warning lxml"]
+
+
+@pytest.mark.parametrize(("member", "expected"), [("models", []), ("arrow_dataset", ["error datasets"])])
+def test_an_applications_own_package_may_bear_a_well_known_name(tmp_path, member, expected):
+    own = dict.fromkeys(["apps/__init__.py", "apps/datasets/__init__.py", "apps/datasets/models.py"], "")
+    assert findings(tmp_path, APPLICATION | own | {"main.py": f"import datasets.{member}"}) == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"main.py": "shell.run(f'tqdm --total {size}')"},
+        {"app.spec": "Analysis(hiddenimports=['tqdm'])"},
+        {
+            "requirements.txt": "",
+            "optional-requirements.txt": "tqdm",
+            "Dockerfile": "FROM python:3\nCOPY . .\nRUN pip install -r requirements.txt -r optional-requirements.txt",
+        },
+    ],
+)
+def test_a_command_line_a_bundle_or_an_optional_list_leaves_a_doubt(tmp_path, files):
+    assert findings(tmp_path, APPLICATION | {"requirements.txt": "tqdm"} | files) == ["note tqdm"]
+
+
 def test_an_add_on_has_the_packages_of_its_program(tmp_path):
     files = {"requirements.txt": "", "lamp/__init__.py": "import homeassistant, voluptuous"}
     assert findings(tmp_path, files) == ["warning homeassistant", "warning voluptuous"]
