@@ -120,7 +120,7 @@ def _from_import(
         parts.append("the core of the project needs it" + ("" if explanation else ", and only an extra brings it in"))
     if not site.in_source:
         parts.append("imported by a computed name")
-    excuse = site.doubt or _excuse(site)
+    excuse = site.doubt if site.doubt and site.shipped else _excuse(site)
     if not excuse and package in analysis.framework_api and package in declared.transitive:
         excuse = f"{analysis.framework_api[package]} documents it as part of its API"
     severity: Severity = "warning" if excuse else "error"

@@ -31,8 +31,10 @@ def plug_in_hosts(context: PythonContext) -> Iterator[tuple[str, Location]]:
     """For a project that is nothing but a plug-in, its host and the entry point that says so."""
     for group in dict.fromkeys(group for group, _ in context.declared.plugins):
         host = host_of(group)
-        if is_add_on_for(context.declared.name, host) and table.is_well_known(host):
+        # The host may have a part of its own for plug-ins, as Hatch has hatchling.
+        has_part = any(claim.name.startswith(host) and claim.scope == "runtime" for claim in context.declared.claims)
+        if is_add_on_for(context.declared.name, host) and table.is_well_known(host) and not has_part:
             for path in context.project.manifests:
                 text = text_or_nothing(context.project.tree.root, path)
-                if group in text:
-                    yield host, Location.in_text(path, text, text.index(group))
+                if found := re.search(rf"""{re.escape(group)}["']?\s*[]=:]""", text):
+                    yield host, Location.in_text(path, text, found.start())

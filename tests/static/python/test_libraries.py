@@ -37,6 +37,11 @@ def test_only_a_project_that_is_nothing_but_a_plug_in_needs_its_host(name, sourc
     assert missing(tmp_path, name, PLUG_IN, {"kiln/hooks.py": source}) == expected
 
 
+def test_a_part_of_the_host_will_do(tmp_path):
+    more = 'dependencies = ["hatchling"]\n[project.entry-points.hatch]\nkiln = "kiln.hooks"'
+    assert missing(tmp_path, "hatch-kiln", more, {"kiln/hooks.py": "import hatchling"}) == []
+
+
 @pytest.mark.parametrize(
     ("name", "member", "expected"),
     [("flask-kiln", "flask-login", ["error flask"]), ("flask-kiln", "flask", []), ("kiln", "flask-login", [])],
@@ -95,3 +100,8 @@ def test_a_published_project_is_a_package_without_a_build_system(tmp_path):
     files = {"pyproject.toml": manifest, "kiln/__init__.py": "", "draw_logo.py": "import yaml"}
     (finding,) = checked(write_project(tmp_path, files))["findings"]
     assert finding["message"].endswith("outside shipped code")
+
+
+def test_old_samples_among_the_tests_stay_outside_shipped_code(tmp_path):
+    sample = "import StringIO, cPickle, commands, httplib, urllib2, xmlrpclib"
+    assert missing(tmp_path, "kiln", "", {"tests/sample.py": sample}) == []
