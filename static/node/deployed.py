@@ -14,7 +14,7 @@ from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import MANAGERS
-from depgap.static.node.scripts import OWN_INSTALL_SCRIPTS
+from depgap.static.node.scripts import INSTALL_SCRIPTS, OWN_INSTALL_SCRIPTS
 from depgap.static.node.specifiers import package_of
 from depgap.static.text import text_or_nothing
 from depgap.static.workflows import deploy_commands
@@ -25,6 +25,7 @@ _INSTALL = re.compile(
 _OMITS_DEV = re.compile(r" (?:--omit[= ]dev|--only[= ]prod\w*|--prod(?:uction)?(?:=true)?|-P)(?: |$)")
 _INCLUDES_DEV = re.compile(r" (?:--(?:include|also)[= ]dev|--prod(?:uction)?[= ]false|--dev|--save-dev|-D)")
 _TAKES_A_VALUE = re.compile(r"--(?:omit|include|only|prefix|registry|cache|loglevel|filter|network-timeout)")
+_WITH_NPM_6 = re.compile(r"(?im)^FROM \S*node:(?:\d|1[0-4])\b")
 _SKIPS_SCRIPTS = re.compile(r"(?i)ignore.scripts|pkg delete|(?:pkg set|set-script) \S*prepare")
 
 
@@ -70,6 +71,8 @@ class _Installs:
     def __init__(self, file: str, text: str, layout: Layout, catalog: NodeCatalog) -> None:
         self._file, self._layout, self._catalog = file, layout, catalog
         self._skips_scripts = bool(_SKIPS_SCRIPTS.search(text))
+        # npm 6 leaves `prepare` out of an install for production.
+        self._install_scripts = INSTALL_SCRIPTS if _WITH_NPM_6.search(text) else OWN_INSTALL_SCRIPTS
         self.first: Location | None = None
         self._literal: dict[str, tuple[Location, bool]] = {}  # where it is named, and whether for the whole machine
         self._without_dev: list[tuple[Call, Location]] = []
@@ -93,7 +96,7 @@ class _Installs:
                 has_dev = None if is_unsure else _installs_dev(command)
                 runs_scripts = command.program == "npm" and not (named or "prune" in line or self._skips_scripts)
                 if has_dev is False and runs_scripts and not command.may_fail:
-                    self._note_calls(self._in_scripts(OWN_INSTALL_SCRIPTS), at)
+                    self._note_calls(self._in_scripts(self._install_scripts), at)
         return has_dev
 
     def run_without_dev(self, command: ShellCommand, places: list[Place]) -> None:

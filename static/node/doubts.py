@@ -8,6 +8,7 @@ from depgap.static import paths
 from depgap.static.knowledge.plugins import PluginRow, find_host
 from depgap.static.knowledge.tables import Patterns, Rows
 from depgap.static.model.records import Guard
+from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.imports import NodeImports
 from depgap.static.node.layout import Layout
@@ -31,8 +32,11 @@ _OUTPUTS = Patterns("node/packages", "generated-files")
 _PLUGINS = Rows("node/plugins", "plugins", PluginRow)
 _TOOL_FAMILIES = Rows("node/plugins", "tool-families", PluginRow)
 _SITE_CODE = (".html", ".php", ".py", ".rb", ".go", ".java", ".cs", ".ex", ".rs")
-_GUIDE = re.compile(r"(?i)(docs?/|\.github/)?(readme|contributing|develop\w*|hacking|building)\.(md|rst|txt)")
+_GUIDE = re.compile(
+    r"(?i)(docs?/|\.github/)?(readme|claude|agents|deploy\w*|install\w*|contributing|develop\w*|hacking|building)\.(md|rst|txt)"
+)
 _TYPED_COMMAND = re.compile(r"(?:node_modules/\.bin/|\bnpx |\b(?:npm|pnpm|yarn) exec )(.+)")
+_FIRST_WORD = re.compile(r"(?m)^ *(?:\$ )?([\w-]+) ")
 _MOST_DOUBTFUL = 50
 
 
@@ -64,6 +68,8 @@ def find_doubts(
             yield name, elsewhere[name]
         elif name in typed:
             yield name, f"named by a command in {typed[name]}, which people run by hand"
+        elif name in for_runtime and name.endswith(("-cli", "/cli")):
+            yield name, "a command, which people may run by hand"
         elif name in members:
             yield name, "a member of this workspace, which the root lists to link it and its commands"
         elif name in for_runtime and name in for_members:
@@ -97,6 +103,8 @@ def _in_guides(layout: Layout) -> Iterator[tuple[str, str]]:
     for file in project.files:
         if _GUIDE.fullmatch(paths.relative(file, project.path)):
             text = re.sub(r"\\\r?\n", " ", text_or_nothing(project.tree.root, file))
+            for program in _FIRST_WORD.findall("\n".join(text.split("```")[1::2])):
+                yield from ((name, file) for name in tools.PROVIDERS.get(program, ()))
             for command in _TYPED_COMMAND.findall(text):
                 yield from ((word, file) for word in re.findall(r"[\w@/.-]+", command.partition("`")[0]))
 

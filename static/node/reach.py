@@ -31,6 +31,9 @@ _WORD_OF_A_PATH = re.compile(rb"""(?<=['"`/])[\w.-]+(?=['"`/])""")
 _OWN_FOLDER = re.compile(
     rb"""__dirname\s*[,)]\s*(?![\s'"`])|(?:__dirname\s*\+\s*['"]|\$\{__dirname\}|['"`]\.)/?['"`$*]"""
 )
+_FOLDER_ARGUMENT = re.compile(
+    rb"""\((?<!require\()(?<!import\()(?:__dirname *[,+] *['"]/?|['"](?=\./))([\w./-]+)['"]\)"""
+)
 _FILE_SUFFIX = re.compile(rb"\.(?:[cm]?[jt]sx?|s?css|less|vue|coffee)\b")
 _PATH = re.compile(rb"^[\w./-]*")
 _EXPORTS = re.compile(rb"(?m)^\s*(?:export\s|define\()|\bexports\b")
@@ -112,7 +115,10 @@ class ScriptReach:
         images = (file for file in deploying if "erfile" in file or "compose" in file)
         named = self._named_in(file for file in images if not self._shipped.is_set_aside(file))
         bundled = self._named_in(self._shipped.tool_files if self._shipped.bundlers else ())
-        return self._spread(dict.fromkeys((*named, *bundled), Loading.ALWAYS) | self._entries)
+        # A plug-in's manifest lists the files that its host loads.
+        listed = self._named_in([self._layout.manifest.path] if self._layout.is_library else ())
+        starts = dict.fromkeys(listed, Loading.DEFERRED) | dict.fromkeys((*named, *bundled), Loading.ALWAYS)
+        return self._spread(starts | self._entries)
 
     @cached_property
     def _in_any_way(self) -> dict[str, Loading]:
@@ -131,13 +137,18 @@ class ScriptReach:
         return any(file.endswith(".html") and any(self._imports(file)) for file in self._files)
 
     def _may_start(self, file: str, explained: set[str]) -> bool:
-        if file.endswith((*STYLES, ".html")):
-            return file.endswith(".html")
-        if not BROWSER_FOLDERS.isdisjoint(paths.relative(file, self._folder).split("/")) and not self._shipped.bundlers:
+        if file.endswith((*STYLES, ".html")):  # a preprocessor may be given a whole folder
+            return file.endswith(".html") or not self._shipped.bundlers
+        if self._is_served(file):
             return False
         code = self._sources[file].code
         is_module = file.endswith(COMPONENTS) or (_EXPORTS.search(code) and not _RUNS_ITSELF.search(code))
         return not is_module or paths.parent(file) not in explained or _stem(file) == "main"
+
+    def _is_served(self, path: str) -> bool:
+        """Whether browsers get it as it is."""
+        parts = paths.relative(path, self._folder).split("/")
+        return not BROWSER_FOLDERS.isdisjoint(parts) and not self._shipped.bundlers
 
     def _spread(self, starts: dict[str, Loading]) -> dict[str, Loading]:
         """A file loads as surely as the weakest step of the best way to it."""
@@ -156,7 +167,7 @@ class ScriptReach:
         scan = self._sources[file]
         steps = [(target, self._step(file, site, target)) for target, site in self._imports(file)]
         if file.endswith((*SCRIPTS, *COMPONENTS)) or "." not in paths.name_of(file):
-            steps += [(target, Loading.DEFERRED) for target in self._named_by(file, scan.code)]
+            steps += [(one, Loading.DEFERRED) for one in (*self._named_by(file, scan.code), *self._passed_on(file))]
             if any(sign.encode() in scan.code for sign in _FOLDER_LOADERS):
                 steps += [(target, Loading.DEFERRED) for target in self._in_folders(file)]
             elif any(pattern.search(scan.code) for pattern in _COMPUTED):
@@ -207,6 +218,15 @@ class ScriptReach:
             in_folder = [one for one in alike if paths.name_of(paths.parent(one)) == folder]
             # The path may be that of a build's output, or be joined from parts.
             yield from in_folder or sorted(alike, key=lambda one: one.count("/"))[: 1 if len(alike) > 2 else 2]
+
+    def _passed_on(self, file: str) -> Iterator[str]:
+        """The files of a folder whose path it hands to a function, which may load them all."""
+        for path in _FOLDER_ARGUMENT.findall(self._sources[file].code):
+            for folder in {paths.join(base, path.decode()) for base in (paths.parent(file), self._folder)}:
+                is_inner = folder != self._folder and paths.is_within(folder, self._folder)
+                is_served = self._is_served(folder)
+                if is_inner and not is_served:
+                    yield from paths.beneath(self._files, folder)
 
     def _in_folders(self, file: str) -> Iterator[str]:
         """The files of the folders that a loader names."""

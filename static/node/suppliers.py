@@ -15,6 +15,7 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_in
 from depgap.static.node.reach import ScriptReach
 from depgap.static.node.sources import SCRIPTS
+from depgap.static.node.specifiers import POLYFILLS
 from depgap.static.node.well_known import is_well_known
 from depgap.static.node.workspace import hides_undeclared
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -107,21 +108,38 @@ class OtherSuppliers:
         path = _without_suffix(specifier).lstrip("@")
         for twin in self._by_name.get(paths.name_of(path), ()):
             fits = f"/{_without_suffix(twin)}".endswith(f"/{path}")
-            if fits and twin != file and all(site.specifier != specifier for site in self._layout.sources[twin].sites):
+            is_wrapper = twin == file or ("/index." in twin and paths.is_within(file, paths.parent(twin)))
+            if (
+                fits
+                and not is_wrapper
+                and all(site.specifier != specifier for site in self._layout.sources[twin].sites)
+            ):
                 return twin
         return None
 
     def _is_unknown(self, name: str) -> bool:
         lock = self._layout.lock
-        return not (is_well_known(name) or (lock and name in lock.packages) or name in self._members)
+        return not (
+            name in POLYFILLS or is_well_known(name) or (lock and name in lock.packages) or name in self._members
+        )
 
     def _may_be_mapped(self, specifier: str, name: str, file: str) -> bool:
-        """Whether it starts with a folder's name, or is a plain word where more than Node's search may apply."""
-        first = specifier.partition("/")[0]
+        """Whether a folder or a tool's settings have the name, or more than Node's own search may apply to it."""
+        first, shipped = specifier.partition("/")[0], self._layout.shipped
         if any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True
-        is_open = self._has_resolver or self._layout.shipped.bundlers & tools.BUNDLERS
-        return first.isidentifier() and bool(specifier != name or is_open or not self._reach.in_production(file))
+        scripts = (one for one in self._layout.configurations if one.path.endswith(SCRIPTS))
+        values = (value.text for one in scripts for value in one.values)
+        if any(text.rstrip("/*$") in (first, name) for text in values):
+            return True
+        if first.startswith("@"):
+            return False
+        is_as_written = self._layout.is_library and self._layout.only_exports and self._reach.in_production(file)
+        if self._has_resolver or (
+            shipped.bundlers & tools.BUNDLERS and shipped.is_built_in(file) and not is_as_written
+        ):
+            return True
+        return first.isidentifier() and (specifier != name or not self._reach.in_production(file))
 
     @cached_property
     def _members(self) -> dict[str, Manifest]:

@@ -51,7 +51,8 @@ def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
 
 def places_of(scan: Scan, site: Site) -> list[Site]:
     """Each place where this import is code, with its guard. The scan finds guards only for imports of packages."""
-    quoted = rb"""\b(?:from|import|require)[\s(]{0,9}(['"`])%b\1(?!\s*\+)""" % re.escape(site.specifier.encode())
+    start = rb"\b(?:from|import|require)(?:[\s(]|/\*[^*]{0,200}\*/){0,80}"
+    quoted = rb"""%b(['"`])%b\1(?!\s*\+)""" % (start, re.escape(site.specifier.encode()))
     matches = islice(re.finditer(quoted, scan.code), _MOST_PLACES)
     return confirmed(scan, [(match.start(), site) for match in matches])
 

@@ -26,6 +26,8 @@ def severities(tmp_path, manifest, files):
         ("exports.open = () => require('./lib/store')", "error", "error", "error"),
         ("new Worker(join(__dirname, 'lib', 'store.js'))", "error", "error", "error"),
         ("fs.readdirSync('./lib').map(load)", "error", "error", "error"),
+        ("loadAll(resolve('./lib'))", "error", "error", "error"),
+        ("exports.open = () => import(/* chunk */ './lib/store')", "error", "error", "error"),
         ("if (cached) require('./lib/store')", "error", "warning", "warning"),
         ("require('./lib/' + name)", "error", "warning", "warning"),
         ("try { require('./lib/store') } catch {}", "warning", "warning", "warning"),
@@ -69,6 +71,7 @@ UNUSED_COMPONENT = {
         ),
         ({"name": "kit", "version": "1.0.0", "main": "index.js"}, {".npmignore": "eg", "eg/a.js": NEEDS}, "warning"),
         (LIBRARY | {"exports": {".": "./index.js", "./*": "./lib/*.js"}}, WITH_A_NEIGHBOUR, "error"),
+        (LIBRARY | {"host": {"nodes": ["lib/store.js"]}}, WITH_A_NEIGHBOUR, "error"),
         (LIBRARY | {"main": "absent.js"}, {"index.js": NEEDS}, "error"),
     ],
 )
@@ -89,6 +92,7 @@ def test_the_ways_to_a_file(tmp_path, manifest, files, severity):
         (APP, "config", {"lib/own/config.js": "require('config') // NODE_PATH"}, "error"),
         (APP, "shopkit/orders", {}, "warning"),
         (APP, "shopkit", {}, "error"),
+        (APP, "shop-kit", {"Gruntfile.js": "b.require('./kit.js', {expose: 'shop-kit'})"}, "warning"),
         (APP, "@aws-sdk/client-s3", {}, "error"),
         (APP, "@aws-sdk/client-s3", {"resize.js": "exports.handler = () => {}"}, "warning"),
         (LIBRARY, "express", {}, "error"),
@@ -150,6 +154,9 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
         ("dayjs", {"views/top.ejs": "<script src='https://cdn.example/dayjs/dayjs.min.js'></script>"}, "error"),
         ("dayjs", {"window.html": "<script>const dayjs = require('dayjs')</script>"}, "note"),
         ("url-loader", {"styles.js": "use('url-loader?limit=1')"}, "note"),
+        ("pm2", {}, "error"),
+        ("pm2", {"README.md": "```sh\npm2 start index.js\n```"}, "note"),
+        ("acme-cli", {}, "note"),
         ("nan", {"binding.gyp": "{}"}, None),
     ],
 )
@@ -178,3 +185,10 @@ def test_the_install_links_a_member_for_the_root(tmp_path):
     files = {"index.js": "require('@kit/db')", "db/package.json": '{"name": "@kit/db"}'}
     assert severities(tmp_path, APP | {"workspaces": ["db"]}, files) == {"@kit/db": "warning"}
     assert severities(tmp_path, APP, files) == {"@kit/db": "error"}
+
+
+@pytest.mark.parametrize(("version", "expected"), [("12", {}), ("22", {"husky": "error"})])
+def test_npm_6_leaves_prepare_out_of_an_install_for_production(tmp_path, version, expected):
+    manifest = {"private": True, "scripts": {"prepare": "husky"}, "devDependencies": {"husky": "*"}}
+    image = f"FROM node:{version}\nCOPY package.json .\nRUN npm install --production\n"
+    assert severities(tmp_path, manifest, {"Dockerfile": image}) == expected
