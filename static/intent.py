@@ -18,7 +18,7 @@ _ADVICE = re.compile(r"(?i)\b(?:install\w*|optional\w*|npm i|env create|(?:yarn|
 _AFFIXES = re.compile(r"^(?:python|py|node)|(?:python|py|js)$")
 _REASON_TO_KEEP = re.compile(
     r"(?i)(?:#|(?<!:)//|<!--).*(?:(?:required|needed|imported|pulled in) by|dep(?:endency)? of|transitive"
-    r"|indirect|sub-?dep|\bCVE-|GHSA-|vulnerab|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
+    r"|indirect|sub-?dep|\bCVE-|GHSA-|vulnerab|has a pin|work.?around|/(?:issues|pull)/\d|(?:old|new)er versions)"
 )
 _CODE_BLOCK = re.compile(r"(?m)^[ \t]*```(?:bash|sh|shell|console|zsh)\s*\n((?:(?![ \t]*```).*\n){0,200})")
 _TYPED = re.compile(r"(?m)^[ \t]*(?:\$ )?(?:\w+ run |python3? -m )?([\w-]+)")

@@ -1,6 +1,6 @@
 """Puts a Python project's claims, imports and mentions together."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
@@ -11,13 +11,12 @@ from depgap.static.python.brings import framework_api, with_incidental_members
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
+from depgap.static.python.kept_claims import is_for_an_older_python, reasons_to_keep
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
-from depgap.static.python.providers import likely_providers
 from depgap.static.python.resolve import STDLIB
-
-_MANY_OLD_MODULES = 3  # fewer may be what a port has missed
+from depgap.static.python.unsure_imports import from_python_2, likely_providers, with_doubts
 
 
 def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
@@ -44,7 +43,6 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     doubts: dict[str, str] = {}
     if unused and (every_scope or _any_unexplained(claims, imported, catalog)):
         from depgap.static.python.indirect_use import IndirectUse
-        from depgap.static.python.kept_claims import reasons_to_keep
 
         sought = [claim for claim in unused if claim.name not in remarks and claim.name not in imports.twins]
         if not every_scope:
@@ -61,11 +59,11 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
     for name, file in context.resolver.shadows.items():
         doubts.setdefault(name, f"the project's own {file} may be imported in its place")
-    old = dict(_from_python_2(imports.found))
+    old = dict(from_python_2(imports.found))
     analysis = Analysis(
         project,
         claims,
-        tuple(_with_doubts(imports.found, suspects, old)),
+        tuple(with_doubts(context, imports.found, suspects, old)),
         in_order(mentions),
         dict(sorted(packages.items())),
         (*stated.findings, *sources.findings(sources.own, shipped.__contains__)),
@@ -81,21 +79,6 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
     return with_mistakes(context, analysis)
-
-
-def _with_doubts(imports: Sequence[Import], suspects: Mapping[str, str], old: Collection[str]) -> Iterator[Import]:
-    for site in imports:
-        if site.module in suspects:
-            site = replace(site, doubt=f"{suspects[site.module]} may provide it")
-        elif site.package in old and len(old) >= _MANY_OLD_MODULES:
-            site = replace(site, doubt="the project is written for Python 2")
-        yield site
-
-
-def _from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
-    for site in imports:
-        if site.origin == "missing" and site.package and stdlib.is_python_2_only(top := site.module.partition(".")[0]):
-            yield site.package, f"{top} is a module of Python 2, so port this import to Python 3"
 
 
 def _any_unexplained(claims: Sequence[Claim], imported: set[str], catalog: PythonCatalog) -> bool:
@@ -123,6 +106,8 @@ def _remarks(context: PythonContext, unused: list[Claim], imports: list[Import])
     """Why a declared package can never load."""
     spelled = {normalise(site.module) for site in imports if site.origin == "stdlib"} if unused else set()
     for claim in unused:
+        if is_for_an_older_python(context, claim):
+            continue
         package = context.catalog.get(claim.name)
         modules = (package and package.modules) or (claim.name.replace("-", "_"),)
         is_shadowed = all(context.resolver.standard(module.partition(".")[0]) is STDLIB for module in modules)

@@ -8,6 +8,7 @@ from depgap.static.intent import explained_claims, typed_commands
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
+from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.manifests.requirement import normalise
@@ -25,11 +26,23 @@ def reasons_to_keep(
     yield from _beside_the_code(context, imported)
     yield from _optional(context.project, unused)
     yield from _for_some_platforms(unused)
+    for claim in unused:
+        if is_for_an_older_python(context, claim):
+            yield claim.name, f"{claim.location} adds it under a condition, which may be for an older Python"
     yield from _little_known(unused, packages)
     yield from _typed_by_people(context.project, unused, packages)
     yield from _installers(unused, imported, packages)
     yield from _kept_by_other_checkers(context.project, unused)
     yield from explained_claims(context.project, unused)
+
+
+def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
+    """Whether it is a backport that a branch of setup.py appends, which is the older way to write a marker."""
+    at, package = claim.location, context.catalog.get(claim.name)
+    if not at.path.endswith("setup.py") or not any(map(stdlib.was_ever_standard, (package and package.modules) or ())):
+        return False
+    lines = text_or_nothing(context.project.tree.root, at.path).split("\n")
+    return any(re.match(r"\s+\w+(?:\.append\(|\.extend\(| \+= )", line) for line in lines[at.line - 1 : at.line])
 
 
 def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:

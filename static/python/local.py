@@ -68,7 +68,9 @@ class LocalModules:
         return known >= _MANY_COPIES and 2 * known > len(names) and not self.is_package(folder)
 
     def may_be_in_namespace(self, file: str) -> bool:
-        """Whether it is a package in a folder that nothing shows to be on the import path."""
+        """Whether what answers an import is only a name in the metadata, or lies in a folder of uncertain standing."""
+        if file in self._project.manifests:
+            return True
         return file.endswith("/__init__.py") and paths.parent(paths.parent(file)) not in self._roots
 
     def has_any(self, name: str) -> bool:

@@ -1,13 +1,12 @@
 """Finds the distribution that provides a module."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 from depgap.static.dotted import prefixes
-from depgap.static.intent import is_named_for
 from depgap.static.knowledge.tables import Lookup
-from depgap.static.model.records import Claim, Import, Package
+from depgap.static.model.records import Package
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.stdlib import is_python_2_only
@@ -45,22 +44,6 @@ def redirected(module: str, names: Sequence[str]) -> list[str]:
 
 def may_be_installed(name: str, guessed: bool) -> bool:
     return table.is_well_known(name) or (table.is_established(name) and not guessed)
-
-
-def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iterator[tuple[str, str]]:
-    """Undeclared modules, each with an unimported package of a similar name.
-
-    A fork keeps the module under a longer name, and the table may have another release's modules.
-    """
-    for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
-        if not unused or table.is_well_known(package):
-            continue
-        first = normalise(below_namespace(module)).partition("-")[0]
-        is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)
-        for claim in unused:
-            is_like = resembles(claim.name, module) or is_named_for(claim.name, [stem_of(module)])
-            if is_like or (is_telling and first == claim.name.partition("-")[0]):
-                yield module, claim.name
 
 
 def is_telling(member: str) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.intent import guides_say, is_commented_out, is_left_to_users, is_named_for
+from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
@@ -18,6 +19,7 @@ from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
+_FOR_HARDWARE = Names("python/packages", "built-for-hardware")
 _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
 _FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
@@ -34,6 +36,8 @@ class PythonReach:
             return "choice"
         is_chosen = source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package)
         if is_chosen and package not in self._installed:
+            return "choice"
+        if package in _FOR_HARDWARE and package not in self._installed and guides_say(self._context.project, top):
             return "choice"
         if self._core.always_runs(file, source, raw):
             return "none"
@@ -71,7 +75,7 @@ class PythonReach:
     def _is_library(self) -> bool:
         """Its users install it by its name or its address, whether or not its metadata is meant for an index."""
         declared = self._declared
-        if declared.is_published or not declared.buildable or declared.is_deployed_application:
+        if declared.is_published or not declared.buildable:
             return declared.is_published
         name = re.escape(declared.name or "").replace(r"\-", "[-_.]")
         return guides_say(self._context.project, rf"{_INSTALL}{name}(?![\w-])")

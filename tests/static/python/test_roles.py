@@ -99,6 +99,7 @@ def test_a_plug_in_needs_its_host(tmp_path, name, severity):
             {"feed/get.py": EAGER + "if __name__ == '__main__':\n    a()", "feed/README.md": "pip install lxml"},
             "warning",
         ),
+        ({"main.py": "if USE_XML:\n    import lxml"}, "warning"),
         ({"main.py": "if settings.USE_XML:\n    import lxml"}, "warning"),
         ({"main.py": "if args.command == 'read':\n    import lxml"}, "error"),
         ({"main.py": "import read", "read.py": LAZY, "requirements-dev.txt": "lxml"}, "warning"),
@@ -228,6 +229,22 @@ def test_an_applications_own_package_may_bear_a_well_known_name(tmp_path, member
 )
 def test_a_command_line_a_bundle_or_an_optional_list_leaves_a_doubt(tmp_path, files):
     assert findings(tmp_path, APPLICATION | {"requirements.txt": "tqdm"} | files) == ["note tqdm"]
+
+
+@pytest.mark.parametrize(("own", "severity"), [("class Status: pass", "warning"), ("class Other: pass", "error")])
+def test_a_script_in_a_package_may_import_its_sibling(tmp_path, own, severity):
+    files = {"shop/__init__.py": "", "shop/result.py": own, "shop/main.py": "from result import Status"}
+    assert findings(tmp_path, APPLICATION | files) == [f"{severity} result"]
+
+
+@pytest.mark.parametrize(("guide", "severity"), [("First install PyTorch for your card.", "warning"), ("", "error")])
+def test_a_build_for_the_hardware_may_be_left_to_users(tmp_path, guide, severity):
+    assert findings(tmp_path, APPLICATION | {"main.py": "import torch", "README.md": guide}) == [f"{severity} torch"]
+
+
+def test_a_backport_that_a_branch_of_setup_py_adds_is_for_an_older_python(tmp_path):
+    setup = "needs = []\nif OLD:\n    needs.append('enum34')\nsetup(name='kit', install_requires=needs)"
+    assert findings(tmp_path, {"setup.py": setup, "kit/__init__.py": "import enum"}) == ["note enum34"]
 
 
 def test_an_add_on_has_the_packages_of_its_program(tmp_path):
