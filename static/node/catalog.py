@@ -115,7 +115,7 @@ class NodeCatalog:
         # An integration of a tool may have the tool's plug-ins as peers too.
         tool, is_plugin, _ = paths.name_of(name).partition("-plugin-")
         word = re.escape(re.sub(r"\.?js$", "", tool))
-        extends = re.compile(rf"(^|[@/-]){word}(\.?js)?($|[/-])")
+        extends = re.compile(rf"(^|[@/-]){word}(\.?js)?($|[/.-])")
         scope = name.partition("/")[0] + "/" if name.startswith("@") else None
         for host in sorted(used, key=lambda host: (not extends.search(host), host)):
             is_core = scope and host.startswith(scope) and paths.name_of(name) in ("core", "common", "api")

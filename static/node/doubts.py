@@ -37,6 +37,7 @@ _GUIDE = re.compile(
 )
 _TYPED_COMMAND = re.compile(r"(?:node_modules/\.bin/|\bnpx |\b(?:npm|pnpm|yarn) exec )(.+)")
 _FIRST_WORD = re.compile(r"(?m)^ *(?:\$ )?([\w-]+) ")
+_REASON_TO_KEEP = re.compile(r"[Pp]eer[ -]?[Dd]ep|[Dd]ependency (?:of|for)|(?:[Rr]equired|[Nn]eeded) by")
 _MOST_DOUBTFUL = 50
 
 
@@ -67,7 +68,7 @@ def find_doubts(
         elif name in elsewhere:
             yield name, elsewhere[name]
         elif name in typed:
-            yield name, f"named by a command in {typed[name]}, which people run by hand"
+            yield name, f"{typed[name]} gives it as a command to run by hand, or as another package's need"
         elif name in for_runtime and name.endswith(("-cli", "/cli")):
             yield name, "a command, which people may run by hand"
         elif name in members:
@@ -98,14 +99,15 @@ def _for_members(layout: Layout, catalog: NodeCatalog) -> Iterator[tuple[str, st
 
 
 def _in_guides(layout: Layout) -> Iterator[tuple[str, str]]:
-    """The words of each command for an installed tool that the project's guides give, with the guide."""
+    """The words of each command that the guides give, and of each line on what a package needs, with the guide."""
     project = layout.project
     for file in project.files:
         if _GUIDE.fullmatch(paths.relative(file, project.path)):
             text = re.sub(r"\\\r?\n", " ", text_or_nothing(project.tree.root, file))
             for program in _FIRST_WORD.findall("\n".join(text.split("```")[1::2])):
                 yield from ((name, file) for name in tools.PROVIDERS.get(program, ()))
-            for command in _TYPED_COMMAND.findall(text):
+            reasons = (line for line in text.split("\n") if _REASON_TO_KEEP.search(line))
+            for command in (*_TYPED_COMMAND.findall(text), *(line.replace("`", " ") for line in reasons)):
                 yield from ((word, file) for word in re.findall(r"[\w@/.-]+", command.partition("`")[0]))
 
 

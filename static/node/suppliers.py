@@ -128,9 +128,8 @@ class OtherSuppliers:
         first, shipped = specifier.partition("/")[0], self._layout.shipped
         if any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True
-        scripts = (one for one in self._layout.configurations if one.path.endswith(SCRIPTS))
-        values = (value.text for one in scripts for value in one.values)
-        if any(text.rstrip("/*$") in (first, name) for text in values):
+        named = re.compile(rf"""['":](?:{re.escape(name)}|{re.escape(first)})[/*$]*['"]""".encode())
+        if any(named.search(self._codes.get(one, b"")) for one in shipped.tool_files if one != file):
             return True
         if first.startswith("@"):
             return False
