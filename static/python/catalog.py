@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static.graph import reachable
-from depgap.static.model.records import Claim, Package, Requirement
-from depgap.static.python.brings import corrected
-from depgap.static.python.manifests.requirement import normalise
+from depgap.static.model.records import Claim, Location, Package, Requirement
+from depgap.static.python.brings import corrected, optional_backends
+from depgap.static.python.manifests.requirement import extra_scope, normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import STAND_INS
 
@@ -72,12 +72,19 @@ def _overlaid(base: Package | None, better: Package) -> Package:
     if base is None or better.known_from == "project":  # a namesake on the index has nothing to do with it
         return better
     is_installed = better.known_from == "installed"
+    # Poetry's lock lists every extra of the very release, which the table may lack.
+    offered = [
+        Claim(need.name, extra_scope(extra), Location(""), group=extra)
+        for extra, needs in better.extras.items()
+        for need in needs
+        if not is_installed
+    ]
     return replace(
         better,
         modules=base.modules if better.modules is None else better.modules,
         requires=base.requires if better.requires is None else better.requires,
         extras=better.extras if is_installed else {**base.extras, **better.extras},
-        backends=tuple(sorted({*base.backends, *better.backends})),
+        backends=tuple(sorted({*base.backends, *better.backends, *optional_backends(offered)})),
         serves=tuple(sorted({*base.serves, *better.serves})),
         commands=better.commands if is_installed else base.commands,
     )

@@ -247,6 +247,14 @@ def test_a_backport_that_a_branch_of_setup_py_adds_is_for_an_older_python(tmp_pa
     assert findings(tmp_path, {"setup.py": setup, "kit/__init__.py": "import enum"}) == ["note enum34"]
 
 
+@pytest.mark.parametrize(("extra", "expected"), [("progress", "note tqdm"), ("test", "error tqdm")])
+def test_the_lock_shows_what_a_package_can_use(tmp_path, extra, expected):
+    manifest = '[tool.poetry]\nname = "kit"\nversion = "1"\n[tool.poetry.dependencies]\nsix = "*"\ntqdm = "*"\n'
+    lock = f'[[package]]\nname = "six"\nversion = "1"\n[package.extras]\n{extra} = ["tqdm (>=4)"]\n'
+    lock += '[[package]]\nname = "tqdm"\nversion = "4"\n'
+    assert findings(tmp_path, {"pyproject.toml": manifest, "poetry.lock": lock, "main.py": "import six"}) == [expected]
+
+
 def test_an_add_on_has_the_packages_of_its_program(tmp_path):
     files = {"requirements.txt": "", "lamp/__init__.py": "import homeassistant, voluptuous"}
     assert findings(tmp_path, files) == ["warning homeassistant", "warning voluptuous"]
