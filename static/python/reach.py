@@ -34,18 +34,17 @@ class PythonReach:
         declared, top = self._declared, below_namespace(raw.module)
         if self._is_installed_otherwise(package):
             return "choice"
-        is_chosen = source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package)
-        if is_chosen and package not in self._installed:
+        if package in self._installed:  # so declaring it costs nobody anything
+            return "none"
+        if source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package):
             return "choice"
-        if package in _FOR_HARDWARE and package not in self._installed and guides_say(self._context.project, top):
+        if package in _FOR_HARDWARE and guides_say(self._context.project, top):
             return "choice"
         if self._core.always_runs(file, source, raw):
             return "none"
         if any(host_of(group) == package for group, _ in declared.plugins):
             is_its_purpose = is_named_for(declared.name or "", [package]) or self._breaks_most(top)
             return "none" if is_its_purpose else "hosted"
-        if package in self._installed:  # so declaring it costs nobody anything
-            return "none"
         if self._is_library:
             return "none" if self._breaks_most(top) else "choice"
         if self._is_behind(file, _is_a_choice):
