@@ -74,7 +74,7 @@ def find_doubts(
         elif name in members:
             yield name, "a member of this workspace, which the root lists to link it and its commands"
         elif name in for_runtime and name in for_members:
-            yield name, f"{for_members[name]} has a package that may load it from the root of the workspace"
+            yield name, for_members[name]
         elif name in with_commands:
             yield name, "a package of this tree, which may be listed to link its commands"
         elif reason := _picked_up(name, used, layout.manifest.name):
@@ -92,10 +92,14 @@ def find_doubts(
 
 
 def _for_members(layout: Layout, catalog: NodeCatalog) -> Iterator[tuple[str, str]]:
-    """For a workspace's root: the peers and backends of what its members declare."""
-    for member in layout.workspace.members if layout.workspace.root is layout.manifest else ():
+    """What a workspace's root may hold for its members, with the reason."""
+    members = layout.workspace.members if layout.workspace.root is layout.manifest else ()
+    is_only_a_root = bool(members) and not ScriptReach(layout).knows_entries
+    for member in members:
         for declared in member.names:
-            yield from ((name, member.folder) for name in catalog.goes_with(declared))
+            yield from ((name, f"{declared} in {member.folder} may load it") for name in catalog.goes_with(declared))
+            if is_only_a_root:
+                yield declared, f"{member.folder} declares it too, and the root may set the version for all members"
 
 
 def _in_guides(layout: Layout) -> Iterator[tuple[str, str]]:

@@ -76,6 +76,8 @@ class ScriptRoles:
         """The authors put it there, so any condition on the way to it is taken as meant."""
         if site.deferred and name in _DEVELOPMENT_AIDS:
             return Role("debug")
+        if self._layout.shipped.may_be_built_in(file):
+            return Role("hosted", "the project's bundler may build it in")
         loading = min(self._reach.in_production(file), loading_at(site))
         if self._is_for_users and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")

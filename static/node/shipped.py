@@ -1,7 +1,7 @@
 """Which files are shipped, and which of those a bundler takes into its output."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -60,11 +60,11 @@ class ShippedScripts:
         manifest: Manifest,
         scripts: Sequence[Script],
         local: LocalFiles,
-        tool_files: Iterable[str],
+        tool_files: Mapping[str, str],
         entry_files: Sequence[str] = (),
     ) -> None:
         self._project, self._workspace, self._manifest = project, workspace, manifest
-        self._scripts, self._local, self.tool_files = scripts, local, list(tool_files)
+        self._scripts, self._local, self.tool_files = scripts, local, tool_files
         self._sources = node_sources(project.tree)
 
         started = (path for script in scripts if script.starts for path in self._paths_run_by(script))
@@ -119,6 +119,17 @@ class ShippedScripts:
         if file.endswith((*STYLES, *COMPONENTS, ".html", ".mdx", ".graphql", ".gql")):
             return True
         return bool(self.bundlers) and file not in self._run_as_written
+
+    def may_be_built_in(self, file: str) -> bool:
+        """Whether a bundler that no script is seen to call, as through a task runner, may take it in."""
+        has_bundler = not self.bundlers and not self._manifest.names.isdisjoint(_BUNDLING_APIS)
+        has_settings = any(tool in _BUNDLING_APIS or "file." in one for one, tool in self.tool_files.items())
+        return has_bundler and has_settings and file not in self._loaded_unbundled
+
+    @cached_property
+    def _loaded_unbundled(self) -> set[str]:
+        public = (self._local.file_at(path) for path in self._public)
+        return self._reach((file for file in public if file and not self._is_output(file)), self._run_as_written)
 
     def named_by_manifest(self) -> list[str]:
         """The scripts that the manifest runs or publishes, wherever in the tree they lie."""

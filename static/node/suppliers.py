@@ -58,6 +58,9 @@ class OtherSuppliers:
             return f"{listed} supplies it"
         if (mapping := self._mapped.get(name)) and not (layout.is_library and is_well_known(name)):
             return f"{mapping} maps the name to something else"
+        start, is_path, _ = specifier.partition("/node_modules/")
+        if is_path and start.strip("./"):
+            return f"the path leads to the packages of {start}"
         if folder := self._own_modules(name, file):
             return f"{folder} holds it"
         if twin := self._twin(specifier, name, file):

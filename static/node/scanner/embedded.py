@@ -93,7 +93,10 @@ def scan_graphql(text: bytes) -> Scan:
 
 
 def scan_coffee(text: bytes) -> Scan:
-    return _by_line(text, _LINE_IMPORT, _COFFEE_REQUIRE)
+    scan, lines = _by_line(text, _LINE_IMPORT, _COFFEE_REQUIRE), text.split(b"\n")
+    # An indented line lies in a function or a branch.
+    scan.certain = [site._replace(conditional=lines[site.line - 1][:1].isspace()) for site in scan.certain]
+    return scan
 
 
 def _by_line(text: bytes, *patterns: re.Pattern[bytes]) -> Scan:

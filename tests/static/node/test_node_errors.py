@@ -194,3 +194,27 @@ def test_npm_6_leaves_prepare_out_of_an_install_for_production(tmp_path, version
     manifest = {"private": True, "scripts": {"prepare": "husky"}, "devDependencies": {"husky": "*"}}
     image = f"FROM node:{version}\nCOPY package.json .\nRUN npm install --production\n"
     assert severities(tmp_path, manifest, {"Dockerfile": image}) == expected
+
+
+def test_a_root_with_no_program_may_repeat_what_its_members_declare(tmp_path):
+    root = {"private": True, "workspaces": ["db"], "dependencies": {"dayjs": "*", "ms": "*"}}
+    member = {"db/package.json": '{"name": "db", "dependencies": {"ms": "*"}}', "db/index.js": "require('ms')"}
+    write_project(tmp_path, {"package.json": json.dumps(root)} | member)
+    report = json.loads(call("check", "--format", "json", tmp_path).stdout)
+    assert [name for project in report["projects"] for name in project["phantom"]] == ["dayjs"]
+
+
+@pytest.mark.parametrize(("main", "severity"), [("dist/kit.js", "warning"), ("src/kit.js", "error")])
+def test_a_task_runner_may_call_the_bundler(tmp_path, main, severity):
+    manifest = LIBRARY | {"main": main, "devDependencies": {"webpack": "*", "redis": "*"}}
+    assert severities(tmp_path, manifest, {"Gruntfile.js": "", "src/kit.js": NEEDS}) == {"redis": severity}
+
+
+@pytest.mark.parametrize(("path", "severity"), [("./node_modules/ms", "error"), ("./web/node_modules/ms", "warning")])
+def test_a_path_may_lead_to_another_folders_packages(tmp_path, path, severity):
+    assert severities(tmp_path, APP, {"index.js": f"require('{path}')"}) == {"ms": severity}
+
+
+@pytest.mark.parametrize(("code", "severity"), [("require 'redis'", "error"), ("if a\n  require 'redis'", "warning")])
+def test_an_indented_line_of_coffeescript_is_conditional(tmp_path, code, severity):
+    assert severities(tmp_path, APP | DEV, {"index.js": "require('./a')", "a.coffee": code}) == {"redis": severity}
