@@ -247,7 +247,9 @@ class MentionSearch:
             before = scan.code[max(match.start() - 30, 0) : match.start()]
             is_path = re.search(rb"""node_modules(/|['"], *['"])$""", before) is not None
             is_path = is_path or _LOADS_A_STRING.search(before.decode(errors="replace"))
-            if is_path or before.endswith((b"'", b'"', b"`", b"!")):
+            # A build may copy from a working folder that it has set to node_modules.
+            is_beneath = before.endswith((b"'./", b'"./')) and b"node_modules" in scan.code
+            if is_path or is_beneath or before.endswith((b"'", b'"', b"`", b"!")):
                 from depgap.static.node.scanner.syntax import parse, token_at
 
                 root = parse(scan.code, scan.grammar)

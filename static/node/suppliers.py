@@ -8,7 +8,7 @@ from typing import NamedTuple
 from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
 from depgap.static.grouping import grouped
-from depgap.static.knowledge.tables import Lookup, Patterns, Rows, Strings, matches
+from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, Strings, matches
 from depgap.static.memo import per_instance
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
@@ -29,6 +29,7 @@ class HostRow(NamedTuple):
 
 _HOSTS = Rows("node/entries", "hosts", HostRow)
 _OTHER_LISTS = Lookup("node/entries", "other-package-lists")
+_ALIASES = Names("node/entries", "aliases")
 _RESOLVERS = Patterns("node/entries", "resolvers")
 _MAPS_NAMES = re.compile(rb"(?i)external|alias|globals|\bshim|\bpaths\b")
 _BUILD_FILE = re.compile(r"(?i)build|webpack|rollup|vite|gulp|grunt|bundle|require|conf")
@@ -135,7 +136,7 @@ class OtherSuppliers:
         if any(named.search(self._codes.get(one, b"")) for one in shipped.tool_files if one != file):
             return True
         if first.startswith("@"):
-            return False
+            return first in _ALIASES
         is_as_written = self._layout.is_library and self._layout.only_exports and self._reach.in_production(file)
         if self._has_resolver or (
             shipped.bundlers & tools.BUNDLERS and shipped.is_built_in(file) and not is_as_written

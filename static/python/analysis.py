@@ -16,7 +16,7 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.resolve import STDLIB
-from depgap.static.python.unsure_imports import from_python_2, likely_providers, with_doubts
+from depgap.static.python.unsure_imports import absent_own_modules, from_python_2, likely_providers, with_doubts
 
 
 def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
@@ -69,7 +69,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         (*stated.findings, *sources.findings(sources.own, shipped.__contains__)),
         ignores,
         remarks,
-        undeclarable=old,
+        undeclarable=old | dict(absent_own_modules(imports.found)),
         doubts=doubts,
         shipped_files=tuple(file for file in sources.own if file in shipped),
         claims_complete=stated.complete,

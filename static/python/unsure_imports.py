@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static.intent import is_named_for
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
@@ -12,6 +13,7 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 
+_OWN_NAMES = Names("python/names/modules", "junk")
 _MANY_OLD_MODULES = 3  # fewer may be what a port has missed
 
 
@@ -49,6 +51,12 @@ def from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
     for site in imports:
         if site.origin == "missing" and site.package and stdlib.is_python_2_only(top := site.module.partition(".")[0]):
             yield site.package, f"{top} is a module of Python 2, so port this import to Python 3"
+
+
+def absent_own_modules(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
+    for site in imports:
+        if site.guessed and site.package and (top := site.module.partition(".")[0]) in _OWN_NAMES:
+            yield site.package, f"{top} is a usual name for a project's own module, so add its files and no package"
 
 
 def _own_namesake(context: PythonContext, site: Import) -> str | None:

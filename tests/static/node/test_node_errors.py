@@ -218,3 +218,15 @@ def test_a_path_may_lead_to_another_folders_packages(tmp_path, path, severity):
 @pytest.mark.parametrize(("code", "severity"), [("require 'redis'", "error"), ("if a\n  require 'redis'", "warning")])
 def test_an_indented_line_of_coffeescript_is_conditional(tmp_path, code, severity):
     assert severities(tmp_path, APP | DEV, {"index.js": "require('./a')", "a.coffee": code}) == {"redis": severity}
+
+
+def test_a_scope_that_templates_map_to_a_folder_may_be_no_package(tmp_path):
+    files = {"index.js": "require('@shared/schema');\nrequire('@acme-billing/client');\n"}
+    assert severities(tmp_path, APP, files) == {"@shared/schema": "warning", "@acme-billing/client": "error"}
+
+
+def test_a_package_that_a_build_copies_from_node_modules_is_not_phantom(tmp_path):
+    copy = "module.exports = { cwd: './node_modules', src: ['./leaflet/dist/leaflet.js'] };\n"
+    manifest = APP | {"dependencies": {"leaflet": "*", "left-pad": "*"}}
+    found = severities(tmp_path, manifest, {"Gruntfile.js": copy})
+    assert [name for name in found if found[name] == "error"] == ["left-pad"]
