@@ -37,6 +37,7 @@ def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> Non
 
 def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add]:
     """A bare part of Spring compiles, and then runs without what its starter would have brought."""
+    providers = [name, *(other for module in modules for other in table.providers(module))]
     further = [other for module in modules for other in table.further_providers(module)]
     # What only the tests bring in is as good as absent. What is declared for them is moved.
     present = {*closure((claim.name for claim in analysis.claims if claim.scope != "dev"), analysis.packages)}
@@ -45,18 +46,18 @@ def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[
         needed = {site.package for site in analysis.imports if site.package and site.shipped}
         needed.update(need.packages[0] for need in analysis.implied if present.isdisjoint(need.packages))
         if name in needed or name not in analysis.packages:
-            yield from map(Add, _starters_with(name, {name, *needed} - present)[:1])
+            yield from map(Add, _starters_with(providers, {name, *needed} - present)[:1])
         yield from map(Add, filter(is_starter, further))
-    yield Add(name)
-    yield from (Add(other) for module in modules for other in table.providers(module))
+    yield from map(Add, providers)
     yield from (Add(other) for other in further if not is_starter(other))
 
 
-def _starters_with(name: str, missing: Set[str]) -> list[str]:
+def _starters_with(providers: Sequence[str], missing: Set[str]) -> list[str]:
     """The largest first, since a starter that another missing artifact calls for may bring this one too."""
     wanted = filter(None, map(table.starter_for, missing))
     contents = {one: reachable([one], lambda other: table.requires(other) or ()) for one in wanted}
-    return sorted((one for one in contents if name in contents[one]), key=lambda one: (-len(contents[one]), one))
+    fitting = (one for one in contents if any(name in contents[one] for name in providers))
+    return sorted(fitting, key=lambda one: (-len(contents[one]), one))
 
 
 def _is_managed_from_outside(project: Project) -> bool:

@@ -133,9 +133,10 @@ def test_an_npm_name_is_added_only_if_it_or_its_scope_is_known(folder):
             "web",
         ),
         ("web", "import org.thymeleaf.context.Context;", "thymeleaf"),
+        ("aop", "import jakarta.servlet.Filter;\nimport org.springframework.http.HttpStatus;", "web"),
         ("security", "import com.fasterxml.jackson.databind.JsonNode;\n@SpringBootApplication @RestController", "web"),
     ],
-    ids=["only the tests have its parts", "not Spring's own", "nothing imports it"],
+    ids=["only the tests have its parts", "not Spring's own", "its server has the API", "nothing imports it"],
 )
 def test_a_lost_starter_comes_back_whole(declared, code, starter, folder):
     line = f"{'testImplementation' if declared == 'test' else 'implementation'} '{BOOT}:spring-boot-starter-{declared}'"
