@@ -31,7 +31,8 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
     if known := table.providers(module):
         # Anybody can publish a module of any name, so an obscure provider under another name proves little.
         best = known[0]
-        fits = best in map(normalise, prefixes(module)) or (resembles(best, module) and table.is_established(best))
+        is_alike = resembles(best, module) or normalise(top).startswith(f"{best}-")  # as webapp2_extras is
+        fits = best in map(normalise, prefixes(module)) or (is_alike and table.is_established(best))
         return best, not fits and not table.is_well_known(best)
     return normalise(below_namespace(module)).strip("-") or module, True
 

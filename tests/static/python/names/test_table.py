@@ -58,8 +58,27 @@ def test_a_less_used_package_that_is_on_record_may_be_installed(module):
 
 
 @pytest.mark.parametrize(
+    ("module", "provider"),
+    [
+        ("memcache", "python-memcached"),
+        ("pandas_ta", "pandas-ta"),
+        ("paste.deploy", "pastedeploy"),
+        ("imdb", "cinemagoer"),
+        ("rest_framework_jwt", "drf-jwt"),
+        ("webapp2_extras.sessions", "webapp2"),
+        ("facebook", "facebook-sdk"),
+        ("web", "web-py"),
+        ("Quandl", "quandl"),
+    ],
+)
+def test_a_module_leads_to_the_ranked_project_that_is_meant(module, provider):
+    name, guessed = provider_of(module)
+    assert (name, may_be_installed(name, guessed)) == (provider, True)
+
+
+@pytest.mark.parametrize(
     "modules",
-    ["bpy maya sublime pymel", "canvas clipboard auth Image scene", "web runtime", "apt bcc", "sklearn_x9 Tkinter"],
+    ["bpy maya sublime pymel", "canvas clipboard auth Image scene", "social runtime", "apt bcc", "sklearn_x9 Tkinter"],
     ids=["of a host", "a common word", "under another name", "only Debian's", "not on record"],
 )
 def test_a_module_that_is_likelier_someone_elses_is_not_installed(modules):
