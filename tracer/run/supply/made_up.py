@@ -35,6 +35,7 @@ _BY_NAME = Rows("knowledge/values", "by-name", _Value)
 _BY_USE = Rows("knowledge/values", "by-use", _Value)
 _SOUNDS_LIKE = Rows("knowledge/values", "sounds-like", _Value)
 _DRIVERS = Rows("knowledge/values", "drivers", _Driver)
+_NO_VALUE = Patterns("knowledge/values", "no-value")
 _DATABASE_DRIVERS = Patterns("knowledge/values", "any-driver")
 _TAKES_DIALECT = Patterns("knowledge/values", "takes-dialect")
 _TAKES_JDBC = Patterns("knowledge/values", "takes-jdbc")
@@ -51,6 +52,10 @@ def value_for(name: str, analysis: Analysis, uses: str) -> str:
             if found := re.search(row.pattern, text):
                 return row.value or found[found.lastindex or 0]
     return WORD
+
+
+def can_be_made_up(name: str) -> bool:
+    return not _NO_VALUE.search(name)
 
 
 def is_essential(name: str) -> bool:

@@ -14,7 +14,7 @@ from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.plugin import Program, Run
-from depgap.tracer.run.supply.made_up import is_essential, value_for
+from depgap.tracer.run.supply.made_up import can_be_made_up, is_essential, value_for
 from depgap.tracer.run.supply.provisions import FROM_CALLER, MADE_UP, Provisions, Variable
 from depgap.tracer.trace import output_patterns, untrusted
 from depgap.tracer.trace.observation import PASSED
@@ -55,7 +55,7 @@ def with_variables(program: Program, run: Run, given: Provisions) -> Provisions:
             wanted |= {*_required_by_source(project), *filter(is_essential, examples)} - variables.keys()
         # An example's placeholder that it has refused.
         wanted |= {name for name in needed if name in given.variables and variables[name].source != FROM_CALLER}
-        for name in sorted(filter(_may_be_set, wanted))[:_MOST_VARIABLES]:
+        for name in sorted(one for one in wanted if _may_be_set(one) and can_be_made_up(one))[:_MOST_VARIABLES]:
             variables[name] = Variable(value_for(name, run.analysis, _lines_about(project, name)), MADE_UP)
     return replace(given, variables=variables)
 
