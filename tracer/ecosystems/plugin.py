@@ -192,6 +192,10 @@ class Program(ABC):
         """Whether the sweep can import what this site does."""
         return False
 
+    def with_members(self, site: Import) -> str:
+        """What makes the sweep import the site's names too, and not only its module."""
+        return site.module
+
     def explain_import(
         self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
     ) -> MissingPackage | Finding | None:

@@ -20,20 +20,27 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     """The outcome stays that of the run."""
     hook = run.hook if run else HookLog()
     reached = {ask.module for ask in hook.asks} | {failure.module for failure in hook.failures}
-    sites = {
-        site.module: site
-        for site in reversed(analysis.imports)
-        if site.shipped and site.guard == "none" and site.module not in reached and program.sweeps(site)
-    }
+    sites = {}
+    for site in reversed(analysis.imports):
+        if site.shipped and site.guard == "none" and program.sweeps(site):
+            name = program.with_members(site) if verdict.hides(site.location) else site.module
+            if name not in reached:
+                sites[name] = site
     if not sites:
         return verdict
     program.job.progress(f"importing {counted(len(sites), 'module')} that the run did not reach")
     swept = yield from launch(program, Entry((*program.sweep_command, *sites), "", "", purpose="sweep"), Provisions())
     yield from program.loads(swept)  # no part of the runtime layer, but what it compiled is worth keeping
 
-    for failure in read_hook_log(untrusted.events(swept.trace, "sweep")).failures:
-        if not (site := sites.get(failure.module)):
+    log = read_hook_log(untrusted.events(swept.trace, "sweep"))
+    needs = [Need("library", name) for one in log.failures for name in system.absent_libraries([one.text])]
+    if needs and (better := program.meeting(needs, replace(swept, hook=log))):
+        return (yield from sweep(better, analysis, run, verdict))
+
+    for failure in log.failures:
+        if failure.module not in sites:
             continue
+        site = sites[failure.module]
         reason = program.explain_import(failure, site, swept, analysis)
         if isinstance(reason, MissingPackage):
             verdict = replace(verdict, missing_packages=(*verdict.missing_packages, replace(reason, in_sweep=True)))

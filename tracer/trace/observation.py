@@ -147,6 +147,14 @@ class Verdict:
     def is_undecided(self) -> bool:
         return self.outcome in UNDECIDED
 
+    def hides(self, place: Location) -> bool:
+        """Whether a crash that no dependency is at fault for kept the run from a later line of the same file."""
+        crash = self.crash
+        if not crash or not crash.location or (crash.is_fault and crash.in_dependency):
+            return False
+        is_later = place.path == crash.location.path and place.line > crash.location.line
+        return is_later and self.outcome in ("code-error", "needs-input", "needs-service")
+
     def with_findings(self, *findings: Finding) -> "Verdict":
         return replace(self, findings=(*self.findings, *findings))
 

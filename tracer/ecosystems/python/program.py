@@ -30,12 +30,16 @@ from depgap.tracer.trace.launch import Launch
 from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, Need, Tracer
 from depgap.tracer.trace.output_patterns import output_lines
 
+_X11 = "libx11-6"
+_NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)' \((?!unknown location)")
+
 
 @dataclass(frozen=True)
 class PythonProgram(Program):
     job: Job
     declared: Declarations
     installed: Environment
+    uses_tk: bool = False
 
     logs_lookups = True
     sweep_command = (*IMPORT_MODULES, "sweep")
@@ -50,7 +54,8 @@ class PythonProgram(Program):
         venv = self.installed.venv
         if not set_hook(venv, "hook" in tracers):
             tracers = ("strace",)
-        return Stage(tracers, self.job.system_packages, venv.toolchain, (venv.mount(),), venv.environment)
+        system_packages = tuple(sorted({*self.job.system_packages, _X11})) if self.uses_tk else self.job.system_packages
+        return Stage(tracers, system_packages, venv.toolchain, (venv.mount(),), venv.environment)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
         venv, owners = self.installed.venv, self.installed.owners
@@ -85,6 +90,11 @@ class PythonProgram(Program):
         return need
 
     def meeting(self, needs: Sequence[Need], launch: Launch) -> "PythonProgram | None":
+        # Every machine on which tkinter imports has libX11, so the project need not declare it.
+        is_stopped = launch.failed or any(need.kind == "library" for need in needs)
+        if is_stopped and not self.uses_tk and symptoms.tk_lacks_x11(launch):
+            self.job.progress("it imports tkinter, so the room gets the X11 library that Tk needs")
+            return replace(self, uses_tk=True)
         venv = self.installed.venv
         was_refused = any(path.startswith(f"{VENV}/") for path in launch.syscalls.refused_writes)
         # The kernel's words are for the kinds of write that are not traced.
@@ -108,6 +118,9 @@ class PythonProgram(Program):
     def sweeps(self, site: Import) -> bool:
         return any(package.name == site.package for package in self.installed.packages)
 
+    def with_members(self, site: Import) -> str:
+        return " ".join((site.module, *ProjectFiles(self.job.analysis).members_imported(site)))
+
     def explain_import(
         self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
     ) -> MissingPackage | Finding | None:
@@ -115,6 +128,9 @@ class PythonProgram(Program):
         if absent and f"{site.module}.".startswith(f"{absent}."):
             # Only a warning: the project may choose between versions in a way that the source does not show.
             message = f"the installed {site.package} has no module {absent}"
+            return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
+        if (member := _NO_MEMBER.match(failure.text)) and member[2] == site.module:
+            message = f"the installed {site.package} has no {member[1]} in {site.module}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
         return symptoms.package_behind(failure, launch.hook, self._missing_modules(analysis), site.location)
 

@@ -1,11 +1,14 @@
 """The project's Python files, as the search for an entry point sees them."""
 
+import ast
 import posixpath
 import re
+import warnings
 from functools import cached_property
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis
+from depgap.static.model.records import Import
 from depgap.static.python.scanner.scan import scan_file
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
@@ -34,6 +37,18 @@ class ProjectFiles:
             except InputError:
                 self._texts[path] = ""
         return self._texts[path]
+
+    def members_imported(self, site: Import) -> list[str]:
+        """The names after `from MODULE import`."""
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                tree = ast.parse(self.text(posixpath.relpath(site.location.path, self.project.path)))
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return []
+        statements = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level)
+        at_site = (node for node in statements if (node.lineno, node.module) == (site.location.line, site.module))
+        return [alias.name for node in at_site for alias in node.names if alias.name != "*"]
 
     def has_main_guard(self, path: str) -> bool:
         return bool(_MAIN_GUARD.search(self.text(path)))

@@ -35,9 +35,6 @@ def examine(launch: Launch, modules: MissingModules) -> Symptoms:
         lines, launch.failed
     )
     location = _own_frame(chain, modules)
-    # The toolchain's Tk links against X11, so it fails before it can ask for a display.
-    if any("/tkinter/" in file for raised in chain for file, _ in raised.frames) and "libX11" in chain[0].lines[0]:
-        return Symptoms(words, needs=(Need("display", "a display", "crash"),))
     last = chain[-1].lines if chain else words
     if chain and chain[-1].kind == "CalledProcessError":
         # It only says that a child failed. The child spoke before it.
@@ -63,6 +60,13 @@ def examine(launch: Launch, modules: MissingModules) -> Symptoms:
     if not found:
         needs += _shown_by_crash(chain[-1], location, launch, modules)
     return Symptoms(words, _crash(chain[-1], location, words, modules), tuple(found), tuple(needs))
+
+
+def tk_lacks_x11(launch: Launch) -> bool:
+    """The toolchain's Tk links against libX11, which the base image lacks."""
+    errors = [(failure.text, failure.origin) for failure in launch.hook.failures]
+    errors += [(raised.lines[0], file) for raised in last_chain(launch.lines) for file, _ in raised.frames]
+    return any("libX11.so" in text and "/tkinter/" in file for text, file in errors)
 
 
 def package_behind(

@@ -83,7 +83,7 @@ def verdict_on(tmp_path):
         (1, "Please set the WEATHER_API_KEY environment variable\n", "needs-input", "WEATHER_API_KEY"),
         (
             1,
-            crash("ImportError: libX11.so.6: cannot open shared object file", "/lib/tkinter/a.py"),
+            crash("_tkinter.TclError: no display name and no $DISPLAY environment variable", "/lib/tkinter/a.py"),
             "needs-service",
             "display",
         ),

@@ -2,6 +2,7 @@
 
 As a library, a top-level module must import; a submodule may refuse (many belong to one platform) unless it is broken.
 As a sweep, each failure is appended to a log in the hook's `fail` format, and the next module is tried.
+A name may then be followed by the members to import from it, after spaces.
 """
 
 from __future__ import annotations
@@ -32,11 +33,14 @@ def _lacks_foreign_name(error: BaseException, importer: str) -> bool:
 
 def sweep(names: list[str]) -> None:
     for name in names:
+        module, *members = name.split()
         try:
-            importlib.import_module(name)
+            importlib.import_module(module)
+            if members:
+                exec(f"from {module} import {', '.join(members)}", {})
         except BaseException as error:
             files = [frame.filename for frame in traceback.extract_tb(error.__traceback__)]
-            origin = [file for file in files if "importlib" not in file][-1]
+            origin = [file for file in files if "importlib" not in file and "depgap_hook" not in file][-1]
             with open("/trace/sweep", "a") as log:
                 print(json.dumps(["fail", name, "", "0", str(error), origin]), file=log)
 
