@@ -6,10 +6,10 @@ from contextlib import suppress
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Cap, UseRuntime
 from depgap.static.version_numbers import numbers
-from depgap.tracer.fix import dates, runtimes
+from depgap.tracer.fix import dates, hidden, runtimes
 from depgap.tracer.fix.suspects import added_packages, pointed_to, suspects
 from depgap.tracer.repair import bounds
-from depgap.tracer.repair.progress import failure_of, is_further
+from depgap.tracer.repair.progress import failure_of, is_dependency_fault, is_further, why_unverified
 from depgap.tracer.repair.search import OutOfBudget, Search
 from depgap.tracer.repair.verifier import Verification
 
@@ -20,6 +20,10 @@ _MOST_BOUNDS = 8
 
 
 def may_be_drift(broken: Verification) -> bool:
+    return _may_have_stopped_it(broken) or bool(hidden.first_failure(broken))
+
+
+def _may_have_stopped_it(broken: Verification) -> bool:
     verdict = broken.verdict
     if verdict.outcome == "missing-dependency":
         return any(absent.wanted_by and not absent.in_sweep for absent in verdict.missing_packages)
@@ -31,7 +35,25 @@ def may_be_drift(broken: Verification) -> bool:
 
 
 def get_further(search: Search, broken: Verification) -> Verification | None:
-    """The first of the candidates that gets past the failure."""
+    """Gets past the failure, or else past an import that fails behind it."""
+    found = _past_failure(search, broken) if _may_have_stopped_it(broken) else None
+    return found or (_past_hidden_import(search, broken) if hidden.first_failure(broken) else None)
+
+
+def _past_hidden_import(search: Search, stopped: Verification) -> Verification | None:
+    search.view = lambda result: hidden.past_the_crash(result, stopped)
+    try:
+        found = _past_failure(search, search.view(stopped))
+    finally:
+        search.view = None
+    if not found:
+        return None
+    real = search.attempt(found.changes)
+    is_setback = why_unverified(real, stopped) or is_further(stopped, real) or is_dependency_fault(real)
+    return None if is_setback else real
+
+
+def _past_failure(search: Search, broken: Verification) -> Verification | None:
     found = next((found for found in _candidates(search, broken) if found and is_further(found, broken)), None)
     return found and runtimes.with_version_named(search, found, broken)
 

@@ -19,7 +19,18 @@ _MOST_OLDER_MAJORS = 3
 
 def answer(search: Search, remedies: Iterable[Remedy | SkippedFix], rescue: Rescue | None = None) -> None:
     """Keeps what works, and leaves the rest with its reason."""
-    _together(search, _feasible(search, remedies), rescue)
+    rest = _open(search, _feasible(search, remedies))
+    if len(rest) > 1:
+        # What installs at once is kept first, since one slow build or one long rescue can use the budget up.
+        search.is_hurried = True
+        try:
+            failed = _together(search, rest)
+        finally:
+            search.is_hurried = False
+        rest = [remedy for remedy, _ in sorted(failed, key=lambda one: one[1].verdict.outcome == "incomplete")]
+    for remedy in rest:
+        if remedy.is_open_in(search.current.audit):
+            _alone(search, remedy, rescue)
 
 
 def answer_at_once(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> None:
@@ -49,23 +60,26 @@ def _feasible(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> list[R
     return feasible
 
 
-def _together(search: Search, remedies: Sequence[Remedy], rescue: Rescue | None) -> None:
-    remedies = [remedy for remedy in remedies if remedy.is_open_in(search.current.audit)]
-    if len(remedies) <= 1:
-        for remedy in remedies:
-            _alone(search, remedy, rescue)
-        return
+def _open(search: Search, remedies: Iterable[Remedy]) -> list[Remedy]:
+    return [remedy for remedy in remedies if remedy.is_open_in(search.current.audit)]
+
+
+def _together(search: Search, remedies: Sequence[Remedy]) -> list[tuple[Remedy, Verification]]:
+    """Keeps the first choices that work. Returns the others, each with the attempt that failed."""
+    if not (remedies := _open(search, remedies)):
+        return []
     result = _attempt(search, [remedy.choices[0] for remedy in remedies])
     if not _why_rejected(search, result, remedies):
         search.current = result
-        return
+        return []
+    if len(remedies) == 1:
+        return [(remedies[0], result)]
     audit = result.audit
     blamed = [one for one in remedies if one.choices[0].name in audit.packages("uninstallable")]
     blamed = blamed or [one for one in remedies if result.is_installed and one.is_open_in(audit)]
     if not 0 < len(blamed) < len(remedies):
         blamed = list(remedies[len(remedies) // 2 :])
-    _together(search, [remedy for remedy in remedies if remedy not in blamed], rescue)
-    _together(search, blamed, rescue)
+    return _together(search, [remedy for remedy in remedies if remedy not in blamed]) + _together(search, blamed)
 
 
 def _alone(search: Search, remedy: Remedy, rescue: Rescue | None) -> None:

@@ -1,7 +1,7 @@
 """The state of a search for a manifest that runs: the changes that are kept, and the budget for trying others."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
@@ -42,6 +42,8 @@ class Search:
     choices: dict[str, tuple[Change, ...]] = field(default_factory=dict)  # by package: those that it was among
     current: Verification = field(init=False)  # of the changes that are kept
     spent: int = 0
+    is_hurried: bool = False  # other changes are waiting, so a slow install is cut short
+    view: Callable[[Verification], Verification] | None = None  # how results are shown to the one who searches
     _started: float = field(default_factory=time.monotonic)
     _results: dict[tuple[object, ...], Verification] = field(default_factory=dict)
 
@@ -55,7 +57,7 @@ class Search:
 
     @property
     def results(self) -> list[Verification]:
-        return list(self._results.values())
+        return [self.view(result) if self.view else result for result in self._results.values()]
 
     def attempt(self, changes: Sequence[Change], as_of: date | None = None) -> Verification:
         """The result may have more changes: those without which these cannot be built or imported."""
@@ -64,7 +66,7 @@ class Search:
             if not (more := [change for change in self._completions(result) if change not in result.changes]):
                 break
             result = self._attempt_once((*result.changes, *more), as_of)
-        return result
+        return self.view(result) if self.view else result
 
     def why_spent(self) -> str:
         if self.spent >= self.budget.attempts:
@@ -93,10 +95,14 @@ class Search:
         except CannotEdit as error:
             return self._refused(changes, str(error))
         if key not in self._results:
-            self._results[key] = self._spend(changes, as_of)
+            patience = self._patience(changes, as_of)
+            result = self._spend(changes, as_of, patience)
+            if self.is_hurried and self._was_cut_short(result, patience):
+                return result  # it may yet install, when it has the time
+            self._results[key] = result
         return replace(self._results[key], changes=changes)
 
-    def _spend(self, changes: tuple[Change, ...], as_of: date | None) -> Verification:
+    def _spend(self, changes: tuple[Change, ...], as_of: date | None, patience: float) -> Verification:
         if reason := self.why_spent():
             raise OutOfBudget(reason)
         self.spent += 1
@@ -106,7 +112,7 @@ class Search:
         what = ", ".join((*new, *dropped, *([f"the releases of {as_of}"] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
         try:
-            result = self.verifier.attempt(changes, as_of=as_of, install_seconds=self._patience(changes, as_of))
+            result = self.verifier.attempt(changes, as_of=as_of, install_seconds=patience)
         except CannotLock as error:
             result = self._refused(changes, str(error))
             # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.
@@ -119,8 +125,15 @@ class Search:
     def _patience(self, changes: tuple[Change, ...], as_of: date | None) -> float:
         """An old release often has no binary, and one hopeless build must not use the budget up."""
         is_guess = as_of or any(isinstance(one, Cap | UseRuntime) for one in changes if one not in self.current.changes)
-        usual = sum(seconds for _, seconds in self.current.observation.seconds)
+        usual = _seconds_of(self.current)
+        if self.is_hurried:
+            remaining = self.budget.seconds - (time.monotonic() - self._started)
+            return max(min(_LEAST_PATIENCE, remaining / 4), 3 * usual, 1)
         return max(_LEAST_PATIENCE, 5 * usual) if is_guess and self.current.is_installed else float("inf")
+
+    def _was_cut_short(self, result: Verification, patience: float) -> bool:
+        is_early = patience < self.verifier.auditor.request.install_seconds
+        return is_early and not result.is_installed and _seconds_of(result) >= patience
 
     def _refused(self, changes: tuple[Change, ...], reason: str) -> Verification:
         observation = Observation(Verdict("install-failed", reason))
@@ -140,6 +153,10 @@ class Search:
         for change, finding in found:
             self.explain(change, remedies.reason_of(finding))
         return [change for change, _ in found]
+
+
+def _seconds_of(result: Verification) -> float:
+    return sum(seconds for _, seconds in result.observation.seconds)
 
 
 def _key(files: Files, as_of: date | None) -> tuple[object, ...]:

@@ -34,6 +34,7 @@ class Room:
     python: str
     system: set
     as_of: date | None
+    install_seconds: float
 
     def has(self, name, at_least="0"):
         return name in self.versions and Version(self.versions[name]) >= Version(at_least)
@@ -59,11 +60,12 @@ class Scripted(Runner):
     def audit_once(self, analysis, origin=None):
         python = analysis.language_version if (analysis.language_version or "")[:1].isdecimal() else "3.12"
         system = {claim.name for claim in system_claims(analysis.project)}
-        room = Room(analysis, self._resolve(analysis), python, system, self.request.as_of)
+        room = Room(analysis, self._resolve(analysis), python, system, self.request.as_of, self.request.install_seconds)
         self.world.rooms.append(room)
         absent = [name for name, version in room.versions.items() if version is None]
         if failure := blame(absent, "no such version", analysis) if absent else self.world.install(room):
-            return compare_layers(analysis, self.policy, Observation(failure, language_version=python))
+            seconds = (("install", room.install_seconds),) if failure.outcome == "incomplete" else ()
+            return compare_layers(analysis, self.policy, Observation(failure, language_version=python, seconds=seconds))
         installed = tuple(
             replace(table.lookup(name) or Package(name, "table"), known_from="installed", version=version, requires=())
             for name, version in room.versions.items()

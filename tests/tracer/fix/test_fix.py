@@ -90,6 +90,24 @@ def test_each_release_since_the_last_commit_that_broke_a_project_gets_a_bound(tm
     assert (tmp_path / "requirements.txt").read_text() == bounded
 
 
+def test_a_node_package_goes_back_to_the_last_release_that_had_the_module(tmp_path):
+    manifest = '{"main": "index.js", "dependencies": {"uuid": ">=3"}}'
+    root = write_project(tmp_path, {"package.json": manifest, "index.js": 'console.log(require("uuid/v4")());\n'})
+    assert depgap("fix", "--write", root).returncode == 0
+    assert json.loads((root / "package.json").read_text())["dependencies"]["uuid"].endswith("<8")
+
+
+def test_an_import_that_fails_behind_the_lack_of_django_settings_gets_its_bound(tmp_path):
+    main = "from django.conf import settings\nsettings.DEBUG\nfrom markupsafe import soft_unicode\n"
+    files = {".python-version": "3.12\n", "requirements.txt": "django==5.1\nmarkupsafe\n", "main.py": main}
+
+    done = depgap("fix", "--write", write_project(tmp_path, files))
+
+    assert (tmp_path / "requirements.txt").read_text() == "django==5.1\nmarkupsafe<2.1\n"
+    assert "DJANGO_SETTINGS_MODULE" in done.stderr
+    assert "standin" not in done.stderr
+
+
 _CMAKE = "project(x C)\nfind_package(ZLIB REQUIRED)\nadd_executable(x main.c)\ntarget_link_libraries(x ZLIB::ZLIB)\n"
 _ZLIB = {"CMakeLists.txt": _CMAKE, "main.c": "#include <zlib.h>\nint main(void) { return !zlibVersion(); }\n"}
 

@@ -2,7 +2,9 @@
 
 import os
 import subprocess
+import time
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from cases import write_project
@@ -16,7 +18,7 @@ from depgap.tracer.ecosystems.job import Request
 from depgap.tracer.ecosystems.system import finding_for
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
-from depgap.tracer.trace.observation import MissingPackage, Need, Verdict, failed_by_itself
+from depgap.tracer.trace.observation import MissingPackage, Need, Verdict, failed_by_itself, met_limit
 
 FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
 JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
@@ -31,7 +33,9 @@ def fix(tmp_path):
         [run.result] = fix_folder(runner, root, None, lock=False, write=True, budget=Budget(**budget)).fixes
         run.left = {left.name: left.reason for left in run.result.left}
         tried = [
-            repr((room.analysis.claims, room.versions, room.python, room.system, room.as_of)) for room in world.rooms
+            repr((room.analysis.claims, room.versions, room.python, room.system, room.as_of))
+            for room in world.rooms
+            if not (room.has("dlib") and room.install_seconds <= 120)  # cut short, to be tried with more time
         ]
         assert len(set(tried)) == len(tried), "an attempt was repeated"
         return (root / "requirements.txt").read_text().split("\n")[:-1]
@@ -54,6 +58,22 @@ def test_a_package_that_does_not_install_does_not_lose_the_others(fix):
     world = World({"cycler": {}})
     assert fix({"requirements.txt": "", "main.py": "import six, cycler, mdurl\n"}, world) == ["mdurl>=1.0", "six>=1.0"]
     assert "no such version" in fix.left["cycler"]
+
+
+@pytest.mark.parametrize(("build_seconds", "built"), [(300, ["dlib>=1.0"]), (9999, [])])
+def test_a_slow_build_comes_last_and_does_not_lose_the_others(build_seconds, built, fix, monkeypatch):
+    clock = [time.monotonic()]
+    monkeypatch.setattr("depgap.tracer.repair.search.time", SimpleNamespace(monotonic=lambda: clock[0]))
+
+    def install(room):
+        if not room.has("dlib"):
+            return None
+        clock[0] += min(build_seconds, room.install_seconds)
+        return met_limit("time", "the install") if room.install_seconds < build_seconds else None
+
+    files = {"requirements.txt": "", "main.py": "import dlib, mdurl, six\n"}
+    assert fix(files, World(install=install), seconds=400) == [*built, "mdurl>=1.0", "six>=1.0"]
+    assert ("dlib" in fix.left) == (not built)
 
 
 def test_the_next_provider_is_tried(fix):
