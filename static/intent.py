@@ -1,7 +1,7 @@
 """Signs that the authors left a package out, or keep one in, on purpose. Each only softens a finding."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
 from depgap.static import paths
@@ -34,15 +34,32 @@ def is_named_for(label: str, names: Iterable[str]) -> bool:
     return any(stem in words or (len(stem) >= _SHORTEST_PART and stem in "".join(words)) for stem in stems)
 
 
-def is_left_to_users(project: Project, package: str) -> bool:
-    """Whether the project's guides call the package optional, or say to install it."""
-    name = re.escape(package).replace(r"\-", "[-_.]")
-    return guides_say(project, rf"(?<![\w/-]){name}(?![\w-])")
+def is_left_to_users(project: Project, package: str, required: Collection[str] = ()) -> bool:
+    """Whether the project's guides call the package optional, or say to install it.
+
+    A line that also has a `required` package lists what everyone needs, unless it says otherwise.
+    """
+    named = re.compile(rf"(?i)(?<![\w/-]){name_pattern(package)}(?![\w-])")
+    for line in filter(named.search, _advice(project.tree, project.path).lower().split("\n")):
+        if "optional" in line or not any(word in required for word in re.findall(r"\w+(?:[.-]\w+)*", line)):
+            return True
+    return False
+
+
+def name_pattern(package: str) -> str:
+    """Matches the ways in which people spell it."""
+    return re.escape(package).replace(r"\-", "[-_.]")
 
 
 def guides_say(project: Project, pattern: str) -> bool:
     """Whether a line of the project's guides that is about installing has the pattern."""
     return re.search(pattern, _advice(project.tree, project.path), re.IGNORECASE) is not None
+
+
+def guides_import(project: Project, module: str) -> bool:
+    """Whether an example in the project's guides imports the module."""
+    pattern = rf"(?m)^[ \t>]*(?:from|import) {re.escape(module)}(?![\w.])"
+    return re.search(pattern, _guides(project.tree, project.path)) is not None
 
 
 def typed_commands(project: Project) -> set[str]:
@@ -52,7 +69,7 @@ def typed_commands(project: Project) -> set[str]:
 
 def is_commented_out(project: Project, package: str) -> bool:
     """Whether a manifest has a line for the package that users may switch on."""
-    name = re.escape(package).replace(r"\-", "[-_.]")
+    name = name_pattern(package)
     texts = (text_or_nothing(project.tree.root, path, MEGABYTE) for path in project.manifests)
     return any(re.search(rf"""(?im)^[ \t]*#[ \t"']*{name}[ \t]*(?:[\[<=>~;#"']|\r?$)""", text) for text in texts)
 

@@ -1,9 +1,11 @@
 """Finds the modules that are loaded whenever the project is imported or started, so that no user avoids them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.deployed_commands import main_image
+from depgap.static.graph import reachable
 from depgap.static.python.context import PythonContext
 from depgap.static.python.import_graph import ImportGraph
 from depgap.static.python.manifests.entry_points import is_add_on_for
@@ -13,6 +15,7 @@ from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.python.shipped import APPLICATION_FILES
 
 _FOR_COMMANDS = frozenset({"cli", "cmd", "commandline", "console", "script", "scripts", "tools", "app", "gui", "tui"})
+_LOADED_BY_NAME = ("models.py", "__main__.py", "main.py")
 
 
 class CoreModules:
@@ -30,6 +33,20 @@ class CoreModules:
     def is_started(self, file: str) -> bool:
         return file in self._started
 
+    def may_call(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether nothing but calls lie between the start and that place: no condition and no handler."""
+        return file in self._called and _is_straight(source, raw)
+
+    @cached_property
+    def _called(self) -> set[str]:
+        def imported(file: str) -> Iterator[str]:
+            source = self._context.sources.own[file]
+            for raw in source.with_relative:
+                if (targets := self.graph.targets(file, raw)) and _is_straight(source, raw):
+                    yield from (target for target in targets if target in self._context.shipped)
+
+        return set(reachable(self._started, imported))
+
     def _is_unconditional(self, file: str, source: SourceFile, raw: RawImport) -> bool:
         blocks = source.blocks_around(raw)
         if file in self._programs and blocks.count("def") == 1 and "class" not in blocks:
@@ -41,7 +58,7 @@ class CoreModules:
         """The files that a command starts, or that a framework loads by their names."""
         context = self._context
         if self._declared.is_published:
-            apps = [paths.join(top, "models.py") for top in self._declared.layout.contents]
+            apps = [paths.join(top, name) for top in self._declared.layout.contents for name in _LOADED_BY_NAME]
             return {*context.shipped.entries, *apps}
         named = (file for file in context.sources.own if paths.name_of(file).removesuffix(".py") in APPLICATION_FILES)
         return {*context.shipped.entries, *named}
@@ -138,3 +155,8 @@ class CoreModules:
             files = [] if script.extras else self._context.local.files_behind(module, (), self._context.project.path)
             found.append((set(normalise(f"{script.name}-{module}").split("-")), self.graph.loaded_by(files)))
         return found
+
+
+def _is_straight(source: SourceFile, raw: RawImport) -> bool:
+    blocks = source.blocks_around(raw)
+    return set(blocks) <= {"def", "class"} if blocks else source.is_top_level(raw)

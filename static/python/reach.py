@@ -5,7 +5,14 @@ from collections.abc import Callable
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.intent import guides_say, is_commented_out, is_left_to_users, is_named_for
+from depgap.static.intent import (
+    guides_import,
+    guides_say,
+    is_commented_out,
+    is_left_to_users,
+    is_named_for,
+    name_pattern,
+)
 from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
@@ -23,6 +30,7 @@ _FOR_HARDWARE = Names("python/packages", "built-for-hardware")
 _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
 _FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
+_FEW_MODULES = 25  # in a larger library, most users never call a given function
 
 
 class PythonReach:
@@ -46,7 +54,7 @@ class PythonReach:
             is_its_purpose = is_named_for(declared.name or "", [package]) or self._breaks_most(top)
             return "none" if is_its_purpose else "hosted"
         if self._is_library:
-            return "none" if self._breaks_most(top) else "choice"
+            return "none" if self._breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
         if self._is_behind(file, _is_a_choice):
             return "choice"
         return self._in_application(file, source, raw, package)
@@ -55,7 +63,8 @@ class PythonReach:
         """It has to declare everything, but for what it loads on demand and leaves out on purpose."""
         project, has_program = self._context.project, self._context.shipped.has_program
         is_for_scripts = self._is_behind(file, lambda _: False, self._is_script)
-        is_aside = is_for_scripts and (has_program or paths.parent(file) != project.path)
+        homes = (project.path, paths.join(project.path, "src"))
+        is_aside = is_for_scripts and (has_program or paths.parent(file) not in homes)
         if is_for_scripts and (has_program or project.path != ".") and package in self._for_development:
             return "aside"
         is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
@@ -63,9 +72,30 @@ class PythonReach:
             return "choice"
         # What an application forgets is nearly always a common package, and one that no list of its own has.
         is_unlikely = not table.is_well_known(package) or (is_lazy and package in self._for_development)
-        if (is_lazy or is_aside) and is_unlikely and not self._core.is_program(file):
+        is_plausible = table.is_established(package) or source.is_top_level(raw)
+        is_in_use = self._core.is_program(file) or (is_plausible and self._core.may_call(file, source, raw))
+        if (is_lazy or is_aside) and is_unlikely and not is_in_use:
             return "choice"
-        return "choice" if (is_lazy or is_aside) and self._is_offered(source, raw, package) else "none"
+        return "choice" if (is_lazy or is_aside) and self._is_offered(file, source, raw, package) else "none"
+
+    def _is_forgotten(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
+        """Whether a small library's users come to the place, and nothing shows that its authors know of the need."""
+        project, top = self._context.project, below_namespace(raw.module)
+        if len(self._modules) > _FEW_MODULES or not table.is_established(package):
+            return False
+        inside = paths.relative(file, project.path)
+        module = inside.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        if not (
+            self._core.may_call(file, source, raw) or (source.is_top_level(raw) and guides_import(project, module))
+        ):
+            return False
+        place = " ".join((inside, *source.definitions_around(raw)))
+        return not (
+            any(claim.name == package for claim in self._declared.claims)
+            or is_named_for(place, [package, top])
+            or is_commented_out(project, package)
+            or self._is_offered(file, source, raw, package)
+        )
 
     def is_loaded_on_demand(self, file: str) -> bool:
         return self._is_behind(file, _is_lazy)
@@ -76,14 +106,14 @@ class PythonReach:
         declared = self._declared
         if declared.is_published or not declared.buildable:
             return declared.is_published
-        name = re.escape(declared.name or "").replace(r"\-", "[-_.]")
-        return guides_say(self._context.project, rf"{_INSTALL}{name}(?![\w-])")
+        return guides_say(self._context.project, rf"{_INSTALL}{name_pattern(declared.name or '')}(?![\w-])")
 
-    def _is_offered(self, source: SourceFile, raw: RawImport, package: str) -> bool:
+    def _is_offered(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether the authors show that users may go without it."""
+        required = self._required if self._core.may_call(file, source, raw) else ()
         return (
             source.is_chosen_by_name(raw)
-            or is_left_to_users(self._context.project, package)
+            or is_left_to_users(self._context.project, package, required)
             or self._is_tried(raw.module.partition(".")[0])
         )
 
@@ -102,15 +132,18 @@ class PythonReach:
     @per_instance
     def _breaks_most(self, top: str) -> bool:
         """Whether most modules cannot be imported without it, which tells even where `__init__.py` is empty."""
-        sources, shipped = self._context.sources.own, self._context.shipped
-        modules = {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
-        prefix = f"{top}."
+        modules, prefix = self._modules, f"{top}."
         needing = [
             path
             for path, source in modules.items()
             if any(f"{raw.module}.".startswith(prefix) and source.is_top_level(raw) for raw in source.imports)
         ]
         return 2 * len(self._graph.loading(needing) & modules.keys()) > len(modules)
+
+    @cached_property
+    def _modules(self) -> dict[str, SourceFile]:
+        sources, shipped = self._context.sources.own, self._context.shipped
+        return {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
 
     def _is_behind(
         self, file: str, is_gate: Callable[[Edge], bool], may_start: Callable[[str], bool] = lambda _: False
@@ -141,6 +174,10 @@ class PythonReach:
     @cached_property
     def _installed(self) -> set[str]:
         return self._context.catalog.installed_with([one for one in self._declared.claims if one.scope == "runtime"])
+
+    @cached_property
+    def _required(self) -> set[str]:
+        return {claim.name for claim in self._declared.claims if claim.scope == "runtime"}
 
     @cached_property
     def _for_development(self) -> set[str]:

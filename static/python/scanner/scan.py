@@ -25,7 +25,8 @@ _CODING = re.compile(rb"(?:.*\n)?[ \t\f]*#.*coding[:=]")
 _HEADER = re.compile(r"([ \t]*)(?:async )?(def|class|if|elif|else|try|except|finally|with|for|while)\b.*[:(,\\]")
 # Comparing an argument picks a subcommand, which is no setting.
 _ASKS_SETTINGS = re.compile(
-    r"\s*(?:el)?if (?!not\b).*\b(?:(?:settings|config|conf|cfg|environ|getenv)[.\[(]|(?:args|opts?|options)\.\w+:"
+    r"\s*(?:el)?if (?!not\b|.*== *['\"]prod).*\b"
+    r"(?:(?:settings|config|conf|cfg|environ|getenv)[.\[(]|(?:args|opts?|options)\.\w+:"
     r"|_?(?:HAVE|HAS|USE|ENABLE)_\w+|\w+_(?:AVAILABLE|ENABLED)\b)"
 )
 _SNIFFED = 8000  # as much as git looks at to tell a binary file

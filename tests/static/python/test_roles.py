@@ -14,6 +14,7 @@ APPLICATION = {"requirements.txt": "", "main.py": ""}
 EAGER = "import lxml\n"
 LAZY = "def load():\n    import lxml\n"
 COMMAND = 'scripts.kit = "kit.cli:run"\n'
+MANY_MODULES = {f"kit/part{number}.py": "A = 1" for number in range(30)}
 EXTRA = 'optional-dependencies.xml = ["lxml"]\n'
 
 
@@ -36,14 +37,23 @@ def with_command(code, more=COMMAND):
         ({"kit/read.py": EAGER, "pyproject.toml": UNPUBLISHED}, "error"),
         ({"kit/read.py": EAGER, "pyproject.toml": UNPUBLISHED, "README.md": "pip install kit"}, "warning"),
         ({"kit/read.py": EAGER, "kit/__init__.py": "from . import read"}, "error"),
-        ({"kit/read.py": LAZY, "kit/__init__.py": "from . import read"}, "warning"),
+        ({"kit/read.py": LAZY, "kit/__init__.py": "from . import read"}, "error"),
+        ({"kit/__init__.py": LAZY} | MANY_MODULES, "warning"),
+        ({"kit/__init__.py": LAZY, "README.md": "For XML, `pip install kit lxml`."}, "warning"),
+        ({"kit/__init__.py": LAZY.replace("load", "to_lxml")}, "warning"),
+        ({"kit/__init__.py": "def load(a):\n    if a:\n        import lxml"}, "warning"),
+        ({"kit/__init__.py": LAZY, "requirements-dev.txt": "lxml"}, "warning"),
+        ({"kit/read.py": EAGER, "README.md": "```\nfrom kit.read import load\n```"}, "error"),
+        ({"kit/__main__.py": EAGER}, "error"),
         ({"kit/read.py": EAGER, "kit/__init__.py": tried("from . import read")}, "warning"),
         ({"kit/read.py": EAGER, "kit/text.py": "from .read import a"}, "error"),
         ({"kit/models.py": EAGER}, "error"),
         ({"kit/locale/__init__.py": EAGER, "kit/locale/__main__.py": "from . import run"}, "warning"),
         (with_command(EAGER), "error"),
         (with_command(LAZY.replace("load", "run")), "error"),
-        (with_command(LAZY), "warning"),
+        (with_command(LAZY), "error"),
+        (with_command(LAZY) | MANY_MODULES, "warning"),
+        (with_command("def show():\n    from kit import read") | {"kit/read.py": EAGER}, "error"),
         (with_command("def run():\n    from kit import read") | {"kit/read.py": EAGER}, "error"),
         (with_command("def run():\n    if a:\n        from kit import read") | {"kit/read.py": EAGER}, "warning"),
         (with_command(EAGER, COMMAND + EXTRA), "error"),
@@ -54,6 +64,19 @@ def test_a_published_library_must_declare_what_it_cannot_load_without(tmp_path, 
     assert f"{severity} lxml" in findings(tmp_path, LIBRARY | files)
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"main.py": "import flask\n" + LAZY, "README.md": "pip install flask lxml"}, "error lxml"),
+        ({"main.py": "import flask\n" + LAZY, "README.md": "Optional for Flask: pip install lxml"}, "warning lxml"),
+        ({"main.py": "import flask, pay", "pay.py": "def pay():\n    import razorpay"}, "error razorpay"),
+        ({"src/plot.py": "import flask, lxml", "README.md": "pip install lxml"}, "error lxml"),
+    ],
+)
+def test_an_application_needs_what_its_plain_calls_import(tmp_path, files, expected):
+    assert findings(tmp_path, {"requirements.txt": "flask"} | files) == [expected]
+
+
 def test_luck_is_an_error_in_any_part_of_a_library(tmp_path):
     assert findings(tmp_path, LIBRARY | {"kit/read.py": "import urllib3"}) == ["error urllib3"]
 
@@ -61,7 +84,7 @@ def test_luck_is_an_error_in_any_part_of_a_library(tmp_path):
 @pytest.mark.parametrize(("manifest", "severity"), [(PUBLISHED, "warning"), (UNPUBLISHED, "error")])
 def test_a_need_without_an_import_is_judged_by_its_place_too(tmp_path, manifest, severity):
     code = "import pandas\ndef save(rows):\n    pandas.DataFrame(rows).to_markdown()"
-    files = {"pyproject.toml": manifest.replace("requests", "pandas"), "kit/__init__.py": code}
+    files = {"pyproject.toml": manifest.replace("requests", "pandas"), "kit/save.py": code, "kit/__init__.py": ""}
     assert findings(tmp_path, files) == [f"{severity} tabulate"]
 
 
@@ -102,7 +125,9 @@ def test_a_plug_in_needs_its_host(tmp_path, name, severity):
         ({"main.py": "if USE_XML:\n    import lxml"}, "warning"),
         ({"main.py": "if settings.USE_XML:\n    import lxml"}, "warning"),
         ({"main.py": "if args.command == 'read':\n    import lxml"}, "error"),
-        ({"main.py": "import read", "read.py": LAZY, "requirements-dev.txt": "lxml"}, "warning"),
+        ({"main.py": "import read", "read.py": LAZY, "requirements-dev.txt": "lxml"}, "error"),
+        ({"shop/read.py": LAZY, "shop/__init__.py": "", "requirements-dev.txt": "lxml"}, "warning"),
+        ({"main.py": "if os.getenv('MODE') == 'production':\n    import lxml"}, "error"),
         ({"main.py": LAZY, "requirements-dev.txt": "lxml"}, "error"),
         ({"main.py": EAGER, "Dockerfile": "FROM debian\nRUN apt-get install python3-lxml"}, "warning"),
         ({"main.py": "def a(parser):\n    if parser == 'lxml':\n        import lxml"}, "warning"),
