@@ -36,7 +36,7 @@ _FOLDER_ARGUMENT = re.compile(
 )
 _FILE_SUFFIX = re.compile(rb"\.(?:[cm]?[jt]sx?|s?css|less|vue|coffee)\b")
 _PATH = re.compile(rb"^[\w./-]*")
-_EXPORTS = re.compile(rb"(?m)^\s*(?:export\s|define\()|\bexports\b")
+_EXPORTS = re.compile(rb"(?m)^[ \t]*(?:export\s|define\()|\bexports\b")
 _RUNS_ITSELF = re.compile(rb"\A#!|require\.main|import\.meta\.main|process\.argv|\.listen\(")
 _SETTINGS = (".json", ".yml", ".yaml", ".toml")
 
@@ -69,6 +69,10 @@ class ScriptReach:
     def in_any_way(self, file: str) -> Loading:
         """From those, and from whatever else a person, a browser or a tool may start."""
         return Loading.ALWAYS if file in self._at_once else self._in_any_way.get(file, Loading.NEVER)
+
+    def is_loaded_at_once(self, file: str) -> bool:
+        """Whether plain imports lead to it from an entry point."""
+        return file in self._at_once
 
     @property
     def knows_entries(self) -> bool:

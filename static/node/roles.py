@@ -79,7 +79,7 @@ class ScriptRoles:
         if self._layout.shipped.may_be_built_in(file):
             return Role("hosted", "the project's bundler may build it in")
         loading = min(self._reach.in_production(file), loading_at(site))
-        if self._is_for_users and Loading.NEVER < loading < Loading.ALWAYS:
+        if self._layout.is_library and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")
         return _unsure(loading) if loading < Loading.DEFERRED else Role()
 

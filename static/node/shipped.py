@@ -3,37 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
-from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Names, Patterns, Records
+from depgap.static.knowledge.tables import Names, Patterns
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
-from depgap.static.node.calls import Call, calls_in
+from depgap.static.node.bundlers import called_bundlers
 from depgap.static.node.local import LocalFiles
 from depgap.static.node.manifest import Manifest, strings_in
-from depgap.static.node.scripts import Script, is_build_name, is_front_end
+from depgap.static.node.scripts import Script, is_build_name
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
 from depgap.static.shipping import SCRATCH_SCRIPT, is_foreign, kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
-
-class BundlesWhen(NamedTuple):
-    given: str
-    unless: str = ""
-
-
 _TEST_FILES = Patterns("node/paths", "test-files")
 _TEST_FOLDERS = Patterns("node/paths", "test-folders")
 _OUTPUT_FOLDERS = Patterns("node/paths", "output-folders")
 _OTHER_RUNTIME_FILES = Names("node/paths", "other-runtime-files")
 _OTHER_RUNTIME_FOLDERS = Names("node/paths", "other-runtime-folders")
-_BUNDLES_WHEN = Records("node/commands", "bundles-when", BundlesWhen)
 _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
     r"|prepare|prepublishOnly"
@@ -41,13 +33,10 @@ _TOOLING_SCRIPT = re.compile(
 _SERVICE_SCRIPT = re.compile(r"start|serve|prod|dev|work|cron|job|queue|consume|bot|api|migrat")
 _TASK_FILE = re.compile(r"(?i)\w+file\.\w+|\w+\.conf(ig)?\.\w+")
 _SEED_FILE = re.compile(r"(^|[/.])seed(er)?s?[/.]")
-_ABOUT_SOMETHING_ELSE = re.compile(r"\b(docs?|demo|examples?|test|bench|storybook|playground)\b")
 _HOOKS = re.compile(r"\.husky/[\w-]+|\.\w+/(settings|hooks)\.json")
 _SCRIPT_PATH = re.compile(r"""(?:[\s"']|\$\{?\w+\}?\\?"?/)([\w./-]{1,200}\.[cm]?[jt]s)\b""")
 _RUNS_FILES = Names("node/commands", "runs-files")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
-_WORKSPACE_BUNDLERS = Names("node/commands", "workspace-bundlers")
-_ALWAYS_BUNDLES = Names("node/commands", "always-bundles")
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _TEST_LIBRARIES = Names("node/packages", "test-libraries")
 
@@ -159,13 +148,7 @@ class ShippedScripts:
 
     @cached_property
     def bundlers(self) -> set[str]:
-        calls = [
-            call for script in self._scripts if not _ABOUT_SOMETHING_ELSE.search(script.name) for call in script.calls
-        ]
-        if self._workspace.root is not self._manifest and "build" not in self._manifest.scripts:
-            calls += calls_in(self._workspace.root.scripts.get("build", ""))
-            calls += [Call(name) for name in self._workspace.root.names & _WORKSPACE_BUNDLERS]
-        found = {call.program for call in calls if _bundles(call)}
+        found = called_bundlers(self._workspace, self._manifest, self._scripts)
         # A build script of the project's own, which calls a bundler's API.
         builders = [script for script in self._scripts if is_build_name(script.name)]
         files = [file for script in builders for file in map(self._local.file_at, self._paths_run_by(script)) if file]
@@ -316,12 +299,6 @@ class ShippedScripts:
         """The roots, all that they import, and `known`, whose imports are not followed again."""
         starts = (file for file in roots if file in self._all)
         return {*known, *reachable(starts, lambda file: () if file in known else self._imports(file))}
-
-
-def _bundles(call: Call) -> bool:
-    if when := _BUNDLES_WHEN.get(call.program):
-        return when.given in call.arguments[: None if when.given[0] == "-" else 1] and when.unless not in call.arguments
-    return call.program in tools.BUNDLERS or call.program in _ALWAYS_BUNDLES or is_front_end(call)
 
 
 def _is_for_tests(specifier: str) -> bool:

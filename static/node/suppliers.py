@@ -13,7 +13,7 @@ from depgap.static.memo import per_instance
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_in
-from depgap.static.node.reach import ScriptReach
+from depgap.static.node.reach import Loading, ScriptReach
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.specifiers import POLYFILLS
 from depgap.static.node.well_known import is_well_known
@@ -34,8 +34,11 @@ _RESOLVERS = Patterns("node/entries", "resolvers")
 _MAPS_NAMES = re.compile(rb"(?i)external|alias|globals|\bshim|\bpaths\b")
 _BUILD_FILE = re.compile(r"(?i)build|webpack|rollup|vite|gulp|grunt|bundle|require|conf")
 _MAPPED = re.compile(
-    rb"""(?:[{,]|(?m:^))\s*['"]?([\w@][\w@/.-]*)\$?['"]?\s*:\s*(?:['"`][^\d^~]|[\w.]*(?:resolve|join)\()"""
+    rb"""(?:[{,]|(?m:^))[ \t]*['"]?([\w@][\w@/.-]*)\$?['"]?\s*:\s*(?:['"`][^\d^~]|[\w.]*(?:resolve|join)\()"""
 )
+_EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middleware")
+_PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
+_VIRTUAL = re.compile(r"virtual|generated|auto-")
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
 
@@ -73,7 +76,8 @@ class OtherSuppliers:
     def _extends(self, name: str) -> bool:
         """As eslint-plugin-x and @knex/x do, or a workspace member that another one loads."""
         own = self._layout.manifest.name
-        if re.search(rf"(^|[@/-]){re.escape(name)}($|[/-])", own):
+        start = "(^|[@/-])" if _EXTENSION.search(own) else "(^|[@/])"
+        if re.search(rf"{start}{re.escape(name)}($|[/-])", own):
             return True
         return name in self._members and own in self._members[name].strings("dependencies")
 
@@ -92,11 +96,16 @@ class OtherSuppliers:
         found: dict[str, str] = {}
         for file, code in self._codes.items():
             is_settings = _BUILD_FILE.search(paths.relative(file, self._project.path)) or b"require.config" in code
-            if (is_settings or b"requirejs" in code) and _MAPS_NAMES.search(code):
+            if (is_settings or b"requirejs" in code) and _MAPS_NAMES.search(code) and not self._is_the_programs(file):
                 found |= dict.fromkeys((name.decode() for name in _MAPPED.findall(code)), file)
             if b"define(" in code:
                 found |= dict.fromkeys((name.decode(errors="replace") for name in _DEFINED.findall(code)), file)
         return found
+
+    def _is_the_programs(self, file: str) -> bool:
+        """Whether it holds the program's own settings, which map no names unless they are an AMD loader's."""
+        is_for_a_loader = re.search(rb"requirejs|require\.config", self._codes[file])
+        return not is_for_a_loader and self._reach.is_loaded_at_once(file)
 
     def _own_modules(self, name: str, file: str) -> str | None:
         """A node_modules beneath the manifest's folder is one that no install writes."""
@@ -130,7 +139,8 @@ class OtherSuppliers:
     def _may_be_mapped(self, specifier: str, name: str, file: str) -> bool:
         """Whether a folder or a tool's settings have the name, or more than Node's own search may apply to it."""
         first, shipped = specifier.partition("/")[0], self._layout.shipped
-        if any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
+        is_left_to_node = not first.startswith("@") and self._is_left_to_node(file)
+        if not is_left_to_node and any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True
         named = re.compile(rf"""['":](?:{re.escape(name)}|{re.escape(first)})[/*$]*['"]""".encode())
         if any(named.search(self._codes.get(one, b"")) for one in shipped.tool_files if one != file):
@@ -138,11 +148,20 @@ class OtherSuppliers:
         if first.startswith("@"):
             return first in _ALIASES
         is_as_written = self._layout.is_library and self._layout.only_exports and self._reach.in_production(file)
-        if self._has_resolver or (
-            shipped.bundlers & tools.BUNDLERS and shipped.is_built_in(file) and not is_as_written
-        ):
+        is_bundled = shipped.bundlers & tools.BUNDLERS and shipped.is_built_in(file) and not is_as_written
+        # An alias is a short word, and the names of packages mostly have hyphens.
+        if self._has_resolver or (is_bundled and ("-" not in first or _VIRTUAL.search(first))):
             return True
-        return first.isidentifier() and (specifier != name or not self._reach.in_production(file))
+        may_be_a_folder = first.isidentifier() and not is_left_to_node
+        return may_be_a_folder and (specifier != name or not self._reach.in_production(file))
+
+    def _is_left_to_node(self, file: str) -> bool:
+        """Whether `node FILE` starts the program and comes to the file, with no tool or hook between."""
+        layout = self._layout
+        calls = [call for script in layout.scripts if script.starts for call in script.calls]
+        is_bare = bool(calls) and all(call.program == "node" and len(call.arguments) == 1 for call in calls)
+        has_tools = layout.shipped.bundlers or layout.manifest.scripts.keys() & _PREPARING or self._has_resolver
+        return is_bare and not has_tools and self._reach.in_production(file) is Loading.ALWAYS
 
     @cached_property
     def _members(self) -> dict[str, Manifest]:

@@ -33,6 +33,7 @@ _DEVELOPMENT = re.compile(
     rb"|(?:dev|debug)_?mode|is_?prod(?!uct\b|uct[^i])\w*|prod|production|isPackaged|(?<=module\.)hot|(?<=meta\.)hot|vitest)"
     rb"\b(?!['\"(.-])"
 )
+_ASKS_THE_MODE = re.compile(rb"""\(?process\.env\.NODE_ENV *[!=]==? *['"]\w+['"]\)?""")
 _TYPE_MEMBER = re.compile(rb"import\s*\([^()]{0,300}\)\s*\.\s*(?!then\b|catch\b|finally\b)\w")
 _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
 
@@ -123,9 +124,11 @@ def _guarded(token: Node, site: Site) -> Site:
             operator = text_of(parent.child_by_field_name("operator"))
             if kind == "binary_expression" and operator not in (b"&&", b"||", b"??"):
                 continue
-            is_conditional, words = True, text_of(condition)[:500]
+            words = text_of(condition)[:500]
             holds = child != parent.child_by_field_name("alternative") and operator in (b"", b"&&")
             development = development or _means_development(words) == holds
+            is_for_production = _means_development(words) == (not holds) and _ASKS_THE_MODE.fullmatch(words)
+            is_conditional = is_conditional or not is_for_production
             if _PLATFORM.search(words):
                 guard = _first(guard, "branch")
         elif kind == "switch_statement" and _PLATFORM.search(text_of(parent.child_by_field_name("value"))):

@@ -90,7 +90,13 @@ def test_the_ways_to_a_file(tmp_path, manifest, files, severity):
         (APP, "config", {"lib/config.js": ""}, "error"),
         (APP, "config", {"lib/own/config.js": "", "boot.js": "process.env.NODE_PATH = 'lib/own'"}, "warning"),
         (APP, "config", {"lib/own/config.js": "require('config') // NODE_PATH"}, "error"),
-        (APP, "shopkit/orders", {}, "warning"),
+        (APP, "shopkit/orders", {}, "error"),
+        (APP, "shopkit", {"shopkit/pay.js": ""}, "error"),
+        ({"scripts": {"start": "node -r ./hook.js index.js"}}, "shopkit/orders", {}, "warning"),
+        (front_end("webpack", "webpack"), "shopkit", {}, "warning"),
+        (front_end("webpack", "webpack"), "react-shop-kit", {}, "error"),
+        (LIBRARY | {"name": "my-express-kit"}, "express", {}, "error"),
+        (LIBRARY | {"name": "kit-express-middleware"}, "express", {}, "warning"),
         (APP, "shopkit", {}, "error"),
         (APP, "shop-kit", {"Gruntfile.js": "exports.alias = ['kit.js:shop-kit']"}, "warning"),
         (APP, "@aws-sdk/client-s3", {}, "error"),
@@ -102,6 +108,26 @@ def test_the_ways_to_a_file(tmp_path, manifest, files, severity):
 def test_something_else_may_answer_for_the_name(tmp_path, manifest, name, files, severity):
     found = severities(tmp_path, manifest, files | {"index.js": f"require('{name}')"})
     assert list(found.values()) == [severity]
+
+
+def test_a_programs_own_settings_map_no_names(tmp_path):
+    settings = "// external services\nmodule.exports = {redis: 'localhost'}"
+    files = {"index.js": "const config = require('./config');\n" + NEEDS, "config.js": settings}
+    assert severities(tmp_path, APP, files) == {"redis": "error"}
+
+
+@pytest.mark.parametrize(("more", "severity"), [("", "error"), (" && cached", "warning")])
+def test_being_in_production_is_no_condition(tmp_path, more, severity):
+    code = f"if (process.env.NODE_ENV === 'production'{more}) {{\n  require('redis')\n}}"
+    assert severities(tmp_path, APP | DEV, {"index.js": code}) == {"redis": severity}
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"), [("run(() => require('redis'))", "error"), ("a && require('redis')", "warning")]
+)
+def test_a_command_needs_what_its_functions_load(tmp_path, code, severity):
+    manifest = {"name": "kit", "version": "1.0.0", "bin": "index.js"} | DEV
+    assert severities(tmp_path, manifest, {"index.js": code}) == {"redis": severity}
 
 
 def test_a_committed_folder_of_modules_answers_for_its_names(tmp_path):
