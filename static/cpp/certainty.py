@@ -19,8 +19,11 @@ from depgap.static.model.records import Import
 from depgap.static.text import text_or_nothing
 
 _OFTEN_BUNDLED = Names("cpp/packages", "often-bundled")
+_SELF_CONTAINED = Names("cpp/packages", "self-contained")
 # Comments, source files, and the variables and targets that only refer to a declaration.
 _DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b\w+::\w+")
+_SAYS_OR_NAMES = re.compile(r"(?i)\b(?:message|option|project) ?\([^()]{0,500}\)|\becho [^\n`$>|;&]*")
+_PROGRAM = re.compile(r"(?i)\badd_executable ?\(\s*([\w-]+)")
 _BUILDS_MORE = re.compile(r"\b(?:git clone|wget|curl -|pip3? install|vcpkg|conan|cargo|npm|gem)\b")
 _LINKS_STATICALLY = re.compile(r"-static(?![\w-])|-Bstatic|\blib[\w+-]+\.a\b")
 
@@ -54,7 +57,7 @@ class CppCertainty:
             if is_easily_bundled or self._sources.is_vendored(f"{one.claim.name}/"):
                 yield f"it may come with {one.claim.name}"
         if package is None:
-            if site.guessed and (self._for_runtime or self._build.searches_outside):
+            if site.guessed and (self._build.searches_outside or self._may_add_headers):
                 yield "it may lie in a folder that the build adds to the include path"
         elif package in self._brought_by_ports:
             yield "a declared library brings it"
@@ -116,7 +119,12 @@ class CppCertainty:
     def _unknown(self) -> list[Dependency]:
         """Those of which neither the headers nor the requirements are known."""
         taken = (one for one in self._for_runtime if one.want.reach.active or one.want.kind == "submodule")
-        return [one for one in taken if not one.debian]
+        return [one for one in taken if not one.debian and one.claim.name.lower() not in _SELF_CONTAINED]
+
+    @cached_property
+    def _may_add_headers(self) -> bool:
+        """A system library's headers are all known. Those of a port, a download or a toolkit's tools are not."""
+        return any(not one.debian or one.want.components or one.claim.name in self._ports for one in self._for_runtime)
 
     @cached_property
     def _installed(self) -> Set[str]:
@@ -129,7 +137,11 @@ class CppCertainty:
 
     @cached_property
     def _text(self) -> str:
-        return _DECLARES_NOTHING.sub(" ", "\n".join(self._build.texts.values()))
+        """The build files, without their messages and the names of the project's own programs."""
+        text = "\n".join(self._build.texts.values())
+        programs = set(_PROGRAM.findall(text))
+        text = _SAYS_OR_NAMES.sub(" ", _DECLARES_NOTHING.sub(" ", text))
+        return re.sub(r"[\w-]+", lambda word: " " if word[0] in programs else word[0], text)
 
     def _named_by_the_build(self, header: str, package: str) -> str | None:
         """As `mpicc` names MPI, or `-I/usr/include/eigen3` Eigen."""

@@ -16,6 +16,8 @@ from depgap.static.model.records import Claim, Import, Package
 from depgap.static.shipping import kinds_above
 
 _RARELY_BROUGHT = Names("java/packages", "rarely-brought")
+_FRAMEWORK_PARTS = Names("java/packages", "framework-parts")
+_FRAMEWORKS = Names("java/packages", "frameworks")
 _ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
 _LANGUAGES = "(java|kotlin|groovy|scala)"
 
@@ -88,8 +90,14 @@ class JavaCertainty:
                 # A row leaves out the requirements that have no row themselves.
                 if table.requires(one) != () or not table.has_trait(one, "util"):
                     yield one
-            elif provider not in _RARELY_BROUGHT and not table.describes(one, self._version_of(one)):
+            elif self._may_bring(one, provider) and not table.describes(one, self._version_of(one)):
                 yield one
+
+    def _may_bring(self, name: str, provider: str) -> bool:
+        """A framework's part comes only with a framework, or with another project of the build."""
+        if provider not in _FRAMEWORK_PARTS:
+            return provider not in _RARELY_BROUGHT
+        return name.startswith("project:") or name in _FRAMEWORKS or name in table.ARTIFACTS
 
     def _version_of(self, name: str) -> str:
         if claim := self._claims.get(name):

@@ -42,6 +42,8 @@ def severities(tmp_path, files):
         ([UNKNOWN], GUAVA, "warning"),
         ([f"{UNKNOWN}:test"], GUAVA, "error"),
         ([UNKNOWN], POI, "error"),
+        ([UNKNOWN], "jakarta.validation.Valid", "error"),
+        (["net.acme:ledger-jpa:1"], "jakarta.validation.Valid", "warning"),
         ([UNKNOWN, "com.google.inject:guice:7.0.0"], GUAVA, "error"),
         (["net.acme:guava-fork:1", "com.google.inject:guice:7.0.0"], GUAVA, "warning"),
         (["org.springframework.boot:spring-boot-starter-web:3.1.0"], "jakarta.validation.Valid", "error"),
