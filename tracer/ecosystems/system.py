@@ -54,6 +54,8 @@ def absent_libraries(words: Sequence[str], searched: Iterable[str] = ()) -> list
     by_search = [
         f"lib{name}.so" for name in sorted(searched) if name and output_patterns.names(name, complaints) is not None
     ]
+    # A loader may try several spellings, of which Debian has one.
+    by_search.sort(key=lambda name: contents.package_of_library(name) is None)
     return list(dict.fromkeys(_UNOPENED_LIBRARY.findall(text)))[:1] or by_search[:1]
 
 

@@ -1,4 +1,4 @@
-"""What GObject's bindings say of a library that they cannot find."""
+"""What GObject's bindings and other loaders say of a library that they cannot find."""
 
 import pytest
 
@@ -24,3 +24,9 @@ def test_an_absent_typelib_is_a_missing_system_package(error, package):
 
 def test_debian_has_each_package():
     assert all(is_package(package) for (package,) in Lookup("debian/builds", "typelibs").values())
+
+
+def test_of_the_spellings_that_a_loader_tried_the_one_in_debian_is_named():
+    error = 'ImproperlyConfigured: Could not find the GDAL library (tried "gdal", "GDAL", "gdal3.3.0").'
+    [name] = absent_libraries([error], {"GDAL", "gdal", "gdal3.3.0"})
+    assert finding_for(Need("library", name)).package == "libgdal-dev"
