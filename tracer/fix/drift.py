@@ -149,15 +149,25 @@ def _loosened(search: Search, found: Verification, broken: Verification) -> Veri
     """It works already, so a budget that runs out here only leaves the bounds tighter than they need be."""
     with suppress(OutOfBudget):
         # The last come first, or they would stand in for the bound on the package that the error named.
-        for cap in [one for one in found.changes[::-1] if isinstance(one, Cap) and one not in broken.changes]:
-            others = [change for change in found.changes if change != cap]
-            earlier = [one for one in broken.changes if isinstance(one, Cap) and one.name == cap.name]
-            is_as_far, works = _is_as_far(found, broken), found.versions.get(cap.name, "")
-            if is_as_far(free := search.attempt((*others, *earlier))) and _on_same_language(free, found, broken):
+        names = [one.name for one in found.changes[::-1] if isinstance(one, Cap) and one not in broken.changes]
+        for name in names:
+            is_as_far, works = _is_as_far(found, broken), found.versions.get(name, "")
+            if is_as_far(free := _unbounded(search, found, broken, name)) and _on_same_language(free, found, broken):
                 found = free
-            elif works and cap.name in free.versions:
-                found = _loosest(search, free, cap.name, works, is_as_far) or found
+            elif works and name in free.versions:
+                found = _loosest(search, free, name, works, is_as_far) or found
+        # A bound may have served only the old release of a package that was loosened after it.
+        for name in names[:-1]:
+            free = _unbounded(search, found, broken, name)
+            if _is_as_far(found, broken)(free) and _on_same_language(free, found, broken):
+                found = free
     return found
+
+
+def _unbounded(search: Search, found: Verification, broken: Verification, name: str) -> Verification:
+    """Without the bound that this search put on the package."""
+    others = [one for one in found.changes if not (isinstance(one, Cap) and one.name == name)]
+    return search.attempt((*others, *(one for one in broken.changes if isinstance(one, Cap) and one.name == name)))
 
 
 def _changes_failure(broken: Verification) -> Callable[[Verification], bool]:
