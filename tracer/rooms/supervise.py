@@ -202,6 +202,9 @@ class _Watch:
                 self.ending = self.ending or serving or ("time" if has_idled else None)
             case ["exited", status]:
                 self.status = int(status)
+                # The supervisor may see the exit before it sees the last connections close.
+                while self.connections:
+                    self.connections.popitem()[1].closed = True
                 # Even after exit 0, since a full disk may have cut the trace short.
                 self._end("disk" if self._disk.full() else "exited")
             case ["sent" | "received" | "closed" as event, number, *data]:
