@@ -30,8 +30,12 @@ def is_named_for(label: str, names: Iterable[str]) -> bool:
     """Whether a path or a definition bears one of the names, as `rag_milvus.py` does that of pymilvus."""
     words = re.findall(r"[a-z\d]+", label.lower())
     plain = {re.sub(r"[\W_]", "", name.lower()) for name in names}
-    stems = plain | {_AFFIXES.sub("", name) for name in plain}
+    stems = plain | set(map(without_affixes, plain))
     return any(stem in words or (len(stem) >= _SHORTEST_PART and stem in "".join(words)) for stem in stems)
+
+
+def without_affixes(name: str) -> str:
+    return _AFFIXES.sub("", name)
 
 
 def is_left_to_users(project: Project, package: str, required: Collection[str] = ()) -> bool:

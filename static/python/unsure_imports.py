@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from depgap.static.intent import is_named_for
+from depgap.static.intent import is_named_for, without_affixes
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import
 from depgap.static.python import stdlib
@@ -36,12 +36,15 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
 
     A fork keeps the module under a longer name, and the table may have another release's modules.
     """
+    joined = [(claim, claim.name.replace("-", "")) for claim in unused]
     for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
         if not unused or table.is_well_known(package):
             continue
         first = normalise(below_namespace(module)).partition("-")[0]
         is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)
-        for claim in unused:
+        core = without_affixes(stem_of(module))
+        # Any likeness needs one of these two, and they are far cheaper to test on a long list.
+        for claim in [claim for claim, name in joined if core in name or first in name]:
             is_like = resembles(claim.name, module) or is_named_for(claim.name, [stem_of(module)])
             if is_like or (is_telling and first == claim.name.partition("-")[0]):
                 yield module, claim.name
