@@ -36,7 +36,7 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
 
     A fork keeps the module under a longer name, and the table may have another release's modules.
     """
-    joined = [(claim, claim.name.replace("-", "")) for claim in unused]
+    joined = [(claim, claim.name.replace("-", "")) for claim in reversed(unused)]
     for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
         if not unused or table.is_well_known(package):
             continue
@@ -44,10 +44,11 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
         is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)
         core = without_affixes(stem_of(module))
         # Any likeness needs one of these two, and they are far cheaper to test on a long list.
-        for claim in [claim for claim, name in joined if core in name or first in name]:
+        for claim in (claim for claim, name in joined if core in name or first in name):
             is_like = resembles(claim.name, module) or is_named_for(claim.name, [stem_of(module)])
             if is_like or (is_telling and first == claim.name.partition("-")[0]):
                 yield module, claim.name
+                break
 
 
 def from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
