@@ -1,6 +1,7 @@
 """Follows the imports between a project's own files."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from depgap.static import paths
@@ -37,13 +38,19 @@ class ImportGraph:
     def importers(self, file: str) -> list[Edge]:
         """Where other shipped files import it."""
         name = paths.name_of(file.removesuffix("/__init__.py")).removesuffix(".py")
-        return [
-            Edge(path, source, raw)
-            for path, source in self._sources.items()
-            if name in source.text and path != file and path in self._shipped
-            for raw in source.with_relative
-            if (name in raw.module or name in raw.names) and file in self.targets(path, raw)
-        ]
+        edges = (edge for edge in self._edges_by_word.get(name, ()) if edge.file != file)
+        return [edge for edge in edges if file in self.targets(edge.file, edge.raw)]
+
+    @cached_property
+    def _edges_by_word(self) -> dict[str, list[Edge]]:
+        """Each import of a shipped file, under every name in it."""
+        found: dict[str, list[Edge]] = {}
+        for path, source in self._sources.items():
+            for raw in source.with_relative if path in self._shipped else ():
+                edge = Edge(path, source, raw)
+                for word in {*raw.module.split("."), *raw.names}:
+                    found.setdefault(word, []).append(edge)
+        return found
 
     def targets(self, file: str, raw: RawImport) -> list[str]:
         """The project's files that an import runs."""

@@ -30,6 +30,7 @@ _FOR_HARDWARE = Names("python/packages", "built-for-hardware")
 _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
 _FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
+_MOST_IMPORTS = 60  # a module with more ways to it is no side part, and judging each way means parsing a file
 _FEW_MODULES = 25  # in a larger library, most users never call a given function
 
 
@@ -55,14 +56,14 @@ class PythonReach:
             return "none" if is_its_purpose else "hosted"
         if self._is_library:
             return "none" if self._breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
-        if self._is_behind(file, _is_a_choice):
+        if self._is_behind(file, _is_a_choice, _never):
             return "choice"
         return self._in_application(file, source, raw, package)
 
     def _in_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """It has to declare everything, but for what it loads on demand and leaves out on purpose."""
         project, has_program = self._context.project, self._context.shipped.has_program
-        is_for_scripts = self._is_behind(file, lambda _: False, self._is_script)
+        is_for_scripts = self._is_behind(file, _never, self._is_script)
         homes = (project.path, paths.join(project.path, "src"))
         is_aside = is_for_scripts and (has_program or paths.parent(file) not in homes)
         if is_for_scripts and (has_program or project.path != ".") and package in self._for_development:
@@ -98,7 +99,7 @@ class PythonReach:
         )
 
     def is_loaded_on_demand(self, file: str) -> bool:
-        return self._is_behind(file, _is_lazy)
+        return self._is_behind(file, _is_lazy, _never)
 
     @cached_property
     def _is_library(self) -> bool:
@@ -145,19 +146,20 @@ class PythonReach:
         sources, shipped = self._context.sources.own, self._context.shipped
         return {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
 
-    def _is_behind(
-        self, file: str, is_gate: Callable[[Edge], bool], may_start: Callable[[str], bool] = lambda _: False
-    ) -> bool:
+    @per_instance
+    def _is_behind(self, file: str, is_gate: Callable[[Edge], bool], may_start: Callable[[str], bool]) -> bool:
         """Whether every way to the file passes such an import, or starts from such a file.
 
         Any other file that nothing imports may be loaded by its name.
         """
-        pending, seen, is_reached = [file], {file}, False
+        pending, seen, is_reached, imports = [file], {file}, False, 0
         while pending:
             path = pending.pop()
             if self._core.is_started(path) or not ((edges := self._graph.importers(path)) or may_start(path)):
                 return False
             unseen = [edge for edge in edges if edge.file not in seen]
+            if (imports := imports + len(unseen)) > _MOST_IMPORTS:
+                return False
             above = {edge.file for edge in unseen if not is_gate(edge)}
             is_reached = is_reached or not edges or any(edge.file not in above for edge in unseen)
             pending += sorted(above)
@@ -198,6 +200,10 @@ class PythonReach:
         return False
 
 
+def _never(_: object) -> bool:
+    return False
+
+
 def _is_lazy(edge: Edge) -> bool:
     return not edge.source.is_top_level(edge.raw)
 
@@ -209,7 +215,7 @@ def _is_a_choice(edge: Edge) -> bool:
     """
     source, raw = edge.source, edge.raw
     blocks = source.blocks_around(raw)
-    if not blocks or "except" in blocks or blocks[-1] == "def":
+    if not blocks or "except" in blocks or blocks[-1] == "def" or source.is_under_type_checking(raw):
         return False
     if "def" in blocks:
         return "ImportError" in source.text and source.guard(raw) in ("fallback", "branch", "debug")

@@ -81,6 +81,10 @@ class SourceFile:
         """Whether it stands directly in an `if` that asks the settings, a switch, the options or the environment."""
         return any(_ASKS_SETTINGS.match(header.string) for header in self._headers(raw)[-1:])
 
+    def is_under_type_checking(self, raw: RawImport) -> bool:
+        """In the usual spelling only, which needs no parse."""
+        return any(header.string.strip() == "if TYPE_CHECKING:" for header in self._headers(raw))
+
     def _headers(self, raw: RawImport) -> list[re.Match[str]]:
         """Going by indentation alone."""
         if raw.line > len(self._lines) or self.is_top_level(raw):
