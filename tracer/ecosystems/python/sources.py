@@ -3,13 +3,13 @@
 import ast
 import posixpath
 import re
-import warnings
 from functools import cached_property
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Import
 from depgap.static.python.scanner.scan import scan_file
+from depgap.static.python_syntax import try_parse
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
 _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
@@ -40,11 +40,8 @@ class ProjectFiles:
 
     def members_imported(self, site: Import) -> list[str]:
         """The names after `from MODULE import`."""
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(self.text(posixpath.relpath(site.location.path, self.project.path)))
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
+        tree = try_parse(self.text(posixpath.relpath(site.location.path, self.project.path)))
+        if tree is None:
             return []
         statements = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level)
         at_site = (node for node in statements if (node.lineno, node.module) == (site.location.line, site.module))
