@@ -41,6 +41,11 @@ class ImportGraph:
         edges = (edge for edge in self._edges_by_word.get(name, ()) if edge.file != file)
         return [edge for edge in edges if file in self.targets(edge.file, edge.raw)]
 
+    def imports_of(self, module: str) -> list[Edge]:
+        """Where shipped files import that module, or one beneath it, by its absolute name."""
+        edges = self._edges_by_word.get(module.partition(".")[0], ())
+        return [edge for edge in edges if f"{edge.raw.module}.".startswith(f"{module}.")]
+
     @cached_property
     def _edges_by_word(self) -> dict[str, list[Edge]]:
         """Each import of a shipped file, under every name in it."""

@@ -122,24 +122,15 @@ class PythonReach:
     def _is_tried(self, top: str) -> bool:
         """Whether a shipped module is written to load without it."""
         return any(
-            source.guard(raw) == "fallback"
-            for path, source in self._context.sources.own.items()
-            for raw in source.imports
-            if raw.module.partition(".")[0] == top
-            and path in self._context.shipped
-            and source.is_in_top_level_guard(raw)
+            source.is_in_top_level_guard(raw) and source.guard(raw) == "fallback"
+            for _, source, raw in self._graph.imports_of(top)
         )
 
     @per_instance
     def _breaks_most(self, top: str) -> bool:
         """Whether most modules cannot be imported without it, which tells even where `__init__.py` is empty."""
-        modules, prefix = self._modules, f"{top}."
-        needing = [
-            path
-            for path, source in modules.items()
-            if any(f"{raw.module}.".startswith(prefix) and source.is_top_level(raw) for raw in source.imports)
-        ]
-        return 2 * len(self._graph.loading(needing) & modules.keys()) > len(modules)
+        needing = [file for file, source, raw in self._graph.imports_of(top) if source.is_top_level(raw)]
+        return 2 * len(self._graph.loading(needing) & self._modules.keys()) > len(self._modules)
 
     @cached_property
     def _modules(self) -> dict[str, SourceFile]:

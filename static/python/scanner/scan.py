@@ -37,6 +37,7 @@ class SourceFile:
         self.text = text if text.isascii() else _with_plain_spaces(text)
         self.commands = commands  # a notebook's shell lines and magics, without the ! or %, and their lines
         self._is_stub = is_stub
+        self._headers_by_line: dict[int, list[re.Match[str]]] = {}
 
     @cached_property
     def imports(self) -> tuple[RawImport, ...]:
@@ -89,15 +90,9 @@ class SourceFile:
         """Going by indentation alone."""
         if raw.line > len(self._lines) or self.is_top_level(raw):
             return []
-        found: list[re.Match[str]] = []
-        line = self._lines[raw.line - 1]
-        indent = len(line) - len(line.lstrip())
-        for number in range(raw.line - 2, -1, -1):
-            if (header := _HEADER.match(self._lines[number])) and len(header[1]) < indent:
-                found.insert(0, header)
-                if not (indent := len(header[1])):
-                    break
-        return found
+        if raw.line not in self._headers_by_line:
+            self._headers_by_line[raw.line] = _headers_above(self._lines, raw.line - 1)
+        return self._headers_by_line[raw.line]
 
     def guard(
         self, raw: RawImport, versions: tuple[tuple[int, int], ...] = (), flag_sources: Sequence["SourceFile"] = ()
@@ -194,6 +189,18 @@ class SourceFile:
         from depgap.static.python.scanner.strings import string_literals
 
         return string_literals(self.text)
+
+
+def _headers_above(lines: list[str], start: int) -> list[re.Match[str]]:
+    found: list[re.Match[str]] = []
+    margin = lines[start][: len(lines[start]) - len(lines[start].lstrip())]
+    for line in reversed(lines[:start]):
+        # Most lines are indented as far, which is much quicker to see than that they are no header.
+        if line and not line.startswith(margin) and (header := _HEADER.match(line)) and len(header[1]) < len(margin):
+            found.insert(0, header)
+            if not (margin := header[1]):
+                break
+    return found
 
 
 def _with_plain_spaces(text: str) -> str:
