@@ -137,7 +137,7 @@ def _scans(layout: Layout) -> dict[str, Scan]:
         file: layout.sources[file] for file in shipped.files if file.endswith(SCRIPTS) and file not in shipped.foreign
     }
     for file in layout.project.files:
-        if file.endswith(".json") and _DATABASE_SETTINGS.search(file) and not shipped.is_set_aside(file):
+        if file.endswith(".json") and _DATABASE_SETTINGS.search(file) and not shipped.kinds.is_set_aside(file):
             scans[file] = scan_script(f"({text_or_nothing(layout.project.tree.root, file, MEGABYTE)}\n)".encode())
     return scans
 

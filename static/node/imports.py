@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from depgap.static import paths
@@ -27,6 +28,7 @@ _HOST_MODULES = Names("node/packages", "host-modules")
 _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
 _SERVES = Names("node/commands", "serves")
 _COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
+_FLOOD = 6  # packages
 _OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
@@ -54,6 +56,20 @@ class NodeImports:
             elif not site.specifier.startswith(".") or "node_modules/" in site.specifier:
                 for specifier in self._specifiers(site, file):
                     self._add(specifier, site, file)
+
+    def doubt_a_flood(self) -> None:
+        """A project that people run seldom lacks many packages. More often, a guess at what it loads was wrong."""
+        lacking = [
+            (number, site)
+            for number, site in enumerate(self.found)
+            if site.package and site.package not in self._for_runtime and site.package not in self.inherited
+            if site.shipped and site.guard == "none" and site.in_source and not site.doubt
+        ]
+        if len({site.package for _, site in lacking}) >= _FLOOD:
+            for number, site in lacking:
+                if site.location.path in self._shipped and not self._roles.is_certain(site.location.path):
+                    doubt = "so many packages seem to be missing that this file may belong to another build"
+                    self.found[number] = replace(site, doubt=doubt)
 
     def _may_be_declared(self, site: Site) -> bool:
         return site.form != "import" or "!" in site.specifier or package_of(site.specifier) in self._available
@@ -220,7 +236,8 @@ class NodeImports:
         return not file.endswith(TYPESCRIPT) and bool(checks_all or b"@ts-check" in self._sources[file].code)
 
     def is_dropped(self, specifier: str, file: str) -> bool:
-        return file.endswith(TYPESCRIPT) and specifier in self._erased(file)
+        is_typed = file.endswith(TYPESCRIPT) or self._sources[file].grammar == "typescript"
+        return is_typed and specifier in self._erased(file)
 
     @per_instance
     def _erased(self, file: str) -> set[str]:

@@ -39,6 +39,7 @@ _PATH = re.compile(rb"^[\w./-]*")
 _EXPORTS = re.compile(rb"(?m)^[ \t]*(?:export\s|define\()|\bexports\b")
 _RUNS_ITSELF = re.compile(rb"\A#!|require\.main|import\.meta\.main|process\.argv|\.listen\(")
 _SETTINGS = (".json", ".yml", ".yaml", ".toml")
+_DEEPEST_START = 2  # folders
 
 
 class Loading(IntEnum):
@@ -117,7 +118,7 @@ class ScriptReach:
         project = self._layout.project
         deploying = (*filter(holds_commands, project.files), *commands_above(project))
         images = (file for file in deploying if "erfile" in file or "compose" in file)
-        named = self._named_in(file for file in images if not self._shipped.is_set_aside(file))
+        named = self._named_in(file for file in images if not self._shipped.kinds.is_set_aside(file))
         bundled = self._named_in(self._shipped.tool_files if self._shipped.bundlers else ())
         # A plug-in's manifest lists the files that its host loads.
         listed = self._named_in([self._layout.manifest.path] if self._layout.is_library else ())
@@ -129,25 +130,26 @@ class ScriptReach:
         project = self._layout.project
         imported = {target for file in self._files for target, _ in self._imports(file)}
         settings = [file for file in project.files if holds_commands(file) or file.endswith(_SETTINGS)]
-        settings = [file for file in settings if "lock" not in file and not self._shipped.is_set_aside(file)]
+        settings = [file for file in settings if "lock" not in file and not self._shipped.kinds.is_set_aside(file)]
         starts = [*self._named_in((*settings, *self._shipped.tool_files))]
-        # Where no file of a folder is imported, something that is not seen may load them all.
-        explained = set(map(paths.parent, imported)) if self._entries or self._has_page else set()
-        starts += [file for file in self._files if file not in imported and self._may_start(file, explained)]
+        starts += [file for file in self._files if file not in imported and self._may_start(file)]
         return self._spread(self._in_production | dict.fromkeys(starts, Loading.ALWAYS))
 
     @cached_property
     def _has_page(self) -> bool:
         return any(file.endswith(".html") and any(self._imports(file)) for file in self._files)
 
-    def _may_start(self, file: str, explained: set[str]) -> bool:
+    def _may_start(self, file: str) -> bool:
+        """Whether it looks like a program or a page. Those lie near the top, and copied libraries deep down."""
+        if paths.relative(file, self._folder).count("/") > _DEEPEST_START:
+            return False
         if file.endswith((*STYLES, ".html")):  # a preprocessor may be given a whole folder
             return file.endswith(".html") or not self._shipped.bundlers
         if self._is_served(file):
             return False
         code = self._sources[file].code
         is_module = file.endswith(COMPONENTS) or (_EXPORTS.search(code) and not _RUNS_ITSELF.search(code))
-        return not is_module or paths.parent(file) not in explained or _stem(file) == "main"
+        return not is_module or not (self._entries or self._has_page) or _stem(file) == "main"
 
     def _is_served(self, path: str) -> bool:
         """Whether browsers get it as it is."""

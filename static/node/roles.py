@@ -24,6 +24,8 @@ from depgap.static.text import MEGABYTE
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
+_BUNDLING_APIS = Names("node/commands", "bundling-apis")
+_KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
 _CHECKS_TYPES = Names("node/commands", "checks-types")
 
 
@@ -76,12 +78,28 @@ class ScriptRoles:
         """The authors put it there, so any condition on the way to it is taken as meant."""
         if site.deferred and name in _DEVELOPMENT_AIDS:
             return Role("debug")
-        if self._layout.shipped.may_be_built_in(file):
-            return Role("hosted", "the project's bundler may build it in")
+        if self._has_unknown_build and file not in self._layout.shipped.loaded_unbuilt:
+            return Role("hosted", "the project's build may take it in")
         loading = min(self._reach.in_production(file), loading_at(site))
         if self._layout.is_library and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")
         return _unsure(loading) if loading < Loading.DEFERRED else Role()
+
+    @cached_property
+    def _has_unknown_build(self) -> bool:
+        """Whether it is built, and by neither a bundler that is seen nor a compiler that leaves imports as they are."""
+        layout = self._layout
+        programs = {call.program for call in calls_of("build", layout.scripts)}
+        has_tasks = any("file." in file or tool in _BUNDLING_APIS for file, tool in layout.shipped.tool_files.items())
+        if layout.shipped.bundlers:
+            return False
+        if has_tasks and not layout.manifest.names.isdisjoint(_BUNDLING_APIS):
+            return True
+        return bool(programs) and programs.isdisjoint(_KEEPS_IMPORTS)
+
+    def is_certain(self, file: str) -> bool:
+        """Whether it takes no guess to see that the start or the build comes to the file."""
+        return self._reach.in_production(file) is Loading.ALWAYS or self._is_type_checked(file)
 
     def _is_optional(self, file: str, site: Site, name: str) -> bool:
         """Whether something shows that the authors know that users may lack the package."""

@@ -7,25 +7,21 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Names, Patterns
+from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.bundlers import called_bundlers
+from depgap.static.node.file_kinds import FileKinds, is_named_as_a_test
 from depgap.static.node.local import LocalFiles
 from depgap.static.node.manifest import Manifest, strings_in
 from depgap.static.node.scripts import Script, is_build_name
-from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated, is_source, node_sources
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_source, node_sources
 from depgap.static.node.specifiers import package_of
 from depgap.static.node.workspace import Workspace
-from depgap.static.shipping import SCRATCH_SCRIPT, is_foreign, kinds_above, non_production_kinds
+from depgap.static.shipping import SCRATCH_SCRIPT, kinds_above
 from depgap.static.text import text_or_nothing
 
-_TEST_FILES = Patterns("node/paths", "test-files")
-_TEST_FOLDERS = Patterns("node/paths", "test-folders")
-_OUTPUT_FOLDERS = Patterns("node/paths", "output-folders")
-_OTHER_RUNTIME_FILES = Names("node/paths", "other-runtime-files")
-_OTHER_RUNTIME_FOLDERS = Names("node/paths", "other-runtime-folders")
 _TOOLING_SCRIPT = re.compile(
     r"(pre|post)?(lint|format|release|publish|version|deploy|docs?|gen|generate|codegen|pack|check|update|bench|size)\b"
     r"|prepare|prepublishOnly"
@@ -54,7 +50,7 @@ class ShippedScripts:
     ) -> None:
         self._project, self._workspace, self._manifest = project, workspace, manifest
         self._scripts, self._local, self.tool_files = scripts, local, tool_files
-        self._sources = node_sources(project.tree)
+        self._sources, self.kinds = node_sources(project.tree), FileKinds(project)
 
         started = (path for script in scripts if script.starts for path in self._paths_run_by(script))
         self._started = [path for path in started if not self._serves_for_development(path)]
@@ -69,15 +65,15 @@ class ShippedScripts:
         self._all = {file for file in project.files if file in named and "." not in paths.name_of(file)}
         self._all.update(file for file in project.files if is_source(project.tree, file))
         if not manifest.is_published:  # it exports helpers for its neighbours' tests, and for nobody else
-            helpers = (self._file_for(path) for path in self._public if _TEST_FILES.search(paths.name_of(path)))
+            helpers = (self._file_for(path) for path in self._public if is_named_as_a_test(path))
             named -= set(helpers) - set(map(self._file_for, self._started))
         reached = self._reach(file for file in named if file)
 
         unreached = self._all - reached
         self.foreign = {
-            file for file in unreached if self._is_foreign(file)
+            file for file in unreached if self.kinds.is_foreign(file)
         }  # vendored or built: proves use, needs nothing
-        self.files = sorted(file for file in self._all if file in reached or self._is_read(file))
+        self.files = sorted(file for file in self._all if file in reached or self.kinds.is_read(file))
         ordinary = {file for file in unreached - self.foreign if not self._is_non_production(file)}
         tooling = self._tooling(follow_imports=bool(reached))
         tooling |= self._test_helpers(unreached - ordinary - self.foreign) if reached else set()
@@ -99,7 +95,9 @@ class ShippedScripts:
         """Whether it was built from, or starts, code that is not here, as in a Python package's source archive."""
         if any(file.endswith((*SCRIPTS, *COMPONENTS)) and file not in self.foreign for file in self._shipped):
             return False
-        if any(file.endswith((".js", ".mjs", ".cjs")) for file in self._all - self._shipped if self._is_built(file)):
+        if any(
+            file.endswith((".js", ".mjs", ".cjs")) for file in self._all - self._shipped if self.kinds.is_built(file)
+        ):
             return True
         return any(path.endswith(SCRIPTS) for path in self._started)
 
@@ -109,16 +107,12 @@ class ShippedScripts:
             return True
         return bool(self.bundlers) and file not in self._run_as_written
 
-    def may_be_built_in(self, file: str) -> bool:
-        """Whether a bundler that no script is seen to call, as through a task runner, may take it in."""
-        has_bundler = not self.bundlers and not self._manifest.names.isdisjoint(_BUNDLING_APIS)
-        has_settings = any(tool in _BUNDLING_APIS or "file." in one for one, tool in self.tool_files.items())
-        return has_bundler and has_settings and file not in self._loaded_unbundled
-
     @cached_property
-    def _loaded_unbundled(self) -> set[str]:
-        public = (self._local.file_at(path) for path in self._public)
-        return self._reach((file for file in public if file and not self._is_output(file)), self._run_as_written)
+    def loaded_unbuilt(self) -> set[str]:
+        """What Node comes to from the files that the manifest names, with no build between."""
+        run = (path for script in self._scripts for path in self._paths_run_by(script))
+        files = map(self._local.file_at, (*self._started, *self._public, *run))
+        return self._reach(file for file in files if file and not self.kinds.is_output(file))
 
     def named_by_manifest(self) -> list[str]:
         """The scripts that the manifest runs or publishes, wherever in the tree they lie."""
@@ -164,7 +158,7 @@ class ShippedScripts:
         elif self._manifest.is_published and self._manifest.string("main") and "files" in self._manifest.data:
             main = paths.join(self._project.path, self._manifest.string("main"))
             files.append(main if main in self._all else None)
-        return self._reach(file for file in files if file and not self._is_output(file))
+        return self._reach(file for file in files if file and not self.kinds.is_output(file))
 
     def _serves_for_development(self, path: str) -> bool:
         """Whether it is a helper such as scripts/dev.js, which starts a bundler or a watcher."""
@@ -179,7 +173,7 @@ class ShippedScripts:
     def _file_for(self, path: str) -> str | None:
         """A committed build's source is read in its place."""
         file = self._local.file_at(path)
-        return file if file and not self._is_output(file) else self._local.source_of(path) or file
+        return file if file and not self.kinds.is_output(file) else self._local.source_of(path) or file
 
     def _paths_run_by(self, script: Script) -> Iterator[str]:
         for call in script.calls:
@@ -215,7 +209,8 @@ class ShippedScripts:
         if self.bundlers or not for_development:
             return set()
         imported = {target for file in set_aside for target in self._imports(file)}
-        chores = (one for one in self._scripts if self._started and not _SERVICE_SCRIPT.search(one.name))
+        has_entries = self._started or self._public
+        chores = (one for one in self._scripts if has_entries and not _SERVICE_SCRIPT.search(one.name))
         run = (self._local.file_at(path) for script in chores for path in self._paths_run_by(script))
         imported |= self._reach([*filter(None, run), *filter(_SEED_FILE.search, self._all)])
         return {
@@ -237,43 +232,16 @@ class ShippedScripts:
     def _inside(self, file: str) -> str:
         return paths.relative(file, self._project.path)
 
-    def _is_output(self, file: str) -> bool:
-        return _OUTPUT_FOLDERS.search(paths.parent(self._inside(file)))
-
-    def _is_read(self, file: str) -> bool:
-        """A committed build repeats the source, but its declarations show which types a user needs."""
-        return not self._is_output(file) or file.endswith(".d.ts")
-
-    def _is_foreign(self, file: str) -> bool:
-        return is_foreign(file, self._project.path) or self._is_built(file) or file.startswith(self._run_by_others)
-
-    @cached_property
-    def _run_by_others(self) -> tuple[str, ...]:
-        """The folders whose code another runtime runs, which finds its packages without package.json."""
-        endings = tuple(f"/{name}" for name in _OTHER_RUNTIME_FILES)
-        folders = {paths.parent(file) for file in self._project.files if file.endswith(endings)}
-        folders.update(paths.join(self._project.path, folder) for folder in _OTHER_RUNTIME_FOLDERS)
-        return tuple(f"{folder}/" for folder in folders - {self._project.path})
-
-    def _is_built(self, file: str) -> bool:
-        return self._is_output(file) or is_generated(file, self._sources[file])
-
     def _is_program(self, file: str) -> bool:
         """Whether only a folder such as dev/ sets it aside. A script that needs a dev dependency is a tool."""
         inside = self._inside(file)
         if set(kinds_above(inside)) != {"helpers"} or paths.is_hidden(inside):
             return False
-        if _TEST_FILES.search(paths.name_of(file)):
+        if is_named_as_a_test(file):
             return False
         for_development = self._manifest.strings("devDependencies")
         specifiers = (site.specifier for one in self._reach([file]) for site in self._sources[one].sites)
         return not any(_is_for_tests(one) or package_of(one) in for_development for one in specifiers)
-
-    def is_set_aside(self, file: str) -> bool:
-        """Whether its path alone shows that it is not shipped."""
-        folder = paths.parent(self._inside(file))
-        by_folder = non_production_kinds(folder) or _TEST_FOLDERS.search(folder)
-        return bool(by_folder or _TEST_FILES.search(paths.name_of(file)))
 
     def is_test(self, file: str) -> bool:
         """Whether it is a test, or a mock or fixture of one."""
@@ -282,7 +250,7 @@ class ShippedScripts:
     def _is_non_production(self, file: str) -> bool:
         inside = self._inside(file)
         folder = paths.parent(inside)
-        if self.is_set_aside(file) or (self._started and SCRATCH_SCRIPT.fullmatch(inside)):
+        if self.kinds.is_set_aside(file) or (self._started and SCRATCH_SCRIPT.fullmatch(inside)):
             return True
         listed = tuple(strings_in(self._manifest.data.get("files")))
         if folder == "." and listed and self._manifest.is_published and not paths.matches(inside, listed):

@@ -61,4 +61,6 @@ def is_generated(file: str, scan: Scan) -> bool:
     code = scan.code
     if file.endswith((".min.js", ".bundle.js", "-min.js", ".min.mjs")):
         return True
-    return len(code) > 20_000 and (code.count(b"\n") * 400 < len(code) or bool(_BUNDLED.search(code)))
+    if len(code) > 20_000:
+        return code.count(b"\n") * 400 < len(code) or bool(_BUNDLED.search(code))
+    return code.startswith((b"(", b"!")) and bool(_BUNDLED.search(code))

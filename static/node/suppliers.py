@@ -58,8 +58,12 @@ class OtherSuppliers:
         is_root = layout.workspace.root is layout.manifest and not layout.is_library
         if is_root and name in self._members and not hides_undeclared(self._project.tree, layout.workspace):
             return "it is a member of this workspace, which the install links"
+        if outer := next((one for one in self._built_by if name in one.names), None):
+            return f"{outer.path} declares it, and nothing shows that this folder is installed by itself"
         if listed := self._listed_elsewhere.get(name):
             return f"{listed} supplies it"
+        if self._listed_elsewhere and name not in self._members and not self._reach.is_loaded_at_once(file):
+            return f"a package in {min(self._listed_elsewhere.values())} may bring it in"
         if (mapping := self._mapped.get(name)) and not (layout.is_library and is_well_known(name)):
             return f"{mapping} maps the name to something else"
         start, is_path, _ = specifier.partition("/node_modules/")
@@ -80,6 +84,14 @@ class OtherSuppliers:
         if re.search(rf"{start}{re.escape(name)}($|[/-])", own):
             return True
         return name in self._members and own in self._members[name].strings("dependencies")
+
+    @cached_property
+    def _built_by(self) -> tuple[Manifest, ...]:
+        """The manifests above one that has no workspace, lock or script, and so no install or build of its own."""
+        layout = self._layout
+        is_installed = layout.lock or layout.workspace.members or layout.is_library
+        has_scripts = layout.manifest.scripts.keys() - {"test"}
+        return () if is_installed or has_scripts else layout.workspace.above
 
     @cached_property
     def _listed_elsewhere(self) -> dict[str, str]:

@@ -55,7 +55,9 @@ UNUSED_COMPONENT = {
 @pytest.mark.parametrize(
     ("manifest", "files", "severity"),
     [
-        (APP, {"jobs/store.js": NEEDS}, "error"),
+        (APP, {"jobs/store.js": NEEDS}, "warning"),
+        (APP, {"jobs/store.js": "require('redis').flush()"}, "error"),
+        (APP, {"theme/js/plugins/store.js": "require('redis').flush()"}, "warning"),
         (APP, WITH_A_NEIGHBOUR | {"lib/store.js": "require('redis').flush()"}, "error"),
         (APP, {"flush.js": "// First: npm install redis\nrequire('redis').flush()"}, "warning"),
         (APP, WITH_A_NEIGHBOUR | {"index.js": "require('./lib/used'); require('$lib/store')"}, "error"),
@@ -152,6 +154,36 @@ def test_a_committed_folder_of_modules_answers_for_its_names(tmp_path):
 def test_what_production_needs_of_the_development_packages(tmp_path, scripts, tools, files, errors):
     manifest = {"private": True, "scripts": scripts, "devDependencies": dict.fromkeys(tools.split(), "*")}
     assert [name for name, one in severities(tmp_path, manifest, files).items() if one == "error"] == errors
+
+
+@pytest.mark.parametrize(("build", "severity"), [("tsc", "error"), ("sh build.sh", "warning")])
+def test_a_build_that_is_not_understood_may_bundle(tmp_path, build, severity):
+    manifest = {"private": True, "scripts": {"build": build, "start": "node dist/app.js"}} | DEV
+    assert severities(tmp_path, manifest, {"src/app.ts": NEEDS})["redis"] == severity
+
+
+def test_in_a_flood_only_what_surely_loads_is_an_error(tmp_path):
+    names = ("axios", "dayjs", "lodash", "moment", "uuid")
+    files = {"index.js": NEEDS + "serve(resolve('./web'))", "web/a.js": "".join(f"require('{n}');" for n in names)}
+    assert severities(tmp_path, APP, files) == {"redis": "error"} | dict.fromkeys(names, "warning")
+
+
+@pytest.mark.parametrize(("own", "severity"), [({}, "warning"), (APP, "error")])
+def test_a_folder_with_no_install_of_its_own_finds_the_packages_above(tmp_path, own, severity):
+    inner = {"main": "index.js", "dependencies": {"ms": "*"}} | own
+    files = {"app/package.json": json.dumps(inner), "app/index.js": "require('ms');" + NEEDS}
+    assert severities(tmp_path, APP | {"dependencies": {"redis": "*"}}, files) == {"redis": severity}
+
+
+def test_a_small_bundle_holds_what_it_requires(tmp_path):
+    bundle = "(function e(t){})({1:[function(require,module,exports){\nrequire('redis')\n},{}]})"
+    assert severities(tmp_path, APP, {"drag.js": bundle}) == {}
+
+
+def test_a_component_drops_what_it_imports_for_types(tmp_path):
+    component = "<script setup lang='ts'>\nimport { Point } from 'geojson';\nlet at: Point;\n</script>"
+    files = {"src/main.ts": "import './Map.vue'", "src/Map.vue": component}
+    assert severities(tmp_path, front_end("vite build", "vite"), files) == {"geojson": "warning"}
 
 
 def test_a_tools_file_is_no_entry_point(tmp_path):
