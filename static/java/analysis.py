@@ -17,10 +17,11 @@ from depgap.static.java.mistakes import with_mistakes
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import ClassResolver
+from depgap.static.java.source import package_of
 from depgap.static.java.versions import fitting_version, released_together
 from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding
 from depgap.static.model.project import Analysis, Project
-from depgap.static.model.records import Location, Mention, Package, in_order
+from depgap.static.model.records import Import, Location, Mention, Package, in_order
 
 
 def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: Set[str] = frozenset()) -> Analysis:
@@ -68,6 +69,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     # Only what would be phantom is worth another pass through the source.
     suspects = [c for c in claims if c.name in unused and c.name not in reasons and _is_known(packages.get(c.name))]
     reasons.update(doubts.from_the_source(build, suspects, packages, unbuilt))
+    needed = imported.union(need.packages[0] for need in implied).difference(claimed)
     unread = () if built else own.unread
     noted = [Finding(UNKNOWN_CLAIMS, "note", why, None, (where,), RUN_SETTLES) for where, why in unread]
     analysis = Analysis(
@@ -78,7 +80,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         packages,
         (*noted, *imports.findings()),
         build.scans.ignores(project, build.sources(own), [own.manifest]),
-        hints=dict(_hints(build, imported.union(need.packages[0] for need in implied).difference(claimed), packages)),
+        hints={**dict(_guessed_hints(imports.found, own.manifest)), **dict(_hints(build, needed, packages))},
         doubts=reasons,
         implied=implied,
         framework_api=framework_api(build, claims, packages) if imported.difference(claimed) else {},
@@ -110,6 +112,13 @@ def _hints(build: MultiModuleBuild, missing: Set[str], packages: Mapping[str, Pa
             yield name, f"add {name} to {own.manifest}, at the version that the build already gets"
         elif version := table.suggested_version(name):
             yield name, f"add {name}:{version} to {own.manifest}"
+
+
+def _guessed_hints(imports: Sequence[Import], manifest: str) -> Iterator[tuple[str, str]]:
+    """Coordinates that were made up from a class's name would not resolve."""
+    for site in reversed(imports):
+        if site.package and site.guessed and site.origin == "missing":
+            yield site.package, f"add the artifact that has {package_of(site.module)} to {manifest}"
 
 
 def _managed_relative(name: str, own: Module, packages: Mapping[str, Package]) -> str | None:

@@ -15,7 +15,7 @@ from depgap.static.model.records import Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi", "compile")
 _STARTERS = Patterns("java/packages", "starters")
-_COMPILED_AWAY = Names("java/packages", "compiled-away")
+COMPILED_AWAY = Names("java/packages", "compiled-away")
 _LOADED_BY_NAME = Lookup("java/packages", "loaded-by-name")
 
 
@@ -113,5 +113,5 @@ def _sibling(name: str, modules: Sequence[Module], build: MultiModuleBuild) -> P
     requires = None if any(module.unread for module in modules) else passed_on
     exported = tuple(Requirement(one.name, one.extras) for one in claims if one.group in _EXPORTING)
     left_to_users = tuple(one.name for one in claims if one.scope == "extra" or one.group in COMPILE_ONLY)
-    backends = tuple(one for one in left_to_users if one not in _COMPILED_AWAY)
+    backends = tuple(one for one in left_to_users if one not in COMPILED_AWAY)
     return Package(name, "project", None, None if is_opaque else held, requires, {API: exported}, backends)

@@ -5,20 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from depgap.static import paths
-from depgap.static.java import jdk, table
+from depgap.static.java import bounds, jdk, table
 from depgap.static.java.catalog import closure
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.java.resolve import maker_of, may_replace
-from depgap.static.java.source import top_class_of
-from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.java.resolve import may_replace
+from depgap.static.java.source import maker_of, top_class_of
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import, Package
 from depgap.static.shipping import kinds_above
 
-_RARELY_BROUGHT = Names("java/packages", "rarely-brought")
 _FRAMEWORK_PARTS = Names("java/packages", "framework-parts")
 _FRAMEWORKS = Names("java/packages", "frameworks")
-_ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
+_PUBLISHED = re.compile(r"(?:[a-z]{2}|com|org|net|dev|edu|info|javax|jakarta)\.(?!example|my|your|company)\w+\.")
 _LANGUAGES = "(java|kotlin|groovy|scala)"
 
 
@@ -33,12 +32,13 @@ class JavaCertainty:
         if not self._is_compiled(file):
             yield "the build may not compile this file"
         yield from self._rivals(name, provider)
-        for word, added in _ADDED_BY_PLUGINS.items():
-            if provider in added and any(word in plugin for plugin in self._own.plugins):
-                yield f"the {word} plug-in adds it"
+        if guessed and table.providers(name):
+            yield "the class may be another artifact's"
+        if guessed and not _PUBLISHED.match(name):
+            yield "it is not named as libraries are, and may be a class that the project lacks"
         if provider not in self._supplied:
             yield from self.of_the_build(provider)
-            yield from (f"it may come with {one}" for one in self._carriers(provider, guessed))
+            yield from (f"it may come with {one}" for one in self._carriers(name, provider))
 
     def of_the_build(self, provider: str) -> Iterator[str]:
         """Why the build may put it on the class path in a way that was not read."""
@@ -70,13 +70,13 @@ class JavaCertainty:
         if provider in self._build.namesakes:
             if self._build.siblings_with(top_class_of(name)) != [provider] or table.providers(name):
                 yield "the class may be another artifact's"
-        elif jdk.may_have(name):
+        elif jdk.may_have(name) and not any(maker_of(one) == maker_of(provider) for one in self._claims):
             yield "some JDKs have the class"
         for one in self._claims:
             if one not in table.ARTIFACTS and one not in self._build.namesakes and may_replace(one, provider, name):
                 yield f"{one} may have the class"
 
-    def _carriers(self, provider: str, guessed: bool) -> Iterator[str]:
+    def _carriers(self, name: str, provider: str) -> Iterator[str]:
         """What may bring it in, since not all that it brings is known."""
         for one in (*self._supplied, *self._own.set_aside):
             if modules := self._build.namesakes.get(one):
@@ -86,17 +86,15 @@ class JavaCertainty:
                 is_its_release = provider.partition(":")[2] in one.partition(":")[2]
                 if is_its_release or one.startswith("project:") or maker_of(one) == maker_of(self._own.name):
                     yield one
-            elif guessed:
-                # A row leaves out the requirements that have no row themselves.
-                if table.requires(one) != () or not table.has_trait(one, "util"):
+            else:
+                may_supply = bounds.may_supply(one, name, self._version_of(one))
+                if self._may_bring(one, provider) if may_supply is None else may_supply:
                     yield one
-            elif self._may_bring(one, provider) and not table.describes(one, self._version_of(one)):
-                yield one
 
     def _may_bring(self, name: str, provider: str) -> bool:
         """A framework's part comes only with a framework, or with another project of the build."""
         if provider not in _FRAMEWORK_PARTS:
-            return provider not in _RARELY_BROUGHT
+            return provider not in bounds.RARELY_BROUGHT
         return name.startswith("project:") or name in _FRAMEWORKS or name in table.ARTIFACTS
 
     def _version_of(self, name: str) -> str:

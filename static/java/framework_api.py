@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static.graph import reachable
-from depgap.static.java import table
+from depgap.static.java import bounds, table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.module import API
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.java.resolve import maker_of
+from depgap.static.java.source import maker_of
 from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.records import Claim, Package
 
@@ -31,7 +31,9 @@ def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Ma
             yield from (other for other in passed_on(name) if other in build.namesakes)
         elif is_starter(name):
             yield from closure([name], packages)
-            if table.requires(name) is None:
+            if (within := bounds.artifacts_within(name)) is not None:
+                yield from within
+            elif table.requires(name) is None:
                 usual = (one for word, starters in _USUAL_STARTERS.items() if word in name for one in starters)
                 yield from reachable(usual, lambda one: table.requires(one) or ())
         elif name in packages:

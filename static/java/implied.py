@@ -13,8 +13,7 @@ from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.mentions import BY_IMPORT, without_remarks
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.java.resolve import maker_of
-from depgap.static.java.source import without_comments
+from depgap.static.java.source import maker_of, without_comments
 from depgap.static.knowledge.tables import Lookup, Names, Rows, Strings
 from depgap.static.model.records import Claim, Guard, Implied, Location, Package
 

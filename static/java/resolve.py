@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 from depgap.static.dotted import prefixes
-from depgap.static.java import jdk, table
+from depgap.static.java import bounds, jdk, table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.catalog import closure, is_starter
+from depgap.static.java.catalog import COMPILED_AWAY, closure, is_starter
 from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
-from depgap.static.java.source import package_of, top_class_of
-from depgap.static.knowledge.tables import Names
+from depgap.static.java.source import maker_of, package_of, top_class_of
+from depgap.static.knowledge.tables import Lookup, Names, matches
 from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Package
 
@@ -21,9 +21,7 @@ _BUNDLES = Names("java/packages", "bundles")
 _STARTER_WORDS = Names("java/packages", "starter-words")
 _STARTER_GROUPS = Names("java/packages", "starter-groups")
 _MOVED_TO_JAKARTA = Names("java/packages", "moved-to-jakarta")
-_MAKER = re.compile(
-    r"(?:(?:com|io|org)\.(?:github|gitlab|apache|eclipse|google)\.|[a-z]{2,3}\.(?:(?:co|com|ac|org)\.)?)?\w*"
-)
+_ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
 _WEAK, _STRONG = 2, 100
 _OTHER_LANGUAGES = ("kotlin.", "scala.", "groovy.")
 
@@ -58,19 +56,25 @@ class ClassResolver:
     def _unknown_artifacts(self) -> list[str]:
         return [name for name in self._supplied if self._has_unknown_classes(name) and name not in self._processors]
 
+    @cached_property
+    def _added_by_plugins(self) -> list[str]:
+        plugins = self._build.own.plugins if self._build.own.tool == "gradle" else ()
+        rows = _ADDED_BY_PLUGINS.items() if plugins else ()
+        return [one for glob, added in rows if any(matches(plugin, [glob]) for plugin in plugins) for one in added]
+
     def for_shipped_code(self, name: str) -> ResolvedClass:
         """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
         answer = self.resolve(name)
         provider = next(iter(answer.providers), None)
+        if provider and answer.may_come_with in self._supplied and answer.may_come_with not in self._for_runtime:
+            return self._unsupplied(name, self._for_runtime)
         if provider in self._claimed and provider not in self._for_runtime:
             # The program may have a copy of its own, in an artifact that the table lacks.
-            supplier = self._unknown_supplier(name, not answer.guessed, self._for_runtime)
+            supplier = self._unknown_supplier(name, self._for_runtime)
             return ResolvedClass(may_come_with=supplier) if supplier else answer
         if not provider or provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
             return answer
-        known = self._known_providers(name)
-        supplier = self._unknown_supplier(name, True, self._for_runtime)
-        return ResolvedClass((known[0],), may_come_with=supplier) if known else answer
+        return self._unsupplied(name, self._for_runtime) if self._known_providers(name) else answer
 
     @per_instance
     def resolve(self, name: str) -> ResolvedClass:
@@ -101,13 +105,18 @@ class ClassResolver:
             answer = self._choose(known)
             if answer.providers[0] in self._claimed:
                 return answer
+        if not self._built and _holds(self._added_by_plugins, name):
+            return ResolvedClass()
         return self._infer(name, known)
 
     def _infer(self, name: str, known: list[str]) -> ResolvedClass:
         """For a name that no declared artifact is known to have."""
         score, likeliest = max(((_likeness(one, name), one) for one in self._unknown_artifacts), default=(0, ""))
-        if likeliest in self._claimed and score >= (_STRONG if known else _WEAK):
+        is_alike = likeliest in self._claimed and score >= (_STRONG if known else _WEAK)
+        if is_alike and (self._built or bounds.may_supply(likeliest, name) is not False):
             return ResolvedClass((likeliest,), guessed=True)
+        if declared := [one for one in table.further_providers(name) if one in self._claimed and not known]:
+            return ResolvedClass((declared[0],), guessed=True)
         if any(provider in self._supplied for provider in known):
             return self._choose(known)
         if not known and self._may_be_own(name):
@@ -117,9 +126,15 @@ class ClassResolver:
             package = package_of(name)
             if near := [jar for jar, classes in self._jars.items() if package in classes and not known]:
                 return self._choose(near)
+        return self._unsupplied(name, self._supplied)
+
+    def _unsupplied(self, name: str, among: Iterable[str]) -> ResolvedClass:
+        """The usual provider of a class that none of these artifacts is known to have."""
+        known, supplier = self._known_providers(name), self._unknown_supplier(name, among)
         provider = known[0] if known else coined_name(name)
-        supplier = self._unknown_supplier(name, bool(known), self._supplied)
-        return ResolvedClass((provider,), guessed=not known, may_come_with=supplier)
+        # A row of the further table names a library's main artifact, which is a guess if another part may be there.
+        is_named = bool(known) or (provider in table.FURTHER and not supplier)
+        return ResolvedClass((provider,), guessed=not is_named, may_come_with=supplier)
 
     def _known_providers(self, name: str) -> list[str]:
         known = table.providers(name)
@@ -141,31 +156,42 @@ class ClassResolver:
         """Whether it may be a class that the build generates, since those share the project's packages."""
         return maker_of(name) in self._makers or name.startswith(_OTHER_LANGUAGES) or not name[:1].islower()
 
-    def _unknown_supplier(self, name: str, is_known: bool, among: Iterable[str]) -> str | None:
-        own = self._build.own
+    def _unknown_supplier(self, name: str, among: Iterable[str]) -> str | None:
+        """What is likely enough to supply the class that it cannot be called missing."""
+        own, known = self._build.own, self._known_providers(name)
+        usual = known[0] if known else coined_name(name)
+        is_obscure = not known and usual not in bounds.RARELY_BROUGHT
         if own.local_jars:
             return "a jar that the build names by its path"
-        if own.generator and not is_known:
+        if own.generator and is_obscure:
             return f"the source that {own.generator} generates"
         if self._built:
             return None
         # The project's own libraries may bring anything, and a maker's libraries often bring each other.
-        makers = {maker_of(own.name), *map(maker_of, table.providers(name)[:1])} - {""}
-        for one in sorted(among, key=lambda one: -_likeness(one, name)):
-            is_opaque = one not in self._packages or self._packages[one].requires is None
-            is_broad = is_starter(one) or one in _BUNDLES or maker_of(one) in makers
-            if is_opaque and (not is_known or is_broad or _likeness(one, name) >= _WEAK):
+        makers = {maker_of(own.name), maker_of(usual)} - {""}
+        for one in sorted(filter(partial(self._may_supply, name), among), key=lambda one: -_likeness(one, name)):
+            if is_obscure or _is_broad(one, usual) or maker_of(one) in makers or _likeness(one, name) >= _WEAK:
                 return one
-        # The table does not have every small library beneath a starter.
-        return None if is_known else next(filter(is_starter, self._claimed), None)
+        return None
+
+    def _may_supply(self, name: str, artifact: str) -> bool:
+        bounded = None if artifact in self._build.namesakes else bounds.may_supply(artifact, name)
+        is_opaque = artifact not in self._packages or self._packages[artifact].requires is None
+        return is_opaque if bounded is None else bounded
 
     def _has_unknown_classes(self, name: str) -> bool:
         return name not in self._packages or self._packages[name].modules is None
 
 
-def maker_of(name: str) -> str:
-    """The part of a package's name that says whose it is."""
-    return "".join(_MAKER.findall(name)[:1])
+def _is_broad(artifact: str, provider: str) -> bool:
+    """Whether it is of a kind that is declared for the libraries that it brings, this one perhaps among them."""
+    if provider in COMPILED_AWAY:
+        return False
+    if provider.startswith("org.springframework") and "spring" in artifact:
+        return True
+    if artifact.partition(":")[0] in _STARTER_GROUPS and provider in bounds.RARELY_BROUGHT:
+        return not _words(provider.partition(":")[2]).isdisjoint(_words(artifact))
+    return is_starter(artifact) or artifact in _BUNDLES
 
 
 def may_replace(other: str, provider: str, name: str) -> bool:

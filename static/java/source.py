@@ -19,6 +19,9 @@ _DOTTED = r"[\w$]+(?:\s*\.\s*[\w$]+)*"
 _HEADER = re.compile(rf"\b(?<![.$])(package|import|requires)\s+(?:(?:static|transitive|module)\s+)*({_DOTTED})")
 _QUALIFIED = re.compile(r"(?<![\w$.])(?:[a-z][a-z\d_]*\.)+[A-Z][\w$]*")
 _MAIN = re.compile(r"\bvoid\s+main\s*\(\s*(?:\)|(?:final\s+)?(?:java\.lang\.)?String\b)|\b(?:fun|def)\s+main\s*\(")
+_MAKER = re.compile(
+    r"(?:(?:com|io|org)\.(?:github|gitlab|apache|eclipse|google)\.|[a-z]{2,3}\.(?:(?:co|com|ac|org)\.)?)?\w*"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,6 +79,11 @@ def without_comments(text: str) -> str:
 def package_of(name: str) -> str:
     """What comes before the first capitalised part."""
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]
+
+
+def maker_of(name: str) -> str:
+    """The part of a package's name that says whose it is."""
+    return "".join(_MAKER.findall(name)[:1])
 
 
 def top_class_of(name: str) -> str:

@@ -43,6 +43,10 @@ def coordinates(names: Strings) -> Strings:
     return tuple(name if ":" in name else _by_id()[name] for name in names)
 
 
+def has_row(artifact_id: str) -> bool:
+    return artifact_id in _by_id()
+
+
 def requires(name: str) -> Strings | None:
     listed = ARTIFACTS[name].requires if name in ARTIFACTS else ("?",)
     return None if "?" in listed else coordinates(listed)
@@ -52,7 +56,7 @@ def describes(name: str, version: str) -> bool:
     """Whether the table knows what this release brings. A row is about one major version, unless it says otherwise."""
     if requires(name) is None:
         return False
-    if not version[:1].isdecimal() or has_trait(name, "util"):
+    if not version[:1].isdecimal() or has_trait(name, "util") or not requires(name):
         return True
     if bounds := _DESCRIBED.get(name.partition(":")[0]):
         return numbers(bounds[0]) <= numbers(version) < numbers(bounds[1])

@@ -48,10 +48,16 @@ def severities(tmp_path, files):
         (["net.acme:guava-fork:1", "com.google.inject:guice:7.0.0"], GUAVA, "warning"),
         (["org.springframework.boot:spring-boot-starter-web:3.1.0"], "jakarta.validation.Valid", "error"),
         (["org.springframework.boot:spring-boot-starter-web:2.1.0"], "javax.validation.Valid", "warning"),
-        (["org.quartz-scheduler:quartz:2.0.0"], GUAVA, "error"),
-        (["org.quartz-scheduler:quartz:1.8.0"], GUAVA, "warning"),
+        (["redis.clients:jedis:5.0.0"], GUAVA, "error"),
+        (["redis.clients:jedis:2.9.0"], GUAVA, "warning"),
         (["commons-cli:commons-cli:1.9.0"], "net.widgets.Widget", "error"),
-        (["org.apache.poi:poi-ooxml:5.3.0"], "org.openxmlformats.schemas.Table", "warning"),
+        (["commons-cli:commons-cli:1.9.0"], "com.example.model.Widget", "warning"),
+        (["org.json:json:20180813"], GUAVA, "error"),
+        (["org.flywaydb:flyway-mysql:10.0.0"], GUAVA, "error"),
+        (["org.flywaydb:flyway-mysql:10.0.0"], "com.google.gson.Gson", "warning"),
+        (["com.alibaba:easyexcel:3.3.4"], POI, "warning"),
+        (["org.openjfx:javafx-controls:21"], "javafx.fxml.FXMLLoader", "error"),
+        (["org.apache.logging.log4j:log4j-1.2-api:2.24.1:test"], "org.apache.logging.log4j.Level", "warning"),
         ([], "com.apple.eawt.Application", "warning"),
         (["org.postgresql:postgresql:42.7.4:runtime"], "org.postgresql.util.PGobject", "error"),
         (["net.acme:ledger:1:runtime"], "net.acme.ledger.Entry", "warning"),
@@ -59,6 +65,57 @@ def severities(tmp_path, files):
 )
 def test_what_the_declared_artifacts_may_supply(tmp_path, declared, imported, severity):
     assert severities(tmp_path, {"pom.xml": pom(*declared), MAIN: code(imported)}) == [severity]
+
+
+WEB = "org.springframework.boot:spring-boot-starter-web:3.3.0"
+OAUTH = "org.springframework.boot:spring-boot-starter-oauth2-client:3.3.0"
+DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
+
+
+@pytest.mark.parametrize(
+    ("declared", "imported", "verdicts"),
+    [
+        ([WEB], "com.twilio.Twilio", ["error"]),
+        ([WEB], "net.widgets.Widget", ["error"]),
+        ([WEB], "io.swagger.v3.oas.annotations.Operation", ["error"]),
+        ([WEB], "org.apache.juli.logging.Log", ["note"]),
+        ([WEB], "org.springframework.javapoet.ClassName", ["note"]),
+        ([WEB, UNKNOWN], "com.twilio.Twilio", ["error"]),
+        ([WEB, UNKNOWN], "net.widgets.Widget", ["note"]),
+        ([WEB, OAUTH, DOCS], "jakarta.persistence.Entity", ["error"]),
+        ([WEB, OAUTH, DOCS], "io.jsonwebtoken.Jwts", ["error"]),
+        ([WEB, OAUTH], "org.springframework.security.core.Authentication", ["note"]),
+        ([WEB, DOCS], "jakarta.validation.Valid", ["note"]),
+        ([WEB, "net.acme:ledger-starter:1"], POI, ["note"]),
+        ([WEB, "net.acme:ledger-starter:1"], "lombok.Data", ["error"]),
+        ([WEB, "net.acme:ledger-starter:1:test"], POI, ["error"]),
+        ([WEB, "org.springframework.cloud:spring-cloud-starter-vault-config:4.1.0"], POI, ["error"]),
+        ([WEB, "net.acme:ledger-spring-adapter:1"], "org.springframework.security.core.Authentication", ["note"]),
+        (["org.apache.poi:poi-ooxml:5.3.0"], "org.openxmlformats.schemas.Table", ["note"]),
+        (["com.alibaba:fastjson:2.0.53"], "com.alibaba.fastjson.JSON", []),
+    ],
+)
+def test_an_import_beyond_all_that_the_artifacts_may_bring(tmp_path, declared, imported, verdicts):
+    findings = found(tmp_path, {"pom.xml": pom(*declared), MAIN: code(imported)}, "DG101", "DG102", "DG402")
+    assert [one["severity"] for one in findings] == verdicts
+
+
+def test_made_up_coordinates_are_not_advised(tmp_path):
+    (finding,) = found(tmp_path, {"pom.xml": pom(WEB), MAIN: code("net.widgets.ui.Widget")}, "DG101")
+    assert finding["hint"] == "add the artifact that has net.widgets.ui to pom.xml"
+
+
+@pytest.mark.parametrize(
+    ("plugin", "imported"),
+    [
+        ("io.freefair.lombok", "lombok.Data"),
+        ("org.openjfx.javafxplugin", "javafx.scene.control.Button"),
+        ("org.jetbrains.kotlin.jvm", "org.jetbrains.annotations.Nullable"),
+    ],
+)
+def test_a_plugin_declares_what_it_adds(tmp_path, plugin, imported):
+    files = {"build.gradle": f"plugins {{ id '{plugin}' }}", MAIN: code(imported)}
+    assert found(tmp_path, files, "DG101", "DG102", "DG402") == []
 
 
 EXCLUDES = "<artifactId>maven-compiler-plugin</artifactId><configuration><exclude>old/**</exclude></configuration>"
@@ -86,7 +143,8 @@ def test_what_maven_surely_compiles(tmp_path, file, more, severity):
         ("plugins { id 'net.acme.conventions' }", GUAVA, "warning"),
         ("publishing { developer { id 'ada' } }", GUAVA, "error"),
         ("plugins { id 'org.jetbrains.kotlin.jvm' }", GUAVA, "error"),
-        ("plugins { id 'org.jetbrains.kotlin.jvm' }", "org.jetbrains.annotations.Nullable", "warning"),
+        ("plugins { id 'io.freefair.lombok' }", GUAVA, "error"),
+        ("plugins { id 'org.openjfx.javafxplugin'; id 'org.beryx.jlink' }", GUAVA, "error"),
         ("dependencies { implementation gradleApi() }", "org.gradle.api.Project", "warning"),
         ("dependencies { implementation platform('net.acme:bom:1') }", GUAVA, "error"),
         ("dependencies { addTheUsualLibraries() }", GUAVA, "warning"),
@@ -163,7 +221,7 @@ def test_an_artifact_that_is_not_there_to_be_imported(tmp_path, manifest, verdic
         ({"app/pom.xml": pom("shop:core:1", DRIVER), f"app/{MAIN}": code("shop.core.App")}, []),
         ({"pom.xml": pom(name="all", more=f"<profiles><profile>{MODULES}</profile></profiles>")}, ["shop:core"]),
         ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5")}, ["com.itextpdf:html2pdf"]),
-        ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5"), f"app/{MAIN}": code("net.widgets.Widget")}, []),
+        ({"app/pom.xml": pom("com.itextpdf:html2pdf:5.0.5"), f"app/{MAIN}": code("com.itextpdf.kernel.Pdf")}, []),
     ],
 )
 def test_what_is_declared_for_the_sake_of_something_else(tmp_path, files, phantoms):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from depgap.static.java import jdk, table
-from depgap.static.java.resolve import coined_name, maker_of
-from depgap.static.java.source import package_of
+from depgap.static.java.resolve import coined_name
+from depgap.static.java.source import maker_of, package_of
 from depgap.static.knowledge.selections import Selections
 from depgap.static.model.findings import DEV_ONLY, Finding
 from depgap.static.model.project import Analysis

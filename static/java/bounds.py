@@ -1,0 +1,56 @@
+"""The most that an artifact may put on the class path. An import is surely missing only beyond every such bound."""
+
+from collections.abc import Iterable
+from functools import cache
+
+from depgap.static.dotted import prefixes
+from depgap.static.graph import reachable
+from depgap.static.java import table
+from depgap.static.java.source import maker_of
+from depgap.static.knowledge.tables import Lookup, Names, Strings, matches
+
+RARELY_BROUGHT = Names("java/packages", "rarely-brought")
+_BOUNDS = Lookup("java/bounds", "bounds")
+
+
+def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
+    """Whether it may have or bring the class in a way that its row does not list. None when nothing is known."""
+    if _bound(artifact) is None and not table.describes(artifact, version):
+        return None
+    artifacts, packages, makers = _reach(artifact)
+    if not packages.isdisjoint(prefixes(name)):
+        return True
+    if known := table.providers(name):
+        return not artifacts.isdisjoint(known)
+    # A row lists the usual packages of its artifact, and not every one.
+    return maker_of(name) in makers and not table.further_providers(name)
+
+
+def artifacts_within(artifact: str) -> Iterable[str] | None:
+    """The rows that its bound reaches, if it has one."""
+    return None if _bound(artifact) is None else _reach(artifact)[0]
+
+
+@cache
+def _bound(artifact: str) -> Strings | None:
+    fitting = [listed for globs, listed in _BOUNDS.items() if matches(artifact, globs.split())]
+    return tuple(one for listed in fitting for one in listed) if fitting else None
+
+
+def _unlisted_artifacts(artifact: str) -> Strings:
+    return table.coordinates(tuple(filter(table.has_row, _bound(artifact) or ())))
+
+
+@cache
+def _reach(artifact: str) -> tuple[set[str], set[str], set[str]]:
+    """The artifacts within its bound, the packages that lie beyond their rows, and the makers of their classes."""
+    beneath = reachable(
+        _unlisted_artifacts(artifact), lambda one: (*(table.requires(one) or ()), *_unlisted_artifacts(one))
+    )
+    packages = {name for one in (artifact, *beneath) for name in _bound(one) or () if not table.has_row(name)}
+    if artifact not in table.ARTIFACTS:
+        packages.add(artifact.partition(":")[0])
+        packages.update(table.FURTHER[artifact].provides if artifact in table.FURTHER else ())
+    rows = (table.ARTIFACTS[one] for one in (artifact, *beneath) if one in table.ARTIFACTS)
+    makers = {maker_of(prefix.lstrip("~")) for row in rows for prefix in row.provides}
+    return set(beneath), packages, makers
