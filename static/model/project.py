@@ -118,6 +118,7 @@ class Analysis:
     hints: Mapping[str, str] = field(default_factory=dict)  # by package: how to declare it, where a name is not enough
     undeclarable: Mapping[str, str] = field(default_factory=dict)  # by missing name: why no package is the fix
     doubts: Mapping[str, str] = field(default_factory=dict)  # by package: why removing it could break something
+    unproven: Mapping[str, str] = field(default_factory=dict)  # by package: why as a phantom it is only a warning
     shipped_files: tuple[str, ...] = ()  # its shipped source, where the search for an entry point needs that
     claims_complete: bool = True  # False when a manifest computes part of its list
     deploys_development: Location | None = None  # where an application's image installs its dev dependencies too

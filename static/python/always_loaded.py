@@ -1,11 +1,14 @@
 """Finds the modules that are loaded whenever the project is imported or started, so that no user avoids them."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.deployed_commands import main_image
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Rows
 from depgap.static.python.context import PythonContext
 from depgap.static.python.import_graph import ImportGraph
 from depgap.static.python.manifests.entry_points import is_add_on_for
@@ -14,8 +17,16 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.python.shipped import APPLICATION_FILES
 
+
+class FrameworkFiles(NamedTuple):
+    reason: str
+    module: str  # that the project imports
+    pattern: str  # of the path
+
+
 _FOR_COMMANDS = frozenset({"cli", "cmd", "commandline", "console", "script", "scripts", "tools", "app", "gui", "tui"})
 _LOADED_BY_NAME = ("models.py", "__main__.py", "main.py")
+_LOADED_BY_FRAMEWORK = Rows("python/apps", "loaded-by-name", FrameworkFiles)
 
 
 class CoreModules:
@@ -34,8 +45,8 @@ class CoreModules:
         return file in self._started
 
     def may_call(self, file: str, source: SourceFile, raw: RawImport) -> bool:
-        """Whether nothing but calls lie between the start and that place: no condition and no handler."""
-        return file in self._called and _is_straight(source, raw)
+        """Whether nothing but calls lie between the start and an unguarded place: no condition, and no fallback."""
+        return file in self._called and _is_straight(source, raw, "try", "with")
 
     @cached_property
     def _called(self) -> set[str]:
@@ -45,13 +56,27 @@ class CoreModules:
                 if (targets := self.graph.targets(file, raw)) and _is_straight(source, raw):
                     yield from (target for target in targets if target in self._context.shipped)
 
-        return set(reachable(self._started, imported))
+        likely = () if self._declared.is_published else self._likely_started()
+        return set(reachable([*self._started, *likely], imported))
+
+    def _likely_started(self) -> Iterator[str]:
+        """An application's further programs, what its framework loads by name, or else its widest script."""
+        context, graph = self._context, self.graph
+        files = [file for file in context.sources.own if file in context.shipped]
+        yield from (file for file in self._named if file in context.shipped)
+        for row in _LOADED_BY_FRAMEWORK:
+            if graph.imports_of(row.module):
+                yield from (file for file in files if re.search(row.pattern, file))
+        if not self._started:
+            homes = (context.project.path, paths.join(context.project.path, "src"))
+            scripts = [file for file in files if paths.parent(file) in homes]
+            yield from sorted(scripts, key=lambda file: -len(graph.loaded_by([file])))[:1]
 
     def _is_unconditional(self, file: str, source: SourceFile, raw: RawImport) -> bool:
         blocks = source.blocks_around(raw)
         if file in self._programs and blocks.count("def") == 1 and "class" not in blocks:
             return blocks == ["def"] and not self._targets.isdisjoint(source.definitions_around(raw))
-        return "def" not in blocks
+        return "def" not in blocks and (file in self._programs or not blocks or not source.under_main(raw))
 
     @cached_property
     def _programs(self) -> set[str]:
@@ -60,8 +85,14 @@ class CoreModules:
         if self._declared.is_published:
             apps = [paths.join(top, name) for top in self._declared.layout.contents for name in _LOADED_BY_NAME]
             return {*context.shipped.entries, *apps}
-        named = (file for file in context.sources.own if paths.name_of(file).removesuffix(".py") in APPLICATION_FILES)
-        return {*context.shipped.entries, *named}
+        # Far below the others, a `server.py` is as likely a plug-in's.
+        deepest = min((file.count("/") for file in self._named if file in context.shipped), default=0) + 1
+        return {*context.shipped.entries, *(file for file in self._named if file.count("/") <= deepest)}
+
+    @cached_property
+    def _named(self) -> list[str]:
+        files = self._context.sources.own
+        return [file for file in files if paths.name_of(file).removesuffix(".py") in APPLICATION_FILES]
 
     @cached_property
     def _targets(self) -> set[str]:
@@ -157,6 +188,6 @@ class CoreModules:
         return found
 
 
-def _is_straight(source: SourceFile, raw: RawImport) -> bool:
+def _is_straight(source: SourceFile, raw: RawImport, *harmless: str) -> bool:
     blocks = source.blocks_around(raw)
-    return set(blocks) <= {"def", "class"} if blocks else source.is_top_level(raw)
+    return set(blocks) <= {"def", "class", *harmless} if blocks else source.is_top_level(raw)

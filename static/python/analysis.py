@@ -11,7 +11,7 @@ from depgap.static.python.brings import framework_api, with_incidental_members
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
-from depgap.static.python.kept_claims import is_for_an_older_python, reasons_to_keep
+from depgap.static.python.kept_claims import is_for_an_older_python, reasons_to_keep, unproven_phantoms
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
@@ -41,6 +41,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     # Only --strict judges the other scopes, and only an ignore can tell what it would find.
     every_scope = facts.every_site or project.settings.strict or ignores or project.settings.ignores
     doubts: dict[str, str] = {}
+    unproven: dict[str, str] = {}
+    shipped_files = tuple(file for file in sources.own if file in shipped)
     if unused and (every_scope or _any_unexplained(claims, imported, catalog)):
         from depgap.static.python.indirect_use import IndirectUse
 
@@ -54,6 +56,10 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
             del remarks[name]
         mentions += indirect.mentions.values()
         doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
+        if not facts.installed:
+            used = imported.union(mention.package for mention in mentions if mention.kind != "string")
+            in_use = {claim.name for claim in claims if claim.scope == "runtime" and claim.name in used}
+            unproven = dict(unproven_phantoms(sought, in_use, packages, len(shipped_files)))
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
@@ -71,7 +77,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         remarks,
         undeclarable=old | dict(absent_own_modules(imports.found)),
         doubts=doubts,
-        shipped_files=tuple(file for file in sources.own if file in shipped),
+        unproven=unproven,
+        shipped_files=shipped_files,
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],

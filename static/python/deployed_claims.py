@@ -47,8 +47,12 @@ class DeployedClaims:
         asked = () if context.declared.is_published else deployment.extras
         self._from_extras = [one for one in context.declared.claims if one.scope == "extra" and one.group in asked]
         self._keeps_development = deployment.installs_development and not context.declared.is_published
+        met = sum(map(self._is_met, self._others))
+        # A workflow that names a few of the project's packages installs them for a script of its own.
+        if not (deployment.image or deployment.files) and 2 * met < len(self._others):
+            self._deployment = deployment = replace(deployment, is_whole=False)
         # Lists with nothing in common are for different programs.
-        self._is_compared = deployment.is_whole and any(map(self._is_met, self._others))
+        self._is_compared = deployment.is_whole and met > 0
         absent = [claim for claim in self._others if not claim.marker and not self._is_met(claim)]
         self._absent = absent if self._is_compared or (deployment.is_whole and self._started) else []
         self._lacking = {claim.name for claim in self._absent if self._is_needed(claim.name)}

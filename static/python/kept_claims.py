@@ -17,6 +17,10 @@ from depgap.static.text import text_or_nothing
 
 _INSTALLERS = Names("python/deploying", "installers")
 _FEW_PACKAGES = 3
+_HELPERS = Names("python/loaders", "helpers")
+_TOOLS = Names("python/loaders", "typed-by-hand")
+_FEW_FILES = 10
+_MOST_LITTLE_KNOWN = 2
 
 
 def reasons_to_keep(
@@ -34,6 +38,25 @@ def reasons_to_keep(
     yield from _installers(unused, imported, packages)
     yield from _kept_by_other_checkers(context.project, unused)
     yield from explained_claims(context.project, unused)
+
+
+def unproven_phantoms(
+    unused: Sequence[Claim], in_use: set[str], packages: Mapping[str, Package], files: int
+) -> Iterator[tuple[str, str]]:
+    """Those that the tables cannot vouch for. Only installed metadata shows all that a package loads or offers."""
+    little_known = sorted(name for name in in_use if not table.is_well_known(name))
+    opaque = [name for name in little_known if name not in packages or packages[name].requires is None]
+    for name in (claim.name for claim in unused):
+        if opaque or len(little_known) > _MOST_LITTLE_KNOWN:
+            yield name, f"{(opaque or little_known)[0]} is little known, and may load it unseen"
+        elif files <= _FEW_FILES:
+            continue
+        elif name in _HELPERS and len(in_use) > _FEW_PACKAGES:
+            yield name, "many packages use it when it is there, and one of these may"
+        elif name in _TOOLS:
+            yield name, "people may run it by hand"
+        elif not table.is_well_known(name):
+            yield name, "too little is known of what may load it"
 
 
 def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:

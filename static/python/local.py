@@ -47,6 +47,7 @@ class LocalModules:
     def __init__(self, project: Project, declared: Declarations) -> None:
         self._project = project
         self._layout, self._is_published = declared.layout, declared.is_published
+        self._is_buildable = declared.buildable
         self._own_name = (declared.name or "").replace("-", "_")
         self._roots = (project.path, *declared.layout.roots)
         self._index = project.tree.remembered("python modules", lambda: _Index(project.tree.files))
@@ -71,7 +72,10 @@ class LocalModules:
         """Whether what answers an import is only a name in the metadata, or lies in a folder of uncertain standing."""
         if file in self._project.manifests:
             return True
-        return file.endswith("/__init__.py") and paths.parent(paths.parent(file)) not in self._roots
+        # Only a build puts `src` on the path for certain. An application may import `src.NAME`.
+        roots = self._roots if self._is_buildable else (self._project.path,)
+        folder = paths.parent(file.removesuffix("/__init__.py"))
+        return folder not in roots and (file.endswith("/__init__.py") or folder in self._roots)
 
     def has_any(self, name: str) -> bool:
         """Whether a module or a folder of that name lies anywhere in the tree."""

@@ -31,7 +31,7 @@ _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
 _FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
 _MOST_IMPORTS = 60  # a module with more ways to it is no side part, and judging each way means parsing a file
-_FEW_MODULES = 25  # in a larger library, most users never call a given function
+FEW_MODULES = 25  # a larger project has parts that most users never come to
 
 
 class PythonReach:
@@ -58,7 +58,17 @@ class PythonReach:
             return "none" if self._breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
         if self._is_behind(file, _is_a_choice, _never):
             return "choice"
+        has_list = any(paths.name_of(path) != "Dockerfile" for path in self._context.project.manifests)
+        if len(self._modules) > FEW_MODULES or not (has_list or self._context.shipped.has_program):
+            return self._in_large_application(file, source, raw, package)
         return self._in_application(file, source, raw, package)
+
+    def _in_large_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
+        """It has plug-ins, back ends and side tools, so only a place that is seen to be in use counts."""
+        if not self._core.may_call(file, source, raw):
+            return "aside"
+        is_meant = is_commented_out(self._context.project, package) or self._is_offered(file, source, raw, package)
+        return "choice" if is_meant else "none"
 
     def _in_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """It has to declare everything, but for what it loads on demand and leaves out on purpose."""
@@ -82,7 +92,7 @@ class PythonReach:
     def _is_forgotten(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether a small library's users come to the place, and nothing shows that its authors know of the need."""
         project, top = self._context.project, below_namespace(raw.module)
-        if len(self._modules) > _FEW_MODULES or not table.is_established(package):
+        if len(self._modules) > FEW_MODULES or not table.is_established(package):
             return False
         inside = paths.relative(file, project.path)
         module = inside.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")

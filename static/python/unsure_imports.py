@@ -3,15 +3,22 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
-from depgap.static.intent import is_named_for, without_affixes
+from depgap.static import paths
+from depgap.static.command_files import shared_text
+from depgap.static.intent import is_named_for, name_pattern, without_affixes
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace, resembles, stem_of
+from depgap.static.python.reach import FEW_MODULES
+from depgap.static.shipping import non_production_kinds
+from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
 _MANY_OLD_MODULES = 3  # fewer may be what a port has missed
@@ -21,14 +28,67 @@ def with_doubts(
     context: PythonContext, imports: Sequence[Import], suspects: Mapping[str, str], old: Collection[str]
 ) -> Iterator[Import]:
     """`suspects` are the likely providers by module, and `old` the names of Python 2's modules."""
+    other_list = cache(partial(_other_list, context))
     for site in imports:
         if site.module in suspects:
             site = replace(site, doubt=f"{suspects[site.module]} may provide it")
         elif site.package in old and len(old) >= _MANY_OLD_MODULES:
             site = replace(site, doubt="the project is written for Python 2")
-        elif site.origin == "missing" and site.shipped and (file := _own_namesake(context, site)):
-            site = replace(site, doubt=f"the project's own {file} has what is imported")
+        elif site.origin == "missing" and site.shipped and site.guard == "none" and site.package not in old:
+            site = replace(site, doubt=other_list(site.package) or _doubt(context, site, site.package or ""))
         yield site
+
+
+def _doubt(context: PythonContext, site: Import, package: str) -> str:
+    if file := _own_namesake(context, site):
+        return f"the project's own {file} may be what is imported"
+    if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
+        return "git ignores it, so each user may write it" if _is_ignored(context, site.module) else ""
+    return (
+        "" if _is_surely_a_package(context, site, package) else "it may be a private, generated or uncommitted module"
+    )
+
+
+def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> bool:
+    """Nearly every short name is taken on the index, and a large project has many ways to supply a module."""
+    known = context.catalog.get(package)
+    if (known and known.known_from != "table") or package in Neighbours(context.project).folders:
+        return True
+    is_known = table.is_established(package) or table.is_well_known(package.partition("-")[0])
+    return not site.guessed and (is_known or len(context.sources.own) <= FEW_MODULES)
+
+
+def _is_ignored(context: PythonContext, module: str) -> bool:
+    tree, top = context.project.tree, re.escape(module.partition(".")[0])
+    files = (paths.join(folder, ".gitignore") for folder in paths.upwards(context.project.path))
+    return any(re.search(rf"(?m)(?:^|/){top}\.py\s*$", text_or_nothing(tree.root, file)) for file in files)
+
+
+def _other_list(context: PythonContext, package: str) -> str:
+    """A list beneath another adds to what the whole project installs, and loose scripts borrow any list."""
+    project, declared = context.project, context.declared
+    if (
+        declared.name
+        or declared.deployment
+        or project.script
+        or (not project.manifests and context.shipped.has_program)
+    ):
+        return ""
+    if project.manifests and not any(map(project.neighbours.get, paths.upwards(project.path)[1:])):
+        return ""
+    folders = sorted(one for one in project.neighbours if one != project.path and not non_production_kinds(one))
+    listed = rf"""(?im)^[ \t"']*{name_pattern(package)}(?![\w.-])"""
+    for path in (path for folder in folders for path in project.neighbours.get(folder, ())):
+        if re.search(listed, shared_text(project.tree, path, MEGABYTE)):
+            return f"{path} has it, and this code may run with that list"
+    return ""
+
+
+def _wraps(context: PythonContext, folder: str, top: str) -> bool:
+    """Whether the package in that folder imports another of its own name."""
+    sources = context.sources.own
+    inside = (sources[file] for file in paths.beneath(context.project.tree.files, folder) if file in sources)
+    return any(raw.module.partition(".")[0] == top for source in inside for raw in source.imports)
 
 
 def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iterator[tuple[str, str]]:
@@ -64,16 +124,17 @@ def absent_own_modules(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
 
 
 def _own_namesake(context: PythonContext, site: Import) -> str | None:
-    """A module of that name which defines every imported name, and is no wrapper around the package."""
+    """A package of that name, or a module that defines every imported name, which is no wrapper around the other."""
     top, sources = site.module.partition(".")[0], context.sources.own
     if not context.local.has_any(top) or site.location.path not in sources:
         return None
     raws = (raw for raw in sources[site.location.path].imports if raw.line == site.location.line)
     names = [name for raw in raws for name in raw.names]
-    for file in context.local.files_anywhere(site.module, ()) if names else ():
+    for file in context.local.files_anywhere(site.module, ()):
         source = sources.get(file)
         if source and file in context.shipped and not any(raw.module == site.module for raw in source.imports):
             defined = re.findall(r"(?m)^(?:class |def |async def )?(\w+) *[(:=]", source.text)
-            if set(defined).issuperset(names):
+            is_copy = file.endswith("/__init__.py") and bool(source.text.strip())
+            if (is_copy and not _wraps(context, paths.parent(file), top)) or (names and set(defined).issuperset(names)):
                 return file
     return None

@@ -73,7 +73,7 @@ def test_a_watcher_and_a_driver(tmp_path, fields, code, expected):
         ("# CVE-2020-1\nsix>=1.16", "note"),
         ("six<1.16", "note"),
         ("six; sys_platform == 'win32'", "note"),
-        ("six>=1.16  # for compatibility", "error"),
+        ("six>=1.16  # for compatibility", "warning"),
     ],
 )
 def test_a_pin_for_another_package_is_no_phantom(tmp_path, lines, severity):

@@ -24,7 +24,7 @@ _WHY_ONLY_A_WARNING = {
     "debug": "in a debugging mode only",
     "choice": "only for users who choose it",
     "hosted": "the program or service that runs such code supplies it",
-    "aside": "in a file that nothing is seen to start or import",
+    "aside": "in code that nothing is seen to start or reach",
 }
 _FOR_DEVELOPMENT = ("typing", "debug")
 

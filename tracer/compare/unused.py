@@ -55,7 +55,11 @@ def _phantom(claim: Claim, for_runtime: bool, analysis: Analysis, ran: bool) -> 
     evidence = f"not {words.named}, not {words.loaded}" if ran else f"not {words.named}"
     message = analysis.remarks.get(claim.name) or f"{evidence}, not required by anything in use"
     hint = f"remove {claim.name} from {claim.location.path}"
-    return Finding(PHANTOM, "error" if for_runtime else "warning", message, claim.name, (claim.location,), hint)
+    if unproven := for_runtime and analysis.unproven.get(claim.name):
+        message += f"; {unproven}"
+    return Finding(
+        PHANTOM, "error" if for_runtime and not unproven else "warning", message, claim.name, (claim.location,), hint
+    )
 
 
 def _directly_used(analysis: Analysis, runtime: Sequence[Load]) -> set[str]:

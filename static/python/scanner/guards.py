@@ -12,11 +12,13 @@ from depgap.static.python.scanner.conditions import Conditions, Versions, strong
 from depgap.static.python.scanner.flags import Flags
 from depgap.static.python.scanner.handlers import (
     Endings,
+    answers_with_error,
     does_work,
     first_string,
     import_handler,
     imported_modules,
     is_broad,
+    is_route,
     only_reports,
     suppresses_import_error,
 )
@@ -210,13 +212,15 @@ class _GuardFinder:
         return next((owner.name for owner in owners if isinstance(owner, FUNCTIONS)), None)
 
     def _is_catch_all(self, level: int, step: PathStep, handler: ast.ExceptHandler) -> bool:
-        """A broad `try` around the program's main work, which only words the crash differently."""
-        if not (is_broad(handler) and only_reports(handler.body) and does_work(step.block)):
+        """A broad `try` around the work of a program or a route, which only words the crash differently."""
+        if not (is_broad(handler) and does_work(step.block)):
             return False
         outer = self._path[level - 1]
+        if is_route(outer.owner):
+            return answers_with_error(handler)
         is_main_function = isinstance(outer.owner, FUNCTIONS) and outer.owner.name in _MAIN_FUNCTIONS
         is_program = isinstance(outer.owner, ast.Module) or is_main_block(outer) or is_main_function
-        return is_program and only_reports(outer.block[outer.at + 1 :])
+        return is_program and only_reports(handler.body) and only_reports(outer.block[outer.at + 1 :])
 
     def _replacement(self, step: PathStep, roots: set[str]) -> Guard:
         """An import in the handler runs only where the first choice is absent.

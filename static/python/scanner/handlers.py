@@ -15,6 +15,7 @@ _CATCH_ALLS = frozenset({"Exception", "BaseException", "StandardError"})
 _EXITS = frozenset({"exit", "_exit", "quit", "abort", "die", "fatal", "fail", "fail_json", "reraise", "raise_from"})
 _RUNNERS = frozenset({"system", "run", "call", "check_call", "check_output", "Popen", "popen", "main", "pipmain"})
 _SKIPS = frozenset({"skip", "skipTest", "SkipTest"})
+_ROUTE_DECORATORS = frozenset({"route", "get", "post", "put", "patch", "delete", "api_route", "api_view"})
 _REPORTS = frozenset(
     {"print", "write", "echo", "secho", "error", "exception", "critical", "print_exc", "print_exception", "input"}
 )
@@ -137,6 +138,20 @@ def only_reports(block: Sequence[ast.stmt]) -> bool:
         elif not isinstance(statement, ast.Raise | ast.If | ast.Import):
             return False
     return True
+
+
+def is_route(node: ast.AST) -> bool:
+    decorators = node.decorator_list if isinstance(node, FUNCTIONS) else []
+    return any(isinstance(one, ast.Call) and last_name(one) in _ROUTE_DECORATORS for one in decorators)
+
+
+def answers_with_error(handler: ast.ExceptHandler) -> bool:
+    """Whether it ends by raising, or by returning a server error's status or an `error` field."""
+    last = handler.body[-1]
+    if not isinstance(last, ast.Return):
+        return isinstance(last, ast.Raise)
+    values = (getattr(node, "attr", None) or getattr(node, "value", None) for node in ast.walk(last))
+    return any(value in (500, "error", "HTTP_500_INTERNAL_SERVER_ERROR") for value in values)
 
 
 def does_work(block: Sequence[ast.stmt]) -> bool:

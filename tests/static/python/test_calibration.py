@@ -1,0 +1,116 @@
+"""An error rests on evidence that holds in any project. What the tables and the imports cannot show is a warning."""
+
+import json
+
+import pytest
+from cases import write_project
+from in_process import call
+
+LARGE = {f"shop/part{number}.py": "A = 1" for number in range(30)} | {"shop/__init__.py": ""}
+APPLICATION = {"requirements.txt": "", "main.py": ""}
+EAGER = "import lxml\n"
+COMMON = "flask\nclick\nredis\nrich\n"
+
+
+def severities(tmp_path, files, package):
+    report = json.loads(call("check", "--format", "json", write_project(tmp_path, files)).stdout)
+    findings = (one for project in report["projects"] for one in project["findings"])
+    return [one["severity"] for one in findings if one["package"] == package and one["code"] != "DG407"]
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"main.py": "import shop.read", "shop/read.py": EAGER}, "error"),
+        ({"main.py": "def a():\n    import shop.read", "shop/read.py": EAGER}, "error"),
+        ({"main.py": "def a(b):\n    if b:\n        import shop.read", "shop/read.py": EAGER}, "warning"),
+        ({"shop/read.py": EAGER}, "warning"),
+        ({"export.py": EAGER}, "warning"),
+        ({"main.py": "import shop.read", "shop/read.py": "if __name__ == '__main__':\n    import lxml"}, "warning"),
+        ({"shop/urls.py": "import django.urls\nfrom . import read", "shop/read.py": EAGER}, "error"),
+        ({"shop/urls.py": "from . import read", "shop/read.py": EAGER}, "warning"),
+        ({"main.py": "import streamlit", "pages/report.py": EAGER}, "error"),
+        ({"plugins/feed/server.py": EAGER}, "error"),
+        ({"plugins/feed/server.py": EAGER, "README.md": "For feeds, `pip install lxml`."}, "warning"),
+    ],
+)
+def test_a_large_application_must_be_seen_to_come_to_the_import(tmp_path, files, severity):
+    assert severities(tmp_path, APPLICATION | LARGE | files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("script", "severity"), [("bot.py", "error"), ("export.py", "warning")])
+def test_the_script_that_loads_most_is_the_program(tmp_path, script, severity):
+    files = {"requirements.txt": "", "bot.py": "import shop.part1, shop.part2\n", "export.py": "import shop\n"}
+    files[script] += EAGER
+    assert severities(tmp_path, LARGE | files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "severity"),
+    [
+        ("acme-ledgerkit", {}, "warning"),
+        ("lws", {}, "error"),
+        ("lws", LARGE, "warning"),
+        ("config", {}, "error"),
+        ("config", {".gitignore": "config.py\n"}, "warning"),
+        ("pyaes", {"shop/lib/pyaes/__init__.py": "from .aes import AES"} | LARGE, "warning"),
+        ("redis", {"shop/lib/redis/__init__.py": "A = 1", "shop/lib/redis/pool.py": "import redis"} | LARGE, "error"),
+    ],
+)
+def test_the_name_must_be_a_packages(tmp_path, name, files, severity):
+    program = {"main.py": f"import {name.replace('-', '_')}", "shop/lib/__init__.py": ""}
+    assert severities(tmp_path, APPLICATION | files | program, name) == [severity]
+
+
+@pytest.mark.parametrize(("folder", "severity"), [(".", "warning"), ("web", "error")])
+def test_a_list_beneath_another_may_only_add_to_it(tmp_path, folder, severity):
+    files = {f"{folder}/requirements.txt": "lxml", f"{folder}/main.py": EAGER}
+    files |= {"feed/requirements.txt": "six", "feed/main.py": "import six, lxml"}
+    assert severities(tmp_path, files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("installed", "expected"), [("redis", []), ("redis click rich", ["error"])])
+def test_a_workflow_may_install_a_few_packages_for_its_own_script(tmp_path, installed, expected):
+    steps = f"jobs:\n  deploy:\n    steps:\n      - run: pip install {installed}\n      - run: cf push\n"
+    files = {"requirements.txt": COMMON, "main.py": "import flask, click, redis, rich"}
+    assert severities(tmp_path, files | {".github/workflows/deploy.yml": steps}, "flask") == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("return str(error), 500", ["error"]),
+        ("return {'error': 'failed'}", ["error"]),
+        ("raise HTTPException(500)", ["error"]),
+        ("return plain_page()", []),
+    ],
+)
+def test_a_route_that_answers_every_failure_with_an_error_has_no_fallback(tmp_path, answer, expected):
+    route = "@app.get('/')\ndef page():\n    try:\n        import lxml\n        return lxml.parse()\n"
+    files = {"main.py": f"{route}    except Exception as error:\n        {answer}\n"}
+    assert severities(tmp_path, APPLICATION | LARGE | files, "lxml") == expected
+
+
+@pytest.mark.parametrize(
+    ("unused", "more", "files", "severity"),
+    [
+        ("humanize", "", LARGE, "error"),
+        ("humanize", "acme_billing", {}, "warning"),
+        ("unidecode", "", {}, "error"),
+        ("unidecode", "", LARGE, "warning"),
+        ("isort", "", {}, "error"),
+        ("isort", "", LARGE, "warning"),
+        ("flask-script", "", {}, "error"),
+        ("flask-script", "", LARGE, "warning"),
+    ],
+)
+def test_a_phantom_is_an_error_where_the_tables_rule_out_unseen_use(tmp_path, unused, more, files, severity):
+    program = "".join(f"import {name}\n" for name in (COMMON + more).split())
+    files = files | {"requirements.txt": f"{COMMON}{more}\n{unused}", "main.py": program}
+    assert severities(tmp_path, files, unused) == [severity]
+
+
+@pytest.mark.parametrize(("folder", "severity"), [(".", "error"), ("src", "note")])
+def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, folder, severity):
+    files = {"requirements.txt": "humanize", "main.py": "import humanize", f"{folder}/humanize.py": ""}
+    assert severities(tmp_path, files, "humanize") == [severity]
