@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
+from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, TEST_FRAMEWORKS, CppDeclarations, Dependency
-from depgap.static.cpp.descriptor import DESCRIPTOR
+from depgap.static.cpp.descriptor import DESCRIPTOR, HEADERS
 from depgap.static.cpp.providers import OFTEN_BROUGHT, PORTS_BRING, installed_with
 from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.sources import CppSources
@@ -24,6 +25,8 @@ _SELF_CONTAINED = Names("cpp/packages", "self-contained")
 _DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b\w+::\w+")
 _SAYS_OR_NAMES = re.compile(r"(?i)\b(?:message|option|project) ?\([^()]{0,500}\)|\becho [^\n`$>|;&]*")
 _PROGRAM = re.compile(r"(?i)\badd_executable ?\(\s*([\w-]+)")
+_SUB_MAKE = re.compile(r"(?i)\bmake\b[^\n]{0,200}? -f ?([\w./-]+)")
+_COMMAND = re.compile(r"\b(([A-Za-z\d]{3,})_\w+) ?\(")
 _BUILDS_MORE = re.compile(r"\b(?:git clone|wget|curl -|pip3? install|vcpkg|conan|cargo|npm|gem)\b")
 _LINKS_STATICALLY = re.compile(r"-static(?![\w-])|-Bstatic|\blib[\w+-]+\.a\b")
 
@@ -94,6 +97,23 @@ class CppCertainty:
             yield "the build links a library statically, and that may need it"
         if want.kind == "debian" and _BUILDS_MORE.search(text_or_nothing(self._project.tree.root, want.location.path)):
             yield f"{want.location.path} also gets other software, whose build may need it"
+        if dependency.claim.name not in included:
+            yield from self._signs_of_use(dependency, package)
+
+    def _signs_of_use(self, dependency: Dependency, package: str) -> Iterator[str]:
+        """A library is also used through a bundled copy of its header, another header, or its CMake commands."""
+        words = _words_for(dependency.claim.name if dependency.want.kind in MANAGERS else "", package)
+        for file in self._sources.includes if words else ():
+            parts = re.split(r"[/.]", paths.relative(file, self._project.path).lower())
+            if file.endswith(HEADERS) and not words.isdisjoint(part.removeprefix("lib") for part in parts):
+                yield f"{file} may be a copy of its header"
+            text = text_or_nothing(self._project.tree.root, file).lower()
+            for word in sorted(words):
+                if f"{word}::" in text and re.search(rf'(?m)^[^/*"\n]*\b{word}::', text):
+                    yield f"{file} uses the namespace {word}"
+        for command, prefix in _COMMAND.findall(self._text) if dependency.want.kind == "find_package" else ():
+            if dependency.want.name.lower().startswith(prefix.lower()):
+                yield f"the build calls {command}, which may be its own"
 
     @cached_property
     def _compiled(self) -> Set[str]:
@@ -139,17 +159,25 @@ class CppCertainty:
     def _text(self) -> str:
         """The build files, without their messages and the names of the project's own programs."""
         text = "\n".join(self._build.texts.values())
+        # What `make -f` is given is not evaluated.
+        handed_on = (paths.join(self._project.path, name) for name in sorted(set(_SUB_MAKE.findall(text))))
+        tree = self._project.tree
+        text += "".join(f"\n{text_or_nothing(tree.root, file)}" for file in handed_on if paths.holds(tree.files, file))
         programs = set(_PROGRAM.findall(text))
         text = _SAYS_OR_NAMES.sub(" ", _DECLARES_NOTHING.sub(" ", text))
         return re.sub(r"[\w-]+", lambda word: " " if word[0] in programs else word[0], text)
 
     def _named_by_the_build(self, header: str, package: str) -> str | None:
         """As `mpicc` names MPI, or `-I/usr/include/eigen3` Eigen."""
-        known = development.lookup(package)
-        names = (known.link_name, known.pkg_config_name, known.cmake_name) if known else ()
-        for name in (header, *names):
-            word = re.split(r"[^a-z\d]", name.lower().removeprefix("lib"))[0]
-            is_telling = len(word) > 2 and word not in self._build.name.lower()
-            if is_telling and re.search(rf"(?i)(?<![a-z])(?:lib)?{word}", self._text):
+        for word in sorted(_words_for(header, package)):
+            if word not in self._build.name.lower() and re.search(rf"(?i)(?<![a-z])(?:lib|-l)?{word}", self._text):
                 return word
         return None
+
+
+def _words_for(name: str, package: str) -> set[str]:
+    """The first word of each name that a library goes by, where that is long enough to tell."""
+    known = development.lookup(package) if package else None
+    names = (name, *((known.link_name, known.pkg_config_name, known.cmake_name) if known else ()))
+    words = (re.split(r"[^a-z\d]", one.lower().removeprefix("lib"))[0] for one in names)
+    return {word for word in words if len(word) > 2}

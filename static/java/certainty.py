@@ -7,10 +7,11 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.java import bounds, jdk, table
 from depgap.static.java.catalog import closure
+from depgap.static.java.descriptor import MANIFESTS
 from depgap.static.java.module import Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import may_replace
-from depgap.static.java.source import maker_of, top_class_of
+from depgap.static.java.source import maker_of, top_class_of, without_comments
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import, Package
 from depgap.static.shipping import kinds_above
@@ -26,6 +27,7 @@ class JavaCertainty:
 
     def __init__(self, build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> None:
         self._build, self._own, self._packages = build, build.own, packages
+        self._declared = {claim.name for claim in claims}
         self._claims = {claim.name: claim for claim in claims if claim.scope in ("runtime", "extra")}
 
     def doubts(self, name: str, file: str, provider: str, guessed: bool) -> Iterator[str]:
@@ -45,6 +47,10 @@ class JavaCertainty:
         yield from self._own.gaps
         if provider in self._own.set_aside:
             yield "it is declared in a configuration that the compiler may be given"
+        for name in MANIFESTS[1:] if provider not in self._declared else ():
+            script = paths.join(self._own.folder, name)
+            if paths.holds(self._build.tree.files, script) and provider in without_comments(self._build.text(script)):
+                yield f"{script} names it, and may declare it in a way that is not read"
 
     def of_the_scope(self, provider: str, sites: Sequence[Import]) -> str:
         """Why the compiler may do without an artifact whose scope hides it."""

@@ -20,6 +20,7 @@ _STRING = re.compile(r""""((?:\$\{[^{}]{0,200}\}|[^"])*)"|'([^']*)'""")
 _REFERENCE = re.compile(r"\$\{([^${}]+)\}|\$(\w+(?:\.\w+)*)")
 _ASSIGNMENT = re.compile(r"""\b(\w+)["']?\]?(?:: ?String)? ?(?:[=:,]|by extra\() ?["']([^"']*)["']""")
 _DECLARATION = re.compile(r"""(?:add\(\s*)?["']?(\w+)["']?[\s(,]*(.*)""", re.DOTALL)
+_NOTATION = re.compile(r"""(?:"[^"]*"|'[^']*'|\([^()]*\)|[^,])+""")
 _NAMED_PART = re.compile(r"""\b(group|name|version) ?[:=] ?(?:["']([^"']*)["']|([\w.]+))""")
 _PLUGIN = re.compile(r"""(?:id|apply\W+plugin|\w+\.apply)\W+([\w.-]+)(?:\W+version\W+([\w.]+))?|alias\(([\w.]+)""")
 _APPLIES = re.compile(r"apply(<|\W+plugin)|(plugins|pluginManager)\.apply")
@@ -144,7 +145,7 @@ class _GradleBuild:
         if re.match(r"files\b|fileTree\b", notation):
             self._local_jars = True
             return
-        for coordinates in self._coordinates(notation) or [""]:
+        for coordinates in (one for part in _notations(notation) for one in self._coordinates(part) or [""]):
             group, artifact, version, *_ = (*self._expand(coordinates).partition("@")[0].split(":"), "", "")
             if artifact and "$" not in group + artifact:
                 if scope:
@@ -222,6 +223,14 @@ class _GradleBuild:
 
 def _strings(text: str) -> list[str]:
     return [double or single for double, single in _STRING.findall(text)]
+
+
+def _notations(text: str) -> list[str]:
+    """Groovy lets one line list several dependencies, each spelled in its own way."""
+    parts = [part.strip() for part in _NOTATION.findall(text)]
+    has_named_parts = any(re.match(r"\w+ ?[:=]", part) for part in parts)
+    starts_with_a_group = re.match(r"""["'][^:]*["'] ?,""", text)
+    return [text] if has_named_parts or starts_with_a_group or not parts else parts
 
 
 def _in_dependencies(statement: Statement) -> bool:

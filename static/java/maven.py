@@ -55,6 +55,7 @@ class _Model:
                 unread.append((Location(outermost.path, parent.line), f"the parent {name} is not in this folder"))
         folders = [*self._all("build/sourceDirectory"), *self._settings("source", "build-helper", "kotlin")]
         folders += self._all("build/sources/source/directory")
+        for_tests = set(self._test_sources())
         mains = (*map(self._look_up, _MAIN_PROPERTIES), *self._settings("mainClass", ""))
         plugins = tuple(self._all("build/plugins/plugin/artifactId"))
         packaging = self._expand(self._own.xml.value("packaging") or "")
@@ -67,7 +68,9 @@ class _Model:
             tuple(unread),
             parents=tuple(pom.path for pom in self._lineage[1:]),
             plugins=plugins,
-            source_folders=tuple(self._path(folder) for folder in folders if not names_tests(folder)),
+            source_folders=tuple(
+                self._path(folder) for folder in folders if not names_tests(folder) and folder not in for_tests
+            ),
             other_folders=tuple(map(self._path, (*folders, *self._other_folders()))),
             output=(*self._all("build/outputDirectory"), self._expand("${project.build.directory}/classes"))[0],
             packaging=packaging,
@@ -80,6 +83,11 @@ class _Model:
             gaps=tuple(f"{name} may add dependencies" for name in (packaging, *plugins) if name in _DECLARING),
             excludes_source=any(self._settings(tag, "compiler") for tag in ("exclude", "include")),
         )
+
+    def _test_sources(self) -> Iterator[str]:
+        for execution in self._elements("build/plugins/plugin/executions/execution"):
+            if any(goal.text == "add-test-source" for goal in execution.all("goals/goal")):
+                yield from (self._expand(one.text) for one in execution.all("configuration/sources/source"))
 
     def _other_folders(self) -> Iterator[str]:
         for path in ("testSourceDirectory", "resources/resource/directory", "testResources/testResource/directory"):

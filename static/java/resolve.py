@@ -189,8 +189,12 @@ def _is_broad(artifact: str, provider: str) -> bool:
         return False
     if provider.startswith("org.springframework") and "spring" in artifact:
         return True
-    if artifact.partition(":")[0] in _STARTER_GROUPS and provider in bounds.RARELY_BROUGHT:
-        return not _words(provider.partition(":")[2]).isdisjoint(_words(artifact))
+    if provider in bounds.RARELY_BROUGHT:
+        group, _, own_name = artifact.partition(":")
+        if not _words(provider.partition(":")[2]).isdisjoint(_words(own_name)):
+            return True
+        if group in _STARTER_GROUPS:
+            return False
     return is_starter(artifact) or artifact in _BUNDLES
 
 

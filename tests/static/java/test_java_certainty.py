@@ -92,12 +92,27 @@ DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
         ([WEB, "org.springframework.cloud:spring-cloud-starter-vault-config:4.1.0"], POI, ["error"]),
         ([WEB, "net.acme:ledger-spring-adapter:1"], "org.springframework.security.core.Authentication", ["note"]),
         (["org.apache.poi:poi-ooxml:5.3.0"], "org.openxmlformats.schemas.Table", ["note"]),
+        (["io.jsonwebtoken:jjwt:0.9.1"], "io.jsonwebtoken.impl.TextCodec", []),
+        (["net.acme:ledger-jwt:1"], "com.auth0.jwt.JWT", ["note"]),
         (["com.alibaba:fastjson:2.0.53"], "com.alibaba.fastjson.JSON", []),
     ],
 )
 def test_an_import_beyond_all_that_the_artifacts_may_bring(tmp_path, declared, imported, verdicts):
     findings = found(tmp_path, {"pom.xml": pom(*declared), MAIN: code(imported)}, "DG101", "DG102", "DG402")
     assert [one["severity"] for one in findings] == verdicts
+
+
+def test_a_folder_that_is_added_for_the_tests_is_not_shipped(tmp_path):
+    sources = "<sources><source>src/it/java</source></sources>"
+    execution = f"<goals><goal>add-test-source</goal></goals><configuration>{sources}</configuration>"
+    plugin = f"<artifactId>build-helper</artifactId><executions><execution>{execution}</execution></executions>"
+    more = f"<build><plugins><plugin>{plugin}</plugin></plugins></build>"
+    files = {
+        "pom.xml": pom("junit:junit:4.13.2:test", more=more),
+        MAIN: code(),
+        "src/it/java/A.java": code("org.junit.Test"),
+    }
+    assert severities(tmp_path, files) == []
 
 
 def test_made_up_coordinates_are_not_advised(tmp_path):
@@ -147,6 +162,10 @@ def test_what_maven_surely_compiles(tmp_path, file, more, severity):
         ("plugins { id 'org.openjfx.javafxplugin'; id 'org.beryx.jlink' }", GUAVA, "error"),
         ("dependencies { implementation gradleApi() }", "org.gradle.api.Project", "warning"),
         ("dependencies { implementation platform('net.acme:bom:1') }", GUAVA, "error"),
+        ("dependencies { compile 'commons-io:commons-io:2.4', computed.guava }", GUAVA, ""),
+        ("dependencies { compile project(':core'), 'com.google.guava:guava:14.0' }", GUAVA, ""),
+        ("configurations.implementation.dependencies.add(create('com.google.guava:guava:14.0'))", GUAVA, "warning"),
+        ("dependencies { /* implementation 'com.google.guava:guava:14.0' */ }", GUAVA, "error"),
         ("dependencies { addTheUsualLibraries() }", GUAVA, "warning"),
         ("dependencies { bundled 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
         ("dependencies { modImplementation 'org.apache.poi:poi:5.3.0' }", POI, "warning"),
@@ -155,7 +174,7 @@ def test_what_maven_surely_compiles(tmp_path, file, more, severity):
     ],
 )
 def test_what_a_gradle_script_may_declare_unseen(tmp_path, script, imported, severity):
-    assert severities(tmp_path, {"build.gradle": script, MAIN: code(imported)}) == [severity]
+    assert severities(tmp_path, {"build.gradle": script, MAIN: code(imported)}) == severity.split()
 
 
 def two_modules(core, app, imported):
