@@ -16,6 +16,7 @@ from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
 from depgap.static.node.specifiers import BUILT_INS, POLYFILLS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
+from depgap.static.node.unproven import find_unproven
 from depgap.static.node.versions import asked_version
 from depgap.static.node.workspace import manager_of
 
@@ -53,6 +54,10 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         packages[name] = replace(packages[name], serves=tuple(filter(None, [subject_of_types(name)])))
     if unexplained := unused - remarks.keys():
         doubts.update(find_doubts(layout, other, catalog, imports, unexplained, used & manifest.names))
+    # A run has seen what is installed and what loads.
+    undoubted = set() if facts.installed else unexplained.intersection(manifest.strings("dependencies")) - doubts.keys()
+    undoubted -= {mention.package for mention in mentions}
+    undoubted = {name for name in undoubted if used.isdisjoint(packages[name].serves)}
     overridden = _overridden(layout)
     if overridden:
         running = (site for site in imports.found if site.shipped and site.guard != "typing")
@@ -77,6 +82,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         flat=False,
         language_version=node.range if node else None,
         doubts=doubts,
+        unproven=dict(find_unproven(layout, catalog, undoubted, used & manifest.names)),
         implied=(*implied, *BuildNeeds(layout, catalog).find(imports.found)),
         framework_api=catalog.framework_api(imported - manifest.names),
     )
@@ -110,7 +116,8 @@ def _about_built_ins(layout: Layout, unused: set[str]) -> tuple[dict[str, str], 
     """The remarks and the doubts on packages that have the name of one of Node's modules."""
     manifest = layout.manifest
     is_library = layout.is_installed_by_others and not manifest.commands
-    for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers
+    has_components = any(file.endswith((*COMPONENTS, ".jsx", ".tsx")) for file in layout.shipped.files)
+    for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers or has_components
     polyfills = unused & POLYFILLS if for_browsers else set()
     shadowed = (unused & BUILT_INS) - polyfills
     return (

@@ -51,7 +51,10 @@ def find_doubts(
         need: name for name in sorted(imports.built_in if for_runtime else ()) for need in catalog.closure([name])
     }
     elsewhere = dict(other.doubts(unused))
-    members = {member.name for member in layout.workspace.members if layout.workspace.root is layout.manifest}
+    manifest = layout.manifest
+    gathers = layout.workspace.root is manifest or (manifest.is_published and manifest.commands)
+    members = {member.name for member in layout.workspace.members if gathers}
+    carriers = _carriers(catalog, imports, for_runtime, used)
     members.update(member.name for member in lerna_members(layout.project, layout.manifest))
     for_members = dict(_for_members(layout, catalog)) if for_runtime else {}
     with_commands = set(_linked_with_commands(layout))
@@ -72,7 +75,9 @@ def find_doubts(
         elif name in for_runtime and name.endswith(("-cli", "/cli")):
             yield name, "a command, which people may run by hand"
         elif name in members:
-            yield name, "a member of this workspace, which the root lists to link it and its commands"
+            yield name, "a member of this workspace, which may be listed to have it installed and linked"
+        elif name in carriers:
+            yield name, f"it installs {carriers[name]}, which is imported and not declared"
         elif name in for_runtime and name in for_members:
             yield name, for_members[name]
         elif name in with_commands:
@@ -89,6 +94,13 @@ def find_doubts(
             yield name, f"may be a peer of {host}; a lock file or `depgap run` would tell"
         elif about_all:
             yield name, about_all
+
+
+def _carriers(catalog: NodeCatalog, imports: NodeImports, unused: set[str], used: set[str]) -> dict[str, str]:
+    """The unused packages without which an undeclared import would stop working, each with that import."""
+    lacking = {site.package for site in imports.found if site.origin == "missing" and site.package and site.shipped}
+    lacking -= catalog.closure(used).keys() if lacking and unused else set()
+    return {name: min(held) for name in unused if lacking and (held := lacking & catalog.closure([name]).keys())}
 
 
 def _for_members(layout: Layout, catalog: NodeCatalog) -> Iterator[tuple[str, str]]:

@@ -86,7 +86,9 @@ class NodeImports:
                 self._record(specifier, name, place, "none", place.path in self._shipped, in_source=False)
 
     def add_scripts(self) -> None:
-        in_production = production_scripts(self._layout.scripts)
+        # Users of a package that lists its files start its commands, and its scripts are for its developers.
+        is_packed = self._manifest.is_published and "files" in self._manifest.data
+        in_production = [] if is_packed else production_scripts(self._layout.scripts)
         for script in self._layout.scripts:
             for call in script.calls:
                 starts = script in in_production and not is_for_development(call)

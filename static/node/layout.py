@@ -12,10 +12,11 @@ from depgap.static.node.local import LocalFiles
 from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
 from depgap.static.node.scanner.sites import Scan
-from depgap.static.node.scripts import Script, read_scripts
+from depgap.static.node.scripts import Script, is_front_end, read_scripts
 from depgap.static.node.shipped import ShippedScripts
 from depgap.static.node.sources import SCRIPTS, node_sources
-from depgap.static.node.workspace import Workspace, workspace_of
+from depgap.static.node.tools import BUNDLERS
+from depgap.static.node.workspace import Workspace, lerna_members, workspace_of
 from depgap.static.shipping import is_foreign
 from depgap.static.source_cache import SourceCache
 
@@ -50,6 +51,20 @@ class Layout:
         if any(field in data for field in fields) or paths.named(project.files, [project.path], [".npmignore"]):
             return True
         return bool(data.get("keywords") and data.get("repository")) and self.only_exports
+
+    @cached_property
+    def is_a_part(self) -> bool:
+        """Whether it lies in another project, outside any workspace, with no way of its own to be started or served.
+
+        Builds put such parts together in ways that no manifest shows, as with a desktop application and its plug-ins.
+        """
+        above, calls = self.workspace.above, [call for one in self.scripts for call in one.calls]
+        if not above or self.workspace.members or self.manifest.commands:
+            return False
+        if any(member.path == self.manifest.path for one in above for member in lerna_members(self.project, one)):
+            return False
+        is_started = any(one.starts for one in self.scripts) and all(call.program != "electron" for call in calls)
+        return not is_started and not any(is_front_end(call) and call.program not in BUNDLERS for call in calls)
 
     @property
     def only_exports(self) -> bool:

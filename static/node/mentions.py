@@ -6,30 +6,22 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, islice
 
-from depgap.static import paths
-from depgap.static.command_files import commands_above, holds_commands, names_folder
+from depgap.static.command_files import names_folder
 from depgap.static.knowledge.selections import Selections
 from depgap.static.knowledge.tables import Lookup, Names, Patterns
-from depgap.static.model.records import Location, Mention, MentionKind
-from depgap.static.node import tools
-from depgap.static.node.calls import PRELOAD_FLAGS, calls_in
+from depgap.static.model.records import Location, Mention
 from depgap.static.node.catalog import NodeCatalog
-from depgap.static.node.configuration import Configuration, find_tool_files, is_about_packages, read_configurations
+from depgap.static.node.command_lines import CommandLines
+from depgap.static.node.configuration import Configuration, find_tool_files, read_configurations
 from depgap.static.node.layout import Layout
-from depgap.static.node.locks import LOCK_FILES
 from depgap.static.node.manifest import BUNDLED, strings_in
 from depgap.static.node.other_code import manifests_beneath, own_files, undeclared_imports
-from depgap.static.node.plugins import settings_of, short_name
-from depgap.static.node.sources import COMPONENTS, STYLES, SUFFIXES
+from depgap.static.node.plugins import settings_of
+from depgap.static.node.sources import COMPONENTS
 from depgap.static.node.specifiers import package_of
-from depgap.static.shipping import is_foreign
-from depgap.static.text import MEGABYTE, text_or_nothing
+from depgap.static.node.text_search import TextSearch
+from depgap.static.text import text_or_nothing
 
-_OTHER_TEXT = (".json", ".jsonc", ".json5", ".yml", ".yaml", ".toml", ".ini", ".env.example", ".conf", ".gradle")
-_OTHER_CODE = (".prisma", ".marko", ".riot", ".gjs", ".gts", ".svx", ".res", ".cljs", ".sol")
-_TEMPLATES = (".html", ".ejs", ".pug", ".hbs", ".njk", ".erb", ".php", ".jinja", ".j2", ".twig", ".py", ".rb")
-_MARKUP = (*_TEMPLATES, *COMPONENTS, *STYLES, ".liquid", ".handlebars", ".mustache", ".mdx")
-_WORD = re.compile(r"[\w@][\w@/.-]*")
 _LEAVES_ALONE = re.compile(r"(?i)external|exclude|ignore|dedupe|manualChunks")
 _PROCESS_LIBRARIES = Names("node/commands", "process-libraries")
 _LOADS_A_STRING = Patterns("node/commands", "loads-a-string")
@@ -40,16 +32,7 @@ _STARTS_A_PROCESS = re.compile(
     rb"""(?:\b(?:exec|spawn|run|sh|task|concurrently)\w{0,20}\(\s{0,20}(?=['"`\[])|(?:\$|execa)(?:\([^()]{0,200}\))?(?=`))"""
     rb"""(`[^`]{1,300}|[^()]{1,300})"""
 )
-# What stands before a program in a task runner's line: `$(NPX) x`, `{{.BIN}}/x` or `$RUN x`.
-_VARIABLE_RUNNER = re.compile(r"(^|[;&|])[\s@+-]*(\$[({][^(){}]*[)}]|\$\w+|\{\{[^{}]*\}\})[/ ]")
-_BEFORE_A_COMMAND = re.compile(r"""^\s*(- )?("?\w+"? ?[:=]|RUN|CMD|ENTRYPOINT)?\s*[@+-]*|[\[\]"',]""")
-_QUOTED_COMMAND = re.compile(r"""[(\[:] ?['"]([^'"]+ [^'"]+)['"]""")  # in a task that is written as code
-_PRELOAD = re.compile(rf"""(?<![\w-])(?:{"|".join(PRELOAD_FLAGS)})[ =,'"]+([\w@][\w@/.-]*)""")
 _PREFIX = re.compile(rb"""(?:['"`]|/\^)([\w@][\w/.-]{2,80}[-/])(?:['"`*]|\$\{|[/(.\[])""")
-_EXTENSION = re.compile(
-    r"(?:@[^/]+/(?:[\w-]+-)?|[\w-]+-)(?:plugin|preset|adapter|driver|connector|transport|theme|engine|reporter)-(.+)"
-    r"|([\w-]+)-loader"
-)
 _SEARCHES = re.compile(rb"ependencies|node_modules|(?i:plug-?in)")
 _BLOCK_LANGUAGE = re.compile(r"""<(?:style|template|script)\b[^<>]{0,200}\blang=['"](\w+)""")
 _MOST_MATCHES = 200  # of one name in one file; finding each one's token walks its siblings
@@ -59,46 +42,29 @@ _BY_SUFFIX = Selections("node/selects", "suffix")
 
 class MentionSearch:
     def __init__(self, layout: Layout, catalog: NodeCatalog, unused: set[str]) -> None:
-        self._layout, self._catalog, self._project = layout, catalog, layout.project
+        self._layout, self._project = layout, layout.project
         self._sources = layout.sources
-        self._unused = set(unused)
+        self._unused = set(unused)  # it shrinks, for the parts of the search too
+        self._lines = CommandLines(layout, catalog, self._unused)
 
     def mentions(self) -> list[Mention]:
         found: dict[tuple[str, bool], Mention] = {}
-        searches = (self._compilers, self._scripts, self._configurations, self._nested, self._code, self._other_files)
-        for search in (*searches, self._settings_of_the_root, self._prefixes, self._short_strings):
+        texts = TextSearch(self._layout, self._lines, self._unused)
+        searches = (
+            self._compilers,
+            self._scripts,
+            self._configurations,
+            self._nested,
+            self._code,
+            texts.in_other_files,
+        )
+        for search in (*searches, self._settings_of_the_root, self._prefixes, texts.short_names):
             for mention in search() if self._unused else ():
                 if mention.package in self._unused:
                     found.setdefault((mention.package, mention.kind == "string"), mention)
                     if mention.kind != "string":
                         self._unused.remove(mention.package)
         return list(found.values())
-
-    @cached_property
-    def _commands(self) -> dict[str, list[str]]:
-        """The unused packages that each word on a command line may stand for."""
-        among = frozenset(self._unused)
-        words = {word for word, providers in tools.PROVIDERS.items() if not among.isdisjoint(providers)}
-        for name in among:
-            guesses = (name, paths.name_of(name), name.removesuffix("-cli"), name.removesuffix("/cli").lstrip("@"))
-            words.update(guesses, self._catalog.get(name).commands)
-        return {word: self._catalog.providers(word, among) for word in words}
-
-    def _in_command(self, line: str, place: Location, with_arguments: bool = True) -> Iterator[Mention]:
-        if not with_arguments and not any(word in line for word in self._commands):
-            return
-        for call in calls_in(line):
-            names = list(self._commands.get(call.program, ()))
-            names += [name for short, name in self._short_names(call.program) if short in call.arguments]
-            is_plain = call.program in ("echo", "npm", "rm", "mkdir", "cd", "git") or call.script
-            for argument in (call.program, *call.arguments):
-                for word in _WORD.findall(argument):
-                    if "node_modules/" in word:
-                        inner = word.rpartition("node_modules/")[2]
-                        names += self._commands.get(inner.removeprefix(".bin/"), [package_of(inner) or ""])
-                    elif with_arguments and not is_plain and not self._layout.local.has_top_level(word):
-                        names.append(package_of(word) or "")
-            yield from (Mention(name, "command", place) for name in names)
 
     def _compilers(self) -> Iterator[Mention]:
         in_blocks: list[Mention] = []
@@ -121,11 +87,11 @@ class MentionSearch:
     def _scripts(self) -> Iterator[Mention]:
         manifest = self._layout.manifest
         for name, line in manifest.scripts.items():
-            yield from self._in_command(line, manifest.locate("scripts", name))
+            yield from self._lines.mentions(line, manifest.locate("scripts", name))
         for above in self._layout.workspace.above:
             for name, line in above.scripts.items():
                 if names_folder(line, manifest.folder) or (manifest.name and manifest.name in line):
-                    found = self._in_command(line, above.locate("scripts", name), with_arguments=False)
+                    found = self._lines.mentions(line, above.locate("scripts", name), with_arguments=False)
                     yield from (mention for mention in found if mention.package not in above.names)
 
     def _configurations(self) -> Iterator[Mention]:
@@ -134,18 +100,14 @@ class MentionSearch:
     def _in_configurations(self, configurations: Sequence[Configuration]) -> Iterator[Mention]:
         for configuration in configurations:
             tool = configuration.tool
-            own = (*_BY_SETTINGS_FILE.packages(tool), *self._commands.get(tool, ()))
+            own = (*_BY_SETTINGS_FILE.packages(tool), *self._lines.commands.get(tool, ()))
             yield from (Mention(name, "setting", Location(configuration.path)) for name in own)
             yield from self._in_configuration(configuration)
-
-    def _short_names(self, tool: str) -> list[tuple[str, str]]:
-        """How this tool lets its unused plug-ins be called."""
-        return [(short, name) for name in self._unused if tool in name and (short := short_name(name))]
 
     def _in_configuration(self, configuration: Configuration) -> Iterator[Mention]:
         family = configuration.tool.partition("-")[0]
         own = settings_of(family)
-        short_names = [pair for tool in (family, *own.holds_options_of) for pair in self._short_names(tool)]
+        short_names = [pair for tool in (family, *own.holds_options_of) for pair in self._lines.short_names(tool)]
         if own.suffix:
             short_names += [(name.removesuffix(own.suffix), name) for name in self._unused if name.endswith(own.suffix)]
         for value in configuration.values:
@@ -157,14 +119,14 @@ class MentionSearch:
             if name in self._unused and name:
                 yield Mention(name, "string" if is_weak else "plugin", place)
             elif not value.is_key and not is_weak and len(text) < 500:
-                yield from self._in_command(text, place, with_arguments=False)
+                yield from self._lines.mentions(text, place, with_arguments=False)
 
     def _nested(self) -> Iterator[Mention]:
         """Projects beneath this one find its packages too."""
         nested = manifests_beneath(self._project)
         for manifest in nested:
             for name, line in manifest.scripts.items():
-                found = self._in_command(line, manifest.locate("scripts", name))
+                found = self._lines.mentions(line, manifest.locate("scripts", name))
                 yield from (mention for mention in found if mention.package not in manifest.names)
         for manifest in nested:
             imported = undeclared_imports(self._project, manifest, self._unused)
@@ -208,7 +170,7 @@ class MentionSearch:
         """Its strings are command lines, or the words of one."""
         strings = re.findall(r"""['"`]([^'"`]+)['"`]?""", arguments)
         for line in (*(string for string in strings if " " in string), " ".join(strings)):
-            yield from self._in_command(line, place, with_arguments=False)
+            yield from self._lines.mentions(line, place, with_arguments=False)
 
     def _prefixes(self) -> Iterator[Mention]:
         """Code that looks its plug-ins up holds the start of their names."""
@@ -222,18 +184,6 @@ class MentionSearch:
                     for name in [name for name, spelled in starts.items() if spelled.startswith(match[1])]:
                         del starts[name]
                         yield Mention(name, "string", Location.in_text(file, code, match.start()))
-
-    def _short_strings(self) -> Iterator[Mention]:
-        """A host takes a plug-in's name without the usual prefix, from any code or settings."""
-        plugins = (_EXTENSION.fullmatch(name) for name in sorted(self._unused & self._for_runtime))
-        short_names = {found[0]: found[1] or found[2] for found in plugins if found}
-        for file in self._project.files if short_names else ():
-            if file.endswith((*SUFFIXES, *_OTHER_TEXT)) and paths.name_of(file) not in LOCK_FILES:
-                text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
-                for name, short in [pair for pair in short_names.items() if pair[1] in text]:
-                    if found := re.search(rf"""(?m)(['"`!]|[:-] ){re.escape(short)}(['"`!?]|:?$)""", text):
-                        del short_names[name]
-                        yield Mention(name, "string", Location.in_text(file, text, found.start()))
 
     @cached_property
     def _for_runtime(self) -> set[str]:
@@ -259,50 +209,6 @@ class MentionSearch:
                     place = Location.in_text(file, scan.code, match.start())
                     return Mention(name, "setting" if is_path else "string", place)
         return None
-
-    def _other_files(self) -> Iterator[Mention]:
-        for file in (*self._project.files, *commands_above(self._project)):
-            name = paths.name_of(file)
-            runs_commands = holds_commands(file)
-            if not (runs_commands or file.endswith((*_OTHER_TEXT, *_OTHER_CODE, *_MARKUP))) or not self._unused:
-                continue
-            if name in LOCK_FILES or name.startswith("pnpm-") or is_about_packages(name):
-                continue
-            if is_foreign(file, self._project.path) and not file.endswith(_MARKUP):
-                continue
-            text = text_or_nothing(self._project.tree.root, file, MEGABYTE)
-            if 'ependencies":' in text:  # a manifest, or a copy of one
-                continue
-            words = self._commands if runs_commands else self._unused
-            if present := [word for word in words if word in text]:
-                for mention in self._in_text(file, text, present, runs_commands):
-                    # What lies outside the audited folder can raise a doubt, and proves no use.
-                    yield replace(mention, kind="string") if file.startswith("../") else mention
-
-    def _in_text(self, file: str, text: str, words: list[str], runs_commands: bool) -> Iterator[Mention]:
-        choice = "|".join(map(re.escape, words))
-        pattern = re.compile(rf"""(node_modules/|['"(]~)({choice})(?![\w.-])|(?:['"]|[:=-] )({choice})(?:['"/]|$)""")
-        # In a workflow or a compose file, a bare name is a service, an image or a step.
-        takes_names = not file.endswith(_MARKUP) and (not runs_commands or file.endswith((".json", ".toml")))
-        for number, line in enumerate(text.split("\n"), 1):
-            if line.lstrip().startswith("#") or not any(word in line for word in words):
-                continue
-            place = Location(file, number)
-            if runs_commands:
-                command = _VARIABLE_RUNNER.sub(r"\1 npx ", _BEFORE_A_COMMAND.sub(" ", line[:2000]))
-                for one in (command, *_QUOTED_COMMAND.findall(line[:2000])):
-                    yield from self._in_command(one, place, with_arguments=False)
-                for preloaded in _PRELOAD.findall(line) if "node" in line.lower() else ():
-                    yield Mention(package_of(preloaded) or "", "command", place)
-            # A server may offer node_modules under any path.
-            served = re.findall(rf"""['"](?:[\w{{}}.-]*/(?!/))*?({choice})/[\w./-]+\.(?:css|m?js)\b""", line[:2000])
-            if file.endswith(_TEMPLATES):  # whose plain scripts Electron or a compiler may run
-                served += re.findall(rf"""(?:require\(|from |import )['"]({choice})['"/]""", line[:2000])
-            yield from (Mention(name, "string", place) for name in served)
-            for match in pattern.finditer(line):
-                kind: MentionKind = "setting" if match[1] else "string"
-                if match[1] or takes_names or (file.endswith(STYLES) and match[0].endswith("/")):
-                    yield Mention(match[2] or match[3], kind, place)
 
 
 def _compiled_with(files: Sequence[str]) -> list[Mention]:

@@ -20,6 +20,7 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 _BY_CONVENTION = Lookup("node/entries", "loaded-by-convention")
 _USUAL_ENTRIES = Names("node/entries", "usual-entries")
 _FOLDER_LOADERS = Names("node/entries", "folder-loaders")
+_NAMES_HOOKS = Names("node/entries", "names-hooks")
 _COMPUTED = [
     re.compile(start + rb"""\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""") for start in (b"require", b"import")
 ]
@@ -88,6 +89,7 @@ class ScriptReach:
         """Users who import a package's main module need not import its others."""
         shipped, manifest = self._shipped, self._layout.manifest
         found = {file: Loading.DEFERRED for file in shipped.named_by_manifest() if file in shipped}
+        found |= {file: Loading.CONDITIONAL for file in shipped.run_by_chores() if file in shipped}
         found |= dict.fromkeys(shipped.main_files, Loading.ALWAYS)
         hosts = (host for host in _BY_CONVENTION if host in manifest.names or host == "*")
         globs = tuple(glob for host in hosts for glob in _BY_CONVENTION[host])
@@ -131,7 +133,8 @@ class ScriptReach:
         imported = {target for file in self._files for target, _ in self._imports(file)}
         settings = [file for file in project.files if holds_commands(file) or file.endswith(_SETTINGS)]
         settings = [file for file in settings if "lock" not in file and not self._shipped.kinds.is_set_aside(file)]
-        starts = [*self._named_in((*settings, *self._shipped.tool_files))]
+        naming = (file for file in (*settings, *self._shipped.tool_files) if paths.name_of(file) not in _NAMES_HOOKS)
+        starts = [*self._named_in(naming)]
         starts += [file for file in self._files if file not in imported and self._may_start(file)]
         return self._spread(self._in_production | dict.fromkeys(starts, Loading.ALWAYS))
 
@@ -141,15 +144,19 @@ class ScriptReach:
 
     def _may_start(self, file: str) -> bool:
         """Whether it looks like a program or a page. Those lie near the top, and copied libraries deep down."""
-        if paths.relative(file, self._folder).count("/") > _DEEPEST_START:
+        folders = paths.relative(file, self._folder).split("/")[:-1]
+        if len(folders) > _DEEPEST_START:
             return False
         if file.endswith((*STYLES, ".html")):  # a preprocessor may be given a whole folder
             return file.endswith(".html") or not self._shipped.bundlers
         if self._is_served(file):
             return False
+        may_be_source = not self._shipped.bundlers or folders[:1] in ([], ["src"])
+        if _stem(file) == "main" or (may_be_source and not self._entries and not self._has_page):
+            return True
         code = self._sources[file].code
         is_module = file.endswith(COMPONENTS) or (_EXPORTS.search(code) and not _RUNS_ITSELF.search(code))
-        return not is_module or not (self._entries or self._has_page) or _stem(file) == "main"
+        return len(folders) < _DEEPEST_START and not is_module
 
     def _is_served(self, path: str) -> bool:
         """Whether browsers get it as it is."""
@@ -235,20 +242,26 @@ class ScriptReach:
                     yield from paths.beneath(self._files, folder)
 
     def _in_folders(self, file: str) -> Iterator[str]:
-        """The files of the folders that a loader names."""
+        """The files of the folders that a loader names, beside it or beside a folder above it."""
         code = self._sources[file].code
-        for word in set(_WORD_OF_A_PATH.findall(code)):
-            yield from self._by_folder_name.get(word.decode(), ())
+        words = {word.decode() for word in _WORD_OF_A_PATH.findall(code) if word.strip(b".")}
+        bases = [folder for folder in paths.ancestors(file) if paths.is_within(folder, self._folder)]
+        for folder in reachable(
+            bases, lambda one: (inner for inner in self._subfolders.get(one, ()) if paths.name_of(inner) in words)
+        ):
+            # A folder on the way to another, or to the loader, is not the one that is listed.
+            inner = self._subfolders.get(folder, ())
+            if folder not in bases and words.isdisjoint(map(paths.name_of, inner)):
+                yield from paths.beneath(self._files, folder)
+            elif folder != self._folder and paths.name_of(folder) in words - {"src"}:
+                yield from (one for one in paths.beneath(self._files, folder) if paths.parent(one) == folder)
         if _OWN_FOLDER.search(code):
             yield from paths.beneath(self._files, paths.parent(file))
 
     @cached_property
-    def _by_folder_name(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for file in self._files:
-            for name in paths.relative(file, self._folder).split("/")[:-1]:
-                found.setdefault(name, []).append(file)
-        return found
+    def _subfolders(self) -> dict[str, list[str]]:
+        folders = {folder for parent in set(map(paths.parent, self._files)) for folder in paths.upwards(parent)}
+        return grouped(sorted(folders - {"."}), paths.parent)
 
 
 def _is_plain(scan: Scan, site: Site) -> bool:

@@ -89,7 +89,8 @@ class ScriptRoles:
     def _has_unknown_build(self) -> bool:
         """Whether it is built, and by neither a bundler that is seen nor a compiler that leaves imports as they are."""
         layout = self._layout
-        programs = {call.program for call in calls_of("build", layout.scripts)}
+        builds = (one.name for one in layout.scripts if one.name.partition(":")[0] in ("build", "compile"))
+        programs = {call.program for name in builds for call in calls_of(name, layout.scripts)}
         has_tasks = any("file." in file or tool in _BUNDLING_APIS for file, tool in layout.shipped.tool_files.items())
         if layout.shipped.bundlers:
             return False

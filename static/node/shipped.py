@@ -120,6 +120,13 @@ class ShippedScripts:
         files = map(self._file_for, (*self._started, *self._public, *run))
         return [file for file in files if file and file.endswith(SCRIPTS)]
 
+    def run_by_chores(self) -> list[str]:
+        """What only the scripts run whose names suggest no service, in a project that has other entry points."""
+        services = (one for one in self._scripts if _SERVICE_SCRIPT.search(one.name))
+        served = (*self._started, *self._public, *(path for one in services for path in self._paths_run_by(one)))
+        run = {self._local.file_at(path) for script in self._scripts for path in self._paths_run_by(script)}
+        return sorted(filter(None, run - set(map(self._file_for, served)))) if self._started or self._public else []
+
     @cached_property
     def main_files(self) -> list[str]:
         """What starting the project, or importing it by its name alone, loads first."""
@@ -209,10 +216,7 @@ class ShippedScripts:
         if self.bundlers or not for_development:
             return set()
         imported = {target for file in set_aside for target in self._imports(file)}
-        has_entries = self._started or self._public
-        chores = (one for one in self._scripts if has_entries and not _SERVICE_SCRIPT.search(one.name))
-        run = (self._local.file_at(path) for script in chores for path in self._paths_run_by(script))
-        imported |= self._reach([*filter(None, run), *filter(_SEED_FILE.search, self._all)])
+        imported |= self._reach([*self.run_by_chores(), *filter(_SEED_FILE.search, self._all)])
         return {
             file
             for file in imported

@@ -63,4 +63,4 @@ def is_generated(file: str, scan: Scan) -> bool:
         return True
     if len(code) > 20_000:
         return code.count(b"\n") * 400 < len(code) or bool(_BUNDLED.search(code))
-    return code.startswith((b"(", b"!")) and bool(_BUNDLED.search(code))
+    return b"[function(require,module,exports)" in code  # Browserify's wrapper of each module

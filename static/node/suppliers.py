@@ -12,7 +12,7 @@ from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, String
 from depgap.static.memo import per_instance
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
-from depgap.static.node.manifest import BUNDLED, Manifest, read_json5, strings_in
+from depgap.static.node.manifest import BUNDLED, Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.node.reach import Loading, ScriptReach
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.specifiers import POLYFILLS
@@ -49,7 +49,7 @@ class OtherSuppliers:
     def of(self, specifier: str, name: str, file: str) -> str:
         """What may supply it, as a phrase for the finding. Empty when only the manifest can."""
         layout = self._layout
-        if layout.is_library and self._extends(name):
+        if (layout.is_library and self._extends(name)) or self._is_loaded_by(name):
             return f"this package extends {name}, which its users have; list it as a peer"
         if name in layout.manifest.names:
             return ""
@@ -58,8 +58,8 @@ class OtherSuppliers:
         is_root = layout.workspace.root is layout.manifest and not layout.is_library
         if is_root and name in self._members and not hides_undeclared(self._project.tree, layout.workspace):
             return "it is a member of this workspace, which the install links"
-        if outer := next((one for one in self._built_by if name in one.names), None):
-            return f"{outer.path} declares it, and nothing shows that this folder is installed by itself"
+        if layout.is_a_part and (other := self._from_the_whole(name, file)):
+            return f"this folder is part of a larger project, where {other} may supply it"
         if listed := self._listed_elsewhere.get(name):
             return f"{listed} supplies it"
         if self._listed_elsewhere and name not in self._members and not self._reach.is_loaded_at_once(file):
@@ -78,20 +78,34 @@ class OtherSuppliers:
         return next((row.reason for row in _HOSTS if matches(name, row.names) and self._shows(row.pattern)), "")
 
     def _extends(self, name: str) -> bool:
-        """As eslint-plugin-x and @knex/x do, or a workspace member that another one loads."""
+        """As eslint-plugin-x and @knex/x do."""
         own = self._layout.manifest.name
         start = "(^|[@/-])" if _EXTENSION.search(own) else "(^|[@/])"
-        if re.search(rf"{start}{re.escape(name)}($|[/-])", own):
-            return True
-        return name in self._members and own in self._members[name].strings("dependencies")
+        return bool(re.search(rf"{start}{re.escape(name)}($|[/-])", own))
+
+    def _is_loaded_by(self, name: str) -> bool:
+        """Whether that member of the workspace depends on this one, so that declaring it would make a cycle."""
+        return name in self._members and self._layout.manifest.name in self._members[name].names
+
+    def _from_the_whole(self, name: str, file: str) -> str | None:
+        """The manifest that may supply it to a part: one that declares it, or the one whose build this folder needs."""
+        layout, tree = self._layout, self._project.tree
+        # Node looks only in the folders above, and a bundle may be loaded from anywhere.
+        beside = self._project.neighbours.values() if layout.shipped.bundlers else ()
+        others = (manifest_or_empty(tree, listed[0]) for listed in beside)
+        if declaring := next((one for one in (*layout.workspace.above, *others) if name in one.names), None):
+            return declaring.path
+        has_own_build = layout.lock or layout.manifest.scripts.keys() & _PREPARING
+        is_alone = (has_own_build or self._reach.is_loaded_at_once(file)) and not self._borrows_its_build
+        return None if is_alone else layout.workspace.above[0].path
 
     @cached_property
-    def _built_by(self) -> tuple[Manifest, ...]:
-        """The manifests above one that has no workspace, lock or script, and so no install or build of its own."""
+    def _borrows_its_build(self) -> bool:
+        """Whether its bundler's settings come from outside its folder."""
         layout = self._layout
-        is_installed = layout.lock or layout.workspace.members or layout.is_library
-        has_scripts = layout.manifest.scripts.keys() - {"test"}
-        return () if is_installed or has_scripts else layout.workspace.above
+        settings = (file for file, tool in layout.shipped.tool_files.items() if tool in layout.shipped.bundlers)
+        taken = (layout.local.resolve(site.specifier, file) for file in settings for site in layout.sources[file].sites)
+        return any(file and not paths.is_within(file, self._project.path) for file in taken)
 
     @cached_property
     def _listed_elsewhere(self) -> dict[str, str]:
@@ -151,6 +165,8 @@ class OtherSuppliers:
     def _may_be_mapped(self, specifier: str, name: str, file: str) -> bool:
         """Whether a folder or a tool's settings have the name, or more than Node's own search may apply to it."""
         first, shipped = specifier.partition("/")[0], self._layout.shipped
+        if not name.islower():  # npm has refused capitals for years, and a page's globals have them
+            return True
         is_left_to_node = not first.startswith("@") and self._is_left_to_node(file)
         if not is_left_to_node and any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True

@@ -175,6 +175,42 @@ def test_a_folder_with_no_install_of_its_own_finds_the_packages_above(tmp_path, 
     assert severities(tmp_path, APP | {"dependencies": {"redis": "*"}}, files) == {"redis": severity}
 
 
+@pytest.mark.parametrize(("build", "severity"), [("webpack", "warning"), ("vite build", "error")])
+def test_one_part_of_a_project_may_hold_the_packages_of_another(tmp_path, build, severity):
+    files = {
+        "host/package.json": json.dumps(front_end("tsc", "redis", "ms") | {"devDependencies": {"typescript": "*"}}),
+        "host/index.js": "",
+        "addon/package.json": json.dumps(front_end(build, build.split()[0])),
+        "addon/index.js": NEEDS,
+    }
+    write_project(tmp_path, {"package.json": json.dumps(APP)} | files)
+    report = json.loads(call("check", "--format", "json", tmp_path).stdout)
+    found = {(one["code"], one["package"]): one["severity"] for each in report["projects"] for one in each["findings"]}
+    assert found == {("DG101", "redis"): severity, ("DG201", "redis"): "warning", ("DG201", "ms"): "error"}
+
+
+def test_a_loader_lists_only_the_folders_near_it(tmp_path):
+    files = {"index.js": "fs.readdirSync('utils').map(load)", "site/old/utils/store.js": NEEDS}
+    assert severities(tmp_path, APP, files) == {"redis": "warning"}
+
+
+def test_a_chore_may_use_a_dev_dependency(tmp_path):
+    manifest = {"private": True, "main": "index.js", "scripts": {"validate": "node validate.js"}} | DEV
+    assert severities(tmp_path, manifest, {"validate.js": NEEDS}) == {}
+
+
+def test_a_package_that_brings_an_undeclared_import_is_not_phantom(tmp_path):
+    manifest = APP | {"dependencies": {"mongoose": "*"}}
+    found = severities(tmp_path, manifest, {"index.js": "require('mongodb')"})
+    assert found == {"mongodb": "error", "mongoose": "note"}
+
+
+def test_a_published_command_may_gather_its_workspaces_members(tmp_path):
+    command = {"name": "kit", "version": "1.0.0", "bin": "cli.js", "dependencies": {"web": "*"}}
+    files = {"p/kit/package.json": json.dumps(command), "p/kit/cli.js": "", "p/web/package.json": '{"name": "web"}'}
+    assert severities(tmp_path, {"private": True, "workspaces": ["p/*"]}, files) == {"web": "note"}
+
+
 def test_a_small_bundle_holds_what_it_requires(tmp_path):
     bundle = "(function e(t){})({1:[function(require,module,exports){\nrequire('redis')\n},{}]})"
     assert severities(tmp_path, APP, {"drag.js": bundle}) == {}
@@ -207,7 +243,13 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
     [
         ("dayjs", {}, "error"),
         ("rxjs", {}, "note"),
-        ("acme-adapter-disk", {}, "error"),
+        ("acme-adapter-disk", {}, "warning"),
+        ("acme-colors", {}, "warning"),
+        ("shopkit", {}, "error"),
+        ("shopkit", {"site/assets.go": "copy(modules, `shopkit`)"}, "warning"),
+        ("dayjs", {"site/assets.go": "// like dayjs"}, "error"),
+        ("bufferutil", {}, "note"),
+        ("dayjs", {"angular.json": '{"allowedDependencies": [], "scripts": ["node_modules/dayjs/a.js"]}'}, None),
         ("acme-adapter-disk", {"stores.yml": "adapter: disk\n"}, "note"),
         ("dayjs", {"views/top.ejs": "<script src='/lib/dayjs/dayjs.min.js'></script>"}, "note"),
         ("dayjs", {"views/top.ejs": "<script src='https://cdn.example/dayjs/dayjs.min.js'></script>"}, "error"),

@@ -1,0 +1,60 @@
+"""Why a package with no sign of use is a warning and no error: depgap cannot vouch that nothing loads it."""
+
+import re
+from collections.abc import Iterator, Set
+
+from depgap.static import paths
+from depgap.static.knowledge.tables import Names
+from depgap.static.node.catalog import NodeCatalog
+from depgap.static.node.layout import Layout
+from depgap.static.node.other_code import first_imports
+from depgap.static.node.sources import SCRIPTS
+from depgap.static.node.specifiers import BUILT_INS
+from depgap.static.node.well_known import is_well_known
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_LOOSE_FAMILIES = Names("node/packages", "loose-families")
+_EXTENDS = re.compile(r"plugin|addon|extension|adapter|driver|connector|provider|preset|theme|engine|reporter")
+_LOADS_NOTHING = re.compile(
+    r"(?i)lock|package\.json|shrinkwrap|licen[cs]e|notice|changelog|(^|/)\.(local|github)/"
+    r"|\.(md|rst|txt|log|map|snap|csv|po|svg|png|jpe?g|gif|webp|ico|woff2?|[ot]tf|eot|mp[34]|pdf|zip|jar)$"
+)
+
+
+def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: Set[str]) -> Iterator[tuple[str, str]]:
+    """A well-known library is used by importing it. A little-known package may be a plug-in, an asset or a tool."""
+    little_known = {name for name in unused if not is_well_known(name) and name not in BUILT_INS}
+    named = dict(_named_in_any_file(layout, little_known))
+    imported = (
+        first_imports(layout.project.tree, layout.project.tree.files, unused) if unused and layout.is_a_part else {}
+    )
+    for name in sorted(unused):
+        family = _family(name)
+        kin = [] if family in _LOOSE_FAMILIES else sorted(host for host in used if _family(host) == family)
+        if name in imported:
+            yield name, f"this folder is part of a larger project, and may hold it for {imported[name]}"
+        elif name in named:
+            yield name, f"it is little known, and {named[name]} names it"
+        elif name in little_known and kin and _EXTENDS.search(name):
+            yield name, f"it is little known, and {kin[0]} may find it by its name"
+        elif host := next((host for host in kin if host != family and not catalog.knows_peers(host)), None):
+            yield name, f"no lock file shows whether {host} has it as a peer"
+
+
+def _family(name: str) -> str:
+    return re.split(r"[-/.]", name.lstrip("@"))[0]
+
+
+def _named_in_any_file(layout: Layout, names: Set[str]) -> Iterator[tuple[str, str]]:
+    """Beneath the project, or around it where no other project owns the file, as with a site's templates."""
+    project = layout.project
+    wanted = {name: re.compile(rf"(?<![\w@-]){re.escape(name)}(?![\w-])") for name in sorted(names)}
+    for file in project.tree.files if wanted else ():
+        owner = paths.nearest_above(file, project.neighbours)
+        is_near = owner is None or paths.is_within(owner, project.path)
+        if not is_near or file.endswith(SCRIPTS) or _LOADS_NOTHING.search(file):
+            continue
+        text = text_or_nothing(project.tree.root, file, MEGABYTE)
+        for name in [name for name in wanted if name in text and wanted[name].search(text)]:
+            del wanted[name]
+            yield name, file
