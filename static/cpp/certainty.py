@@ -60,6 +60,8 @@ class CppCertainty:
             if is_easily_bundled or self._sources.is_vendored(f"{one.claim.name}/"):
                 yield f"it may come with {one.claim.name}"
         if package is None:
+            if site.module.isidentifier():
+                yield "it is named like a standard header, which another compiler may have"
             if site.guessed and (self._build.searches_outside or self._may_add_headers):
                 yield "it may lie in a folder that the build adds to the include path"
         elif package in self._brought_by_ports:
@@ -169,6 +171,9 @@ class CppCertainty:
 
     def _named_by_the_build(self, header: str, package: str) -> str | None:
         """As `mpicc` names MPI, or `-I/usr/include/eigen3` Eigen."""
+        known = development.lookup(package)
+        if known and f"lib{known.link_name}.a" in self._text:
+            return f"lib{known.link_name}.a"
         for word in sorted(_words_for(header, package)):
             if word not in self._build.name.lower() and re.search(rf"(?i)(?<![a-z])(?:lib|-l)?{word}", self._text):
                 return word

@@ -62,14 +62,14 @@ class JavaCertainty:
 
     def _is_compiled(self, file: str) -> bool:
         own, path = self._own, paths.relative(file, self._own.folder)
-        if own.excludes_source:
+        if own.excludes_source or own.packaging == "pom":
             return False
         if re.match(f"src/main/{_LANGUAGES}/", path) or any(paths.is_within(file, one) for one in own.source_folders):
             return True
         # A small program's source may lie anywhere. Scripts, samples and further source sets have builds of their own.
         is_laid_out = re.search(f"(^|/)src/(main/|[^/]+/{_LANGUAGES}/)", path)
         is_aside = kinds_above(path) and not self._build.project.has_only_helpers
-        return file.endswith(".java") and own.packaging != "pom" and not is_laid_out and not is_aside
+        return file.endswith(".java") and not is_laid_out and not is_aside
 
     def _rivals(self, name: str, provider: str) -> Iterator[str]:
         """Why the class may be another artifact's."""
@@ -93,7 +93,7 @@ class JavaCertainty:
                 if is_its_release or one.startswith("project:") or maker_of(one) == maker_of(self._own.name):
                     yield one
             else:
-                may_supply = bounds.may_supply(one, name, self._version_of(one))
+                may_supply = bounds.may_supply(one, name, self._version_of(one, name))
                 if self._may_bring(one, provider) if may_supply is None else may_supply:
                     yield one
 
@@ -103,10 +103,13 @@ class JavaCertainty:
             return provider not in bounds.RARELY_BROUGHT
         return name.startswith("project:") or name in _FRAMEWORKS or name in table.ARTIFACTS
 
-    def _version_of(self, name: str) -> str:
-        if claim := self._claims.get(name):
-            return claim.spec or (self._own.boot_version if name.startswith(table.BOOT_GROUP) else "")
-        return ""
+    def _version_of(self, artifact: str, imported: str) -> str:
+        claim = self._claims.get(artifact)
+        if claim and not claim.spec[:1].isdecimal() and artifact.startswith(table.BOOT_GROUP):
+            # Code that still has Java EE's names may be for a Spring Boot of any age.
+            is_stated = self._own.boot_version[:1].isdecimal()
+            return self._own.boot_version if is_stated else "1" if imported.startswith("javax.") else ""
+        return claim.spec if claim else ""
 
     @cached_property
     def _supplied(self) -> Set[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from depgap.static import paths
 from depgap.static.java.gradle_script import Statement, statements
@@ -27,6 +27,7 @@ _APPLIES = re.compile(r"apply(<|\W+plugin)|(plugins|pluginManager)\.apply")
 _SHARES_SOURCE = re.compile(r"(rcDirs?|\bsource)\b.{0,200}(\bproject\(|rootDir|rootProject)")
 _JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Compatibility|options\.release)(.*)")
 _TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)(.*)")
+_BOOT_VERSION = re.compile(r"""(?:spring-boot-gradle-plugin:|springframework\.boot\W+version\W+?["'])([^"']+)""")
 _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
 _FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
 _FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
@@ -60,12 +61,12 @@ class _GradleBuild:
             for name in ("build.gradle.kts", "build.gradle")
             if paths.is_within(folder, self._root_folder) and paths.holds(tree.files, path := paths.join(folder, name))
         ]
-        above = [line for path in self._parents for line in self._script(path)]
+        self._above = [line for path in self._parents for line in self._script(path)]
         own = self._script(manifest) if os.path.lexists(tree.root / manifest) else []  # a subproject needs no script
-        self._lines = [*own, *(line for line in above if self._reaches_here(line[1]))]
+        self._lines = [*own, *(line for line in self._above if self._reaches_here(line[1]))]
         self._add_applied_scripts()
         self._values = self._properties()
-        for _, statement in (*above, *self._lines):
+        for _, statement in (*self._above, *self._lines):
             self._values.update(_ASSIGNMENT.findall(statement.text) if not _in_dependencies(statement) else ())
 
     def module(self) -> Module:
@@ -91,12 +92,18 @@ class _GradleBuild:
             main_class=next((found[1] for text in texts if (found := _MAIN.search(text))), None),
             java=max(filter(None, levels), default=None),
             jdk=max(filter(None, toolchains), default=None),
-            boot_version=self._expand(plugins.get(BOOT_GROUP, "")),
+            boot_version=self._boot_version(plugins),
             local_jars=self._local_jars,
             gaps=tuple(self._gaps),
             set_aside=tuple(self._set_aside),
             excludes_source=any(_excludes_source(statement) for _, statement in self._lines),
         )
+
+    def _boot_version(self, plugins: Mapping[str, str]) -> str:
+        """A build above may give the version of a plug-in that this one only applies."""
+        stated = (_BOOT_VERSION.search(statement.text) for _, statement in (*self._lines, *self._above))
+        version = plugins.get(BOOT_GROUP) or next((found[1] for found in stated if found), "")
+        return self._expand(version) if BOOT_GROUP in plugins or "spring-boot" in plugins else ""
 
     def _script(self, path: str) -> list[Line]:
         return [(path, statement) for statement in statements(read_text(self._tree.root, path))]

@@ -49,6 +49,8 @@ def globbed(pattern):
         (cmake(), "windows.h zlib.h", "warning"),
         (cmake(), "gtest/gtest.h", "warning"),
         (cmake(), "ledger/entry.h", "error"),
+        (cmake(), "cstdledger", "warning"),
+        ({"Makefile": RULE + "LIBS = ../libz.a\n"}, "zlib.h", "warning"),
         (cmake("include_directories(/opt/sdk)"), "ledger/entry.h", "warning"),
         (cmake("configure_file(made.h.cmake event2/made.h)") | {"include/event2/own.h": ""}, "event2/made.h", ""),
         ({"Makefile": RULE + "-include main.d\n"}, "zlib.h", "error"),

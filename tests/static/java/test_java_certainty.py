@@ -144,6 +144,7 @@ EXCLUDES = "<artifactId>maven-compiler-plugin</artifactId><configuration><exclud
         ("src/jmh/java/shop/App.java", "", "warning"),
         ("src/main/scripts/App.groovy", "", "warning"),
         (MAIN, f"<build><plugins><plugin>{EXCLUDES}</plugin></plugins></build>", "warning"),
+        (MAIN, "<packaging>pom</packaging>", "warning"),
         (MAIN, "<packaging>eclipse-plugin</packaging>", "warning"),
     ],
 )
@@ -175,6 +176,17 @@ def test_what_maven_surely_compiles(tmp_path, file, more, severity):
 )
 def test_what_a_gradle_script_may_declare_unseen(tmp_path, script, imported, severity):
     assert severities(tmp_path, {"build.gradle": script, MAIN: code(imported)}) == severity.split()
+
+
+@pytest.mark.parametrize(
+    ("version", "severity"), [("2.7.18", "error"), ("1.5.6.RELEASE", "warning"), ("$x", "warning")]
+)
+def test_the_release_of_spring_boot_decides_what_a_starter_has(tmp_path, version, severity):
+    script = f"""
+        buildscript {{ dependencies {{ classpath "org.springframework.boot:spring-boot-gradle-plugin:{version}" }} }}
+        apply plugin: 'org.springframework.boot'
+        dependencies {{ compile 'org.springframework.boot:spring-boot-starter-web' }}"""
+    assert severities(tmp_path, {"build.gradle": script, MAIN: code("javax.validation.Valid")}) == [severity]
 
 
 def two_modules(core, app, imported):
