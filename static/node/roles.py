@@ -20,6 +20,7 @@ from depgap.static.node.scripts import calls_of
 from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.node.suppliers import OtherSuppliers
+from depgap.static.node.well_known import is_well_known
 from depgap.static.text import MEGABYTE
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
@@ -65,6 +66,8 @@ class ScriptRoles:
             return _unsure(loading)
         if name in self._catalog.brought_in:
             return Role()
+        if reached < Loading.DEFERRED and not is_well_known(name) and not self._is_type_checked(file):
+            return Role("aside", "it is little known, and production is not seen to load the file")
         if layout.is_library and min(loading, loading_at(site)) is Loading.CONDITIONAL:
             return Role("choice")
         is_open = self._is_for_users or not reached

@@ -38,6 +38,7 @@ _MAPPED = re.compile(
 )
 _EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middleware")
 _PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
+_RUN_AS_WRITTEN = (".js", ".cjs", ".mjs", ".ts")
 _VIRTUAL = re.compile(r"virtual|generated|auto-")
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
@@ -96,7 +97,8 @@ class OtherSuppliers:
         if declaring := next((one for one in (*layout.workspace.above, *others) if name in one.names), None):
             return declaring.path
         has_own_build = layout.lock or layout.manifest.scripts.keys() & _PREPARING
-        is_alone = (has_own_build or self._reach.is_loaded_at_once(file)) and not self._borrows_its_build
+        is_plain = self._reach.is_loaded_at_once(file) and file.endswith(_RUN_AS_WRITTEN) and is_well_known(name)
+        is_alone = (has_own_build or is_plain) and not self._borrows_its_build
         return None if is_alone else layout.workspace.above[0].path
 
     @cached_property

@@ -211,6 +211,11 @@ def test_a_published_command_may_gather_its_workspaces_members(tmp_path):
     assert severities(tmp_path, {"private": True, "workspaces": ["p/*"]}, files) == {"web": "note"}
 
 
+def test_a_hosts_plug_in_may_import_what_the_host_supplies(tmp_path):
+    files = {"addons/mail/package.json": '{"name": "mail"}', "addons/mail/index.js": "require('shop-exports')"}
+    assert severities(tmp_path, APP, files) == {"shop-exports": "warning"}
+
+
 def test_a_small_bundle_holds_what_it_requires(tmp_path):
     bundle = "(function e(t){})({1:[function(require,module,exports){\nrequire('redis')\n},{}]})"
     assert severities(tmp_path, APP, {"drag.js": bundle}) == {}
