@@ -26,20 +26,23 @@ class PythonContext:
         self.versions = stdlib.supported_versions(stated.requires_python, facts.language_version or self.pinned_version)
         self.local = LocalModules(project, stated)
         self.sources = PythonSources(project, self.local, facts.parallel_map)
-        self.shipped = ShippedModules(project, stated, self.local, self.sources.own, facts.entry_files)
+        own = self.sources.own
+        self.shipped = ShippedModules(project, stated, self.local, own, facts.entry_files)
         installed = [package for package in facts.installed if package.name != stated.name]
         if installed:
             allowed = stdlib.supported_versions(stated.requires_python, self.pinned_version)
             installed = where_markers_apply(installed, stated.claims, self.versions[-1], allowed)
         self.catalog = PythonCatalog(stated.packages, installed, project.settings.modules)
-        self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
+        self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, own, self.versions, installed)
         self.deployed = None
         if stated.deployment:
             from depgap.static.python.deployed_claims import DeployedClaims
 
             self.deployed = DeployedClaims(self, stated.deployment)
             self.declared = stated = replace(stated, claims=self.deployed.claims)
-            self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, self.versions, installed)
+            self.resolver = ModuleResolver(
+                project, stated.claims, self.catalog, self.local, own, self.versions, installed
+            )
 
 
 def _with_built_claims(stated: Declarations, built: tuple[Claim, ...] | None) -> Declarations:

@@ -97,7 +97,7 @@ class LocalModules:
                 return file
             if file := self._member(root, module):
                 return file
-        if any(module == own or module.startswith(own + ".") for own in self._layout.modules):
+        if any(f"{module}.".startswith(f"{own}.") and not table.is_namespace(own) for own in self._layout.modules):
             return self._project.manifests[0]
         return None
 

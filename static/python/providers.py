@@ -1,7 +1,7 @@
 """Finds the distribution that provides a module."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from depgap.static.dotted import prefixes
@@ -14,6 +14,7 @@ from depgap.static.python.stdlib import is_python_2_only
 STAND_INS = Lookup("python/packages", "stand-in-modules")
 _MEMBERS = Lookup("python/packages", "telling-members")
 _REDIRECTS = Lookup("python/packages", "redirects")
+_ADD_ONS = Lookup("python/brings", "unprefixed-add-ons")
 _BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|slim|skinny)\b")
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 
@@ -35,6 +36,18 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
         fits = best in map(normalise, prefixes(module)) or (is_alike and table.is_established(best))
         return best, not fits and not table.is_well_known(best)
     return normalise(below_namespace(module)).strip("-") or module, True
+
+
+def add_on_behind(module: str, best: str, imports: Callable[[str], bool]) -> str | None:
+    """In a project that imports the framework, `kronos` means `django-kronos` rather than the `best` provider."""
+    top = module.partition(".")[0]
+    for framework, favoured in _ADD_ONS.items():
+        is_open = not (table.is_well_known(best) or framework in best or is_python_2_only(top))
+        if (is_open or top in favoured) and imports(framework):
+            package = table.lookup(f"{framework}-{normalise(top)}")
+            if package and top in (package.modules or ()):
+                return package.name if table.is_established(package.name) or not table.is_established(best) else None
+    return None
 
 
 def redirected(module: str, names: Sequence[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import (
     ModuleMap,
+    add_on_behind,
     below_namespace,
     is_telling,
     provider_of,
@@ -50,13 +51,14 @@ class ModuleResolver:
         claims: Sequence[Claim],
         catalog: PythonCatalog,
         local: LocalModules,
+        sources: Mapping[str, SourceFile],
         versions: tuple[stdlib.Version, ...],
         installed: Sequence[Package],
     ) -> None:
         self._project = project
         self._claims = sorted(claims, key=lambda claim: SCOPES.index(claim.scope))
         self._catalog = catalog
-        self._local = local
+        self._local, self._sources = local, sources
         self._versions = versions
         self._installed = installed
         self._names = dict.fromkeys(claim.name for claim in self._claims)
@@ -142,6 +144,8 @@ class ModuleResolver:
             return LOCAL
         if not answer.guessed and not file.endswith(".pyi") and self._local.is_only_stubbed(top):
             return answer
+        if self._is_foreign_member(module, answer.package or ""):
+            return self._from_neighbour(module) or answer
         well_known = not answer.guessed and table.is_well_known(answer.package or "")
         if not well_known or self._local.has_any(top):
             edits_path = source.names_import_path
@@ -152,6 +156,11 @@ class ModuleResolver:
         # No package is known to provide it, and this file puts folders on the path or writes that module itself.
         is_made_here = answer.guessed and (source.extends_import_path or source.may_make(top))
         return self._from_neighbour(module) or (LOCAL if is_made_here else answer)
+
+    def _is_foreign_member(self, module: str, package: str) -> bool:
+        """Whether it is a known member of a namespace, where the project's folder of that name has only others."""
+        namespace, _, member = below_namespace(module).rpartition(".")
+        return bool(namespace) and table.is_established(package) and not self._local.has_any(member)
 
     def _declared_providers(self, module: str) -> list[str]:
         if found := self._declared.providers(module):
@@ -177,7 +186,14 @@ class ModuleResolver:
         if alike := self._unknown_by_stem.get(stem_of(module)):
             return ResolvedModule("declared", alike, guessed=True)
         name, guessed = provider_of(module, self._installed)
+        is_installed = any(package.name == name for package in self._installed)
+        if not is_installed and (add_on := add_on_behind(module, name, self._imports)):
+            name, guessed = add_on, not table.is_established(add_on)
         return ResolvedModule("declared" if name in self._names else "missing", name, guessed)
+
+    @per_instance
+    def _imports(self, top: str) -> bool:
+        return any(raw.module.partition(".")[0] == top for source in self._sources.values() for raw in source.imports)
 
     def _from_neighbour(self, module: str) -> ResolvedModule | None:
         """A sibling in a monorepo must be declared like any package, but an example may import its own project."""

@@ -100,7 +100,7 @@ class ShippedModules:
         layout = self._declared.layout
         if kind := self._kind_of_folder(folder):
             return kind
-        if normalise(stem) == self._declared.name:
+        if normalise(stem) == self._declared.name and not file.endswith(".ipynb"):
             return None
         in_package = folder != self._project.path and self._local.is_package(folder)
         if _TEST_FILE.fullmatch(stem.lower()) or (in_package and _TEST_SUPPORT.fullmatch(stem.lower())):

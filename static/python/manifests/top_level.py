@@ -7,7 +7,7 @@ from depgap.static.model.project import Tree
 from depgap.static.python.declared import BuildLayout
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.requirement import normalise
-from depgap.static.shipping import non_production_kind
+from depgap.static.shipping import may_be_product, non_production_kind
 
 _USUAL_ROOTS = ("src", "lib", "python", "Lib")
 
@@ -33,6 +33,7 @@ def find_layout(tree: Tree, folder: str, metadata: Sequence[PythonManifest], nam
         is_setuptools = any(manifest.path.endswith(("setup.py", ".cfg")) for manifest in metadata)
         if folder in stated or (is_setuptools and contents and not roots):
             contents += [path for path in _children(sources, folder) if paths.holds(sources, f"{path}/__init__.py")]
+    contents = contents or _only_package(sources, folder, name)
     contents = _without_asides(sorted(set(contents)), names)
     return BuildLayout(
         tuple(roots),
@@ -69,6 +70,14 @@ def _named(sources: list[str], folder: str, names: set[str]) -> Iterator[str]:
             yield child
         elif rest := {name.removeprefix(stem + "-") for name in names if name.startswith(stem + "-")}:
             yield from _named(sources, child, rest)
+
+
+def _only_package(sources: list[str], folder: str, name: str | None) -> list[str]:
+    """One that stands alone and bears a part of the name, as `kiln` does of `python-kiln`."""
+    tops = _children([path for path in sources if may_be_product(path, folder)], folder)
+    is_alone = len(tops) == 1 and paths.holds(sources, f"{tops[0]}/__init__.py")
+    is_named = is_alone and f"-{normalise(paths.name_of(tops[0]))}-" in f"-{name}-"
+    return tops if is_named and paths.name_of(tops[0]) not in ("app", "api", "backend", "server") else []
 
 
 def _without_asides(contents: list[str], names: set[str]) -> list[str]:
