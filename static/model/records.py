@@ -64,6 +64,8 @@ class Import:
     in_source: bool = True  # False when only a run showed it
     in_core: bool = False  # the project cannot be imported or started without it, so an extra is not enough
     doubt: str = ""  # why the need is not certain, which makes it a warning; it is said in place of the guard's reason
+    optional: str = ""  # what shows that a library leaves the package to its users on purpose
+    beyond_extras: bool = False  # an extra brings the package in by chance, for another part of the project
 
 
 @dataclass(frozen=True, slots=True)

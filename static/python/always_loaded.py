@@ -145,13 +145,14 @@ class CoreModules:
 
     @cached_property
     def _installed_anyway(self) -> set[str]:
-        """What only counts as an extra: Pixi's environment, and an application's further lists."""
+        """What only counts as an extra: an application's Pixi environment and further lists."""
         claims = [
             claim
             for claim in self._declared.claims
             if claim.scope == "extra"
             and (
-                claim.group == "pixi" or not (self._declared.buildable or claim.location.path.endswith(METADATA_FILES))
+                (claim.group == "pixi" and not self._declared.is_published)
+                or not (self._declared.buildable or claim.location.path.endswith(METADATA_FILES))
             )
         ]
         return self._context.catalog.installed_with(claims)

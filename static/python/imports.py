@@ -13,17 +13,22 @@ from depgap.static.python import stdlib
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
+from depgap.static.python.optional import ExtraFeatures, Integrations
 from depgap.static.python.resolve import STDLIB, ResolvedModule
 from depgap.static.python.roles import FileRoles
 from depgap.static.python.scanner.scan import RawImport, SourceFile
+from depgap.static.text import text_or_nothing
 
 _BUILD_ENVIRONMENT = ("setuptools", "wheel")  # what pip provides to a build that names nothing
 _KERNELS = Lookup("python/packages", "kernels")
 _NEWER_NAMES = Lookup("python/packages", "newer-names")
 _WORTH_FORKING = 500_000  # characters of source to parse, above which several processes share the work
 
-# An import's guard, and whether users can reach it. "standard" is a path for other versions of Python.
-_Reach = tuple[Guard | Literal["standard"], bool]
+
+class _Reach(NamedTuple):
+    guard: Guard | Literal["standard"]  # "standard" is a path for other versions of Python
+    shipped: bool  # users can come to it
+    optional: str = ""
 
 
 class _Site(NamedTuple):
@@ -38,6 +43,7 @@ class _Site(NamedTuple):
 class PythonImports:
     def __init__(self, context: PythonContext) -> None:
         self._facts, self._versions, self._sources = context.facts, context.versions, context.sources.own
+        self._project = context.project
         self._local, self._resolver, self._shipped = context.local, context.resolver, context.shipped
         self._listed: set[str] = set()  # the standard and local modules that already have a site
         self._settled: dict[str, set[str]] = defaultdict(set)  # by folder: the modules known to be standard or local
@@ -47,6 +53,8 @@ class PythonImports:
         self._catalog, self._runtime = context.catalog, [claim for claim in claims if claim.scope == "runtime"]
         self._core = CoreModules(context)
         self.roles = FileRoles(context, self._core)
+        self._integrations = Integrations(context, self._core, self.roles.reach)
+        self._features = ExtraFeatures(context, self._core)
         self._for_build = {claim.name for claim in claims if claim.scope == "build"}.union(_BUILD_ENVIRONMENT)
         self._workspace_tools = declared.workspace_tools
         self.found: list[Import] = []
@@ -60,17 +68,15 @@ class PythonImports:
         reaches = self._reaches(sites)
         for number, site in enumerate(sites):
             answer, at = site.answer, Location(site.file, site.raw.line)
-            guard, shipped = reaches.get(number) or ("none", site.file in self._shipped)
+            guard, shipped, optional = reaches.get(number) or ("none", site.file in self._shipped, "")
             if guard == "standard":
                 answer, guard = STDLIB, "none"
             # Under an ordinary `if`, the test may well be whether the extra is installed.
             core = bool(self._in_extras) and self._is_core(site)
             core = core and (guard in ("branch", "raises") or site.source.is_top_level(site.raw))
-            self.found.append(
-                Import(
-                    site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source, core
-                )
-            )
+            is_luck = number in reaches and not core and self._is_luck(site)
+            found = (site.module, at, answer.origin, answer.package, guard, shipped, answer.guessed, site.in_source)
+            self.found.append(Import(*found, in_core=core, optional=optional, beyond_extras=is_luck))
             for twin in answer.twins:
                 self.twins.setdefault(twin, Mention(twin, "setting", at))
 
@@ -108,11 +114,20 @@ class PythonImports:
         """Whether an import needs no declaration: a build's or workspace's tool, or a made-up name in test data."""
         if answer.origin == "missing" and answer.package in self._workspace_tools and file not in self._shipped:
             return True
+        if answer.origin == "missing" and answer.package == "setuptools" and self._is_left_out_of_wheel(file):
+            return True
         if self._shipped.is_build_file(file):
             return answer.package in self._for_build
         return (
             answer.origin == "missing" and self._shipped.is_data(file) and not table.is_well_known(answer.package or "")
         )
+
+    def _is_left_out_of_wheel(self, file: str) -> bool:
+        """setuptools installs no `__init__.py` for what its settings list as a namespace package."""
+        if file not in self._sources or "declare_namespace(" not in self._sources[file].text:
+            return False
+        root = self._project.tree.root
+        return any("namespace_packages" in text_or_nothing(root, path) for path in self._project.manifests)
 
     def _reaches(self, sites: list[_Site]) -> dict[int, _Reach]:
         """By index, for the sites where a guard could change a finding. Finding a guard means parsing the file."""
@@ -132,6 +147,10 @@ class PythonImports:
         is_met = package in self._always_met or (package in self._in_extras and not self._is_core(site))
         return not is_met and (site.file in self._shipped or site.answer.origin == "missing")
 
+    def _is_luck(self, site: _Site) -> bool:
+        package = site.answer.package or ""
+        return package not in self._always_met and self._features.is_luck(site.file, site.source, site.raw, package)
+
     def _is_core(self, site: _Site) -> bool:
         package = site.answer.package
         if package is None or package in self._always_met or not self._core.needs(site.file, package):
@@ -142,14 +161,18 @@ class PythonImports:
         file, source, raw, module, answer, in_source = site
         guard, shipped = self._guard(source, raw, file), file in self._shipped
         if not self._could_be_a_finding(site):
-            return guard, shipped
+            return _Reach(guard, shipped)
         shipped = shipped and (not in_source or self._shipped.reaches(file, source, raw))
-        if guard != "none" and answer.origin == "missing" and stdlib.was_ever_standard(module.partition(".")[0]):
-            return "standard", shipped
+        # Type checkers have typing_extensions among their stubs of the standard library.
+        is_built_in = guard == "typing" and module == "typing_extensions"
+        if answer.origin == "missing" and (is_built_in or (guard != "none" and _is_standard(module))):
+            return _Reach("standard", shipped)
         if guard == "none" and shipped and in_source:
             guard = self.roles.guard(file, source, raw, answer.package or module)
-        is_its_kernel = shipped and any(map(file.endswith, _KERNELS.keys_with(answer.package or "")))
-        return "fallback" if is_its_kernel else guard, shipped
+        if shipped and any(map(file.endswith, _KERNELS.keys_with(answer.package or ""))):
+            return _Reach("fallback", shipped)
+        optional = shipped and in_source and self._integrations.sign_of(file, source, raw, answer.package or "", guard)
+        return _Reach(guard, shipped, optional or "")
 
     def _guard(self, source: SourceFile, raw: RawImport, file: str) -> Guard:
         if not source.imports:

@@ -52,10 +52,10 @@ class PythonReach:
         if self._core.always_runs(file, source, raw):
             return "none"
         if any(host_of(group) == package for group, _ in declared.plugins):
-            is_its_purpose = is_named_for(declared.name or "", [package]) or self._breaks_most(top)
+            is_its_purpose = is_named_for(declared.name or "", [package]) or self.breaks_most(top)
             return "none" if is_its_purpose else "hosted"
-        if self._is_library:
-            return "none" if self._breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
+        if self.is_library:
+            return "none" if self.breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
         if self._is_behind(file, _is_a_choice, _never):
             return "choice"
         has_list = any(paths.name_of(path) != "Dockerfile" for path in self._context.project.manifests)
@@ -67,7 +67,7 @@ class PythonReach:
         """It has plug-ins, back ends and side tools, so only a place that is seen to be in use counts."""
         if not self._core.may_call(file, source, raw):
             return "aside"
-        is_meant = is_commented_out(self._context.project, package) or self._is_offered(file, source, raw, package)
+        is_meant = is_commented_out(self._context.project, package) or self.is_offered(file, source, raw, package)
         return "choice" if is_meant else "none"
 
     def _in_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
@@ -76,18 +76,18 @@ class PythonReach:
         is_for_scripts = self._is_behind(file, _never, self._is_script)
         homes = (project.path, paths.join(project.path, "src"))
         is_aside = is_for_scripts and (has_program or paths.parent(file) not in homes)
-        if is_for_scripts and (has_program or project.path != ".") and package in self._for_development:
+        if is_for_scripts and (has_program or project.path != ".") and package in self.for_development:
             return "aside"
         is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
         if (is_lazy or is_for_scripts) and is_commented_out(project, package):
             return "choice"
         # What an application forgets is nearly always a common package, and one that no list of its own has.
-        is_unlikely = not table.is_well_known(package) or (is_lazy and package in self._for_development)
+        is_unlikely = not table.is_well_known(package) or (is_lazy and package in self.for_development)
         is_plausible = table.is_established(package) or source.is_top_level(raw)
         is_in_use = self._core.is_program(file) or (is_plausible and self._core.may_call(file, source, raw))
         if (is_lazy or is_aside) and is_unlikely and not is_in_use:
             return "choice"
-        return "choice" if (is_lazy or is_aside) and self._is_offered(file, source, raw, package) else "none"
+        return "choice" if (is_lazy or is_aside) and self.is_offered(file, source, raw, package) else "none"
 
     def _is_forgotten(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether a small library's users come to the place, and nothing shows that its authors know of the need."""
@@ -105,28 +105,28 @@ class PythonReach:
             any(claim.name == package for claim in self._declared.claims)
             or is_named_for(place, [package, top])
             or is_commented_out(project, package)
-            or self._is_offered(file, source, raw, package)
+            or self.is_offered(file, source, raw, package)
         )
 
     def is_loaded_on_demand(self, file: str) -> bool:
         return self._is_behind(file, _is_lazy, _never)
 
     @cached_property
-    def _is_library(self) -> bool:
+    def is_library(self) -> bool:
         """Its users install it by its name or its address, whether or not its metadata is meant for an index."""
         declared = self._declared
         if declared.is_published or not declared.buildable:
             return declared.is_published
         return guides_say(self._context.project, rf"{_INSTALL}{name_pattern(declared.name or '')}(?![\w-])")
 
-    def _is_offered(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
+    def is_offered(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether the authors show that users may go without it."""
-        required = self._required if self._core.may_call(file, source, raw) else ()
-        return (
-            source.is_chosen_by_name(raw)
-            or is_left_to_users(self._context.project, package, required)
-            or self._is_tried(raw.module.partition(".")[0])
-        )
+        project = self._context.project
+        if source.is_chosen_by_name(raw) or self._is_tried(raw.module.partition(".")[0]):
+            return True
+        if not is_left_to_users(project, package):
+            return False
+        return is_left_to_users(project, package, self._required) or not self._core.may_call(file, source, raw)
 
     @per_instance
     def _is_tried(self, top: str) -> bool:
@@ -137,10 +137,13 @@ class PythonReach:
         )
 
     @per_instance
-    def _breaks_most(self, top: str) -> bool:
+    def breaks_most(self, top: str) -> bool:
         """Whether most modules cannot be imported without it, which tells even where `__init__.py` is empty."""
         needing = [file for file, source, raw in self._graph.imports_of(top) if source.is_top_level(raw)]
-        return 2 * len(self._graph.loading(needing) & self._modules.keys()) > len(self._modules)
+        return self.are_most(self._graph.loading(needing))
+
+    def are_most(self, files: set[str]) -> bool:
+        return 2 * len(files & self._modules.keys()) > len(self._modules)
 
     @cached_property
     def _modules(self) -> dict[str, SourceFile]:
@@ -183,7 +186,7 @@ class PythonReach:
         return {claim.name for claim in self._declared.claims if claim.scope == "runtime"}
 
     @cached_property
-    def _for_development(self) -> set[str]:
+    def for_development(self) -> set[str]:
         return {claim.name for claim in self._declared.claims if claim.scope == "dev"}
 
     @per_instance

@@ -16,6 +16,7 @@ from depgap.tracer.compare.deployed import as_deployed
 from depgap.tracer.compare.ignores import Silencer, stale_findings
 from depgap.tracer.compare.metrics import measure
 from depgap.tracer.compare.missing import DeclaredPackages, find_missing
+from depgap.tracer.compare.optional import with_optional
 from depgap.tracer.compare.unused import find_unused
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def compare_layers(analysis: Analysis, policy: Policy, observation: Observation 
     shortfalls = [
         shortfall for shortfall in find_missing(analysis, missing_packages) if silencer.keeps(shortfall.finding)
     ]
+    # An ignore may name either code.
+    shortfalls = [shortfall for shortfall in with_optional(shortfalls) if silencer.keeps(shortfall.finding)]
     shortfalls.sort(key=lambda shortfall: not shortfall.shipped)  # of equally grave places, a shipped one leads
     # Removing an unused package is the way out of its conflict, so both are said of it.
     uninstallable = {

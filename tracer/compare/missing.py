@@ -35,6 +35,8 @@ class MissingImport:
 
     finding: Finding
     shipped: bool
+    optional: str = ""  # as an import has it
+    is_for_typing: bool = False
 
 
 class DeclaredPackages:
@@ -68,7 +70,7 @@ class DeclaredPackages:
         return brought_in(needs_of(self._analysis.claims), self._analysis.packages)
 
     def meets(self, site: Import) -> bool:
-        if site.package in self.runtime or (site.package in self.features and not site.in_core):
+        if site.package in self.runtime or (site.package in self.features and not (site.in_core or site.beyond_extras)):
             return True
         if site.guard == "typing":
             return site.package in self.anywhere or site.package in self.stubbed
@@ -94,7 +96,10 @@ def find_missing(analysis: Analysis, missing_packages: Sequence[MissingPackage])
     )
     for site in analysis.imports:
         if site.package and site.guard != "fallback" and not declared.meets(site):
-            yield MissingImport(_from_import(site, site.package, declared, analysis, unknown_providers), site.shipped)
+            finding = _from_import(site, site.package, declared, analysis, unknown_providers)
+            is_certain = not site.guessed and site.package not in analysis.undeclarable
+            optional = site.optional if is_certain and finding.rule in (ABSENT, DEV_ONLY) else ""
+            yield MissingImport(finding, site.shipped, optional, site.guard == "typing")
     for need in analysis.implied:
         if need.guard != "fallback" and analysis.claims_complete and not declared.installs(need):
             yield MissingImport(_from_implied(need, declared, analysis), need.shipped)
@@ -123,6 +128,10 @@ def _from_import(
     excuse = site.doubt if site.doubt and site.shipped else _excuse(site)
     if not excuse and package in analysis.framework_api and package in declared.transitive:
         excuse = f"{analysis.framework_api[package]} documents it as part of its API"
+    if site.beyond_extras and package not in declared.transitive:
+        excuse = "only an extra for another part of the project happens to bring it in"
+    elif site.beyond_extras:
+        excuse = excuse or "an extra brings it in too"
     severity: Severity = "warning" if excuse else "error"
     parts += [excuse] if excuse else []
     if site.guessed:

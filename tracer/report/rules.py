@@ -41,6 +41,12 @@ DESCRIPTIONS = {
         "allows.",
         "Move to the module's replacement, declare its backport for those versions, or narrow the range of versions.",
     ),
+    "DG105": Description(
+        "note",
+        "Optional package that no extra offers",
+        "A library leaves a package to those of its users who want one integration, and no extra names it.",
+        "Offer the package in an extra, or declare it if all users should have it.",
+    ),
     "DG201": Description(
         "error",
         "Phantom package (declared, unused)",

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _HEADINGS = {
     "missing": "missing (needed, not declared)",
+    "optional": "optional (left to users, and in no extra)",
     "phantom": "phantom (declared, unused)",
     "unconfirmed": "unconfirmed (no evidence of use; deleting it could break something)",
     "missing-system": "missing from the system",
@@ -202,7 +203,7 @@ def _findings(findings: Sequence[Finding], verbose: bool) -> Iterator[Line]:
     for (severity, kind), members in groupby(findings, key=lambda finding: (finding.severity, finding.rule.kind)):
         group = list(members)
         shown = group if verbose else group[: _ROWS[severity]]
-        suffix = "" if severity == "error" or kind in ("unconfirmed", "backport") else f": {severity}s"
+        suffix = "" if severity == "error" or kind in ("unconfirmed", "backport", "optional") else f": {severity}s"
         yield ((f"  {_HEADINGS.get(kind, kind.replace('-', ' '))}{suffix}", _COLOURS[severity]),)
         name_width = max(len(finding.package or "") for finding in shown)
         place_width = max(len(_place(finding)) for finding in shown)

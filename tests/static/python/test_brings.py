@@ -139,7 +139,7 @@ def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, ex
     ("files", "expected"),
     [
         ({"kiln/serve.py": "if mode == 'gevent':\n    import gevent\n"}, "warning DG101 gevent"),
-        ({"kiln/dask_support.py": "import dask\n"}, "warning DG101 dask"),
+        ({"kiln/dask_support.py": "import dask\n"}, "note DG105 dask"),
         ({"kiln/dask.py": "import dask\n", "kiln/jobs.py": "from kiln import dask\n"}, "error DG101 dask"),
         (
             {
@@ -149,7 +149,7 @@ def test_an_extra_does_not_excuse_what_the_core_needs_on_some_platforms(test, ex
             "warning DG101 idna",
         ),
         ({"kiln/a.py": "from .types import A\n", "kiln/types.py": "import idna"}, "error DG101 idna"),
-        ({"kiln/usearch.py": "import usearch\n"}, "warning DG101 usearch"),
+        ({"kiln/usearch.py": "import usearch\n"}, "note DG105 usearch"),
     ],
 )
 def test_a_library_fails_only_for_what_its_users_cannot_avoid(files, expected, tmp_path):

@@ -44,7 +44,11 @@ def test_a_part_of_the_host_will_do(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "member", "expected"),
-    [("flask-kiln", "flask-login", ["error flask"]), ("flask-kiln", "flask", []), ("kiln", "flask-login", [])],
+    [
+        ("flask-kiln", "flask-login", ["error flask"]),
+        ("flask-kiln", "flask", []),
+        ("kiln", "flask-login", ["warning flask"]),
+    ],
 )
 def test_an_add_on_cannot_have_its_framework_by_chance(name, member, expected, tmp_path):
     more = f'optional-dependencies.users = ["{member}"]'
