@@ -69,6 +69,9 @@ def test_a_less_used_package_that_is_on_record_may_be_installed(module):
         ("facebook", "facebook-sdk"),
         ("web", "web-py"),
         ("Quandl", "quandl"),
+        ("google.appengine.ext.ndb", "appengine-python-standard"),
+        ("bpy.props", "bpy"),
+        ("haystack.query", "django-haystack"),
     ],
 )
 def test_a_module_leads_to_the_ranked_project_that_is_meant(module, provider):
@@ -78,7 +81,13 @@ def test_a_module_leads_to_the_ranked_project_that_is_meant(module, provider):
 
 @pytest.mark.parametrize(
     "modules",
-    ["bpy maya sublime pymel", "canvas clipboard auth Image scene", "social runtime", "apt bcc", "sklearn_x9 Tkinter"],
+    [
+        "maya sublime pymel idaapi",
+        "canvas clipboard auth Image scene",
+        "social runtime",
+        "apt bcc",
+        "sklearn_x9 Tkinter",
+    ],
     ids=["of a host", "a common word", "under another name", "only Debian's", "not on record"],
 )
 def test_a_module_that_is_likelier_someone_elses_is_not_installed(modules):
