@@ -42,7 +42,6 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     every_scope = facts.every_site or project.settings.strict or ignores or project.settings.ignores
     doubts: dict[str, str] = {}
     unproven: dict[str, str] = {}
-    shipped_files = tuple(file for file in sources.own if file in shipped)
     if unused and (every_scope or _any_unexplained(claims, imported, catalog)):
         from depgap.static.python.indirect_use import IndirectUse
 
@@ -58,13 +57,14 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
         if not facts.installed:
             used = imported.union(mention.package for mention in mentions if mention.kind != "string")
-            in_use = {claim.name for claim in claims if claim.scope == "runtime" and claim.name in used}
-            unproven = dict(unproven_phantoms(sought, in_use, packages, len(shipped_files)))
+            unproven = dict(unproven_phantoms(context, sought, used, packages))
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
     for name, file in context.resolver.shadows.items():
         doubts.setdefault(name, f"the project's own {file} may be imported in its place")
+        if file.endswith("/__init__.py"):
+            unproven[name] = "it may be declared for what it brings, or for another way to start"
     old = dict(from_python_2(imports.found))
     analysis = Analysis(
         project,
@@ -78,7 +78,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         undeclarable=old | dict(absent_own_modules(imports.found)),
         doubts=doubts,
         unproven=unproven,
-        shipped_files=shipped_files,
+        shipped_files=tuple(file for file in sources.own if file in shipped),
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],

@@ -10,7 +10,7 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
-from depgap.static.python.manifests.file_names import scope_of_file
+from depgap.static.python.manifests.file_names import home_folder, scope_of_file
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.text import text_or_nothing
@@ -41,9 +41,11 @@ def reasons_to_keep(
 
 
 def unproven_phantoms(
-    unused: Sequence[Claim], in_use: set[str], packages: Mapping[str, Package], files: int
+    context: PythonContext, unused: Sequence[Claim], used: set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
     """Those that the tables cannot vouch for. Only installed metadata shows all that a package loads or offers."""
+    in_use = used.intersection(claim.name for claim in context.declared.claims if claim.scope == "runtime")
+    files = sum(file in context.shipped for file in context.sources.own)
     little_known = sorted(name for name in in_use if not table.is_well_known(name))
     opaque = [name for name in little_known if name not in packages or packages[name].requires is None]
     for name in (claim.name for claim in unused):
@@ -68,11 +70,17 @@ def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
     return any(re.match(r"\s+\w+(?:\.append\(|\.extend\(| \+= )", line) for line in lines[at.line - 1 : at.line])
 
 
+def has_list_at_home(project: Project) -> bool:
+    """False where it has no manifest, or only one that lies in a folder beside its code."""
+    return any(home_folder(path) == project.path for path in project.manifests)
+
+
 def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:
-    """A list in a subfolder of a project, with no program and no import of anything on it, is for some tool."""
+    """A list with no program and no import of anything on it is for some tool, if it is long or lies apart."""
     project, claims = context.project, context.declared.claims
-    is_nested = any(above in project.neighbours for above in paths.upwards(project.path)[1:]) and not project.script
-    if is_nested and not (context.declared.name or context.shipped.has_program):
+    is_nested = any(above in project.neighbours for above in paths.upwards(project.path)[1:])
+    is_apart = is_nested or not has_list_at_home(project) or len(claims) > _FEW_PACKAGES
+    if is_apart and not project.script and not (context.declared.name or context.shipped.has_program):
         for claim in claims if imported.isdisjoint(claim.name for claim in claims) else ():
             yield claim.name, f"no code in {project.path} imports anything on this list, so it may be for a tool"
 

@@ -12,12 +12,12 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
+from depgap.static.python.kept_claims import has_list_at_home
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
-from depgap.static.shipping import non_production_kinds
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
@@ -65,18 +65,15 @@ def _is_ignored(context: PythonContext, module: str) -> bool:
 
 
 def _other_list(context: PythonContext, package: str) -> str:
-    """A list beneath another adds to what the whole project installs, and loose scripts borrow any list."""
+    """A list beneath another may only add to it, and loose scripts borrow any list in the tree."""
     project, declared = context.project, context.declared
-    if (
-        declared.name
-        or declared.deployment
-        or project.script
-        or (not project.manifests and context.shipped.has_program)
-    ):
-        return ""
-    if project.manifests and not any(map(project.neighbours.get, paths.upwards(project.path)[1:])):
-        return ""
-    folders = sorted(one for one in project.neighbours if one != project.path and not non_production_kinds(one))
+    if project.script:  # one that asks for a package of the tree gets that package's list
+        folders = paths.ancestors(project.script) if context.resolver.shadows else ()
+    elif has_list_at_home(project) or context.shipped.has_program:
+        is_whole = declared.name or declared.deployment or not project.manifests
+        folders = () if is_whole else paths.upwards(project.path)[1:]
+    else:
+        folders = tuple(sorted(one for one in project.neighbours if one != project.path))
     listed = rf"""(?im)^[ \t"']*{name_pattern(package)}(?![\w.-])"""
     for path in (path for folder in folders for path in project.neighbours.get(folder, ())):
         if re.search(listed, shared_text(project.tree, path, MEGABYTE)):
