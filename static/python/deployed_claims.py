@@ -91,7 +91,9 @@ class DeployedClaims:
 
     def _is_needed(self, name: str) -> bool:
         """An image may run only a part of the code, such as the server and not the training scripts."""
-        importers = self._importers.get(name, set())
+        importers, image = self._importers.get(name, set()), self._deployment.image
+        if image and re.search(rf"\bpy\w*-{re.escape(name)}\b", image.setup_text):  # the system's build of it
+            return False
         if not importers:
             return bool(self._started) and any(name in package.backends for package in self._brought.values())
         return not importers.isdisjoint(self._started)

@@ -44,21 +44,37 @@ def unproven_phantoms(
     context: PythonContext, unused: Sequence[Claim], used: set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
     """Those that the tables cannot vouch for. Only installed metadata shows all that a package loads or offers."""
-    in_use = used.intersection(claim.name for claim in context.declared.claims if claim.scope == "runtime")
-    files = sum(file in context.shipped for file in context.sources.own)
-    little_known = sorted(name for name in in_use if not table.is_well_known(name))
+    runtime = [claim for claim in context.declared.claims if claim.scope == "runtime"]
+    in_use = [claim for claim in runtime if claim.name in used]
+    little_known = sorted({claim.name for claim in in_use if not table.is_well_known(claim.name)})
     opaque = [name for name in little_known if name not in packages or packages[name].requires is None]
-    for name in (claim.name for claim in unused):
+    is_large = sum(file in context.shipped for file in context.sources.own) > _FEW_FILES
+    pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
+    is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not context.declared.lock_file
+    part = as_part(context)
+    for claim in unused:
+        name = claim.name
         if opaque or len(little_known) > _MOST_LITTLE_KNOWN:
             yield name, f"{(opaque or little_known)[0]} is little known, and may load it unseen"
-        elif files <= _FEW_FILES:
-            continue
-        elif name in _HELPERS and len(in_use) > _FEW_PACKAGES:
+        elif part:
+            yield name, part
+        elif is_frozen and claim.exact and (is_large or name in _HELPERS):
+            yield name, "the list is frozen, and one of those releases may require it"
+        elif is_large and name in _HELPERS and len(in_use) > _FEW_PACKAGES:
             yield name, "many packages use it when it is there, and one of these may"
-        elif name in _TOOLS:
+        elif is_large and name in _TOOLS:
             yield name, "people may run it by hand"
-        elif not table.is_well_known(name):
+        elif is_large and not table.is_well_known(name):
             yield name, "too little is known of what may load it"
+
+
+def as_part(context: PythonContext) -> str:
+    """A bare list beneath another project's, with no program, may be for a plug-in or a tool, and only add to that."""
+    project, declared = context.project, context.declared
+    if declared.name or declared.deployment or project.script or context.shipped.has_program:
+        return ""
+    above = next(filter(project.neighbours.get, paths.upwards(project.path)[1:]), None)
+    return f"this code has no program, and may run with {project.neighbours[above][0]}" if above else ""
 
 
 def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
@@ -78,8 +94,7 @@ def has_list_at_home(project: Project) -> bool:
 def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:
     """A list with no program and no import of anything on it is for some tool, if it is long or lies apart."""
     project, claims = context.project, context.declared.claims
-    is_nested = any(above in project.neighbours for above in paths.upwards(project.path)[1:])
-    is_apart = is_nested or not has_list_at_home(project) or len(claims) > _FEW_PACKAGES
+    is_apart = as_part(context) or not has_list_at_home(project) or len(claims) > _FEW_PACKAGES
     if is_apart and not project.script and not (context.declared.name or context.shipped.has_program):
         for claim in claims if imported.isdisjoint(claim.name for claim in claims) else ():
             yield claim.name, f"no code in {project.path} imports anything on this list, so it may be for a tool"

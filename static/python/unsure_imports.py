@@ -12,7 +12,7 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
-from depgap.static.python.kept_claims import has_list_at_home
+from depgap.static.python.kept_claims import as_part, has_list_at_home
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
@@ -40,6 +40,8 @@ def with_doubts(
 
 
 def _doubt(context: PythonContext, site: Import, package: str) -> str:
+    if part := as_part(context):
+        return part
     if file := _own_namesake(context, site):
         return f"the project's own {file} may be what is imported"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
@@ -121,7 +123,7 @@ def absent_own_modules(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:
 
 
 def _own_namesake(context: PythonContext, site: Import) -> str | None:
-    """A package of that name, or a module that defines every imported name, which is no wrapper around the other."""
+    """A package of that name, or a module that lies beside the file or has what it imports, unless it is a wrapper."""
     top, sources = site.module.partition(".")[0], context.sources.own
     if not context.local.has_any(top) or site.location.path not in sources:
         return None
@@ -132,6 +134,7 @@ def _own_namesake(context: PythonContext, site: Import) -> str | None:
         if source and file in context.shipped and not any(raw.module == site.module for raw in source.imports):
             defined = re.findall(r"(?m)^(?:class |def |async def )?(\w+) *[(:=]", source.text)
             is_copy = file.endswith("/__init__.py") and bool(source.text.strip())
-            if (is_copy and not _wraps(context, paths.parent(file), top)) or (names and set(defined).issuperset(names)):
+            fits = set(defined).issuperset(names) if names else paths.parent(file) == paths.parent(site.location.path)
+            if fits or (is_copy and not _wraps(context, paths.parent(file), top)):
                 return file
     return None

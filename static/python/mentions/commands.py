@@ -10,7 +10,9 @@ from depgap.static.model.records import Location
 from depgap.static.python.mentions.index import MentionIndex
 
 _KEY = re.compile(r"""^(?:-\s+)?["']?([\w.-]+)["']?\s*(?::(?:\s+|$)|=\s*)""")
-_COMMAND_KEY = re.compile(r"run|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I)
+_COMMAND_KEY = re.compile(
+    r"run|(?:after|before)_\w+|.*(?:commands?|cmds?|scripts?|entrypoint|entry|shell|exec\w*)(?:_p\w+)?|args", re.I
+)
 _INSTALLS = re.compile(
     r"\b(?:pip[\dx.]*|uv|poetry|pdm|pipenv|conda|mamba|apt|apt-get|apk|brew|npm)\b.*\b(?:install|add)\b"
 )
