@@ -16,7 +16,13 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.resolve import STDLIB
-from depgap.static.python.unsure_imports import absent_own_modules, from_python_2, likely_providers, with_doubts
+from depgap.static.python.unsure_imports import (
+    absent_own_modules,
+    from_python_2,
+    likely_providers,
+    needs_with_doubts,
+    with_doubts,
+)
 
 
 def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
@@ -63,7 +69,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
     for name, file in context.resolver.shadows.items():
         doubts.setdefault(name, f"the project's own {file} may be imported in its place")
-        if file.endswith("/__init__.py"):
+        if "/" in file:  # which folders are on the path depends on how it is started
             unproven[name] = "it may be declared for what it brings, or for another way to start"
     old = dict(from_python_2(imports.found))
     analysis = Analysis(
@@ -82,7 +88,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],
-        implied=implied,
+        implied=tuple(needs_with_doubts(context, implied)),
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
     return with_mistakes(context, analysis)

@@ -10,15 +10,17 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
-from depgap.static.python.manifests.file_names import home_folder, scope_of_file
+from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
+from depgap.static.python.other_installs import as_part, has_list_at_home
 from depgap.static.text import text_or_nothing
 
 _INSTALLERS = Names("python/deploying", "installers")
 _FEW_PACKAGES = 3
 _HELPERS = Names("python/loaders", "helpers")
 _TOOLS = Names("python/loaders", "typed-by-hand")
+_FRAMEWORKS = Names("python/apps", "frameworks")
 _FEW_FILES = 10
 _MOST_LITTLE_KNOWN = 2
 
@@ -47,15 +49,18 @@ def unproven_phantoms(
     runtime = [claim for claim in context.declared.claims if claim.scope == "runtime"]
     in_use = [claim for claim in runtime if claim.name in used]
     little_known = sorted({claim.name for claim in in_use if not table.is_well_known(claim.name)})
-    opaque = [name for name in little_known if name not in packages or packages[name].requires is None]
+    unknown = (one.name for one in in_use if one.name not in packages or packages[one.name].requires is None)
+    opaque = sorted(name for name in unknown if name.partition("-")[0] not in _FRAMEWORKS)  # an add-on needs little
     is_large = sum(file in context.shipped for file in context.sources.own) > _FEW_FILES
     pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
     is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not context.declared.lock_file
     part = as_part(context)
     for claim in unused:
         name = claim.name
-        if opaque or len(little_known) > _MOST_LITTLE_KNOWN:
-            yield name, f"{(opaque or little_known)[0]} is little known, and may load it unseen"
+        if opaque:
+            yield name, f"what {opaque[0]} requires or loads is unknown"
+        elif len(little_known) > _MOST_LITTLE_KNOWN:
+            yield name, f"{little_known[0]} is little known, and may load it unseen"
         elif part:
             yield name, part
         elif is_frozen and claim.exact and (is_large or name in _HELPERS):
@@ -68,15 +73,6 @@ def unproven_phantoms(
             yield name, "too little is known of what may load it"
 
 
-def as_part(context: PythonContext) -> str:
-    """A bare list beneath another project's, with no program, may be for a plug-in or a tool, and only add to that."""
-    project, declared = context.project, context.declared
-    if declared.name or declared.deployment or project.script or context.shipped.has_program:
-        return ""
-    above = next(filter(project.neighbours.get, paths.upwards(project.path)[1:]), None)
-    return f"this code has no program, and may run with {project.neighbours[above][0]}" if above else ""
-
-
 def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
     """Whether it is a backport that a branch of setup.py appends, which is the older way to write a marker."""
     at, package = claim.location, context.catalog.get(claim.name)
@@ -84,11 +80,6 @@ def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
         return False
     lines = text_or_nothing(context.project.tree.root, at.path).split("\n")
     return any(re.match(r"\s+\w+(?:\.append\(|\.extend\(| \+= )", line) for line in lines[at.line - 1 : at.line])
-
-
-def has_list_at_home(project: Project) -> bool:
-    """False where it has no manifest, or only one that lies in a folder beside its code."""
-    return any(home_folder(path) == project.path for path in project.manifests)
 
 
 def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:

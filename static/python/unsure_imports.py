@@ -3,22 +3,20 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
 
 from depgap.static import paths
-from depgap.static.command_files import shared_text
-from depgap.static.intent import is_named_for, name_pattern, without_affixes
+from depgap.static.intent import is_named_for, without_affixes
 from depgap.static.knowledge.tables import Names
-from depgap.static.model.records import Claim, Import
+from depgap.static.model.records import Claim, Implied, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
-from depgap.static.python.kept_claims import as_part, has_list_at_home
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
+from depgap.static.python.other_installs import OtherInstalls
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
-from depgap.static.text import MEGABYTE, text_or_nothing
+from depgap.static.text import text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
 _MANY_OLD_MODULES = 3  # fewer may be what a port has missed
@@ -28,20 +26,31 @@ def with_doubts(
     context: PythonContext, imports: Sequence[Import], suspects: Mapping[str, str], old: Collection[str]
 ) -> Iterator[Import]:
     """`suspects` are the likely providers by module, and `old` the names of Python 2's modules."""
-    other_list = cache(partial(_other_list, context))
+    needed = {site.package for site in imports if site.package and _is_sure(site)}
+    runtime = [claim for claim in context.declared.claims if claim.scope == "runtime"] if needed else []
+    installs = OtherInstalls(context, needed - context.catalog.installed_with(runtime))
     for site in imports:
         if site.module in suspects:
             site = replace(site, doubt=f"{suspects[site.module]} may provide it")
         elif site.package in old and len(old) >= _MANY_OLD_MODULES:
             site = replace(site, doubt="the project is written for Python 2")
-        elif site.origin == "missing" and site.shipped and site.guard == "none" and site.package not in old:
-            site = replace(site, doubt=other_list(site.package) or _doubt(context, site, site.package or ""))
+        elif site.package and _is_sure(site) and site.package not in old:
+            doubt = installs.doubt(site.package, site.location.path) or _doubt(context, site, site.package)
+            site = replace(site, doubt=doubt)
         yield site
 
 
+def needs_with_doubts(context: PythonContext, needs: Sequence[Implied]) -> Iterator[Implied]:
+    installs = OtherInstalls(context, set())
+    for need in needs:
+        yield replace(need, doubt=need.doubt or installs.doubt(need.packages[0], need.location.path))
+
+
+def _is_sure(site: Import) -> bool:
+    return site.origin == "missing" and site.shipped and site.guard == "none"
+
+
 def _doubt(context: PythonContext, site: Import, package: str) -> str:
-    if part := as_part(context):
-        return part
     if file := _own_namesake(context, site):
         return f"the project's own {file} may be what is imported"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
@@ -64,23 +73,6 @@ def _is_ignored(context: PythonContext, module: str) -> bool:
     tree, top = context.project.tree, re.escape(module.partition(".")[0])
     files = (paths.join(folder, ".gitignore") for folder in paths.upwards(context.project.path))
     return any(re.search(rf"(?m)(?:^|/){top}\.py\s*$", text_or_nothing(tree.root, file)) for file in files)
-
-
-def _other_list(context: PythonContext, package: str) -> str:
-    """A list beneath another may only add to it, and loose scripts borrow any list in the tree."""
-    project, declared = context.project, context.declared
-    if project.script:  # one that asks for a package of the tree gets that package's list
-        folders = paths.ancestors(project.script) if context.resolver.shadows else ()
-    elif has_list_at_home(project) or context.shipped.has_program:
-        is_whole = declared.name or declared.deployment or not project.manifests
-        folders = () if is_whole else paths.upwards(project.path)[1:]
-    else:
-        folders = tuple(sorted(one for one in project.neighbours if one != project.path))
-    listed = rf"""(?im)^[ \t"']*{name_pattern(package)}(?![\w.-])"""
-    for path in (path for folder in folders for path in project.neighbours.get(folder, ())):
-        if re.search(listed, shared_text(project.tree, path, MEGABYTE)):
-            return f"{path} has it, and this code may run with that list"
-    return ""
 
 
 def _wraps(context: PythonContext, folder: str, top: str) -> bool:

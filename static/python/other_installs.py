@@ -1,0 +1,94 @@
+"""Signs that the code gets its packages from something other than the manifest that it is held to."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+
+from depgap.static import paths
+from depgap.static.command_files import files_above, holds_commands
+from depgap.static.memo import per_instance, per_tree
+from depgap.static.model.project import Project, Tree
+from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.file_names import home_folder
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_OTHER_FORMATS = re.compile(r"(?:debian/control|PKGBUILD|(?:manifest|info)\.json|meta\.yaml|addon\.xml|\.nix|\.spec)$")
+_MANY = 3
+_MOST_READ = 200
+
+
+def has_list_at_home(project: Project) -> bool:
+    """False where it has no manifest, or only one that lies in a folder beside its code."""
+    return any(home_folder(path) == project.path for path in project.manifests)
+
+
+def as_part(context: PythonContext) -> str:
+    """A bare list beneath another project's, with no program, may be for a plug-in or a tool, and only add to that."""
+    above = [] if context.shipped.has_program else _lists_above(context)
+    return f"this code has no program, and may run with {above[0]}" if above else ""
+
+
+def _lists_above(context: PythonContext) -> list[str]:
+    project, declared = context.project, context.declared
+    if declared.name or declared.deployment or project.script or not project.manifests:
+        return []
+    return _lists_in(project, paths.upwards(project.path)[1:])
+
+
+def _lists_in(project: Project, folders: Iterable[str]) -> list[str]:
+    return [path for folder in folders for path in project.neighbours.get(folder, ()) if path not in project.manifests]
+
+
+class OtherInstalls:
+    def __init__(self, context: PythonContext, absent: set[str]) -> None:
+        """`absent` are the packages that shipped code is sure to need and that nothing installs."""
+        self._context, self._project, self._absent = context, context.project, absent
+
+    def doubt(self, package: str, file: str) -> str:
+        if image := self._own_image(paths.parent(file)):
+            return f"{image} is nearer to this code, and may install it"
+        for path in self._real_list if package in self._absent else ():
+            if package in _words(self._project.tree, path):
+                return f"{path} names it with most of the others, and may be how they are installed"
+        for path in self._borrowed_lists:
+            if package in _words(self._project.tree, path):
+                return f"{path} has it, and this code may run with that list"
+        return as_part(self._context)
+
+    @per_instance
+    def _own_image(self, folder: str) -> str | None:
+        """A Dockerfile between the project's folder and the code, which is not the one that was read."""
+        project, deployment = self._project, self._context.declared.deployment
+        below = (one for one in paths.upwards(folder) if one != project.path and paths.is_within(one, project.path))
+        files = (paths.join(one, "Dockerfile") for one in below)
+        read = deployment.at.path if deployment else None
+        return next((file for file in files if file != read and paths.holds(project.tree.files, file)), None)
+
+    @cached_property
+    def _borrowed_lists(self) -> list[str]:
+        context, project = self._context, self._project
+        if project.script:  # one that asks for a package of the tree gets that package's list
+            return _lists_in(project, paths.ancestors(project.script) if context.resolver.shadows else ())
+        if has_list_at_home(project) or context.shipped.has_program:
+            return _lists_above(context)
+        return _lists_in(project, sorted(project.neighbours))
+
+    @cached_property
+    def _real_list(self) -> list[str]:
+        """Where many packages are absent and one file names most of them, the manifest was likely the wrong one."""
+        project, declared = self._project, self._context.declared
+        if len(self._absent) < _MANY or declared.is_published:
+            return []
+        files = [path for path in project.files if holds_commands(path) or _OTHER_FORMATS.search(path)]
+        files += files_above(project)
+        enough = max(_MANY, len(self._absent) // 2 + 1)
+        others = (path for path in files[:_MOST_READ] if path not in project.manifests)
+        return [path for path in others if len(self._absent & _words(project.tree, path)) >= enough]
+
+
+@per_tree
+def _words(tree: Tree, file: str) -> set[str]:
+    """As the names of packages, without comments and without the prefix of a system's build."""
+    text = re.sub(r"(?m)(?:^|\s)#.*", "", text_or_nothing(tree.root, file, MEGABYTE)).lower()
+    words = set(re.findall(r"[a-z\d-]+", re.sub(r"[_.]", "-", text)))
+    return words | {re.sub(r"^py(?:thon)?3?-", "", word) for word in words}
