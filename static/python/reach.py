@@ -78,6 +78,8 @@ class PythonReach:
         is_aside = is_for_scripts and (has_program or paths.parent(file) not in homes)
         if is_for_scripts and (has_program or project.path != ".") and package in self.for_development:
             return "aside"
+        if is_for_scripts and has_program and paths.parent(file) not in homes:
+            return "none" if self._core.may_call(file, source, raw) else "aside"
         is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
         if (is_lazy or is_for_scripts) and is_commented_out(project, package):
             return "choice"
@@ -92,7 +94,8 @@ class PythonReach:
     def _is_forgotten(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether a small library's users come to the place, and nothing shows that its authors know of the need."""
         project, top = self._context.project, below_namespace(raw.module)
-        if len(self._modules) > FEW_MODULES or not table.is_established(package):
+        has_extras = any(claim.scope == "extra" for claim in self._declared.claims)  # so it has optional parts
+        if has_extras or len(self._modules) > FEW_MODULES or not table.is_established(package):
             return False
         inside = paths.relative(file, project.path)
         module = inside.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
@@ -191,17 +194,28 @@ class PythonReach:
 
     @per_instance
     def _is_installed_otherwise(self, package: str) -> bool:
-        """An application may install a group such as `worker`, or the list that its docs name. A library cannot."""
-        project = self._context.project
-        for claim in () if self._declared.is_published else self._declared.claims:
+        """An application may install a group such as `worker`, or a list beside its metadata. A library cannot."""
+        project, declared = self._context.project, self._declared
+        for claim in () if declared.is_published and not self._runs_in_place else declared.claims:
             if claim.name == package and claim.scope == "dev":
                 path = paths.relative(claim.location.path, project.path)
+                is_for_running = scope_of_file(path) == "runtime" and not (path == "Pipfile" and claim.group)
                 if path.endswith(METADATA_FILES):
                     if extra_scope(claim.group or "dev") == "extra":
                         return True
-                elif path != "Pipfile" and scope_of_file(path) == "runtime" and is_left_to_users(project, path):
+                elif is_for_running and (self._runs_in_place or is_left_to_users(project, path)):
                     return True
         return False
+
+    @cached_property
+    def _runs_in_place(self) -> bool:
+        """Whether it is started from its folder, so that nothing shows that its metadata is what gets installed."""
+        declared, shipped = self._declared, self._context.shipped
+        if declared.deployment and declared.deployment.installs_metadata:
+            return False
+        if declared.is_published:
+            return any(paths.name_of(file) == "manage.py" for file in self._modules)
+        return shipped.has_program and not declared.scripts
 
 
 def _never(_: object) -> bool:

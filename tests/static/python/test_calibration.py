@@ -114,3 +114,49 @@ def test_a_phantom_is_an_error_where_the_tables_rule_out_unseen_use(tmp_path, un
 def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, folder, severity):
     files = {"requirements.txt": "humanize", "main.py": "import humanize", f"{folder}/humanize.py": ""}
     assert severities(tmp_path, files, "humanize") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"worker/main.py": EAGER}, "error"),
+        ({"worker/main.py": EAGER, "worker/Dockerfile": "FROM python:3\nRUN ./install"}, "warning"),
+        ({"main.py": "import lxml, arrow", "install.sh": "pip install lxml arrow"}, "error"),
+        ({"main.py": "import lxml, arrow, six", "install.sh": "pip install lxml arrow six"}, "warning"),
+        ({"main.py": "import lxml, arrow, six", "install.sh": "# lxml arrow six"}, "error"),
+        (
+            {"main.py": "import lxml, arrow, six", "debian/control": "python3-lxml, python3-arrow, python3-six"},
+            "warning",
+        ),
+        ({"feed/requirements.txt": "", "feed/read.py": EAGER}, "warning"),
+        ({"feed/requirements.txt": "", "feed/main.py": EAGER}, "error"),
+        ({"export.py": EAGER}, "error"),
+        ({"extras/export.py": EAGER}, "warning"),
+        ({"main.py": "wanted = ask()\nif wanted:\n    import lxml"}, "warning"),
+        ({"main.py": "if __name__ == '__main__':\n    import lxml"}, "error"),
+    ],
+)
+def test_a_small_application_may_have_parts_that_are_installed_another_way(tmp_path, files, severity):
+    assert severities(tmp_path, APPLICATION | files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("more", "severity"),
+    [({}, "warning"), ({"Dockerfile": "FROM python:3\nCOPY . .\nRUN pip install ."}, "error")],
+)
+def test_an_application_that_runs_in_place_may_use_the_list_beside_its_metadata(tmp_path, more, severity):
+    metadata = '[project]\nname = "shop"\nversion = "1"\ndependencies = ["six"]\n'
+    files = {"pyproject.toml": metadata, "requirements.txt": "six\nlxml", "main.py": "import six, lxml"}
+    assert severities(tmp_path, files | more, "lxml") == [severity]
+
+
+def test_a_list_that_lies_apart_from_some_scripts_may_be_for_a_tool(tmp_path):
+    files = {"site/requirements.txt": "mkdocs-material", "api/requirements.txt": "lxml", "api/main.py": EAGER}
+    files |= {"scripts/fill.py": EAGER}
+    assert severities(tmp_path, files, "mkdocs-material") + severities(tmp_path, files, "lxml") == ["note", "warning"]
+
+
+@pytest.mark.parametrize(("pins", "severity"), [("", "error"), ("werkzeug jinja2 itsdangerous click", "warning")])
+def test_a_frozen_list_may_hold_what_an_older_release_requires(tmp_path, pins, severity):
+    listed = "".join(f"{name}==1.0\n" for name in f"flask six {pins}".split())
+    assert severities(tmp_path, {"requirements.txt": listed, "main.py": "import flask"}, "six") == [severity]
