@@ -9,9 +9,10 @@ from depgap.static.formats.shell_words import expand
 
 UNKNOWN = "$"  # stands for a word that only a run can tell
 
-_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*\)|`[^`]*`"
+_SUBSTITUTION = r"\$\((?:[^()]|\([^()]*\))*\)|`(?:\\.|[^`\\])*`"
 _WORD = rf"""(?:\\.|"(?:\\.|[^"\\])*"?|'[^']*'?|{_SUBSTITUTION}|\$\{{[^}}]*\}}|[^\s;&|()<>])+"""
 _TOKEN = re.compile(rf"\\\n|#[^\n]*|(?:&|\d*)[<>]+[&-]?[ \t]*{_WORD}|(?P<end>[;&|()\n]+)|(?P<word>{_WORD})", re.DOTALL)
+_QUOTED = re.compile(r""""(?P<double>(?:\\.|[^"\\])*)"?|'(?P<single>[^']*)'?|\\(?:\n|(?P<escaped>.))""", re.DOTALL)
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _HEREDOC = re.compile(r"""<<-?[ \t]*["'\\]?(\w+)["']?""")
 _LEAD_INS = frozenset({"if", "then", "elif", "else", "do", "!", "{", "sudo", "exec", "time", "env", "export"})
@@ -90,6 +91,23 @@ def commands_as_written(
                 folder = outer_folders.pop()
 
 
+def split_commands(line: str) -> Iterator[list[str]]:
+    """The words of each simple command, without quotes and with variables as written. Substitutions come first."""
+    for tokens, _ in _simple_commands(line):
+        words = [token[0] for token in tokens]
+        for word in words:
+            for inner in re.findall(_SUBSTITUTION, word) if "$(" in word and word[0] != "'" else ():
+                yield from split_commands(inner.removeprefix("$")[1:-1])
+        if words:
+            yield [_QUOTED.sub(_unquoted, word) for word in words]
+
+
+def _unquoted(piece: re.Match[str]) -> str:
+    if piece["double"] is not None:
+        return re.sub(r'\\(["\\])', r"\1", piece["double"])
+    return piece["single"] or piece["escaped"] or ""
+
+
 def unwrapped(command: ShellCommand) -> Iterator[ShellCommand]:
     """The command, or those that it hands to a shell."""
     words = command.words
@@ -116,6 +134,8 @@ def _simple_commands(script: str) -> Iterator[tuple[list[re.Match[str]], str]]:
                 position, terminator = last_line.end() if last_line else len(script), ""
         elif (heredoc := _HEREDOC.fullmatch(token[0])) and tokens and not tokens[0][0].endswith("sh"):
             terminator = heredoc[1]  # its lines are data, unless a shell reads them
+    if tokens:  # an open quote has taken the rest
+        yield tokens, ""
 
 
 def _expanded(word: str, variables: Mapping[str, str], arguments: Sequence[str] | None) -> Sequence[str]:

@@ -1,34 +1,10 @@
-"""The words of a command line: splitting, quotes and variables, without running a shell."""
+"""The words of a command line: quotes, options and variables, without running a shell."""
 
 import re
-import shlex
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 _VARIABLE = r"\$(?P<name>\w+)|\$\{(?P<braced>\w+)(?:(?P<operator>:?[-+?])(?P<word>(?:[^{}]|\{[^{}]*\})*))?\}"
 _LONGEST_VALUE = 32_768  # a few lines of `A=$A$A` would otherwise fill the memory
-
-
-def split_commands(line: str) -> Iterator[list[str]]:
-    """The words of each simple command, without their quotes."""
-    line = line.replace("\\\n", " ").replace("\n", ";")
-    tokens = _quoted_tokens(line) if re.search(r"""["'\\]""", line) else re.findall(r"[;&|()]+|[^;&|() \t\r]+", line)
-    command: list[str] = []
-    for token in (*tokens, ";"):
-        if token.strip(";&|()"):
-            command.append(token)
-        elif command:
-            yield command
-            command = []
-
-
-def _quoted_tokens(line: str) -> list[str]:
-    """shlex reads one character at a time, which only quotes and escapes call for."""
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()")
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return list(lexer)
-    except ValueError:
-        return line.split()
 
 
 def quoted_words(line: str, escape: str = "\\") -> list[str]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from depgap.static import paths
-from depgap.static.formats.shell_words import after_options, split_commands
+from depgap.static.formats.shell_script import split_commands
+from depgap.static.formats.shell_words import after_options
 from depgap.static.knowledge.tables import Names
 from depgap.static.node.managers import MANAGERS
 from depgap.static.node.specifiers import is_built_in, package_of

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from depgap.static.formats.shell_words import split_commands
+from depgap.static.formats.shell_script import split_commands
 from depgap.static.knowledge.tables import Names
 from depgap.static.node import tools
 from depgap.static.node.calls import PRELOAD_FLAGS, Call, calls_in
