@@ -8,6 +8,9 @@ from depgap.static.model.findings import NOT_PACKAGED, Finding, Severity
 from depgap.static.model.records import Location
 
 _QUOTED_PATH = re.compile(r"""(?<=['"`])(?:\$?\{[\w.]*\})?([\w./-]{3,200}?)(?=['"`]|(?<=/)\$?\{)""")
+# As in `${name}.html`, `name + ".html"` and `*.html`.
+_SUFFIX_OF_ANY_NAME = re.compile(r"""(?:[}*]|\+ *['"])(\.\w+)['"`]""")
+_FOR_DEVELOPERS = re.compile(r"(?i)(^|[._-])(tests?|spec|example|sample|draft|dev|local|old)[._-]")
 _COMMENT = re.compile(r"\s*(?:#|//|\*|>>>)")
 _NOT_DATA = (".md", ".rst", ".c", ".h", ".cc", ".cpp", ".hpp", ".map", ".lock")
 
@@ -32,8 +35,16 @@ def data_used(
     for number, line in enumerate(lines):
         for name in () if _COMMENT.match(line) else _QUOTED_PATH.findall(line[:2000]):
             ending = "/" + re.sub(r"^[./]*/|/$", "", name)
-            named = sorted(path for path in absent if f"/{path}".endswith(ending))
-            if not named or any(f"/{path}".endswith(ending) for path in have):
-                continue
-            if starts_in_package.search("\n".join(lines[max(number - 2, 0) : number + 1])):
+            if packed_as := [path for path in have if f"/{path}".endswith(ending)]:
+                named = _rest_of_folder(packed_as[0], data, line[:2000]) if len(packed_as) == 1 else []
+            else:
+                named = sorted(path for path in absent if f"/{path}".endswith(ending))
+            if named and starts_in_package.search("\n".join(lines[max(number - 2, 0) : number + 1])):
                 yield named[0], Location(file, number + 1)
+
+
+def _rest_of_folder(folder: str, left_out: Iterable[str], line: str) -> list[str]:
+    """The files that a partly packed folder lacks, of the kind whose name this line computes or matches."""
+    suffixes = tuple(_SUFFIX_OF_ANY_NAME.findall(line))
+    inside = (path for path in left_out if paths.parent(path) == folder and path.endswith(suffixes))
+    return sorted(path for path in inside if not _FOR_DEVELOPERS.search(paths.name_of(path)))

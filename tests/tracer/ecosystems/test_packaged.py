@@ -72,6 +72,23 @@ def test_what_a_tarball_lacks(code, lacks, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("path", "lacks"),
+    [
+        ("`pages/${name}.html`", ["pages/neap.html"]),
+        ('"pages", name + ".html"', ["pages/neap.html"]),
+        ("`pages/${name}.txt`", []),
+        ('"pages", "ebb.html"', []),
+    ],
+)
+def test_a_folder_that_is_only_partly_packed(path, lacks, tmp_path):
+    pages = dict.fromkeys(("pages/ebb.html", "pages/neap.html", "pages/a.test.html", "pages/notes.csv"), "")
+    code = f"fs.readFileSync(path.join(__dirname, {path}));"
+    job = job_in(tmp_path, {"package.json": '{"name": "tides", "version": "1.0.0"}', "index.js": code} | pages)
+    tarball = for_node._Tarball(job, layout_of(job.project), ["index.js", "package.json", "pages/ebb.html"])
+    assert [path for path, _ in tarball.lacking(())] == lacks
+
+
+@pytest.mark.parametrize(
     ("fields", "expected"),
     [('"main": "index.js"', True), ('"private": true', False), ('"scripts": {"start": "node ."}', False)],
 )
