@@ -1,14 +1,15 @@
 """Whether it is certain that a module lacks the artifact of a class that it imports. If not, that is a warning."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.graph import reachable
 from depgap.static.java import bounds, jdk, table
 from depgap.static.java.catalog import closure
 from depgap.static.java.descriptor import MANIFESTS
-from depgap.static.java.module import Module
+from depgap.static.java.module import COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import may_replace
 from depgap.static.java.source import maker_of, top_class_of, without_comments
@@ -40,7 +41,15 @@ class JavaCertainty:
             yield "it is not named as libraries are, and may be a class that the project lacks"
         if provider not in self._supplied:
             yield from self.of_the_build(provider)
-            yield from (f"it may come with {one}" for one in self._carriers(name, provider))
+            among = (*self._supplied, *self._own.set_aside)
+            yield from (f"it may come with {one}" for one in self._carriers(name, provider, among))
+        elif provider not in self._build.namesakes:
+            # A copy beside the host's own could clash with it.
+            hosts = (one for one, claim in self._claims.items() if claim.group in COMPILE_ONLY)
+            unknown = [one for one in hosts if one not in self._build.namesakes and one not in table.ARTIFACTS]
+            yield from (f"the host behind {one} may supply it" for one in self._carriers(name, provider, unknown))
+            if provider not in self._surely_supplied:
+                yield "that holds only for some releases"
 
     def of_the_build(self, provider: str) -> Iterator[str]:
         """Why the build may put it on the class path in a way that was not read."""
@@ -82,9 +91,9 @@ class JavaCertainty:
             if one not in table.ARTIFACTS and one not in self._build.namesakes and may_replace(one, provider, name):
                 yield f"{one} may have the class"
 
-    def _carriers(self, name: str, provider: str) -> Iterator[str]:
+    def _carriers(self, name: str, provider: str, among: Iterable[str]) -> Iterator[str]:
         """What may bring it in, since not all that it brings is known."""
-        for one in (*self._supplied, *self._own.set_aside):
+        for one in among:
             if modules := self._build.namesakes.get(one):
                 if any(map(_may_pass_on_more, modules)):
                     yield one
@@ -114,6 +123,20 @@ class JavaCertainty:
     @cached_property
     def _supplied(self) -> Set[str]:
         return closure(self._claims, self._packages)
+
+    @cached_property
+    def _surely_supplied(self) -> Set[str]:
+        """At the versions that the build declares, the nearest first."""
+        versions = {name: claim.spec for name, claim in self._claims.items()}
+
+        def required(name: str) -> Sequence[str]:
+            if name not in self._build.namesakes:
+                return table.surely_requires(name, versions.get(name, ""))
+            for claim in (one for module in self._build.namesakes[name] for one in module.claims):
+                versions.setdefault(claim.name, claim.spec)
+            return [need.name for need in self._packages[name].requires or ()]
+
+        return reachable(self._claims, required).keys()
 
 
 def _may_pass_on_more(module: Module) -> bool:

@@ -9,13 +9,14 @@ from depgap.static.extra_files import leaves_tree
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.descriptor import SUFFIXES
-from depgap.static.java.module import COMPILE_ONLY, Module
+from depgap.static.java.module import API, COMPILE_ONLY, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import without_comments
 from depgap.static.knowledge.tables import Names, Patterns
 from depgap.static.model.records import Claim, Import, Location, Package
 
 _USUAL_HOSTS = Names("java/packages", "usual-hosts")
+_PACKS = Names("java/builds", "packing-plugins")
 _LOADS_ANYTHING = Patterns("java/loaders", "loads-anything")
 _LOADS_SERVICES = Patterns("java/loaders", "loads-services")
 _SCANS = Patterns("java/loaders", "scans")
@@ -99,6 +100,8 @@ def from_the_source(
         if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
             if claim.group in ("runtime", "runtimeOnly") and not table.DRIVERS.selecting([name]):
                 reasons.append("it is declared for run time alone, where it is found without being named")
+            if claim.group == API:
+                reasons.append("it is declared as `api`, for the projects that use this one")
             reasons += [*_in_sibling(build, claim, packages), anything]
             if not table.has_trait(name, "util") and name not in build.namesakes:
                 held = (packages[name].modules or ()) if name in packages else ()
@@ -127,6 +130,7 @@ def _in_sibling(build: MultiModuleBuild, claim: Claim, packages: Mapping[str, Pa
     """What another module of the build adds to a program that names none of its classes."""
     if claim.name not in build.namesakes:
         return
+    yield from (f"{plugin} packs it for code that is loaded later" for plugin in build.own.plugins if plugin in _PACKS)
     for name in closure([claim.name], packages):
         for module in build.namesakes.get(name, ()):
             if not module.is_wholly_read:

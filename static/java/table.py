@@ -32,6 +32,7 @@ class Artifact(NamedTuple):
 
 ARTIFACTS = Records("java/artifacts", "artifacts", Artifact)
 _DESCRIBED = Lookup("java/packages", "described-releases")
+_SOME_RELEASES = Lookup("java/packages", "some-releases")
 FURTHER = Records("java/further", "artifacts", Artifact)
 _OFFERED = Names("java/fixes", "offered-starters")
 _WITH_STARTER = Names("java/fixes", "with-starter")
@@ -50,6 +51,16 @@ def has_row(artifact_id: str) -> bool:
 def requires(name: str) -> Strings | None:
     listed = ARTIFACTS[name].requires if name in ARTIFACTS else ("?",)
     return None if "?" in listed else coordinates(listed)
+
+
+def surely_requires(name: str, version: str) -> Strings:
+    """Without what its row lists for other releases, or may do so where the release is not known."""
+    doubtful: list[str] = []
+    for artifact_id, *span in (one.split(":") for one in _SOME_RELEASES.get(name, ())):
+        is_reached = span and version[:1].isdecimal() and numbers(span[0]) <= numbers(version)
+        if not is_reached or any(numbers(version) >= numbers(end) for end in span[1:]):
+            doubtful += coordinates((artifact_id,))
+    return tuple(one for one in requires(name) or () if one not in doubtful)
 
 
 def describes(name: str, version: str) -> bool:

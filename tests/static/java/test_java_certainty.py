@@ -52,6 +52,10 @@ def severities(tmp_path, files):
         (["redis.clients:jedis:2.9.0"], GUAVA, "warning"),
         (["commons-cli:commons-cli:1.9.0"], "net.widgets.Widget", "error"),
         (["commons-cli:commons-cli:1.9.0"], "com.example.model.Widget", "warning"),
+        (["com.google.guava:guava:32.1.3-jre"], "javax.annotation.Nonnull", "error"),
+        (["com.google.guava:guava:33.5.0-jre"], "javax.annotation.Nonnull", "warning"),
+        (["com.google.guava:guava:16.0.1"], "javax.annotation.Nonnull", "warning"),
+        ([f"{UNKNOWN}:provided", "com.google.inject:guice:7.0.0"], GUAVA, "warning"),
         (["org.json:json:20180813"], GUAVA, "error"),
         (["org.flywaydb:flyway-mysql:10.0.0"], GUAVA, "error"),
         (["org.flywaydb:flyway-mysql:10.0.0"], "com.google.gson.Gson", "warning"),
@@ -274,6 +278,25 @@ def test_what_is_declared_for_the_sake_of_something_else(tmp_path, files, phanto
 def test_the_logger_that_lombok_writes(tmp_path, annotation, declared, missing):
     files = {"pom.xml": pom("org.projectlombok:lombok:1.18.34", *declared), MAIN: code(f"lombok.extern.{annotation}")}
     assert [one["package"] for one in found(tmp_path, files, "DG101", "DG102")] == missing
+
+
+@pytest.mark.parametrize(
+    ("script", "verdict"),
+    [
+        ("dependencies { implementation project(':core') }", "DG201"),
+        ("plugins { id 'com.gradleup.shadow' }\ndependencies { implementation project(':core') }", "DG202"),
+        (f"dependencies {{ api '{TEXT}' }}", "DG202"),
+    ],
+)
+def test_what_a_subproject_passes_on_is_not_unused(tmp_path, script, verdict):
+    files = {
+        "settings.gradle": "include 'core', 'app'",
+        "core/build.gradle": "",
+        "core/src/main/java/kit/App.java": code(package="kit"),
+        "app/build.gradle": script,
+        f"app/{MAIN}": code(),
+    }
+    assert [one["code"] for one in found(tmp_path, files, "DG201", "DG202")] == [verdict]
 
 
 def test_a_module_with_no_source_only_gathers(tmp_path):
