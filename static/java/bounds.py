@@ -49,7 +49,7 @@ def _reach(artifact: str) -> tuple[set[str], set[str], set[str]]:
     )
     packages = {name for one in (artifact, *beneath) for name in _bound(one) or () if not table.has_row(name)}
     if artifact not in table.ARTIFACTS:
-        packages.add(artifact.partition(":")[0])
+        packages.update({artifact.partition(":")[0]} - {table.BOOT_GROUP})  # each part of Spring Boot has its package
         packages.update(table.FURTHER[artifact].provides if artifact in table.FURTHER else ())
     rows = (table.ARTIFACTS[one] for one in (artifact, *beneath) if one in table.ARTIFACTS)
     makers = {maker_of(prefix.lstrip("~")) for row in rows for prefix in row.provides}

@@ -54,7 +54,9 @@ def _phantom(claim: Claim, for_runtime: bool, analysis: Analysis, ran: bool) -> 
     words = words_for(analysis)
     evidence = f"not {words.named}, not {words.loaded}" if ran else f"not {words.named}"
     message = analysis.remarks.get(claim.name) or f"{evidence}, not required by anything in use"
-    hint = f"remove {claim.name} from {claim.location.path}"
+    # Taking it out of a package list alone would break the build file that still asks for it.
+    files = {one.location.path: None for one in analysis.claims if (one.name, one.scope) == (claim.name, claim.scope)}
+    hint = f"remove {claim.name} from {' and '.join(files)}"
     if unproven := for_runtime and analysis.unproven.get(claim.name):
         message += f"; {unproven}"
     return Finding(

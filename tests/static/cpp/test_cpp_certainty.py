@@ -113,6 +113,12 @@ def test_a_library_that_nothing_includes(tmp_path, files, headers, is_phantom):
     assert any(one["code"] == "DG201" for one in findings) == is_phantom
 
 
+def test_the_advice_names_each_file_that_declares_it(tmp_path):
+    files = cmake(SSL) | {"vcpkg.json": '{"dependencies": ["openssl"]}', "main.c": code()}
+    (finding,) = found(tmp_path, files, "DG201")
+    assert finding["hint"] == "remove openssl from vcpkg.json and CMakeLists.txt"
+
+
 @pytest.mark.parametrize(("file", "unused"), [("light.frag", []), ("light.txt", ["glslang-dev"])])
 def test_a_shader_uses_its_compiler(tmp_path, file, unused):
     files = cmake() | {"apt.txt": "glslang-dev", "main.c": code(), file: ""}
