@@ -22,11 +22,14 @@ class Editor:
     # What would supply a missing package, given the modules that are asked of it. The likeliest comes first, the
     # plain addition is among them, and every other name is well known.
     choices: Callable[[str, Sequence[str], Analysis], Iterable[Add | AddExtra]] = lambda name, *_: [Add(name)]
-    # Whether dependencies had reason to import the package without declaring it, so that it may be added for them.
+    # Whether dependencies had reason to import the package without declaring it, so that it is always added for them.
     is_assumed: Callable[[str], bool] = lambda name: False
+    # Whether any other package is surely what a dependency lacks, given the module that it could not import.
+    is_sure_provider: Callable[[str, str], bool] = lambda name, module: False
     runtimes: Callable[[Analysis], Iterable[str]] = lambda analysis: ()  # versions that it may name, the oldest first
     runtime_file: str = ""  # where it would name one
     first_binaries: str = ""  # the first day on which the usual packages came ready-built for the oldest version
+    has_undated: bool = False  # whether an install at a date can leave single packages out of it
     is_slow_to_build: Callable[[str], bool] = lambda name: False
     system_libraries: Callable[[str], Sequence[str]] = lambda name: ()  # Debian packages that it needs together
     obsolete_source: Callable[[str], str] = lambda error: ""  # says so, if the error shows a language that is gone

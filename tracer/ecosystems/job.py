@@ -50,6 +50,7 @@ class Request:
     # This pass sets the lock file aside, and ends early if it installs these same names and versions.
     locked_versions: frozenset[tuple[str, str | None]] | None = None
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
+    undated: tuple[str, ...] = ()  # packages that `as_of` does not hold back
 
     def __post_init__(self) -> None:
         if self.as_given and self.exercise:

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import UseRuntime
+from depgap.tracer.fix.suspects import pointed_to
 from depgap.tracer.repair import bounds
 from depgap.tracer.repair.progress import failure_of, is_dependency_fault, is_further
 from depgap.tracer.repair.search import Search
@@ -75,9 +76,18 @@ def _days(search: Search, broken: Verification) -> list[date]:
     days = [date.today() - timedelta(days=365 * years) for years in years_back]
     if not editor.first_binaries or (first := date.fromisoformat(editor.first_binaries)) < days[-1]:
         return days
-    needs_binaries = any(map(editor.is_slow_to_build, broken.versions))
+    slow = [name for name in broken.versions if editor.is_slow_to_build(name)]
+    for name in slow:
+        search.too_early.setdefault(name, first - timedelta(days=1))
+    needs_binaries = not set(slow).isdisjoint(_to_blame(broken))
     return sorted((first, *(day for day in days if day > first or not needs_binaries)), reverse=True)
 
 
+def _to_blame(broken: Verification) -> list[str]:
+    """Those whose old releases are the point of going back."""
+    return pointed_to(broken)[:1] or [*broken.versions]
+
+
 def _as_of(search: Search, broken: Verification, day: date) -> Verification:
-    return search.attempt([bounds.unpinned(one) for one in broken.changes if not isinstance(one, UseRuntime)], day)
+    changes = [bounds.unpinned(one) for one in broken.changes if not isinstance(one, UseRuntime)]
+    return search.attempt_at(changes, day, _to_blame(broken))

@@ -17,6 +17,7 @@ _UNDEFINED_NAME = ("NameError", "ReferenceError")
 _FAR_BEHIND = 4  # versions of the language
 _MOST_SUSPECTS = 4
 _MOST_BOUNDS = 8
+_MOST_STEPS_BACK = 3
 
 
 def may_be_drift(broken: Verification) -> bool:
@@ -69,11 +70,17 @@ def _candidates(search: Search, broken: Verification) -> Iterator[Verification |
             yield _bounded_like(search, broken, working)
         if cap := bounds.previous_major(likeliest[0], broken):
             yield _with_cap(search, broken, cap)
+    others = []
+    for other in _with_other_providers(search, broken, likeliest[0]) if is_sure or not search.can_look_back else ():
+        others.append(other)
+        yield other
+    if search.can_look_back:
         yield at_a_working_date(search, broken)
         if is_sure:
             yield _with_one_old_package(search, broken, likeliest[0])
-    if is_sure or not search.can_look_back:
-        yield from _with_other_providers(search, broken, likeliest[0])
+    # A project that changed its name has its early releases under the other.
+    for other in [one for one in others if failure_of(one) == failure_of(broken)][:1]:
+        yield at_a_working_date(search, other)
     if is_sure:
         yield runtimes.on_another(search, broken)
 
@@ -99,7 +106,18 @@ def _with_one_old_package(search: Search, broken: Verification, name: str) -> Ve
     found: Verification | None = _with_cap(search, now, below)
     if found and found.is_installed and failure_of(found) == failure_of(broken):
         found = _loosest(search, found, name, "0", _changes_failure(broken))
+    # Those just below may break on this version of the language, where still older ones do not.
+    for _ in range(_MOST_STEPS_BACK):
+        if not found or is_further(found, broken) or not _breaks_on_language(found):
+            break
+        found = _with_cap(search, now, bounds.cap_at(name, numbers(found.versions.get(name, ""))[:2]))
     return _without_needless(search, found, broken) if found and is_further(found, broken) else None
+
+
+def _breaks_on_language(result: Verification) -> bool:
+    """Whether a dependency asks a module for what that no longer has, or has syntax that is no longer valid."""
+    crash = result.verdict.crash
+    return crash is not None and is_dependency_fault(result) and crash.kind in ("AttributeError", "SyntaxError")
 
 
 def _bounded_like(search: Search, broken: Verification, working: Verification) -> Verification | None:

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from depgap.static.editor import editor_of
-from depgap.static.model.changes import AddSystem, CannotEdit, Change, Remove, UseRuntime
+from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove, UseRuntime
 from depgap.tracer.ecosystems.job import CannotLock
-from depgap.tracer.fix import drift
+from depgap.tracer.fix import drift, runtimes
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
 from depgap.tracer.fix.settling import settle
 from depgap.tracer.fix.unlocked import work_for_users
 from depgap.tracer.repair.answers import answer, answer_at_once
-from depgap.tracer.repair.progress import outcome_with_cause, why_unverified
+from depgap.tracer.repair.progress import is_dependency_fault, outcome_with_cause, why_unverified
 from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, for_findings, reason_of
 from depgap.tracer.repair.search import Budget, OutOfBudget, Search
 from depgap.tracer.repair.verifier import PatchVerifier, Verification
@@ -62,7 +62,9 @@ def _get_running(search: Search) -> str:
         new = [one for one in for_findings(search.current.audit) if _key(one) not in seen]
         seen.update(map(_key, new))
         if new:
+            earlier = search.current
             answer(search, new, get_installed)
+            search.current = runtimes.with_version_named(search, search.current, earlier)
         elif _names_obsolete_source(search) or _stops_anyway(search) or not drift.may_be_drift(search.current):
             return ""
         elif further := drift.get_further(search, search.current):
@@ -93,9 +95,9 @@ def _names_obsolete_source(search: Search) -> bool:
 
 
 def _stops_anyway(search: Search) -> bool:
-    """Whether the file that crashed also imports a package that had to be left."""
+    """Whether the crash may be the file's own, and the file also imports a package that had to be left."""
     crash, analysis = search.current.verdict.crash, search.current.audit.analysis
-    if not crash or not crash.location:
+    if not crash or not crash.location or is_dependency_fault(search.current):
         return False
     sites = [site for site in analysis.imports if site.location.path == crash.location.path and site.guard == "none"]
     return any(site.origin == "missing" and site.package in search.left for site in sites)
@@ -174,7 +176,9 @@ def _unverified(search: Search, reason: str) -> Fix:
 def _finished(search: Search, suggestions: Sequence[Evidence]) -> Fix:
     before, after, verifier = search.start, search.current, search.verifier
     # A later change, such as a bound, may have answered a finding that was left.
-    answered = {one.package for one in before.audit.findings} - {one.package for one in after.audit.findings}
+    found = {one.package for result in search.results for one in result.audit.findings}
+    answered = found - {one.package for one in after.audit.findings}
+    answered |= {change.name for change in after.changes if isinstance(change, Add)}
     left = tuple(one for one in search.left.values() if one.name not in answered)
     evidence = _evidence(search, after.changes, after)
     if any(isinstance(one, Remove) for one in after.changes) and not confirms_removal(after.observation):

@@ -40,7 +40,7 @@ def on_another(search: Search, broken: Verification) -> Verification | None:
 
 
 def with_version_named(search: Search, found: Verification, broken: Verification) -> Verification:
-    """Where the room has gone to another version for the sake of a bound, the patch says so."""
+    """Where the room has gone to another version for the sake of a change, the patch says so."""
     used = found.observation.language_version
     is_named = any(isinstance(change, UseRuntime) for change in found.changes)
     if used and used != broken.observation.language_version and used in allowed(search) and not is_named:

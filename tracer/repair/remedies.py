@@ -181,7 +181,8 @@ def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
 
 def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -> list[Change] | str:
     editor = editor_of(analysis.project)
-    if not editor.is_assumed(name) and (reason := why_not_to_declare(name, analysis, absent)):
+    in_doubt = None if absent and editor.is_sure_provider(name, absent.module) else absent
+    if not editor.is_assumed(name) and (reason := why_not_to_declare(name, analysis, in_doubt)):
         return reason
     if not _is_vouched_for(name, analysis, absent):
         return "not a well-known package; check that this is the right name, then declare it yourself"

@@ -1,7 +1,7 @@
 """The state of a search for a manifest that runs: the changes that are kept, and the budget for trying others."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
@@ -17,6 +17,7 @@ from depgap.tracer.repair.verifier import Files, PatchVerifier, Verification
 from depgap.tracer.trace.observation import Observation, Verdict
 
 _MOST_COMPLETIONS = 4
+_MOST_UNDATED = 4
 _LEAST_PATIENCE = 120
 
 
@@ -26,6 +27,17 @@ class Budget:
 
     attempts: int = 40
     seconds: float = 1200
+
+
+@dataclass(frozen=True, slots=True)
+class Day:
+    """Whose releases are installed."""
+
+    date: date
+    undated: tuple[str, ...] = ()  # these packages get today's
+
+    def __str__(self) -> str:
+        return f"the releases of {self.date}" + (f" except for {', '.join(self.undated)}" if self.undated else "")
 
 
 class OutOfBudget(Exception):
@@ -40,6 +52,7 @@ class Search:
     left: dict[str, SkippedFix] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
     choices: dict[str, tuple[Change, ...]] = field(default_factory=dict)  # by package: those that it was among
+    too_early: dict[str, date] = field(default_factory=dict)  # by package: the last day whose release did not install
     current: Verification = field(init=False)  # of the changes that are kept
     spent: int = 0
     is_hurried: bool = False  # other changes are waiting, so a slow install is cut short
@@ -59,14 +72,25 @@ class Search:
     def results(self) -> list[Verification]:
         return [self.view(result) if self.view else result for result in self._results.values()]
 
-    def attempt(self, changes: Sequence[Change], as_of: date | None = None) -> Verification:
+    def attempt(self, changes: Sequence[Change], as_of: Day | None = None) -> Verification:
         """The result may have more changes: those without which these cannot be built or imported."""
-        result = self._attempt_once(tuple(changes), as_of)
+        result, is_guess = self._attempt_once(tuple(changes), as_of), self._is_guess(changes, as_of)
         for _ in range(_MOST_COMPLETIONS):
-            if not (more := [change for change in self._completions(result) if change not in result.changes]):
+            if not (more := [one for one in self._completions(result, is_guess) if one not in result.changes]):
                 break
             result = self._attempt_once((*result.changes, *more), as_of)
         return self.view(result) if self.view else result
+
+    def attempt_at(self, changes: Sequence[Change], day: date, suspects: Collection[str]) -> Verification:
+        """With that day's releases. Any other package that had none yet, or none that builds, gets today's."""
+        for _ in range(_MOST_UNDATED if editor_of(self.verifier.project).has_undated else 0):
+            undated = tuple(name for name, until in self.too_early.items() if day <= until and name not in suspects)
+            result = self._attempt_once(tuple(changes), Day(day, undated))
+            blamed = [name for name in result.audit.packages("uninstallable") if name not in (*suspects, *undated)]
+            if not blamed:
+                return self.attempt(changes, Day(day, undated))
+            self.too_early.update(dict.fromkeys(blamed, day))
+        return self.attempt(changes, Day(day))
 
     def why_spent(self) -> str:
         if self.spent >= self.budget.attempts:
@@ -88,7 +112,7 @@ class Search:
     def leave(self, name: str, reason: str) -> None:
         self.left[name] = SkippedFix(name, reason)
 
-    def _attempt_once(self, changes: tuple[Change, ...], as_of: date | None) -> Verification:
+    def _attempt_once(self, changes: tuple[Change, ...], as_of: Day | None) -> Verification:
         """Other changes that give the same files are the same attempt."""
         try:
             key = _key(self.verifier.edited_files(changes), as_of)
@@ -102,30 +126,35 @@ class Search:
             self._results[key] = result
         return replace(self._results[key], changes=changes)
 
-    def _spend(self, changes: tuple[Change, ...], as_of: date | None, patience: float) -> Verification:
+    def _spend(self, changes: tuple[Change, ...], as_of: Day | None, patience: float) -> Verification:
         if reason := self.why_spent():
             raise OutOfBudget(reason)
         self.spent += 1
         progress = self.verifier.auditor.progress
         new = [describe(change) for change in changes if change not in self.current.changes]
         dropped = [f"without: {describe(one)}" for one in self.current.changes if one not in changes and not new]
-        what = ", ".join((*new, *dropped, *([f"the releases of {as_of}"] if as_of else [])))
+        what = ", ".join((*new, *dropped, *([str(as_of)] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
+        day, undated = (as_of.date, as_of.undated) if as_of else (None, ())
         try:
-            result = self.verifier.attempt(changes, as_of=as_of, install_seconds=patience)
+            result = self.verifier.attempt(changes, as_of=day, undated=undated, install_seconds=patience)
         except CannotLock as error:
             result = self._refused(changes, str(error))
             # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.
             if self.can_look_back:
-                unlocked = self._attempt_once(changes, date.today() + timedelta(days=1))
+                unlocked = self._attempt_once(changes, Day(date.today() + timedelta(days=1)))
                 result = result if unlocked.is_installed else unlocked
         progress(f"that ends as {outcome_with_cause(result.verdict)}")
         return result
 
-    def _patience(self, changes: tuple[Change, ...], as_of: date | None) -> float:
+    def _is_guess(self, changes: Sequence[Change], as_of: Day | None) -> bool:
+        """Whether it tries other releases or another version of the language."""
+        new = (one for one in changes if one not in self.current.changes)
+        return bool(as_of) or any(isinstance(one, Cap | UseRuntime) for one in new)
+
+    def _patience(self, changes: tuple[Change, ...], as_of: Day | None) -> float:
         """An old release often has no binary, and one hopeless build must not use the budget up."""
-        is_guess = as_of or any(isinstance(one, Cap | UseRuntime) for one in changes if one not in self.current.changes)
-        usual = _seconds_of(self.current)
+        is_guess, usual = self._is_guess(changes, as_of), _seconds_of(self.current)
         if self.is_hurried:
             remaining = self.budget.seconds - (time.monotonic() - self._started)
             return max(min(_LEAST_PATIENCE, remaining / 4), 3 * usual, 1)
@@ -139,7 +168,7 @@ class Search:
         observation = Observation(Verdict("install-failed", reason))
         return Verification(replace(self.current.audit, findings=(), observation=observation), changes)
 
-    def _completions(self, result: Verification) -> list[Change]:
+    def _completions(self, result: Verification, is_guess: bool) -> list[Change]:
         found = list(remedies.for_failed_build(result.audit))
         editor = editor_of(self.verifier.project)
         for together in map(editor.system_libraries, result.versions):
@@ -147,9 +176,13 @@ class Search:
                 if finding.package in together:
                     declared = {claim.name for claim in system_claims(self.verifier.project)}
                     found += [(AddSystem(name), finding) for name in together if name not in declared]
+        # Other releases may have other needs, and are judged only once those are met.
+        absent = result.verdict.missing_packages if is_guess else ()
+        needs = {one.package for one in absent if one.wanted_by and editor.is_sure_provider(one.package, one.module)}
         for remedy in remedies.for_what_stopped(result.audit):
-            if isinstance(remedy, Remedy) and editor.is_assumed(remedy.name) and isinstance(remedy.choices[0], Add):
-                found.append((remedy.choices[0], remedy.finding))
+            if isinstance(remedy, Remedy):
+                is_assumed = editor.is_assumed(remedy.name) and isinstance(remedy.choices[0], Add)
+                found += [(remedy.choices[0], remedy.finding)] if is_assumed or remedy.name in needs else []
         for change, finding in found:
             self.explain(change, remedies.reason_of(finding))
         return [change for change, _ in found]
@@ -159,5 +192,5 @@ def _seconds_of(result: Verification) -> float:
     return sum(seconds for _, seconds in result.observation.seconds)
 
 
-def _key(files: Files, as_of: date | None) -> tuple[object, ...]:
+def _key(files: Files, as_of: Day | None) -> tuple[object, ...]:
     return (as_of, *sorted(files.items()))

@@ -72,6 +72,7 @@ class PatchVerifier:
         changes: Sequence[Change],
         *,
         as_of: date | None = None,
+        undated: tuple[str, ...] = (),
         groups: tuple[str, ...] = (),
         install_seconds: float = float("inf"),
         create_lock: bool = False,
@@ -81,7 +82,7 @@ class PatchVerifier:
         auditor, request, refreshed = self.auditor, self.auditor.request, {}
         if as_of or groups or install_seconds < request.install_seconds:
             request = replace(request, install_seconds=min(install_seconds, request.install_seconds))
-            request = replace(request, as_of=as_of or request.as_of, groups=groups or request.groups)
+            request = replace(request, as_of=as_of or request.as_of, undated=undated, groups=groups or request.groups)
             auditor = replace(auditor, request=request)
         with self._edited(changes) as draft:
             draft.put(locks or {})

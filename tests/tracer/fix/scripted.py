@@ -24,6 +24,7 @@ class World:
     brings: dict = field(default_factory=dict)
     install: object = lambda room: None  # may return a failure
     run: object = lambda room: None
+    is_run_first: bool = False  # what `run` says happens above the imports of absent packages
     rooms: list = field(default_factory=list)
 
 
@@ -71,7 +72,8 @@ class Scripted(Runner):
             for name, version in room.versions.items()
         )
         analysis = read(analysis.project, RuntimeFacts(installed, all_guards=True))
-        verdict = self._first_absent_import(analysis, room) or self.world.run(room) or Verdict("ok")
+        endings = (self._first_absent_import(analysis, room), self.world.run(room))
+        verdict = next(filter(None, endings[::-1] if self.world.is_run_first else endings), Verdict("ok"))
         entry = Entry(("python", "main.py"), "", "python main.py")
         seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=())
         seen = replace(seen, exit_status=0 if verdict.passed else 1)
@@ -83,13 +85,14 @@ class Scripted(Runner):
         versions = {}
         for name in (name for claim in claims for name in (claim.name, *self.world.brings.get(claim.name, ()))):
             allowed = SpecifierSet(",".join(claim.spec for claim in claims if claim.name == name))
-            released = [version for version, years in self.world.releases.get(name, {"1.0": 99}).items() if years > age]
+            least = 0 if name in self.request.undated else age
+            released = [one for one, years in self.world.releases.get(name, {"1.0": 99}).items() if years > least]
             versions[name] = max(allowed.filter(released), key=Version, default=None)
         return versions
 
     def _first_absent_import(self, analysis, room):
         for site in analysis.imports:
-            if site.package and site.shipped and site.package not in room.versions:
+            if site.package and site.shipped and site.guard != "branch" and site.package not in room.versions:
                 absent = MissingPackage(site.package, site.module, site.location, guessed=site.guessed)
                 return Verdict("missing-dependency", f"{site.package} is not installed", (absent,))
         return None

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
@@ -11,6 +12,7 @@ from cases import write_project
 from fix.scripted import Scripted, World, crash
 
 from depgap.static.debian.contents import package_of_library
+from depgap.static.model.records import Location
 from depgap.tracer.cache import Cache
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.install_failures import as_conflict, blame
@@ -178,7 +180,7 @@ def test_an_old_package_is_found_without_the_early_releases_of_one_that_builds_s
 
     world = World({"django": {"1.11": 12, "2.0": 11, "5.0": 2}, "numpy": {"1.8": 99, "1.15": 9.9}}, run=run)
     assert fix({"requirements.txt": "django\nnumpy\n", "main.py": "import django, numpy\n"}, world)[0] == "django<2"
-    assert min(room.as_of for room in world.rooms if room.as_of).isoformat() == "2018-09-01"
+    assert {room.versions["numpy"] for room in world.rooms} == {"1.15"}
 
 
 def test_a_program_that_gets_as_far_as_its_own_complaint_keeps_the_bound(fix):
@@ -186,6 +188,82 @@ def test_a_program_that_gets_as_far_as_its_own_complaint_keeps_the_bound(fix):
         return two_breaks(room) or failed_by_itself("exited with status 1: nothing to do")
 
     assert fix(FLASK, flask_world(run)) == ["flask", "jinja2<3.1", "werkzeug<2.1"]
+
+
+def lacking(module, package, wanted_by):
+    return Verdict("missing-dependency", package, (MissingPackage(package, module, Location("main.py", 1), wanted_by),))
+
+
+@pytest.mark.parametrize(
+    ("module", "package", "added"),
+    [
+        ("six", "six", ["six"]),
+        ("ConfigParser", "configparser", []),
+        ("jnius", "pyjnius", []),
+        ("lexicon", "dns-lexicon", []),
+    ],
+    ids=["well known", "of Python 2", "only established", "with a rival"],
+)
+def test_a_dependency_gets_a_well_known_package_that_it_did_not_declare(module, package, added, fix):
+    world = World(run=lambda room: None if room.has(package) else lacking(module, package, "mdurl"))
+    assert fix({"requirements.txt": "mdurl\n", "main.py": "import mdurl\n"}, world) == ["mdurl", *added]
+
+
+def test_an_old_release_is_judged_once_it_has_what_it_needs(fix):
+    def run(room):
+        if room.has("werkzeug", "3"):
+            return crash("ImportError: cannot import name 'url_quote' from 'werkzeug'")
+        return None if room.has("six") else lacking("six", "six", "werkzeug")
+
+    assert fix(FLASK, flask_world(run)) == ["flask", "six", "werkzeug<3"]
+
+
+def test_a_package_that_is_younger_than_the_day_that_works_is_left_out_of_it(fix):
+    world = flask_world(two_breaks)
+    world.releases["mdurl"] = {"1.0": 0.5}
+    files = {"requirements.txt": "flask\nmdurl\n", "main.py": "import flask\nimport mdurl\n"}
+    assert fix(files, world) == ["flask", "jinja2<3.1", "mdurl", "werkzeug<2.1"]
+    assert sum(room.versions["mdurl"] is None for room in world.rooms) == 1
+
+
+def test_the_early_releases_of_a_project_are_found_under_its_earlier_name(fix):
+    def run(room):
+        is_new = room.has("ansible-core") or room.has("ansible", "2.4")
+        return crash("ImportError: cannot import name 'Inventory' from 'ansible.inventory'") if is_new else None
+
+    world = World({"ansible-core": {"2.11": 5}, "ansible": {"2.3": 12, "2.4": 4, "9.0": 2}}, run=run)
+    assert fix({"requirements.txt": "", "main.py": "import ansible\n"}, world) == ["ansible>=2.3,<2.4"]
+
+
+def test_releases_that_break_on_the_language_do_not_hide_older_ones_that_work(fix):
+    def run(room):
+        if room.has("django", "1.7"):
+            return crash("ImportError: cannot import name 'simplejson' from 'django.utils'")
+        return crash("AttributeError: module 'html.parser' has no attribute 'x'") if room.has("django", "1.6") else None
+
+    world = World({"django": {"1.5": 15, "1.6": 14, "1.7": 12, "5.0": 2}}, run=run)
+    assert fix({"requirements.txt": "django\n", "main.py": "import django\n"}, world) == ["django<1.6"]
+
+
+def test_a_name_that_is_left_does_not_cost_the_bound_for_an_import_above_it(fix):
+    below = crash("ModuleNotFoundError: No module named 'zxy_invented'", line=2).crash
+    absent = replace(lacking("zxy_invented", "zxy-invented", None), crash=below)
+    world = flask_world(lambda room: two_breaks(room) or absent)
+    world.is_run_first = True
+    assert "werkzeug<2.1" in fix({**FLASK, "main.py": "import flask\nimport zxy_invented\n"}, world)
+    assert list(fix.left) == ["zxy-invented"]
+
+
+def test_a_package_that_an_old_release_turns_out_to_need_is_not_also_listed_as_left(fix):
+    def run(room):
+        if room.has("werkzeug", "3"):
+            return crash("ImportError: cannot import name 'url_quote' from 'werkzeug'")
+        return None if room.has("six") else lacking("six", "six", "werkzeug")
+
+    main = "import flask, sys\nif sys.platform == 'win32':\n    import six\n"
+    world = flask_world(run)
+    world.is_run_first = True
+    assert ("six" in fix({**FLASK, "main.py": main}, world), fix.left) == (True, {})
 
 
 def test_python_2_source_is_named_and_not_searched_for(fix):

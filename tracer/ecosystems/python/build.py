@@ -5,7 +5,14 @@ from datetime import date
 from typing import Literal
 
 from depgap.tracer.ecosystems.job import Job, Logged, Plan
-from depgap.tracer.ecosystems.python.fetch import LIKE_PIP, UV, UV_ENVIRONMENT, as_of_environment, uv_mount
+from depgap.tracer.ecosystems.python.fetch import (
+    LIKE_PIP,
+    UV,
+    UV_ENVIRONMENT,
+    as_of_environment,
+    undated_options,
+    uv_mount,
+)
 from depgap.tracer.ecosystems.python.package_index import Index
 from depgap.tracer.ecosystems.python.venv import PYTHON, VENV, Venv
 from depgap.tracer.rooms.step import TOOLCHAIN, Mount
@@ -55,6 +62,7 @@ def pip_install(
 ) -> Plan[Logged]:
     """`tools` are the Debian packages that the build may use."""
     if installer == "uv":
+        arguments = (*undated_options(job), *arguments)
         if job.request.as_of and job.request.as_of < _EARLIEST_BUILD_TOOLS:
             later = (f"--exclude-newer-package={name}={_EARLIEST_BUILD_TOOLS}" for name in ("setuptools", "wheel"))
             arguments = (*later, *arguments)

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date, timedelta
 from pathlib import Path
 
 from uv import find_uv_bin
@@ -45,6 +46,12 @@ def uv_mount() -> Mount:
 def as_of_environment(job: Job) -> dict[str, str]:
     moment = f"{job.request.as_of}T00:00:00Z"
     return {"UV_EXCLUDE_NEWER": moment, "PIP_UPLOADED_PRIOR_TO": moment} if job.request.as_of else {}
+
+
+def undated_options(job: Job) -> list[str]:
+    """Only uv has them."""
+    tomorrow = date.today() + timedelta(days=1)
+    return [f"--exclude-newer-package={name}={tomorrow}" for name in job.request.undated]
 
 
 def fetch(job: Job, venv: Venv, lists: Mount) -> Plan[tuple[Logged, Venv]]:
@@ -174,7 +181,7 @@ def _uv_pip(
     interpreter = venv_that_cannot_build(job, version)
     return job.step(
         "fetch",
-        ("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP)) for call in calls)),
+        ("sh", "-c", " && ".join(shlex.join((UV, "pip", *call, *LIKE_PIP, *undated_options(job))) for call in calls)),
         "host",
         cwd=HOME,
         mounts=(

@@ -58,8 +58,8 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
     if index.in_order and not unsolvable and declared.complete and has_public_names_only(job.project, wanted.claims):
         index = index.for_public_names()
     # pip would ask every index for every name, so uv has the last word where some must come first.
-    # So it has at a date on a Python that is too old for a pip which knows dates.
-    is_final = index.in_order or bool(job.request.as_of and venv.version in _WITHOUT_DATED_PIP)
+    # So it has at a date on a Python that is too old for a pip which knows dates, or with exceptions from the date.
+    is_final = index.in_order or bool(job.request.as_of and (venv.version in _WITHOUT_DATED_PIP or job.request.undated))
     if is_final and use_uv and unsolvable:
         return PythonInstall(venv, "uv", fetched)
     if use_uv and not unsolvable:

@@ -9,7 +9,7 @@ from depgap.static.model.changes import Add, AddExtra
 from depgap.static.model.project import Analysis
 from depgap.static.python.manifests.combine import declared
 from depgap.static.python.names import table
-from depgap.static.python.stdlib import REMOVED_MODULES, supported_versions
+from depgap.static.python.stdlib import REMOVED_MODULES, is_python_2_only, supported_versions
 
 _DECLARED_AS = Lookup("python/fixes", "declared-as")
 _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
@@ -41,6 +41,13 @@ def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[A
 def was_once_everywhere(name: str) -> bool:
     """setuptools, or the backport of a module that the standard library has dropped."""
     return any(removal.backport == name for removal in REMOVED_MODULES.values())
+
+
+def is_sure_provider(name: str, module: str) -> bool:
+    top = module.partition(".")[0]
+    has_rival = top.lower() in table.providers(module) and not name.startswith(top.lower())  # as dns-lexicon has
+    # A release for Python 2 fails on that language's modules, which no package of their name brings back.
+    return table.is_well_known(name) and not has_rival and not is_python_2_only(top)
 
 
 def is_slow_to_build(name: str) -> bool:
