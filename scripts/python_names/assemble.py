@@ -193,12 +193,18 @@ class _Assembly:
 
         if module.lower() in self._fixes.junk:
             return []
-        # Anyone can upload a module of any name, so an obscure provider needs a name that fits, and no rival.
+        # Anyone can upload a module of any name, so an obscure provider must be the only one whose name fits.
         on_record = (ranks, self._sources.once_ranked, self._sources.debian, self._fixes.established)
         credible = [name for name in names if name == namesake or any(name in source for source in on_record)]
-        if not credible and len(names) == 1 and re.sub(r"-?python3?-?|^py-?|-?py$|^django-", "", names[0]) == namesake:
-            credible = names
+        if not credible and len(fitting := [name for name in names if _fits(name, namesake)]) == 1:
+            credible = fitting
         return sorted(credible, key=order)[:_MAX_PROVIDERS]
+
+
+def _fits(name: str, namesake: str) -> bool:
+    """Whether it is the module's name but for hyphens and the words for a language or a framework."""
+    plain = re.sub(r"-?(?:circuit)?python3?(?:-sdk)?-?|^py-?|-?py$|^django-", "-", name).replace("-", "")
+    return namesake.replace("-", "") in (plain, name.replace("-python-", "").replace("-", ""), name.replace("-", ""))
 
 
 def _merged(needs: Iterable[Requirement]) -> tuple[Requirement, ...]:
