@@ -30,6 +30,7 @@ _FOR_HARDWARE = Names("python/packages", "built-for-hardware")
 _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
 _FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
 _LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
+_ROUTE = re.compile(r"\n\s*@\w+\.(?:route|get|post|put|patch|delete)\(")
 _MOST_IMPORTS = 60  # a module with more ways to it is no side part, and judging each way means parsing a file
 FEW_MODULES = 25  # a larger project has parts that most users never come to
 
@@ -67,6 +68,8 @@ class PythonReach:
         """It has plug-ins, back ends and side tools, so only a place that is seen to be in use counts."""
         if not self._core.may_call(file, source, raw):
             return "aside"
+        if "def" in source.blocks_around(raw) and not (self._core.is_program(file) or _ROUTE.search(source.text)):
+            return "choice"  # putting the import off is the usual way to keep a package optional
         is_meant = is_commented_out(self._context.project, package) or self.is_offered(file, source, raw, package)
         return "choice" if is_meant else "none"
 
@@ -94,8 +97,7 @@ class PythonReach:
     def _is_forgotten(self, file: str, source: SourceFile, raw: RawImport, package: str) -> bool:
         """Whether a small library's users come to the place, and nothing shows that its authors know of the need."""
         project, top = self._context.project, below_namespace(raw.module)
-        has_extras = any(claim.scope == "extra" for claim in self._declared.claims)  # so it has optional parts
-        if has_extras or len(self._modules) > FEW_MODULES or not table.is_established(package):
+        if len(self._modules) > FEW_MODULES or not table.is_established(package) or self._has_optional_parts:
             return False
         inside = paths.relative(file, project.path)
         module = inside.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
@@ -110,6 +112,12 @@ class PythonReach:
             or is_commented_out(project, package)
             or self.is_offered(file, source, raw, package)
         )
+
+    @cached_property
+    def _has_optional_parts(self) -> bool:
+        if any(claim.scope == "extra" for claim in self._declared.claims):
+            return True
+        return any(self._graph.imports_of(name.replace("-", "_")) for name in self.for_development - self._required)
 
     def is_loaded_on_demand(self, file: str) -> bool:
         return self._is_behind(file, _is_lazy, _never)

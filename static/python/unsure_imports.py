@@ -19,7 +19,7 @@ from depgap.static.python.reach import FEW_MODULES
 from depgap.static.text import text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
-_MANY_OLD_MODULES = 3  # fewer may be what a port has missed
+_MANY_OLD_MODULES = 2  # one may be what a port has missed
 
 
 def with_doubts(

@@ -29,7 +29,7 @@ _ASKS_SETTINGS = re.compile(
     r"(?:(?:settings|config|conf|cfg|environ|getenv)[.\[(]|(?:args|opts?|options)\.\w+:"
     r"|_?(?:HAVE|HAS|USE|ENABLE)_\w+|\w+_(?:AVAILABLE|ENABLED)\b)"
 )
-_IS_NO_CHOICE = re.compile(r"__name__|__package__|== *['\"]prod|\bargs\.\w+ *==|\bnot\b|\bTrue\b|\bst\.")
+_IS_NO_CHOICE = re.compile(r"__name__|__package__|== *['\"]prod|\bargs\.\w+ *==|\bnot\b|\bTrue\b")
 _SNIFFED = 8000  # as much as git looks at to tell a binary file
 
 
@@ -82,12 +82,15 @@ class SourceFile:
     def is_under_a_setting(self, raw: RawImport) -> bool:
         """Whether it stands directly in an `if` that asks the settings, a switch, the options or the environment.
 
-        Outside a function, any test is taken for one, but for those that every user passes.
+        Around an import outside a function, any test is taken for one, but for those that every user passes.
         """
         headers = self._headers(raw)
-        if any(header[2] == "def" for header in headers):
-            return bool(_ASKS_SETTINGS.match(headers[-1].string))
-        return any(header[2] in ("if", "elif") and not _IS_NO_CHOICE.search(header.string) for header in headers)
+        # A call's place, and the top level of a Streamlit page, hold the program's ordinary logic.
+        if raw.dynamic or "import streamlit" in self.text or any(header[2] == "def" for header in headers):
+            return any(_ASKS_SETTINGS.match(header.string) for header in headers[-1:])
+        return any(
+            header[2] in ("if", "elif", "else") and not _IS_NO_CHOICE.search(header.string) for header in headers
+        )
 
     def is_under_type_checking(self, raw: RawImport) -> bool:
         """In the usual spelling only, which needs no parse."""

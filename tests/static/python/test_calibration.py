@@ -24,6 +24,8 @@ def severities(tmp_path, files, package):
         ({"main.py": "import shop.read", "shop/read.py": EAGER}, "error"),
         ({"main.py": "def a():\n    import shop.read", "shop/read.py": EAGER}, "error"),
         ({"main.py": "def a(b):\n    if b:\n        import shop.read", "shop/read.py": EAGER}, "warning"),
+        ({"main.py": "import shop.read", "shop/read.py": "def a():\n    import lxml"}, "warning"),
+        ({"main.py": "import shop.read", "shop/read.py": "\n@app.get('/')\ndef a():\n    import lxml"}, "error"),
         ({"shop/read.py": EAGER}, "warning"),
         ({"export.py": EAGER}, "warning"),
         ({"main.py": "import shop.read", "shop/read.py": "if __name__ == '__main__':\n    import lxml"}, "warning"),
@@ -133,6 +135,7 @@ def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, fol
         ({"export.py": EAGER}, "error"),
         ({"extras/export.py": EAGER}, "warning"),
         ({"main.py": "wanted = ask()\nif wanted:\n    import lxml"}, "warning"),
+        ({"main.py": "import streamlit\nif wanted:\n    import lxml"}, "error"),
         ({"main.py": "if __name__ == '__main__':\n    import lxml"}, "error"),
     ],
 )
