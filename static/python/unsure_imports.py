@@ -16,9 +16,9 @@ from depgap.static.python.names import table
 from depgap.static.python.other_installs import OtherInstalls
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
-from depgap.static.text import text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
+_WRITTEN_BY_USERS = r"conf|setting|secret|cred|key|token|local|env"
 _MANY_OLD_MODULES = 2  # one may be what a port has missed
 
 
@@ -54,7 +54,7 @@ def _doubt(context: PythonContext, site: Import, package: str) -> str:
     if file := _own_namesake(context, site):
         return f"the project's own {file} may be what is imported"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
-        return "git ignores it, so each user may write it" if _is_ignored(context, site.module) else ""
+        return "each user may be meant to write it" if re.match(_WRITTEN_BY_USERS, site.module) else ""
     return (
         "" if _is_surely_a_package(context, site, package) else "it may be a private, generated or uncommitted module"
     )
@@ -67,12 +67,6 @@ def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> 
         return True
     is_known = table.is_established(package) or table.is_well_known(package.partition("-")[0])
     return not site.guessed and (is_known or len(context.sources.own) <= FEW_MODULES)
-
-
-def _is_ignored(context: PythonContext, module: str) -> bool:
-    tree, top = context.project.tree, re.escape(module.partition(".")[0])
-    files = (paths.join(folder, ".gitignore") for folder in paths.upwards(context.project.path))
-    return any(re.search(rf"(?m)(?:^|/){top}\.py\s*$", text_or_nothing(tree.root, file)) for file in files)
 
 
 def _wraps(context: PythonContext, folder: str, top: str) -> bool:
