@@ -128,10 +128,15 @@ def first_imports(tree: Tree, files: Iterable[str], wanted: Set[str]) -> dict[st
     sources, places = node_sources(tree), dict[str, Location]()
     for file in files:
         for site in (
-            sources[file].sites_if(lambda named: package_of(named) in wanted) if file.endswith(SUFFIXES) else ()
+            sources[file].sites_if(lambda named: _package_in(named) in wanted) if file.endswith(SUFFIXES) else ()
         ):
-            places.setdefault(package_of(site.specifier) or "", Location(file, site.line))
+            places.setdefault(_package_in(site.specifier) or "", Location(file, site.line))
     return places
+
+
+def _package_in(specifier: str) -> str | None:
+    """Also after webpack's inline loaders, or a stylesheet's tilde."""
+    return package_of(specifier.rpartition("!")[2].removeprefix("~"))
 
 
 @per_tree
@@ -140,7 +145,7 @@ def _possible_importers(tree: Tree, files: tuple[str, ...]) -> dict[str | None, 
     sources, found = node_sources(tree), dict[str | None, list[str]]()
     for file in files:
         for site in (*sources[file].certain, *sources[file].candidates) if file.endswith(SUFFIXES) else ():
-            found.setdefault(package_of(site.specifier), []).append(file)
+            found.setdefault(_package_in(site.specifier), []).append(file)
     return found
 
 

@@ -96,9 +96,10 @@ class OtherSuppliers:
         others = (manifest_or_empty(tree, listed[0]) for listed in beside)
         if declaring := next((one for one in (*layout.workspace.above, *others) if name in one.names), None):
             return declaring.path
-        has_own_build = layout.lock or layout.manifest.scripts.keys() & _PREPARING
+        has_own_lock = layout.lock and layout.workspace.root is layout.manifest
+        has_own_build = has_own_lock or layout.manifest.scripts.keys() & _PREPARING
         is_plain = self._reach.is_loaded_at_once(file) and file.endswith(_RUN_AS_WRITTEN) and is_well_known(name)
-        is_alone = (has_own_build or is_plain) and not self._borrows_its_build
+        is_alone = (has_own_build or is_plain) and self._reach.knows_entries and not self._borrows_its_build
         return None if is_alone else layout.workspace.above[0].path
 
     @cached_property
@@ -169,6 +170,8 @@ class OtherSuppliers:
         first, shipped = specifier.partition("/")[0], self._layout.shipped
         if not name.islower():  # npm has refused capitals for years, and a page's globals have them
             return True
+        if any(name.startswith(f"{one.name}-") for one in self._layout.workspace.above if one.name):
+            return True  # as a host names the modules that it gives its plug-ins
         is_left_to_node = not first.startswith("@") and self._is_left_to_node(file)
         if not is_left_to_node and any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True

@@ -31,7 +31,9 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
     for name in sorted(unused):
         family = _family(name)
         kin = [] if family in _LOOSE_FAMILIES else sorted(host for host in used if _family(host) == family)
-        if name in imported:
+        if not layout.shipped.files:
+            yield name, "there is no source beside the manifest, so it may list packages for another's use"
+        elif name in imported:
             yield name, f"this folder is part of a larger project, and may hold it for {imported[name]}"
         elif name in named:
             yield name, f"it is little known, and {named[name]} names it"

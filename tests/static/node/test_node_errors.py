@@ -216,6 +216,15 @@ def test_a_hosts_plug_in_may_import_what_the_host_supplies(tmp_path):
     assert severities(tmp_path, APP, files) == {"shop-exports": "warning"}
 
 
+def test_a_manifest_with_no_source_proves_no_phantom(tmp_path):
+    assert severities(tmp_path, APP, {"widgets/package.json": '{"dependencies": {"d3": "*"}}'}) == {"d3": "warning"}
+
+
+def test_an_inner_projects_stylesheet_uses_the_packages_above(tmp_path):
+    files = {"web/package.json": '{"name": "web"}', "web/site.scss": "@import '~bulma/bulma';"}
+    assert "error" not in severities(tmp_path, APP | {"dependencies": {"bulma": "*"}}, files).values()
+
+
 def test_a_small_bundle_holds_what_it_requires(tmp_path):
     bundle = "(function e(t){})({1:[function(require,module,exports){\nrequire('redis')\n},{}]})"
     assert severities(tmp_path, APP, {"drag.js": bundle}) == {}
