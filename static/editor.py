@@ -30,6 +30,7 @@ class Editor:
     runtime_file: str = ""  # where it would name one
     first_binaries: str = ""  # the first day on which the usual packages came ready-built for the oldest version
     has_undated: bool = False  # whether an install at a date can leave single packages out of it
+    is_library: Callable[[str], bool] = lambda name: False  # nobody declares it for the commands that it has
     is_slow_to_build: Callable[[str], bool] = lambda name: False
     system_libraries: Callable[[str], Sequence[str]] = lambda name: ()  # Debian packages that it needs together
     obsolete_source: Callable[[str], str] = lambda error: ""  # says so, if the error shows a language that is gone

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar, runtime_checkable
 
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project
+from depgap.static.model.records import Package
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.rooms.step import Limits, Mount, Network, Step, StepResult
 from depgap.tracer.trace import untrusted
@@ -49,6 +50,7 @@ class Request:
     variables_in_build: bool = False
     # This pass sets the lock file aside, and ends early if it installs these same names and versions.
     locked_versions: frozenset[tuple[str, str | None]] | None = None
+    formerly_installed: tuple[Package, ...] = ()  # the code of what stays is searched for those that are gone
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
     undated: tuple[str, ...] = ()  # packages that `as_of` does not hold back
 

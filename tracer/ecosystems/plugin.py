@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Import, Location
+from depgap.static.model.records import Import, Location, Package
 from depgap.tracer.ecosystems.job import Job, Logged, Plan, no_steps
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.ecosystems.stand_ins import StandIn
@@ -205,6 +205,10 @@ class Program(ABC):
     def packaging_faults(self, launch: Launch | None) -> Plan[list[Finding]]:
         """What its published package would lack, where the install did not build that. No step follows."""
         return no_steps([])
+
+    def naming(self, absent: Sequence[Package]) -> Iterable[tuple[str, str]]:
+        """Those that the code of an installed package asks for, each with that package."""
+        return ()
 
     def for_report(self, output: str) -> str:
         return output

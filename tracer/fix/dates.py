@@ -22,13 +22,18 @@ def is_sure(broken: Verification) -> bool:
 
 
 def at_last_commit(search: Search, broken: Verification) -> Verification | None:
+    day = day_after_last_commit(search)
+    return result if day and is_further(result := as_of(search, broken, day), broken) else None
+
+
+def day_after_last_commit(search: Search) -> date | None:
     # Unlike `git log`, this never starts a program that the repository's settings name.
     folder = search.verifier.origin / search.verifier.project.path
     stamp = (host_git.ask(folder, "rev-list", "-1", "--timestamp", "HEAD", "--", ".") or "").partition(" ")[0]
     if not stamp.isdecimal() or int(stamp) > datetime.now(UTC).timestamp():
         return None
     day = datetime.fromtimestamp(int(stamp), UTC).date() + timedelta(days=1)
-    return result if day < date.today() and is_further(result := _as_of(search, broken, day), broken) else None
+    return day if day < date.today() else None
 
 
 def furthest(search: Search, broken: Verification) -> Verification | None:
@@ -49,7 +54,7 @@ def _before(search: Search, broken: Verification, broken_since: date) -> tuple[d
     """Going back in time, a manifest goes from broken, to working, to too early for the code."""
     too_early = None
     for day in (day for day in _days(search, broken) if day < broken_since):
-        if is_further(result := _as_of(search, broken, day), broken):
+        if is_further(result := as_of(search, broken, day), broken):
             return day, result
         if failure_of(result) == failure_of(broken):
             broken_since, too_early = day, None
@@ -60,7 +65,7 @@ def _before(search: Search, broken: Verification, broken_since: date) -> tuple[d
     # The steps may have passed over the period in which it worked.
     while too_early and is_sure(broken) and broken_since - too_early > 2 * _SHORTEST_PERIOD:
         day = too_early + (broken_since - too_early) // 2
-        if is_further(result := _as_of(search, broken, day), broken):
+        if is_further(result := as_of(search, broken, day), broken):
             return day, result
         if failure_of(result) == failure_of(broken):
             broken_since = day
@@ -88,6 +93,6 @@ def _to_blame(broken: Verification) -> list[str]:
     return pointed_to(broken)[:1] or [*broken.versions]
 
 
-def _as_of(search: Search, broken: Verification, day: date) -> Verification:
+def as_of(search: Search, broken: Verification, day: date) -> Verification:
     changes = [bounds.unpinned(one) for one in broken.changes if not isinstance(one, UseRuntime)]
     return search.attempt_at(changes, day, _to_blame(broken))

@@ -1,19 +1,21 @@
 """Building one project's patch, and trying it in a fresh room."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove, UseRuntime
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.fix import drift, runtimes
+from depgap.tracer.fix.depth import work_deeper
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
+from depgap.tracer.fix.removals import why_unsure
 from depgap.tracer.fix.settling import settle
 from depgap.tracer.fix.unlocked import work_for_users
 from depgap.tracer.repair.answers import answer, answer_at_once
-from depgap.tracer.repair.progress import is_dependency_fault, outcome_with_cause, why_unverified
+from depgap.tracer.repair.progress import is_dependency_fault, outcome_with_cause, parts_working, why_unverified
 from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, for_findings, reason_of
 from depgap.tracer.repair.search import Budget, OutOfBudget, Search
 from depgap.tracer.repair.verifier import PatchVerifier, Verification
@@ -24,7 +26,7 @@ class Fix:
     before: Verification
     after: Verification  # the same as `before` when there is no patch
     changes: tuple[Evidence, ...] = ()
-    suggestions: tuple[Evidence, ...] = ()  # not in the patch, because no run could confirm a removal
+    suggestions: tuple[Evidence, ...] = ()  # not in the patch, because a removal is not sure
     left: tuple[SkippedFix, ...] = ()
     unverified: str = ""  # why changes that the findings call for are not shown
     moved: tuple[Moved, ...] = ()
@@ -38,6 +40,7 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budge
         try:
             if doubt := _get_running(search):
                 return _unverified(search, doubt)
+            work_deeper(search)
             _remove_phantoms(search, _phantoms(search), suggestions)
         except OutOfBudget as error:
             _leave_the_rest(search, str(error))
@@ -127,10 +130,17 @@ def _remove_phantoms(search: Search, removals: Sequence[Remove], suggestions: li
         return
     result = search.attempt((*search.current.changes, *removals))
     if not (doubt := _why_not_removable(result, search.current, removals)):
-        if confirms_removal(result.observation):
-            search.current = result
-        else:
+        if not confirms_removal(result.observation):
             suggestions += _evidence(search, removals, result)
+            return
+        project = search.verifier.project
+        doubts = {one: why for one in removals if (why := why_unsure(one.name, project, search.current, result))}
+        for evidence, why in zip(_evidence(search, doubts, result), doubts.values(), strict=True):
+            suggestions.append(replace(evidence, verified=False, check=f"{evidence.check}, but {why}"))
+        if doubts:
+            _remove_phantoms(search, [one for one in removals if one not in doubts], suggestions)
+        else:
+            search.current = result
     elif len(removals) == 1:
         search.leave(removals[0].name, f"its removal is not verified: {doubt}")
     else:
@@ -145,6 +155,8 @@ def _why_not_removable(after: Verification, before: Verification, removals: Sequ
     old, new = before.observation.entry, after.observation.entry
     if old and new and old.shown != new.shown:
         return f"`{old.shown}` is then no longer what runs"
+    if parts_working(after) < parts_working(before):
+        return "less of the program then works"
     absent = [{one.package for one in side.verdict.missing_packages} for side in (after, before)]
     missing = set(after.audit.packages("missing")) - set(before.audit.packages("missing")) | (absent[0] - absent[1])
     missing |= {change.name for change in after.changes if change not in (*before.changes, *removals)}

@@ -30,6 +30,12 @@ def has_worked(verification: Verification) -> bool:
     return _PROGRESS.get(verification.verdict.outcome, 0) >= _WORKED
 
 
+def parts_working(verification: Verification) -> int:
+    """The routes, commands, tools or pages that took their input without an error."""
+    exercise = verification.observation.exercise
+    return exercise.reached - exercise.errors if exercise else 0
+
+
 def why_unverified(after: Verification, before: Verification) -> str:
     """Why `after` does not verify a patch, if it does not."""
     new, old = after.verdict, before.verdict

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from depgap.static.debian.declared import system_claims
 from depgap.static.editor import editor_of
-from depgap.static.model.changes import Add, AddSystem, CannotEdit, Cap, Change, UseRuntime
+from depgap.static.model.changes import Add, AddSystem, CannotEdit, Cap, Change, Remove, UseRuntime
 from depgap.static.model.registry import descriptor_of
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.repair import remedies
@@ -135,9 +135,11 @@ class Search:
         dropped = [f"without: {describe(one)}" for one in self.current.changes if one not in changes and not new]
         what = ", ".join((*new, *dropped, *([str(as_of)] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
+        removes = any(isinstance(one, Remove) for one in changes if one not in self.current.changes)
+        former = (self.current.observation.installed or ()) if removes else ()
         day, undated = (as_of.date, as_of.undated) if as_of else (None, ())
         try:
-            result = self.verifier.attempt(changes, as_of=day, undated=undated, install_seconds=patience)
+            result = self.verifier.attempt(changes, as_of=day, undated=undated, install_seconds=patience, formerly_installed=former)
         except CannotLock as error:
             result = self._refused(changes, str(error))
             # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.

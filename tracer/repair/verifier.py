@@ -11,6 +11,7 @@ from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, CannotEdit, Change, Remove
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Analysis, Project, Tree
+from depgap.static.model.records import Package
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.layers import compare_layers
 from depgap.tracer.repair.apply import edit
@@ -77,13 +78,14 @@ class PatchVerifier:
         install_seconds: float = float("inf"),
         create_lock: bool = False,
         locks: Files | None = None,
+        formerly_installed: tuple[Package, ...] = (),
     ) -> Verification:
         """`locks` are refreshed in place of the project's own. Raises `CannotEdit` or `CannotLock`."""
         auditor, request, refreshed = self.auditor, self.auditor.request, {}
-        if as_of or groups or install_seconds < request.install_seconds:
+        if as_of or groups or formerly_installed or install_seconds < request.install_seconds:
             request = replace(request, install_seconds=min(install_seconds, request.install_seconds))
             request = replace(request, as_of=as_of or request.as_of, undated=undated, groups=groups or request.groups)
-            auditor = replace(auditor, request=request)
+            auditor = replace(auditor, request=replace(request, formerly_installed=formerly_installed))
         with self._edited(changes) as draft:
             draft.put(locks or {})
             passes_over_lock = as_of or request.locked_versions is not None

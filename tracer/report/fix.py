@@ -6,7 +6,7 @@ from dataclasses import asdict
 from depgap.static.grouping import grouped
 from depgap.static.model.findings import NOT_JUDGED
 from depgap.tracer.compare.audit import Audit
-from depgap.tracer.fix.evidence import Evidence
+from depgap.tracer.fix.evidence import Evidence, confirms_removal
 from depgap.tracer.fix.project import Fix
 from depgap.tracer.repair.patch import FileChange, binary_diff_lines, diff_lines
 from depgap.tracer.repair.progress import outcome_with_cause
@@ -72,7 +72,7 @@ def _summary(fix: Fix) -> Iterator[str]:
     before, after = fix.before.verdict, fix.after.verdict
     yield f"run: {f'{before.outcome} -> ' if before.outcome != after.outcome else ''}{outcome_with_cause(after)}"
     yield from _with_evidence(fix.suggestions, lambda _: "suggested, not in the patch")
-    if fix.suggestions:
+    if fix.suggestions and not confirms_removal(fix.after.observation):
         yield "a removal is applied once a command that does real work passes without it: depgap fix -- COMMAND"
     for left in fix.left:
         yield f"{left.name} is left alone: {left.reason}"

@@ -60,6 +60,9 @@ def _run(installation: Installation, scenario: "Scenario") -> Plan[tuple[Analysi
     if not for_tests:
         verdict = yield from sweep(program, analysis, run.launch if run else None, verdict)
         verdict = verdict.with_findings(*(yield from program.packaging_faults(run.launch if run else None)))
+    present = {package.name for package in observation.installed or ()}
+    if gone := [package for package in program.job.request.formerly_installed if package.name not in present]:
+        observation = replace(observation, still_named=tuple(program.naming(gone)))
     return analysis, replace(observation, verdict=verdict, output=program.for_report(observation.output))
 
 

@@ -245,6 +245,7 @@ class Observation:
     repair: Repair | None = None
     tests: SuiteRun | None = None
     further_use: tuple[Load, ...] = ()  # loaded by a repaired run or by the tests; not part of the runtime layer
+    still_named: tuple[tuple[str, str], ...] = ()  # a package that is gone, and one whose code names it
     users_lack_lock: bool = False  # it was installed from a lock file, and is published without it
     gone_past: tuple[Attempt, ...] = ()  # failures of the install or the build that did not stop the audit
 

@@ -8,6 +8,7 @@ from depgap.static.editor import Editor
 from depgap.static.formats.document import Documents
 from depgap.static.formats.json_editor import JsonEditor
 from depgap.static.formats.layouts import place
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.changes import Add, AddExtra, CannotEdit, Cap, Deploy, PackageChange, Remove
 from depgap.static.model.project import Analysis, Project, Tree
 from depgap.static.node.edits.overrides import override
@@ -19,6 +20,7 @@ from depgap.static.node.manifest import SECTIONS, Manifest, read_manifest
 from depgap.static.node.workspace import Workspace, manager_of, workspace_of
 
 _RUNTIME, _DEV = "dependencies", "devDependencies"
+_LIBRARIES = Names("node/fixes", "libraries")
 
 
 def edit(analysis: Analysis, documents: Documents, change: PackageChange) -> None:
@@ -83,6 +85,7 @@ EDITOR = Editor(
     edit,
     to_verify=to_verify,
     for_good=for_good,
+    is_library=lambda name: name in _LIBRARIES,
     lock_names="|".join(map(re.escape, _LOCKS)),
     other_locks=_workspace_locks,
     locked_versions=lambda path, text: parse_lock(path, text).copies if paths.name_of(path) in LOCK_FILES else (),

@@ -10,12 +10,21 @@ from depgap.static.debian.declared import system_claims
 from depgap.static.discover import read
 from depgap.static.model.findings import FailedBuild
 from depgap.static.model.project import RuntimeFacts
-from depgap.static.model.records import Location, Package
+from depgap.static.model.records import Location, Package, Requirement
 from depgap.static.python.names import table
 from depgap.tracer.audit.full_audit import Runner
 from depgap.tracer.compare.layers import compare_layers
 from depgap.tracer.ecosystems.install_failures import blame
-from depgap.tracer.trace.observation import Crash, Entry, MissingPackage, Observation, Verdict, failed_by_itself
+from depgap.tracer.trace.observation import (
+    Crash,
+    Entry,
+    Exercise,
+    Load,
+    MissingPackage,
+    Observation,
+    Verdict,
+    failed_by_itself,
+)
 
 
 @dataclass
@@ -25,6 +34,10 @@ class World:
     install: object = lambda room: None  # may return a failure
     run: object = lambda room: None
     is_run_first: bool = False  # what `run` says happens above the imports of absent packages
+    routes: object = None  # says how many of a server's three answer
+    facts: dict = field(default_factory=dict)  # by package: fields of its metadata
+    loads: tuple = ()  # whenever they are installed
+    code_names: dict = field(default_factory=dict)  # by package: the one whose code asks for it
     rooms: list = field(default_factory=list)
 
 
@@ -67,17 +80,23 @@ class Scripted(Runner):
         if failure := blame(absent, "no such version", analysis) if absent else self.world.install(room):
             seconds = (("install", room.install_seconds),) if failure.outcome == "incomplete" else ()
             return compare_layers(analysis, self.policy, Observation(failure, language_version=python, seconds=seconds))
-        installed = tuple(
-            replace(table.lookup(name) or Package(name, "table"), known_from="installed", version=version, requires=())
-            for name, version in room.versions.items()
-        )
+        installed = tuple(self._package(name, version) for name, version in room.versions.items())
         analysis = read(analysis.project, RuntimeFacts(installed, all_guards=True))
         endings = (self._first_absent_import(analysis, room), self.world.run(room))
         verdict = next(filter(None, endings[::-1] if self.world.is_run_first else endings), Verdict("ok"))
         entry = Entry(("python", "main.py"), "", "python main.py")
-        seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=())
-        seen = replace(seen, exit_status=0 if verdict.passed else 1)
+        loads = tuple(Load(name, ("import",)) for name in self.world.loads if name in room.versions)
+        seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=loads)
+        gone = {package.name for package in self.request.formerly_installed} - room.versions.keys()
+        named = tuple(pair for pair in self.world.code_names.items() if pair[0] in gone)
+        exercise = Exercise("routes", 3, self.world.routes(room)) if self.world.routes and verdict.passed else None
+        seen = replace(seen, exit_status=0 if verdict.passed else 1, still_named=named, exercise=exercise)
         return compare_layers(analysis, self.policy, replace(seen, depth="exercised" if verdict.passed else None))
+
+    def _package(self, name, version):
+        requires = tuple(map(Requirement, self.world.brings.get(name, ())))
+        known = replace(table.lookup(name) or Package(name, "table"), **self.world.facts.get(name, {}))
+        return replace(known, known_from="installed", version=version, requires=requires)
 
     def _resolve(self, analysis):
         claims = [one for one in analysis.claims if one.scope == "runtime" or one.group in self.request.groups]

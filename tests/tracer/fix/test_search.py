@@ -138,15 +138,11 @@ def test_two_releases_that_broke_one_import_get_the_loosest_two_bounds(fix):
 
 
 def test_the_day_of_the_last_commit_is_the_first_guess(fix):
-    then = datetime.now(UTC) - timedelta(days=5 * 365)
-    git = ["git", "-C", write_project(fix.root, FLASK), "-c", "user.name=a", "-c", "user.email=a@example.org"]
-    for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
-        variables = {**os.environ, "GIT_COMMITTER_DATE": then.isoformat(timespec="seconds")}
-        subprocess.run([*git, *command], env=variables, check=True, capture_output=True)
+    then = commit(write_project(fix.root, FLASK), years_ago=5)
     world = flask_world(two_breaks)
 
     assert fix({}, world) == ["flask", "jinja2<3.1", "werkzeug<2.1"]
-    assert world.rooms[1].as_of == then.date() + timedelta(days=1)
+    assert world.rooms[1].as_of == then + timedelta(days=1)
     assert sum(room.as_of is not None for room in world.rooms) == 1
 
 
@@ -319,3 +315,60 @@ def test_the_release_that_worked_is_taken_when_those_after_it_do_not_install(fix
     )
     world.install, world.releases["werkzeug"] = install, {"1.0": 9, "1.1": 5.8, "2.0": 5.5}
     assert fix(FLASK, world) == ["flask", "werkzeug<1.1"]
+
+
+def commit(root, years_ago):
+    then = datetime.now(UTC) - timedelta(days=years_ago * 365)
+    git = ["git", "-C", root, "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in (["init"], ["add", "."], ["commit", "-m", "a"]):
+        variables = {**os.environ, "GIT_COMMITTER_DATE": then.isoformat(timespec="seconds")}
+        subprocess.run([*git, *command], env=variables, check=True, capture_output=True)
+    return then.date()
+
+
+@pytest.mark.parametrize(
+    ("years_ago", "broken_since", "still_answering", "written"),
+    [
+        (2, "3", 2, "fastmcp>=2.9,<3"),
+        (2, "2.9", 2, "fastmcp>=2.1,<2.2"),
+        (None, "3", 0, "fastmcp>=2.9,<3"),
+        (None, "3", 2, "fastmcp>=4.0"),
+        (2, "0", 2, "fastmcp>=4.0"),
+    ],
+    ids=["major", "minor", "no history", "no history and some work", "no release does better"],
+)
+def test_an_added_package_is_held_back_if_more_routes_then_answer(
+    years_ago, broken_since, still_answering, written, fix
+):
+    releases = {"fastmcp": {"2.1": 3, "2.9": 1.5, "3.0": 1, "4.0": 0.2}, "six": {"1.0": 9, "1.5": 1}}
+    world = World(releases, routes=lambda room: still_answering if room.has("fastmcp", broken_since) else 3)
+    write_project(fix.root, {"requirements.txt": "", "main.py": "import fastmcp, six\n"})
+    if years_ago:
+        commit(fix.root, years_ago)
+    assert fix({}, world) == [written, "six>=1.5"]
+
+
+def test_a_package_stays_if_fewer_routes_answer_without_it(fix):
+    world = World(routes=lambda room: 3 if room.has("cycler") else 2)
+    assert fix({"requirements.txt": "cycler\ntoolz\n", "main.py": ""}, world) == ["cycler"]
+    assert "less of the program" in fix.left["cycler"]
+
+
+@pytest.mark.parametrize(
+    ("files", "world", "why"),
+    [
+        ({}, World(facts={"cycler": {"commands": ("spin",)}}), "may run its command spin"),
+        ({}, World(brings={"cycler": ("mdurl",)}, facts={"six": {"backends": ("mdurl",)}}), "six can use mdurl"),
+        ({}, World(brings={"cycler": ("mdurl",)}, facts={"mdurl": {"serves": ("six",)}}), "as a plug-in, mdurl"),
+        ({}, World(brings={"cycler": ("mdurl",)}, loads=("mdurl",)), "the run with it loaded mdurl"),
+        ({}, World(brings={"cycler": ("mdurl",)}, code_names={"mdurl": "six"}), "the code of six names mdurl"),
+        ({"jobs.rules": "step = cycler\n"}, World(), "jobs.rules:1 names it"),
+        ({"NOTES.md": "Then:\n```\nspin with cycler\n```\n"}, World(), "NOTES.md:3 names it"),
+    ],
+    ids=["command", "backend", "plug-in", "loaded", "optional import", "unknown file", "guide"],
+)
+def test_a_removal_is_only_suggested_while_anything_could_reach_the_package(files, world, why, fix):
+    files = {"requirements.txt": "cycler\nsix\ntoolz\n", "main.py": "import six\n", **files}
+    assert fix({**files, "README.md": "Made with toolz.\n", "CHANGES.txt": "toolz\n"}, world) == ["cycler", "six"]
+    [suggestion] = fix.result.suggestions
+    assert (suggestion.change, suggestion.verified, why in suggestion.check) == ("remove cycler", False, True)

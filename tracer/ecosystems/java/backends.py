@@ -37,7 +37,8 @@ def find_doubts(installed: Artifacts, analysis: Analysis, suspects: Set[str]) ->
             backends = (part for part in parts if not table.has_trait(part, "util") and part not in _FACADES)
             brought |= {root: name for part in backends for root in packages[part].modules or ()}
     hosts = [name for name in kept if name in installed.files and installed.graph.nodes[name].scope != "test"]
-    return doubts | _referred_to(brought | sought, hosts, installed)
+    referring = referred_to(brought | sought, hosts, installed)
+    return doubts | {name: f"an optional backend of {host}" for name, host in referring.items()}
 
 
 def _ways_in(
@@ -79,16 +80,16 @@ def _jdk_clients(service: str) -> tuple[str, ...]:
     return _CLIENTS.get(service) or (service.rpartition(".")[0].removesuffix(".spi"),)
 
 
-def _referred_to(sought: dict[str, str], hosts: Sequence[str], installed: Artifacts) -> dict[str, str]:
+def referred_to(sought: dict[str, str], hosts: Sequence[str], installed: Artifacts) -> dict[str, str]:
     """A library in use whose classes name an artifact can use it, on a path that this run did not take."""
     needles = {form.encode(): name for root, name in sought.items() for form in (root, root.replace(".", "/"))}
-    doubts = {}
+    referring = {}
     for host, file in [(name, file) for name in hosts for file in installed.files[name]]:
         for data in jars.class_files(file) if needles else ():
             for name in {name for needle, name in needles.items() if needle in data and _is_whole(needle, data)}:
-                doubts[name] = f"an optional backend of {host}"
+                referring[name] = host
                 needles = {needle: other for needle, other in needles.items() if other != name}
-    return doubts
+    return referring
 
 
 def _is_whole(needle: bytes, data: bytes) -> bool:

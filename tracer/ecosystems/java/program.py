@@ -9,6 +9,7 @@ from depgap.static.java.analysis import read_module
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis
+from depgap.static.model.records import Package
 from depgap.tracer.compare.unused import find_unused
 from depgap.tracer.ecosystems.java import backends, class_log, exception_log
 from depgap.tracer.ecosystems.java.artifacts import Artifacts
@@ -79,6 +80,10 @@ class JavaProgram(Program):
 
     def lacks_api(self, error: str, crash: Crash, analysis: Analysis) -> bool:
         return crash.is_fault
+
+    def naming(self, absent: Sequence[Package]) -> Iterable[tuple[str, str]]:
+        sought = {root: package.name for package in absent for root in package.modules or ()}
+        return backends.referred_to(sought, [package.name for package in self.installed.layer], self.installed).items()
 
     def for_report(self, output: str) -> str:
         return _LIBRARY_FRAMES.sub("", output)

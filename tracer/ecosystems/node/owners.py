@@ -1,7 +1,7 @@
 """Who owns a file in the room, and from that the runtime layer."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from depgap.static import paths
@@ -14,6 +14,7 @@ from depgap.tracer.trace.observation import PROJECT, Load
 from depgap.tracer.trace.strace import Syscalls
 
 _CODE = (".js", ".cjs", ".mjs", ".node", ".wasm", ".ts", ".so")
+_NOT_ITS_CODE = ("node_modules", "test", "tests", "__tests__", "example", "examples", "benchmark", "benchmarks")
 _METADATA = ("package.json", "license", "licence", "readme", "changelog", "notice", "tsconfig.json")
 
 
@@ -47,6 +48,14 @@ class NodeOwners:
         """Its place in the audited folder, for a file that the project has there."""
         path = file.removeprefix(f"{COPY}/")
         return Location(path, line) if path != file and paths.holds(self._project.files, path) else None
+
+    def scripts(self) -> Iterator[tuple[str, str]]:
+        """The installed packages' code, by path in the copy, each file with its package."""
+        for folder, name in self._names.items():
+            for above, below, files in os.walk(self._copy / folder):
+                below[:] = (one for one in below if one not in _NOT_ITS_CODE)
+                inside = paths.from_host(above, self._copy)
+                yield from ((f"{inside}/{file}", name) for file in files if file.endswith((".js", ".cjs", ".mjs")))
 
     def runtime(self, hook: HookLog, syscalls: Syscalls) -> tuple[Load, ...]:
         touched = [(ask.file, "import", self.of(ask.asker)) for ask in hook.asks]

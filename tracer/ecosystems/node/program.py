@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from depgap.static.discover import read
 from depgap.static.model.findings import Finding
 from depgap.static.model.project import Analysis, RuntimeFacts
-from depgap.static.model.records import Import, Location, Mention
+from depgap.static.model.records import Import, Location, Mention, Package
 from depgap.static.node import tools
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.version_numbers import numbers
 from depgap.tracer.ecosystems.job import COPY, PROBES, TRACE, Job, Plan, no_steps
+from depgap.tracer.ecosystems.named_in_code import named_in_code
 from depgap.tracer.ecosystems.node import downloads
 from depgap.tracer.ecosystems.node.absent_api import lacking_in, lacks_api
 from depgap.tracer.ecosystems.node.entry import loader
@@ -31,6 +32,7 @@ from depgap.tracer.trace.output_patterns import output_lines
 
 # The report shows only the last lines, and these would crowd the error out of them.
 _NODES_OWN_LINES = re.compile(rf"^(?: +at .*(?:\bnode:|{PROBES}/).*|(?:Node\.js|Bun) v\d.*)\n", re.MULTILINE)
+_ASKING = rb"""(?:equire|import|from|resolve|load)\w{0,30}\s?\(?\s?["'`]"""
 _IGNORE_TYPES = f"{PROBES}/node/ignore_types.cjs"
 _HOOK = f"{PROBES}/node/hook.cjs"
 _HOOK_ENVIRONMENT = {
@@ -194,6 +196,9 @@ class NodeProgram(Program):
 
     def packaging_faults(self, launch: Launch | None) -> Plan[list[Finding]]:
         return packaging_faults(self.job, self.installer.plan, launch)
+
+    def naming(self, absent: Sequence[Package]) -> Iterable[tuple[str, str]]:
+        return named_in_code(absent, self.job.copy, self.owners.scripts(), _ASKING)
 
     def for_report(self, output: str) -> str:
         return _NODES_OWN_LINES.sub("", output)

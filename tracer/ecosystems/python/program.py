@@ -8,10 +8,11 @@ from pathlib import PurePosixPath
 from depgap.static.discover import read
 from depgap.static.model.findings import CODE_ERROR, Finding
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Import, Location
+from depgap.static.model.records import Import, Location, Package
 from depgap.static.python.declared import Declarations
 from depgap.static.python.names import table
 from depgap.tracer.ecosystems.job import Job, Plan
+from depgap.tracer.ecosystems.named_in_code import named_in_code
 from depgap.tracer.ecosystems.plugin import Imports, Migration, Program, Run, Stage, Symptoms
 from depgap.tracer.ecosystems.python import streamlit_apps, symptoms
 from depgap.tracer.ecosystems.python.absent_api import lacking_in, lacks_api
@@ -31,6 +32,8 @@ from depgap.tracer.trace.observation import Crash, Entry, Load, MissingPackage, 
 from depgap.tracer.trace.output_patterns import output_lines
 
 _X11 = "libx11-6"
+_ASKING = rb"""(?:\n[ \t]*(?:from|import) |(?:import|find_spec|_module|_dependency)\w{0,30}\(\s*["'])"""
+_CODE = re.compile(rf"{VENV}/(?!.*/(?:tests?|testing|examples?)/)(.*\.py)")
 _NO_MEMBER = re.compile(r"cannot import name '(\w+)' from '([\w.]+)' \((?!unknown location)")
 
 
@@ -133,6 +136,12 @@ class PythonProgram(Program):
             message = f"the installed {site.package} has no {member[1]} in {site.module}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
         return symptoms.package_behind(failure, launch.hook, self._missing_modules(analysis), site.location)
+
+    def naming(self, absent: Sequence[Package]) -> Iterable[tuple[str, str]]:
+        owners = self.installed.owners
+        code = ((_CODE.fullmatch(path), owner) for path, owner in owners.installed.items() if owner != owners.own_name)
+        files = ((found[1], owner) for found, owner in code if found)
+        return named_in_code(absent, self.installed.venv.folder, files, _ASKING)
 
     def _missing_modules(self, analysis: Analysis) -> MissingModules:
         return MissingModules(analysis, self.installed.packages, self.installed.owners, self.installed.venv.version)

@@ -13,6 +13,7 @@ from depgap.static.python.stdlib import REMOVED_MODULES, is_python_2_only, suppo
 
 _DECLARED_AS = Lookup("python/fixes", "declared-as")
 _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
+_LIBRARIES = Names("python/fixes", "libraries")
 _SLOW_BUILDS = Names("python/builds", "slow-builds")
 DEBIAN_LIBRARIES = Lookup("python/builds", "debian-libraries")
 _IN_ROOMS = ((3, 7), (3, 14))
@@ -48,6 +49,10 @@ def is_sure_provider(name: str, module: str) -> bool:
     has_rival = top.lower() in table.providers(module) and not name.startswith(top.lower())  # as dns-lexicon has
     # A release for Python 2 fails on that language's modules, which no package of their name brings back.
     return table.is_well_known(name) and not has_rival and not is_python_2_only(top)
+
+
+def is_library(name: str) -> bool:
+    return name in _LIBRARIES
 
 
 def is_slow_to_build(name: str) -> bool:

@@ -189,6 +189,7 @@ EDITOR = Editor(
     runtime_file=".python-version",
     first_binaries="2018-09-01",
     has_undated=True,
+    is_library=choices.is_library,
     is_slow_to_build=choices.is_slow_to_build,
     system_libraries=lambda name: choices.DEBIAN_LIBRARIES.get(name, ()),
     obsolete_source=choices.obsolete_source,

@@ -1,0 +1,69 @@
+"""An added package comes at its newest release. Code that was written for an older one may start, and not work."""
+
+from collections.abc import Iterator, Sequence
+
+from depgap.static.model.changes import Add, Cap
+from depgap.static.version_numbers import numbers
+from depgap.tracer.fix import dates
+from depgap.tracer.repair import bounds
+from depgap.tracer.repair.progress import has_worked, parts_working, why_unverified
+from depgap.tracer.repair.search import Search
+from depgap.tracer.repair.verifier import Verification
+
+_MOST_GUESSES = 3
+
+
+def work_deeper(search: Search) -> None:
+    """Holds added packages back, if more of the program then works."""
+    newest, exercise = search.current, search.current.observation.exercise
+    added = [one.name for one in newest.changes if isinstance(one, Add) and not one.version and one.scope == "runtime"]
+    if not (added and search.can_look_back and has_worked(newest) and exercise) or search.why_spent():
+        return
+    if parts_working(newest) < exercise.total:
+        results = _candidates(search, [name for name in added if name in newest.versions])
+        search.current = next((result for result in results if _is_deeper(result, newest)), newest)
+
+
+def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
+    newest, day = search.current, dates.day_after_last_commit(search)
+    if day and _is_deeper(then := dates.as_of(search, newest, day), newest):
+        old = {name: numbers(then.versions[name]) for name in added if name in then.versions}
+        moved = [name for name in old if old[name] < numbers(newest.versions[name])]
+        for places in (1, 2, 3) if moved else ():
+            caps = [_above(name, old[name], numbers(newest.versions[name]), places) for name in moved]
+            if _is_deeper(result := _with_caps(search, caps), newest):
+                yield _fewest(search, caps, result)
+    # With no day to go by, a guess is worth its time only where nothing works.
+    guesses = 0 if parts_working(newest) else _MOST_GUESSES
+    for name in added:
+        older = newest
+        while guesses and numbers(older.versions.get(name, ""))[0] > 1 and not search.why_spent():
+            guesses -= 1
+            yield (older := _with_caps(search, [bounds.cap_at(name, numbers(older.versions[name])[:1])]))
+
+
+def _above(name: str, works: bounds.Release, fails: bounds.Release, places: int) -> Cap:
+    """The bound that keeps that many places of the version, or as many as it takes to rule the other out."""
+    places = max(places, next(place for place in (1, 2, 3) if works[:place] != fails[:place]))
+    return bounds.cap_at(name, (*works[: places - 1], works[places - 1] + 1))
+
+
+def _fewest(search: Search, caps: Sequence[Cap], best: Verification) -> Verification:
+    for cap in caps:
+        rest = [other for other in caps if other != cap and other in best.changes]
+        if rest and not search.why_spent() and not _is_deeper(best, result := _with_caps(search, rest)):
+            best = result
+    return best
+
+
+def _with_caps(search: Search, caps: Sequence[Cap]) -> Verification:
+    newest, changes = search.current, search.current.changes
+    unit = newest.observation.exercise.unit if newest.observation.exercise else "parts"
+    for cap in caps:
+        search.explain(cap, f"with {newest.versions[cap.name]}, fewer of its {unit} work")
+        changes = bounds.with_cap(changes, cap)
+    return search.attempt(changes)
+
+
+def _is_deeper(result: Verification, other: Verification) -> bool:
+    return parts_working(result) > parts_working(other) and not why_unverified(result, other)
