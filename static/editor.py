@@ -38,6 +38,8 @@ class Editor:
     to_verify: Callable[[Add, Analysis, Mapping[str, Package]], Add] = _at_known_version
     # An addition as it is written for good, once its `version` is the one that worked.
     for_good: Callable[[Add, Analysis], Add] = lambda change, analysis: change
+    # Ranges for the build to resolve, in case the version from a table does not exist or does not work.
+    ranges: Callable[[Add, Analysis], Iterable[str]] = lambda change, analysis: ()
     is_managed_from_outside: Callable[[Project], bool] = lambda project: False  # a parent may give it versions
     lock_names: str = ""  # a pattern for the names of lock files, also those that depgap cannot refresh
     # A refreshed lock file, from its path and its old and new text, without what its tool has only reworded.

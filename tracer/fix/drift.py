@@ -8,7 +8,7 @@ from depgap.static.model.changes import Cap, UseRuntime
 from depgap.static.version_numbers import numbers
 from depgap.tracer.fix import dates, hidden, runtimes
 from depgap.tracer.fix.suspects import added_packages, pointed_to, suspects
-from depgap.tracer.repair import bounds
+from depgap.tracer.repair import bounds, versions
 from depgap.tracer.repair.progress import failure_of, is_dependency_fault, is_further, why_unverified
 from depgap.tracer.repair.search import OutOfBudget, Search
 from depgap.tracer.repair.verifier import Verification
@@ -78,6 +78,7 @@ def _candidates(search: Search, broken: Verification) -> Iterator[Verification |
         yield at_a_working_date(search, broken)
         if is_sure:
             yield _with_one_old_package(search, broken, likeliest[0])
+    yield from map(search.attempt, versions.in_ranges(likeliest[0], broken, search.verifier.project))
     # A project that changed its name has its early releases under the other.
     for other in [one for one in others if failure_of(one) == failure_of(broken)][:1]:
         yield at_a_working_date(search, other)

@@ -50,10 +50,13 @@ def _development_versions(search: Search, added: Sequence[Add]) -> dict[str, str
     others = [change for change in current.changes if not (isinstance(change, Add) and change.scope == "dev")]
     search.verifier.auditor.progress("checking that the development packages install")
     result = search.verifier.attempt([*others, *added], groups=tuple({claim.group for claim in claims if claim.group}))
-    absent = names - result.versions.keys()
+    # Java's installed layer leaves out what is only on the tests' class path.
+    known = result.audit.analysis.packages.values() if result.is_installed else ()
+    got = {one.name: one.version for one in known if one.known_from == "installed" and one.version} | result.versions
+    absent = names - got.keys()
     blamed = absent.intersection(result.audit.packages("uninstallable")) or absent
     for name in blamed:
         search.leave(name, "not verified: its group does not install with it")
     if blamed == absent:
-        return result.versions
+        return got
     return _development_versions(search, [change for change in added if change.name not in blamed])

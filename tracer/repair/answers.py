@@ -96,9 +96,11 @@ def _alone(search: Search, remedy: Remedy, rescue: Rescue | None) -> None:
 def _candidates(search: Search, remedy: Remedy, rescue: Rescue | None) -> Iterator[Verification]:
     """Each is asked for only once those before it have failed."""
     yield (first := _attempt(search, remedy.choices[:1]))
+    added, older = remedy.choices[0], first
+    if added.name in first.audit.packages("uninstallable"):
+        yield from map(search.attempt, versions.in_ranges(added.name, first, search.verifier.project))
     for choice in remedy.choices[1:]:
         yield _attempt(search, [choice])
-    added, older = remedy.choices[0], first
     if not first.is_installed:
         yield from filter(None, [rescue and rescue(search, first)])
     elif isinstance(added, Add) and search.can_look_back and not remedy.is_open_in(first.audit):

@@ -1,11 +1,11 @@
 """The version at which a package is added: the one that is installed, or else that of a related package."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, Change
-from depgap.static.model.project import Analysis
+from depgap.static.model.project import Analysis, Project
 from depgap.tracer.repair.verifier import Verification
 
 
@@ -25,3 +25,11 @@ def to_verify(change: Add, current: Verification) -> Add:
     analysis = current.audit.analysis
     installed = {package.name: package for package in current.observation.installed or ()}
     return editor_of(analysis.project).to_verify(change, analysis, {**analysis.packages, **installed})
+
+
+def in_ranges(name: str, failed: Verification, project: Project) -> Iterator[tuple[Change, ...]]:
+    """The same changes, with the build left to pick the version of this addition."""
+    analysis = replace(failed.audit.analysis, project=project)
+    for added in (one for one in failed.changes if isinstance(one, Add) and one.name == name and one.spec is None):
+        for spec in editor_of(project).ranges(added, analysis):
+            yield tuple(replace(added, version=None, spec=spec) if one == added else one for one in failed.changes)

@@ -8,7 +8,7 @@ from depgap.static.formats.document import Documents
 from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
-from depgap.static.java.edits import gradle, pom
+from depgap.static.java.edits import gradle, pom, versions
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.versions import fitting_version
 from depgap.static.model.changes import Add, CannotEdit, PackageChange, Remove
@@ -73,6 +73,8 @@ EDITOR = Editor(
     edit,
     choices=_choices,
     to_verify=_to_verify,
+    for_good=versions.for_good,
+    ranges=versions.ranges,
     is_managed_from_outside=_is_managed_from_outside,
     lock_names=r"lockfile\.json|dependencies-lock\.json|gradle\.lockfile",
 )
