@@ -7,6 +7,7 @@ from depgap.static.model.findings import Conflict, FailedBuild
 from depgap.tracer.compare.layers import compare_layers
 from depgap.tracer.fix import drift, runtimes
 from depgap.tracer.fix.evidence import confirms_removal
+from depgap.tracer.repair.answers import answer_at_once
 from depgap.tracer.repair.remedies import Remedy, for_findings, reason_of
 from depgap.tracer.repair.search import Search
 from depgap.tracer.repair.verifier import Verification
@@ -41,12 +42,24 @@ def _candidates(search: Search, failed: Verification, blamed: set[str]) -> Itera
         removals.append(unused)  # the installer may name only a part of the conflict
     without = [(*failed.changes, *some) for some in removals if some]
     # A removal that no run confirms would only be suggested, so anything else that helps comes before it.
-    yield from (result for result in map(search.attempt, without) if confirms_removal(result.observation))
+    yield from (result for result in map(search.attempt, without) if _is_confirmed(search, result))
     if any(isinstance(detail, FailedBuild) for detail in details):
         yield (failed := search.attempt(failed.changes))  # with the Debian packages that the build lacked
         yield from filter(None, [runtimes.on_another(search, failed) or drift.at_a_working_date(search, failed)])
     if not search.current.is_installed:  # or else it would turn the changes that worked into suggestions too
         yield from map(search.attempt, without)
+
+
+def _is_confirmed(search: Search, result: Verification) -> bool:
+    """The run may first need the packages that the failed install was hiding."""
+    if result.verdict.outcome == "missing-dependency":
+        kept, search.current = search.current, result
+        try:
+            answer_at_once(search, for_findings(result.audit))
+            result = search.current
+        finally:
+            search.current = kept
+    return confirms_removal(result.observation)
 
 
 def _unused(search: Search, failed: Verification) -> list[Remove]:

@@ -88,7 +88,11 @@ def is_dependency_fault(verification: Verification) -> bool:
 def failure_of(verification: Verification) -> tuple[str, str]:
     """What stays the same when the same failure recurs with other versions."""
     verdict = verification.verdict
-    return verdict.outcome, verdict.crash.signature if verdict.crash else re.sub(r"/\S+|\d+", "", verdict.cause)
+    if not verdict.crash:
+        return verdict.outcome, re.sub(r"/\S+|\d+", "", verdict.cause)
+    # The signature has no paths, and they may be all that tells one package's failure from another's.
+    in_paths = sorted(name for name in verification.versions if f"/{name}/" in verdict.crash.headline)
+    return verdict.outcome, " ".join((verdict.crash.signature, *in_paths))
 
 
 def _place(verification: Verification) -> Location | None:

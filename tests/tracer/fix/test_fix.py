@@ -184,6 +184,40 @@ def test_a_pom_gains_and_loses_a_declaration(tmp_path):
     assert "commons-cli" not in (root / "pom.xml").read_text()
 
 
+def test_the_build_resolves_an_artifact_whose_version_in_the_table_does_not_exist(tmp_path, monkeypatch):
+    monkeypatch.setattr("depgap.static.java.edits.versions.suggested_version", lambda name: "1.2.404")
+    pom = "<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId>\n"
+    pom += "<version>1</version><properties><maven.compiler.release>17</maven.compiler.release></properties></project>"
+    files = {
+        "src/main/java/App.java": "public class App { public static void main(String[] a) {} }\n",
+        "src/test/java/AppTest.java": "import org.apache.commons.cli.Options;\nclass AppTest { Options options; }\n",
+    }
+    api.fix(write_project(tmp_path, {"pom.xml": pom, **files}), write=True)
+    assert re.search(r"<version>1\.2</version>\s*<scope>test</scope>", (tmp_path / "pom.xml").read_text())
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "host"),
+    [
+        ({"requirements.txt": "tqdm\nslack-sdk\n", "main.py": "import tqdm\n"}, "slack-sdk", "tqdm"),
+        (
+            {
+                "package.json": '{"main": "a.js", "dependencies": {"consolidate": "0.16.0", "whiskers": "0.4.0"}}',
+                "a.js": 'require("consolidate");\n',
+            },
+            "whiskers",
+            "consolidate",
+        ),
+    ],
+    ids=["Python", "Node"],
+)
+def test_a_package_that_only_the_code_of_another_names_is_not_removed(files, name, host, tmp_path):
+    _, report = fix(write_project(tmp_path, files))
+    [suggestion] = report["suggestions"]
+    assert (report["changes"], suggestion["change"]) == ([], f"remove {name}")
+    assert suggestion["check"].endswith(f"the code of {host} names it")
+
+
 def fix(root, *arguments):
     done = depgap("fix", "--write", "--format", "json", root, *arguments)
     return done.returncode, json.loads(done.stdout)["projects"][0]["fix"]

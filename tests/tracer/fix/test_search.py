@@ -119,6 +119,33 @@ def test_an_unused_package_that_causes_a_conflict_goes_and_the_rest_is_then_fixe
     assert fix(files, World(install=install)) == ["mdurl", "six"]
 
 
+def test_an_unused_package_that_does_not_build_goes_without_a_search_for_another_python(fix):
+    world = World(install=lambda room: room.fails_to_build("cycler") if room.has("cycler") else None)
+    assert fix({"requirements.txt": "cycler\nsix\n", "main.py": "import six, mdurl\n"}, world) == ["mdurl", "six"]
+    assert len(world.rooms) == 3
+
+
+def test_two_packages_whose_errors_differ_only_in_a_path_both_go_back(fix):
+    def run(room):
+        broken = [name for name in ("six", "mdurl") if room.has(name, "2")]
+        return crash(f"ImportError: cannot load /lib/{broken[0]}/a.so") if broken else None
+
+    world = World({name: {"1.0": 9, "2.0": 2} for name in ("six", "mdurl")}, run=run)
+    assert fix({"requirements.txt": "", "main.py": "import six, mdurl\n"}, world) == ["mdurl>=1.0,<2", "six>=1.0,<2"]
+
+
+def test_an_addition_and_a_bound_also_go_into_the_list_that_is_deployed(fix):
+    files = {
+        "pyproject.toml": '[project]\nname = "a"\nversion = "1"\ndependencies = ["flask>=1"]\n',
+        "requirements.txt": "flask==1.0\n",
+        "Dockerfile": 'FROM python:3.12\nCOPY . .\nRUN pip install -r requirements.txt\nCMD ["python", "main.py"]\n',
+        "main.py": "import flask, six\n",
+    }
+    world = flask_world(lambda room: crash("ImportError: not in jinja2") if room.has("jinja2", "3.1") else None)
+    assert fix(files, world) == ["flask==1.0", "jinja2<3.1", "six==1.0"]
+    assert '["flask>=1", "jinja2<3.1", "six>=1.0"]' in (fix.root / "pyproject.toml").read_text()
+
+
 def test_one_needed_package_does_not_keep_the_unused_ones(fix):
     world = World(run=lambda room: None if room.has("mdurl") else crash("KeyError: 1", in_dependency=False))
     assert fix({"requirements.txt": "cycler\nmdurl\ntoolz\n", "main.py": ""}, world) == ["mdurl"]

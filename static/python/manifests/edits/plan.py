@@ -71,11 +71,9 @@ class _PackageEditor:
         moved = self._find(is_moved)
         # Entries of one list differ by their markers; those of other lists only repeat them.
         wanted = [self._as_written(entry) for listing, entry in moved if listing is moved[0][0]]
-        target = self._survey.for_runtime()
-        _require_editable(target)
+        _require_editable(self._survey.for_runtime())
         for one in wanted or [self._new_entry(change)]:
-            target.add(one)
-            target = self._survey.for_runtime()
+            self._add_for_runtime(one)
         self._each(is_moved, lambda listing, entry: listing.remove(entry))
 
     def add_extra(self, extra: str, replaces: str) -> None:
@@ -121,13 +119,18 @@ class _PackageEditor:
             _require_editable(target)
             if any(self._survey.name_of(entry) == self._name for entry in target.entries):
                 raise CannotEdit(f"{target.path} has {self._name} as optional, and a bound there would not hold")
-            target.add(NewEntry(self._spelling, spec=f"<{below}"))
+            self._add_for_runtime(NewEntry(self._spelling, spec=f"<{below}"))
         elif any([needs_ceiling(claim, below) for claim in self._runtime]):  # noqa: C419 (each may refuse)
             self._require_written()
             self._each(
                 lambda _, entry: self._is_runtime(entry) and needs_ceiling(entry.claim, below),
                 lambda listing, entry: listing.cap(entry, below),
             )
+
+    def _add_for_runtime(self, entry: NewEntry) -> None:
+        if deployed := self._survey.deployed_apart(self._name):
+            deployed.add(entry)
+        self._survey.for_runtime().add(entry)
 
     def _is_runtime(self, entry: ListEntry) -> bool:
         paths = {claim.location.path for claim in self._runtime}

@@ -37,6 +37,7 @@ class Survey:
         self._manifests = {manifest.path: manifest for manifest in read_all(self._project, [])}
         stated = declared(self._project)
         self._copies, self._literal = stated.copies, stated.deployment.literal if stated.deployment else []
+        self._deployment = stated.deployment
         self._commands = {claim.location.path for claim in self._literal if "Dockerfile" in claim.location.path}
         self._included = [path for manifest in self._manifests.values() for path in manifest.included]
 
@@ -71,6 +72,20 @@ class Survey:
             where = ", ".join(sorted(claimed) or self._project.manifests)
             raise CannotEdit(f"{where}: the list for run time is computed, absent or outside the audited folder")
         return min(listings, key=self._runtime_rank)
+
+    def deployed_apart(self, name: str) -> Listing | None:
+        """The list that is installed in place of the one for run time, if it lacks this package."""
+        deployment, main = self._deployment, self.for_runtime()
+        if not deployment or not deployment.is_whole or deployment.is_read_by_metadata:
+            return None
+        deployed = (*deployment.lines, *deployment.literal)
+        names = {claim.name for claim in deployed}
+        is_same_list = main.path in (*deployment.files, *(claim.location.path for claim in deployed))
+        # Lists with nothing in common are for different programs.
+        if is_same_list or name in names or names.isdisjoint(map(self.name_of, main.entries)):
+            return None
+        found = (one for one in self.listings() if one.path == deployment.manifest and one.takes_additions)
+        return next((one for one in found if not one.refusal), None)
 
     def for_development(self) -> Listing:
         listings = [one for one in self.listings() if one.scope == "dev" and one.takes_additions and not one.refusal]
