@@ -199,7 +199,7 @@ def test_the_build_resolves_an_artifact_whose_version_in_the_table_does_not_exis
 @pytest.mark.parametrize(
     ("files", "name", "host"),
     [
-        ({"requirements.txt": "tqdm\nslack-sdk\n", "main.py": "import tqdm\n"}, "slack-sdk", "tqdm"),
+        ({"requirements.txt": "fsspec==2024.10.0\nujson\n", "main.py": "import fsspec\n"}, "ujson", "fsspec"),
         (
             {
                 "package.json": '{"main": "a.js", "dependencies": {"consolidate": "0.16.0", "whiskers": "0.4.0"}}',
