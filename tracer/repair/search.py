@@ -139,7 +139,9 @@ class Search:
         former = (self.current.observation.installed or ()) if removes else ()
         day, undated = (as_of.date, as_of.undated) if as_of else (None, ())
         try:
-            result = self.verifier.attempt(changes, as_of=day, undated=undated, install_seconds=patience, formerly_installed=former)
+            result = self.verifier.attempt(
+                changes, as_of=day, undated=undated, install_seconds=patience, formerly_installed=former
+            )
         except CannotLock as error:
             result = self._refused(changes, str(error))
             # A lock tool builds packages too. Only an install without the lock tells what such a build lacks.
