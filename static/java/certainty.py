@@ -58,7 +58,8 @@ class JavaCertainty:
             yield "it is declared in a configuration that the compiler may be given"
         for name in MANIFESTS[1:] if provider not in self._declared else ():
             script = paths.join(self._own.folder, name)
-            if paths.holds(self._build.tree.files, script) and provider in without_comments(self._build.text(script)):
+            text = without_comments(self._build.text(script)) if paths.holds(self._build.tree.files, script) else ""
+            if re.search(rf"{re.escape(provider)}(?![\w-])", text):
                 yield f"{script} names it, and may declare it in a way that is not read"
 
     def of_the_scope(self, provider: str, sites: Sequence[Import]) -> str:

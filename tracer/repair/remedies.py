@@ -169,6 +169,8 @@ def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
     needs = [need for need in analysis.implied if need.packages[0] == name and need.guard != "fallback"]
     if name in analysis.undeclarable:
         return analysis.undeclarable[name]
+    if doubt := next((site.doubt for site in sites if site.shipped and site.doubt), None):
+        return f"it may not be needed: {doubt}"
     if any(site.shipped and site.guard not in ("typing", "debug") for site in sites):
         return "only some paths or platforms need it, so its scope is yours to choose"
     if need := next((need for need in needs if need.shipped and need.guard not in ("typing", "debug")), None):

@@ -131,7 +131,7 @@ class Search:
             raise OutOfBudget(reason)
         self.spent += 1
         progress = self.verifier.auditor.progress
-        new = [describe(change) for change in changes if change not in self.current.changes]
+        new = [_with_range(change) for change in changes if change not in self.current.changes]
         dropped = [f"without: {describe(one)}" for one in self.current.changes if one not in changes and not new]
         what = ", ".join((*new, *dropped, *([str(as_of)] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
@@ -190,6 +190,10 @@ class Search:
         for change, finding in found:
             self.explain(change, remedies.reason_of(finding))
         return [change for change, _ in found]
+
+
+def _with_range(change: Change) -> str:
+    return describe(change) + (f" {change.spec}" if isinstance(change, Add) and change.spec else "")
 
 
 def _seconds_of(result: Verification) -> float:
