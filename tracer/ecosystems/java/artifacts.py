@@ -50,7 +50,7 @@ def read_artifacts(
     built = JavaBuildFacts(
         packages,
         {name: held.classes for name, held in contents.items()},
-        build_env.release,
+        build_env.run_release,
         _inherited(modules, graph),
         compiled,
         compiled_against={name for name, node in graph.nodes.items() if read.intersection(node.files)},

@@ -39,7 +39,15 @@ class BuildEnvironment:
 
     @property
     def toolchain(self) -> tuple[str, ...]:
-        return self.tools.run_toolchain
+        return self.tools.toolchain_with(self.release)
+
+    @property
+    def run_release(self) -> int:
+        return self.tools.jdk.runs_on or self.release
+
+    @property
+    def run_toolchain(self) -> tuple[str, ...]:
+        return self.tools.toolchain_with(self.run_release)
 
     def mounts(self, *, building: bool) -> tuple[Mount, ...]:
         return Mount(self.private, PRIVATE, building), Mount(self.shared, SHARED), Mount(self.settings, SETTINGS)
@@ -52,7 +60,7 @@ class BuildEnvironment:
                 f"-Djavax.net.ssl.trustStorePassword={registry.STORE_PASSWORD}",
                 *registry.proxy_options(),
             )
-        return {"JAVA_HOME": self.java_home(self.toolchain), "JAVA_TOOL_OPTIONS": " ".join((QUICK_START, *options))}
+        return {"JAVA_HOME": self.java_home(self.run_toolchain), "JAVA_TOOL_OPTIONS": " ".join((QUICK_START, *options))}
 
     def java_home(self, toolchain: tuple[str, ...], seen_at: str = TOOLCHAIN) -> str:
         nested = (self.job.resources.toolchain(toolchain) / "lib/jvm/bin/java").exists()

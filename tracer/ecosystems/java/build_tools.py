@@ -7,7 +7,7 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.java import jdk
-from depgap.static.java.deployed import level_to_run
+from depgap.static.java.deployed import level_to_build, level_to_run
 from depgap.static.java.descriptor import RUNTIME
 from depgap.static.java.module import major_version
 from depgap.static.java.multi_module import MultiModuleBuild
@@ -36,19 +36,19 @@ class Jdk:
     release: int
     stand_in: StandIn | None = None
     is_toolchain: bool = False  # the build asks for it apart from the JDK that Maven or Gradle runs on
+    runs_on: int = 0  # the release in the final image, where a Dockerfile builds on another
 
 
 @dataclass(frozen=True, slots=True)
 class BuildTools:
-    jdk: Jdk  # it compiles and runs the project
+    jdk: Jdk  # it compiles the project, and mostly runs it too
     toolchain: tuple[str, ...]  # of the build step, whose own JDK may be another
     version: str = ""  # of Gradle, or of a Maven that comes from the registry in place of the toolchain's
     stand_in: StandIn | None = None
     home: Path | None = None  # of that Maven, once it is fetched
 
-    @property
-    def run_toolchain(self) -> tuple[str, ...]:
-        spec = RUNTIME.spec(self.jdk.release)
+    def toolchain_with(self, release: int) -> tuple[str, ...]:
+        spec = RUNTIME.spec(release)
         return self.toolchain if spec in self.toolchain else (spec,)
 
 
@@ -64,13 +64,18 @@ def jdk_for(modules: MultiModuleBuild, resources: Resources, at_least: int = 0) 
         named = major_version(in_file) or 0
     if named < max(level, 1):
         named, place = 0, Location(modules.own.manifest)
-    wanted = named or jdk.release_for(level_to_run(modules.project, level or None))
+    wanted = named or jdk.release_for(level_to_build(modules.project, level or None))
+    # With no language level, the classes are for the JDK that compiled them.
+    deployed = jdk.release_for(level_to_run(modules.project, level or wanted))
+    runs_on = deployed if not named and deployed != wanted and deployed in jdk.LONG_TERM else 0
     release = wanted
     if wanted not in jdk.LONG_TERM:
         majors = {numbers(one)[0] for one in resources.releases(RUNTIME.package)} - set(range(jdk.LONG_TERM[0]))
         release = min((major for major in majors if major >= wanted), default=max(majors, default=jdk.DEFAULT))
     is_other = release < wanted or (named and release != named)
-    return Jdk(release, StandIn(f"JDK {release}", f"JDK {wanted}", place) if is_other else None, bool(toolchain))
+    return Jdk(
+        release, StandIn(f"JDK {release}", f"JDK {wanted}", place) if is_other else None, bool(toolchain), runs_on
+    )
 
 
 def maven_choices(modules: MultiModuleBuild, chosen: Jdk) -> Iterator[BuildTools]:
@@ -124,7 +129,7 @@ def _jdk_of_gradle(version: str, release: int) -> int:
 
 def _instead(chosen: Jdk, release: int) -> Jdk:
     """A later JDK, which the build tool itself needs."""
-    return replace(chosen, release=release, stand_in=None)
+    return replace(chosen, release=release, stand_in=None, runs_on=chosen.runs_on if chosen.runs_on > release else 0)
 
 
 def _named(modules: MultiModuleBuild, patterns: dict[str, str]) -> tuple[str, Location | None]:

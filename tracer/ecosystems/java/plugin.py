@@ -164,7 +164,7 @@ def _build(build_env: BuildEnvironment, modules: MultiModuleBuild, packaged: boo
         installed, analysis = None, job.analysis
     observation = Observation(
         verdict,
-        language_version=str(build_env.release),
+        language_version=str(build_env.run_release if succeeded else build_env.release),
         installer=modules.own.tool,
         installed=installed.layer if installed else None,
         output="" if succeeded else _gist(log),

@@ -47,15 +47,15 @@ class JavaProgram(Program):
 
     def stage(self, tracers: tuple[Tracer, ...]) -> Stage:
         build_env = self.build_env
-        options = (*class_log.options(build_env.release), *_OPTIONS)
+        options = (*class_log.options(build_env.run_release), *_OPTIONS)
         if self.job.request.may_make_up and not _EXCEPTION_HANDLERS.isdisjoint(self.installed.graph.nodes):
-            options += exception_log.options(build_env.release)
+            options += exception_log.options(build_env.run_release)
         environment = build_env.environment(*options, online=self.job.request.network)
         environment["CLASSPATH"] = ":".join(self.installed.graph.class_path(*self.scopes))
         # The class log is Java's hook, and nothing can stand in for it: a JVM opens jars that it never uses.
         tracers = ("hook", "strace") if "strace" in tracers else ("hook",)
         mounts = (*build_env.mounts(building=False), Mount(build_env.shared, TOOLS))
-        return Stage(tracers, self.job.system_packages, build_env.toolchain, mounts, environment, ANNOUNCEMENT)
+        return Stage(tracers, self.job.system_packages, build_env.run_toolchain, mounts, environment, ANNOUNCEMENT)
 
     def loads(self, launch: Launch) -> Plan[tuple[Load, ...]]:
         nodes = {name: node for name, node in self.installed.graph.nodes.items() if node.scope != "test"}

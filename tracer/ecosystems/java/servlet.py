@@ -42,7 +42,7 @@ def serving(build_env: BuildEnvironment, installed: Artifacts, analysis: Analysi
     if not wars:
         return None
     is_jakarta = _is_jakarta(installed, analysis)
-    tomcat, compiler = (_JAKARTA if build_env.release > 8 else _JAKARTA_ON_8) if is_jakarta else _JAVAX
+    tomcat, compiler = (_JAKARTA if build_env.run_release > 8 else _JAKARTA_ON_8) if is_jakarta else _JAVAX
     parts = (*_PARTS, "embed/tomcat-embed-websocket")
     jars = [f"org/apache/tomcat/{part}/{tomcat}/{paths.name_of(part)}-{tomcat}.jar" for part in parts]
     jars.append(f"org/eclipse/jdt/ecj/{compiler}/ecj-{compiler}.jar")

@@ -43,6 +43,21 @@ def test_jdk(script, files, release, note, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("script", "builder", "final", "releases"),
+    [
+        ("sourceCompatibility = 11", 11, 21, (11, 21)),
+        ("sourceCompatibility = 17", 21, 17, (21, 17)),
+        ("", 21, 17, (21, 0)),
+        ("sourceCompatibility = 11", 21, 21, (21, 0)),
+    ],
+)
+def test_each_stage_of_a_dockerfile_has_its_jdk(script, builder, final, releases, tmp_path):
+    dockerfile = f"FROM gradle:8-jdk{builder} AS build\nFROM eclipse-temurin:{final}-jre\nCOPY --from=build /a.jar /\n"
+    chosen = jdk_for(build(tmp_path, {"build.gradle": script, "Dockerfile": dockerfile}), RESOURCES)
+    assert (chosen.release, chosen.runs_on) == releases
+
+
+@pytest.mark.parametrize(
     ("wrapper", "script", "choices"),
     [
         ("8.9", "", [("8.9.0", 17, 17, False)]),
