@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import cache
 
-from depgap.static.dotted import prefixes
 from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.source import maker_of
@@ -18,7 +17,7 @@ def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
     if _bound(artifact) is None and not table.describes(artifact, version):
         return None
     artifacts, packages, makers = _reach(artifact)
-    if not packages.isdisjoint(prefixes(name)):
+    if f"{name}.".startswith(packages):
         return True
     if known := table.providers(name):
         return not artifacts.isdisjoint(known)
@@ -32,8 +31,15 @@ def artifacts_within(artifact: str) -> Iterable[str] | None:
 
 
 @cache
+def _rows() -> list[tuple[Strings, list[str], Strings]]:
+    """Each with the literal starts of its globs, which rule most artifacts out at once."""
+    rows = ((key.split(), listed) for key, listed in _BOUNDS.items())
+    return [(tuple(glob.partition("*")[0] for glob in globs), globs, listed) for globs, listed in rows]
+
+
+@cache
 def _bound(artifact: str) -> Strings | None:
-    fitting = [listed for globs, listed in _BOUNDS.items() if matches(artifact, globs.split())]
+    fitting = [listed for starts, globs, listed in _rows() if artifact.startswith(starts) and matches(artifact, globs)]
     return tuple(one for listed in fitting for one in listed) if fitting else None
 
 
@@ -42,7 +48,7 @@ def _unlisted_artifacts(artifact: str) -> Strings:
 
 
 @cache
-def _reach(artifact: str) -> tuple[set[str], set[str], set[str]]:
+def _reach(artifact: str) -> tuple[set[str], Strings, set[str]]:
     """The artifacts within its bound, the packages that lie beyond their rows, and the makers of their classes."""
     beneath = reachable(
         _unlisted_artifacts(artifact), lambda one: (*(table.requires(one) or ()), *_unlisted_artifacts(one))
@@ -53,4 +59,4 @@ def _reach(artifact: str) -> tuple[set[str], set[str], set[str]]:
         packages.update(table.FURTHER[artifact].provides if artifact in table.FURTHER else ())
     rows = (table.ARTIFACTS[one] for one in (artifact, *beneath) if one in table.ARTIFACTS)
     makers = {maker_of(prefix.lstrip("~")) for row in rows for prefix in row.provides}
-    return set(beneath), packages, makers
+    return set(beneath), tuple(f"{package}." for package in packages), makers

@@ -176,8 +176,9 @@ class ClassResolver:
 
     def _may_supply(self, name: str, artifact: str) -> bool:
         bounded = None if artifact in self._build.namesakes else bounds.may_supply(artifact, name)
-        is_opaque = artifact not in self._packages or self._packages[artifact].requires is None
-        return is_opaque if bounded is None else bounded
+        if bounded is None:
+            return artifact not in self._packages or self._packages[artifact].requires is None
+        return bounded
 
     def _has_unknown_classes(self, name: str) -> bool:
         return name not in self._packages or self._packages[name].modules is None

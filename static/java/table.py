@@ -1,7 +1,7 @@
 """The bundled table of well-known artifacts."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from depgap.static.dotted import prefixes
@@ -63,6 +63,7 @@ def surely_requires(name: str, version: str) -> Strings:
     return tuple(one for one in requires(name) or () if one not in doubtful)
 
 
+@lru_cache(maxsize=4096)
 def describes(name: str, version: str) -> bool:
     """Whether the table knows what this release brings. A row is about one major version, unless it says otherwise."""
     if requires(name) is None:
@@ -88,6 +89,7 @@ def _by_prefix() -> dict[str, list[str]]:
     return index
 
 
+@lru_cache(maxsize=4096)  # asked once for each artifact that might have the class
 def providers(name: str) -> list[str]:
     """The artifacts that have this class or package, the usual choice first."""
     package = package_of(name)
@@ -95,10 +97,16 @@ def providers(name: str) -> list[str]:
     return next((_by_prefix()[key] for key in keys if key in _by_prefix()), [])
 
 
+@cache
+def _further_with(package: str) -> list[str]:
+    return [one for one, artifact in FURTHER.items() if package in artifact.provides]
+
+
+@lru_cache(maxsize=4096)
 def further_providers(name: str) -> list[str]:
     """The same from the table that only names what is missing, the closest fit first."""
-    keys = (key for key in prefixes(name) if key in FURTHER.text)
-    return [one for key in keys for one, artifact in FURTHER.items() if key in artifact.provides]
+    keys = (key for key in prefixes(name) if f"{key}'" in FURTHER.text or f"{key} " in FURTHER.text)
+    return [one for key in keys for one in _further_with(key)]
 
 
 def drivers(text: str) -> list[str]:
