@@ -246,12 +246,13 @@ class ScriptReach:
         code = self._sources[file].code
         words = {word.decode() for word in _WORD_OF_A_PATH.findall(code) if word.strip(b".")}
         bases = [folder for folder in paths.ancestors(file) if paths.is_within(folder, self._folder)]
-        for folder in reachable(
-            bases, lambda one: (inner for inner in self._subfolders.get(one, ()) if paths.name_of(inner) in words)
-        ):
-            # A folder on the way to another, or to the loader, is not the one that is listed.
-            inner = self._subfolders.get(folder, ())
-            if folder not in bases and words.isdisjoint(map(paths.name_of, inner)):
+
+        def named_in(folder: str) -> list[str]:
+            return [inner for inner in self._subfolders.get(folder, ()) if paths.name_of(inner) in words]
+
+        for folder in reachable(bases, named_in):
+            # Of a folder on the way to another, or to the loader, only its own files may be listed.
+            if folder not in bases and not named_in(folder):
                 yield from paths.beneath(self._files, folder)
             elif folder != self._folder and paths.name_of(folder) in words - {"src"}:
                 yield from (one for one in paths.beneath(self._files, folder) if paths.parent(one) == folder)

@@ -51,12 +51,17 @@ def _named_in_any_file(layout: Layout, names: Set[str]) -> Iterator[tuple[str, s
     """Beneath the project, or around it where no other project owns the file, as with a site's templates."""
     project = layout.project
     wanted = {name: re.compile(rf"(?<![\w@-]){re.escape(name)}(?![\w-])") for name in sorted(names)}
-    for file in project.tree.files if wanted else ():
-        owner = paths.nearest_above(file, project.neighbours)
-        is_near = owner is None or paths.is_within(owner, project.path)
-        if not is_near or file.endswith(SCRIPTS) or _LOADS_NOTHING.search(file):
+    if not wanted:
+        return
+    tree = project.tree
+    unowned = tree.remembered(
+        "files of no node project",
+        lambda: [file for file in tree.files if paths.nearest_above(file, project.neighbours) is None],
+    )
+    for file in (*paths.beneath(tree.files, project.path), *unowned):
+        if not wanted or file.endswith(SCRIPTS) or _LOADS_NOTHING.search(file):
             continue
-        text = text_or_nothing(project.tree.root, file, MEGABYTE)
+        text = text_or_nothing(tree.root, file, MEGABYTE)
         for name in [name for name in wanted if name in text and wanted[name].search(text)]:
             del wanted[name]
             yield name, file
