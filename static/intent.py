@@ -60,6 +60,10 @@ def guides_say(project: Project, pattern: str) -> bool:
     return re.search(pattern, _advice(project.tree, project.path), re.IGNORECASE) is not None
 
 
+def guides_name(project: Project, package: str) -> bool:
+    return re.search(rf"(?i)\b{name_pattern(package)}\b", _guides(project.tree, project.path)) is not None
+
+
 def guides_import(project: Project, module: str) -> bool:
     """Whether an example in the project's guides imports the module."""
     pattern = rf"(?m)^[ \t>]*(?:from|import) {re.escape(module)}(?![\w.])"

@@ -63,7 +63,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
         if not facts.installed:
             used = imported.union(mention.package for mention in mentions if mention.kind != "string")
-            unproven = dict(unproven_phantoms(context, sought, used, packages))
+            unproven = {name: why for name, why in unproven_phantoms(context, used, packages) if name not in remarks}
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}

@@ -43,19 +43,20 @@ def reasons_to_keep(
 
 
 def unproven_phantoms(
-    context: PythonContext, unused: Sequence[Claim], used: set[str], packages: Mapping[str, Package]
+    context: PythonContext, used: set[str], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
-    """Those that the tables cannot vouch for. Only installed metadata shows all that a package loads or offers."""
-    runtime = [claim for claim in context.declared.claims if claim.scope == "runtime"]
+    """The claims that the tables could not vouch to be unused. Installed metadata shows more."""
+    declared = context.declared
+    runtime = [claim for claim in declared.claims if claim.scope == "runtime"]
     in_use = [claim for claim in runtime if claim.name in used]
     little_known = sorted({claim.name for claim in in_use if not table.is_well_known(claim.name)})
     unknown = (one.name for one in in_use if one.name not in packages or packages[one.name].requires is None)
     opaque = sorted(name for name in unknown if name.partition("-")[0] not in _FRAMEWORKS)  # an add-on needs little
     is_large = sum(file in context.shipped for file in context.sources.own) > _FEW_FILES
     pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
-    is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not context.declared.lock_file
+    is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
     part = as_part(context)
-    for claim in unused:
+    for claim in runtime:
         name = claim.name
         if opaque:
             yield name, f"what {opaque[0]} requires or loads is unknown"
@@ -63,9 +64,13 @@ def unproven_phantoms(
             yield name, f"{little_known[0]} is little known, and may load it unseen"
         elif part:
             yield name, part
+        elif claim.marker:
+            yield name, "it is for some environments only, where another package may load it"
+        elif declared.name and claim.location.path.endswith((".yml", ".yaml")):
+            yield name, "an environment beside a package's metadata also holds its developers' tools"
         elif is_frozen and claim.exact and (is_large or name in _HELPERS):
             yield name, "the list is frozen, and one of those releases may require it"
-        elif is_large and name in _HELPERS and len(in_use) > _FEW_PACKAGES:
+        elif (is_large or declared.buildable) and name in _HELPERS and len(in_use) > _FEW_PACKAGES:
             yield name, "many packages use it when it is there, and one of these may"
         elif is_large and name in _TOOLS:
             yield name, "people may run it by hand"

@@ -7,6 +7,7 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.intent import (
     guides_import,
+    guides_name,
     guides_say,
     is_commented_out,
     is_left_to_users,
@@ -86,6 +87,8 @@ class PythonReach:
         is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
         if (is_lazy or is_for_scripts) and is_commented_out(project, package):
             return "choice"
+        if is_lazy and self._declared.buildable and not self._core.is_program(file) and guides_name(project, package):
+            return "choice"
         # What an application forgets is nearly always a common package, and one that no list of its own has.
         is_unlikely = not table.is_well_known(package) or (is_lazy and package in self.for_development)
         is_plausible = table.is_established(package) or source.is_top_level(raw)
@@ -110,6 +113,7 @@ class PythonReach:
             any(claim.name == package for claim in self._declared.claims)
             or is_named_for(place, [package, top])
             or is_commented_out(project, package)
+            or guides_name(project, package)
             or self.is_offered(file, source, raw, package)
         )
 

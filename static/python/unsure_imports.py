@@ -16,6 +16,7 @@ from depgap.static.python.names import table
 from depgap.static.python.other_installs import OtherInstalls
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
+from depgap.static.shipping import kinds_above
 
 _OWN_NAMES = Names("python/names/modules", "junk")
 _WRITTEN_BY_USERS = r"conf|setting|secret|cred|key|token|local|env"
@@ -51,6 +52,8 @@ def _is_sure(site: Import) -> bool:
 
 
 def _doubt(context: PythonContext, site: Import, package: str) -> str:
+    if "vendored" in kinds_above(site.location.path, context.project.path):
+        return "in a copy of another project, which may find it among the other copies"
     if file := _own_namesake(context, site):
         return f"the project's own {file} may be what is imported"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:

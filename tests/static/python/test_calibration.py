@@ -133,6 +133,7 @@ def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, fol
         ({"feed/requirements.txt": "", "feed/read.py": EAGER}, "warning"),
         ({"feed/requirements.txt": "", "feed/main.py": EAGER}, "error"),
         ({"export.py": EAGER}, "error"),
+        ({"main.py": "import third_party.feed", "third_party/feed.py": EAGER}, "warning"),
         ({"extras/export.py": EAGER}, "warning"),
         ({"main.py": "wanted = ask()\nif wanted:\n    import lxml"}, "warning"),
         ({"main.py": "import streamlit\nif wanted:\n    import lxml"}, "error"),
@@ -163,3 +164,14 @@ def test_a_list_that_lies_apart_from_some_scripts_may_be_for_a_tool(tmp_path):
 def test_a_frozen_list_may_hold_what_an_older_release_requires(tmp_path, pins, severity):
     listed = "".join(f"{name}==1.0\n" for name in f"flask six {pins}".split())
     assert severities(tmp_path, {"requirements.txt": listed, "main.py": "import flask"}, "six") == [severity]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "humanize; python_version < '3.12'"},
+        {"pyproject.toml": "[project]\nname = 'shop'", "environment.yml": "dependencies:\n- pip:\n  - humanize\n"},
+    ],
+)
+def test_a_phantom_may_be_for_another_environment(tmp_path, files):
+    assert severities(tmp_path, files | {"main.py": ""}, "humanize") == ["warning"]

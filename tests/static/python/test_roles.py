@@ -39,6 +39,7 @@ def with_command(code, more=COMMAND):
         ({"kit/read.py": EAGER, "kit/__init__.py": "from . import read"}, "error"),
         ({"kit/read.py": LAZY, "kit/__init__.py": "from . import read"}, "error"),
         ({"kit/__init__.py": LAZY} | MANY_MODULES, "warning"),
+        ({"kit/__init__.py": LAZY, "docs/features.rst": "XML support: lxml"}, "warning"),
         ({"kit/__init__.py": LAZY, "pyproject.toml": PUBLISHED + EXTRA.replace("lxml", "six")}, "warning"),
         ({"kit/__init__.py": LAZY, "README.md": "For XML, `pip install kit lxml`."}, "note"),
         ({"kit/__init__.py": LAZY.replace("load", "to_lxml")}, "warning"),
