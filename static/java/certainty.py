@@ -20,6 +20,8 @@ from depgap.static.shipping import kinds_above
 _FRAMEWORK_PARTS = Names("java/packages", "framework-parts")
 _FRAMEWORKS = Names("java/packages", "frameworks")
 _PUBLISHED = re.compile(r"(?:[a-z]{2}|com|org|net|dev|edu|info|javax|jakarta)\.(?!example|my|your|company)\w+\.")
+_FOR_THE_RUN_ALONE = ("runtime", "runtimeOnly")
+_EXCLUSION = re.compile(r"(?s)<exclusion>.{0,500}?</exclusion>|\bexclude\b[^\n]{0,200}module[^\n]{0,200}")
 _LANGUAGES = "(java|kotlin|groovy|scala)"
 
 
@@ -49,7 +51,11 @@ class JavaCertainty:
             unknown = [one for one in hosts if one not in self._build.namesakes and one not in table.ARTIFACTS]
             yield from (f"the host behind {one} may supply it" for one in self._carriers(name, provider, unknown))
             if provider not in self._surely_supplied:
-                yield "that holds only for some releases"
+                yield "not every release or scope of it gives that to the compiler"
+            manifests = (self._own.manifest, *self._own.parents)
+            excluded = (found for file in manifests for found in _EXCLUSION.findall(self._build.text(file)))
+            if any(provider.partition(":")[2] in text or "*" in text for text in excluded):
+                yield "the build excludes it from some dependency"
 
     def of_the_build(self, provider: str) -> Iterator[str]:
         """Why the build may put it on the class path in a way that was not read."""
@@ -127,7 +133,7 @@ class JavaCertainty:
 
     @cached_property
     def _surely_supplied(self) -> Set[str]:
-        """At the versions that the build declares, the nearest first."""
+        """What the compiler gets, at the versions that the build declares."""
         versions = {name: claim.spec for name, claim in self._claims.items()}
 
         def required(name: str) -> Sequence[str]:
@@ -137,7 +143,8 @@ class JavaCertainty:
                 versions.setdefault(claim.name, claim.spec)
             return [need.name for need in self._packages[name].requires or ()]
 
-        return reachable(self._claims, required).keys()
+        compiled_with = (name for name, claim in self._claims.items() if claim.group not in _FOR_THE_RUN_ALONE)
+        return reachable(compiled_with, required).keys()
 
 
 def _may_pass_on_more(module: Module) -> bool:

@@ -55,12 +55,11 @@ def requires(name: str) -> Strings | None:
 
 def surely_requires(name: str, version: str) -> Strings:
     """Without what its row lists for other releases, or may do so where the release is not known."""
-    doubtful: list[str] = []
+    is_sure = dict.fromkeys(requires(name) or (), describes(name, version))
     for artifact_id, *span in (one.split(":") for one in _SOME_RELEASES.get(name, ())):
-        is_reached = span and version[:1].isdecimal() and numbers(span[0]) <= numbers(version)
-        if not is_reached or any(numbers(version) >= numbers(end) for end in span[1:]):
-            doubtful += coordinates((artifact_id,))
-    return tuple(one for one in requires(name) or () if one not in doubtful)
+        is_reached = bool(span) and version[:1].isdecimal() and numbers(span[0]) <= numbers(version)
+        is_sure[_by_id()[artifact_id]] = is_reached and all(numbers(version) < numbers(end) for end in span[1:])
+    return tuple(filter(is_sure.get, is_sure))
 
 
 @lru_cache(maxsize=4096)
