@@ -18,7 +18,7 @@ _SCRIPT = re.compile(
 _SETTINGS_WITH_COMMANDS = re.compile(
     r"(?:^|/)(?:\.husky/[\w-]+|\.(?:github|circleci)/.*\.ya?ml|\.vscode/tasks\.json|supervisord?\.conf"
     r"|(?:[Tt]askfile(?:\.\w+)?|[^/]*compose[^/]*|\.?mise|render|railway|fly|nixpacks|cloudbuild|buildspec"
-    r"|\.gitlab-ci|\.travis|\.pre-commit-config)\.(?:ya?ml|toml)|railway\.json)$"
+    r"|\.gitlab-ci|\.travis|\.pre-commit-config)\.(?:ya?ml|toml)|(?:railway|composer)\.json)$"
 )
 EDITOR_TASKS = (".vscode/tasks.json", ".vscode/launch.json")
 _DEPLOYMENT_FOLDERS = frozenset(

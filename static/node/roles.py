@@ -70,6 +70,8 @@ class ScriptRoles:
             return Role("aside", "it is little known, and production is not seen to load the file")
         if layout.is_library and min(loading, loading_at(site)) is Loading.CONDITIONAL:
             return Role("choice")
+        if reached < Loading.ALWAYS and is_left_to_users(layout.project, name, layout.manifest.names):
+            return Role("choice")
         is_open = self._is_for_users or not reached
         if (is_open and self._says_to_install(file, name)) or (
             self._is_for_users and self._is_optional(file, site, name)

@@ -45,7 +45,8 @@ class PythonReach:
         declared, top = self._declared, below_namespace(raw.module)
         if self._is_installed_otherwise(package):
             return "choice"
-        if package in self._installed:  # so declaring it costs nobody anything
+        # Declaring it costs nobody anything, unless the authors have said that only their own tools need it.
+        if package in self._installed and package not in self.for_development:
             return "none"
         if source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package):
             return "choice"

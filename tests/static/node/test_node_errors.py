@@ -40,6 +40,19 @@ def test_severity_follows_how_surely_the_file_loads(tmp_path, entry, in_applicat
     assert found == [in_application, as_dev_dependency, in_library]
 
 
+@pytest.mark.parametrize(
+    ("entry", "guide", "severity"),
+    [
+        ("require('./lib/' + name)", "For this store, run `npm install redis`.", "warning"),
+        ("require('./lib/' + name)", "npm install dayjs redis", "error"),
+        ("require('./lib/store')", "For this store, run `npm install redis`.", "error"),
+    ],
+)
+def test_an_application_may_leave_a_back_end_to_its_users(tmp_path, entry, guide, severity):
+    files = WITH_A_NEIGHBOUR | {"index.js": f"require('dayjs');\n{entry}", "README.md": guide}
+    assert severities(tmp_path, APP | {"dependencies": {"dayjs": "*"}}, files)["redis"] == severity
+
+
 def front_end(build, *packages):
     return {"private": True, "scripts": {"build": build}, "dependencies": dict.fromkeys(packages, "*")}
 
@@ -262,6 +275,10 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
         ("shopkit", {}, "error"),
         ("shopkit", {"site/assets.go": "copy(modules, `shopkit`)"}, "warning"),
         ("dayjs", {"site/assets.go": "// like dayjs"}, "error"),
+        ("bulma", {"theme.scss": '@import url("~/bulma/css/bulma.css") layer(base);'}, "warning"),
+        ("bulma", {"theme.scss": '@import url("https://cdn.example/bulma/css/bulma.css");'}, "error"),
+        ("concurrently", {"composer.json": '{"scripts": {"dev": [\n"npx concurrently a b"\n]}}'}, None),
+        ("concurrently", {"tools/serve.go": 'run("npx --yes concurrently a b")'}, "warning"),
         ("bufferutil", {}, "note"),
         ("dayjs", {"angular.json": '{"allowedDependencies": [], "scripts": ["node_modules/dayjs/a.js"]}'}, None),
         ("acme-adapter-disk", {"stores.yml": "adapter: disk\n"}, "note"),

@@ -175,3 +175,9 @@ def test_a_frozen_list_may_hold_what_an_older_release_requires(tmp_path, pins, s
 )
 def test_a_phantom_may_be_for_another_environment(tmp_path, files):
     assert severities(tmp_path, files | {"main.py": ""}, "humanize") == ["warning"]
+
+
+@pytest.mark.parametrize(("main", "severity"), [("import flask", "warning"), ("import flask, shop.manual", "error")])
+def test_a_development_package_that_comes_by_luck_is_judged_by_its_place(tmp_path, main, severity):
+    files = {"requirements.txt": "flask", "requirements-dev.txt": "jinja2", "shop/manual.py": "import jinja2"}
+    assert severities(tmp_path, LARGE | files | {"main.py": main}, "jinja2") == [severity]
