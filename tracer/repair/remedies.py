@@ -207,4 +207,6 @@ def _is_vouched_for(name: str, analysis: Analysis, absent: MissingPackage | None
         if package.known_from == "installed" and name in (package.name, *(need.name for need in needs)):
             return True
     guesses = [site.guessed for site in analysis.imports if site.package == name]
-    return descriptor_of(analysis.project.ecosystem).vouches_for(name, any((*guesses, absent and absent.guessed)))
+    guesses += [absent.guessed] if absent else []
+    # One module that surely means the package is enough, whatever else it has.
+    return descriptor_of(analysis.project.ecosystem).vouches_for(name, bool(guesses) and all(guesses))

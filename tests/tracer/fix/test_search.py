@@ -83,6 +83,11 @@ def test_the_next_provider_is_tried(fix):
     assert fix({"requirements.txt": "", "main.py": "import cv2\n"}, world) == ["opencv-python-headless>=1.0"]
 
 
+@pytest.mark.parametrize(("modules", "added"), [("bpy, mathutils", ["bpy>=1.0"]), ("mathutils", [])])
+def test_an_established_package_is_added_if_one_import_has_its_name(modules, added, fix):
+    assert fix({"requirements.txt": "", "main.py": f"import {modules}\n"}, World()) == added
+
+
 def test_a_name_that_is_not_well_known_is_never_tried(fix):
     world = World({"mysqlclient": {}})  # an obscure package has the same module
     assert fix({"requirements.txt": "", "main.py": "import MySQLdb, zxy_invented\n"}, world) == []
