@@ -22,7 +22,7 @@ _INSTALL_SETTINGS: dict[Tool, tuple[str, ...]] = {
     "uv": ("index", "index-url", "extra-index-url", "find-links", "override-dependencies", "constraint-dependencies"),
     "pdm": ("source", "resolution"),
 }
-_MAIN_GROUPS = ("main", "prod", "production", "runtime")  # an application with no other list keeps its own there
+_MAIN_GROUPS = ("main", "prod", "production", "runtime")  # an application keeps its own list there, or a part of it
 
 
 def read(manifest: PythonManifest, text: str) -> None:
@@ -122,10 +122,13 @@ def _read_dynamic(toml: TomlFile, manifest: PythonManifest) -> None:
 
 
 def _read_development(toml: TomlFile, manifest: PythonManifest) -> None:
+    # Those who install a package never get its groups.
+    is_application = not toml.table("build-system") or toml.get("tool", "uv", "package") is False
+    has_list = manifest.states_dependencies or manifest.deferred
     for keys in (("dependency-groups",), ("tool", "pdm", "dev-dependencies")):
         for group in toml.table(*keys):
-            is_the_list = group in _MAIN_GROUPS and not manifest.states_dependencies and not manifest.deferred
-            add_claims(toml, manifest, (*keys, group), "runtime" if is_the_list else "dev", group)
+            is_for_runtime = group in _MAIN_GROUPS and (is_application or not has_list)
+            add_claims(toml, manifest, (*keys, group), "runtime" if is_for_runtime else "dev", group)
     for tool in ("uv", "rye"):
         add_claims(toml, manifest, ("tool", tool, "dev-dependencies"), "dev", "dev")
     for environment in toml.table("tool", "hatch", "envs"):

@@ -280,6 +280,7 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
         ("concurrently", {"composer.json": '{"scripts": {"dev": [\n"npx concurrently a b"\n]}}'}, None),
         ("concurrently", {"tools/serve.go": 'run("npx --yes concurrently a b")'}, "warning"),
         ("bufferutil", {}, "note"),
+        ("husky", {}, "note"),
         ("dayjs", {"angular.json": '{"allowedDependencies": [], "scripts": ["node_modules/dayjs/a.js"]}'}, None),
         ("acme-adapter-disk", {"stores.yml": "adapter: disk\n"}, "note"),
         ("dayjs", {"views/top.ejs": "<script src='/lib/dayjs/dayjs.min.js'></script>"}, "note"),
@@ -296,6 +297,14 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
 def test_a_phantom_is_a_package_that_nothing_could_load_unseen(tmp_path, name, files, severity):
     manifest = APP | {"dependencies": {"acme-kit": "*", name: "*"}}
     assert severities(tmp_path, manifest, files | {"index.js": "require('acme-kit')"}).get(name) == severity
+
+
+@pytest.mark.parametrize(
+    ("host", "name"), [("@acme/tailwind-icons", "@iconify-json/mdi"), ("eslint-plugin-vue", "vue-eslint-parser")]
+)
+def test_a_tool_in_use_may_find_its_own_kind_of_package(tmp_path, host, name):
+    manifest = APP | {"dependencies": {name: "*"}, "devDependencies": {host: "*"}}
+    assert severities(tmp_path, manifest, {"tool.config.js": f"require('{host}')"})[name] == "note"
 
 
 def test_a_build_tool_may_load_its_other_parts(tmp_path):

@@ -181,3 +181,16 @@ def test_a_phantom_may_be_for_another_environment(tmp_path, files):
 def test_a_development_package_that_comes_by_luck_is_judged_by_its_place(tmp_path, main, severity):
     files = {"requirements.txt": "flask", "requirements-dev.txt": "jinja2", "shop/manual.py": "import jinja2"}
     assert severities(tmp_path, LARGE | files | {"main.py": main}, "jinja2") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("more", "found"),
+    [
+        ("", []),
+        ("[build-system]\nrequires = []\n[tool.uv]\npackage = false\n", []),
+        ("[build-system]\nrequires = []\n", ["warning"]),
+    ],
+)
+def test_an_application_may_keep_a_part_of_its_list_in_a_production_group(tmp_path, more, found):
+    manifest = f"[project]\nname = 'shop'\ndependencies = ['click']\n[dependency-groups]\nprod = ['lxml']\n{more}"
+    assert severities(tmp_path, {"pyproject.toml": manifest, "shop/__init__.py": "import click, lxml"}, "lxml") == found

@@ -82,7 +82,7 @@ def requirement_line(claim: Claim) -> str:
 
 
 def chosen_names(job: Job, declared: Declarations) -> set[str]:
-    """The extras and groups to install: those that were asked for, and for the tests those that serve them."""
+    """The extras and groups to install: those asked for or needed to run, and for the tests those that serve them."""
     groups = {claim.group: claim.scope for claim in declared.claims if claim.group and claim.scope in ("extra", "dev")}
     own = selectable(job.project, declared.tool)
     known: set[str] = {canonicalize_name(name) for name in (*groups, *own.extras, *own.groups)}
@@ -93,6 +93,7 @@ def chosen_names(job: Job, declared: Declarations) -> set[str]:
         raise InputError(
             f"the project has no extra or group named {unknown[0]}", f"it has: {', '.join(sorted(known)) or 'none'}"
         )
+    names.update(canonicalize_name(one.group) for one in declared.claims if one.group and one.scope == "runtime")
     for_tests = (name for name, scope in groups.items() if scope == "dev" and not _NOT_FOR_TESTS.search(name))
     return (names & known).union(map(canonicalize_name, for_tests if job.request.for_tests else ()))
 

@@ -109,6 +109,11 @@ def test_extras_and_groups_mean_what_the_tool_means(job_for, lock, asked, presen
     assert (present - words, absent & words) == (set(), set())
 
 
+def test_an_applications_production_group_is_installed_unasked(job_for):
+    job, stated = job_for({"pyproject.toml": f'{PROJECT}{OPTIONAL}prod = ["idna"]\n', "uv.lock": ""})
+    assert locked_install.selection(job, stated) == ((), ("prod",))
+
+
 def test_without_a_lock_an_extra_or_group_brings_those_that_it_includes(job_for):
     job, stated = job_for({"pyproject.toml": PROJECT + OPTIONAL}, extras=("all",), groups=("ci",))
     assert {claim.name for claim in plan_install(job, stated).claims} == {"six", "mdurl", "pytest"}
