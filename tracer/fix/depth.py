@@ -11,6 +11,7 @@ from depgap.tracer.repair.search import Search
 from depgap.tracer.repair.verifier import Verification
 
 _MOST_GUESSES = 3
+_NOISE = 1.1  # two runs of one large server may differ by a route or two
 
 
 def work_deeper(search: Search) -> None:
@@ -28,8 +29,8 @@ def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
     newest, day = search.current, dates.day_after_last_commit(search)
     if day and _is_deeper(then := dates.as_of(search, newest, day), newest):
         old = {name: numbers(then.versions[name]) for name in added if name in then.versions}
-        moved = [name for name in old if old[name] < numbers(newest.versions[name])]
-        for places in (1, 2, 3) if moved else ():
+        moved = [name for name in old if old[name][:2] < numbers(newest.versions[name])[:2]]
+        for places in (1, 2) if moved else ():
             caps = [_above(name, old[name], numbers(newest.versions[name]), places) for name in moved]
             if _is_deeper(result := _with_caps(search, caps), newest):
                 yield _fewest(search, caps, result)
@@ -44,7 +45,7 @@ def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
 
 def _above(name: str, works: bounds.Release, fails: bounds.Release, places: int) -> Cap:
     """The bound that keeps that many places of the version, or as many as it takes to rule the other out."""
-    places = max(places, next(place for place in (1, 2, 3) if works[:place] != fails[:place]))
+    places = max(places, next(place for place in (1, 2) if works[:place] != fails[:place]))
     return bounds.cap_at(name, (*works[: places - 1], works[places - 1] + 1))
 
 
@@ -66,4 +67,4 @@ def _with_caps(search: Search, caps: Sequence[Cap]) -> Verification:
 
 
 def _is_deeper(result: Verification, other: Verification) -> bool:
-    return parts_working(result) > parts_working(other) and not why_unverified(result, other)
+    return parts_working(result) > _NOISE * parts_working(other) and not why_unverified(result, other)

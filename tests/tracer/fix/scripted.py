@@ -34,7 +34,7 @@ class World:
     install: object = lambda room: None  # may return a failure
     run: object = lambda room: None
     is_run_first: bool = False  # what `run` says happens above the imports of absent packages
-    routes: object = None  # says how many of a server's three answer
+    routes: object = None  # says how many of a server's thirty answer
     facts: dict = field(default_factory=dict)  # by package: fields of its metadata
     loads: tuple = ()  # whenever they are installed
     code_names: dict = field(default_factory=dict)  # by package: the one whose code asks for it
@@ -89,7 +89,7 @@ class Scripted(Runner):
         seen = Observation(verdict, language_version=python, entry=entry, installed=installed, runtime=loads)
         gone = {package.name for package in self.request.formerly_installed} - room.versions.keys()
         named = tuple(pair for pair in self.world.code_names.items() if pair[0] in gone)
-        exercise = Exercise("routes", 3, self.world.routes(room)) if self.world.routes and verdict.passed else None
+        exercise = Exercise("routes", 30, self.world.routes(room)) if self.world.routes and verdict.passed else None
         seen = replace(seen, exit_status=0 if verdict.passed else 1, still_named=named, exercise=exercise)
         return compare_layers(analysis, self.policy, replace(seen, depth="exercised" if verdict.passed else None))
 

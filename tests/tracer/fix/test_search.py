@@ -366,14 +366,15 @@ def commit(root, years_ago):
         (None, "3", 0, "fastmcp>=2.9,<3"),
         (None, "3", 2, "fastmcp>=4.0"),
         (2, "0", 2, "fastmcp>=4.0"),
+        (2, "3", 29, "fastmcp>=4.0"),
     ],
-    ids=["major", "minor", "no history", "no history and some work", "no release does better"],
+    ids=["major", "minor", "no history", "no history and some work", "no release does better", "noise"],
 )
 def test_an_added_package_is_held_back_if_more_routes_then_answer(
     years_ago, broken_since, still_answering, written, fix
 ):
     releases = {"fastmcp": {"2.1": 3, "2.9": 1.5, "3.0": 1, "4.0": 0.2}, "six": {"1.0": 9, "1.5": 1}}
-    world = World(releases, routes=lambda room: still_answering if room.has("fastmcp", broken_since) else 3)
+    world = World(releases, routes=lambda room: still_answering if room.has("fastmcp", broken_since) else 30)
     write_project(fix.root, {"requirements.txt": "", "main.py": "import fastmcp, six\n"})
     if years_ago:
         commit(fix.root, years_ago)
