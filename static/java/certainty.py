@@ -46,7 +46,7 @@ class JavaCertainty:
             among = (*self._supplied, *self._own.set_aside)
             yield from (f"it may come with {one}" for one in self._carriers(name, provider, among))
         elif provider not in self._build.namesakes:
-            # A copy beside the host's own could clash with it.
+            # The program behind a `provided` artifact may supply it, and a second copy could clash with that one.
             hosts = (one for one, claim in self._claims.items() if claim.group in COMPILE_ONLY)
             unknown = [one for one in hosts if one not in self._build.namesakes and one not in table.ARTIFACTS]
             yield from (f"the host behind {one} may supply it" for one in self._carriers(name, provider, unknown))

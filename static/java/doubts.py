@@ -100,8 +100,8 @@ def from_the_source(
         if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
             if claim.group in ("runtime", "runtimeOnly") and not table.DRIVERS.selecting([name]):
                 reasons.append("it is declared for run time alone, where it is found without being named")
-            if claim.group == API:
-                reasons.append("it is declared as `api`, for the projects that use this one")
+            if claim.group == API and build.siblings:
+                reasons.append("it is declared as `api`, for the modules that use this one")
             reasons += [*_in_sibling(build, claim, packages), anything]
             if not table.has_trait(name, "util") and name not in build.namesakes:
                 held = (packages[name].modules or ()) if name in packages else ()

@@ -28,7 +28,7 @@ _HOST_MODULES = Names("node/packages", "host-modules")
 _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
 _SERVES = Names("node/commands", "serves")
 _COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
-_FLOOD = 6  # packages
+_MANY_MISSING = 6  # packages
 _OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
@@ -57,7 +57,7 @@ class NodeImports:
                 for specifier in self._specifiers(site, file):
                     self._add(specifier, site, file)
 
-    def doubt_a_flood(self) -> None:
+    def doubt_many_missing(self) -> None:
         """A project that people run seldom lacks many packages. More often, a guess at what it loads was wrong."""
         lacking = [
             (number, site)
@@ -65,7 +65,7 @@ class NodeImports:
             if site.package and site.package not in self._for_runtime and site.package not in self.inherited
             if site.shipped and site.guard == "none" and site.in_source and not site.doubt
         ]
-        if len({site.package for _, site in lacking}) >= _FLOOD:
+        if len({site.package for _, site in lacking}) >= _MANY_MISSING:
             for number, site in lacking:
                 if site.location.path in self._shipped and not self._roles.is_certain(site.location.path):
                     doubt = "so many packages seem to be missing that this file may belong to another build"

@@ -15,7 +15,7 @@ from depgap.static.node.scanner.sites import Scan
 from depgap.static.node.scripts import Script, is_front_end, read_scripts
 from depgap.static.node.shipped import ShippedScripts
 from depgap.static.node.sources import SCRIPTS, node_sources
-from depgap.static.node.tools import BUNDLERS
+from depgap.static.node.tools import BUNDLERS, LAUNCHERS
 from depgap.static.node.workspace import Workspace, lerna_members, workspace_of
 from depgap.static.shipping import is_foreign
 from depgap.static.source_cache import SourceCache
@@ -63,7 +63,8 @@ class Layout:
             return False
         if any(member.path == self.manifest.path for one in above for member in lerna_members(self.project, one)):
             return False
-        is_started = any(one.starts for one in self.scripts) and all(call.program != "electron" for call in calls)
+        is_started = any(one.starts or _runs_a_server(one) for one in self.scripts)
+        is_started = is_started and all(call.program != "electron" for call in calls)
         return not is_started and not any(is_front_end(call) and call.program not in BUNDLERS for call in calls)
 
     @property
@@ -100,3 +101,10 @@ def layout_of(project: Project, entry_files: Sequence[str] = ()) -> Layout:
     shipped = ShippedScripts(project, workspace, manifest, scripts, local, tool_files, entry_files)
     lock = lock_of(project.tree, workspace.root)
     return Layout(project, manifest, workspace, lock, scripts, configurations, local, shipped)
+
+
+def _runs_a_server(script: Script) -> bool:
+    """As `"dev": "nodemon server.js"` does, which is all that many new back ends have."""
+    words = (word for call in script.calls if call.program in LAUNCHERS for word in call.arguments)
+    stems = {paths.name_of(word).partition(".")[0] for word in words}
+    return script.name in ("dev", "serve", "server") and not stems.isdisjoint(("server", "app", "index", "main"))

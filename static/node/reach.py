@@ -39,6 +39,7 @@ _FILE_SUFFIX = re.compile(rb"\.(?:[cm]?[jt]sx?|s?css|less|vue|coffee)\b")
 _PATH = re.compile(rb"^[\w./-]*")
 _EXPORTS = re.compile(rb"(?m)^[ \t]*(?:export\s|define\()|\bexports\b")
 _RUNS_ITSELF = re.compile(rb"\A#!|require\.main|import\.meta\.main|process\.argv|\.listen\(")
+_SERVES = re.compile(rb"\b(?:app|server)\.listen\(")
 _SETTINGS = (".json", ".yml", ".yaml", ".toml")
 _DEEPEST_START = 2  # folders
 
@@ -76,6 +77,10 @@ class ScriptReach:
         """Whether plain imports lead to it from an entry point."""
         return file in self._at_once
 
+    def is_imported(self, file: str) -> bool:
+        """Whether imports with no condition lead to it from an entry point, at once or when a function is called."""
+        return file in self._imported
+
     @property
     def knows_entries(self) -> bool:
         return bool(self._entries)
@@ -107,6 +112,16 @@ class ScriptReach:
         """What plain imports lead to, which takes no parsing."""
         starts = (file for file, loading in self._entries.items() if loading is Loading.ALWAYS)
         return reachable(starts, self._plain_imports)
+
+    @cached_property
+    def _imported(self) -> dict[str, None]:
+        def targets(file: str) -> Iterator[str]:
+            for site in self._sources[file].sites:
+                target = self._layout.local.resolve(site.specifier, file)
+                if target and target in self._shipped and self._step(file, site, target) >= Loading.DEFERRED:
+                    yield target
+
+        return reachable(self._at_once, targets)
 
     def _plain_imports(self, file: str) -> Iterator[str]:
         scan = self._sources[file]
@@ -146,7 +161,7 @@ class ScriptReach:
         """Whether it looks like a program or a page. Those lie near the top, and copied libraries deep down."""
         folders = paths.relative(file, self._folder).split("/")[:-1]
         if len(folders) > _DEEPEST_START:
-            return False
+            return not self._entries and file.endswith(SCRIPTS) and bool(_SERVES.search(self._sources[file].code))
         if file.endswith((*STYLES, ".html")):  # a preprocessor may be given a whole folder
             return file.endswith(".html") or not self._shipped.bundlers
         if self._is_served(file):
@@ -251,7 +266,7 @@ class ScriptReach:
             return [inner for inner in self._subfolders.get(folder, ()) if paths.name_of(inner) in words]
 
         for folder in reachable(bases, named_in):
-            # Of a folder on the way to another, or to the loader, only its own files may be listed.
+            # The last folder of a path may be listed in depth. One on the way there, only for its own files.
             if folder not in bases and not named_in(folder):
                 yield from paths.beneath(self._files, folder)
             elif folder != self._folder and paths.name_of(folder) in words - {"src"}:

@@ -27,6 +27,7 @@ _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
+_BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
 _CHECKS_TYPES = Names("node/commands", "checks-types")
 
 
@@ -96,6 +97,7 @@ class ScriptRoles:
         layout = self._layout
         builds = (one.name for one in layout.scripts if one.name.partition(":")[0] in ("build", "compile"))
         programs = {call.program for name in builds for call in calls_of(name, layout.scripts)}
+        programs = {program for program in programs if program not in _BUILDS_NO_CODE}
         has_tasks = any("file." in file or tool in _BUNDLING_APIS for file, tool in layout.shipped.tool_files.items())
         if layout.shipped.bundlers:
             return False
@@ -105,7 +107,8 @@ class ScriptRoles:
 
     def is_certain(self, file: str) -> bool:
         """Whether it takes no guess to see that the start or the build comes to the file."""
-        return self._reach.in_production(file) is Loading.ALWAYS or self._is_type_checked(file)
+        reach = self._reach
+        return reach.in_production(file) is Loading.ALWAYS or reach.is_imported(file) or self._is_type_checked(file)
 
     def _is_optional(self, file: str, site: Site, name: str) -> bool:
         """Whether something shows that the authors know that users may lack the package."""

@@ -303,6 +303,11 @@ def test_what_a_subproject_passes_on_is_not_unused(tmp_path, script, verdict):
     assert [one["code"] for one in found(tmp_path, files, "DG201", "DG202")] == [verdict]
 
 
+def test_a_lone_module_has_nobody_to_pass_an_unused_artifact_to(tmp_path):
+    files = {"build.gradle": f"dependencies {{ api '{TEXT}' }}", MAIN: code()}
+    assert [one["code"] for one in found(tmp_path, files, "DG201", "DG202")] == ["DG201"]
+
+
 def test_a_module_with_no_source_only_gathers(tmp_path):
     assert [one["code"] for one in found(tmp_path, {"pom.xml": pom(TEXT)}, "DG201", "DG202")] == ["DG202"]
 

@@ -169,7 +169,9 @@ def test_what_production_needs_of_the_development_packages(tmp_path, scripts, to
     assert [name for name, one in severities(tmp_path, manifest, files).items() if one == "error"] == errors
 
 
-@pytest.mark.parametrize(("build", "severity"), [("tsc", "error"), ("sh build.sh", "warning")])
+@pytest.mark.parametrize(
+    ("build", "severity"), [("tsc", "error"), ("cp -r src dist", "error"), ("sh build.sh", "warning")]
+)
 def test_a_build_that_is_not_understood_may_bundle(tmp_path, build, severity):
     manifest = {"private": True, "scripts": {"build": build, "start": "node dist/app.js"}} | DEV
     assert severities(tmp_path, manifest, {"src/app.ts": NEEDS})["redis"] == severity
@@ -181,7 +183,31 @@ def test_in_a_flood_only_what_surely_loads_is_an_error(tmp_path):
     assert severities(tmp_path, APP, files) == {"redis": "error"} | dict.fromkeys(names, "warning")
 
 
-@pytest.mark.parametrize(("own", "severity"), [({}, "warning"), (APP, "error")])
+def test_a_flood_does_not_excuse_a_file_that_a_function_imports(tmp_path):
+    names = ("axios", "dayjs", "lodash", "moment", "redis", "uuid")
+    files = {"index.js": "const page = () => import('./a.js')", "a.js": "".join(f"require('{n}');" for n in names)}
+    assert severities(tmp_path, APP, files) == dict.fromkeys(names, "error")
+
+
+def test_a_server_may_lie_deep_where_no_entry_point_is_known(tmp_path):
+    write_project(tmp_path, {"package.json": '{"name": "shop"}', "src/web/api/boot.js": NEEDS + "app.listen(80)"})
+    result = call("check", tmp_path)
+    assert result.returncode == 1
+    assert "redis" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "severity"),
+    [("@tanstack/react-query", "@tanstack/react-table", "error"), ("@supabase/ssr", "@supabase/supabase-js", None)],
+)
+def test_one_makers_libraries_are_unrelated_but_for_known_peers(tmp_path, host, name, severity):
+    manifest = APP | {"dependencies": {host: "*", name: "*"}}
+    assert severities(tmp_path, manifest, {"index.js": f"require('{host}')"}).get(name) == severity
+
+
+@pytest.mark.parametrize(
+    ("own", "severity"), [({}, "warning"), (APP, "error"), ({"scripts": {"dev": "npx nodemon index.js"}}, "error")]
+)
 def test_a_folder_with_no_install_of_its_own_finds_the_packages_above(tmp_path, own, severity):
     inner = {"main": "index.js", "dependencies": {"ms": "*"}} | own
     files = {"app/package.json": json.dumps(inner), "app/index.js": "require('ms');" + NEEDS}
