@@ -161,7 +161,7 @@ class CppCertainty:
     def _text(self) -> str:
         """The build files, without their messages and the names of the project's own programs."""
         text = "\n".join(self._build.texts.values())
-        # What `make -f` is given is not evaluated.
+        # A file that `make -f` runs is not evaluated, so its text is searched too.
         handed_on = (paths.join(self._project.path, name) for name in sorted(set(_SUB_MAKE.findall(text))))
         tree = self._project.tree
         text += "".join(f"\n{text_or_nothing(tree.root, file)}" for file in handed_on if paths.holds(tree.files, file))

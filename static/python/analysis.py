@@ -11,11 +11,12 @@ from depgap.static.python.brings import framework_api, with_incidental_members
 from depgap.static.python.catalog import PythonCatalog
 from depgap.static.python.context import PythonContext
 from depgap.static.python.imports import PythonImports
-from depgap.static.python.kept_claims import is_for_an_older_python, reasons_to_keep, unproven_phantoms
+from depgap.static.python.kept_claims import is_for_an_older_python, reasons_to_keep
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.mistakes import with_mistakes
 from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.resolve import STDLIB
+from depgap.static.python.unproven import find_unproven
 from depgap.static.python.unsure_imports import (
     absent_own_modules,
     from_python_2,
@@ -63,7 +64,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
         if not facts.installed:
             used = imported.union(mention.package for mention in mentions if mention.kind != "string")
-            unproven = {name: why for name, why in unproven_phantoms(context, used, packages) if name not in remarks}
+            unproven = {name: why for name, why in find_unproven(context, used, packages) if name not in remarks}
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}

@@ -1,10 +1,11 @@
 """What every step of reading a Python project works from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from depgap.static.model.findings import UNKNOWN_CLAIMS
 from depgap.static.model.project import Project, RuntimeFacts
-from depgap.static.model.records import Claim
+from depgap.static.model.records import Claim, Package
 from depgap.static.python import stdlib
 from depgap.static.python.brings import where_markers_apply
 from depgap.static.python.catalog import PythonCatalog
@@ -26,23 +27,24 @@ class PythonContext:
         self.versions = stdlib.supported_versions(stated.requires_python, facts.language_version or self.pinned_version)
         self.local = LocalModules(project, stated)
         self.sources = PythonSources(project, self.local, facts.parallel_map)
-        own = self.sources.own
-        self.shipped = ShippedModules(project, stated, self.local, own, facts.entry_files)
+        self.shipped = ShippedModules(project, stated, self.local, self.sources.own, facts.entry_files)
         installed = [package for package in facts.installed if package.name != stated.name]
         if installed:
             allowed = stdlib.supported_versions(stated.requires_python, self.pinned_version)
             installed = where_markers_apply(installed, stated.claims, self.versions[-1], allowed)
         self.catalog = PythonCatalog(stated.packages, installed, project.settings.modules)
-        self.resolver = ModuleResolver(project, stated.claims, self.catalog, self.local, own, self.versions, installed)
+        self.resolver = self._resolver_for(stated.claims, installed)
         self.deployed = None
         if stated.deployment:
             from depgap.static.python.deployed_claims import DeployedClaims
 
             self.deployed = DeployedClaims(self, stated.deployment)
             self.declared = stated = replace(stated, claims=self.deployed.claims)
-            self.resolver = ModuleResolver(
-                project, stated.claims, self.catalog, self.local, own, self.versions, installed
-            )
+            self.resolver = self._resolver_for(stated.claims, installed)
+
+    def _resolver_for(self, claims: Sequence[Claim], installed: Sequence[Package]) -> ModuleResolver:
+        sources = self.sources.own
+        return ModuleResolver(self.project, claims, self.catalog, self.local, sources, self.versions, installed)
 
 
 def _with_built_claims(stated: Declarations, built: tuple[Claim, ...] | None) -> Declarations:

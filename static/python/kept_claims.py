@@ -18,11 +18,6 @@ from depgap.static.text import text_or_nothing
 
 _INSTALLERS = Names("python/deploying", "installers")
 _FEW_PACKAGES = 3
-_HELPERS = Names("python/loaders", "helpers")
-_TOOLS = Names("python/loaders", "typed-by-hand")
-_FRAMEWORKS = Names("python/apps", "frameworks")
-_FEW_FILES = 10
-_MOST_LITTLE_KNOWN = 2
 
 
 def reasons_to_keep(
@@ -42,42 +37,6 @@ def reasons_to_keep(
     yield from explained_claims(context.project, unused)
 
 
-def unproven_phantoms(
-    context: PythonContext, used: set[str], packages: Mapping[str, Package]
-) -> Iterator[tuple[str, str]]:
-    """The claims that the tables could not vouch to be unused. Installed metadata shows more."""
-    declared = context.declared
-    runtime = [claim for claim in declared.claims if claim.scope == "runtime"]
-    in_use = [claim for claim in runtime if claim.name in used]
-    little_known = sorted({claim.name for claim in in_use if not table.is_well_known(claim.name)})
-    unknown = (one.name for one in in_use if one.name not in packages or packages[one.name].requires is None)
-    opaque = sorted(name for name in unknown if name.partition("-")[0] not in _FRAMEWORKS)  # an add-on needs little
-    is_large = sum(file in context.shipped for file in context.sources.own) > _FEW_FILES
-    pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
-    is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
-    part = as_part(context)
-    for claim in runtime:
-        name = claim.name
-        if opaque:
-            yield name, f"what {opaque[0]} requires or loads is unknown"
-        elif len(little_known) > _MOST_LITTLE_KNOWN:
-            yield name, f"{little_known[0]} is little known, and may load it unseen"
-        elif part:
-            yield name, part
-        elif claim.marker:
-            yield name, "it is for some environments only, where another package may load it"
-        elif declared.name and claim.location.path.endswith((".yml", ".yaml")):
-            yield name, "an environment beside a package's metadata also holds its developers' tools"
-        elif is_frozen and claim.exact and (is_large or name in _HELPERS):
-            yield name, "the list is frozen, and one of those releases may require it"
-        elif (is_large or declared.buildable) and name in _HELPERS and len(in_use) > _FEW_PACKAGES:
-            yield name, "many packages use it when it is there, and one of these may"
-        elif is_large and name in _TOOLS:
-            yield name, "people may run it by hand"
-        elif is_large and not table.is_well_known(name):
-            yield name, "too little is known of what may load it"
-
-
 def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
     """Whether it is a backport that a branch of setup.py appends, which is the older way to write a marker."""
     at, package = claim.location, context.catalog.get(claim.name)
@@ -88,9 +47,10 @@ def is_for_an_older_python(context: PythonContext, claim: Claim) -> bool:
 
 
 def _beside_the_code(context: PythonContext, imported: set[str]) -> Iterator[tuple[str, str]]:
-    """A list with no program and no import of anything on it is for some tool, if it is long or lies apart."""
+    """A list with no program and no import of anything on it is for some tool, if it lies apart from the code."""
     project, claims = context.project, context.declared.claims
-    is_apart = as_part(context) or not has_list_at_home(project) or len(claims) > _FEW_PACKAGES
+    is_apart = as_part(context) or not has_list_at_home(project)
+    is_apart = is_apart or (project.has_only_helpers and len(claims) > _FEW_PACKAGES)
     if is_apart and not project.script and not (context.declared.name or context.shipped.has_program):
         for claim in claims if imported.isdisjoint(claim.name for claim in claims) else ():
             yield claim.name, f"no code in {project.path} imports anything on this list, so it may be for a tool"

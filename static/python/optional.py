@@ -33,7 +33,8 @@ class Integrations:
         if not is_lazy and core.is_started(file):
             return ""
         broken = set() if is_lazy else core.graph.loading([file])
-        if guard == "raises" and not reach.are_most(broken):
+        is_essential = bool(broken) and (reach.are_most(broken) or reach.may_be_main_part(file, package))
+        if guard == "raises" and not is_essential:
             return "the code checks for it"
         places = [_below_top(self._context, path) for path in broken or [file]]
         is_named = all(is_named_for(place, [package, top]) for place in places)

@@ -6,13 +6,21 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.command_files import files_above, holds_commands
+from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.file_names import home_folder
+from depgap.static.python.reach import MANY_MODULES
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OTHER_FORMATS = re.compile(r"(?:debian/control|PKGBUILD|(?:manifest|info)\.json|meta\.yaml|addon\.xml|\.nix|\.spec)$")
+_LAMBDA_HANDLER = (
+    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
+    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
+)
+_INSTALLS_A_LIST = re.compile(r"(?s)FROM python:.* -r (?:\S*/)?requirements\.txt")
+_FRAMEWORKS = Names("python/apps", "frameworks")
 _MANY = 3
 _MOST_READ = 200
 
@@ -22,8 +30,12 @@ def has_list_at_home(project: Project) -> bool:
     return any(home_folder(path) == project.path for path in project.manifests)
 
 
+def has_lambda_handler(context: PythonContext) -> bool:
+    return any(re.search(_LAMBDA_HANDLER, source.text) for source in context.sources.own.values())
+
+
 def as_part(context: PythonContext) -> str:
-    """A bare list beneath another project's, with no program, may be for a plug-in or a tool, and only add to that."""
+    """The doubt about a plug-in's or a tool's list, which may only add to the list above it. Empty for other lists."""
     above = [] if context.shipped.has_program else _lists_above(context)
     return f"this code has no program, and may run with {above[0]}" if above else ""
 
@@ -32,7 +44,17 @@ def _lists_above(context: PythonContext) -> list[str]:
     project, declared = context.project, context.declared
     if declared.name or declared.deployment or project.script or not project.manifests:
         return []
-    return _lists_in(project, paths.upwards(project.path)[1:])
+    above = _lists_in(project, paths.upwards(project.path)[1:])
+    return [] if above and _is_a_service(context) else above
+
+
+def _is_a_service(context: PythonContext) -> bool:
+    """Whether it runs by itself, with its own list. Only a large tree is likely to have plug-ins that are scripts."""
+    if context.shipped.has_program and any(claim.name in _FRAMEWORKS for claim in context.declared.claims):
+        return True
+    has_script = any("__main__" in source.text for source in context.sources.own.values())
+    is_small = has_script and sum(file.endswith(".py") for file in context.project.tree.files) <= MANY_MODULES
+    return is_small or has_lambda_handler(context)
 
 
 def _lists_in(project: Project, folders: Iterable[str]) -> list[str]:
@@ -45,7 +67,8 @@ class OtherInstalls:
         self._context, self._project, self._absent = context, context.project, absent
 
     def doubt(self, package: str, file: str) -> str:
-        if image := self._own_image(paths.parent(file)):
+        image, tree = self._own_image(paths.parent(file)), self._project.tree
+        if image and (package in _words(tree, image) or not _INSTALLS_A_LIST.search(text_or_nothing(tree.root, image))):
             return f"{image} is nearer to this code, and may install it"
         for path in self._real_list if package in self._absent else ():
             if package in _words(self._project.tree, path):
@@ -88,7 +111,9 @@ class OtherInstalls:
 
 @per_tree
 def _words(tree: Tree, file: str) -> set[str]:
-    """As the names of packages, without comments and without the prefix of a system's build."""
-    text = re.sub(r"(?m)(?:^|\s)#.*", "", text_or_nothing(tree.root, file, MEGABYTE)).lower()
+    """As the names of packages, also without a prefix such as `python3-`. Comments and messages install nothing."""
+    text = re.sub(
+        r"(?m)(?:^|\s)#.*|\b(?:echo|printf|import) [^&|;\n]*", "", text_or_nothing(tree.root, file, MEGABYTE)
+    ).lower()
     words = set(re.findall(r"[a-z\d-]+", re.sub(r"[_.]", "-", text)))
     return words | {re.sub(r"^py(?:thon)?3?-", "", word) for word in words}

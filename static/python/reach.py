@@ -1,7 +1,6 @@
 """Whether all of a project's users come to a place that needs a package, going by the project's own imports."""
 
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from depgap.static import paths
@@ -19,36 +18,37 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
-from depgap.static.python.import_graph import Edge
 from depgap.static.python.manifests.entry_points import host_of
 from depgap.static.python.manifests.file_names import METADATA_FILES, scope_of_file
 from depgap.static.python.manifests.requirement import extra_scope
 from depgap.static.python.names import table
 from depgap.static.python.providers import below_namespace
 from depgap.static.python.scanner.scan import RawImport, SourceFile
+from depgap.static.python.ways_in import WaysIn
 
 _FOR_HARDWARE = Names("python/packages", "built-for-hardware")
 _INSTALL = r"""(?:pip3? install|uv add) (?:-\S+ )*["']?(?:git\+\S+/)?"""
-_FOR_DEVELOPERS = r"management/commands/|\b(?:factories|fakes|fixtures|mocks|seeds?)\.py$"
-_LOADED_FOLDERS = ("pages", "cogs", "api")  # by Streamlit, a Discord bot and a serverless host
+_FOR_PLUGINS = re.compile(r"(?:^|/)(?:add_?ons|backends|contrib|extensions|integrations|modules|plugins|providers)/")
 _ROUTE = re.compile(r"\n\s*@\w+\.(?:route|get|post|put|patch|delete)\(")
-_MOST_IMPORTS = 60  # a module with more ways to it is no side part, and judging each way means parsing a file
+_CONSTANT = re.compile(r"\b[A-Z][A-Z_]{2,}\b")
 FEW_MODULES = 25  # a larger project has parts that most users never come to
+MANY_MODULES = 50  # a larger project also uses well-known packages as options, or through other packages
 
 
 class PythonReach:
     def __init__(self, context: PythonContext, core: CoreModules) -> None:
         self._context, self._declared, self._core, self._graph = context, context.declared, core, core.graph
+        self.ways = WaysIn(context, core)
 
     def guard(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """For a place that nothing in its own file guards."""
         declared, top = self._declared, below_namespace(raw.module)
         if self._is_installed_otherwise(package):
             return "choice"
-        # Declaring it costs nobody anything, unless the authors have said that only their own tools need it.
+        # A dependency installs it already, so declaring it is free, unless the authors keep it for development.
         if package in self._installed and package not in self.for_development:
             return "none"
-        if source.is_under_a_setting(raw) or self._core.is_for_a_side_command(file, package):
+        if self._is_switched(file, source, raw) or self._core.is_for_a_side_command(file, package):
             return "choice"
         if package in _FOR_HARDWARE and guides_say(self._context.project, top):
             return "choice"
@@ -59,41 +59,67 @@ class PythonReach:
             return "none" if is_its_purpose else "hosted"
         if self.is_library:
             return "none" if self.breaks_most(top) or self._is_forgotten(file, source, raw, package) else "choice"
-        if self._is_behind(file, _is_a_choice, _never):
+        if self.ways.is_chosen(file):
             return "choice"
         has_list = any(paths.name_of(path) != "Dockerfile" for path in self._context.project.manifests)
         if len(self._modules) > FEW_MODULES or not (has_list or self._context.shipped.has_program):
             return self._in_large_application(file, source, raw, package)
         return self._in_application(file, source, raw, package)
 
+    def _is_switched(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether an `if` around it lets users do without it. In a small application's script, most are plain logic."""
+        if source.is_under_a_setting(raw):
+            return True
+        if not (tests := source.top_level_tests(raw)):
+            return False
+        if not self.ways.is_run_directly(file) or self.is_library or len(self._modules) > FEW_MODULES:
+            return True
+        return any(map(_CONSTANT.search, tests)) or source.is_chosen_by_name(raw)
+
     def _in_large_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """It has plug-ins, back ends and side tools, so only a place that is seen to be in use counts."""
-        if not self._core.may_call(file, source, raw):
+        project, core = self._context.project, self._core
+        is_likely_forgotten = (
+            len(self._modules) <= MANY_MODULES and table.is_well_known(package) and package not in self.for_development
+        )
+        if not (core.may_call(file, source, raw) or (is_likely_forgotten and self._is_plain_part(file, source, raw))):
             return "aside"
-        if "def" in source.blocks_around(raw) and not (self._core.is_program(file) or _ROUTE.search(source.text)):
+        is_lazy = "def" in source.blocks_around(raw)
+        if is_lazy and not (is_likely_forgotten or core.is_program(file) or _ROUTE.search(source.text)):
             return "choice"  # putting the import off is the usual way to keep a package optional
-        is_meant = is_commented_out(self._context.project, package) or self.is_offered(file, source, raw, package)
+        is_meant = is_commented_out(project, package) or self.is_offered(file, source, raw, package)
         return "choice" if is_meant else "none"
+
+    def _is_plain_part(self, file: str, source: SourceFile, raw: RawImport) -> bool:
+        """Whether the module cannot load without the import, and looks like no plug-in, back end or side script."""
+        project = self._context.project
+        inside = paths.relative(file, project.path)
+        is_plug_in = _FOR_PLUGINS.search(inside) or is_named_for(inside, [below_namespace(raw.module)])
+        if is_plug_in or not source.is_top_level(raw):
+            return False
+        if paths.parent(file) == project.path and not self._context.shipped.has_program:
+            return True  # each such script is a program, as `train.py` is beside `predict.py`
+        return not self.ways.is_on_demand_or_for_scripts(file)
 
     def _in_application(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """It has to declare everything, but for what it loads on demand and leaves out on purpose."""
         project, has_program = self._context.project, self._context.shipped.has_program
-        is_for_scripts = self._is_behind(file, _never, self._is_script)
+        is_for_scripts = self.ways.is_for_scripts(file)
         homes = (project.path, paths.join(project.path, "src"))
         is_aside = is_for_scripts and (has_program or paths.parent(file) not in homes)
         if is_for_scripts and (has_program or project.path != ".") and package in self.for_development:
             return "aside"
         if is_for_scripts and has_program and paths.parent(file) not in homes:
             return "none" if self._core.may_call(file, source, raw) else "aside"
-        is_lazy = "def" in source.blocks_around(raw) or self.is_loaded_on_demand(file)
+        is_lazy = "def" in source.blocks_around(raw) or self.ways.is_on_demand(file)
         if (is_lazy or is_for_scripts) and is_commented_out(project, package):
-            return "choice"
-        if is_lazy and self._declared.buildable and not self._core.is_program(file) and guides_name(project, package):
             return "choice"
         # What an application forgets is nearly always a common package, and one that no list of its own has.
         is_unlikely = not table.is_well_known(package) or (is_lazy and package in self.for_development)
         is_plausible = table.is_established(package) or source.is_top_level(raw)
         is_in_use = self._core.is_program(file) or (is_plausible and self._core.may_call(file, source, raw))
+        if is_lazy and self._declared.buildable and not is_in_use and guides_name(project, package):
+            return "choice"
         if (is_lazy or is_aside) and is_unlikely and not is_in_use:
             return "choice"
         return "choice" if (is_lazy or is_aside) and self.is_offered(file, source, raw, package) else "none"
@@ -103,13 +129,9 @@ class PythonReach:
         project, top = self._context.project, below_namespace(raw.module)
         if len(self._modules) > FEW_MODULES or not table.is_established(package) or self._has_optional_parts:
             return False
-        inside = paths.relative(file, project.path)
-        module = inside.removeprefix("src/").removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        if not (
-            self._core.may_call(file, source, raw) or (source.is_top_level(raw) and guides_import(project, module))
-        ):
+        if not (self._core.may_call(file, source, raw) or (source.is_top_level(raw) and self._is_in_guides(file))):
             return False
-        place = " ".join((inside, *source.definitions_around(raw)))
+        place = " ".join((paths.relative(file, project.path), *source.definitions_around(raw)))
         return not (
             any(claim.name == package for claim in self._declared.claims)
             or is_named_for(place, [package, top])
@@ -118,14 +140,28 @@ class PythonReach:
             or self.is_offered(file, source, raw, package)
         )
 
+    def may_be_main_part(self, file: str, package: str) -> bool:
+        """Whether a small library with no extras may exist for this module, though importing the package skips it."""
+        if len(self._modules) > FEW_MODULES or self._has_extras:
+            return False
+        if guides_say(self._context.project, rf"(?m)^(?=.*optional).*\b{name_pattern(package)}\b"):
+            return False
+        has_core = any(self._core.is_started(one) for one in self._modules if not paths.name_of(one).startswith("_"))
+        return not has_core or self._is_in_guides(file)
+
+    def _is_in_guides(self, file: str) -> bool:
+        project = self._context.project
+        path = paths.relative(file, project.path).removeprefix("src/").removesuffix(".py").removesuffix("/__init__")
+        return guides_import(project, path.replace("/", "."))
+
+    @cached_property
+    def _has_extras(self) -> bool:
+        return any(claim.scope == "extra" for claim in self._declared.claims)
+
     @cached_property
     def _has_optional_parts(self) -> bool:
-        if any(claim.scope == "extra" for claim in self._declared.claims):
-            return True
-        return any(self._graph.imports_of(name.replace("-", "_")) for name in self.for_development - self._required)
-
-    def is_loaded_on_demand(self, file: str) -> bool:
-        return self._is_behind(file, _is_lazy, _never)
+        only_for_development = (name.replace("-", "_") for name in self.for_development - self._required)
+        return self._has_extras or any(map(self._graph.imports_of, only_for_development))
 
     @cached_property
     def is_library(self) -> bool:
@@ -166,33 +202,6 @@ class PythonReach:
         sources, shipped = self._context.sources.own, self._context.shipped
         return {path: source for path, source in sources.items() if path in shipped and source.text.strip()}
 
-    @per_instance
-    def _is_behind(self, file: str, is_gate: Callable[[Edge], bool], may_start: Callable[[str], bool]) -> bool:
-        """Whether every way to the file passes such an import, or starts from such a file.
-
-        Any other file that nothing imports may be loaded by its name.
-        """
-        pending, seen, is_reached, imports = [file], {file}, False, 0
-        while pending:
-            path = pending.pop()
-            if self._core.is_started(path) or not ((edges := self._graph.importers(path)) or may_start(path)):
-                return False
-            unseen = [edge for edge in edges if edge.file not in seen]
-            if (imports := imports + len(unseen)) > _MOST_IMPORTS:
-                return False
-            above = {edge.file for edge in unseen if not is_gate(edge)}
-            is_reached = is_reached or not edges or any(edge.file not in above for edge in unseen)
-            pending += sorted(above)
-            seen |= above
-        return is_reached
-
-    def _is_script(self, file: str) -> bool:
-        """For a file that nothing imports: whether people run it, rather than a framework loading it."""
-        context, folder = self._context, paths.parent(file)
-        if re.search(_FOR_DEVELOPERS, file) or "__main__" in context.sources.own[file].text:
-            return True
-        return not context.local.is_package(folder) and paths.name_of(folder) not in _LOADED_FOLDERS
-
     @cached_property
     def _installed(self) -> set[str]:
         return self._context.catalog.installed_with([one for one in self._declared.claims if one.scope == "runtime"])
@@ -229,27 +238,3 @@ class PythonReach:
         if declared.is_published:
             return any(paths.name_of(file) == "manage.py" for file in self._modules)
         return shipped.has_program and not declared.scripts
-
-
-def _never(_: object) -> bool:
-    return False
-
-
-def _is_lazy(edge: Edge) -> bool:
-    return not edge.source.is_top_level(edge.raw)
-
-
-def _is_a_choice(edge: Edge) -> bool:
-    """Whether a module picks it as it loads, or is ready for it to fail.
-
-    A handler around a function's work is no such thing, and nor is one that imports the module by another path.
-    """
-    source, raw = edge.source, edge.raw
-    blocks = source.blocks_around(raw)
-    if not blocks or "except" in blocks or blocks[-1] == "def" or source.is_under_type_checking(raw):
-        return False
-    if "def" in blocks:
-        return "ImportError" in source.text and source.guard(raw) in ("fallback", "branch", "debug")
-    if "try" in blocks:
-        return source.guard(raw) in ("fallback", "branch", "debug")
-    return not source.under_main(raw) and "__package__" not in source.text and source.guard(raw) != "typing"

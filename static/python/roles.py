@@ -12,6 +12,7 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
+from depgap.static.python.other_installs import has_lambda_handler
 from depgap.static.python.reach import PythonReach
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
@@ -20,10 +21,6 @@ _ONE_PLATFORM = Names("python/packages", "one-platform")
 _HOSTED = Names("python/packages", "hosted")
 _HOST_PROGRAMS = Names("python/packages", "host-programs")
 _IN_LAMBDA = Names("python/packages", "in-lambda")
-_LAMBDA_HANDLER = (
-    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
-    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
-)
 _PROBE = r"find_spec\(\w+\)|\b_?(?:check|ensure|require|install)_(?:requirement|package|module|dependenc|import)\w*\("
 _PROBE_LINES = 15
 _STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
@@ -44,7 +41,7 @@ class FileRoles:
         top = raw.module.partition(".")[0]
         if holds_development_settings(file) or (not source.is_top_level(raw) and top in _DEBUGGERS):
             return "debug"
-        if top in _ONE_PLATFORM and (not source.is_top_level(raw) or self.reach.is_loaded_on_demand(file)):
+        if top in _ONE_PLATFORM and (not source.is_top_level(raw) or self.reach.ways.is_on_demand(file)):
             return "branch"
         if top in _HOSTED or raw.module in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
             return "hosted"
@@ -99,8 +96,7 @@ class FileRoles:
 
     @cached_property
     def _is_lambda(self) -> bool:
-        texts = (source.text for source in self._context.sources.own.values())
-        return any(re.search(_LAMBDA_HANDLER, text) for text in texts)
+        return has_lambda_handler(self._context)
 
 
 def _is_looked_for(source: SourceFile, raw: RawImport) -> bool:

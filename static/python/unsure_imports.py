@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static import paths
-from depgap.static.intent import is_named_for, without_affixes
+from depgap.static.command_files import holds_commands
+from depgap.static.intent import is_left_to_users, is_named_for, without_affixes
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Implied, Import
 from depgap.static.python import stdlib
@@ -13,13 +14,15 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
-from depgap.static.python.other_installs import OtherInstalls
+from depgap.static.python.other_installs import OtherInstalls, has_list_at_home
 from depgap.static.python.providers import below_namespace, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
 from depgap.static.shipping import kinds_above
+from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OWN_NAMES = Names("python/names/modules", "junk")
 _WRITTEN_BY_USERS = r"conf|setting|secret|cred|key|token|local|env"
+_ABOUT_ABSENT_FILES = (".gitignore", ".gitmodules")
 _MANY_OLD_MODULES = 2  # one may be what a port has missed
 
 
@@ -58,9 +61,9 @@ def _doubt(context: PythonContext, site: Import, package: str) -> str:
         return f"the project's own {file} may be what is imported"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
         return "each user may be meant to write it" if re.match(_WRITTEN_BY_USERS, site.module) else ""
-    return (
-        "" if _is_surely_a_package(context, site, package) else "it may be a private, generated or uncommitted module"
-    )
+    if not _is_surely_a_package(context, site, package):
+        return "it may be a private, generated or uncommitted module"
+    return ""
 
 
 def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> bool:
@@ -68,8 +71,19 @@ def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> 
     known = context.catalog.get(package)
     if (known and known.known_from != "table") or package in Neighbours(context.project).folders:
         return True
-    is_known = table.is_established(package) or table.is_well_known(package.partition("-")[0])
-    return not site.guessed and (is_known or len(context.sources.own) <= FEW_MODULES)
+    is_small = len(context.sources.own) <= FEW_MODULES
+    if site.guessed:  # a package's build may make the module, and code with no list may live on its host's
+        is_application = not context.declared.buildable and has_list_at_home(context.project)
+        return is_small and is_application and not _is_named_outside_code(context, site.module.partition(".")[0])
+    return is_small or table.is_established(package) or table.is_well_known(package.partition("-")[0])
+
+
+def _is_named_outside_code(context: PythonContext, top: str) -> bool:
+    """As a generated module is in .gitignore or a Makefile, and a private one in the steps of an install."""
+    project = context.project
+    files = (file for file in project.files if holds_commands(file) or paths.name_of(file) in _ABOUT_ABSENT_FILES)
+    texts = (text_or_nothing(project.tree.root, file, MEGABYTE) for file in files)
+    return any(top in text for text in texts) or is_left_to_users(project, normalise(top))
 
 
 def _wraps(context: PythonContext, folder: str, top: str) -> bool:

@@ -45,7 +45,7 @@ def compare_layers(analysis: Analysis, policy: Policy, observation: Observation 
     shortfalls = [
         shortfall for shortfall in find_missing(analysis, missing_packages) if silencer.keeps(shortfall.finding)
     ]
-    # An ignore may name either code.
+    # Some now have the code for optional packages, which an ignore may name too.
     shortfalls = [shortfall for shortfall in with_optional(shortfalls) if silencer.keeps(shortfall.finding)]
     shortfalls.sort(key=lambda shortfall: not shortfall.shipped)  # of equally grave places, a shipped one leads
     # Removing an unused package is the way out of its conflict, so both are said of it.

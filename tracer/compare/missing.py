@@ -35,7 +35,7 @@ class MissingImport:
 
     finding: Finding
     shipped: bool
-    optional: str = ""  # as an import has it
+    optional: str = ""  # what shows that a library leaves the package to its users on purpose
     is_for_typing: bool = False
 
 

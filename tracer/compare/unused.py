@@ -59,9 +59,8 @@ def _phantom(claim: Claim, for_runtime: bool, analysis: Analysis, ran: bool) -> 
     hint = f"remove {claim.name} from {' and '.join(files)}"
     if unproven := for_runtime and analysis.unproven.get(claim.name):
         message += f"; {unproven}"
-    return Finding(
-        PHANTOM, "error" if for_runtime and not unproven else "warning", message, claim.name, (claim.location,), hint
-    )
+    is_error = for_runtime and not unproven
+    return Finding(PHANTOM, "error" if is_error else "warning", message, claim.name, (claim.location,), hint)
 
 
 def _directly_used(analysis: Analysis, runtime: Sequence[Load]) -> set[str]:

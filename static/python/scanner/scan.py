@@ -80,17 +80,17 @@ class SourceFile:
         return [header[2] for header in self._headers(raw)]
 
     def is_under_a_setting(self, raw: RawImport) -> bool:
-        """Whether it stands directly in an `if` that asks the settings, a switch, the options or the environment.
+        """Whether it stands directly in an `if` that asks the settings, a switch, the options or the environment."""
+        return any(_ASKS_SETTINGS.match(header.string) for header in self._headers(raw)[-1:])
 
-        Around an import outside a function, any test is taken for one, but for those that every user passes.
-        """
+    def top_level_tests(self, raw: RawImport) -> list[str]:
+        """For an import outside any function, the `if` and `else` lines around it that some users do not pass."""
         headers = self._headers(raw)
-        # A call's place, and the top level of a Streamlit page, hold the program's ordinary logic.
+        # The top level of a Streamlit page holds the program's ordinary logic, and so does a call's place.
         if raw.dynamic or "import streamlit" in self.text or any(header[2] == "def" for header in headers):
-            return any(_ASKS_SETTINGS.match(header.string) for header in headers[-1:])
-        return any(
-            header[2] in ("if", "elif", "else") and not _IS_NO_CHOICE.search(header.string) for header in headers
-        )
+            return []
+        tests = (header.string for header in headers if header[2] in ("if", "elif", "else"))
+        return [test for test in tests if not _IS_NO_CHOICE.search(test)]
 
     def is_under_type_checking(self, raw: RawImport) -> bool:
         """In the usual spelling only, which needs no parse."""

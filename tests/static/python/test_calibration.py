@@ -6,7 +6,8 @@ import pytest
 from cases import write_project
 from in_process import call
 
-LARGE = {f"shop/part{number}.py": "A = 1" for number in range(30)} | {"shop/__init__.py": ""}
+MEDIUM = {f"shop/part{number}.py": "A = 1" for number in range(30)} | {"shop/__init__.py": ""}
+LARGE = MEDIUM | {f"shop/more{number}.py": "A = 1" for number in range(30)}
 APPLICATION = {"requirements.txt": "", "main.py": ""}
 EAGER = "import lxml\n"
 COMMON = "flask\nclick\nredis\nrich\n"
@@ -40,6 +41,34 @@ def test_a_large_application_must_be_seen_to_come_to_the_import(tmp_path, files,
     assert severities(tmp_path, APPLICATION | LARGE | files, "lxml") == [severity]
 
 
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"main.py": "import shop.read", "shop/read.py": "def a():\n    import lxml"}, "error"),
+        ({"main.py": "import shop.read", "shop/read.py": "def a(b):\n    if b:\n        import lxml"}, "warning"),
+        ({"shop/read.py": EAGER}, "error"),
+        ({"shop/read.py": EAGER, "requirements-dev.txt": "lxml"}, "warning"),
+        ({"shop/lxml_reader.py": EAGER}, "warning"),
+        ({"shop/plugins/__init__.py": "", "shop/plugins/read.py": EAGER}, "warning"),
+        ({"export.py": EAGER}, "warning"),
+    ],
+)
+def test_a_medium_application_has_forgotten_a_well_known_package(tmp_path, files, severity):
+    assert severities(tmp_path, APPLICATION | MEDIUM | files, "lxml") == [severity]
+
+
+def test_each_script_of_a_medium_project_is_a_program(tmp_path):
+    files = {"requirements.txt": "", "bot.py": "import shop.part1", "export.py": EAGER}
+    assert severities(tmp_path, MEDIUM | files, "lxml") == ["error"]
+
+
+def test_a_readme_that_credits_a_package_does_not_make_it_optional(tmp_path):
+    manifest = "[build-system]\nrequires = []\n[project]\nname = 'shop'\nscripts.shop = 'shop.cli:main'"
+    files = {"pyproject.toml": manifest, "README.md": "Built with lxml.", "shop/__init__.py": ""}
+    files |= {"shop/cli.py": "import shop.read", "shop/read.py": "def a():\n    import lxml"}
+    assert severities(tmp_path, files, "lxml") == ["error"]
+
+
 @pytest.mark.parametrize(("script", "severity"), [("bot.py", "error"), ("export.py", "warning")])
 def test_the_script_that_loads_most_is_the_program(tmp_path, script, severity):
     files = {"requirements.txt": "", "bot.py": "import shop.part1, shop.part2\n", "export.py": "import shop\n"}
@@ -50,7 +79,9 @@ def test_the_script_that_loads_most_is_the_program(tmp_path, script, severity):
 @pytest.mark.parametrize(
     ("name", "files", "severity"),
     [
-        ("acme-ledgerkit", {}, "warning"),
+        ("acme-ledgerkit", {}, "error"),
+        ("acme-ledgerkit", {".gitignore": "acme_ledgerkit/"}, "warning"),
+        ("acme-ledgerkit", MEDIUM, "warning"),
         ("lws", {}, "error"),
         ("lws", LARGE, "warning"),
         ("helpers", {}, "error"),
@@ -97,7 +128,11 @@ def test_a_route_that_answers_every_failure_with_an_error_has_no_fallback(tmp_pa
     ("unused", "more", "files", "severity"),
     [
         ("humanize", "", LARGE, "error"),
-        ("humanize", "acme_billing", {}, "warning"),
+        ("humanize", "acme_billing", MEDIUM, "error"),
+        ("humanize", "acme_billing", LARGE, "warning"),
+        ("pyyaml", "acme_billing", {}, "warning"),
+        ("pyyaml", "", MEDIUM, "error"),
+        ("pyyaml", "", LARGE, "warning"),
         ("unidecode", "", {}, "error"),
         ("unidecode", "", LARGE, "warning"),
         ("isort", "", {}, "error"),
@@ -135,7 +170,13 @@ def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, fol
         ({"export.py": EAGER}, "error"),
         ({"main.py": "import third_party.feed", "third_party/feed.py": EAGER}, "warning"),
         ({"extras/export.py": EAGER}, "warning"),
-        ({"main.py": "wanted = ask()\nif wanted:\n    import lxml"}, "warning"),
+        ({"main.py": "wanted = ask()\nif wanted:\n    import lxml"}, "error"),
+        ({"main.py": "if XML_FEED:\n    import lxml"}, "warning"),
+        ({"main.py": "import read", "read.py": "if wanted:\n    import lxml"}, "warning"),
+        ({"main.py": "import lxml, arrow, six", "start.sh": "echo needs lxml arrow six"}, "error"),
+        ({"worker/main.py": EAGER, "worker/Dockerfile": "FROM python:3\nRUN pip install -r requirements.txt"}, "error"),
+        ({"feed/requirements.txt": "", "feed/read.py": EAGER + "def lambda_handler(event, context): pass"}, "error"),
+        ({"feed/requirements.txt": "", "feed/read.py": EAGER + "if __name__ == '__main__': pass"}, "error"),
         ({"main.py": "import streamlit\nif wanted:\n    import lxml"}, "error"),
         ({"main.py": "if __name__ == '__main__':\n    import lxml"}, "error"),
     ],
@@ -169,12 +210,34 @@ def test_a_frozen_list_may_hold_what_an_older_release_requires(tmp_path, pins, s
 @pytest.mark.parametrize(
     "files",
     [
-        {"requirements.txt": "humanize; python_version < '3.12'"},
-        {"pyproject.toml": "[project]\nname = 'shop'", "environment.yml": "dependencies:\n- pip:\n  - humanize\n"},
+        {"requirements.txt": "unidecode; python_version < '3.12'"},
+        {"pyproject.toml": "[project]\nname = 'shop'", "environment.yml": "dependencies:\n- pip:\n  - unidecode\n"},
     ],
 )
 def test_a_phantom_may_be_for_another_environment(tmp_path, files):
-    assert severities(tmp_path, files | {"main.py": ""}, "humanize") == ["warning"]
+    assert severities(tmp_path, files | {"main.py": ""}, "unidecode") == ["warning"]
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        "flask\nhumanize; python_version >= '3.9'",
+        "flask==1\nwerkzeug==1\njinja2==1\nitsdangerous==1\nclick==1\nhumanize==1",
+    ],
+)
+def test_a_marker_or_a_frozen_list_does_not_excuse_a_well_known_library(tmp_path, listed):
+    files = MEDIUM | {"requirements.txt": listed, "main.py": "import flask"}
+    assert severities(tmp_path, files, "humanize") == ["error"]
+
+
+def test_a_script_that_imports_nothing_on_its_list_has_phantoms(tmp_path):
+    assert severities(tmp_path, {"requirements.txt": COMMON, "sums.py": "import math"}, "redis") == ["error"]
+
+
+def test_a_web_service_does_not_borrow_the_list_above(tmp_path):
+    files = {"requirements.txt": "lxml", "main.py": EAGER}
+    files |= {"api/requirements.txt": "flask", "api/main.py": "import flask, lxml"}
+    assert severities(tmp_path, files, "lxml") == ["error"]
 
 
 @pytest.mark.parametrize(("main", "severity"), [("import flask", "warning"), ("import flask, shop.manual", "error")])

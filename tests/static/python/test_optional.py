@@ -29,6 +29,8 @@ classifiers = ["Programming Language :: Python"]
     ("files", "more"),
     [
         ({"kiln/cache.py": RAISES}, ""),
+        ({"kiln/cache.py": RAISES, "kiln/__init__.py": "", "README.md": "Optional: redis"}, ""),
+        ({"kiln/redis_store.py": RAISES, "kiln/__init__.py": ""}, ""),
         ({"kiln/redis_store.py": "import redis"}, ""),
         ({"kiln/contrib/__init__.py": "", "kiln/contrib/cache.py": "import redis"}, ""),
         ({"kiln/heat.py": LAZY}, FOR_TESTS),
@@ -45,6 +47,8 @@ def test_an_integration_is_a_note(files, more, tmp_path):
     [
         ({"kiln/cache.py": "import redis"}, WARNING),
         ({"kiln/heat.py": RAISES}, WARNING),
+        ({"kiln/cache.py": RAISES, "kiln/__init__.py": ""}, WARNING),
+        ({"kiln/cache.py": RAISES, "README.md": "    from kiln.cache import save"}, WARNING),
         ({"kiln/cache.py": RAISES, "kiln/clay.py": "import redis"}, WARNING),
         ({"kiln/redis_store.py": "import redis", "kiln/clay.py": "from . import redis_store"}, WARNING),
         ({"kiln/redis_store.py": "import redis", "kiln/heat.py": "def fire():\n  from . import redis_store"}, WARNING),

@@ -1,0 +1,61 @@
+"""Why a package with no sign of use is a warning and no error: the tables cannot show that nothing loads it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from depgap.static.knowledge.tables import Names
+from depgap.static.model.records import Claim, Package
+from depgap.static.python.context import PythonContext
+from depgap.static.python.names import table
+from depgap.static.python.other_installs import as_part
+from depgap.static.python.reach import MANY_MODULES
+
+_HELPERS = Names("python/loaders", "helpers")
+_EVERYDAY = Names("python/loaders", "everyday-helpers")
+_TOOLS = Names("python/loaders", "typed-by-hand")
+_FRAMEWORKS = Names("python/apps", "frameworks")
+_TINY = 10  # modules
+_FEW_PACKAGES = 3
+
+
+def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
+    """Each run-time claim that is in doubt, with the reason. Installed metadata would settle most of them."""
+    declared = context.declared
+    runtime = [claim for claim in declared.claims if claim.scope == "runtime"]
+    in_use = [claim for claim in runtime if claim.name in used]
+    modules = sum(file in context.shipped for file in context.sources.own)
+    pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
+    is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
+    has_many_users = (modules > _TINY or declared.buildable) and len(in_use) > _FEW_PACKAGES
+    part, loader = as_part(context), _unknown_loader(in_use, packages)
+    for claim in runtime:
+        name = claim.name
+        is_helper = name in _HELPERS or (name in _EVERYDAY and modules > MANY_MODULES)
+        # In a small project, a well-known library such as pandas is declared to be imported.
+        may_serve_others = modules > MANY_MODULES or is_helper or name in _EVERYDAY or not table.is_well_known(name)
+        if loader and may_serve_others:
+            yield name, loader
+        elif part:
+            yield name, part
+        elif claim.marker and may_serve_others:
+            yield name, "it is for some environments only, where another package may load it"
+        elif declared.name and claim.location.path.endswith((".yml", ".yaml")):
+            yield name, "an environment beside a package's metadata also holds its developers' tools"
+        elif is_frozen and claim.exact and may_serve_others:
+            yield name, "the list is frozen, and one of those releases may require it"
+        elif has_many_users and is_helper:
+            yield name, "many packages use it when it is there, and one of these may"
+        elif modules > _TINY and name in _TOOLS:
+            yield name, "people may run it by hand"
+        elif modules > _TINY and not table.is_well_known(name):
+            yield name, "too little is known of what may load it"
+
+
+def _unknown_loader(in_use: Sequence[Claim], packages: Mapping[str, Package]) -> str:
+    """Says which of the packages in use may load others in ways that the tables lack. Empty if none."""
+    names = sorted({claim.name for claim in in_use})
+    for name in names:
+        is_add_on = name.partition("-")[0] in _FRAMEWORKS  # it seldom needs more than its framework
+        if not is_add_on and (name not in packages or packages[name].requires is None):
+            return f"what {name} requires or loads is unknown"
+    little_known = [name for name in names if not table.is_well_known(name)]
+    return f"{little_known[0]} is little known, and may load it unseen" if len(little_known) >= _FEW_PACKAGES else ""
