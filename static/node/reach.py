@@ -116,10 +116,7 @@ class ScriptReach:
     @cached_property
     def _imported(self) -> dict[str, None]:
         def targets(file: str) -> Iterator[str]:
-            for site in self._sources[file].sites:
-                target = self._layout.local.resolve(site.specifier, file)
-                if target and target in self._shipped and self._step(file, site, target) >= Loading.DEFERRED:
-                    yield target
+            return (target for target, step in self._import_steps(file) if step >= Loading.DEFERRED)
 
         return reachable(self._at_once, targets)
 
@@ -191,9 +188,13 @@ class ScriptReach:
         return found
 
     @per_instance
+    def _import_steps(self, file: str) -> list[tuple[str, Loading]]:
+        return [(target, self._step(file, site, target)) for target, site in self._imports(file)]
+
+    @per_instance
     def _steps(self, file: str) -> list[tuple[str, Loading]]:
         scan = self._sources[file]
-        steps = [(target, self._step(file, site, target)) for target, site in self._imports(file)]
+        steps = list(self._import_steps(file))
         if file.endswith((*SCRIPTS, *COMPONENTS)) or "." not in paths.name_of(file):
             steps += [(one, Loading.DEFERRED) for one in (*self._named_by(file, scan.code), *self._passed_on(file))]
             if any(sign.encode() in scan.code for sign in _FOLDER_LOADERS):
