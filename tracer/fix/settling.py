@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from depgap.static.model.changes import Add, Change
+from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.repair import versions
 from depgap.tracer.repair.progress import why_unverified
 from depgap.tracer.repair.remedies import describe
@@ -25,7 +26,11 @@ def settle(search: Search, lock: bool) -> str:
         return ""
     held = {one.name: one for one in kept if versions.held_exactly(one)}
     # The lock that was written for an exact version keeps it under the range too, except in Yarn.
-    result = _attempt(search, bounded, lock, earlier.locks if held else None)
+    try:
+        result = _attempt(search, bounded, lock, earlier.locks if held else None)
+    except CannotLock:
+        # A lock also covers the project's older languages, for which the version that worked may be too new.
+        result = _attempt(search, kept, lock) if lock or not is_whole else earlier
     got = result.versions if result.is_installed else dict.fromkeys(held, "")
     if slipped := [name for name in held if name in got and got[name] != worked.get(name)]:
         result = _attempt(search, [held[one.name] if one.name in slipped else one for one in bounded], lock)

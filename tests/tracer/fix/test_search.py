@@ -16,7 +16,7 @@ from depgap.static.model.records import Location
 from depgap.tracer.cache import Cache
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.install_failures import as_conflict, blame
-from depgap.tracer.ecosystems.job import Request
+from depgap.tracer.ecosystems.job import CannotLock, Request
 from depgap.tracer.ecosystems.system import finding_for
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
@@ -149,6 +149,16 @@ def test_an_addition_and_a_bound_also_go_into_the_list_that_is_deployed(fix):
     world = flask_world(lambda room: crash("ImportError: not in jinja2") if room.has("jinja2", "3.1") else None)
     assert fix(files, world) == ["flask==1.0", "jinja2<3.1", "six==1.0"]
     assert '["flask>=1", "jinja2<3.1", "six>=1.0"]' in (fix.root / "pyproject.toml").read_text()
+
+
+def test_an_addition_stays_without_its_bound_where_the_lock_refuses_that(fix, monkeypatch):
+    def relock(self, analysis, origin, create):
+        if any(claim.spec for claim in analysis.claims):
+            raise CannotLock("six 1.0 needs a later Python than the project's oldest")
+        return {}
+
+    monkeypatch.setattr(Scripted, "relock", relock)
+    assert fix({"requirements.txt": "", "main.py": "import six\n"}, World()) == ["six"]
 
 
 def test_one_needed_package_does_not_keep_the_unused_ones(fix):
