@@ -48,7 +48,10 @@ def _feasible(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> list[R
         if isinstance(remedy, SkippedFix):
             search.leave(remedy.name, remedy.reason)
             continue
-        refusals = {one: search.why_infeasible((*search.current.changes, one)) for one in remedy.choices}
+        refusals = {
+            one: search.why_infeasible((*search.current.changes, versions.to_verify(one, search.current)))
+            for one in remedy.choices
+        }
         if choices := tuple(one for one in remedy.choices if not refusals[one]):
             feasible.append(replace(remedy, choices=choices))
         else:
@@ -119,7 +122,7 @@ def _why_rejected(search: Search, result: Verification, remedies: Sequence[Remed
 def _attempt(search: Search, new: Sequence[Change]) -> Verification:
     current, project = search.current, search.verifier.project
     new = list(dict.fromkeys(new))
-    chosen = [versions.to_verify(change, current) if isinstance(change, Add) else change for change in new]
+    chosen = [versions.to_verify(change, current) for change in new]
     if any(isinstance(change, Add) for change in new) and editor_of(project).is_managed_from_outside(project):
         # Only the build tool knows what a published parent or BOM manages. It names each artifact that lacks a version.
         bare = [replace(change, spec="") if isinstance(change, Add) else change for change in new]

@@ -20,8 +20,10 @@ def held_exactly(change: Change) -> bool:
     return isinstance(change, Add) and change.spec is not None and change.spec == change.version
 
 
-def to_verify(change: Add, current: Verification) -> Add:
+def to_verify(change: Change, current: Verification) -> Change:
     """The change as it is first tried."""
+    if not isinstance(change, Add):
+        return change
     analysis = current.audit.analysis
     installed = {package.name: package for package in current.observation.installed or ()}
     return editor_of(analysis.project).to_verify(change, analysis, {**analysis.packages, **installed})

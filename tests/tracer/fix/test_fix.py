@@ -97,6 +97,13 @@ def test_a_node_package_goes_back_to_the_last_release_that_had_the_module(tmp_pa
     assert json.loads((root / "package.json").read_text())["dependencies"]["uuid"].endswith("<8")
 
 
+def test_a_package_that_the_prepare_script_needs_goes_back_to_a_release_that_builds(tmp_path):
+    manifest = '{"main": "index.js", "scripts": {"prepare": "node index.js"}}'
+    root = write_project(tmp_path, {"package.json": manifest, "index.js": 'require("chalk").red("a");\n'})
+    assert fix(root)[0] == 0
+    assert json.loads((root / "package.json").read_text())["dependencies"]["chalk"].startswith("^4.")
+
+
 def test_an_import_that_fails_behind_the_lack_of_django_settings_gets_its_bound(tmp_path):
     main = "from django.conf import settings\nsettings.DEBUG\nfrom markupsafe import soft_unicode\n"
     files = {".python-version": "3.12\n", "requirements.txt": "django==5.1\nmarkupsafe\n", "main.py": main}

@@ -64,6 +64,9 @@ def install(job: Job) -> Plan[Installation]:
         return installation.stopped(verdict, done.failure)
     if failure := (yield from prepare(done)):
         verdict = _own_script_failed(job, failure)
+        if verdict.outcome == "build-failed":  # the packages are there, and their releases may be the cause
+            packages = NodeOwners(job.project, job.copy, installer.folders).packages
+            installation = Installation(job.analysis, replace(known, installed=packages))
         return installation.stopped(stand_ins[0].excuse(verdict) if stand_ins else verdict, failure)
 
     program = NodeProgram(job, installer, NodeOwners(job.project, job.copy, installer.folders), ())
