@@ -65,8 +65,8 @@ class ClassResolver:
     def for_shipped_code(self, name: str) -> ResolvedClass:
         """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
         answer = self.resolve(name)
-        provider = next(iter(answer.providers), None)
-        if provider and answer.may_come_with in self._supplied and answer.may_come_with not in self._for_runtime:
+        provider, carrier = next(iter(answer.providers), None), answer.may_come_with
+        if provider and carrier and carrier in self._supplied and carrier not in self._for_runtime:
             return self._unsupplied(name, self._for_runtime)
         if provider in self._claimed and provider not in self._for_runtime:
             # The program may have a copy of its own, in an artifact that the table lacks.

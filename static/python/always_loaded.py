@@ -46,14 +46,18 @@ class CoreModules:
 
     def may_call(self, file: str, source: SourceFile, raw: RawImport) -> bool:
         """Whether nothing but calls lie between the start and an unguarded place: no condition, and no fallback."""
-        return file in self._called and _is_straight(source, raw, "try", "with")
+        return _is_straight(source, raw, "try", "with") and (file in self._started or file in self._called)
 
     @cached_property
     def _called(self) -> set[str]:
+        seen = set(self._started)  # finding the blocks around an import is slow, and most lead to one of these
+
         def imported(file: str) -> Iterator[str]:
             source = self._context.sources.own[file]
             for raw in source.with_relative:
-                if (targets := self.graph.targets(file, raw)) and _is_straight(source, raw):
+                targets = [target for target in self.graph.targets(file, raw) if target not in seen]
+                if targets and _is_straight(source, raw):
+                    seen.update(targets)
                     yield from (target for target in targets if target in self._context.shipped)
 
         likely = () if self._declared.is_published else self._likely_started()

@@ -9,6 +9,7 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Guard
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
+from depgap.static.python.import_graph import Edge
 from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.providers import below_namespace
 from depgap.static.python.reach import PythonReach
@@ -66,7 +67,7 @@ class ExtraFeatures:
             return False
         if is_named_for(_below_top(self._context, file), [claim.group or claim.name for claim in claims]):
             return False
-        return not any(file in self._files_of(claim, source.is_top_level(raw)) for claim in claims)
+        return not any(self._belongs_to(claim, file, source.is_top_level(raw)) for claim in claims)
 
     @cached_property
     def _brought_by(self) -> dict[str, list[Claim]]:
@@ -83,15 +84,29 @@ class ExtraFeatures:
         package = self._context.catalog.get(claim.name)
         return bool(claim.extras) or (package is not None and package.modules == ())
 
+    def _belongs_to(self, claim: Claim, file: str, is_eager: bool) -> bool:
+        """Whether the file uses the claim's package, or only files that use it import this one."""
+        if self._uses(claim, file, is_eager):
+            return True
+        importers = self._graph.importers(file)
+        is_loaded = any(edge.source.is_top_level(edge.raw) for edge in importers)
+        return is_loaded and all(self._uses(claim, edge.file, is_eager) for edge in importers)
+
+    def _uses(self, claim: Claim, file: str, is_eager: bool) -> bool:
+        """For what is imported as the file loads, a lazy use counts only if its absence raises."""
+        if file in self._needing(claim):
+            return True
+        edges = (edge for edge in self._imports_of(claim) if edge.file == file)
+        return any(not is_eager or edge.source.guard(edge.raw) == "raises" for edge in edges)
+
     @per_instance
-    def _files_of(self, claim: Claim, is_eager: bool) -> set[str]:
-        """Those that import the claim's package or need one that does, and those that only they import."""
+    def _needing(self, claim: Claim) -> set[str]:
+        return self._graph.loading(edge.file for edge in self._imports_of(claim) if edge.source.is_top_level(edge.raw))
+
+    @per_instance
+    def _imports_of(self, claim: Claim) -> list[Edge]:
         package = self._context.catalog.get(claim.name)
-        edges = [edge for module in (package and package.modules) or () for edge in self._graph.imports_of(module)]
-        files = self._graph.loading(edge.file for edge in edges if edge.source.is_top_level(edge.raw))
-        files |= {edge.file for edge in edges if not is_eager or edge.source.guard(edge.raw) == "raises"}
-        helpers = self._graph.loaded_by(files) - files
-        return files | {file for file in helpers if all(edge.file in files for edge in self._graph.importers(file))}
+        return [edge for module in (package and package.modules) or () for edge in self._graph.imports_of(module)]
 
 
 def _below_top(context: PythonContext, file: str) -> str:
