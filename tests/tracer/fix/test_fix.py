@@ -203,16 +203,27 @@ def test_the_build_resolves_an_artifact_whose_version_in_the_table_does_not_exis
     assert re.search(r"<version>1\.2</version>\s*<scope>test</scope>", (tmp_path / "pom.xml").read_text())
 
 
+def test_an_artifact_that_the_table_lacks_is_added_at_the_version_that_the_build_gets(tmp_path):
+    pom = "<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId>\n"
+    pom += "<version>1</version><properties><maven.compiler.release>17</maven.compiler.release></properties>\n"
+    pom += "<dependencies><dependency><groupId>org.mockito</groupId><artifactId>mockito-core</artifactId>\n"
+    pom += "<version>5.11.0</version><scope>test</scope></dependency></dependencies></project>"
+    app = "import org.objenesis.ObjenesisStd;\n"
+    app += "public class App { public static void main(String[] a) { new ObjenesisStd(); } }\n"
+    api.fix(write_project(tmp_path, {"pom.xml": pom, "src/main/java/App.java": app}), write=True)
+    assert re.search(r"objenesis</artifactId>\s*<version>3\.3</version>", (tmp_path / "pom.xml").read_text())
+
+
 @pytest.mark.parametrize(
     ("files", "name", "host"),
     [
         ({"requirements.txt": "fsspec==2024.10.0\nujson\n", "main.py": "import fsspec\n"}, "ujson", "fsspec"),
         (
             {
-                "package.json": '{"main": "a.js", "dependencies": {"consolidate": "0.16.0", "whiskers": "0.4.0"}}',
+                "package.json": '{"main": "a.js", "dependencies": {"consolidate": "0.16.0", "underscore": "1.13.7"}}',
                 "a.js": 'require("consolidate");\n',
             },
-            "whiskers",
+            "underscore",
             "consolidate",
         ),
     ],
