@@ -28,8 +28,8 @@ def confirms_removal(observation: Observation) -> bool:
     return observation.verdict.outcome in PASSED and not is_shallow(observation)
 
 
-def evidence_for(change: Change, reason: str, observation: Observation) -> Evidence:
-    """`observation` is of the run that had the change."""
+def evidence_for(change: Change, reason: str, observation: Observation, doubt: str) -> Evidence:
+    """`observation` is of the run that had the change. `doubt` says why that run is not enough."""
     verdict = observation.verdict
     command = f"`{observation.entry.shown}`" if observation.entry else "the run"
     verified = verdict.outcome in PASSED
@@ -40,5 +40,5 @@ def evidence_for(change: Change, reason: str, observation: Observation) -> Evide
     elif is_shallow(observation):
         verified, check = not isinstance(change, Remove), f"{command} passed in a fresh room, but only started"
     else:
-        check = f"{command} passed in a fresh room"
+        verified, check = not doubt, f"{command} passed in a fresh room" + (f", but {doubt}" if doubt else "")
     return Evidence(describe(change), reason, verified, check)

@@ -1,7 +1,7 @@
 """Building one project's patch, and trying it in a fresh room."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove, UseRuntime
@@ -9,9 +9,8 @@ from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.fix import drift, runtimes
 from depgap.tracer.fix.depth import work_deeper
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
-from depgap.tracer.fix.installs import get_installed
+from depgap.tracer.fix.installs import get_installed, unsure_removals
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
-from depgap.tracer.fix.removals import why_unsure
 from depgap.tracer.fix.settling import settle
 from depgap.tracer.fix.unlocked import work_for_users
 from depgap.tracer.repair.answers import answer, answer_at_once
@@ -36,8 +35,12 @@ class Fix:
 def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budget: Budget) -> Fix:
     search = Search(verifier, before, budget)
     suggestions: list[Evidence] = []
+    doubts: dict[Change, str] = {}
     try:
         try:
+            if installed := get_installed(search, search.current):
+                doubts = unsure_removals(search, installed)
+                search.current = installed
             if doubt := _get_running(search):
                 return _unverified(search, doubt)
             work_deeper(search)
@@ -49,13 +52,11 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budge
         work_for_users(search)
     except (CannotEdit, CannotLock) as error:
         return _unverified(search, str(error))
-    return _finished(search, suggestions)
+    return _finished(search, suggestions, doubts)
 
 
 def _get_running(search: Search) -> str:
     """Returns why no change could be tried, where the findings call for some."""
-    if not search.current.is_installed:
-        search.current = get_installed(search, search.current) or search.current
     if not search.current.is_installed and not _installs_with_additions(search):
         told = outcome_with_cause(search.current.verdict)
         wanted = _described(one.choices[0] for one in for_findings(search.start.audit) if isinstance(one, Remedy))
@@ -131,13 +132,10 @@ def _remove_phantoms(search: Search, removals: Sequence[Remove], suggestions: li
     result = search.attempt((*search.current.changes, *removals))
     if not (doubt := _why_not_removable(result, search.current, removals)):
         if not confirms_removal(result.observation):
-            suggestions += _evidence(search, removals, result)
+            suggestions += _evidence(search, removals, result, {})
             return
-        project = search.verifier.project
-        doubts = {one: why for one in removals if (why := why_unsure(one.name, project, search.current, result))}
-        for evidence, why in zip(_evidence(search, doubts, result), doubts.values(), strict=True):
-            suggestions.append(replace(evidence, verified=False, check=f"{evidence.check}, but {why}"))
-        if doubts:
+        if doubts := unsure_removals(search, result):
+            suggestions += _evidence(search, doubts, result, doubts)
             _remove_phantoms(search, [one for one in removals if one not in doubts], suggestions)
         else:
             search.current = result
@@ -177,23 +175,27 @@ def _described(changes: Iterable[Change]) -> str:
     return ", ".join(map(describe, changes))
 
 
-def _evidence(search: Search, changes: Iterable[Change], result: Verification) -> tuple[Evidence, ...]:
-    return tuple(evidence_for(one, search.reasons[describe(one)], result.observation) for one in changes)
+def _evidence(
+    search: Search, changes: Iterable[Change], result: Verification, doubts: Mapping[Change, str]
+) -> tuple[Evidence, ...]:
+    seen = result.observation
+    return tuple(evidence_for(one, search.reasons[describe(one)], seen, doubts.get(one, "")) for one in changes)
 
 
 def _unverified(search: Search, reason: str) -> Fix:
     return Fix(search.start, search.start, left=tuple(search.left.values()), unverified=reason)
 
 
-def _finished(search: Search, suggestions: Sequence[Evidence]) -> Fix:
+def _finished(search: Search, suggestions: Sequence[Evidence], doubts: Mapping[Change, str]) -> Fix:
+    """`doubts` are about the removals without which the manifest does not install."""
     before, after, verifier = search.start, search.current, search.verifier
     # A later change, such as a bound, may have answered a finding that was left.
     found = {one.package for result in search.results for one in result.audit.findings}
     answered = found - {one.package for one in after.audit.findings}
     answered |= {change.name for change in after.changes if isinstance(change, Add)}
     left = tuple(one for one in search.left.values() if one.name not in answered)
-    evidence = _evidence(search, after.changes, after)
-    if any(isinstance(one, Remove) for one in after.changes) and not confirms_removal(after.observation):
+    evidence = _evidence(search, after.changes, after, doubts)
+    if doubts or (any(isinstance(one, Remove) for one in after.changes) and not confirms_removal(after.observation)):
         # The other changes were only tried together with that removal, so they go with it.
         return Fix(before, before, suggestions=(*evidence, *suggestions), left=left)
     moved = [

@@ -15,9 +15,9 @@ _HISTORY = re.compile(r"(?i)change(s|log)|history|news|licen[cs]e|notice|third.p
 
 
 def why_unsure(name: str, project: Project, before: Verification, after: Verification) -> str:
-    """`after` is the run without it. Nothing here rests on what the tables know of the packages that stay."""
+    """`after` is the run without it. If `before` did not install, the lock and the tables say what it would have."""
     analysis = before.audit.analysis
-    installed = {package.name: package for package in before.observation.installed or ()}
+    installed = {package.name: package for package in before.packages}
     package = installed.get(name) or analysis.packages.get(name) or Package(name, "table")
     brought = brought_in([Requirement(name), *needs_of(one for one in analysis.claims if one.name == name)], installed)
     reasons = (
@@ -49,11 +49,11 @@ def _wanted_by_others(name: str, brought: Set[str], before: Verification, after:
     for other, host_name in after.observation.still_named:
         if other in gone:
             yield f"the code of {host_name} names {called(other)}"
-    for package in before.observation.installed or ():
+    for package in before.packages:
         hosts = sorted(staying.keys() & package.serves) if package.name in gone else []
         yield from (f"{host} may find, as a plug-in, {called(package.name)}" for host in hosts)
     in_use = loaded | {site.package for site in before.audit.analysis.imports}
-    for other in sorted(brought - gone):
+    for other in sorted(brought - gone) if before.is_installed else ():
         old, new = before.versions.get(other), after.versions.get(other)
         if old != new and (other in in_use or before.audit.analysis.flat):
             yield f"without it {other} goes from {old} to {new}"

@@ -136,7 +136,7 @@ class Search:
         what = ", ".join((*new, *dropped, *([str(as_of)] if as_of else [])))
         progress(f"trying in a fresh room ({self.spent} of at most {self.budget.attempts}): {what}")
         removes = any(isinstance(one, Remove) for one in changes if one not in self.current.changes)
-        former = (self.current.observation.installed or ()) if removes else ()
+        former = self.current.packages if removes else ()
         day, undated = (as_of.date, as_of.undated) if as_of else (None, ())
         try:
             result = self.verifier.attempt(

@@ -43,6 +43,12 @@ class Verification:
         return self.observation.installed is not None
 
     @property
+    def packages(self) -> tuple[Package, ...]:
+        """Those that are installed, or after a failed install, those that are known without one."""
+        installed = self.observation.installed
+        return tuple(self.audit.analysis.packages.values()) if installed is None else installed
+
+    @property
     def versions(self) -> dict[str, str]:
         return {package.name: package.version for package in self.observation.installed or () if package.version}
 

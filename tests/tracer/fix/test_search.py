@@ -130,6 +130,32 @@ def test_an_unused_package_that_does_not_build_goes_without_a_search_for_another
     assert len(world.rooms) == 3
 
 
+@pytest.mark.parametrize(
+    ("files", "world", "why"),
+    [
+        ({"jobs.rules": "step = cycler\n"}, World(), "jobs.rules:1 names it"),
+        ({}, World(facts={"six": {"backends": ("cycler",)}}), "six can use it"),
+        ({}, World(code_names={"cycler": "six"}), "the code of six names it"),
+    ],
+    ids=["file", "backend", "optional import"],
+)
+def test_a_package_that_blocks_the_install_stays_while_anything_could_reach_it(files, world, why, fix):
+    world = replace(world, releases={"cycler": {}})
+    files = {"requirements.txt": "cycler\nsix\n", "main.py": "import six, mdurl\n", **files}
+    assert fix(files, world) == ["cycler", "six"]
+    removal, addition = fix.result.suggestions
+    assert (removal.change, removal.verified, why in removal.check) == ("remove cycler", False, True)
+    assert addition.change == "add mdurl"
+
+
+def test_of_the_unused_packages_in_a_conflict_only_the_sure_ones_go(fix):
+    def install(room):
+        return as_conflict(blame(["six"], "conflict", room.analysis)) if room.has("cycler") else None
+
+    files = {"requirements.txt": "cycler\nsix\ntoolz\n", "main.py": "import six\n", "jobs.rules": "step = toolz\n"}
+    assert fix(files, World(install=install)) == ["six", "toolz"]
+
+
 def test_two_packages_whose_errors_differ_only_in_a_path_both_go_back(fix):
     def run(room):
         broken = [name for name in ("six", "mdurl") if room.has(name, "2")]
