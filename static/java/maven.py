@@ -59,6 +59,7 @@ class _Model:
         mains = (*map(self._look_up, _MAIN_PROPERTIES), *self._settings("mainClass", ""))
         plugins = tuple(self._all("build/plugins/plugin/artifactId"))
         packaging = self._expand(self._own.xml.value("packaging") or "")
+        dependencies = self._elements("dependencies/dependency")
         return Module(
             "maven",
             self._own.path,
@@ -78,9 +79,10 @@ class _Model:
             java=self._java(),
             jdk=self._jdk(),
             toolchains=self._toolchains,
-            needs_test_jar=any(map(_is_test_jar, self._elements("dependencies/dependency"))),
+            needs_test_jar=any(map(_is_test_jar, dependencies)),
             boot_version=self._boot_version(),
             gaps=tuple(f"{name} may add dependencies" for name in (packaging, *plugins) if name in _DECLARING),
+            optional=tuple(self._name(one) for one in dependencies if one.value("optional") == "true"),
             excludes_source=any(self._settings(tag, "compiler") for tag in ("exclude", "include")),
         )
 

@@ -39,6 +39,7 @@ class Module:
     local_jars: bool = False  # files on the class path that have no coordinates
     gaps: tuple[str, ...] = ()  # why the class path may have more than the files show, where it mostly has not
     set_aside: tuple[str, ...] = ()  # the artifacts of configurations whose purpose is unknown
+    optional: tuple[str, ...] = ()  # the artifacts that a pom keeps from its dependents by that flag
     excludes_source: bool = False  # the compiler is given only a part of the source folders
 
     @property

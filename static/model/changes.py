@@ -17,6 +17,7 @@ class Add:
     extras: tuple[str, ...] = ()
     since: str = ""  # the first version of the language that needs it
     replaces: str = ""  # a package that goes in return
+    group: str = ""  # in the build tool's word, a scope that keeps it from the project's users
 
 
 @dataclass(frozen=True, slots=True)

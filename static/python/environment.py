@@ -130,6 +130,7 @@ class _Distribution:
             tuple(sorted(group for group in offered if host_of(group) not in _PACKAGING_TOOLS)),
             next(filter(_RUN_AT_START.fullmatch, files), None),
             markers,
+            self._field("Requires-Python") or "",
         )
 
     def _read(self, name: str) -> str:

@@ -1,6 +1,7 @@
 """The last step of a fix: the versions that worked are written as bounds, and the final files are run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from depgap.static.model.changes import Add, Change
 from depgap.tracer.ecosystems.job import CannotLock
@@ -17,7 +18,7 @@ def settle(search: Search, lock: bool) -> str:
     for_development = [change for change in earlier.changes if isinstance(change, Add) and change.scope == "dev"]
     worked = _development_versions(search, for_development) | earlier.versions
     kept = [change for change in earlier.changes if change not in for_development or change.name in worked]
-    analysis = earlier.audit.analysis
+    analysis = replace(earlier.audit.analysis, project=verifier.project)
     bounded = [versions.with_bound(one, analysis, worked) if isinstance(one, Add) else one for one in kept]
     is_whole = len(kept) == len(earlier.changes)
     if not lock and is_whole and search.why_infeasible(bounded):

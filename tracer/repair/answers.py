@@ -44,12 +44,13 @@ def answer_at_once(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> N
 def _feasible(search: Search, remedies: Iterable[Remedy | SkippedFix]) -> list[Remedy]:
     """With only the choices for which the manifest has a place."""
     feasible: list[Remedy] = []
+    current, project = search.current, search.verifier.project
     for remedy in remedies:
         if isinstance(remedy, SkippedFix):
             search.leave(remedy.name, remedy.reason)
             continue
         refusals = {
-            one: search.why_infeasible((*search.current.changes, versions.to_verify(one, search.current)))
+            one: search.why_infeasible((*current.changes, versions.to_verify(one, current, project)))
             for one in remedy.choices
         }
         if choices := tuple(one for one in remedy.choices if not refusals[one]):
@@ -122,7 +123,7 @@ def _why_rejected(search: Search, result: Verification, remedies: Sequence[Remed
 def _attempt(search: Search, new: Sequence[Change]) -> Verification:
     current, project = search.current, search.verifier.project
     new = list(dict.fromkeys(new))
-    chosen = [versions.to_verify(change, current) for change in new]
+    chosen = [versions.to_verify(change, current, project) for change in new]
     if any(isinstance(change, Add) for change in new) and editor_of(project).is_managed_from_outside(project):
         # Only the build tool knows what a published parent or BOM manages. It names each artifact that lacks a version.
         bare = [replace(change, spec="") if isinstance(change, Add) else change for change in new]

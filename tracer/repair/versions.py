@@ -20,11 +20,11 @@ def held_exactly(change: Change) -> bool:
     return isinstance(change, Add) and change.spec is not None and change.spec == change.version
 
 
-def to_verify(change: Change, current: Verification) -> Change:
-    """The change as it is first tried."""
+def to_verify(change: Change, current: Verification, project: Project) -> Change:
+    """The change as it is first tried. The files of `project` can be read, unlike those of an attempt."""
     if not isinstance(change, Add):
         return change
-    analysis = current.audit.analysis
+    analysis = replace(current.audit.analysis, project=project)
     installed = {package.name: package for package in current.observation.installed or ()}
     return editor_of(analysis.project).to_verify(change, analysis, {**analysis.packages, **installed})
 

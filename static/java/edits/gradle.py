@@ -41,7 +41,7 @@ class GradleEditor:
         """`narrow` are its declarations that do not reach shipped code."""
         is_old = any(claim.group in ("compile", "testCompile") for claim in self._analysis.claims)
         usual = ("compile", "testCompile") if is_old else ("implementation", "testImplementation")
-        configuration = usual[change.scope == "dev"]
+        configuration = change.group or usual[change.scope == "dev"]
         if own := [one for one in self._declared if any(self._claims_at(one) == [claim] for claim in narrow)]:
             start = own[0].span.start
             if word := re.match(r"\w+(?<!\badd)\b", self._document.text[start:]):

@@ -9,6 +9,7 @@ from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.edits import gradle, pom, versions
+from depgap.static.java.module import COMPILE_ONLY
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.versions import fitting_version
 from depgap.static.model.changes import Add, CannotEdit, PackageChange, Remove
@@ -48,8 +49,25 @@ def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[
         if name in needed or name not in analysis.packages:
             yield from map(Add, _starters_with(providers, {name, *needed} - present)[:1])
         yield from map(Add, filter(is_starter, further))
+    if group := _group_of_hosts(name, analysis):
+        yield Add(name, group=group)
     yield from map(Add, providers)
     yield from (Add(other) for other in further if not is_starter(other))
+
+
+def _group_of_hosts(name: str, analysis: Analysis) -> str:
+    """If only optional or compile-only artifacts bring it in, the ordinary scope would force it on every user."""
+    claims = [claim for claim in analysis.claims if claim.scope == "runtime"]
+    hosts = [claim for claim in claims if name in closure([claim.name], analysis.packages)]
+    if not hosts or any(claim.name == name for claim in analysis.claims):
+        return ""
+    module = MultiModuleBuild(analysis.project).own
+    # With Spring Boot, it is the development tools that are optional, and they bring in the framework itself.
+    optional = () if module.boot else module.optional
+    kept = [claim for claim in hosts if claim.group not in COMPILE_ONLY]
+    if not kept:
+        return hosts[0].group or ""
+    return pom.OPTIONAL if all(claim.name in optional for claim in kept) else ""
 
 
 def _starters_with(providers: Sequence[str], missing: Set[str]) -> list[str]:

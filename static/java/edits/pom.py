@@ -16,6 +16,7 @@ from depgap.static.model.changes import Add, CannotEdit
 from depgap.static.model.project import Analysis, Project
 from depgap.static.model.records import Claim
 
+OPTIONAL = "optional"  # a group that is written as a flag, and not as a scope
 _BOOT_MANAGERS = Names("java/fixes", "boot-managers")
 _AFTER_DEPENDENCIES = ("repositories", "pluginRepositories", "build", "reporting", "profiles")
 
@@ -72,6 +73,8 @@ class PomEditor:
         is_managed = change.spec == "" or self._is_managed(change.name)
         version = None if is_managed else inherited_version or self._version(change)
         fields = {"groupId": group, "artifactId": artifact, "version": version, "scope": scope}
+        if change.group:
+            fields |= {OPTIONAL: "true"} if change.group == OPTIONAL else {"scope": change.group}
         lines = [
             "<dependency>",
             *(f"\t<{tag}>{escape(text)}</{tag}>" for tag, text in fields.items() if text),

@@ -17,6 +17,7 @@ from depgap.static.text import LOCK_LIMIT, read_text
 
 Entry = dict[str, Any]
 _Record = TypeVar("_Record")
+_PUBLIC_INDEX = "https://pypi.org/simple"
 
 
 def read_lock(root: Path, path: str, tool: Tool) -> list[Package]:
@@ -72,7 +73,8 @@ def _uv(entry: Entry) -> Package:
         return tuple(_need(item["name"], item.get("extra", ())) for item in listed)
 
     extras = {normalise(extra): needs(listed) for extra, listed in entry.get("optional-dependencies", {}).items()}
-    return _package(entry, needs(entry.get("dependencies", [])), extras)
+    is_public = as_dict(entry.get("source")).get("registry") == _PUBLIC_INDEX
+    return replace(_package(entry, needs(entry.get("dependencies", [])), extras), is_locked_publicly=is_public)
 
 
 def _poetry(entry: Entry) -> Package:
@@ -83,7 +85,7 @@ def _poetry(entry: Entry) -> Package:
         if not variant.get("optional")
     ]
     extras = {normalise(name): tuple(map(_need_from_text, listed)) for name, listed in entry.get("extras", {}).items()}
-    return _package(entry, requires, extras)
+    return replace(_package(entry, requires, extras), is_locked_publicly="source" not in entry)
 
 
 def _pdm(entry: Entry) -> Package:

@@ -187,6 +187,17 @@ def test_an_addition_stays_without_its_bound_where_the_lock_refuses_that(fix, mo
     assert fix({"requirements.txt": "", "main.py": "import six\n"}, World()) == ["six"]
 
 
+@pytest.mark.parametrize(
+    ("oldest", "written"), [("3.8", '["mdurl>=1.0", "six"]'), ("3.10", '["mdurl>=1.0", "six>=1.0"]')]
+)
+@pytest.mark.parametrize("brings", [{}, {"mdurl": ("six",)}], ids=["absent", "installed through another"])
+def test_a_new_bound_does_not_rule_out_the_oldest_python_of_the_project(oldest, written, brings, fix):
+    metadata = f'[project]\nname = "a"\nversion = "1"\nrequires-python = ">={oldest}"\ndependencies = ["mdurl>=1.0"]\n'
+    world = World(brings=brings, facts={"six": {"needs_language": ">=3.10"}})
+    fix({"pyproject.toml": metadata, "requirements.txt": "", "main.py": "import mdurl, six\n"}, world)
+    assert written in (fix.root / "pyproject.toml").read_text()
+
+
 def test_one_needed_package_does_not_keep_the_unused_ones(fix):
     world = World(run=lambda room: None if room.has("mdurl") else crash("KeyError: 1", in_dependency=False))
     assert fix({"requirements.txt": "cycler\nmdurl\ntoolz\n", "main.py": ""}, world) == ["mdurl"]

@@ -21,6 +21,9 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
     job.progress(f"writing {path}")
     ready = yield from with_managers(new_installer(job, plan))
     done = ready if isinstance(ready, Logged) else (yield from ready.take(ready.plan.lock_command()))
+    if plan.manager == "npm" and not isinstance(ready, Logged) and install_errors.is_peer_conflict(done.result):
+        # The install from this lock meets the same conflict, and the run then tells whether it is a new one.
+        done = yield from ready.take((*ready.plan.lock_command(), "--force"))
     if not done.result.succeeded:
         said = install_errors.complaint_of(done.result)
         raise CannotLock(f"{path} could not be written: {said} (log: {done.log})")

@@ -1,15 +1,18 @@
 """What a Python project could declare for a missing module, and which Pythons it could run on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from packaging.requirements import Requirement
 
 from depgap.static.knowledge.tables import Lookup, Names, Patterns
 from depgap.static.model.changes import Add, AddExtra
 from depgap.static.model.project import Analysis
+from depgap.static.model.records import Package
 from depgap.static.python.manifests.combine import declared
 from depgap.static.python.names import table
 from depgap.static.python.stdlib import REMOVED_MODULES, is_python_2_only, supported_versions
+from depgap.static.version_numbers import numbers
 
 _DECLARED_AS = Lookup("python/fixes", "declared-as")
 _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
@@ -37,6 +40,23 @@ def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[A
     hosts = (claimed | {site.package for site in analysis.imports if site.package}) - {name, *others}
     yield from (Add(other) for other in others if other.partition("-")[0] in hosts)
     yield from map(Add, (name, *others))
+
+
+def to_verify(change: Add, analysis: Analysis, packages: Mapping[str, Package]) -> Add:
+    known = packages.get(change.name)
+    return _for_oldest_python(replace(change, version=known.version if known else None), analysis, known)
+
+
+def for_good(change: Add, analysis: Analysis) -> Add:
+    return _for_oldest_python(change, analysis, analysis.packages.get(change.name))
+
+
+def _for_oldest_python(change: Add, analysis: Analysis, package: Package | None) -> Add:
+    """With no bound, if the release that worked would rule out a Python that the project says it supports."""
+    if not (package and package.needs_language and (supported := declared(analysis.project).requires_python)):
+        return change
+    oldest = max(supported_versions(supported, None)[0], numbers(change.since)[:2])
+    return change if supported_versions(package.needs_language, None)[0] <= oldest else replace(change, version=None)
 
 
 def was_once_everywhere(name: str) -> bool:
