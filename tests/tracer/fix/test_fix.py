@@ -162,6 +162,16 @@ def test_a_node_project_is_patched_and_locked(tmp_path):
     assert depgap("fix", "--lock", root).stdout == ""
 
 
+def test_a_locked_project_gets_the_release_whose_peer_it_has(tmp_path):
+    files = {
+        "package.json": '{"main": "index.js", "dependencies": {"ajv": "^6.12.6"}}',
+        "package-lock.json": '{"lockfileVersion": 3, "packages": {}}',
+        "index.js": 'require("ajv");\nrequire("ajv-errors");\n',
+    }
+    assert fix(write_project(tmp_path, files))[0] == 0
+    assert json.loads((tmp_path / "package.json").read_text())["dependencies"]["ajv-errors"] == "^1.0.1"
+
+
 def test_a_pom_gains_and_loses_a_declaration(tmp_path):
     pom = """\
 <project>
