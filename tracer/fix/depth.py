@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from depgap.static.model.changes import Add, Cap
 from depgap.static.version_numbers import numbers
 from depgap.tracer.fix import dates
+from depgap.tracer.fix.evidence import is_shallow
 from depgap.tracer.repair import bounds
 from depgap.tracer.repair.progress import has_worked, parts_working, why_unverified
 from depgap.tracer.repair.search import Search
 from depgap.tracer.repair.verifier import Verification
+from depgap.tracer.trace.observation import PASSED
 
 _MOST_GUESSES = 3
 _NOISE = 1.1  # two runs of one large server may differ by a route or two
@@ -16,13 +18,19 @@ _NOISE = 1.1  # two runs of one large server may differ by a route or two
 
 def work_deeper(search: Search) -> None:
     """Holds added packages back, if more of the program then works."""
-    newest, exercise = search.current, search.current.observation.exercise
+    newest = search.current
     added = [one.name for one in newest.changes if isinstance(one, Add) and not one.version and one.scope == "runtime"]
-    if not (added and search.can_look_back and has_worked(newest) and exercise) or search.why_spent():
+    if not (added and search.can_look_back and has_worked(newest)) or search.why_spent():
         return
-    if parts_working(newest) < exercise.total:
+    if _falls_short(newest):
         results = _candidates(search, [name for name in added if name in newest.versions])
         search.current = next((result for result in results if _is_deeper(result, newest)), newest)
+
+
+def _falls_short(result: Verification) -> bool:
+    if exercise := result.observation.exercise:
+        return parts_working(result) < exercise.total
+    return result.verdict.outcome not in PASSED or is_shallow(result.observation)
 
 
 def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
@@ -34,8 +42,8 @@ def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
             caps = [_above(name, old[name], numbers(newest.versions[name]), places) for name in moved]
             if _is_deeper(result := _with_caps(search, caps), newest):
                 yield _fewest(search, caps, result)
-    # With no day to go by, a guess is worth its time only where nothing works.
-    guesses = 0 if parts_working(newest) else _MOST_GUESSES
+    # With no day to go by, a guess is worth its time only where every part was tried and none works.
+    guesses = _MOST_GUESSES if newest.observation.exercise and not parts_working(newest) else 0
     for name in added:
         older = newest
         while guesses and numbers(older.versions.get(name, ""))[0] > 1 and not search.why_spent():
@@ -59,12 +67,18 @@ def _fewest(search: Search, caps: Sequence[Cap], best: Verification) -> Verifica
 
 def _with_caps(search: Search, caps: Sequence[Cap]) -> Verification:
     newest, changes = search.current, search.current.changes
-    unit = newest.observation.exercise.unit if newest.observation.exercise else "parts"
+    exercise = newest.observation.exercise
+    loss = f"fewer of its {exercise.unit} work" if exercise else "the run gets less far"
     for cap in caps:
-        search.explain(cap, f"with {newest.versions[cap.name]}, fewer of its {unit} work")
+        search.explain(cap, f"with {newest.versions[cap.name]}, {loss}")
         changes = bounds.with_cap(changes, cap)
     return search.attempt(changes)
 
 
 def _is_deeper(result: Verification, other: Verification) -> bool:
-    return parts_working(result) > _NOISE * parts_working(other) and not why_unverified(result, other)
+    is_ahead = _stage(result) > _stage(other) or parts_working(result) > _NOISE * parts_working(other)
+    return is_ahead and not why_unverified(result, other)
+
+
+def _stage(result: Verification) -> tuple[bool, bool]:
+    return result.verdict.outcome in PASSED, not is_shallow(result.observation)

@@ -428,6 +428,14 @@ def test_an_added_package_is_held_back_if_more_routes_then_answer(
     assert fix({}, world) == [written, "six>=1.5"]
 
 
+@pytest.mark.parametrize(("waits_since", "written"), [("4", "redis>=3.5,<4"), ("0", "redis>=4.0")])
+def test_an_added_package_is_held_back_if_the_run_only_then_passes(waits_since, written, fix):
+    world = World({"redis": {"3.5": 3, "4.0": 1}})
+    world.run = lambda room: Verdict("timeout") if room.has("redis", waits_since) else None
+    commit(write_project(fix.root, {"requirements.txt": "", "main.py": "import redis\n"}), years_ago=2)
+    assert fix({}, world) == [written]
+
+
 def test_a_package_stays_if_fewer_routes_answer_without_it(fix):
     world = World(routes=lambda room: 3 if room.has("cycler") else 2)
     assert fix({"requirements.txt": "cycler\ntoolz\n", "main.py": ""}, world) == ["cycler"]
