@@ -63,7 +63,7 @@ class _Assembly:
         for name, package in packages.items():
             package = replace(package, serves=self._serves(package, providers))
             if package != Package(name, "table") or name in self._sources.ranks:
-                records[name] = rows.encode_package(package, self._standing(package))
+                records[name] = rows.encode_package(package, self._standing(package, providers))
         for module, names in providers.items():
             if names != [canonicalize_name(module)]:
                 records[rows.module_key(module)] = " ".join(names)
@@ -73,12 +73,15 @@ class _Assembly:
         is_popular = self._sources.ranks.get(name, _UNRANKED) <= WELL_KNOWN_RANK or name in self._vouched
         return is_popular and name not in self._fixes.look_alikes
 
-    def _standing(self, package: Package) -> str:
+    def _standing(self, package: Package, providers: dict[str, list[str]]) -> str:
         name = package.name
         if self._is_well_known(name):
             return rows.WELL_KNOWN
-        is_established = name in self._fixes.established or (self._is_on_record(name) and self._is_telling(package))
-        return rows.ESTABLISHED if is_established else ""
+        if name not in self._fixes.established and not (self._is_on_record(name) and self._is_telling(package)):
+            return ""
+        module, *others = package.modules or ("",)
+        is_its_own = not others and providers.get(module) == [name] and self._is_coined(module)
+        return rows.OWNS_ITS_MODULE if is_its_own else rows.ESTABLISHED
 
     def _is_on_record(self, name: str) -> bool:
         """Anyone can take the name of a package that only Debian has, so the modules and the version must agree too."""
@@ -97,6 +100,18 @@ class _Assembly:
             if (is_common or is_taken) and word.replace("_", "") in stems_for(package.name):
                 return False
         return bool(package.modules)
+
+    def _is_coined(self, module: str) -> bool:
+        """Anybody could call a module `celery_utils` or `featureflags`."""
+        if module in self._fixes.hosted or was_ever_standard(module):
+            return False
+        for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", module):
+            word = word.lower()
+            halves = ({word[:cut], word[cut:]} for cut in range(3, len(word) - 2))
+            is_common = word in self._common_words or any(half <= self._common_words for half in halves)
+            if len(word) >= _SHORTEST_TELLING_NAME and not is_common and not self._is_well_known(word):
+                return True
+        return False
 
     def _package(self, name: str) -> Package:
         package = Package(name, "table", modules=self._modules.of(name))

@@ -34,7 +34,7 @@ def provider_of(module: str, installed: Sequence[Package] = ()) -> tuple[str, bo
         best = known[0]
         is_alike = resembles(best, module) or normalise(top).startswith(f"{best}-")  # as webapp2_extras is
         fits = best in map(normalise, prefixes(module)) or (is_alike and table.is_established(best))
-        return best, not fits and not table.is_well_known(best)
+        return best, not (fits or table.is_well_known(best) or table.owns_its_module(best))
     return normalise(below_namespace(module)).strip("-") or module, True
 
 

@@ -11,6 +11,7 @@ _FIELDS = 7
 
 WELL_KNOWN = "!"
 ESTABLISHED = "+"
+OWNS_ITS_MODULE = "="  # established too
 
 # Distribution names start with a letter or digit, so these keys cannot meet theirs.
 NAMESPACES_KEY = "#namespaces"

@@ -40,7 +40,12 @@ def is_well_known(name: str) -> bool:
 
 def is_established(name: str) -> bool:
     """Whether it is well known, or less used but on public record, under a name that is unlikely to be anyone's own."""
-    return rows.standing_of(_row(name) or "") in (rows.WELL_KNOWN, rows.ESTABLISHED)
+    return rows.standing_of(_row(name) or "") in (rows.WELL_KNOWN, rows.ESTABLISHED, rows.OWNS_ITS_MODULE)
+
+
+def owns_its_module(name: str) -> bool:
+    """Whether it is established, and its one module has a coined name that no other on record has, as `sklift` is."""
+    return rows.standing_of(_row(name) or "") == rows.OWNS_ITS_MODULE
 
 
 def is_namespace(module: str) -> bool:

@@ -72,6 +72,8 @@ def test_a_less_used_package_that_is_on_record_may_be_installed(module):
         ("google.appengine.ext.ndb", "appengine-python-standard"),
         ("bpy.props", "bpy"),
         ("haystack.query", "django-haystack"),
+        ("chatterbot", "chatterbot"),
+        ("skfuzzy.control", "scikit-fuzzy"),
     ],
 )
 def test_a_module_leads_to_the_ranked_project_that_is_meant(module, provider):
@@ -87,8 +89,18 @@ def test_a_module_leads_to_the_ranked_project_that_is_meant(module, provider):
         "social runtime",
         "apt bcc",
         "sklearn_x9 Tkinter",
+        "knittingpattern pycrypt",
+        "celery_utils featureflags password_generator",
     ],
-    ids=["of a host", "a common word", "under another name", "only Debian's", "not on record"],
+    ids=[
+        "of a host",
+        "a common word",
+        "under another name",
+        "only Debian's",
+        "not on record",
+        "ranked for one year",
+        "made of words",
+    ],
 )
 def test_a_module_that_is_likelier_someone_elses_is_not_installed(modules):
     assert [module for module in modules.split() if may_be_installed(*provider_of(module))] == []
