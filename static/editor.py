@@ -28,7 +28,8 @@ class Editor:
     is_sure_provider: Callable[[str, str], bool] = lambda name, module: False
     runtimes: Callable[[Analysis], Iterable[str]] = lambda analysis: ()  # versions that it may name, the oldest first
     runtime_file: str = ""  # where it would name one
-    first_binaries: str = ""  # the first day on which the usual packages came ready-built for the oldest version
+    # More days to go back to. On the last, the usual packages first came ready-built for the oldest version.
+    early_days: tuple[str, ...] = ()
     has_undated: bool = False  # whether an install at a date can leave single packages out of it
     is_library: Callable[[str], bool] = lambda name: False  # nobody declares it for the commands that it has
     is_slow_to_build: Callable[[str], bool] = lambda name: False

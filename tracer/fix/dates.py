@@ -79,13 +79,14 @@ def _days(search: Search, broken: Verification) -> list[date]:
     editor = editor_of(search.verifier.project)
     years_back = _YEARS_BACK if is_sure(broken) else _YEARS_BACK_IN_DOUBT
     days = [date.today() - timedelta(days=365 * years) for years in years_back]
-    if not editor.first_binaries or (first := date.fromisoformat(editor.first_binaries)) < days[-1]:
+    early = [date.fromisoformat(day) for day in editor.early_days]
+    if not early or (first := early[-1]) < days[-1]:
         return days
     slow = [name for name in broken.versions if editor.is_slow_to_build(name)]
     for name in slow:
         search.too_early.setdefault(name, first - timedelta(days=1))
     needs_binaries = not set(slow).isdisjoint(_to_blame(broken))
-    return sorted((first, *(day for day in days if day > first or not needs_binaries)), reverse=True)
+    return sorted((*early, *(day for day in days if day > first or not needs_binaries)), reverse=True)
 
 
 def _to_blame(broken: Verification) -> list[str]:

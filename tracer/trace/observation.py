@@ -125,7 +125,7 @@ class Crash:
     @property
     def signature(self) -> str:
         """What stays the same when the same fault recurs in another place or at another time."""
-        return re.sub(r"\(/.*|/\S+|0x\w+|\d+", "", self.headline)[:80].strip()
+        return re.sub(r" from '[\w.]+' \(.*|\(/.*|/\S+|0x\w+|\d+", "", self.headline)[:80].strip()
 
 
 @dataclass(frozen=True, slots=True)

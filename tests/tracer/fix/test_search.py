@@ -239,7 +239,9 @@ def test_a_short_period_in_which_it_worked_is_found(fix):
 @pytest.mark.parametrize(("named", "written"), [({}, "3.9\n"), ({".python-version": "3.12\n"}, "3.12\n")])
 def test_the_nearest_python_that_works_is_named_unless_the_project_names_one(named, written, fix):
     def run(room):
-        return None if room.python in ("3.7", "3.8", "3.9") else crash("ImportError: cannot import name 'Mapping'")
+        return (
+            None if room.python in ("3.6", "3.7", "3.8", "3.9") else crash("ImportError: cannot import name 'Mapping'")
+        )
 
     fix({"requirements.txt": "", "main.py": "from collections import Mapping\n", **named}, World(run=run))
     assert (fix.root / ".python-version").read_text() == written

@@ -23,6 +23,9 @@ COMPILERS = ("build-essential", "git", "pkgconf")
 _NATIVE_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".pyx", ".rs")
 # Every build of a setup.py asks for setuptools 40.8 of February 2019, so an earlier day's would build nothing.
 _EARLIEST_BUILD_TOOLS = date(2019, 12, 1)
+# These Pythons come with a setuptools that can still convert Python 2 source, which 58 dropped.
+_WITH_2TO3 = ("3.6", "3.7")
+_BUILD_CONSTRAINTS = "/opt/depgap/build-constraints"
 _CACHE = "/opt/depgap/cache"
 _PIP = (f"{TOOLCHAIN}/bin/python", "-I", "-m", "pip", "--python", PYTHON, "install")
 _ENVIRONMENT = {
@@ -66,7 +69,14 @@ def pip_install(
         if job.request.as_of and job.request.as_of < _EARLIEST_BUILD_TOOLS:
             later = (f"--exclude-newer-package={name}={_EARLIEST_BUILD_TOOLS}" for name in ("setuptools", "wheel"))
             arguments = (*later, *arguments)
-        return (yield from run_online(job, venv, (UV, "pip", "install", *LIKE_PIP, *arguments), tools, (lists,), index))
+        argv = (UV, "pip", "install", *LIKE_PIP, *arguments)
+        done = yield from run_online(job, venv, argv, tools, (lists,), index)
+        if done.result.succeeded or venv.version not in _WITH_2TO3 or "use_2to3 is invalid" not in done.result.output:
+            return done
+        bounds = Mount(job.resources.scratch("lists"), _BUILD_CONSTRAINTS)
+        (bounds.source / "old.txt").write_text("setuptools<58\n")
+        argv += ("--build-constraints", f"{bounds.target}/old.txt")
+        return (yield from run_online(job, venv, argv, tools, (lists, bounds), index))
     pip = "pip>=26" if job.request.as_of else "pip"  # an older one would ignore the date
     return (yield from run_online(job, venv, (*_PIP, *arguments), tools, (lists,), index, (pip,)))
 

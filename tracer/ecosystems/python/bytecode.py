@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from depgap.tracer.cache import inventory
 from depgap.tracer.ecosystems.job import PROBES, Job, Plan
+from depgap.tracer.ecosystems.python.interpreter import OLDEST
 from depgap.tracer.ecosystems.python.owners import source_of
 from depgap.tracer.ecosystems.python.probes.compile_sources import header, stored_name
 from depgap.tracer.ecosystems.python.venv import VENV, Venv
@@ -31,7 +32,7 @@ def add_bytecode(job: Job, venv: Venv) -> None:
 
 def keep_bytecode(job: Job, venv: Venv, loaded: Iterable[str], owners: Mapping[str, str]) -> Plan[None]:
     """Compile what a run had to compile for itself."""
-    if not venv.was_fetched:
+    if not venv.was_fetched or venv.version == OLDEST:  # that one only takes bytecode with its source's time stamp
         return
     store = _store(job, venv)
     paths = {path for path in map(source_of, loaded) if path.endswith(".py") and path in owners and path.isprintable()}

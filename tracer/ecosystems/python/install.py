@@ -8,7 +8,7 @@ from depgap.tracer.ecosystems.python import build, install_errors
 from depgap.tracer.ecosystems.python.fetch import fetch, seed, version_with_wheels
 from depgap.tracer.ecosystems.python.host_index import host_index
 from depgap.tracer.ecosystems.python.install_plan import PythonInstall, PythonInstallPlan, plan_install
-from depgap.tracer.ecosystems.python.interpreter import admits
+from depgap.tracer.ecosystems.python.interpreter import OLDEST, admits
 from depgap.tracer.ecosystems.python.package_index import Index
 from depgap.tracer.ecosystems.python.project_settings import (
     builds_with_public_packages,
@@ -58,8 +58,9 @@ def install(job: Job, declared: Declarations, versions: list[str]) -> Plan[Pytho
     if index.in_order and not unsolvable and declared.complete and has_public_names_only(job.project, wanted.claims):
         index = index.for_public_names()
     # pip would ask every index for every name, so uv has the last word where some must come first.
-    # So it has at a date on a Python that is too old for a pip which knows dates, or with exceptions from the date.
-    is_final = index.in_order or bool(job.request.as_of and (venv.version in _WITHOUT_DATED_PIP or job.request.undated))
+    # So it has where pip is too old for the job or for a date, and with exceptions from the date.
+    is_dated = bool(job.request.as_of and (venv.version in _WITHOUT_DATED_PIP or job.request.undated))
+    is_final = index.in_order or is_dated or venv.version == OLDEST
     if is_final and use_uv and unsolvable:
         return PythonInstall(venv, "uv", fetched)
     if use_uv and not unsolvable:

@@ -1,7 +1,6 @@
 """Which Python versions a project may run on, in order of preference."""
 
 import re
-from dataclasses import replace
 from datetime import date
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -18,7 +17,8 @@ from depgap.tracer.ecosystems.job import Job
 from depgap.tracer.ecosystems.stand_ins import StandIn, nearest_first
 
 DEFAULT = RUNTIME.default
-OLDEST = "3.7"  # for the probes
+OLDEST = "3.6"  # for uv and the probes
+_OLDEST_FOR_PIP = "3.7"  # the pip of an older one cannot install into another environment
 _OLDEST_USUAL = "3.8"  # for the tools that follow a lock, and where a project does not ask for an older one
 _PATCHES = range(40)
 
@@ -28,11 +28,11 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
 
     Each is a minor version, or one release where the project accepts no other.
     """
-    oldest = _oldest_for(declared)
+    oldest = _oldest_for(job, declared)
     if declared.python_version:
         return _named(job, declared.python_version, oldest)
     asked = ",".join(dict.fromkeys(filter(None, (declared.requires_python, _workspace_range(job.project, declared)))))
-    usual = versions_for(replace(declared, requires_python=asked), job.request.as_of)
+    usual = _versions_for(asked, oldest, job.request.as_of)
     if usual and (_allows(asked, f"{usual[0]}.0") or _allows(asked, release_of(job, usual[0]))):
         return usual, None
     releases = _releases(job, oldest)
@@ -46,14 +46,14 @@ def choose(job: Job, declared: Declarations) -> tuple[list[str], StandIn | None]
     return ([], None) if is_python_2 else _nearest(releases, bound, asked, Location(job.project.manifests[0]))
 
 
-def versions_for(declared: Declarations, as_of: date | None = None) -> list[str]:
+def _versions_for(asked: str, oldest: str, as_of: date | None) -> list[str]:
     """The minor versions in the project's range that packages have wheels for, going by the calendar."""
-    oldest = _oldest_for(declared) if as_of and as_of < _spring(numbers(_OLDEST_USUAL)[1]) else _OLDEST_USUAL
+    oldest = oldest if as_of and as_of < _spring(numbers(_OLDEST_USUAL)[1]) else _OLDEST_USUAL
     # Python 3.8 came out in October 2019, and one follows each year. Wheels take until about the next spring.
     settled = [
         f"3.{n}" for n in range(date.today().year - 2012, numbers(oldest)[1] - 1, -1) if _spring(n) <= date.today()
     ]
-    allowed = [version for version in settled if _allows(declared.requires_python, f"{version}.99")]
+    allowed = [version for version in settled if _allows(asked, f"{version}.99")]
     if as_of:
         allowed = [version for version in allowed if _spring(numbers(version)[1]) <= as_of] or allowed[-1:]
     nearest = sorted(allowed, key=lambda version: abs(numbers(version)[1] - numbers(DEFAULT)[1]))[:1]
@@ -85,8 +85,10 @@ def _workspace_range(project: Project, declared: Declarations) -> str:
     return stated[1] if stated else ""
 
 
-def _oldest_for(declared: Declarations) -> str:
-    return OLDEST if declared.tool == "pip" else _OLDEST_USUAL
+def _oldest_for(job: Job, declared: Declarations) -> str:
+    if declared.tool != "pip":
+        return _OLDEST_USUAL
+    return _OLDEST_FOR_PIP if job.request.installer == "pip" else OLDEST
 
 
 def _spring(minor_number: int) -> date:

@@ -19,7 +19,8 @@ _PYTHON_2_ERRORS = Patterns("python/fixes", "python-2-errors")
 _LIBRARIES = Names("python/fixes", "libraries")
 _SLOW_BUILDS = Names("python/builds", "slow-builds")
 DEBIAN_LIBRARIES = Lookup("python/builds", "debian-libraries")
-_IN_ROOMS = ((3, 7), (3, 14))
+_IN_ROOMS = ((3, 6), (3, 14))
+_OLDEST_FOR_LOCK_TOOLS = (3, 8)
 
 
 def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[Add | AddExtra]:
@@ -84,8 +85,8 @@ def runtimes(analysis: Analysis) -> list[str]:
     if stated.python_version or stated.tool == "conda" or analysis.project.script:
         return []
     allowed = supported_versions(stated.requires_python or ">=3.0", None)
-    found = [f"{major}.{minor}" for major, minor in allowed if _IN_ROOMS[0] <= (major, minor) <= _IN_ROOMS[1]]
-    return [version for version in found if stated.tool == "pip" or version != "3.7"]  # no lock tool gets that one
+    oldest = _IN_ROOMS[0] if stated.tool == "pip" else _OLDEST_FOR_LOCK_TOOLS
+    return [f"{major}.{minor}" for major, minor in allowed if oldest <= (major, minor) <= _IN_ROOMS[1]]
 
 
 def obsolete_source(error: str) -> str:

@@ -20,7 +20,19 @@ from depgap.tracer.ecosystems.python.project_settings import claims_to_ask_about
 from depgap.tracer.ecosystems.python.variation import as_requested, unused_locks
 from depgap.tracer.rooms.step import StepResult
 
-RELEASES = ["3.7.12", "3.8.20", "3.11.4", "3.11.9", "3.12.0", "3.12.8", "3.13.1", "3.40.0rc1", "3.40.0"]
+RELEASES = [
+    "3.5.5",
+    "3.6.15",
+    "3.7.12",
+    "3.8.20",
+    "3.11.4",
+    "3.11.9",
+    "3.12.0",
+    "3.12.8",
+    "3.13.1",
+    "3.40.0rc1",
+    "3.40.0",
+]
 PROJECT = '[project]\nname = "app"\nversion = "1"\ndependencies = ["six"]\n'
 OPTIONAL = """\
 [project.optional-dependencies]
@@ -58,7 +70,8 @@ def job_for(tmp_path):
         ("", "3.11.4", "3.11.4", None),
         ("", "3.11.5", "3.11", "3.11.5"),
         ("", "3.7", "3.7", None),
-        ("", "3.6", "3.7", "3.6"),
+        ("", "3.6", "3.6", None),
+        ("", "3.5", "3.6", "3.5"),
         ("<3.8", "", "3.7", None),
         ("", "2.7", None, None),
     ],
@@ -161,13 +174,22 @@ def test_a_release_that_only_the_lock_names_is_blamed_on_the_lock(job_for):
     assert [(finding.package, str(finding.locations[0])) for finding in verdict.findings] == [("six", "a.lock")]
 
 
-def test_python_3_7_is_used_only_on_request_and_not_by_a_lock_tool(job_for):
+def test_pythons_before_3_8_are_used_only_on_request_and_not_by_a_lock_tool(job_for):
     assert "3.7" not in interpreter.choose(*job_for({"requirements.txt": ""}))[0]
-    assert interpreter.choose(*job_for({"requirements.txt": ""}, as_of=date(2018, 9, 1)))[0] == ["3.7"]
+    assert interpreter.choose(*job_for({"requirements.txt": ""}, as_of=date(2019, 9, 1)))[0] == ["3.7", "3.6"]
+    assert interpreter.choose(*job_for({"requirements.txt": ""}, as_of=date(2017, 3, 1)))[0] == ["3.6"]
+    assert interpreter.choose(*job_for({"requirements.txt": "", ".python-version": "3.6"}, installer="pip"))[0] == [
+        "3.7"
+    ]
     locked = {"pyproject.toml": PROJECT, "uv.lock": "", ".python-version": "3.7"}
     assert interpreter.choose(*job_for(locked))[0] == ["3.8"]
 
 
 def test_the_probes_parse_on_the_oldest_python():
     for path in Path(interpreter.__file__).with_name("probes").glob("*.py"):
-        assert ast.parse(path.read_text(), feature_version=(3, int(interpreter.OLDEST[2:]))).body
+        tree = ast.parse(path.read_text(), feature_version=(3, int(interpreter.OLDEST[2:])))
+        assert "__future__" not in ast.dump(tree)
+        functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
+        evaluated = [node.annotation for node in tree.body if isinstance(node, ast.AnnAssign)]
+        evaluated += [one for node in functions for one in (node.returns, *(arg.annotation for arg in node.args.args))]
+        assert [ast.unparse(one) for one in evaluated if isinstance(one, ast.Subscript | ast.BinOp)] == []

@@ -4,8 +4,6 @@ It imports only what the interpreter has already loaded or built in, so that a p
 tracer/trace/hook_log.py describes the log's format.
 """
 
-from __future__ import annotations
-
 import builtins
 import os
 import sys
@@ -15,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
+else:
+    Any = object
 
 _LOG = "/trace/hook"
 _STANDARD = os.path.dirname(os.__file__) + "/"
@@ -23,8 +23,8 @@ _LONGEST_TEXT = 2000
 _DEEPEST_CALLER = 30
 _WEB_FRAMEWORKS = ("flask", "quart", "starlette", "django.core.handlers.")
 
-_written: set[tuple[object, ...]] = set()
-_held: tuple[int, tuple[int, ...]] | None = None  # the log's descriptor, with its inode and device
+_written: "set[tuple[object, ...]]" = set()
+_held: "tuple[int, tuple[int, ...]] | None" = None  # the log's descriptor, with its inode and device
 _bootstrap: Any = sys.modules["_frozen_importlib"]
 _real_import = builtins.__import__
 _real_import_by_name = _bootstrap._gcd_import
@@ -60,7 +60,7 @@ def _is_machinery(file: str) -> bool:
     return file == __file__ or file.startswith(("<frozen importlib", _STANDARD + "importlib/"))
 
 
-def _asker() -> tuple[str, int]:
+def _asker() -> "tuple[str, int]":
     frame: FrameType | None = sys._getframe(1)
     while frame and _is_machinery(frame.f_code.co_filename):
         frame = frame.f_back
@@ -92,7 +92,7 @@ def _record_ask(name: str, members: Any) -> None:
             _log("ask", name, file, asker, line)
 
 
-def _file_of(name: str) -> str | None:
+def _file_of(name: str) -> "str | None":
     # Not by attribute: that would set off a lazy module.
     try:
         file = object.__getattribute__(sys.modules[name], "__dict__").get("__file__")
@@ -158,7 +158,7 @@ def _import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = 
     return module
 
 
-def _import_by_name(name: str, package: str | None = None, level: int = 0) -> Any:
+def _import_by_name(name: str, package: "str | None" = None, level: int = 0) -> Any:
     watched = not level and sys._getframe(1).f_code.co_name != "_call_with_frames_removed"
     try:
         module = _real_import_by_name(name, package, level)
@@ -308,7 +308,7 @@ def _on_connect(_: object, address: object) -> None:
         _log("connect", address[0], address[1])
 
 
-_WATCHERS: dict[str, Any] = {
+_WATCHERS: "dict[str, Any]" = {
     "exec": lambda code: _on_load(code.co_filename),
     "import": lambda name, file, *_: _on_load(file),
     "open": _on_open,
@@ -321,7 +321,7 @@ _WATCHERS: dict[str, Any] = {
 }
 
 
-def _audit(event: str, arguments: tuple[object, ...]) -> None:
+def _audit(event: str, arguments: "tuple[object, ...]") -> None:
     if event in _WATCHERS:
         _quietly(_WATCHERS[event], *arguments)
 
@@ -330,7 +330,7 @@ def install() -> None:
     builtins.__import__ = _import
     _bootstrap._gcd_import = _import_by_name
     sys.meta_path.append(_LastFinder)
-    if hasattr(sys, "addaudithook"):  # on 3.7, only strace sees files, programs and connections
+    if hasattr(sys, "addaudithook"):  # before 3.8, only strace sees files, programs and connections
         sys.addaudithook(_audit)
     for watch in (_watch_variables, _watch_file_tests, _watch_stdin):
         _quietly(watch)

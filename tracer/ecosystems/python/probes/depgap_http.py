@@ -3,9 +3,6 @@
 It is loaded once a framework is, and leaves alone every request that lacks depgap's header.
 """
 
-from __future__ import annotations
-
-import contextvars
 import inspect
 import json
 import linecache
@@ -34,8 +31,9 @@ _METHODS = ("get", "post", "put", "patch", "delete")
 _FIELD_TABLES = ("base_fields", "_declared_fields", "model_fields")
 _NARROW_HANDLER = re.compile(r"\s*except\b(?!\s*:|.*\b(Base)?Exception\b)")
 
-_request: contextvars.ContextVar[str] = contextvars.ContextVar("depgap", default="")
-_own_modules: set[str] = set()
+# Python 3.6 has neither context variables nor a way to trace a frame without its lines.
+_request: Any = sys.version_info >= (3, 7) and __import__("contextvars").ContextVar("depgap", default="")
+_own_modules: "set[str]" = set()
 _log: Any = None
 
 
@@ -91,7 +89,7 @@ def _describe(app: Any) -> bytes:
     return json.dumps(found, default=str).encode()
 
 
-def _routes(app: Any, prefix: str, documents: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
+def _routes(app: Any, prefix: str, documents: "dict[str, Any]") -> "Iterator[tuple[str, str, Any]]":
     if hasattr(app, "url_map"):
         for rule in app.url_map.iter_rules():
             if rule.endpoint.rpartition(".")[2] != "static":
@@ -116,7 +114,7 @@ def _routes(app: Any, prefix: str, documents: dict[str, Any]) -> Iterator[tuple[
             yield from ((method, path, view) for method in route.methods or _methods_of(view))
 
 
-def _django_routes(patterns: Any, prefix: str) -> Iterator[tuple[str, str, Any]]:
+def _django_routes(patterns: Any, prefix: str) -> "Iterator[tuple[str, str, Any]]":
     for entry in patterns:
         path = prefix + str(entry.pattern).lstrip("^")
         if not hasattr(entry, "url_patterns"):
@@ -129,11 +127,11 @@ def _django_routes(patterns: Any, prefix: str) -> Iterator[tuple[str, str, Any]]
             yield from _django_routes(entry.url_patterns, path)
 
 
-def _methods_of(view_class: Any) -> list[str]:
+def _methods_of(view_class: Any) -> "list[str]":
     return [method for method in _METHODS if hasattr(view_class, method)] or [""]
 
 
-def _handler(view: Any, method: str) -> list[str]:
+def _handler(view: Any, method: str) -> "list[str]":
     """Its source, then the fields of the forms that it names. Decorators and classes are looked through."""
     owner = getattr(view, "view_class", None) or getattr(view, "cls", None) or view
     waiting = [view, getattr(owner, (getattr(view, "actions", None) or {}).get(method, method), None)]
@@ -158,7 +156,7 @@ def _handler(view: Any, method: str) -> list[str]:
 
 def _begin(number: str) -> None:
     """Only a tracer sees an error that the project's own code catches. It costs nothing until the first request."""
-    if not number:
+    if not number or not _request:
         return
     if not _own_modules:
         _own_modules.update(name for folder in (".", "src") if os.path.isdir(folder) for name in os.listdir(folder))
@@ -193,7 +191,7 @@ class _Watcher:
         self._error: BaseException | None = None
         self._is_narrow = False
 
-    def __call__(self, frame: FrameType, event: str, argument: Any) -> _Watcher:
+    def __call__(self, frame: FrameType, event: str, argument: Any) -> "_Watcher":
         try:
             if event == "exception" and _request.get():
                 self._on_error(frame, argument[1], argument[2])
@@ -223,7 +221,7 @@ class _Watcher:
                 _note(self._error, "expected")
 
 
-def _behind(error: BaseException | None) -> BaseException | None:
+def _behind(error: "BaseException | None") -> "BaseException | None":
     """The error that a handler turned into an answer, or into an error of the project's own."""
     for _ in range(5):
         if error is None:

@@ -3,8 +3,6 @@
 The hook loads this only into a program that was started with --help. Options that have a default are left out.
 """
 
-from __future__ import annotations
-
 import sys
 from _json import encode_basestring_ascii as quoted
 
@@ -14,9 +12,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     Usage = list[tuple[object, ...]]
+else:
+    Any = object
 
 _DEEPEST = 4
-_watched: set[str] = set()
+_watched: "set[str]" = set()
 
 
 def _parameter(name: str, flag: str, kind: str, required: bool, count: Any, text: Any, choices: Any) -> Any:
@@ -29,7 +29,7 @@ def _word(name: str) -> Any:
     return _parameter(name, "", "", True, 1, "", [name])
 
 
-def _argparse_usages(parser: Any, depth: int = 0) -> Iterator[Usage]:
+def _argparse_usages(parser: Any, depth: int = 0) -> "Iterator[Usage]":
     def described(action: Any, required: bool) -> Any:
         kind = getattr(action.type, "__name__", type(action.type).__name__)
         flag = max(action.option_strings, key=len, default="")
@@ -52,7 +52,7 @@ def _argparse_usages(parser: Any, depth: int = 0) -> Iterator[Usage]:
             yield [*own, *(described(group[min(choice, len(group) - 1)], True) for group in exclusive)]
 
 
-def _click_type(parameter: Any, context: Any) -> tuple[str, Any]:
+def _click_type(parameter: Any, context: Any) -> "tuple[str, Any]":
     """Its name, and the values that it allows. Newer releases of Typer describe types in their own way."""
     described = getattr(parameter, "type_descriptor", None)
     rules = described.parameter_info if described else parameter.type
@@ -66,7 +66,7 @@ def _click_type(parameter: Any, context: Any) -> tuple[str, Any]:
     return kind if getattr(rules, "file_okay", True) else "directory", choices
 
 
-def _click_usages(command: Any, context: Any, depth: int = 0) -> Iterator[Usage]:
+def _click_usages(command: Any, context: Any, depth: int = 0) -> "Iterator[Usage]":
     own = []
     for one in command.params:
         has_default = one.default not in (None, False) and "UNSET" not in repr(one.default)
@@ -86,7 +86,7 @@ def _click_usages(command: Any, context: Any, depth: int = 0) -> Iterator[Usage]
                 yield [*(parameter for parameter in own if parameter[3] == "required"), _word(name), *usage]
 
 
-def _describe_before(owner: Any, method: str, usages: Callable[..., Iterator[Usage]]) -> None:
+def _describe_before(owner: Any, method: str, usages: "Callable[..., Iterator[Usage]]") -> None:
     real = getattr(owner, method)
 
     def watched(*arguments: Any, **options: Any) -> Any:

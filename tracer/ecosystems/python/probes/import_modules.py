@@ -5,8 +5,6 @@ As a sweep, each failure is appended to a log in the hook's `fail` format, and t
 A name may then be followed by the members to import from it, after spaces.
 """
 
-from __future__ import annotations
-
 import importlib
 import json
 import os
@@ -14,7 +12,7 @@ import sys
 import traceback
 
 
-def import_library(names: list[str]) -> None:
+def import_library(names: "list[str]") -> None:
     for name in names:
         is_top = not any(name.startswith(other + ".") for other in names)
         try:
@@ -31,7 +29,7 @@ def _lacks_foreign_name(error: BaseException, importer: str) -> bool:
     return "/site-packages/" in (error.path or "") and (error.name or "").split(".")[0] != importer.split(".")[0]
 
 
-def sweep(names: list[str]) -> None:
+def sweep(names: "list[str]") -> None:
     for name in names:
         module, *members = name.split()
         try:

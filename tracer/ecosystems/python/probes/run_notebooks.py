@@ -3,8 +3,6 @@
 A cell that fails is logged, and the next one is run. When most cells fail, the first error ends the process.
 """
 
-from __future__ import annotations
-
 import ast
 import inspect
 import json
@@ -18,14 +16,14 @@ from typing import Any
 class _Shell:
     """Stands in for IPython's, and takes any call."""
 
-    def __getattr__(self, name: str) -> _Shell:
+    def __getattr__(self, name: str) -> "_Shell":
         return self
 
-    def __call__(self, *arguments: Any, **options: Any) -> _Shell:
+    def __call__(self, *arguments: Any, **options: Any) -> "_Shell":
         return self
 
 
-def run_cell(path: str, line: int, source: str, names: dict[str, Any]) -> str:
+def run_cell(path: str, line: int, source: str, names: "dict[str, Any]") -> str:
     """The traceback, if it fails. Its lines are those of the notebook's file."""
     try:
         flags = getattr(ast, "PyCF_ALLOW_TOP_LEVEL_AWAIT", 0)  # since 3.8

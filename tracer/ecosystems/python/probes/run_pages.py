@@ -3,8 +3,6 @@
 Streamlit's server runs no page until a browser asks, so its own test client does that here. Errors are logged.
 """
 
-from __future__ import annotations
-
 import glob
 import importlib
 import json
@@ -19,8 +17,8 @@ _PAGE_SECONDS = 30
 
 # The audited project brings it.
 streamlit: Any = importlib.import_module("streamlit")  # depgap: ignore[DG101]
-declared: list[Any] = []  # the pages that the script gave to st.navigation
-chosen: list[int] = []  # the one among them to show
+declared: "list[Any]" = []  # the pages that the script gave to st.navigation
+chosen: "list[int]" = []  # the one among them to show
 
 
 def log(*event: str) -> None:
@@ -54,7 +52,7 @@ def show(name: str, app: Any) -> None:
         log("failed", name, error.value[:2000])
 
 
-def press_buttons(name: str, app: Any, pressed: set[str]) -> None:
+def press_buttons(name: str, app: Any, pressed: "set[str]") -> None:
     for _ in range(_MOST_BUTTONS):
         button = next((one for one in app.button if one.id not in pressed and not one.disabled), None)
         if button is None:
@@ -64,7 +62,7 @@ def press_buttons(name: str, app: Any, pressed: set[str]) -> None:
         show(name, app)
 
 
-def menus(app: Any) -> list[Any]:
+def menus(app: Any) -> "list[Any]":
     return [*app.sidebar.radio, *app.sidebar.selectbox, *app.main.radio, *app.main.selectbox]
 
 
@@ -80,7 +78,7 @@ def click_around(name: str, app: Any) -> None:
     press_buttons(name, app, pressed)
 
 
-def open_page(script: str, page: str | int) -> Any:
+def open_page(script: str, page: "str | int") -> Any:
     client = importlib.import_module("streamlit.testing.v1").AppTest  # depgap: ignore[DG101]
     chosen[:] = [page] if isinstance(page, int) else []
     app = client.from_file(script, default_timeout=_PAGE_SECONDS)
@@ -92,7 +90,7 @@ def open_page(script: str, page: str | int) -> Any:
     return app
 
 
-def visit(script: str, page: str | int, clicking: bool) -> None:
+def visit(script: str, page: "str | int", clicking: bool) -> None:
     name = str(page)
     log("began", name)
     try:
