@@ -91,7 +91,7 @@ def failure_of(verification: Verification) -> tuple[str, str]:
     if not verdict.crash:
         return verdict.outcome, re.sub(r"/\S+|\d+", "", verdict.cause)
     # The signature has no paths, and they may be all that tells one package's failure from another's.
-    in_paths = sorted(name for name in verification.versions if f"/{name}/" in verdict.crash.headline)
+    in_paths = sorted(name for name in verification.versions if f"/{name}/" in verdict.crash.core)
     return verdict.outcome, " ".join((verdict.crash.signature, *in_paths))
 
 

@@ -123,9 +123,14 @@ class Crash:
     lacking_in: Package | None = None  # the installed package that lacks the API or the module
 
     @property
+    def core(self) -> str:
+        """The headline without the place where a name was looked for, which not every version of a language gives."""
+        return re.sub(r" from '[\w.]+' \(.*", "", self.headline)
+
+    @property
     def signature(self) -> str:
         """What stays the same when the same fault recurs in another place or at another time."""
-        return re.sub(r" from '[\w.]+' \(.*|\(/.*|/\S+|0x\w+|\d+", "", self.headline)[:80].strip()
+        return re.sub(r"\(/.*|/\S+|0x\w+|\d+", "", self.core)[:80].strip()
 
 
 @dataclass(frozen=True, slots=True)

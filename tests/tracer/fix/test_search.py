@@ -306,7 +306,8 @@ def test_a_package_that_is_younger_than_the_day_that_works_is_left_out_of_it(fix
 def test_the_early_releases_of_a_project_are_found_under_its_earlier_name(fix):
     def run(room):
         is_new = room.has("ansible-core") or room.has("ansible", "2.4")
-        return crash("ImportError: cannot import name 'Inventory' from 'ansible.inventory'") if is_new else None
+        place = "" if room.python == "3.6" else " from 'ansible.inventory' (/site-packages/ansible/inventory.py)"
+        return crash(f"ImportError: cannot import name 'Inventory'{place}") if is_new else None
 
     world = World({"ansible-core": {"2.11": 5}, "ansible": {"2.3": 12, "2.4": 4, "9.0": 2}}, run=run)
     assert fix({"requirements.txt": "", "main.py": "import ansible\n"}, world) == ["ansible>=2.3,<2.4"]
