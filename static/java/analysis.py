@@ -57,7 +57,8 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
     unused = [name for name in claimed if name not in used]
 
     unbuilt = [name for name in unused if not (built and built.compiled and name in built.classes)]
-    present = closure((claim.name for claim in claims if claim.scope in ("runtime", "extra")), packages)
+    # A module of tests alone has no program, so whatever it declares is there for the tests' libraries.
+    present = closure((c.name for c in claims if c.scope in ("runtime", "extra") or not imports.shipped), packages)
     reasons = {
         **dict(explained_claims(project, (claim for claim in claims if claim.name in unbuilt))),
         **dict(doubts.possible_suppliers(filter(packages.__contains__, unbuilt), imports.first_unsettled, packages)),
@@ -84,6 +85,7 @@ def read_module(project: Project, built: JavaBuildFacts | None = None, loaded: S
         doubts=reasons,
         implied=implied,
         framework_api=framework_api(build, claims, packages) if imported.difference(claimed) else {},
+        hidden=imports.hidden,
         claims_complete=not unread,
         language_version=str(own.java) if own.java else None,
     )

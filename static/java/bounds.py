@@ -9,20 +9,31 @@ from depgap.static.java.source import maker_of
 from depgap.static.knowledge.tables import Lookup, Names, Strings, matches
 
 RARELY_BROUGHT = Names("java/packages", "rarely-brought")
+STARTER_GROUPS = Names("java/packages", "starter-groups")
+_NAMED_FOR = Lookup("java/bounds", "named-for")
 _BOUNDS = Lookup("java/bounds", "bounds")
 
 
 def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
     """Whether it may have or bring the class in a way that its row does not list. None when nothing is known."""
     if _bound(artifact) is None and not table.describes(artifact, version):
-        return None
+        return False if _is_left_to_others(artifact, name) else None
     artifacts, packages, makers = _reach(artifact)
     if f"{name}.".startswith(packages):
-        return True
+        return not f"!{name}.".startswith(packages)
     if known := table.providers(name):
         return not artifacts.isdisjoint(known)
     # A row lists the usual packages of its artifact, and not every one.
     return maker_of(name) in makers and not table.further_providers(name)
+
+
+def _is_left_to_others(artifact: str, name: str) -> bool:
+    """Some makers bring each of their large parts only with an artifact that is named for it."""
+    group, _, own_name = artifact.partition(":")
+    if group not in STARTER_GROUPS:
+        return False
+    rows = (globs for packages, globs in _NAMED_FOR.items() if name.startswith(tuple(packages.split())))
+    return any(not matches(own_name, globs) for globs in rows)
 
 
 def artifacts_within(artifact: str) -> Iterable[str] | None:

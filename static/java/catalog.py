@@ -7,11 +7,11 @@ from functools import cache, cached_property
 from depgap.static.graph import reachable
 from depgap.static.java import table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.module import API, COMPILE_ONLY, Module
+from depgap.static.java.module import API, COMPILE_ONLY, FOR_THE_RUN_ALONE, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Lookup, Names, Patterns
 from depgap.static.memo import per_instance
-from depgap.static.model.records import Package, Requirement
+from depgap.static.model.records import Claim, Package, Requirement
 
 _EXPORTING = ("api", "compileOnlyApi", "compile")
 _STARTERS = Patterns("java/packages", "starters")
@@ -47,6 +47,29 @@ class Closure(Set[str]):
 
 def closure(roots: Iterable[str], packages: Mapping[str, Package]) -> Closure:
     return Closure(roots, packages.get)
+
+
+def compile_path(build: MultiModuleBuild, claims: Iterable[Claim], packages: Mapping[str, Package]) -> Closure:
+    """The most that the compiler of shipped code is known to get. Builds often give it their processors too."""
+
+    def describe(name: str) -> Package | None:
+        if name not in build.namesakes:
+            return packages.get(name)
+        return Package(name, "project", requires=tuple(map(Requirement, exported_by(build, name))))
+
+    return Closure((one.name for one in claims if one.scope != "dev" and one.group not in FOR_THE_RUN_ALONE), describe)
+
+
+def exported_by(build: MultiModuleBuild, name: str) -> Iterator[str]:
+    """What another module of the build gives to its users' compiler. Old Gradle gives them `runtime` too."""
+    for module in build.namesakes.get(name, ()):
+        for one in module.claims:
+            if module.tool == "gradle":
+                is_exported = one.group in (*_EXPORTING, "runtime")
+            else:
+                is_exported = one.scope == "runtime" and one.group not in COMPILE_ONLY | FOR_THE_RUN_ALONE
+            if is_exported:
+                yield one.name
 
 
 class Catalog(Mapping[str, Package]):

@@ -7,9 +7,9 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.graph import reachable
 from depgap.static.java import bounds, jdk, table
-from depgap.static.java.catalog import closure
+from depgap.static.java.catalog import closure, compile_path
 from depgap.static.java.descriptor import MANIFESTS
-from depgap.static.java.module import COMPILE_ONLY, Module
+from depgap.static.java.module import COMPILE_ONLY, FOR_THE_RUN_ALONE, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import may_replace
 from depgap.static.java.source import maker_of, top_class_of, without_comments
@@ -20,7 +20,6 @@ from depgap.static.shipping import kinds_above
 _FRAMEWORK_PARTS = Names("java/packages", "framework-parts")
 _FRAMEWORKS = Names("java/packages", "frameworks")
 _PUBLISHED = re.compile(r"(?:[a-z]{2}|com|org|net|dev|edu|info|javax|jakarta)\.(?!example|my|your|company)\w+\.")
-_FOR_THE_RUN_ALONE = ("runtime", "runtimeOnly")
 _EXCLUSION = re.compile(r"(?s)<exclusion>.{0,500}?</exclusion>|\bexclude\b[^\n]{0,200}module[^\n]{0,200}")
 _LANGUAGES = "(java|kotlin|groovy|scala)"
 
@@ -32,6 +31,13 @@ class JavaCertainty:
         self._build, self._own, self._packages = build, build.own, packages
         self._declared = {claim.name for claim in claims}
         self._claims = {claim.name: claim for claim in claims if claim.scope in ("runtime", "extra")}
+        self._visible = compile_path(build, claims, packages)
+
+    def is_hidden(self, name: str, provider: str) -> bool:
+        """Whether the program has the class and its compiler has not."""
+        return provider in self._supplied and not any(
+            one in self._visible for one in (provider, *table.providers(name))
+        )
 
     def doubts(self, name: str, file: str, provider: str, guessed: bool) -> Iterator[str]:
         if not self._is_compiled(file):
@@ -41,9 +47,9 @@ class JavaCertainty:
             yield "the class may be another artifact's"
         if guessed and not _PUBLISHED.match(name):
             yield "it is not named as libraries are, and may be a class that the project lacks"
-        if provider not in self._supplied:
+        if provider not in self._supplied or self.is_hidden(name, provider):
             yield from self.of_the_build(provider)
-            among = (*self._supplied, *self._own.set_aside)
+            among = (*filter(self._visible.__contains__, self._supplied), *self._own.set_aside)
             yield from (f"it may come with {one}" for one in self._carriers(name, provider, among))
         elif provider not in self._build.namesakes:
             # The program behind a `provided` artifact may supply it, and a second copy could clash with that one.
@@ -78,7 +84,7 @@ class JavaCertainty:
 
     def _is_compiled(self, file: str) -> bool:
         own, path = self._own, paths.relative(file, self._own.folder)
-        if own.excludes_source or own.packaging == "pom":
+        if paths.matches(file, own.uncompiled) or own.packaging == "pom":
             return False
         if re.match(f"src/main/{_LANGUAGES}/", path) or any(paths.is_within(file, one) for one in own.source_folders):
             return True
@@ -143,7 +149,7 @@ class JavaCertainty:
                 versions.setdefault(claim.name, claim.spec)
             return [need.name for need in self._packages[name].requires or ()]
 
-        compiled_with = (name for name, claim in self._claims.items() if claim.group not in _FOR_THE_RUN_ALONE)
+        compiled_with = (name for name, claim in self._claims.items() if claim.group not in FOR_THE_RUN_ALONE)
         return reachable(compiled_with, required).keys()
 
 

@@ -9,7 +9,7 @@ from depgap.static.extra_files import leaves_tree
 from depgap.static.java import table
 from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.descriptor import SUFFIXES
-from depgap.static.java.module import API, COMPILE_ONLY, Module
+from depgap.static.java.module import API, COMPILE_ONLY, FOR_THE_RUN_ALONE, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import without_comments
 from depgap.static.knowledge.tables import Names, Patterns
@@ -98,7 +98,7 @@ def from_the_source(
         name = claim.name
         reasons = [unread]
         if claim.scope != "dev" and claim.group not in COMPILE_ONLY:
-            if claim.group in ("runtime", "runtimeOnly") and not table.DRIVERS.selecting([name]):
+            if claim.group in FOR_THE_RUN_ALONE and not table.DRIVERS.selecting([name]):
                 reasons.append("it is declared for run time alone, where it is found without being named")
             if claim.group == API and build.siblings:
                 reasons.append("it is declared as `api`, for the modules that use this one")

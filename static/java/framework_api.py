@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from depgap.static.graph import reachable
 from depgap.static.java import bounds, table
-from depgap.static.java.catalog import closure, is_starter
-from depgap.static.java.module import API
+from depgap.static.java.catalog import closure, exported_by, is_starter
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import maker_of
 from depgap.static.knowledge.tables import Lookup
@@ -18,17 +17,10 @@ _USUAL_STARTERS = Lookup("java/packages", "usual-starters")
 def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> dict[str, str]:
     """Each such artifact, with the one that documents it."""
 
-    def passed_on(name: str) -> list[str]:
-        """What another module of the build declares. Gradle hides all but `api` from the compiler."""
-        if name not in build.namesakes or name not in packages:
-            return []
-        package = packages[name]
-        needs = package.requires if build.own.tool == "maven" else package.extras.get(API)
-        return [need.name for need in needs or ()]
-
     def exposed(name: str) -> Iterator[str]:
         if name in build.namesakes:
-            yield from (other for other in passed_on(name) if other in build.namesakes)
+            # The project decides what its own module declares, so no release of a stranger's can take that away.
+            yield from exported_by(build, name)
         elif is_starter(name):
             yield from closure([name], packages)
             if (within := bounds.artifacts_within(name)) is not None:
@@ -40,7 +32,7 @@ def framework_api(build: MultiModuleBuild, claims: Sequence[Claim], packages: Ma
             yield from table.coordinates(_API.get(name, ()))
             yield from (need.name for need in packages[name].requires or () if _are_siblings(name, need.name))
 
-    hosts = reachable((claim.name for claim in claims if claim.scope != "dev"), passed_on)
+    hosts = dict.fromkeys(claim.name for claim in claims if claim.scope != "dev")
     return {part: host for host in reversed(hosts) for part in reachable([host], exposed) if part != host}
 
 

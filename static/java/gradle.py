@@ -96,7 +96,7 @@ class _GradleBuild:
             local_jars=self._local_jars,
             gaps=tuple(self._gaps),
             set_aside=tuple(self._set_aside),
-            excludes_source=any(_excludes_source(statement) for _, statement in self._lines),
+            uncompiled=("*",) if any(_excludes_source(statement) for _, statement in self._lines) else (),
         )
 
     def _boot_version(self, plugins: Mapping[str, str]) -> str:
@@ -140,11 +140,17 @@ class _GradleBuild:
 
     def _claims(self, path: str, statement: Statement) -> Iterator[Claim]:
         declaration = _DECLARATION.match(statement.text.removeprefix("dependencies."))
-        if not declaration or not _in_dependencies(statement):
+        if not declaration:
             return
         configuration, notation = declaration.groups()
         location = Location(path, statement.line)
         scope = _scope(configuration)
+        if not _in_dependencies(statement):
+            if scope == "runtime" and _may_declare(statement):
+                self._gaps.append(f"{location} may add dependencies")
+            return
+        if scope == "runtime" and re.search(r"\bconfiguration ?[:=]", notation):
+            self._gaps.append(f"{location} takes another configuration of a project, which may hold more")
         if no_claim := _NO_CLAIM.match(notation):
             if scope == "runtime" and not no_claim[1]:
                 self._gaps.append(f"{location} adds classes that have no coordinates")
@@ -249,6 +255,12 @@ def _in_dependencies(statement: Statement) -> bool:
         return statement.text.startswith("dependencies.")
     inner = within[within.index("dependencies") + 1 :]
     return all(_CONTROL.match(head) or re.search(r"\.(forE|e)ach", head) for head in inner)
+
+
+def _may_declare(statement: Statement) -> bool:
+    """In a block that is spelled in another way, such as `it.dependencies`."""
+    is_aside = not {"buildscript", "dependencyManagement", "constraints"}.isdisjoint(statement.within)
+    return not is_aside and any(head.endswith("dependencies") for head in statement.within)
 
 
 def _excludes_source(statement: Statement) -> bool:

@@ -10,6 +10,7 @@ _TOKEN = re.compile(
     r"""|"(?:\$\{[^{}\n]{0,200}\}|\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|[^"'/{}()\[\];\n]+|.""",
     re.DOTALL,
 )
+_IMPLICIT_RECEIVER = re.compile(r"^(project|this)\.(?=(dependencies|subprojects|allprojects|apply)\b)")
 _DEEPEST = 30
 
 
@@ -31,7 +32,7 @@ def statements(script: str) -> list[Statement]:
     brackets = start = end = 0
 
     def finish() -> str:
-        text = "".join(pieces).strip()
+        text = _IMPLICIT_RECEIVER.sub("", "".join(pieces).strip())
         if text:
             found.append(Statement(text, first_line, tuple(heads[:_DEEPEST]), Span(start, end)))
         pieces.clear()

@@ -29,13 +29,15 @@ class JavaImports:
     ) -> None:
         self.found: list[Import] = []
         self.mentions: list[Mention] = []
+        self.hidden: dict[str, str] = {}
         self._build, self._claims, self._built, self._certainty = build, claims, built, certainty
+        self._resolver = resolver
         self._for_runtime = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
         self._claimed = {claim.name for claim in claims}
-        self._shipped = set(build.shipped(build.own))
+        self.shipped = set(build.shipped(build.own))
         self._unsettled: dict[str, dict[str, Location]] = {}
         for name, location, answer in named_classes(build, build.sources(build.own), resolver):
-            self._add(name, location, resolver.for_shipped_code(name) if location.path in self._shipped else answer)
+            self._add(name, location, resolver.for_shipped_code(name) if location.path in self.shipped else answer)
             # The written code does not name the logger's library, so having it by any route is enough.
             for logger in BY_IMPORT.modules(name):
                 self.mentions += [Mention(one, "compile", location) for one in resolver.resolve(logger).providers]
@@ -53,8 +55,8 @@ class JavaImports:
             message = f"{subject} imported, and may or may not come with {supplier}"
             hint = "" if self._built else RUN_SETTLES
             yield Finding(UNKNOWN_CLAIMS, "note", message, None, tuple(packages.values()), hint)
-        yield from self._hidden_by_scope() if self._build.own.tool == "maven" else ()
-        yield from self._build.scans.findings(sorted(self._shipped), lambda file: True)
+        yield from self._hidden_by_scope() if self._build.own.tool == "maven" else self._hidden_by_configuration()
+        yield from self._build.scans.findings(sorted(self.shipped), lambda file: True)
 
     def _hidden_by_scope(self) -> Iterator[Finding]:
         """In Maven a direct declaration decides the scope, whatever else brings the artifact in."""
@@ -66,8 +68,22 @@ class JavaImports:
                 places, hint = tuple(site.location for site in sites), f"remove the scope of {claim.name}"
                 yield Finding(ABSENT, "warning" if doubt else "error", message, claim.name, places, hint)
 
+    def _hidden_by_configuration(self) -> Iterator[Finding]:
+        """In Gradle another dependency may still give it to the compiler."""
+        for claim in (one for one in self._claims if one.group == "runtimeOnly" and not self._built):
+            sites = (site for site in self.found if site.package == claim.name and site.shipped and not site.guessed)
+            if not self._build.own.unread and (places := tuple(one.location for one in sites if self._fails(one))):
+                message = f"declared as runtimeOnly ({claim.location}), so the compiler does not see it"
+                yield Finding(ABSENT, "error", message, claim.name, places, f"declare {claim.name} as implementation")
+
+    def _fails(self, site: Import) -> bool:
+        name, provider = site.module, site.package or ""
+        if not self._certainty.is_hidden(name, provider) or self._resolver.supplier_to_the_compiler(name):
+            return False
+        return not any(self._certainty.doubts(name, site.location.path, provider, False))
+
     def _add(self, name: str, location: Location, answer: ResolvedClass) -> None:
-        shipped = location.path in self._shipped
+        shipped = location.path in self.shipped
         provider = None if answer.is_jdk else next(iter(answer.providers), None)
         if shipped and self._built and self._built.compiled and provider not in self._built.packages:
             provider = None  # it compiled without that artifact, so the build wrote the class
@@ -81,6 +97,8 @@ class JavaImports:
         doubt = ""
         if provider and shipped and provider not in self._for_runtime and not self._built:
             doubt = next(self._certainty.doubts(name, location.path, provider, answer.guessed), "")
+            if self._certainty.is_hidden(name, provider):
+                self.hidden[provider] = "it comes only for run time, so the compiler does not see it"
         self.found.append(
             Import(name, location, origin, provider, shipped=shipped, guessed=answer.guessed, doubt=doubt)
         )

@@ -83,8 +83,14 @@ class _Model:
             boot_version=self._boot_version(),
             gaps=tuple(f"{name} may add dependencies" for name in (packaging, *plugins) if name in _DECLARING),
             optional=tuple(self._name(one) for one in dependencies if one.value("optional") == "true"),
-            excludes_source=any(self._settings(tag, "compiler") for tag in ("exclude", "include")),
+            uncompiled=tuple(self._uncompiled()),
         )
+
+    def _uncompiled(self) -> Iterator[str]:
+        if self._settings("include", "compiler"):
+            yield "*"
+        for pattern in self._settings("exclude", "compiler"):
+            yield "*" if re.search(r"[$%,\\]", pattern) else "*" + re.sub(r"\*+/?", "*", pattern).strip("/")
 
     def _test_sources(self) -> Iterator[str]:
         for execution in self._elements("build/plugins/plugin/executions/execution"):

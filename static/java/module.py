@@ -10,6 +10,7 @@ from depgap.static.model.records import Claim, Location, Scope
 
 # A claim's `group` is its Maven scope or Gradle configuration. These do not reach a module's dependents.
 COMPILE_ONLY = frozenset({"provided", "compileOnly", "compileOnlyApi", "providedCompile"})
+FOR_THE_RUN_ALONE = frozenset({"runtime", "runtimeOnly"})
 # What a Gradle project declares as `api` is meant for those that depend on it, like an extra that they all ask for.
 API = "api"
 
@@ -40,7 +41,7 @@ class Module:
     gaps: tuple[str, ...] = ()  # why the class path may have more than the files show, where it mostly has not
     set_aside: tuple[str, ...] = ()  # the artifacts of configurations whose purpose is unknown
     optional: tuple[str, ...] = ()  # the artifacts that a pom keeps from its dependents by that flag
-    excludes_source: bool = False  # the compiler is given only a part of the source folders
+    uncompiled: tuple[str, ...] = ()  # globs for the source that the compiler may not be given
 
     @property
     def boot(self) -> int | None:

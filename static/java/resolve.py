@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from depgap.static.dotted import prefixes
 from depgap.static.java import bounds, jdk, table
 from depgap.static.java.built import JavaBuildFacts
-from depgap.static.java.catalog import COMPILED_AWAY, closure, is_starter
+from depgap.static.java.catalog import COMPILED_AWAY, closure, compile_path, is_starter
 from depgap.static.java.deployed import level_to_run
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import maker_of, package_of, top_class_of
@@ -19,7 +19,6 @@ from depgap.static.model.records import Claim, Package
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
 _BUNDLES = Names("java/packages", "bundles")
 _STARTER_WORDS = Names("java/packages", "starter-words")
-_STARTER_GROUPS = Names("java/packages", "starter-groups")
 _MOVED_TO_JAKARTA = Names("java/packages", "moved-to-jakarta")
 _ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
 _WEAK, _STRONG = 2, 100
@@ -46,6 +45,7 @@ class ClassResolver:
         self._claimed = dict.fromkeys(claim.name for claim in claims)
         self._supplied = closure(self._claimed, packages)
         self._for_runtime = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
+        self._visible = compile_path(build, claims, packages)
         self._release = built.release if built else jdk.release_for(level_to_run(build.project, build.own.java))
         self._own = build.classes(build.own)
         self._makers = set(map(maker_of, self._own))
@@ -63,18 +63,24 @@ class ClassResolver:
         return [one for glob, added in rows if any(matches(plugin, [glob]) for plugin in plugins) for one in added]
 
     def for_shipped_code(self, name: str) -> ResolvedClass:
-        """Shipped code cannot use what only a test dependency brings in, so it gets the usual provider instead."""
+        """Shipped code cannot use what only comes for the tests or the run, so it gets the usual provider instead."""
         answer = self.resolve(name)
         provider, carrier = next(iter(answer.providers), None), answer.may_come_with
-        if provider and carrier and carrier in self._supplied and carrier not in self._for_runtime:
-            return self._unsupplied(name, self._for_runtime)
+        if provider and carrier and carrier in self._supplied and carrier not in self._visible:
+            return self._unsupplied(name, self._visible)
         if provider in self._claimed and provider not in self._for_runtime:
             # The program may have a copy of its own, in an artifact that the table lacks.
             supplier = self._unknown_supplier(name, self._for_runtime)
             return ResolvedClass(may_come_with=supplier) if supplier else answer
-        if not provider or provider in self._for_runtime or provider in self._claimed or provider not in self._supplied:
+        if not provider or provider in self._claimed or provider not in self._supplied:
             return answer
+        if provider in self._for_runtime:
+            supplier = None if self._built or provider in self._visible else self.supplier_to_the_compiler(name)
+            return ResolvedClass(answer.providers, may_come_with=supplier) if supplier else answer
         return self._unsupplied(name, self._for_runtime) if self._known_providers(name) else answer
+
+    def supplier_to_the_compiler(self, name: str) -> str | None:
+        return self._unknown_supplier(name, self._visible)
 
     @per_instance
     def resolve(self, name: str) -> ResolvedClass:
@@ -192,9 +198,9 @@ def _is_broad(artifact: str, provider: str) -> bool:
         return True
     if provider in bounds.RARELY_BROUGHT:
         group, _, own_name = artifact.partition(":")
-        if not _words(provider.partition(":")[2]).isdisjoint(_words(own_name)):
+        if not _words(provider.partition(":")[2]).isdisjoint(_words(own_name).difference(_STARTER_WORDS)):
             return True
-        if group in _STARTER_GROUPS:
+        if group in bounds.STARTER_GROUPS:
             return False
     return is_starter(artifact) or artifact in _BUNDLES
 
@@ -218,7 +224,7 @@ def _likeness(coordinates: str, name: str) -> int:
     in_group = len(group_words.intersection(parts))
     if is_starter(coordinates):
         artifact_words = artifact_words.difference(_STARTER_WORDS)
-        if group in _STARTER_GROUPS:
+        if group in bounds.STARTER_GROUPS:
             return 0
     own_words = {word for word in artifact_words if not any(word in other for other in group_words)}
     matched = len(own_words.intersection(parts))

@@ -127,3 +127,4 @@ class Analysis:
     oldest_version: tuple[int, ...] = ()  # the oldest that it supports, where `language_version` does not show that
     implied: tuple[Implied, ...] = ()
     framework_api: Mapping[str, str] = field(default_factory=dict)  # by package: the declared one whose API it is
+    hidden: Mapping[str, str] = field(default_factory=dict)  # by installed package: why shipped code cannot import it

@@ -118,6 +118,9 @@ def _from_import(
         return Finding(UNKNOWN_CLAIMS, "note", message, package, (site.location,), "`depgap run` reads the built list")
 
     rule, explanation = _reason(package, site.shipped, declared)
+    is_hidden = rule is TRANSITIVE and site.shipped and package in analysis.hidden
+    if is_hidden:
+        rule, explanation = ABSENT, analysis.hidden[package]
     parts = [explanation] if explanation else []
     if site.module.partition(".")[0].lower().replace("_", "-") != package:
         parts.insert(0, f"{words_for(analysis).named} as {site.module}")
@@ -126,7 +129,7 @@ def _from_import(
     if not site.in_source:
         parts.append("imported by a computed name")
     excuse = site.doubt if site.doubt and site.shipped else _excuse(site)
-    if not excuse and package in analysis.framework_api and package in declared.transitive:
+    if not (excuse or is_hidden) and package in analysis.framework_api and package in declared.transitive:
         excuse = f"{analysis.framework_api[package]} documents it as part of its API"
     if site.beyond_extras and package not in declared.transitive:
         excuse = "only an extra for another part of the project happens to bring it in"

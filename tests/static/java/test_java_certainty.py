@@ -56,7 +56,9 @@ def severities(tmp_path, files):
         (["com.google.guava:guava:33.5.0-jre"], "javax.annotation.Nonnull", "warning"),
         (["com.google.guava:guava:16.0.1"], "javax.annotation.Nonnull", "warning"),
         ([f"{UNKNOWN}:provided", "com.google.inject:guice:7.0.0"], GUAVA, "warning"),
-        (["com.google.inject:guice:7.0.0:runtime"], GUAVA, "warning"),
+        (["com.google.inject:guice:7.0.0:runtime"], GUAVA, "error"),
+        ([f"{UNKNOWN}:runtime"], GUAVA, "error"),
+        (["com.google.inject:guice:7.0.0:runtime", UNKNOWN], GUAVA, "warning"),
         (["org.json:json:20180813"], GUAVA, "error"),
         (["org.flywaydb:flyway-mysql:10.0.0"], GUAVA, "error"),
         (["org.flywaydb:flyway-mysql:10.0.0"], "com.google.gson.Gson", "warning"),
@@ -74,6 +76,9 @@ def test_what_the_declared_artifacts_may_supply(tmp_path, declared, imported, se
 
 WEB = "org.springframework.boot:spring-boot-starter-web:3.3.0"
 OAUTH = "org.springframework.boot:spring-boot-starter-oauth2-client:3.3.0"
+BUCKETS = "software.amazon.awssdk.services.s3.S3Client"
+DEVTOOLS = "org.springframework.boot:spring-boot-devtools:3.3.0:runtime"
+REPOSITORY = "org.springframework.data.jpa.repository.JpaRepository"
 DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
 
 
@@ -101,6 +106,19 @@ DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
         (["org.apache.poi:poi-ooxml:5.3.0"], "org.openxmlformats.schemas.Table", ["note"]),
         (["io.jsonwebtoken:jjwt:0.9.1"], "io.jsonwebtoken.impl.TextCodec", []),
         (["net.acme:ledger-jwt:1"], "com.auth0.jwt.JWT", ["note"]),
+        (["software.amazon.awssdk:sts:2.28.16"], BUCKETS, ["error"]),
+        (["software.amazon.awssdk:s3-transfer-manager:2.28.16"], BUCKETS, ["note"]),
+        (["org.openjfx:javafx-media:21"], "javafx.fxml.FXMLLoader", ["error"]),
+        (["io.dropwizard.metrics:metrics-healthchecks:4.2.0"], GUAVA, ["error"]),
+        ([WEB, "io.springfox:springfox-boot-starter:3.0.0"], "jakarta.persistence.Entity", ["error"]),
+        ([UNKNOWN], "org.thymeleaf.TemplateEngine", ["error"]),
+        (["net.acme:thymeleaf-charts:1"], "org.thymeleaf.TemplateEngine", ["warning"]),
+        ([WEB, "org.springframework.ai:spring-ai-starter-mcp-client:1.0.0"], REPOSITORY, ["error"]),
+        ([WEB, "org.springframework.modulith:spring-modulith-starter-jpa:1.2.0"], REPOSITORY, ["note"]),
+        ([WEB, "net.acme:ledger-spring-boot-starter:1"], REPOSITORY, ["note"]),
+        ([DEVTOOLS], "org.springframework.boot.SpringApplication", ["error"]),
+        ([DEVTOOLS, "net.acme:ledger-spring-boot-starter:1"], "org.springframework.boot.SpringApplication", ["note"]),
+        ([UNKNOWN], "com.baomidou.mybatisplus.annotation.TableName", ["error"]),
         (["com.alibaba:fastjson:2.0.53"], "com.alibaba.fastjson.JSON", []),
     ],
 )
@@ -150,7 +168,13 @@ EXCLUDES = "<artifactId>maven-compiler-plugin</artifactId><configuration><exclud
         ("App.java", "", "error"),
         ("src/jmh/java/shop/App.java", "", "warning"),
         ("src/main/scripts/App.groovy", "", "warning"),
-        (MAIN, f"<build><plugins><plugin>{EXCLUDES}</plugin></plugins></build>", "warning"),
+        (MAIN, f"<build><plugins><plugin>{EXCLUDES}</plugin></plugins></build>", "error"),
+        ("src/main/java/old/App.java", f"<build><plugins><plugin>{EXCLUDES}</plugin></plugins></build>", "warning"),
+        (
+            MAIN,
+            f"<build><plugins><plugin>{EXCLUDES.replace('exclude', 'include')}</plugin></plugins></build>",
+            "warning",
+        ),
         (MAIN, "<packaging>pom</packaging>", "warning"),
         (MAIN, "<packaging>eclipse-plugin</packaging>", "warning"),
     ],
@@ -219,6 +243,59 @@ def test_another_module_must_have_the_class_itself(tmp_path, imported, severity)
 def test_a_hint_keeps_the_version_that_the_build_has(tmp_path, core, advice):
     (finding,) = found(tmp_path, two_modules([core], ["shop:core:1"], GUAVA), "DG102")
     assert advice in finding["hint"]
+
+
+LIBRARY = "com.google.guava:guava:33.0.0-jre"
+
+
+def verdicts_of(tmp_path, files):
+    return [f"{one['code']} {one['severity']}" for one in found(tmp_path, files, "DG101", "DG102")]
+
+
+@pytest.mark.parametrize(
+    ("core", "verdict"),
+    [
+        (LIBRARY, "DG102 warning"),
+        ("com.google.inject:guice:7.0.0", "DG102 error"),
+        (f"{LIBRARY}:runtime", "DG101 error"),
+        (f"{LIBRARY}:provided", "DG101 error"),
+    ],
+)
+def test_what_another_maven_module_declares(tmp_path, core, verdict):
+    assert verdicts_of(tmp_path, two_modules([core], ["shop:core:1"], GUAVA)) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("root", "core", "app", "verdicts"),
+    [
+        ("", f"api '{LIBRARY}'", "", []),
+        ("", f"implementation '{LIBRARY}'", "", ["DG101 error"]),
+        ("", f"implementation '{UNKNOWN}'", "", ["DG101 error"]),
+        ("", f"api '{UNKNOWN}'", "", ["DG101 warning"]),
+        ("", f"implementation '{LIBRARY}'", "api project(path: ':core', configuration: 'shadow')", ["DG101 warning"]),
+        ("", "", f"runtimeOnly '{LIBRARY}'", ["DG101 error"]),
+        ("", "", f"runtimeOnly '{LIBRARY}'; compileOnly '{LIBRARY}'", []),
+        ("", "", f"runtimeOnly '{LIBRARY}'; api '{UNKNOWN}'", []),
+        ("", f"api '{LIBRARY}'", f"runtimeOnly '{LIBRARY}'", []),
+        (f"subprojects {{ project.dependencies {{ api '{LIBRARY}' }} }}", "", "", []),
+        (f"subprojects {{ it.dependencies {{ api '{LIBRARY}' }} }}", "", "", ["DG101 warning"]),
+    ],
+)
+def test_what_gradle_gives_the_compiler(tmp_path, root, core, app, verdicts):
+    files = {
+        "settings.gradle": "include 'core', 'app'",
+        "build.gradle": root,
+        "core/build.gradle": f"dependencies {{ {core} }}",
+        "core/src/main/java/shop/core/App.java": code(package="shop.core"),
+        "app/build.gradle": f"dependencies {{ implementation project(':core'); {app} }}",
+        f"app/{MAIN}": code(GUAVA),
+    }
+    assert verdicts_of(tmp_path, files) == verdicts
+
+
+def test_a_module_of_tests_may_declare_a_binding_for_their_libraries(tmp_path):
+    files = {"pom.xml": pom("org.slf4j:slf4j-jdk14:2.0.16", f"{UNKNOWN}:test"), "src/test/java/shop/App.java": code()}
+    assert found(tmp_path, files, "DG201") == []
 
 
 DRIVER = "com.h2database:h2:2.2.224"
