@@ -67,9 +67,13 @@ def exported_by(build: MultiModuleBuild, name: str) -> Iterator[str]:
             if module.tool == "gradle":
                 is_exported = one.group in (*_EXPORTING, "runtime")
             else:
-                is_exported = one.scope == "runtime" and one.group not in COMPILE_ONLY | FOR_THE_RUN_ALONE
+                is_exported = _is_passed_on(one, module) and one.group not in FOR_THE_RUN_ALONE
             if is_exported:
                 yield one.name
+
+
+def _is_passed_on(claim: Claim, module: Module) -> bool:
+    return claim.scope == "runtime" and claim.group not in COMPILE_ONLY and claim.name not in module.optional
 
 
 class Catalog(Mapping[str, Package]):
@@ -131,10 +135,11 @@ def _sibling(name: str, modules: Sequence[Module], build: MultiModuleBuild) -> P
     held = tuple(sorted({build.scan(file).package for module in modules for file in build.sources(module)}))
     is_opaque = any(module.generator for module in modules) or not (held or claims)
     passed_on = tuple(
-        Requirement(one.name) for one in claims if one.scope == "runtime" and one.group not in COMPILE_ONLY
+        Requirement(one.name) for module in modules for one in module.claims if _is_passed_on(one, module)
     )
     requires = None if any(module.unread for module in modules) else passed_on
     exported = tuple(Requirement(one.name, one.extras) for one in claims if one.group in _EXPORTING)
-    left_to_users = tuple(one.name for one in claims if one.scope == "extra" or one.group in COMPILE_ONLY)
+    left_to_users = [one.name for one in claims if one.scope == "extra" or one.group in COMPILE_ONLY]
+    left_to_users += [name for module in modules for name in module.optional]
     backends = tuple(one for one in left_to_users if one not in COMPILED_AWAY)
     return Package(name, "project", None, None if is_opaque else held, requires, {API: exported}, backends)

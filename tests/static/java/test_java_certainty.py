@@ -265,6 +265,11 @@ def test_what_another_maven_module_declares(tmp_path, core, verdict):
     assert verdicts_of(tmp_path, two_modules([core], ["shop:core:1"], GUAVA)) == [verdict]
 
 
+def test_what_another_module_declares_as_optional_is_absent(tmp_path):
+    core = pom(LIBRARY, name="core").replace("</dependency>", "<optional>true</optional></dependency>")
+    assert verdicts_of(tmp_path, two_modules([], ["shop:core:1"], GUAVA) | {"core/pom.xml": core}) == ["DG101 error"]
+
+
 @pytest.mark.parametrize(
     ("root", "core", "app", "verdicts"),
     [
