@@ -14,15 +14,21 @@ from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Names
+from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Import
 from depgap.static.text import text_or_nothing
 
 _OFTEN_BUNDLED = Names("cpp/packages", "often-bundled")
 _SELF_CONTAINED = Names("cpp/packages", "self-contained")
+_BRINGS = Lookup("cpp/packages", "outside-debian")
 # Comments, source files, and the variables and targets that only refer to a declaration.
-_DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b\w+::\w+")
+_DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b[\w-]{1,80}::[\w-]+")
+# Conditions, switches and macros, which put nothing on the include path.
+_TESTS_OR_SWITCHES = re.compile(
+    r"(?i:\b(?:(?:else|end)?if|else|\w*compile_definitions) ?\([^()]{0,500}\)|\bset ?\(\w+ +(?:ON|OFF|TRUE|FALSE)\))"
+    r"|(?<![\w-])-D[A-Z\d_]+(?![\w=:])"
+)
 _SAYS_OR_NAMES = re.compile(r"(?i)\b(?:message|option|project) ?\([^()]{0,500}\)|\becho [^\n`$>|;&]*")
 _PROGRAM = re.compile(r"(?i)\badd_executable ?\(\s*([\w-]+)")
 _SUB_MAKE = re.compile(r"(?i)\bmake\b[^\n]{0,200}? -f ?([\w./-]+)")
@@ -56,21 +62,28 @@ class CppCertainty:
         yield from self._other_builds
         known = development.lookup(package) if package else None
         is_easily_bundled = not (known and known.link_name) or package in _OFTEN_BUNDLED
+        is_well_known = site.guessed and (site.package in _BRINGS or site.package in _SELF_CONTAINED)
         for one in self._unknown:
-            if is_easily_bundled or self._sources.is_vendored(f"{one.claim.name}/"):
+            if one.claim.name in _BRINGS and (package or is_well_known):
+                may_bring = (package or site.package) in _all_that_comes_with(one.claim.name)
+            else:
+                may_bring = is_easily_bundled or self._sources.is_vendored(f"{one.claim.name}/")
+            if may_bring:
                 yield f"it may come with {one.claim.name}"
         if package is None:
             if site.module.isidentifier():
                 yield "it is named like a standard header, which another compiler may have"
-            if site.guessed and (self._build.searches_outside or self._may_add_headers):
+            if is_well_known:
+                yield from self._named_by_the_build(site.module, "")
+            elif site.guessed and (self._build.searches_outside or self._may_add_headers):
                 yield "it may lie in a folder that the build adds to the include path"
         elif package in self._brought_by_ports:
             yield "a declared library brings it"
         elif package in self._installed:
             if package not in development.with_header(site.module):
                 yield "that library's own flags put it on the include path"
-        elif word := self._named_by_the_build(site.module, package):
-            yield f"the build files name {word}, and may declare it in a way that is not read"
+        else:
+            yield from self._named_by_the_build(site.module, package)
 
     def of_unused(self, imports: Sequence[Import], unseen: Sequence[Import]) -> Iterator[tuple[str, str]]:
         """Each claim that may be needed although nothing includes its headers, with the reason."""
@@ -169,15 +182,24 @@ class CppCertainty:
         text = _SAYS_OR_NAMES.sub(" ", _DECLARES_NOTHING.sub(" ", text))
         return re.sub(r"[\w-]+", lambda word: " " if word[0] in programs else word[0], text)
 
-    def _named_by_the_build(self, header: str, package: str) -> str | None:
+    @cached_property
+    def _declaring_text(self) -> str:
+        return _TESTS_OR_SWITCHES.sub(" ", self._text)
+
+    def _named_by_the_build(self, header: str, package: str) -> Iterator[str]:
         """As `mpicc` names MPI, or `-I/usr/include/eigen3` Eigen."""
-        known = development.lookup(package)
-        if known and f"lib{known.link_name}.a" in self._text:
-            return f"lib{known.link_name}.a"
+        known, text = development.lookup(package) if package else None, self._declaring_text
+        named = [f"lib{known.link_name}.a"] if known and f"lib{known.link_name}.a" in text else []
         for word in sorted(_words_for(header, package)):
-            if word not in self._build.name.lower() and re.search(rf"(?i)(?<![a-z])(?:lib|-l)?{word}", self._text):
-                return word
-        return None
+            if word not in self._build.name.lower() and re.search(rf"(?i)(?<![a-z])(?:lib|-l)?{word}", text):
+                named.append(word)
+        yield from (f"the build files name {word}, and may declare it in a way that is not read" for word in named)
+
+
+def _all_that_comes_with(name: str) -> Set[str]:
+    return reachable(
+        [name], lambda one: (*_BRINGS.get(one, ()), *PORTS_BRING.get(one, ()), *installed_with(one))
+    ).keys()
 
 
 def _words_for(name: str, package: str) -> set[str]:

@@ -44,9 +44,11 @@ class _Walk:
         self._parsed: dict[str, list[Command]] = {}
         self._routines: dict[str, tuple[str, Command]] = {}
         self._targets: set[str] = set()
+        self._templates: dict[str, str] = {}  # by the name of the script that configure_file makes of each
         self._work = 0
         self._submodules = [one.source for one in absent_submodules(project) if one.source]
-        self._scripts = {paths.name_of(file): file for file in reversed(project.files) if file.endswith(".cmake")}
+        scripts = (file for file in reversed(project.files) if file.endswith((".cmake", ".cmake.in")))
+        self._scripts = {paths.name_of(file): file for file in scripts}
 
     def read(self, manifest: str) -> Build:
         folder, variables = paths.parent(manifest), Variables()
@@ -158,10 +160,14 @@ class _Walk:
             elif path := self._scripts.get(f"{first}.cmake") or frame.in_tree(first):
                 self._file(path, frame)
             # A bare name is one of CMake's own modules, and CPM's commands are read without its script.
-            if not re.fullmatch(r"[\w-]+", first) and "CPM" not in command.arguments[0].text:
+            if template := self._templates.get(paths.name_of(first)):
+                self._build.texts[template] = text_or_nothing(self._tree.root, template)  # searched, and not evaluated
+            elif not re.fullmatch(r"[\w-]+", first) and "CPM" not in command.arguments[0].text:
                 self._note_gap(frame.in_tree(first), command, frame)
         elif name == "configure_file" and (template := self._download_template(first, frame)):
             self._file(template, replace(frame, variables=Variables(frame.variables)))
+        elif name == "configure_file" and len(texts) > 1 and (template := self._scripts.get(paths.name_of(first))):
+            self._templates[paths.name_of(texts[1])] = template
         elif not self._assignments.take(name, words, frame):
             self._note(command, words, frame)
 

@@ -7,6 +7,7 @@ from in_process import checked
 PROGRAM = "project(shop)\nadd_executable(shop main.c)\n"
 RULE = "shop: main.o\n\t$(CC) -o $@ $^ $(LIBS)\n"
 UNKNOWN = "FetchContent_Declare(ledger GIT_REPOSITORY https://example.com/ledger.git)\n"
+CONFIGURED = "configure_file(made.cmake.in ${OUT}/made.cmake)\ninclude(${OUT}/made.cmake)"
 SUBMODULE = {".gitmodules": "[submodule]\npath = external/ledger\n"}
 
 
@@ -40,6 +41,17 @@ def globbed(pattern):
         (cmake("find_package(${WANTED})"), "zlib.h", "warning"),
         (cmake(UNKNOWN), "zlib.h", "warning"),
         (cmake(UNKNOWN.replace("ledger", "tabulate")), "zlib.h", "error"),
+        (cmake(UNKNOWN.replace("ledger", "cpr")), "zlib.h", "warning"),
+        (cmake(UNKNOWN.replace("ledger", "cpr")), "nlohmann/json.hpp", "error"),
+        (cmake(UNKNOWN.replace("ledger", "cpr")), "ledger/entry.h", "warning"),
+        (cmake("include_directories(${OTHER_DIRS} /opt/sdk)"), "cpr/cpr.h", "error"),
+        (cmake("include_directories(/opt/cpr/include)"), "cpr/cpr.h", "warning"),
+        (cmake("include_directories(/opt/sdk)"), "pipewire/pipewire.h", "error"),
+        (cmake("set(ZLIB_STATIC ON)\nif(ZLIB_FOUND)\nadd_definitions(-DHAVE_ZLIB)\nendif()"), "zlib.h", "error"),
+        (cmake("set(ZLIB_DIR /opt/sdk)"), "zlib.h", "warning"),
+        (cmake("target_link_libraries(shop yaml-cpp::yaml-cpp)"), "yaml-cpp/yaml.h", "error"),
+        (cmake(CONFIGURED) | {"made.cmake.in": "set(REVISION @HEAD@)"}, "zlib.h", "error"),
+        (cmake(CONFIGURED) | {"made.cmake.in": "find_package(ZLIB)"}, "zlib.h", "warning"),
         (cmake('message(STATUS "Building the zlib demo")'), "zlib.h", "error"),
         (cmake("add_executable(zlib_demo main.c)\ninstall(TARGETS zlib_demo)"), "zlib.h", "error"),
         (cmake("find_package(ZLIB REQUIRED)"), "zlib.h ledger/entry.h", "error"),
