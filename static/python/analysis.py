@@ -73,6 +73,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         if "/" in file:  # which folders are on the path depends on how it is started
             unproven[name] = "it may be declared for what it brings, or for another way to start"
     old = dict(from_python_2(imports.found))
+    if old:
+        unproven |= dict.fromkeys(remarks, "the project may still run on Python 2")
     analysis = Analysis(
         project,
         claims,

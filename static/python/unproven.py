@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Package
 from depgap.static.python.context import PythonContext
+from depgap.static.python.manifests.file_names import names_feature
 from depgap.static.python.names import table
 from depgap.static.python.other_installs import as_part
 from depgap.static.python.reach import MANY_MODULES
 
-_HELPERS = Names("python/loaders", "helpers")
-_EVERYDAY = Names("python/loaders", "everyday-helpers")
-_TOOLS = Names("python/loaders", "typed-by-hand")
+_TO_IMPORT = Names("python/loaders", "declared-to-import")
 _FRAMEWORKS = Names("python/apps", "frameworks")
 _TINY = 10  # modules
 _FEW_PACKAGES = 3
@@ -25,13 +24,13 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
     modules = sum(file in context.shipped for file in context.sources.own)
     pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
     is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
-    has_many_users = (modules > _TINY or declared.buildable) and len(in_use) > _FEW_PACKAGES
+    has_many_users = modules > _TINY or (declared.buildable and len(in_use) > _FEW_PACKAGES)
+    side_lists = _side_lists(context, runtime)
     part, loader = as_part(context), _unknown_loader(in_use, packages)
     for claim in runtime:
         name = claim.name
-        is_helper = name in _HELPERS or (name in _EVERYDAY and modules > MANY_MODULES)
-        # In a small project, a well-known library such as pandas is declared to be imported.
-        may_serve_others = modules > MANY_MODULES or is_helper or name in _EVERYDAY or not table.is_well_known(name)
+        is_for_import = name in _TO_IMPORT and table.is_well_known(name)
+        may_serve_others = modules > MANY_MODULES or not is_for_import
         if loader and may_serve_others:
             yield name, loader
         elif part:
@@ -42,12 +41,19 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
             yield name, "an environment beside a package's metadata also holds its developers' tools"
         elif is_frozen and claim.exact and may_serve_others:
             yield name, "the list is frozen, and one of those releases may require it"
-        elif has_many_users and is_helper:
-            yield name, "many packages use it when it is there, and one of these may"
-        elif modules > _TINY and name in _TOOLS:
-            yield name, "people may run it by hand"
-        elif modules > _TINY and not table.is_well_known(name):
-            yield name, "too little is known of what may load it"
+        elif claim.location.path in side_lists:
+            yield name, "its list lies beside the main one, and may be for a tool"
+        elif has_many_users and not is_for_import:
+            yield name, "another package, a deployment's settings or people may use it with no import"
+
+
+def _side_lists(context: PythonContext, runtime: Sequence[Claim]) -> set[str]:
+    """Lists such as `requirements/formatting.txt` beside a plainly named one, unless they are seen to be installed."""
+    declared, lists = context.declared, {claim.location.path for claim in runtime}
+    deployed = {claim.location.path for claim in declared.deployment.lines} if declared.deployment else set()
+    outermost = {path.rpartition(".")[0] for path in declared.requirement_files}  # no other includes them
+    named = {path for path in lists if names_feature(path) and path.rpartition(".")[0] in outermost}
+    return named - deployed if lists - named else set()
 
 
 def _unknown_loader(in_use: Sequence[Claim], packages: Mapping[str, Package]) -> str:
