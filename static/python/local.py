@@ -19,7 +19,7 @@ _MODULE_FILE = re.compile(
 )
 _EXTENSION_SOURCE = re.compile(r"(_\w+?|\w+(?=module\.))(?:module)?\.(?:c|cc|cpp|rs)|(\w+)\.(?:i|pyf)")
 _MANY_COPIES = 5
-_LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|ext|externals?")
+_LIBRARY_FOLDER = re.compile(r"(?:\w+_)?libs?|deps|packages|ext|externals?")
 _GENERATED = re.compile(r"\w+_pb2(?:_grpc)?|_+version_*|local_settings|settings_local")
 _IN_STUBS = re.compile(r"(?:^|/)\w*(?:stubs|typings|typeshed)/.*\.pyi$")
 

@@ -65,6 +65,10 @@ def is_telling(member: str) -> bool:
     return bool(_MEMBERS.keys_with(member))
 
 
+def has_telling_members(top: str) -> bool:
+    return any(member.startswith(f"{top}.") for _, members in _MEMBERS.items() for member in members)
+
+
 def project_of(package: str) -> str:
     """The name that all builds of one project share: `opencv-python` for `opencv-contrib-python-headless`."""
     return _BUILD_OF.sub("", package)

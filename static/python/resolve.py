@@ -21,6 +21,7 @@ from depgap.static.python.providers import (
     ModuleMap,
     add_on_behind,
     below_namespace,
+    has_telling_members,
     is_telling,
     provider_of,
     redirected,
@@ -129,7 +130,7 @@ class ModuleResolver:
         if self._is_namespace(top) and self._is_surely_local(below_namespace(module), folder, shared=True):
             return LOCAL
         answer = self._provider(module)
-        if answer.origin == "missing" and (telling := next(filter(is_telling, members), None)):
+        if answer.origin == "missing" and (telling := next(filter(is_telling, members), None) or self._telling(top)):
             answer = self._provider(telling)
         # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
         is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
@@ -190,6 +191,12 @@ class ModuleResolver:
         if not is_installed and (add_on := add_on_behind(module, name, self._imports)):
             name, guessed = add_on, not table.is_established(add_on)
         return ResolvedModule("declared" if name in self._names else "missing", name, guessed)
+
+    @per_instance
+    def _telling(self, top: str) -> str | None:
+        """A module beneath it, imported anywhere in the project, that shows which provider is meant."""
+        raws = (raw for source in self._sources.values() for raw in source.imports) if has_telling_members(top) else ()
+        return next((raw.module for raw in raws if raw.module.startswith(f"{top}.") and is_telling(raw.module)), None)
 
     @per_instance
     def _imports(self, top: str) -> bool:

@@ -13,6 +13,7 @@ from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
 from depgap.static.python.other_installs import has_lambda_handler
+from depgap.static.python.providers import below_namespace
 from depgap.static.python.reach import PythonReach
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 
@@ -43,7 +44,7 @@ class FileRoles:
             return "debug"
         if top in _ONE_PLATFORM and (not source.is_top_level(raw) or self.reach.ways.is_on_demand(file)):
             return "branch"
-        if top in _HOSTED or raw.module in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
+        if top in _HOSTED or below_namespace(raw.module) in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
             return "hosted"
         if self._is_in_base_image(file, top) or self._is_add_on or self._is_installed_by_other_means:
             return "hosted"

@@ -69,7 +69,9 @@ def _doubt(context: PythonContext, site: Import, package: str) -> str:
 def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> bool:
     """Nearly every short name is taken on the index, and a large project has many ways to supply a module."""
     known = context.catalog.get(package)
-    if (known and known.known_from != "table") or package in Neighbours(context.project).folders:
+    if package in Neighbours(context.project).folders:  # an application may build and install it in a script
+        return bool(context.declared.name) or not _is_named_outside_code(context, site.module.partition(".")[0])
+    if known and known.known_from != "table":
         return True
     is_small = len(context.sources.own) <= FEW_MODULES
     if site.guessed:  # a package's build may make the module, and code with no list may live on its host's
@@ -100,7 +102,9 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
     """
     joined = [(claim, claim.name.replace("-", "")) for claim in reversed(unused)]
     for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
-        if not unused or table.is_well_known(package):
+        if table.is_well_known(package):
+            forks = (claim for claim in unused if claim.source and claim.name.endswith(f"-{stem_of(module)}"))
+            yield from ((module, claim.name) for claim in forks)
             continue
         first = normalise(below_namespace(module)).partition("-")[0]
         is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)

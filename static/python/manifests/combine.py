@@ -10,7 +10,7 @@ from depgap.static.model.errors import InputError
 from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unreadable_manifest
 from depgap.static.model.project import Project
 from depgap.static.model.records import SCOPES, Claim, Location, Package, Scope
-from depgap.static.python.declared import Declarations
+from depgap.static.python.declared import BuildLayout, Declarations
 from depgap.static.python.manifests.delivery import as_shipped, find_deployment, is_published
 from depgap.static.python.manifests.file_names import (
     format_of_chosen,
@@ -65,6 +65,8 @@ def declared(project: Project) -> Declarations:
     named = _distinct(neighbours.named(claim) for claim in claims if claim.source != project.path)
     own = [claim for claim in named if claim.name != name]
     layout = find_layout(project.tree, project.path, metadata, name)
+    if any(_lies_apart(claim, project, layout) for claim in own) and is_published(project):
+        own = [replace(claim, scope="dev") if _lies_apart(claim, project, layout) else claim for claim in own]
     scripts = tuple(script for manifest in metadata for script in manifest.scripts)
     buildable = _first(manifest.buildable for manifest in metadata)
     installed = _files_to_install(for_runtime, resolved)
@@ -116,6 +118,14 @@ def _scope(project: Project, path: str) -> Scope:
     # A list in a subfolder, beside manifests at the top, serves a part of the project.
     scope = scope_of_file(relative)
     return "extra" if scope == "runtime" and not _is_at_home(project, path) else scope
+
+
+def _lies_apart(claim: Claim, project: Project, layout: BuildLayout) -> bool:
+    """Whether it is on the list of a folder beside the package, such as `docker/`, which gives its users nothing."""
+    path = claim.location.path
+    if claim.scope != "extra" or not layout.contents or path not in project.manifests:
+        return False
+    return home_folder(path) != project.path and not any(paths.is_within(path, top) for top in layout.contents)
 
 
 def _is_at_home(project: Project, path: str) -> bool:

@@ -114,11 +114,12 @@ def _from_image(project: Project, image: DockerImage) -> Deployment | None:
 def _from_commands(
     project: Project, file: str, commands: Iterable[tuple[ShellCommand, list[Place]]], image: DockerImage | None
 ) -> Deployment | None:
-    found = None
+    found, is_all_read = None, True
     for command, places in commands:
         line = " ".join(command.words)
         pip = _PIP.match(line)
         if not pip and not _FROM_THE_MANIFEST.search(line):
+            is_all_read &= not _PIP.search(line)  # behind a wrapper, such as `sudo -u app` or `su -c`
             continue
         found = found or Deployment(Location(file, command.lines[0]), image)
         if command.is_conditional:
@@ -130,7 +131,7 @@ def _from_commands(
         else:
             _add_tool(found, command)
     if found:
-        found.is_whole &= not found.installs_metadata and bool(found.files or found.literal)
+        found.is_whole &= is_all_read and not found.installs_metadata and bool(found.files or found.literal)
     return found
 
 

@@ -119,6 +119,7 @@ def _add_requirement(manifest: PythonManifest, line: str, at: Location, scope: S
         manifest.options.append("--hash")
     if "${" in text and "/" not in text:
         text = re.sub(_VERSION_FROM_ENVIRONMENT, "", text).rstrip(", ")
+    text = text.rstrip().removesuffix(";")  # pip takes it for an empty marker
     claim = parse_requirement(text, at, scope or "runtime", manifest.path, manifest.folder)
     (manifest.claims if scope else manifest.constraints).append(claim)
     return claim

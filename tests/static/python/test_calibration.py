@@ -131,12 +131,14 @@ def test_a_route_that_answers_every_failure_with_an_error_has_no_fallback(tmp_pa
         ("humanize", "acme_billing", MEDIUM, "error"),
         ("humanize", "acme_billing", LARGE, "warning"),
         ("pyyaml", "acme_billing", {}, "warning"),
-        ("pyyaml", "", MEDIUM, "error"),
-        ("pyyaml", "", LARGE, "warning"),
+        ("pyyaml", "", {}, "error"),
+        ("pyyaml", "", MEDIUM, "warning"),
+        ("elastic-apm", "", MEDIUM, "warning"),
+        ("pandas", "", MEDIUM, "error"),
         ("unidecode", "", {}, "error"),
         ("unidecode", "", LARGE, "warning"),
         ("isort", "", {}, "error"),
-        ("isort", "", LARGE, "warning"),
+        ("isort", "", MEDIUM, "warning"),
         ("flask-script", "", {}, "error"),
         ("flask-script", "", LARGE, "warning"),
     ],
@@ -145,6 +147,56 @@ def test_a_phantom_is_an_error_where_the_tables_rule_out_unseen_use(tmp_path, un
     program = "".join(f"import {name}\n" for name in (COMMON + more).split())
     files = files | {"requirements.txt": f"{COMMON}{more}\n{unused}", "main.py": program}
     assert severities(tmp_path, files, unused) == [severity]
+
+
+@pytest.mark.parametrize(
+    ("more", "severity"),
+    [
+        ({}, "warning"),
+        (
+            {"Dockerfile": "FROM python:3\nCOPY . .\nRUN pip install -r requirements/shiny.txt\nCMD python main.py"},
+            "error",
+        ),
+    ],
+)
+def test_a_list_of_another_name_is_for_run_time_only_if_it_is_installed(tmp_path, more, severity):
+    files = {"requirements/base.txt": "click", "requirements/shiny.txt": "click\nhumanize", "main.py": "import click"}
+    assert severities(tmp_path, files | more, "humanize") == [severity]
+
+
+@pytest.mark.parametrize(("code", "severity"), [("", "error"), ("import urlparse", "warning")])
+def test_a_backport_may_be_for_python_2(tmp_path, code, severity):
+    files = {"requirements.txt": "futures", "main.py": f"import concurrent.futures\n{code}"}
+    assert severities(tmp_path, files, "futures") == [severity]
+
+
+def test_an_install_behind_a_wrapper_leaves_the_image_partly_unknown(tmp_path):
+    image = (
+        "FROM python:3\nRUN pip install gunicorn\nRUN su app -c 'pip install -r requirements.txt'\nCMD python main.py"
+    )
+    assert severities(tmp_path, {"requirements.txt": "lxml", "main.py": EAGER, "Dockerfile": image}, "lxml") == []
+
+
+@pytest.mark.parametrize(("source", "severity"), [("", "error"), (" @ https://example.org/fork.zip", "warning")])
+def test_an_unimported_package_from_an_address_may_be_a_fork(tmp_path, source, severity):
+    files = {"requirements.txt": f"acme-lxml{source}", "main.py": EAGER}
+    assert severities(tmp_path, files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("script", "severity"), [("true", "error"), ("pip install ./fastgeo", "warning")])
+def test_a_script_may_install_a_package_of_the_same_tree(tmp_path, script, severity):
+    sibling = {"fastgeo/pyproject.toml": '[project]\nname = "fastgeo"', "fastgeo/fastgeo.py": ""}
+    files = {"requirements.txt": "", "main.py": "import fastgeo", "install.sh": script}
+    assert severities(tmp_path, files | sibling, "fastgeo") == [severity]
+
+
+def test_a_member_in_one_file_settles_the_provider_in_all(tmp_path):
+    files = APPLICATION | {"main.py": "import xdg", "paths.py": "import xdg.BaseDirectory"}
+    assert (severities(tmp_path, files, "xdg"), severities(tmp_path, files, "pyxdg")) == ([], ["error"])
+
+
+def test_a_line_may_end_with_an_empty_marker(tmp_path):
+    assert severities(tmp_path, {"requirements.txt": "lxml>=4; # parses", "main.py": EAGER}, "lxml") == []
 
 
 @pytest.mark.parametrize(("folder", "severity"), [(".", "error"), ("src", "note")])

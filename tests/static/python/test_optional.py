@@ -64,6 +64,12 @@ def test_a_package_that_only_the_metadata_lacks_is_not_optional(tmp_path):
     assert "DG103 warning redis" in findings(tmp_path, files, 'dependencies = ["click"]')
 
 
+@pytest.mark.parametrize(("folder", "expected"), [("server", ["DG103 warning redis"]), ("kiln/plugins", [])])
+def test_a_list_beside_the_package_gives_its_users_nothing(folder, expected, tmp_path):
+    files = {"kiln/cache.py": "import click, redis", f"{folder}/requirements.txt": "redis"}
+    assert findings(tmp_path, files, 'dependencies = ["click"]') == expected
+
+
 def test_an_application_has_no_integrations(tmp_path):
     files = {"requirements.txt": "", "main.py": "", "cache.py": RAISES}
     assert checked(write_project(tmp_path, files))["missing"] == ["redis"]
