@@ -25,13 +25,16 @@ class Integrations:
     def sign_of(self, file: str, source: SourceFile, raw: RawImport, package: str, guard: Guard) -> str:
         """What shows that a library leaves the package of this import to its users on purpose. Empty if nothing."""
         core, reach, top = self._core, self._reach, below_namespace(raw.module)
-        if guard not in ("raises", "choice", "debug") or not reach.is_library or core.is_program(file):
+        if guard not in ("raises", "choice", "debug") or not reach.is_library:
             return ""
         is_its_purpose = is_named_for(self._context.declared.name or "", [package, top])
         if is_its_purpose or package in self._listed_for_running or reach.breaks_most(top):
             return ""
+        for name in reach.extras_needed_by(file):
+            if (known := self._context.catalog.get(name)) is None or known.requires is None:
+                return f"only a module that needs {name}, which may bring it in, imports it"
         is_lazy = "def" in source.blocks_around(raw)
-        if not is_lazy and core.is_started(file):
+        if core.is_program(file) or (not is_lazy and core.is_started(file)):
             return ""
         broken = set() if is_lazy else core.graph.loading([file])
         is_essential = bool(broken) and (reach.are_most(broken) or reach.may_be_main_part(file, package))

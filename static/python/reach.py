@@ -50,6 +50,8 @@ class PythonReach:
             return "none"
         if self._is_switched(file, source, raw) or self._core.is_for_a_side_command(file, package):
             return "choice"
+        if self.extras_needed_by(file):
+            return "choice"
         if package in _FOR_HARDWARE and guides_say(self._context.project, top):
             return "choice"
         if self._core.always_runs(file, source, raw):
@@ -65,6 +67,20 @@ class PythonReach:
         if len(self._modules) > FEW_MODULES or not (has_list or self._context.shipped.has_program):
             return self._in_large_application(file, source, raw, package)
         return self._in_application(file, source, raw, package)
+
+    @per_instance
+    def extras_needed_by(self, file: str) -> list[str]:
+        """The packages of a library's extras without which a module outside its core cannot load."""
+        if not (self._has_extras and self._declared.is_published):
+            return []
+        source = self._context.sources.own[file]
+        offered = {claim.name for claim in self._declared.claims if claim.scope == "extra"} - self._installed
+        return [
+            answer.package
+            for raw in filter(source.is_top_level, source.imports)
+            for _, answer in self._context.resolver.answers(raw.module, raw.names, file, source)
+            if answer.package in offered and not self._core.needs(file, answer.package)
+        ]
 
     def _is_switched(self, file: str, source: SourceFile, raw: RawImport) -> bool:
         """Whether an `if` around it lets users do without it. In a small application's script, most are plain logic."""

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from depgap.static.memo import per_instance
 from depgap.static.model.findings import ABSENT, DEV_ONLY, TRANSITIVE, UNKNOWN_CLAIMS, Finding, Rule, Severity
 from depgap.static.model.project import Analysis
-from depgap.static.model.records import Claim, Implied, Import, Scope
+from depgap.static.model.records import Claim, Implied, Import, Requirement, Scope
 from depgap.tracer.compare.graph import brought_in, needs_of, stood_for
 from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.compare.words import words_for
@@ -68,6 +69,15 @@ class DeclaredPackages:
     @cached_property
     def transitive_in_development(self) -> dict[str, str]:
         return brought_in(needs_of(self._analysis.claims), self._analysis.packages)
+
+    @per_instance
+    def between(self, root: str, package: str) -> str | None:
+        """What requires the package, where the declared one does not do so itself."""
+        packages = self._analysis.packages
+        for name in (root, *brought_in([Requirement(root)], packages)):
+            if name in packages and any(need.name == package for need in packages[name].requires or ()):
+                return None if name == root else name
+        return None
 
     def meets(self, site: Import) -> bool:
         if site.package in self.runtime or (site.package in self.features and not (site.in_core or site.beyond_extras)):
@@ -203,6 +213,8 @@ def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Ru
         purpose = "development" if claim.scope == "dev" else "the build"
         return DEV_ONLY, f"declared only for {purpose} ({claim.location})"
     if root := declared.transitive.get(package) or (not shipped and declared.transitive_in_development.get(package)):
+        if parent := declared.between(root, package):
+            return TRANSITIVE, f"works only because other packages install it, as {root} does through {parent}"
         return TRANSITIVE, f"works only because {root} installs it"
     return ABSENT, ""
 

@@ -172,3 +172,20 @@ def test_a_warning_is_worded_by_its_shipped_place(tmp_path):
     }
     (finding,) = checked(write_project(tmp_path, files))["findings"]
     assert (finding["locations"][0]["path"], finding["hint"]) == ("main.py", "add idna to requirements.txt")
+
+
+@pytest.mark.parametrize(
+    ("declared", "module", "message"),
+    [
+        ("flask", "jinja2", "works only because flask installs it"),
+        (
+            "flask-limiter",
+            "jinja2",
+            "works only because other packages install it, as flask-limiter does through flask",
+        ),
+        ("google-generativeai", "sqlalchemy", "imported"),
+    ],
+)
+def test_the_account_of_what_installs_a_package(tmp_path, declared, module, message):
+    report = checked(write_project(tmp_path, {"requirements.txt": declared, "main.py": f"import {module}"}))
+    assert [one["message"] for one in report["findings"] if one["package"] == module] == [message]

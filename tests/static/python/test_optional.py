@@ -70,6 +70,12 @@ def test_a_list_beside_the_package_gives_its_users_nothing(folder, expected, tmp
     assert findings(tmp_path, files, 'dependencies = ["click"]') == expected
 
 
+@pytest.mark.parametrize(("needed", "expected"), [("acme_kit", NOTE), ("flask", WARNING)])
+def test_a_command_that_needs_an_extra_puts_nothing_in_the_core(needed, expected, tmp_path):
+    more = f'optional-dependencies.panel = ["{needed}"]\nscripts.kiln-panel = "kiln.panel:main"'
+    assert findings(tmp_path, {"kiln/panel.py": f"import {needed}, redis"}, more) == expected
+
+
 def test_an_application_has_no_integrations(tmp_path):
     files = {"requirements.txt": "", "main.py": "", "cache.py": RAISES}
     assert checked(write_project(tmp_path, files))["missing"] == ["redis"]

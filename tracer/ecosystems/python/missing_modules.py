@@ -40,10 +40,11 @@ class MissingModules:
         return module.partition(".")[0] in stdlibs.stdlib_module_names(self.python)
 
     def site(self, module: str, location: Location | None) -> Import | None:
-        """The import at that place. It names more of a namespace than the error does."""
+        """The import at that place. The error names less of a namespace, and only the last part of an alias."""
         top = module.partition(".")[0]
-        sites = (site for site in self.analysis.imports if site.location == location)
-        return next((site for site in sites if site.module.partition(".")[0] == top), None)
+        sites = [site for site in self.analysis.imports if site.location == location]
+        found = [site for site in sites if site.module.partition(".")[0] == top]
+        return next(iter(found or [site for site in sites if site.module.endswith(f".{module}")]), None)
 
     def of_module(self, module: str, origin: str, location: Location | None) -> MissingPackage | None:
         """None when no install would help: the module is local, standard, or gone from an installed package."""

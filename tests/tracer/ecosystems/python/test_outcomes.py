@@ -30,7 +30,9 @@ def crash(last_line, file="/project/main.py", code="work()"):
 
 @pytest.fixture
 def verdict_on(tmp_path):
-    [project] = discover(write_project(tmp_path, {"requirements.txt": "beautifulsoup4\n", "main.py": "import bs4\n"}))
+    [project] = discover(
+        write_project(tmp_path, {"requirements.txt": "beautifulsoup4\n", "main.py": "import bs4.alias\n"})
+    )
     analysis = read(project)
     owners = PythonOwners(project, None, {SOUP_FILE: SOUP.name}, {}, frozenset(project.files))
     installed = Environment(Venv(tmp_path, "3.12", ()), (SOUP,), None, owners, RuntimeFacts())
@@ -68,6 +70,7 @@ def verdict_on(tmp_path):
         (1, crash("ValueError: password must be at least 8 characters"), "code-error", "password"),
         (1, crash("ValueError: token is missing from the expression"), "code-error", "token"),
         (1, crash("LookupError: image logo.png not found in the album"), "code-error", "logo.png"),
+        (1, crash("ModuleNotFoundError: No module named 'alias'"), "code-error", "alias"),
         (1, crash("KeyError: 'chardet'"), "code-error", "KeyError"),
         (1, crash("TypeError: login() missing 1 required positional argument: 'token'"), "code-error", "TypeError"),
         (
