@@ -24,6 +24,7 @@ from depgap.tracer.ecosystems.python.missing_modules import MissingModules, modu
 from depgap.tracer.ecosystems.python.routes import find_routes
 from depgap.tracer.ecosystems.python.runtime import runtime_layer
 from depgap.tracer.ecosystems.python.sources import ProjectFiles
+from depgap.tracer.ecosystems.python.tracebacks import naming_module
 from depgap.tracer.ecosystems.python.venv import VENV, private_copy, set_hook
 from depgap.tracer.ecosystems.routes import LiveRoute, Route
 from depgap.tracer.trace.hook_log import FailedImport
@@ -132,7 +133,8 @@ class PythonProgram(Program):
             # Only a warning: the project may choose between versions in a way that the source does not show.
             message = f"the installed {site.package} has no module {absent}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
-        if (member := _NO_MEMBER.match(failure.text)) and member[2] == site.module:
+        text = naming_module(failure.text, site.module) if failure.origin == "<string>" else failure.text
+        if (member := _NO_MEMBER.match(text)) and member[2] == site.module:
             message = f"the installed {site.package} has no {member[1]} in {site.module}"
             return Finding(CODE_ERROR, "warning", message, site.package, (site.location,))
         return symptoms.package_behind(failure, launch.hook, self._missing_modules(analysis), site.location)

@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from depgap.static.python.names import table
+
 # Exception groups, and frameworks that draw boxes, put a margin in front.
 _MARGIN = re.compile(r"^\s*[|+] ?(?=[ A-Z])")
 _HEADER = re.compile(r"Traceback \(most recent call last\)")
 _FRAME = re.compile(r'\s+File "(.+?)", line (\d{1,9})|│ (/\S+):(\d{1,9}) in ')
 _EXCEPTION = re.compile(r"([A-Za-z_][\w.]*(?:<locals>[\w.]*)?)(?::\s?(.*))?$")
+_FROM = re.compile(r"\s+from (\w[\w.]*) import ")
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
 _MOST_MESSAGE_LINES = 150
 
@@ -25,6 +28,13 @@ class Raised:
     def lines(self) -> list[str]:
         first, *rest = self.message or [""]
         return [f"{self.kind}: {first}".removesuffix(": "), *rest]
+
+
+def naming_module(message: str, module: str) -> str:
+    """As later versions word it. Python 3.6 does not say from which module it cannot import a name."""
+    if not re.fullmatch(r"cannot import name '\w+'", message):
+        return message
+    return f"{message} from '{module}' ({'unknown location' if table.is_namespace(module) else 'a module'})"
 
 
 def last_chain(lines: Sequence[str]) -> list[Raised]:
@@ -56,6 +66,8 @@ def last_chain(lines: Sequence[str]) -> list[Raised]:
                 current.message.append(line)
         elif exception := _EXCEPTION.match(line):
             current.kind, current.message = exception[1].rpartition(".")[2], [exception[2] or ""]
+            if statement := _FROM.match("".join(current.source)):
+                current.message = [naming_module(current.message[0], statement[1])]
         else:
             current.source.append(line)
     return [raised for raised in chain if raised.kind]

@@ -120,3 +120,9 @@ def test_a_refused_connection_excuses_a_later_crash_but_no_fault(verdict_on):
 def test_a_probe_for_an_optional_program_is_no_finding(verdict_on):
     assert verdict_on(0, "version unknown\n", not_executed={"git"}).outcome == "ok"
     assert verdict_on(1, crash("ZeroDivisionError: division by zero"), not_executed={"git"}).outcome == "code-error"
+
+
+def test_python_3_6_leaves_out_the_module_that_lacks_a_name(verdict_on):
+    output = crash("ImportError: cannot import name 'storage'", SOUP_FILE, "from google.cloud import storage")
+    verdict = verdict_on(1, output)
+    assert [absent.package for absent in verdict.missing_packages] == ["google-cloud-storage"]
