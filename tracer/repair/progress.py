@@ -67,7 +67,7 @@ def is_further(after: Verification, before: Verification) -> bool:
     new, old = _place(after), _place(before)
     order = new.line - old.line if new and old and new.path == old.path else None
     if has_worked(after):
-        return order is None or order >= 0
+        return order is None or order >= 0 or _has_the_name_now(after, before)
     if failure_of(after) == failure_of(before):
         return False
     if before.observation.runtime is None:
@@ -77,6 +77,17 @@ def is_further(after: Verification, before: Verification) -> bool:
     if after.verdict.crash is None and after.verdict.outcome == "code-error":
         return 0 < (after.observation.exit_status or 0) < _FIRST_SIGNAL  # the program itself has chosen to stop
     return order > 0 if order is not None else bool(new and old) and not is_dependency_fault(after)
+
+
+def _has_the_name_now(after: Verification, before: Verification) -> bool:
+    """Whether the sweep got past the import that had lacked a name, where the run now stops above it for an input."""
+    crash, verdict = before.verdict.crash, after.verdict
+    if not crash or not crash.location or not crash.lacking_in or not verdict.hides(crash.location):
+        return False
+    sites = [one for one in after.audit.analysis.imports if one.location == crash.location and one.guard == "none"]
+    failed = [place for one in verdict.findings for place in one.locations]
+    failed += [one.location for one in verdict.missing_packages if one.location]
+    return any(site.package == crash.lacking_in.name for site in sites) and crash.location not in failed
 
 
 def is_dependency_fault(verification: Verification) -> bool:

@@ -12,7 +12,8 @@ from cases import write_project
 from fix.scripted import Scripted, World, crash
 
 from depgap.static.debian.contents import package_of_library
-from depgap.static.model.records import Location
+from depgap.static.model.findings import CODE_ERROR, Finding
+from depgap.static.model.records import Location, Package
 from depgap.tracer.cache import Cache
 from depgap.tracer.compare.layers import Policy
 from depgap.tracer.ecosystems.install_failures import as_conflict, blame
@@ -20,7 +21,7 @@ from depgap.tracer.ecosystems.job import CannotLock, Request
 from depgap.tracer.ecosystems.system import finding_for
 from depgap.tracer.fix.folder import fix_folder
 from depgap.tracer.repair.search import Budget
-from depgap.tracer.trace.observation import MissingPackage, Need, Verdict, failed_by_itself, met_limit
+from depgap.tracer.trace.observation import Crash, MissingPackage, Need, Verdict, failed_by_itself, met_limit
 
 FLASK = {"requirements.txt": "flask\n", "main.py": "import flask\n"}
 JINJA = {"2.11": 9, "3.0": 5.5, "3.1": 4.5}
@@ -463,3 +464,17 @@ def test_a_removal_is_only_suggested_while_anything_could_reach_the_package(file
     assert fix({**files, "README.md": "Made with toolz.\n", "CHANGES.txt": "toolz\n"}, world) == ["cycler", "six"]
     [suggestion] = fix.result.suggestions
     assert (suggestion.change, suggestion.verified, why in suggestion.check) == ("remove cycler", False, True)
+
+
+@pytest.mark.parametrize(("swept", "kept"), [((), "django<2"), ((2,), "django")], ids=["has it", "lacks it too"])
+def test_a_release_that_stops_sooner_for_an_input_is_taken_if_the_sweep_gets_past_the_import(swept, kept, fix):
+    def run(room):
+        if room.has("django", "2"):
+            lacks = crash("ImportError: cannot import name 'six'", line=2)
+            return replace(lacks, crash=replace(lacks.crash, lacking_in=Package("django", "installed")))
+        stop = Crash("ImproperlyConfigured", "no settings", Location("main.py", 1))
+        found = (Finding(CODE_ERROR, "warning", "no six", "django", (Location("main.py", line),)) for line in swept)
+        return Verdict("needs-input", "it wants settings", findings=tuple(found), crash=stop)
+
+    files = {"requirements.txt": "django\n", "main.py": "import django.db\nfrom django.utils import six\n"}
+    assert fix(files, World({"django": {"1.11": 12, "2.0": 2}}, run=run)) == [kept]
