@@ -9,19 +9,18 @@ from depgap.static import paths
 from depgap.static.cpp import debian_names
 from depgap.static.cpp.declared import MANAGERS, TEST_FRAMEWORKS, CppDeclarations, Dependency
 from depgap.static.cpp.descriptor import DESCRIPTOR, HEADERS
-from depgap.static.cpp.providers import OFTEN_BROUGHT, PORTS_BRING, installed_with
+from depgap.static.cpp.providers import OFTEN_BROUGHT, OUTSIDE_DEBIAN, PORTS_BRING, installed_with
 from depgap.static.cpp.resolve import OTHER_PLATFORM
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.graph import reachable
-from depgap.static.knowledge.tables import Lookup, Names
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
 from depgap.static.model.records import Import
 from depgap.static.text import text_or_nothing
 
 _OFTEN_BUNDLED = Names("cpp/packages", "often-bundled")
 _SELF_CONTAINED = Names("cpp/packages", "self-contained")
-_BRINGS = Lookup("cpp/packages", "outside-debian")
 # Comments, source files, and the variables and targets that only refer to a declaration.
 _DECLARES_NOTHING = re.compile(r"#.*|[\w/.-]{1,200}\.(?:c|cc|cpp|cxx|o)\b|\$[({]\w+[)}]|\b[\w-]{1,80}::[\w-]+")
 # Conditions, switches and macros, which put nothing on the include path.
@@ -62,9 +61,9 @@ class CppCertainty:
         yield from self._other_builds
         known = development.lookup(package) if package else None
         is_easily_bundled = not (known and known.link_name) or package in _OFTEN_BUNDLED
-        is_well_known = site.guessed and (site.package in _BRINGS or site.package in _SELF_CONTAINED)
+        is_well_known = site.guessed and (site.package in OUTSIDE_DEBIAN or site.package in _SELF_CONTAINED)
         for one in self._unknown:
-            if one.claim.name in _BRINGS and (package or is_well_known):
+            if one.claim.name in OUTSIDE_DEBIAN and (package or is_well_known):
                 may_bring = (package or site.package) in _all_that_comes_with(one.claim.name)
             else:
                 may_bring = is_easily_bundled or self._sources.is_vendored(f"{one.claim.name}/")
@@ -141,6 +140,8 @@ class CppCertainty:
         if not self._declared.tool:
             unread = (file for file in self._project.files if file.endswith(DESCRIPTOR.other_builds))
             found += [f"{file} is not read, and may declare it" for file in unread][:1]
+        if paths.holds(self._project.tree.files, paths.join(self._project.path, "package.xml")):
+            found.append("package.xml is not read, and may declare it")
         for file in self._compiled if self._declared.tool else self._sources.includes:
             for include in self._sources.includes.get(file, ()):
                 is_foreign = include.reached and OTHER_PLATFORM.search(include.header)
@@ -198,7 +199,7 @@ class CppCertainty:
 
 def _all_that_comes_with(name: str) -> Set[str]:
     return reachable(
-        [name], lambda one: (*_BRINGS.get(one, ()), *PORTS_BRING.get(one, ()), *installed_with(one))
+        [name], lambda one: (*OUTSIDE_DEBIAN.get(one, ()), *PORTS_BRING.get(one, ()), *installed_with(one))
     ).keys()
 
 

@@ -13,6 +13,7 @@ from depgap.static.model.records import Package, Requirement
 
 _USUAL_FOLDERS = Names("cpp/packages", "include-folders")
 PORTS_BRING = Lookup("cpp/packages", "ports-bring")
+OUTSIDE_DEBIAN = Lookup("cpp/packages", "outside-debian")
 OFTEN_BROUGHT = Names("cpp/packages", "often-brought")
 _BACKENDS = Lookup("cpp/packages", "backends")
 _PARTS = Lookup("cpp/packages", "parts")

@@ -7,7 +7,7 @@ from depgap.static import paths
 from depgap.static.cpp.built import NativeBuildFacts
 from depgap.static.cpp.declared import CppDeclarations, squeezed
 from depgap.static.cpp.includes import Include
-from depgap.static.cpp.providers import Providers, guessed_name
+from depgap.static.cpp.providers import OUTSIDE_DEBIAN, Providers, guessed_name
 from depgap.static.cpp.sources import CppSources
 from depgap.static.debian import development
 from depgap.static.knowledge.tables import Patterns
@@ -83,4 +83,5 @@ class HeaderResolver:
             return "missing", [name], False
         if OTHER_PLATFORM.search(header):
             return "stdlib", [], False
-        return ("local", [], False) if quoted or is_made else ("missing", [guessed_name(header)], True)
+        name = guessed_name(header)
+        return ("local", [], False) if is_made or (quoted and name not in OUTSIDE_DEBIAN) else ("missing", [name], True)
