@@ -17,7 +17,9 @@ _BOUNDS = Lookup("java/bounds", "bounds")
 def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
     """Whether it may have or bring the class in a way that its row does not list. None when nothing is known."""
     if _bound(artifact) is None and not table.describes(artifact, version):
-        return False if _is_left_to_others(artifact, name) else None
+        return (
+            False if artifact.partition(":")[0] in STARTER_GROUPS and is_named_for_other_parts(artifact, name) else None
+        )
     artifacts, packages, makers = _reach(artifact)
     if f"{name}.".startswith(packages):
         return not f"!{name}.".startswith(packages)
@@ -27,13 +29,10 @@ def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
     return maker_of(name) in makers and not table.further_providers(name)
 
 
-def _is_left_to_others(artifact: str, name: str) -> bool:
-    """Some makers bring each of their large parts only with an artifact that is named for it."""
-    group, _, own_name = artifact.partition(":")
-    if group not in STARTER_GROUPS:
-        return False
+def is_named_for_other_parts(artifact: str, name: str) -> bool:
+    """Whether the class is in a large part of Spring, and the artifact's name has nothing of that part."""
     rows = (globs for packages, globs in _NAMED_FOR.items() if name.startswith(tuple(packages.split())))
-    return any(not matches(own_name, globs) for globs in rows)
+    return any(not matches(artifact.partition(":")[2], globs) for globs in rows)
 
 
 def artifacts_within(artifact: str) -> Iterable[str] | None:

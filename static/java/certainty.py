@@ -9,6 +9,7 @@ from depgap.static.graph import reachable
 from depgap.static.java import bounds, jdk, table
 from depgap.static.java.catalog import closure, compile_path
 from depgap.static.java.descriptor import MANIFESTS
+from depgap.static.java.gradle_settings import unevaluated_logic
 from depgap.static.java.module import COMPILE_ONLY, FOR_THE_RUN_ALONE, Module
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.resolve import may_replace
@@ -68,11 +69,9 @@ class JavaCertainty:
         yield from self._own.gaps
         if provider in self._own.set_aside:
             yield "it is declared in a configuration that the compiler may be given"
-        for name in MANIFESTS[1:] if provider not in self._declared else ():
-            script = paths.join(self._own.folder, name)
-            text = without_comments(self._build.text(script)) if paths.holds(self._build.tree.files, script) else ""
-            if re.search(rf"{re.escape(provider)}(?![\w-])", text):
-                yield f"{script} names it, and may declare it in a way that is not read"
+        for file, text in self._gradle_texts.items() if provider not in self._declared else ():
+            if provider in text and re.search(rf"{re.escape(provider)}(?![\w-])", text):
+                yield f"{file} names it, and may declare it in a way that is not read"
 
     def of_the_scope(self, provider: str, sites: Sequence[Import]) -> str:
         """Why the compiler may do without an artifact whose scope hides it."""
@@ -132,6 +131,12 @@ class JavaCertainty:
             is_stated = self._own.boot_version[:1].isdecimal()
             return self._own.boot_version if is_stated else "1" if imported.startswith("javax.") else ""
         return claim.spec if claim else ""
+
+    @cached_property
+    def _gradle_texts(self) -> dict[str, str]:
+        tree, scripts = self._build.tree, (paths.join(self._own.folder, name) for name in MANIFESTS[1:])
+        texts = {file: without_comments(self._build.text(file)) for file in scripts if paths.holds(tree.files, file)}
+        return texts | (unevaluated_logic(tree, self._own.root) if self._own.tool == "gradle" else {})
 
     @cached_property
     def _supplied(self) -> Set[str]:

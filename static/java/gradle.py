@@ -2,18 +2,34 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from depgap.static import paths
+from depgap.static.java.gradle_blocks import (
+    CONTROL,
+    addressee,
+    excludes_source,
+    in_dependencies,
+    is_for_any_project,
+    may_add_classes,
+    scope_of,
+)
 from depgap.static.java.gradle_script import Statement, statements
-from depgap.static.java.gradle_settings import accessed_project, project_name, root_manifest
+from depgap.static.java.gradle_settings import (
+    accessed_project,
+    has_named_scripts,
+    name_of_folder,
+    project_name,
+    root_manifest,
+    scripts_by_name,
+)
 from depgap.static.java.module import Module, claim, major_version
 from depgap.static.java.table import BOOT_GROUP
 from depgap.static.java.variables import expand
 from depgap.static.java.version_catalog import read_catalogs
 from depgap.static.knowledge.tables import Names, Patterns
 from depgap.static.model.project import Tree
-from depgap.static.model.records import Claim, Location, Scope
+from depgap.static.model.records import Claim, Location
 from depgap.static.text import read_text, text_or_nothing
 
 _STRING = re.compile(r""""((?:\$\{[^{}]{0,200}\}|[^"])*)"|'([^']*)'""")
@@ -29,12 +45,8 @@ _JAVA = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain|(?:source|target)Co
 _TOOLCHAIN = re.compile(r"(?:JavaLanguageVersion\.of|jvmToolchain)(.*)")
 _BOOT_VERSION = re.compile(r"""(?:spring-boot-gradle-plugin:|springframework\.boot\W+version\W+?["'])([^"']+)""")
 _MAIN = re.compile(r"""(?:\bmainClass(?:Name)?(?:\.set)?|Main-Class)\W+([\w.]+)["']""")
-_FOR_RUNTIME = re.compile(r"api|implementation|shadow|(compile|runtime)(Only(Api)?)?|provided(Compile|Runtime)")
-_FOR_BUILD = re.compile(r"(?i).*(annotationProcessor|kapt|ksp).*")
-_FOR_TESTS = re.compile(r"\w+(Implementation|Api|Compile|Runtime)(Only)?|developmentOnly|testAndDevelopmentOnly")
 _DECLARING_PLUGIN = Patterns("java/builds", "declaring-plugins")
 _KNOWN_PLUGINS = Names("java/builds", "known-plugins")
-_CONTROL = re.compile(r"(if|else|for|def|val|var)\b")
 _NO_CLAIM = re.compile(r"(enforcedP|p)latform\b|gradleApi|localGroovy|gradleTestKit|sourceSets\b")
 
 Line = tuple[str, Statement]  # with the file that holds it
@@ -49,6 +61,7 @@ class _GradleBuild:
         self._tree, self._manifest, self._folder = tree, manifest, paths.parent(manifest)
         self._root = root_manifest(tree, manifest)
         self._root_folder = paths.parent(self._root)
+        self._name = name_of_folder(tree, self._root, self._folder)
         self._catalogs = read_catalogs(tree, self._root_folder)
         self._unread: list[tuple[Location, str]] = []
         self._local_jars = False
@@ -63,11 +76,18 @@ class _GradleBuild:
         ]
         self._above = [line for path in self._parents for line in self._script(path)]
         own = self._script(manifest) if os.path.lexists(tree.root / manifest) else []  # a subproject needs no script
-        self._lines = [*own, *(line for line in self._above if self._reaches_here(line[1]))]
-        self._add_applied_scripts()
+        above = self._with_applied([line for line in self._above if not self._reaches_here(line[1])], is_own=False)
+        self._lines = self._with_applied([*own, *self._reaching(self._above), *self._reaching(above)], is_own=True)
+        self._gaps += [
+            f"{Location(path, statement.line)} may add dependencies"
+            for path, statement in above
+            if is_for_any_project(statement) and not self._reaches_here(statement)
+        ][:1]
+        if has_named_scripts(tree, self._root) and (not own or self._folder == self._root_folder):
+            self._unread.append((Location(self._root), "it gives the subprojects' scripts other names"))
         self._values = self._properties()
         for _, statement in (*self._above, *self._lines):
-            self._values.update(_ASSIGNMENT.findall(statement.text) if not _in_dependencies(statement) else ())
+            self._values.update(_ASSIGNMENT.findall(statement.text) if not in_dependencies(statement) else ())
 
     def module(self) -> Module:
         claims = tuple(found for path, statement in self._lines for found in self._claims(path, statement))
@@ -81,7 +101,7 @@ class _GradleBuild:
         return Module(
             "gradle",
             self._manifest,
-            project_name("" if self._folder == self._root_folder else self._folder),
+            self._name,
             self._root,
             claims,
             tuple(self._unread),
@@ -96,7 +116,7 @@ class _GradleBuild:
             local_jars=self._local_jars,
             gaps=tuple(self._gaps),
             set_aside=tuple(self._set_aside),
-            uncompiled=("*",) if any(_excludes_source(statement) for _, statement in self._lines) else (),
+            uncompiled=("*",) if any(excludes_source(statement) for _, statement in self._lines) else (),
         )
 
     def _boot_version(self, plugins: Mapping[str, str]) -> str:
@@ -108,30 +128,36 @@ class _GradleBuild:
     def _script(self, path: str) -> list[Line]:
         return [(path, statement) for statement in statements(read_text(self._tree.root, path))]
 
-    def _reaches_here(self, statement: Statement) -> bool:
-        head = statement.within[0] if statement.within else ""
-        if head.startswith("project"):
-            return any(name.rpartition(":")[2] == paths.name_of(self._folder) for name in _strings(head))
-        return head.startswith(("subprojects", "allprojects", "configure"))
+    def _reaching(self, lines: Iterable[Line]) -> Iterator[Line]:
+        return (line for line in lines if self._reaches_here(line[1]))
 
-    def _add_applied_scripts(self) -> None:
+    def _reaches_here(self, statement: Statement) -> bool:
+        head = addressee(statement)
+        if head.startswith("project"):
+            return any(project_name(path) == self._name for path in _strings(head))
+        return bool(head)
+
+    def _with_applied(self, lines: list[Line], is_own: bool) -> list[Line]:
         """`apply from`, and convention plug-ins. The list grows as it is walked, since those apply others."""
-        scripts = [file for file in self._tree.files if file.endswith((".gradle", ".gradle.kts"))]
         read = {self._manifest}
-        for path, statement in self._lines:
+        for path, statement in lines:
+            if not is_own and addressee(statement):
+                continue
             if re.match(r"apply\W+from", statement.text):
                 name = paths.name_of("".join(_strings(statement.text)[-1:]))
-                found = [file for file in scripts if paths.name_of(file) == name]
-                if not found:
+                found = scripts_by_name(self._tree).get(name, [])
+                if not found and is_own:
                     self._unread.append((Location(path, statement.line), "it applies a script from elsewhere"))
             elif plugin := self._plugin_in(statement):
-                found = [file for file in scripts if file.removesuffix(".kts").endswith(f"/{plugin[0]}.gradle")]
+                names = (f"{plugin[0]}.gradle", f"{plugin[0]}.gradle.kts")
+                found = [file for name in names for file in scripts_by_name(self._tree).get(name, ()) if "/" in file]
                 self._convention_plugins.update(plugin[:1] if found else ())
             else:
                 continue
             for file in sorted(set(found) - read):
                 read.add(file)
-                self._lines += self._script(file)
+                lines += self._script(file)
+        return lines
 
     def _properties(self) -> dict[str, str]:
         files = [paths.join(folder, "gradle.properties") for folder in (self._root_folder, self._folder)]
@@ -144,12 +170,12 @@ class _GradleBuild:
             return
         configuration, notation = declaration.groups()
         location = Location(path, statement.line)
-        scope = _scope(configuration)
-        if not _in_dependencies(statement):
-            if scope == "runtime" and _may_declare(statement):
+        scope = scope_of(configuration)
+        if not in_dependencies(statement):
+            if may_add_classes(statement):
                 self._gaps.append(f"{location} may add dependencies")
             return
-        if scope == "runtime" and re.search(r"\bconfiguration ?[:=]", notation):
+        if scope == "runtime" and re.match(r"project\b.*\bconfiguration ?[:=]", notation):
             self._gaps.append(f"{location} takes another configuration of a project, which may hold more")
         if no_claim := _NO_CLAIM.match(notation):
             if scope == "runtime" and not no_claim[1]:
@@ -167,7 +193,7 @@ class _GradleBuild:
                     self._set_aside.append(f"{group}:{artifact}")
             elif scope:
                 self._unread.append((location, f"{configuration} is given a computed value"))
-            elif statement.block is None and not _CONTROL.match(statement.text):
+            elif statement.block is None and not CONTROL.match(statement.text):
                 self._gaps.append(f"{location} may add dependencies")
 
     def _coordinates(self, notation: str) -> list[str]:
@@ -244,33 +270,3 @@ def _notations(text: str) -> list[str]:
     has_named_parts = any(re.match(r"\w+ ?[:=]", part) for part in parts)
     starts_with_a_group = re.match(r"""["'][^:]*["'] ?,""", text)
     return [text] if has_named_parts or starts_with_a_group or not parts else parts
-
-
-def _in_dependencies(statement: Statement) -> bool:
-    """Directly in the block, or in a condition or loop there; not in constraints or one dependency's own block."""
-    within = statement.within
-    if "buildscript" in within or "dependencyManagement" in within:
-        return False
-    if "dependencies" not in within:
-        return statement.text.startswith("dependencies.")
-    inner = within[within.index("dependencies") + 1 :]
-    return all(_CONTROL.match(head) or re.search(r"\.(forE|e)ach", head) for head in inner)
-
-
-def _may_declare(statement: Statement) -> bool:
-    """In a block that is spelled in another way, such as `it.dependencies`."""
-    is_aside = not {"buildscript", "dependencyManagement", "constraints"}.isdisjoint(statement.within)
-    return not is_aside and any(head.endswith("dependencies") for head in statement.within)
-
-
-def _excludes_source(statement: Statement) -> bool:
-    context = " ".join((*statement.within, statement.text))
-    return bool(re.search(r"\b(in|ex)cludes?\b", statement.text) and re.search(r"sourceSets|compileJava", context))
-
-
-def _scope(configuration: str) -> Scope | None:
-    if _FOR_RUNTIME.fullmatch(configuration):
-        return "runtime"
-    if _FOR_BUILD.fullmatch(configuration):
-        return "build"
-    return "dev" if _FOR_TESTS.fullmatch(configuration) else None

@@ -83,6 +83,7 @@ class _Model:
             boot_version=self._boot_version(),
             gaps=tuple(f"{name} may add dependencies" for name in (packaging, *plugins) if name in _DECLARING),
             optional=tuple(self._name(one) for one in dependencies if one.value("optional") == "true"),
+            local_jars=bool(self._settings("extdirs", "compiler")),
             uncompiled=tuple(self._uncompiled()),
         )
 

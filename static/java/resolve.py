@@ -18,6 +18,7 @@ from depgap.static.model.records import Claim, Package
 
 _FILLER = frozenset({"java", "core", "api", "sdk", "client", "lib", "all", "jdk", "com", "org", "io", "net", "github"})
 _BUNDLES = Names("java/packages", "bundles")
+_ADAPTERS = Names("java/packages", "spring-adapters")
 _STARTER_WORDS = Names("java/packages", "starter-words")
 _MOVED_TO_JAKARTA = Names("java/packages", "moved-to-jakarta")
 _ADDED_BY_PLUGINS = Lookup("java/builds", "added-by-plugins")
@@ -176,7 +177,7 @@ class ClassResolver:
         # The project's own libraries may bring anything, and a maker's libraries often bring each other.
         makers = {maker_of(own.name), maker_of(usual)} - {""}
         for one in sorted(filter(partial(self._may_supply, name), among), key=lambda one: -_likeness(one, name)):
-            if is_obscure or _is_broad(one, usual) or maker_of(one) in makers or _likeness(one, name) >= _WEAK:
+            if is_obscure or _is_broad(one, usual, name) or maker_of(one) in makers or _likeness(one, name) >= _WEAK:
                 return one
         return None
 
@@ -190,12 +191,12 @@ class ClassResolver:
         return name not in self._packages or self._packages[name].modules is None
 
 
-def _is_broad(artifact: str, provider: str) -> bool:
+def _is_broad(artifact: str, provider: str, name: str) -> bool:
     """Whether it is of a kind that is declared for the libraries that it brings, this one perhaps among them."""
     if provider in COMPILED_AWAY:
         return False
     if provider.startswith("org.springframework") and "spring" in artifact:
-        return True
+        return not (artifact in _ADAPTERS and bounds.is_named_for_other_parts(artifact, name))
     if provider in bounds.RARELY_BROUGHT:
         group, _, own_name = artifact.partition(":")
         if not _words(provider.partition(":")[2]).isdisjoint(_words(own_name).difference(_STARTER_WORDS)):

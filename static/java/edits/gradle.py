@@ -10,6 +10,7 @@ from depgap.static.formats.layouts import place
 from depgap.static.java.edits.catalog import CatalogEditor
 from depgap.static.java.edits.versions import version_and_kin
 from depgap.static.java.gradle_script import Statement, statements
+from depgap.static.java.gradle_settings import project_name
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.changes import Add, CannotEdit
@@ -94,7 +95,7 @@ class GradleEditor:
         quote = '"' if is_double else "'"
         if sibling := self._build.siblings.get(change.name):
             folder = paths.relative(sibling.folder, paths.parent(self._build.own.root))
-            if not re.fullmatch(r"[\w./-]+", folder):
+            if not re.fullmatch(r"[\w./-]+", folder) or sibling.name != project_name(folder.strip(".")):
                 raise CannotEdit(f"Gradle's path for {sibling.folder} is not known")
             return f"project({quote}:{folder.strip('.').replace('/', ':')}{quote})"
         if accessor := self._catalog.accessor_of(change.name):

@@ -116,6 +116,9 @@ DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
         ([WEB, "org.springframework.ai:spring-ai-starter-mcp-client:1.0.0"], REPOSITORY, ["error"]),
         ([WEB, "org.springframework.modulith:spring-modulith-starter-jpa:1.2.0"], REPOSITORY, ["note"]),
         ([WEB, "net.acme:ledger-spring-boot-starter:1"], REPOSITORY, ["note"]),
+        ([WEB, "net.acme:ledger-spring:1"], REPOSITORY, ["error"]),
+        ([WEB, "net.acme:ledger-spring:1"], "org.springframework.jdbc.core.JdbcTemplate", ["note"]),
+        ([WEB, "org.springframework.boot:spring-boot-starter-activemq:3.3.0"], "jakarta.validation.Valid", ["error"]),
         ([DEVTOOLS], "org.springframework.boot.SpringApplication", ["error"]),
         ([DEVTOOLS, "net.acme:ledger-spring-boot-starter:1"], "org.springframework.boot.SpringApplication", ["note"]),
         ([UNKNOWN], "com.baomidou.mybatisplus.annotation.TableName", ["error"]),
@@ -138,6 +141,11 @@ def test_a_folder_that_is_added_for_the_tests_is_not_shipped(tmp_path):
         "src/it/java/A.java": code("org.junit.Test"),
     }
     assert severities(tmp_path, files) == []
+
+
+def test_a_folder_of_jars_for_the_compiler_may_have_the_class(tmp_path):
+    more = f"<build><plugins><plugin>{EXCLUDES.replace('exclude', 'extdirs')}</plugin></plugins></build>"
+    assert severities(tmp_path, {"pom.xml": pom(more=more), MAIN: code(GUAVA)}) == []
 
 
 def test_made_up_coordinates_are_not_advised(tmp_path):
@@ -296,6 +304,63 @@ def test_what_gradle_gives_the_compiler(tmp_path, root, core, app, verdicts):
         f"app/{MAIN}": code(GUAVA),
     }
     assert verdicts_of(tmp_path, files) == verdicts
+
+
+BLOCK = f"dependencies {{ implementation '{LIBRARY}' }}"
+FOR_ALL = f"subprojects {{ {BLOCK} }}"
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"build.gradle": BLOCK}, "error"),
+        ({"build.gradle": f"project(':other') {{ {BLOCK} }}"}, "error"),
+        ({"build.gradle": f"if (ready) {{ rootProject.{FOR_ALL} }}"}, ""),
+        ({"build.gradle": "apply from: 'gradle/all.gradle'", "gradle/all.gradle": FOR_ALL}, ""),
+        ({"build.gradle": "apply from: 'gradle/all.gradle'", "gradle/all.gradle": BLOCK}, "error"),
+        ({"build.gradle": "plugins { id 'shop.all' }", "buildSrc/src/main/groovy/shop.all.gradle": FOR_ALL}, ""),
+        ({"build.gradle": f"def usual = {{\n{BLOCK} }}\nconfigure(subprojects, usual)"}, "warning"),
+        ({"build.gradle": "subprojects.each { it.dependencies.add('api', libs.guava) }"}, "warning"),
+        ({"app/build.gradle": "dependencies usual"}, "warning"),
+        ({"app/build.gradle": "sourceSets.main.compileClasspath += files(sdk)"}, "warning"),
+        ({"app/build.gradle": "sourceSets { jmh { compileClasspath += main.output } }"}, "error"),
+        ({"app/build.gradle": "configurations { compileOnly.extendsFrom runtimeOnly }"}, "warning"),
+        ({"app/build.gradle": "configurations { compileOnly { extendsFrom annotationProcessor } }"}, "error"),
+        ({"buildSrc/src/main/kotlin/Usual.kt": f'fun Project.usual() = add("{LIBRARY}")'}, "warning"),
+        ({"settings.gradle": f"include 'app'\ngradle.beforeProject {{ {BLOCK} }}"}, "warning"),
+    ],
+)
+def test_what_configures_a_subproject(tmp_path, files, severity):
+    usual = {"settings.gradle": "include 'app'", "build.gradle": "", "app/build.gradle": "", f"app/{MAIN}": code(GUAVA)}
+    assert severities(tmp_path, usual | files) == severity.split()
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "project(':core').name = 'shop-core'",
+        "project(':shop-core').projectDir = new File(rootDir, 'core')",
+        'project(":shop-core").projectDir = file("$rootDir/core")',
+        'rootProject.children.each { it.name = "shop-${it.name}" }',
+        "rootProject.name = 'shop'\nrootProject.children.each { one -> one.name = rootProject.name + '-' + one.name }",
+    ],
+)
+def test_a_subproject_goes_by_the_name_that_the_settings_give(tmp_path, settings):
+    files = {
+        "settings.gradle": f"include 'app', 'core'\n{settings}",
+        "build.gradle": f"project(':shop-core') {{ {BLOCK} }}",
+        "core/build.gradle": "",
+        "core/src/main/java/shop/core/App.java": code(GUAVA, package="shop.core"),
+        "app/build.gradle": "dependencies { implementation project(':shop-core') }",
+        f"app/{MAIN}": code("shop.core.App"),
+    }
+    assert found(tmp_path, files, "DG101", "DG102", "DG201", "DG402") == []
+
+
+def test_scripts_with_other_names_may_declare_anything(tmp_path):
+    settings = "include 'app'\nproject(':app').buildFileName = 'app.gradle'"
+    files = {"settings.gradle": settings, "build.gradle": "", "app/app.gradle": BLOCK, f"app/{MAIN}": code(GUAVA)}
+    assert {one["severity"] for one in found(tmp_path, files, "DG101", "DG402")} == {"note"}
 
 
 def test_a_module_of_tests_may_declare_a_binding_for_their_libraries(tmp_path):
