@@ -17,9 +17,8 @@ _BOUNDS = Lookup("java/bounds", "bounds")
 def may_supply(artifact: str, name: str, version: str = "") -> bool | None:
     """Whether it may have or bring the class in a way that its row does not list. None when nothing is known."""
     if _bound(artifact) is None and not table.describes(artifact, version):
-        return (
-            False if artifact.partition(":")[0] in STARTER_GROUPS and is_named_for_other_parts(artifact, name) else None
-        )
+        is_springs_own = artifact.partition(":")[0] in STARTER_GROUPS
+        return False if is_springs_own and is_named_for_other_parts(artifact, name) else None
     artifacts, packages, makers = _reach(artifact)
     if f"{name}.".startswith(packages):
         return not f"!{name}.".startswith(packages)

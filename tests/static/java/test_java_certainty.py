@@ -119,6 +119,7 @@ DOCS = "org.springdoc:springdoc-openapi-starter-webmvc-ui:2.6.0"
         ([WEB, "net.acme:ledger-spring:1"], REPOSITORY, ["error"]),
         ([WEB, "net.acme:ledger-spring:1"], "org.springframework.jdbc.core.JdbcTemplate", ["note"]),
         ([WEB, "org.springframework.boot:spring-boot-starter-activemq:3.3.0"], "jakarta.validation.Valid", ["error"]),
+        (["net.acme:ledger-boot-core:1"], REPOSITORY, ["note"]),
         ([DEVTOOLS], "org.springframework.boot.SpringApplication", ["error"]),
         ([DEVTOOLS, "net.acme:ledger-spring-boot-starter:1"], "org.springframework.boot.SpringApplication", ["note"]),
         ([UNKNOWN], "com.baomidou.mybatisplus.annotation.TableName", ["error"]),
