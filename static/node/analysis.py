@@ -16,6 +16,7 @@ from depgap.static.node.other_code import OtherNodeCode
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, is_source
 from depgap.static.node.specifiers import BUILT_INS, POLYFILLS, subject_of_types
 from depgap.static.node.stale_lock import lock_findings
+from depgap.static.node.tools import BUNDLERS
 from depgap.static.node.unproven import find_unproven
 from depgap.static.node.versions import asked_version
 from depgap.static.node.workspace import manager_of
@@ -117,7 +118,8 @@ def _about_built_ins(layout: Layout, unused: set[str]) -> tuple[dict[str, str], 
     manifest = layout.manifest
     is_library = layout.is_installed_by_others and not manifest.commands
     has_components = any(file.endswith((*COMPONENTS, ".jsx", ".tsx")) for file in layout.shipped.files)
-    for_browsers = is_library or "browser" in manifest.data or layout.shipped.bundlers or has_components
+    has_bundler = layout.shipped.bundlers or layout.unknown_tool or not manifest.names.isdisjoint(BUNDLERS)
+    for_browsers = is_library or "browser" in manifest.data or has_bundler or has_components
     polyfills = unused & POLYFILLS if for_browsers else set()
     shadowed = (unused & BUILT_INS) - polyfills
     return (

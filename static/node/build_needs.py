@@ -111,7 +111,8 @@ class BuildNeeds:
 
     def _programs_of_users(self) -> Iterator[Implied]:
         """A published package's install scripts run for its users, who get none of its development packages."""
-        if self._layout.is_library and _SWITCHES_OFF_SCRIPTS.isdisjoint(self._manifest.names):
+        programs = (call.program for script in self._layout.scripts for call in script.calls)
+        if self._layout.is_library and _SWITCHES_OFF_SCRIPTS.isdisjoint((*self._manifest.names, *programs)):
             for script, call in self._tools_run_by(("install", "postinstall")):
                 reason = f"the {script.name} script runs {call.program} for everyone who installs this package"
                 yield Implied(tools.PROVIDERS[call.program], script.location, reason)

@@ -19,6 +19,7 @@ from depgap.static.node.scanner.computed import computed_imports
 from depgap.static.node.scanner.sites import Scan, Site
 from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES, is_generated
 from depgap.static.node.specifiers import package_of, subject_of_types
+from depgap.static.node.well_known import is_named_as_a_tool, is_of_a_loose_family, is_well_known
 from depgap.static.node.workspace import lerna_members
 from depgap.static.shipping import kinds_above
 from depgap.static.text import text_or_nothing
@@ -88,6 +89,8 @@ def find_doubts(
             yield name, f"required by {beneath[name]}, which the build takes in"
         elif name in for_runtime and (found := find_host(_TOOL_FAMILIES, name, used)):
             yield name, " ".join(found)
+        elif name in for_runtime and (host := _host_by_prefix(name, used)):
+            yield name, f"named as a plug-in of {host}, which may find it by that prefix"
         elif subject and subject not in layout.manifest.names:
             yield name, "types that the compiler includes without an import"
         elif host := catalog.likely_host(name, used):
@@ -142,6 +145,17 @@ def _picked_up(name: str, used: set[str], own_name: str) -> str | None:
         return "named as one of this project's plug-ins, which it may find by that prefix"
     found = find_host(_PLUGINS, name, used)
     return " ".join(found) if found else None
+
+
+def _host_by_prefix(name: str, used: set[str]) -> str | None:
+    """A well-known library is imported, whatever its name starts with."""
+    if is_well_known(name) and not is_named_as_a_tool(name):
+        return None
+    for host in sorted(used):
+        stem = re.sub(r"^@([\w-]+)/(core|cli|\1)$|-cli$", r"\1", host)
+        if not is_of_a_loose_family(stem) and re.search(rf"(^|[@/]){re.escape(stem)}[-/.]", name):
+            return host
+    return None
 
 
 def _doubt_about_all(layout: Layout, other: OtherNodeCode, imports: NodeImports) -> str | None:

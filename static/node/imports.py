@@ -88,7 +88,7 @@ class NodeImports:
     def add_scripts(self) -> None:
         # Users of a package that lists its files start its commands, and its scripts are for its developers.
         is_packed = self._manifest.is_published and "files" in self._manifest.data
-        in_production = [] if is_packed else production_scripts(self._layout.scripts)
+        in_production = [] if is_packed or self._layout.unknown_tool else production_scripts(self._layout.scripts)
         for script in self._layout.scripts:
             for call in script.calls:
                 starts = script in in_production and not is_for_development(call)

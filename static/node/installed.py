@@ -22,7 +22,7 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
     optional = [peer for peer, about in about_peers.items() if as_dict(about).get("optional") in (True, "true")]
     peers = [peer for peer in as_dict(facts.get("peerDependencies")) if peer not in optional]
     requires = {*as_dict(facts.get("dependencies")), *as_dict(facts.get("optionalDependencies")), *peers}
-    commands, version = facts.get("bin"), facts.get("version")
+    commands, version = facts.get("bin", facts.get("hasBin")), facts.get("version")  # pnpm's lock names no command
     tarballs = tuple(f"{registry}{name}/-/" for registry in _PUBLIC_REGISTRIES)
     return Package(
         name,

@@ -6,19 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from depgap.static import paths
+from depgap.static.knowledge.tables import Names
 from depgap.static.model.project import Project
+from depgap.static.node.calls import Call
 from depgap.static.node.configuration import Configuration, find_tool_files, read_configurations
 from depgap.static.node.local import LocalFiles
 from depgap.static.node.locks import Lock, lock_of
 from depgap.static.node.manifest import Manifest, read_manifest
 from depgap.static.node.scanner.sites import Scan
-from depgap.static.node.scripts import Script, is_front_end, read_scripts
+from depgap.static.node.scripts import Script, calls_of, is_front_end, read_scripts
 from depgap.static.node.shipped import ShippedScripts
-from depgap.static.node.sources import SCRIPTS, node_sources
+from depgap.static.node.sources import SCRIPTS, is_source, node_sources
 from depgap.static.node.tools import BUNDLERS, LAUNCHERS
 from depgap.static.node.workspace import Workspace, lerna_members, workspace_of
 from depgap.static.shipping import is_foreign
 from depgap.static.source_cache import SourceCache
+
+_KNOWN_TOOLCHAINS = Names("node/commands", "known-toolchains")
+_HANDS_OVER = Names("node/commands", "hands-over")
+_BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,29 @@ class Layout:
         is_started = any(one.starts or _runs_a_server(one) for one in self.scripts)
         is_started = is_started and all(call.program != "electron" for call in calls)
         return not is_started and not any(is_front_end(call) and call.program not in BUNDLERS for call in calls)
+
+    @cached_property
+    def unknown_tool(self) -> str:
+        """The program that builds or starts the project, if it may load packages or answer for names in its own way."""
+        own = self.manifest.scripts
+
+        def counts(call: Call) -> bool:
+            if call.program in _HANDS_OVER or call.program in _BUILDS_NO_CODE:
+                return False
+            # `yarn NAME` is mostly a script, here or in a member.
+            return not call.fetched or (call.program not in own and any(call.program in n for n in self.manifest.names))
+
+        def is_known(call: Call) -> bool:
+            if call.program in _KNOWN_TOOLCHAINS:
+                return not any("node_modules/" in word for word in call.arguments[:1])
+            file = self.local.file_at(paths.join(self.project.path, call.program)) if "/" in call.program else None
+            return bool(file and is_source(self.project.tree, file))
+
+        for name in [name for name in ("build", "start") if name in own] or ("dev", "develop", "serve", "compile"):
+            calls = list(filter(counts, calls_of(name, self.scripts)))
+            if calls and not any(map(is_known, calls)):
+                return calls[-1].arguments[0] if calls[-1].program in _KNOWN_TOOLCHAINS else calls[-1].program
+        return ""
 
     @property
     def only_exports(self) -> bool:

@@ -20,7 +20,7 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 _BY_CONVENTION = Lookup("node/entries", "loaded-by-convention")
 _USUAL_ENTRIES = Names("node/entries", "usual-entries")
 _FOLDER_LOADERS = Names("node/entries", "folder-loaders")
-_NAMES_HOOKS = Names("node/entries", "names-hooks")
+_STARTS_NOTHING = Names("node/entries", "starts-nothing")
 _COMPUTED = [
     re.compile(start + rb"""\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""") for start in (b"require", b"import")
 ]
@@ -145,8 +145,7 @@ class ScriptReach:
         imported = {target for file in self._files for target, _ in self._imports(file)}
         settings = [file for file in project.files if holds_commands(file) or file.endswith(_SETTINGS)]
         settings = [file for file in settings if "lock" not in file and not self._shipped.kinds.is_set_aside(file)]
-        naming = (file for file in (*settings, *self._shipped.tool_files) if paths.name_of(file) not in _NAMES_HOOKS)
-        starts = [*self._named_in(naming)]
+        starts = [*self._named_in((*settings, *self._shipped.tool_files))]
         starts += [file for file in self._files if file not in imported and self._may_start(file)]
         return self._spread(self._in_production | dict.fromkeys(starts, Loading.ALWAYS))
 
@@ -166,6 +165,8 @@ class ScriptReach:
         may_be_source = not self._shipped.bundlers or folders[:1] in ([], ["src"])
         if _stem(file) == "main" or (may_be_source and not self._entries and not self._has_page):
             return True
+        if self._shipped.bundlers and folders == ["src"] and (self._entries or self._has_page):
+            return False  # a bundler's source runs only if the bundle takes it in
         code = self._sources[file].code
         is_module = file.endswith(COMPONENTS) or (_EXPORTS.search(code) and not _RUNS_ITSELF.search(code))
         return len(folders) < _DEEPEST_START and not is_module
@@ -226,12 +227,12 @@ class ScriptReach:
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
         found = grouped(self._files, _stem)
-        for file in found.get("index", ()):
+        for file in tuple(found.get("index", ())):  # a folder may be named index too
             found.setdefault(paths.name_of(paths.parent(file)), []).append(file)
         return found
 
     def _named_in(self, files: Iterable[str]) -> Iterator[str]:
-        for file in files:
+        for file in (one for one in files if paths.name_of(one) not in _STARTS_NOTHING):
             yield from self._named_by(file, text_or_nothing(self._layout.project.tree.root, file, MEGABYTE).encode())
 
     def _named_by(self, file: str, text: bytes) -> Iterator[str]:

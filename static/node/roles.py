@@ -20,7 +20,7 @@ from depgap.static.node.scripts import calls_of
 from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.node.suppliers import OtherSuppliers
-from depgap.static.node.well_known import is_well_known
+from depgap.static.node.well_known import PLAIN_LIBRARIES, is_well_known
 from depgap.static.text import MEGABYTE
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
@@ -51,6 +51,8 @@ class ScriptRoles:
             return Role("choice")
         if supplier := self._suppliers.of(site.specifier, name, file):
             return Role("hosted", supplier)
+        if layout.unknown_tool and file not in layout.shipped.loaded_unbuilt and not self._is_surely_absent(name):
+            return Role("hosted", f"{layout.unknown_tool} may supply it or build it in")
         if name in self._for_development:
             return self._of_development_package(file, site, name)
         if (host := self._catalog.framework_api({name}).get(name)) in self._for_development and layout.has_dev_packages(
@@ -79,6 +81,11 @@ class ScriptRoles:
         ):
             return Role("choice")
         return Role()
+
+    def _is_surely_absent(self, name: str) -> bool:
+        """Whether it is a plain library that nothing installs, and that no add-on is named after."""
+        has_add_on = any(name in declared for declared in self._layout.manifest.names)
+        return name in PLAIN_LIBRARIES and not has_add_on and name not in self._catalog.brought_in
 
     def _of_development_package(self, file: str, site: Site, name: str) -> Role:
         """The authors put it there, so any condition on the way to it is taken as meant."""

@@ -27,6 +27,7 @@ _TOOLING_SCRIPT = re.compile(
     r"|prepare|prepublishOnly"
 )
 _SERVICE_SCRIPT = re.compile(r"start|serve|prod|dev|work|cron|job|queue|consume|bot|api|migrat")
+_FOR_DEVELOPMENT = re.compile(r"\bdev(elop(ment)?|[sS]erver)?\b[^/]*$")
 _TASK_FILE = re.compile(r"(?i)\w+file\.\w+|\w+\.conf(ig)?\.\w+")
 _SEED_FILE = re.compile(r"(^|[/.])seed(er)?s?[/.]")
 _HOOKS = re.compile(r"\.husky/[\w-]+|\.\w+/(settings|hooks)\.json")
@@ -122,8 +123,9 @@ class ShippedScripts:
 
     def run_by_chores(self) -> list[str]:
         """What only the scripts run whose names suggest no service, in a project that has other entry points."""
-        services = (one for one in self._scripts if _SERVICE_SCRIPT.search(one.name))
-        served = (*self._started, *self._public, *(path for one in services for path in self._paths_run_by(one)))
+        services = (one for one in self._scripts if _SERVICE_SCRIPT.search(one.name) and not one.starts)
+        by_services = (path for one in services for path in self._paths_run_by(one))
+        served = (*self._started, *self._public, *(path for path in by_services if not _FOR_DEVELOPMENT.search(path)))
         run = {self._local.file_at(path) for script in self._scripts for path in self._paths_run_by(script)}
         return sorted(filter(None, run - set(map(self._file_for, served)))) if self._started or self._public else []
 
@@ -172,10 +174,13 @@ class ShippedScripts:
         file = self._local.file_at(path)
         if not file or not file.endswith(SCRIPTS):
             return False
-        if not (kinds_above(file, self._project.path) or re.search(r"\bdev", self._inside(file))):
+        if _FOR_DEVELOPMENT.search(self._inside(file)):
+            return True
+        programs = {call.program for script in self._scripts if script.starts for call in script.calls}
+        if not kinds_above(file, self._project.path) and "electron" not in programs:
             return False
-        sites = (site for site in self._sources[file].sites if not site.conditional)
-        return any(package_of(site.specifier) in _DEVELOPMENT_AIDS for site in sites)
+        names = (package_of(site.specifier) for site in self._sources[file].sites if not site.conditional)
+        return any(name in _DEVELOPMENT_AIDS or name in _BUNDLING_APIS for name in names)
 
     def _file_for(self, path: str) -> str | None:
         """A committed build's source is read in its place."""

@@ -150,7 +150,8 @@ class OtherSuppliers:
         path = _without_suffix(specifier).lstrip("@")
         for twin in self._by_name.get(paths.name_of(path), ()):
             fits = f"/{_without_suffix(twin)}".endswith(f"/{path}")
-            is_wrapper = twin == file or ("/index." in twin and paths.is_within(file, paths.parent(twin)))
+            is_inside = "/index." in twin and paths.is_within(file, paths.parent(twin))
+            is_wrapper = twin == file or (is_inside and not self._has_resolver)
             if (
                 fits
                 and not is_wrapper

@@ -1,22 +1,33 @@
 """Why a package with no sign of use is a warning and no error: depgap cannot vouch that nothing loads it."""
 
+import json
 import re
 from collections.abc import Iterator, Set
 from itertools import islice
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Names
+from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
+from depgap.static.node.manifest import SECTIONS
 from depgap.static.node.other_code import first_imports
 from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.specifiers import BUILT_INS
-from depgap.static.node.well_known import is_well_known
+from depgap.static.node.well_known import (
+    PLAIN_LIBRARIES,
+    family_of,
+    is_named_as_a_tool,
+    is_of_a_loose_family,
+    is_safe_to_add,
+    is_well_known,
+)
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-_LOOSE_FAMILIES = Names("node/packages", "loose-families")
-_EXTENDS = re.compile(r"plugin|addon|extension|adapter|driver|connector|provider|preset|theme|engine|reporter")
-_RUNNER = re.compile(r"\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*\Z")
+_TOOLS = Names("node/packages", "tools")
+_NO_SETTINGS = (*SECTIONS, "name", "keywords", "description")
+_LARGE = 12  # packages in use
+_RUNNER = re.compile(r"\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*\Z|\brequire\(.\Z")
 _ASSET = re.compile(r"/(?:(?:dist|build|lib|css|scss|less|fonts)\b|[\w./-]+\.(?:s?css|sass|less|[cm]?js|wasm)\b)")
 _IN_ADDRESS = re.compile(r"//\S*\Z")
 _MOST_MATCHES = 200  # of one name in one file
@@ -27,30 +38,52 @@ _LOADS_NOTHING = re.compile(
 
 
 def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: Set[str]) -> Iterator[tuple[str, str]]:
-    """A well-known library is used by importing it. A little-known package may be a plug-in, an asset or a tool."""
-    little_known = {name for name in unused if not is_well_known(name) and name not in BUILT_INS}
-    for_runtime = unused & layout.manifest.strings("dependencies").keys()
-    named = dict(_named_in_any_file(layout, for_runtime - BUILT_INS))
-    imported = (
-        first_imports(layout.project.tree, layout.project.tree.files, unused) if unused and layout.is_a_part else {}
-    )
+    """An error needs a known plain library, or else a known toolchain and nothing in use that may need the package."""
+    if not (unused := unused - BUILT_INS):
+        return
+    named = dict(_named_in_any_file(layout, unused))
+    imported = first_imports(layout.project.tree, layout.project.tree.files, unused) if layout.is_a_part else {}
+    sections = json.dumps([value for key, value in layout.manifest.data.items() if key not in _NO_SETTINGS])
+    runner = next((tool for tool in layout.shipped.tool_files.values() if tool in ("gulp", "grunt")), None)
     for name in sorted(unused):
-        family = _family(name)
-        kin = [] if family in _LOOSE_FAMILIES else sorted(host for host in used if _family(host) == family)
         if not layout.shipped.files:
             yield name, "there is no source beside the manifest, so it may list packages for another's use"
         elif name in imported:
             yield name, f"this folder is part of a larger project, and may hold it for {imported[name]}"
-        elif name in named:
-            yield name, f"{named[name]} names it"
-        elif name in little_known and kin and _EXTENDS.search(name):
-            yield name, f"it is little known, and {kin[0]} may find it by its name"
-        elif host := next((host for host in kin if host != family and not catalog.knows_peers(host)), None):
-            yield name, f"no lock file shows whether {host} has it as a peer"
+        elif name in named or f'"{name}"' in sections:
+            yield name, f"{named.get(name, 'another section of the manifest')} names it"
+        elif runner:
+            yield name, f"a task of {runner} may copy or load it"
+        elif name in PLAIN_LIBRARIES:
+            continue
+        elif reason := _by_a_tool(layout, catalog, name) or _for_another(layout, catalog, name, used):
+            yield name, reason
 
 
-def _family(name: str) -> str:
-    return re.split(r"[-/.]", name.lstrip("@"))[0]
+def _by_a_tool(layout: Layout, catalog: NodeCatalog, name: str) -> str:
+    if layout.unknown_tool:
+        return f"depgap does not know all that {layout.unknown_tool} loads"
+    if is_named_as_a_tool(name) or name in _TOOLS:
+        return "a tool may find such a package by itself"
+    if catalog.get(name).commands or tools.PROVIDERS.keys_with(name):
+        return "it has a command, which people or a host may run"
+    return ""
+
+
+def _for_another(layout: Layout, catalog: NodeCatalog, name: str, used: Set[str]) -> str:
+    """Why a package in use may need it declared."""
+    specs = layout.manifest.strings("dependencies")
+    for host in sorted(used & specs.keys()) if specs[name][:1].isdigit() else ():
+        if name in catalog.closure([host]):
+            return f"it may pin the version that {host} gets"
+    unknown = sorted(host for host in used if not catalog.knows_peers(host))
+    kin = [host for host in unknown if family_of(host) == family_of(name) != host]
+    if kin and not is_of_a_loose_family(name):
+        return f"no lock file shows whether {kin[0]} has it as a peer"
+    is_locked = layout.lock and layout.lock.packages  # by an npm or a Yarn that recorded no peers
+    if len(specs.keys() & unknown) >= _LARGE and (is_locked or not is_safe_to_add(name)):
+        return "no lock file shows whether a package in use has it as a peer"
+    return ""
 
 
 def _named_in_any_file(layout: Layout, names: Set[str]) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The npm packages that are widely used. scripts/build-node-names makes the list, whose head gives its source."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,9 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.node.specifiers import BUILT_INS, package_of
 
 _COMMON = Names("node/fixes", "common")
+PLAIN_LIBRARIES = Names("node/packages", "plain-libraries")
+_LOOSE_FAMILIES = Names("node/packages", "loose-families")
+_TOOL_WORDS = Names("node/packages", "tool-words")
 
 
 @cache
@@ -30,3 +34,19 @@ def is_safe_to_add(name: str) -> bool:
     scope = name.partition("/")[0]
     is_in_known_scope = scope not in (name, "@types") and package_of(name) == name and f"\n{scope}/" in _names()
     return is_well_known(name) or name in _COMMON or is_in_known_scope
+
+
+def _words_of(name: str) -> list[str]:
+    return re.split(r"[-/.]", name.lstrip("@"))
+
+
+def family_of(name: str) -> str:
+    return _words_of(name)[0]
+
+
+def is_of_a_loose_family(name: str) -> bool:
+    return family_of(name) in _LOOSE_FAMILIES
+
+
+def is_named_as_a_tool(name: str) -> bool:
+    return not _TOOL_WORDS.isdisjoint(_words_of(name))

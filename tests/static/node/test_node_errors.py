@@ -77,6 +77,8 @@ UNUSED_COMPONENT = {
         (APP | DEV, WITH_A_NEIGHBOUR | {"Dockerfile": 'CMD ["node", "lib/store.js"]'}, "error"),
         (APP, {"public/libs/store.js": "require('redis')"}, "warning"),
         (front_end("vite build", "vite"), UNUSED_COMPONENT, "warning"),
+        (front_end("vite build", "vite"), UNUSED_COMPONENT | {"src/old.js": "require('redis').flush()"}, "warning"),
+        (APP, WITH_A_NEIGHBOUR | {".oxlintrc.json": '{"ignorePatterns": ["lib/store.js"]}'}, "warning"),
         (front_end("tsc && vite build", "vite"), UNUSED_COMPONENT, "error"),
         (front_end("tsc", "vite"), UNUSED_COMPONENT | {"tsconfig.json": '{"exclude": ["src/ui"]}'}, "warning"),
         (
@@ -155,6 +157,7 @@ def test_a_committed_folder_of_modules_answers_for_its_names(tmp_path):
     [
         ({"start": "cross-env A=1 node index.js"}, "cross-env", {}, ["cross-env"]),
         ({"start": "gulp serve"}, "gulp", {}, []),
+        ({"start": "cross-env A=1 forge dev"}, "cross-env", {}, []),
         ({"start": "cross-env NODE_ENV=development node index.js"}, "cross-env", {}, []),
         ({"start": "vite", "start:prod": "cross-env A=1 npm run start"}, "cross-env vite", {}, []),
         ({"start": "npm test && node index.js", "test": "cross-env A=1 node t.js"}, "cross-env", {}, []),
@@ -297,6 +300,11 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
         ("dayjs", {}, "error"),
         ("rxjs", {}, "note"),
         ("acme-adapter-disk", {}, "warning"),
+        ("acme-kit-disk", {}, "note"),
+        ("core-js", {}, "warning"),
+        ("lightningcss-linux-x64-gnu", {}, "warning"),
+        ("dayjs", {"Gulpfile.js": ""}, "warning"),
+        ("dayjs", {"patches/acme-kit.patch": "+require('dayjs')"}, "warning"),
         ("acme-colors", {}, "warning"),
         ("shopkit", {}, "error"),
         ("shopkit", {"site/assets.go": "copy(modules, `shopkit`)"}, "warning"),
@@ -313,7 +321,7 @@ def test_pnpm_hides_a_frameworks_api_unless_it_hoists(tmp_path, settings, severi
         ("dayjs", {"views/top.ejs": "<script src='https://cdn.example/dayjs/dayjs.min.js'></script>"}, "error"),
         ("dayjs", {"window.html": "<script>const dayjs = require('dayjs')</script>"}, "note"),
         ("url-loader", {"styles.js": "use('url-loader?limit=1')"}, "note"),
-        ("pm2", {}, "error"),
+        ("pm2", {}, "warning"),
         ("pm2", {"README.md": "```sh\npm2 start index.js\n```"}, "note"),
         ("csso", {"README.md": "`csso` is a dependency of acme-kit."}, "note"),
         ("acme-cli", {}, "note"),
@@ -335,7 +343,7 @@ def test_a_tool_in_use_may_find_its_own_kind_of_package(tmp_path, host, name):
 
 def test_a_build_tool_may_load_its_other_parts(tmp_path):
     assert severities(tmp_path, front_end("webpack", "webpack", "css-loader"), {}) == {"css-loader": "note"}
-    assert severities(tmp_path, front_end("", "css-loader"), {}) == {"css-loader": "error"}
+    assert severities(tmp_path, front_end("", "css-loader"), {}) == {"css-loader": "warning"}
 
 
 def test_a_site_in_another_language_may_serve_its_packages(tmp_path):
@@ -394,5 +402,99 @@ def test_a_scope_that_templates_map_to_a_folder_may_be_no_package(tmp_path):
 def test_a_package_that_a_build_copies_from_node_modules_is_not_phantom(tmp_path):
     copy = "module.exports = { cwd: './node_modules', src: ['./leaflet/dist/leaflet.js'] };\n"
     manifest = APP | {"dependencies": {"leaflet": "*", "left-pad": "*"}}
-    found = severities(tmp_path, manifest, {"Gruntfile.js": copy})
+    found = severities(tmp_path, manifest, {"copy.js": copy})
     assert [name for name in found if found[name] == "error"] == ["left-pad"]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "severity"),
+    [
+        ({"build": "vite build"}, "error"),
+        ({"build": "npm run clean && yarn bundle", "bundle": "cross-env A=1 webpack", "clean": "rm -r out"}, "error"),
+        ({"start": "./bin/www.js"}, "error"),
+        ({"build": "forge build"}, "warning"),
+        ({"dev": "forge"}, "warning"),
+        ({"start": "node node_modules/forge/cli.js"}, "warning"),
+    ],
+)
+def test_an_unknown_toolchain_may_load_or_supply_all_but_plain_libraries(tmp_path, scripts, severity):
+    manifest = {"private": True, "scripts": scripts, "dependencies": {"bcrypt": "*", "lodash": "*"}}
+    files = {"src/main.js": "import 'jquery';\nimport 'axios';", "bin/www.js": "require('../src/main')"}
+    found = severities(tmp_path, manifest, files)
+    assert [found[name] for name in ("bcrypt", "jquery", "lodash", "axios")] == [severity, severity, "error", "error"]
+
+
+def test_an_add_on_of_an_unknown_toolchain_may_supply_a_plain_library(tmp_path):
+    manifest = front_end("forge build") | {"devDependencies": {"forge-moment-shim": "*"}}
+    assert severities(tmp_path, manifest, {"src/main.js": "import 'moment'"}) == {"moment": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("host", "spec", "entry", "severity"),
+    [
+        ({}, "*", {}, "error"),
+        ({}, "*", {"bin": {"shop": "cli.js"}}, "warning"),
+        ({"dependencies": {"inner": "*"}}, "*", {}, "error"),
+        ({"dependencies": {"inner": "*"}}, "1.0.0", {}, "warning"),
+    ],
+)
+def test_the_lock_shows_a_command_or_a_pin(tmp_path, host, spec, entry, severity):
+    declared = {"dependencies": {"acme": "*", "shopkit": spec}}
+    entries = {"acme": host, "inner": {"dependencies": {"shopkit": "*"}}, "shopkit": entry}
+    packages = {f"node_modules/{name}": {"version": "1.0.0"} | facts for name, facts in entries.items()}
+    lock = json.dumps({"lockfileVersion": 3, "packages": {"": declared} | packages})
+    found = severities(tmp_path, APP | declared, {"index.js": "require('acme')", "package-lock.json": lock})
+    assert found == {"shopkit": severity}
+
+
+@pytest.mark.parametrize(
+    ("count", "is_locked", "errors"),
+    [(3, True, {"lodash", "immutable", "shopkit"}), (12, False, {"lodash", "immutable"}), (12, True, {"lodash"})],
+)
+def test_among_many_packages_with_unknown_peers_one_may_be_a_peer(tmp_path, count, is_locked, errors):
+    used = [f"part{number}" for number in range(count)]
+    names = [*used, "lodash", "immutable", "shopkit"]
+    files = {"index.js": "".join(f"require('{name}');" for name in used)}
+    if is_locked:
+        files["yarn.lock"] = "".join(f'{name}@*:\n  version "1.0.0"\n' for name in names)
+    found = severities(tmp_path, APP | {"dependencies": dict.fromkeys(names, "*")}, files)
+    assert {name for name in found if found[name] == "error"} == errors
+
+
+def test_another_section_of_the_manifest_may_name_a_package(tmp_path):
+    manifest = APP | {"dependencies": {"d3": "*", "ms": "*"}, "overrides": {"d3": "$d3"}}
+    assert severities(tmp_path, manifest, {}) == {"d3": "warning", "ms": "error"}
+
+
+def test_a_folder_on_the_search_path_may_import_its_own_index(tmp_path):
+    files = {
+        "index.js": "process.env.NODE_PATH = 'src';\nrequire('./src/config/bar')",
+        "src/config/index.js": "",
+        "src/config/bar.js": "require('config')",
+    }
+    assert severities(tmp_path, APP, files) == {"config": "warning"}
+
+
+@pytest.mark.parametrize(
+    ("scripts", "file", "is_error"),
+    [
+        ({"start": "node development.js"}, "development.js", False),
+        ({"start": "node devices.js"}, "devices.js", True),
+        ({"start": "electron .", "dev": "node dev-runner.js"}, "dev-runner.js", False),
+        ({"start": "node make.js && electron ."}, "make.js", False),
+    ],
+)
+def test_a_script_that_starts_development_may_use_its_packages(tmp_path, scripts, file, is_error):
+    manifest = {"private": True, "main": "index.js", "scripts": scripts, "devDependencies": {"esbuild": "*"}}
+    assert ("error" in severities(tmp_path, manifest, {file: "require('esbuild')"}).values()) == is_error
+
+
+def test_a_folder_may_be_named_index(tmp_path):
+    files = {"index.js": "new Worker('pages/index/index.js')", "pages/index/index.js": NEEDS}
+    assert severities(tmp_path, APP, files) == {"redis": "error"}
+
+
+@pytest.mark.parametrize(("tools", "severity"), [({}, "error"), ({"webpack": "*"}, "note")])
+def test_a_declared_bundler_may_take_a_polyfill(tmp_path, tools, severity):
+    manifest = APP | {"dependencies": {"punycode": "*"}, "devDependencies": tools}
+    assert severities(tmp_path, manifest, {"index.js": "require('punycode')"}) == {"punycode": severity}
