@@ -25,7 +25,7 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
     pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
     is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
     has_many_users = modules > _TINY or (declared.buildable and len(in_use) > _FEW_PACKAGES)
-    side_lists = _side_lists(context, runtime)
+    side_lists, parts = _side_lists(context, runtime), dict(_imported_parts(context, in_use, packages))
     part, loader = as_part(context), _unknown_loader(in_use, packages)
     for claim in runtime:
         name = claim.name
@@ -41,10 +41,22 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
             yield name, "an environment beside a package's metadata also holds its developers' tools"
         elif is_frozen and claim.exact and may_serve_others:
             yield name, "the list is frozen, and one of those releases may require it"
+        elif name in parts:
+            yield name, f"{parts[name]} is imported, and may be a part that needs it"
         elif claim.location.path in side_lists:
             yield name, "its list lies beside the main one, and may be for a tool"
         elif has_many_users and not is_for_import:
             yield name, "another package, a deployment's settings or people may use it with no import"
+
+
+def _imported_parts(
+    context: PythonContext, in_use: Sequence[Claim], packages: Mapping[str, Package]
+) -> Iterator[tuple[str, str]]:
+    """The words in the libraries' imported modules. A part is often named for what it needs, as `validators.jsonschema`."""
+    tops = {module for claim in in_use if claim.name in packages for module in packages[claim.name].modules or ()}
+    raws = (raw for source in context.sources.own.values() for raw in source.imports if "." in raw.module)
+    for module, names in sorted({(raw.module, raw.names) for raw in raws if raw.module.partition(".")[0] in tops}):
+        yield from ((word.replace("_", "-"), module) for word in (*module.split(".")[1:], *names))
 
 
 def _side_lists(context: PythonContext, runtime: Sequence[Claim]) -> set[str]:

@@ -100,7 +100,7 @@ def _add_lines(
             manifest.options.append(f"{name} {value}".strip())
         elif name in ("", "--editable"):
             claim = _add_requirement(manifest, value, at, scope)
-        else:
+        elif name not in _OF_A_REQUIREMENT:  # pip passes over one that stands alone
             raise InputError(f"{at}: pip has no option {name} in a requirements file", "Remove or fix it.")
         items.append(ListItem(span, line, claim))
     return items

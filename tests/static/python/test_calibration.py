@@ -195,8 +195,21 @@ def test_a_member_in_one_file_settles_the_provider_in_all(tmp_path):
     assert (severities(tmp_path, files, "xdg"), severities(tmp_path, files, "pyxdg")) == ([], ["error"])
 
 
-def test_a_line_may_end_with_an_empty_marker(tmp_path):
-    assert severities(tmp_path, {"requirements.txt": "lxml>=4; # parses", "main.py": EAGER}, "lxml") == []
+@pytest.mark.parametrize("lines", ["lxml>=4; # parses", "lxml>=4\n  --hash=sha256:00"])
+def test_slips_that_pip_accepts_are_read(tmp_path, lines):
+    assert severities(tmp_path, {"requirements.txt": lines, "main.py": EAGER}, "lxml") == []
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        ("import click.formats", "error"),
+        ("import click.formats.humanize", "warning"),
+        ("from click.formats import humanize", "warning"),
+    ],
+)
+def test_a_part_of_a_library_may_need_the_package_that_it_is_named_for(tmp_path, code, severity):
+    assert severities(tmp_path, {"requirements.txt": "click\nhumanize", "main.py": code}, "humanize") == [severity]
 
 
 @pytest.mark.parametrize(("folder", "severity"), [(".", "error"), ("src", "note")])
