@@ -52,7 +52,7 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
 def _imported_parts(
     context: PythonContext, in_use: Sequence[Claim], packages: Mapping[str, Package]
 ) -> Iterator[tuple[str, str]]:
-    """The words in the libraries' imported modules. A part is often named for what it needs, as `validators.jsonschema`."""
+    """The words in imported modules. A library names a part for what it needs, as in `validators.jsonschema`."""
     tops = {module for claim in in_use if claim.name in packages for module in packages[claim.name].modules or ()}
     raws = (raw for source in context.sources.own.values() for raw in source.imports if "." in raw.module)
     for module, names in sorted({(raw.module, raw.names) for raw in raws if raw.module.partition(".")[0] in tops}):
