@@ -89,6 +89,8 @@ def with_importers_claims(analysis: Analysis, importers: Sequence[Analysis]) -> 
             claims.add(replace(found, scope="runtime"))
             site = replace(site, origin="declared", package=found.name, guessed=False)
         imports.append(site)
+    implied = (name for need in analysis.implied for name in need.packages if name in providers)
+    claims.update(replace(providers[name], scope="runtime") for name in implied)
     manifest = importers[0].project.manifests[0]
     return replace(
         analysis,

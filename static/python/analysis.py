@@ -21,6 +21,7 @@ from depgap.static.python.unsure_imports import (
     absent_own_modules,
     from_python_2,
     likely_providers,
+    may_be_for_python_2,
     needs_with_doubts,
     with_doubts,
 )
@@ -73,7 +74,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         if "/" in file:  # which folders are on the path depends on how it is started
             unproven[name] = "it may be declared for what it brings, or for another way to start"
     old = dict(from_python_2(imports.found))
-    if old:
+    if remarks and (old or may_be_for_python_2(context)):
         unproven |= dict.fromkeys(remarks, "the project may still run on Python 2")
     analysis = Analysis(
         project,

@@ -14,7 +14,9 @@ from depgap.static.python.manifests.file_names import home_folder
 from depgap.static.python.reach import MANY_MODULES
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-_OTHER_FORMATS = re.compile(r"(?:debian/control|PKGBUILD|(?:manifest|info)\.json|meta\.yaml|addon\.xml|\.nix|\.spec)$")
+_OTHER_FORMATS = re.compile(
+    r"(?:debian/control|PKGBUILD|(?:manifest|info)\.json|meta\.yaml|addon\.xml|\.nix|\.spec|conda[\w.-]*\.(?:txt|lock|yml))$"
+)
 _LAMBDA_HANDLER = (
     r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
     r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"

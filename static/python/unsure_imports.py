@@ -23,6 +23,8 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 _OWN_NAMES = Names("python/names/modules", "junk")
 _WRITTEN_BY_USERS = r"conf|setting|secret|cred|key|token|local|env"
 _ABOUT_ABSENT_FILES = (".gitignore", ".gitmodules")
+_ONLY_IN_PYTHON_3 = r"""[ (]f["']|\basync def |\) -> \S+:\n"""
+_FEW_FILES = 10
 _MANY_OLD_MODULES = 2  # one may be what a port has missed
 
 
@@ -36,12 +38,21 @@ def with_doubts(
     for site in imports:
         if site.module in suspects:
             site = replace(site, doubt=f"{suspects[site.module]} may provide it")
-        elif site.package in old and len(old) >= _MANY_OLD_MODULES:
+        elif site.package in old and (len(old) >= _MANY_OLD_MODULES or may_be_for_python_2(context)):
             site = replace(site, doubt="the project is written for Python 2")
         elif site.package and _is_sure(site) and site.package not in old:
             doubt = installs.doubt(site.package, site.location.path) or _doubt(context, site, site.package)
             site = replace(site, doubt=doubt)
         yield site
+
+
+def may_be_for_python_2(context: PythonContext) -> bool:
+    """Whether a project of some size names no Python 3, and has none of its commonest syntax."""
+    sources = context.sources.own.values()
+    names_3 = (context.declared.requires_python or context.pinned_version) and context.versions[0] >= (3, 0)
+    if names_3 or len(sources) <= _FEW_FILES:
+        return False
+    return not any(re.search(_ONLY_IN_PYTHON_3, source.text) for source in sources)
 
 
 def needs_with_doubts(context: PythonContext, needs: Sequence[Implied]) -> Iterator[Implied]:
@@ -70,7 +81,8 @@ def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> 
     """Nearly every short name is taken on the index, and a large project has many ways to supply a module."""
     known = context.catalog.get(package)
     if package in Neighbours(context.project).folders:  # an application may build and install it in a script
-        return bool(context.declared.name) or not _is_named_outside_code(context, site.module.partition(".")[0])
+        is_managed = context.declared.is_published or context.declared.lock_file
+        return bool(is_managed) or not _is_named_outside_code(context, site.module.partition(".")[0])
     if known and known.known_from != "table":
         return True
     is_small = len(context.sources.own) <= FEW_MODULES
@@ -103,8 +115,8 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
     joined = [(claim, claim.name.replace("-", "")) for claim in reversed(unused)]
     for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
         if table.is_well_known(package):
-            forks = (claim for claim in unused if claim.source and claim.name.endswith(f"-{stem_of(module)}"))
-            yield from ((module, claim.name) for claim in forks)
+            alike = (claim for claim in unused if claim.name.endswith(f"-{stem_of(module)}"))
+            yield from ((module, claim.name) for claim in alike if claim.source or not table.lookup(claim.name))
             continue
         first = normalise(below_namespace(module)).partition("-")[0]
         is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)

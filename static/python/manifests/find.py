@@ -81,6 +81,7 @@ def _is_packaged(manifests: list[str]) -> bool:
 
 def _group(tree: Tree, by_folder: dict[str, list[str]], sources: list[str], has_scripts: bool) -> dict[str, list[str]]:
     """A bare list of requirements makes a project only where it has code of its own to answer for."""
+    sources = [path for path in sources if not path.endswith(".conf.py")]  # a server's settings are no program
     coded = {paths.nearest_above(path, by_folder) for path in sources}
     projects: dict[str, list[str]] = {}
     strays: list[str] = []

@@ -170,6 +170,31 @@ def test_a_backport_may_be_for_python_2(tmp_path, code, severity):
     assert severities(tmp_path, files, "futures") == [severity]
 
 
+@pytest.mark.parametrize(
+    ("more", "severity"),
+    [({}, "warning"), ({"runtime.txt": "python-3.12"}, "error"), ({"names.py": "print(f'{1}')"}, "error")],
+)
+def test_one_old_module_is_a_slip_only_in_code_for_python_3(tmp_path, more, severity):
+    files = MEDIUM | {"requirements.txt": "argparse", "main.py": "import urlparse"} | more
+    assert severities(tmp_path, files, "urlparse") == [severity]
+
+
+def test_a_conda_list_may_be_the_real_one(tmp_path):
+    files = {"main.py": "import lxml, redis, click", "conda-requirements.txt": "lxml\nredis\nclick"}
+    assert severities(tmp_path, APPLICATION | files, "lxml") == ["warning"]
+
+
+def test_a_servers_settings_do_not_make_a_project_of_their_folder(tmp_path):
+    files = {"box/requirements.txt": "lxml", "box/gunicorn.conf.py": "workers = 2", "main.py": EAGER}
+    assert severities(tmp_path, files, "lxml") == []
+
+
+def test_shared_code_gets_its_implied_needs_from_its_importers_list(tmp_path):
+    shared = {"common/pages.py": "import bs4\nbs4.BeautifulSoup('', 'lxml')", "common/main.py": ""}
+    files = {"web/requirements.txt": "beautifulsoup4\nlxml", "web/app.py": "import common.pages"}
+    assert "error" not in severities(tmp_path, files | shared, "lxml")
+
+
 def test_an_install_behind_a_wrapper_leaves_the_image_partly_unknown(tmp_path):
     image = (
         "FROM python:3\nRUN pip install gunicorn\nRUN su app -c 'pip install -r requirements.txt'\nCMD python main.py"
@@ -177,9 +202,16 @@ def test_an_install_behind_a_wrapper_leaves_the_image_partly_unknown(tmp_path):
     assert severities(tmp_path, {"requirements.txt": "lxml", "main.py": EAGER, "Dockerfile": image}, "lxml") == []
 
 
-@pytest.mark.parametrize(("source", "severity"), [("", "error"), (" @ https://example.org/fork.zip", "warning")])
-def test_an_unimported_package_from_an_address_may_be_a_fork(tmp_path, source, severity):
-    files = {"requirements.txt": f"acme-lxml{source}", "main.py": EAGER}
+@pytest.mark.parametrize(
+    ("line", "severity"),
+    [
+        ("readability-lxml", "error"),
+        ("acme-lxml", "warning"),
+        ("readability-lxml @ https://example.org/a.zip", "warning"),
+    ],
+)
+def test_an_unimported_package_of_unknown_contents_may_be_a_fork(tmp_path, line, severity):
+    files = {"requirements.txt": line, "main.py": EAGER}
     assert severities(tmp_path, files, "lxml") == [severity]
 
 
