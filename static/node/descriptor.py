@@ -12,8 +12,8 @@ from depgap.static.text import text_or_nothing
 MANIFEST = "package.json"
 _INSTALLED_COPIES = ("bower_components", "jspm_packages", ".yarn", ".next", ".nuxt", ".output", ".pnpm-store")
 _PROJECT_KEYS = ('"name"', 'ependencies"', '"scripts"', '"workspaces"')
-# What another language's application serves to browsers.
-_BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
+# What is served to browsers as it is.
+BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
 _MOST_PAGES = 50
 _NEED_A_BUILD = (".jsx", ".ts", ".mts", ".cts", ".tsx", ".vue", ".svelte", ".astro")
 # A server, or an import of a package, which no browser can follow without an import map.
@@ -56,7 +56,7 @@ def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
     has_import_map = any("importmap" in text_or_nothing(tree.root, page) for page in pages[:_MOST_PAGES])
 
     def is_for_browsers(file: str) -> bool:
-        if not _BROWSER_FOLDERS.isdisjoint(file.split("/")) or file.endswith(".min.js"):
+        if not BROWSER_FOLDERS.isdisjoint(file.split("/")) or file.endswith(".min.js"):
             return True
         if file.endswith(_NEED_A_BUILD) or not (pages or "js" in file.split("/")):
             return False

@@ -11,9 +11,10 @@ from depgap.static.graph import reachable
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.tables import Lookup, Names
 from depgap.static.memo import per_instance
+from depgap.static.node.descriptor import BROWSER_FOLDERS
 from depgap.static.node.layout import Layout
 from depgap.static.node.scanner.sites import Scan, Site
-from depgap.static.node.sources import BROWSER_FOLDERS, COMPONENTS, SCRIPTS, STYLES
+from depgap.static.node.sources import COMPONENTS, SCRIPTS, STYLES
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.text import MEGABYTE, text_or_nothing
 
@@ -246,6 +247,9 @@ class ScriptReach:
             alike = self._by_stem.get(_stem(path), []) if _stem(path) not in imported else []
             folder = paths.name_of(paths.parent(path))
             in_folder = [one for one in alike if paths.name_of(paths.parent(one)) == folder]
+            served = paths.join(self._folder, f"public/{_stem(path)}.js")
+            if not in_folder and paths.holds(self._layout.project.files, served):
+                alike = [one for one in alike if one == served]  # the address leads there, and not to a source file
             # The path may be that of a build's output, or be joined from parts.
             yield from in_folder or sorted(alike, key=lambda one: one.count("/"))[: 1 if len(alike) > 2 else 2]
 

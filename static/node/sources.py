@@ -14,8 +14,6 @@ SCRIPTS = (".js", ".mjs", ".cjs", ".jsx", *TYPESCRIPT)
 COMPONENTS = (".vue", ".svelte", ".astro")
 STYLES = (".css", ".scss", ".sass", ".less", ".styl", ".stylus", ".pcss", ".postcss", ".sss")
 SUFFIXES = (*SCRIPTS, *COMPONENTS, *STYLES, ".html", ".mdx", ".coffee", ".graphql", ".gql")
-# What is served to browsers as it is.
-BROWSER_FOLDERS = frozenset({"static", "assets", "public", "www", "wwwroot", "htdocs", "media", "resources", "webapp"})
 
 _BUNDLED = re.compile(rb"function(?: require\(|(?<=\[function) ?\(require, ?module, ?exports\))")
 _NODE_SHEBANG = re.compile(r"#!.*\b(node|tsx|ts-node|bun|zx)\b")

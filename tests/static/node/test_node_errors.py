@@ -498,3 +498,15 @@ def test_a_folder_may_be_named_index(tmp_path):
 def test_a_declared_bundler_may_take_a_polyfill(tmp_path, tools, severity):
     manifest = APP | {"dependencies": {"punycode": "*"}, "devDependencies": tools}
     assert severities(tmp_path, manifest, {"index.js": "require('punycode')"}) == {"punycode": severity}
+
+
+@pytest.mark.parametrize(("served", "severity"), [({}, "error"), ({"public/sync.js": ""}, "warning")])
+def test_an_address_names_the_served_file_before_a_source_file_of_that_name(tmp_path, served, severity):
+    manifest = {"private": True, "scripts": {"build": "vite build"}, "devDependencies": {"vite": "*"}}
+    files = {
+        "index.html": '<script type="module" src="/src/main.js"></script>',
+        "src/main.js": "navigator.serviceWorker.register('/sync.js')",
+        "tsconfig.json": '{"exclude": ["src/sync.js"]}',
+        "src/sync.js": "import axios from 'axios';\nexport default axios;\n",
+    }
+    assert severities(tmp_path, manifest, files | served) == {"axios": severity}
