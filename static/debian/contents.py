@@ -21,8 +21,15 @@ def package_of_program(name: str) -> str | None:
 
 def package_of_library(soname: str) -> str | None:
     if soname.endswith(".typelib"):
-        return next(iter(_TYPELIBS.get(soname.removesuffix(".typelib"), ())), None)
+        return _package_of_typelib(soname.removesuffix(".typelib"))
     return store().get(f"lib/{soname}")
+
+
+def _package_of_typelib(name: str) -> str | None:
+    """Debian's policy names the package after the namespace and its version."""
+    stem = f"gir1.2-{name.lower().replace('_', '-')}"
+    by_policy = [stem] if "-" in name else [f"{stem}-{major}.0" for major in range(1, 10)]
+    return next(filter(is_package, (*_TYPELIBS.get(name, ()), *by_policy)), None)
 
 
 def names_a_program(word: str) -> bool:

@@ -14,6 +14,8 @@ from depgap.tracer.trace.observation import Need
         ("ImportError: cannot import name GObject, introspection typelib not found", "gir1.2-glib-2.0"),
         ("ValueError: Namespace Gtk not available", "gir1.2-gtk-3.0"),
         ("ValueError: Namespace Gtk not available for version 4.0", "gir1.2-gtk-4.0"),
+        ("ValueError: Namespace Notify not available for version 0.7", "gir1.2-notify-0.7"),
+        ("ValueError: Namespace Vips not available", "gir1.2-vips-8.0"),
         ("ValueError: Namespace Unheard not available", "Unheard.typelib"),
     ],
 )
