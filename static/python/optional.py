@@ -44,6 +44,8 @@ class Integrations:
         is_named = all(is_named_for(place, [package, top]) for place in places)
         if (is_named or all(map(_IN_ADD_ONS.search, places))) and (is_lazy or not core.may_call(file, source, raw)):
             return f"only a module {'that is named for it' if is_named else 'among the integrations'} needs it"
+        if is_lazy and is_named_for(" ".join(source.definitions_around(raw)), [package, top]):
+            return "only a function or class that is named for it needs it"
         if is_lazy and (package in reach.for_development or reach.is_offered(file, source, raw, package)):
             return "only a function loads it, and the project treats it as optional"
         return ""

@@ -34,6 +34,7 @@ classifiers = ["Programming Language :: Python"]
         ({"kiln/redis_store.py": "import redis"}, ""),
         ({"kiln/contrib/__init__.py": "", "kiln/contrib/cache.py": "import redis"}, ""),
         ({"kiln/heat.py": LAZY}, FOR_TESTS),
+        ({"kiln/cache.py": "class RedisStore:\n  def save(self):\n    import redis"}, ""),
         ({"kiln/heat.py": LAZY, "README.md": "Optional: redis"}, ""),
         ({"kiln/cache.py": RAISES, "kiln/heat.py": "import typing\nif typing.TYPE_CHECKING:\n  import redis"}, ""),
     ],
@@ -47,6 +48,7 @@ def test_an_integration_is_a_note(files, more, tmp_path):
     [
         ({"kiln/cache.py": "import redis"}, WARNING),
         ({"kiln/heat.py": RAISES}, WARNING),
+        ({"kiln/cache.py": LAZY}, WARNING),
         ({"kiln/cache.py": RAISES, "kiln/__init__.py": ""}, WARNING),
         ({"kiln/cache.py": RAISES, "README.md": "    from kiln.cache import save"}, WARNING),
         ({"kiln/cache.py": RAISES, "kiln/clay.py": "import redis"}, WARNING),

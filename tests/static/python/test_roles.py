@@ -42,7 +42,7 @@ def with_command(code, more=COMMAND):
         ({"kit/__init__.py": LAZY, "docs/features.rst": "XML support: lxml"}, "warning"),
         ({"kit/__init__.py": LAZY, "pyproject.toml": PUBLISHED + EXTRA.replace("lxml", "six")}, "warning"),
         ({"kit/__init__.py": LAZY, "README.md": "For XML, `pip install kit lxml`."}, "note"),
-        ({"kit/__init__.py": LAZY.replace("load", "to_lxml")}, "warning"),
+        ({"kit/__init__.py": LAZY.replace("load", "to_lxml")}, "note"),
         ({"kit/__init__.py": "def load(a):\n    if a:\n        import lxml"}, "warning"),
         ({"kit/__init__.py": LAZY, "requirements-dev.txt": "lxml"}, "note"),
         ({"kit/read.py": EAGER, "README.md": "```\nfrom kit.read import load\n```"}, "error"),
