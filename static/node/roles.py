@@ -11,6 +11,7 @@ from depgap.static import paths
 from depgap.static.intent import HABIT, is_left_to_users, is_named_for
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Guard
+from depgap.static.node.calls import Call
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import read_json5, strings_in
@@ -29,6 +30,7 @@ _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
 _BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
 _CHECKS_TYPES = Names("node/commands", "checks-types")
+_IGNORES_TYPES = re.compile(rb"(?m)^[^/\n]*\bignoreBuildErrors['\"]? *: *true")
 
 
 class Role(NamedTuple):
@@ -134,7 +136,7 @@ class ScriptRoles:
 
     def _is_type_checked(self, file: str) -> bool:
         """Whether the build's compiler reads it, and so fails although nothing imports it."""
-        if not file.endswith(TYPESCRIPT) or self._compiled is None:
+        if not file.endswith(TYPESCRIPT) or self._compiled is None or b"@ts-nocheck" in self._layout.sources[file].code:
             return False
         inside, (included, excluded) = paths.relative(file, self._layout.project.path), self._compiled
         return (not included or paths.matches(inside, included)) and not paths.matches(inside, excluded)
@@ -143,9 +145,15 @@ class ScriptRoles:
     def _compiled(self) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
         """What tsconfig.json includes and excludes. None when the build checks no types."""
         layout = self._layout
-        if not any(call.program in _CHECKS_TYPES for call in calls_of("build", layout.scripts)):
+        checkers = [call for call in calls_of("build", layout.scripts) if call.program in _CHECKS_TYPES]
+        for_next = (file for file in layout.shipped.tool_files if paths.name_of(file).startswith("next.config."))
+        if checkers and any(_IGNORES_TYPES.search(layout.sources[file].code) for file in for_next):
+            checkers = [call for call in checkers if call.program != "next"]
+        if not checkers:
             return None
         settings = read_json5(layout.project.tree, paths.join(layout.project.path, "tsconfig.json"), MEGABYTE)
+        if settings.get("files") == [] and "include" not in settings and not any(map(_names_more, checkers)):
+            return None
         included, excluded = (tuple(strings_in(settings.get(key))) for key in ("include", "exclude"))
         return tuple(re.sub(r"^\./?$", "*", glob) for glob in included), excluded
 
@@ -171,6 +179,11 @@ class ScriptRoles:
         layout = self._layout
         sites = (site for file in layout.shipped.files if file in layout.shipped for site in layout.sources[file].sites)
         return [(name, site) for site in sites if (name := package_of(site.specifier)) and not is_built_in(name)]
+
+
+def _names_more(checker: Call) -> bool:
+    """Whether it reads settings beyond a tsconfig.json that only refers to others."""
+    return not {"-b", "--build", "-p", "--project"}.isdisjoint(checker.arguments)
 
 
 def _unsure(loading: Loading) -> Role:

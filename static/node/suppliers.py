@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.command_files import files_above
 from depgap.static.formats.untyped import as_dict
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, Strings, matches
@@ -39,6 +40,7 @@ _MAPPED = re.compile(
 _EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middleware")
 _PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
 _RUN_AS_WRITTEN = (".js", ".cjs", ".mjs", ".ts")
+_INSTALLS = re.compile(r"(?m)^RUN (?:.*&& *)?(?:npm install|npm i|yarn add|pnpm add)(?! -g\b)((?: +[\w@/.^~-]+)+)")
 _VIRTUAL = re.compile(r"virtual|generated|auto-")
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
@@ -117,6 +119,11 @@ class OtherSuppliers:
             for file in paths.named(self._project.tree.files, paths.upwards(self._project.path), [list_name]):
                 data = read_json5(self._project.tree, file, MEGABYTE)
                 found |= {name.rstrip("/"): file for key in keys for name in as_dict(data.get(key))}
+        tree = self._project.tree
+        # With no manifest, an image that installs packages by name is the only list there is.
+        for file in () if self._project.manifests else (*self._project.files, *files_above(self._project)):
+            for names in _INSTALLS.findall(text_or_nothing(tree.root, file, MEGABYTE)) if "erfile" in file else ():
+                found |= {re.sub(r"(?<=.)@.*", "", name): file for name in names.split() if name[0] != "-"}
         return found
 
     @cached_property
@@ -145,6 +152,9 @@ class OtherSuppliers:
 
     def _twin(self, specifier: str, name: str, file: str) -> str | None:
         """A file that a search of the project's folders would find. A wrapper of the package is no such file."""
+        from_the_top = paths.join(self._project.path, specifier)
+        if specifier != name and paths.holds(self._project.files, from_the_top) and not self._is_left_to_node(file):
+            return from_the_top
         if is_well_known(name) and not self._has_resolver:
             return None
         path = _without_suffix(specifier).lstrip("@")

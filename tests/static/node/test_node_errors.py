@@ -510,3 +510,39 @@ def test_an_address_names_the_served_file_before_a_source_file_of_that_name(tmp_
         "src/sync.js": "import axios from 'axios';\nexport default axios;\n",
     }
     assert severities(tmp_path, manifest, files | served) == {"axios": severity}
+
+
+@pytest.mark.parametrize(
+    ("build", "files", "severity"),
+    [
+        ("next build", {}, "error"),
+        ("next build", {"next.config.js": "module.exports = {typescript: {ignoreBuildErrors: true}}"}, "warning"),
+        ("next build", {"next.config.js": "// ignoreBuildErrors: true"}, "error"),
+        ("tsc && next build", {"next.config.js": "module.exports = {typescript: {ignoreBuildErrors: true}}"}, "error"),
+        ("next build", {"lib/old/store.ts": "// @ts-nocheck\nexport { createClient } from 'redis';"}, "warning"),
+        ("tsc && vite build", {"tsconfig.json": '{"files": [], "references": []}'}, "warning"),
+        ("tsc -b && vite build", {"tsconfig.json": '{"files": [], "references": []}'}, "error"),
+    ],
+)
+def test_a_file_that_nothing_loads_fails_only_a_build_that_checks_it(tmp_path, build, files, severity):
+    tools = {"next": "*", "vite": "*", "typescript": "*"}
+    manifest = {"private": True, "scripts": {"build": build}, "devDependencies": tools}
+    source = {"tsconfig.json": "{}", "app/page.tsx": "", "lib/old/store.ts": "export { createClient } from 'redis';"}
+    assert severities(tmp_path, manifest, source | files)["redis"] == severity
+
+
+@pytest.mark.parametrize(("scripts", "severity"), [({"build": "node bundle.js"}, "warning"), (APP["scripts"], "error")])
+def test_a_build_may_find_a_path_from_the_top_of_the_project(tmp_path, scripts, severity):
+    files = {"index.js": "require('colors/theme/dark.js')", "colors/theme/dark.js": ""}
+    assert severities(tmp_path, {"private": True, "scripts": scripts}, files)["colors"] == severity
+
+
+@pytest.mark.parametrize(
+    ("command", "severity"), [("npm install express@4", "warning"), ("npm install -g express", "error")]
+)
+def test_an_image_may_install_the_packages_of_code_with_no_manifest(tmp_path, command, severity):
+    files = {"Dockerfile": f"FROM node:22\nRUN {command}\n", "server.js": "require('express')().listen(80)"}
+    write_project(tmp_path, files | {"requirements.txt": "", "main.py": ""})
+    projects = json.loads(call("check", "--format", "json", tmp_path).stdout)["projects"]
+    found = {one["package"]: one["severity"] for project in projects for one in project["findings"]}
+    assert found == {"express": severity}
