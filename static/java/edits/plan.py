@@ -47,7 +47,10 @@ def _choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[
         needed = {site.package for site in analysis.imports if site.package and site.shipped}
         needed.update(need.packages[0] for need in analysis.implied if present.isdisjoint(need.packages))
         if name in needed or name not in analysis.packages:
-            yield from map(Add, _starters_with(providers, {name, *needed} - present)[:1])
+            starters = _starters_with(providers, {name, *needed} - present)
+            # Another library may bring in all of a starter but the server, whose API alone is then missing.
+            servers = [other for other in providers if other != name]
+            yield from map(Add, (starters or _starters_with(servers, needed))[:1])
         yield from map(Add, filter(is_starter, further))
     if group := _group_of_hosts(name, analysis):
         yield Add(name, group=group)

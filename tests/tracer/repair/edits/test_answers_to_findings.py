@@ -229,3 +229,12 @@ def test_a_part_of_a_compile_only_library_is_tried_as_that_first(folder):
     folder.fill(folder.before(files))
     assert remedies(folder)[0].choices[1] == Add(f"{JACKSON}:jackson-core")
     expect(folder, files)
+
+
+def test_a_starter_comes_back_where_only_its_server_is_absent(folder):
+    line = "implementation 'org.springframework:spring-webmvc'"
+    code = "import jakarta.servlet.Filter;\nimport org.springframework.http.HttpStatus;\nclass A {}\n"
+    script = f"plugins {{ id '{BOOT}' version '3.3.5' }}\ndependencies {{\n{line}\n}}\n"
+    folder.fill({"build.gradle": script, "src/main/java/A.java": code})
+    [remedy] = (one for one in remedies(folder) if "servlet" in one.name)
+    assert remedy.choices[0] == Add(f"{BOOT}:spring-boot-starter-web")
