@@ -28,7 +28,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     imports = NodeImports(layout, catalog)
     for file in layout.shipped.files:
         imports.add_source(file)
-    imports.doubt_many_missing()
+    imports.doubt_guesses()
     imports.add_scripts()
     imports.add_configuration()
     imports.add_from_run(facts.imports)

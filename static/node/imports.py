@@ -7,7 +7,8 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup, Names, matches
-from depgap.static.memo import per_instance
+from depgap.static.memo import per_instance, per_tree
+from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
@@ -17,7 +18,7 @@ from depgap.static.node.plugins import asked_for
 from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import is_for_development, production_scripts
-from depgap.static.node.sources import STYLES, TYPESCRIPT
+from depgap.static.node.sources import SCRIPTS, STYLES, TYPESCRIPT
 from depgap.static.node.specifiers import POLYFILLS, is_built_in, package_of, types_package
 from depgap.static.node.well_known import is_well_known
 
@@ -29,6 +30,7 @@ _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
 _SERVES = Names("node/commands", "serves")
 _COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
 _MANY_MISSING = 6  # packages
+_LARGE_TREE = 500  # scripts
 _OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
@@ -57,8 +59,8 @@ class NodeImports:
                 for specifier in self._specifiers(site, file):
                     self._add(specifier, site, file)
 
-    def doubt_many_missing(self) -> None:
-        """A project that people run seldom lacks many packages. More often, a guess at what it loads was wrong."""
+    def doubt_guesses(self) -> None:
+        """Where many packages seem to be missing, or in a large tree, a guess at what loads is more often wrong."""
         lacking = [
             (number, site)
             for number, site in enumerate(self.found)
@@ -66,10 +68,14 @@ class NodeImports:
             if site.shipped and site.guard == "none" and site.in_source and not site.doubt
         ]
         if len({site.package for _, site in lacking}) >= _MANY_MISSING:
-            for number, site in lacking:
-                if site.location.path in self._shipped and not self._roles.is_certain(site.location.path):
-                    doubt = "so many packages seem to be missing that this file may belong to another build"
-                    self.found[number] = replace(site, doubt=doubt)
+            doubt = "so many packages seem to be missing that this file may belong to another build"
+        elif lacking and _is_large(self._layout.project.tree):
+            doubt = "no plain import leads to it from the main entry point, and a large tree has files that are not run"
+        else:
+            return
+        for number, site in lacking:
+            if site.location.path in self._shipped and not self._roles.is_certain(site.location.path):
+                self.found[number] = replace(site, doubt=doubt)
 
     def _may_be_declared(self, site: Site) -> bool:
         return site.form != "import" or "!" in site.specifier or package_of(site.specifier) in self._available
@@ -296,3 +302,8 @@ class NodeImports:
 def _is_style(site: Site) -> bool:
     """Only a build can follow an import of a stylesheet."""
     return site.form == "style" or site.specifier.endswith(STYLES)
+
+
+@per_tree
+def _is_large(tree: Tree) -> bool:
+    return sum(file.endswith(SCRIPTS) for file in tree.files) > _LARGE_TREE

@@ -181,7 +181,8 @@ class OtherSuppliers:
         first, shipped = specifier.partition("/")[0], self._layout.shipped
         if not name.islower():  # npm has refused capitals for years, and a page's globals have them
             return True
-        if any(name.startswith(f"{one.name}-") for one in self._layout.workspace.above if one.name):
+        hosts = (*self._layout.workspace.above, *([self._layout.manifest] if self._layout.is_library else ()))
+        if any(name.startswith((f"{one.name}-", f"{paths.name_of(one.name)}-")) for one in hosts if one.name):
             return True  # as a host names the modules that it gives its plug-ins
         is_left_to_node = not first.startswith("@") and self._is_left_to_node(file)
         if not is_left_to_node and any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):

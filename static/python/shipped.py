@@ -21,6 +21,7 @@ _EXAMPLE_FILE = re.compile(r"(?:examples?|demo)(?:[_-].*)?|.*[_-](?:examples?|de
 _BUILD_FILE = re.compile(
     r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
 )
+_BUILD_COMMANDS = re.compile(r"distutils\.(?:core|cmd|command|dist)\b|setuptools\.(?:command|dist)\b")
 _BUILD_MODULES = Names("python/packages", "build-modules")
 _TASK_MODULES = Lookup("python/packages", "task-modules")
 _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
@@ -150,6 +151,8 @@ class ShippedModules:
             is_package = self._local.is_package(part)
             if not kind and not holds_contents and self._local.holds_copies(part):
                 return "vendored"
+            if not kind and not holds_contents and self._extends_setup(part):
+                return "build"
             if inside and is_package and kind in ("helpers", "build"):
                 kind = None  # pkg.tools and pkg.build are features
             elif inside and not kind:
@@ -159,6 +162,15 @@ class ShippedModules:
                 return kind
             inside = inside or is_package or part in contents
         return None
+
+    def _extends_setup(self, folder: str) -> bool:
+        """Whether it is a package of build commands for the setup.py beside it."""
+        name, package = paths.name_of(folder), self._sources.get(f"{folder}/__init__.py")
+        setup = self._sources.get(paths.join(paths.parent(folder), "setup.py"))
+        if not (package and setup) or normalise(name) == self._declared.name:
+            return False
+        has_commands = any(_BUILD_COMMANDS.match(raw.module) for raw in package.imports)
+        return has_commands and any(raw.module.partition(".")[0] == name for raw in setup.imports)
 
     def _entry_points(self) -> Iterator[str]:
         project, declared = self._project, self._declared

@@ -546,3 +546,17 @@ def test_an_image_may_install_the_packages_of_code_with_no_manifest(tmp_path, co
     projects = json.loads(call("check", "--format", "json", tmp_path).stdout)["projects"]
     found = {one["package"]: one["severity"] for project in projects for one in project["findings"]}
     assert found == {"express": severity}
+
+
+@pytest.mark.parametrize(
+    ("scripts", "file", "severity"), [(5, "fill.js", "error"), (600, "fill.js", "warning"), (600, "index.js", "error")]
+)
+def test_in_a_large_tree_only_imports_show_that_a_file_loads(tmp_path, scripts, file, severity):
+    files = {f"test/case{number}.js": "" for number in range(scripts)} | {file: "require('redis').createClient()"}
+    assert severities(tmp_path, APP, files) == {"redis": severity}
+
+
+def test_a_library_may_generate_a_module_that_bears_its_name(tmp_path):
+    files = {"index.js": "require('kit-settings/current'); require('other-settings')"}
+    found = severities(tmp_path, LIBRARY | {"name": "@acme/kit"}, files)
+    assert found == {"kit-settings": "warning", "other-settings": "error"}

@@ -354,3 +354,22 @@ def test_a_development_package_that_comes_by_luck_is_judged_by_its_place(tmp_pat
 def test_an_application_may_keep_a_part_of_its_list_in_a_production_group(tmp_path, more, found):
     manifest = f"[project]\nname = 'shop'\ndependencies = ['click']\n[dependency-groups]\nprod = ['lxml']\n{more}"
     assert severities(tmp_path, {"pyproject.toml": manifest, "shop/__init__.py": "import click, lxml"}, "lxml") == found
+
+
+@pytest.mark.parametrize(
+    ("setup", "severity"), [("from commands import setup", "warning"), ("import setuptools", "error")]
+)
+def test_the_build_commands_of_setup_py_are_not_shipped(tmp_path, setup, severity):
+    files = {
+        "pyproject.toml": "[project]\nname = 'player'\nrequires-python = '>=3.10'\ndependencies = []\n",
+        "setup.py": f"{setup}\nsetup(packages=discovered())\n",
+        "player/__init__.py": "",
+        "commands/__init__.py": "from distutils.core import setup\nimport yaml\n",
+    }
+    assert severities(tmp_path, files, "pyyaml") == [severity]
+
+
+def test_an_older_release_may_have_the_imported_module(tmp_path):
+    files = {"requirements.txt": "django-recaptcha==3.0.0\n", "main.py": "from captcha.fields import ReCaptchaField\n"}
+    write_project(tmp_path, files)
+    assert call("check", "--strict", tmp_path).returncode == 0
