@@ -92,8 +92,8 @@ class NodeImports:
                 self._record(specifier, name, place, "none", place.path in self._shipped, in_source=False)
 
     def add_scripts(self) -> None:
-        # Users of a package that lists its files start its commands, and its scripts are for its developers.
-        is_packed = self._manifest.is_published and "files" in self._manifest.data
+        # Users of a package that lists its files or has commands start those, and its scripts are for its developers.
+        is_packed = self._manifest.is_published and ("files" in self._manifest.data or bool(self._manifest.commands))
         in_production = [] if is_packed or self._layout.unknown_tool else production_scripts(self._layout.scripts)
         for script in self._layout.scripts:
             for call in script.calls:

@@ -17,7 +17,7 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import read_json5, strings_in
 from depgap.static.node.reach import Loading, ScriptReach, loading_at
 from depgap.static.node.scanner.sites import Site
-from depgap.static.node.scripts import calls_of
+from depgap.static.node.scripts import START_SCRIPTS, calls_of
 from depgap.static.node.sources import TYPESCRIPT
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.node.suppliers import OtherSuppliers
@@ -29,6 +29,7 @@ _DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
 _BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
+_COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
 _CHECKS_TYPES = Names("node/commands", "checks-types")
 _IGNORES_TYPES = re.compile(rb"(?m)^[^/\n]*\bignoreBuildErrors['\"]? *: *true")
 
@@ -93,6 +94,10 @@ class ScriptRoles:
         """The authors put it there, so any condition on the way to it is taken as meant."""
         if site.deferred and name in _DEVELOPMENT_AIDS:
             return Role("debug")
+        if site.specifier in _COMPILING_PRELOADS and not self._layout.manifest.scripts.keys().isdisjoint(
+            START_SCRIPTS[1:]
+        ):
+            return Role("hosted", "production has a start script of its own, for the compiled code")
         if self._has_unknown_build and file not in self._layout.shipped.loaded_unbuilt:
             return Role("hosted", "the project's build may take it in")
         loading = min(self._reach.in_production(file), loading_at(site))

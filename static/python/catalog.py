@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static.graph import reachable
+from depgap.static.knowledge.tables import Lookup
 from depgap.static.model.records import Claim, Location, Package, Requirement
 from depgap.static.python.brings import corrected, optional_backends
 from depgap.static.python.manifests.requirement import extra_scope, normalise
 from depgap.static.python.names import table
 from depgap.static.python.providers import STAND_INS
+
+_EXTRA_PREFIXES = Lookup("python/brings", "extra-prefixes")
 
 
 class PythonCatalog:
@@ -62,9 +65,13 @@ def stub_subject(name: str) -> str | None:
 
 
 def _named_by_extras(package: Package, extras: tuple[str, ...]) -> dict[str, tuple[Requirement, ...]]:
-    """Its extras, where the table lacks one that bears a package's name: `kombu[sqlalchemy]` brings in sqlalchemy."""
-    unknown = (extra for extra in extras if package.known_from == "table" and extra not in package.extras)
-    named = {extra: (Requirement(extra),) for extra in unknown if table.is_well_known(extra)}
+    """Its extras, where one that is not on record bears a package's name: `kombu[sqlalchemy]` brings in sqlalchemy."""
+    named = {}
+    for extra in (one for one in extras if one not in package.extras):
+        if prefixes := _EXTRA_PREFIXES.get(package.name):
+            named[extra] = tuple(Requirement(prefix + extra) for prefix in prefixes if table.lookup(prefix + extra))
+        elif package.known_from == "table" and table.is_well_known(extra):
+            named[extra] = (Requirement(extra),)
     return {**package.extras, **named} if named else {}
 
 

@@ -41,6 +41,7 @@ class Deployment:
     extras: list[str] = field(default_factory=list)  # of the project's own package; `*` stands for all
     installs_metadata: bool = False  # through `pip install .`, `uv sync` and the like
     installs_development: bool = False
+    installs_absent_list: bool = False  # one that is no file of the tree
     lines: tuple[Claim, ...] = ()  # of the files, with what they include
     constraints: tuple[Claim, ...] = ()
     options: tuple[str, ...] = ()

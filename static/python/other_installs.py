@@ -72,6 +72,13 @@ class OtherInstalls:
         image, tree = self._own_image(paths.parent(file)), self._project.tree
         if image and (package in _words(tree, image) or not _INSTALLS_A_LIST.search(text_or_nothing(tree.root, image))):
             return f"{image} is nearer to this code, and may install it"
+        deployment = self._context.declared.deployment
+        if (
+            deployment
+            and deployment.installs_absent_list
+            and "git clone" in text_or_nothing(tree.root, deployment.at.path)
+        ):
+            return f"{deployment.at.path} also installs a list from another repository"
         for path in self._real_list if package in self._absent else ():
             if package in _words(self._project.tree, path):
                 return f"{path} names it with most of the others, and may be how they are installed"

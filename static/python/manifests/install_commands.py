@@ -170,6 +170,7 @@ def _add_list(found: Deployment, project: Project, sources: list[str], word: str
     path = next((source for source in sources if paths.holds(project.tree.files, source)), "")
     if path not in project.manifests:
         found.is_whole = False
+        found.installs_absent_list |= not path
     elif format_of_chosen(path) != "requirements":
         found.installs_metadata = True
     elif scope_of_file(paths.name_of(path)) == "dev":

@@ -560,3 +560,15 @@ def test_a_library_may_generate_a_module_that_bears_its_name(tmp_path):
     files = {"index.js": "require('kit-settings/current'); require('other-settings')"}
     found = severities(tmp_path, LIBRARY | {"name": "@acme/kit"}, files)
     assert found == {"kit-settings": "warning", "other-settings": "error"}
+
+
+@pytest.mark.parametrize(("more", "severity"), [({}, "error"), ({"start:prod": "node dist/main.js"}, "warning")])
+def test_a_compiling_hook_is_for_development_where_production_starts_otherwise(tmp_path, more, severity):
+    manifest = {"private": True, "scripts": APP["scripts"] | more, "devDependencies": {"ts-node": "*"}}
+    assert severities(tmp_path, manifest, {"index.js": "require('ts-node/register')"}) == {"ts-node": severity}
+
+
+@pytest.mark.parametrize(("more", "found"), [({}, {"http-server": "error"}), ({"bin": "index.js"}, {})])
+def test_users_of_a_published_command_do_not_run_its_start_script(tmp_path, more, found):
+    manifest = {"name": "kit", "version": "1.0.0", "main": "index.js", "scripts": {"start": "http-server docs"}}
+    assert severities(tmp_path, manifest | more | {"devDependencies": {"http-server": "*"}}, {}) == found

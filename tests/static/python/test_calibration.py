@@ -373,3 +373,17 @@ def test_an_older_release_may_have_the_imported_module(tmp_path):
     files = {"requirements.txt": "django-recaptcha==3.0.0\n", "main.py": "from captcha.fields import ReCaptchaField\n"}
     write_project(tmp_path, files)
     assert call("check", "--strict", tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize(("extra", "expected"), [("iam", []), ("sqs", ["error"])])
+def test_an_extra_declares_the_package_that_it_is_named_for(tmp_path, extra, expected):
+    files = {"requirements.txt": f"boto3-stubs[{extra}]\n", "main.py": "import mypy_boto3_iam\n"}
+    assert severities(tmp_path, files, "mypy-boto3-iam") == expected
+
+
+@pytest.mark.parametrize(("clone", "severity"), [("RUN git clone $MODEL /opt/model\n", "warning"), ("", "error")])
+def test_an_image_may_install_the_list_of_a_repository_that_it_clones(tmp_path, clone, severity):
+    installs = "RUN pip install -r /opt/model/requirements.txt\nRUN pip install -r requirements.txt\n"
+    image = f'FROM python:3.12\nCOPY . .\n{clone}{installs}CMD ["python", "main.py"]\n'
+    files = {"requirements.txt": "redis\n", "main.py": "import redis\nimport lxml\n", "Dockerfile": image}
+    assert severities(tmp_path, files, "lxml") == [severity]
