@@ -34,7 +34,7 @@ def _falls_short(result: Verification) -> bool:
 
 
 def _candidates(search: Search, added: Sequence[str]) -> Iterator[Verification]:
-    newest, day = search.current, dates.day_after_last_commit(search)
+    newest, day = search.current, search.written_by
     if day and _is_deeper(then := dates.as_of(search, newest, day), newest):
         old = {name: numbers(then.versions[name]) for name in added if name in then.versions}
         moved = [name for name in old if old[name][:2] < numbers(newest.versions[name])[:2]]

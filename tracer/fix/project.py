@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, AddSystem, CannotEdit, Change, Remove, UseRuntime
 from depgap.tracer.ecosystems.job import CannotLock
-from depgap.tracer.fix import drift, runtimes
+from depgap.tracer.fix import dates, drift, runtimes
 from depgap.tracer.fix.depth import work_deeper
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed, unsure_removals
@@ -34,6 +34,7 @@ class Fix:
 
 def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budget: Budget) -> Fix:
     search = Search(verifier, before, budget)
+    search.written_by = dates.day_after_last_commit(search)
     suggestions: list[Evidence] = []
     doubts: dict[Change, str] = {}
     try:

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, Change
+from depgap.static.version_numbers import numbers
 from depgap.tracer.repair import bounds, versions
 from depgap.tracer.repair.progress import why_unverified
 from depgap.tracer.repair.remedies import Remedy, SkippedFix, describe, reason_of
-from depgap.tracer.repair.search import Search
+from depgap.tracer.repair.search import Day, Search
 from depgap.tracer.repair.verifier import Verification
 
 # More ways to get an attempt installed, for when no choice does.
@@ -100,7 +101,7 @@ def _alone(search: Search, remedy: Remedy, rescue: Rescue | None) -> None:
 def _candidates(search: Search, remedy: Remedy, rescue: Rescue | None) -> Iterator[Verification]:
     """Each is asked for only once those before it have failed."""
     yield (first := _attempt(search, remedy.choices[:1]))
-    added, older = remedy.choices[0], first
+    added = remedy.choices[0]
     if added.name in first.audit.packages("uninstallable"):
         yield from map(search.attempt, versions.in_ranges(added.name, first, search.verifier.project))
     for choice in remedy.choices[1:]:
@@ -108,11 +109,22 @@ def _candidates(search: Search, remedy: Remedy, rescue: Rescue | None) -> Iterat
     if not first.is_installed:
         yield from filter(None, [rescue and rescue(search, first)])
     elif isinstance(added, Add) and search.can_look_back and not remedy.is_open_in(first.audit):
-        for _ in range(_MOST_OLDER_MAJORS):
-            if not (cap := bounds.previous_major(added.name, older)):
-                return
-            search.explain(cap, f"with {cap.below} and later, {why_unverified(older, search.current)}")
-            yield (older := search.attempt(bounds.with_cap(first.changes, cap)))
+        yield from _older_majors(search, added.name, first)
+
+
+def _older_majors(search: Search, name: str, newest: Verification) -> Iterator[Verification]:
+    """From that of the last commit's day, since the code was written for no later one."""
+    older, cap = newest, bounds.previous_major(name, newest)
+    if cap and search.written_by:
+        then = search.attempt([*map(bounds.unpinned, newest.changes)], Day(search.written_by))
+        if 0 < (major := numbers(then.versions.get(name, ""))[0]) < numbers(cap.below)[0]:
+            cap = bounds.cap_at(name, (major + 1,))
+    for _ in range(_MOST_OLDER_MAJORS):
+        if not cap:
+            return
+        search.explain(cap, f"with {older.versions[name]}, {why_unverified(older, search.current)}")
+        yield (older := search.attempt(bounds.with_cap(newest.changes, cap)))
+        cap = bounds.previous_major(name, older)
 
 
 def _why_rejected(search: Search, result: Verification, remedies: Sequence[Remedy]) -> str:

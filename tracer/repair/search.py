@@ -49,6 +49,7 @@ class Search:
     verifier: PatchVerifier
     start: Verification  # of the project as it is
     budget: Budget = field(default_factory=Budget)
+    written_by: date | None = None  # the day after the last commit
     left: dict[str, SkippedFix] = field(default_factory=dict)
     reasons: dict[str, str] = field(default_factory=dict)  # by the change, in words
     choices: dict[str, tuple[Change, ...]] = field(default_factory=dict)  # by package: those that it was among

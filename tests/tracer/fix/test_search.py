@@ -440,6 +440,14 @@ def test_an_added_package_is_held_back_if_the_run_only_then_passes(waits_since, 
     assert fix({}, world) == [written]
 
 
+def test_older_major_versions_of_a_refused_addition_start_at_the_last_commit(fix):
+    releases = {"redis": {"2.0": 4, "3.0": 3, "4.0": 1.5, "5.0": 1, "6.0": 0.5}}
+    world = World(releases, run=lambda room: Verdict("build-failed") if room.has("redis", "3") else None)
+    commit(write_project(fix.root, {"requirements.txt": "", "main.py": "import redis\n"}), years_ago=2)
+    assert fix({}, world) == ["redis>=2.0,<3"]
+    assert {room.versions.get("redis") for room in world.rooms} == {None, "6.0", "3.0", "2.0"}
+
+
 def test_a_package_stays_if_fewer_routes_answer_without_it(fix):
     world = World(routes=lambda room: 3 if room.has("cycler") else 2)
     assert fix({"requirements.txt": "cycler\ntoolz\n", "main.py": ""}, world) == ["cycler"]
