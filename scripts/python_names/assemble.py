@@ -204,6 +204,9 @@ class _Assembly:
 
         def order(name: str) -> tuple[bool, float, str]:
             advantage = _NAMESAKE_ADVANTAGE if name == namesake else 1
+            is_named = namesake.replace("-", "") in name.replace("-", "")
+            if name not in ranks and is_named and (name in self._fixes.established or self._is_on_record(name)):
+                advantage += _NAMESAKE_ADVANTAGE  # so tornado-redis comes before an obscure tornadoredis
             return not self._is_well_known(name), ranks.get(name, _UNRANKED) / advantage, name
 
         if module.lower() in self._fixes.junk:

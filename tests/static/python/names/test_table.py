@@ -73,6 +73,7 @@ def test_a_less_used_package_that_is_on_record_may_be_installed(module):
         ("bpy.props", "bpy"),
         ("haystack.query", "django-haystack"),
         ("chatterbot", "chatterbot"),
+        ("tornadoredis", "tornado-redis"),
         ("skfuzzy.control", "scikit-fuzzy"),
     ],
 )
