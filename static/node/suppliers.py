@@ -2,15 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from depgap.static import paths
-from depgap.static.command_files import files_above
 from depgap.static.formats.untyped import as_dict
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, Strings, matches
 from depgap.static.memo import per_instance
+from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, manifest_or_empty, read_json5, strings_in
@@ -40,7 +41,7 @@ _MAPPED = re.compile(
 _EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middleware")
 _PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
 _RUN_AS_WRITTEN = (".js", ".cjs", ".mjs", ".ts")
-_INSTALLS = re.compile(r"(?m)^RUN (?:.*&& *)?(?:npm install|npm i|yarn add|pnpm add)(?! -g\b)((?: +[\w@/.^~-]+)+)")
+_ADDS = re.compile(r"(?:npm|pnpm|yarn) (?:install|i|add) (?!(?:.* )?(?:-g|--global)\b)")
 _VIRTUAL = re.compile(r"virtual|generated|auto-")
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
@@ -119,12 +120,7 @@ class OtherSuppliers:
             for file in paths.named(self._project.tree.files, paths.upwards(self._project.path), [list_name]):
                 data = read_json5(self._project.tree, file, MEGABYTE)
                 found |= {name.rstrip("/"): file for key in keys for name in as_dict(data.get(key))}
-        tree = self._project.tree
-        # With no manifest, an image that installs packages by name is the only list there is.
-        for file in () if self._project.manifests else (*self._project.files, *files_above(self._project)):
-            for names in _INSTALLS.findall(text_or_nothing(tree.root, file, MEGABYTE)) if "erfile" in file else ():
-                found |= {re.sub(r"(?<=.)@.*", "", name): file for name in names.split() if name[0] != "-"}
-        return found
+        return found if self._project.manifests else found | dict(_installed_by_images(self._project))
 
     @cached_property
     def _mapped(self) -> dict[str, str]:
@@ -235,6 +231,17 @@ class OtherSuppliers:
     def _codes(self) -> dict[str, bytes]:
         shipped = self._layout.shipped
         return {file: self._layout.sources[file].code for file in shipped.files if not shipped.is_test(file)}
+
+
+def _installed_by_images(project: Project) -> Iterator[tuple[str, str]]:
+    """Each package that a Dockerfile installs by name. For code with no manifest, that is the only list."""
+    from depgap.static.docker_image import dockerfiles, read_image
+
+    for file in dockerfiles(project):
+        image = read_image(project.tree, file)
+        for command, _ in image.commands(image.used_stages):
+            if _ADDS.match(" ".join(command.words)):
+                yield from ((re.sub(r"(?<=.)@.*", "", word), file) for word in command.words[2:] if word[:1] != "-")
 
 
 def _without_suffix(path: str) -> str:

@@ -538,7 +538,7 @@ def test_a_build_may_find_a_path_from_the_top_of_the_project(tmp_path, scripts, 
 
 
 @pytest.mark.parametrize(
-    ("command", "severity"), [("npm install express@4", "warning"), ("npm install -g express", "error")]
+    ("command", "severity"), [("npm install cors \\\n  express@4", "warning"), ("npm install -g express", "error")]
 )
 def test_an_image_may_install_the_packages_of_code_with_no_manifest(tmp_path, command, severity):
     files = {"Dockerfile": f"FROM node:22\nRUN {command}\n", "server.js": "require('express')().listen(80)"}
