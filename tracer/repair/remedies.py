@@ -163,9 +163,12 @@ def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
     if is_for_build:
         answer = _for_package(name, analysis, None)
         return answer if isinstance(answer, str) else [Add(name, "dev")]
-    if finding.severity == "error" or name in analysis.framework_api:
-        from_run = audit.observation.verdict.missing_packages if audit.observation else ()
-        return _for_package(name, analysis, next((one for one in reversed(from_run) if one.package == name), None))
+    from_run = audit.observation.verdict.missing_packages if audit.observation else ()
+    absent = next((one for one in reversed(from_run) if one.package == name), None)
+    # An image that installs development packages makes this a warning, but the run has shown the need.
+    is_misplaced = absent and not absent.in_sweep and any(claim.name == name for claim in analysis.claims)
+    if finding.severity == "error" or name in analysis.framework_api or is_misplaced:
+        return _for_package(name, analysis, absent)
     sites = [site for site in analysis.imports if site.package == name and site.guard != "fallback"]
     needs = [need for need in analysis.implied if need.packages[0] == name and need.guard != "fallback"]
     if name in analysis.undeclarable:

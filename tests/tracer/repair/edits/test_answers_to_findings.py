@@ -1,11 +1,13 @@
 """From a finding of `check` to the edit that answers it."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from depgap.static.model.changes import Add, AddExtra, Cap, Remove
 from depgap.static.model.findings import UNKNOWN_EXTRA, Finding, WrongExtra
+from depgap.static.model.records import Location
 from depgap.tracer.compare.layers import Policy, compare_layers
 from depgap.tracer.repair.remedies import Remedy, for_findings
 from depgap.tracer.trace.observation import MissingPackage, Observation, Verdict
@@ -238,3 +240,13 @@ def test_a_starter_comes_back_where_only_its_server_is_absent(folder):
     folder.fill({"build.gradle": script, "src/main/java/A.java": code})
     [remedy] = (one for one in remedies(folder) if "servlet" in one.name)
     assert remedy.choices[0] == Add(f"{BOOT}:spring-boot-starter-web")
+
+
+def test_a_development_package_that_stopped_the_run_is_moved_although_the_image_installs_it(folder):
+    lists = {"requirements.txt": "mdurl\n", "requirements-dev.txt": "six\n", "main.py": "import mdurl, six\n"}
+    folder.fill(lists)
+    analysis = replace(folder.analysis(), deploys_development=Location("Dockerfile", 3))
+    stopped = Observation(Verdict("missing-dependency", "", (MissingPackage("six", "six", Location("main.py", 1)),)))
+    audit = compare_layers(analysis, Policy(), stopped)
+    assert [finding.severity for finding in audit.findings] == ["warning"]
+    assert [remedy.choices[0] for remedy in for_findings(audit)] == [Add("six")]
