@@ -125,4 +125,3 @@ class Package:
     start_up_file: str | None = None  # a file of its own that the interpreter runs unasked
     markers: Mapping[str, str] = field(default_factory=dict)  # by requirement: the condition under which it holds
     needs_language: str = ""  # the versions of the language that this release accepts
-    is_locked_publicly: bool = False  # a lock file takes it, under this name, from the ecosystem's public registry

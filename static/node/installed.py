@@ -13,7 +13,6 @@ from depgap.static.model.records import Package, Requirement
 from depgap.static.text import text_or_nothing
 
 PEERS = "peers"  # the key in `Package.extras` for the peers that it requires; the optional ones are its backends
-_PUBLIC_REGISTRIES = ("https://registry.npmjs.org/", "https://registry.yarnpkg.com/")
 
 
 def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "project", "installed"]) -> Package:
@@ -23,7 +22,6 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
     peers = [peer for peer in as_dict(facts.get("peerDependencies")) if peer not in optional]
     requires = {*as_dict(facts.get("dependencies")), *as_dict(facts.get("optionalDependencies")), *peers}
     commands, version = facts.get("bin", facts.get("hasBin")), facts.get("version")  # pnpm's lock names no command
-    tarballs = tuple(f"{registry}{name}/-/" for registry in _PUBLIC_REGISTRIES)
     return Package(
         name,
         known_from,
@@ -33,7 +31,6 @@ def package_from(name: str, facts: dict[str, Any], known_from: Literal["lock", "
         extras={PEERS: tuple(map(Requirement, peers))} if peers else {},
         backends=(*optional, *as_dict(facts.get("optionalDependencies"))),
         commands=(paths.name_of(name),) if isinstance(commands, str) else tuple(as_dict(commands)),
-        is_locked_publicly=known_from == "lock" and str(facts.get("resolved")).startswith(tarballs),
     )
 
 

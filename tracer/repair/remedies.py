@@ -203,10 +203,8 @@ def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -
 
 
 def _is_vouched_for(name: str, analysis: Analysis, absent: MissingPackage | None) -> bool:
-    """By the project's own manifest or lock, by the metadata of an installed package, or by the bundled table."""
+    """By the project's own manifest, by the metadata of an installed package, or by the bundled table."""
     if any(claim.name == name for claim in analysis.claims):
-        return True
-    if name in analysis.packages and analysis.packages[name].is_locked_publicly:
         return True
     for package in analysis.packages.values():
         needs = (*(package.requires or ()), *(need for extra in package.extras.values() for need in extra))

@@ -17,7 +17,6 @@ from depgap.static.text import LOCK_LIMIT, read_text
 
 Entry = dict[str, Any]
 _Record = TypeVar("_Record")
-_PUBLIC_INDEX = "https://pypi.org/simple"
 
 
 def read_lock(root: Path, path: str, tool: Tool) -> list[Package]:
@@ -73,8 +72,7 @@ def _uv(entry: Entry) -> Package:
         return tuple(_need(item["name"], item.get("extra", ())) for item in listed)
 
     extras = {normalise(extra): needs(listed) for extra, listed in entry.get("optional-dependencies", {}).items()}
-    is_public = as_dict(entry.get("source")).get("registry") == _PUBLIC_INDEX
-    return replace(_package(entry, needs(entry.get("dependencies", [])), extras), is_locked_publicly=is_public)
+    return _package(entry, needs(entry.get("dependencies", [])), extras)
 
 
 def _poetry(entry: Entry) -> Package:
@@ -85,7 +83,7 @@ def _poetry(entry: Entry) -> Package:
         if not variant.get("optional")
     ]
     extras = {normalise(name): tuple(map(_need_from_text, listed)) for name, listed in entry.get("extras", {}).items()}
-    return replace(_package(entry, requires, extras), is_locked_publicly="source" not in entry)
+    return _package(entry, requires, extras)
 
 
 def _pdm(entry: Entry) -> Package:

@@ -1,6 +1,5 @@
 """From a finding of `check` to the edit that answers it."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -172,42 +171,6 @@ def test_a_check_a_run_and_a_fix_give_the_same_advice(host, code, absent, extra,
         audit = compare_layers(folder.analysis(), Policy(), observation)
         assert [finding.hint for finding in audit.findings] == [f"add {advice} to requirements.txt"]
         assert [remedy.choices[0] for remedy in for_findings(audit)] == [change]
-
-
-def npm_lock(resolved):
-    return {
-        "package-lock.json": json.dumps({"packages": {"node_modules/zxy": {"version": "1.0.0", "resolved": resolved}}})
-    }
-
-
-def python_lock(tool, source):
-    lock = f'version = 1\n[[package]]\nname = "zxy"\nversion = "1.0"\n{source}\n'
-    return {f"{tool}.lock": lock, "pyproject.toml": METADATA.format("") + f"[tool.{tool}]\n", "main.py": "import zxy\n"}
-
-
-@pytest.mark.parametrize(
-    ("files", "is_added"),
-    [
-        (npm_lock("https://registry.npmjs.org/zxy/-/zxy-1.0.0.tgz"), True),
-        (npm_lock("https://registry.npmjs.org/other/-/other-1.0.0.tgz"), False),
-        (npm_lock("https://npm.example.org/zxy/-/zxy-1.0.0.tgz"), False),
-        (npm_lock("git+ssh://git@example.org/zxy.git"), False),
-        (
-            {
-                "yarn.lock": 'zxy@^1:\n  version "1.0.0"\n  resolved "https://registry.yarnpkg.com/zxy/-/zxy-1.0.0.tgz"\n'
-            },
-            True,
-        ),
-        (python_lock("uv", 'source = { registry = "https://pypi.org/simple" }'), True),
-        (python_lock("uv", 'source = { registry = "https://example.org/simple" }'), False),
-        (python_lock("uv", 'source = { editable = "../zxy" }'), False),
-        (python_lock("poetry", ""), True),
-        (python_lock("poetry", '[package.source]\ntype = "git"'), False),
-    ],
-)
-def test_an_obscure_name_is_added_if_the_lock_takes_it_from_the_public_registry(files, is_added, folder):
-    folder.fill(files if "main.py" in files else {"package.json": "{}", "index.js": 'require("zxy");\n', **files})
-    assert [isinstance(one, Remedy) for one in remedies(folder) if one.name == "zxy"] == [is_added]
 
 
 @pytest.mark.parametrize(
