@@ -25,7 +25,7 @@ _LOCK_COMMANDS = {
     "uv": ("uv", "lock", "--python", PYTHON),
     "poetry": ("poetry", "lock", "--no-interaction"),
     "pdm": ("pdm", "lock", "--update-reuse"),
-    "pipenv": ("pipenv", "lock"),
+    "pipenv": ("pipenv", "lock", "--python", PYTHON),
 }
 # It resolves for the interpreter that it runs on.
 _PIP_COMPILE = (UV, "tool", "run", "--no-config", "--python", f"{TOOLCHAIN}/bin/python", "--from", "pip-tools")

@@ -76,6 +76,18 @@ def test_a_lock_is_refreshed_and_installed_by_its_own_tool(tool, tmp_path):
     assert (versions(project)["iniconfig"], project["fix"]["moved"]) == ("2.0.0", [])
 
 
+def test_pipenv_locks_with_the_rooms_python_where_the_pipfile_names_another(tmp_path):
+    files = {
+        "Pipfile": '[packages]\niniconfig = "*"\n\n[requires]\npython_version = "3.9"\n',
+        "Pipfile.lock": json.dumps({"_meta": {}, "default": {"iniconfig": {"version": "==2.0.0"}}}),
+        "Dockerfile": 'FROM python:3.12-slim\nCOPY . .\nRUN pipenv install --system\nCMD ["python", "main.py"]\n',
+        "main.py": MAIN,
+    }
+    done = depgap("fix", "--write", write_project(tmp_path, files))
+    assert done.returncode == 0, done.stderr
+    assert "mdurl" in (tmp_path / "Pipfile.lock").read_text()
+
+
 def test_a_compiled_file_is_changed_through_its_source_and_keeps_its_pins(tmp_path):
     root = write_project(tmp_path / "project", {"requirements.in": "iniconfig==2.0.0\n", "main.py": MAIN})
     uv(root, "pip", "compile", "requirements.in", "--generate-hashes", "-o", "requirements.txt")
