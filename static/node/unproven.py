@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from itertools import islice
 
 from depgap.static import paths
@@ -45,6 +45,10 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
     imported = first_imports(layout.project.tree, layout.project.tree.files, unused) if layout.is_a_part else {}
     sections = json.dumps([value for key, value in layout.manifest.data.items() if key not in _NO_SETTINGS])
     runner = next((tool for tool in layout.shipped.tool_files.values() if tool in ("gulp", "grunt")), None)
+    specs = layout.manifest.strings("dependencies")
+    exact = {name for name in unused if specs.get(name, "")[:1].isdigit() and name not in PLAIN_LIBRARIES}
+    pins = exact & catalog.closure(used & specs.keys()).keys() if exact else set()
+    unknown = sorted(host for host in used if not catalog.knows_peers(host))
     for name in sorted(unused):
         if not layout.shipped.files:
             yield name, "there is no source beside the manifest, so it may list packages for another's use"
@@ -56,7 +60,9 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
             yield name, f"a task of {runner} may copy or load it"
         elif name in PLAIN_LIBRARIES:
             continue
-        elif reason := _by_a_tool(layout, catalog, name) or _for_another(layout, catalog, name, used):
+        elif name in pins:
+            yield name, "it may pin the version that a package in use gets"
+        elif reason := _by_a_tool(layout, catalog, name) or _as_a_peer(layout, name, unknown):
             yield name, reason
 
 
@@ -70,13 +76,9 @@ def _by_a_tool(layout: Layout, catalog: NodeCatalog, name: str) -> str:
     return ""
 
 
-def _for_another(layout: Layout, catalog: NodeCatalog, name: str, used: Set[str]) -> str:
-    """Why a package in use may need it declared."""
+def _as_a_peer(layout: Layout, name: str, unknown: Sequence[str]) -> str:
+    """Why a package in use may need it declared. `unknown` are those whose peers nothing gives."""
     specs = layout.manifest.strings("dependencies")
-    for host in sorted(used & specs.keys()) if specs[name][:1].isdigit() else ():
-        if name in catalog.closure([host]):
-            return f"it may pin the version that {host} gets"
-    unknown = sorted(host for host in used if not catalog.knows_peers(host))
     kin = [host for host in unknown if family_of(host) == family_of(name) != host]
     if kin and not is_of_a_loose_family(name):
         return f"no lock file shows whether {kin[0]} has it as a peer"
