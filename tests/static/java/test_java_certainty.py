@@ -486,3 +486,9 @@ def test_a_subproject_s_class_may_come_by_another_way(tmp_path, script, severity
         f"app/{MAIN}": code("kit.App"),
     }
     assert severities(tmp_path, files) == [severity]
+
+
+def test_a_class_is_named_by_the_artifact_with_the_closest_package(tmp_path):
+    imports = ("com.amazonaws.services.lambda.runtime.events.SQSEvent", "org.apache.tika.parser.html.HtmlParser")
+    named = [one["package"] for one in found(tmp_path, {"pom.xml": pom(), MAIN: code(*imports)}, "DG101")]
+    assert named == ["com.amazonaws:aws-lambda-java-events", "org.apache.tika:tika-parsers-standard-package"]
