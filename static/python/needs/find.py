@@ -14,7 +14,7 @@ from depgap.static.model.records import Guard, Implied, Import, Location
 from depgap.static.python.context import PythonContext
 from depgap.static.python.names import table
 from depgap.static.python.needs.programs import modules_run, plug_in_hosts
-from depgap.static.python.needs.servers import started_packages
+from depgap.static.python.needs.servers import SERVER_EXTRAS, ServerExtra, started_packages
 from depgap.static.python.needs.supply import Supply
 from depgap.static.python.needs.table import NeedRow, needs_of
 from depgap.static.python.needs.text import ProjectText
@@ -59,8 +59,9 @@ class ImpliedNeeds:
                 found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
         for name, at, reason, is_in_image in started_packages(self._context.project):
             is_installed = is_in_image and name in self._claimed  # it may install every group
-            if self._context.project.manifests and not is_installed and not self._supply.covers((), "", [name]):
-                found.append(Implied((name,), at, reason, doubt=self._supply.doubt("")))
+            declare, unless = SERVER_EXTRAS.get(name, ServerExtra())
+            if self._context.project.manifests and not is_installed and not self._supply.covers(unless, "", [name]):
+                found.append(Implied((name,), at, reason, declare, doubt=self._supply.doubt("")))
         return tuple(dict.fromkeys([*found, *self._for_programs()]))
 
     def _for_programs(self) -> Iterator[Implied]:

@@ -2,15 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from depgap.static.deployed_commands import deployed_commands, main_image
-from depgap.static.knowledge.tables import Lookup
+from depgap.static.knowledge.tables import Lookup, Records, Strings
 from depgap.static.model.project import Project
 from depgap.static.model.records import Location
 
+
+class ServerExtra(NamedTuple):
+    declare: str = ""  # the extra that brings the package
+    unless: Strings = ()  # the releases that bring it without that
+
+
+SERVER_EXTRAS = Records("python/needs", "server-extras", ServerExtra)
 _SERVERS = Lookup("python/needs", "servers")
 _WORKERS = Lookup("python/needs", "workers")
 _PROGRAM = re.compile(r"(?:^|&&|;|\b(?:ba)?sh -c)\s*(?:exec |(?:uv|poetry|pdm|pipenv) run |python3? -m )*([\w-]+) ")
+_PLAIN_IMAGE = re.compile(r"(?:python|.*/astral-sh/uv)(?:[:@]|$)")
 _WORKER = re.compile(r" (?:-k|--worker-class)[ =](\w+)")
 
 
@@ -22,7 +31,7 @@ def started_packages(project: Project) -> Iterator[tuple[str, Location, str, boo
     for command, at in deployed_commands(project):
         is_in_image = image is not None and at.path == image.file
         # Any other base may come with the server, and so may an extra or a group that the image installs.
-        is_plain = image and re.match(r"python(?:[:@]|$)", image.final.image)
+        is_plain = image and _PLAIN_IMAGE.match(image.final.image)
         if is_in_image and (not is_plain or re.search(r"extra|group|--with|\w\]", provided)):
             continue
         for program in _PROGRAM.findall(command):

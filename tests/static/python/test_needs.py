@@ -16,6 +16,7 @@ BLUEPRINT = (
 )
 ENGINE = "import os\nfrom sqlalchemy import create_engine\n"
 FRAME = "import pandas as pd\n"
+STARTED_BY_FASTAPI = {"main.py": "import fastapi", "Procfile": "web: fastapi run main.py"}
 FROM_VARIABLE = ENGINE + "create_engine(os.environ['DB_URL'])"
 
 
@@ -55,6 +56,8 @@ def test_a_sample_of_the_probes_holds_against_real_installs():
         ("fastapi>=0.100,<0.112", "from fastapi import Form\nForm()"),
         ("fastapi fastapi-users", "import fastapi, fastapi_users\nfastapi.Form()"),
         ("databases[postgresql]", "import databases\ndatabases.Database('postgresql://db/shop')"),
+        ("fastapi[standard]", STARTED_BY_FASTAPI),
+        ("fastapi==0.111.1", STARTED_BY_FASTAPI),
         ("flask", {"main.py": "import flask", "Dockerfile": "FROM acme/served\nCMD gunicorn main:app"}),
         ("flask", "import flask\napp = flask.Flask('a')\n@app.route('/')\ndef page(): ...\nasync def other(): ..."),
         ("wtforms~=2.2.0", "import wtforms.validators\nwtforms.validators.Email()"),
@@ -150,6 +153,8 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ("django", {"settings/dev.py": "INSTALLED_APPS += ['debug_toolbar']"}, "warning django-debug-toolbar"),
         ("flask", {"main.py": "import flask", "Procfile": "web: gunicorn main:app"}, "error gunicorn"),
         ("flask", {"main.py": "import flask", "render.yaml": BLUEPRINT.format("", ".")}, "error gunicorn"),
+        ("fastapi", STARTED_BY_FASTAPI, "error fastapi-cli"),
+        ("six", {"Dockerfile": "FROM ghcr.io/astral-sh/uv:python3.12-trixie\nCMD uvicorn a:b"}, "error uvicorn"),
         ("gunicorn", {"Dockerfile": 'FROM python:3\nCMD ["gunicorn", "-k", "gevent", "a:b"]'}, "error gevent"),
         ("django", "DATABASES['default']['ENGINE'] = 'django.db.backends.mysql'", "error mysqlclient"),
     ],

@@ -27,7 +27,10 @@ def choices(name: str, modules: Sequence[str], analysis: Analysis) -> Iterator[A
     claimed = {claim.name for claim in analysis.claims if claim.scope == "runtime"}
     tops = [module.partition(".")[0] for module in modules]
     preferred = [text for key in (*tops, name) for text in _DECLARED_AS.get(key, ())]
-    preferred += [one.declare for one in analysis.implied if one.declare and one.packages[0] == name]
+    needs = [one for one in analysis.implied if one.declare]
+    preferred += [one.declare for one in needs if one.packages[0] == name]
+    # An extra of it that the project needs too is declared in the same line.
+    preferred += [one.declare for one in needs if one.declare.startswith(f"{name}[") and one.guard == "none"]
     # One that is declared for development is moved, whatever else would do.
     for wanted in map(Requirement, preferred) if all(claim.name != name for claim in analysis.claims) else ():
         if wanted.extras and wanted.name in claimed:
