@@ -78,6 +78,12 @@ class WorkingRange(NamedTuple):
     below: str
 
 
+class NoServer(NamedTuple):
+    """Nothing that the project declares or is deployed on can serve its app."""
+
+    package: str  # one that would
+
+
 class FailedBuild(NamedTuple):
     """A dependency did not build from source."""
 
@@ -92,7 +98,7 @@ class Conflict(NamedTuple):
 
 
 # What `fix` needs to know of a finding, beyond its package.
-Detail = WrongName | WrongExtra | RemovedModule | NotDeployed | WorkingRange | FailedBuild | Conflict
+Detail = WrongName | WrongExtra | RemovedModule | NotDeployed | WorkingRange | NoServer | FailedBuild | Conflict
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,7 @@ class Request:
     # This pass sets the lock file aside, and ends early if it installs these same names and versions.
     locked_versions: frozenset[tuple[str, str | None]] | None = None
     formerly_installed: tuple[Package, ...] = ()  # the code of what stays is searched for those that are gone
+    added: tuple[str, ...] = ()  # the sweep also asks these packages for each name that the source takes from them
     for_tests: bool = False  # this pass installs the dev dependencies too, and its entry point is the test suite
     undated: tuple[str, ...] = ()  # packages that `as_of` does not hold back
 

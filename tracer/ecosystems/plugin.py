@@ -196,6 +196,10 @@ class Program(ABC):
         """What makes the sweep import the site's names too, and not only its module."""
         return site.module
 
+    def with_names_used(self, site: Import) -> str:
+        """The same, with the names that the file surely takes from the module further down."""
+        return self.with_members(site)
+
     def explain_import(
         self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
     ) -> MissingPackage | Finding | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from depgap.static.model.changes import Add, Change, Remove
-from depgap.tracer.repair.progress import outcome_with_cause
+from depgap.tracer.repair.progress import names_lacking, outcome_with_cause
 from depgap.tracer.repair.remedies import describe
 from depgap.tracer.trace.observation import PASSED, Observation
 
@@ -37,6 +37,8 @@ def evidence_for(change: Change, reason: str, observation: Observation, doubt: s
         verified, check = False, "it installs with the development packages, which the run does not use"
     elif not verified:
         check = f"the manifest installs, and the run ends as {outcome_with_cause(verdict)}"
+    elif isinstance(change, Add) and (lacking := names_lacking(observation, change.name)):
+        verified, check = False, f"{command} passed in a fresh room, but {lacking[0]}"
     elif is_shallow(observation):
         verified, check = not isinstance(change, Remove), f"{command} passed in a fresh room, but only started"
     else:

@@ -11,6 +11,7 @@ from depgap.tracer.fix.depth import work_deeper
 from depgap.tracer.fix.evidence import Evidence, confirms_removal, evidence_for
 from depgap.tracer.fix.installs import get_installed, unsure_removals
 from depgap.tracer.fix.locks import Moved, moved_versions, stale_locks
+from depgap.tracer.fix.providers import find_the_names
 from depgap.tracer.fix.settling import settle
 from depgap.tracer.fix.unlocked import work_for_users
 from depgap.tracer.repair.answers import answer, answer_at_once
@@ -44,6 +45,7 @@ def fix_project(verifier: PatchVerifier, before: Verification, lock: bool, budge
                 search.current = installed
             if doubt := _get_running(search):
                 return _unverified(search, doubt)
+            find_the_names(search)
             work_deeper(search)
             _remove_phantoms(search, _phantoms(search), suggestions)
         except OutOfBudget as error:

@@ -2,9 +2,10 @@
 
 import re
 
+from depgap.static.model.findings import CODE_ERROR
 from depgap.static.model.records import Location
 from depgap.tracer.repair.verifier import Verification
-from depgap.tracer.trace.observation import Outcome, Verdict
+from depgap.tracer.trace.observation import Observation, Outcome, Verdict
 
 _WORKED = 4  # from here on, nothing that a manifest could supply has stopped it
 _FIRST_SIGNAL = 129
@@ -34,6 +35,12 @@ def parts_working(verification: Verification) -> int:
     """The routes, commands, tools or pages that took their input without an error."""
     exercise = verification.observation.exercise
     return exercise.reached - exercise.errors if exercise else 0
+
+
+def names_lacking(observation: Observation, package: str) -> list[str]:
+    """In words, each module or name that the source takes from an installed package, and the sweep did not find."""
+    found = (one for one in observation.verdict.findings if one.rule is CODE_ERROR and one.severity == "warning")
+    return [finding.message for finding in found if finding.package == package]
 
 
 def why_unverified(after: Verification, before: Verification) -> str:

@@ -11,6 +11,7 @@ from depgap.static.model.findings import (
     LOOK_ALIKE,
     FailedBuild,
     Finding,
+    NoServer,
     NotDeployed,
     RemovedModule,
     WorkingRange,
@@ -38,9 +39,11 @@ class Remedy:
 
     @property
     def name(self) -> str:
-        return self.finding.package or ""
+        return _subject_of(self.finding)
 
     def is_open_in(self, audit: Audit) -> bool:
+        if isinstance(self.finding.detail, NoServer):
+            return any(isinstance(finding.detail, NoServer) for finding in audit.findings)
         return self.name in audit.packages(self.finding.rule.kind)
 
 
@@ -50,6 +53,10 @@ class SkippedFix:
 
     name: str
     reason: str
+
+
+def _subject_of(finding: Finding) -> str:
+    return finding.detail.package if isinstance(finding.detail, NoServer) else finding.package or ""
 
 
 def describe(change: Change) -> str:
@@ -98,7 +105,7 @@ def for_findings(audit: Audit) -> Iterator[Remedy | SkippedFix]:
         else:
             answer = corrections.get(finding.package or "") or _for_missing(finding, audit)
         if isinstance(answer, str):
-            yield SkippedFix(finding.package or "", answer)
+            yield SkippedFix(_subject_of(finding), answer)
         elif answer:
             yield Remedy(finding, tuple(dict.fromkeys(answer))[:_MOST_CHOICES])
 
@@ -148,6 +155,10 @@ def _for_other(finding: Finding, audit: Audit) -> list[Change] | str:
             return [Deploy(claim.name, claim, manifest)]
         case WorkingRange(package, below):
             return [Cap(package, below)]
+        case NoServer(package):
+            # The server that a start command names is missing in its own right.
+            is_named = any(need.packages[0] == package and not need.doubt for need in analysis.implied)
+            return [] if is_named else [*editor_of(analysis.project).choices(package, (), analysis)]
     if finding.rule.kind == "missing-system":
         return [AddSystem(name)] if contents.is_package(name) else "no Debian package is known to have it"
     return [Remove(name)] if finding.rule.kind == "uninstallable" and name in analysis.remarks else []

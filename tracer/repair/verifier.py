@@ -92,6 +92,10 @@ class PatchVerifier:
             request = replace(request, install_seconds=min(install_seconds, request.install_seconds))
             request = replace(request, as_of=as_of or request.as_of, undated=undated, groups=groups or request.groups)
             auditor = replace(auditor, request=replace(request, formerly_installed=formerly_installed))
+        if groups:  # only their install is in question
+            auditor = replace(auditor, request=replace(auditor.request, as_given=True, exercise=False))
+        elif added := tuple(change.name for change in changes if isinstance(change, Add)):
+            auditor = replace(auditor, request=replace(auditor.request, added=added))
         with self._edited(changes) as draft:
             draft.put(locks or {})
             passes_over_lock = as_of or request.locked_versions is not None

@@ -24,6 +24,8 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     for site in reversed(analysis.imports):
         if site.shipped and site.guard == "none" and program.sweeps(site):
             name = program.with_members(site) if verdict.hides(site.location) else site.module
+            if site.package in program.job.request.added:
+                name = program.with_names_used(site)
             if name not in reached:
                 sites[name] = site
     if not sites:

@@ -434,3 +434,27 @@ def test_a_member_is_fixed_by_its_own_path_and_its_siblings_are_left(tmp_path):
     assert "+++ b/apps/web/package.json" in done.stdout
     assert set(json.loads((root / "apps/web/package.json").read_text())["dependencies"]) == {"ms", "shop-core"}
     assert (root / "apps/core/package.json").read_text() == files["apps/core/package.json"]
+
+
+def test_an_added_package_is_asked_for_the_names_that_the_run_does_not_reach(tmp_path):
+    main = "import cycler, mdurl\n\ndef later():\n    return cycler.cycler(), mdurl.Unheard()\n"
+    root = write_project(tmp_path, {"requirements.txt": "", "main.py": main})
+    changes = {one["change"]: one for one in audit("fix", root)["fix"]["evidence"]}
+    assert (changes["add cycler"]["verified"], changes["add mdurl"]["verified"]) == (True, False)
+    assert changes["add mdurl"]["check"].endswith("the installed mdurl has no Unheard in mdurl")
+
+
+@pytest.mark.parametrize(
+    ("files", "added"),
+    [
+        ({}, ["add uvicorn"]),
+        ({"README.md": "Start it with `fastapi dev`.\n"}, ["add fastapi[standard]"]),
+        ({"vercel.json": "{}"}, []),
+    ],
+    ids=["the usual one", "the guide's", "a host serves it"],
+)
+def test_an_app_that_nothing_serves_gets_a_server(files, added, tmp_path):
+    app = {"requirements.txt": "fastapi\n", "main.py": "from fastapi import FastAPI\napp = FastAPI()\n"}
+    project = audit("fix", write_project(tmp_path, app | files), "--write")
+    assert project["fix"]["changes"] == added
+    assert project["outcome"] == ("serving" if added else "ok")

@@ -486,3 +486,33 @@ def test_a_release_that_stops_sooner_for_an_input_is_taken_if_the_sweep_gets_pas
 
     files = {"requirements.txt": "django\n", "main.py": "import django.db\nfrom django.utils import six\n"}
     assert fix(files, World({"django": {"1.11": 12, "2.0": 2}}, run=run)) == [kept]
+
+
+@pytest.mark.parametrize("declared", ["", "fastapi\n"])
+def test_the_extra_that_a_start_command_needs_is_added(declared, fix):
+    files = {"requirements.txt": declared, "main.py": "import fastapi\n", "Procfile": "web: fastapi run main.py\n"}
+    [line] = fix(files, World())
+    assert line.startswith("fastapi[standard]")
+
+
+def lacking_a_name(package, is_lacking):
+    warning = Finding(CODE_ERROR, "warning", f"the installed {package} has no Thing", package)
+    return lambda room: Verdict("ok", findings=(warning,)) if is_lacking(room) else None
+
+
+def test_a_provider_that_lacks_a_name_which_the_source_uses_is_passed_over(fix):
+    world = World(run=lacking_a_name("opencv-python", lambda room: room.has("opencv-python")))
+    assert fix({"requirements.txt": "", "main.py": "import cv2\n"}, world) == ["opencv-python-headless>=1.0"]
+
+
+def test_a_release_that_lacks_a_name_which_the_source_uses_gives_way_to_an_older_one(fix):
+    world = World({"six": {"1.7": 6, "2.1": 1}}, run=lacking_a_name("six", lambda room: room.has("six", "2")))
+    assert fix({"requirements.txt": "", "main.py": "import six\n"}, world) == ["six>=1.7,<2"]
+
+
+def test_an_addition_is_not_verified_while_it_lacks_a_name_which_the_source_uses(fix):
+    world = World(run=lacking_a_name("six", lambda room: room.has("six")))
+    assert fix({"requirements.txt": "", "main.py": "import six\n"}, world) == ["six>=1.0"]
+    [change] = fix.result.changes
+    assert not change.verified
+    assert change.check.endswith("but the installed six has no Thing")

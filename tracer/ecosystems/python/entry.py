@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from depgap.static.model.findings import ENTRY_POINT, Finding
+from depgap.static.model.findings import ENTRY_POINT, Finding, NoServer
 from depgap.static.model.records import Location, Package
 from depgap.static.python.declared import Declarations
 from depgap.static.wording import counted
@@ -141,13 +141,13 @@ def _app(sources: ProjectFiles, installed: Collection[str], own: Package | None)
         shown = shlex.join(command).removeprefix("env ")
         yield Entry(_on_path(sources, app.path, command), f"the {app.kind} app", shown, files)
         return
-    if any(_conventional(sources, own)):
+    if next(_conventional(sources, own), app.path) != app.path:  # that script may start it
         return
     message = f"no server is declared for the {app.kind} app, so it was only imported"
-    server = "uvicorn" if app.is_asgi else "gunicorn"
-    yield Finding(
-        ENTRY_POINT, "warning", message, locations=(Location(files[0]),), hint=f"declare one, such as {server}"
-    )
+    server = apps.likely_server(app, sources)
+    detail = None if apps.may_be_served_by_others(sources, installed) else NoServer(server)
+    hint = f"declare one, such as {server}"
+    yield Finding(ENTRY_POINT, "warning", message, locations=(Location(files[0]),), hint=hint, detail=detail)
     argv = _on_path(sources, app.path, ("python", "-c", f"import {module}"))
     yield Entry(argv, f"the {app.kind} app", f"import {module}", files, shallow=True)
 

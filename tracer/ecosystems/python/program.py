@@ -125,6 +125,10 @@ class PythonProgram(Program):
     def with_members(self, site: Import) -> str:
         return " ".join((site.module, *ProjectFiles(self.job.analysis).members_imported(site)))
 
+    def with_names_used(self, site: Import) -> str:
+        files = ProjectFiles(self.job.analysis)
+        return " ".join((site.module, *files.members_imported(site), *files.attributes_read(site)))
+
     def explain_import(
         self, failure: FailedImport, site: Import, launch: Launch, analysis: Analysis
     ) -> MissingPackage | Finding | None:

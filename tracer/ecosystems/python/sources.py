@@ -10,6 +10,7 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Import
 from depgap.static.python.scanner.scan import scan_file
 from depgap.static.python_syntax import try_parse
+from depgap.tracer.ecosystems.python.attributes import attributes_read
 
 _MAIN_GUARD = re.compile(r"""^if\s*\(?\s*(__name__\s*==\s*['"]__main__['"]|['"]__main__['"]\s*==\s*__name__)""", re.M)
 _RELATIVE_IMPORT = re.compile(r"^\s*from\s+\.", re.MULTILINE)
@@ -40,12 +41,19 @@ class ProjectFiles:
 
     def members_imported(self, site: Import) -> list[str]:
         """The names after `from MODULE import`."""
-        tree = try_parse(self.text(posixpath.relpath(site.location.path, self.project.path)))
-        if tree is None:
+        if (tree := self._tree_of(site)) is None:
             return []
         statements = (node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom) and not node.level)
         at_site = (node for node in statements if (node.lineno, node.module) == (site.location.line, site.module))
         return [alias.name for node in at_site for alias in node.names if alias.name != "*"]
+
+    def attributes_read(self, site: Import) -> list[str]:
+        """The names after the module's own, where the file has `import MODULE`."""
+        tree = self._tree_of(site)
+        return attributes_read(tree, site.module, site.location.line) if tree else []
+
+    def _tree_of(self, site: Import) -> ast.Module | None:
+        return try_parse(self.text(posixpath.relpath(site.location.path, self.project.path)))
 
     def has_main_guard(self, path: str) -> bool:
         return bool(_MAIN_GUARD.search(self.text(path)))
