@@ -12,19 +12,15 @@ from depgap.static.model.project import Analysis
 from depgap.static.model.records import Claim, Import, Location
 from depgap.static.node.calls import Call, calls_in
 from depgap.static.node.catalog import NodeCatalog
+from depgap.static.node.install_commands import InstallCommand, read_install
 from depgap.static.node.layout import Layout
 from depgap.static.node.managers import MANAGERS
 from depgap.static.node.scripts import INSTALL_SCRIPTS, OWN_INSTALL_SCRIPTS
-from depgap.static.node.specifiers import package_of
 from depgap.static.text import text_or_nothing
 from depgap.static.workflows import deploy_commands
 
-_INSTALL = re.compile(
-    r"(?:npm|pnpm|yarn) (?:-\S+ )*(?:ci|install|i|add|global add|prune|workspaces focus)(?: |$)|yarn(?: -\S+)*$"
-)
 _OMITS_DEV = re.compile(r" (?:--omit[= ]dev|--only[= ]prod\w*|--prod(?:uction)?(?:=true)?|-P)(?: |$)")
 _INCLUDES_DEV = re.compile(r" (?:--(?:include|also)[= ]dev|--prod(?:uction)?[= ]false|--dev|--save-dev|-D)")
-_TAKES_A_VALUE = re.compile(r"--(?:omit|include|only|prefix|registry|cache|loglevel|filter|network-timeout)")
 _WITH_NPM_6 = re.compile(r"(?im)^FROM \S*node:(?:\d|1[0-4])\b")
 _SKIPS_SCRIPTS = re.compile(r"(?i)ignore.scripts|pkg delete|(?:pkg set|set-script) \S*prepare")
 
@@ -84,17 +80,18 @@ class _Installs:
         has_dev = borrowed[-1] if borrowed else None
         for command, places in commands:
             line, at = " ".join(command.words), Location(self._file, command.lines[0])
-            if not (install := _INSTALL.match(line)):
+            if not (install := read_install(command.words)):
                 if has_dev is False:
                     self.run_without_dev(command, places)
-            elif re.search(r" (?:-g|--global|global|--location=global)\b", line):
-                self._note_literals(command, len(install[0].split()), is_global=True)
+            elif install.is_global:
+                self._note_literals(command, install)
             elif self._is_ours(command, places):
                 self.first = self.first or at
-                named = self._note_literals(command, len(install[0].split()), is_global=False)
+                self._note_literals(command, install)
                 is_unsure = command.is_conditional or (borrowed and "prune" not in line)
                 has_dev = None if is_unsure else _installs_dev(command)
-                runs_scripts = command.program == "npm" and not (named or "prune" in line or self._skips_scripts)
+                skips_scripts = install.packages or "prune" in line or self._skips_scripts
+                runs_scripts = command.program == "npm" and not skips_scripts
                 if has_dev is False and runs_scripts and not command.may_fail:
                     self._note_calls(self._in_scripts(self._install_scripts), at)
         return has_dev
@@ -144,19 +141,9 @@ class _Installs:
         manifests = sources_of(places, paths.join(command.folder, "package.json"))
         return self._layout.manifest.path in manifests or self._layout.project.path in folders
 
-    def _note_literals(self, command: ShellCommand, start: int, is_global: bool) -> list[str]:
-        names = []
-        for number in range(start, len(command.words)):
-            word = command.words[number]
-            is_value = _TAKES_A_VALUE.fullmatch(command.words[number - 1])
-            if (
-                not word.startswith(("-", "."))
-                and not is_value
-                and (name := package_of(re.sub(r"(?<=.)@.*", "", word)))
-            ):
-                names.append(name)
-                self._literal.setdefault(name, (Location(self._file, command.lines[number]), is_global))
-        return names
+    def _note_literals(self, command: ShellCommand, install: InstallCommand) -> None:
+        for name, number in install.packages.items():
+            self._literal.setdefault(name, (Location(self._file, command.lines[number]), install.is_global))
 
     def _note_calls(self, calls: list[Call], at: Location) -> None:
         followed: set[str] = set()
