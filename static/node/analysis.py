@@ -84,7 +84,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         language_version=node.range if node else None,
         doubts=doubts,
         unproven=dict(find_unproven(layout, catalog, undoubted, used & manifest.names)),
-        implied=(*implied, *BuildNeeds(layout, catalog).find(imports.found)),
+        implied=(*implied, *BuildNeeds(layout, catalog, imports.roles).find(imports.found)),
         framework_api=catalog.framework_api(imported - manifest.names),
     )
     return with_mistakes(analysis, layout, catalog)

@@ -17,6 +17,7 @@ from depgap.static.node import tools
 from depgap.static.node.calls import Call
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
+from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scripts import Script
 from depgap.static.node.sources import COMPONENTS, SCRIPTS
 from depgap.static.text import text_or_nothing
@@ -50,8 +51,9 @@ _USUAL_NAME = re.compile(r"\.\w+rc(\.\w+)?|\w+[.-]config\.\w+|tsconfig\.json")
 
 
 class BuildNeeds:
-    def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
+    def __init__(self, layout: Layout, catalog: NodeCatalog, roles: ScriptRoles) -> None:
         self._layout, self._catalog, self._manifest = layout, catalog, layout.manifest
+        self._roles = roles
         self._calls = [call for script in self._run_by(_BUILD) for call in _calls_here(script)]
         self._calls += [build for call in self._calls for build in self._through_api(call)]
 
@@ -171,8 +173,9 @@ class BuildNeeds:
     def _preprocessors(self) -> Iterator[Implied]:
         program = next((call.program for call in self._calls if call.program in _LEAVES_STYLES), None)
         for place, suffix in self._stylesheets() if program else ():
-            if packages := _BY_STYLESHEET.packages(suffix):
-                yield Implied(tuple(packages), place, f"{program} needs it to compile {suffix}")
+            if (packages := _BY_STYLESHEET.packages(suffix)) and self._catalog.brought_in.isdisjoint(packages):
+                doubt = self._roles.doubt_about(place.path)
+                yield Implied(tuple(packages), place, f"{program} needs it to compile {suffix}", doubt=doubt)
 
     def _stylesheets(self) -> Iterator[tuple[Location, str]]:
         layout = self._layout

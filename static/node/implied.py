@@ -33,6 +33,7 @@ class CodeRow(NamedTuple):
     elsewhere: str = ""  # a file that matches this holds the host's settings, although it does not import the host
     unless: str = ""  # a file that matches this hands the host something of its own
     optional: bool = False  # the host can do without, so it is use and never missing
+    since: int = 0  # the host's first major version that needs it
     by_variable: bool = False  # the value may come from an environment variable that the project's files set
 
 
@@ -57,6 +58,7 @@ _DEVELOPMENT_KEY = re.compile(r"(?i)dev|development|test|testing|local|ci")
 _VARIABLE = re.compile(
     rb"""(?:process\.env(?:\.|\[['"])|(?:this\.)?config\w{0,9}\.get\w{0,9}(?:<[^<>]{1,40}>)?\(['"])([A-Z][A-Z\d_]*)"""
 )
+_MAJOR = re.compile(r"^[~^]?(\d{1,4})\.[^|]*$")
 _LONGEST_LEAD = 40
 _MOST_MATCHES = 20
 
@@ -81,6 +83,8 @@ def find_implied(layout: Layout, catalog: NodeCatalog, imports: NodeImports) -> 
             need = replace(need, doubt="the code has another choice, which is installed")
         elif layout.is_library:
             need = replace(need, doubt="a library may leave that to its users")
+        elif need.shipped and present.isdisjoint(need.packages) and not _DATABASE_SETTINGS.search(need.location.path):
+            need = replace(need, doubt=need.doubt or imports.roles.doubt_about(need.location.path))
         needs.append(need)
     return needs
 
@@ -104,9 +108,11 @@ def _in_code(layout: Layout, imports: NodeImports) -> Iterator[_Found]:
     }
     rows = [row for row in _BY_CODE if not in_use.isdisjoint(row.hosts)] if in_use else []
     scans = _scans(layout) if rows else {}
-    variables = DeployedVariables(layout.project)
+    variables, specs = DeployedVariables(layout.project), layout.manifest.strings("dependencies")
     for row in rows:
         host = next(name for name in row.hosts if name in in_use)
+        if any(0 < int(major) < row.since for major in _MAJOR.findall(specs.get(host, ""))):
+            continue
         own = {site.location.path for name in row.hosts for site in importers.get(name, ())}
         pattern = re.compile((row.pattern or _setting_pattern(row)).encode())
         for file in scans if row.elsewhere else sorted(own.intersection(scans)):

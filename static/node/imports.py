@@ -7,8 +7,7 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.knowledge.tables import Lookup, Names, matches
-from depgap.static.memo import per_instance, per_tree
-from depgap.static.model.project import Tree
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Guard, Import, Location, Mention, Origin
 from depgap.static.node import tools
 from depgap.static.node.catalog import NodeCatalog
@@ -18,7 +17,7 @@ from depgap.static.node.plugins import asked_for
 from depgap.static.node.roles import ScriptRoles
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import is_for_development, production_scripts
-from depgap.static.node.sources import SCRIPTS, STYLES, TYPESCRIPT
+from depgap.static.node.sources import STYLES, TYPESCRIPT
 from depgap.static.node.specifiers import POLYFILLS, is_built_in, package_of, types_package
 from depgap.static.node.well_known import is_well_known
 
@@ -28,9 +27,7 @@ _VIRTUAL = Lookup("node/packages", "virtual-modules")
 _HOST_MODULES = Names("node/packages", "host-modules")
 _RUN_TIME_HOSTS = Names("node/packages", "run-time-hosts")
 _SERVES = Names("node/commands", "serves")
-_COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
 _MANY_MISSING = 6  # packages
-_LARGE_TREE = 500  # scripts
 _OTHER_PLATFORM = re.compile(r"\.(windows|win32|macos|darwin|deno)\.\w+$")
 
 
@@ -38,7 +35,7 @@ class NodeImports:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
         self._manifest, self._local, self._shipped = layout.manifest, layout.local, layout.shipped
-        self._sources, self._roles = layout.sources, ScriptRoles(layout, catalog)
+        self._sources, self.roles = layout.sources, ScriptRoles(layout, catalog)
         self._for_runtime = {claim.name for claim in self._manifest.claims if claim.scope != "dev"}
         self._above = {claim.name: claim for above in layout.workspace.above[::-1] for claim in above.claims[::-1]}
         self._available = self._manifest.names.union(self._above)
@@ -60,21 +57,19 @@ class NodeImports:
                     self._add(specifier, site, file)
 
     def doubt_guesses(self) -> None:
-        """Where many packages seem to be missing, or in a large tree, a guess at what loads is more often wrong."""
+        """Where many packages seem to be missing, a guess at what loads is too often wrong even in a small tree."""
         lacking = [
             (number, site)
             for number, site in enumerate(self.found)
             if site.package and site.package not in self._for_runtime and site.package not in self.inherited
             if site.shipped and site.guard == "none" and site.in_source and not site.doubt
         ]
-        if len({site.package for _, site in lacking}) >= _MANY_MISSING:
-            doubt = "so many packages seem to be missing that this file may belong to another build"
-        elif lacking and _is_large(self._layout.project.tree):
-            doubt = "no plain import leads to it from the main entry point, and a large tree has files that are not run"
-        else:
-            return
+        is_flood = len({site.package for _, site in lacking}) >= _MANY_MISSING
         for number, site in lacking:
-            if site.location.path in self._shipped and not self._roles.is_certain(site.location.path):
+            if (file := site.location.path) in self._shipped:
+                doubt = self.roles.doubt_about(file)
+                if is_flood and not self.roles.is_certain(file):
+                    doubt = "so many packages seem to be missing that this file may belong to another build"
                 self.found[number] = replace(site, doubt=doubt)
 
     def _may_be_declared(self, site: Site) -> bool:
@@ -110,7 +105,7 @@ class NodeImports:
                 for specifier in call.preloads:
                     name = package_of(specifier) or specifier
                     if name in self._available or not self._local.has_top_level(specifier):
-                        compiles = specifier in _COMPILING_PRELOADS
+                        compiles = specifier in tools.COMPILING_PRELOADS
                         self._record(specifier, name, script.location, "none", starts and not compiles)
                         self.mentions.append(Mention(name, "command", script.location))
 
@@ -205,7 +200,7 @@ class NodeImports:
             if guard == "typing" and not is_declared and not is_well_known(name):
                 name = self._types_provider(name)
             if guard == "none" and shipped:
-                guard, doubt = self._roles.of(file, site._replace(specifier=specifier), name)
+                guard, doubt = self.roles.of(file, site._replace(specifier=specifier), name)
         self._record(specifier, name, place, guard, shipped, doubt=doubt)
 
     def _record(
@@ -302,8 +297,3 @@ class NodeImports:
 def _is_style(site: Site) -> bool:
     """Only a build can follow an import of a stylesheet."""
     return site.form == "style" or site.specifier.endswith(STYLES)
-
-
-@per_tree
-def _is_large(tree: Tree) -> bool:
-    return sum(file.endswith(SCRIPTS) for file in tree.files) > _LARGE_TREE

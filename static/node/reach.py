@@ -25,6 +25,8 @@ _STARTS_NOTHING = Names("node/entries", "starts-nothing")
 _COMPUTED = [
     re.compile(start + rb"""\(\s*(?:[\w$]|`[^`]*\$\{|['"][^'"\n]*['"]\s*\+)""") for start in (b"require", b"import")
 ]
+_BUNDLES_A_FOLDER = re.compile(rb"require\.context\(|import\.meta\.glob")
+_STARTS_A_WORKER = re.compile(rb"(?:Worker|fork)\([^\n]{1,200}")
 # What stands before an import that is a statement of its file, and not of a block in it.
 _AT_THE_TOP = re.compile(
     rb"(?!if\b|for\b|while\b|else\b|try\b|function\b)[\w$][\w$ .,:={}(]*require\(|[^(]*(?:from|import) *"
@@ -78,9 +80,9 @@ class ScriptReach:
         """Whether plain imports lead to it from an entry point."""
         return file in self._at_once
 
-    def is_imported(self, file: str) -> bool:
-        """Whether imports with no condition lead to it from an entry point, at once or when a function is called."""
-        return file in self._imported
+    def is_shown_to_load(self, file: str) -> bool:
+        """Whether a chain with no guess and no condition in it leads to the file from something that is run."""
+        return file in self._at_once or file in self._shown
 
     @property
     def knows_entries(self) -> bool:
@@ -115,11 +117,16 @@ class ScriptReach:
         return reachable(starts, self._plain_imports)
 
     @cached_property
-    def _imported(self) -> dict[str, None]:
+    def _shown(self) -> dict[str, None]:
         def targets(file: str) -> Iterator[str]:
-            return (target for target, step in self._import_steps(file) if step >= Loading.DEFERRED)
+            yield from (target for target, step in self._import_steps(file) if step >= Loading.DEFERRED)
+            code = self._sources[file].code
+            if _BUNDLES_A_FOLDER.search(code) or (_lists_a_folder(code) and _computes_an_import(code)):
+                yield from self._in_folders(file)
+            for worker in _STARTS_A_WORKER.findall(code):
+                yield from self._named_by(file, worker)
 
-        return reachable(self._at_once, targets)
+        return reachable(self._starts, targets)
 
     def _plain_imports(self, file: str) -> Iterator[str]:
         scan = self._sources[file]
@@ -129,16 +136,33 @@ class ScriptReach:
                 yield target
 
     @cached_property
-    def _in_production(self) -> dict[str, Loading]:
+    def run_by_images(self) -> list[str]:
         project = self._layout.project
         deploying = (*filter(holds_commands, project.files), *commands_above(project))
         images = (file for file in deploying if "erfile" in file or "compose" in file)
-        named = self._named_in(file for file in images if not self._shipped.kinds.is_set_aside(file))
-        bundled = self._named_in(self._shipped.tool_files if self._shipped.bundlers else ())
+        return list(self._named_in(file for file in images if not self._shipped.kinds.is_set_aside(file)))
+
+    @cached_property
+    def _starts(self) -> dict[str, Loading]:
+        bundled = self._bundlers_entries() if self._shipped.bundlers else ()
         # A plug-in's manifest lists the files that its host loads.
         listed = self._named_in([self._layout.manifest.path] if self._layout.is_library else ())
-        starts = dict.fromkeys(listed, Loading.DEFERRED) | dict.fromkeys((*named, *bundled), Loading.ALWAYS)
-        return self._spread(starts | self._entries)
+        starts = dict.fromkeys(listed, Loading.DEFERRED) | dict.fromkeys(
+            (*self.run_by_images, *bundled), Loading.ALWAYS
+        )
+        return starts | self._entries
+
+    def _bundlers_entries(self) -> Iterator[str]:
+        yield from self._named_in(self._shipped.tool_files)
+        for configuration in self._layout.configurations:
+            # webpack's entries need no suffix.
+            entries = (value.text for value in configuration.values if "entry" in value.names and not value.is_key)
+            files = (self._layout.local.file_at(paths.join(self._folder, entry)) for entry in entries)
+            yield from (file for file in files if file and file in self._shipped)
+
+    @cached_property
+    def _in_production(self) -> dict[str, Loading]:
+        return self._spread(self._starts)
 
     @cached_property
     def _in_any_way(self) -> dict[str, Loading]:
@@ -199,9 +223,9 @@ class ScriptReach:
         steps = list(self._import_steps(file))
         if file.endswith((*SCRIPTS, *COMPONENTS)) or "." not in paths.name_of(file):
             steps += [(one, Loading.DEFERRED) for one in (*self._named_by(file, scan.code), *self._passed_on(file))]
-            if any(sign.encode() in scan.code for sign in _FOLDER_LOADERS):
+            if _lists_a_folder(scan.code):
                 steps += [(target, Loading.DEFERRED) for target in self._in_folders(file)]
-            elif any(pattern.search(scan.code) for pattern in _COMPUTED):
+            elif _computes_an_import(scan.code):
                 steps += [(target, Loading.CONDITIONAL) for target in self._in_folders(file)]
         return steps
 
@@ -284,6 +308,14 @@ class ScriptReach:
     def _subfolders(self) -> dict[str, list[str]]:
         folders = {folder for parent in set(map(paths.parent, self._files)) for folder in paths.upwards(parent)}
         return grouped(sorted(folders - {"."}), paths.parent)
+
+
+def _lists_a_folder(code: bytes) -> bool:
+    return any(sign.encode() in code for sign in _FOLDER_LOADERS)
+
+
+def _computes_an_import(code: bytes) -> bool:
+    return any(pattern.search(code) for pattern in _COMPUTED)
 
 
 def _is_plain(scan: Scan, site: Site) -> bool:

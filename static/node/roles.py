@@ -10,28 +10,30 @@ from typing import NamedTuple
 from depgap.static import paths
 from depgap.static.intent import HABIT, is_left_to_users, is_named_for
 from depgap.static.knowledge.tables import Names
+from depgap.static.memo import per_tree
+from depgap.static.model.project import Tree
 from depgap.static.model.records import Guard
-from depgap.static.node.calls import Call
+from depgap.static.node.calls import calls_in
 from depgap.static.node.catalog import NodeCatalog
 from depgap.static.node.layout import Layout
-from depgap.static.node.manifest import read_json5, strings_in
+from depgap.static.node.manifest import Manifest
 from depgap.static.node.reach import Loading, ScriptReach, loading_at
 from depgap.static.node.scanner.sites import Site
 from depgap.static.node.scripts import START_SCRIPTS, calls_of
-from depgap.static.node.sources import TYPESCRIPT
+from depgap.static.node.sources import SCRIPTS
 from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.node.suppliers import OtherSuppliers
+from depgap.static.node.tools import COMPILING_PRELOADS, FRONT_ENDS
+from depgap.static.node.type_checks import TypeChecks
 from depgap.static.node.well_known import PLAIN_LIBRARIES, is_well_known
-from depgap.static.text import MEGABYTE
+from depgap.static.node.workspace import users_of
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
 _BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
-_COMPILING_PRELOADS = Names("node/commands", "compiling-preloads")
-_CHECKS_TYPES = Names("node/commands", "checks-types")
-_IGNORES_TYPES = re.compile(rb"(?m)^[^/\n]*\bignoreBuildErrors['\"]? *: *true")
+_SMALL_TREE = 30  # scripts
 
 
 class Role(NamedTuple):
@@ -42,7 +44,7 @@ class Role(NamedTuple):
 class ScriptRoles:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
-        self._reach = ScriptReach(layout)
+        self._reach, self._type_checks = ScriptReach(layout), TypeChecks(layout)
         self._suppliers = OtherSuppliers(layout, self._reach)
         manifests = (layout.manifest, *layout.workspace.above)
         self._for_development = {name for manifest in manifests for name in manifest.strings("devDependencies")}
@@ -68,20 +70,18 @@ class ScriptRoles:
         # People run an application's other scripts too. A package's users, and a build's tools, have no such way in.
         has_other_ways = not (self._is_for_users and self._reach.knows_entries) and name not in _DEVELOPMENT_TOOLS
         loading = self._reach.in_any_way(file) if has_other_ways else reached
-        if loading <= Loading.GUARDED and not (has_other_ways and self._is_type_checked(file)):
+        fails_the_build = self._type_checks.fails_without(site.specifier, file)
+        if loading <= Loading.GUARDED and not (has_other_ways and fails_the_build):
             return _unsure(loading)
         if name in self._catalog.brought_in:
             return Role()
-        if reached < Loading.DEFERRED and not is_well_known(name) and not self._is_type_checked(file):
+        if reached < Loading.DEFERRED and not is_well_known(name) and not fails_the_build:
             return Role("aside", "it is little known, and production is not seen to load the file")
         if layout.is_library and min(loading, loading_at(site)) is Loading.CONDITIONAL:
             return Role("choice")
         if reached < Loading.ALWAYS and is_left_to_users(layout.project, name, layout.manifest.names):
             return Role("choice")
-        is_open = self._is_for_users or not reached
-        if (is_open and self._says_to_install(file, name)) or (
-            self._is_for_users and self._is_optional(file, site, name)
-        ):
+        if self._says_to_install(file, name) or (self._is_for_users and self._is_optional(file, site, name)):
             return Role("choice")
         return Role()
 
@@ -94,16 +94,29 @@ class ScriptRoles:
         """The authors put it there, so any condition on the way to it is taken as meant."""
         if site.deferred and name in _DEVELOPMENT_AIDS:
             return Role("debug")
-        if site.specifier in _COMPILING_PRELOADS and not self._layout.manifest.scripts.keys().isdisjoint(
-            START_SCRIPTS[1:]
-        ):
+        has_own_start = not self._layout.manifest.scripts.keys().isdisjoint(START_SCRIPTS[1:])
+        if site.specifier in COMPILING_PRELOADS and has_own_start:
             return Role("hosted", "production has a start script of its own, for the compiled code")
         if self._has_unknown_build and file not in self._layout.shipped.loaded_unbuilt:
             return Role("hosted", "the project's build may take it in")
+        if not self._has_production:
+            return Role("hosted", "nothing starts or publishes the project, so it may always have its dev dependencies")
         loading = min(self._reach.in_production(file), loading_at(site))
         if self._layout.is_library and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")
         return _unsure(loading) if loading < Loading.DEFERRED else Role()
+
+    @cached_property
+    def _has_production(self) -> bool:
+        """Whether the project is started, deployed or used in a way that may leave out its dev dependencies."""
+        layout = self._layout
+        if _is_small(layout.project.tree) or layout.is_library or any(script.starts for script in layout.scripts):
+            return True
+        if layout.workspace.root is not layout.manifest and not layout.manifest.is_published:
+            return bool(self._reach.run_by_images) or any(
+                map(_runs_unbundled, users_of(layout.manifest, layout.workspace))
+            )
+        return bool(layout.shipped.main_files or self._reach.run_by_images)
 
     @cached_property
     def _has_unknown_build(self) -> bool:
@@ -120,9 +133,14 @@ class ScriptRoles:
         return bool(programs) and programs.isdisjoint(_KEEPS_IMPORTS)
 
     def is_certain(self, file: str) -> bool:
-        """Whether it takes no guess to see that the start or the build comes to the file."""
-        reach = self._reach
-        return reach.in_production(file) is Loading.ALWAYS or reach.is_imported(file) or self._is_type_checked(file)
+        """Whether it takes no guess to see that a script or the build comes to the file."""
+        return self._reach.is_shown_to_load(file) or self._type_checks.reads(file)
+
+    def doubt_about(self, file: str) -> str:
+        """All but the smallest trees hold files that nothing runs, so a guess that one loads is not enough there."""
+        if _is_small(self._layout.project.tree) or self.is_certain(file):
+            return ""
+        return "no chain of imports leads to the file from an entry point or a script"
 
     def _is_optional(self, file: str, site: Site, name: str) -> bool:
         """Whether something shows that the authors know that users may lack the package."""
@@ -138,29 +156,6 @@ class ScriptRoles:
         """Whether a comment or a message in the file does."""
         advice = rf"(?i)(?:\binstall|\bnpm |yarn add|\brequires)[^\n]{{0,80}}(?<![\w/-]){re.escape(name)}(?![\w-])"
         return re.search(advice.encode(), self._layout.sources[file].code) is not None
-
-    def _is_type_checked(self, file: str) -> bool:
-        """Whether the build's compiler reads it, and so fails although nothing imports it."""
-        if not file.endswith(TYPESCRIPT) or self._compiled is None or b"@ts-nocheck" in self._layout.sources[file].code:
-            return False
-        inside, (included, excluded) = paths.relative(file, self._layout.project.path), self._compiled
-        return (not included or paths.matches(inside, included)) and not paths.matches(inside, excluded)
-
-    @cached_property
-    def _compiled(self) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
-        """What tsconfig.json includes and excludes. None when the build checks no types."""
-        layout = self._layout
-        checkers = [call for call in calls_of("build", layout.scripts) if call.program in _CHECKS_TYPES]
-        for_next = (file for file in layout.shipped.tool_files if paths.name_of(file).startswith("next.config."))
-        if checkers and any(_IGNORES_TYPES.search(layout.sources[file].code) for file in for_next):
-            checkers = [call for call in checkers if call.program != "next"]
-        if not checkers:
-            return None
-        settings = read_json5(layout.project.tree, paths.join(layout.project.path, "tsconfig.json"), MEGABYTE)
-        if settings.get("files") == [] and "include" not in settings and not any(map(_names_more, checkers)):
-            return None
-        included, excluded = (tuple(strings_in(settings.get(key))) for key in ("include", "exclude"))
-        return tuple(re.sub(r"^\./?$", "*", glob) for glob in included), excluded
 
     @cached_property
     def _is_for_users(self) -> bool:
@@ -186,9 +181,14 @@ class ScriptRoles:
         return [(name, site) for site in sites if (name := package_of(site.specifier)) and not is_built_in(name)]
 
 
-def _names_more(checker: Call) -> bool:
-    """Whether it reads settings beyond a tsconfig.json that only refers to others."""
-    return not {"-b", "--build", "-p", "--project"}.isdisjoint(checker.arguments)
+@per_tree
+def _is_small(tree: Tree) -> bool:
+    return sum(file.endswith(SCRIPTS) for file in tree.files) <= _SMALL_TREE
+
+
+def _runs_unbundled(member: Manifest) -> bool:
+    starts = (call for name in START_SCRIPTS for call in calls_in(member.scripts.get(name, "")))
+    return bool(member.commands) or any(call.program not in FRONT_ENDS for call in starts)
 
 
 def _unsure(loading: Loading) -> Role:

@@ -57,6 +57,8 @@ def production_scripts(scripts: Sequence[Script]) -> list[Script]:
         is_said = any("NODE_ENV=development" in call.arguments for call in script.calls)
         return is_said or any(map(is_for_development, script.calls[-1:]))
 
+    if any(script.starts and "watch" in script.name for script in scripts):
+        return [script for script in scripts if script.name in START_SCRIPTS[1:] and not is_development(script)]
     # `start` may only hand over to scripts such as `app:dev`, which serve a front end for development.
     handed = [script for script in scripts if script.starts and script.name.endswith("dev")]
     beside_a_front_end = handed if any(is_front_end(call) for script in handed for call in script.calls) else []

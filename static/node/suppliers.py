@@ -13,11 +13,12 @@ from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, String
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
+from depgap.static.node.install_commands import read_install
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.node.reach import Loading, ScriptReach
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.node.specifiers import POLYFILLS
+from depgap.static.node.specifiers import POLYFILLS, package_of
 from depgap.static.node.well_known import is_well_known
 from depgap.static.node.workspace import hides_undeclared
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -41,7 +42,6 @@ _MAPPED = re.compile(
 _EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middleware")
 _PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
 _RUN_AS_WRITTEN = (".js", ".cjs", ".mjs", ".ts")
-_ADDS = re.compile(r"(?:npm|pnpm|yarn) (?:install|i|add) (?!(?:.* )?(?:-g|--global)\b)")
 _VIRTUAL = re.compile(r"virtual|generated|auto-")
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
@@ -173,7 +173,7 @@ class OtherSuppliers:
         )
 
     def _may_be_mapped(self, specifier: str, name: str, file: str) -> bool:
-        """Whether a folder or a tool's settings have the name, or more than Node's own search may apply to it."""
+        """Whether a folder or a string in other code has the name, or more than Node's own search may apply to it."""
         first, shipped = specifier.partition("/")[0], self._layout.shipped
         if not name.islower():  # npm has refused capitals for years, and a page's globals have them
             return True
@@ -184,8 +184,9 @@ class OtherSuppliers:
         if not is_left_to_node and any(f"/{first.lstrip('@')}/" in f"/{one}" for one in self._project.files):
             return True
         named = re.compile(rf"""['":](?:{re.escape(name)}|{re.escape(first)})[/*$]*['"]""".encode())
-        if any(named.search(self._codes.get(one, b"")) for one in shipped.tool_files if one != file):
-            return True
+        for one in shipped.tool_files if is_left_to_node else self._codes:
+            if one != file and named.search(self._codes.get(one, b"")) and not self._imports(one, name):
+                return True
         if first.startswith("@"):
             return first in _ALIASES
         is_as_written = self._layout.is_library and self._layout.only_exports and self._reach.in_production(file)
@@ -195,6 +196,9 @@ class OtherSuppliers:
             return True
         may_be_a_folder = first.isidentifier() and not is_left_to_node
         return may_be_a_folder and (specifier != name or not self._reach.in_production(file))
+
+    def _imports(self, file: str, name: str) -> bool:
+        return any(package_of(site.specifier) == name for site in self._layout.sources[file].sites)
 
     def _is_left_to_node(self, file: str) -> bool:
         """Whether `node FILE` starts the program and comes to the file, with no tool or hook between."""
@@ -240,8 +244,8 @@ def _installed_by_images(project: Project) -> Iterator[tuple[str, str]]:
     for file in dockerfiles(project):
         image = read_image(project.tree, file)
         for command, _ in image.commands(image.used_stages):
-            if _ADDS.match(" ".join(command.words)):
-                yield from ((re.sub(r"(?<=.)@.*", "", word), file) for word in command.words[2:] if word[:1] != "-")
+            if (install := read_install(command.words)) and not install.is_global:
+                yield from ((name, file) for name in install.packages)
 
 
 def _without_suffix(path: str) -> str:

@@ -45,9 +45,9 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
     imported = first_imports(layout.project.tree, layout.project.tree.files, unused) if layout.is_a_part else {}
     sections = json.dumps([value for key, value in layout.manifest.data.items() if key not in _NO_SETTINGS])
     runner = next((tool for tool in layout.shipped.tool_files.values() if tool in ("gulp", "grunt")), None)
+    # A library cannot choose what its users get, other than with an exact version.
     specs = layout.manifest.strings("dependencies")
-    exact = {name for name in unused if specs.get(name, "")[:1].isdigit() and name not in PLAIN_LIBRARIES}
-    pins = exact & catalog.closure(used & specs.keys()).keys() if exact else set()
+    pins = {name for name in catalog.closure(used) if not layout.is_library or specs.get(name, "")[:1].isdigit()}
     unknown = sorted(host for host in used if not catalog.knows_peers(host))
     for name in sorted(unused):
         if not layout.shipped.files:
@@ -61,7 +61,7 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
         elif name in PLAIN_LIBRARIES:
             continue
         elif name in pins:
-            yield name, "it may pin the version that a package in use gets"
+            yield name, "a package in use installs it too, so it may be there to choose the version or to have it found"
         elif reason := _by_a_tool(layout, catalog, name) or _as_a_peer(layout, name, unknown):
             yield name, reason
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
+from depgap.static.graph import reachable
 from depgap.static.model.project import Project, Tree
 from depgap.static.node.locks import lock_of
 from depgap.static.node.managers import PNPM_WORKSPACE, Manager, likely_managers, named_managers
@@ -43,6 +44,17 @@ def root_of(project: Project) -> str:
     workspace = workspace_of(project, manifest_or_empty(project.tree, project.manifests[0]))
     is_member = any(member.folder == project.path for member in workspace.members)
     return workspace.root.folder if is_member else project.path
+
+
+def users_of(member: Manifest, workspace: Workspace) -> list[Manifest]:
+    """The other manifests that need it at run time, directly or through members."""
+    users: dict[str, list[str]] = {}
+    by_path = {one.path: one for one in (workspace.root, *workspace.members)}
+    for one in by_path.values():
+        for name in one.strings("dependencies"):
+            users.setdefault(name, []).append(one.path)
+    found = reachable(users.get(member.name, ()), lambda path: users.get(by_path[path].name, ()))
+    return [by_path[path] for path in found]
 
 
 def manager_of(tree: Tree, workspace: Workspace) -> Manager:

@@ -115,6 +115,8 @@ def test_the_ways_to_a_file(tmp_path, manifest, files, severity):
         (LIBRARY | {"name": "my-express-kit"}, "express", {}, "error"),
         (LIBRARY | {"name": "kit-express-middleware"}, "express", {}, "warning"),
         (APP, "shopkit", {}, "error"),
+        (LIBRARY, "shop-theme", {}, "error"),
+        (LIBRARY, "shop-theme", {"lib/pack.js": "exports.map = (names) => (names['shop-theme'] = own)"}, "warning"),
         (APP, "shop-kit", {"Gruntfile.js": "exports.alias = ['kit.js:shop-kit']"}, "warning"),
         (APP, "@aws-sdk/client-s3", {}, "error"),
         (APP, "@aws-sdk/client-s3", {"resize.js": "exports.handler = () => {}"}, "warning"),
@@ -156,6 +158,7 @@ def test_a_committed_folder_of_modules_answers_for_its_names(tmp_path):
     ("scripts", "tools", "files", "errors"),
     [
         ({"start": "cross-env A=1 node index.js"}, "cross-env", {}, ["cross-env"]),
+        ({"start": "run-p web watch", "web": "http-server out", "watch": "node w.js"}, "http-server", {}, []),
         ({"start": "gulp serve"}, "gulp", {}, []),
         ({"start": "cross-env A=1 forge dev"}, "cross-env", {}, []),
         ({"start": "cross-env NODE_ENV=development node index.js"}, "cross-env", {}, []),
@@ -434,7 +437,7 @@ def test_an_add_on_of_an_unknown_toolchain_may_supply_a_plain_library(tmp_path):
     [
         ({}, "*", {}, "error"),
         ({}, "*", {"bin": {"shop": "cli.js"}}, "warning"),
-        ({"dependencies": {"inner": "*"}}, "*", {}, "error"),
+        ({"dependencies": {"inner": "*"}}, "*", {}, "warning"),
         ({"dependencies": {"inner": "*"}}, "1.0.0", {}, "warning"),
     ],
 )
@@ -512,6 +515,13 @@ def test_an_address_names_the_served_file_before_a_source_file_of_that_name(tmp_
     assert severities(tmp_path, manifest, files | served) == {"axios": severity}
 
 
+REFERRING = {
+    "tsconfig.json": '{"files": [], "references": [{"path": "./tsconfig.app.json"}]}',
+    "tsconfig.app.json": '{"include": ["lib"]}',
+}
+
+
+# Each row for `tsc` is what TypeScript 5.9 does.
 @pytest.mark.parametrize(
     ("build", "files", "severity"),
     [
@@ -520,8 +530,20 @@ def test_an_address_names_the_served_file_before_a_source_file_of_that_name(tmp_
         ("next build", {"next.config.js": "// ignoreBuildErrors: true"}, "error"),
         ("tsc && next build", {"next.config.js": "module.exports = {typescript: {ignoreBuildErrors: true}}"}, "error"),
         ("next build", {"lib/old/store.ts": "// @ts-nocheck\nexport { createClient } from 'redis';"}, "warning"),
-        ("tsc && vite build", {"tsconfig.json": '{"files": [], "references": []}'}, "warning"),
-        ("tsc -b && vite build", {"tsconfig.json": '{"files": [], "references": []}'}, "error"),
+        ("next build", {"lib/old/store.ts": "export { createClient } from 'redis';\n// @ts-nocheck"}, "error"),
+        ("next build", {"lib/old/store.ts": "/* @ts-nocheck */\nexport { createClient } from 'redis';"}, "error"),
+        ("next build", {"lib/old/store.ts": "// @ts-ignore\nexport { createClient } from 'redis';"}, "warning"),
+        ("next build", {"lib/old/store.ts": "import 'redis';\nexport const a = require('redis');"}, "warning"),
+        ("tsc && vite build", REFERRING, "warning"),
+        ("tsc -b && vite build", REFERRING, "error"),
+        ("tsc -b && vite build", REFERRING | {"tsconfig.app.json": '{"include": ["app"]}'}, "warning"),
+        ("tsc -p tsconfig.json", REFERRING, "warning"),
+        ("tsc -p tsconfig.app.json", REFERRING, "error"),
+        ("tsc --noCheck", {}, "warning"),
+        ("tsc", {"tsconfig.json": '{"files": ["app/page.tsx"]}'}, "warning"),
+        ("tsc", {"tsconfig.json": '{"include": ["lib/*.ts"]}'}, "warning"),
+        ("tsc", {"tsconfig.json": '{"include": ["lib/**/*.ts"]}'}, "error"),
+        ("tsc", {"tsconfig.json": '{"extends": "./base"}', "base.json": '{"exclude": ["lib"]}'}, "warning"),
     ],
 )
 def test_a_file_that_nothing_loads_fails_only_a_build_that_checks_it(tmp_path, build, files, severity):
@@ -548,12 +570,78 @@ def test_an_image_may_install_the_packages_of_code_with_no_manifest(tmp_path, co
     assert found == {"express": severity}
 
 
+LARGER = {f"test/case{number}.js": "" for number in range(40)}
+
+
 @pytest.mark.parametrize(
-    ("scripts", "file", "severity"), [(5, "fill.js", "error"), (600, "fill.js", "warning"), (600, "index.js", "error")]
+    ("scripts", "entry", "in_a_larger_tree"),
+    [
+        ({}, "exports.open = () => require('./lib/store')", "error"),
+        ({}, "new Worker(join(__dirname, 'lib/store.js'))", "error"),
+        ({}, "for (const name of fs.readdirSync('./lib')) require(`./lib/${name}`)", "error"),
+        ({"fill": "node lib/store.js"}, "", "error"),
+        ({}, "", "warning"),
+        ({}, "require('./lib/' + settings.store)", "warning"),
+        ({}, "fs.readdirSync('./lib').forEach(show)", "warning"),
+        ({}, "// moved from lib/store.js", "warning"),
+    ],
 )
-def test_in_a_large_tree_only_imports_show_that_a_file_loads(tmp_path, scripts, file, severity):
-    files = {f"test/case{number}.js": "" for number in range(scripts)} | {file: "require('redis').createClient()"}
-    assert severities(tmp_path, APP, files) == {"redis": severity}
+def test_a_guess_that_a_file_loads_is_enough_only_in_a_small_tree(tmp_path, scripts, entry, in_a_larger_tree):
+    manifest = APP | {"scripts": APP["scripts"] | scripts}
+    files = {"index.js": entry, "lib/store.js": "require('redis').flush()"}
+    assert severities(tmp_path, manifest, files) == {"redis": "error"}
+    assert severities(tmp_path, manifest, files | LARGER) == {"redis": in_a_larger_tree}
+
+
+@pytest.mark.parametrize(("entry", "severity"), [("require('./lib/db')", "error"), ("", "warning")])
+def test_a_need_without_an_import_counts_where_its_file_loads(tmp_path, entry, severity):
+    files = LARGER | {"index.js": entry, "lib/db.js": "module.exports = require('drizzle-orm/node-postgres')"}
+    assert severities(tmp_path, APP | {"dependencies": {"drizzle-orm": "*"}}, files) == {"pg": severity}
+
+
+@pytest.mark.parametrize(("entry", "severity"), [("import './Old.vue'", "error"), ("", "warning")])
+def test_a_bundler_compiles_only_the_styles_that_it_comes_to(tmp_path, entry, severity):
+    files = LARGER | {"src/main.js": entry, "src/Old.vue": "<style lang='less'></style>"}
+    assert severities(tmp_path, front_end("vite build", "vite"), files)["less"] == severity
+
+
+def test_a_bundlers_entry_needs_no_suffix(tmp_path):
+    files = LARGER | {"webpack.config.js": "module.exports = {entry: {a: ['./web/shop']}}", "web/shop.js": NEEDS}
+    assert severities(tmp_path, front_end("webpack", "webpack"), files) == {"redis": "error"}
+
+
+@pytest.mark.parametrize(
+    ("more", "files", "severity"),
+    [
+        ({}, {}, "warning"),
+        ({"main": "src/app.js"}, {}, "error"),
+        ({}, {"Dockerfile": 'CMD ["node", "src/app.js"]'}, "error"),
+    ],
+)
+def test_only_what_is_started_or_published_may_lack_its_dev_dependencies(tmp_path, more, files, severity):
+    files = LARGER | files | {"src/app.js": NEEDS}
+    assert severities(tmp_path, {"private": True} | DEV | more, files) == {"redis": severity}
+
+
+@pytest.mark.parametrize(("start", "severity"), [("node index.js", "error"), ("next start", "warning")])
+def test_a_private_member_lacks_its_dev_dependencies_only_under_a_server(tmp_path, start, severity):
+    user = {"name": "shop", "scripts": {"start": start}, "dependencies": {"db": "*"}}
+    files = {"p/db/package.json": json.dumps({"name": "db", "main": "index.js"} | DEV), "p/db/index.js": NEEDS}
+    files |= {"p/shop/package.json": json.dumps(user), "p/shop/index.js": "require('db')"}
+    assert severities(tmp_path, {"private": True, "workspaces": ["p/*"]}, LARGER | files)["redis"] == severity
+
+
+@pytest.mark.parametrize(("comment", "severity"), [("", "error"), ("// For this store: npm install redis", "warning")])
+def test_a_function_may_say_that_its_package_is_for_the_user_to_install(tmp_path, comment, severity):
+    code = f"exports.open = () => {{\n  {comment}\n  return require('redis')\n}}"
+    assert severities(tmp_path, APP, {"index.js": code}) == {"redis": severity}
+
+
+@pytest.mark.parametrize(("spec", "is_missing"), [("^5.6.2", False), ("^10.0.0", True), ("*", True)])
+def test_an_old_release_of_a_host_may_need_nothing_beside_it(tmp_path, spec, is_missing):
+    code = "const { NestFactory } = require('@nestjs/core');\nNestFactory.create(Shop);"
+    found = severities(tmp_path, APP | {"dependencies": {"@nestjs/core": spec}}, {"index.js": code})
+    assert ("@nestjs/platform-express" in found) == is_missing
 
 
 def test_a_library_may_generate_a_module_that_bears_its_name(tmp_path):
