@@ -18,6 +18,7 @@ from depgap.static.no_manifest import (
 )
 from depgap.static.projects import SettingsByFolder, all_projects, chosen_project, of_ecosystems
 from depgap.static.root_above import owner_above, root_above
+from depgap.static.shipping import may_be_product
 from depgap.static.skipped_paths import with_skipped_paths
 from depgap.static.walk import walk
 
@@ -134,13 +135,24 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
             return with_importers_claims(analysis, [read(importer) for importer in project.importers])
         return analysis
     except InputError as error:
-        if project.shipped:
+        if project.shipped and not _is_stray(project):
             raise
         # A test's or an example's manifest may be broken on purpose.
-        return Analysis(project, (), (), (), {}, (unreadable_manifest(project.manifests[0], error, "note"),))
+        finding = unreadable_manifest(project.manifests[0], error, "warning" if project.shipped else "note")
+        return Analysis(project, (), (), (), {}, (finding,))
     finally:
         if was_collecting:
             gc.enable()
+
+
+def _is_stray(project: Project) -> bool:
+    """Whether the tree's source is all in other languages, as where `requirements.txt` is only prose."""
+
+    def has_source(ecosystem: str) -> bool:
+        suffixes = descriptor_of(ecosystem).suffixes
+        return any(file.endswith(suffixes) for file in project.tree.files if may_be_product(file))
+
+    return not project.chosen and not has_source(project.ecosystem) and any(map(has_source, ECOSYSTEMS))
 
 
 def reload_settings(project: Project) -> Project:

@@ -13,7 +13,10 @@ from depgap.static.shipping import is_foreign, kinds_above, non_production_kinds
 from depgap.static.text import text_or_nothing
 
 _HELPER_FILE = r"(?i)(?:.*[._-])?(?:tests?|spec|mock|bench|benchmark|example|demo|conftest)(?:[._-].*)?\.\w+|\..*"
-_HELPER_FOLDER = r"(?i)(?:^|/)_?(?:scratch|te?mp|old|archived?|legacy|backups?|experiments?|notebooks?)(?:/|$)"
+_HELPER_FOLDER = (
+    r"(?i)(?:^|/)_?(?:scratch|te?mp|old|archived?|legacy|backups?|experiments?|notebooks?|snippets?"
+    r"|public|assets|downloads)(?:/|$)"  # the last three are served, and not run
+)
 _APPLICATION_FOLDER = r"(?i)(?:.*[_-])?(?:back[_-]?end|front[_-]?end|server|client|api|service|worker|bot)"
 _END_FOLDER = r"(?i)(?:^|/)(?:back|front)[_-]?end/"  # at any depth
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "server", "manage", "wsgi", "asgi"})

@@ -18,12 +18,11 @@ from depgap.static.python.needs.find import ImpliedNeeds
 from depgap.static.python.resolve import STDLIB
 from depgap.static.python.unproven import find_unproven
 from depgap.static.python.unsure_imports import (
+    Doubts,
     absent_own_modules,
     from_python_2,
     likely_providers,
     may_be_for_python_2,
-    needs_with_doubts,
-    with_doubts,
 )
 
 
@@ -65,7 +64,8 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts = dict(reasons_to_keep(context, sought, imported, packages)) | indirect.doubts
         if not facts.installed:
             used = imported.union(mention.package for mention in mentions if mention.kind != "string")
-            unproven = {name: why for name, why in find_unproven(context, used, packages) if name not in remarks}
+            found = find_unproven(context, used, packages)
+            unproven = {name: why for name, why in found.items() if name not in remarks}
 
     suspects = dict(likely_providers(imports.found, unused))
     doubts |= {name: f"it may provide {module}, which is imported" for module, name in suspects.items()}
@@ -76,10 +76,11 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
     old = dict(from_python_2(imports.found))
     if remarks and (old or may_be_for_python_2(context)):
         unproven |= dict.fromkeys(remarks, "the project may still run on Python 2")
+    unsure = Doubts(context, imports.found)
     analysis = Analysis(
         project,
         claims,
-        tuple(with_doubts(context, imports.found, suspects, old)),
+        tuple(unsure.on_imports(suspects, old)),
         in_order(mentions),
         dict(sorted(packages.items())),
         (*stated.findings, *sources.findings(sources.own, shipped.__contains__)),
@@ -92,7 +93,7 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         claims_complete=stated.complete,
         language_version=stated.python_version or stated.requires_python,
         oldest_version=stdlib.supported_versions(stated.requires_python, context.pinned_version)[0],
-        implied=tuple(needs_with_doubts(context, implied)),
+        implied=tuple(unsure.on_needs(implied)),
         framework_api=framework_api(imported - {claim.name for claim in claims if claim.scope == "runtime"}, claims),
     )
     return with_mistakes(context, analysis)

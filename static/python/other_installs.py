@@ -10,16 +10,13 @@ from depgap.static.knowledge.tables import Names
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Project, Tree
 from depgap.static.python.context import PythonContext
+from depgap.static.python.hosts import has_lambda_handler
 from depgap.static.python.manifests.file_names import home_folder
 from depgap.static.python.reach import MANY_MODULES
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _OTHER_FORMATS = re.compile(
     r"(?:debian/control|PKGBUILD|(?:manifest|info)\.json|meta\.yaml|addon\.xml|\.nix|\.spec|conda[\w.-]*\.(?:txt|lock|yml))$"
-)
-_LAMBDA_HANDLER = (
-    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
-    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
 )
 _INSTALLS_A_LIST = re.compile(r"(?s)FROM python:.* -r (?:\S*/)?requirements\.txt")
 _FRAMEWORKS = Names("python/apps", "frameworks")
@@ -30,10 +27,6 @@ _MOST_READ = 200
 def has_list_at_home(project: Project) -> bool:
     """False where it has no manifest, or only one that lies in a folder beside its code."""
     return any(home_folder(path) == project.path for path in project.manifests)
-
-
-def has_lambda_handler(context: PythonContext) -> bool:
-    return any(re.search(_LAMBDA_HANDLER, source.text) for source in context.sources.own.values())
 
 
 def as_part(context: PythonContext) -> str:
@@ -72,14 +65,7 @@ class OtherInstalls:
         image, tree = self._own_image(paths.parent(file)), self._project.tree
         if image and (package in _words(tree, image) or not _INSTALLS_A_LIST.search(text_or_nothing(tree.root, image))):
             return f"{image} is nearer to this code, and may install it"
-        deployment = self._context.declared.deployment
-        if (
-            deployment
-            and deployment.installs_absent_list
-            and "git clone" in text_or_nothing(tree.root, deployment.at.path)
-        ):
-            return f"{deployment.at.path} also installs a list from another repository"
-        for path in self._real_list if package in self._absent else ():
+        for path in self._real_list:
             if package in _words(self._project.tree, path):
                 return f"{path} names it with most of the others, and may be how they are installed"
         for path in self._borrowed_lists:
@@ -105,6 +91,13 @@ class OtherInstalls:
             return _lists_above(context)
         return _lists_in(project, sorted(project.neighbours))
 
+    @property
+    def _is_a_part(self) -> bool:
+        """Whether its own list is empty, or it is a subpackage of the code above."""
+        context = self._context
+        has_claims = any(claim.scope == "runtime" for claim in context.declared.claims)
+        return not has_claims or context.local.is_package(self._project.path)
+
     @cached_property
     def _real_list(self) -> list[str]:
         """Where many packages are absent and one file names most of them, the manifest was likely the wrong one."""
@@ -113,6 +106,8 @@ class OtherInstalls:
             return []
         files = [path for path in project.files if holds_commands(path) or _OTHER_FORMATS.search(path)]
         files += files_above(project)
+        for folder in paths.upwards(project.path)[1:] if self._is_a_part else ():
+            files += (paths.join(folder, name) for name in ("requirements.txt", "pyproject.toml"))
         enough = max(_MANY, len(self._absent) // 2 + 1)
         others = (path for path in files[:_MOST_READ] if path not in project.manifests)
         return [path for path in others if len(self._absent & _words(project.tree, path)) >= enough]

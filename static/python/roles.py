@@ -12,7 +12,7 @@ from depgap.static.memo import per_instance
 from depgap.static.model.records import Guard
 from depgap.static.python.always_loaded import CoreModules
 from depgap.static.python.context import PythonContext
-from depgap.static.python.other_installs import has_lambda_handler
+from depgap.static.python.hosts import has_lambda_handler
 from depgap.static.python.providers import below_namespace
 from depgap.static.python.reach import PythonReach
 from depgap.static.python.scanner.scan import RawImport, SourceFile

@@ -11,7 +11,7 @@ from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
 from depgap.static.python.scanner.scan import RawImport, SourceFile, scan_file
 from depgap.static.source_cache import SourceCache
 
-_SHEBANG = re.compile(rb"#![^\n]*python")
+_PYTHON_START = re.compile(rb"#![^\n]*python|(?!#!)(?:#.*\n|\r?\n)*(?:import [\w.]+\r?\n|from [\w.]+ import )")
 _WORTH_FORKING = 3_000_000  # characters; skimming these takes as long as two forks
 
 
@@ -54,7 +54,7 @@ class PythonSources(SourceCache[SourceFile]):
             return False
         try:
             with open(f"{self.root}/{path}", "rb") as file:
-                return _SHEBANG.match(file.read(200)) is not None
+                return _PYTHON_START.match(file.read(2000)) is not None
         except OSError:
             return False
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Package
 from depgap.static.python.context import PythonContext
+from depgap.static.python.hosts import Hosts
 from depgap.static.python.manifests.file_names import names_feature
 from depgap.static.python.names import table
 from depgap.static.python.other_installs import as_part
@@ -16,8 +17,14 @@ _TINY = 10  # modules
 _FEW_PACKAGES = 3
 
 
-def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
+def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> dict[str, str]:
     """Each run-time claim that is in doubt, with the reason. Installed metadata would settle most of them."""
+    found = dict(_in_doubt(context, used, packages))
+    unsure = [claim for claim in context.declared.claims if claim.name in found and claim.name not in used]
+    return dict.fromkeys(context.catalog.closure(unsure), "a declared package that may be in use requires it") | found
+
+
+def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:
     declared = context.declared
     runtime = [claim for claim in declared.claims if claim.scope == "runtime"]
     in_use = [claim for claim in runtime if claim.name in used]
@@ -26,7 +33,7 @@ def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str,
     is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
     has_many_users = modules > _TINY or (declared.buildable and len(in_use) > _FEW_PACKAGES)
     side_lists, parts = _side_lists(context, runtime), dict(_imported_parts(context, in_use, packages))
-    part, loader = as_part(context), _unknown_loader(in_use, packages)
+    part, loader = as_part(context) or Hosts(context).layers, _unknown_loader(in_use, packages)
     for claim in runtime:
         name = claim.name
         is_for_import = name in _TO_IMPORT and table.is_well_known(name)

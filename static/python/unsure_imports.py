@@ -8,9 +8,11 @@ from depgap.static import paths
 from depgap.static.command_files import holds_commands
 from depgap.static.intent import is_left_to_users, is_named_for, without_affixes
 from depgap.static.knowledge.tables import Names
+from depgap.static.memo import per_instance
 from depgap.static.model.records import Claim, Implied, Import
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
+from depgap.static.python.hosts import Hosts, has_lambda_handler
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
@@ -28,22 +30,52 @@ _FEW_FILES = 10
 _MANY_OLD_MODULES = 2  # one may be what a port has missed
 
 
-def with_doubts(
-    context: PythonContext, imports: Sequence[Import], suspects: Mapping[str, str], old: Collection[str]
-) -> Iterator[Import]:
-    """`suspects` are the likely providers by module, and `old` the names of Python 2's modules."""
-    needed = {site.package for site in imports if site.package and _is_sure(site)}
-    runtime = [claim for claim in context.declared.claims if claim.scope == "runtime"] if needed else []
-    installs = OtherInstalls(context, needed - context.catalog.installed_with(runtime))
-    for site in imports:
-        if site.module in suspects:
-            site = replace(site, doubt=f"{suspects[site.module]} may provide it")
-        elif site.package in old and (len(old) >= _MANY_OLD_MODULES or may_be_for_python_2(context)):
-            site = replace(site, doubt="the project is written for Python 2")
-        elif site.package and _is_sure(site) and site.package not in old:
-            doubt = installs.doubt(site.package, site.location.path) or _doubt(context, site, site.package)
-            site = replace(site, doubt=doubt)
-        yield site
+class Doubts:
+    def __init__(self, context: PythonContext, imports: Sequence[Import]) -> None:
+        self._context, self._imports, claims = context, imports, context.declared.claims
+        self._runtime = [claim for claim in claims if claim.scope == "runtime"]
+        for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
+        lacking = [site for site in imports if site.package not in for_users and site.shipped and site.guard == "none"]
+        needed = {site.package for site in lacking if site.package}
+        self._absent = needed - context.catalog.installed_with(self._runtime) if needed else set()
+        undeclared = {site.package for site in lacking if site.origin == "missing"}
+        self._installs, self._hosts = OtherInstalls(context, self._absent & undeclared), Hosts(context)
+
+    def on_imports(self, suspects: Mapping[str, str], old: Collection[str]) -> Iterator[Import]:
+        """`suspects` are the likely providers by module, and `old` the names of Python 2's modules."""
+        context = self._context
+        for site in self._imports:
+            if site.module in suspects:
+                site = replace(site, doubt=f"{suspects[site.module]} may provide it")
+            elif site.package in old and (len(old) >= _MANY_OLD_MODULES or may_be_for_python_2(context)):
+                site = replace(site, doubt="the project is written for Python 2")
+            elif site.package and site.shipped and site.guard == "none" and site.package not in old:
+                doubt = ""
+                if site.origin == "missing":
+                    doubt = self._installs.doubt(site.package, site.location.path)
+                    doubt = doubt or _doubt(context, site, site.package)
+                if not doubt and site.package in self._absent:
+                    doubt = self._supplied(site.package)
+                site = replace(site, doubt=doubt) if doubt else site
+            yield site
+
+    def on_needs(self, needs: Sequence[Implied]) -> Iterator[Implied]:
+        declared = {claim.name for claim in self._runtime}
+        for need in needs:
+            if not (need.doubt or declared.intersection(need.packages)):
+                package = need.packages[0]
+                need = replace(need, doubt=self._installs.doubt(package, need.location.path) or self._supplied(package))
+            yield need
+
+    @per_instance
+    def _supplied(self, package: str) -> str:
+        # The table lacks many extras, and one is often named for what it installs: `fastapi-users[sqlalchemy]`.
+        for claim in self._runtime:
+            for extra in claim.extras:
+                is_add_on = package.startswith(f"{claim.name}-") and extra in package.split("-")
+                if is_add_on or is_named_for(extra, [package]):
+                    return f"{claim.name}[{extra}] may be there to install it"
+        return self._hosts.doubt(package)
 
 
 def may_be_for_python_2(context: PythonContext) -> bool:
@@ -55,26 +87,28 @@ def may_be_for_python_2(context: PythonContext) -> bool:
     return not any(re.search(_ONLY_IN_PYTHON_3, source.text) for source in sources)
 
 
-def needs_with_doubts(context: PythonContext, needs: Sequence[Implied]) -> Iterator[Implied]:
-    installs = OtherInstalls(context, set())
-    for need in needs:
-        yield replace(need, doubt=need.doubt or installs.doubt(need.packages[0], need.location.path))
-
-
-def _is_sure(site: Import) -> bool:
-    return site.origin == "missing" and site.shipped and site.guard == "none"
-
-
 def _doubt(context: PythonContext, site: Import, package: str) -> str:
     if "vendored" in kinds_above(site.location.path, context.project.path):
         return "in a copy of another project, which may find it among the other copies"
     if file := _own_namesake(context, site):
         return f"the project's own {file} may be what is imported"
+    if file := _copy_in_the_tree(context, site, package):
+        return f"{file} may be put on the path, or copied beside this code"
     if site.guessed and site.module.partition(".")[0] in _OWN_NAMES:
         return "each user may be meant to write it" if re.match(_WRITTEN_BY_USERS, site.module) else ""
     if not _is_surely_a_package(context, site, package):
         return "it may be a private, generated or uncommitted module"
     return ""
+
+
+def _copy_in_the_tree(context: PythonContext, site: Import, package: str) -> str | None:
+    """Shared code with no metadata cannot be declared. A function is deployed as a folder, with any such code in it."""
+    if table.is_established(package):
+        return None
+    if package in Neighbours(context.project).folders and not has_lambda_handler(context):
+        return None
+    files = context.local.files_anywhere(site.module, ())
+    return next((file for file in files if file != site.location.path and not kinds_above(file)), None)
 
 
 def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> bool:
@@ -85,11 +119,18 @@ def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> 
         return bool(is_managed) or not _is_named_outside_code(context, site.module.partition(".")[0])
     if known and known.known_from != "table":
         return True
+    if not table.is_well_known(package) and _is_a_submodule(context, site.module.partition(".")[0]):
+        return False
     is_small = len(context.sources.own) <= FEW_MODULES
     if site.guessed:  # a package's build may make the module, and code with no list may live on its host's
         is_application = not context.declared.buildable and has_list_at_home(context.project)
         return is_small and is_application and not _is_named_outside_code(context, site.module.partition(".")[0])
     return is_small or table.is_established(package) or table.is_well_known(package.partition("-")[0])
+
+
+def _is_a_submodule(context: PythonContext, top: str) -> bool:
+    folders = re.findall(r"(?m)^\s*path\s*=\s*(\S+)", text_or_nothing(context.project.tree.root, ".gitmodules"))
+    return any(is_named_for(paths.name_of(folder), [top]) for folder in folders)
 
 
 def _is_named_outside_code(context: PythonContext, top: str) -> bool:

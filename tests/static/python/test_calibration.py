@@ -1,22 +1,15 @@
 """An error rests on evidence that holds in any project. What the tables and the imports cannot show is a warning."""
 
-import json
-
 import pytest
 from cases import write_project
 from in_process import call
+from verdicts import severities
 
 MEDIUM = {f"shop/part{number}.py": "A = 1" for number in range(30)} | {"shop/__init__.py": ""}
 LARGE = MEDIUM | {f"shop/more{number}.py": "A = 1" for number in range(30)}
 APPLICATION = {"requirements.txt": "", "main.py": ""}
 EAGER = "import lxml\n"
 COMMON = "flask\nclick\nredis\nrich\n"
-
-
-def severities(tmp_path, files, package):
-    report = json.loads(call("check", "--format", "json", write_project(tmp_path, files)).stdout)
-    findings = (one for project in report["projects"] for one in project["findings"])
-    return [one["severity"] for one in findings if one["package"] == package and one["code"] != "DG407"]
 
 
 @pytest.mark.parametrize(

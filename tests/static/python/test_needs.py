@@ -116,7 +116,7 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ("pandas", FRAME + "def save(df, path='a.xlsx'): df.to_excel(path)", "error openpyxl"),
         ("pandas", FRAME + "if a:\n  path = 'a.xlsx'\ndf.to_excel(path)", "error openpyxl"),
         ("pandas", FRAME + "pd.read_csv(f's3://{bucket}/a')", "error s3fs"),
-        ("sympy flower", "import sympy, flower\nsympy.lambdify([], 1, 'numpy')", "warning numpy"),
+        ("sympy huey", "import sympy, huey\nsympy.lambdify([], 1, 'numpy')", "warning numpy"),
         ("pandas acme-private", FRAME + "import acme_private\ndf.to_markdown()", "warning tabulate"),
         (
             "fastapi",

@@ -1,0 +1,88 @@
+"""Signs that the place where the code runs has packages that no list of the project names."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from depgap.static.intent import name_pattern
+from depgap.static.memo import per_tree
+from depgap.static.model.project import Tree
+from depgap.static.python.context import PythonContext
+from depgap.static.text import MEGABYTE, text_or_nothing
+
+_LAMBDA_HANDLER = (
+    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
+    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
+)
+# As SAM, Serverless, Terraform, the CDK and Chalice attach them.
+_LAYERS = r"""(?m)^[ \t"]*[Ll]ayers"?[ \t]*[:=]|LayerVersion|aws_lambda_layer_version"""
+_INFRASTRUCTURE = r"(?i)\.(?:ya?ml|tf|template)$|stacks?\.(?:py|ts)$|(?:template|\.chalice/config)\.json$"
+_MOST_READ = 200
+# A language, an operating system or a server, with no libraries.
+_PLAIN_IMAGE = (
+    r"python|pypy|conda\b|conda\d|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
+    r"|alpine|fedora|centos|rocky|alma|amazonlinux|archlinux|opensuse|\bubi\d|buildpack|wolfi"
+)
+_SUPPLIED = r"(?i)\b(?:provide[ds]|supplie[ds]|pre-?installed|already (?:installed|included|available)|comes? with)\b"
+_NEAR = 6  # lines beneath a comment that it may speak of
+
+
+def has_lambda_handler(context: PythonContext) -> bool:
+    return any(re.search(_LAMBDA_HANDLER, source.text) for source in context.sources.own.values())
+
+
+class Hosts:
+    def __init__(self, context: PythonContext) -> None:
+        self._context, self._project = context, context.project
+
+    def doubt(self, package: str) -> str:
+        """For a package that no run-time claim installs."""
+        return self.layers or self._image or next(self._comments(package), "")
+
+    @cached_property
+    def layers(self) -> str:
+        """A layer has packages, and code of its own that may use the function's."""
+        file = has_lambda_handler(self._context) and _attaches_layers(self._project.tree)
+        return f"{file} attaches Lambda layers, whose contents are unknown" if file else ""
+
+    @cached_property
+    def _image(self) -> str:
+        declared = self._context.declared
+        deployment = None if declared.is_published else declared.deployment
+        if deployment is None or deployment.image is None:
+            return ""
+        base = deployment.image.final.image
+        if not re.search(_PLAIN_IMAGE, base):
+            return f"{deployment.at.path} builds on {base or 'an image that its caller names'}, which may have it"
+        is_elsewhere = "git clone" in deployment.image.text or ".gitmodules" in self._project.tree.files
+        if deployment.installs_absent_list and is_elsewhere:
+            return f"{deployment.at.path} also installs a list from another repository"
+        return ""
+
+    def _comments(self, package: str) -> Iterator[str]:
+        """Those that say what supplies it, and either name it or stand above its line in a development list."""
+        claims = [claim for claim in self._context.declared.claims if claim.name == package and claim.scope == "dev"]
+        for path, number, comment in self._supply_comments:
+            is_above = any(one.location.path == path and 0 <= one.location.line - number <= _NEAR for one in claims)
+            if is_above or re.search(rf"(?i)(?<![\w-]){name_pattern(package)}(?![\w-])", comment):
+                yield f"a comment at {path}:{number} says that something else supplies it"
+
+    @cached_property
+    def _supply_comments(self) -> list[tuple[str, int, str]]:
+        """Each with the comment on the line before, where its sentence may have begun."""
+        found = []
+        for path in self._project.manifests:
+            before = ""
+            for number, line in enumerate(text_or_nothing(self._project.tree.root, path, MEGABYTE).split("\n"), 1):
+                comment = line.partition("#")[2]
+                if re.search(_SUPPLIED, comment):
+                    found.append((path, number, f"{before} {comment}"))
+                before = comment if line.lstrip().startswith("#") else ""
+        return found
+
+
+@per_tree
+def _attaches_layers(tree: Tree) -> str:
+    files = [file for file in tree.files if re.search(_INFRASTRUCTURE, file)]
+    texts = ((file, text_or_nothing(tree.root, file, MEGABYTE)) for file in files[:_MOST_READ])
+    return next((file for file, text in texts if re.search(_LAYERS, text)), "")

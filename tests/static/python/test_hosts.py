@@ -1,0 +1,117 @@
+"""Where the place that runs the code may have a package, or the tree has the module, its absence is a warning."""
+
+import pytest
+from cases import write_project
+from in_process import call
+from verdicts import severities
+
+HANDLER = "import lxml\n\ndef lambda_handler(event, context):\n    pass\n"
+SAM = "Resources:\n  Reader:\n    Properties:\n"
+IMAGE = 'COPY . .\nRUN pip install -r requirements.txt\nCMD ["python", "main.py"]\n'
+APPLICATION = {"requirements.txt": "click\n", "main.py": "import click\nimport lxml\n"}
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"template.yaml": SAM}, "error"),
+        ({"template.yaml": SAM + "      Layers:\n        - !Ref Common\n"}, "warning"),
+        ({"infra/main.tf": 'resource "aws_lambda_function" "a" {\n  layers = [var.common]\n}'}, "warning"),
+    ],
+)
+def test_a_layer_may_have_a_package_or_use_one(tmp_path, files, severity):
+    files = files | {"requirements.txt": "requests\n", "handler.py": HANDLER}
+    assert severities(tmp_path, files, "lxml") == severities(tmp_path, {}, "requests") == [severity]
+
+
+def test_layers_mean_nothing_without_a_handler(tmp_path):
+    assert severities(tmp_path, APPLICATION | {"model.yaml": "layers: 3\n"}, "lxml") == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("start", "severity"),
+    [
+        ("FROM python:3.12-slim\n", "error"),
+        ("FROM registry.example.com/mirror/python:3.12\n", "error"),
+        ("FROM continuumio/miniconda3\n", "error"),
+        ("FROM company/base:4\n", "warning"),
+        ("ARG BASE\nFROM $BASE\n", "warning"),
+    ],
+)
+def test_a_base_image_may_have_packages(tmp_path, start, severity):
+    assert severities(tmp_path, APPLICATION | {"Dockerfile": start + IMAGE}, "lxml") == [severity]
+
+
+def test_a_base_image_does_not_excuse_what_comes_by_luck(tmp_path):
+    files = {"requirements.txt": "flask\n", "main.py": "import flask, jinja2\n"}
+    assert severities(tmp_path, files | {"Dockerfile": "FROM company/base\n" + IMAGE}, "jinja2") == ["error"]
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"requirements.txt": "click\n# lxml and\n# numpy are provided by the cluster\n"}, "warning"),
+        ({"requirements.txt": "click  # provides the commands\n"}, "error"),
+        ({"requirements-dev.txt": "# The cluster provides these\nnumpy\nlxml\n"}, "warning"),
+        ({"requirements-dev.txt": "# For tests\nnumpy\nlxml\n"}, "error"),
+    ],
+)
+def test_a_comment_may_say_what_supplies_a_package(tmp_path, files, severity):
+    assert severities(tmp_path, APPLICATION | files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("where", "severity"), [("layers/python", "warning"), ("tests/fakes", "error")])
+def test_shared_code_in_the_tree_may_be_copied_beside_a_service(tmp_path, where, severity):
+    files = {"api/requirements.txt": "", "api/main.py": "from shop_core import db\n"}
+    files |= {f"{where}/requirements.txt": "", f"{where}/shop_core/__init__.py": "db = 1\n"}
+    assert severities(tmp_path, files, "shop-core") == [severity]
+
+
+@pytest.mark.parametrize(("folder", "severity"), [("libs/pyjnius", "warning"), ("libs/theme", "error")])
+def test_a_submodule_may_have_the_module(tmp_path, folder, severity):
+    files = {
+        "requirements.txt": "",
+        "main.py": "import jnius\n",
+        ".gitmodules": f'[submodule "a"]\n\tpath = {folder}\n',
+    }
+    assert severities(tmp_path, files, "pyjnius") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("line", "module", "package", "severity"),
+    [
+        ("minio[ldap]", "ldap", "python-ldap", "warning"),
+        ("sentry-sdk[flask]", "flask_login", "flask-login", "error"),
+    ],
+)
+def test_an_extra_may_install_what_it_is_named_for(tmp_path, line, module, package, severity):
+    assert severities(tmp_path, {"requirements.txt": line, "main.py": f"import {module}"}, package) == [severity]
+
+
+@pytest.mark.parametrize(("own", "severity"), [("# see the list above\n", "warning"), ("flask\n", "error")])
+def test_an_empty_list_may_stand_for_the_one_above(tmp_path, own, severity):
+    files = {"requirements.txt": "flask\nlxml\nredis\nrich\n", "api/requirements.txt": own}
+    files |= {"api/main.py": "import flask, lxml, redis, rich\n", "api/Dockerfile": "FROM python:3.12\n" + IMAGE}
+    assert severities(tmp_path, files, "lxml")[-1] == severity
+
+
+def test_what_a_doubtful_phantom_requires_is_in_doubt_too(tmp_path):
+    files = {"requirements.txt": "rich\nblack; python_version > '3'\nclick\n", "main.py": "import rich\n"}
+    assert severities(tmp_path, files, "click") == ["warning"]
+
+
+def test_a_python_file_needs_no_suffix_or_first_line(tmp_path):
+    files = {"requirements.txt": "requests\n", "main.py": "", "bin/sync": "# Syncs.\n\nimport requests\n"}
+    assert severities(tmp_path, files, "requests") == []
+
+
+@pytest.mark.parametrize(("source", "code"), [("index.js", 0), ("main.py", 2)])
+def test_prose_named_as_a_list_does_not_stop_another_languages_audit(tmp_path, source, code):
+    files = {"requirements.txt": "Chrome (any recent version)\n", "package.json": "{}", "index.js": "", source: ""}
+    assert call("check", write_project(tmp_path, files)).returncode == code
+
+
+def test_a_file_that_is_only_served_needs_no_manifest(tmp_path):
+    client = "import com.google.gson.Gson;\nclass Client { public static void main(String[] a) {} }"
+    files = {"package.json": "{}", "index.js": "", "site/public/Client.java": client}
+    assert severities(tmp_path, files, "com.google.code.gson:gson") == []
