@@ -1,15 +1,25 @@
 """Signs that the place where the code runs has packages that no list of the project names."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
+from depgap.static import paths
 from depgap.static.intent import name_pattern
-from depgap.static.memo import per_tree
+from depgap.static.knowledge.tables import Rows
+from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Tree
 from depgap.static.python.context import PythonContext
 from depgap.static.text import MEGABYTE, text_or_nothing
 
+
+class OtherManifest(NamedTuple):
+    reason: str  # what the file is
+    file: str
+    pattern: str
+
+
+_OTHER_MANIFESTS = Rows("python/deploying", "other-manifests", OtherManifest)
 _LAMBDA_HANDLER = (
     r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
     r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
@@ -35,9 +45,19 @@ class Hosts:
     def __init__(self, context: PythonContext) -> None:
         self._context, self._project = context, context.project
 
-    def doubt(self, package: str) -> str:
-        """For a package that no run-time claim installs."""
-        return self.layers or self._image or next(self._comments(package), "")
+    def doubt(self, package: str, file: str) -> str:
+        """For a package that the file needs and no run-time claim installs."""
+        return self._other_manifest(paths.parent(file)) or self.layers or self._image or self._comment(package)
+
+    @per_instance
+    def _other_manifest(self, folder: str) -> str:
+        tree = self._project.tree
+        for above in paths.upwards(folder):
+            for row in _OTHER_MANIFESTS:
+                path = paths.join(above, row.file)
+                if paths.holds(tree.files, path) and re.search(row.pattern, text_or_nothing(tree.root, path, MEGABYTE)):
+                    return f"{path} is {row.reason}, which installs packages in its own way"
+        return ""
 
     @cached_property
     def layers(self) -> str:
@@ -59,13 +79,15 @@ class Hosts:
             return f"{deployment.at.path} also installs a list from another repository"
         return ""
 
-    def _comments(self, package: str) -> Iterator[str]:
-        """Those that say what supplies it, and either name it or stand above its line in a development list."""
+    @per_instance
+    def _comment(self, package: str) -> str:
+        """One that says what supplies it, and either names it or stands above its line in a development list."""
         claims = [claim for claim in self._context.declared.claims if claim.name == package and claim.scope == "dev"]
         for path, number, comment in self._supply_comments:
             is_above = any(one.location.path == path and 0 <= one.location.line - number <= _NEAR for one in claims)
             if is_above or re.search(rf"(?i)(?<![\w-]){name_pattern(package)}(?![\w-])", comment):
-                yield f"a comment at {path}:{number} says that something else supplies it"
+                return f"a comment at {path}:{number} says that something else supplies it"
+        return ""
 
     @cached_property
     def _supply_comments(self) -> list[tuple[str, int, str]]:

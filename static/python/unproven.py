@@ -15,6 +15,7 @@ _TO_IMPORT = Names("python/loaders", "declared-to-import")
 _FRAMEWORKS = Names("python/apps", "frameworks")
 _TINY = 10  # modules
 _FEW_PACKAGES = 3
+_MANY_FILES = 200  # of any kind: the list may hold the tools of a project in another language
 
 
 def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> dict[str, str]:
@@ -32,6 +33,7 @@ def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Pac
     pins = context.catalog.closure(in_use).keys() & {claim.name for claim in runtime if claim.exact} - used
     is_frozen = len(pins) > _FEW_PACKAGES and len(pins) >= len(in_use) and not declared.lock_file
     has_many_users = modules > _TINY or (declared.buildable and len(in_use) > _FEW_PACKAGES)
+    has_many_users = has_many_users or len(context.project.files) > _MANY_FILES
     side_lists, parts = _side_lists(context, runtime), dict(_imported_parts(context, in_use, packages))
     part, loader = as_part(context) or Hosts(context).layers, _unknown_loader(in_use, packages)
     for claim in runtime:

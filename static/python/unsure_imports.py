@@ -35,7 +35,8 @@ class Doubts:
         self._context, self._imports, claims = context, imports, context.declared.claims
         self._runtime = [claim for claim in claims if claim.scope == "runtime"]
         for_users = {claim.name for claim in claims if claim.scope in ("runtime", "extra")}
-        lacking = [site for site in imports if site.package not in for_users and site.shipped and site.guard == "none"]
+        unmet = (site for site in imports if site.package not in for_users or site.in_core)
+        lacking = [site for site in unmet if site.shipped and site.guard == "none"]
         needed = {site.package for site in lacking if site.package}
         self._absent = needed - context.catalog.installed_with(self._runtime) if needed else set()
         undeclared = {site.package for site in lacking if site.origin == "missing"}
@@ -55,7 +56,7 @@ class Doubts:
                     doubt = self._installs.doubt(site.package, site.location.path)
                     doubt = doubt or _doubt(context, site, site.package)
                 if not doubt and site.package in self._absent:
-                    doubt = self._supplied(site.package)
+                    doubt = self._supplied(site.package, site.location.path)
                 site = replace(site, doubt=doubt) if doubt else site
             yield site
 
@@ -63,19 +64,22 @@ class Doubts:
         declared = {claim.name for claim in self._runtime}
         for need in needs:
             if not (need.doubt or declared.intersection(need.packages)):
-                package = need.packages[0]
-                need = replace(need, doubt=self._installs.doubt(package, need.location.path) or self._supplied(package))
+                package, file = need.packages[0], need.location.path
+                need = replace(need, doubt=self._installs.doubt(package, file) or self._supplied(package, file))
             yield need
 
+    def _supplied(self, package: str, file: str) -> str:
+        return self._by_an_extra(package) or self._hosts.doubt(package, file)
+
     @per_instance
-    def _supplied(self, package: str) -> str:
+    def _by_an_extra(self, package: str) -> str:
         # The table lacks many extras, and one is often named for what it installs: `fastapi-users[sqlalchemy]`.
         for claim in self._runtime:
             for extra in claim.extras:
                 is_add_on = package.startswith(f"{claim.name}-") and extra in package.split("-")
                 if is_add_on or is_named_for(extra, [package]):
                     return f"{claim.name}[{extra}] may be there to install it"
-        return self._hosts.doubt(package)
+        return ""
 
 
 def may_be_for_python_2(context: PythonContext) -> bool:

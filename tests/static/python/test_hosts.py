@@ -115,3 +115,20 @@ def test_a_file_that_is_only_served_needs_no_manifest(tmp_path):
     client = "import com.google.gson.Gson;\nclass Client { public static void main(String[] a) {} }"
     files = {"package.json": "{}", "index.js": "", "site/public/Client.java": client}
     assert severities(tmp_path, files, "com.google.code.gson:gson") == []
+
+
+@pytest.mark.parametrize(
+    ("manifest", "severity"),
+    [
+        ("<package><exec_depend>python3-lxml</exec_depend></package>", "warning"),
+        ("<Package><types/></Package>", "error"),
+    ],
+)
+def test_a_ros_package_gets_its_packages_from_the_system(tmp_path, manifest, severity):
+    assert severities(tmp_path, APPLICATION | {"package.xml": manifest}, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("count", "severity"), [(3, "error"), (250, "warning")])
+def test_a_large_project_in_another_language_may_list_its_tools(tmp_path, count, severity):
+    files = {"requirements.txt": "rich\nisort\n", "main.py": "import rich\n"}
+    assert severities(tmp_path, files | {f"data/{number}.txt": "" for number in range(count)}, "isort") == [severity]
