@@ -107,7 +107,9 @@ class BuildNeeds:
 
     def _programs(self) -> Iterator[Implied]:
         for script, call in self._tools_run_by((*_AFTER_INSTALL, *_BUILD)):
-            if not self._catalog.providers(call.program, self._catalog.brought_in):
+            # A fork keeps the command, and mostly has it in its name.
+            has_fork = "-" in call.program and any(call.program in name for name in self._manifest.names)
+            if not has_fork and not self._catalog.providers(call.program, self._catalog.brought_in):
                 reason = f"the {script.name} script runs {call.program}, and fails without it"
                 yield Implied(tools.PROVIDERS[call.program], script.location, reason)
 

@@ -66,11 +66,10 @@ class NodeImports:
         ]
         is_flood = len({site.package for _, site in lacking}) >= _MANY_MISSING
         for number, site in lacking:
-            if (file := site.location.path) in self._shipped:
-                doubt = self.roles.doubt_about(file)
-                if is_flood and not self.roles.is_certain(file):
-                    doubt = "so many packages seem to be missing that this file may belong to another build"
-                self.found[number] = replace(site, doubt=doubt)
+            file = site.location.path
+            fails_the_build = site.origin == "missing" and self.roles.type_checks.fails_without(site.module, file)
+            if file in self._shipped and not fails_the_build:
+                self.found[number] = replace(site, doubt=self.roles.doubt_about(file, is_flood))
 
     def _may_be_declared(self, site: Site) -> bool:
         return site.form != "import" or "!" in site.specifier or package_of(site.specifier) in self._available

@@ -43,6 +43,7 @@ _PATH = re.compile(rb"^[\w./-]*")
 _EXPORTS = re.compile(rb"(?m)^[ \t]*(?:export\s|define\()|\bexports\b")
 _RUNS_ITSELF = re.compile(rb"\A#!|require\.main|import\.meta\.main|process\.argv|\.listen\(")
 _SERVES = re.compile(rb"\b(?:app|server)\.listen\(")
+_RUNS_NOTHING = re.compile(r"(?m)^[ \t]*(?:#|//|COPY |ADD ).*")
 _SETTINGS = (".json", ".yml", ".yaml", ".toml")
 _DEEPEST_START = 2  # folders
 
@@ -101,10 +102,12 @@ class ScriptReach:
         found |= dict.fromkeys(shipped.main_files, Loading.ALWAYS)
         hosts = (host for host in _BY_CONVENTION if host in manifest.names or host == "*")
         globs = tuple(glob for host in hosts for glob in _BY_CONVENTION[host])
+        style_globs = tuple(glob for glob in globs if "style" in glob)  # a stylesheet among routes is no route
         for file in self._files:
             inside = paths.relative(file, self._folder)
             is_usual = not shipped.main_files and inside.partition(".")[0] in _USUAL_ENTRIES
-            if is_usual or (paths.matches(inside, globs) and not self._layout.is_library):
+            is_route = paths.matches(inside, style_globs if file.endswith(STYLES) else globs)
+            if is_usual or (is_route and not self._layout.is_library):
                 found[file] = Loading.ALWAYS
             elif paths.matches(file, (*shipped.exported_globs, *self._layout.project.settings.shipped)):
                 found.setdefault(file, Loading.DEFERRED)
@@ -246,8 +249,18 @@ class ScriptReach:
             if target := layout.local.resolve(site.specifier, file):
                 yield from [(target, site)] if target in self._shipped else ()
             elif not is_built_in(site.specifier) and package_of(site.specifier) not in layout.manifest.names:
-                alike = self._by_stem.get(_stem(site.specifier), ())
-                yield from ((one, site) for one in alike if one != file)
+                yield from ((one, site) for one in self._fitting(site.specifier) if one != file)
+
+    @per_instance
+    def _fitting(self, specifier: str) -> list[str]:
+        """The files of that name, and among those the ones whose path ends most like it."""
+        alike = self._by_stem.get(_stem(specifier), [])
+        parts = [*specifier.split("/")[:-1], _stem(specifier)]
+        for start in range(len(parts) - 1):
+            tail = re.compile(rf"(?:^|/){re.escape('/'.join(parts[start:]))}(?:/index)?\.\w+$")
+            if found := list(filter(tail.search, alike)):
+                return found
+        return alike
 
     @cached_property
     def _by_stem(self) -> dict[str, list[str]]:
@@ -258,7 +271,8 @@ class ScriptReach:
 
     def _named_in(self, files: Iterable[str]) -> Iterator[str]:
         for file in (one for one in files if paths.name_of(one) not in _STARTS_NOTHING):
-            yield from self._named_by(file, text_or_nothing(self._layout.project.tree.root, file, MEGABYTE).encode())
+            text = text_or_nothing(self._layout.project.tree.root, file, MEGABYTE)
+            yield from self._named_by(file, _RUNS_NOTHING.sub("", text).encode())
 
     def _named_by(self, file: str, text: bytes) -> Iterator[str]:
         """The files that it names and does not import, such as a worker, a child process or a bundler's entry."""

@@ -44,7 +44,7 @@ class Role(NamedTuple):
 class ScriptRoles:
     def __init__(self, layout: Layout, catalog: NodeCatalog) -> None:
         self._layout, self._catalog = layout, catalog
-        self._reach, self._type_checks = ScriptReach(layout), TypeChecks(layout)
+        self._reach, self.type_checks = ScriptReach(layout), TypeChecks(layout)
         self._suppliers = OtherSuppliers(layout, self._reach)
         manifests = (layout.manifest, *layout.workspace.above)
         self._for_development = {name for manifest in manifests for name in manifest.strings("devDependencies")}
@@ -70,7 +70,7 @@ class ScriptRoles:
         # People run an application's other scripts too. A package's users, and a build's tools, have no such way in.
         has_other_ways = not (self._is_for_users and self._reach.knows_entries) and name not in _DEVELOPMENT_TOOLS
         loading = self._reach.in_any_way(file) if has_other_ways else reached
-        fails_the_build = self._type_checks.fails_without(site.specifier, file)
+        fails_the_build = self.type_checks.fails_without(site.specifier, file)
         if loading <= Loading.GUARDED and not (has_other_ways and fails_the_build):
             return _unsure(loading)
         if name in self._catalog.brought_in:
@@ -100,7 +100,7 @@ class ScriptRoles:
         if self._has_unknown_build and file not in self._layout.shipped.loaded_unbuilt:
             return Role("hosted", "the project's build may take it in")
         if not self._has_production:
-            return Role("hosted", "nothing starts or publishes the project, so it may always have its dev dependencies")
+            return Role("hosted", "nothing publishes the project or starts it for production")
         loading = min(self._reach.in_production(file), loading_at(site))
         if self._layout.is_library and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")
@@ -110,13 +110,14 @@ class ScriptRoles:
     def _has_production(self) -> bool:
         """Whether the project is started, deployed or used in a way that may leave out its dev dependencies."""
         layout = self._layout
-        if _is_small(layout.project.tree) or layout.is_library or any(script.starts for script in layout.scripts):
+        if _is_small(layout.project.tree) or layout.is_library or self._reach.run_by_images:
             return True
+        if starting := [script for script in layout.scripts if script.starts]:
+            has_own_start = any(script.name in START_SCRIPTS[1:] for script in starting)
+            return has_own_start or not any(script.is_said_to_be_for_development for script in starting)
         if layout.workspace.root is not layout.manifest and not layout.manifest.is_published:
-            return bool(self._reach.run_by_images) or any(
-                map(_runs_unbundled, users_of(layout.manifest, layout.workspace))
-            )
-        return bool(layout.shipped.main_files or self._reach.run_by_images)
+            return any(map(_runs_unbundled, users_of(layout.manifest, layout.workspace)))
+        return bool(layout.shipped.main_files)
 
     @cached_property
     def _has_unknown_build(self) -> bool:
@@ -132,13 +133,9 @@ class ScriptRoles:
             return True
         return bool(programs) and programs.isdisjoint(_KEEPS_IMPORTS)
 
-    def is_certain(self, file: str) -> bool:
-        """Whether it takes no guess to see that a script or the build comes to the file."""
-        return self._reach.is_shown_to_load(file) or self._type_checks.reads(file)
-
-    def doubt_about(self, file: str) -> str:
+    def doubt_about(self, file: str, is_flood: bool = False) -> str:
         """All but the smallest trees hold files that nothing runs, so a guess that one loads is not enough there."""
-        if _is_small(self._layout.project.tree) or self.is_certain(file):
+        if (_is_small(self._layout.project.tree) and not is_flood) or self._reach.is_shown_to_load(file):
             return ""
         return "no chain of imports leads to the file from an entry point or a script"
 

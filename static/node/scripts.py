@@ -27,6 +27,10 @@ class Script:
     calls: tuple[Call, ...]
     starts: bool  # it is how the project is started, or a part of that
 
+    @property
+    def is_said_to_be_for_development(self) -> bool:
+        return any("NODE_ENV=development" in call.arguments for call in self.calls)
+
 
 def read_scripts(project: Project, manifest: Manifest) -> list[Script]:
     calls = {name: tuple(calls_in(line)) for name, line in manifest.scripts.items()}
@@ -54,8 +58,7 @@ def production_scripts(scripts: Sequence[Script]) -> list[Script]:
         return [by_name[call.script] for call in script.calls[-2:] if call.script in by_name]
 
     def is_development(script: Script) -> bool:
-        is_said = any("NODE_ENV=development" in call.arguments for call in script.calls)
-        return is_said or any(map(is_for_development, script.calls[-1:]))
+        return script.is_said_to_be_for_development or any(map(is_for_development, script.calls[-1:]))
 
     if any(script.starts and "watch" in script.name for script in scripts):
         return [script for script in scripts if script.name in START_SCRIPTS[1:] and not is_development(script)]

@@ -94,8 +94,11 @@ class ShippedScripts:
     @property
     def lacks_its_source(self) -> bool:
         """Whether it was built from, or starts, code that is not here, as in a Python package's source archive."""
-        if any(file.endswith((*SCRIPTS, *COMPONENTS)) and file not in self.foreign for file in self._shipped):
-            return False
+        scripts = {file for file in self._shipped - self.foreign if file.endswith((*SCRIPTS, *COMPONENTS))}
+        if scripts:  # the commands may only launch a build
+            are_launchers = bool(self._manifest.commands) and all(self._inside(f).startswith("bin/") for f in scripts)
+            builds = (path for path in (*self._started, *self._public) if self.kinds.is_output(path))
+            return are_launchers and any(not self._file_for(path) for path in builds)
         if any(
             file.endswith((".js", ".mjs", ".cjs")) for file in self._all - self._shipped if self.kinds.is_built(file)
         ):

@@ -17,7 +17,7 @@ from depgap.static.node.install_commands import read_install
 from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import BUNDLED, Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.node.reach import Loading, ScriptReach
-from depgap.static.node.sources import SCRIPTS
+from depgap.static.node.sources import SCRIPTS, is_generated
 from depgap.static.node.specifiers import POLYFILLS, package_of
 from depgap.static.node.well_known import is_well_known
 from depgap.static.node.workspace import hides_undeclared
@@ -57,6 +57,8 @@ class OtherSuppliers:
             return f"this package extends {name}, which its users have; list it as a peer"
         if name in layout.manifest.names:
             return ""
+        if is_generated(file, layout.sources[file]):
+            return "the file is a bundle, which may hold its own copy"
         if any(name in strings_in(layout.manifest.data.get(key)) for key in BUNDLED):
             return "the package carries its own copy"
         is_root = layout.workspace.root is layout.manifest and not layout.is_library
@@ -64,7 +66,7 @@ class OtherSuppliers:
             return "it is a member of this workspace, which the install links"
         if layout.is_a_part and (other := self._from_the_whole(name, file)):
             return f"this folder is part of a larger project, where {other} may supply it"
-        if listed := self._listed_elsewhere.get(name):
+        if listed := self._listed_elsewhere.get(name) or self._in_images.get(name):
             return f"{listed} supplies it"
         if self._listed_elsewhere and name not in self._members and not self._reach.is_loaded_at_once(file):
             return f"a package in {min(self._listed_elsewhere.values())} may bring it in"
@@ -120,7 +122,11 @@ class OtherSuppliers:
             for file in paths.named(self._project.tree.files, paths.upwards(self._project.path), [list_name]):
                 data = read_json5(self._project.tree, file, MEGABYTE)
                 found |= {name.rstrip("/"): file for key in keys for name in as_dict(data.get(key))}
-        return found if self._project.manifests else found | dict(_installed_by_images(self._project))
+        return found if self._project.manifests else found | self._in_images
+
+    @cached_property
+    def _in_images(self) -> dict[str, str]:
+        return dict(_installed_by_images(self._project))
 
     @cached_property
     def _mapped(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ _KNOWN = re.compile(
     rb"""^\[?\s*(?:['"]|`[^$])|['"`]\.\.?/|__dirname|import\.meta|cwd\(\)|\bjoin\(|^resolve\("""
     rb"|(?i:path|file|ur[li]|dir|folder|root)"
 )
+_START_OF_A_NAME = re.compile(rb"""['"`](?:@[\w.-]+/|(?:@[\w.-]+/)?\w[\w.-]*-)(?:['"]\s*\+|\$\{)""")
 _MOST_CALLS = 50
 
 
@@ -41,4 +42,6 @@ def _may_be_a_package(argument: bytes, code_before: bytes) -> bool:
     expressions = [argument, *re.findall(binding, code_before)[-1:]]
     if any(b"node_modules" in expression for expression in expressions):
         return not any(re.search(rb"""node_modules(/|['"], *['"])[\w@]""", expression) for expression in expressions)
+    if any(map(_START_OF_A_NAME.match, expressions[1:])):
+        return True
     return not any(map(_KNOWN.search, expressions))

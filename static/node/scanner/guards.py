@@ -35,6 +35,7 @@ _DEVELOPMENT = re.compile(
 )
 _ASKS_THE_MODE = re.compile(rb"""\(?process\.env\.NODE_ENV *[!=]==? *['"]\w+['"]\)?""")
 _TYPE_MEMBER = re.compile(rb"import\s*\([^()]{0,300}\)\s*\.\s*(?!then\b|catch\b|finally\b)\w")
+_BEFORE_A_NAME = re.compile(rb"""\b(?:from|import|require)(?:[\s(]|/\*[^*]{0,200}\*/){0,80}['"`]\Z""")
 _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
 
 
@@ -52,10 +53,11 @@ def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
 
 def places_of(scan: Scan, site: Site) -> list[Site]:
     """Each place where this import is code, with its guard. The scan finds guards only for imports of packages."""
-    start = rb"\b(?:from|import|require)(?:[\s(]|/\*[^*]{0,200}\*/){0,80}"
-    quoted = rb"""%b(['"`])%b\1(?!\s*\+)""" % (start, re.escape(site.specifier.encode()))
-    matches = islice(re.finditer(quoted, scan.code), _MOST_PLACES)
-    return confirmed(scan, [(match.start(), site) for match in matches])
+    # A pattern that starts with the literal is found much faster than one that starts with the keyword.
+    quoted = re.escape(site.specifier.encode()) + rb"""['"`](?!\s*\+)"""
+    names = (match.start() for match in re.finditer(quoted, scan.code))
+    keywords = filter(None, (_BEFORE_A_NAME.search(scan.code, max(at - 400, 0), at) for at in names))
+    return confirmed(scan, [(match.start(), site) for match in islice(keywords, _MOST_PLACES)])
 
 
 def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[Site]:

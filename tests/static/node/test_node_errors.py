@@ -616,11 +616,14 @@ def test_a_bundlers_entry_needs_no_suffix(tmp_path):
         ({}, {}, "warning"),
         ({"main": "src/app.js"}, {}, "error"),
         ({}, {"Dockerfile": 'CMD ["node", "src/app.js"]'}, "error"),
+        ({}, {"Dockerfile": "COPY src/app.js ."}, "warning"),
+        ({"scripts": {"start": "node src/app.js"}}, {}, "error"),
+        ({"scripts": {"start": "cross-env NODE_ENV=development node src/app.js"}}, {}, "warning"),
     ],
 )
 def test_only_what_is_started_or_published_may_lack_its_dev_dependencies(tmp_path, more, files, severity):
     files = LARGER | files | {"src/app.js": NEEDS}
-    assert severities(tmp_path, {"private": True} | DEV | more, files) == {"redis": severity}
+    assert severities(tmp_path, {"private": True} | DEV | more, files)["redis"] == severity
 
 
 @pytest.mark.parametrize(("start", "severity"), [("node index.js", "error"), ("next start", "warning")])
@@ -660,3 +663,67 @@ def test_a_compiling_hook_is_for_development_where_production_starts_otherwise(t
 def test_users_of_a_published_command_do_not_run_its_start_script(tmp_path, more, found):
     manifest = {"name": "kit", "version": "1.0.0", "main": "index.js", "scripts": {"start": "http-server docs"}}
     assert severities(tmp_path, manifest | more | {"devDependencies": {"http-server": "*"}}, {}) == found
+
+
+@pytest.mark.parametrize(
+    ("file", "severity"),
+    [("app/shop/page.js", "error"), ("src/app/route.js", "error"), ("app/shop/old.js", "warning")],
+)
+def test_a_framework_loads_its_routes_and_not_their_neighbours(tmp_path, file, severity):
+    files = LARGER | {"app/page.js": "", file: "export * from 'redis'"}
+    assert severities(tmp_path, front_end("next build", "next"), files) == {"redis": severity}
+
+
+@pytest.mark.parametrize(("page", "severity"), [("import './site.css'", "error"), ("", "warning")])
+def test_a_stylesheet_among_routes_is_no_route(tmp_path, page, severity):
+    files = LARGER | {"pages/index.js": page, "pages/site.css": "@import 'bulma';"}
+    assert severities(tmp_path, front_end("next build", "next"), files) == {"bulma": severity}
+
+
+def test_any_of_a_projects_images_may_install_a_package_by_name(tmp_path):
+    image = "FROM node:22\nCOPY . .\nRUN npm ci"
+    files = {"index.js": NEEDS, "Dockerfile": image, "Dockerfile.worker": f"{image} && npm install redis"}
+    assert severities(tmp_path, APP, files) == {"redis": "warning"}
+
+
+@pytest.mark.parametrize(("declared", "severity"), [("shop-react-scripts", "warning"), ("shop-scripts", "error")])
+def test_a_fork_of_a_tool_may_give_its_command(tmp_path, declared, severity):
+    assert severities(tmp_path, front_end("react-scripts build", declared), {})["react-scripts"] == severity
+
+
+@pytest.mark.parametrize(("main", "severity"), [("dist/kit.js", "note"), ("absent.js", "error")])
+def test_a_launcher_of_an_absent_build_proves_no_phantom(tmp_path, main, severity):
+    manifest = {"name": "kit", "version": "1.0.0", "main": main, "bin": "bin/kit.js", "dependencies": {"dayjs": "*"}}
+    write_project(tmp_path, {"kit/package.json": json.dumps(manifest), "kit/bin/kit.js": "import(path)"})
+    assert severities(tmp_path, APP, {}) == {"dayjs": severity}
+
+
+@pytest.mark.parametrize(("start", "severity"), [("passport-", "note"), ("./ways/", "error")])
+def test_a_variable_may_hold_the_start_of_a_packages_name(tmp_path, start, severity):
+    code = f"const file = '{start}' + way;\nrequire(file);"
+    manifest = APP | {"dependencies": {"passport-github": "*"}}
+    assert severities(tmp_path, manifest, {"index.js": code}) == {"passport-github": severity}
+
+
+def test_a_bundle_that_is_loaded_still_holds_what_it_requires(tmp_path):
+    bundle = "(function e(t){})({1:[function(require,module,exports){\nrequire('redis')\n},{}]})"
+    assert severities(tmp_path, APP, {"index.js": "require('./all')", "all.js": bundle}) == {"redis": "warning"}
+
+
+@pytest.mark.parametrize(("specifier", "severity"), [("$lib/new/store", "warning"), ("$lib/old/store", "error")])
+def test_an_unknown_alias_leads_to_the_file_whose_path_fits_best(tmp_path, specifier, severity):
+    files = LARGER | {"index.js": f"require('{specifier}')", "src/new/store.js": "", "src/old/store.js": NEEDS}
+    assert severities(tmp_path, APP, files) == {"redis": severity}
+
+
+@pytest.mark.parametrize(("section", "severity"), [({}, "error"), (DEV, "warning")])
+def test_a_type_check_is_no_reason_to_move_a_dev_dependency(tmp_path, section, severity):
+    manifest = {"private": True, "scripts": APP["scripts"] | {"build": "tsc"}} | section
+    files = {"index.js": "list(resolve('./lib'))", "lib/store.ts": "export { createClient } from 'redis'"}
+    assert severities(tmp_path, manifest, LARGER | files)["redis"] == severity
+
+
+@pytest.mark.parametrize(("language", "found"), [("jade", {}), ("html", {"jade": "error"})])
+def test_a_components_block_uses_the_compiler_of_its_language(tmp_path, language, found):
+    files = {"src/main.js": "import './App.vue'", "src/App.vue": f"<template lang='{language}'></template>"}
+    assert severities(tmp_path, front_end("vite build", "vite", "jade"), files) == found
