@@ -34,7 +34,7 @@ def with_build_packages(
     finding, lines = verdict.findings[0], lines[-_LAST_LINES:]
     if any(map(_OTHER_PLATFORMS.search, lines)):
         return replace(
-            verdict, findings=(replace(finding, hint="it is for another operating system, and rooms are Linux"),)
+            verdict, findings=(replace(finding, hint="it is for another platform than the room's Linux"),)
         )
     declared = {claim.name for claim in system_claims(project)}
     lacking = [name for name in table.get(finding.package or "", ()) if name not in declared]

@@ -82,7 +82,8 @@ def _days(search: Search, broken: Verification) -> list[date]:
     early = [date.fromisoformat(day) for day in editor.early_days]
     if not early or (first := early[-1]) < days[-1]:
         return days
-    slow = [name for name in broken.versions if editor.is_slow_to_build(name)]
+    # A failed install has no versions, so those of the last one that worked stand in.
+    slow = [name for name in broken.versions or search.current.versions if editor.is_slow_to_build(name)]
     for name in slow:
         search.too_early.setdefault(name, first - timedelta(days=1))
     needs_binaries = not set(slow).isdisjoint(_to_blame(broken))

@@ -43,8 +43,12 @@ def test_what_is_declared_or_is_not_debians_is_not_named(said, tmp_path):
     assert failed(tmp_path, "psycopg2", said, "libpq-dev\n").detail == FailedBuild()
 
 
-def test_nothing_is_worth_trying_for_another_systems_package(tmp_path):
-    assert failed(tmp_path, "pyobjc-core", "error: PyObjC requires macOS to build").detail is None
+@pytest.mark.parametrize(
+    "said",
+    ["error: PyObjC requires macOS to build", "ValueError: Unable to determine if this system is a Raspberry Pi"],
+)
+def test_nothing_is_worth_trying_for_another_systems_package(said, tmp_path):
+    assert failed(tmp_path, "bindings", said).detail is None
 
 
 def test_bindings_are_held_to_debians_library(tmp_path):

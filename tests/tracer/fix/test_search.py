@@ -261,6 +261,14 @@ def test_an_old_package_is_found_without_the_early_releases_of_one_that_builds_s
     assert {room.versions["numpy"] for room in world.rooms} == {"1.15"}
 
 
+def test_a_build_that_fails_on_every_day_does_not_bring_the_early_releases_of_one_that_builds_slowly(fix):
+    world = World({"numpy": {"1.8": 99, "1.15": 9.9}})
+    world.install = lambda room: room.fails_to_build("pycairo") if room.has("pycairo") else None
+    assert fix({"requirements.txt": "numpy\n", "main.py": "import numpy, cairo\n"}, world) == ["numpy"]
+    assert any(room.as_of for room in world.rooms)
+    assert {room.versions["numpy"] for room in world.rooms} == {"1.15"}
+
+
 def test_a_program_that_gets_as_far_as_its_own_complaint_keeps_the_bound(fix):
     def run(room):
         return two_breaks(room) or failed_by_itself("exited with status 1: nothing to do")
