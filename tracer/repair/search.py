@@ -9,6 +9,7 @@ from depgap.static.debian.declared import system_claims
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, AddSystem, CannotEdit, Cap, Change, Remove, UseRuntime
 from depgap.static.model.registry import descriptor_of
+from depgap.tracer.compare.graph import brought_in, needs_of
 from depgap.tracer.ecosystems.job import CannotLock
 from depgap.tracer.repair import remedies
 from depgap.tracer.repair.progress import outcome_with_cause
@@ -90,7 +91,8 @@ class Search:
             blamed = [name for name in result.audit.packages("uninstallable") if name not in (*suspects, *undated)]
             if not blamed:
                 return self.attempt(changes, Day(day, undated))
-            self.too_early.update(dict.fromkeys(blamed, day))
+            # Today's release may need today's release of a part, as psycopg needs psycopg-binary.
+            self.too_early.update(dict.fromkeys((*blamed, *self._brought_in_only_by(blamed)), day))
         return self.attempt(changes, Day(day))
 
     def why_spent(self) -> str:
@@ -112,6 +114,13 @@ class Search:
 
     def leave(self, name: str, reason: str) -> None:
         self.left[name] = SkippedFix(name, reason)
+
+    def _brought_in_only_by(self, names: Collection[str]) -> list[str]:
+        needs = needs_of(self.current.audit.analysis.claims)
+        packages = {package.name: package for package in self.current.packages}
+        theirs = brought_in((need for need in needs if need.name in names), packages)
+        shared = brought_in((need for need in needs if need.name not in names), packages)
+        return sorted(theirs.keys() - shared.keys() - {need.name for need in needs})
 
     def _attempt_once(self, changes: tuple[Change, ...], as_of: Day | None) -> Verification:
         """Other changes that give the same files are the same attempt."""

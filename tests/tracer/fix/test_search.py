@@ -312,6 +312,15 @@ def test_a_package_that_is_younger_than_the_day_that_works_is_left_out_of_it(fix
     assert sum(room.versions["mdurl"] is None for room in world.rooms) == 1
 
 
+def test_what_only_a_younger_package_needs_is_left_out_of_the_day_too(fix):
+    world = flask_world(two_breaks)
+    world.releases |= {"mdurl": {"1.0": 0.5}, "idna": {"1.0": 99, "3.0": 0.5}}
+    world.brings["mdurl"] = ("idna", "werkzeug")
+    world.install = lambda room: None if room.has("idna", "3") else blame(["mdurl"], "no such version", room.analysis)
+    files = {"requirements.txt": "flask\nmdurl\n", "main.py": "import flask\nimport mdurl\n"}
+    assert fix(files, world) == ["flask", "jinja2<3.1", "mdurl", "werkzeug<2.1"]
+
+
 def test_the_early_releases_of_a_project_are_found_under_its_earlier_name(fix):
     def run(room):
         is_new = room.has("ansible-core") or room.has("ansible", "2.4")
