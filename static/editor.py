@@ -31,6 +31,7 @@ class Editor:
     # More days to go back to. On the last, the usual packages first came ready-built for the oldest version.
     early_days: tuple[str, ...] = ()
     has_undated: bool = False  # whether an install at a date can leave single packages out of it
+    unusable_until: Callable[[str], str] = lambda name: ""  # the last day whose release the installer cannot read
     is_library: Callable[[str], bool] = lambda name: False  # nobody declares it for the commands that it has
     is_slow_to_build: Callable[[str], bool] = lambda name: False
     system_libraries: Callable[[str], Sequence[str]] = lambda name: ()  # Debian packages that it needs together

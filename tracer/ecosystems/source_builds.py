@@ -33,9 +33,7 @@ def with_build_packages(
     """`verdict` blames the one package whose build printed the lines. `table` has what well-known ones need."""
     finding, lines = verdict.findings[0], lines[-_LAST_LINES:]
     if any(map(_OTHER_PLATFORMS.search, lines)):
-        return replace(
-            verdict, findings=(replace(finding, hint="it is for another platform than the room's Linux"),)
-        )
+        return replace(verdict, findings=(replace(finding, hint="it is for another platform than the room's Linux"),))
     declared = {claim.name for claim in system_claims(project)}
     lacking = [name for name in table.get(finding.package or "", ()) if name not in declared]
     # Builds also look for optional libraries in vain. The one that stopped it comes last.

@@ -82,12 +82,16 @@ def _days(search: Search, broken: Verification) -> list[date]:
     early = [date.fromisoformat(day) for day in editor.early_days]
     if not early or (first := early[-1]) < days[-1]:
         return days
-    # A failed install has no versions, so those of the last one that worked stand in.
-    slow = [name for name in broken.versions or search.current.versions if editor.is_slow_to_build(name)]
+    slow = [name for name in _packages(search, broken) if editor.is_slow_to_build(name)]
     for name in slow:
         search.too_early.setdefault(name, first - timedelta(days=1))
     needs_binaries = not set(slow).isdisjoint(_to_blame(broken))
     return sorted((*early, *(day for day in days if day > first or not needs_binaries)), reverse=True)
+
+
+def _packages(search: Search, broken: Verification) -> list[str]:
+    """A failed install has none, so those of the last one that worked stand in."""
+    return list(broken.versions or search.current.versions)
 
 
 def _to_blame(broken: Verification) -> list[str]:
@@ -96,5 +100,9 @@ def _to_blame(broken: Verification) -> list[str]:
 
 
 def as_of(search: Search, broken: Verification, day: date) -> Verification:
+    editor = editor_of(search.verifier.project)
+    for name in _packages(search, broken):
+        if until := editor.unusable_until(name):
+            search.too_early.setdefault(name, date.fromisoformat(until))
     changes = [bounds.unpinned(one) for one in broken.changes if not isinstance(one, UseRuntime)]
     return search.attempt_at(changes, day, _to_blame(broken))

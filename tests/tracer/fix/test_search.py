@@ -285,10 +285,11 @@ def lacking(module, package, wanted_by):
     [
         ("six", "six", ["six"]),
         ("ConfigParser", "configparser", []),
+        ("sgmllib", "sgmllib3k", ["sgmllib3k"]),
         ("jnius", "pyjnius", []),
         ("lexicon", "dns-lexicon", []),
     ],
-    ids=["well known", "of Python 2", "only established", "with a rival"],
+    ids=["well known", "of Python 2", "ported from Python 2", "only established", "with a rival"],
 )
 def test_a_dependency_gets_a_well_known_package_that_it_did_not_declare(module, package, added, fix):
     world = World(run=lambda room: None if room.has(package) else lacking(module, package, "mdurl"))
@@ -319,6 +320,13 @@ def test_what_only_a_younger_package_needs_is_left_out_of_the_day_too(fix):
     world.install = lambda room: None if room.has("idna", "3") else blame(["mdurl"], "no such version", room.analysis)
     files = {"requirements.txt": "flask\nmdurl\n", "main.py": "import flask\nimport mdurl\n"}
     assert fix(files, world) == ["flask", "jinja2<3.1", "mdurl", "werkzeug<2.1"]
+
+
+def test_a_package_whose_old_archives_the_installer_refuses_is_left_out_of_early_days(fix):
+    world = World({"twisted": {"20.3": 99, "25.5": 0.5}}, {"flask": ("twisted",)})
+    world.run = lambda room: crash("ImportError: cannot import name 'ext' from 'flask'")
+    fix(FLASK, world)
+    assert {room.versions["twisted"] for room in world.rooms if room.as_of and room.as_of.year < 2021} == {"25.5"}
 
 
 def test_the_early_releases_of_a_project_are_found_under_its_earlier_name(fix):

@@ -194,6 +194,7 @@ EDITOR = Editor(
     runtime_file=".python-version",
     early_days=("2018-09-01", "2017-03-01"),
     has_undated=True,
+    unusable_until=lambda name: choices.UNUSABLE_UNTIL.get(name, ("",))[0],
     is_library=choices.is_library,
     is_slow_to_build=choices.is_slow_to_build,
     system_libraries=lambda name: choices.DEBIAN_LIBRARIES.get(name, ()),
