@@ -41,6 +41,10 @@ def _wanted_by_others(name: str, brought: Set[str], before: Verification, after:
     def called(other: str) -> str:
         return "it" if other == name else f"{other}, which only it brings in"
 
+    analysis = before.audit.analysis
+    if name in staying and analysis.flat and any(claim.name == name and claim.exact for claim in analysis.claims):
+        needing = (host.name for host in staying.values() if any(need.name == name for need in host.requires or ()))
+        yield from (f"it is the pin for {host}, which stays and requires it" for host in needing)
     loaded = {load.name for load in (*(before.observation.runtime or ()), *before.observation.further_use)}
     yield from (f"the run with it loaded {called(other)}" for other in sorted(gone & loaded - staying.keys()))
     for host in staying.values():
@@ -52,10 +56,10 @@ def _wanted_by_others(name: str, brought: Set[str], before: Verification, after:
     for package in before.packages:
         hosts = sorted(staying.keys() & package.serves) if package.name in gone else []
         yield from (f"{host} may find, as a plug-in, {called(package.name)}" for host in hosts)
-    in_use = loaded | {site.package for site in before.audit.analysis.imports}
+    in_use = loaded | {site.package for site in analysis.imports}
     for other in sorted(brought - gone) if before.is_installed else ():
         old, new = before.versions.get(other), after.versions.get(other)
-        if old != new and (other in in_use or before.audit.analysis.flat):
+        if old != new and (other in in_use or analysis.flat):
             yield f"without it {other} goes from {old} to {new}"
 
 

@@ -541,3 +541,10 @@ def test_an_addition_is_not_verified_while_it_lacks_a_name_which_the_source_uses
     [change] = fix.result.changes
     assert not change.verified
     assert change.check.endswith("but the installed six has no Thing")
+
+
+def test_the_pin_of_a_package_stays_with_the_unused_one_that_requires_it(fix):
+    world = World(brings={"cycler": ("mdurl",)}, facts={"cycler": {"commands": ("spin",)}})
+    files = {"requirements.txt": "cycler==1.0\nmdurl==1.0\nsix==1.0\ntoolz==1.0\n", "main.py": "import six\n"}
+    assert fix(files, world) == ["cycler==1.0", "mdurl==1.0", "six==1.0"]
+    assert fix.result.suggestions[-1].check.endswith("it is the pin for cycler, which stays and requires it")
