@@ -78,7 +78,7 @@ def _candidates(search: Search, broken: Verification) -> Iterator[Verification |
         yield at_a_working_date(search, broken)
         if is_sure:
             yield _with_one_old_package(search, broken, likeliest[0])
-    yield from map(search.attempt, versions.in_ranges(likeliest[0], broken, search.verifier.project))
+    yield from map(search.attempt, versions.in_ranges(suspects(broken), broken, search.verifier.project))
     # A project that changed its name has its early releases under the other.
     for other in [one for one in others if failure_of(one) == failure_of(broken)][:1]:
         yield at_a_working_date(search, other)

@@ -103,7 +103,7 @@ def _candidates(search: Search, remedy: Remedy, rescue: Rescue | None) -> Iterat
     yield (first := _attempt(search, remedy.choices[:1]))
     added = remedy.choices[0]
     if added.name in first.audit.packages("uninstallable"):
-        yield from map(search.attempt, versions.in_ranges(added.name, first, search.verifier.project))
+        yield from map(search.attempt, versions.in_ranges([added.name], first, search.verifier.project))
     for choice in remedy.choices[1:]:
         yield _attempt(search, [choice])
     if not first.is_installed:

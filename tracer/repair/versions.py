@@ -1,12 +1,14 @@
 """The version at which a package is added: the one that is installed, or else that of a related package."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, Change
 from depgap.static.model.project import Analysis, Project
 from depgap.tracer.repair.verifier import Verification
+
+_MOST_RANGED = 2
 
 
 def with_bound(change: Add, analysis: Analysis, versions: Mapping[str, str]) -> Add:
@@ -29,9 +31,13 @@ def to_verify(change: Change, current: Verification, project: Project) -> Change
     return editor_of(analysis.project).to_verify(change, analysis, {**analysis.packages, **installed})
 
 
-def in_ranges(name: str, failed: Verification, project: Project) -> Iterator[tuple[Change, ...]]:
-    """The same changes, with the build left to pick the version of this addition."""
+def in_ranges(names: Sequence[str], failed: Verification, project: Project) -> Iterator[tuple[Change, ...]]:
+    """The same changes, with the build left to pick the version of one of the first additions among these names."""
     analysis = replace(failed.audit.analysis, project=project)
-    for added in (one for one in failed.changes if isinstance(one, Add) and one.name == name and one.spec is None):
-        for spec in editor_of(project).ranges(added, analysis):
-            yield tuple(replace(added, version=None, spec=spec) if one == added else one for one in failed.changes)
+    additions = {one.name: one for one in failed.changes if isinstance(one, Add) and one.spec is None}
+    for added in [additions[name] for name in names if name in additions][:_MOST_RANGED]:
+        # Its range is written first, so that the additions which are released with it take that too.
+        others = [one for one in failed.changes if one != added]
+        earlier = replace(analysis, claims=tuple(one for one in analysis.claims if one.name not in additions))
+        for spec in editor_of(project).ranges(added, earlier):
+            yield (replace(added, version=None, spec=spec), *others)

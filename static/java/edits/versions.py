@@ -38,7 +38,8 @@ def ranges(change: Add, analysis: Analysis) -> list[str]:
         return f"[{series},{series}.9999)" if is_maven else f"{series}.+"
 
     near = [newest_of(f"{major}.{minor}"), newest_of(major)]
-    older = [newest_of(major - 1)] if major > 1 else []
+    # Before 1.0, the minor version marks what breaks.
+    older = [newest_of(major - back if major else f"0.{minor - back}") for back in (1, 2) if (major or minor) > back]
     return near if fitting else [*near, "RELEASE" if is_maven else "latest.release", *older]
 
 

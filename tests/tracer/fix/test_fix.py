@@ -458,3 +458,16 @@ def test_an_app_that_nothing_serves_gets_a_server(files, added, tmp_path):
     project = audit("fix", write_project(tmp_path, app | files), "--write")
     assert project["fix"]["changes"] == added
     assert project["outcome"] == ("serving" if added else "ok")
+
+
+def test_added_artifacts_of_one_release_go_back_together_to_one_that_the_code_compiles_with(tmp_path):
+    pom = "<project><modelVersion>4.0.0</modelVersion><groupId>demo</groupId><artifactId>demo</artifactId>\n"
+    pom += "<version>1</version><properties><maven.compiler.release>17</maven.compiler.release></properties></project>"
+    app = "import org.apache.poi.ss.usermodel.Cell;\nimport org.apache.poi.xssf.usermodel.XSSFWorkbook;\n"
+    app += "public class App { public static void main(String[] a) {} XSSFWorkbook book;\n"
+    app += "Object kind(Cell cell) { return cell.getCellTypeEnum(); } }\n"
+    root = write_project(tmp_path, {"pom.xml": pom, "src/main/java/App.java": app})
+
+    assert fix(root)[0] == 0
+
+    assert re.findall(r"poi[\w-]*</artifactId>\s*<version>(\d)", (root / "pom.xml").read_text()) == ["4", "4"]
