@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from depgap.static.java import table
 from depgap.static.java.catalog import closure
+from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.model.findings import UNINSTALLABLE, Finding
 from depgap.static.model.project import Analysis
 from depgap.static.model.records import Location
@@ -124,10 +125,19 @@ def _missing_packages(
             first.setdefault(
                 site.package, MissingPackage(site.package, site.module, site.location, guessed=site.guessed)
             )
+    # A project may put classes into a library's package, to reach what is private there.
+    for site in (one for one in analysis.imports if one.origin == "local" and one.location in places):
+        known = table.providers(site.module) or table.further_providers(site.module)
+        if known and visible.isdisjoint(known) and not _is_own_group(known[0], analysis):
+            first.setdefault(known[0], MissingPackage(known[0], site.module, site.location))
     yield from first.values()
     for name in _UNREACHABLE_CLASS.findall("\n".join(lines)):
         if (known := table.providers(name)) and visible.isdisjoint(known) and known[0] not in first:
             yield MissingPackage(known[0], name, errors[0][0] if errors else None)
+
+
+def _is_own_group(artifact: str, analysis: Analysis) -> bool:
+    return artifact.partition(":")[0] == MultiModuleBuild(analysis.project).own.name.partition(":")[0]
 
 
 def _unresolved(lines: Sequence[str], analysis: Analysis) -> Iterator[Finding]:
