@@ -6,6 +6,7 @@ from depgap.static import paths
 from depgap.static.knowledge.tables import Records
 from depgap.static.model.descriptor import Backport, Descriptor, PackageUrl, Toolchain, Words, lazy
 from depgap.static.model.project import Tree
+from depgap.static.text import text_or_nothing
 
 # Where a folder has several, the first is the build.
 MANIFESTS = ("pom.xml", "build.gradle.kts", "build.gradle")
@@ -47,6 +48,12 @@ def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl:
     return PackageUrl("maven", group, artifact)
 
 
+def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
+    """Not Groovy, the Android half of a Cordova plug-in, or a JBang script, which names its own dependencies."""
+    plain = (file for file in files if not file.endswith(".groovy") and "/android/" not in f"/{file}")
+    return [file for file in plain if "\n//DEPS " not in "\n" + text_or_nothing(tree.root, file)]
+
+
 DESCRIPTOR = Descriptor(
     words=Words("Java", stopped="build or the run"),
     suffixes=SUFFIXES,
@@ -54,7 +61,7 @@ DESCRIPTOR = Descriptor(
     folder_of=folder_of,
     read=lambda project, facts: _read_module(project),
     # Loose Groovy is a script for Jenkins or Gradle, which bring its class path.
-    standalone=lambda tree, folder, files: [file for file in files if not file.endswith(".groovy")],
+    standalone=_standalone,
     root_files=("pom.xml", "settings.gradle.kts", "settings.gradle"),
     root_of=lazy("depgap.static.java.build_root", "root_of"),
     build_files=(*MANIFESTS, "settings.gradle.kts", "settings.gradle"),

@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 from depgap.static import paths
 from depgap.static.intent import name_pattern
-from depgap.static.knowledge.tables import Rows
+from depgap.static.knowledge.tables import Rows, Strings
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Tree
 from depgap.static.python.context import PythonContext
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 
-class OtherManifest(NamedTuple):
-    reason: str  # what the file is
-    file: str
+class HostRow(NamedTuple):
+    reason: str
     pattern: str
+    file: str = ""
+    packages: Strings = ()
 
 
-_OTHER_MANIFESTS = Rows("python/deploying", "other-manifests", OtherManifest)
+_HOSTS = Rows("python/hosts", "hosts", HostRow)
 _LAMBDA_HANDLER = (
     r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
     r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
@@ -47,17 +48,23 @@ class Hosts:
 
     def doubt(self, package: str, file: str) -> str:
         """For a package that the file needs and no run-time claim installs."""
-        return self._other_manifest(paths.parent(file)) or self.layers or self._image or self._comment(package)
+        for row in _HOSTS:
+            if (not row.packages or package in row.packages) and (sign := self._sign(row, paths.parent(file))):
+                return f"{row.reason} ({sign})"
+        return self.layers or self._image or self._comment(package)
+
+    def _sign(self, row: HostRow, folder: str) -> str | None:
+        """The file that shows the host."""
+        if not row.file:
+            return self._in_source(row.pattern)
+        tree = self._project.tree
+        files = (paths.join(above, row.file) for above in paths.upwards(folder))
+        return next((file for file in files if paths.holds(tree.files, file) and _has(tree, file, row.pattern)), None)
 
     @per_instance
-    def _other_manifest(self, folder: str) -> str:
-        tree = self._project.tree
-        for above in paths.upwards(folder):
-            for row in _OTHER_MANIFESTS:
-                path = paths.join(above, row.file)
-                if paths.holds(tree.files, path) and re.search(row.pattern, text_or_nothing(tree.root, path, MEGABYTE)):
-                    return f"{path} is {row.reason}, which installs packages in its own way"
-        return ""
+    def _in_source(self, pattern: str) -> str | None:
+        sources, shipped = self._context.sources.own, self._context.shipped
+        return next((path for path in sources if path in shipped and re.search(pattern, sources[path].text)), None)
 
     @cached_property
     def layers(self) -> str:
@@ -106,5 +113,9 @@ class Hosts:
 @per_tree
 def _attaches_layers(tree: Tree) -> str:
     files = [file for file in tree.files if re.search(_INFRASTRUCTURE, file)]
-    texts = ((file, text_or_nothing(tree.root, file, MEGABYTE)) for file in files[:_MOST_READ])
-    return next((file for file, text in texts if re.search(_LAYERS, text)), "")
+    return next((file for file in files[:_MOST_READ] if _has(tree, file, _LAYERS)), "")
+
+
+@per_tree
+def _has(tree: Tree, file: str, pattern: str) -> bool:
+    return re.search(pattern, text_or_nothing(tree.root, file, MEGABYTE)) is not None

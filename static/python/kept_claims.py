@@ -10,6 +10,7 @@ from depgap.static.model.project import Project
 from depgap.static.model.records import Claim, Package
 from depgap.static.python import stdlib
 from depgap.static.python.context import PythonContext
+from depgap.static.python.embedded_code import used_by_embedded_code
 from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
@@ -25,6 +26,7 @@ def reasons_to_keep(
 ) -> Iterator[tuple[str, str]]:
     """Each package with a reason, the weaker reasons first."""
     yield from _beside_the_code(context, imported)
+    yield from used_by_embedded_code(context, {claim.name for claim in unused if claim.scope == "runtime"}, packages)
     yield from _optional(context.project, unused)
     yield from _for_some_platforms(unused)
     for claim in unused:

@@ -46,7 +46,7 @@ class FileRoles:
             return "branch"
         if top in _HOSTED or below_namespace(raw.module) in _HOSTED or (top in _IN_LAMBDA and self._is_lambda):
             return "hosted"
-        if self._is_in_base_image(file, top) or self._is_add_on or self._is_installed_by_other_means:
+        if self._is_in_base_image(file, top, package) or self._is_add_on or self._is_installed_by_other_means:
             return "hosted"
         if _is_looked_for(source, raw):
             return "raises"
@@ -55,11 +55,11 @@ class FileRoles:
             return "typing"
         return self.reach.guard(file, source, raw, package)
 
-    def _is_in_base_image(self, file: str, top: str) -> bool:
+    def _is_in_base_image(self, file: str, top: str, package: str) -> bool:
         """An image or a system package that is named for it has it. Code with no manifest lives on its image."""
         project = self._context.project
         if project.manifests:
-            return any(is_named_for(image, [top]) for image in self._supplied(project.path))
+            return any(is_named_for(image, [top, package]) for image in self._supplied(project.path))
         return any(map(self._supplied, (project.path, paths.parent(file))))
 
     @per_instance
@@ -89,7 +89,7 @@ class FileRoles:
             path
             for path, source in shipped.items()
             for raw in source.imports
-            if raw.module.partition(".")[0] in _HOST_PROGRAMS
+            if raw.module.partition(".")[0] in _HOST_PROGRAMS or raw.module in _HOST_PROGRAMS
             for _, answer in context.resolver.answers(raw.module, raw.names, path, source)
             if answer.package and answer.package not in runtime
         }

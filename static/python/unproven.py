@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from depgap.static.knowledge.tables import Names
 from depgap.static.model.records import Claim, Package
 from depgap.static.python.context import PythonContext
+from depgap.static.python.embedded_code import INTEGRATED
 from depgap.static.python.hosts import Hosts
 from depgap.static.python.manifests.file_names import names_feature
 from depgap.static.python.names import table
@@ -12,6 +13,7 @@ from depgap.static.python.other_installs import as_part
 from depgap.static.python.reach import MANY_MODULES
 
 _TO_IMPORT = Names("python/loaders", "declared-to-import")
+_INTEGRATORS = Names("python/loaders", "integrators")
 _FRAMEWORKS = Names("python/apps", "frameworks")
 _TINY = 10  # modules
 _FEW_PACKAGES = 3
@@ -36,6 +38,9 @@ def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Pac
     has_many_users = has_many_users or len(context.project.files) > _MANY_FILES
     side_lists, parts = _side_lists(context, runtime), dict(_imported_parts(context, in_use, packages))
     part, loader = as_part(context) or Hosts(context).layers, _unknown_loader(in_use, packages)
+    if not context.sources.own:
+        part = "there is no Python source here, so the list may be for tools"
+    integrator = min((name for name in used if name in _INTEGRATORS), default=None)
     for claim in runtime:
         name = claim.name
         is_for_import = name in _TO_IMPORT and table.is_well_known(name)
@@ -44,6 +49,8 @@ def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Pac
             yield name, loader
         elif part:
             yield name, part
+        elif integrator and name in INTEGRATED:
+            yield name, f"{integrator} may load it for one of its integrations"
         elif claim.marker and may_serve_others:
             yield name, "it is for some environments only, where another package may load it"
         elif declared.name and claim.location.path.endswith((".yml", ".yaml")):

@@ -15,6 +15,7 @@ from depgap.static.python.context import PythonContext
 from depgap.static.python.hosts import Hosts, has_lambda_handler
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.requirement import normalise
+from depgap.static.python.named_installs import NamedInstalls
 from depgap.static.python.names import table
 from depgap.static.python.other_installs import OtherInstalls, has_list_at_home
 from depgap.static.python.providers import below_namespace, resembles, stem_of
@@ -41,6 +42,7 @@ class Doubts:
         self._absent = needed - context.catalog.installed_with(self._runtime) if needed else set()
         undeclared = {site.package for site in lacking if site.origin == "missing"}
         self._installs, self._hosts = OtherInstalls(context, self._absent & undeclared), Hosts(context)
+        self._named = NamedInstalls(context)
 
     def on_imports(self, suspects: Mapping[str, str], old: Collection[str]) -> Iterator[Import]:
         """`suspects` are the likely providers by module, and `old` the names of Python 2's modules."""
@@ -56,7 +58,7 @@ class Doubts:
                     doubt = self._installs.doubt(site.package, site.location.path)
                     doubt = doubt or _doubt(context, site, site.package)
                 if not doubt and site.package in self._absent:
-                    doubt = self._supplied(site.package, site.location.path)
+                    doubt = self._supplied(site.package, site.module.partition(".")[0], site.location.path)
                 site = replace(site, doubt=doubt) if doubt else site
             yield site
 
@@ -65,18 +67,23 @@ class Doubts:
         for need in needs:
             if not (need.doubt or declared.intersection(need.packages)):
                 package, file = need.packages[0], need.location.path
-                need = replace(need, doubt=self._installs.doubt(package, file) or self._supplied(package, file))
+                need = replace(
+                    need, doubt=self._installs.doubt(package, file) or self._supplied(package, package, file)
+                )
             yield need
 
-    def _supplied(self, package: str, file: str) -> str:
-        return self._by_an_extra(package) or self._hosts.doubt(package, file)
+    @per_instance
+    def _supplied(self, package: str, module: str, file: str) -> str:
+        return (
+            self._by_an_extra(package) or self._hosts.doubt(package, file) or self._named.doubt(package, module, file)
+        )
 
     @per_instance
     def _by_an_extra(self, package: str) -> str:
         # The table lacks many extras, and one is often named for what it installs: `fastapi-users[sqlalchemy]`.
         for claim in self._runtime:
             for extra in claim.extras:
-                is_add_on = package.startswith(f"{claim.name}-") and extra in package.split("-")
+                is_add_on = package.partition("-")[0] == claim.name.partition("-")[0] and package.endswith(f"-{extra}")
                 if is_add_on or is_named_for(extra, [package]):
                     return f"{claim.name}[{extra}] may be there to install it"
         return ""
@@ -159,6 +166,9 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
     """
     joined = [(claim, claim.name.replace("-", "")) for claim in reversed(unused)]
     for module, package in {site.module: site.package or "" for site in imports if site.origin == "missing"}.items():
+        if whole := next((claim.name for claim in unused if _may_hold(claim.name, package)), None):
+            yield module, whole
+            continue
         if table.is_well_known(package):
             alike = (claim for claim in unused if claim.name.endswith(f"-{stem_of(module)}"))
             yield from ((module, claim.name) for claim in alike if claim.source or not table.lookup(claim.name))
@@ -172,6 +182,14 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
             if is_like or (is_telling and first == claim.name.partition("-")[0]):
                 yield module, claim.name
                 break
+
+
+def _may_hold(declared: str, package: str) -> bool:
+    """Whether it may be a metapackage with that part, as `pyobjc` is for `pyobjc-framework-cocoa`."""
+    if not package.startswith(f"{declared}-"):
+        return False
+    known = table.lookup(declared)
+    return known is None or known.requires is None or known.modules == ()
 
 
 def from_python_2(imports: Sequence[Import]) -> Iterator[tuple[str, str]]:

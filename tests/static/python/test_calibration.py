@@ -248,7 +248,7 @@ def test_a_module_in_an_applications_src_may_not_hide_its_namesake(tmp_path, fol
     [
         ({"worker/main.py": EAGER}, "error"),
         ({"worker/main.py": EAGER, "worker/Dockerfile": "FROM python:3\nRUN ./install"}, "warning"),
-        ({"main.py": "import lxml, arrow", "install.sh": "pip install lxml arrow"}, "error"),
+        ({"main.py": "import lxml, arrow", "Makefile": "a:\n\tpip install lxml arrow"}, "error"),
         ({"main.py": "import lxml, arrow, six", "install.sh": "pip install lxml arrow six"}, "warning"),
         ({"main.py": "import lxml, arrow, six", "install.sh": "# lxml arrow six"}, "error"),
         (

@@ -132,3 +132,72 @@ def test_a_ros_package_gets_its_packages_from_the_system(tmp_path, manifest, sev
 def test_a_large_project_in_another_language_may_list_its_tools(tmp_path, count, severity):
     files = {"requirements.txt": "rich\nisort\n", "main.py": "import rich\n"}
     assert severities(tmp_path, files | {f"data/{number}.txt": "" for number in range(count)}, "isort") == [severity]
+
+
+SPACE = "---\ntitle: Reader\nsdk: gradio\n---\n"
+NOTEBOOK = '{"cells": [{"cell_type": "code", "source": ["%s\\n", "import lxml"]}], "metadata": {}, "nbformat": 4}'
+
+
+@pytest.mark.parametrize(
+    ("files", "package", "severity"),
+    [
+        ({"README.md": SPACE, "main.py": "import gradio, lxml"}, "gradio", "warning"),
+        ({"README.md": SPACE, "main.py": "import gradio, lxml"}, "lxml", "error"),
+        ({"main.py": "import lxml\nNODE_CLASS_MAPPINGS = {}"}, "lxml", "warning"),
+        ({"main.py": "# Databricks notebook source\nimport lxml"}, "lxml", "warning"),
+        ({"main.py": "import bpy, lxml"}, "lxml", "warning"),
+        ({"main.py": "from google.colab import drive\nimport lxml"}, "lxml", "warning"),
+        ({"main.py": "import pymysql\npymysql.install_as_MySQLdb()\nimport MySQLdb"}, "mysqlclient", "warning"),
+        ({"main.py": "import Quartz", "requirements.txt": "pyobjc"}, "pyobjc-framework-quartz", "warning"),
+        ({"main.py": "import flask_cors", "requirements.txt": "flask"}, "flask-cors", "error"),
+        ({"environment.yml": "dependencies:\n  - anaconda\n"}, "lxml", "warning"),
+        ({"environment.yml": "channels:\n  - anaconda\ndependencies:\n  - click\n"}, "lxml", "error"),
+    ],
+)
+def test_a_known_host_has_its_own_packages(tmp_path, files, package, severity):
+    assert severities(tmp_path, APPLICATION | files, package) == [severity]
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"install.sh": "pip install -r requirements.txt \\\n  lxml\n"}, "warning"),
+        ({"setup.sh": "sudo apt-get install -y python3-lxml\n"}, "warning"),
+        ({"install.sh": "pip install lxml-html-clean\necho pip install lxml\n"}, "error"),
+        ({"run_tests.sh": "pip install lxml\n"}, "error"),
+        ({"flake.nix": "python3.withPackages (ps: [ ps.lxml ])"}, "warning"),
+        ({"main.py": "import os\nos.system('pip install lxml')\nimport lxml"}, "warning"),
+        ({"main.py": "'Run pip install lxml first.'\nimport lxml"}, "error"),
+        ({"main.py": "image = Image.debian_slim().pip_install('lxml')\nimport lxml"}, "warning"),
+        ({"main.py": "", "read.ipynb": NOTEBOOK % "%pip install lxml"}, "warning"),
+        ({"read.ipynb": NOTEBOOK % "%pip install lxml"}, "error"),
+        ({"README.md": "pip install git+https://example.com/lxml/lxml.git"}, "warning"),
+    ],
+)
+def test_a_project_may_install_a_package_by_name_as_it_is_set_up(tmp_path, files, severity):
+    assert severities(tmp_path, APPLICATION | files, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("files", "severity"),
+    [
+        ({"main.py": "import rich"}, "error"),
+        ({"main.py": "import rich\nexec(answer)"}, "note"),
+        ({"main.py": "import rich\napp.exec()\nexec('a = 1')"}, "error"),
+        ({"main.py": "import rich, crewai", "requirements.txt": "rich\ncrewai\nseaborn"}, "warning"),
+        ({"main.py": "import rich", "report.qmd": "```{python}\nimport os, seaborn\n```"}, "note"),
+        ({"main.py": "import rich", "plot.cpp": 'PyImport_ImportModule("seaborn");'}, "note"),
+        ({"site.yml": "- hosts: all"}, "warning"),
+    ],
+)
+def test_code_that_is_no_python_file_may_use_a_package(tmp_path, files, severity):
+    assert severities(tmp_path, {"requirements.txt": "rich\nseaborn\n"} | files, "seaborn") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("path", "head"), [("src/android/Main.java", ""), ("Main.java", "//DEPS com.google.code.gson:gson:2\n")]
+)
+def test_java_that_another_tool_builds_needs_no_manifest(tmp_path, path, head):
+    code = "import com.google.gson.Gson;\nclass Main { public static void main(String[] a) {} }"
+    files = {"package.json": "{}", "index.js": "", path: head + code}
+    assert severities(tmp_path, files, "com.google.code.gson:gson") == []
