@@ -27,8 +27,12 @@ _TOOL_FILE = (
     r"\..*|.*\.(?:config|conf)\.\w+|(?i:gulpfile|gruntfile|dangerfile)\.\w+|(?:setup|conftest|noxfile|conanfile)\.py"
 )
 
-# Written to look into one problem, and left beside the program.
-SCRATCH_SCRIPT = re.compile(r"(?:debug|check|verify|diagnose|repro)[_-][\w-]+\.\w+")
+# Written to look into one problem, or kept as a copy, and left beside the program.
+SCRATCH_SCRIPT = re.compile(
+    r"(?i)(?:(?:debug|check|verify|diagnose|repro)[_-][\w-]+"
+    r"|[\w-]+[ ._-](?:old|bak|copy(?: \d)?|\(\d\)|backup[_-]\d[\d_-]*)"
+    r"|(?:main|app|index|server|bot)[._-]backup|te?mp\d*|untitled-?\d*|scratch\w*)\.\w+"
+)
 
 
 @lru_cache(maxsize=4096)

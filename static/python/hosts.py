@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from depgap.static import paths
+from depgap.static.command_files import may_be_deployed
 from depgap.static.intent import name_pattern
 from depgap.static.knowledge.tables import Rows, Strings
 from depgap.static.memo import per_instance, per_tree
@@ -29,9 +30,9 @@ _LAMBDA_HANDLER = (
 _LAYERS = r"""(?m)^[ \t"]*[Ll]ayers"?[ \t]*[:=]|LayerVersion|aws_lambda_layer_version"""
 _INFRASTRUCTURE = r"(?i)\.(?:ya?ml|tf|template)$|stacks?\.(?:py|ts)$|(?:template|\.chalice/config)\.json$"
 _MOST_READ = 200
-# A language, an operating system or a server, with no libraries.
+# The name, without its tag, of a language, an operating system or a server, with no libraries.
 _PLAIN_IMAGE = (
-    r"python|pypy|conda\b|conda\d|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
+    r"(?<!playwright/)python|pypy|miniconda|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
     r"|alpine|fedora|centos|rocky|alma|amazonlinux|archlinux|opensuse|\bubi\d|buildpack|wolfi"
 )
 _SUPPLIED = r"(?i)\b(?:provide[ds]|supplie[ds]|pre-?installed|already (?:installed|included|available)|comes? with)\b"
@@ -74,16 +75,21 @@ class Hosts:
 
     @cached_property
     def _image(self) -> str:
-        declared = self._context.declared
-        deployment = None if declared.is_published else declared.deployment
-        if deployment is None or deployment.image is None:
+        declared, tree = self._context.declared, self._project.tree
+        if declared.is_published or not may_be_deployed(tree):
             return ""
-        base = deployment.image.final.image
-        if not re.search(_PLAIN_IMAGE, base):
-            return f"{deployment.at.path} builds on {base or 'an image that its caller names'}, which may have it"
-        is_elsewhere = "git clone" in deployment.image.text or ".gitmodules" in self._project.tree.files
-        if deployment.installs_absent_list and is_elsewhere:
-            return f"{deployment.at.path} also installs a list from another repository"
+        from depgap.static.docker_image import images_of
+
+        deployment = declared.deployment
+        image = (deployment and deployment.image) or next(iter(images_of(self._project)), None)
+        if image is None or not image.stages:
+            return ""
+        base = image.final.image
+        if not re.search(_PLAIN_IMAGE, re.sub(r"[:@][^/]*$", "", base)):
+            return f"{image.file} builds on {base or 'an image that its caller names'}, which may have it"
+        is_elsewhere = "git clone" in image.text or paths.holds(tree.files, ".gitmodules")
+        if deployment and deployment.installs_absent_list and is_elsewhere:
+            return f"{image.file} also installs a list from another repository"
         return ""
 
     @per_instance

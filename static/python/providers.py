@@ -15,7 +15,7 @@ STAND_INS = Lookup("python/packages", "stand-in-modules")
 _MEMBERS = Lookup("python/packages", "telling-members")
 _REDIRECTS = Lookup("python/packages", "redirects")
 _ADD_ONS = Lookup("python/brings", "unprefixed-add-ons")
-_BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|slim|skinny)\b")
+_BUILD_OF = re.compile(r"-(?:binary|bin|headless|contrib|cpu|gpu|nightly|cu\d+|cuda|rocm|rf|slim|skinny)\b")
 _AFFIXES = re.compile(r"^(?:python3?-|py-?|django-)|(?:-?py|-python3?|-binary|-sdk|-client|-lib)$")
 
 

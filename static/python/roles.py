@@ -22,6 +22,8 @@ _ONE_PLATFORM = Names("python/packages", "one-platform")
 _HOSTED = Names("python/packages", "hosted")
 _HOST_PROGRAMS = Names("python/packages", "host-programs")
 _IN_LAMBDA = Names("python/packages", "in-lambda")
+_SIDE_TOOLS = Names("python/packages", "side-tools")
+_INFRASTRUCTURE = ("cdk", "deploy", "iac", "infra", "infrastructure")
 _PROBE = r"find_spec\(\w+\)|\b_?(?:check|ensure|require|install)_(?:requirement|package|module|dependenc|import)\w*\("
 _PROBE_LINES = 15
 _STAGE = "(?:dev|devel|develop|development|local|debug|test|testing|ci)"
@@ -48,12 +50,22 @@ class FileRoles:
             return "hosted"
         if self._is_in_base_image(file, top, package) or self._is_add_on or self._is_installed_by_other_means:
             return "hosted"
+        if package in _SIDE_TOOLS and self._is_side_script(file):
+            return "aside"
         if _is_looked_for(source, raw):
             return "raises"
         users = self._graph.importers(file) if re.fullmatch(_TYPES_MODULE, _stem(file)) else []
         if users and all(edge.source.guard(edge.raw) == "typing" for edge in users):
             return "typing"
         return self.reach.guard(file, source, raw, package)
+
+    def _is_side_script(self, file: str) -> bool:
+        """Whether the project has a program outside the file's folder, or one that does not lead to the file."""
+        if not self._context.shipped.has_program:
+            return False
+        folder = paths.parent(file)
+        is_apart = folder != self._context.project.path and paths.name_of(folder) in _INFRASTRUCTURE
+        return is_apart or self.reach.ways.is_for_scripts(file)
 
     def _is_in_base_image(self, file: str, top: str, package: str) -> bool:
         """An image or a system package that is named for it has it. Code with no manifest lives on its image."""

@@ -18,7 +18,7 @@ from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.named_installs import NamedInstalls
 from depgap.static.python.names import table
 from depgap.static.python.other_installs import OtherInstalls, has_list_at_home
-from depgap.static.python.providers import below_namespace, resembles, stem_of
+from depgap.static.python.providers import below_namespace, project_of, resembles, stem_of
 from depgap.static.python.reach import FEW_MODULES
 from depgap.static.shipping import kinds_above
 from depgap.static.text import MEGABYTE, text_or_nothing
@@ -170,8 +170,7 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
             yield module, whole
             continue
         if table.is_well_known(package):
-            alike = (claim for claim in unused if claim.name.endswith(f"-{stem_of(module)}"))
-            yield from ((module, claim.name) for claim in alike if claim.source or not table.lookup(claim.name))
+            yield from ((module, claim.name) for claim in unused if _may_be_a_fork(claim, package, module))
             continue
         first = normalise(below_namespace(module)).partition("-")[0]
         is_telling = len(first) > 3 and not table.is_well_known(first) and not table.is_namespace(first)
@@ -182,6 +181,16 @@ def likely_providers(imports: Sequence[Import], unused: Sequence[Claim]) -> Iter
             if is_like or (is_telling and first == claim.name.partition("-")[0]):
                 yield module, claim.name
                 break
+
+
+def _may_be_a_fork(claim: Claim, package: str, module: str) -> bool:
+    if claim.name.endswith(f"-{stem_of(module)}"):
+        return bool(claim.source) or not table.lookup(claim.name)
+    return (
+        claim.name.startswith(f"{package}-")
+        and project_of(claim.name) == package
+        and not table.is_well_known(claim.name)
+    )
 
 
 def _may_hold(declared: str, package: str) -> bool:

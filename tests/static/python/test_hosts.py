@@ -35,6 +35,7 @@ def test_layers_mean_nothing_without_a_handler(tmp_path):
         ("FROM registry.example.com/mirror/python:3.12\n", "error"),
         ("FROM continuumio/miniconda3\n", "error"),
         ("FROM company/base:4\n", "warning"),
+        ("FROM apache/airflow:2.9-python3.11\n", "warning"),
         ("ARG BASE\nFROM $BASE\n", "warning"),
     ],
 )
@@ -201,3 +202,30 @@ def test_java_that_another_tool_builds_needs_no_manifest(tmp_path, path, head):
     code = "import com.google.gson.Gson;\nclass Main { public static void main(String[] a) {} }"
     files = {"package.json": "{}", "index.js": "", path: head + code}
     assert severities(tmp_path, files, "com.google.code.gson:gson") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "package"),
+    [
+        ("pycrypto", "from Crypto.Cipher import AES", "pycryptodome"),
+        ("pyephem", "import ephem", "ephem"),
+        ("pandas==0.25.3\nxlrd==1.2.0", "import pandas\npandas.read_excel('a.xlsx')", "openpyxl"),
+    ],
+)
+def test_an_old_package_has_what_its_own_day_gave_it(tmp_path, line, code, package):
+    assert severities(tmp_path, {"requirements.txt": line, "main.py": code}, package) == []
+
+
+@pytest.mark.parametrize(
+    ("files", "package", "severity"),
+    [
+        ({"make_exe.py": "import PyInstaller.__main__"}, "pyinstaller", "warning"),
+        ({"infra/app.py": "import aws_cdk"}, "aws-cdk-lib", "warning"),
+        ({"main.py": "import aws_cdk"}, "aws-cdk-lib", "error"),
+        ({"main_old.py": "import arrow"}, "arrow", "warning"),
+        ({"main copy.py": "import arrow"}, "arrow", "warning"),
+        ({"main.py": "import temp", "temp.py": "import arrow"}, "arrow", "error"),
+    ],
+)
+def test_a_packaging_script_or_an_old_copy_is_not_the_program(tmp_path, files, package, severity):
+    assert severities(tmp_path, {"requirements.txt": "", "main.py": ""} | files, package) == [severity]

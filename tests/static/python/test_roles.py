@@ -168,7 +168,7 @@ def test_a_dependency_group_is_for_development_only_if_it_is_named_so(tmp_path, 
     ("image", "module", "expected"),
     [
         ("pytorch/pytorch:2", "torch", "warning torch"),
-        ("pytorch/pytorch:2", "lxml", "error lxml"),
+        ("pytorch/pytorch:2", "lxml", "warning lxml"),
         ("python:3.12", "torch", "error torch"),
         ("python:3.12", "gi", "warning pygobject"),
     ],
