@@ -1,5 +1,6 @@
 """How surely a project loads each of its shipped files, going by its own imports from its entry points."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
@@ -148,8 +149,10 @@ class ScriptReach:
     @cached_property
     def _starts(self) -> dict[str, Loading]:
         bundled = self._bundlers_entries() if self._shipped.bundlers else ()
-        # A plug-in's manifest lists the files that its host loads.
-        listed = self._named_in([self._layout.manifest.path] if self._layout.is_library else ())
+        # A plug-in's manifest lists the files that its host loads. `files` only says what is packed.
+        manifest = self._layout.manifest
+        fields = json.dumps([value for key, value in manifest.data.items() if key != "files"])
+        listed = self._named_by(manifest.path, fields.encode()) if self._layout.is_library else ()
         starts = dict.fromkeys(listed, Loading.DEFERRED) | dict.fromkeys(
             (*self.run_by_images, *bundled), Loading.ALWAYS
         )

@@ -89,6 +89,7 @@ UNUSED_COMPONENT = {
         ({"name": "kit", "version": "1.0.0", "main": "index.js"}, {".npmignore": "eg", "eg/a.js": NEEDS}, "warning"),
         (LIBRARY | {"exports": {".": "./index.js", "./*": "./lib/*.js"}}, WITH_A_NEIGHBOUR, "error"),
         (LIBRARY | {"host": {"nodes": ["lib/store.js"]}}, WITH_A_NEIGHBOUR, "error"),
+        (LIBRARY | {"files": ["index.js", "lib/store.js"]}, WITH_A_NEIGHBOUR, "warning"),
         (LIBRARY | {"main": "absent.js"}, {"index.js": NEEDS}, "error"),
     ],
 )
