@@ -13,6 +13,7 @@ from depgap.static.model.records import Package, Requirement
 from depgap.static.node import tools
 from depgap.static.node.installed import PEERS, package_from
 from depgap.static.node.layout import Layout
+from depgap.static.node.manifest import manifest_or_empty
 from depgap.static.node.specifiers import subject_of_types
 from depgap.static.node.workspace import hides_undeclared
 
@@ -40,8 +41,16 @@ class NodeCatalog:
             return package_from(name, member.data, "project")
         if known := self._locked.get(name):
             return known
+        if linked := self._linked.get(name):
+            return package_from(name, manifest_or_empty(self._layout.project.tree, linked).data, "project")
         brings = (*_BRINGS.get(name, ()), *_API.get(name, ()))
         return Package(name, "table", modules=(name,), requires=tuple(map(Requirement, brings)) if brings else None)
+
+    @cached_property
+    def _linked(self) -> dict[str, str]:
+        """The manifest of each package that is declared by its path in the tree."""
+        neighbours, claims = self._layout.project.neighbours, self._layout.manifest.claims
+        return {claim.name: path for claim in claims for path in neighbours.get(claim.source or "", ())}
 
     def knows_peers(self, name: str) -> bool:
         origin, lock = self.get(name).known_from, self._layout.lock

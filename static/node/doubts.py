@@ -30,6 +30,7 @@ _DATA = re.compile(
     r"|\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|[ot]tf|eot|mp[34]|wav|ogg|webm|pdf|glb)$"
 )
 _OUTPUTS = Patterns("node/packages", "generated-files")
+_RUNS_OTHER_CODE = Patterns("node/packages", "runs-other-code")
 _PLUGINS = Rows("node/plugins", "plugins", PluginRow)
 _TOOL_FAMILIES = Rows("node/plugins", "tool-families", PluginRow)
 _SITE_CODE = (".html", ".php", ".py", ".rb", ".go", ".java", ".cs", ".ex", ".rs")
@@ -225,4 +226,6 @@ def _computed(layout: Layout, files: Sequence[str], resolved: set[str]) -> str |
         lines = list(computed_imports(layout.sources[file]))
         if len(lines) > 1 or (lines and file not in resolved):
             return f"may be the computed name at {file}:{lines[0]}"
+        if any(re.search(row.pattern.encode(), layout.sources[file].code) for row in _RUNS_OTHER_CODE):
+            return f"{file} runs other code, which may require it"
     return None

@@ -187,7 +187,8 @@ class NodeImports:
             if shipped and guard != "typing" and self._shipped.is_built_in(file):
                 self.built_in.add(name)
             if self._is_own(specifier, name, file):
-                self.mentions += [Mention(named, "compile", place) for named in (name, types_package(name))]
+                answering = (name, types_package(name), *self._makers_of(specifier))
+                self.mentions += [Mention(named, "compile", place) for named in answering]
                 return
             is_declared = name in self._available
             if not is_declared and not self._shipped.answers_for(file):
@@ -266,7 +267,7 @@ class NodeImports:
             return True
         if self._local.is_alias(specifier, file) or any(name == above.name for above in self._outer_packages):
             return True
-        if any(host in self._available and matches(specifier, virtual) for host, virtual in _VIRTUAL.items()):
+        if self._makers_of(specifier):
             return True
         if any(paths.wildcard_part(pattern, specifier) is not None for pattern in self._mapped_by_pages):
             return True
@@ -274,6 +275,10 @@ class NodeImports:
             return False
         is_ambient = any(paths.wildcard_part(pattern, specifier) is not None for pattern in self._ambient)
         return self._local.has_top_level(specifier) or (is_ambient and not is_well_known(name))
+
+    def _makers_of(self, specifier: str) -> list[str]:
+        """The declared packages that answer for this name themselves."""
+        return [host for host, virtual in _VIRTUAL.items() if host in self._available and matches(specifier, virtual)]
 
     @cached_property
     def _outer_packages(self) -> Sequence[Manifest]:

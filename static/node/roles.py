@@ -27,12 +27,16 @@ from depgap.static.node.tools import COMPILING_PRELOADS, FRONT_ENDS
 from depgap.static.node.type_checks import TypeChecks
 from depgap.static.node.well_known import PLAIN_LIBRARIES, is_well_known
 from depgap.static.node.workspace import users_of
+from depgap.static.text import text_or_nothing
 
 _DEVELOPMENT_AIDS = Names("node/packages", "development-aids")
 _DEVELOPMENT_TOOLS = Names("node/packages", "development-tools")
 _BUNDLING_APIS = Names("node/commands", "bundling-apis")
 _KEEPS_IMPORTS = Names("node/commands", "keeps-imports")
 _BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
+_PACKS_FOR_DEPLOYMENT = Names("node/packages", "packs-for-deployment")
+_HOST_SETTINGS = (".npmrc", "app.json", "nixpacks.toml")
+_KEEPS_DEV = r"(?im)^include *= *dev|(?:^|NPM_CONFIG_|YARN_)production\W+(?:value\W+)?false"
 _SMALL_TREE = 30  # scripts
 
 
@@ -99,12 +103,23 @@ class ScriptRoles:
             return Role("hosted", "production has a start script of its own, for the compiled code")
         if self._has_unknown_build and file not in self._layout.shipped.loaded_unbuilt:
             return Role("hosted", "the project's build may take it in")
+        if setting := self._keeps_development:
+            return Role("hosted", f"{setting} has production install those too")
+        if packer := min(self._layout.manifest.names & _PACKS_FOR_DEPLOYMENT, default=None):
+            return Role("hosted", f"{packer} takes it in")
         if not self._has_production:
             return Role("hosted", "nothing publishes the project or starts it for production")
         loading = min(self._reach.in_production(file), loading_at(site))
         if self._layout.is_library and Loading.NEVER < loading < Loading.ALWAYS:
             return Role("choice")
         return _unsure(loading) if loading < Loading.DEFERRED else Role()
+
+    @cached_property
+    def _keeps_development(self) -> str | None:
+        """The file whose setting makes a host's install of an application keep the dev dependencies."""
+        project = self._layout.project
+        files = () if self._layout.is_library else paths.named(project.files, [project.path], _HOST_SETTINGS)
+        return next((file for file in files if re.search(_KEEPS_DEV, text_or_nothing(project.tree.root, file))), None)
 
     @cached_property
     def _has_production(self) -> bool:

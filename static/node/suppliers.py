@@ -10,17 +10,21 @@ from depgap.static import paths
 from depgap.static.formats.untyped import as_dict
 from depgap.static.grouping import grouped
 from depgap.static.knowledge.tables import Lookup, Names, Patterns, Rows, Strings, matches
+from depgap.static.lambda_layers import doubt_from_layers
 from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.node import tools
 from depgap.static.node.install_commands import read_install
 from depgap.static.node.layout import Layout
+from depgap.static.node.managers import MANAGERS
 from depgap.static.node.manifest import BUNDLED, Manifest, manifest_or_empty, read_json5, strings_in
 from depgap.static.node.reach import Loading, ScriptReach
+from depgap.static.node.scripts import OWN_INSTALL_SCRIPTS
 from depgap.static.node.sources import SCRIPTS, is_generated
 from depgap.static.node.specifiers import POLYFILLS, package_of
 from depgap.static.node.well_known import is_well_known
 from depgap.static.node.workspace import hides_undeclared
+from depgap.static.set_up_scripts import set_up_commands
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 
@@ -43,6 +47,9 @@ _EXTENSION = re.compile(r"plugin|addon|extension|adapter|preset|loader|middlewar
 _PREPARING = {"build", "preinstall", "install", "postinstall", "prepare"}  # they may link the project's own folders
 _RUN_AS_WRITTEN = (".js", ".cjs", ".mjs", ".ts")
 _VIRTUAL = re.compile(r"virtual|generated|auto-")
+_INSTALL = re.compile(r"\b(?:npm|pnpm|yarn) [^&|;'\"`\n]*")
+_INSTALLING_CALL = re.compile(rb"""\bexec(?:Sync)?\(\s*['"`]((?:npm|pnpm|yarn) [^'"`\n]*)""")
+_LAMBDA_HANDLER = r"(?:exports\.|export const )\w*[hH]andler *[=:]|function handler\(_?event"
 _DEFINED = re.compile(rb"""\bdefine\(\s*['"]([^'"\n]+)['"]\s*,""")
 
 
@@ -55,6 +62,8 @@ class OtherSuppliers:
         layout = self._layout
         if (layout.is_library and self._extends(name)) or self._is_loaded_by(name):
             return f"this package extends {name}, which its users have; list it as a peer"
+        if name in layout.manifest.strings("engines") and name not in MANAGERS:
+            return "`engines` names it as the program that loads this package"
         if name in layout.manifest.names:
             return ""
         if is_generated(file, layout.sources[file]):
@@ -66,8 +75,12 @@ class OtherSuppliers:
             return "it is a member of this workspace, which the install links"
         if layout.is_a_part and (other := self._from_the_whole(name, file)):
             return f"this folder is part of a larger project, where {other} may supply it"
-        if listed := self._listed_elsewhere.get(name) or self._in_images.get(name):
+        if listed := self._listed_elsewhere.get(name) or self._in_images.get(name) or self._set_up.get(name):
             return f"{listed} supplies it"
+        if f"main.require('{specifier}')".encode() in layout.sources[file].code.replace(b'"', b"'"):
+            return "`require.main` takes it from the program that loads this code"
+        if self._shows(_LAMBDA_HANDLER) and (layers := doubt_from_layers(self._project.tree)):
+            return layers
         if self._listed_elsewhere and name not in self._members and not self._reach.is_loaded_at_once(file):
             return f"a package in {min(self._listed_elsewhere.values())} may bring it in"
         if (mapping := self._mapped.get(name)) and not (layout.is_library and is_well_known(name)):
@@ -127,6 +140,26 @@ class OtherSuppliers:
     @cached_property
     def _in_images(self) -> dict[str, str]:
         return dict(_installed_by_images(self._project))
+
+    @cached_property
+    def _set_up(self) -> dict[str, str]:
+        """What an application installs by name as it is set up, and what the packed half of a desktop one lists."""
+        layout = self._layout
+        found: dict[str, str] = {}
+        if layout.is_library:  # its users get the manifest alone
+            return found
+        scripts = (*OWN_INSTALL_SCRIPTS, "prestart", "start", "prebuild", "build")
+        lines = [(layout.manifest.path, layout.manifest.scripts.get(name, "")) for name in scripts]
+        lines += set_up_commands(self._project)
+        for file, code in self._codes.items():
+            lines += [(file, line.decode(errors="replace")) for line in _INSTALLING_CALL.findall(code)]
+        for file, line in lines:
+            for install in filter(None, (read_install(command.split()) for command in _INSTALL.findall(line))):
+                found |= dict.fromkeys(() if install.is_global else install.packages, file)
+        for folder in ("app", "release/app") if "electron" in layout.manifest.names else ():
+            for path in self._project.neighbours.get(paths.join(self._project.path, folder), ()):
+                found |= dict.fromkeys(manifest_or_empty(self._project.tree, path).strings("dependencies"), path)
+        return found
 
     @cached_property
     def _mapped(self) -> dict[str, str]:

@@ -8,6 +8,7 @@ from depgap.static import paths
 from depgap.static.command_files import may_be_deployed
 from depgap.static.intent import name_pattern
 from depgap.static.knowledge.tables import Rows, Strings
+from depgap.static.lambda_layers import doubt_from_layers
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Tree
 from depgap.static.python.context import PythonContext
@@ -26,10 +27,6 @@ _LAMBDA_HANDLER = (
     r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
     r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
 )
-# As SAM, Serverless, Terraform, the CDK and Chalice attach them.
-_LAYERS = r"""(?m)^[ \t"]*[Ll]ayers"?[ \t]*[:=]|LayerVersion|aws_lambda_layer_version"""
-_INFRASTRUCTURE = r"(?i)\.(?:ya?ml|tf|template)$|stacks?\.(?:py|ts)$|(?:template|\.chalice/config)\.json$"
-_MOST_READ = 200
 # The name, without its tag, of a language, an operating system or a server, with no libraries.
 _PLAIN_IMAGE = (
     r"(?<!playwright/)python|pypy|miniconda|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
@@ -70,8 +67,7 @@ class Hosts:
     @cached_property
     def layers(self) -> str:
         """A layer has packages, and code of its own that may use the function's."""
-        file = has_lambda_handler(self._context) and _attaches_layers(self._project.tree)
-        return f"{file} attaches Lambda layers, whose contents are unknown" if file else ""
+        return doubt_from_layers(self._project.tree) if has_lambda_handler(self._context) else ""
 
     @cached_property
     def _image(self) -> str:
@@ -114,12 +110,6 @@ class Hosts:
                     found.append((path, number, f"{before} {comment}"))
                 before = comment if line.lstrip().startswith("#") else ""
         return found
-
-
-@per_tree
-def _attaches_layers(tree: Tree) -> str:
-    files = [file for file in tree.files if re.search(_INFRASTRUCTURE, file)]
-    return next((file for file in files[:_MOST_READ] if _has(tree, file, _LAYERS)), "")
 
 
 @per_tree

@@ -7,17 +7,10 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.intent import guides_say, name_pattern, without_affixes
 from depgap.static.python.context import PythonContext
+from depgap.static.set_up_scripts import set_up_commands
 from depgap.static.text import MEGABYTE, text_or_nothing
 
-# What people run to set the project up or start it. A script for tests or CI is what hides a missing package.
-_SET_UP_FILE = (
-    r"(?i)(?:[\w-]*[_-])?(?:install|setup|bootstrap|entrypoint|start|run|launch|deploy)(?:[_-][\w-]*)?"
-    r"\.(?:sh|bat|cmd|ps1)"
-)
-_FOR_DEVELOPMENT = r"(?i)(?<![a-z])(?:dev|tests?|ci|lint|docs)(?![a-z])"
-_INSTALL_LINE = (
-    r"(?m)^(?![ \t]*(?:#|echo\b|REM\b))[^\n]*\b(?:pip3?|conda|mamba|apt|apt-get)\b[^\n]* install\b((?:.*\\\n)*.*)"
-)
+_INSTALL = r"\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b(.*)"
 _OTHER_LISTS = ("cog.yaml", "flake.nix", "shell.nix", "default.nix", "replit.nix", "buildozer.spec")
 # pip as a process, and the image builders of Modal and the like.
 _INSTALLING_CALL = (
@@ -53,13 +46,10 @@ class NamedInstalls:
     def _in_scripts(self) -> Iterator[tuple[str, str]]:
         project = self._project
         for path in project.files:
-            name = paths.name_of(path)
-            if name in _OTHER_LISTS:
+            if paths.name_of(path) in _OTHER_LISTS:
                 yield path, re.sub(r"#.*", "", text_or_nothing(project.tree.root, path, MEGABYTE))
-            elif re.fullmatch(_SET_UP_FILE, name) and not re.search(
-                _FOR_DEVELOPMENT, paths.relative(path, project.path)
-            ):
-                yield path, " ".join(re.findall(_INSTALL_LINE, text_or_nothing(project.tree.root, path, MEGABYTE)))
+        for path, line in set_up_commands(project):
+            yield from ((path, names) for names in re.findall(_INSTALL, line))
 
     def _in_source(self) -> Iterator[tuple[str, str]]:
         """A list of names may lie anywhere in such a file, so all of its short strings count."""

@@ -1,0 +1,61 @@
+"""Where a host or the project's own set-up may supply a JavaScript package, its absence is a warning."""
+
+import json
+
+import pytest
+from verdicts import severities
+
+NEEDS = "require('lodash');\n"
+HANDLER = NEEDS + "exports.handler = async (event) => {};\n"
+START = {"start": "node index.js"}
+DEV = {"devDependencies": {"lodash": "*"}}
+
+
+def application(**fields):
+    return {"package.json": json.dumps({"private": True, "scripts": START} | fields), "index.js": NEEDS}
+
+
+@pytest.mark.parametrize(
+    ("fields", "files", "severity"),
+    [
+        ({}, {}, "error"),
+        ({}, {"install.sh": "npm ci && npm install --no-save lodash\n"}, "warning"),
+        ({}, {"install.sh": "npm install -g lodash\necho npm install lodash\n"}, "error"),
+        ({}, {"run-tests.sh": "npm install lodash\n"}, "error"),
+        ({"scripts": START | {"postinstall": "npm i lodash@4"}}, {}, "warning"),
+        ({"scripts": START | {"pretest": "npm i lodash"}}, {}, "error"),
+        ({}, {"index.js": "require('child_process').execSync('npm install lodash');\n" + NEEDS}, "warning"),
+        ({}, {"index.js": HANDLER}, "error"),
+        ({}, {"index.js": HANDLER, "serverless.yml": "provider:\n  layers:\n    - common\n"}, "warning"),
+        ({}, {"index.js": "require.main.require('lodash');"}, "warning"),
+        ({}, {"index.js": NEEDS + "exports.plugin = new PanelPlugin(Chart);"}, "warning"),
+        ({"engines": {"lodash": "4"}}, {}, "warning"),
+        (
+            {"devDependencies": {"electron": "*"}},
+            {"release/app/package.json": '{"dependencies": {"lodash": "*"}}'},
+            "warning",
+        ),
+        (DEV, {".npmrc": "save-exact=true\n"}, "error"),
+        (DEV, {".npmrc": "include=dev\n"}, "warning"),
+        (DEV, {"app.json": '{"env": {"NPM_CONFIG_PRODUCTION": {"value": "false"}}}'}, "warning"),
+        ({"devDependencies": {"lodash": "*", "serverless-esbuild": "*"}}, {}, "warning"),
+    ],
+)
+def test_something_other_than_the_manifest_may_install_it(tmp_path, fields, files, severity):
+    assert severities(tmp_path, application(**fields) | files, "lodash")[0] == severity
+
+
+def test_a_package_that_answers_for_another_name_is_in_use(tmp_path):
+    files = application(dependencies={"react-native-web": "*"}) | {"index.js": "require('react-native');"}
+    assert severities(tmp_path, files, "react-native") == severities(tmp_path, {}, "react-native-web") == []
+
+
+def test_a_package_that_is_declared_by_its_path_carries_its_dependencies(tmp_path):
+    files = application(dependencies={"base": "./base"}) | {"base/package.json": '{"dependencies": {"lodash": "*"}}'}
+    assert severities(tmp_path, files, "base") == ["note"]
+
+
+@pytest.mark.parametrize(("code", "severity"), [("runInNewContext(code, { require })", "note"), ("run(code)", "error")])
+def test_code_that_is_handed_require_may_use_any_package(tmp_path, code, severity):
+    files = application(dependencies={"lodash": "*"}) | {"index.js": f"require('vm').{code};"}
+    assert severities(tmp_path, files, "lodash") == [severity]
