@@ -13,7 +13,7 @@ from depgap.static.node.layout import Layout
 from depgap.static.node.manifest import SECTIONS
 from depgap.static.node.other_code import first_imports
 from depgap.static.node.sources import SCRIPTS
-from depgap.static.node.specifiers import BUILT_INS
+from depgap.static.node.specifiers import BUILT_INS, package_of
 from depgap.static.node.well_known import (
     PLAIN_LIBRARIES,
     family_of,
@@ -27,7 +27,8 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 _TOOLS = Names("node/packages", "tools")
 _NO_SETTINGS = (*SECTIONS, "name", "keywords", "description")
 _LARGE = 12  # packages in use
-_RUNNER = re.compile(r"\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*\Z|\brequire\(.\Z")
+_RUNNER = re.compile(r"""\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*\Z|\brequire\(.\Z|\b(?:from |JsModule\()['"]\Z""")
+_PRELOAD = re.compile(r"(?<![\w-])(?:-r|--require|--import)[= ]((?:@[\w.-]+/)?[\w.-]+)")
 _ASSET = re.compile(r"/(?:(?:dist|build|lib|css|scss|less|fonts)\b|[\w./-]+\.(?:s?css|sass|less|[cm]?js|wasm)\b)")
 _IN_ADDRESS = re.compile(r"//\S*\Z")
 _MOST_MATCHES = 200  # of one name in one file
@@ -49,6 +50,7 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
     specs = layout.manifest.strings("dependencies")
     pins = {name for name in catalog.closure(used) if not layout.is_library or specs.get(name, "")[:1].isdigit()}
     unknown = sorted(host for host in used if not catalog.knows_peers(host))
+    parts = dict(_imported_parts(layout, used))
     for name in sorted(unused):
         if not layout.shipped.files:
             yield name, "there is no source beside the manifest, so it may list packages for another's use"
@@ -58,12 +60,23 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
             yield name, f"{named.get(name, 'another section of the manifest')} names it"
         elif runner:
             yield name, f"a task of {runner} may copy or load it"
+        elif part := parts.get(re.sub(r"^@|/.*", "", name)):
+            yield name, f"{part} is imported, and may be a part that needs it"
         elif name in PLAIN_LIBRARIES:
             continue
         elif name in pins:
             yield name, "a package in use installs it too, so it may be there to choose the version or to have it found"
         elif reason := _by_a_tool(layout, catalog, name) or _as_a_peer(layout, name, unknown):
             yield name, reason
+
+
+def _imported_parts(layout: Layout, used: Set[str]) -> Iterator[tuple[str, str]]:
+    """The words in imported paths. A library names a part for what it needs, as in `langchain/llms/openai`."""
+    scans = (layout.sources[file] for file in layout.shipped.files)
+    specifiers = {site.specifier for scan in scans for site in (*scan.certain, *scan.candidates)}
+    for specifier in sorted(specifiers):
+        if (name := package_of(specifier)) in used:
+            yield from ((word, specifier) for word in specifier.removeprefix(f"{name}").split("/"))
 
 
 def _by_a_tool(layout: Layout, catalog: NodeCatalog, name: str) -> str:
@@ -99,10 +112,13 @@ def _named_in_any_file(layout: Layout, names: Set[str]) -> Iterator[tuple[str, s
         lambda: [file for file in tree.files if paths.nearest_above(file, project.neighbours) is None],
     )
     for file in (*paths.beneath(tree.files, project.path), *unowned):
-        if not wanted or file.endswith(SCRIPTS) or _LOADS_NOTHING.search(file):
+        is_script = file.endswith(SCRIPTS)
+        if not wanted or (is_script and ".config." not in file) or _LOADS_NOTHING.search(file):
             continue
         text = text_or_nothing(tree.root, file, MEGABYTE)
-        for name in [name for name in wanted if name in text and _is_named(name, text)]:
+        for name in [name for name in wanted if name in text]:
+            if name not in _PRELOAD.findall(text) and (is_script or not _is_named(name, text)):
+                continue
             wanted.remove(name)
             yield name, file
 

@@ -73,6 +73,9 @@ def read_project(project: Project, facts: RuntimeFacts) -> Analysis:
         doubts.setdefault(name, f"the project's own {file} may be imported in its place")
         if "/" in file:  # which folders are on the path depends on how it is started
             unproven[name] = "it may be declared for what it brings, or for another way to start"
+    unproven |= {
+        one.name: "its marker may keep it to older Pythons" for one in unused if one.marker and one.name in remarks
+    }
     old = dict(from_python_2(imports.found))
     if remarks and (old or may_be_for_python_2(context)):
         unproven |= dict.fromkeys(remarks, "the project may still run on Python 2")

@@ -43,7 +43,7 @@ class PythonReach:
     def guard(self, file: str, source: SourceFile, raw: RawImport, package: str) -> Guard:
         """For a place that nothing in its own file guards."""
         declared, top = self._declared, below_namespace(raw.module)
-        if self._is_installed_otherwise(package):
+        if package in self._installed_otherwise:
             return "choice"
         # A dependency installs it already, so declaring it is free, unless the authors keep it for development.
         if package in self._installed and package not in self.for_development:
@@ -230,20 +230,22 @@ class PythonReach:
     def for_development(self) -> set[str]:
         return {claim.name for claim in self._declared.claims if claim.scope == "dev"}
 
-    @per_instance
-    def _is_installed_otherwise(self, package: str) -> bool:
+    @cached_property
+    def _installed_otherwise(self) -> set[str]:
         """An application may install a group such as `worker`, or a list beside its metadata. A library cannot."""
         project, declared = self._context.project, self._declared
+        found = []
         for claim in () if declared.is_published and not self._runs_in_place else declared.claims:
-            if claim.name == package and claim.scope == "dev":
+            if claim.scope == "dev":
                 path = paths.relative(claim.location.path, project.path)
                 is_for_running = scope_of_file(path) == "runtime" and not (path == "Pipfile" and claim.group)
                 if path.endswith(METADATA_FILES):
                     if extra_scope(claim.group or "dev") == "extra":
-                        return True
+                        found.append(claim)
                 elif is_for_running and (self._runs_in_place or is_left_to_users(project, path)):
-                    return True
-        return False
+                    found.append(claim)
+        # What comes with the run-time list too is judged as luck.
+        return {claim.name for claim in found} | (self._context.catalog.installed_with(found) - self._installed)
 
     @cached_property
     def _runs_in_place(self) -> bool:

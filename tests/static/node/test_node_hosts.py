@@ -59,3 +59,19 @@ def test_a_package_that_is_declared_by_its_path_carries_its_dependencies(tmp_pat
 def test_code_that_is_handed_require_may_use_any_package(tmp_path, code, severity):
     files = application(dependencies={"lodash": "*"}) | {"index.js": f"require('vm').{code};"}
     assert severities(tmp_path, files, "lodash") == [severity]
+
+
+@pytest.mark.parametrize(
+    ("package", "files", "severity"),
+    [
+        ("dotenv", {"nodemon.json": '{"exec": "node index.js"}'}, "error"),
+        ("dotenv", {"nodemon.json": '{"exec": "node -r dotenv/config index.js"}'}, "warning"),
+        ("dotenv", {"ecosystem.config.js": "exports.apps = [{ node_args: '--require dotenv/config' }];"}, "warning"),
+        ("lodash", {"page.nvue": "<script>import _ from 'lodash'</script>"}, "warning"),
+        ("openai", {"index.js": "require('langchain/llms/openai');"}, "warning"),
+        ("openai", {"index.js": "require('langchain/llms/ollama');"}, "error"),
+    ],
+)
+def test_a_preload_or_a_part_of_a_library_may_use_a_package(tmp_path, package, files, severity):
+    files = application(dependencies={package: "*", "langchain": "*"}) | {"index.js": "require('langchain');"} | files
+    assert severities(tmp_path, files, package) == [severity]

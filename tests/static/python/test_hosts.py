@@ -229,3 +229,15 @@ def test_an_old_package_has_what_its_own_day_gave_it(tmp_path, line, code, packa
 )
 def test_a_packaging_script_or_an_old_copy_is_not_the_program(tmp_path, files, package, severity):
     assert severities(tmp_path, {"requirements.txt": "", "main.py": ""} | files, package) == [severity]
+
+
+@pytest.mark.parametrize(("group", "severity"), [("api", "warning"), ("lint", "error")])
+def test_a_group_that_an_application_may_install_brings_its_extras(tmp_path, group, severity):
+    manifest = f"[project]\nname = 'shop'\ndependencies = []\n[dependency-groups]\n{group} = ['psycopg[pool]']"
+    files = {"pyproject.toml": manifest, "main.py": "import psycopg_pool"}
+    assert severities(tmp_path, files, "psycopg-pool") == [severity]
+
+
+def test_a_backport_that_its_marker_keeps_to_older_pythons_does_not_fail_the_gate(tmp_path):
+    files = {"requirements.txt": "importlib-metadata; python_version < '3.8'", "main.py": "import importlib.metadata"}
+    assert severities(tmp_path, files, "importlib-metadata") == ["warning"]
