@@ -13,9 +13,7 @@ from depgap.static.model.errors import InputError, NoManifest, UnsupportedManife
 from depgap.static.model.findings import unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
-from depgap.static.no_manifest import (
-    with_importers_claims,
-)
+from depgap.static.no_manifest import with_importers_claims, with_size_doubt
 from depgap.static.projects import SettingsByFolder, all_projects, chosen_project, of_ecosystems
 from depgap.static.root_above import owner_above, root_above
 from depgap.static.shipping import may_be_product
@@ -133,7 +131,7 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
         analysis = descriptor_of(project.ecosystem).read(project, facts)
         if project.importers and any(site.origin == "missing" for site in analysis.imports):
             return with_importers_claims(analysis, [read(importer) for importer in project.importers])
-        return analysis
+        return with_size_doubt(analysis)
     except InputError as error:
         if project.shipped and not _is_stray(project):
             raise

@@ -22,6 +22,7 @@ _END_FOLDER = r"(?i)(?:^|/)(?:back|front)[_-]?end/"  # at any depth
 _APPLICATION_FILES = frozenset({"main", "__main__", "app", "server", "manage", "wsgi", "asgi"})
 _MOST_SEARCHED = 200
 _MOST_PLACES = 20
+_MANY_FILES = 150
 
 
 def projects_without_manifest(
@@ -103,6 +104,20 @@ def with_importers_claims(analysis: Analysis, importers: Sequence[Analysis]) -> 
         hints={site.package: f"add {site.package} to {manifest}" for site in imports if site.package},
         claims_complete=all(importer.claims_complete for importer in importers),
     )
+
+
+def with_size_doubt(analysis: Analysis) -> Analysis:
+    """Nobody forgets the manifest of so much code. It is built some other way, or not at all."""
+    project = analysis.project
+    if project.manifests or project.importers:
+        return analysis
+    suffixes = descriptor_of(project.ecosystem).suffixes
+    if sum(file.endswith(suffixes) for file in project.files) <= _MANY_FILES:
+        return analysis
+    doubt = "so much code with no manifest is likely built some other way, or not at all"
+    imports = tuple(replace(site, doubt=site.doubt or doubt) for site in analysis.imports)
+    implied = tuple(replace(need, doubt=need.doubt or doubt) for need in analysis.implied)
+    return replace(analysis, imports=imports, implied=implied)
 
 
 def _by_home(files: Sequence[str], hosts: Collection[str], settings: Callable[[str], Settings]) -> dict[str, list[str]]:

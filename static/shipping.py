@@ -19,7 +19,7 @@ _NAMES: dict[NonProductionKind, str] = {
     "build": r"build|dist|debian|flatpak|packaging|build_?(backend|tools|scripts|support|helpers|utils)"
     r"|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|(project_|app_)?templates?|.*\{[{%].*",
-    "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|vendored_.+",
+    "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|decompiled|vendored_.+",
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))
 

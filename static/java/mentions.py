@@ -26,6 +26,7 @@ _JAR = re.compile(r"(?<![\w.-])([\w.-]{1,80}?)(?:-[\d$*][\w.${}*-]{0,40})?\.jar\
 _IN_A_PAGE = Names("java/loaders", "page-marks")
 _WEBJAR = re.compile(r"webjars/([\w.-]+)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|^[ \t]*#[^\n]*", re.DOTALL | re.MULTILINE)
+_LARGEST_SETTINGS = 100_000  # characters of JSON
 BY_IMPORT = Selections("java/selects", "import")  # as Lombok's @Slf4j selects a logger
 
 
@@ -36,7 +37,7 @@ def find_mentions(
     for location, text in _texts(build, module):
         named = table.drivers(text)
         named += [name for artifact in _WEBJAR.findall(text) for name in webjars if name.endswith(f":{artifact}")]
-        for name in _CLASS.findall(text):
+        for name in dict.fromkeys(_CLASS.findall(text)):
             named += resolver.resolve(name).providers
         # What lies outside the audited folder can raise a doubt, and proves no use.
         kind: MentionKind = "string" if location.path.startswith("../") else "setting"
@@ -94,7 +95,8 @@ def _texts_in(build: MultiModuleBuild, file: str, is_manifest: bool) -> Iterator
         yield f"{paths.name_of(file)} {build.text(file)}", 0
     elif file.endswith((*_CONFIGURATION, *_PAGES)) or is_manifest or holds_commands(file):
         text, is_page = build.text(file), file.endswith(_PAGES)
-        if is_page and not any(mark in text for mark in _IN_A_PAGE):
+        is_data = file.endswith(".json") and len(text) > _LARGEST_SETTINGS
+        if is_data or (is_page and not any(mark in text for mark in _IN_A_PAGE)):
             return
         for number, line in enumerate(without_remarks(text).split("\n"), 1):
             is_coordinate = is_manifest and re.search(r"<(group|artifact)Id>|\w:[\w-]+:", line)

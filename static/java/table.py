@@ -110,7 +110,7 @@ def further_providers(name: str) -> list[str]:
 
 def drivers(text: str) -> list[str]:
     """The artifacts that serve the JDBC URLs in a text."""
-    return [name for url in JDBC_URL.finditer(text) for name in drivers_for(url)]
+    return [name for url in JDBC_URL.finditer(text) for name in drivers_for(url)] if "jdbc:" in text else []
 
 
 def drivers_for(url: re.Match[str]) -> list[str]:

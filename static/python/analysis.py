@@ -127,7 +127,8 @@ def _remarks(context: PythonContext, unused: list[Claim], imports: list[Import])
     """Why a declared package can never load."""
     spelled = {normalise(site.module) for site in imports if site.origin == "stdlib"} if unused else set()
     for claim in unused:
-        if is_for_an_older_python(context, claim):
+        # conda's zlib and readline are C libraries.
+        if is_for_an_older_python(context, claim) or claim.name in context.declared.opaque:
             continue
         package = context.catalog.get(claim.name)
         modules = (package and package.modules) or (claim.name.replace("-", "_"),)

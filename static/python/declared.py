@@ -42,6 +42,7 @@ class Deployment:
     installs_metadata: bool = False  # through `pip install .`, `uv sync` and the like
     installs_development: bool = False
     installs_absent_list: bool = False  # one that is no file of the tree
+    other_lists: list[str] = field(default_factory=list)  # files that it installs and that were not read as manifests
     lines: tuple[Claim, ...] = ()  # of the files, with what they include
     constraints: tuple[Claim, ...] = ()
     options: tuple[str, ...] = ()

@@ -45,9 +45,10 @@ class NamedInstalls:
 
     def _in_scripts(self) -> Iterator[tuple[str, str]]:
         project = self._project
-        for path in project.files:
-            if paths.name_of(path) in _OTHER_LISTS:
-                yield path, re.sub(r"#.*", "", text_or_nothing(project.tree.root, path, MEGABYTE))
+        deployment = self._context.declared.deployment
+        lists = [path for path in project.files if paths.name_of(path) in _OTHER_LISTS]
+        for path in (*lists, *(deployment.other_lists if deployment else ())):
+            yield path, re.sub(r"#.*", "", text_or_nothing(project.tree.root, path, MEGABYTE))
         for path, line in set_up_commands(project):
             yield from ((path, names) for names in re.findall(_INSTALL, line))
 

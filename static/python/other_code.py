@@ -10,14 +10,18 @@ from functools import cached_property
 from depgap.static import paths
 from depgap.static.command_files import folders_above_the_tree
 from depgap.static.extra_files import extra_files
+from depgap.static.memo import per_tree
 from depgap.static.model.errors import InputError
+from depgap.static.model.project import Tree
 from depgap.static.model.records import Claim
 from depgap.static.python.context import PythonContext
 from depgap.static.python.manifests.combine import declared as declared_by
 from depgap.static.python.manifests.file_names import SOURCE_SUFFIXES
+from depgap.static.python.manifests.requirement import normalise
 from depgap.static.python.names import table
 from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.shipping import kinds_above, non_production_kinds
+from depgap.static.text import MEGABYTE, text_or_nothing
 
 _LOADS_BY_NAME = re.compile(r"import_module\(|__import__\(|iter_modules\(|walk_packages\(|spec_from_file_location\(")
 _PATH_EDIT = re.compile(r"sys\.path(?:\.(?:append|insert|extend)\(| *\+=)(.*)")
@@ -63,6 +67,8 @@ class OtherPythonCode:
                 yield self._gather(code)
             elif folder and self._shares_a_list(folder):
                 yield self._gather(CodeGroup("which installs the same list", self._by_owner[folder]))
+            elif folder and (code := self._dependent(folder)):
+                yield self._gather(code)
 
     def _gather(self, code: CodeGroup, importers: Mapping[str, SourceFile] | None = None) -> CodeGroup:
         pending = [path for path in code.files if path.endswith(SOURCE_SUFFIXES)]
@@ -174,6 +180,15 @@ class OtherPythonCode:
         doubt = "which has a list of its own, but may run with this one"
         return CodeGroup(doubt, list(files), self_supplied=frozenset(() if is_served else theirs))
 
+    def _dependent(self, folder: str) -> CodeGroup | None:
+        """A project of the tree that installs this one may count on its list."""
+        is_named = self._declared.name in _names_in(self._tree, self._project.neighbours[folder])
+        claims = self._claims_of(folder, tuple(self._by_owner[folder])) if is_named else ()
+        if all(claim.name != self._declared.name for claim in claims):
+            return None
+        theirs = frozenset(claim.name for claim in claims if claim.scope == "runtime")
+        return CodeGroup("which installs this project and may rely on its list", self._by_owner[folder], {}, theirs)
+
     def _shares_a_list(self, folder: str) -> bool:
         """Whether that project includes a file from outside this one's folder that this one includes too."""
         lists = {claim.location.path for claim in self._declared.claims}
@@ -207,6 +222,13 @@ class OtherPythonCode:
     def _imports_from_outside(self) -> bool:
         edits = (path for path in self._shipped if self._own[path].extends_import_path)
         return any(_may_add_outside_folder(path, self._own[path].text) for path in edits)
+
+
+@per_tree
+def _names_in(tree: Tree, manifests: tuple[str, ...]) -> set[str]:
+    """Every project asks about every other, so this spares most of them reading those manifests."""
+    texts = (text_or_nothing(tree.root, path, MEGABYTE) for path in manifests)
+    return {normalise(word) for text in texts for word in re.findall(r"[\w.-]+", text)}
 
 
 def _may_add_outside_folder(path: str, text: str) -> bool:

@@ -130,13 +130,20 @@ def _is_surely_a_package(context: PythonContext, site: Import, package: str) -> 
         return bool(is_managed) or not _is_named_outside_code(context, site.module.partition(".")[0])
     if known and known.known_from != "table":
         return True
-    if not table.is_well_known(package) and _is_a_submodule(context, site.module.partition(".")[0]):
+    top = site.module.partition(".")[0]
+    if not table.is_well_known(package) and (_is_a_submodule(context, top) or _is_made_by_an_image(context, top)):
         return False
     is_small = len(context.sources.own) <= FEW_MODULES
     if site.guessed:  # a package's build may make the module, and code with no list may live on its host's
         is_application = not context.declared.buildable and has_list_at_home(context.project)
         return is_small and is_application and not _is_named_outside_code(context, site.module.partition(".")[0])
     return is_small or table.is_established(package) or table.is_well_known(package.partition("-")[0])
+
+
+def _is_made_by_an_image(context: PythonContext, top: str) -> bool:
+    """Whether the image copies, clones or builds something into a folder of that name."""
+    deployment = context.declared.deployment
+    return bool(deployment and deployment.image and re.search(rf"/{top}(?:/|\.git\b|\s)", deployment.image.text))
 
 
 def _is_a_submodule(context: PythonContext, top: str) -> bool:

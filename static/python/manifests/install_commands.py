@@ -171,6 +171,7 @@ def _add_list(found: Deployment, project: Project, sources: list[str], word: str
     if path not in project.manifests:
         found.is_whole = False
         found.installs_absent_list |= not path
+        found.other_lists += [path] if path else []
     elif format_of_chosen(path) != "requirements":
         found.installs_metadata = True
     elif scope_of_file(paths.name_of(path)) == "dev":

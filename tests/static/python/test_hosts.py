@@ -241,3 +241,35 @@ def test_a_group_that_an_application_may_install_brings_its_extras(tmp_path, gro
 def test_a_backport_that_its_marker_keeps_to_older_pythons_does_not_fail_the_gate(tmp_path):
     files = {"requirements.txt": "importlib-metadata; python_version < '3.8'", "main.py": "import importlib.metadata"}
     assert severities(tmp_path, files, "importlib-metadata") == ["warning"]
+
+
+@pytest.mark.parametrize(("count", "severity"), [(5, "error"), (200, "warning")])
+def test_much_code_with_no_manifest_is_built_some_other_way(tmp_path, count, severity):
+    files = {"web/package.json": "{}", "web/index.js": "", "backend/main.py": "import lxml"}
+    assert severities(tmp_path, files | {f"backend/part{number}.py": "" for number in range(count)}, "lxml") == [
+        severity
+    ]
+
+
+@pytest.mark.parametrize(("listed", "severity"), [("lxml==5.0", "warning"), ("rich==13.0", "error")])
+def test_an_image_may_install_a_list_that_is_not_read_as_a_manifest(tmp_path, listed, severity):
+    image = "FROM python:3.12\nCOPY . .\nRUN pip install -r ops/pins.list\n"
+    assert severities(tmp_path, APPLICATION | {"Dockerfile": image, "ops/pins.list": listed}, "lxml") == [severity]
+
+
+@pytest.mark.parametrize(("step", "severity"), [("COPY lib.py /opt/jnius/lib.py", "warning"), ("", "error")])
+def test_an_image_may_make_a_module(tmp_path, step, severity):
+    files = {"requirements.txt": "", "main.py": "import jnius", "Dockerfile": f"FROM python:3.12\n{step}\n{IMAGE}"}
+    assert severities(tmp_path, files, "pyjnius") == [severity]
+
+
+def test_condas_c_library_is_no_copy_of_a_standard_module(tmp_path):
+    files = {"environment.yml": "dependencies:\n  - python\n  - zlib\n", "main.py": "import zlib"}
+    assert "error" not in severities(tmp_path, files, "zlib")
+
+
+@pytest.mark.parametrize(("listed", "severity"), [("'core'", "note"), ("", "error")])
+def test_a_project_that_installs_another_may_rely_on_its_list(tmp_path, listed, severity):
+    files = {"core/pyproject.toml": "[project]\nname = 'core'\ndependencies = ['gradio']", "core/core/__init__.py": ""}
+    files |= {"ui/pyproject.toml": f"[project]\nname = 'ui'\ndependencies = [{listed}]", "ui/main.py": "import gradio"}
+    assert severities(tmp_path, files, "gradio")[0] == severity
