@@ -20,14 +20,16 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     """The outcome stays that of the run."""
     hook = run.hook if run else HookLog()
     reached = {ask.module for ask in hook.asks} | {failure.module for failure in hook.failures}
-    sites = {}
+    sites, for_names = {}, {}
     for site in reversed(analysis.imports):
         if site.shipped and site.guard == "none" and program.sweeps(site):
             name = program.with_members(site) if verdict.hides(site.location) else site.module
-            if site.package in program.job.request.added:
-                name = program.with_names_used(site)
             if name not in reached:
                 sites[name] = site
+            if site.package in program.job.request.added and (fuller := program.with_names_used(site)) != name:
+                for_names[fuller] = site
+    for_names = {name: site for name, site in for_names.items() if name not in sites}
+    sites |= for_names
     if not sites:
         return verdict
     program.job.progress(f"importing {counted(len(sites), 'module')} that the run did not reach")
@@ -35,7 +37,8 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
     yield from program.loads(swept)  # no part of the runtime layer, but what it compiled is worth keeping
 
     log = read_hook_log(untrusted.events(swept.trace, "sweep"))
-    needs = [Need("library", name) for one in log.failures for name in system.absent_libraries([one.text])]
+    failures = [one for one in log.failures if one.module not in for_names]
+    needs = [Need("library", name) for one in failures for name in system.absent_libraries([one.text])]
     if needs and (better := program.meeting(needs, replace(swept, hook=log))):
         return (yield from sweep(better, analysis, run, verdict))
 
@@ -44,6 +47,8 @@ def sweep(program: Program, analysis: Analysis, run: Launch | None, verdict: Ver
             continue
         site = sites[failure.module]
         reason = program.explain_import(failure, site, swept, analysis)
+        if failure.module in for_names and not isinstance(reason, Finding):
+            continue  # the package has the name, and `run` would not have asked what that needs
         if isinstance(reason, MissingPackage):
             verdict = replace(verdict, missing_packages=(*verdict.missing_packages, replace(reason, in_sweep=True)))
         elif reason:

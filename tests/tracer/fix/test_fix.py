@@ -471,3 +471,9 @@ def test_added_artifacts_of_one_release_go_back_together_to_one_that_the_code_co
     assert fix(root)[0] == 0
 
     assert re.findall(r"poi[\w-]*</artifactId>\s*<version>(\d)", (root / "pom.xml").read_text()) == ["4", "4"]
+
+
+def test_asking_an_added_package_for_a_name_does_not_add_what_that_name_may_need(tmp_path):
+    main = "import lxml.html\n\ndef later():\n    from lxml.html import html5parser\n"
+    root = write_project(tmp_path, {"requirements.txt": "", "main.py": main})
+    assert audit("fix", root)["fix"]["changes"] == ["add lxml"]
