@@ -14,7 +14,7 @@ from depgap.static.java.catalog import closure, is_starter
 from depgap.static.java.mentions import BY_IMPORT, without_remarks
 from depgap.static.java.multi_module import MultiModuleBuild
 from depgap.static.java.source import maker_of, without_comments
-from depgap.static.knowledge.tables import Lookup, Names, Rows, Strings
+from depgap.static.knowledge.tables import Lookup, Names, Rows, Strings, matches
 from depgap.static.model.records import Claim, Guard, Implied, Location, Package
 
 
@@ -23,7 +23,8 @@ class ProviderRow(NamedTuple):
     hosts: Strings  # it holds where one of these is on the class path
     pattern: str
     packages: Strings  # any one will do
-    files: Strings = ()  # the resources to search, by name; none for the source
+    files: Strings = ()  # globs for the resources to search, at any depth; none for the source
+    beside: str = ""  # it holds only if some source matches this
     unless: str = ""  # it does not hold in a file that matches this
     words: Strings = ()  # an unknown artifact may bring it only if its name has one of these; none for any name
 
@@ -114,8 +115,13 @@ class JavaProviders:
         for row in _PROVIDERS:
             has_host = any(host in self._supplied for host in table.coordinates(row.hosts))
             if has_host and not self._may_have(row.words):
-                resources = [file for file in self._resources if paths.name_of(file) in row.files]
-                yield from islice(self._matches(row, resources if row.files else self._sources), 1)
+                globs = [f"*/{glob}" for glob in row.files]
+                files = [file for file in self._resources if matches(file, globs)] if globs else self._sources
+                yield from (need for need in islice(self._matches(row, files), 1) if self._source_has(row.beside))
+
+    def _source_has(self, pattern: str) -> bool:
+        texts = (text for text in map(self._build.text, self._sources) if re.search(pattern, text))
+        return not pattern or any(re.search(pattern, without_comments(text)) for text in texts)
 
     def _matches(self, row: ProviderRow, files: Sequence[str]) -> Iterator[Implied]:
         for file in files:

@@ -492,3 +492,21 @@ def test_a_class_is_named_by_the_artifact_with_the_closest_package(tmp_path):
     imports = ("com.amazonaws.services.lambda.runtime.events.SQSEvent", "org.apache.tika.parser.html.HtmlParser")
     named = [one["package"] for one in found(tmp_path, {"pom.xml": pom(), MAIN: code(*imports)}, "DG101")]
     assert named == ["com.amazonaws:aws-lambda-java-events", "org.apache.tika:tika-parsers-standard-package"]
+
+
+@pytest.mark.parametrize(
+    ("starter", "annotation", "folder", "expected"),
+    [
+        ("web", "Controller", "templates", ["org.thymeleaf:thymeleaf"]),
+        ("web thymeleaf", "Controller", "templates", []),
+        ("web", "RestController", "templates", []),
+        ("web", "Controller", "static", []),
+    ],
+)
+def test_a_controllers_templates_need_their_engine(starter, annotation, folder, expected, tmp_path):
+    starters = (f"org.springframework.boot:spring-boot-starter-{name}:3.3.5" for name in starter.split())
+    app = (
+        f"package shop;\n@SpringBootApplication @{annotation} class App {{ public static void main(String[] a) {{}} }}"
+    )
+    files = {"pom.xml": pom(*starters), MAIN: app, f"src/main/resources/{folder}/a/form.html": '<p th:text="${a}"/>'}
+    assert [one["package"] for one in found(tmp_path, files, "DG101")] == expected
