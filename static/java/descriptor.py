@@ -1,5 +1,6 @@
 """The Java ecosystem, with the other languages that Maven and Gradle build for the JVM."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from depgap.static import paths
@@ -49,8 +50,8 @@ def _package_url(name: str, manifests: Sequence[str]) -> PackageUrl:
 
 
 def _standalone(tree: Tree, folder: str, files: Sequence[str]) -> list[str]:
-    """Not Groovy, the Android half of a Cordova plug-in, or a JBang script, which names its own dependencies."""
-    plain = (file for file in files if not file.endswith(".groovy") and "/android/" not in f"/{file}")
+    """Not Groovy, a copied library, a Cordova plug-in's half, or a JBang script, which names its own dependencies."""
+    plain = (file for file in files if not re.search(r"\.groovy$|(?:^|/)(?:android|libs?|externals?)/", file))
     return [file for file in plain if "\n//DEPS " not in "\n" + text_or_nothing(tree.root, file)]
 
 

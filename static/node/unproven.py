@@ -27,7 +27,9 @@ from depgap.static.text import MEGABYTE, text_or_nothing
 _TOOLS = Names("node/packages", "tools")
 _NO_SETTINGS = (*SECTIONS, "name", "keywords", "description")
 _LARGE = 12  # packages in use
-_RUNNER = re.compile(r"""\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*\Z|\brequire\(.\Z|\b(?:from |JsModule\()['"]\Z""")
+_RUNNER = re.compile(
+    r"""(?:\b(?:npx|bunx|pnpx|dlx|exec) (?:-\S+ )*|\brequire\(.|\b(?:from |JsModule\()['"]|node_modules/\.bin/)\Z"""
+)
 _PRELOAD = re.compile(r"(?<![\w-])(?:-r|--require|--import)[= ]((?:@[\w.-]+/)?[\w.-]+)")
 _ASSET = re.compile(r"/(?:(?:dist|build|lib|css|scss|less|fonts)\b|[\w./-]+\.(?:s?css|sass|less|[cm]?js|wasm)\b)")
 _IN_ADDRESS = re.compile(r"//\S*\Z")

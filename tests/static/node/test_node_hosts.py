@@ -68,6 +68,7 @@ def test_code_that_is_handed_require_may_use_any_package(tmp_path, code, severit
         ("dotenv", {"nodemon.json": '{"exec": "node -r dotenv/config index.js"}'}, "warning"),
         ("dotenv", {"ecosystem.config.js": "exports.apps = [{ node_args: '--require dotenv/config' }];"}, "warning"),
         ("lodash", {"page.nvue": "<script>import _ from 'lodash'</script>"}, "warning"),
+        ("marked", {"settings.rb": "MARKED = 'node_modules/.bin/marked'"}, "warning"),
         ("openai", {"index.js": "require('langchain/llms/openai');"}, "warning"),
         ("openai", {"index.js": "require('langchain/llms/ollama');"}, "error"),
     ],

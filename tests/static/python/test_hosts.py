@@ -196,7 +196,12 @@ def test_code_that_is_no_python_file_may_use_a_package(tmp_path, files, severity
 
 
 @pytest.mark.parametrize(
-    ("path", "head"), [("src/android/Main.java", ""), ("Main.java", "//DEPS com.google.code.gson:gson:2\n")]
+    ("path", "head"),
+    [
+        ("src/android/Main.java", ""),
+        ("lib/charts/Main.java", ""),
+        ("Main.java", "//DEPS com.google.code.gson:gson:2\n"),
+    ],
 )
 def test_java_that_another_tool_builds_needs_no_manifest(tmp_path, path, head):
     code = "import com.google.gson.Gson;\nclass Main { public static void main(String[] a) {} }"
