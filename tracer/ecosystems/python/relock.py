@@ -10,6 +10,7 @@ from depgap.static import paths
 from depgap.static.model.records import Claim
 from depgap.static.python.declared import Declarations
 from depgap.static.python.manifests.combine import declared as declared_by
+from depgap.static.python.manifests.file_names import scope_of_file
 from depgap.static.text import LOCK_LIMIT, text_or_nothing
 from depgap.tracer.ecosystems.job import CannotLock, Job, Plan
 from depgap.tracer.ecosystems.python import build, interpreter, lock_tools, pipenv_lock
@@ -53,13 +54,26 @@ def relock(job: Job, create: bool) -> Plan[Sequence[str]]:
         (yield from version_with_wheels(job, from_index, versions)) if from_index and versions[1:] else versions[0]
     )
     lists = write_lists(job, [*claims, *_also_in_pylock(job, declared)], declared.constraints)
+    written = []
     for path, argv in commands.items():
         job.progress(f"writing {path}")
         venv, old = new_venv(job, version), untrusted.content(job.copy, path)
-        yield from _write(job, venv, declared, path, argv, lists)
+        try:
+            yield from _write(job, venv, declared, path, argv, lists)
+        except CannotLock as error:
+            if create or not _is_for_development(job, declared, path):
+                raise
+            job.progress(f"{error}; the run does not install that list, so it is left as it is")
+            continue
+        written.append(path)
         if old and declared.tool == "pipenv" and path == declared.lock_file:
             yield from _restore_pipenv_versions(job, venv, declared, path, old)
-    return tuple(commands)
+    return written
+
+
+def _is_for_development(job: Job, declared: Declarations, path: str) -> bool:
+    is_list = path.endswith(".txt") and path not in declared.requirement_files
+    return is_list and scope_of_file(paths.relative(path, job.project.path)) == "dev"
 
 
 def _also_in_pylock(job: Job, declared: Declarations) -> list[Claim]:
@@ -132,6 +146,8 @@ def _as_recorded(command: str, output: str) -> tuple[str, ...]:
         program, *arguments = shlex.split(command)
     except ValueError as error:
         raise CannotLock(f"the command in the header of {output} does not parse") from error
+    # An absolute path is of its author's machine.
+    arguments = [re.sub(rf"(?:^|(?<==))/.*/(?={re.escape(output)}$)", "", argument) for argument in arguments]
     if not any(argument == "-o" or argument.startswith("--output-file") for argument in arguments):
         arguments += ["--output-file", output] if program == "uv" or arguments else []
     if program != "uv":
