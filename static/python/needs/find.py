@@ -57,8 +57,8 @@ class ImpliedNeeds:
                 hosts = sorted(self._hosts.keys() & row.hosts, key=lambda one: (f"{one}." not in named, one))
                 host = row.beside[0] if row.beside else self._hosts[hosts[0]]
                 found += self._for_modules(row, host) if row.modules else self._for_dotted_paths(row, host)
-        for name, at, reason, is_in_image in started_packages(self._context.project):
-            is_installed = is_in_image and name in self._claimed  # it may install every group
+        for name, at, reason, has_groups in started_packages(self._context.project):
+            is_installed = has_groups and name in self._claimed
             declare, unless = SERVER_EXTRAS.get(name, ServerExtra())
             if self._context.project.manifests and not is_installed and not self._supply.covers(unless, "", [name]):
                 found.append(Implied((name,), at, reason, declare, doubt=self._supply.doubt("")))

@@ -154,6 +154,11 @@ def test_what_only_looks_like_evidence_is_none(declared, files, tmp_path):
         ("flask", {"main.py": "import flask", "Procfile": "web: gunicorn main:app"}, "error gunicorn"),
         ("flask", {"main.py": "import flask", "render.yaml": BLUEPRINT.format("", ".")}, "error gunicorn"),
         ("fastapi", STARTED_BY_FASTAPI, "error fastapi-cli"),
+        (
+            "six",
+            {"Dockerfile": "FROM python\nRUN groupadd app && adduser --group app\nCMD uvicorn a:b"},
+            "error uvicorn",
+        ),
         ("six", {"Dockerfile": "FROM ghcr.io/astral-sh/uv:python3.12-trixie\nCMD uvicorn a:b"}, "error uvicorn"),
         ("gunicorn", {"Dockerfile": 'FROM python:3\nCMD ["gunicorn", "-k", "gevent", "a:b"]'}, "error gevent"),
         ("django", "DATABASES['default']['ENGINE'] = 'django.db.backends.mysql'", "error mysqlclient"),
@@ -187,3 +192,19 @@ def test_a_range_stands_for_its_newest_version(spec, version):
 def test_a_service_that_installs_its_server_or_lies_elsewhere_needs_none(installs, folder, tmp_path):
     files = {"main.py": "import flask", "render.yaml": BLUEPRINT.format(installs, folder)}
     assert missing(tmp_path, "flask", files) == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("RUN uv sync\nCMD uvicorn a:b", []),
+        ("RUN uv sync --no-dev\nCMD uvicorn a:b", ["error uvicorn"]),
+        ("RUN uv sync --no-dev\nCMD uv run uvicorn a:b", []),
+        ("ENV UV_NO_DEV=1\nRUN uv sync\nCMD uv run uvicorn a:b", ["error uvicorn"]),
+    ],
+)
+def test_a_server_for_development_is_missing_from_an_image_that_leaves_those_out(steps, expected, tmp_path):
+    manifest = '[project]\nname = "a"\ndependencies = ["six"]\n[dependency-groups]\ndev = ["uvicorn"]\n'
+    files = {"pyproject.toml": manifest, "a.py": "import six", "Dockerfile": f"FROM python\nCOPY . .\n{steps}"}
+    found = checked(write_project(tmp_path, files))["findings"]
+    assert [f"{one['severity']} {one['package']}" for one in found if one["kind"] == "missing"] == expected
