@@ -30,7 +30,7 @@ _TOOL_FILE = (
 # Written to look into one problem, or kept as a copy, and left beside the program.
 SCRATCH_SCRIPT = re.compile(
     r"(?i)(?:(?:debug|check|verify|diagnose|repro)[_-][\w-]+"
-    r"|[\w-]+[ ._-](?:old|bak|copy(?: \d)?|\(\d\)|backup[_-]\d[\d_-]*)"
+    r"|[\w-]+[ ._-](?:old|legacy|deprecated|unused|bak|copy(?: \d)?|\(\d\)|backup[_-]\d[\d_-]*)"
     r"|(?:main|app|index|server|bot)[._-]backup|te?mp\d*|untitled-?\d*|scratch\w*)\.\w+"
 )
 

@@ -48,6 +48,7 @@ class Claim:
     marker: str | None = None
     source: str | None = None  # a URL, or a path relative to the audited folder, in place of the registry
     exact: bool = False  # pinned to one version
+    is_aside: bool = False  # written for run time, on a list that the project's own install passes over
 
 
 @dataclass(frozen=True, slots=True)

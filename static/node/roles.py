@@ -37,6 +37,7 @@ _BUILDS_NO_CODE = Names("node/commands", "builds-no-code")
 _PACKS_FOR_DEPLOYMENT = Names("node/packages", "packs-for-deployment")
 _HOST_SETTINGS = (".npmrc", "app.json", "nixpacks.toml")
 _KEEPS_DEV = r"(?im)^include *= *dev|(?:^|NPM_CONFIG_|YARN_)production\W+(?:value\W+)?false"
+_SCAFFOLD = r"(?:assets|blueprints?|boilerplates?|scaffolds?|skeletons?|starters?|stubs)/"
 _SMALL_TREE = 30  # scripts
 
 
@@ -60,6 +61,9 @@ class ScriptRoles:
             return Role("choice")
         if supplier := self._suppliers.of(site.specifier, name, file):
             return Role("hosted", supplier)
+        is_scaffold = layout.manifest.commands and re.match(_SCAFFOLD, paths.relative(file, layout.project.path))
+        if is_scaffold and not self._reach.is_loaded_at_once(file):
+            return Role("aside", "it may be a template that the command copies")
         if layout.unknown_tool and file not in layout.shipped.loaded_unbuilt and not self._is_surely_absent(name):
             return Role("hosted", f"{layout.unknown_tool} may supply it or build it in")
         if name in self._for_development:

@@ -52,6 +52,8 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
     specs = layout.manifest.strings("dependencies")
     pins = {name for name in catalog.closure(used) if not layout.is_library or specs.get(name, "")[:1].isdigit()}
     unknown = sorted(host for host in used if not catalog.knows_peers(host))
+    copies = {paths.name_of(file).removesuffix(".min.js"): file for file in layout.project.files if ".min.js" in file}
+    members = {member.name for member in layout.workspace.members}
     parts = dict(_imported_parts(layout, used))
     for name in sorted(unused):
         if not layout.shipped.files:
@@ -60,6 +62,13 @@ def find_unproven(layout: Layout, catalog: NodeCatalog, unused: Set[str], used: 
             yield name, f"this folder is part of a larger project, and may hold it for {imported[name]}"
         elif name in named or f'"{name}"' in sections:
             yield name, f"{named.get(name, 'another section of the manifest')} names it"
+        elif name in copies:
+            yield name, f"{copies[name]} may be copied from it"
+        elif name in members:
+            yield (
+                name,
+                "it is a member of this workspace, and may be listed for the order of builds or be loaded by name",
+            )
         elif runner:
             yield name, f"a task of {runner} may copy or load it"
         elif part := parts.get(re.sub(r"^@|/.*", "", name)):

@@ -110,7 +110,7 @@ class DeployedClaims:
 
     @cached_property
     def _started(self) -> set[str]:
-        """The files that the image's command leads to. A workflow deploys them all."""
+        """The files that the image's command or a Lambda handler leads to. Any other workflow deploys them all."""
         context = self._context
         sources = context.sources.own
 
@@ -121,12 +121,14 @@ class DeployedClaims:
             ]
 
         found = set(reachable(self._entry_files(), imported))
-        is_all = self._deployment.image is None or any(paths.name_of(file) in _LOADS_BY_SETTINGS for file in found)
+        is_all = self._deployment.image is None and not found
+        is_all = is_all or any(paths.name_of(file) in _LOADS_BY_SETTINGS for file in found)
         return set(sources) if is_all else found
 
     def _entry_files(self) -> Iterator[str]:
         context, image = self._context, self._deployment.image
         if image is None:
+            yield from (file for file, source in context.sources.own.items() if source.has_lambda_handler)
             return
         stage, files = image.final, context.project.tree.files
 

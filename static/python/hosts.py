@@ -23,10 +23,6 @@ class HostRow(NamedTuple):
 
 
 _HOSTS = Rows("python/hosts", "hosts", HostRow)
-_LAMBDA_HANDLER = (
-    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
-    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
-)
 # The name, without its tag, of a language, an operating system or a server, with no libraries.
 _PLAIN_IMAGE = (
     r"(?<!playwright/)python|pypy|miniconda|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
@@ -37,7 +33,7 @@ _NEAR = 6  # lines beneath a comment that it may speak of
 
 
 def has_lambda_handler(context: PythonContext) -> bool:
-    return any(re.search(_LAMBDA_HANDLER, source.text) for source in context.sources.own.values())
+    return any(source.has_lambda_handler for source in context.sources.own.values())
 
 
 class Hosts:

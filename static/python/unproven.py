@@ -9,7 +9,7 @@ from depgap.static.python.embedded_code import INTEGRATED
 from depgap.static.python.hosts import Hosts
 from depgap.static.python.manifests.file_names import names_feature
 from depgap.static.python.names import table
-from depgap.static.python.other_installs import as_part
+from depgap.static.python.other_installs import as_part, has_list_at_home
 from depgap.static.python.reach import MANY_MODULES
 
 _TO_IMPORT = Names("python/loaders", "declared-to-import")
@@ -40,6 +40,8 @@ def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Pac
     part, loader = as_part(context) or Hosts(context).layers, _unknown_loader(in_use, packages)
     if not context.sources.own:
         part = "there is no Python source here, so the list may be for tools"
+    elif not has_list_at_home(context.project) and not declared.deployment and 2 * len(in_use) < len(runtime):
+        part = "the list lies apart from the code, and may be for code that is elsewhere"
     integrator = min((name for name in used if name in _INTEGRATORS), default=None)
     for claim in runtime:
         name = claim.name

@@ -211,8 +211,11 @@ def _reason(package: str, shipped: bool, declared: DeclaredPackages) -> tuple[Ru
         if claim.scope == "extra":
             return ABSENT, f"declared only in the extra {claim.group} ({claim.location})"
         purpose = "development" if claim.scope == "dev" else "the build"
+        where = f"declared only for {purpose} ({claim.location})"
+        if claim.is_aside:
+            where = f"listed only at {claim.location}, which installing the project does not read"
         luck = f"; {declared.transitive[package]} happens to install it" if package in declared.transitive else ""
-        return DEV_ONLY, f"declared only for {purpose} ({claim.location}){luck}"
+        return DEV_ONLY, where + luck
     if root := declared.transitive.get(package) or (not shipped and declared.transitive_in_development.get(package)):
         if parent := declared.between(root, package):
             return TRANSITIVE, f"works only because other packages install it, as {root} does through {parent}"

@@ -238,7 +238,7 @@ def _repeats(manifest: PythonManifest, metadata: list[PythonManifest]) -> bool:
 
 def _aside(claim: Claim, scope: Scope = "dev") -> Claim:
     """A claim of a list that is not what users install."""
-    return replace(claim, scope=scope) if claim.scope == "runtime" else claim
+    return replace(claim, scope=scope, is_aside=True) if claim.scope == "runtime" else claim
 
 
 def _distinct(claims: Iterable[Claim]) -> list[Claim]:

@@ -31,6 +31,10 @@ _ASKS_SETTINGS = re.compile(
 )
 _IS_NO_CHOICE = re.compile(r"__name__|__package__|== *['\"]prod|\bargs\.\w+ *==|\bnot\b|\bTrue\b")
 _SNIFFED = 8000  # as much as git looks at to tell a binary file
+_LAMBDA_HANDLER = (
+    r"def (?:lambda_handler\(|\w*handler\(\s*event\b[^()]{0,80}context\b)"
+    r"|(?m:^)def \w+\(\s*_?(?:event|evt)\b[^(),]{0,80},\s*_?(?:context|ctx)\b[^(),]{0,80}\)"
+)
 
 
 class SourceFile:
@@ -47,6 +51,10 @@ class SourceFile:
     @cached_property
     def with_relative(self) -> tuple[RawImport, ...]:
         return (*self.imports, *relative_imports(self.text))
+
+    @cached_property
+    def has_lambda_handler(self) -> bool:
+        return re.search(_LAMBDA_HANDLER, self.text) is not None
 
     @cached_property
     def names_import_path(self) -> bool:

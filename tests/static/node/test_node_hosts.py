@@ -76,3 +76,17 @@ def test_code_that_is_handed_require_may_use_any_package(tmp_path, code, severit
 def test_a_preload_or_a_part_of_a_library_may_use_a_package(tmp_path, package, files, severity):
     files = application(dependencies={package: "*", "langchain": "*"}) | {"index.js": "require('langchain');"} | files
     assert severities(tmp_path, files, package) == [severity]
+
+
+@pytest.mark.parametrize(("folder", "severity"), [("assets", "warning"), ("plugins", "error")])
+def test_a_command_may_copy_its_assets_into_a_new_project(tmp_path, folder, severity):
+    files = application(bin="index.js") | {
+        "index.js": f"fs.readdirSync('./{folder}').map(load)",
+        f"{folder}/app.js": NEEDS,
+    }
+    assert severities(tmp_path, files, "lodash") == [severity]
+
+
+def test_a_package_may_be_where_a_minified_copy_comes_from(tmp_path):
+    files = application(dependencies={"lodash": "*"}) | {"index.js": "", "dist/lodash.min.js": ""}
+    assert severities(tmp_path, files, "lodash") == ["warning"]

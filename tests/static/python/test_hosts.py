@@ -278,3 +278,26 @@ def test_a_project_that_installs_another_may_rely_on_its_list(tmp_path, listed, 
     files = {"core/pyproject.toml": "[project]\nname = 'core'\ndependencies = ['gradio']", "core/core/__init__.py": ""}
     files |= {"ui/pyproject.toml": f"[project]\nname = 'ui'\ndependencies = [{listed}]", "ui/main.py": "import gradio"}
     assert severities(tmp_path, files, "gradio")[0] == severity
+
+
+@pytest.mark.parametrize(("handler", "expected"), [("import click", []), ("import click, server", ["error"])])
+def test_a_lambdas_own_list_needs_only_what_its_handler_imports(tmp_path, handler, expected):
+    steps = "      - run: pip install -r requirements-lambda.txt -t .\n      - run: aws lambda update-function-code\n"
+    files = {
+        ".github/workflows/deploy.yml": f"on: push\njobs:\n  deploy:\n    steps:\n{steps}",
+        "server.py": "import lxml",
+    }
+    files |= {"requirements.txt": "click\nlxml\n", "requirements-lambda.txt": "click\n"}
+    files |= {"handler.py": f"{handler}\ndef lambda_handler(event, context): pass"}
+    assert severities(tmp_path, files, "lxml") == expected
+
+
+def test_a_list_that_lies_apart_may_be_for_absent_code(tmp_path):
+    files = {"cloud/function/requirements.txt": "requests\nrich\nredis\n", "main.py": "import rich"}
+    assert "error" not in severities(tmp_path, files, "requests")
+
+
+def test_a_run_time_list_beside_the_metadata_is_not_called_one_for_development(tmp_path):
+    metadata = "[project]\nname = 'shop'\ndependencies = ['click']\nclassifiers = ['Topic :: Utilities']"
+    files = {"pyproject.toml": metadata, "requirements.txt": "click\nlxml\n", "shop/__init__.py": "import click, lxml"}
+    assert "listed only at requirements.txt:2" in call("check", write_project(tmp_path, files)).stdout
