@@ -130,7 +130,7 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
     try:
         analysis = descriptor_of(project.ecosystem).read(project, facts)
         if project.importers and any(site.origin == "missing" for site in analysis.imports):
-            return with_importers_claims(analysis, [read(importer) for importer in project.importers])
+            return with_importers_claims(analysis, list(map(_read_once, project.importers)))
         return with_size_doubt(analysis)
     except InputError as error:
         if project.shipped and not _is_stray(project):
@@ -141,6 +141,12 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
     finally:
         if was_collecting:
             gc.enable()
+
+
+def _read_once(importer: Project) -> Analysis:
+    """Several folders of shared code may have the same importers."""
+    key = ("importer", importer.ecosystem, importer.path, importer.manifests)
+    return importer.tree.remembered(key, partial(read, importer))
 
 
 def _is_stray(project: Project) -> bool:

@@ -15,14 +15,14 @@ from depgap.static.python.context import PythonContext
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 
-class HostRow(NamedTuple):
+class HostSign(NamedTuple):
     reason: str
     pattern: str
     file: str = ""
     packages: Strings = ()
 
 
-_HOSTS = Rows("python/hosts", "hosts", HostRow)
+_HOSTS = Rows("python/hosts", "hosts", HostSign)
 # The name, without its tag, of a language, an operating system or a server, with no libraries.
 _PLAIN_IMAGE = (
     r"(?<!playwright/)python|pypy|miniconda|mamba|miniforge|\buv\b|pixi|poetry|node|nginx|distroless|scratch|cuda|debian|ubuntu"
@@ -47,7 +47,7 @@ class Hosts:
                 return f"{row.reason} ({sign})"
         return self.layers or self._image or self._comment(package)
 
-    def _sign(self, row: HostRow, folder: str) -> str | None:
+    def _sign(self, row: HostSign, folder: str) -> str | None:
         """The file that shows the host."""
         if not row.file:
             return self._in_source(row.pattern)

@@ -10,7 +10,7 @@ from depgap.static.python.doubts import loaded_without_import
 from depgap.static.python.mentions import search
 from depgap.static.python.mentions.index import MentionIndex
 from depgap.static.python.other_code import CodeGroup, OtherPythonCode
-from depgap.static.python.scanner.scan import SourceFile
+from depgap.static.python.scanner.scan import RawImport, SourceFile
 from depgap.static.text import text_or_nothing
 
 
@@ -87,16 +87,21 @@ class IndirectUse:
         if not names or not (code.files or code.sources):
             return
         index = MentionIndex(names, self._catalog, {} if code.doubt else self.mentions)
+        # An import need not resemble a package with no known modules of its own, such as a metapackage.
+        has_any_name = any(not (package and package.modules) for package in map(self._catalog.get, names))
         for path, source in code.sources.items():
-            for name, at in self._imports(path, source):
+            raws = [
+                raw for raw in source.imports if has_any_name or index.may_be_in(" ".join((raw.module, *raw.names)))
+            ]
+            for name, at in self._imports(path, source, raws):
                 index.note(names.intersection([name]), "shared import", at)
         search.search_code(index, self._context.project, code.files, code.sources)
         for name, mention in index.found.items() if code.doubt else ():
             verb = "named" if mention.kind == "string" else "used"
             self.doubts.setdefault(name, f"{verb} at {mention.location}, {code.doubt}")
 
-    def _imports(self, path: str, source: SourceFile) -> Iterator[tuple[str, Location]]:
-        for raw in source.imports:
+    def _imports(self, path: str, source: SourceFile, raws: list[RawImport]) -> Iterator[tuple[str, Location]]:
+        for raw in raws:
             for _, answer in self._context.resolver.answers(raw.module, raw.names, path, source):
                 names = [answer.package, *answer.twins] if answer.package else []
                 if answer.origin == "missing":  # a declared package may be what brings it in

@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import partial
 
 from depgap.static import paths
 from depgap.static.ignore_comments import MARK
@@ -18,6 +19,7 @@ _WORTH_FORKING = 3_000_000  # characters; skimming these takes as long as two fo
 class PythonSources(SourceCache[SourceFile]):
     def __init__(self, project: Project, local: LocalModules, parallel_map: ParallelMap) -> None:
         super().__init__(project.tree, lambda file, text: SourceFile(text))
+        self._tree, self._is_reading_own = project.tree, True
         self.own: dict[str, SourceFile] = {}  # the project's files; the cache also gets those of other code
         pending = [path for path in project.files if path.endswith(SOURCE_SUFFIXES) or self._is_program(path)]
         for path in pending:
@@ -27,6 +29,7 @@ class PythonSources(SourceCache[SourceFile]):
                 for raw in source.with_relative if project.script else ():
                     found = local.files_behind(raw.module, raw.names, paths.parent(path))
                     pending += [file for file in found if file.endswith(".py")]
+        self._is_reading_own = False
         self._skim_in_bulk(parallel_map)
         for path in project.tree.unfollowed:
             owner = paths.nearest_above(path, project.neighbours)
@@ -36,7 +39,9 @@ class PythonSources(SourceCache[SourceFile]):
                 self.faults[path] = "a link that dangles, loops or leaves the audited folder"
 
     def load(self, file: str) -> SourceFile:
-        source = scan_file(f"{self.root}/{file}")
+        scan = partial(scan_file, f"{self.root}/{file}")
+        # Many projects of a tree may search the same shared code.
+        source = scan() if self._is_reading_own else self._tree.remembered(("python source", file), scan)
         if MARK in source.text:
             self.commented[file] = _without_strings(source.text)
         return source

@@ -22,9 +22,18 @@ _MANY_FILES = 200  # of any kind: the list may hold the tools of a project in an
 
 def find_unproven(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> dict[str, str]:
     """Each run-time claim that is in doubt, with the reason. Installed metadata would settle most of them."""
-    found = dict(_in_doubt(context, used, packages))
+    found = dict(_carriers(context, used)) | dict(_in_doubt(context, used, packages))
     unsure = [claim for claim in context.declared.claims if claim.name in found and claim.name not in used]
     return dict.fromkeys(context.catalog.closure(unsure), "a declared package that may be in use requires it") | found
+
+
+def _carriers(context: PythonContext, used: set[str]) -> Iterator[tuple[str, str]]:
+    """The unused claims without which an undeclared import would stop working."""
+    runtime, catalog = [claim for claim in context.declared.claims if claim.scope == "runtime"], context.catalog
+    lacking = used - catalog.installed_with([claim for claim in runtime if claim.name in used])
+    for claim in runtime if lacking else ():
+        if claim.name not in used and (held := lacking & catalog.closure([claim]).keys()):
+            yield claim.name, f"it installs {min(held)}, which is used and not declared"
 
 
 def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Package]) -> Iterator[tuple[str, str]]:

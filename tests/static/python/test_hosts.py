@@ -147,6 +147,8 @@ NOTEBOOK = '{"cells": [{"cell_type": "code", "source": ["%s\\n", "import lxml"]}
         ({"main.py": "import lxml\nNODE_CLASS_MAPPINGS = {}"}, "lxml", "warning"),
         ({"main.py": "# Databricks notebook source\nimport lxml"}, "lxml", "warning"),
         ({"main.py": "import bpy, lxml"}, "lxml", "warning"),
+        ({"main.py": "import torch\nimport torch_npu"}, "torch", "warning"),
+        ({"main.py": "import jinja2", "requirements.txt": "flask"}, "flask", "warning"),
         ({"main.py": "from google.colab import drive\nimport lxml"}, "lxml", "warning"),
         ({"main.py": "import pymysql\npymysql.install_as_MySQLdb()\nimport MySQLdb"}, "mysqlclient", "warning"),
         ({"main.py": "import Quartz", "requirements.txt": "pyobjc"}, "pyobjc-framework-quartz", "warning"),
