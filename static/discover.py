@@ -10,7 +10,7 @@ from pathlib import Path
 
 from depgap.static import paths
 from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
-from depgap.static.model.findings import unreadable_manifest
+from depgap.static.model.findings import Severity, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
 from depgap.static.no_manifest import with_importers_claims, with_size_doubt
@@ -136,17 +136,48 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
         if project.shipped and not _is_stray(project):
             raise
         # A test's or an example's manifest may be broken on purpose.
-        finding = unreadable_manifest(project.manifests[0], error, "warning" if project.shipped else "note")
-        return Analysis(project, (), (), (), {}, (finding,))
+        return _unread(project, error, "warning" if project.shipped else "note")
     finally:
         if was_collecting:
             gc.enable()
 
 
+def read_among_others(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
+    """One broken manifest must not hide the verdicts on the rest of a tree. `require_any_read` comes after."""
+    try:
+        return read(project, facts)
+    except InputError as error:
+        return replace(_unread(project, error, "error"), failure=error, claims_complete=False)
+
+
+def require_any_read(analyses: Sequence[Analysis]) -> None:
+    """A broken manifest is bad input if no project is left, or if it may declare for one beneath it."""
+    others = [one.project for one in analyses if one.project.shipped and one.project.manifests and not one.failure]
+    for analysis in analyses:
+        if analysis.failure and (not others or any(_is_beneath(other, analysis.project) for other in others)):
+            raise analysis.failure
+
+
+def _is_beneath(inner: Project, outer: Project) -> bool:
+    is_a_folder = bool(outer.manifests) and not outer.script
+    return is_a_folder and inner.ecosystem == outer.ecosystem and paths.is_within(inner.path, outer.path)
+
+
+def read_all(projects: Sequence[Project], facts: RuntimeFacts) -> list[Analysis]:
+    analyses = [read_among_others(project, facts) for project in projects]
+    require_any_read(analyses)
+    return analyses
+
+
+def _unread(project: Project, error: InputError, severity: Severity) -> Analysis:
+    path = project.manifests[0] if project.manifests else project.path
+    return Analysis(project, (), (), (), {}, (unreadable_manifest(path, error, severity),))
+
+
 def _read_once(importer: Project) -> Analysis:
     """Several folders of shared code may have the same importers."""
     key = ("importer", importer.ecosystem, importer.path, importer.manifests)
-    return importer.tree.remembered(key, partial(read, importer))
+    return importer.tree.remembered(key, partial(read_among_others, importer))
 
 
 def _is_stray(project: Project) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from depgap.static.model.errors import InputError
 from depgap.static.model.findings import Finding
 from depgap.static.model.records import Claim, Implied, Import, Location, Mention, Package
 
@@ -128,3 +129,4 @@ class Analysis:
     implied: tuple[Implied, ...] = ()
     framework_api: Mapping[str, str] = field(default_factory=dict)  # by package: the declared one whose API it is
     hidden: Mapping[str, str] = field(default_factory=dict)  # by installed package: why shipped code cannot import it
+    failure: InputError | None = None  # why nothing of a shipped project could be read

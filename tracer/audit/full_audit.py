@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.discover import discover_in_context, read
+from depgap.static.discover import discover_in_context, read_all
 from depgap.static.model.project import Analysis, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import descriptor_of
 from depgap.static.shipping import non_production_kinds
@@ -29,7 +29,7 @@ class Runner(Auditor):
     ) -> list[Audit]:
         """Nothing above `ceiling` is read, in the search for a root above the path."""
         projects = discover_in_context(path, manifest, skipped, ceiling, self.policy.ecosystems)
-        return from_audited_folder(self._audit_each([read(one, RuntimeFacts(all_guards=True)) for one in projects]))
+        return from_audited_folder(self._audit_each(read_all(projects, RuntimeFacts(all_guards=True))))
 
     def _audit_each(self, analyses: list[Analysis]) -> list[Audit]:
         runners = self.runners_for(analyses)
@@ -49,8 +49,10 @@ class Runner(Auditor):
 
     def runners_for(self, analyses: list[Analysis]) -> list["Runner | None"]:
         """None for a project that is only read. A given command belongs to the first; others find their own."""
-        runnable = [one.project.shipped and bool(one.project.manifests) and _has_code(one) for one in analyses]
-        if analyses[0].project.manifests and (self.request.command or not any(runnable)):
+        runnable = [_can_install(one) and one.project.shipped and _has_code(one) for one in analyses]
+        if self.request.command and analyses[0].failure:
+            raise analyses[0].failure
+        if _can_install(analyses[0]) and (self.request.command or not any(runnable)):
             runnable[0] = True
         others = replace(self, request=replace(self.request, command=()))
         return [(others if index else self) if runs else None for index, runs in enumerate(runnable)]
@@ -83,6 +85,10 @@ class Runner(Auditor):
         use = [load for load in suite.runtime or () if ours.intersection(load.asked_by) or "exec" in load.how]
         tests = SuiteRun(suite.entry.shown if suite.entry else "", suite.verdict.outcome, suite.verdict.cause)
         return replace(observation, tests=tests, further_use=(*observation.further_use, *use))
+
+
+def _can_install(analysis: Analysis) -> bool:
+    return bool(analysis.project.manifests) and not analysis.failure
 
 
 def _has_code(analysis: Analysis) -> bool:

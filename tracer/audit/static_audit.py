@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from depgap.static.discover import discover_in_context, read
+from depgap.static.discover import discover_in_context, read_among_others, require_any_read
 from depgap.static.model.errors import InputError
 from depgap.static.model.project import Project, RuntimeFacts, SkippedPath, Tree
 from depgap.static.model.records import Package
@@ -31,14 +31,18 @@ def check(
     installed = _installed_in(environment, projects) if environment else {}
 
     def audit(project: Project) -> Audit:
-        return compare_layers(read(project, replace(plain, installed=installed.get(project.ecosystem, ()))), policy)
+        facts = replace(plain, installed=installed.get(project.ecosystem, ()))
+        return compare_layers(read_among_others(project, facts), policy)
 
-    # An ignore may be meant for an ecosystem that was left out.
-    finish = list if policy.ecosystems else with_stale_ignores
     # With every site listed, sending an audit between processes costs more than it saves.
     if not plain.every_site and sum(len(project.files) >= _LARGE_PROJECT for project in projects) > 1:
-        return from_audited_folder(finish(_side_by_side(audit, projects)))
-    return from_audited_folder(finish([audit(project) for project in projects]))
+        audits = _side_by_side(audit, projects)
+    else:
+        audits = [audit(project) for project in projects]
+    require_any_read([one.analysis for one in audits])
+    # An ignore may be meant for an ecosystem that was left out, or for a project that was not read.
+    is_partial = policy.ecosystems or any(one.analysis.failure for one in audits)
+    return from_audited_folder(audits if is_partial else with_stale_ignores(audits))
 
 
 def from_audited_folder(audits: list[Audit]) -> list[Audit]:

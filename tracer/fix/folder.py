@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.discover import discover, discover_in_context, read
+from depgap.static.discover import discover, discover_in_context, read, read_all
 from depgap.static.model.errors import NoManifest
 from depgap.static.model.project import Project, RuntimeFacts, Tree
 from depgap.static.model.registry import descriptor_of
@@ -74,7 +74,7 @@ def _plan(
         tree, found, created = discovered
         root, watch = tree.root, ChangeDetector(tree)
         projects = _snapshot(runner, tree, found, created, scratch)
-        analyses = [read(project, RuntimeFacts(all_guards=True)) for project in projects]
+        analyses = read_all(projects, RuntimeFacts(all_guards=True))
         fixes, unrun, files = [], [], dict(created)
         for analysis, auditor in zip(analyses, runner.runners_for(analyses), strict=True):
             if auditor is None:

@@ -59,6 +59,8 @@ def _manifest_word(audit: Audit) -> Span:
     has_manifest = bool(audit.analysis.project.manifests)
     errors, warnings = ([f for f in audit.findings if f.severity == severity] for severity in ("error", "warning"))
     warning_style = "bold red" if audit.strict else "bold yellow"
+    if audit.analysis.failure and errors:
+        return "manifest unreadable", "bold red"
     if any(map(_is_about_manifest, errors)):
         return "manifest wrong" if has_manifest else "manifest missing", "bold red"
     if any(finding.rule.kind == "not-allowed" for finding in errors):

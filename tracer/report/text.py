@@ -157,7 +157,8 @@ def _facts(audit: Audit) -> Iterator[Line]:
             counts.append(f"({len(audit.hidden or ())} hidden, {len(audit.bloat or ())} bloat)")
     else:
         yield _row("manifest", some(analysis.project.manifests, _NAMES) or _in_place_of_manifest(analysis.project))
-    yield _row("layers", "   ".join(counts))
+    if not analysis.failure:
+        yield _row("layers", "   ".join(counts))
 
     gap = [f"{audit.metrics.gap}, coverage {audit.metrics.coverage:.0%}"]
     if difference := audit.difference:

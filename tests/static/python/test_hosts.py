@@ -106,7 +106,7 @@ def test_a_python_file_needs_no_suffix_or_first_line(tmp_path):
     assert severities(tmp_path, files, "requests") == []
 
 
-@pytest.mark.parametrize(("source", "code"), [("index.js", 0), ("main.py", 2)])
+@pytest.mark.parametrize(("source", "code"), [("index.js", 0), ("main.py", 1)])
 def test_prose_named_as_a_list_does_not_stop_another_languages_audit(tmp_path, source, code):
     files = {"requirements.txt": "Chrome (any recent version)\n", "package.json": "{}", "index.js": "", source: ""}
     assert call("check", write_project(tmp_path, files)).returncode == code
