@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from depgap.static import paths
 from depgap.static.debian import contents
 from depgap.static.editor import editor_of
 from depgap.static.model.changes import Add, AddExtra, AddSystem, Cap, Change, Deploy, Remove, UseRuntime
@@ -20,12 +21,15 @@ from depgap.static.model.findings import (
 )
 from depgap.static.model.project import Analysis
 from depgap.static.model.registry import descriptor_of
+from depgap.static.shipping import non_production_kind
 from depgap.tracer.compare.audit import Audit
 from depgap.tracer.compare.missing import advised_by_source
 from depgap.tracer.compare.undeclarable import why_not_to_declare
 from depgap.tracer.trace.observation import MissingPackage
 
 _SAMPLE_FOLDER = re.compile(r"(test.*[-_/]data|testdata|fixtures?)([-_][\w-]*)?/")
+_TEST_FILE = re.compile(r"(?i)(^|[._-])(tests?|specs?|conftest|setup|helpers?)[._-]|Tests?\.java$")
+_MANY_MADE_UP = 3
 _NOT_ALLOWED = "the allow-list does not have it, so the code must do without it"
 _MOST_CHOICES = 3
 
@@ -190,10 +194,28 @@ def _for_missing(finding: Finding, audit: Audit) -> list[Change] | str:
         return "only some paths or platforms need it, so its scope is yours to choose"
     if need := next((need for need in needs if need.shipped and need.guard not in ("typing", "debug")), None):
         return f"it may not be needed: {need.doubt or 'only some paths reach that code'}"
-    if sites and all(_SAMPLE_FOLDER.search(site.location.path) for site in sites):
+    if sites and all(_is_sample(site.location.path, analysis) for site in sites):
         return "only sample files import it, which tests read and do not run"
     answer = _for_package(name, analysis, None)
     return answer if isinstance(answer, str) else [Add(name, "dev")]
+
+
+def _is_sample(file: str, analysis: Analysis) -> bool:
+    """By its folder's name, or because it is no test itself and lies among files that import made-up packages."""
+    if _SAMPLE_FOLDER.search(file):
+        return True
+    folder, _, rest = paths.relative(file, analysis.project.path).partition("/")
+    if non_production_kind(folder) != "tests" or "/" not in rest or _TEST_FILE.search(paths.name_of(file)):
+        return False
+    vouches_for = descriptor_of(analysis.project.ecosystem).vouches_for
+    folder = paths.join(analysis.project.path, folder)
+    made_up = {
+        site.package
+        for site in analysis.imports
+        if site.origin == "missing" and paths.is_within(site.location.path, folder)
+        if not vouches_for(site.package or "", site.guessed)
+    }
+    return len(made_up) >= _MANY_MADE_UP
 
 
 def _for_package(name: str, analysis: Analysis, absent: MissingPackage | None) -> list[Change] | str:

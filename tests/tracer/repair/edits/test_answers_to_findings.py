@@ -213,3 +213,18 @@ def test_a_development_package_that_stopped_the_run_is_moved_although_the_image_
     audit = compare_layers(analysis, Policy(), stopped)
     assert [finding.severity for finding in audit.findings] == ["warning"]
     assert [remedy.choices[0] for remedy in for_findings(audit)] == [Add("six")]
+
+
+@pytest.mark.parametrize(
+    ("file", "made_up", "is_added"),
+    [
+        ("test/jsx/basic.jsx", "zz-one zz-two zz-three", False),
+        ("test/jsx/basic.test.jsx", "zz-one zz-two zz-three", True),
+        ("test/basic.jsx", "zz-one zz-two zz-three", True),
+        ("test/jsx/basic.jsx", "zz-one", True),
+    ],
+)
+def test_a_sample_among_made_up_imports_gets_no_package(file, made_up, is_added, folder):
+    others = "".join(f"require('{name}');" for name in made_up.split())
+    folder.fill({"package.json": "{}", "index.js": "", file: "import 'react';", "test/cjs/both.js": others})
+    assert [one.choices for one in remedies(folder) if isinstance(one, Remedy)] == [(Add("react", "dev"),)] * is_added
