@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from depgap.static import paths
-from depgap.static.model.errors import InputError, NoManifest, UnsupportedManifest
-from depgap.static.model.findings import Severity, unreadable_manifest
+from depgap.static.model.errors import InputError, NoManifest, NotFetched, UnsupportedManifest
+from depgap.static.model.findings import Finding, Severity, unreadable_manifest
 from depgap.static.model.project import Analysis, Project, RuntimeFacts, SkippedPath
 from depgap.static.model.registry import ECOSYSTEMS, descriptor_of
 from depgap.static.no_manifest import with_importers_claims, with_size_doubt
@@ -136,7 +136,8 @@ def read(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Analysis:
         if project.shipped and not _is_stray(project):
             raise
         # A test's or an example's manifest may be broken on purpose.
-        return _unread(project, error, "warning" if project.shipped else "note")
+        finding = _unreadable(project, error, "warning" if project.shipped else "note")
+        return Analysis(project, (), (), (), {}, (finding,))
     finally:
         if was_collecting:
             gc.enable()
@@ -147,7 +148,9 @@ def read_among_others(project: Project, facts: RuntimeFacts = _NO_FACTS) -> Anal
     try:
         return read(project, facts)
     except InputError as error:
-        return replace(_unread(project, error, "error"), failure=error, claims_complete=False)
+        finding = _unreadable(project, error, "warning" if isinstance(error, NotFetched) else "error")
+        findings = (replace(finding, makes_incomplete=True),)
+        return Analysis(project, (), (), (), {}, findings, claims_complete=False, failure=error)
 
 
 def require_any_read(analyses: Sequence[Analysis]) -> None:
@@ -169,9 +172,8 @@ def read_all(projects: Sequence[Project], facts: RuntimeFacts) -> list[Analysis]
     return analyses
 
 
-def _unread(project: Project, error: InputError, severity: Severity) -> Analysis:
-    path = project.manifests[0] if project.manifests else project.path
-    return Analysis(project, (), (), (), {}, (unreadable_manifest(path, error, severity),))
+def _unreadable(project: Project, error: InputError, severity: Severity) -> Finding:
+    return unreadable_manifest(project.manifests[0] if project.manifests else project.path, error, severity)
 
 
 def _read_once(importer: Project) -> Analysis:

@@ -15,7 +15,7 @@ _NAMES: dict[NonProductionKind, str] = {
     "examples": r"examples?|samples?|demos?|tutorials?|cookbooks?|playground|sandbox|binder|examples?_.+"
     r"|.+_(examples|demos)",
     "helpers": r"scripts?|tools|tooling|ci|dev|dev_?(tools|scripts)|hack|misc|maint|maintenance|maint_tools|release"
-    r"|travis|archived?|attic|backups?|attached_assets|obsolete|.+_(old|bak)|old_.+",
+    r"|travis|archived?|attic|backups?|backup_.*\d{6}|attached_assets|obsolete|.+_(old|bak)|old_.+",
     "build": r"build|dist|debian|flatpak|packaging|build_?(backend|tools|scripts|support|helpers|utils)"
     r"|.+\.(egg|dist)_info",
     "data": r"fixtures?|test_?data|mocks|snapshots|(project_|app_)?templates?|.*\{[{%].*",

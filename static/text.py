@@ -8,7 +8,7 @@ from pathlib import Path
 import webencodings
 
 from depgap.static import paths
-from depgap.static.model.errors import InputError
+from depgap.static.model.errors import InputError, NotFetched
 
 MEGABYTE = 1_000_000
 MANIFEST_LIMIT = 5 * MEGABYTE
@@ -16,13 +16,17 @@ LOCK_LIMIT = 50 * MEGABYTE
 
 # A saved report or bill of materials names every package, which is no use of any.
 _REPORT = re.compile(r'\s*\{\s*(?:"schema":\s*\d+,(?s:.*)"projects":|"\$schema":\s*"[^"]*(?:sarif|cyclonedx))')
+_LFS_POINTER = re.compile(r"version \S+\noid sha256:[0-9a-f]{64}\nsize \d+")
 
 
 def read_text(root: Path, path: str, limit: int = MANIFEST_LIMIT) -> str:
     # A manifest can name any file, and what it names reaches the report and the room.
     if paths.is_private(paths.from_host(os.path.realpath(root / path), root)):
         raise InputError(f"{path} may hold secrets, so it is not read as a manifest", "Give the list another name.")
-    return read_listed(root, path, limit)
+    text = read_listed(root, path, limit)
+    if _LFS_POINTER.match(text):
+        raise NotFetched(f"{path} is only a Git LFS pointer", "Run `git lfs pull`.")
+    return text
 
 
 def read_listed(root: Path, path: str, limit: int) -> str:

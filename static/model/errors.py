@@ -26,5 +26,9 @@ class UnsupportedManifest(InputError):
     """The folder is a project of a kind that depgap cannot read."""
 
 
+class NotFetched(InputError):
+    """The checkout has only a stand-in for a file, which is no fault of the project."""
+
+
 class NothingSelected(InputError):
     """The folder has no project of the ecosystems that the caller asked for."""

@@ -14,6 +14,7 @@ from depgap.static.python.reach import MANY_MODULES
 
 _TO_IMPORT = Names("python/loaders", "declared-to-import")
 _INTEGRATORS = Names("python/loaders", "integrators")
+_OFTEN_REQUIRED = Names("python/loaders", "often-required")
 _FRAMEWORKS = Names("python/apps", "frameworks")
 _TINY = 10  # modules
 _FEW_PACKAGES = 3
@@ -56,7 +57,7 @@ def _in_doubt(context: PythonContext, used: set[str], packages: Mapping[str, Pac
         name = claim.name
         is_for_import = name in _TO_IMPORT and table.is_well_known(name)
         may_serve_others = modules > MANY_MODULES or not is_for_import
-        if loader and may_serve_others:
+        if loader and (may_serve_others or name in _OFTEN_REQUIRED):
             yield name, loader
         elif part:
             yield name, part

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from depgap.static.model.records import Guard
+from depgap.static.node.scanner.handlers import guard_of_promise, guard_of_try, presence_flags
 from depgap.static.node.scanner.sites import Scan, Site, is_type_clause
 from depgap.static.node.scanner.syntax import lineage, parse, text_of, token_at
 from depgap.static.node.specifiers import package_of
@@ -19,14 +20,12 @@ _CHOICES = {"if_statement": "condition", "ternary_expression": "condition", "bin
 _LABELS = {"switch_case": "value", "pair": "key"}
 _MOST_STATEMENTS = 30
 _MOST_PLACES = 50
-_STOPS = re.compile(rb"\bthrow\b|process\.(exit\(\s*[^0\s)]|exitCode\s*=|abort)|\breject\(")
-_EXPECTS_ABSENCE = re.compile(rb"MODULE_NOT_FOUND")
-_REPORTS = re.compile(rb"console\.error|\.(error|fatal)\(|\bnext\(|status\(5|\b(e|err|error)\.(message|stack)")
-_SHRUGS = re.compile(rb"(?i)optional|fall(ing|s)? ?back|skip|disabled|without|instead|not (available|installed)")
 _PLATFORM = re.compile(
     rb"(?i)process\.(platform|arch|versions?|browser)|\bos\.(platform|type)|\bis_?(win|mac|linux|darwin|node|browser)"
     rb"|typeof\s+(window|self|document|exports|module|require|define|fetch|Deno|Bun|global)|!\s*global(This)?\."
 )
+_BUILT_IN_GLOBAL = re.compile(rb"\(?(?:globalThis|global|window|self)\.(?:fetch|crypto|[A-Z][a-z]\w+)\)?")
+_NAME = re.compile(rb"[\w$]+")
 _DEVELOPMENT = re.compile(
     rb"""(?i)(?P<operator>[!=])==?\s*['"](?P<mode>prod|dev|test|local)\w*['"]"""
     rb"|(?P<negated>!\s*)?(?:[\w.]{0,40}\.)?\b(?P<flag>is_?(?:dev(?!ice)|test|debug)\w*|__DEV__|dev|debug"
@@ -42,7 +41,7 @@ _DOC_TYPE = re.compile(rb"@\w+\s*\{[^\n]*$")
 def confirmed(scan: Scan, candidates: Sequence[tuple[int, Site]]) -> list[Site]:
     """The candidates that are code, each with its guard. The offset is that of the keyword or function name."""
     root = parse(scan.code, scan.grammar)
-    found = [one for offset, site in candidates for one in _confirm(scan.code, token_at(root, offset), offset, site)]
+    found = [one for offset, site in candidates for one in _confirm(scan, token_at(root, offset), offset, site)]
     # Having looked for a package, a file goes on to use it behind the flag that it set.
     probed = {package_of(site.specifier) for site in found if site.guard == "fallback"} - {None}
     return [
@@ -60,7 +59,8 @@ def places_of(scan: Scan, site: Site) -> list[Site]:
     return confirmed(scan, [(match.start(), site) for match in islice(keywords, _MOST_PLACES)])
 
 
-def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[Site]:
+def _confirm(scan: Scan, token: Node, offset: int, site: Site) -> Iterator[Site]:
+    code = scan.code
     if token.type == "comment":
         before = code[max(token.start_byte, offset - 200) : offset]
         is_documentation = code.startswith(b"/**", token.start_byte)
@@ -76,7 +76,7 @@ def _confirm(code: bytes, token: Node, offset: int, site: Site) -> Iterator[Site
     elif _TYPE_MEMBER.match(code, offset) or (code.endswith(b"typeof ", 0, offset) and token.type == "import"):
         yield site._replace(guard="typing")
     elif not _is_method_of_something_else(code, offset):
-        yield _guarded(token, site)
+        yield _guarded(scan, token, site)
 
 
 class Surroundings(NamedTuple):
@@ -95,7 +95,7 @@ def surroundings(scan: Scan, offset: int) -> Surroundings | None:
     is_key = kinds[:2] == ["string", "pair"] and token.start_byte == offset == ancestors[1].start_byte + 1
     if token.type == "comment" or (token.type in _NOT_CODE and not is_key) or _NOT_RUN.intersection(kinds):
         return None
-    site = _guarded(token, Site("", 0))
+    site = _guarded(scan, token, Site("", 0))
     keys = [text_of(one.child_by_field_name("key")).strip(b"'\"") for one in ancestors if one.type == "pair"]
     is_argument = "arguments" in takewhile(lambda kind: kind != "statement_block", kinds) or token.type == "new"
     return Surroundings(
@@ -108,7 +108,7 @@ def _is_method_of_something_else(code: bytes, offset: int) -> bool:
     return is_method and not code.endswith((b"module.", b"window.", b"main.", b"..."), 0, offset)
 
 
-def _guarded(token: Node, site: Site) -> Site:
+def _guarded(scan: Scan, token: Node, site: Site) -> Site:
     guard, development, is_conditional, in_function = site.guard, False, False, False
     # A `try` catches a failed import() only when it waits for it.
     is_promise = token.type == "import" and not text_of(token.parent).startswith(b"import.meta")
@@ -118,10 +118,10 @@ def _guarded(token: Node, site: Site) -> Site:
             in_function = True
         elif kind == "await_expression":
             is_promise = False
-        elif kind == "call_expression" and is_promise and not in_function and (handler := _rejection_handler(parent)):
-            guard = _first(guard, "raises" if _STOPS.search(handler) else "fallback")
+        elif kind == "call_expression" and is_promise and not in_function:
+            guard = _first(guard, guard_of_promise(parent))
         elif kind == "try_statement" and not (in_function or is_promise) and child.type == "statement_block":
-            guard = _first(guard, _guard_of_try(parent, child))
+            guard = _first(guard, guard_of_try(parent, child))
         elif kind in _CHOICES and (condition := parent.child_by_field_name(_CHOICES[kind])) != child:
             operator = text_of(parent.child_by_field_name("operator"))
             if kind == "binary_expression" and operator not in (b"&&", b"||", b"??"):
@@ -131,8 +131,10 @@ def _guarded(token: Node, site: Site) -> Site:
             development = development or _means_development(words) == holds
             is_for_production = _means_development(words) == (not holds) and _ASKS_THE_MODE.fullmatch(words)
             is_conditional = is_conditional or not is_for_production
-            if _PLATFORM.search(words):
+            if _PLATFORM.search(words) or (not holds and _BUILT_IN_GLOBAL.fullmatch(words)):
                 guard = _first(guard, "branch")
+            elif _asks_for_presence(scan, words):
+                guard = _first(guard, "choice")
         elif kind == "switch_statement" and _PLATFORM.search(text_of(parent.child_by_field_name("value"))):
             guard = _first(guard, "branch")
         elif kind in _LABELS and child != (label := parent.child_by_field_name(_LABELS[kind])):
@@ -143,7 +145,14 @@ def _guarded(token: Node, site: Site) -> Site:
                 is_conditional = True
                 words = text_of(condition)[:500]
                 development = development or (b"&&" not in words and _means_development(words) is False)
+                if _asks_for_presence(scan, words):
+                    guard = _first(guard, "choice")
     return site._replace(guard=guard, development=development, conditional=is_conditional, deferred=in_function)
+
+
+def _asks_for_presence(scan: Scan, condition: bytes) -> bool:
+    flags = presence_flags(scan.code, scan.grammar)
+    return b"node_modules" in condition or not flags.isdisjoint(_NAME.findall(condition))
 
 
 def _early_exits(block: Node, statement: Node) -> Iterator[Node | None]:
@@ -159,28 +168,6 @@ def _early_exits(block: Node, statement: Node) -> Iterator[Node | None]:
 
 def _first(inner: Guard, outer: Guard) -> Guard:
     return outer if inner == "none" or outer == "fallback" else inner
-
-
-def _rejection_handler(call: Node) -> bytes:
-    function, arguments = call.child_by_field_name("function"), call.child_by_field_name("arguments")
-    method = text_of(function.child_by_field_name("property")) if function else b""
-    handlers = arguments.named_children[method == b"then" :] if arguments and method in (b"catch", b"then") else []
-    return text_of(handlers[0]) if handlers else b""
-
-
-def _guard_of_try(statement: Node, body: Node) -> Guard:
-    handler = text_of(statement.child_by_field_name("handler"))
-    if not handler:
-        return "none"
-    if _EXPECTS_ABSENCE.search(handler) and re.search(
-        rb"!==?\s*['\"]\w*MODULE_NOT_FOUND|\belse\s*\{?\s*throw", handler
-    ):
-        return "fallback"  # it throws only the other errors
-    steps = sum(child.type != "comment" for child in body.named_children)
-    if _STOPS.search(handler):
-        return "raises" if steps <= 3 or b"install" in handler else "none"
-    # JavaScript's catch names no error. Around a whole job, one that reports a failure is a catch-all.
-    return "none" if steps > 1 and _REPORTS.search(handler) and not _SHRUGS.search(handler) else "fallback"
 
 
 def _means_development(condition: bytes) -> bool | None:

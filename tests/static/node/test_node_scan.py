@@ -45,6 +45,15 @@ def found(code, file="a.tsx"):
         ('try { f = () => require("x") } catch {}', "none"),
         ('try { first() } catch { require("x") }', "none"),
         ('process.platform === "win32" && require("x");', "branch"),
+        ('use(globalThis.fetch ?? require("x"));', "branch"),
+        ('use(globalThis.client ?? require("x"));', "none"),
+        ('let has; try { require("./y"); has = true } catch {}\nif (has) require("x");', "choice"),
+        ('const OK = (() => { try { return require(y) } catch {} })();\nif (on && OK) require("x");', "choice"),
+        ('function has(y) { try { return require.resolve(y) } catch {} }\nif (has("x")) require("x");', "choice"),
+        ('try { y = require("./y") } catch {}\nfunction f() { if (!y) return; require("x") }', "choice"),
+        ('if (exists("node_modules/x")) require("x");', "choice"),
+        ('let has; try { require("./y"); has = true } catch {}\nif (other) require("x");', "none"),
+        ('let has; try { work(); has = true } catch {}\nif (has) require("x");', "none"),
     ],
 )
 def test_form(lead, code, guard):

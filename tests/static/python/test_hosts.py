@@ -303,3 +303,9 @@ def test_a_run_time_list_beside_the_metadata_is_not_called_one_for_development(t
     metadata = "[project]\nname = 'shop'\ndependencies = ['click']\nclassifiers = ['Topic :: Utilities']"
     files = {"pyproject.toml": metadata, "requirements.txt": "click\nlxml\n", "shop/__init__.py": "import click, lxml"}
     assert "listed only at requirements.txt:2" in call("check", write_project(tmp_path, files)).stdout
+
+
+@pytest.mark.parametrize(("unused", "severity"), [("requests", "warning"), ("selenium", "error")])
+def test_a_package_of_unknown_requirements_may_well_require_a_common_one(tmp_path, unused, severity):
+    files = {"requirements.txt": f"python-logging-loki\n{unused}\n", "main.py": "import logging_loki\n"}
+    assert severities(tmp_path, files, unused) == [severity]

@@ -35,6 +35,15 @@ def test_shared_code_is_not_held_to_a_list_that_was_not_read(tmp_path):
     assert errors(tmp_path, "check", API | WORKER | shared)["shared"] == []
 
 
+@pytest.mark.parametrize("manifest", ["requirements.txt", "pyproject.toml", "package.json", "pom.xml"])
+def test_a_pointer_to_a_manifest_is_no_fault_of_the_project(tmp_path, manifest):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'5c' * 32}\nsize 958\n"
+    source = {"package.json": "index.js", "pom.xml": "src/main/java/A.java"}.get(manifest, "main.py")
+    files = API | {"api/main.py": "", f"web/{manifest}": pointer, f"web/{source}": ""}
+    result = call("check", write_project(tmp_path, files))
+    assert (result.returncode, "Git LFS pointer" in result.stdout) == (3, True)
+
+
 @pytest.mark.parametrize(
     "files",
     [
