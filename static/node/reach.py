@@ -20,6 +20,7 @@ from depgap.static.node.specifiers import is_built_in, package_of
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _BY_CONVENTION = Lookup("node/entries", "loaded-by-convention")
+_PASSED_OVER = Lookup("node/entries", "passed-over-by-convention")
 _USUAL_ENTRIES = Names("node/entries", "usual-entries")
 _FOLDER_LOADERS = Names("node/entries", "folder-loaders")
 _STARTS_NOTHING = Names("node/entries", "starts-nothing")
@@ -103,12 +104,13 @@ class ScriptReach:
         found |= dict.fromkeys(shipped.main_files, Loading.ALWAYS)
         hosts = (host for host in _BY_CONVENTION if host in manifest.names or host == "*")
         globs = tuple(glob for host in hosts for glob in _BY_CONVENTION[host])
+        passed_over = tuple(glob for host in _PASSED_OVER if host in manifest.names for glob in _PASSED_OVER[host])
         style_globs = tuple(glob for glob in globs if "style" in glob)  # a stylesheet among routes is no route
         for file in self._files:
             inside = paths.relative(file, self._folder)
             is_usual = not shipped.main_files and inside.partition(".")[0] in _USUAL_ENTRIES
             is_route = paths.matches(inside, style_globs if file.endswith(STYLES) else globs)
-            if is_usual or (is_route and not self._layout.is_library):
+            if is_usual or (is_route and not self._layout.is_library and not paths.matches(inside, passed_over)):
                 found[file] = Loading.ALWAYS
             elif paths.matches(file, (*shipped.exported_globs, *self._layout.project.settings.shipped)):
                 found.setdefault(file, Loading.DEFERRED)

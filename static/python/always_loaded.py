@@ -48,6 +48,20 @@ class CoreModules:
         """Whether nothing but calls lie between the start and an unguarded place: no condition, and no fallback."""
         return _is_straight(source, raw, "try", "with") and (file in self._started or file in self._called)
 
+    def may_load(self, file: str) -> bool:
+        """Whether any chain of the project's own imports leads to the file, under whatever conditions."""
+        return file in self._started or file in self._linked
+
+    @cached_property
+    def _linked(self) -> set[str]:
+        sources = self._context.sources.own
+
+        def imported(file: str) -> Iterator[str]:
+            for raw in sources[file].with_relative if file in sources else ():
+                yield from self.graph.targets(file, raw)
+
+        return set(reachable([*self._started, *self._likely_started()], imported))
+
     @cached_property
     def _called(self) -> set[str]:
         seen = set(self._started)  # finding the blocks around an import is slow, and most lead to one of these

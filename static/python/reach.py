@@ -47,12 +47,12 @@ class PythonReach:
             return "choice"
         # A dependency installs it already, so declaring it is free, unless the authors keep it for development.
         if package in self._installed and package not in self.for_development:
-            return "none"
+            return "aside" if self._may_be_dead(file) else "none"
         if self._is_switched(file, source, raw) or self._core.is_for_a_side_command(file, package):
             return "choice"
         if self.extras_needed_by(file):
             return "choice"
-        if package in _FOR_HARDWARE and guides_say(self._context.project, top):
+        if package in _FOR_HARDWARE and (guides_say(self._context.project, top) or "if" in source.blocks_around(raw)):
             return "choice"
         if self._core.always_runs(file, source, raw):
             return "none"
@@ -67,6 +67,11 @@ class PythonReach:
         if len(self._modules) > FEW_MODULES or not (has_list or self._context.shipped.has_program):
             return self._in_large_application(file, source, raw, package)
         return self._in_application(file, source, raw, package)
+
+    def _may_be_dead(self, file: str) -> bool:
+        """A large application gathers modules that nothing loads any more."""
+        is_large = len(self._modules) > MANY_MODULES and self._context.shipped.has_program
+        return is_large and not self._core.may_load(file) and not self.is_library
 
     @per_instance
     def extras_needed_by(self, file: str) -> list[str]:

@@ -13,7 +13,10 @@ from depgap.static.node.scanner.syntax import lineage, parse, text_of, token_at
 _STOPS = re.compile(rb"\bthrow\b|process\.(exit\(\s*[^0\s)]|exitCode\s*=|abort)|\breject\(")
 _EXPECTS_ABSENCE = re.compile(rb"MODULE_NOT_FOUND")
 _REPORTS = re.compile(rb"console\.error|\.(error|fatal)\(|\bnext\(|status\(5|\b(e|err|error)\.(message|stack)")
-_SHRUGS = re.compile(rb"(?i)optional|fall(ing|s)? ?back|skip|disabled|without|instead|not (available|installed)")
+_SHRUGS = re.compile(
+    rb"(?i)optional|fall(ing|s)? ?back|skip|disabled|without|instead|not (available|installed)"
+    rb"|continuing|using (an? |the )?(in.)?(memory|mock|default|local)"
+)
 _TRIES_TO_LOAD = re.compile(rb"try\s*\{[^{}]{0,300}?\b(?:require|import)(?:\.meta)?(?:\.resolve)?\s*\(")
 _ASSIGNED = re.compile(rb"(?<!const )(?<!let )(?<![\w$])([\w$]+)\s*=(?![=>])")
 _MOST_TRIES = 50

@@ -90,3 +90,14 @@ def test_a_command_may_copy_its_assets_into_a_new_project(tmp_path, folder, seve
 def test_a_package_may_be_where_a_minified_copy_comes_from(tmp_path):
     files = application(dependencies={"lodash": "*"}) | {"index.js": "", "dist/lodash.min.js": ""}
     assert severities(tmp_path, files, "lodash") == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("file", "severity"),
+    [("app/[...all]/page.jsx", "error"), ("app/_old/page.jsx", "warning"), ("app/a/page.backup.jsx", "warning")],
+)
+def test_only_what_next_takes_for_a_route_is_loaded(tmp_path, file, severity):
+    manifest = '{"scripts": {"build": "next build"}, "dependencies": {"next": "15"}}'
+    page = "import 'framer-motion'; export default function Page() {}"
+    files = {"package.json": manifest, "app/page.jsx": "", file: page}
+    assert severities(tmp_path, files, "framer-motion") == [severity]

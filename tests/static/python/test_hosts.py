@@ -309,3 +309,16 @@ def test_a_run_time_list_beside_the_metadata_is_not_called_one_for_development(t
 def test_a_package_of_unknown_requirements_may_well_require_a_common_one(tmp_path, unused, severity):
     files = {"requirements.txt": f"python-logging-loki\n{unused}\n", "main.py": "import logging_loki\n"}
     assert severities(tmp_path, files, unused) == [severity]
+
+
+@pytest.mark.parametrize(("start", "severity"), [("import parts.part0", "error"), ("import parts.part1", "warning")])
+def test_luck_is_no_error_in_a_module_that_a_large_application_never_loads(tmp_path, start, severity):
+    files = {f"parts/part{number}.py": "pass\n" for number in range(60)} | {"parts/part0.py": "import jinja2\n"}
+    files |= {"requirements.txt": "flask\n", "main.py": f"import flask\n{start}\n"}
+    assert severities(tmp_path, files, "jinja2") == [severity]
+
+
+@pytest.mark.parametrize(("block", "severity"), [("if on_gpu:", "warning"), ("for _ in on_gpu:", "error")])
+def test_a_package_for_special_hardware_may_be_left_to_those_who_have_it(tmp_path, block, severity):
+    files = {"requirements.txt": "", "main.py": f"def load(on_gpu):\n    {block}\n        import jax\n\nload(0)\n"}
+    assert severities(tmp_path, files, "jax") == [severity]
