@@ -69,8 +69,9 @@ def _side_by_side(audit: Callable[[Project], Audit], projects: Sequence[Project]
 
     def packed(number: int) -> bytes:
         done = audit(projects[number])
-        # The project is already on the other side, and its tree holds the readers' working state.
-        return pickle.dumps(replace(done, analysis=replace(done.analysis, project=cast(Project, None))))
+        # The project is already on the other side. Its tree holds the readers' working state, as lazy packages do.
+        analysis = replace(done.analysis, project=cast(Project, None), packages=dict(done.analysis.packages))
+        return pickle.dumps(replace(done, analysis=analysis))
 
     by_size = sorted(range(len(projects)), key=lambda number: -len(projects[number].files))
     audits = dict(zip(by_size, map(pickle.loads, _parallel_map(packed, by_size)), strict=True))
