@@ -18,7 +18,7 @@ _NAMES: dict[NonProductionKind, str] = {
     r"|travis|archived?|attic|backups?|backup_.*\d{6}|attached_assets|obsolete|.+_(old|bak)|old_.+",
     "build": r"build|dist|debian|flatpak|packaging|build_?(backend|tools|scripts|support|helpers|utils)"
     r"|.+\.(egg|dist)_info",
-    "data": r"fixtures?|test_?data|mocks|snapshots|(project_|app_)?templates?|.*\{[{%].*",
+    "data": r"fixtures?|.+_fixtures|test_?data|mocks|snapshots|(project_|app_)?templates?|.*\{[{%].*",
     "vendored": r"vendor|vendored|vendors|third_?party|3rd_?party|extern|subprojects|decompiled|vendored_.+",
 }
 _KINDS = re.compile("|".join(f"(?P<{kind}>{names})" for kind, names in _NAMES.items()))

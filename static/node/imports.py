@@ -222,8 +222,10 @@ class NodeImports:
 
     def _inherit(self, claim: Claim, in_production: bool) -> None:
         """A package that is installed by itself, or published, cannot count on the folders above it."""
-        root = self._layout.workspace.root
-        is_installed_with = root is not self._manifest and not (self._manifest.is_published and self._manifest.names)
+        root, own = self._layout.workspace.root, self._manifest
+        # A member whose entry point is TypeScript is only for its workspace's builds, with or without `private`.
+        is_published = own.is_published and own.names and not own.string("main").endswith((".ts", ".tsx"))
+        is_installed_with = root is not own and not is_published
         if not in_production or (is_installed_with and claim.name in root.names) or not self._layout.project.shipped:
             self.inherited[claim.name] = claim
 

@@ -75,6 +75,8 @@ class OtherSuppliers:
             return "it is a member of this workspace, which the install links"
         if layout.is_a_part and (other := self._from_the_whole(name, file)):
             return f"this folder is part of a larger project, where {other} may supply it"
+        if other := self._strayed_from(name):
+            return f"this code has no manifest or program, and may belong with {other}"
         if listed := self._listed_elsewhere.get(name) or self._in_images.get(name) or self._set_up.get(name):
             return f"{listed} supplies it"
         if f"main.require('{specifier}')".encode() in layout.sources[file].code.replace(b'"', b"'"):
@@ -119,6 +121,12 @@ class OtherSuppliers:
         is_plain = self._reach.is_loaded_at_once(file) and file.endswith(_RUN_AS_WRITTEN) and is_well_known(name)
         is_alone = (has_own_build or is_plain) and self._reach.knows_entries and not self._borrows_its_build
         return None if is_alone else layout.workspace.above[0].path
+
+    def _strayed_from(self, name: str) -> str | None:
+        if self._project.manifests or self._reach.knows_entries or self._shows(r"\.listen\("):
+            return None
+        others = (manifest_or_empty(self._project.tree, listed[0]) for listed in self._project.neighbours.values())
+        return next((one.path for one in others if name in one.names), None)
 
     @cached_property
     def _borrows_its_build(self) -> bool:
@@ -282,8 +290,9 @@ def _installed_by_images(project: Project) -> Iterator[tuple[str, str]]:
 
     for file in dockerfiles(project):
         image = read_image(project.tree, file)
+        finds_global = "NODE_PATH" in text_or_nothing(project.tree.root, file, MEGABYTE)
         for command, _ in image.commands(image.used_stages):
-            if (install := read_install(command.words)) and not install.is_global:
+            if (install := read_install(command.words)) and (finds_global or not install.is_global):
                 yield from ((name, file) for name in install.packages)
 
 

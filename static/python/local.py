@@ -55,6 +55,9 @@ class LocalModules:
     def is_package(self, folder: str) -> bool:
         return folder in self._index.packages
 
+    def is_packaged(self, top: str) -> bool:
+        return any(paths.name_of(folder) == top for folder in self._layout.contents)
+
     @per_instance
     def holds_copies(self, folder: str) -> bool:
         """Whether it is mostly well-known packages, as a folder filled by `pip install --target` is."""

@@ -134,14 +134,17 @@ class ModuleResolver:
             answer = self._provider(telling)
         # Some tools install a stray `utils` or `tests`, which must not capture a script's sibling of that name.
         is_stray = answer.package not in self._for_users and not resembles(answer.package or "", module)
+        is_own = (self._local.surely(member, folder, shared=True) for member in members)
         if answer.origin == "declared":
+            if self._local.is_packaged(top) and any(is_own):
+                return LOCAL  # its plug-ins install into the same folder
             has_namesake = is_stray and self._local.has_any(top)
             if has_namesake and self._local.nearby(module, file, well_known=True, edits_path=False):
                 return LOCAL
             # `from acme import plugin` may reach into a second distribution that installs beneath the first.
             deeper = (name for member in members[1:] for name in self._declared.providers(member))
             return answer._replace(twins=tuple(dict.fromkeys((*answer.twins, *deeper))))
-        if any(self._local.surely(member, folder, shared=True) for member in members):
+        if any(is_own):
             return LOCAL
         if not answer.guessed and not file.endswith(".pyi") and self._local.is_only_stubbed(top):
             return answer

@@ -22,6 +22,7 @@ _BUILD_FILE = re.compile(
     r"setup|noxfile|toxfile|fabfile|dodo|pavement|conanfile|versioneer|ez_setup|(?:hatch|pdm)_build|_?build_backend"
 )
 _BUILD_COMMANDS = re.compile(r"distutils\.(?:core|cmd|command|dist)\b|setuptools\.(?:command|dist)\b")
+_FEW_FILES = 10  # among which `dev.py` may be the program
 _BUILD_MODULES = Names("python/packages", "build-modules")
 _TASK_MODULES = Lookup("python/packages", "task-modules")
 _TEST_INPUTS = frozenset({"data", "fixtures", "testdata", "test_data", "resources", "samples", "roots", "input"})
@@ -113,6 +114,8 @@ class ShippedModules:
         ):
             return "tests"
         if SCRATCH_SCRIPT.fullmatch(paths.relative(file, self._project.path)) and self.has_program:
+            return "helpers"
+        if stem == "dev" and folder == self._project.path and len(self._project.tree.files) > _FEW_FILES:
             return "helpers"
         if _EXAMPLE_FILE.fullmatch(stem.lower()):
             return "examples"

@@ -59,6 +59,7 @@ class Doubts:
                     doubt = doubt or _doubt(context, site, site.package)
                 if not doubt and site.package in self._absent:
                     doubt = self._supplied(site.package, site.module.partition(".")[0], site.location.path)
+                doubt = doubt or self._by_an_extra(site.package)
                 site = replace(site, doubt=doubt) if doubt else site
             yield site
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from depgap.static import paths
+from depgap.static.intent import guides_say
 from depgap.static.model.errors import InputError
 from depgap.static.model.findings import UNKNOWN_CLAIMS, Finding, Severity, unreadable_manifest
 from depgap.static.model.project import Project
@@ -24,9 +25,11 @@ from depgap.static.python.manifests.lock_choice import choose_lock
 from depgap.static.python.manifests.manifest import PythonManifest
 from depgap.static.python.manifests.neighbours import Neighbours
 from depgap.static.python.manifests.top_level import find_layout
+from depgap.static.shipping import kinds_above
 from depgap.static.text import text_or_nothing
 
 _Item = TypeVar("_Item")
+_MANUAL_BUILDERS = r"(?i)sphinx|mkdocs|pdoc|pydoctor|jupyter.book|quarto|furo|zensical"
 _VERSION_FILES = (".python-version", "runtime.txt", ".tool-versions")
 _VERSION = r"(?m)^(?:c?python[-@ ]?|pypy)?([23]\.\d+)"
 
@@ -113,11 +116,24 @@ def _scope(project: Project, path: str) -> Scope:
     if project.chosen or format_of_chosen(path) not in ("requirements", "conda", "pipfile"):
         return "runtime"
     relative = paths.relative(path, project.path)
+    if _is_filed_with_docs(project, path):
+        return "runtime"
     if "/" not in relative or not any(_is_at_home(project, other) for other in project.manifests):
         return scope_of_file(relative)
     # A list in a subfolder, beside manifests at the top, serves a part of the project.
     scope = scope_of_file(relative)
     return "extra" if scope == "runtime" and not _is_at_home(project, path) else scope
+
+
+def _is_filed_with_docs(project: Project, path: str) -> bool:
+    """Whether the project's only list lies among its docs, which tell users to install it, and builds no manual."""
+    relative = paths.relative(path, project.path)
+    if kinds_above(relative) != ("docs",) or names_feature(path):
+        return False
+    if sum(format_of_chosen(one) == "requirements" for one in project.manifests) > 1:
+        return False
+    builds_manual = re.search(_MANUAL_BUILDERS, text_or_nothing(project.tree.root, path))
+    return not builds_manual and guides_say(project, rf"-r +(?:\./)?{re.escape(relative)}")
 
 
 def _lies_apart(claim: Claim, project: Project, layout: BuildLayout) -> bool:

@@ -101,3 +101,31 @@ def test_only_what_next_takes_for_a_route_is_loaded(tmp_path, file, severity):
     page = "import 'framer-motion'; export default function Page() {}"
     files = {"package.json": manifest, "app/page.jsx": "", file: page}
     assert severities(tmp_path, files, "framer-motion") == [severity]
+
+
+@pytest.mark.parametrize(("code", "severity"), [("export default 1", "warning"), ("app.listen(80)", "error")])
+def test_a_stray_file_may_belong_to_another_project(tmp_path, code, severity):
+    files = {"frontend/package.json": '{"dependencies": {"axios": "1"}}', "frontend/index.js": "require('axios')"}
+    assert severities(tmp_path, files | {"app/admin/index.js": f"import 'axios'\n{code}"}, "axios") == [severity]
+
+
+@pytest.mark.parametrize(("setting", "severity"), [("NODE_PATH", "warning"), ("OTHER", "error")])
+def test_a_global_install_is_found_through_node_path(tmp_path, setting, severity):
+    image = f"FROM node:22\nENV {setting}=/usr/local/lib/node_modules\nRUN npm install --global axios\nCOPY . .\n"
+    files = {"package.json": "{}", "index.js": "require('axios')", "Dockerfile": image}
+    assert severities(tmp_path, files, "axios") == [severity]
+
+
+@pytest.mark.parametrize(("main", "expected"), [("index.ts", []), ("index.js", ["error"])])
+def test_a_member_that_is_only_source_may_count_on_its_root(tmp_path, main, expected):
+    files = {
+        "package.json": '{"private": true, "workspaces": ["shared"], "dependencies": {"dayjs": "1"}}',
+        "shared/package.json": f'{{"name": "a", "version": "1.0.0", "main": "{main}", "dependencies": {{"ms": "2"}}}}',
+        f"shared/{main}": "import 'dayjs'\nimport 'ms'\n",
+    }
+    assert severities(tmp_path, files, "dayjs") == expected
+
+
+def test_architect_supplies_its_shared_folders(tmp_path):
+    files = {"package.json": "{}", "index.js": "require('@architect/views/layout')"}
+    assert "error" not in severities(tmp_path, files, "@architect/views")
