@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from depgap.static.model.records import Guard
 from depgap.static.python import stdlib
+from depgap.static.python.scanner.callers import handlers_around_calls
 from depgap.static.python.scanner.conditions import Conditions, Versions, strongest
 from depgap.static.python.scanner.flags import Flags
 from depgap.static.python.scanner.handlers import (
@@ -42,6 +43,7 @@ _Fact = TypeVar("_Fact")
 
 
 class _Parsed(NamedTuple):
+    text: str
     tree: ast.Module
     flags: Flags
     endings: Endings
@@ -53,7 +55,7 @@ class _Parsed(NamedTuple):
 @lru_cache(maxsize=8)
 def _parse(file: "Guards", lines: frozenset[int]) -> _Parsed:
     tree = parse_around(file.text, sorted(lines))
-    return _Parsed(tree, Flags(tree), Endings(tree, file.text), {}, {})
+    return _Parsed(file.text, tree, Flags(tree), Endings(tree, file.text), {}, {})
 
 
 class Guards:
@@ -106,6 +108,7 @@ class Guards:
 
 class _GuardFinder:
     def __init__(self, parsed: _Parsed, path: list[PathStep], raw: RawImport, versions: Versions) -> None:
+        self._parsed = parsed
         self._flags = parsed.flags
         self._endings = parsed.endings
         self._facts, self._earlier_guards = parsed.facts, parsed.earlier
@@ -126,7 +129,22 @@ class _GuardFinder:
             found += self._before(level, step)
             if isinstance(step.owner, ast.ClassDef):
                 found += self._in_constructor(step)
-        return strongest(found)
+        guard = strongest(found)
+        return "fallback" if guard == "none" and self._callers_go_on() else guard
+
+    def _callers_go_on(self) -> bool:
+        function = self._path[self._innermost_function].owner if self._path else None
+        if not isinstance(function, ast.FunctionDef) or function.name in _MAIN_FUNCTIONS:
+            return False
+        tree, text = self._parsed.tree, self._parsed.text
+        handlers = self._once("callers", function, lambda: handlers_around_calls(function, tree, text))
+        for handler in handlers:
+            path = path_to(tree, handler.body[0].lineno)
+            if only_reports(handler.body) and any(map(is_main_block, path)):
+                return False  # the function is the program
+            if _GuardFinder(self._parsed, path, self._raw, self._versions)._gives_up(len(path), handler.body):
+                return False
+        return bool(handlers)
 
     def _once(self, question: str, node: object, answer: Callable[[], _Fact]) -> _Fact:
         """A block with many imports would otherwise be read again for each of them."""
