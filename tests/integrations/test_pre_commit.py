@@ -26,7 +26,7 @@ def test_the_hook_stops_a_commit_until_the_manifest_is_right(checkout, shop, tmp
     refused = commit()
     assert refused.returncode == 1
     assert "add idna to requirements.txt" in refused.stderr
-    write_project(shop, {"requirements.txt": "idna\n"})
+    write_project(shop, {"requirements.txt": "idna\n", "prices.py": "TAX = 0.2\n"})
     assert commit().returncode == 0
     assert (
         "run: ok" in call(sys.executable, "-m", "pre_commit", "run", "-av", "--hook-stage=manual", "depgap-run").stdout
