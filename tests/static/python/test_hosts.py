@@ -135,6 +135,11 @@ def test_a_large_project_in_another_language_may_list_its_tools(tmp_path, count,
     assert severities(tmp_path, files | {f"data/{number}.txt": "" for number in range(count)}, "isort") == [severity]
 
 
+@pytest.mark.parametrize(("source", "severity"), [({}, "warning"), ({"main.py": "print(1)\n"}, "error")])
+def test_a_list_beside_no_python_source_may_be_for_tools(tmp_path, source, severity):
+    assert severities(tmp_path, {"requirements.txt": "idna\n"} | source, "idna") == [severity]
+
+
 SPACE = "---\ntitle: Reader\nsdk: gradio\n---\n"
 NOTEBOOK = '{"cells": [{"cell_type": "code", "source": ["%s\\n", "import lxml"]}], "metadata": {}, "nbformat": 4}'
 
