@@ -7,18 +7,20 @@ from typing import NamedTuple
 from depgap.static import paths
 from depgap.static.command_files import may_be_deployed
 from depgap.static.intent import name_pattern
-from depgap.static.knowledge.tables import Rows, Strings
+from depgap.static.knowledge.tables import Rows, Strings, matches
 from depgap.static.lambda_layers import doubt_from_layers
 from depgap.static.memo import per_instance, per_tree
 from depgap.static.model.project import Tree
 from depgap.static.python.context import PythonContext
+from depgap.static.python.scanner.scan import SourceFile
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 
 class HostSign(NamedTuple):
     reason: str
-    pattern: str
+    pattern: str = ""
     file: str = ""
+    imports: Strings = ()
     packages: Strings = ()
 
 
@@ -49,6 +51,8 @@ class Hosts:
 
     def _sign(self, row: HostSign, folder: str) -> str | None:
         """The file that shows the host."""
+        if row.imports:
+            return self._importer(row.imports)
         if not row.file:
             return self._in_source(row.pattern)
         tree = self._project.tree
@@ -57,8 +61,23 @@ class Hosts:
 
     @per_instance
     def _in_source(self, pattern: str) -> str | None:
-        sources, shipped = self._context.sources.own, self._context.shipped
-        return next((path for path in sources if path in shipped and re.search(pattern, sources[path].text)), None)
+        return next((path for path, source in self._shipped.items() if re.search(pattern, source.text)), None)
+
+    @per_instance
+    def _importer(self, globs: Strings) -> str | None:
+        return next((path for module, path in self._first_importers.items() if matches(module, globs)), None)
+
+    @cached_property
+    def _first_importers(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for path, source in self._shipped.items():
+            for imported in source.imports:
+                found.setdefault(imported.module.partition(".")[0], path)
+        return found
+
+    @cached_property
+    def _shipped(self) -> dict[str, SourceFile]:
+        return {path: source for path, source in self._context.sources.own.items() if path in self._context.shipped}
 
     @cached_property
     def layers(self) -> str:
