@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from depgap.static.graph import reachable
 from depgap.static.java import table
@@ -19,6 +19,7 @@ COMPILED_AWAY = Names("java/packages", "compiled-away")
 _LOADED_BY_NAME = Lookup("java/packages", "loaded-by-name")
 
 
+@lru_cache(maxsize=4096)
 def is_starter(name: str) -> bool:
     """Declared for what it brings in, by its makers' convention, whether or not it has code of its own."""
     return _STARTERS.search(name)

@@ -77,6 +77,10 @@ class Namesakes(Mapping[str, list[Module]]):
             return modules
         raise KeyError(name)
 
+    def __contains__(self, name: object) -> bool:
+        """Mapping's own would raise and catch an error for each outside artifact."""
+        return name in self._by_name and any(one not in self._hidden for one in self._by_name[str(name)])
+
     def __iter__(self) -> Iterator[str]:
         return (name for name in self._by_name if name in self)
 

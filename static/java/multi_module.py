@@ -10,6 +10,7 @@ from depgap.static.java import source
 from depgap.static.java.descriptor import MANIFESTS, SUFFIXES
 from depgap.static.java.module import Module, names_tests
 from depgap.static.java.module_index import ModuleIndex, Namesakes, module_of
+from depgap.static.memo import per_instance
 from depgap.static.model.project import Project
 from depgap.static.text import text_or_nothing
 
@@ -82,6 +83,7 @@ class MultiModuleBuild:
     def extra_sources(self, module: Module) -> list[str]:
         return sorted(set(self.all_sources(module)).difference(self.sources(module)))
 
+    @per_instance
     def shipped(self, module: Module) -> list[str]:
         """What the build compiles for run time. With nothing there, the source that lies loose in the module."""
         sources = self.sources(module)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 
 from depgap.static.dotted import prefixes
 from depgap.static.java import bounds, jdk, table
@@ -118,7 +118,7 @@ class ClassResolver:
 
     def _infer(self, name: str, known: list[str]) -> ResolvedClass:
         """For a name that no declared artifact is known to have."""
-        score, likeliest = max(((_likeness(one, name), one) for one in self._unknown_artifacts), default=(0, ""))
+        score, likeliest = self._likeliest(package_of(name))
         is_alike = likeliest in self._claimed and score >= (_STRONG if known else _WEAK)
         if is_alike and (self._built or bounds.may_supply(likeliest, name) is not False):
             return ResolvedClass((likeliest,), guessed=True)
@@ -134,6 +134,10 @@ class ClassResolver:
             if near := [jar for jar, classes in self._jars.items() if package in classes and not known]:
                 return self._choose(near)
         return self._unsupplied(name, self._supplied)
+
+    @per_instance
+    def _likeliest(self, package: str) -> tuple[int, str]:
+        return max(((_likeness(one, package), one) for one in self._unknown_artifacts), default=(0, ""))
 
     def _unsupplied(self, name: str, among: Iterable[str]) -> ResolvedClass:
         """The usual provider of a class that none of these artifacts is known to have."""
@@ -176,16 +180,19 @@ class ClassResolver:
             return None
         # The project's own libraries may bring anything, and a maker's libraries often bring each other.
         makers = {maker_of(own.name), maker_of(usual)} - {""}
-        for one in sorted(filter(partial(self._may_supply, name), among), key=lambda one: -_likeness(one, name)):
-            if is_obscure or _is_broad(one, usual, name) or maker_of(one) in makers or _likeness(one, name) >= _WEAK:
+        likeness = {one: _likeness(one, package_of(name)) for one in among if self._may_supply(name, one)}
+        for one in sorted(likeness, key=lambda one: -likeness[one]):
+            if is_obscure or _is_broad(one, usual, name) or maker_of(one) in makers or likeness[one] >= _WEAK:
                 return one
         return None
 
     def _may_supply(self, name: str, artifact: str) -> bool:
         bounded = None if artifact in self._build.namesakes else bounds.may_supply(artifact, name)
-        if bounded is None:
-            return artifact not in self._packages or self._packages[artifact].requires is None
-        return bounded
+        return self._has_unknown_requirements(artifact) if bounded is None else bounded
+
+    @per_instance
+    def _has_unknown_requirements(self, name: str) -> bool:
+        return name not in self._packages or self._packages[name].requires is None
 
     def _has_unknown_classes(self, name: str) -> bool:
         return name not in self._packages or self._packages[name].modules is None
@@ -214,10 +221,11 @@ def may_replace(other: str, provider: str, name: str) -> bool:
     return (has_its_name or is_at_home) and (group != usual_group or other in _BUNDLES)
 
 
-def _likeness(coordinates: str, name: str) -> int:
+@lru_cache(maxsize=16384)  # the modules of a build ask about the same pairs
+def _likeness(coordinates: str, package: str) -> int:
     """How much a package's name resembles coordinates. Strong when it has the group and every word of the artifact."""
     group, _, artifact = coordinates.lower().partition(":")
-    parts = package_of(name).lower().split(".")
+    parts = package.lower().split(".")
     group_words, artifact_words = _words(group), _words(artifact)
     # Many vendors publish their own copy of a standard API.
     if parts[0] in ("javax", "jakarta") and artifact_words.intersection(parts[1:3]) and re.search("api|spec", artifact):

@@ -81,6 +81,7 @@ def package_of(name: str) -> str:
     return re.split(r"\.(?=[A-Z]|_$)", name, maxsplit=1)[0]
 
 
+@lru_cache(maxsize=4096)
 def maker_of(name: str) -> str:
     """The part of a package's name that says whose it is."""
     return "".join(_MAKER.findall(name)[:1])
