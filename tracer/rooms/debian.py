@@ -18,7 +18,10 @@ SOURCES = "mmdebstrap"
 _CAP_SYS_ADMIN = 21
 
 # Going through tar makes every file the caller's own, whichever users mmdebstrap worked as.
-_UNPACK = 'set -o pipefail; "$@" | tar --extract --no-same-owner --no-same-permissions --exclude="./dev/*"'
+# Without --ignore-zeros tar leaves at the archive's end mark, and mmdebstrap fails to write the padding after it.
+_UNPACK = (
+    'set -o pipefail; "$@" | tar --extract --ignore-zeros --no-same-owner --no-same-permissions --exclude="./dev/*"'
+)
 
 
 def bootstrap(root: Path, added: tuple[str, ...], progress: Progress) -> None:

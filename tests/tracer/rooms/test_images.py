@@ -7,9 +7,8 @@ import pytest
 from safety.bench import package_lists, seed
 
 from depgap.tracer.cache import Cache, holds
-from depgap.tracer.rooms import recipe
+from depgap.tracer.rooms import debian, recipe
 from depgap.tracer.rooms.choose import open_room
-from depgap.tracer.rooms.debian import owners
 from depgap.tracer.rooms.step import NoSuchPackage, RoomError
 
 
@@ -39,7 +38,7 @@ def files_in(folder):
 
 
 def test_the_owner_of_a_file_is_found_with_or_without_usr(room):
-    found = owners(room.system_root(("iproute2",)), ["/bin/ip", "/usr/bin/strace", "/data/main.py"])
+    found = debian.owners(room.system_root(("iproute2",)), ["/bin/ip", "/usr/bin/strace", "/data/main.py"])
     assert found == {"/bin/ip": "iproute2", "/usr/bin/strace": "strace"}
 
 
@@ -64,6 +63,15 @@ def test_an_unreachable_mirror_is_not_blamed_on_the_package():
     error = recipe.build_failure(("git",), "W: Failed to fetch an index\nE: Unable to locate package git\n")
     assert not isinstance(error, NoSuchPackage)
     assert "mirror" in error.remedy
+
+
+def test_an_archive_whose_padding_comes_late_is_unpacked(tmp_path, monkeypatch):
+    (tmp_path / "greeting").write_text("hello")
+    (root := tmp_path / "root").mkdir()
+    writer = "tar --create --directory .. greeting; sleep 0.3; head --bytes 7680 /dev/zero"
+    monkeypatch.setattr(debian, "_mmdebstrap", lambda: ["sh", "-ec", writer])
+    debian._unpack(recipe.SUITE, [], root, ())
+    assert (root / "greeting").read_text() == "hello"
 
 
 @pytest.mark.room
