@@ -11,6 +11,7 @@ from depgap.static.set_up_scripts import set_up_commands
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _INSTALL = r"\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b(.*)"
+_PASTED_CELL = r"\n[!%]pip3? +install\b(.*)"
 _OTHER_LISTS = ("cog.yaml", "flake.nix", "shell.nix", "default.nix", "replit.nix", "buildozer.spec")
 # pip as a process, and the image builders of Modal and the like.
 _INSTALLING_CALL = (
@@ -32,6 +33,8 @@ class NamedInstalls:
         in_notebook = (command for command, _ in (source.commands if source else ()) if "install" in command)
         if any(map(named.search, in_notebook)):
             return "the notebook installs it"
+        if source and any(map(named.search, re.findall(_PASTED_CELL, "\n" + source.text))):
+            return "it is a notebook's cell, which installs it"
         for path, text in self._installs:
             if named.search(text):
                 return f"{path} installs it"

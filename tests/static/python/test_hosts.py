@@ -184,6 +184,8 @@ def test_a_known_host_has_its_own_packages(tmp_path, files, package, severity):
         ({"main.py": "image = Image.debian_slim().pip_install('lxml')\nimport lxml"}, "warning"),
         ({"main.py": "", "read.ipynb": NOTEBOOK % "%pip install lxml"}, "warning"),
         ({"read.ipynb": NOTEBOOK % "%pip install lxml"}, "error"),
+        ({"main.py": "", "cell.py": "!pip install -q lxml\nimport lxml"}, "warning"),
+        ({"main.py": "", "cell.py": "!pip install -q six\nimport lxml"}, "error"),
         ({"README.md": "pip install git+https://example.com/lxml/lxml.git"}, "warning"),
     ],
 )
