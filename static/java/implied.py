@@ -26,6 +26,7 @@ class ProviderRow(NamedTuple):
     files: Strings = ()  # globs for the resources to search, at any depth; none for the source
     beside: str = ""  # it holds only if some source matches this
     unless: str = ""  # it does not hold in a file that matches this
+    boots: Strings = ()  # the major versions of Spring Boot for which it holds; none for any build
     words: Strings = ()  # an unknown artifact may bring it only if its name has one of these; none for any name
 
 
@@ -53,7 +54,8 @@ _DRIVER_CLASS = re.compile(
 class JavaProviders:
     def __init__(self, build: MultiModuleBuild, claims: Sequence[Claim], packages: Mapping[str, Package]) -> None:
         self._build, self._packages = build, packages
-        self._supplied = closure((claim.name for claim in claims if claim.scope != "dev"), packages)
+        self._declared = [claim.name for claim in claims if claim.scope != "dev"]
+        self._supplied = closure(self._declared, packages)
         self._sources = build.shipped(build.own)
         resources = paths.join(build.own.folder, "src/main/resources")
         self._resources = [file for file in build.files(build.own) if paths.is_within(file, resources)]
@@ -114,7 +116,9 @@ class JavaProviders:
     def _providers(self) -> Iterator[Implied]:
         for row in _PROVIDERS:
             has_host = any(host in self._supplied for host in table.coordinates(row.hosts))
-            if has_host and not self._may_have(row.words):
+            fits_boot = not row.boots or str(self._build.own.boot) in row.boots
+            is_declared = any(name in self._declared for name in table.coordinates(row.packages))
+            if has_host and fits_boot and (is_declared or not self._may_have(row.words)):
                 globs = [f"*/{glob}" for glob in row.files]
                 files = [file for file in self._resources if matches(file, globs)] if globs else self._sources
                 yield from (need for need in islice(self._matches(row, files), 1) if self._source_has(row.beside))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from cases import write_project
-from in_process import call
+from in_process import call, checked
 
 GUAVA, POI = "com.google.common.base.Strings", "org.apache.poi.ss.usermodel.Sheet"
 MAIN = "src/main/java/shop/App.java"
@@ -510,3 +510,32 @@ def test_a_controllers_templates_need_their_engine(starter, annotation, folder, 
     )
     files = {"pom.xml": pom(*starters), MAIN: app, f"src/main/resources/{folder}/a/form.html": '<p th:text="${a}"/>'}
     assert [one["package"] for one in found(tmp_path, files, "DG101")] == expected
+
+
+DIALECT = "org.thymeleaf.extras:thymeleaf-extras-springsecurity"
+
+
+def secured_pages(boot, page, *more):
+    starters = (f"org.springframework.boot:spring-boot-starter-{name}:{boot}" for name in ("thymeleaf", "security"))
+    app = """package shop;
+        import org.springframework.security.config.annotation.web.configuration.EnableWebSecurity;
+        @SpringBootApplication @EnableWebSecurity class App { public static void main(String[] a) {} }"""
+    return {"pom.xml": pom(*starters, *more), MAIN: app, "src/main/resources/templates/home.html": page}
+
+
+@pytest.mark.parametrize(
+    ("boot", "page", "expected"),
+    [
+        ("3.3.5", '<a sec:authorize="isAuthenticated()"/>', [f"{DIALECT}6"]),
+        ("2.7.18", '<a sec:authentication="name"/>', [f"{DIALECT}5"]),
+        ("3.3.5", '<!-- <a sec:authorize="isAuthenticated()"/> -->', []),
+        ("3.3.5", '<html xmlns:sec="http://www.thymeleaf.org/extras/spring-security"/>', []),
+    ],
+)
+def test_a_page_that_asks_who_is_logged_in_needs_the_dialect_for_its_spring_boot(boot, page, expected, tmp_path):
+    assert [one["package"] for one in found(tmp_path, secured_pages(boot, page), "DG101")] == expected
+
+
+def test_such_a_page_shows_that_the_declared_dialect_is_in_use(tmp_path):
+    files = secured_pages("3.3.5", '<a sec:authorize="isAuthenticated()"/>', f"{DIALECT}6:3.1.2.RELEASE")
+    assert f"{DIALECT}6" not in [one["package"] for one in checked(write_project(tmp_path, files))["findings"]]
