@@ -6,12 +6,12 @@ from functools import cached_property
 
 from depgap.static import paths
 from depgap.static.intent import guides_say, name_pattern, without_affixes
+from depgap.static.memo import per_instance
 from depgap.static.python.context import PythonContext
 from depgap.static.set_up_scripts import set_up_commands
 from depgap.static.text import MEGABYTE, text_or_nothing
 
 _INSTALL = r"\b(?:pip3?|conda|mamba|apt|apt-get)\b.* install\b(.*)"
-_PASTED_CELL = r"\n[!%]pip3? +install\b(.*)"
 _OTHER_LISTS = ("cog.yaml", "flake.nix", "shell.nix", "default.nix", "replit.nix", "buildozer.spec")
 # pip as a process, and the image builders of Modal and the like.
 _INSTALLING_CALL = (
@@ -29,17 +29,25 @@ class NamedInstalls:
             return ""
         names = "|".join(map(name_pattern, sorted({package, without_affixes(package).strip("-") or package, module})))
         named = re.compile(rf"(?i)(?<![\w-])(?:py(?:thon)?3?-)?(?:{names})(?![\w-])")
-        source = self._context.sources.own.get(file)
-        in_notebook = (command for command, _ in (source.commands if source else ()) if "install" in command)
-        if any(map(named.search, in_notebook)):
+        if any(map(named.search, self._in_cells(file))):
             return "the notebook installs it"
-        if source and any(map(named.search, re.findall(_PASTED_CELL, "\n" + source.text))):
-            return "it is a notebook's cell, which installs it"
         for path, text in self._installs:
             if named.search(text):
                 return f"{path} installs it"
         is_from_git = guides_say(self._project, rf"git\+\S*/(?:{names})(?:\.git)?(?![\w-])")
         return "the docs say to install it from its repository" if is_from_git else ""
+
+    @per_instance
+    def _in_cells(self, file: str) -> list[str]:
+        """The install commands of a notebook, or of a cell that was saved as a script."""
+        if not (source := self._context.sources.own.get(file)):
+            return []
+        commands = [command for command, _ in source.commands]
+        if not commands and " install" in source.text:
+            from depgap.static.python.scanner.notebook import cell_commands
+
+            commands = cell_commands(source.text)
+        return [command for command in commands if "install" in command]
 
     @cached_property
     def _installs(self) -> list[tuple[str, str]]:

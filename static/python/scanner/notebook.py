@@ -43,14 +43,19 @@ def read_notebook(document: str) -> Notebook:
         # A cell saved on one line needs more lines than the file gives it, and pushes the next one down.
         lines += [""] * (first_line - 1 - len(lines))
         starts.append(len(lines) + 1)
-        python, cell_commands = _translate(source)
-        commands += [(command, len(lines) + 1 + offset) for command, offset in cell_commands]
+        python, found = _translate(source)
+        commands += [(command, len(lines) + 1 + offset) for command, offset in found]
         lines += python.split("\n")
     text = "\n".join([*lines, ""])
     # A module that one of its cells writes is the notebook's own.
     for written in filter(None, (_WRITES_MODULE.match(command) for command, _ in commands)):
         text = re.sub(rf"(?m)^([ \t]*)(?:from|import) {written[1]}\b[^(\n]*$", r"\1pass", text)
     return Notebook(text, tuple(commands), tuple(starts))
+
+
+def cell_commands(cell: str) -> list[str]:
+    """Its shell lines and magics, without the ! or %."""
+    return [command for command, _ in _translate(cell)[1]]
 
 
 def _is_python(metadata: dict[str, Any]) -> bool:

@@ -186,6 +186,8 @@ def test_a_known_host_has_its_own_packages(tmp_path, files, package, severity):
         ({"read.ipynb": NOTEBOOK % "%pip install lxml"}, "error"),
         ({"main.py": "", "cell.py": "!pip install -q lxml\nimport lxml"}, "warning"),
         ({"main.py": "", "cell.py": "!pip install -q six\nimport lxml"}, "error"),
+        ({"main.py": "", "cell.py": "%conda install six \\\n  lxml\nimport lxml"}, "warning"),
+        ({"main.py": "", "cell.py": "'''\n!pip install lxml\n'''\nimport lxml"}, "error"),
         ({"README.md": "pip install git+https://example.com/lxml/lxml.git"}, "warning"),
     ],
 )
