@@ -513,6 +513,7 @@ def test_a_controllers_templates_need_their_engine(starter, annotation, folder, 
 
 
 DIALECT = "org.thymeleaf.extras:thymeleaf-extras-springsecurity"
+LAYOUT = "nz.net.ultraq.thymeleaf:thymeleaf-layout-dialect"
 
 
 def secured_pages(boot, page, *more):
@@ -528,14 +529,22 @@ def secured_pages(boot, page, *more):
     [
         ("3.3.5", '<a sec:authorize="isAuthenticated()"/>', [f"{DIALECT}6"]),
         ("2.7.18", '<a sec:authentication="name"/>', [f"{DIALECT}5"]),
+        ("3.3.5", '<a data-sec-authorize-url="/admin"/>', [f"{DIALECT}6"]),
+        ("3.3.5", '<html layout:decorate="~{base}"/>', [LAYOUT]),
+        ("1.5.22", '<html layout:decorate="~{base}"/>', []),
         ("3.3.5", '<!-- <a sec:authorize="isAuthenticated()"/> -->', []),
         ("3.3.5", '<html xmlns:sec="http://www.thymeleaf.org/extras/spring-security"/>', []),
     ],
 )
-def test_a_page_that_asks_who_is_logged_in_needs_the_dialect_for_its_spring_boot(boot, page, expected, tmp_path):
+def test_a_page_needs_the_dialect_of_its_attributes_for_its_spring_boot(boot, page, expected, tmp_path):
     assert [one["package"] for one in found(tmp_path, secured_pages(boot, page), "DG101")] == expected
 
 
 def test_such_a_page_shows_that_the_declared_dialect_is_in_use(tmp_path):
     files = secured_pages("3.3.5", '<a sec:authorize="isAuthenticated()"/>', f"{DIALECT}6:3.1.2.RELEASE")
     assert f"{DIALECT}6" not in [one["package"] for one in checked(write_project(tmp_path, files))["findings"]]
+
+
+def test_one_dialect_does_not_stand_in_for_another(tmp_path):
+    files = secured_pages("3.3.5", '<html layout:decorate="~{base}"><a sec:authorize="a"/>', f"{LAYOUT}:3.3.0")
+    assert [one["package"] for one in found(tmp_path, files, "DG101")] == [f"{DIALECT}6"]
